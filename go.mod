@@ -1,0 +1,3 @@
+module longpole
+
+go 1.22
