@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Prints the path of a program that the live tests need: from PATH if the version
+# matches, else from the tools folder, installed from conda-forge on first use.
+set -euo pipefail
+
+name=${1:-}
+case $name in
+go-1.22 | go-1.26) program=go package=go-nocgo=${name#go-} version="go version go${name#go-}[. ]*" ;;
+caddy) program=caddy package=caddy version='v2.*' ;;
+*)
+	echo "usage: $0 go-1.22|go-1.26|caddy" >&2
+	exit 2
+	;;
+esac
+
+has_version() {
+	# shellcheck disable=SC2053 # the version is a pattern
+	[[ -x $1 && $(GOTOOLCHAIN=local "$1" version 2>/dev/null) == $version ]]
+}
+
+if on_path=$(command -v "$program") && has_version "$on_path"; then
+	echo "$on_path"
+	exit
+fi
+
+prefix=${LONGPOLE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/longpole-dev/tools}/$name
+installed=$prefix/bin/$program
+if ! has_version "$installed"; then
+	if ! command -v micromamba >/dev/null; then
+		echo "$name is not on PATH or in $prefix, and there is no micromamba to install it with" >&2
+		exit 1
+	fi
+	echo "Installing $package from conda-forge into $prefix" >&2
+	micromamba create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$package" >&2
+	if ! has_version "$installed"; then
+		echo "$package was installed, but $installed is not $name" >&2
+		exit 1
+	fi
+fi
+echo "$installed"
