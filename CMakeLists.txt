@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.22)
+project(longpole VERSION 0.1.0 LANGUAGES CXX)
+
+option(LONGPOLE_TESTS "Build the tests" OFF)
+option(LONGPOLE_WERROR "Treat warnings as errors" OFF)
+option(LONGPOLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(LONGPOLE_STATIC "Link a binary that needs no shared library" ON)
+
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/layer.cmake)
+
+# The one statement of which way layers depend; scripts/check-includes.sh reads it too.
+add_layer(base LIBRARIES header_libraries)
+add_layer(model USES base)
+add_layer(net USES base LIBRARIES OpenSSL::SSL Threads::Threads)
+add_layer(formats USES base)
+add_layer(sources USES base net LIBRARIES ZLIB::ZLIB ${ZSTD_LIBRARY})
+add_layer(runtimes USES base formats model)
+add_layer(analysis USES base model)
+add_layer(capture USES base model net formats sources runtimes analysis)
+add_layer(output USES base model formats analysis)
+add_layer(cli USES base model net formats sources runtimes analysis capture output)
+target_compile_definitions(longpole_cli PRIVATE LONGPOLE_VERSION="${PROJECT_VERSION}")
+
+add_executable(longpole src/cli/main.cpp)
+target_link_libraries(longpole PRIVATE longpole_cli)
+if(LINK_STATIC)
+  target_link_options(longpole PRIVATE -static)
+endif()
+install(TARGETS longpole)
+
+if(LONGPOLE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,20 @@
+if(LINK_STATIC)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  set(OPENSSL_USE_STATIC_LIBS ON)
+  set(ZLIB_USE_STATIC_LIBS ON)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(ZLIB REQUIRED)
+find_library(ZSTD_LIBRARY zstd REQUIRED)
+find_package(Boost 1.81 REQUIRED)
+
+add_library(header_libraries INTERFACE)
+target_link_libraries(header_libraries INTERFACE Boost::headers)
+foreach(header CLI/CLI.hpp fmt/format.h rapidjson/writer.h)
+  string(MAKE_C_IDENTIFIER "FOLDER_OF_${header}" folder)
+  find_path(${folder} ${header} REQUIRED)
+  target_include_directories(header_libraries SYSTEM INTERFACE ${${folder}})
+endforeach()
+target_compile_definitions(header_libraries INTERFACE FMT_HEADER_ONLY) # Debian ships no static fmt.

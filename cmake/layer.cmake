@@ -1,0 +1,10 @@
+# A layer is a folder under src/, built as the library longpole_NAME.
+function(add_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;LIBRARIES")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(TRANSFORM layer_USES PREPEND longpole_)
+  add_library(longpole_${name} STATIC ${sources})
+  target_include_directories(longpole_${name} PUBLIC src)
+  target_link_libraries(longpole_${name} PUBLIC ${layer_USES} ${layer_LIBRARIES})
+endfunction()

@@ -1,0 +1,89 @@
+// Views of raw bytes, and LEB128 numbers read from them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace longpole {
+
+using Bytes = std::span<const std::uint8_t>;
+
+inline Bytes as_bytes(std::string_view text) {
+  return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
+}
+
+inline std::string_view as_text(Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+inline constexpr std::size_t kMaxVarintSize = 10;
+
+// The caller guarantees kMaxVarintSize readable bytes and checks afterwards where `at` ended up.
+[[gnu::always_inline]] inline std::uint64_t read_varint_unchecked(const std::uint8_t*& at) {
+  const std::uint64_t first = at[0];
+  const std::uint64_t second = at[1];
+  // One byte or two is a coin toss in real traces, so that choice takes no branch.
+  if ((first & second & 0x80) == 0) [[likely]] {
+    const std::uint64_t more = first >> 7;
+    at += 1 + more;
+    return (first & 0x7f) | ((second << 7) & (0 - more));
+  }
+  std::uint64_t value = (first & 0x7f) | (second & 0x7f) << 7;
+  at += 2;
+  for (unsigned shift = 14; shift < 64; shift += 7) {
+    const std::uint64_t byte = *at++;
+    value |= (byte & 0x7f) << shift;
+    if (byte < 0x80) break;
+  }
+  return value;
+}
+
+// Reads with bounds checks. After a failed read, all reads give zero and ok() is false.
+class ByteCursor {
+ public:
+  explicit ByteCursor(Bytes bytes) : rest_(bytes) {}
+
+  [[nodiscard]] bool ok() const { return ok_; }
+  [[nodiscard]] bool at_end() const { return rest_.empty(); }
+  [[nodiscard]] Bytes rest() const { return rest_; }
+
+  std::uint8_t byte() {
+    const Bytes one = take(1);
+    return one.empty() ? 0 : one[0];
+  }
+
+  // Accepts padded encodings, which Go uses for lengths that it fills in later.
+  std::uint64_t varint() {
+    std::uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+      const std::uint64_t next = byte();
+      value |= (next & 0x7f) << shift;
+      if (next < 0x80) return ok_ ? value : 0;
+    }
+    fail();
+    return 0;
+  }
+
+  Bytes take(std::uint64_t count) {
+    if (count > rest_.size()) {
+      fail();
+      return {};
+    }
+    const Bytes taken = rest_.first(count);
+    rest_ = rest_.subspan(count);
+    return taken;
+  }
+
+ private:
+  void fail() {
+    ok_ = false;
+    rest_ = {};
+  }
+
+  Bytes rest_;
+  bool ok_ = true;
+};
+
+}  // namespace longpole

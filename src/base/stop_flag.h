@@ -1,0 +1,21 @@
+#pragma once
+
+#include <atomic>
+
+namespace longpole {
+
+// Asks work on another thread to end. Safe to raise from a signal handler. A flag with a parent also
+// counts as raised when the parent is.
+class StopFlag {
+ public:
+  constexpr explicit StopFlag(const StopFlag* parent = nullptr) : parent_(parent) {}
+
+  void raise() { raised_.store(true); }
+  [[nodiscard]] bool raised() const { return raised_.load() || (parent_ != nullptr && parent_->raised()); }
+
+ private:
+  const StopFlag* parent_;
+  std::atomic<bool> raised_ = false;
+};
+
+}  // namespace longpole

@@ -1,0 +1,76 @@
+#include "base/warnings.h"
+
+#include "base/text.h"
+
+namespace longpole {
+
+WarningDeclaration declaration_of(Warning warning) {
+  switch (warning) {
+    case Warning::truncated:
+      return {"truncated", "the trace is cut short, so the answer covers only its whole generations"};
+    case Warning::damaged: return {"damaged", "part of the trace could not be read and is left out"};
+    case Warning::generation_gap:
+      return {"generation_gap", "generations are missing, so requests that span the gap count as partial"};
+    case Warning::generation_too_large:
+      return {"generation_too_large", "a generation over the size limit is left out"};
+    case Warning::newer_format:
+      return {"newer_format", "the trace's format is newer than this longpole knows"};
+    case Warning::interrupted:
+      return {"interrupted", "the capture was stopped early, so its last second or so is left out"};
+    case Warning::fell_behind:
+      return {"fell_behind", "disconnected early, because a Go service buffers all trace data not yet read"};
+    case Warning::cpu_profiler_unavailable:
+      return {"cpu_profiler_unavailable",
+              "the CPU profiler could not be started, so short computations may go unnamed"};
+    case Warning::save_failed: return {"save_failed", "the capture was not saved"};
+    case Warning::history_dropped:
+      return {"history_dropped",
+              "a long request outlived the history kept in memory, so part of its path is 'other' or stops "
+              "at its own wait"};
+    case Warning::path_too_complex:
+      return {"path_too_complex", "a path passed the limit on its size, so some waits were not followed"};
+    case Warning::too_many_endpoints:
+      return {"too_many_endpoints",
+              "requests past the limit on distinct names are pooled as '(other endpoints)'; name tasks by "
+              "route, not by URL"};
+    case Warning::too_many_stacks:
+      return {"too_many_stacks", "stacks past the limit on distinct stacks lose their inner frames"};
+    case Warning::too_many_open_tasks:
+      return {"too_many_open_tasks", "too many tasks never ended, so the oldest count as partial"};
+    case Warning::annotations_dropped:
+      return {"annotations_dropped", "regions and logs past the limit are not shown"};
+    case Warning::tasks_ignored:
+      return {"tasks_ignored",
+              "the trace has far fewer tasks than HTTP requests, so the requests are shown; --requests tasks "
+              "shows the tasks"};
+    case Warning::borrowed_baseline:
+      return {"borrowed_baseline",
+              "a handler that rarely leaves its name is compared with the requests that left none, which may "
+              "belong to other handlers; one trace task a request settles it"};
+    case Warning::cpu_time_unnamed:
+      return {"cpu_time_unnamed",
+              "no CPU sample shows where a computation ran, so the function given is a guess from the calls "
+              "around it; capture from the URL to get samples"};
+    case Warning::count_: break;
+  }
+  return {};
+}
+
+void Warnings::add(Warning warning, std::string_view detail) {
+  Seen& seen = seen_[warning];
+  if (seen.count++ == 0) seen.detail = detail;
+}
+
+std::vector<Warnings::Entry> Warnings::entries() const {
+  std::vector<Entry> entries;
+  for (const auto& [warning, seen] : seen_) {
+    const WarningDeclaration declared = declaration_of(warning);
+    std::string message(declared.meaning);
+    if (!seen.detail.empty()) message += " (" + seen.detail + ")";
+    if (seen.count > 1) message += " [" + counted(seen.count, "time") + "]";
+    entries.push_back({declared.code, std::move(message), seen.count});
+  }
+  return entries;
+}
+
+}  // namespace longpole

@@ -1,0 +1,64 @@
+// Every loss, repair or guess that an answer can rest on. All outputs show those that happened.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace longpole {
+
+enum class Warning : std::uint8_t {
+  truncated,
+  damaged,
+  generation_gap,
+  generation_too_large,
+  newer_format,
+  interrupted,
+  fell_behind,
+  cpu_profiler_unavailable,
+  save_failed,
+  history_dropped,
+  path_too_complex,
+  too_many_endpoints,
+  too_many_stacks,
+  too_many_open_tasks,
+  annotations_dropped,
+  tasks_ignored,
+  borrowed_baseline,
+  cpu_time_unnamed,
+  count_
+};
+
+struct WarningDeclaration {
+  std::string_view code;  // Scripts match on this.
+  std::string_view meaning;
+};
+
+WarningDeclaration declaration_of(Warning warning);
+
+class Warnings {
+ public:
+  struct Entry {
+    std::string_view code;
+    std::string message;
+    std::uint64_t count = 0;
+  };
+
+  // Of a repeated warning, the first detail is kept and the rest are counted.
+  void add(Warning warning, std::string_view detail = {});
+
+  [[nodiscard]] bool has(Warning warning) const { return seen_.contains(warning); }
+  [[nodiscard]] std::vector<Entry> entries() const;
+
+ private:
+  struct Seen {
+    std::string detail;
+    std::uint64_t count = 0;
+  };
+
+  std::map<Warning, Seen> seen_;
+};
+
+}  // namespace longpole

@@ -1,0 +1,86 @@
+// Requests, as a runtime hands them to an analysis.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.h"
+#include "model/path.h"
+
+namespace longpole {
+
+enum class EndpointId : std::uint32_t {};
+
+// The same on every run over the same trace: "497" for a task, "497-3" for the third request that
+// goroutine 497 served.
+struct RequestId {
+  std::uint64_t subject = 0;
+  std::uint64_t ordinal = 0;
+
+  bool operator==(const RequestId&) const = default;
+
+  [[nodiscard]] std::string to_string() const;
+  static std::optional<RequestId> parse(std::string_view text);
+};
+
+struct Request {
+  EndpointId endpoint{};
+  RequestId id;
+  Nanos start = 0;
+  Nanos end = 0;
+  // Only a sample or a preemption showed its handler, so others like it may have gone unnamed.
+  bool named_by_chance = false;
+
+  [[nodiscard]] Nanos duration() const { return end - start; }
+};
+
+// Something the service's own code said about a request.
+struct Annotation {
+  enum class Type : std::uint8_t { region, task, log };
+
+  Type type = Type::log;
+  Nanos start = 0;
+  Nanos end = 0;
+  std::uint64_t actor = 0;
+  std::string name;  // A log's category.
+  std::string message;
+};
+
+std::string_view name_of(Annotation::Type type);
+
+class RequestSink {
+ public:
+  RequestSink() = default;
+  RequestSink(const RequestSink&) = delete;
+  RequestSink& operator=(const RequestSink&) = delete;
+  virtual ~RequestSink() = default;
+
+  [[nodiscard]] virtual bool wants_annotations() const { return false; }
+
+  // Sees every complete request. Only if it returns true is the path walked, and take() called next.
+  virtual bool offer(const Request& request) = 0;
+  virtual void take(const Request& request, const Path& path, std::vector<Annotation> annotations) = 0;
+};
+
+enum class RequestOrigin : std::uint8_t { task, subtask, http };
+
+struct Endpoint {
+  std::string name;
+  RequestOrigin origin = RequestOrigin::task;
+  // A trace can hold tasks and HTTP requests for the same work; only one set is listed.
+  bool listed = false;
+  // Where this endpoint's requests are counted when they leave no sign of their handler.
+  std::vector<EndpointId> fallbacks;
+};
+
+// What is known about a trace's requests only once it has all been read.
+struct RequestCatalog {
+  std::vector<Endpoint> endpoints;  // By EndpointId.
+  RequestOrigin listed_origin = RequestOrigin::task;
+  std::uint64_t partial_requests = 0;
+};
+
+}  // namespace longpole

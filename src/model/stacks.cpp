@@ -1,0 +1,61 @@
+#include "model/stacks.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/hash.h"
+
+namespace longpole {
+
+StackTable::StackTable(std::vector<std::string> app_prefixes)
+    : app_prefixes_(std::move(app_prefixes)), functions_(1), frames_(1), blamed_(1) {
+  intern_text("");
+  function_ids_.emplace(TextId::none, FunctionId::none);
+}
+
+TextId StackTable::intern_text(std::string_view text) {
+  if (const auto known = text_ids_.find(text); known != text_ids_.end()) return known->second;
+  const auto id = id_at<TextId>(texts_.size());
+  text_ids_.emplace(texts_.emplace_back(text), id);
+  return id;
+}
+
+FunctionId StackTable::intern_function(std::string_view name, std::string_view file, Owner guess) {
+  const TextId name_id = intern_text(name);
+  const auto [entry, is_new] = function_ids_.emplace(name_id, id_at<FunctionId>(functions_.size()));
+  if (is_new) {
+    const bool claimed = std::ranges::any_of(app_prefixes_, [&](const std::string& prefix) {
+      return name.starts_with(prefix) || file.starts_with(prefix);
+    });
+    const Owner unclaimed = app_prefixes_.empty() ? guess : std::min(guess, Owner::dependency);
+    functions_.push_back({name_id, claimed ? Owner::user : unclaimed});
+  }
+  return entry->second;
+}
+
+StackId StackTable::intern(const Frame& frame) {
+  if (const auto known = stack_ids_.find(frame); known != stack_ids_.end()) return known->second;
+  if (full()) return frame.caller;
+
+  const auto id = id_at<StackId>(frames_.size());
+  const StackId outer = blamed_frame(frame.caller);
+  const Owner own = owner(frame.function);
+  const bool takes_blame = outer == StackId::none || (own != Owner::runtime && own >= owner(outer));
+  frames_.push_back(frame);
+  blamed_.push_back(takes_blame ? id : outer);
+  stack_ids_.emplace(frame, id);
+  return id;
+}
+
+std::vector<StackId> StackTable::outermost_first(StackId stack) const {
+  std::vector<StackId> prefixes;
+  for (; stack != StackId::none; stack = caller(stack)) prefixes.push_back(stack);
+  std::ranges::reverse(prefixes);
+  return prefixes;
+}
+
+std::size_t StackTable::FrameHash::operator()(const Frame& frame) const {
+  return scramble(pack(static_cast<std::uint32_t>(frame.caller), frame.line)) ^ index_of(frame.function);
+}
+
+}  // namespace longpole

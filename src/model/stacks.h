@@ -1,0 +1,86 @@
+// Interned call stacks. They share their outer frames in a tree, so a stack is one integer, and an id is
+// always greater than its caller's.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/id.h"
+
+namespace longpole {
+
+enum class StackId : std::uint32_t { none };
+enum class FunctionId : std::uint32_t { none };
+enum class TextId : std::uint32_t { none };
+
+// Whose code a function is, in rising order of how much its name helps the user.
+enum class Owner : std::uint8_t { runtime, standard_library, dependency, user };
+
+// The innermost frame of a stack, and the stack that called it.
+struct Frame {
+  StackId caller{};
+  FunctionId function{};
+  TextId file{};
+  std::uint32_t line = 0;
+
+  bool operator==(const Frame&) const = default;
+};
+
+class StackTable {
+ public:
+  static constexpr std::size_t kMaxStacks = 1'000'000;
+
+  // With prefixes, the user's code is exactly the functions or files that start with one of them.
+  explicit StackTable(std::vector<std::string> app_prefixes = {});
+  StackTable(const StackTable&) = delete;
+  StackTable& operator=(const StackTable&) = delete;
+
+  TextId intern_text(std::string_view text);
+  FunctionId intern_function(std::string_view name, std::string_view file, Owner guess);
+  // Once the table is full, a new frame is dropped and its caller returned.
+  StackId intern(const Frame& frame);
+
+  [[nodiscard]] bool full() const { return frames_.size() >= kMaxStacks; }
+  [[nodiscard]] std::size_t stack_count() const { return frames_.size(); }
+  [[nodiscard]] std::size_t function_count() const { return functions_.size(); }
+
+  [[nodiscard]] const Frame& frame(StackId stack) const { return frames_[index_of(stack)]; }
+  [[nodiscard]] StackId caller(StackId stack) const { return frame(stack).caller; }
+  [[nodiscard]] FunctionId function(StackId stack) const { return frame(stack).function; }
+  [[nodiscard]] std::string_view text(TextId id) const { return texts_[index_of(id)]; }
+  [[nodiscard]] std::string_view name(FunctionId id) const { return text(functions_[index_of(id)].name); }
+  [[nodiscard]] std::string_view name(StackId stack) const { return name(function(stack)); }
+  [[nodiscard]] Owner owner(FunctionId id) const { return functions_[index_of(id)].owner; }
+  [[nodiscard]] Owner owner(StackId stack) const { return owner(function(stack)); }
+
+  // The frame that stands for a stack: the innermost of the highest owner in it. A stack wholly inside
+  // the runtime is known by its outermost frame, since the inner ones are all alike.
+  [[nodiscard]] StackId blamed_frame(StackId stack) const { return blamed_[index_of(stack)]; }
+
+  // The prefixes of `stack`, from its outermost frame to itself.
+  [[nodiscard]] std::vector<StackId> outermost_first(StackId stack) const;
+
+ private:
+  struct Function {
+    TextId name{};
+    Owner owner = Owner::runtime;
+  };
+  struct FrameHash {
+    std::size_t operator()(const Frame& frame) const;
+  };
+
+  std::vector<std::string> app_prefixes_;
+  std::deque<std::string> texts_;  // A deque, so that the keys of text_ids_ stay valid.
+  boost::unordered_flat_map<std::string_view, TextId> text_ids_;
+  std::vector<Function> functions_;
+  boost::unordered_flat_map<TextId, FunctionId> function_ids_;
+  std::vector<Frame> frames_;
+  std::vector<StackId> blamed_;
+  boost::unordered_flat_map<Frame, StackId, FrameHash> stack_ids_;
+};
+
+}  // namespace longpole
