@@ -1,0 +1,65 @@
+#include "formats/go_trace/reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace longpole::go_trace {
+
+Reader::Reader(GenerationSink& sink, Warnings& warnings)
+    : sink_(sink), warnings_(warnings), framer_([this](const RawGeneration& raw) { read(raw); }) {}
+
+void Reader::finish() {
+  const bool used_all = framer_.finish();
+  if (lost_framing()) {
+    report_damage(framer_.error() + "; nothing after it was read");
+  } else if (!used_all) {
+    truncated_ = true;
+  }
+  if (version() > kNewestVersion) {
+    warnings_.add(Warning::newer_format, fmt::format("Go 1.{}, read as 1.{}", version(), kNewestVersion));
+  }
+}
+
+Nanos Reader::clock() const {
+  const double seconds = static_cast<double>(framer_.ticks_elapsed()) / static_cast<double>(ticks_per_second_);
+  return static_cast<Nanos>(std::min(seconds, 1e9) * kSecond);
+}
+
+void Reader::read(const RawGeneration& raw) {
+  if (next_number_ != 0 && raw.number != next_number_) {
+    warnings_.add(Warning::generation_gap, fmt::format("{} follows {}", raw.number, next_number_ - 1));
+    sink_.restart();
+  }
+  next_number_ = raw.number + 1;
+  if (raw.too_large) {
+    warnings_.add(Warning::generation_too_large, fmt::format("generation {}", raw.number));
+    whole_bytes_ = raw.end_offset;
+    sink_.restart();
+    return;
+  }
+
+  bool has_tables = false;
+  try {
+    decode_generation(raw, std::min(version(), kNewestVersion), generation_);
+    has_tables = true;
+    whole_bytes_ = raw.end_offset;
+    ticks_per_second_ = generation_.ticks_per_second;
+    sink_.replay(generation_);
+    ++generations_;
+  } catch (const Damage& damage) {
+    if (!has_tables && raw.ending == RawGeneration::Ending::end_of_input) {
+      truncated_ = true;
+      return;
+    }
+    report_damage(fmt::format("generation {}: {}", raw.number, damage.what()));
+    sink_.restart();
+  }
+}
+
+void Reader::report_damage(const std::string& what) {
+  if (first_damage_.empty()) first_damage_ = what;
+  warnings_.add(Warning::damaged, what);
+}
+
+}  // namespace longpole::go_trace
