@@ -1,0 +1,66 @@
+// Finds net/http requests in a trace with no annotation, from where each event's stack is in the server.
+//
+// HTTP/1: a connection's goroutine goes round reading, handling and finishing. A request starts when the
+// last wait for its headers ends, and ends at the first event of finishing.
+// HTTP/2: a request is one goroutine, from its creation to the first event of finishing.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <optional>
+
+#include "runtimes/go/endpoint_table.h"
+#include "runtimes/go/request_outlet.h"
+#include "runtimes/go/stack_traits.h"
+#include "runtimes/go/traced_goroutine.h"
+
+namespace longpole::go {
+
+class HttpFinder {
+ public:
+  using Goroutine = TracedGoroutine;
+
+  HttpFinder(const StackTable& stacks, const StackTraitsTable& traits, EndpointTable& endpoints,
+             RequestOutlet& outlet)
+      : stacks_(stacks), traits_(traits), endpoints_(endpoints), outlet_(outlet) {}
+
+  // `self` has just closed a span at a stack with these traits.
+  [[gnu::always_inline]] void saw(Goroutine& self, Nanos now, const StackTraits& traits, bool by_chance) {
+    if (traits.http != HttpStep::none) advance(self, now, traits, by_chance);
+  }
+
+  [[gnu::always_inline]] void created(Goroutine& child, Nanos now, StackId entry) {
+    if (!traits_.of(entry).is_http2_stream) return;
+    begin_handling(child.http, now);
+    child.http.is_http2 = true;
+  }
+
+  [[gnu::always_inline]] void exited(Goroutine& self, Nanos now) {
+    if (self.http.serving == Serving::unknown) return;
+    if (self.http.is_http2) finish(self, now);
+    abandon(self);
+  }
+
+  // Counts the request that it is in, if any, as partial.
+  void abandon(Goroutine& goroutine);
+
+  // The request that a goroutine or one of its ancestors is handling.
+  static std::optional<RequestId> request_of(const Goroutine& goroutine);
+  // How far back a request on this goroutine may turn out to reach; kForever if there is none.
+  static Nanos earliest_start(const Goroutine& goroutine);
+
+ private:
+  void advance(Goroutine& self, Nanos now, const StackTraits& traits, bool by_chance);
+  static void begin_handling(HttpProgress& progress, Nanos start);
+  void name(HttpProgress& progress, StackId handler, int depth_offset, bool by_chance) const;
+  void finish(Goroutine& self, Nanos end);
+  void finish_quietly(Goroutine& self);
+  EndpointId endpoint_for(StackId handler);
+
+  const StackTable& stacks_;
+  const StackTraitsTable& traits_;
+  EndpointTable& endpoints_;
+  RequestOutlet& outlet_;
+  boost::unordered_flat_map<StackId, EndpointId> endpoint_by_handler_;
+};
+
+}  // namespace longpole::go

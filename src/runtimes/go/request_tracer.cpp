@@ -1,0 +1,220 @@
+#include "runtimes/go/request_tracer.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "runtimes/go/annotator.h"
+#include "runtimes/go/block_reasons.h"
+#include "runtimes/go/http_finder.h"
+#include "runtimes/go/sequencer.h"
+#include "runtimes/go/symbols.h"
+#include "runtimes/go/task_finder.h"
+#include "runtimes/go/timeline.h"
+
+namespace longpole::go {
+namespace {
+
+using go_trace::Type;
+
+// A request is recognised a little after it started, at its first event.
+constexpr Nanos kRecognitionDelay = 10 * kMillisecond;
+
+// Sends each event to the timeline, and then to the request finders.
+class RequestTracer : public Observer<TracedGoroutine> {
+ public:
+  RequestTracer(TracerOptions options, StackTable& stacks, RequestSink& sink, RequestCatalog& catalog,
+                Warnings& warnings)
+      : options_(options),
+        wants_annotations_(sink.wants_annotations()),
+        stacks_(stacks),
+        catalog_(catalog),
+        symbols_(stacks, warnings),
+        traits_(stacks),
+        timeline_(stacks, traits_),
+        endpoints_(warnings),
+        outlet_(sink, PathWalker(timeline_.history(), traits_, warnings), endpoints_, warnings),
+        tasks_(endpoints_, outlet_, warnings),
+        http_(stacks, traits_, endpoints_, outlet_),
+        annotator_(tasks_, outlet_) {}
+
+  void begin_generation(const go_trace::Generation& generation, const TraceClock& /*clock*/) {
+    generation_ = &generation;
+    symbols_.load(generation);
+    traits_.update();
+    reasons_.load(generation);
+  }
+
+  [[gnu::always_inline]] void on_event(const Event<Goroutine>& event) {
+    const auto stack = [&](std::size_t argument) { return symbols_.stack(event.arguments[argument]); };
+    const Nanos now = event.time;
+    switch (event.type) {
+      case Type::GoStart: timeline_.resume(*event.target, now, Kind::running); break;
+      case Type::GoStop: suspend(*event.self, now, Kind::runnable, stack(1)); break;
+      case Type::GoBlock: suspend(*event.self, now, reasons_.kind(event.arguments[0]), stack(1)); break;
+      case Type::GoUnblock: timeline_.wake(*event.target, now, act(event.self, now, stack(2), true)); break;
+      case Type::GoSyscallBegin: suspend(*event.self, now, Kind::syscall, stack(1)); break;
+      case Type::GoSyscallEnd: timeline_.resume(*event.self, now, Kind::running); break;
+      case Type::GoSyscallEndBlocked: timeline_.resume(*event.self, now, Kind::runnable); break;
+
+      case Type::GoCreate: create(event, stack(1), stack(2), Kind::runnable); break;
+      case Type::GoCreateBlocked: create(event, stack(1), stack(2), Kind::channel); break;
+      case Type::GoCreateSyscall: timeline_.create(*event.target, now, nullptr, StackId::none, Kind::syscall); break;
+      case Type::GoDestroy:
+      case Type::GoDestroySyscall:
+        timeline_.exit(*event.self, now);
+        http_.exited(*event.self, now);
+        break;
+      case Type::GoSwitch:
+      case Type::GoSwitchDestroy: timeline_.switch_to(*event.self, now, *event.target); break;
+      case Type::GoStatus: timeline_.describe(*event.target, epoch_, StackId::none); break;
+      case Type::GoStatusStack: describe(*event.target, now, stack(3)); break;
+
+      case Type::GCBegin: collection_trigger_ = stack(1); break;
+      case Type::GCSweepBegin: catch_at(event.self, now, stack(0)); break;
+      case Type::GCMarkAssistBegin:
+        timeline_.begin_assist(*event.self, now, stack(0));
+        find_http(*event.self, now, stack(0), true);
+        break;
+      case Type::GCMarkAssistActive:
+        if (event.target != nullptr) timeline_.begin_assist(*event.target, now, StackId::none);
+        break;
+      case Type::GCMarkAssistEnd: timeline_.end_assist(*event.self, now); break;
+      case Type::STWBegin: stop_world(now, generation_->string(event.arguments[0]), stack(1)); break;
+      case Type::STWEnd: timeline_.history().pauses.end(now); break;
+
+      case Type::UserTaskBegin:
+        annotate(event, stack(3));
+        if (options_.mode == RequestMode::http) break;
+        tasks_.begin(event.arguments[0], event.arguments[1], generation_->string(event.arguments[2]), now);
+        break;
+      case Type::UserTaskEnd:
+        annotate(event, stack(1));
+        if (options_.mode != RequestMode::http) tasks_.end(event.arguments[0], now, event.self->last);
+        break;
+      case Type::UserRegionBegin:
+      case Type::UserRegionEnd: annotate(event, stack(2)); break;
+      case Type::UserLog: annotate(event, stack(3)); break;
+      default: break;
+    }
+  }
+
+  void on_sample(const go_trace::Generation::CpuSample& sample, Nanos now, Goroutine* sampled) {
+    if (sampled == nullptr || sampled->kind != Kind::running) return;
+    const StackId stack = symbols_.stack(sample.stack);
+    timeline_.catch_at(*sampled, now, stack);
+    // A sample's time is less exact than an event's, so it may name a request but not start or end one.
+    const HttpStep step = traits_.of(stack).http;
+    const bool is_open = sampled->http.serving == Serving::handling || sampled->http.serving == Serving::reading;
+    if ((is_open && step == HttpStep::handling) || step == HttpStep::delegated) find_http(*sampled, now, stack, true);
+  }
+
+  // Keeps history only as far back as an open request can reach, and within the budget.
+  void on_progress(GoroutineTable<Goroutine>& alive, Nanos now) {
+    SpanLog& spans = timeline_.history().spans;
+    if (spans.next_position() < next_trim_) return;
+    next_trim_ = spans.next_position() + std::min(4 * (alive.size() + tasks_.open_count()), options_.max_spans / 8);
+
+    Nanos horizon = std::min(now - kRecognitionDelay, tasks_.earliest_start());
+    alive.for_each([&](const Goroutine& each) { horizon = std::min(horizon, HttpFinder::earliest_start(each)); });
+    spans.drop_ended_before(horizon);
+    if (spans.size() <= options_.max_spans) return;
+
+    std::vector<SpanPosition> latest;
+    alive.for_each([&](const Goroutine& each) { latest.push_back(each.last); });
+    spans.drop_older_half(latest, horizon);
+  }
+
+  void on_break(GoroutineTable<Goroutine>& alive, Nanos now) {
+    alive.for_each([&](Goroutine& each) { http_.abandon(each); });
+    tasks_.abandon_begun_before(kForever);
+    timeline_.history().pauses.abandon();
+    epoch_ = now;
+  }
+
+  void finish() { catalog_ = endpoints_.catalog(); }
+
+ private:
+  [[gnu::always_inline]] void find_http(Goroutine& self, Nanos now, StackId stack, bool by_chance) {
+    if (options_.mode != RequestMode::tasks) http_.saw(self, now, traits_.of(stack), by_chance);
+  }
+
+  // Returns `self` if the event is its own doing, and not the scheduler's.
+  [[gnu::always_inline]] Goroutine* act(Goroutine* self, Nanos now, StackId stack, bool hands_over) {
+    if (self == nullptr || self->kind != Kind::running || traits_.of(stack).is_scheduler) return nullptr;
+    timeline_.call(*self, now, stack, hands_over);
+    find_http(*self, now, stack, false);
+    return self;
+  }
+
+  void catch_at(Goroutine* self, Nanos now, StackId stack) {
+    if (self == nullptr || self->kind != Kind::running) return;
+    timeline_.catch_at(*self, now, stack);
+    find_http(*self, now, stack, true);
+  }
+
+  [[gnu::always_inline]] void suspend(Goroutine& self, Nanos now, Kind kind, StackId stack) {
+    if (kind == Kind::runnable) {
+      catch_at(&self, now, stack);
+    } else {
+      timeline_.call(self, now, stack);
+      find_http(self, now, stack, false);
+    }
+    Timeline::suspend(self, kind, stack);
+  }
+
+  [[gnu::always_inline]] void create(const Event<Goroutine>& event, StackId entry, StackId stack, Kind kind) {
+    Goroutine* creator = event.self != nullptr && event.self->kind == Kind::running ? event.self : nullptr;
+    if (creator != nullptr) {
+      timeline_.call(*creator, event.time, stack);
+      find_http(*creator, event.time, stack, false);
+    }
+    timeline_.create(*event.target, event.time, creator, entry, kind);
+    if (options_.mode != RequestMode::tasks) http_.created(*event.target, event.time, entry);
+  }
+
+  void describe(Goroutine& goroutine, Nanos now, StackId stack) {
+    timeline_.describe(goroutine, epoch_, stack);
+    // A request that hangs throughout the trace has no other event.
+    const bool is_unknown = goroutine.http.serving == Serving::unknown;
+    if (is_unknown && traits_.of(stack).http == HttpStep::handling) find_http(goroutine, now, stack, false);
+  }
+
+  [[gnu::always_inline]] void annotate(const Event<Goroutine>& event, StackId stack) {
+    timeline_.call(*event.self, event.time, stack);
+    find_http(*event.self, event.time, stack, false);
+    if (wants_annotations_) [[unlikely]] annotator_.add(event, *generation_);
+  }
+
+  // A collection's last pause is made by a worker, but the cycle was set off by someone's allocation.
+  void stop_world(Nanos now, std::string_view reason, StackId stack) {
+    const bool ends_collection = reason == "GC mark termination" && collection_trigger_ != StackId::none;
+    timeline_.history().pauses.begin(now, ends_collection ? collection_trigger_ : stack, stacks_.intern_text(reason));
+  }
+
+  TracerOptions options_;
+  bool wants_annotations_;
+  StackTable& stacks_;
+  RequestCatalog& catalog_;
+  const go_trace::Generation* generation_ = nullptr;
+  Symbols symbols_;
+  StackTraitsTable traits_;
+  BlockReasons reasons_;
+  Timeline timeline_;
+  EndpointTable endpoints_;
+  RequestOutlet outlet_;
+  TaskFinder tasks_;
+  HttpFinder http_;
+  Annotator annotator_;
+  Nanos epoch_ = 0;  // When the trace started, or resumed after a gap.
+  SpanPosition next_trim_ = 0;
+  StackId collection_trigger_{};
+};
+
+}  // namespace
+
+std::unique_ptr<TracePass> trace_requests(TracerOptions options, StackTable& stacks, RequestSink& sink,
+                                          RequestCatalog& catalog, Warnings& warnings) {
+  return std::make_unique<Sequencer<RequestTracer>>(options, stacks, sink, catalog, warnings);
+}
+
+}  // namespace longpole::go

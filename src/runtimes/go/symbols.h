@@ -1,0 +1,27 @@
+// Maps a generation's stack ids, which restart every second, to stacks that last.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/warnings.h"
+#include "formats/go_trace/generation.h"
+#include "model/stacks.h"
+
+namespace longpole::go {
+
+class Symbols {
+ public:
+  Symbols(StackTable& table, Warnings& warnings) : table_(table), warnings_(warnings) {}
+
+  void load(const go_trace::Generation& generation);
+
+  [[nodiscard]] StackId stack(std::uint64_t id) const { return id < stacks_.size() ? stacks_[id] : StackId::none; }
+
+ private:
+  StackTable& table_;
+  Warnings& warnings_;
+  std::vector<StackId> stacks_;
+};
+
+}  // namespace longpole::go

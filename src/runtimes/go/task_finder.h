@@ -1,0 +1,42 @@
+// Finds requests that the service marked as runtime/trace tasks.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+#include <string_view>
+
+#include "runtimes/go/endpoint_table.h"
+#include "runtimes/go/request_outlet.h"
+
+namespace longpole::go {
+
+class TaskFinder {
+ public:
+  struct OpenTask {
+    Nanos start = 0;
+    std::uint64_t parent = 0;
+    EndpointId endpoint{};
+  };
+
+  TaskFinder(EndpointTable& endpoints, RequestOutlet& outlet, Warnings& warnings)
+      : endpoints_(endpoints), outlet_(outlet), warnings_(warnings) {}
+
+  void begin(std::uint64_t id, std::uint64_t parent, std::string_view name, Nanos now);
+  void end(std::uint64_t id, Nanos now, SpanPosition last);
+  void abandon_begun_before(Nanos time);
+
+  [[nodiscard]] const OpenTask* find(std::uint64_t id) const;
+  [[nodiscard]] std::size_t open_count() const { return open_.size(); }
+  // kForever if none is open.
+  [[nodiscard]] Nanos earliest_start() const;
+
+ private:
+  void abandon_older_half();
+
+  EndpointTable& endpoints_;
+  RequestOutlet& outlet_;
+  Warnings& warnings_;
+  boost::unordered_flat_map<std::uint64_t, OpenTask> open_;
+};
+
+}  // namespace longpole::go

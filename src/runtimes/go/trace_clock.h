@@ -1,0 +1,52 @@
+// Turns a trace's ticks into nanoseconds from its first event.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+
+#include "base/time.h"
+#include "formats/go_trace/generation.h"
+
+namespace longpole::go {
+
+class TraceClock {
+ public:
+  void begin_generation(const go_trace::Generation& generation, std::uint64_t first_ticks) {
+    base_ = now_ < 0 ? 0 : std::min(std::max(now_, convert(first_ticks)), kLatest);
+    base_ticks_ = first_ticks;
+    nanos_per_tick_ = static_cast<double>(kSecond) / static_cast<double>(generation.ticks_per_second);
+    if (!start_ && generation.wall_clock) {
+      const auto& snapshot = *generation.wall_clock;
+      start_ = WallTime{static_cast<Nanos>(snapshot.time) - convert(snapshot.ticks)};
+    }
+  }
+
+  // Threads' clocks disagree a little, and sequence numbers overrule them. So, as in Go's own reader,
+  // each event is placed at least a nanosecond after the one before.
+  [[gnu::always_inline]] Nanos advance_to(std::uint64_t ticks) {
+    now_ = std::max(now_ + 1, convert(ticks));
+    return now_;
+  }
+
+  [[nodiscard]] Nanos now() const { return std::max<Nanos>(now_, 0); }
+  [[nodiscard]] std::optional<WallTime> start() const { return start_; }
+
+ private:
+  // Damaged timestamps must not overflow anything downstream.
+  static constexpr double kLongestGeneration = 1e15;
+  static constexpr Nanos kLatest = Nanos{1} << 56;
+
+  [[nodiscard]] Nanos convert(std::uint64_t ticks) const {
+    const double elapsed = static_cast<double>(static_cast<std::int64_t>(ticks - base_ticks_)) * nanos_per_tick_;
+    return base_ + static_cast<Nanos>(std::max(std::min(elapsed, kLongestGeneration), -kLongestGeneration));
+  }
+
+  Nanos now_ = -1;
+  Nanos base_ = 0;
+  std::uint64_t base_ticks_ = 0;
+  double nanos_per_tick_ = 1;
+  std::optional<WallTime> start_;
+};
+
+}  // namespace longpole::go

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+#include "formats/go_trace/reader.h"
+#include "runtimes/go/trace_clock.h"
+
+namespace longpole::go {
+
+// One pass over a trace's generations, for some purpose.
+class TracePass : public go_trace::GenerationSink {
+ public:
+  [[nodiscard]] virtual const TraceClock& clock() const = 0;
+  [[nodiscard]] virtual std::uint64_t cpu_samples() const = 0;
+  // Comes once, after the last generation.
+  virtual void finish() = 0;
+};
+
+}  // namespace longpole::go
