@@ -1,8 +1,10 @@
 // Views of raw bytes, and LEB128 numbers read from them.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -54,6 +56,16 @@ class ByteCursor {
     return one.empty() ? 0 : one[0];
   }
 
+  // In this machine's byte order, which the build requires to be little-endian.
+  template <class Value>
+  Value fixed() {
+    static_assert(std::endian::native == std::endian::little);
+    Value value{};
+    const Bytes taken = take(sizeof value);
+    if (!taken.empty()) std::memcpy(&value, taken.data(), sizeof value);
+    return value;
+  }
+
   // Accepts padded encodings, which Go uses for lengths that it fills in later.
   std::uint64_t varint() {
     std::uint64_t value = 0;
@@ -76,12 +88,12 @@ class ByteCursor {
     return taken;
   }
 
- private:
   void fail() {
     ok_ = false;
     rest_ = {};
   }
 
+ private:
   Bytes rest_;
   bool ok_ = true;
 };

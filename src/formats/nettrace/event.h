@@ -1,0 +1,98 @@
+// What a nettrace stream holds, whichever version it is in.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/hash.h"
+#include "base/time.h"
+
+namespace longpole::nettrace {
+
+// A reading of the traced machine's clock.
+using Ticks = std::int64_t;
+using Address = std::uint64_t;
+using Guid = std::array<std::uint8_t, 16>;
+
+struct TraceHeader {
+  WallTime start{};  // To the millisecond.
+  Ticks start_ticks = 0;
+  std::int64_t ticks_per_second = kSecond;
+  std::uint32_t pointer_size = 8;
+  std::uint32_t process_id = 0;
+  std::uint32_t processors = 0;
+
+  // Clamped, so that sums of damaged times cannot overflow.
+  [[nodiscard]] Nanos since_start(Ticks ticks) const;
+  [[nodiscard]] Ticks ticks_at(Nanos since_start) const;
+};
+
+enum class FieldKind : std::uint8_t {
+  object = 1,
+  boolean = 3,
+  utf16_unit,
+  int8,
+  uint8,
+  int16,
+  uint16,
+  int32,
+  uint32,
+  int64,
+  uint64,
+  float32,
+  float64,
+  date_time = 16,
+  guid,
+  utf16_string,
+  array,
+  varint,
+  varuint,
+  fixed_array,
+  utf8_unit,
+  relative_array,
+  absolute_array
+};
+
+struct Field {
+  std::string name;
+  FieldKind kind = FieldKind::object;
+  std::vector<Field> parts;  // An object's fields, or the one element type of an array.
+  std::uint16_t length = 0;  // Of a fixed array.
+};
+
+struct EventType {
+  std::string provider;
+  std::uint32_t id = 0;
+  std::string name;  // The runtime's own events have neither a name nor fields.
+  std::uint64_t keywords = 0;
+  std::uint32_t version = 0;
+  std::uint32_t level = 0;
+  std::vector<Field> fields;
+  // The fields and tags as versions 4 and 5 encode them, for writing back; empty if read from version 6.
+  std::vector<std::uint8_t> encoded_fields;
+  std::uint32_t index = 0;  // Its place in the TypeTable.
+};
+
+// Its views last only for the call that passes it.
+struct Event {
+  const EventType* type = nullptr;
+  Ticks ticks = 0;
+  std::uint64_t thread = 0;
+  Guid activity{};
+  Guid related_activity{};
+  std::span<const Address> stack;  // Innermost first.
+  Bytes payload;
+};
+
+// Wide enough to stand for the stack itself.
+inline std::uint64_t hash_of(std::span<const Address> stack) {
+  std::uint64_t hash = stack.size();
+  for (const Address address : stack) hash = scramble(hash ^ address);
+  return hash;
+}
+
+}  // namespace longpole::nettrace

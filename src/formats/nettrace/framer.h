@@ -1,0 +1,81 @@
+// Cuts a nettrace stream into whole blocks without decoding them. Versions 4 and 5 wrap each block in a
+// named object; version 6 gives it a four-byte header. Both come out alike.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace longpole::nettrace {
+
+inline constexpr std::string_view kMagic = "Nettrace";
+inline constexpr std::string_view kSerializer = "!FastSerialization.1";
+inline constexpr std::uint32_t kNewestVersion = 6;
+
+// The tags around the objects of versions 4 and 5.
+inline constexpr std::uint8_t kNullTag = 1;
+inline constexpr std::uint8_t kBeginTag = 5;
+inline constexpr std::uint8_t kEndTag = 6;
+
+// Numbered as in version 6. Kinds that are not listed pass through.
+enum class BlockKind : std::uint8_t {
+  end,
+  trace,
+  events,
+  metadata,
+  sequence_point,
+  stacks,
+  threads,
+  removed_threads,
+  labels,
+  unknown = 0xff
+};
+
+// The name of the object that holds such a block before version 6, if there is one.
+std::string_view object_name(BlockKind kind);
+
+struct Block {
+  BlockKind kind = BlockKind::unknown;
+  Bytes payload;             // Lasts only for the call that passes it.
+  std::uint64_t offset = 0;  // Of the block's first byte in the stream.
+};
+
+class Framer {
+ public:
+  static constexpr std::size_t kMaxBlockSize = 16 << 20;
+
+  explicit Framer(std::function<void(const Block&)> on_block) : on_block_(std::move(on_block)) {}
+
+  // After the end mark or an error, input is ignored.
+  void feed(Bytes chunk);
+
+  // Known once the first block has come.
+  [[nodiscard]] std::uint32_t version() const { return version_; }
+  [[nodiscard]] bool ended() const { return ended_; }
+  // Why no further block can be found; empty while all is well.
+  [[nodiscard]] const std::string& error() const { return error_; }
+  // The length of the stream up to the end of its last whole block.
+  [[nodiscard]] std::uint64_t whole_bytes() const { return offset_; }
+
+ private:
+  // Each returns the bytes that it used: none if it needs more, or has failed.
+  std::size_t take_all(Bytes input);
+  std::size_t take_preamble(Bytes input);
+  std::size_t take_object(Bytes input);
+  std::size_t take_block(Bytes input);
+  std::size_t fail(std::string_view what);
+
+  std::function<void(const Block&)> on_block_;
+  std::vector<std::uint8_t> partial_;
+  std::uint64_t offset_ = 0;
+  std::uint32_t version_ = 0;
+  bool has_objects_ = false;
+  bool ended_ = false;
+  std::string error_;
+};
+
+}  // namespace longpole::nettrace

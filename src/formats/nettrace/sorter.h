@@ -1,0 +1,55 @@
+// Puts events in time order, from one stream or several on the same clock. Events of equal time keep the
+// order that they came in.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "formats/nettrace/event.h"
+
+namespace longpole::nettrace {
+
+class Sorter {
+ public:
+  static constexpr std::size_t kDefaultMaxBytes = 64 << 20;
+
+  // With `max_bytes` held, the older half of the events leave without waiting any longer.
+  explicit Sorter(std::function<void(const Event&)> on_event, std::size_t max_bytes = kDefaultMaxBytes)
+      : on_event_(std::move(on_event)), max_bytes_(max_bytes) {}
+
+  void add(const Event& event);
+  void release_through(Ticks ticks);
+  void release_all();
+
+  // How often the limit was reached, after which events may have come out of order.
+  [[nodiscard]] std::uint64_t overflows() const { return overflows_; }
+
+ private:
+  struct Held {
+    Event event;  // Its views are empty; the sizes below and `first_word` stand for them.
+    std::uint32_t first_word = 0;
+    std::uint32_t frames = 0;
+    std::uint32_t payload_size = 0;
+  };
+  struct Batch {
+    std::vector<Held> events;
+    std::vector<std::uint64_t> words;  // Each event's stack, then its payload.
+
+    void add(const Event& event);
+    [[nodiscard]] Event view(const Held& held) const;
+  };
+
+  void sort();
+  void release_first(std::size_t count);
+
+  std::function<void(const Event&)> on_event_;
+  std::size_t max_bytes_;
+  Batch held_;
+  Batch spare_;
+  Ticks oldest_ = 0;
+  std::uint64_t overflows_ = 0;
+};
+
+}  // namespace longpole::nettrace
