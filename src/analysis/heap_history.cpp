@@ -1,0 +1,92 @@
+#include "analysis/heap_history.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace longpole {
+namespace {
+
+constexpr std::uint64_t kSmallestJump = 16'000'000;
+constexpr std::size_t kFewestStepsForJump = 8;
+
+Nanos divide_down(Nanos value, Nanos by) { return value / by - (value % by < 0 ? 1 : 0); }
+
+}  // namespace
+
+void HeapHistory::Step::merge(const Step& other) {
+  if (points == 0) {
+    *this = other;
+    return;
+  }
+  points += other.points;
+  least = std::min(least, other.least);
+  most = std::max(most, other.most);
+  if (other.last_time >= last_time) {
+    last = other.last;
+    last_time = other.last_time;
+  }
+}
+
+void HeapHistory::add(Nanos time, std::uint64_t bytes) {
+  steps_[divide_down(time, step_length_)].merge({1, bytes, bytes, bytes, time});
+  while (steps_.rbegin()->first - steps_.begin()->first >= kMaxSteps) {
+    step_length_ *= 2;
+    for (const auto& [number, step] : std::exchange(steps_, {})) steps_[divide_down(number, 2)].merge(step);
+  }
+}
+
+std::vector<HeapStep> HeapHistory::steps() const {
+  std::vector<HeapStep> steps;
+  steps.reserve(steps_.size());
+  for (const auto& [number, step] : steps_) {
+    steps.push_back({number * step_length_, step_length_, step.points, step.least, step.most, step.last});
+  }
+  return steps;
+}
+
+// The steepest rise over a tenth of the history. It stands out if it is most of the whole range and no
+// rise elsewhere comes close, which rules out both a steady climb and a sawtooth.
+std::optional<HeapJump> HeapHistory::jump() const {
+  const std::vector<HeapStep> all = steps();
+  if (all.size() < kFewestStepsForJump) return std::nullopt;
+  const std::size_t reach = std::max<std::size_t>(2, all.size() / 10);
+
+  std::vector<HeapJump> rises;
+  for (std::size_t low = 0; low < all.size(); ++low) {
+    for (std::size_t high = low + 1; high < std::min(all.size(), low + reach + 1); ++high) {
+      if (all[high].most_bytes <= all[low].most_bytes) continue;
+      rises.push_back({all[low].start, all[high].start + all[high].duration,
+                       all[high].most_bytes - all[low].most_bytes});
+    }
+  }
+  if (rises.empty()) return std::nullopt;
+
+  const std::uint64_t largest = std::ranges::max(rises, {}, &HeapJump::bytes).bytes;
+  const HeapJump jump = std::ranges::min(rises, {}, [largest](const HeapJump& rise) {
+    return rise.bytes >= largest - largest / 10 ? rise.until - rise.from : kForever;
+  });
+  const auto [lowest, highest] = std::ranges::minmax(all, {}, &HeapStep::most_bytes);
+  const bool has_rival = std::ranges::any_of(rises, [&](const HeapJump& rise) {
+    return (rise.until <= jump.from || rise.from >= jump.until) && rise.bytes > jump.bytes / 2;
+  });
+  const bool is_large =
+      jump.bytes >= std::max({kSmallestJump, lowest.most_bytes / 5, (highest.most_bytes - lowest.most_bytes) / 2});
+  return is_large && !has_rival ? std::optional(jump) : std::nullopt;
+}
+
+// Welford's updates, which stay exact over weeks where plain sums would cancel.
+void HeapTrend::add(Nanos time, std::uint64_t bytes) {
+  const double seconds = static_cast<double>(time) / kSecond;
+  const double from_old_mean = seconds - mean_seconds_;
+  ++points_;
+  mean_seconds_ += from_old_mean / points_;
+  mean_bytes_ += (static_cast<double>(bytes) - mean_bytes_) / points_;
+  time_spread_ += from_old_mean * (seconds - mean_seconds_);
+  joint_spread_ += from_old_mean * (static_cast<double>(bytes) - mean_bytes_);
+}
+
+double HeapTrend::bytes_per_second() const {
+  return points_ >= 3 && time_spread_ > 0 ? joint_spread_ / time_spread_ : 0;
+}
+
+}  // namespace longpole

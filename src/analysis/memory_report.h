@@ -1,0 +1,81 @@
+// Which code eats the memory. Every list is sorted, largest first, and empty without evidence.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/time.h"
+#include "model/memory.h"
+
+namespace longpole {
+
+// A row stands for one blamed function, and shows its heaviest stack.
+struct TriggerRow {
+  StackId stack{};
+  GcReason reason = GcReason::other;
+  std::uint64_t count = 0;
+  double share = 0;  // Of all triggers, whatever their reason.
+  Nanos pause = 0;
+};
+
+struct BytesRow {
+  struct Type {
+    TextId name{};
+    double share = 0;  // Of the row.
+  };
+
+  StackId stack{};
+  std::uint64_t bytes = 0;
+  double share = 0;
+  std::uint64_t samples = 0;
+  std::vector<Type> types;
+};
+
+struct RetainedRow : BytesRow {
+  std::uint64_t confirmed_bytes = 0;  // The part of `bytes` that survived a full collection.
+  std::uint64_t freed_bytes = 0;      // Not part of `bytes`: grew as old, and was then collected.
+};
+
+// The heap after the collections that ended in one stretch of time.
+struct HeapStep {
+  Nanos start = 0;
+  Nanos duration = 0;
+  std::uint64_t collections = 0;
+  std::uint64_t least_bytes = 0;
+  std::uint64_t most_bytes = 0;
+  std::uint64_t last_bytes = 0;
+};
+
+// A rise that stands out from the rest of the heap's history.
+struct HeapJump {
+  Nanos from = 0;
+  Nanos until = 0;
+  std::uint64_t bytes = 0;
+};
+
+struct MemoryReport {
+  Runtime runtime = Runtime::dotnet;
+  std::optional<WallTime> start;  // What times count from.
+  Nanos from = 0;                 // The part of the recording that the answer covers.
+  Nanos until = 0;
+
+  std::uint64_t collections = 0;
+  std::uint64_t full_collections = 0;
+  Nanos total_pause = 0;
+  Nanos longest_pause = 0;
+  std::uint64_t allocated_bytes = 0;
+  std::uint64_t allocation_samples = 0;
+  std::uint64_t events_lost = 0;
+  double resolved_frames = 1;
+
+  double heap_growth_bytes_per_s = 0;
+  std::vector<HeapStep> heap;  // In time order; stretches without a collection are left out.
+  std::optional<HeapJump> jump;
+
+  std::vector<TriggerRow> gc_triggers;
+  std::vector<BytesRow> allocations;
+  std::vector<RetainedRow> retained;
+};
+
+}  // namespace longpole

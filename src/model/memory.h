@@ -1,0 +1,81 @@
+// What a runtime tells about memory: its collections, and samples of what was allocated and kept.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/time.h"
+#include "model/stacks.h"
+
+namespace longpole {
+
+enum class Runtime : std::uint8_t { go, dotnet };
+
+enum class GcReason : std::uint8_t {
+  small_allocation,
+  large_allocation,
+  allocation,  // Go does not tell sizes apart.
+  induced,
+  low_memory,
+  periodic,
+  other
+};
+
+// These are the names in JSON and in watch logs.
+std::string_view name_of(Runtime runtime);
+std::string_view name_of(GcReason reason);
+std::optional<Runtime> runtime_named(std::string_view name);
+GcReason gc_reason_named(std::string_view name);
+
+// The function of a frame whose address no name covers.
+inline constexpr std::string_view kUnnamedFunction = "(unnamed)";
+
+struct Collection {
+  Nanos time = 0;  // When it ended.
+  Nanos duration = 0;
+  Nanos pause = 0;
+  GcReason reason = GcReason::other;
+  std::optional<std::uint32_t> generation;  // The oldest collected, in a runtime that has generations.
+  bool is_full = false;                     // It examined the whole heap.
+  bool is_background = false;
+  bool shares_trigger = false;        // Another collection has the same trigger, and counts for it.
+  std::uint64_t heap_bytes = 0;       // After it.
+  std::uint64_t allocated_bytes = 0;  // Since the collection before; zero if unknown.
+  StackId stack{};                    // What set it off.
+};
+
+// Some sampled objects of one stack and type.
+struct Sample {
+  Nanos time = 0;
+  StackId stack{};
+  TextId type{};
+  std::uint64_t bytes = 0;  // Of all the objects that they stand for.
+  std::uint64_t count = 1;
+};
+
+// What became of objects that lived long.
+enum class Fate : std::uint8_t {
+  alive,        // At the last full collection, and not seen to die since.
+  unconfirmed,  // Old, but no full collection has looked at them yet.
+  freed
+};
+
+class MemorySink {
+ public:
+  MemorySink() = default;
+  MemorySink(const MemorySink&) = delete;
+  MemorySink& operator=(const MemorySink&) = delete;
+  virtual ~MemorySink() = default;
+
+  // Times count from `start` until the next call, which pools another recording.
+  virtual void begin(Runtime runtime, std::optional<WallTime> start) = 0;
+  virtual void on_collection(const Collection& collection) = 0;
+  virtual void on_allocation(const Sample& /*sample*/) {}
+  virtual void on_survivor(const Sample& /*sample*/, Fate /*fate*/) {}
+  virtual void on_lost(Nanos /*time*/, std::uint64_t /*events*/) {}
+  // The recording is known to span these times, even if nothing happened in them. A live one says so often.
+  virtual void on_covered(Nanos /*from*/, Nanos /*until*/) {}
+};
+
+}  // namespace longpole

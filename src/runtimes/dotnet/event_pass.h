@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+
+#include "formats/nettrace/event.h"
+
+namespace longpole::dotnet {
+
+// One pass over the events of a process, in time order, for some purpose.
+class EventPass {
+ public:
+  EventPass() = default;
+  EventPass(const EventPass&) = delete;
+  EventPass& operator=(const EventPass&) = delete;
+  virtual ~EventPass() = default;
+
+  // Comes once, before any event.
+  virtual void begin(const nettrace::TraceHeader& header) = 0;
+  // Spares the work of sorting events that would be ignored.
+  [[nodiscard]] virtual bool wants(const nettrace::EventType& type) const = 0;
+  virtual void on_event(const nettrace::Event& event) = 0;
+  // The runtime dropped events. The news can come a little before or after the gap itself.
+  virtual void on_lost(std::uint64_t /*events*/) {}
+};
+
+}  // namespace longpole::dotnet
