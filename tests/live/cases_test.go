@@ -1,0 +1,54 @@
+package live
+
+// plantedCase is a case of tests/workloads/go/planted and the answer to it.
+type plantedCase struct {
+	name     string
+	handler  string
+	kind     string
+	function string
+}
+
+var plantedCases = []plantedCase{
+	{"cpu-branch", "main.serveOrder", "running", "main.repriceOrder"},
+	{"cpu-between-calls", "main.serveTransfer", "running", "main.scoreRisk"},
+	{"syscall", "main.serveAudit", "syscall", "main.flushJournal"},
+	{"timer", "main.serveReservation", "sleep", "main.backOff"},
+	{"deadline", "main.serveShipping", "sleep", "main.awaitQuote"},
+	{"child", "main.serveAvatar", "running", "main.resizeImage"},
+	{"fan-out", "main.serveSearch", "network", "main.readColdStorage"},
+	{"fan-out-runner-up", "main.serveLookup", "network", "main.queryArchive"},
+	{"overlapped-child", "main.serveStatement", "network", "main.fetchHistory"},
+	downstreamHTTP,
+	{"mutex", "main.serveSession", "running", "main.evictSessions"},
+	{"rwmutex", "main.serveRoute", "network", "main.downloadRoutes"},
+	{"worker-pool", "main.serveThumbnail", "network", "main.sendNewsletter"},
+	{"connection-pool", "main.serveBalance", "network", "main.chargeCard"},
+	{"shared-load", "main.serveCatalog", "network", "main.loadCatalog"},
+	{"mark-assist", "main.serveUpload", "gc_assist", "main.decodeUpload"},
+	{"stop-the-world", "main.serveStatus", "gc_pause", "main.dumpGoroutines"},
+	{"starvation", "main.serveEvent", "runnable", "main.compressLogs"},
+}
+
+var (
+	downstreamHTTP = plantedCase{"downstream-http", "main.serveHome", "network", "main.fetchRecommendations"}
+	shortCPU       = plantedCase{"short-cpu", "main.serveLogin", "running", "main.verifySignature"}
+)
+
+// leastShare is how much of the excess a planted cause must be given.
+const leastShare = 0.6
+
+func (p plantedCase) is(c cause) bool { return c.Kind == p.kind && c.Function == p.function }
+
+func (p plantedCase) isFoundIn(e endpoint) bool {
+	return e.Verdict == "cause_found" && p.is(e.firstCause()) && e.firstCause().Share >= leastShare
+}
+
+// causeIn returns the planted cause wherever it ranks, or the zero cause.
+func (p plantedCase) causeIn(e endpoint) cause {
+	for _, c := range e.Causes {
+		if p.is(c) {
+			return c
+		}
+	}
+	return cause{}
+}

@@ -1,0 +1,24 @@
+package live
+
+import (
+	"os/exec"
+	"syscall"
+	"testing"
+)
+
+// startProcess starts a command that outlives neither the test nor, should it be
+// killed, the test binary.
+func startProcess(t *testing.T, command *exec.Cmd) {
+	t.Helper()
+	// A group of its own, as a shell would give it: the kernel discards Ctrl+Z in
+	// a group that has no parent outside it.
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	must(t, command.Start())
+	t.Cleanup(func() { stopProcess(command) })
+}
+
+// stopProcess does nothing to a process that has already been waited for.
+func stopProcess(command *exec.Cmd) {
+	command.Process.Kill()
+	command.Wait()
+}

@@ -1,0 +1,94 @@
+package live
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+)
+
+// service is a running tests/workloads/go/planted.
+type service struct {
+	Method      string
+	URL         string
+	DebugURL    string `json:"debug_url"`
+	Certificate string
+
+	t        *testing.T
+	process  *exec.Cmd
+	commands io.Writer
+	replies  *json.Decoder
+}
+
+func startService(t *testing.T, goVersion, caseName string, flags ...string) *service {
+	t.Helper()
+	binary := buildProgram(t, goVersion, "tests/workloads/go/planted")
+	process := exec.Command(binary, append([]string{"-case", caseName, "-backend", startBackend(t)}, flags...)...)
+	process.Stderr = os.Stderr
+	commands, err := process.StdinPipe()
+	must(t, err)
+	replies, err := process.StdoutPipe()
+	must(t, err)
+	startProcess(t, process)
+
+	s := &service{t: t, process: process, commands: commands, replies: json.NewDecoder(replies)}
+	must(t, s.replies.Decode(s))
+	return s
+}
+
+// startLoadedService is for tests of capturing, which need requests but no
+// particular cause. Its case uses little CPU, so many can run at once.
+func startLoadedService(t *testing.T, goVersion string, flags ...string) *service {
+	t.Helper()
+	s := startService(t, goVersion, "downstream-http", flags...)
+	s.startLoad()
+	return s
+}
+
+func (s *service) ask(command string, reply any) {
+	s.t.Helper()
+	_, err := fmt.Fprintln(s.commands, command)
+	must(s.t, err)
+	must(s.t, s.replies.Decode(reply))
+}
+
+func (s *service) isTracing() (tracing bool) {
+	s.ask("tracing", &tracing)
+	return tracing
+}
+
+func (s *service) awaitTracing() {
+	s.t.Helper()
+	waitUntil(s.t, "tracing starts in the service", s.isTracing)
+}
+
+func (s *service) awaitTracingStopped() {
+	s.t.Helper()
+	waitUntil(s.t, "tracing stops in the service", func() bool { return !s.isTracing() })
+}
+
+// takeDurations returns the service's own timing of each request since the last call.
+func (s *service) takeDurations() (durations []time.Duration) {
+	s.ask("durations", &durations)
+	return durations
+}
+
+// awaitRequests waits for this many more requests to be served.
+func (s *service) awaitRequests(count int) {
+	s.t.Helper()
+	s.takeDurations()
+	waitUntil(s.t, "the service has served enough requests", func() bool {
+		count -= len(s.takeDurations())
+		return count <= 0
+	})
+}
+
+func (s *service) writeFlightSnapshot() {
+	var size int64
+	s.ask("snapshot", &size)
+}
+
+func (s *service) kill() { stopProcess(s.process) }
