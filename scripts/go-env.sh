@@ -10,3 +10,20 @@ export GOTOOLCHAIN=local CGO_ENABLED=0 GOPROXY=off GOWORK=off GOFLAGS=-buildvcs=
 export XDG_CONFIG_HOME=$PWD/build/go-config
 mkdir -p "$XDG_CONFIG_HOME/go/telemetry"
 echo off >"$XDG_CONFIG_HOME/go/telemetry/mode"
+
+# Prints the newest Go there is, for work that needs no particular version.
+any_go() {
+	scripts/toolchain.sh go-1.26 || scripts/toolchain.sh go-1.22 || command -v go
+}
+
+# Ends the script for want of a tool. That is a failure only in CI, where nobody
+# would see a skip.
+skip_without() {
+	local tool=$1 skipped=$2
+	if [[ ${CI:-} == true ]]; then
+		echo "FAIL: $skipped: $tool is missing, and CI may not skip" >&2
+		exit 1
+	fi
+	echo "SKIP: $skipped: $tool is missing" >&2
+	exit 0
+}

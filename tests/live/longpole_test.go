@@ -20,10 +20,15 @@ type run struct {
 	stdout, stderr strings.Builder
 }
 
-// startLongpole gives each run an empty cache folder, and never the user's.
 func startLongpole(t *testing.T, arguments ...string) *run {
 	t.Helper()
-	r := &run{t: t, command: exec.Command(longpoleBinary(), arguments...), cacheDir: t.TempDir()}
+	return startRun(t, exec.Command(longpoleBinary(), arguments...))
+}
+
+// startRun gives each run an empty cache folder, and never the user's.
+func startRun(t *testing.T, command *exec.Cmd) *run {
+	t.Helper()
+	r := &run{t: t, command: command, cacheDir: t.TempDir()}
 	r.command.Env = append(os.Environ(), "XDG_CACHE_HOME="+r.cacheDir)
 	r.command.Stdout, r.command.Stderr = &r.stdout, &r.stderr
 	startProcess(t, r.command)

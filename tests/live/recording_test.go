@@ -79,3 +79,5 @@ const (
 	// warmUpRequests lets the service open its connections before the trace starts.
 	warmUpRequests = 50
 )
+
+func newTracePath(t *testing.T) string { return filepath.Join(t.TempDir(), "capture.trace") }

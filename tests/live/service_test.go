@@ -76,14 +76,14 @@ func (s *service) takeDurations() (durations []time.Duration) {
 	return durations
 }
 
-// awaitRequests waits for this many more requests to be served.
-func (s *service) awaitRequests(count int) {
+// awaitRequests waits for at least this many requests since the durations were last taken.
+func (s *service) awaitRequests(count int) (served int) {
 	s.t.Helper()
-	s.takeDurations()
 	waitUntil(s.t, "the service has served enough requests", func() bool {
-		count -= len(s.takeDurations())
-		return count <= 0
+		served += len(s.takeDurations())
+		return served >= count
 	})
+	return served
 }
 
 func (s *service) writeFlightSnapshot() {

@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Runs longpole against real Go services.
+#
+#   scripts/live-tests.sh [FLAGS]           one live case of each kind, and live bad input
+#   scripts/live-tests.sh accuracy [FLAGS]  every planted case, on each Go, with tasks and without
+#
+# FLAGS go to `go test`, as in -run Caddy.
+#
+#   LONGPOLE_BIN          the binary to test (build/longpole)
+#   LONGPOLE_CHECK_PATHS  the program that checks every path's tiling (build/check_paths)
+#   LONGPOLE_CASES        a regex that picks planted cases, by names like mutex.go-1.22-tasks
+#   LONGPOLE_KEEP         a folder that keeps their recordings; those already there are reused
+set -euo pipefail
+# shellcheck source=scripts/go-env.sh
+source "$(dirname "$0")/go-env.sh"
+
+case ${1:-} in
+accuracy)
+	shift
+	selection=(-run '^TestAccuracy$' -timeout 30m)
+	;;
+'' | -*) selection=(-short -parallel 4 -timeout 15m) ;;
+*)
+	echo "usage: $0 [accuracy] [go test flags]" >&2
+	exit 2
+	;;
+esac
+
+for program in "${LONGPOLE_BIN:-build/longpole}" "${LONGPOLE_CHECK_PATHS:-build/check_paths}"; do
+	if [[ ! -x $program ]]; then
+		echo "$program is not built; make test builds it" >&2
+		exit 1
+	fi
+done
+
+go=$(any_go) || skip_without Go "the live tests in tests/live"
+# Verbose, so that skips are named, but without the line that starts each test.
+"$go" test ./tests/live -count 1 -v "${selection[@]}" "$@" | grep --line-buffered -Ev '^=== (RUN|PAUSE|CONT)'

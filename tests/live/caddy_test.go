@@ -1,0 +1,94 @@
+package live
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+const caddyfile = `{
+	admin %s
+	auto_https off
+	persist_config off
+}
+http://%s {
+	bind 127.0.0.1
+	log {
+		output file %q {
+			roll_disabled
+		}
+	}
+	reverse_proxy %s
+}
+`
+
+// caddy is a real server that nobody prepared for longpole.
+type caddy struct{ url, adminURL, accessLog string }
+
+func startCaddy(t *testing.T, backendURL string) caddy {
+	home := t.TempDir()
+	admin, site := reserveAddress(t), reserveAddress(t)
+	c := caddy{url: "http://" + site, adminURL: "http://" + admin, accessLog: filepath.Join(home, "access.log")}
+	process := exec.Command(toolchain(t, "caddy"), "run", "--adapter", "caddyfile", "--config", "-")
+	process.Stdin = strings.NewReader(fmt.Sprintf(caddyfile, admin, site, c.accessLog, backendURL))
+	process.Env = append(os.Environ(), "XDG_DATA_HOME="+home, "XDG_CONFIG_HOME="+home)
+	startProcess(t, process)
+	waitUntil(t, "Caddy serves", func() bool {
+		if response, err := http.Get(c.url); err == nil {
+			response.Body.Close()
+		}
+		return c.loggedRequests(t) > 0
+	})
+	return c
+}
+
+func (c caddy) loggedRequests(t *testing.T) int {
+	entries, err := os.ReadFile(c.accessLog)
+	if !os.IsNotExist(err) {
+		must(t, err)
+	}
+	return bytes.Count(entries, []byte("\n"))
+}
+
+func slowOnThreePercent() http.HandlerFunc {
+	var calls atomic.Int64
+	return func(w http.ResponseWriter, _ *http.Request) {
+		if calls.Add(1)%33 == 0 {
+			time.Sleep(50 * time.Millisecond)
+		}
+		io.WriteString(w, "ok\n")
+	}
+}
+
+func TestCaddyUnderWrk(t *testing.T) {
+	wrk := systemProgram(t, "wrk")
+	server := startCaddy(t, startServer(t, slowOnThreePercent()).URL)
+	loggedBefore := server.loggedRequests(t)
+
+	trace := newTracePath(t)
+	capture := startLongpole(t, "latency", server.adminURL, "--duration", "6s", "--save", trace, "--json")
+	awaitRunning(t, server.adminURL, tracerFunction)
+	if output, err := exec.Command(wrk, "-t1", "-c8", "-d3s", server.url).CombinedOutput(); err != nil {
+		t.Fatalf("wrk: %v\n%s", err, output)
+	}
+	answer := capture.wait().report()
+
+	expectCountNear(t, answer.requests(), server.loggedRequests(t)-loggedBefore, "the access log")
+	expectPathsTile(t, trace)
+	proxy := answer.busiest()
+	first := proxy.firstCause()
+	t.Logf("%s: %v has %.0f%%", proxy.Name, first, 100*first.Share)
+	inProxy := func(function string) bool { return strings.Contains(function, "/reverseproxy.") }
+	if proxy.Verdict != "cause_found" || first.Kind != "network" || !inProxy(first.Function) || !inProxy(proxy.Name) {
+		t.Errorf("want the reverse proxy's wait for its backend first, got %s: %v", proxy.Verdict, proxy.Causes)
+	}
+	expectExampleShowsCause(t, trace, proxy)
+}

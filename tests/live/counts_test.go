@@ -1,0 +1,45 @@
+package live
+
+import (
+	"fmt"
+	"math"
+	"testing"
+	"time"
+)
+
+func expectCountNear(t *testing.T, got, want int, witness string) {
+	t.Helper()
+	t.Logf("%d requests; %s has %d", got, witness, want)
+	if want == 0 || math.Abs(float64(got-want)) > 0.005*float64(want) {
+		t.Errorf("want a count within 0.5%% of %s", witness)
+	}
+}
+
+func TestRequestCounts(t *testing.T) {
+	t.Parallel()
+	for _, goVersion := range goVersions {
+		for _, protocol := range []string{"http1", "http1-post", "http1-close", "http1-tls", "http2-tls"} {
+			t.Run(goVersion+"-"+protocol, func(t *testing.T) { compareCounts(t, setup{goVersion, false}, protocol) })
+		}
+		t.Run(goVersion+"-tasks", func(t *testing.T) { compareCounts(t, setup{goVersion, true}, "http1") })
+	}
+}
+
+// compareCounts keeps all of the load inside the capture, so both count the same requests.
+func compareCounts(t *testing.T, under setup, protocol string) {
+	t.Parallel()
+	service := startService(t, under.goVersion, downstreamHTTP.name, "-protocol", protocol, fmt.Sprint("-tasks=", under.tasks))
+	trace := newTracePath(t)
+	capture := startLongpole(t, "latency", service.DebugURL, "--duration", "5s", "--save", trace, "--json")
+	service.awaitTracing()
+	stopLoad := service.startLoad()
+	time.Sleep(2200 * time.Millisecond) // across two changes of generation
+	stopLoad()
+	if !service.isTracing() {
+		t.Fatalf("the capture ended before the load did: %v", capture.wait())
+	}
+
+	expectCountNear(t, capture.wait().report().requests(), len(service.takeDurations()), "the service's own")
+	expectPathsTile(t, trace)
+	drawRequest(t, trace, "slowest")
+}

@@ -1,0 +1,67 @@
+package live
+
+import (
+	"fmt"
+	"testing"
+)
+
+// expectFound allows a second recording, because a stall of the whole machine is
+// a real cause too, and can outweigh the planted one. A wrong analysis fails
+// both; TestAccuracy, which never repeats, measures how often the first is right.
+func (p plantedCase) expectFound(t *testing.T, recordAndExplain func(attempt int) endpoint) (e endpoint) {
+	t.Helper()
+	for attempt := range 2 {
+		if e = recordAndExplain(attempt); p.isFoundIn(e) {
+			return e
+		}
+		first := e.firstCause()
+		t.Logf("recording %d: %s has verdict %s, led by %v with %.0f%%", attempt+1, e.Name, e.Verdict, first, 100*first.Share)
+	}
+	t.Fatalf("want %s in %s first, with at least %.0f%%", p.kind, p.function, 100*leastShare)
+	return e
+}
+
+func (s scenario) check(t *testing.T) {
+	if !s.isSelected(t) {
+		return
+	}
+	t.Run(s.String(), func(t *testing.T) {
+		var trace string
+		found := s.expectFound(t, func(attempt int) endpoint {
+			label := planted
+			if attempt > 0 {
+				label += fmt.Sprint("-", attempt+1)
+			}
+			trace = s.record(t, label)
+			expectPathsTile(t, trace)
+			return explain(t, trace).endpoint(t, s.endpointName())
+		})
+		expectExampleShowsCause(t, trace, found)
+	})
+}
+
+func expectExampleShowsCause(t *testing.T, trace string, e endpoint) {
+	t.Helper()
+	first := e.firstCause()
+	example := drawRequest(t, trace, first.Example)
+	if example.ID != first.Example || example.Endpoint != e.Name {
+		t.Errorf("asked for request %s of %s, got %s of %s", first.Example, e.Name, example.ID, example.Endpoint)
+	}
+	for _, segment := range example.Path {
+		if segment.Kind == first.Kind {
+			return
+		}
+	}
+	t.Errorf("request %s is the example of %v, but its path has nothing of that kind", example.ID, first)
+}
+
+func TestEachKindOfSlowness(t *testing.T) {
+	for i, plant := range plantedCases {
+		scenario{plant, setups[i%len(setups)]}.check(t)
+	}
+}
+
+func TestProfilerNamesShortComputation(t *testing.T) {
+	scenario{shortCPU, setup{oldestGo, false}}.check(t)
+	scenario{shortCPU, setup{newestGo, true}}.check(t)
+}
