@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# Sourced by every benchmark: measuring, and judging a figure against its target.
+# shellcheck source=scripts/go-env.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/go-env.sh"
+
+longpole=${LONGPOLE_BIN:-build/longpole}
+if [[ ! -x $longpole ]]; then
+	echo "$longpole is not built; make builds it" >&2
+	exit 1
+fi
+
+# Inputs stay here between runs. Delete one to record it again.
+work=build/bench
+mkdir -p "$work"
+
+go=$(scripts/toolchain.sh go-1.26) || skip_without go-1.26 "$(basename "$0" .sh)"
+"$go" build -o "$work/measure" ./bench/measure
+
+# measure RUNS COMMAND... prints CPU seconds and peak megabytes.
+measure() { "$work/measure" -runs "$@"; }
+
+# calculate FORMAT EXPRESSION
+calculate() { awk "BEGIN { printf \"$1\", ($2) }"; }
+
+megabytes() { calculate %.1f "$(stat -c %s "$1") / 1e6"; }
+
+missed=0
+
+# target DESCRIPTION CONDITION. A benchmark ends with `exit "$missed"`.
+# shellcheck disable=SC2034 # the benchmark reads missed
+target() {
+	if [[ $(calculate %d "$2") == 1 ]]; then
+		echo "met:    $1"
+	else
+		echo "MISSED: $1"
+		missed=1
+	fi
+}
