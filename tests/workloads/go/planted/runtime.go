@@ -16,7 +16,7 @@ type indexEntry struct{ next, related *indexEntry }
 var index []*indexEntry
 
 func buildIndex() {
-	index = make([]*indexEntry, 1_000_000)
+	index = make([]*indexEntry, 400_000)
 	for i := range index {
 		index[i] = new(indexEntry)
 	}
@@ -39,7 +39,7 @@ var lastChunk atomic.Pointer[[64 << 10]byte]
 
 // decodeUpload allocates faster than the collector marks, so it is made to help.
 func decodeUpload() {
-	for range 80 {
+	for range 32 {
 		lastChunk.Store(new([64 << 10]byte))
 	}
 }
