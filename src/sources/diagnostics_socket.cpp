@@ -1,0 +1,166 @@
+#include "sources/diagnostics_socket.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <vector>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "sources/process_runtime.h"
+
+namespace longpole {
+namespace {
+
+constexpr std::string_view kListProcesses = "`longpole ps` lists the .NET and Go processes that run here.";
+
+// What the search came across, short of a socket that answers.
+struct Findings {
+  std::vector<std::string> tried;
+  std::string stale;
+  bool was_denied = false;
+};
+
+// A socket's address holds 107 bytes, which a path through /proc/PID/root can pass; so it goes through the
+// open folder. On failure errno says why.
+FileDescriptor connect_in(const FileDescriptor& folder, const std::string& name) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  fmt::format_to_n(address.sun_path, sizeof address.sun_path - 1, "/proc/self/fd/{}/{}", folder.get(), name);
+  FileDescriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return socket;
+  const int code = errno;
+  socket = {};
+  errno = code;
+  return {};
+}
+
+std::vector<std::string> folders_to_try(const Process& process) {
+  std::vector<std::string> folders;
+  const std::string own = process.environment("TMPDIR").value_or("");
+  if (!own.empty()) folders.push_back(process.path(own.starts_with('/') ? "root" : "cwd/") + own);
+  if (own != "/tmp") folders.push_back(process.path("root/tmp"));
+  // Without the right to look into a process, a folder that we share with it still works.
+  if (::access(process.path("root").c_str(), X_OK) != 0) folders.emplace_back("/tmp");
+  return folders;
+}
+
+std::string name_prefix(const Process& process) { return fmt::format("dotnet-diagnostic-{}-", process.inner_pid); }
+
+// The name ends with the process's start time, which a time namespace shifts; so other endings come next.
+std::vector<std::string> names_to_try(const Process& process, const std::string& folder) {
+  std::vector<std::string> names{fmt::format("{}{}-socket", name_prefix(process), process.start_ticks)};
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    std::string name = entry->path().filename();
+    if (name.starts_with(name_prefix(process)) && name != names.front()) names.push_back(std::move(name));
+  }
+  return names;
+}
+
+bool is_served_by(const FileDescriptor& connection, pid_t pid) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return ::getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.pid == pid;
+}
+
+// Anyone can create files in /tmp, so the socket must be the process's own, and not a link.
+bool may_be_socket_of(const Process& process, const FileDescriptor& folder, const std::string& name) {
+  struct stat status {};
+  return ::fstatat(folder.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISSOCK(status.st_mode) &&
+         (status.st_uid == process.user || status.st_uid == 0);
+}
+
+std::string setting_that_disables(const Process& process) {
+  for (const std::string_view variable : {"DOTNET_EnableDiagnostics", "COMPlus_EnableDiagnostics",
+                                          "DOTNET_EnableDiagnostics_IPC", "COMPlus_EnableDiagnostics_IPC"}) {
+    if (process.environment(variable) == "0") return fmt::format("{}=0", variable);
+  }
+  return "";
+}
+
+[[noreturn]] void explain(const Process& process, const Findings& findings) {
+  const std::string who = fmt::format("process {} ({})", process.pid, process.name);
+  const std::string tried = fmt::format("tried {}", fmt::join(findings.tried, ", "));
+  if (go_version(process)) {
+    const auto ports = listening_ports(process);
+    throw Error(fmt::format("{} is not .NET but Go; {}", who, tried),
+                "Give the address of its net/http/pprof pages instead" +
+                    (ports.empty() ? "." : fmt::format("; it listens on {}.", fmt::join(ports, ", "))));
+  }
+  const bool is_dotnet = dotnet_version(process).has_value();
+  if (process.user != ::geteuid() && findings.was_denied) {
+    throw Error(fmt::format("permission denied: {} belongs to another user (uid {}); {}", who, process.user, tried),
+                fmt::format("Run longpole as that user (sudo -u '#{}') or as root. In a container, root also "
+                            "needs the SYS_PTRACE capability.", process.user));
+  }
+  if (!findings.stale.empty()) {
+    throw Error(fmt::format("{} has only a stale socket: nothing of it listens on {}; {}", who, findings.stale, tried),
+                fmt::format("A killed process leaves its socket behind. {}",
+                            is_dotnet ? "Restart this one with diagnostics on." : kListProcesses));
+  }
+  if (!is_dotnet) throw Error(fmt::format("{} is not a .NET process; {}", who, tried), std::string(kListProcesses));
+  if (const std::string setting = setting_that_disables(process); !setting.empty()) {
+    throw Error(fmt::format("{} has diagnostics turned off by {}; {}", who, setting, tried),
+                "Restart it without that setting.");
+  }
+  if (contains(process.read("net/unix"), fmt::format("{}{}-", name_prefix(process), process.start_ticks))) {
+    throw Error(fmt::format("the diagnostics socket of {} has been deleted or hidden; {}", who, tried),
+                "Cleaners of /tmp do that. Restart it with TMPDIR set to a folder that is left alone.");
+  }
+  throw Error(fmt::format("{} has no diagnostics socket; {}", who, tried),
+              "Restart it with DOTNET_EnableDiagnostics=1, and TMPDIR set to a folder with a short path that it "
+              "can write to.");
+}
+
+Process running_process(pid_t pid) {
+  auto process = find_process(pid);
+  if (!process) {
+    throw Error(fmt::format("no such process: /proc/{} does not exist", pid),
+                fmt::format("{} For a container, use the id that the host sees.", kListProcesses));
+  }
+  if (process->has_exited()) throw Error(fmt::format("process {} has exited", pid), std::string(kListProcesses));
+  if (process->group_leader != pid) {
+    throw Error(fmt::format("{} is a thread, not a process", pid),
+                fmt::format("Its process is {}.", process->group_leader));
+  }
+  return *process;
+}
+
+}  // namespace
+
+DiagnosticsSocket::DiagnosticsSocket(pid_t pid) : process_(running_process(pid)) {
+  Findings findings;
+  for (const std::string& folder : folders_to_try(process_)) {
+    folder_ = FileDescriptor(::open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+    findings.was_denied = findings.was_denied || (!folder_.is_open() && errno == EACCES);
+    const std::vector<std::string> names = names_to_try(process_, folder);
+    findings.tried.push_back(std::filesystem::path(folder) / names.front());
+
+    for (const std::string& name : names) {
+      if (!may_be_socket_of(process_, folder_, name)) continue;
+      name_ = name;
+      path_ = std::filesystem::path(folder) / name;
+      const FileDescriptor connection = connect_in(folder_, name);
+      const int code = connection.is_open() ? 0 : errno;
+      if (code == 0 && (name == names.front() || is_served_by(connection, pid))) return;
+      if (code == EAGAIN && name == names.front()) return;  // It listens, but is not taking calls.
+      if (code == EACCES) findings.was_denied = true;
+      if (code == ECONNREFUSED) findings.stale = path_;
+    }
+  }
+  explain(process_, findings);
+}
+
+FileDescriptor DiagnosticsSocket::connect() const {
+  FileDescriptor connection = connect_in(folder_, name_);
+  if (connection.is_open()) return connection;
+  throw Error(fmt::format("cannot connect to {}: {}", path_, describe_errno(errno)),
+              "The process may have exited, or be stopped or stuck.");
+}
+
+}  // namespace longpole

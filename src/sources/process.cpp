@@ -1,0 +1,142 @@
+#include "sources/process.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <filesystem>
+#include <iterator>
+#include <set>
+#include <sstream>
+
+#include "base/file_descriptor.h"
+
+namespace longpole {
+namespace {
+
+constexpr std::size_t kMaxFileSize = 64 << 20;
+constexpr std::string_view kListening = "0A";
+
+template <class Number>
+Number number_in(std::string_view text, int base = 10) {
+  Number number{};
+  std::from_chars(text.begin(), text.end(), number, base);
+  return number;
+}
+
+std::vector<std::string> words_of(std::string_view line) {
+  std::istringstream stream{std::string(line)};
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+std::vector<std::string> status_values(std::string_view status, std::string_view key) {
+  const std::size_t at = status.find(fmt::format("\n{}:", key));
+  if (at == std::string_view::npos) return {};
+  status.remove_prefix(at + key.size() + 2);
+  return words_of(status.substr(0, status.find('\n')));
+}
+
+std::vector<std::string> names_in(const std::string& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    names.push_back(entry->path().filename());
+  }
+  return names;
+}
+
+}  // namespace
+
+std::string Process::path(std::string_view entry) const { return fmt::format("/proc/{}/{}", pid, entry); }
+
+std::string Process::read(std::string_view entry) const {
+  const FileDescriptor file(::open(path(entry).c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text;
+  std::array<char, 16'384> buffer{};
+  while (file.is_open() && text.size() < kMaxFileSize) {
+    const ssize_t size = ::read(file.get(), buffer.data(), buffer.size());
+    if (size <= 0) break;
+    text.append(buffer.data(), size);
+  }
+  return text;
+}
+
+std::vector<std::string> Process::list(std::string_view entry) const { return names_in(path(entry)); }
+
+std::optional<std::string> Process::environment(std::string_view variable) const {
+  std::istringstream entries(read("environ"));
+  const std::string prefix = std::string(variable) + "=";
+  for (std::string entry; std::getline(entries, entry, '\0');) {
+    if (entry.starts_with(prefix)) return entry.substr(prefix.size());
+  }
+  return std::nullopt;
+}
+
+std::string Process::command() const {
+  std::string line = read("cmdline");
+  line.erase(line.find_last_not_of('\0') + 1);
+  std::ranges::replace(line, '\0', ' ');
+  return line.empty() ? name : line;
+}
+
+bool Process::has_exited() const {
+  const auto now = find_process(pid);
+  return !now || now->start_ticks != start_ticks || now->state == 'Z' || now->state == 'X';
+}
+
+std::optional<Process> find_process(pid_t pid) {
+  Process process{.pid = pid};
+  // The name may hold spaces and brackets, so fields count from the last bracket: the third is first.
+  const std::string stat = process.read("stat");
+  const std::size_t open = stat.find('(');
+  const std::size_t close = stat.rfind(')');
+  if (open == std::string::npos || close == std::string::npos) return std::nullopt;
+  const std::vector<std::string> fields = words_of(stat.substr(close + 1));
+  if (fields.size() < 20) return std::nullopt;
+  process.name = stat.substr(open + 1, close - open - 1);
+  process.state = fields[0][0];
+  process.start_ticks = number_in<std::uint64_t>(fields[19]);
+
+  const std::string status = process.read("status");
+  const auto ids = status_values(status, "NSpid");
+  const auto leader = status_values(status, "Tgid");
+  const auto users = status_values(status, "Uid");
+  process.inner_pid = ids.empty() ? pid : number_in<pid_t>(ids.back());
+  process.group_leader = leader.empty() ? pid : number_in<pid_t>(leader[0]);
+  process.user = users.size() < 2 ? 0 : number_in<uid_t>(users[1]);
+  return process;
+}
+
+std::vector<Process> all_processes() {
+  std::vector<Process> processes;
+  for (const std::string& name : names_in("/proc")) {
+    const auto pid = number_in<pid_t>(name);
+    if (auto process = pid > 0 ? find_process(pid) : std::nullopt) processes.push_back(std::move(*process));
+  }
+  std::ranges::sort(processes, {}, &Process::pid);
+  return processes;
+}
+
+std::vector<std::uint16_t> listening_ports(const Process& process) {
+  std::set<std::string> open_files;
+  for (const std::string& number : process.list("fd")) {
+    std::error_code error;
+    open_files.insert(std::filesystem::read_symlink(process.path("fd/" + number), error));
+  }
+  std::set<std::uint16_t> ports;
+  for (const std::string_view table : {"net/tcp", "net/tcp6"}) {
+    std::istringstream lines(process.read(table));
+    for (std::string line; std::getline(lines, line);) {
+      // Slot, local address:port, remote, state, five more, and the socket's inode.
+      const std::vector<std::string> columns = words_of(line);
+      if (columns.size() < 10 || columns[3] != kListening) continue;
+      if (!open_files.contains("socket:[" + columns[9] + "]")) continue;
+      ports.insert(number_in<std::uint16_t>(columns[1].substr(columns[1].find(':') + 1), 16));
+    }
+  }
+  return {ports.begin(), ports.end()};
+}
+
+}  // namespace longpole

@@ -1,0 +1,40 @@
+// What /proc says of a process. A file that cannot be read counts as empty: processes exit at any moment.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace longpole {
+
+struct Process {
+  pid_t pid = 0;
+  pid_t inner_pid = 0;  // As the process itself knows it, in its own PID namespace.
+  pid_t group_leader = 0;  // Differs from `pid` if that is a thread's id.
+  uid_t user = 0;
+  char state = '?';
+  std::string name;
+  std::uint64_t start_ticks = 0;  // Since boot; tells it from an earlier process of the same id.
+
+  [[nodiscard]] std::string path(std::string_view entry) const;
+  // At most its first 64 MiB.
+  [[nodiscard]] std::string read(std::string_view entry) const;
+  // The names in one of its folders.
+  [[nodiscard]] std::vector<std::string> list(std::string_view entry) const;
+  // As it was when the process started.
+  [[nodiscard]] std::optional<std::string> environment(std::string_view variable) const;
+  [[nodiscard]] std::string command() const;
+  [[nodiscard]] bool has_exited() const;
+};
+
+std::optional<Process> find_process(pid_t pid);
+std::vector<Process> all_processes();
+
+// The TCP ports that it listens on, in rising order.
+std::vector<std::uint16_t> listening_ports(const Process& process);
+
+}  // namespace longpole
