@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "base/time.h"
@@ -59,6 +60,17 @@ enum class Fate : std::uint8_t {
   alive,        // At the last full collection, and not seen to die since.
   unconfirmed,  // Old, but no full collection has looked at them yet.
   freed
+};
+
+// Where collections and samples came from, and what that source could and could not tell.
+struct MemoryOrigin {
+  std::string name;  // For a person: a file, a host or a process.
+  std::string file;  // For a follow-up command; empty if the bytes are gone.
+  std::string why_unnamed;
+  bool followed_objects = false;
+  // Of a live target: what was on in it, in a sentence, and the estimated share of a core that this took.
+  std::string method;
+  std::optional<double> cpu_share;
 };
 
 class MemorySink {

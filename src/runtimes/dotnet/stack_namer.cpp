@@ -50,7 +50,7 @@ StackHandle StackNamer::look_up(std::span<const Address> addresses, Nanos time) 
   stack->seen_at_ = time;
   stack->frames_.reserve(addresses.size());
   for (const Address address : addresses) stack->frames_.push_back({address});
-  if (fill_gaps(*stack) || open_frames_ + addresses.size() > kMaxOpenFrames) {
+  if (fill_gaps(*stack) || open_frames_ + addresses.size() > max_open_frames_) {
     close(*stack);
   } else {
     open_.push_back(stack);

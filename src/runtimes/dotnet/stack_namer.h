@@ -47,6 +47,9 @@ class StackNamer {
   StackNamer(CodeMap& code, StackTable& stacks, Warnings& warnings)
       : code_(code), stacks_(stacks), warnings_(warnings) {}
 
+  // For a file, whose map of code already holds all that will be known.
+  void expect_no_rundown() { max_open_frames_ = 0; }
+
   // Keeps the map of code current. Other kinds of event are ignored.
   void follow(EventKind kind, const nettrace::Event& event, Nanos time);
 
@@ -73,6 +76,7 @@ class StackNamer {
   std::uint64_t removals_seen_ = 0;
   std::vector<StackHandle> open_;
   std::size_t open_frames_ = 0;
+  std::size_t max_open_frames_ = kMaxOpenFrames;
   std::vector<bool> runs_continuations_;  // By function.
   bool named_dynamic_method_ = false;
 };

@@ -1,0 +1,18 @@
+// What each of our sessions turns on in a .NET process.
+#pragma once
+
+#include <string_view>
+
+#include "capture/memory_query.h"
+#include "sources/diagnostics_ipc.h"
+
+namespace longpole {
+
+SessionRequest code_session();
+// With the samples too, if they are on all the time: following objects needs both in one exact order.
+SessionRequest collections_session(std::string_view runtime_version, MemoryQuery query);
+SessionRequest samples_session(std::string_view runtime_version);
+// Lists all code when it is stopped, and does nothing else.
+SessionRequest rundown_session();
+
+}  // namespace longpole

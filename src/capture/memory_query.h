@@ -1,0 +1,23 @@
+// What `memory` and `watch` ask of a source, whichever runtime it is from.
+#pragma once
+
+#include <cstdint>
+
+#include "model/memory.h"
+
+namespace longpole {
+
+enum class Allocations : std::uint8_t { automatic, on, off };
+
+struct MemoryQuery {
+  Allocations allocations = Allocations::automatic;
+  bool leaks = false;
+};
+
+// A live source can learn a frame's name long after it has seen it.
+struct MemorySinks {
+  MemorySink& patient;           // Gets each record once its stack is named.
+  MemorySink* prompt = nullptr;  // Gets it within a few seconds, named or not.
+};
+
+}  // namespace longpole

@@ -1,0 +1,78 @@
+#include "capture/sampling_budget.h"
+
+#include <algorithm>
+
+#include "base/hash.h"
+
+namespace longpole {
+namespace {
+
+constexpr Nanos kShortestBurst = 5 * kMillisecond;
+constexpr SamplingBudget::Burst kProbe{20 * kMillisecond, 6};
+// What may be saved up, and what may be overdrawn before a burst is cut short.
+constexpr Nanos kMaxCredit = 40 * kMillisecond;
+constexpr Nanos kMaxDebt = 20 * kMillisecond;
+
+Nanos scaled(Nanos time, double factor) { return static_cast<Nanos>(static_cast<double>(time) * factor); }
+
+// Short at first, so that a brief capture sees every phase; then fewer sessions serve as well. Uneven, so
+// that bursts do not fall in step with a job on a timer.
+Nanos cycle_length(Nanos now, std::uint64_t burst) {
+  const Nanos usual = now < 60 * kSecond ? kSecond : 3 * kSecond;
+  return scaled(usual, 0.7 + 0.6 * static_cast<double>(scramble(burst) % 1000) / 1000);
+}
+
+}  // namespace
+
+SamplingBudget::Burst SamplingBudget::start(Nanos now) {
+  earn(now);
+  const Nanos cycle = cycle_length(now, bursts_);
+  const Nanos income = scaled(cycle, kCpuShare);
+  const bool is_in_debt = credit_ < -kMaxDebt;
+  if (bursts_++ == 0) {
+    burst_ = kProbe;
+  } else if (cost_rate_ <= kCpuShare && !is_in_debt) {
+    burst_ = {kForever, 1};
+  } else {
+    // A debt is paid off slowly: one long pause would leave a few samples standing for too much.
+    const Nanos allowance = std::clamp(income + credit_ / 2, income / 2, income + income / 4) - kSessionCost;
+    const double affordable = static_cast<double>(allowance) / static_cast<double>(cycle) / std::max(cost_rate_, 1e-6);
+    const double duty = std::clamp(affordable, 1e-4, is_in_debt ? 0.02 : 0.8);
+    burst_ = {std::max(scaled(cycle, duty), kShortestBurst), 1 / duty};
+  }
+  started_at_ = now;
+  burst_cost_ = 0;
+  spend(kSessionCost);
+  return burst_;
+}
+
+void SamplingBudget::on_sample(std::size_t frames) {
+  const Nanos cost = kSampleCost + kFrameCost * static_cast<Nanos>(frames);
+  burst_cost_ += cost;
+  spend(cost);
+}
+
+bool SamplingBudget::is_overspent(Nanos now) {
+  earn(now);
+  // A timed burst was planned with the debt in mind, so only a surprise cuts it short.
+  return credit_ < -kMaxDebt && (burst_.length == kForever || burst_cost_ > 2 * kMaxDebt);
+}
+
+void SamplingBudget::end(Nanos now, Nanos time_on) {
+  earn(now);
+  time_on_ += time_on;
+  cost_rate_ = static_cast<double>(burst_cost_) / static_cast<double>(std::max(time_on, kShortestBurst));
+  next_start_ = started_at_ + scaled(time_on, burst_.scale);
+}
+
+void SamplingBudget::earn(Nanos now) {
+  credit_ = std::min(credit_ + scaled(now - earned_until_, kCpuShare), kMaxCredit);
+  earned_until_ = now;
+}
+
+void SamplingBudget::spend(Nanos cost) {
+  credit_ -= cost;
+  spent_ += cost;
+}
+
+}  // namespace longpole

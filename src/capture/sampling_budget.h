@@ -1,0 +1,56 @@
+// Decides when allocation sampling is on, so that it costs a .NET process less than 1% of a core.
+//
+//   on ▇▇▇······▇▇▇······▇▇▇······     scale 3: each sample stands for three times its bytes
+//
+// A burst's scale is fixed before it starts, and the pause after it is made to fit the time that it really
+// ran. A process that allocates slowly is sampled without a break.
+#pragma once
+
+#include <cstdint>
+
+#include "base/time.h"
+
+namespace longpole {
+
+class SamplingBudget {
+ public:
+  // What the process is thought to spend; docs/performance.md has the measurements.
+  static constexpr Nanos kSampleCost = 5 * kMicrosecond;
+  static constexpr Nanos kFrameCost = 300;
+  static constexpr Nanos kSessionCost = 1500 * kMicrosecond;
+  // Under the promised 1%, since costs are known only a tenth of a second late.
+  static constexpr double kCpuShare = 0.008;
+
+  struct Burst {
+    Nanos length = 0;  // kForever: until is_overspent().
+    double scale = 1;
+  };
+
+  // Times count from the attach, and never go back.
+  [[nodiscard]] Nanos next_start() const { return next_start_; }
+  Burst start(Nanos now);
+  void on_sample(std::size_t frames);
+  // The running burst should stop now.
+  [[nodiscard]] bool is_overspent(Nanos now);
+  void end(Nanos now, Nanos time_on);
+
+  [[nodiscard]] Nanos spent() const { return spent_; }
+  [[nodiscard]] Nanos time_on() const { return time_on_; }
+
+ private:
+  void earn(Nanos now);
+  void spend(Nanos cost);
+
+  Burst burst_;
+  std::uint64_t bursts_ = 0;
+  Nanos started_at_ = 0;
+  Nanos burst_cost_ = 0;
+  double cost_rate_ = 0;  // Of a core, while sampling is on.
+  Nanos next_start_ = 0;
+  Nanos credit_ = 0;
+  Nanos earned_until_ = 0;
+  Nanos spent_ = 0;
+  Nanos time_on_ = 0;
+};
+
+}  // namespace longpole

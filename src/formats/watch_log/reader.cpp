@@ -1,0 +1,137 @@
+#include "formats/watch_log/reader.h"
+
+#include <rapidjson/document.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace longpole::watch_log {
+namespace {
+
+using Value = rapidjson::Value;
+
+// Larger figures are damage, and their sums would overflow.
+constexpr std::uint64_t kMaxNumber = std::uint64_t{1} << 56;
+constexpr std::uint64_t kMaxDuration = 3600 * kSecond;
+
+// A field that is absent or of the wrong type reads as empty.
+class Fields {
+ public:
+  explicit Fields(const Value& object) : object_(object) {}
+
+  [[nodiscard]] std::string_view text(const char* name) const { return text_of(find(name)); }
+  [[nodiscard]] bool truth(const char* name) const { return find(name).IsTrue(); }
+  [[nodiscard]] bool has_number(const char* name) const { return find(name).IsUint64(); }
+  [[nodiscard]] std::uint64_t number(const char* name) const { return number_of(find(name)); }
+  [[nodiscard]] Nanos duration(const char* name) const {
+    return static_cast<Nanos>(std::min(number(name), kMaxDuration));
+  }
+  [[nodiscard]] std::span<const Value> list(const char* name) const {
+    const Value& value = find(name);
+    return value.IsArray() ? std::span(value.Begin(), value.Size()) : std::span<const Value>{};
+  }
+
+  static std::string_view text_of(const Value& value) {
+    return value.IsString() ? std::string_view(value.GetString(), value.GetStringLength()) : "";
+  }
+  static std::uint64_t number_of(const Value& value) {
+    return value.IsUint64() ? std::min(value.GetUint64(), kMaxNumber) : 0;
+  }
+
+ private:
+  [[nodiscard]] const Value& find(const char* name) const {
+    static const Value absent;
+    if (!object_.IsObject()) return absent;
+    const auto member = object_.FindMember(name);
+    return member == object_.MemberEnd() ? absent : member->value;
+  }
+
+  const Value& object_;
+};
+
+bool read_gc(const Fields& fields, Line& line) {
+  line.type = Line::Type::gc;
+  line.reason = fields.text("reason");
+  if (fields.has_number("generation")) line.generation = static_cast<std::uint32_t>(fields.number("generation"));
+  line.is_full = fields.truth("full");
+  line.is_background = fields.truth("background");
+  line.shares_trigger = fields.truth("shares_trigger");
+  line.duration = fields.duration("duration_ns");
+  line.pause = fields.duration("pause_ns");
+  line.heap_bytes = fields.number("heap_bytes");
+  line.bytes = fields.number("allocated_bytes");
+  return fields.has_number("heap_bytes");
+}
+
+void read_allocations(const Fields& fields, Line& line) {
+  line.type = Line::Type::allocations;
+  line.bytes = fields.number("bytes");
+  line.count = fields.number("samples");
+  const auto names = fields.list("types");
+  const auto sizes = fields.list("type_bytes");
+  for (std::size_t at = 0; at < std::min(names.size(), sizes.size()); ++at) {
+    line.types.push_back({Fields::text_of(names[at]), Fields::number_of(sizes[at])});
+  }
+}
+
+}  // namespace
+
+bool starts_log(std::string_view start) {
+  return contains(start, "\"offset_ns\"") && contains(start, "\"runtime\"") && contains(start, "\"type\"");
+}
+
+void Reader::feed(Bytes chunk) {
+  for (std::string_view rest = as_text(chunk); !rest.empty();) {
+    const std::string_view part = rest.substr(0, rest.find('\n'));
+    is_too_long_ = is_too_long_ || text_.size() + part.size() > kMaxLineSize;
+    if (!is_too_long_) text_ += part;
+    if (part.size() == rest.size()) break;
+    end_line();
+    rest.remove_prefix(part.size() + 1);
+  }
+}
+
+void Reader::finish() { end_line(); }
+
+void Reader::end_line() {
+  ++lines_;
+  const bool is_bad = is_too_long_ || (!text_.empty() && !parse());
+  if (is_bad && bad_lines_++ == 0) first_bad_line_ = lines_;
+  text_.clear();
+  is_too_long_ = false;
+}
+
+bool Reader::parse() {
+  rapidjson::Document document;
+  document.ParseInsitu<rapidjson::kParseIterativeFlag>(text_.data());
+  if (document.HasParseError() || !document.IsObject()) return false;
+  const Fields fields(document);
+
+  Line line;
+  const std::string_view type = fields.text("type");
+  if (type == "gc") {
+    if (!read_gc(fields, line)) return false;
+  } else if (type == "allocations") {
+    read_allocations(fields, line);
+  } else if (type == "lost") {
+    line.type = Line::Type::lost;
+    line.count = fields.number("events");
+  } else {
+    return !type.empty();
+  }
+  const auto time = parse_rfc3339(fields.text("time"));
+  if (!time) return false;
+  line.time = *time;
+  line.runtime = fields.text("runtime");
+  line.offset = static_cast<Nanos>(fields.number("offset_ns"));
+  for (const Value& value : fields.list("stack")) {
+    const Fields frame(value);
+    line.stack.push_back(
+        {frame.text("function"), frame.text("file"), static_cast<std::uint32_t>(frame.number("line"))});
+  }
+  on_line_(line);
+  return true;
+}
+
+}  // namespace longpole::watch_log

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "formats/nettrace/reader.h"
+#include "formats/nettrace/sorter.h"
+#include "runtimes/dotnet/event_pass.h"
+
+namespace longpole::dotnet {
+
+// Gives a pass the events of one stream in time order.
+class InOrder : public nettrace::EventSink {
+ public:
+  explicit InOrder(EventPass& pass)
+      : pass_(pass), sorter_([&pass](const nettrace::Event& event) { pass.on_event(event); }) {}
+
+  void begin(const nettrace::TraceHeader& header) override { pass_.begin(header); }
+  [[nodiscard]] bool wants(const nettrace::EventType& type) const override { return pass_.wants(type); }
+  void on_event(const nettrace::Event& event) override { sorter_.add(event); }
+  void on_settled(nettrace::Ticks ticks) override { sorter_.release_through(ticks); }
+
+  // The stream has ended. Returns whether the order was exact.
+  bool finish() {
+    sorter_.release_all();
+    return sorter_.overflows() == 0;
+  }
+
+ private:
+  EventPass& pass_;
+  nettrace::Sorter sorter_;
+};
+
+}  // namespace longpole::dotnet
