@@ -1,8 +1,5 @@
-if(LINK_STATIC)
-  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
-  set(OPENSSL_USE_STATIC_LIBS ON)
-  set(ZLIB_USE_STATIC_LIBS ON)
-endif()
+# Archives are preferred, so that the binary can be copied to a host that has none of these.
+set(CMAKE_FIND_LIBRARY_SUFFIXES .a .so)
 
 find_package(Threads REQUIRED)
 find_package(OpenSSL REQUIRED)
@@ -17,4 +14,3 @@ foreach(header CLI/CLI.hpp fmt/format.h rapidjson/writer.h)
   find_path(${folder} ${header} REQUIRED)
   target_include_directories(header_libraries SYSTEM INTERFACE ${${folder}})
 endforeach()
-target_compile_definitions(header_libraries INTERFACE FMT_HEADER_ONLY) # Debian ships no static fmt.

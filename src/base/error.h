@@ -26,6 +26,8 @@ class UsageError : public Error {
   using Error::Error;
 };
 
-inline std::string describe_errno(int code) { return std::generic_category().message(code); }
+inline std::string describe_errno(int code) {
+  return std::generic_category().message(code);
+}
 
 }  // namespace longpole

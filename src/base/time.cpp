@@ -47,9 +47,13 @@ std::optional<Nanos> Moment::offset(std::optional<WallTime> start) const {
   return value - static_cast<Nanos>(*start);
 }
 
-Nanos monotonic_now() { return now_on<std::chrono::steady_clock>(); }
+Nanos monotonic_now() {
+  return now_on<std::chrono::steady_clock>();
+}
 
-WallTime wall_now() { return WallTime{now_on<std::chrono::system_clock>()}; }
+WallTime wall_now() {
+  return WallTime{now_on<std::chrono::system_clock>()};
+}
 
 std::optional<Nanos> parse_duration(std::string_view text) {
   if (text == "0") return 0;

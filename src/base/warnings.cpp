@@ -16,7 +16,7 @@ WarningDeclaration declaration_of(Warning warning) {
     case Warning::newer_format:
       return {"newer_format", "the trace's format is newer than this longpole knows"};
     case Warning::interrupted:
-      return {"interrupted", "the capture was stopped early, so its last second or so is left out"};
+      return {"interrupted", "reading was stopped early, so the answer covers only what was whole by then"};
     case Warning::fell_behind:
       return {"fell_behind", "disconnected early, because a Go service buffers all trace data not yet read"};
     case Warning::cpu_profiler_unavailable:
@@ -35,6 +35,9 @@ WarningDeclaration declaration_of(Warning warning) {
               "route, not by URL"};
     case Warning::too_many_stacks:
       return {"too_many_stacks", "stacks past the limit on distinct stacks lose their inner frames"};
+    case Warning::too_many_chains:
+      return {"too_many_chains",
+              "waits past the limit on distinct chains keep their cause but not who led to it"};
     case Warning::too_many_open_tasks:
       return {"too_many_open_tasks", "too many tasks never ended, so the oldest count as partial"};
     case Warning::annotations_dropped:

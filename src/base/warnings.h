@@ -23,6 +23,7 @@ enum class Warning : std::uint8_t {
   path_too_complex,
   too_many_endpoints,
   too_many_stacks,
+  too_many_chains,
   too_many_open_tasks,
   annotations_dropped,
   tasks_ignored,

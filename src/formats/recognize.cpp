@@ -93,7 +93,8 @@ std::string describe(Format format, Bytes prefix) {
       return "a Go execution trace mangled into UTF-8 text by a shell or an editor; it cannot be restored";
     case Format::cut_header: return "a Go execution trace cut off inside its header";
     case Format::empty: return "empty";
-    case Format::pprof: return "a pprof profile, not an execution trace: a profile has totals but no requests";
+    case Format::pprof:
+      return "a pprof profile, not an execution trace: a profile has totals but no requests";
     case Format::nettrace: return "a .NET trace, which longpole does not read";
     case Format::html: return quoting("an HTML or XML page");
     case Format::json: return quoting("a JSON document");

@@ -33,6 +33,12 @@ FunctionId StackTable::intern_function(std::string_view name, std::string_view f
   return entry->second;
 }
 
+FunctionId StackTable::find_function(std::string_view name) const {
+  const auto text = text_ids_.find(name);
+  const auto function = text == text_ids_.end() ? function_ids_.end() : function_ids_.find(text->second);
+  return function == function_ids_.end() ? FunctionId::none : function->second;
+}
+
 StackId StackTable::intern(const Frame& frame) {
   if (const auto known = stack_ids_.find(frame); known != stack_ids_.end()) return known->second;
   if (full()) return frame.caller;

@@ -44,6 +44,9 @@ class StackTable {
   // Once the table is full, a new frame is dropped and its caller returned.
   StackId intern(const Frame& frame);
 
+  // None if no stack has it.
+  [[nodiscard]] FunctionId find_function(std::string_view name) const;
+
   [[nodiscard]] bool full() const { return frames_.size() >= kMaxStacks; }
   [[nodiscard]] std::size_t stack_count() const { return frames_.size(); }
   [[nodiscard]] std::size_t function_count() const { return functions_.size(); }
@@ -82,5 +85,10 @@ class StackTable {
   std::vector<StackId> blamed_;
   boost::unordered_flat_map<Frame, StackId, FrameHash> stack_ids_;
 };
+
+// The name of a stack's innermost function, for a row that must have one.
+inline std::string_view function_label(const StackTable& stacks, StackId frame) {
+  return stacks.name(frame).empty() ? "(unknown)" : stacks.name(frame);
+}
 
 }  // namespace longpole

@@ -43,13 +43,18 @@ class EventCursor {
     const std::uint8_t* at = at_;
 #pragma GCC unroll 4
     for (std::size_t i = 0; i < count; ++i) arguments[i] = read_varint_unchecked(at);
-    if (at > end_) [[unlikely]] throw_overrun();
+    if (at > end_) [[unlikely]]
+      throw_overrun();
     at_ = at;
     return arguments;
   }
 
-  [[nodiscard]] Mark mark() const { return at_; }
-  void rewind(Mark mark) { at_ = mark; }
+  [[nodiscard]] Mark mark() const {
+    return at_;
+  }
+  void rewind(Mark mark) {
+    at_ = mark;
+  }
 
  private:
   bool open_next_batch() {
@@ -61,7 +66,9 @@ class EventCursor {
     return true;
   }
 
-  [[noreturn, gnu::noinline]] static void throw_overrun() { throw Damage("an event runs past its batch"); }
+  [[noreturn, gnu::noinline]] static void throw_overrun() {
+    throw Damage("an event runs past its batch");
+  }
 
   const std::uint8_t* at_ = nullptr;
   const std::uint8_t* end_ = nullptr;

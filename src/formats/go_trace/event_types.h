@@ -91,8 +91,8 @@ struct ArgumentSpec {
 };
 
 struct TypeSpec {
-  std::string_view name;   // Empty for a byte that is no record.
-  bool is_timed = false;   // Found in a thread's batches, after a time delta.
+  std::string_view name;  // Empty for a byte that is no record.
+  bool is_timed = false;  // Found in a thread's batches, after a time delta.
   Version since = kOldestVersion;
   std::size_t argument_count = 0;  // Without the time delta.
   std::array<ArgumentSpec, kMaxArguments> arguments{};
@@ -189,7 +189,9 @@ inline constexpr std::array<TypeSpec, 256> kTypeSpecs = [] {
   return specs;
 }();
 
-constexpr const TypeSpec& spec_of(Type type) { return kTypeSpecs[static_cast<std::size_t>(type)]; }
+constexpr const TypeSpec& spec_of(Type type) {
+  return kTypeSpecs[static_cast<std::size_t>(type)];
+}
 
 // Records seen, by type byte.
 using TypeCounts = std::array<std::uint64_t, 256>;

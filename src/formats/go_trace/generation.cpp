@@ -26,7 +26,8 @@ class GenerationDecoder {
 
     // The runtime writes stacks and then strings last, so a cut anywhere leaves one of them short.
     for (const Generation::Frame& frame : out_.frames) {
-      if (!has_string(frame.function) || !has_string(frame.file)) throw Damage("its string table is incomplete");
+      if (!has_string(frame.function) || !has_string(frame.file))
+        throw Damage("its string table is incomplete");
     }
     if (raw_.ending == RawGeneration::Ending::end_of_input && out_.stacks.empty() && events_need_tables()) {
       throw Damage("its tables are missing");
@@ -115,7 +116,9 @@ class GenerationDecoder {
     return id;
   }
 
-  [[nodiscard]] bool has_string(std::uint64_t id) const { return id == 0 || out_.string(id).data() != nullptr; }
+  [[nodiscard]] bool has_string(std::uint64_t id) const {
+    return id == 0 || out_.string(id).data() != nullptr;
+  }
 
   [[nodiscard]] bool events_need_tables() const {
     for (const Generation::Thread& thread : out_.threads) {

@@ -22,7 +22,8 @@ void Reader::finish() {
 }
 
 Nanos Reader::clock() const {
-  const double seconds = static_cast<double>(framer_.ticks_elapsed()) / static_cast<double>(ticks_per_second_);
+  const double seconds =
+      static_cast<double>(framer_.ticks_elapsed()) / static_cast<double>(ticks_per_second_);
   return static_cast<Nanos>(std::min(seconds, 1e9) * kSecond);
 }
 

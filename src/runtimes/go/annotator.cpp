@@ -11,7 +11,9 @@ constexpr std::size_t kMaxTaskNesting = 16;
 
 void Annotator::add(Event<TracedGoroutine> event, const go_trace::Generation& generation) {
   using go_trace::Type;
-  const auto text = [&](std::size_t argument) { return std::string(generation.string(event.arguments[argument])); };
+  const auto text = [&](std::size_t argument) {
+    return std::string(generation.string(event.arguments[argument]));
+  };
   std::uint64_t task = event.arguments[0];
   Annotation annotation{Annotation::Type::region, event.time, kForever, event.self->id, {}, {}};
   switch (event.type) {
@@ -28,7 +30,9 @@ void Annotator::add(Event<TracedGoroutine> event, const go_trace::Generation& ge
       task = open->parent;
       break;
     }
-    case Type::UserLog: annotation = {Annotation::Type::log, event.time, event.time, event.self->id, text(1), text(2)}; break;
+    case Type::UserLog:
+      annotation = {Annotation::Type::log, event.time, event.time, event.self->id, text(1), text(2)};
+      break;
     default: annotation.name = text(1);
   }
 

@@ -21,7 +21,8 @@ class BlockReasons {
   Kind kind(std::uint64_t string_id) {
     if (string_id >= kinds_.size()) return Kind::other;
     std::optional<Kind>& known = kinds_[string_id];
-    if (!known) [[unlikely]] known = classify(generation_->string(string_id));
+    if (!known) [[unlikely]]
+      known = classify(generation_->string(string_id));
     return *known;
   }
 

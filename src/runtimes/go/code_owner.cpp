@@ -10,16 +10,18 @@ namespace {
 
 // "No dot in the first element" is not enough: a module may be called `shop`.
 constexpr std::array<std::string_view, 48> kStandardRoots{
-    "archive", "arena",  "bufio",  "builtin", "bytes",   "cmp",     "compress", "container", "context", "crypto",
-    "database", "debug", "embed",  "encoding", "errors", "expvar",  "flag",     "fmt",       "go",      "hash",
-    "html",    "image",  "index",  "io",      "iter",    "log",     "maps",     "math",      "mime",    "net",
-    "os",      "path",   "plugin", "reflect", "regexp",  "slices",  "sort",     "strconv",   "strings", "structs",
-    "testing", "text",   "time",   "unicode", "unique",  "unsafe",  "vendor",   "weak"};
+    "archive", "arena",   "bufio",    "builtin", "bytes",  "cmp",      "compress", "container",
+    "context", "crypto",  "database", "debug",   "embed",  "encoding", "errors",   "expvar",
+    "flag",    "fmt",     "go",       "hash",    "html",   "image",    "index",    "io",
+    "iter",    "log",     "maps",     "math",    "mime",   "net",      "os",       "path",
+    "plugin",  "reflect", "regexp",   "slices",  "sort",   "strconv",  "strings",  "structs",
+    "testing", "text",    "time",     "unicode", "unique", "unsafe",   "vendor",   "weak"};
 
 // Plumbing that says how a goroutine waits, never why.
 constexpr std::array<std::string_view, 4> kRuntimeRoots{"runtime", "internal", "sync", "syscall"};
 
-constexpr std::array<std::string_view, 4> kDependencyMarks{"@v", "/vendor/", "/usr/share/gocode/", "/pkg/mod/"};
+constexpr std::array<std::string_view, 4> kDependencyMarks{"@v", "/vendor/", "/usr/share/gocode/",
+                                                           "/pkg/mod/"};
 
 // "net/http.(*conn).serve" gives "net"; "go.uber.org/zap.New" gives "go.uber.org".
 std::string_view first_path_element(std::string_view function) {
@@ -37,8 +39,9 @@ Owner guess_owner(std::string_view function, std::string_view file) {
   const bool has_no_package = !contains(function, ".") || contains(root, ":");
   if (has_no_package || std::ranges::count(kRuntimeRoots, root) > 0) return Owner::runtime;
   if (std::ranges::count(kStandardRoots, root) > 0) return Owner::standard_library;
-  const bool is_dependency = file.starts_with("vendor/") ||
-                             std::ranges::any_of(kDependencyMarks, [&](auto mark) { return contains(file, mark); });
+  const bool is_dependency =
+      file.starts_with("vendor/") ||
+      std::ranges::any_of(kDependencyMarks, [&](auto mark) { return contains(file, mark); });
   return is_dependency ? Owner::dependency : Owner::user;
 }
 

@@ -12,8 +12,8 @@ constexpr std::size_t kMaxCatches = 65536;
 }  // namespace
 
 ComputationNamer::Name ComputationNamer::name(const Computation& computation) {
-  const std::uint64_t calls =
-      pack(static_cast<std::uint32_t>(computation.previous_call), static_cast<std::uint32_t>(computation.next_call));
+  const std::uint64_t calls = pack(static_cast<std::uint32_t>(computation.previous_call),
+                                   static_cast<std::uint32_t>(computation.next_call));
   const auto length_class = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(computation.length)));
 
   if (computation.caught != StackId::none) {

@@ -30,7 +30,8 @@ class ComputationNamer {
     StackId before{};
   };
 
-  ComputationNamer(const StackTable& stacks, const StackTraitsTable& traits) : stacks_(stacks), traits_(traits) {}
+  ComputationNamer(const StackTable& stacks, const StackTraitsTable& traits)
+      : stacks_(stacks), traits_(traits) {}
 
   Name name(const Computation& computation);
 

@@ -26,7 +26,8 @@ void CpuUsage::add(const Span& running) {
 
 StackId CpuUsage::hog(Nanos start, Nanos end) const {
   const auto ending_after = [&](Nanos time) {
-    return std::partition_point(runs_.begin(), runs_.end(), [time](const Run& run) { return run.end <= time; });
+    return std::partition_point(runs_.begin(), runs_.end(),
+                                [time](const Run& run) { return run.end <= time; });
   };
   const auto first = ending_after(start);
   const std::ptrdiff_t count = ending_after(end + std::min(end - start, kLongestRun)) - first;
@@ -34,7 +35,8 @@ StackId CpuUsage::hog(Nanos start, Nanos end) const {
   const auto for_each_run = [&](auto visit) {
     for (std::ptrdiff_t i = 0; i < count; i += stride) {
       const Run& run = first[i];
-      const Nanos points = (std::min(run.end, end) >> kGridShift) - (std::max(run.start, start) >> kGridShift);
+      const Nanos points =
+          (std::min(run.end, end) >> kGridShift) - (std::max(run.start, start) >> kGridShift);
       if (points > 0) visit(run, points * stride);
     }
   };
@@ -58,7 +60,8 @@ StackId CpuUsage::hog(Nanos start, Nanos end) const {
     total += points;
     if (run.job != leader) return;
     led += points;
-    const std::uint64_t draw = scramble(static_cast<std::uint64_t>(start + led)) % static_cast<std::uint64_t>(led);
+    const std::uint64_t draw =
+        scramble(static_cast<std::uint64_t>(start + led)) % static_cast<std::uint64_t>(led);
     if (draw < static_cast<std::uint64_t>(points)) drawn = run.stack;
   });
   return 2 * led >= total && 2 * led >= (end - start) >> kGridShift ? drawn : StackId::none;

@@ -15,7 +15,8 @@ class CpuUsage {
   CpuUsage(const StackTable& stacks, const StackTraitsTable& traits) : stacks_(stacks), traits_(traits) {}
 
   [[gnu::always_inline]] void note(const Span& running) {
-    if ((running.start ^ running.end) >> kGridShift != 0) [[unlikely]] add(running);
+    if ((running.start ^ running.end) >> kGridShift != 0) [[unlikely]]
+      add(running);
   }
 
   // A stack of the job that had at least half of the CPU time in the interval, and enough to fill half of

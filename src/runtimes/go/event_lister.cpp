@@ -14,7 +14,8 @@ using go_trace::Meaning;
 
 // The scheduler's replay has already refused any other status.
 constexpr std::array<std::string_view, 5> kGoStatuses{"", "runnable", "running", "syscall", "waiting"};
-constexpr std::array<std::string_view, 5> kProcStatuses{"", "running", "idle", "syscall", "syscall_abandoned"};
+constexpr std::array<std::string_view, 5> kProcStatuses{"", "running", "idle", "syscall",
+                                                        "syscall_abandoned"};
 
 class EventLister : public Observer<ScheduledGoroutine> {
  public:
@@ -57,9 +58,11 @@ class EventLister : public Observer<ScheduledGoroutine> {
                 "Give --since and --until as offsets from the start, such as 2.5s.");
   }
 
-  [[nodiscard]] bool admits(Nanos time, std::uint64_t thread, std::uint64_t goroutine, std::uint64_t target) const {
+  [[nodiscard]] bool admits(Nanos time, std::uint64_t thread, std::uint64_t goroutine,
+                            std::uint64_t target) const {
     return time >= since_ && time <= until_ && (!filter_.thread || filter_.thread == thread) &&
-           (!filter_.goroutine || filter_.goroutine == goroutine || (target != 0 && filter_.goroutine == target));
+           (!filter_.goroutine || filter_.goroutine == goroutine ||
+            (target != 0 && filter_.goroutine == target));
   }
 
   void start_event(std::string_view type, Nanos time, std::uint64_t thread, std::uint64_t goroutine) {

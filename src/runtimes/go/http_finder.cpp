@@ -55,7 +55,8 @@ void HttpFinder::advance(Goroutine& self, Nanos now, const StackTraits& traits, 
 }
 
 void HttpFinder::begin_handling(HttpProgress& progress, Nanos start) {
-  progress = {.start = start, .last_seen = start, .ordinal = progress.ordinal + 1, .serving = Serving::handling};
+  progress = {
+      .start = start, .last_seen = start, .ordinal = progress.ordinal + 1, .serving = Serving::handling};
 }
 
 // The deepest handler wins: the outer ones are middleware.
@@ -72,9 +73,12 @@ void HttpFinder::name(HttpProgress& progress, StackId handler, int depth_offset,
 void HttpFinder::finish(Goroutine& self, Nanos end) {
   HttpProgress& progress = self.http;
   if (progress.serving == Serving::handling) {
-    outlet_.complete(
-        {endpoint_for(progress.handler), {self.id, progress.ordinal}, progress.start, end, progress.named_by_chance},
-        self.last);
+    outlet_.complete({endpoint_for(progress.handler),
+                      {self.id, progress.ordinal},
+                      progress.start,
+                      end,
+                      progress.named_by_chance},
+                     self.last);
   } else {
     abandon(self);
   }
@@ -96,7 +100,8 @@ void HttpFinder::abandon(Goroutine& goroutine) {
 }
 
 EndpointId HttpFinder::endpoint_for(StackId handler) {
-  if (const auto known = endpoint_by_handler_.find(handler); known != endpoint_by_handler_.end()) return known->second;
+  if (const auto known = endpoint_by_handler_.find(handler); known != endpoint_by_handler_.end())
+    return known->second;
   const auto intern = [&](StackId frame) {
     return endpoints_.intern(RequestOrigin::http, frame == StackId::none ? "(unnamed)" : stacks_.name(frame));
   };

@@ -64,7 +64,8 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, Context cont
 // Returns how far back the waker explained.
 Nanos PathWalker::follow(SpanPosition at, const Span& wait, const Link& link, Nanos floor, Context context) {
   const Nanos rejoin = rejoin_time(history_.spans, at, floor);
-  const auto slack = static_cast<Nanos>(static_cast<double>(wait.end - wait.start) * wait.slack / Span::kFullSlack);
+  const auto slack =
+      static_cast<Nanos>(static_cast<double>(wait.end - wait.start) * wait.slack / Span::kFullSlack);
   if (slack + kNotableSlack < wait.end - rejoin && slack < path_.slacks[context.slack]) {
     context.slack = static_cast<std::uint32_t>(path_.slacks.size());
     path_.slacks.push_back(slack);
@@ -97,8 +98,10 @@ Link PathWalker::link_for(const Span& span, StackId next_stack, Context context)
   return link;
 }
 
-void PathWalker::add_with_pauses(const Span& span, const Link& link, Nanos start, Nanos end, Context context) {
-  const bool needs_cpu = span.kind == Kind::running || span.kind == Kind::runnable || span.kind == Kind::gc_assist;
+void PathWalker::add_with_pauses(const Span& span, const Link& link, Nanos start, Nanos end,
+                                 Context context) {
+  const bool needs_cpu =
+      span.kind == Kind::running || span.kind == Kind::runnable || span.kind == Kind::gc_assist;
   for (; !pauses_.empty() && pauses_.back().end > start; pauses_.pop_back()) {
     const Pauses::Pause& pause = pauses_.back();
     if (pause.start < end && (needs_cpu || span.end <= pause.end + kPauseAftermath)) {
@@ -121,7 +124,8 @@ void PathWalker::add_unpaused(const Span& span, const Link& link, Nanos start, N
   if (hog == StackId::none) {
     add(start, end, span.goroutine, context, {link});
   } else {
-    add(start, end, span.goroutine, context, {link, {Role::caused_by, Kind::running, Evidence::sampled, hog}});
+    add(start, end, span.goroutine, context,
+        {link, {Role::caused_by, Kind::running, Evidence::sampled, hog}});
   }
 }
 

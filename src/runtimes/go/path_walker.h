@@ -44,7 +44,8 @@ class PathWalker {
   void add_with_pauses(const Span& span, const Link& link, Nanos start, Nanos end, Context context);
   void add_unpaused(const Span& span, const Link& link, Nanos start, Nanos end, Context context);
   void add_unknown(Nanos start, Nanos end, Context context);
-  void add(Nanos start, Nanos end, std::uint64_t actor, Context context, std::initializer_list<Link> last_links);
+  void add(Nanos start, Nanos end, std::uint64_t actor, Context context,
+           std::initializer_list<Link> last_links);
 
   const History& history_;
   const StackTraitsTable& traits_;

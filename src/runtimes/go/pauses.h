@@ -35,7 +35,8 @@ class Pauses {
   [[nodiscard]] const List& list() const { return list_; }
 
   [[nodiscard]] List::const_iterator first_ending_after(Nanos time) const {
-    return std::partition_point(list_.begin(), list_.end(), [time](const Pause& pause) { return pause.end <= time; });
+    return std::partition_point(list_.begin(), list_.end(),
+                                [time](const Pause& pause) { return pause.end <= time; });
   }
 
  private:

@@ -31,12 +31,13 @@ void RequestOutlet::annotate(RequestId id, const Annotation& annotation) {
 void RequestOutlet::close_annotation(RequestId id, const Annotation& closing) {
   const auto held = annotations_.find({id.subject, id.ordinal});
   if (held == annotations_.end()) return;
-  const auto open = std::find_if(held->second.rbegin(), held->second.rend(), [&](const Annotation& candidate) {
-    if (candidate.end != kForever || candidate.type != closing.type) return false;
-    // A task may end on another goroutine, so it is known by when it began.
-    if (closing.type == Annotation::Type::task) return candidate.start == closing.start;
-    return candidate.actor == closing.actor && candidate.name == closing.name;
-  });
+  const auto open =
+      std::find_if(held->second.rbegin(), held->second.rend(), [&](const Annotation& candidate) {
+        if (candidate.end != kForever || candidate.type != closing.type) return false;
+        // A task may end on another goroutine, so it is known by when it began.
+        if (closing.type == Annotation::Type::task) return candidate.start == closing.start;
+        return candidate.actor == closing.actor && candidate.name == closing.name;
+      });
   if (open != held->second.rend()) open->end = closing.end;
 }
 

@@ -58,7 +58,9 @@ class RequestTracer : public Observer<TracedGoroutine> {
 
       case Type::GoCreate: create(event, stack(1), stack(2), Kind::runnable); break;
       case Type::GoCreateBlocked: create(event, stack(1), stack(2), Kind::channel); break;
-      case Type::GoCreateSyscall: timeline_.create(*event.target, now, nullptr, StackId::none, Kind::syscall); break;
+      case Type::GoCreateSyscall:
+        timeline_.create(*event.target, now, nullptr, StackId::none, Kind::syscall);
+        break;
       case Type::GoDestroy:
       case Type::GoDestroySyscall:
         timeline_.exit(*event.self, now);
@@ -104,18 +106,22 @@ class RequestTracer : public Observer<TracedGoroutine> {
     timeline_.catch_at(*sampled, now, stack);
     // A sample's time is less exact than an event's, so it may name a request but not start or end one.
     const HttpStep step = traits_.of(stack).http;
-    const bool is_open = sampled->http.serving == Serving::handling || sampled->http.serving == Serving::reading;
-    if ((is_open && step == HttpStep::handling) || step == HttpStep::delegated) find_http(*sampled, now, stack, true);
+    const bool is_open =
+        sampled->http.serving == Serving::handling || sampled->http.serving == Serving::reading;
+    if ((is_open && step == HttpStep::handling) || step == HttpStep::delegated)
+      find_http(*sampled, now, stack, true);
   }
 
   // Keeps history only as far back as an open request can reach, and within the budget.
   void on_progress(GoroutineTable<Goroutine>& alive, Nanos now) {
     SpanLog& spans = timeline_.history().spans;
     if (spans.next_position() < next_trim_) return;
-    next_trim_ = spans.next_position() + std::min(4 * (alive.size() + tasks_.open_count()), options_.max_spans / 8);
+    next_trim_ =
+        spans.next_position() + std::min(4 * (alive.size() + tasks_.open_count()), options_.max_spans / 8);
 
     Nanos horizon = std::min(now - kRecognitionDelay, tasks_.earliest_start());
-    alive.for_each([&](const Goroutine& each) { horizon = std::min(horizon, HttpFinder::earliest_start(each)); });
+    alive.for_each(
+        [&](const Goroutine& each) { horizon = std::min(horizon, HttpFinder::earliest_start(each)); });
     spans.drop_ended_before(horizon);
     if (spans.size() <= options_.max_spans) return;
 
@@ -182,13 +188,15 @@ class RequestTracer : public Observer<TracedGoroutine> {
   [[gnu::always_inline]] void annotate(const Event<Goroutine>& event, StackId stack) {
     timeline_.call(*event.self, event.time, stack);
     find_http(*event.self, event.time, stack, false);
-    if (wants_annotations_) [[unlikely]] annotator_.add(event, *generation_);
+    if (wants_annotations_) [[unlikely]]
+      annotator_.add(event, *generation_);
   }
 
   // A collection's last pause is made by a worker, but the cycle was set off by someone's allocation.
   void stop_world(Nanos now, std::string_view reason, StackId stack) {
     const bool ends_collection = reason == "GC mark termination" && collection_trigger_ != StackId::none;
-    timeline_.history().pauses.begin(now, ends_collection ? collection_trigger_ : stack, stacks_.intern_text(reason));
+    timeline_.history().pauses.begin(now, ends_collection ? collection_trigger_ : stack,
+                                     stacks_.intern_text(reason));
   }
 
   TracerOptions options_;

@@ -45,7 +45,8 @@ class SchedulerState {
   void begin_generation() {
     // Counters restart in each generation; a base keeps a stale one from matching.
     sequence_base_ += std::uint64_t{1} << 36;
-    std::erase_if(threads_, [](const auto& entry) { return !entry.second.goroutine && !entry.second.processor; });
+    std::erase_if(threads_,
+                  [](const auto& entry) { return !entry.second.goroutine && !entry.second.processor; });
   }
 
   Thread& thread(std::uint64_t id) { return threads_[id]; }
@@ -146,7 +147,8 @@ class SchedulerState {
   }
 
   [[gnu::always_inline]] static Processor& held_processor(const Event<Goroutine>& event, Thread& thread) {
-    if (thread.processor == nullptr) [[unlikely]] fail(event.type, "on a thread without a processor");
+    if (thread.processor == nullptr) [[unlikely]]
+      fail(event.type, "on a thread without a processor");
     return *thread.processor;
   }
 
@@ -202,13 +204,15 @@ class SchedulerState {
   // The processor, if `sequence` is its next.
   Processor* processor_at(std::uint64_t id, std::uint64_t sequence) {
     const auto entry = processors_.find(id);
-    const bool is_next = entry != processors_.end() && entry->second.sequence + 1 == sequence_base_ + sequence;
+    const bool is_next =
+        entry != processors_.end() && entry->second.sequence + 1 == sequence_base_ + sequence;
     return is_next ? &entry->second : nullptr;
   }
 
   bool start_processor(Thread& thread, std::uint64_t id, std::uint64_t sequence) {
     Processor* processor = processor_at(id, sequence);
-    if (processor == nullptr || processor->status != ProcStatus::idle || thread.processor != nullptr) return false;
+    if (processor == nullptr || processor->status != ProcStatus::idle || thread.processor != nullptr)
+      return false;
     *processor = {processor->sequence + 1, ProcStatus::running};
     thread.processor = processor;
     return true;
@@ -222,7 +226,8 @@ class SchedulerState {
   bool steal_processor(std::uint64_t id, std::uint64_t sequence, std::uint64_t victim) {
     Processor* processor = processor_at(id, sequence);
     if (processor == nullptr) return false;
-    if (processor->status != ProcStatus::syscall && processor->status != ProcStatus::syscall_abandoned) return false;
+    if (processor->status != ProcStatus::syscall && processor->status != ProcStatus::syscall_abandoned)
+      return false;
     if (processor->status == ProcStatus::syscall) thread(victim).processor = nullptr;
     *processor = {processor->sequence + 1, ProcStatus::idle};
     return true;

@@ -97,7 +97,8 @@ class Sequencer final : public TracePass {
   void run(std::size_t events) {
     for (std::size_t place = 0; events > 0 && !queue_.empty();) {
       Stream* stream = queue_[place];
-      if (stream->cursor.ticks() > next_sample_ticks_) [[unlikely]] emit_samples_before(stream->cursor.ticks());
+      if (stream->cursor.ticks() > next_sample_ticks_) [[unlikely]]
+        emit_samples_before(stream->cursor.ticks());
       if (!dispatch(*stream)) [[unlikely]] {
         if (++place == queue_.size()) throw go_trace::Damage("its events fit no possible order");
         continue;
@@ -143,7 +144,8 @@ class Sequencer final : public TracePass {
     const Type type = stream.cursor.type();
     const go_trace::TypeSpec& spec = go_trace::spec_of(type);
     if (!spec.is_timed || spec.since > version_) {
-      throw go_trace::Damage(fmt::format("event type {} is not in the 1.{} format", index_of(type), version_));
+      throw go_trace::Damage(
+          fmt::format("event type {} is not in the 1.{} format", index_of(type), version_));
     }
     return step(stream, type);
   }
@@ -167,7 +169,8 @@ class Sequencer final : public TracePass {
   [[gnu::noinline]] void emit_samples_before(std::uint64_t ticks) {
     for (; !samples_.empty() && samples_.front().ticks < ticks; samples_ = samples_.subspan(1)) {
       const auto& sample = samples_.front();
-      observer_.on_sample(sample, clock_.advance_to(sample.ticks), state_.goroutines().find(sample.goroutine));
+      observer_.on_sample(sample, clock_.advance_to(sample.ticks),
+                          state_.goroutines().find(sample.goroutine));
     }
     next_sample_ticks_ = samples_.empty() ? kNever : samples_.front().ticks;
   }

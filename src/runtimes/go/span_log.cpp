@@ -30,10 +30,12 @@ void SpanLog::drop_older_half(std::span<const SpanPosition> latest, Nanos horizo
       std::clamp(size() / (latest.size() + 1), kMinVisitsPerGoroutine, kMaxVisitsPerGoroutine);
 
   boost::unordered_flat_map<SpanPosition, Span> rescued;
-  std::deque<std::pair<SpanPosition, Nanos>> trails;  // Breadth first, so that one waker cannot use up the visits.
+  std::deque<std::pair<SpanPosition, Nanos>>
+      trails;  // Breadth first, so that one waker cannot use up the visits.
   for (const SpanPosition start : latest) {
     trails.assign(1, {start, horizon});
-    for (std::size_t visits = 0; visits < visits_each && !trails.empty() && rescued.size() < kMaxRescued; ++visits) {
+    for (std::size_t visits = 0; visits < visits_each && !trails.empty() && rescued.size() < kMaxRescued;
+         ++visits) {
       const auto [position, floor] = trails.front();
       trails.pop_front();
       const Span* span = find(position);

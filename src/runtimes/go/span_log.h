@@ -59,13 +59,15 @@ class SpanLog {
 
   [[gnu::always_inline]] Span& append() {
     const std::size_t slot = next_++ % kChunkSize;
-    if (slot == 0) [[unlikely]] add_chunk();
+    if (slot == 0) [[unlikely]]
+      add_chunk();
     return (*newest_)[slot];
   }
 
   // Null if it was dropped.
   [[nodiscard]] const Span* find(SpanPosition position) const {
-    if (position < first_ || position == kNoSpan) [[unlikely]] return find_rescued(position);
+    if (position < first_ || position == kNoSpan) [[unlikely]]
+      return find_rescued(position);
     return &(*chunks_[(position - first_) / kChunkSize])[position % kChunkSize];
   }
 

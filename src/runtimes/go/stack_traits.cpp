@@ -32,10 +32,12 @@ bool is_not_a_request(std::string_view function) {
 }
 
 Kind wait_in(std::string_view function) {
-  if (function.starts_with("internal/poll.(*FD).") || function == "runtime.netpollblock") return Kind::network;
+  if (function.starts_with("internal/poll.(*FD).") || function == "runtime.netpollblock")
+    return Kind::network;
   if (function == "time.Sleep") return Kind::sleep;
   if (function.starts_with("runtime.chan") || function == "runtime.selectgo") return Kind::channel;
-  if (function.starts_with("sync.") && (function.ends_with("Lock") || function.ends_with("Wait"))) return Kind::lock;
+  if (function.starts_with("sync.") && (function.ends_with("Lock") || function.ends_with("Wait")))
+    return Kind::lock;
   return Kind::other;
 }
 
@@ -81,7 +83,8 @@ bool StackTraitsTable::is_handler(StackId stack) const {
   const StackId caller = stacks_.caller(stack);
   const Owner owner = stacks_.owner(stack);
   if (owner < Owner::dependency && !function.starts_with("net/http/pprof.")) return false;
-  if (function.ends_with(".ServeHTTP") || stacks_.name(caller).ends_with("HandlerFunc.ServeHTTP")) return true;
+  if (function.ends_with(".ServeHTTP") || stacks_.name(caller).ends_with("HandlerFunc.ServeHTTP"))
+    return true;
   // A framework with its own handler type calls the user's code with no ServeHTTP between.
   const StackId outer = of(caller).handler;
   return owner == Owner::user && outer != StackId::none && stacks_.owner(outer) == Owner::dependency;

@@ -17,7 +17,7 @@ enum class HttpStep : std::uint8_t {
   dispatching,  // The headers are in, and the handler is next.
   handling,
   finishing,
-  delegated,    // http.TimeoutHandler runs the handler on a goroutine of its own.
+  delegated,      // http.TimeoutHandler runs the handler on a goroutine of its own.
   not_a_request,  // A capture in progress, or a connection that switched to HTTP/2.
 };
 

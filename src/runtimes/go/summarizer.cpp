@@ -23,7 +23,8 @@ class Summarizer : public Observer<CountedGoroutine> {
 
   void begin_generation(const go_trace::Generation& generation, const TraceClock& /*clock*/) {
     generation_ = &generation;
-    for (std::size_t type = 0; type < counts_.size(); ++type) counts_[type] += generation.structural_counts[type];
+    for (std::size_t type = 0; type < counts_.size(); ++type)
+      counts_[type] += generation.structural_counts[type];
   }
 
   [[gnu::always_inline]] void on_event(const Event<Goroutine>& event) {
@@ -53,9 +54,9 @@ class Summarizer : public Observer<CountedGoroutine> {
 
   void begin_task(std::uint64_t id, std::uint64_t name, Nanos now) {
     if (open_tasks_.size() == kMaxOpenTasks) {
- open_tasks_.clear();
- warnings_.add(Warning::too_many_open_tasks);
- }
+      open_tasks_.clear();
+      warnings_.add(Warning::too_many_open_tasks);
+    }
     open_tasks_[id] = {now, std::string(generation_->string(name))};
   }
 
@@ -79,6 +80,8 @@ class Summarizer : public Observer<CountedGoroutine> {
 
 }  // namespace
 
-std::unique_ptr<TracePass> summarize(TraceInfo& info, Warnings& warnings) { return std::make_unique<Sequencer<Summarizer>>(info, warnings); }
+std::unique_ptr<TracePass> summarize(TraceInfo& info, Warnings& warnings) {
+  return std::make_unique<Sequencer<Summarizer>>(info, warnings);
+}
 
 }  // namespace longpole::go

@@ -14,7 +14,8 @@ void Symbols::load(const go_trace::Generation& generation) {
     if (is_new) {
       const std::string_view function = generation.string(frame.function);
       const std::string_view file = generation.string(frame.file);
-      entry->second = {table_.intern_function(function, file, guess_owner(function, file)), table_.intern_text(file)};
+      entry->second = {table_.intern_function(function, file, guess_owner(function, file)),
+                       table_.intern_text(file)};
     }
     return entry->second;
   };

@@ -16,7 +16,9 @@ class Symbols {
 
   void load(const go_trace::Generation& generation);
 
-  [[nodiscard]] StackId stack(std::uint64_t id) const { return id < stacks_.size() ? stacks_[id] : StackId::none; }
+  [[nodiscard]] StackId stack(std::uint64_t id) const {
+    return id < stacks_.size() ? stacks_[id] : StackId::none;
+  }
 
  private:
   StackTable& table_;

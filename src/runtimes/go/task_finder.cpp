@@ -12,7 +12,8 @@ constexpr std::size_t kMaxOpenTasks = 400'000;
 
 void TaskFinder::begin(std::uint64_t id, std::uint64_t parent, std::string_view name, Nanos now) {
   if (open_.size() == kMaxOpenTasks) abandon_older_half();
-  const EndpointId endpoint = endpoints_.intern(parent == 0 ? RequestOrigin::task : RequestOrigin::subtask, name);
+  const EndpointId endpoint =
+      endpoints_.intern(parent == 0 ? RequestOrigin::task : RequestOrigin::subtask, name);
   if (parent != 0) endpoints_.note_parent(endpoint, parent);
   open_[id] = {now, parent, endpoint};
 }

@@ -44,7 +44,8 @@ void Timeline::end_assist(Goroutine& self, Nanos now) {
 void Timeline::limit_to_runner_up(Span& wait, const Goroutine& waiter) const {
   if (!traits_.of(wait.stack).is_wait_group) return;
   const double alone = static_cast<double>(wait.end - waiter.last_child_exit);
-  wait.slack = static_cast<std::uint16_t>(alone / static_cast<double>(wait.end - wait.start) * Span::kFullSlack);
+  wait.slack =
+      static_cast<std::uint16_t>(alone / static_cast<double>(wait.end - wait.start) * Span::kFullSlack);
 }
 
 }  // namespace longpole::go

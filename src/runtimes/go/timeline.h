@@ -46,7 +46,9 @@ class Timeline {
     if (stack != StackId::none) self.caught = stack;
     self.computed += now - self.since;
     const bool is_caught = self.caught != StackId::none;
-    close_running(self, now, {is_caught ? self.caught : self.last_call, is_caught ? Evidence::sampled : Evidence::next_event});
+    close_running(
+        self, now,
+        {is_caught ? self.caught : self.last_call, is_caught ? Evidence::sampled : Evidence::next_event});
   }
 
   // Follows call() or catch_at().
@@ -78,7 +80,8 @@ class Timeline {
   }
 
   // The creator, if there is one, has just had its call().
-  [[gnu::always_inline]] void create(Goroutine& child, Nanos now, Goroutine* creator, StackId entry, Kind kind) {
+  [[gnu::always_inline]] void create(Goroutine& child, Nanos now, Goroutine* creator, StackId entry,
+                                     Kind kind) {
     if (creator != nullptr) {
       child.last = creator->last;
       child.creator_slot = creator;

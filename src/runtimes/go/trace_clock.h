@@ -38,7 +38,8 @@ class TraceClock {
   static constexpr Nanos kLatest = Nanos{1} << 56;
 
   [[nodiscard]] Nanos convert(std::uint64_t ticks) const {
-    const double elapsed = static_cast<double>(static_cast<std::int64_t>(ticks - base_ticks_)) * nanos_per_tick_;
+    const double elapsed =
+        static_cast<double>(static_cast<std::int64_t>(ticks - base_ticks_)) * nanos_per_tick_;
     return base_ + static_cast<Nanos>(std::max(std::min(elapsed, kLongestGeneration), -kLongestGeneration));
   }
 

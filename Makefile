@@ -1,0 +1,45 @@
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+# Passed to CMake: `make CMAKE_FLAGS=-DLONGPOLE_STATIC=ON` links a binary that runs on any Linux.
+CMAKE_FLAGS ?=
+
+.PHONY: all install demo test unit sanitize accuracy bench lint clean configure build-deps test-deps
+
+all: configure
+	@cmake --build build --parallel $(JOBS) --target longpole
+
+configure:
+	@scripts/configure.sh build $(CMAKE_FLAGS)
+
+install: all
+	install -D -m 755 build/longpole $(DESTDIR)$(PREFIX)/bin/longpole
+
+build-deps test-deps:
+	@scripts/install-deps.sh $(@:-deps=)
+
+demo: build-deps
+	@$(MAKE) --no-print-directory all
+	@echo
+	build/longpole latency examples/shop/shop.trace
+
+unit: test-deps
+	@scripts/unit-tests.sh build $(CMAKE_FLAGS)
+
+test: unit
+	@scripts/live-tests.sh
+
+sanitize: test-deps
+	@scripts/unit-tests.sh build/sanitize -DLONGPOLE_SANITIZE=ON $(CMAKE_FLAGS)
+
+accuracy: unit
+	@scripts/live-tests.sh accuracy
+
+bench: test-deps
+	@$(MAKE) --no-print-directory all
+	@scripts/bench.sh
+
+lint: test-deps
+	@scripts/lint.sh
+
+clean:
+	rm -rf build

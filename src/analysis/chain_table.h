@@ -1,0 +1,44 @@
+// Interned chains, so that a request's summary is a few integers.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "base/warnings.h"
+#include "model/path.h"
+
+namespace longpole {
+
+enum class ChainId : std::uint32_t {};
+
+class ChainTable {
+ public:
+  static constexpr std::size_t kMaxChains = 100'000;
+
+  ChainTable(const StackTable& stacks, Warnings& warnings) : stacks_(stacks), warnings_(warnings) {}
+
+  // Past the limit, a new chain keeps only its kind and its site.
+  ChainId intern(Chain chain);
+
+  [[nodiscard]] Chain operator[](ChainId id) const { return chains_[index_of(id)]; }
+  [[nodiscard]] const StackTable& stacks() const { return stacks_; }
+
+ private:
+  struct Hash {
+    std::size_t operator()(Chain chain) const;
+  };
+  struct Equal {
+    bool operator()(Chain left, Chain right) const;
+  };
+
+  ChainId add(Chain chain);
+
+  const StackTable& stacks_;
+  Warnings& warnings_;
+  std::deque<std::vector<Link>> chains_;
+  boost::unordered_flat_map<Chain, ChainId, Hash, Equal> ids_;
+};
+
+}  // namespace longpole

@@ -1,0 +1,33 @@
+#include "analysis/request_picker.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace longpole {
+
+bool RequestPicker::offer(const Request& request) {
+  const auto [longest, is_first] = longest_.try_emplace(request.endpoint, request.duration());
+  const bool is_longest = is_first || request.duration() > longest->second;
+  if (is_longest) longest->second = request.duration();
+  return wanted_ ? request.id == *wanted_ : is_longest;
+}
+
+void RequestPicker::take(const Request& request, const Path& path, std::vector<Annotation> annotations) {
+  candidates_[request.endpoint] = {request, {}, path, std::move(annotations)};
+}
+
+std::optional<RequestDetail> RequestPicker::pick(const RequestCatalog& catalog,
+                                                 const std::optional<std::string>& only) const {
+  const RequestDetail* best = nullptr;
+  for (const auto& [id, candidate] : candidates_) {
+    const Endpoint& endpoint = catalog.endpoints[index_of(id)];
+    if ((!wanted_ && !endpoint.listed) || (only && endpoint.name != *only)) continue;
+    if (best == nullptr || candidate.request.duration() > best->request.duration()) best = &candidate;
+  }
+  if (best == nullptr) return std::nullopt;
+  RequestDetail detail = *best;
+  detail.endpoint = catalog.endpoints[index_of(detail.request.endpoint)].name;
+  return detail;
+}
+
+}  // namespace longpole

@@ -1,0 +1,21 @@
+// Explains one endpoint: what its slowest requests do that its typical ones don't.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "analysis/call_tree.h"
+#include "analysis/latency_collector.h"
+#include "analysis/latency_report.h"
+
+namespace longpole {
+
+// With fewer, p99 is just the slowest request.
+inline constexpr std::uint64_t kEnoughRequests = 100;
+
+// The requests of `baseline` are pooled with the endpoint's own for ranking, but not counted as its own.
+EndpointLatency explain_tail(std::string name, const EndpointRecord& own,
+                             std::span<const EndpointRecord* const> baseline, const ChainTable& chains,
+                             const FunctionSet& helpers);
+
+}  // namespace longpole

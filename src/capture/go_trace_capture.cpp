@@ -1,0 +1,74 @@
+#include "capture/go_trace_capture.h"
+
+#include <fmt/format.h>
+
+#include "base/error.h"
+#include "formats/go_trace/reader.h"
+
+namespace longpole {
+namespace {
+
+constexpr const char* kHowToGetATrace =
+    "Let longpole fetch one: longpole latency HOST:6060 --save app.trace\n"
+    "Or save one unchanged: curl -o app.trace 'http://HOST:6060/debug/pprof/trace?seconds=10'";
+
+[[noreturn]] void explain_nothing_read(const Input& input, const go_trace::Reader& reader) {
+  const Warnings& warnings = input.warnings();
+  const std::string& damage = reader.first_damage();
+  if (reader.version() > go_trace::kNewestVersion) {
+    throw Error(
+        fmt::format("{} is in the Go 1.{} trace format, and could not be read as 1.{}, the newest that this "
+                    "longpole knows{}",
+                    input.name(), reader.version(), go_trace::kNewestVersion,
+                    damage.empty() ? "" : " (" + damage + ")"),
+        "Upgrade longpole.");
+  }
+  if (!damage.empty()) {
+    throw Error(fmt::format("{} is a damaged Go trace: {}", input.name(), damage),
+                std::string("If it passed through a text tool or a terminal, copy it again as binary.\n") +
+                    kHowToGetATrace);
+  }
+  if (warnings.has(Warning::interrupted)) {
+    throw Error("stopped before the trace's first generation was whole", "Let it run for a few seconds.");
+  }
+  if (warnings.has(Warning::fell_behind)) {
+    throw Error(fmt::format("disconnected from {} before the first generation was whole", input.name()),
+                "Run longpole closer to the service, on a link that can carry its trace.");
+  }
+  throw Error(
+      fmt::format("the trace from {} is cut short before the end of its first generation", input.name()),
+      input.is_live() ? "Check that the service is still running." : kHowToGetATrace);
+}
+
+}  // namespace
+
+TraceExtent read_go_trace(Input& input, go::TracePass& pass) {
+  if (input.format() != Format::go_trace) input.refuse(kHowToGetATrace);
+  Warnings& warnings = input.warnings();
+  go_trace::Reader reader(pass, warnings);
+  while (!reader.lost_framing()) {
+    const Bytes chunk = input.next();
+    if (chunk.empty()) break;
+    reader.feed(chunk);
+    input.note_clock(reader.clock());
+  }
+  reader.finish();
+  if (reader.generations() == 0) explain_nothing_read(input, reader);
+  input.keep(reader.whole_bytes());
+  pass.finish();
+
+  const bool is_explained = warnings.has(Warning::truncated) || warnings.has(Warning::interrupted) ||
+                            warnings.has(Warning::fell_behind);
+  if (reader.truncated() && !is_explained) {
+    warnings.add(Warning::truncated, fmt::format("the first {}", format_duration(pass.clock().now())));
+  }
+  return {.version = fmt::format("1.{}", reader.version()),
+          .duration = pass.clock().now(),
+          .start = pass.clock().start(),
+          .bytes = input.bytes_read(),
+          .generations = reader.generations(),
+          .cpu_samples = pass.cpu_samples(),
+          .truncated = reader.truncated() || reader.lost_framing() || warnings.has(Warning::truncated)};
+}
+
+}  // namespace longpole

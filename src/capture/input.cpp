@@ -1,0 +1,68 @@
+#include "capture/input.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "sources/decompression.h"
+#include "sources/file_source.h"
+#include "sources/go_trace_stream.h"
+
+namespace longpole {
+
+Input::Input(const SourceOptions& options, CaptureContext context)
+    : context_(std::move(context)), copy_(context_.warnings) {
+  const std::optional<GoEndpoint> endpoint = go_endpoint_of(options);
+  is_live_ = endpoint.has_value();
+  if (!options.save.empty()) {
+    copy_.save_as(options.save);
+  } else if (is_live_ && options.keep_in_cache) {
+    copy_.keep_in_cache(".trace");
+  }
+
+  std::unique_ptr<ByteSource> bytes;
+  if (endpoint) {
+    name_ = endpoint->base.authority();
+    const GoTraceRequest request{endpoint->duration.value_or(kDefaultDuration), options.with_cpu_profiler};
+    bytes = stream_go_trace(*endpoint, request, context_.stop, warnings());
+  } else {
+    name_ = options.source == "-" ? "standard input" : options.source;
+    file_ = options.source;
+    bytes = open_file(options.source, context_.stop, warnings());
+  }
+  source_ = std::make_unique<PeekedSource>(decompressed(std::move(bytes), warnings()), kRecognizedPrefix);
+  format_ = recognize(source_->start());
+}
+
+Bytes Input::next() {
+  const Bytes chunk = source_->next();
+  copy_.write(chunk);
+  bytes_read_ += chunk.size();
+  context_.on_progress(bytes_read_);
+  return chunk;
+}
+
+void Input::keep(std::uint64_t whole_bytes) {
+  source_.reset();
+  std::string copy = copy_.commit(is_live_ ? whole_bytes : SavedCopy::kAllBytes);
+  if (!copy.empty() && (is_live_ || file_ == "-")) file_ = std::move(copy);
+}
+
+void Input::refuse(const std::string& how_to_get_one) const {
+  if (format_ == Format::empty && warnings().has(Warning::interrupted)) {
+    throw Error(fmt::format("stopped before {} sent anything", name_), "Let it run for a few seconds.");
+  }
+  const std::string subject = is_live_ ? "the answer from " + name_ : name_;
+  std::string next_step = how_to_get_one;
+  if (format_ == Format::archive) next_step = "Unpack it with tar xf or unzip, and name the trace inside.";
+  if (format_ == Format::legacy_go_trace) next_step = "Build the service with Go 1.22 or later.";
+  if (is_live_ && (format_ == Format::html || format_ == Format::json || format_ == Format::text)) {
+    next_step =
+        "Something other than net/http/pprof answered, perhaps a login page or a catch-all route. Check the "
+        "port "
+        "and the path prefix, or pass credentials with --header.";
+  }
+  throw Error(fmt::format("{} is {}", subject, describe(format_, source_->start())), next_step);
+}
+
+}  // namespace longpole

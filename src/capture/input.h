@@ -1,0 +1,50 @@
+// An open source: recognised by content, through any compression, and copied as it is read.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "capture/saved_copy.h"
+#include "capture/source_options.h"
+#include "formats/recognize.h"
+#include "sources/byte_source.h"
+
+namespace longpole {
+
+class Input {
+ public:
+  // Throws Error.
+  Input(const SourceOptions& options, CaptureContext context);
+
+  [[nodiscard]] Format format() const { return format_; }
+  [[nodiscard]] bool is_live() const { return is_live_; }
+  // For messages.
+  [[nodiscard]] const std::string& name() const { return name_; }
+  // What to give a later command to read the same bytes; empty if they are gone.
+  [[nodiscard]] const std::string& file() const { return file_; }
+  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
+  [[nodiscard]] Warnings& warnings() const { return context_.warnings; }
+
+  // Empty at the end.
+  Bytes next();
+  void note_clock(Nanos covered) { source_->note_clock(covered); }
+
+  // Lets go of the source, and keeps the copy if one was asked for. A live one is cut to `whole_bytes`.
+  void keep(std::uint64_t whole_bytes = SavedCopy::kAllBytes);
+
+  // Throws the Error that says what the input is, and `how_to_get_one` of the right kind.
+  [[noreturn]] void refuse(const std::string& how_to_get_one) const;
+
+ private:
+  CaptureContext context_;
+  std::string name_;
+  std::string file_;
+  bool is_live_ = false;
+  SavedCopy copy_;
+  std::unique_ptr<PeekedSource> source_;
+  Format format_ = Format::unknown;
+  std::uint64_t bytes_read_ = 0;
+};
+
+}  // namespace longpole

@@ -1,0 +1,47 @@
+#include "capture/saved_copy.h"
+
+#include "sources/capture_cache.h"
+
+namespace longpole {
+
+void SavedCopy::keep_in_cache(std::string_view extension) {
+  is_cached_ = true;
+  try {
+    file_.emplace(new_cache_path(extension));
+  } catch (const Error& error) {
+    give_up(error.what());
+  }
+}
+
+void SavedCopy::write(Bytes bytes) {
+  if (!file_) return;
+  if (is_cached_ && file_->size() + bytes.size() > kMaxCacheBytes) {
+    give_up("it is larger than the cache; use --save FILE");
+    return;
+  }
+  try {
+    file_->write(bytes);
+  } catch (const Error& error) {
+    give_up(error.what());
+  }
+}
+
+std::string SavedCopy::commit(std::uint64_t size) {
+  if (!file_) return {};
+  try {
+    file_->shorten_to(size);
+    file_->commit();
+  } catch (const Error& error) {
+    give_up(error.what());
+    return {};
+  }
+  if (is_cached_) prune_cache(file_->path());
+  return file_->is_regular() ? file_->path().string() : "";
+}
+
+void SavedCopy::give_up(std::string_view why) {
+  warnings_.add(Warning::save_failed, why);
+  file_.reset();
+}
+
+}  // namespace longpole

@@ -1,0 +1,39 @@
+// Where to read from, as the user said it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "base/stop_flag.h"
+#include "base/time.h"
+#include "base/warnings.h"
+#include "net/http_client.h"
+#include "sources/go_endpoint.h"
+
+namespace longpole {
+
+inline constexpr Nanos kDefaultDuration = 10 * kSecond;
+
+struct SourceOptions {
+  std::string source;  // A file, "-", or a target.
+  std::optional<Nanos> duration;
+  HttpSettings http;
+  std::string save;
+  bool with_cpu_profiler = false;
+  bool keep_in_cache = false;  // For a live source that is not saved.
+};
+
+// The target that the source names, if it is a Go service. A file of that name wins. Throws UsageError.
+std::optional<GoEndpoint> go_endpoint_of(const SourceOptions& options);
+
+// What a capture shares with the command that runs it.
+struct CaptureContext {
+  const StopFlag& stop;
+  Warnings& warnings;
+  // Told now and then how many bytes have been read.
+  std::function<void(std::uint64_t)> on_progress = [](std::uint64_t /*bytes*/) {};
+};
+
+}  // namespace longpole

@@ -1,0 +1,33 @@
+// A command as data, so that only one file needs the parsing library.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/warnings.h"
+
+namespace longpole {
+
+struct Option {
+  std::string name;        // "--save", or without dashes for the one argument that is required.
+  std::string value_name;  // Empty for a switch.
+  std::string help;
+  // Called for each use. Throws UsageError.
+  std::function<void(const std::string&)> set;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string examples;
+  std::vector<Option> options;
+  // Returns the exit code, or throws Error. Either way, the warnings are printed afterwards.
+  std::function<int(Warnings&)> run;
+};
+
+Command latency_command();
+Command info_command();
+Command events_command();
+
+}  // namespace longpole

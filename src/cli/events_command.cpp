@@ -1,0 +1,62 @@
+#include <memory>
+
+#include "capture/go_trace_capture.h"
+#include "cli/command.h"
+#include "cli/console.h"
+#include "cli/options.h"
+#include "output/event_lines.h"
+#include "runtimes/go/event_lister.h"
+
+namespace longpole {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  longpole events app.trace --goroutine 42 | less
+  longpole events app.trace --since 2.5s --until 2.6s --no-stacks)";
+
+struct Arguments {
+  SourceOptions source;
+  EventFilter filter;
+  bool without_stacks = false;
+  bool json = false;
+};
+
+int run(const Arguments& arguments, Warnings& warnings) {
+  const auto& since = arguments.filter.since;
+  const auto& until = arguments.filter.until;
+  if (since && until && since->is_wall_time == until->is_wall_time && since->value > until->value) {
+    throw UsageError("--since is later than --until", "Swap them.");
+  }
+  StackTable stacks;
+  const TextStyle style = output_style();
+  const auto print_event = [&](const ListedEvent& event) {
+    print(arguments.json ? event_json(event, stacks, !arguments.without_stacks)
+                         : event_text(event, stacks, !arguments.without_stacks, style));
+  };
+  // Events are printed as they are read, so Ctrl+C has nothing to wait for.
+  const StopFlag never;
+  Input input(arguments.source, {never, warnings});
+  read_go_trace(input, *go::list_events(arguments.filter, stacks, print_event, warnings));
+  if (arguments.json && !warnings.entries().empty()) print(warnings_json(warnings));
+  return 0;
+}
+
+}  // namespace
+
+Command events_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  EventFilter& filter = arguments->filter;
+  return {"events",
+          "List a trace's events in order, with their stacks",
+          kExamples,
+          {file_argument(arguments->source),
+           id_option("--goroutine", "Only events by this goroutine, or that act on it", filter.goroutine),
+           id_option("--thread", "Only events on this thread", filter.thread),
+           moment_option("--since", "From this offset (2.5s) or RFC 3339 time", filter.since),
+           moment_option("--until", "Up to this offset or time", filter.until),
+           switch_option("--no-stacks", "Leave out the stacks", arguments->without_stacks),
+           json_option(arguments->json)},
+          [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
+}
+
+}  // namespace longpole

@@ -1,0 +1,47 @@
+#include <memory>
+
+#include "capture/go_trace_capture.h"
+#include "cli/command.h"
+#include "cli/options.h"
+#include "cli/reading.h"
+#include "output/go_trace_info.h"
+#include "runtimes/go/summarizer.h"
+
+namespace longpole {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  longpole info app.trace
+  longpole info app.trace.gz --json)";
+
+struct Arguments {
+  SourceOptions source;
+  bool json = false;
+};
+
+std::string describe_go_trace(Input& input, const Arguments& arguments) {
+  TraceInfo info;
+  const TraceExtent extent = read_go_trace(input, *go::summarize(info, input.warnings()));
+  info.extent = extent;
+  return arguments.json ? go_trace_info_json(info, input.warnings())
+                        : go_trace_info_text(info, input.name(), output_style());
+}
+
+int run(const Arguments& arguments, Warnings& warnings) {
+  print(read_source(arguments.source, warnings,
+                    [&](Input& input) { return describe_go_trace(input, arguments); }));
+  return 0;
+}
+
+}  // namespace
+
+Command info_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  return {"info",
+          "Say what a file is, and count what it holds",
+          kExamples,
+          {file_argument(arguments->source), json_option(arguments->json)},
+          [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
+}
+
+}  // namespace longpole

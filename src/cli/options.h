@@ -1,0 +1,28 @@
+// The options that several commands take. Each writes into a variable that must outlive it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "capture/source_options.h"
+#include "cli/command.h"
+
+namespace longpole {
+
+Option switch_option(std::string name, std::string help, bool& value);
+Option text_option(std::string name, std::string value_name, std::string help, std::string& value);
+Option duration_option(std::string name, std::string help, std::optional<Nanos>& value);
+Option moment_option(std::string name, std::string help, std::optional<Moment>& value);
+Option id_option(std::string name, std::string help, std::optional<std::uint64_t>& value);
+
+Option json_option(bool& value);
+Option app_option(std::vector<std::string>& prefixes);
+// The argument of a command that reads no live target.
+Option file_argument(SourceOptions& source);
+// --duration, --save, --header and --ca-file.
+void add_live_options(std::vector<Option>& options, SourceOptions& source);
+
+}  // namespace longpole

@@ -1,0 +1,257 @@
+#include "net/http_client.h"
+
+#include <fmt/format.h>
+#include <openssl/evp.h>
+
+#include <algorithm>
+#include <boost/asio/connect.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ssl.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/buffer_body.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <chrono>
+#include <filesystem>
+#include <limits>
+#include <optional>
+#include <utility>
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+namespace longpole {
+namespace {
+
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using Tcp = asio::ip::tcp;
+using ErrorCode = boost::system::error_code;
+
+constexpr Nanos kConnectTimeout = 10 * kSecond;
+constexpr std::chrono::milliseconds kPollInterval{20};
+constexpr std::size_t kReadSize = std::size_t{64} * 1024;
+// Where the big distributions keep their roots. OpenSSL knows only the builder's place.
+constexpr std::array kRootBundles{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                                  "/etc/ssl/cert.pem"};
+
+std::string base64(std::string_view text) {
+  std::vector<std::uint8_t> encoded((text.size() + 2) / 3 * 4 + 1);
+  const int size = EVP_EncodeBlock(encoded.data(), as_bytes(text).data(), static_cast<int>(text.size()));
+  return std::string(as_text(Bytes(encoded).first(size)));
+}
+
+std::string request_text(const Url& url, const HttpSettings& settings) {
+  std::vector<HttpHeader> defaults{{"Host", url.authority()}, {"User-Agent", "longpole"}};
+  if (!url.credentials.empty()) defaults.push_back({"Authorization", "Basic " + base64(url.credentials)});
+  std::string text =
+      fmt::format("GET {}{}{} HTTP/1.1\r\n", url.path, url.query.empty() ? "" : "?", url.query);
+  for (const HttpHeader& header : defaults) {
+    const auto replaces = [&](const HttpHeader& given) {
+      return boost::beast::iequals(given.name, header.name);
+    };
+    if (std::ranges::none_of(settings.headers, replaces)) text += header.name + ": " + header.value + "\r\n";
+  }
+  for (const HttpHeader& header : settings.headers) text += header.name + ": " + header.value + "\r\n";
+  return text + "\r\n";
+}
+
+void trust(asio::ssl::context& context, const std::string& ca_file) {
+  ErrorCode error;
+  if (ca_file.empty()) {
+    context.set_default_verify_paths(error);
+    for (const char* bundle : kRootBundles) {
+      if (!context.load_verify_file(bundle, error)) break;
+    }
+  } else if (context.load_verify_file(ca_file, error)) {
+    std::error_code ignored;
+    const bool exists = std::filesystem::exists(ca_file, ignored);
+    throw Error(fmt::format("cannot read certificates from {}: {}", ca_file,
+                            exists ? error.message() : "no such file"),
+                "Give --ca-file a PEM file with the certificate that signed the server's.");
+  }
+}
+
+}  // namespace
+
+HttpHeader parse_http_header(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  const std::string_view name = text.substr(0, colon);
+  const auto is_control = [](unsigned char byte) { return (byte < ' ' && byte != '\t') || byte == 0x7f; };
+  if (colon == std::string_view::npos || name.empty() ||
+      name.find_first_of(" \t") != std::string_view::npos || std::ranges::any_of(text, is_control)) {
+    throw UsageError("--header needs a name, a colon and a value, on one line",
+                     "For example: --header 'Authorization: Bearer TOKEN'");
+  }
+  const std::size_t value = std::min(text.find_first_not_of(" \t", colon + 1), text.size());
+  return {std::string(name), std::string(text.substr(value))};
+}
+
+class HttpGet::Connection {
+ public:
+  Connection(Url url, std::function<bool()> gives_up) : url_(std::move(url)), gives_up_(std::move(gives_up)) {
+    parser_.eager(true);
+    parser_.body_limit(std::numeric_limits<std::uint64_t>::max());
+    parser_.header_limit(kReadSize);
+  }
+
+  void open(const HttpSettings& settings, Nanos header_timeout) {
+    if (url_.uses_tls) trust(tls_context_.emplace(asio::ssl::context::tls_client), settings.ca_file);
+    deadline_ = monotonic_now() + kConnectTimeout;
+    connect();
+    if (url_.uses_tls) shake_hands();
+
+    deadline_ = monotonic_now() + header_timeout;
+    const std::string request = request_text(url_, settings);
+    ErrorCode error =
+        transfer([&](auto& stream, auto done) { asio::async_write(stream, asio::buffer(request), done); });
+    while (!error && !parser_.is_header_done()) error = advance();
+    if (error == asio::error::timed_out) {
+      throw Error(
+          fmt::format("{} sent no answer in {}", url_.to_string(), format_duration(header_timeout)),
+          "The service may be frozen, or another client may have stalled while tracing it. Check both.");
+    }
+    if (error) {
+      throw Error(fmt::format("{} gave no HTTP response: {}", url_.to_string(), error.message()),
+                  "Check that this is the service's debug port, and whether it needs https:// or http://.");
+    }
+    deadline_ = kForever;
+  }
+
+  [[nodiscard]] const http::response<http::buffer_body>& response() const { return parser_.get(); }
+
+  std::size_t read(std::span<std::uint8_t> into) {
+    auto& body = parser_.get().body();
+    body.data = into.data();
+    body.size = into.size();
+    while (body.size == into.size() && !parser_.is_done()) {
+      if (const ErrorCode error = advance()) {
+        if (body.size < into.size()) break;
+        const bool was_closed = error == http::error::partial_message;
+        throw Error(
+            fmt::format("the connection to {} {}", url_.authority(),
+                        was_closed ? "closed before the response ended" : "broke: " + error.message()),
+            "Check that the service is still running, and any proxy's limits.");
+      }
+    }
+    return into.size() - body.size;
+  }
+
+ private:
+  void connect() {
+    Tcp::resolver resolver(io_);
+    Tcp::resolver::results_type addresses;
+    ErrorCode error = await([&](auto done) {
+      resolver.async_resolve(url_.host, url_.port, [&addresses, done](ErrorCode code, auto found) mutable {
+        addresses = std::move(found);
+        done(code);
+      });
+    });
+    if (error) {
+      throw Error(fmt::format("cannot look up {}: {}", url_.host, error.message()), "Check the host's name.");
+    }
+    error = await([&](auto done) { asio::async_connect(socket_, addresses, done); });
+    if (error) {
+      throw Error(
+          fmt::format("cannot connect to {}: {}", url_.authority(), error.message()),
+          "Check that the service is running and serves net/http/pprof on this port. If it listens on "
+          "localhost only, run longpole on its host or forward the port.");
+    }
+  }
+
+  void shake_hands() {
+    auto& tls = tls_.emplace(socket_, *tls_context_);
+    tls.set_verify_mode(asio::ssl::verify_peer);
+    SSL* session = tls.native_handle();
+    if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), url_.host.c_str()) != 1) {
+      SSL_set1_host(session, url_.host.c_str());
+      SSL_set_tlsext_host_name(session, url_.host.c_str());
+    }
+    const ErrorCode error =
+        await([&](auto done) { tls.async_handshake(asio::ssl::stream_base::client, done); });
+    if (!error) return;
+    if (const long verdict = SSL_get_verify_result(session); verdict != X509_V_OK) {
+      throw Error(fmt::format("the certificate of {} is not trusted: {}", url_.authority(),
+                              X509_verify_cert_error_string(verdict)),
+                  "Give its signer's certificate with --ca-file, and use a host name that it lists.");
+    }
+    throw Error(fmt::format("TLS with {} failed: {}", url_.authority(), error.message()),
+                "If this port serves plain HTTP, use http://.");
+  }
+
+  // Parses what has come in, or else waits for more.
+  ErrorCode advance() {
+    ErrorCode error;
+    if (buffer_.size() > 0) {
+      buffer_.consume(parser_.put(buffer_.data(), error));
+      if (error == http::error::need_buffer) return {};
+      if (error != http::error::need_more) return error;
+    }
+    if (buffer_.size() > kReadSize) return http::error::buffer_overflow;
+    error = transfer([&](auto& stream, auto done) {
+      stream.async_read_some(buffer_.prepare(kReadSize),
+                             [this, done](ErrorCode code, std::size_t size) mutable {
+                               buffer_.commit(size);
+                               done(code);
+                             });
+    });
+    const bool is_closed = error == asio::error::eof || error == asio::ssl::error::stream_truncated;
+    if (is_closed && parser_.got_some()) parser_.put_eof(error);
+    return error;
+  }
+
+  template <class Start>
+  ErrorCode transfer(Start start) {
+    return await([&](auto done) { tls_ ? start(*tls_, done) : start(socket_, done); });
+  }
+
+  // Runs one operation. One that is given up is never resumed, so it cannot outlive what it refers to.
+  template <class Start>
+  ErrorCode await(Start start) {
+    std::optional<ErrorCode> result;
+    start([&result](ErrorCode code, auto&&... /*more*/) { result = code; });
+    io_.restart();
+    while (!result) {
+      if (gives_up_()) throw HttpCancelled();
+      if (monotonic_now() > deadline_) return asio::error::timed_out;
+      io_.run_one_for(kPollInterval);
+    }
+    return *result;
+  }
+
+  Url url_;
+  std::function<bool()> gives_up_;
+  Nanos deadline_ = kForever;
+  asio::io_context io_;
+  Tcp::socket socket_{io_};
+  std::optional<asio::ssl::context> tls_context_;
+  std::optional<asio::ssl::stream<Tcp::socket&>> tls_;
+  boost::beast::flat_buffer buffer_;
+  http::response_parser<http::buffer_body> parser_;
+};
+
+HttpGet::HttpGet(const Url& url, const HttpSettings& settings, Nanos header_timeout,
+                 std::function<bool()> gives_up)
+    : connection_(std::make_unique<Connection>(url, std::move(gives_up))) {
+  connection_->open(settings, header_timeout);
+}
+
+HttpGet::~HttpGet() = default;
+
+unsigned HttpGet::status() const {
+  return connection_->response().result_int();
+}
+
+std::string HttpGet::reason() const {
+  return connection_->response().reason();
+}
+
+std::string HttpGet::header(std::string_view name) const {
+  return connection_->response()[name];
+}
+
+std::size_t HttpGet::read(std::span<std::uint8_t> into) {
+  return connection_->read(into);
+}
+
+}  // namespace longpole

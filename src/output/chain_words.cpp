@@ -1,0 +1,118 @@
+#include "output/chain_words.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "output/text_style.h"
+
+namespace longpole {
+namespace {
+
+bool passes_through(const StackTable& stacks, StackId stack, std::string_view part) {
+  for (; stack != StackId::none; stack = stacks.caller(stack)) {
+    if (stacks.owner(stack) == Owner::user) break;
+    if (contains(stacks.name(stack), part)) return true;
+  }
+  return false;
+}
+
+bool waits_for_group(const Link& link, const StackTable& stacks) {
+  return link.kind == Kind::lock && passes_through(stacks, link.stack, "WaitGroup");
+}
+
+bool waits_for_signal(const Link& link, const StackTable& stacks) {
+  return link.kind == Kind::lock && passes_through(stacks, link.stack, "(*Cond)");
+}
+
+std::string_view subject_after(const Link& waiter, const StackTable& stacks) {
+  if (waits_for_group(waiter, stacks)) return "the last to finish";
+  if (waiter.kind == Kind::lock && !waits_for_signal(waiter, stacks)) return "the holder";
+  return "the goroutine it waits for";
+}
+
+std::string_view action_of(const Link& link, const StackTable& stacks) {
+  if (waits_for_group(link, stacks)) return "waits for a WaitGroup";
+  if (waits_for_signal(link, stacks)) return "waits for a signal";
+  if (link.kind == Kind::channel && passes_through(stacks, link.stack, "database/sql.(*DB).conn")) {
+    return "waits for a database connection";
+  }
+  if (link.kind == Kind::channel && passes_through(stacks, link.stack, "(*Transport).getConn")) {
+    return "waits for an HTTP connection";
+  }
+  if (link.kind == Kind::channel && passes_through(stacks, link.stack, "oundTrip"))
+    return "waits for an HTTP response";
+  constexpr std::array kActions{"computes",
+                                "is ready, but waits for a CPU",
+                                "is in a system call",
+                                "waits for the network",
+                                "waits for a timer",
+                                "waits for a lock",
+                                "waits on a channel",
+                                "is paused with all others",
+                                "is made to help the garbage collector",
+                                "waits for something not recorded"};
+  return kActions.at(index_of(link.kind));
+}
+
+// The frame to name, and the user's function that called it or the one that it spends its time in.
+std::string whereabouts(const Link& link, StackId blamed, const StackTable& stacks) {
+  if (link.stack == StackId::none) return {};
+  const StackId innermost = stacks.blamed_frame(link.stack);
+  const bool holds_blamed = std::ranges::count(stacks.outermost_first(link.stack), blamed) > 0;
+  const StackId frame = holds_blamed ? blamed : innermost;
+  std::string words = " in " + place(stacks, frame);
+
+  const StackId caller = stacks.blamed_frame(stacks.caller(frame));
+  if (stacks.owner(caller) == Owner::user) words += ", from " + short_function(stacks.name(caller));
+  if (link.before != StackId::none) {
+    words += ", some time before " + place(stacks, stacks.blamed_frame(link.before));
+  } else if (link.evidence == Evidence::next_event) {
+    words += ", or just before it";
+  }
+  return words;
+}
+
+std::string culprit_in_words(const Link& link, StackId blamed, const StackTable& stacks) {
+  if (link.kind != Kind::gc_pause) return "meanwhile the CPUs are busy" + whereabouts(link, blamed, stacks);
+  const std::string_view reason = stacks.text(link.reason);
+  return fmt::format("the pause{} is set off{}", reason.empty() ? "" : " (" + printable(reason) + ")",
+                     link.stack == StackId::none ? " by the runtime" : whereabouts(link, blamed, stacks));
+}
+
+}  // namespace
+
+std::string_view kind_in_words(Kind kind) {
+  constexpr std::array kWords{"CPU work",   "wait for a CPU",  "system call",  "network wait",
+                              "timer wait", "lock wait",       "channel wait", "stop-the-world pause",
+                              "GC assist",  "unexplained wait"};
+  return kWords.at(index_of(kind));
+}
+
+std::string headline(Kind kind, std::string_view function, bool has_function) {
+  if (!has_function) return std::string(kind_in_words(kind));
+  const char* joint = " in ";
+  if (kind == Kind::runnable) joint = " taken by ";
+  if (kind == Kind::gc_pause) joint = " set off by ";
+  return std::string(kind_in_words(kind)) + joint + short_function(function);
+}
+
+std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const StackTable& stacks) {
+  std::vector<std::string> sentences;
+  for (std::size_t index = 0; index < chain.size(); ++index) {
+    const Link& link = chain[index];
+    if (link.role == Role::caused_by) {
+      sentences.push_back(culprit_in_words(link, blamed, stacks));
+      continue;
+    }
+    const bool is_bystander = link.kind == Kind::runnable || link.kind == Kind::gc_pause;
+    sentences.push_back(
+        fmt::format("{} {}{}", index == 0 ? "the request" : subject_after(chain[index - 1], stacks),
+                    action_of(link, stacks), is_bystander ? "" : whereabouts(link, blamed, stacks)));
+  }
+  return sentences;
+}
+
+}  // namespace longpole

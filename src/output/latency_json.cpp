@@ -1,0 +1,124 @@
+#include "output/latency_json.h"
+
+#include <array>
+
+#include "output/json.h"
+
+namespace longpole {
+namespace {
+
+void write_place(Json& json, const StackTable& stacks, StackId frame) {
+  const Frame& place = stacks.frame(frame);
+  if (place.file != TextId::none) json.field("file", stacks.text(place.file));
+  if (place.line != 0) json.field("line", place.line);
+}
+
+void write_chain(Json& json, Chain chain, const StackTable& stacks) {
+  json.objects("chain", chain, [&](const Link& link) {
+    json.field("role", name_of(link.role));
+    json.field("kind", name_of(link.kind));
+    if (link.kind == Kind::running) json.field("evidence", name_of(link.evidence));
+    if (link.reason != TextId::none) json.field("reason", stacks.text(link.reason));
+    json.key("stack").stack(stacks, link.stack);
+    if (link.before != StackId::none) json.key("before").stack(stacks, link.before);
+  });
+}
+
+void write_blame(Json& json, const Blame& blame, const StackTable& stacks) {
+  json.field("kind", name_of(blame.kind));
+  json.field("function", blame.function);
+  write_place(json, stacks, blame.frame);
+  json.field("guessed", blame.is_guess);
+}
+
+void write_percentiles(Json& json, const Percentiles& percentiles) {
+  json.field("requests", percentiles.count);
+  json.field("p50_ns", percentiles.p50);
+  json.field("p90_ns", percentiles.p90);
+  json.field("p99_ns", percentiles.p99);
+  json.field("max_ns", percentiles.max);
+}
+
+void write_cause(Json& json, const Cause& cause, const StackTable& stacks) {
+  write_blame(json, cause.blame, stacks);
+  json.field("excess_ns", cause.excess);
+  json.field("share", cause.share);
+  json.field("tail_requests", cause.tail_requests);
+  json.field("p99_without_ns", cause.p99_without);
+  json.field("example", cause.example.to_string());
+  write_chain(json, cause.blame.chain, stacks);
+}
+
+void write_endpoint(Json& json, const EndpointLatency& endpoint, const Provenance& source,
+                    const StackTable& stacks) {
+  constexpr std::array kVerdicts{"cause_found", "no_clear_cause", "too_few_requests"};
+  json.field("name", endpoint.name);
+  write_percentiles(json, endpoint.percentiles);
+  json.field("verdict", kVerdicts.at(index_of(endpoint.verdict)));
+  json.field("excess_ns", endpoint.excess);
+  json.field("tail_size", endpoint.tail_size);
+  if (const auto& baseline = endpoint.baseline) {
+    json.key("baseline").object([&] {
+      json.key("endpoints").array(baseline->endpoints, [&](const std::string& name) { json.value(name); });
+      write_percentiles(json, baseline->pooled);
+    });
+  }
+  json.objects("causes", endpoint.causes, [&](const Cause& cause) { write_cause(json, cause, stacks); });
+  json.objects("slowest", endpoint.slowest, [&](const SlowRequest& request) {
+    json.field("id", request.id.to_string());
+    json.field("start_ns", request.start);
+    json.field("duration_ns", request.duration);
+    json.field("source", source.file.empty() ? source.name : source.file);
+    json.objects("parts", request.parts, [&](const SlowRequest::Part& part) {
+      write_blame(json, part.blame, stacks);
+      json.field("duration_ns", part.time);
+    });
+  });
+}
+
+}  // namespace
+
+std::string latency_json(const LatencyReport& report, const Provenance& source, const StackTable& stacks,
+                         const Warnings& warnings) {
+  Json json;
+  json.field("runtime", "go");
+  json.field("source", source.name);
+  if (!source.file.empty()) json.field("file", source.file);
+  json.field("duration_ns", source.extent.duration);
+  json.field("cpu_samples", source.extent.cpu_samples);
+  json.field("requests_from", report.origin == RequestOrigin::http ? "http" : "tasks");
+  json.field("partial_requests", report.partial_requests);
+  json.objects("endpoints", report.endpoints,
+               [&](const EndpointLatency& endpoint) { write_endpoint(json, endpoint, source, stacks); });
+  return json.finish(warnings);
+}
+
+std::string request_json(const RequestDetail& detail, const StackTable& stacks, const Warnings& warnings) {
+  Json json;
+  json.field("id", detail.request.id.to_string());
+  json.field("endpoint", detail.endpoint);
+  json.field("start_ns", detail.request.start);
+  json.field("duration_ns", detail.request.duration());
+  json.objects("path", detail.path.segments, [&](const Segment& segment) {
+    const Chain chain = detail.path.chain(segment);
+    const StackId frame = stacks.blamed_frame(site_of(chain, stacks).stack);
+    json.field("start_ns", segment.start);
+    json.field("duration_ns", segment.duration());
+    json.field("kind", name_of(kind_of(chain)));
+    json.field("function", function_label(stacks, frame));
+    write_place(json, stacks, frame);
+    if (segment.actor != 0) json.field("goroutine", std::to_string(segment.actor));
+    write_chain(json, chain, stacks);
+  });
+  json.objects("annotations", detail.annotations, [&](const Annotation& annotation) {
+    json.field("type", name_of(annotation.type));
+    json.field("start_ns", annotation.start);
+    json.field("duration_ns", annotation.end - annotation.start);
+    json.field("goroutine", std::to_string(annotation.actor));
+    json.field("name", annotation.name);
+    if (annotation.type == Annotation::Type::log) json.field("message", annotation.message);
+  });
+  return json.finish(warnings);
+}
+
+}  // namespace longpole

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/latency_report.h"
+#include "base/warnings.h"
+#include "output/provenance.h"
+
+namespace longpole {
+
+std::string latency_json(const LatencyReport& report, const Provenance& source, const StackTable& stacks,
+                         const Warnings& warnings);
+
+std::string request_json(const RequestDetail& detail, const StackTable& stacks, const Warnings& warnings);
+
+}  // namespace longpole

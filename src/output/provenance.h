@@ -1,0 +1,17 @@
+// Where an answer came from.
+#pragma once
+
+#include <string>
+
+#include "model/trace_info.h"
+
+namespace longpole {
+
+struct Provenance {
+  std::string name;  // For a person: a file or a host.
+  std::string file;  // For a follow-up command; empty if the bytes are gone.
+  TraceExtent extent;
+  std::string flags;  // What a follow-up command must repeat, each flag after a space.
+};
+
+}  // namespace longpole

@@ -1,0 +1,99 @@
+#include "output/text_style.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace longpole {
+namespace {
+
+constexpr std::size_t kMaxFunctionWidth = 80;
+
+std::string padding(std::string_view text, std::size_t width) {
+  std::string spaces(width - std::min(width, text_width(text)), ' ');
+  return spaces;
+}
+
+std::string with_line(std::string_view file, std::uint32_t line) {
+  return line == 0 || file.empty() ? printable(file) : fmt::format("{}:{}", printable(file), line);
+}
+
+}  // namespace
+
+std::string TextStyle::wrap(std::string_view code, std::string_view text) const {
+  return has_color && !text.empty() ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : std::string(text);
+}
+
+std::string pad_left(std::string_view text, std::size_t width) {
+  return padding(text, width).append(text);
+}
+
+std::string pad_right(std::string_view text, std::size_t width) {
+  return std::string(text) + padding(text, width);
+}
+
+std::string percent(double share) {
+  return fmt::format("{:.0f}%", 100 * share);
+}
+
+std::string format_bytes(std::uint64_t bytes) {
+  if (bytes < 1000) return fmt::format("{} B", bytes);
+  auto amount = static_cast<double>(bytes) / 1000;
+  std::string_view prefixes = "kMGTPE";
+  for (; amount >= 999.5; amount /= 1000) prefixes.remove_prefix(1);
+  return fmt::format("{:.{}f} {}B", amount, amount < 99.95 ? 1 : 0, prefixes.front());
+}
+
+std::string short_function(std::string_view function) {
+  // A path of two elements is short enough, and "net/http" is better known than "http".
+  const std::string_view path = function.substr(0, function.find_first_of("([< "));
+  const std::size_t slash = path.rfind('/');
+  const bool has_host = contains(path.substr(0, path.find('/')), ".");
+  if (slash != std::string_view::npos && has_host) function.remove_prefix(slash + 1);
+  return shorten(printable(function), kMaxFunctionWidth);
+}
+
+std::string short_location(const StackTable& stacks, StackId frame) {
+  const std::string_view file = stacks.text(stacks.frame(frame).file);
+  return with_line(file.substr(file.find_last_of("/\\") + 1), stacks.frame(frame).line);
+}
+
+std::string place(const StackTable& stacks, StackId frame) {
+  const std::string function = short_function(function_label(stacks, frame));
+  const std::string location = short_location(stacks, frame);
+  return location.empty() ? function : fmt::format("{} ({})", function, location);
+}
+
+std::string stack_lines(const StackTable& stacks, StackId stack, std::string_view indent) {
+  std::string lines;
+  for (; stack != StackId::none; stack = stacks.caller(stack)) {
+    const Frame& frame = stacks.frame(stack);
+    const std::string location = with_line(stacks.text(frame.file), frame.line);
+    lines += fmt::format("{}{}{}{}\n", indent, printable(function_label(stacks, stack)),
+                         location.empty() ? "" : "  ", location);
+  }
+  return lines;
+}
+
+std::vector<std::string> table_lines(std::string_view alignment,
+                                     const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::size_t> widths(alignment.size());
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      widths.at(column) = std::max(widths.at(column), text_width(row[column]));
+    }
+  }
+  std::vector<std::string> lines;
+  for (const auto& row : rows) {
+    std::string& line = lines.emplace_back();
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      line += (alignment[column] == 'r' ? pad_left : pad_right)(row[column], widths[column]) + "  ";
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+  }
+  return lines;
+}
+
+}  // namespace longpole

@@ -1,0 +1,42 @@
+// What the text outputs share. All that comes from a trace goes through printable() on its way here.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/stacks.h"
+
+namespace longpole {
+
+struct TextStyle {
+  bool has_color = false;
+
+  [[nodiscard]] std::string strong(std::string_view text) const { return wrap("1", text); }
+  [[nodiscard]] std::string faint(std::string_view text) const { return wrap("2", text); }
+  [[nodiscard]] std::string culprit(std::string_view text) const { return wrap("1;31", text); }
+  [[nodiscard]] std::string wrap(std::string_view code, std::string_view text) const;
+};
+
+std::string pad_left(std::string_view text, std::size_t width);
+std::string pad_right(std::string_view text, std::size_t width);
+std::string percent(double share);
+// "512 B", "3.4 MB".
+std::string format_bytes(std::uint64_t bytes);
+
+// Printable, and without its import path: "reverseproxy.(*Handler).ServeHTTP".
+std::string short_function(std::string_view function);
+// "main.reload (prices.go:41)".
+std::string place(const StackTable& stacks, StackId frame);
+// "prices.go:41"; empty if the frame has no file.
+std::string short_location(const StackTable& stacks, StackId frame);
+// One line for each frame, innermost first, with whole names and paths.
+std::string stack_lines(const StackTable& stacks, StackId stack, std::string_view indent);
+
+// Lines up plain cells. Each letter of `alignment` is a column: 'l' for left, 'r' for right.
+std::vector<std::string> table_lines(std::string_view alignment,
+                                     const std::vector<std::vector<std::string>>& rows);
+
+}  // namespace longpole

@@ -1,0 +1,20 @@
+// The last few live captures, kept so that a follow-up command can read what the first one saw.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+
+namespace longpole {
+
+inline constexpr std::size_t kMaxCachedCaptures = 5;
+inline constexpr std::uint64_t kMaxCacheBytes = std::uint64_t{1} << 30;
+
+// A free name in the user's cache folder, which is made private. Throws Error.
+std::filesystem::path new_cache_path(std::string_view extension);
+
+// Removes the oldest captures beside `newest` until the limits hold. Other files are left alone.
+void prune_cache(const std::filesystem::path& newest);
+
+}  // namespace longpole

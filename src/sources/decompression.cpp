@@ -1,0 +1,126 @@
+#include "sources/decompression.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+
+#include <new>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace longpole {
+namespace {
+
+constexpr std::size_t kChunkSize = std::size_t{128} * 1024;
+
+class Decompressor : public ByteSource {
+ public:
+  Decompressor(std::unique_ptr<ByteSource> source, Warnings& warnings)
+      : source_(std::move(source)), warnings_(warnings) {}
+
+  Bytes next() final {
+    while (!has_ended_) {
+      if (input_.empty() && !may_hold_output_) input_ = source_->next();
+      if (input_.empty() && !may_hold_output_) {
+        has_ended_ = true;
+        const bool is_explained = warnings_.has(Warning::interrupted);
+        if (!is_between_members_ && !is_explained)
+          warnings_.add(Warning::truncated, "its compression is cut");
+        break;
+      }
+      const Step step = expand(input_, output_);
+      input_ = input_.subspan(step.consumed);
+      if (step.consumed + step.produced > 0) is_between_members_ = step.ends_member;
+      may_hold_output_ = step.produced == output_.size();
+      if (!step.problem.empty()) {
+        has_ended_ = true;
+        warnings_.add(Warning::damaged, step.problem);
+      }
+      if (step.produced > 0) return Bytes(output_).first(step.produced);
+    }
+    return {};
+  }
+
+  void note_clock(Nanos covered) final { source_->note_clock(covered); }
+
+ protected:
+  struct Step {
+    std::size_t consumed = 0;
+    std::size_t produced = 0;
+    bool ends_member = false;
+    std::string problem;
+  };
+
+  virtual Step expand(Bytes input, std::span<std::uint8_t> output) = 0;
+
+ private:
+  std::unique_ptr<ByteSource> source_;
+  Warnings& warnings_;
+  Bytes input_;
+  std::vector<std::uint8_t> output_ = std::vector<std::uint8_t>(kChunkSize);
+  bool may_hold_output_ = false;
+  bool is_between_members_ = false;
+  bool has_ended_ = false;
+};
+
+class Gunzip final : public Decompressor {
+ public:
+  Gunzip(std::unique_ptr<ByteSource> source, Warnings& warnings) : Decompressor(std::move(source), warnings) {
+    constexpr int kGzipOnly = 16;
+    if (inflateInit2(&stream_, kGzipOnly + MAX_WBITS) != Z_OK) throw std::bad_alloc();
+  }
+  ~Gunzip() override { inflateEnd(&stream_); }
+
+ private:
+  Step expand(Bytes input, std::span<std::uint8_t> output) override {
+    stream_.next_in = input.data();
+    stream_.avail_in = static_cast<uInt>(input.size());
+    stream_.next_out = output.data();
+    stream_.avail_out = static_cast<uInt>(output.size());
+    const int result = inflate(&stream_, Z_NO_FLUSH);
+    Step step{input.size() - stream_.avail_in, output.size() - stream_.avail_out, result == Z_STREAM_END, {}};
+    if (step.ends_member) {
+      inflateReset(&stream_);
+    } else if (result != Z_OK && result != Z_BUF_ERROR) {
+      step.problem = std::string("gzip: ") + (stream_.msg != nullptr ? stream_.msg : zError(result));
+    }
+    return step;
+  }
+
+  z_stream stream_{};
+};
+
+class Unzstd final : public Decompressor {
+ public:
+  Unzstd(std::unique_ptr<ByteSource> source, Warnings& warnings) : Decompressor(std::move(source), warnings) {
+    if (context_ == nullptr) throw std::bad_alloc();
+  }
+  ~Unzstd() override { ZSTD_freeDCtx(context_); }
+
+ private:
+  Step expand(Bytes input, std::span<std::uint8_t> output) override {
+    ZSTD_inBuffer from{input.data(), input.size(), 0};
+    ZSTD_outBuffer to{output.data(), output.size(), 0};
+    const std::size_t result = ZSTD_decompressStream(context_, &to, &from);
+    const bool failed = ZSTD_isError(result) != 0;
+    return {from.pos, to.pos, result == 0, failed ? std::string("zstd: ") + ZSTD_getErrorName(result) : ""};
+  }
+
+  ZSTD_DCtx* context_ = ZSTD_createDCtx();
+};
+
+}  // namespace
+
+std::unique_ptr<ByteSource> decompressed(std::unique_ptr<ByteSource> source, Warnings& warnings) {
+  auto peeked = std::make_unique<PeekedSource>(std::move(source), 4);
+  const std::string_view start = as_text(peeked->start());
+  if (start.starts_with("\x1f\x8b")) return std::make_unique<Gunzip>(std::move(peeked), warnings);
+  // Parallel zstd starts with a skippable frame.
+  if (start.starts_with("\x28\xb5\x2f\xfd") || start.starts_with("\x50\x2a\x4d\x18")) {
+    return std::make_unique<Unzstd>(std::move(peeked), warnings);
+  }
+  return peeked;
+}
+
+}  // namespace longpole

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "base/warnings.h"
+#include "sources/byte_source.h"
+
+namespace longpole {
+
+// Sees through gzip and zstd, known by their content; other bytes pass unchanged. Compressed data that is
+// cut or damaged ends there, with a warning.
+std::unique_ptr<ByteSource> decompressed(std::unique_ptr<ByteSource> source, Warnings& warnings);
+
+}  // namespace longpole

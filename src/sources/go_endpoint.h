@@ -1,0 +1,40 @@
+// A Go service's net/http/pprof pages.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/error.h"
+#include "base/time.h"
+#include "net/http_client.h"
+#include "net/url.h"
+
+namespace longpole {
+
+struct GoEndpoint {
+  Url base;  // Its path ends in a slash: "/debug/pprof/".
+  HttpSettings http;
+  std::optional<Nanos> duration;  // From `seconds` in the URL as given.
+
+  [[nodiscard]] Url page(std::string_view name, std::string_view query = {}) const;
+};
+
+// Takes a host and port, the index page or any page under it, each with any path prefix. Throws UsageError
+// for a bad `seconds`.
+std::optional<GoEndpoint> parse_go_endpoint(std::string_view text);
+
+// The server answered, but not with 200. The message has its own words.
+class Refusal : public Error {
+ public:
+  using Error::Error;
+};
+
+// Throws Refusal, Error or HttpCancelled. A page that is busy is asked once more, since a client that has
+// just left may still hold it.
+std::unique_ptr<HttpGet> get_page(const Url& page, const HttpSettings& settings, Nanos header_timeout,
+                                  const std::function<bool()>& gives_up);
+
+}  // namespace longpole
