@@ -13,9 +13,14 @@ namespace longpole::go {
 class TraceClock {
  public:
   void begin_generation(const go_trace::Generation& generation, std::uint64_t first_ticks) {
-    base_ = now_ < 0 ? 0 : std::min(std::max(now_, convert(first_ticks)), kLatest);
+    const double nanos_per_tick = static_cast<double>(kSecond) / static_cast<double>(generation.ticks_per_second);
+    const double moved =
+        static_cast<double>(first_ticks) * nanos_per_tick - static_cast<double>(base_ticks_) * nanos_per_tick_;
+    const Nanos base = std::min(base_ + bounded(moved), kLatest);
+    // Generations overlap a little. Only a clock that has really gone back is set right.
+    base_ = now_ < 0 || base < now_ - kLongestOverlap ? now() : base;
     base_ticks_ = first_ticks;
-    nanos_per_tick_ = static_cast<double>(kSecond) / static_cast<double>(generation.ticks_per_second);
+    nanos_per_tick_ = nanos_per_tick;
     if (!start_ && generation.wall_clock) {
       const auto& snapshot = *generation.wall_clock;
       start_ = WallTime{static_cast<Nanos>(snapshot.time) - convert(snapshot.ticks)};
@@ -36,11 +41,14 @@ class TraceClock {
   // Damaged timestamps must not overflow anything downstream.
   static constexpr double kLongestGeneration = 1e15;
   static constexpr Nanos kLatest = Nanos{1} << 56;
+  static constexpr Nanos kLongestOverlap = 10 * kSecond;
+
+  static Nanos bounded(double nanos) {
+    return static_cast<Nanos>(std::max(std::min(nanos, kLongestGeneration), -kLongestGeneration));
+  }
 
   [[nodiscard]] Nanos convert(std::uint64_t ticks) const {
-    const double elapsed =
-        static_cast<double>(static_cast<std::int64_t>(ticks - base_ticks_)) * nanos_per_tick_;
-    return base_ + static_cast<Nanos>(std::max(std::min(elapsed, kLongestGeneration), -kLongestGeneration));
+    return base_ + bounded(static_cast<double>(static_cast<std::int64_t>(ticks - base_ticks_)) * nanos_per_tick_);
   }
 
   Nanos now_ = -1;

@@ -1,0 +1,16 @@
+find_package(GTest REQUIRED)
+
+add_executable(check_paths tools/check_paths.cpp)
+target_link_libraries(check_paths PRIVATE longpole_capture)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(unit_tests ${test_sources})
+target_include_directories(unit_tests PRIVATE .)
+target_link_libraries(unit_tests PRIVATE longpole_cli GTest::gmock_main)
+target_compile_definitions(unit_tests PRIVATE LONGPOLE_BINARY="$<TARGET_FILE:longpole>"
+                                              LONGPOLE_ROOT="${PROJECT_SOURCE_DIR}")
+# The tests' own code is not worth the time that optimising takes.
+target_compile_options(unit_tests PRIVATE -O0)
+add_dependencies(unit_tests longpole)
+
+set_target_properties(check_paths unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
