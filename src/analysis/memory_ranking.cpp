@@ -182,8 +182,12 @@ void MemoryRanking::rank_allocations(MemoryReport& report, Warnings& warnings) c
     warnings.add(Warning::sampling_missed, fmt::format("they account for {:.0f}%", 100 / scale));
     return;
   }
+  const auto stretch = [scale](std::uint64_t& bytes) {
+    bytes = static_cast<std::uint64_t>(std::min(static_cast<double>(bytes) * scale, 0x1p63));
+  };
   for (BytesRow& row : report.allocations) {
-    row.bytes = static_cast<std::uint64_t>(std::min(static_cast<double>(row.bytes) * scale, 0x1p63));
+    stretch(row.bytes);
+    for (BytesRow::Type& type : row.types) stretch(type.bytes);
   }
 }
 

@@ -22,7 +22,7 @@ struct TriggerRow {
 struct BytesRow {
   struct Type {
     TextId name{};
-    double share = 0;  // Of the row.
+    std::uint64_t bytes = 0;
   };
 
   StackId stack{};

@@ -43,15 +43,12 @@ std::vector<BytesRow> SampleTally::rows() const {
     row.bytes += sum.bytes;
     row.samples += sum.samples;
   }
-  for (const auto& [key, bytes] : by_type_) {
-    BytesRow& row = by_function[key.first];
-    row.types.push_back({key.second, ratio(bytes, row.bytes)});
-  }
+  for (const auto& [key, bytes] : by_type_) by_function[key.first].types.push_back({key.second, bytes});
 
   std::vector<BytesRow> rows;
   for (auto& [function, row] : by_function) {
     row.share = ratio(row.bytes, total_.bytes);
-    std::ranges::sort(row.types, {}, [](const BytesRow::Type& type) { return std::pair(-type.share, type.name); });
+    std::ranges::sort(row.types, {}, [](const BytesRow::Type& type) { return std::pair(~type.bytes, type.name); });
     row.types.resize(std::min(row.types.size(), kTypesInRow));
     rows.push_back(std::move(row));
   }

@@ -29,6 +29,22 @@ enum class Warning : std::uint8_t {
   tasks_ignored,
   borrowed_baseline,
   cpu_time_unnamed,
+  events_lost,
+  events_unordered,
+  unnamed_frames,
+  dynamic_names_unsure,
+  callers_dropped,
+  trigger_stacks_only,
+  few_samples,
+  sampling_missed,
+  retention_unconfirmed,
+  survivors_lost,
+  leaks_not_recorded,
+  target_gone,
+  stop_unanswered,
+  session_refused,
+  log_failed,
+  bad_log_lines,
   count_
 };
 

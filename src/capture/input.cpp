@@ -55,6 +55,7 @@ void Input::refuse(const std::string& how_to_get_one) const {
   const std::string subject = is_live_ ? "the answer from " + name_ : name_;
   std::string next_step = how_to_get_one;
   if (format_ == Format::archive) next_step = "Unpack it with tar xf or unzip, and name the trace inside.";
+  if (format_ == Format::netperf) next_step = "Record it again, from .NET Core 3 or later.";
   if (format_ == Format::legacy_go_trace) next_step = "Build the service with Go 1.22 or later.";
   if (is_live_ && (format_ == Format::html || format_ == Format::json || format_ == Format::text)) {
     next_step =

@@ -1,6 +1,8 @@
 // Where to read from, as the user said it.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -18,6 +20,7 @@ inline constexpr Nanos kDefaultDuration = 10 * kSecond;
 
 struct SourceOptions {
   std::string source;  // A file, "-", or a target.
+  std::optional<pid_t> pid;  // Given by --pid, in place of a source.
   std::optional<Nanos> duration;
   HttpSettings http;
   std::string save;
@@ -27,6 +30,10 @@ struct SourceOptions {
 
 // The target that the source names, if it is a Go service. A file of that name wins. Throws UsageError.
 std::optional<GoEndpoint> go_endpoint_of(const SourceOptions& options);
+
+// The process that the source names, if it is a bare number. A file of that name wins. Throws UsageError.
+std::optional<pid_t> process_id_of(const SourceOptions& options);
+pid_t parse_process_id(std::string_view text);
 
 // What a capture shares with the command that runs it.
 struct CaptureContext {

@@ -15,6 +15,7 @@ struct Option {
   std::string help;
   // Called for each use. Throws UsageError.
   std::function<void(const std::string&)> set;
+  bool is_list = false;  // The argument may come any number of times, or not at all.
 };
 
 struct Command {
@@ -27,6 +28,9 @@ struct Command {
 };
 
 Command latency_command();
+Command memory_command();
+Command watch_command();
+Command ps_command();
 Command info_command();
 Command events_command();
 

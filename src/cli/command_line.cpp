@@ -14,10 +14,11 @@
 namespace longpole {
 namespace {
 
-constexpr const char* kSummary = "longpole says why a service's p99 is high, from its runtime's own trace.\n";
+constexpr const char* kSummary = "longpole says why a service's p99 is high, and which code eats its RAM.\n";
 constexpr const char* kExamples = R"(Examples:
   longpole latency localhost:6060                 explain a running Go service
   longpole latency app.trace --request slowest    draw one request's critical path
+  longpole memory 4242                            find the code that eats a .NET process's RAM
   longpole latency --help                         a command's own options
 
 Exit codes: 0 answered, 1 no answer in the input, 2 usage.)";
@@ -35,6 +36,8 @@ void declare(CLI::App& app, const Option& option) {
                                       option.help);
   if (option.name.starts_with('-')) {
     added->option_text(option.value_name)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  } else if (option.is_list) {
+    added->option_text(" ")->expected(0, -1)->allow_extra_args();
   } else {
     added->option_text(" ")->required();
   }

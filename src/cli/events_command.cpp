@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "capture/go_trace_capture.h"
+#include "capture/nettrace_capture.h"
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/options.h"
@@ -22,11 +23,7 @@ struct Arguments {
 };
 
 int run(const Arguments& arguments, Warnings& warnings) {
-  const auto& since = arguments.filter.since;
-  const auto& until = arguments.filter.until;
-  if (since && until && since->is_wall_time == until->is_wall_time && since->value > until->value) {
-    throw UsageError("--since is later than --until", "Swap them.");
-  }
+  check_order(arguments.filter.since, arguments.filter.until);
   StackTable stacks;
   const TextStyle style = output_style();
   const auto print_event = [&](const ListedEvent& event) {
@@ -36,7 +33,11 @@ int run(const Arguments& arguments, Warnings& warnings) {
   // Events are printed as they are read, so Ctrl+C has nothing to wait for.
   const StopFlag never;
   Input input(arguments.source, {never, warnings});
-  read_go_trace(input, *go::list_events(arguments.filter, stacks, print_event, warnings));
+  if (input.format() == Format::nettrace) {
+    list_nettrace_events(input, arguments.filter, stacks, print_event);
+  } else {
+    read_go_trace(input, *go::list_events(arguments.filter, stacks, print_event, warnings));
+  }
   if (arguments.json && !warnings.entries().empty()) print(warnings_json(warnings));
   return 0;
 }

@@ -1,10 +1,12 @@
 #include <memory>
 
 #include "capture/go_trace_capture.h"
+#include "capture/nettrace_capture.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "cli/reading.h"
 #include "output/go_trace_info.h"
+#include "output/nettrace_info.h"
 #include "runtimes/go/summarizer.h"
 
 namespace longpole {
@@ -12,6 +14,7 @@ namespace {
 
 constexpr const char* kExamples = R"(Examples:
   longpole info app.trace
+  longpole info app.nettrace
   longpole info app.trace.gz --json)";
 
 struct Arguments {
@@ -27,9 +30,15 @@ std::string describe_go_trace(Input& input, const Arguments& arguments) {
                         : go_trace_info_text(info, input.name(), output_style());
 }
 
+std::string describe_nettrace(Input& input, const Arguments& arguments) {
+  const NettraceInfo info = summarize_nettrace(input);
+  return arguments.json ? nettrace_info_json(info, input.warnings())
+                        : nettrace_info_text(info, input.name(), output_style());
+}
+
 int run(const Arguments& arguments, Warnings& warnings) {
   print(read_source(arguments.source, warnings,
-                    [&](Input& input) { return describe_go_trace(input, arguments); }));
+                    [&](Input& input) { return (input.format() == Format::nettrace ? describe_nettrace : describe_go_trace)(input, arguments); }));
   return 0;
 }
 

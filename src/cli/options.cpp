@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/size.h"
 #include "base/text.h"
 
 namespace longpole {
@@ -60,6 +61,17 @@ Option moment_option(std::string name, std::string help, std::optional<Moment>& 
 Option id_option(std::string name, std::string help, std::optional<std::uint64_t>& value) {
   return parsed_option(std::move(name), "ID", std::move(help), value, parse_id,
                        "Give a whole number, such as 42.");
+}
+
+Option size_option(std::string name, std::string help, std::optional<std::uint64_t>& value) {
+  return parsed_option(std::move(name), "SIZE", std::move(help), value, parse_size,
+                       "Give a size with its unit, such as 500kB, 64MB or 1GiB.");
+}
+
+void check_order(const std::optional<Moment>& since, const std::optional<Moment>& until) {
+  if (since && until && since->is_wall_time == until->is_wall_time && since->value > until->value) {
+    throw UsageError("--since is later than --until", "Swap them.");
+  }
 }
 
 Option json_option(bool& value) {

@@ -17,6 +17,9 @@ Option text_option(std::string name, std::string value_name, std::string help, s
 Option duration_option(std::string name, std::string help, std::optional<Nanos>& value);
 Option moment_option(std::string name, std::string help, std::optional<Moment>& value);
 Option id_option(std::string name, std::string help, std::optional<std::uint64_t>& value);
+Option size_option(std::string name, std::string help, std::optional<std::uint64_t>& value);
+// Throws UsageError.
+void check_order(const std::optional<Moment>& since, const std::optional<Moment>& until);
 
 Option json_option(bool& value);
 Option app_option(std::vector<std::string>& prefixes);

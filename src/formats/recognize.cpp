@@ -7,6 +7,8 @@
 
 #include "base/text.h"
 #include "formats/go_trace/header.h"
+#include "formats/nettrace/framer.h"
+#include "formats/watch_log/reader.h"
 
 namespace longpole {
 namespace {
@@ -62,13 +64,13 @@ Format recognize(Bytes prefix) {
   if (start.starts_with(kUtf8Mark) && go_trace::parse_header(prefix.subspan(kUtf8Mark.size()))) {
     return Format::reencoded_go_trace;
   }
-  if (start.starts_with("Nettrace") || contains(start.substr(0, 32), "!FastSerialization")) {
-    return Format::nettrace;
-  }
+  if (start.starts_with(nettrace::kMagic)) return Format::nettrace;
+  if (contains(start.substr(0, 32), nettrace::kSerializer)) return Format::netperf;
   if (start.starts_with("PK\x03\x04") || start.find("ustar", 257) == 257) return Format::archive;
   if (is_text(start)) {
     const std::string_view words = first_words(start);
     if (words.starts_with('<')) return Format::html;
+    if (words.starts_with('{') && watch_log::starts_log(words)) return Format::watch_log;
     return words.starts_with('{') || words.starts_with('[') ? Format::json : Format::text;
   }
   return is_pprof(prefix) ? Format::pprof : Format::unknown;
@@ -95,7 +97,10 @@ std::string describe(Format format, Bytes prefix) {
     case Format::empty: return "empty";
     case Format::pprof:
       return "a pprof profile, not an execution trace: a profile has totals but no requests";
-    case Format::nettrace: return "a .NET trace, which longpole does not read";
+    case Format::nettrace: return "a .NET trace, which this command does not read; memory, info and events do";
+    case Format::netperf:
+      return "a .NET trace in the netperf format of .NET Core 2, which longpole does not read";
+    case Format::watch_log: return "a watch log, which only the memory command reads";
     case Format::html: return quoting("an HTML or XML page");
     case Format::json: return quoting("a JSON document");
     case Format::archive: return "a tar or zip archive";

@@ -18,6 +18,8 @@ enum class Format : std::uint8_t {
   empty,
   pprof,
   nettrace,
+  netperf,
+  watch_log,
   html,
   json,
   archive,

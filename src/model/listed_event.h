@@ -19,7 +19,7 @@ struct ListedEvent {
 
   struct Field {
     std::string_view name;
-    std::variant<std::uint64_t, Id, std::string_view, StackId> value;
+    std::variant<std::uint64_t, std::int64_t, double, Id, std::string_view, StackId> value;
   };
 
   std::string_view type;

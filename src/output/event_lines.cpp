@@ -16,6 +16,8 @@ std::string id_text(ListedEvent::Id id) {
 
 std::string field_text(const ListedEvent::Field& field, const StackTable& stacks) {
   if (const auto* number = std::get_if<std::uint64_t>(&field.value)) return std::to_string(*number);
+  if (const auto* number = std::get_if<std::int64_t>(&field.value)) return std::to_string(*number);
+  if (const auto* number = std::get_if<double>(&field.value)) return fmt::to_string(*number);
   if (const auto* id = std::get_if<ListedEvent::Id>(&field.value)) return id_text(*id);
   if (const auto* stack = std::get_if<StackId>(&field.value))
     return printable(function_label(stacks, *stack));
@@ -52,6 +54,8 @@ std::string event_json(const ListedEvent& event, const StackTable& stacks, bool 
     for (const auto& [name, value] : event.fields) {
       json.key(name);
       if (const auto* number = std::get_if<std::uint64_t>(&value)) json.value(*number);
+      if (const auto* number = std::get_if<std::int64_t>(&value)) json.value(*number);
+      if (const auto* number = std::get_if<double>(&value)) json.value(*number);
       if (const auto* id = std::get_if<ListedEvent::Id>(&value)) json.value(id_text(*id));
       if (const auto* text = std::get_if<std::string_view>(&value)) json.value(*text);
       if (const auto* stack = std::get_if<StackId>(&value)) json.stack(stacks, *stack);

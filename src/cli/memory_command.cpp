@@ -1,0 +1,59 @@
+#include <memory>
+
+#include "cli/command.h"
+#include "cli/console.h"
+#include "cli/interruption.h"
+#include "cli/memory_options.h"
+#include "cli/options.h"
+
+namespace longpole {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  longpole memory 4242                           sample a .NET process for 10 s and rank its code
+  longpole memory 4242 --leaks --duration 2m     who keeps what it allocates
+  longpole memory 4242 --save app.nettrace       keep the recording
+  longpole memory gc.log* --since 2026-01-31T03:10:00Z --until 2026-01-31T03:14:00Z)";
+
+struct Arguments : MemoryArguments {
+  TimeWindow window;
+};
+
+MemoryAnswer read(const std::vector<SourceOptions>& sources, const Arguments& arguments, StackTable& stacks,
+                  Warnings& warnings) {
+  const bool has_live_target = is_live(sources.front());
+  const Interruption interruption(has_live_target);
+  ProgressLine progress(has_live_target ? "Tracing" : "Reading",
+                        has_live_target ? arguments.source.duration.value_or(kDefaultDuration) : 0);
+  return explain_memory(sources, arguments.query, arguments.window, stacks, nullptr,
+                        {Interruption::stop(), warnings, [&](std::uint64_t bytes) { progress.set_bytes(bytes); }});
+}
+
+int run(const Arguments& arguments, Warnings& warnings) {
+  check_order(arguments.window.since, arguments.window.until);
+  if (arguments.query.leaks && arguments.query.allocations == Allocations::off) {
+    throw UsageError("--leaks follows sampled objects, which --allocations off rules out", "Drop one of the two.");
+  }
+  const std::vector<SourceOptions> sources = arguments.sources();
+  StackTable stacks(arguments.app_prefixes);
+  const MemoryAnswer answer = read(sources, arguments, stacks, warnings);
+  print_memory(answer, arguments, sources.size() > 1 ? arguments.names : std::vector{answer.origin.file}, stacks, false,
+               warnings);
+  return 0;
+}
+
+}  // namespace
+
+Command memory_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  std::vector<Option> options = memory_options(
+      *arguments, "SOURCE", "A .NET process id; or .nettrace files, watch logs, a folder, or - for standard input");
+  options.insert(options.begin() + 1,
+                 {switch_option("--leaks", "Name the code whose objects stay; costs the service more", arguments->query.leaks),
+                  moment_option("--since", "From this offset (2.5s) or RFC 3339 time", arguments->window.since),
+                  moment_option("--until", "Up to this offset or time", arguments->window.until)});
+  return {"memory", "Say which code allocates, and which keeps, the memory", kExamples, std::move(options),
+          [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
+}
+
+}  // namespace longpole

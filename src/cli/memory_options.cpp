@@ -1,0 +1,77 @@
+#include "cli/memory_options.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/options.h"
+#include "output/memory_json.h"
+#include "output/memory_text.h"
+
+namespace longpole {
+namespace {
+
+Allocations parse_allocations(const std::string& text) {
+  if (text == "auto") return Allocations::automatic;
+  if (text == "on") return Allocations::on;
+  if (text == "off") return Allocations::off;
+  throw UsageError("--allocations cannot be " + shell_word(text), "Give auto, on or off.");
+}
+
+std::string follow_up(const MemoryArguments& arguments, const std::vector<std::string>& files) {
+  if (files.empty() || std::ranges::count(files, "") + std::ranges::count(files, "-") > 0) return "";
+  std::string command = "longpole memory";
+  for (const std::string& file : files) command += " " + shell_word(file);
+  if (arguments.query.leaks) command += " --leaks";
+  for (const std::string& prefix : arguments.app_prefixes) command += " --app " + shell_word(prefix);
+  return command;
+}
+
+}  // namespace
+
+bool is_live(const SourceOptions& source) { return process_id_of(source) || go_endpoint_of(source); }
+
+std::vector<SourceOptions> MemoryArguments::sources() const {
+  if (names.empty() && !source.pid) {
+    throw UsageError("nothing to read", "Give a process id; `longpole ps` lists them.");
+  }
+  std::vector<SourceOptions> sources;
+  if (source.pid) sources.push_back(source);
+  for (std::string& name : expand_folders(names)) sources.emplace_back(source).source = std::move(name);
+  if (sources.size() > 1 && (!source.save.empty() || std::ranges::any_of(sources, is_live))) {
+    throw UsageError("a running service, or a source to be saved, cannot be pooled with others", "Give one source.");
+  }
+  return sources;
+}
+
+std::vector<Option> memory_options(MemoryArguments& arguments, std::string source_name, std::string source_help) {
+  std::vector<Option> options{
+      {source_name, source_name, std::move(source_help),
+       [&arguments](const std::string& name) {
+         if (name.empty()) throw UsageError("a source is empty", "Check the variable that it came from.");
+         arguments.names.push_back(name);
+       },
+       true},
+      {"--pid", "PID", "A .NET process, even if a file has that name",
+       [&arguments](const std::string& text) { arguments.source.pid = parse_process_id(text); }},
+      {"--allocations", "auto|on|off", "Sample allocations: in bursts within 1% of a core (default), always, or never",
+       [&arguments](const std::string& text) { arguments.query.allocations = parse_allocations(text); }},
+      switch_option("--all", "Rank every function, each with its stack", arguments.all),
+      app_option(arguments.app_prefixes),
+      json_option(arguments.json)};
+  add_live_options(options, arguments.source);
+  return options;
+}
+
+void print_memory(const MemoryAnswer& answer, const MemoryArguments& arguments, const std::vector<std::string>& files,
+                  const StackTable& stacks, bool is_summary, const Warnings& warnings) {
+  if (arguments.json) {
+    print(memory_json(answer.report, answer.origin, stacks, is_summary, warnings));
+    return;
+  }
+  const MemoryView view{arguments.all, arguments.query.leaks, follow_up(arguments, files)};
+  print((is_summary ? "\n" : "") + memory_text(answer.report, answer.origin, stacks, view, output_style()));
+}
+
+}  // namespace longpole

@@ -1,0 +1,33 @@
+// What the memory and watch commands share.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "capture/memory_capture.h"
+#include "cli/command.h"
+
+namespace longpole {
+
+struct MemoryArguments {
+  std::vector<std::string> names;  // The sources, as given.
+  SourceOptions source;            // What holds for each of them.
+  MemoryQuery query;
+  std::vector<std::string> app_prefixes;
+  bool all = false;
+  bool json = false;
+
+  // Throws UsageError unless they are files, or one live target.
+  [[nodiscard]] std::vector<SourceOptions> sources() const;
+};
+
+// The sources, --pid, --allocations, --app, --json and the options for live targets.
+std::vector<Option> memory_options(MemoryArguments& arguments, std::string source_name, std::string source_help);
+
+bool is_live(const SourceOptions& source);
+
+// `files` can be read again by a follow-up command.
+void print_memory(const MemoryAnswer& answer, const MemoryArguments& arguments, const std::vector<std::string>& files,
+                  const StackTable& stacks, bool is_summary, const Warnings& warnings);
+
+}  // namespace longpole

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/memory.h"
+
+namespace longpole {
+
+// A running Go or .NET program.
+struct ServiceProcess {
+  int pid = 0;
+  Runtime runtime = Runtime::go;
+  std::string version;  // Empty if it cannot be told.
+  std::string command;
+  std::vector<std::uint16_t> ports;
+};
+
+}  // namespace longpole

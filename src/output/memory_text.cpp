@@ -1,0 +1,221 @@
+#include "output/memory_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "base/text.h"
+#include "output/heap_chart.h"
+#include "output/memory_words.h"
+
+namespace longpole {
+namespace {
+
+constexpr std::size_t kRowsShown = 4;
+constexpr std::size_t kTypeWidth = 44;
+constexpr double kLeastShareShown = 0.01;
+
+struct Entry {
+  std::vector<std::string> figures;
+  StackId stack{};
+  double share = 0;
+  std::string remark;
+};
+
+std::string per_second(double bytes) {
+  return format_bytes(static_cast<std::uint64_t>(std::min(std::abs(bytes), 0x1p63))) + "/s";
+}
+
+std::string trigger_title(GcReason reason) {
+  switch (reason) {
+    case GcReason::small_allocation:
+    case GcReason::allocation: return "Collections set off by allocation at or just before";
+    case GcReason::large_allocation: return "Collections set off by large objects from";
+    case GcReason::induced: return "Collections forced by";
+    case GcReason::low_memory: return "Collections for lack of memory";
+    case GcReason::periodic: return "Collections on the runtime's timer";
+    case GcReason::other: break;
+  }
+  return "Other collections";
+}
+
+class MemoryPage {
+ public:
+  MemoryPage(const MemoryReport& report, const StackTable& stacks, const MemoryView& view, TextStyle style)
+      : report_(report), stacks_(stacks), view_(view), style_(style) {}
+
+  std::string write(const MemoryOrigin& origin) {
+    write_totals(origin);
+    write_heap();
+    write_retained(origin);
+    write_allocations();
+    write_triggers();
+    write_next_steps();
+    return std::move(text_);
+  }
+
+ private:
+  template <class... Arguments>
+  void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    text_ += fmt::format(format, std::forward<Arguments>(arguments)...) + '\n';
+  }
+
+  [[nodiscard]] double seconds() const { return static_cast<double>(report_.until - report_.from) / kSecond; }
+
+  // Enough of a rise, over the whole recording, to be worth a second look.
+  [[nodiscard]] bool is_growing() const {
+    if (report_.heap.empty()) return false;
+    const double rise = report_.heap_growth_bytes_per_s * seconds();
+    return rise > std::max(1e6, 0.05 * static_cast<double>(report_.heap.back().last_bytes));
+  }
+
+  void write_totals(const MemoryOrigin& origin) {
+    std::string totals = fmt::format("{}: {}, {}", printable(origin.name), format_duration(report_.until - report_.from),
+                                     counted(report_.collections, "collection"));
+    if (report_.collections > 0) {
+      totals += fmt::format(" ({} full), paused {} (longest {})", with_commas(report_.full_collections),
+                            format_duration(report_.total_pause), format_duration(report_.longest_pause));
+    }
+    if (report_.events_lost > 0) totals += ", " + counted(report_.events_lost, "event") + " lost";
+    line("{}", style_.faint(totals));
+    if (!origin.method.empty()) line("{}", style_.faint(origin.method));
+    if (report_.collections == 0 && report_.allocations.empty() && report_.retained.empty()) {
+      line("\nNo collection and no allocation sample in this time, so there is nothing to rank.");
+    }
+  }
+
+  void write_heap() {
+    if (report_.heap.empty()) return;
+    std::string trend;
+    if (report_.jump) {
+      trend = fmt::format(", after a jump of {} at {}", format_bytes(report_.jump->bytes), moment(report_.jump->from));
+    } else if (is_growing()) {
+      trend = ", growing " + per_second(report_.heap_growth_bytes_per_s);
+      if (report_.full_collections == 0) trend += " (no full collection ran, so some may be garbage)";
+    }
+    line("\n{} {}{}", style_.strong("Heap after collections:"), format_bytes(report_.heap.back().last_bytes), trend);
+    text_ += heap_chart(report_, style_);
+  }
+
+  [[nodiscard]] std::string moment(Nanos time) const {
+    if (report_.start) return format_rfc3339(WallTime{static_cast<Nanos>(*report_.start) + time});
+    return fmt::format("{}ms", std::max<Nanos>(time, 0) / kMillisecond);
+  }
+
+  [[nodiscard]] std::string main_type(const BytesRow& row) const {
+    if (row.types.empty()) return "";
+    const BytesRow::Type& type = row.types.front();
+    const double share = static_cast<double>(type.bytes) / static_cast<double>(std::max<std::uint64_t>(row.bytes, 1));
+    return shorten(printable(stacks_.text(type.name)), kTypeWidth) + (share < 0.95 ? " (" + percent(share) + ")" : "");
+  }
+
+  [[nodiscard]] Entry entry_of(const BytesRow& row) const {
+    return {{format_bytes(row.bytes), percent(row.share), counted(row.samples, "sample")}, row.stack, row.share, main_type(row)};
+  }
+
+  void write_retained(const MemoryOrigin& origin) {
+    if (report_.retained.empty()) {
+      if (view_.has_leaks && origin.followed_objects) {
+        line("\n{} nothing that was sampled in this time lived through two collections or a full one.",
+             style_.strong("Retained:"));
+      }
+      return;
+    }
+    std::vector<Entry> entries;
+    for (const RetainedRow& row : report_.retained) {
+      Entry& entry = entries.emplace_back(entry_of(row));
+      if (row.freed_bytes > row.bytes / 10) entry.remark += ", and " + format_bytes(row.freed_bytes) + " more was freed late";
+    }
+    write_section("Still held, allocated by", entries);
+  }
+
+  void write_allocations() {
+    std::vector<Entry> entries;
+    entries.reserve(report_.allocations.size());
+    for (const BytesRow& row : report_.allocations) entries.push_back(entry_of(row));
+    if (report_.allocated_bytes == 0) return;
+    std::string title = "Allocated " + format_bytes(report_.allocated_bytes);
+    if (seconds() > 0) title += " (" + per_second(static_cast<double>(report_.allocated_bytes) / seconds()) + ")";
+    if (entries.empty()) line("\n{}", style_.strong(title));
+    write_section(title + " by", entries);
+  }
+
+  void write_triggers() {
+    std::vector<GcReason> reasons;
+    for (const TriggerRow& row : report_.gc_triggers) {
+      if (std::ranges::count(reasons, row.reason) == 0) reasons.push_back(row.reason);
+    }
+    for (const GcReason reason : reasons) {
+      std::vector<Entry> entries;
+      for (const TriggerRow& row : report_.gc_triggers) {
+        if (row.reason != reason) continue;
+        entries.push_back({{with_commas(row.count), percent(row.share), "paused " + format_duration(row.pause)},
+                           row.stack, row.share});
+      }
+      write_section(trigger_title(reason), entries);
+    }
+  }
+
+  void write_section(const std::string& title, std::span<const Entry> entries) {
+    if (entries.empty()) return;
+    std::size_t shown = view_.is_full ? entries.size() : std::min(entries.size(), kRowsShown);
+    while (!view_.is_full && shown > 1 && entries[shown - 1].share < kLeastShareShown) --shown;
+    line("\n{}", style_.strong(title));
+    for (const Entry& entry : entries.first(shown)) {
+      const std::string function = place(stacks_, stacks_.blamed_frame(entry.stack));
+      line("{} {}  {}  {}{}", pad_left(entry.figures[0], 9), pad_left(entry.figures[1], 4),
+           style_.faint(pad_left(entry.figures[2], 14)), has_culprit_ ? function : style_.culprit(function),
+           entry.remark.empty() ? "" : "  " + entry.remark);
+      write_stack(entry.stack);
+      has_culprit_ = true;
+    }
+    if (shown < entries.size()) line("{}", style_.faint(fmt::format("{:32}and {} more", "", with_commas(entries.size() - shown))));
+  }
+
+  void write_stack(StackId stack) {
+    const std::string indent(34, ' ');
+    if (view_.is_full) {
+      text_ += style_.faint(stack_lines(stacks_, stack, indent));
+    } else if (const std::string around = surroundings(stacks_, stack); !around.empty() && with_surroundings_.insert(stack).second) {
+      line("{}{}", indent, style_.faint(around));
+    }
+  }
+
+  void write_next_steps() {
+    std::vector<std::vector<std::string>> steps;
+    const std::string& command = view_.command;
+    if (report_.jump && !command.empty()) {
+      steps.push_back({"What ran in the jump:", fmt::format("{} --since {} --until {}", command, moment(report_.jump->from),
+                                                            moment(report_.jump->until))});
+    }
+    if ((is_growing() || report_.jump) && !view_.has_leaks) {
+      steps.push_back({"Who keeps the memory:", "longpole memory on the running service, with --leaks"});
+    }
+    if (!view_.is_full && (!report_.gc_triggers.empty() || !report_.allocations.empty())) {
+      steps.push_back({"Every row and stack:", command.empty() ? "add --all, and --save FILE to keep the recording" : command + " --all"});
+    }
+    if (!steps.empty()) text_ += '\n';
+    for (const std::string& step : table_lines("ll", steps)) line("{}", step);
+  }
+
+  const MemoryReport& report_;
+  const StackTable& stacks_;
+  const MemoryView& view_;
+  TextStyle style_;
+  std::string text_;
+  bool has_culprit_ = false;
+  std::set<StackId> with_surroundings_;  // Each stack's are given once.
+};
+
+}  // namespace
+
+std::string memory_text(const MemoryReport& report, const MemoryOrigin& origin, const StackTable& stacks,
+                        const MemoryView& view, TextStyle style) {
+  return MemoryPage(report, stacks, view, style).write(origin);
+}
+
+}  // namespace longpole
