@@ -9,7 +9,9 @@ namespace {
 constexpr std::uint64_t kSmallestJump = 16'000'000;
 constexpr std::size_t kFewestStepsForJump = 8;
 
-Nanos divide_down(Nanos value, Nanos by) { return value / by - (value % by < 0 ? 1 : 0); }
+Nanos divide_down(Nanos value, Nanos by) {
+  return value / by - (value % by < 0 ? 1 : 0);
+}
 
 }  // namespace
 
@@ -55,8 +57,8 @@ std::optional<HeapJump> HeapHistory::jump() const {
   for (std::size_t low = 0; low < all.size(); ++low) {
     for (std::size_t high = low + 1; high < std::min(all.size(), low + reach + 1); ++high) {
       if (all[high].most_bytes <= all[low].most_bytes) continue;
-      rises.push_back({all[low].start, all[high].start + all[high].duration,
-                       all[high].most_bytes - all[low].most_bytes});
+      rises.push_back(
+          {all[low].start, all[high].start + all[high].duration, all[high].most_bytes - all[low].most_bytes});
     }
   }
   if (rises.empty()) return std::nullopt;
@@ -69,8 +71,8 @@ std::optional<HeapJump> HeapHistory::jump() const {
   const bool has_rival = std::ranges::any_of(rises, [&](const HeapJump& rise) {
     return (rise.until <= jump.from || rise.from >= jump.until) && rise.bytes > jump.bytes / 2;
   });
-  const bool is_large =
-      jump.bytes >= std::max({kSmallestJump, lowest.most_bytes / 5, (highest.most_bytes - lowest.most_bytes) / 2});
+  const bool is_large = jump.bytes >= std::max({kSmallestJump, lowest.most_bytes / 5,
+                                                (highest.most_bytes - lowest.most_bytes) / 2});
   return is_large && !has_rival ? std::optional(jump) : std::nullopt;
 }
 

@@ -23,7 +23,8 @@ bool is_allocation(GcReason reason) {
 Nanos resolve(const std::optional<Moment>& moment, std::optional<WallTime> start, Nanos if_absent) {
   if (!moment) return if_absent;
   if (const auto offset = moment->offset(start)) return *offset;
-  throw Error("this recording has no wall clock", "Give --since and --until as offsets from its start: 2.5s.");
+  throw Error("this recording has no wall clock",
+              "Give --since and --until as offsets from its start: 2.5s.");
 }
 
 void warn_of_thin_evidence(const MemoryReport& report, Warnings& warnings) {
@@ -33,7 +34,8 @@ void warn_of_thin_evidence(const MemoryReport& report, Warnings& warnings) {
 
   const std::uint64_t evidence = report.allocations.empty() ? triggers : report.allocation_samples;
   if (evidence > 0 && evidence < kFewestSamples) {
-    warnings.add(Warning::few_samples, counted(evidence, report.allocations.empty() ? "trigger stack" : "sample"));
+    warnings.add(Warning::few_samples,
+                 counted(evidence, report.allocations.empty() ? "trigger stack" : "sample"));
   }
   if (!report.retained.empty() && report.retained.front().confirmed_bytes == 0) {
     warnings.add(Warning::retention_unconfirmed);
@@ -96,7 +98,9 @@ void MemoryRanking::on_survivor(const Sample& sample, Fate fate) {
 }
 
 // A loss is noticed some time after it happens, so it counts whatever the window.
-void MemoryRanking::on_lost(Nanos /*time*/, std::uint64_t events) { totals_.events_lost += events; }
+void MemoryRanking::on_lost(Nanos /*time*/, std::uint64_t events) {
+  totals_.events_lost += events;
+}
 
 void MemoryRanking::on_covered(Nanos from, Nanos until) {
   covered_from_ = std::min(covered_from_, from + shift_);

@@ -48,7 +48,8 @@ std::vector<BytesRow> SampleTally::rows() const {
   std::vector<BytesRow> rows;
   for (auto& [function, row] : by_function) {
     row.share = ratio(row.bytes, total_.bytes);
-    std::ranges::sort(row.types, {}, [](const BytesRow::Type& type) { return std::pair(~type.bytes, type.name); });
+    std::ranges::sort(row.types, {},
+                      [](const BytesRow::Type& type) { return std::pair(~type.bytes, type.name); });
     row.types.resize(std::min(row.types.size(), kTypesInRow));
     rows.push_back(std::move(row));
   }

@@ -15,7 +15,9 @@ Bytes take_utf16(ByteCursor& cursor);
 // Half a surrogate pair becomes U+FFFD.
 std::string utf16_to_utf8(Bytes units);
 
-inline std::string read_utf16(ByteCursor& cursor) { return utf16_to_utf8(take_utf16(cursor)); }
+inline std::string read_utf16(ByteCursor& cursor) {
+  return utf16_to_utf8(take_utf16(cursor));
+}
 
 void write_utf16(ByteWriter& out, std::string_view text);
 

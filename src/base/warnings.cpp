@@ -7,7 +7,8 @@ namespace longpole {
 WarningDeclaration declaration_of(Warning warning) {
   switch (warning) {
     case Warning::truncated:
-      return {"truncated", "the trace is cut short, so the answer covers only its whole generations or blocks"};
+      return {"truncated",
+              "the trace is cut short, so the answer covers only its whole generations or blocks"};
     case Warning::damaged: return {"damaged", "part of the trace could not be read and is left out"};
     case Warning::generation_gap:
       return {"generation_gap", "generations are missing, so requests that span the gap count as partial"};
@@ -55,33 +56,50 @@ WarningDeclaration declaration_of(Warning warning) {
               "no CPU sample shows where a computation ran, so the function given is a guess from the calls "
               "around it; capture from the URL to get samples"};
     case Warning::events_lost:
-      return {"events_lost", "the runtime dropped events that it could not send in time, so counts are too low and shares may be off"};
+      return {"events_lost",
+              "the runtime dropped events that it could not send in time, so counts are too low and shares "
+              "may be off"};
     case Warning::events_unordered:
-      return {"events_unordered", "too many events were waiting to be sorted, so some were taken out of order"};
+      return {"events_unordered",
+              "too many events were waiting to be sorted, so some were taken out of order"};
     case Warning::unnamed_frames:
       return {"unnamed_frames", "some stack frames have no name, and the blame for them goes to a caller"};
     case Warning::dynamic_names_unsure:
-      return {"dynamic_names_unsure", "the file was recorded without JIT events, so a dynamic method may bear the name of a later one at its address"};
+      return {"dynamic_names_unsure",
+              "the file was recorded without JIT events, so a dynamic method may bear the name of a later "
+              "one at its address"};
     case Warning::callers_dropped:
-      return {"callers_dropped", "stacks past the limit on distinct stacks keep only the function that they blame"};
+      return {"callers_dropped",
+              "stacks past the limit on distinct stacks keep only the function that they blame"};
     case Warning::trigger_stacks_only:
-      return {"trigger_stacks_only", "this ranks trigger stacks alone, which cannot prove who allocates the most bytes: blame can slide from large objects to the code that allocates next; allocation samples settle it"};
+      return {"trigger_stacks_only",
+              "this ranks trigger stacks alone, which cannot prove who allocates the most bytes: blame can "
+              "slide from large objects to the code that allocates next; allocation samples settle it"};
     case Warning::few_samples:
       return {"few_samples", "the ranking rests on little evidence; record for longer"};
     case Warning::sampling_missed:
-      return {"sampling_missed", "allocation samples miss most of the bytes that the collector counted, and their shares are only of the rest; see the trigger stacks too, or use --allocations on"};
+      return {"sampling_missed",
+              "allocation samples miss most of the bytes that the collector counted, and their shares are "
+              "only of the rest; see the trigger stacks too, or use --allocations on"};
     case Warning::retention_unconfirmed:
-      return {"retention_unconfirmed", "no full collection examined the retained objects, so they may be garbage that waits for one; record for longer"};
+      return {"retention_unconfirmed",
+              "no full collection examined the retained objects, so they may be garbage that waits for one; "
+              "record for longer"};
     case Warning::survivors_lost:
       return {"survivors_lost", "a collection's events are missing, so some followed objects were forgotten"};
     case Warning::leaks_not_recorded:
-      return {"leaks_not_recorded", "this source does not follow objects through collections, so nothing is listed as retained; record with --leaks"};
+      return {"leaks_not_recorded",
+              "this source does not follow objects through collections, so nothing is listed as retained; "
+              "record with --leaks"};
     case Warning::target_gone:
       return {"target_gone", "the process exited or hung up, so the answer covers only the time before"};
     case Warning::stop_unanswered:
-      return {"stop_unanswered", "the process did not answer a request to stop tracing, so longpole hung up, which ends the session once it runs again"};
+      return {"stop_unanswered",
+              "the process did not answer a request to stop tracing, so longpole hung up, which ends the "
+              "session once it runs again"};
     case Warning::session_refused:
-      return {"session_refused", "sampling and naming were paused for a while, because a session could not be started"};
+      return {"session_refused",
+              "sampling and naming were paused for a while, because a session could not be started"};
     case Warning::log_failed:
       return {"log_failed", "lines could not be written to the log; its earlier lines are intact"};
     case Warning::bad_log_lines:

@@ -33,8 +33,9 @@ class DotnetWatch {
         is_saved_(copy != nullptr),
         version_(ask_runtime_version(socket, [&] { return context.stop.raised(); })),
         pass_(code_, stacks, {.with_survivors = query.leaks}, context.warnings),
-        merger_(pass_, is_saved_ ? [copy](Bytes bytes) { copy->write(bytes); } : std::function<void(Bytes)>(),
-                [this](std::size_t frames) { budget_.on_sample(frames); }, context.warnings),
+        merger_(
+            pass_, is_saved_ ? [copy](Bytes bytes) { copy->write(bytes); } : std::function<void(Bytes)>(),
+            [this](std::size_t frames) { budget_.on_sample(frames); }, context.warnings),
         sessions_(socket) {
     pass_.add_sink(sinks.patient, kForever);
     if (sinks.prompt != nullptr) pass_.add_sink(*sinks.prompt, kPromptPatience);
@@ -47,7 +48,8 @@ class DotnetWatch {
     while (!context_.stop.raised() && !has_hung_up_ && merger_.now() < duration) {
       steer_sampling();
       if (pass_.namer().has_open_stacks() && may_take_rundown()) start_rundown();
-      const bool awaits_burst = samples_in_bursts() && burst_ == SessionId::none && rundown_ == SessionId::none;
+      const bool awaits_burst =
+          samples_in_bursts() && burst_ == SessionId::none && rundown_ == SessionId::none;
       const Nanos next_burst = std::max(budget_.next_start(), extras_from_);
       take_news(std::min(duration, awaits_burst ? next_burst : kForever) - merger_.now());
     }
@@ -71,11 +73,13 @@ class DotnetWatch {
     const SessionId session = start(request, Content::everything, kForever);
     while (!merger_.has_begun(session)) {
       if (start_failure_) throw Error(*start_failure_);
-      if (context_.stop.raised()) throw Error("stopped before the process answered", "Let it run for a few seconds.");
+      if (context_.stop.raised())
+        throw Error("stopped before the process answered", "Let it run for a few seconds.");
       if (has_hung_up_ || monotonic_now() > deadline) {
         if (merger_.now() > 0) return;  // What has come so far still gives an answer.
-        throw Error(fmt::format("process {} accepted a session but sent no trace that can be read", process_.pid),
-                    "Check that it is still running, and is .NET 6 or later.");
+        throw Error(
+            fmt::format("process {} accepted a session but sent no trace that can be read", process_.pid),
+            "Check that it is still running, and is .NET 6 or later.");
       }
       take_news(kLongestWait);
     }
@@ -129,7 +133,8 @@ class DotnetWatch {
     const Nanos now = merger_.now();
     if (burst_ != SessionId::none) {
       burst_is_ending_ = burst_is_ending_ || budget_.is_overspent(now);
-      if (burst_is_ending_ || burst_is_unbroken_) sessions_.stop_in(burst_, burst_is_ending_ ? 0 : kSamplingLease);
+      if (burst_is_ending_ || burst_is_unbroken_)
+        sessions_.stop_in(burst_, burst_is_ending_ ? 0 : kSamplingLease);
     } else if (rundown_ == SessionId::none && now >= std::max(budget_.next_start(), extras_from_)) {
       const SamplingBudget::Burst burst = budget_.start(now);
       burst_is_unbroken_ = burst.length == kForever;
@@ -142,8 +147,8 @@ class DotnetWatch {
   // The runtime takes one command at a time, so a rundown would delay the end of a timed burst.
   [[nodiscard]] bool may_take_rundown() const {
     const Nanos now = merger_.now();
-    return rundown_ == SessionId::none && !settling_rundown_ && (burst_ == SessionId::none || burst_is_unbroken_) &&
-           rundowns_.allows(now) && now >= extras_from_;
+    return rundown_ == SessionId::none && !settling_rundown_ &&
+           (burst_ == SessionId::none || burst_is_unbroken_) && rundowns_.allows(now) && now >= extras_from_;
   }
 
   void start_rundown() { rundown_ = start(rundown_session(), Content::rundown, 0); }
@@ -180,8 +185,9 @@ class DotnetWatch {
   }
 
   [[nodiscard]] MemoryOrigin origin() const {
-    MemoryOrigin origin{.name = fmt::format("process {} ({}, .NET {})", process_.pid, process_.name, version_),
-                        .followed_objects = query_.leaks};
+    MemoryOrigin origin{
+        .name = fmt::format("process {} ({}, .NET {})", process_.pid, process_.name, version_),
+        .followed_objects = query_.leaks};
     origin.why_unnamed = "that code is not a managed method, or was freed before it could be listed";
     if (!last_rundown_was_whole_) origin.why_unnamed = "the process did not finish listing its methods";
     if (has_hung_up_) origin.why_unnamed = "the process ended before it could list that code";
@@ -190,9 +196,10 @@ class DotnetWatch {
     const auto elapsed = static_cast<double>(std::max<Nanos>(ended_at_, 1));
     const double share_on = samples_in_bursts() ? static_cast<double>(budget_.time_on()) / elapsed : 1;
     origin.cpu_share = static_cast<double>(budget_.spent()) / elapsed;
-    origin.method = fmt::format("Allocation sampling was on {:.0f}% of the time, at an estimated {:.1f}% of a core{}.",
-                                100 * std::min(share_on, 1.0), 100 * *origin.cpu_share,
-                                query_.leaks ? "; following objects also lengthens each pause" : "");
+    origin.method =
+        fmt::format("Allocation sampling was on {:.0f}% of the time, at an estimated {:.1f}% of a core{}.",
+                    100 * std::min(share_on, 1.0), 100 * *origin.cpu_share,
+                    query_.leaks ? "; following objects also lengthens each pause" : "");
     return origin;
   }
 

@@ -16,13 +16,14 @@ namespace longpole {
 namespace {
 
 constexpr const char* kHowToRecord =
-    "Give a .NET process id, a .nettrace or a watch log. Record one with: longpole memory PID --save app.nettrace";
+    "Give a .NET process id, a .nettrace or a watch log. Record one with: longpole memory PID --save "
+    "app.nettrace";
 
 MemoryOrigin read_one(const SourceOptions& source, MemoryQuery query, StackTable& stacks, MemorySinks sinks,
                       const CaptureContext& context) {
   if (const auto pid = process_id_of(source)) {
-    return watch_dotnet_memory(*pid, source.duration.value_or(kDefaultDuration), source.save, query, stacks, sinks,
-                               context);
+    return watch_dotnet_memory(*pid, source.duration.value_or(kDefaultDuration), source.save, query, stacks,
+                               sinks, context);
   }
   if (go_endpoint_of(source)) throw UsageError("memory cannot be read from a Go service", kHowToRecord);
 
@@ -38,8 +39,8 @@ MemoryOrigin read_one(const SourceOptions& source, MemoryQuery query, StackTable
 
 void warn_of_gaps(const MemoryAnswer& answer, MemoryQuery query, Warnings& warnings) {
   if (const double unnamed = 1 - answer.report.resolved_frames; unnamed > 0) {
-    warnings.add(Warning::unnamed_frames,
-                 fmt::format("{:.1f}% of frames: {}", std::ceil(1000 * unnamed) / 10, answer.origin.why_unnamed));
+    warnings.add(Warning::unnamed_frames, fmt::format("{:.1f}% of frames: {}", std::ceil(1000 * unnamed) / 10,
+                                                      answer.origin.why_unnamed));
   }
   if (query.leaks && !answer.origin.followed_objects) warnings.add(Warning::leaks_not_recorded);
 }
@@ -51,7 +52,8 @@ std::vector<std::string> expand_folders(std::span<const std::string> sources) {
   for (const std::string& source : sources) {
     std::error_code error;
     std::vector<std::string> files;
-    for (std::filesystem::directory_iterator entry(source, error), end; entry != end; entry.increment(error)) {
+    for (std::filesystem::directory_iterator entry(source, error), end; entry != end;
+         entry.increment(error)) {
       std::error_code ignored;
       if (entry->is_regular_file(ignored) && entry->file_size(ignored) > 0) files.push_back(entry->path());
     }

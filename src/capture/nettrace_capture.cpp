@@ -36,8 +36,9 @@ TraceExtent read_whole(Input& input, nettrace::Reader& reader, Spool* spool) {
 
   Warnings& warnings = input.warnings();
   if (reader.damaged_blocks() > 0) {
-    warnings.add(Warning::damaged, fmt::format("{}, the first at byte {}", counted(reader.damaged_blocks(), "block"),
-                                               reader.first_damage_offset()));
+    warnings.add(Warning::damaged,
+                 fmt::format("{}, the first at byte {}", counted(reader.damaged_blocks(), "block"),
+                             reader.first_damage_offset()));
   }
   if (!error.empty()) {
     warnings.add(Warning::damaged, error + "; nothing after it was read");
@@ -158,7 +159,8 @@ MemoryOrigin read_nettrace_memory(Input& input, dotnet::MemoryPass::Options opti
   pass.advance_to(file.end());
   pass.finish();
 
-  if (pass.namer().named_dynamic_method() && !file.follows_code()) warnings.add(Warning::dynamic_names_unsure);
+  if (pass.namer().named_dynamic_method() && !file.follows_code())
+    warnings.add(Warning::dynamic_names_unsure);
   return {.name = input.name(),
           .file = input.file(),
           .why_unnamed = file.why_unnamed(),

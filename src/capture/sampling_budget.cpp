@@ -13,7 +13,9 @@ constexpr SamplingBudget::Burst kProbe{20 * kMillisecond, 6};
 constexpr Nanos kMaxCredit = 40 * kMillisecond;
 constexpr Nanos kMaxDebt = 20 * kMillisecond;
 
-Nanos scaled(Nanos time, double factor) { return static_cast<Nanos>(static_cast<double>(time) * factor); }
+Nanos scaled(Nanos time, double factor) {
+  return static_cast<Nanos>(static_cast<double>(time) * factor);
+}
 
 // Short at first, so that a brief capture sees every phase; then fewer sessions serve as well. Uneven, so
 // that bursts do not fall in step with a job on a timer.
@@ -36,7 +38,8 @@ SamplingBudget::Burst SamplingBudget::start(Nanos now) {
   } else {
     // A debt is paid off slowly: one long pause would leave a few samples standing for too much.
     const Nanos allowance = std::clamp(income + credit_ / 2, income / 2, income + income / 4) - kSessionCost;
-    const double affordable = static_cast<double>(allowance) / static_cast<double>(cycle) / std::max(cost_rate_, 1e-6);
+    const double affordable =
+        static_cast<double>(allowance) / static_cast<double>(cycle) / std::max(cost_rate_, 1e-6);
     const double duty = std::clamp(affordable, 1e-4, is_in_debt ? 0.02 : 0.8);
     burst_ = {std::max(scaled(cycle, duty), kShortestBurst), 1 / duty};
   }

@@ -109,9 +109,13 @@ void SessionMerger::open(SessionId session, Content content, double sampling_sca
   streams_[session] = std::make_unique<Stream>(*this, content, sampling_scale);
 }
 
-bool SessionMerger::feed(SessionId session, Bytes bytes) { return streams_.at(session)->feed(bytes); }
+bool SessionMerger::feed(SessionId session, Bytes bytes) {
+  return streams_.at(session)->feed(bytes);
+}
 
-SessionMerger::Totals SessionMerger::close(SessionId session) { return streams_.extract(session).mapped()->close(); }
+SessionMerger::Totals SessionMerger::close(SessionId session) {
+  return streams_.extract(session).mapped()->close();
+}
 
 bool SessionMerger::has_begun(SessionId session) const {
   const auto stream = streams_.find(session);
@@ -143,7 +147,8 @@ Nanos SessionMerger::release(Nanos taken_at) {
   if (!header_) return 0;
   const Ticks if_quiet = header_->ticks_at(taken_at - kQuietAfter);
   Ticks frontier = header_->ticks_at(kForever);
-  for (const auto& [id, stream] : streams_) frontier = std::min(frontier, stream->frontier(taken_at, if_quiet));
+  for (const auto& [id, stream] : streams_)
+    frontier = std::min(frontier, stream->frontier(taken_at, if_quiet));
   sorter_.release_through(frontier);
   return std::min(header_->since_start(frontier), taken_at);
 }

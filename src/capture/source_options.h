@@ -19,7 +19,7 @@ namespace longpole {
 inline constexpr Nanos kDefaultDuration = 10 * kSecond;
 
 struct SourceOptions {
-  std::string source;  // A file, "-", or a target.
+  std::string source;        // A file, "-", or a target.
   std::optional<pid_t> pid;  // Given by --pid, in place of a source.
   std::optional<Nanos> duration;
   HttpSettings http;

@@ -96,11 +96,14 @@ MemoryOrigin read_watch_log(Input& input, bool with_allocations, StackTable& sta
   }
   input.keep();
   if (reader.bad_lines() > 0) {
-    input.warnings().add(Warning::bad_log_lines, fmt::format("{} of {}, from line {}", counted(reader.bad_lines(), "line"),
-                                                             input.name(), reader.first_bad_line()));
+    input.warnings().add(Warning::bad_log_lines,
+                         fmt::format("{} of {}, from line {}", counted(reader.bad_lines(), "line"),
+                                     input.name(), reader.first_bad_line()));
   }
   if (stacks.full()) input.warnings().add(Warning::too_many_stacks);
-  return {.name = input.name(), .file = input.file(), .why_unnamed = "they had no name yet when they were logged"};
+  return {.name = input.name(),
+          .file = input.file(),
+          .why_unnamed = "they had no name yet when they were logged"};
 }
 
 }  // namespace longpole

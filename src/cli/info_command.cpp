@@ -37,8 +37,9 @@ std::string describe_nettrace(Input& input, const Arguments& arguments) {
 }
 
 int run(const Arguments& arguments, Warnings& warnings) {
-  print(read_source(arguments.source, warnings,
-                    [&](Input& input) { return (input.format() == Format::nettrace ? describe_nettrace : describe_go_trace)(input, arguments); }));
+  print(read_source(arguments.source, warnings, [&](Input& input) {
+    return (input.format() == Format::nettrace ? describe_nettrace : describe_go_trace)(input, arguments);
+  }));
   return 0;
 }
 

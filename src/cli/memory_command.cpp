@@ -25,20 +25,22 @@ MemoryAnswer read(const std::vector<SourceOptions>& sources, const Arguments& ar
   const Interruption interruption(has_live_target);
   ProgressLine progress(has_live_target ? "Tracing" : "Reading",
                         has_live_target ? arguments.source.duration.value_or(kDefaultDuration) : 0);
-  return explain_memory(sources, arguments.query, arguments.window, stacks, nullptr,
-                        {Interruption::stop(), warnings, [&](std::uint64_t bytes) { progress.set_bytes(bytes); }});
+  return explain_memory(
+      sources, arguments.query, arguments.window, stacks, nullptr,
+      {Interruption::stop(), warnings, [&](std::uint64_t bytes) { progress.set_bytes(bytes); }});
 }
 
 int run(const Arguments& arguments, Warnings& warnings) {
   check_order(arguments.window.since, arguments.window.until);
   if (arguments.query.leaks && arguments.query.allocations == Allocations::off) {
-    throw UsageError("--leaks follows sampled objects, which --allocations off rules out", "Drop one of the two.");
+    throw UsageError("--leaks follows sampled objects, which --allocations off rules out",
+                     "Drop one of the two.");
   }
   const std::vector<SourceOptions> sources = arguments.sources();
   StackTable stacks(arguments.app_prefixes);
   const MemoryAnswer answer = read(sources, arguments, stacks, warnings);
-  print_memory(answer, arguments, sources.size() > 1 ? arguments.names : std::vector{answer.origin.file}, stacks, false,
-               warnings);
+  print_memory(answer, arguments, sources.size() > 1 ? arguments.names : std::vector{answer.origin.file},
+               stacks, false, warnings);
   return 0;
 }
 
@@ -46,12 +48,15 @@ int run(const Arguments& arguments, Warnings& warnings) {
 
 Command memory_command() {
   const auto arguments = std::make_shared<Arguments>();
-  std::vector<Option> options = memory_options(
-      *arguments, "SOURCE", "A .NET process id; or .nettrace files, watch logs, a folder, or - for standard input");
-  options.insert(options.begin() + 1,
-                 {switch_option("--leaks", "Name the code whose objects stay; costs the service more", arguments->query.leaks),
-                  moment_option("--since", "From this offset (2.5s) or RFC 3339 time", arguments->window.since),
-                  moment_option("--until", "Up to this offset or time", arguments->window.until)});
+  std::vector<Option> options =
+      memory_options(*arguments, "SOURCE",
+                     "A .NET process id; or .nettrace files, watch logs, a folder, or - for standard input");
+  options.insert(
+      options.begin() + 1,
+      {switch_option("--leaks", "Name the code whose objects stay; costs the service more",
+                     arguments->query.leaks),
+       moment_option("--since", "From this offset (2.5s) or RFC 3339 time", arguments->window.since),
+       moment_option("--until", "Up to this offset or time", arguments->window.until)});
   return {"memory", "Say which code allocates, and which keeps, the memory", kExamples, std::move(options),
           [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
 }

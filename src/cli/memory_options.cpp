@@ -30,7 +30,9 @@ std::string follow_up(const MemoryArguments& arguments, const std::vector<std::s
 
 }  // namespace
 
-bool is_live(const SourceOptions& source) { return process_id_of(source) || go_endpoint_of(source); }
+bool is_live(const SourceOptions& source) {
+  return process_id_of(source) || go_endpoint_of(source);
+}
 
 std::vector<SourceOptions> MemoryArguments::sources() const {
   if (names.empty() && !source.pid) {
@@ -40,12 +42,14 @@ std::vector<SourceOptions> MemoryArguments::sources() const {
   if (source.pid) sources.push_back(source);
   for (std::string& name : expand_folders(names)) sources.emplace_back(source).source = std::move(name);
   if (sources.size() > 1 && (!source.save.empty() || std::ranges::any_of(sources, is_live))) {
-    throw UsageError("a running service, or a source to be saved, cannot be pooled with others", "Give one source.");
+    throw UsageError("a running service, or a source to be saved, cannot be pooled with others",
+                     "Give one source.");
   }
   return sources;
 }
 
-std::vector<Option> memory_options(MemoryArguments& arguments, std::string source_name, std::string source_help) {
+std::vector<Option> memory_options(MemoryArguments& arguments, std::string source_name,
+                                   std::string source_help) {
   std::vector<Option> options{
       {source_name, source_name, std::move(source_help),
        [&arguments](const std::string& name) {
@@ -55,7 +59,8 @@ std::vector<Option> memory_options(MemoryArguments& arguments, std::string sourc
        true},
       {"--pid", "PID", "A .NET process, even if a file has that name",
        [&arguments](const std::string& text) { arguments.source.pid = parse_process_id(text); }},
-      {"--allocations", "auto|on|off", "Sample allocations: in bursts within 1% of a core (default), always, or never",
+      {"--allocations", "auto|on|off",
+       "Sample allocations: in bursts within 1% of a core (default), always, or never",
        [&arguments](const std::string& text) { arguments.query.allocations = parse_allocations(text); }},
       switch_option("--all", "Rank every function, each with its stack", arguments.all),
       app_option(arguments.app_prefixes),
@@ -64,8 +69,9 @@ std::vector<Option> memory_options(MemoryArguments& arguments, std::string sourc
   return options;
 }
 
-void print_memory(const MemoryAnswer& answer, const MemoryArguments& arguments, const std::vector<std::string>& files,
-                  const StackTable& stacks, bool is_summary, const Warnings& warnings) {
+void print_memory(const MemoryAnswer& answer, const MemoryArguments& arguments,
+                  const std::vector<std::string>& files, const StackTable& stacks, bool is_summary,
+                  const Warnings& warnings) {
   if (arguments.json) {
     print(memory_json(answer.report, answer.origin, stacks, is_summary, warnings));
     return;

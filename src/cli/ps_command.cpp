@@ -16,7 +16,8 @@ Command ps_command() {
           {json_option(*json)},
           [json](Warnings& warnings) {
             const std::vector<ServiceProcess> processes = list_service_processes();
-            print(*json ? process_table_json(processes, warnings) : process_table_text(processes, output_style()));
+            print(*json ? process_table_json(processes, warnings)
+                        : process_table_text(processes, output_style()));
             return 0;
           }};
 }

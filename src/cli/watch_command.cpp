@@ -99,8 +99,8 @@ int run(const Arguments& arguments, Warnings& warnings) {
   const MemoryAnswer answer =
       explain_memory({&target, 1}, arguments.query, {}, stacks, &outputs, {Interruption::stop(), warnings});
   log_lines.flush();
-  print_memory(answer, arguments, {answer.origin.file.empty() ? arguments.log : answer.origin.file}, stacks, true,
-               warnings);
+  print_memory(answer, arguments, {answer.origin.file.empty() ? arguments.log : answer.origin.file}, stacks,
+               true, warnings);
   flush_output();
   return 0;
 }
@@ -113,12 +113,13 @@ Command watch_command() {
   std::ranges::find(options, "--duration", &Option::name)->help = "Stop after this long (default: never)";
   Option older_logs = id_option("--log-keep", "Older logs to keep (default 4)", arguments->older_logs);
   older_logs.value_name = "N";
-  options.insert(options.begin() + 1,
-                 {text_option("--log", "FILE", "Add each collection to this file too, as JSON lines", arguments->log),
-                  size_option("--log-size", "Rotate the log at this size (default 64MiB)", arguments->log_size),
-                  older_logs, switch_option("--stacks", "Print each collection's whole stack", arguments->with_stacks)});
-  return {"watch", "Print each garbage collection, and the code that set it off", kExamples, std::move(options),
-          [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
+  options.insert(
+      options.begin() + 1,
+      {text_option("--log", "FILE", "Add each collection to this file too, as JSON lines", arguments->log),
+       size_option("--log-size", "Rotate the log at this size (default 64MiB)", arguments->log_size),
+       older_logs, switch_option("--stacks", "Print each collection's whole stack", arguments->with_stacks)});
+  return {"watch", "Print each garbage collection, and the code that set it off", kExamples,
+          std::move(options), [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
 }
 
 }  // namespace longpole

@@ -97,7 +97,8 @@ std::string describe(Format format, Bytes prefix) {
     case Format::empty: return "empty";
     case Format::pprof:
       return "a pprof profile, not an execution trace: a profile has totals but no requests";
-    case Format::nettrace: return "a .NET trace, which this command does not read; memory, info and events do";
+    case Format::nettrace:
+      return "a .NET trace, which this command does not read; memory, info and events do";
     case Format::netperf:
       return "a .NET trace in the netperf format of .NET Core 2, which longpole does not read";
     case Format::watch_log: return "a watch log, which only the memory command reads";

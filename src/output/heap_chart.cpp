@@ -48,16 +48,21 @@ std::string heap_chart(const MemoryReport& report, TextStyle style) {
   const std::uint64_t peak = std::max<std::uint64_t>(std::ranges::max(columns), 1);
   std::string text;
   for (int row = kRows - 1; row >= 0; --row) {
-    std::string line = pad_left(row == kRows - 1 ? format_bytes(peak) : (row == 0 ? "0" : ""), kLabelWidth) + " │";
+    std::string line =
+        pad_left(row == kRows - 1 ? format_bytes(peak) : (row == 0 ? "0" : ""), kLabelWidth) + " │";
     for (const std::uint64_t bytes : columns) {
-      const auto eighths = static_cast<int>(std::ceil(static_cast<double>(bytes) / static_cast<double>(peak) * kRows * 8));
+      const auto eighths =
+          static_cast<int>(std::ceil(static_cast<double>(bytes) / static_cast<double>(peak) * kRows * 8));
       line += kBlocks.at(std::clamp(eighths - row * 8, 0, 8));
     }
     text += line.erase(line.find_last_not_of(' ') + 1) + '\n';
   }
   const std::string first = label(report, std::max(report.heap.front().start, report.from));
-  const std::string last = label(report, std::min(report.heap.back().start + report.heap.back().duration, report.until));
-  return text + style.faint(pad_left("", kLabelWidth + 2) + first + pad_left(last, kColumns - text_width(first))) + '\n';
+  const std::string last =
+      label(report, std::min(report.heap.back().start + report.heap.back().duration, report.until));
+  return text +
+         style.faint(pad_left("", kLabelWidth + 2) + first + pad_left(last, kColumns - text_width(first))) +
+         '\n';
 }
 
 }  // namespace longpole

@@ -74,8 +74,9 @@ class MemoryPage {
   }
 
   void write_totals(const MemoryOrigin& origin) {
-    std::string totals = fmt::format("{}: {}, {}", printable(origin.name), format_duration(report_.until - report_.from),
-                                     counted(report_.collections, "collection"));
+    std::string totals =
+        fmt::format("{}: {}, {}", printable(origin.name), format_duration(report_.until - report_.from),
+                    counted(report_.collections, "collection"));
     if (report_.collections > 0) {
       totals += fmt::format(" ({} full), paused {} (longest {})", with_commas(report_.full_collections),
                             format_duration(report_.total_pause), format_duration(report_.longest_pause));
@@ -92,12 +93,14 @@ class MemoryPage {
     if (report_.heap.empty()) return;
     std::string trend;
     if (report_.jump) {
-      trend = fmt::format(", after a jump of {} at {}", format_bytes(report_.jump->bytes), moment(report_.jump->from));
+      trend = fmt::format(", after a jump of {} at {}", format_bytes(report_.jump->bytes),
+                          moment(report_.jump->from));
     } else if (is_growing()) {
       trend = ", growing " + per_second(report_.heap_growth_bytes_per_s);
       if (report_.full_collections == 0) trend += " (no full collection ran, so some may be garbage)";
     }
-    line("\n{} {}{}", style_.strong("Heap after collections:"), format_bytes(report_.heap.back().last_bytes), trend);
+    line("\n{} {}{}", style_.strong("Heap after collections:"), format_bytes(report_.heap.back().last_bytes),
+         trend);
     text_ += heap_chart(report_, style_);
   }
 
@@ -109,12 +112,17 @@ class MemoryPage {
   [[nodiscard]] std::string main_type(const BytesRow& row) const {
     if (row.types.empty()) return "";
     const BytesRow::Type& type = row.types.front();
-    const double share = static_cast<double>(type.bytes) / static_cast<double>(std::max<std::uint64_t>(row.bytes, 1));
-    return shorten(printable(stacks_.text(type.name)), kTypeWidth) + (share < 0.95 ? " (" + percent(share) + ")" : "");
+    const double share =
+        static_cast<double>(type.bytes) / static_cast<double>(std::max<std::uint64_t>(row.bytes, 1));
+    return shorten(printable(stacks_.text(type.name)), kTypeWidth) +
+           (share < 0.95 ? " (" + percent(share) + ")" : "");
   }
 
   [[nodiscard]] Entry entry_of(const BytesRow& row) const {
-    return {{format_bytes(row.bytes), percent(row.share), counted(row.samples, "sample")}, row.stack, row.share, main_type(row)};
+    return {{format_bytes(row.bytes), percent(row.share), counted(row.samples, "sample")},
+            row.stack,
+            row.share,
+            main_type(row)};
   }
 
   void write_retained(const MemoryOrigin& origin) {
@@ -128,7 +136,8 @@ class MemoryPage {
     std::vector<Entry> entries;
     for (const RetainedRow& row : report_.retained) {
       Entry& entry = entries.emplace_back(entry_of(row));
-      if (row.freed_bytes > row.bytes / 10) entry.remark += ", and " + format_bytes(row.freed_bytes) + " more was freed late";
+      if (row.freed_bytes > row.bytes / 10)
+        entry.remark += ", and " + format_bytes(row.freed_bytes) + " more was freed late";
     }
     write_section("Still held, allocated by", entries);
   }
@@ -139,7 +148,8 @@ class MemoryPage {
     for (const BytesRow& row : report_.allocations) entries.push_back(entry_of(row));
     if (report_.allocated_bytes == 0) return;
     std::string title = "Allocated " + format_bytes(report_.allocated_bytes);
-    if (seconds() > 0) title += " (" + per_second(static_cast<double>(report_.allocated_bytes) / seconds()) + ")";
+    if (seconds() > 0)
+      title += " (" + per_second(static_cast<double>(report_.allocated_bytes) / seconds()) + ")";
     if (entries.empty()) line("\n{}", style_.strong(title));
     write_section(title + " by", entries);
   }
@@ -153,8 +163,10 @@ class MemoryPage {
       std::vector<Entry> entries;
       for (const TriggerRow& row : report_.gc_triggers) {
         if (row.reason != reason) continue;
-        entries.push_back({{with_commas(row.count), percent(row.share), "paused " + format_duration(row.pause)},
-                           row.stack, row.share});
+        entries.push_back(
+            {{with_commas(row.count), percent(row.share), "paused " + format_duration(row.pause)},
+             row.stack,
+             row.share});
       }
       write_section(trigger_title(reason), entries);
     }
@@ -173,14 +185,16 @@ class MemoryPage {
       write_stack(entry.stack);
       has_culprit_ = true;
     }
-    if (shown < entries.size()) line("{}", style_.faint(fmt::format("{:32}and {} more", "", with_commas(entries.size() - shown))));
+    if (shown < entries.size())
+      line("{}", style_.faint(fmt::format("{:32}and {} more", "", with_commas(entries.size() - shown))));
   }
 
   void write_stack(StackId stack) {
     const std::string indent(34, ' ');
     if (view_.is_full) {
       text_ += style_.faint(stack_lines(stacks_, stack, indent));
-    } else if (const std::string around = surroundings(stacks_, stack); !around.empty() && with_surroundings_.insert(stack).second) {
+    } else if (const std::string around = surroundings(stacks_, stack);
+               !around.empty() && with_surroundings_.insert(stack).second) {
       line("{}{}", indent, style_.faint(around));
     }
   }
@@ -189,14 +203,17 @@ class MemoryPage {
     std::vector<std::vector<std::string>> steps;
     const std::string& command = view_.command;
     if (report_.jump && !command.empty()) {
-      steps.push_back({"What ran in the jump:", fmt::format("{} --since {} --until {}", command, moment(report_.jump->from),
-                                                            moment(report_.jump->until))});
+      steps.push_back(
+          {"What ran in the jump:", fmt::format("{} --since {} --until {}", command,
+                                                moment(report_.jump->from), moment(report_.jump->until))});
     }
     if ((is_growing() || report_.jump) && !view_.has_leaks) {
       steps.push_back({"Who keeps the memory:", "longpole memory on the running service, with --leaks"});
     }
     if (!view_.is_full && (!report_.gc_triggers.empty() || !report_.allocations.empty())) {
-      steps.push_back({"Every row and stack:", command.empty() ? "add --all, and --save FILE to keep the recording" : command + " --all"});
+      steps.push_back({"Every row and stack:", command.empty()
+                                                   ? "add --all, and --save FILE to keep the recording"
+                                                   : command + " --all"});
     }
     if (!steps.empty()) text_ += '\n';
     for (const std::string& step : table_lines("ll", steps)) line("{}", step);

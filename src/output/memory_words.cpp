@@ -26,7 +26,9 @@ std::string reason_in_words(GcReason reason) {
   return words;
 }
 
-std::string time_of_day(WallTime time) { return format_rfc3339(time).substr(11, 12); }
+std::string time_of_day(WallTime time) {
+  return format_rfc3339(time).substr(11, 12);
+}
 
 std::string surroundings(const StackTable& stacks, StackId stack) {
   const StackId blamed = stacks.blamed_frame(stack);
@@ -34,7 +36,8 @@ std::string surroundings(const StackTable& stacks, StackId stack) {
   std::string text = callee == StackId::none ? "" : "in " + short_function(stacks.name(callee));
   std::size_t shown = 0;
   FunctionId previous = stacks.function(blamed);
-  for (StackId frame = blamed; frame != StackId::none && shown < kCallersShown; frame = stacks.caller(frame)) {
+  for (StackId frame = blamed; frame != StackId::none && shown < kCallersShown;
+       frame = stacks.caller(frame)) {
     // An async method appears twice in a row, as its state machine and as its stub.
     if (stacks.owner(frame) < stacks.owner(blamed) || stacks.function(frame) == previous) continue;
     previous = stacks.function(frame);

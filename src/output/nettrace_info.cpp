@@ -20,18 +20,23 @@ std::string nettrace_info_text(const NettraceInfo& info, std::string_view name, 
       {"Started", extent.start ? format_rfc3339(*extent.start) : "?"},
       {"Duration", format_duration(extent.duration) + (extent.truncated ? ", then cut short" : "")},
       {"Size", format_bytes(extent.bytes)},
-      {"Process", fmt::format("{}, {}-bit, {}", info.process_id, 8 * info.pointer_size, counted(info.threads, "thread"))},
+      {"Process", fmt::format("{}, {}-bit, {}", info.process_id, 8 * info.pointer_size,
+                              counted(info.threads, "thread"))},
       {"Collections", collections},
       {"Method names", info.has_rundown ? "a whole rundown" : "no whole rundown, so stacks will have gaps"},
-      {"Events", fmt::format("{}, and {} lost", with_commas(info.events_total), with_commas(info.events_lost))}};
+      {"Events",
+       fmt::format("{}, and {} lost", with_commas(info.events_total), with_commas(info.events_lost))}};
 
-  std::vector<std::pair<std::string, NettraceInfo::EventCount>> events(info.events.begin(), info.events.end());
+  std::vector<std::pair<std::string, NettraceInfo::EventCount>> events(info.events.begin(),
+                                                                       info.events.end());
   std::ranges::stable_sort(events, std::greater{}, [](const auto& entry) { return entry.second.count; });
   std::vector<std::vector<std::string>> counts;
   counts.reserve(events.size());
-  for (const auto& [id, event] : events) counts.push_back({with_commas(event.count), printable(id), printable(event.name)});
+  for (const auto& [id, event] : events)
+    counts.push_back({with_commas(event.count), printable(id), printable(event.name)});
 
-  std::string text = fmt::format("{}: .NET trace, nettrace format {}\n\n", style.strong(printable(name)), extent.version);
+  std::string text =
+      fmt::format("{}: .NET trace, nettrace format {}\n\n", style.strong(printable(name)), extent.version);
   for (const std::string& line : table_lines("ll", facts)) text += line + '\n';
   for (const std::string& line : table_lines("rll", counts)) text += "  " + line + '\n';
   return text;

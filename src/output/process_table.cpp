@@ -25,7 +25,8 @@ std::string process_table_text(std::span<const ServiceProcess> processes, TextSt
                     shorten(printable(process.command), kCommandWidth)});
   }
   std::string text;
-  for (const std::string& line : table_lines("rllll", rows)) text += (text.empty() ? style.faint(line) : line) + '\n';
+  for (const std::string& line : table_lines("rllll", rows))
+    text += (text.empty() ? style.faint(line) : line) + '\n';
   return text;
 }
 

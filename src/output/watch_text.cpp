@@ -8,8 +8,8 @@
 namespace longpole {
 namespace {
 
-std::string columns(std::string_view time, std::string_view reason, std::string_view generation, std::string_view heap,
-                    std::string_view pause) {
+std::string columns(std::string_view time, std::string_view reason, std::string_view generation,
+                    std::string_view heap, std::string_view pause) {
   return fmt::format("{:12}  {:16}  {:4}  {:>8}  {}  ", time, reason, generation, heap, pad_left(pause, 8));
 }
 
@@ -17,16 +17,20 @@ std::string columns(std::string_view time, std::string_view reason, std::string_
 
 void WatchText::begin(Runtime /*runtime*/, std::optional<WallTime> start) {
   start_ = start.value_or(wall_now());
-  write_(style_.faint(fmt::format("Watching since {}. Ctrl+C stops and ranks.\n{}set off by", format_rfc3339(start_),
+  write_(style_.faint(fmt::format("Watching since {}. Ctrl+C stops and ranks.\n{}set off by",
+                                  format_rfc3339(start_),
                                   columns("time (UTC)", "reason", "gen", "heap", "pause"))) +
          '\n');
 }
 
-std::string WatchText::clock(Nanos time) const { return time_of_day(WallTime{static_cast<Nanos>(start_) + time}); }
+std::string WatchText::clock(Nanos time) const {
+  return time_of_day(WallTime{static_cast<Nanos>(start_) + time});
+}
 
 void WatchText::on_collection(const Collection& collection) {
   const std::string generation =
-      collection.generation ? std::to_string(*collection.generation) + (collection.is_background ? " bg" : "") : "-";
+      collection.generation ? std::to_string(*collection.generation) + (collection.is_background ? " bg" : "")
+                            : "-";
   std::string text = columns(clock(collection.time), reason_in_words(collection.reason), generation,
                              format_bytes(collection.heap_bytes), format_duration(collection.pause));
   text += style_.strong(place(stacks_, stacks_.blamed_frame(collection.stack)));

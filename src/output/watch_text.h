@@ -11,7 +11,8 @@ namespace longpole {
 
 class WatchText : public MemorySink {
  public:
-  WatchText(const StackTable& stacks, bool with_stacks, TextStyle style, std::function<void(const std::string&)> write)
+  WatchText(const StackTable& stacks, bool with_stacks, TextStyle style,
+            std::function<void(const std::string&)> write)
       : stacks_(stacks), with_stacks_(with_stacks), style_(style), write_(std::move(write)) {}
 
   void begin(Runtime runtime, std::optional<WallTime> start) override;

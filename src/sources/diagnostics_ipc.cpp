@@ -39,7 +39,8 @@ std::string read_string(ByteCursor& cursor) {
 
 FileDescriptor send_command(const DiagnosticsSocket& socket, Command command, Bytes payload) {
   ByteWriter message;
-  message.append(as_bytes(kMagic)).fixed<std::uint16_t>(static_cast<std::uint16_t>(kHeaderSize + payload.size()));
+  message.append(as_bytes(kMagic))
+      .fixed<std::uint16_t>(static_cast<std::uint16_t>(kHeaderSize + payload.size()));
   message.fixed<Command>(command).fixed<std::uint16_t>(0).append(payload);
   FileDescriptor connection = socket.connect();
   // A message is far smaller than a new socket's buffer, so it goes whole or not at all.
@@ -52,7 +53,8 @@ FileDescriptor send_command(const DiagnosticsSocket& socket, Command command, By
 
 class AnswerReader {
  public:
-  AnswerReader(const Process& process, const FileDescriptor& connection, const std::function<bool()>& gives_up)
+  AnswerReader(const Process& process, const FileDescriptor& connection,
+               const std::function<bool()>& gives_up)
       : process_(process), connection_(connection), gives_up_(gives_up) {}
 
   // Takes no byte beyond the answer, and returns its payload.
@@ -63,17 +65,19 @@ class AnswerReader {
     const auto size = cursor.fixed<std::uint16_t>();
     const auto answer = cursor.fixed<Command>();
     if (!has_magic || size < kHeaderSize) {
-      throw Error(fmt::format("the socket of process {} does not speak .NET's diagnostics protocol", process_.pid),
-                  "Check that the process is .NET 6 or later.");
+      throw Error(
+          fmt::format("the socket of process {} does not speak .NET's diagnostics protocol", process_.pid),
+          "Check that the process is .NET 6 or later.");
     }
     std::vector<std::uint8_t> payload = receive(size - kHeaderSize);
     if (answer.id == kAnswerOk) return payload;
 
     const auto code = ByteCursor(payload).fixed<std::uint32_t>();
     throw Error(fmt::format("process {} refused a diagnostics command with error {:#x}", process_.pid, code),
-                code == kUnknownCommand ? "Attaching needs .NET 6 or later."
-                                        : "A runtime allows 64 tracing sessions at once; stop other tools, or try "
-                                          "again once it has started up.");
+                code == kUnknownCommand
+                    ? "Attaching needs .NET 6 or later."
+                    : "A runtime allows 64 tracing sessions at once; stop other tools, or try "
+                      "again once it has started up.");
   }
 
  private:

@@ -32,7 +32,8 @@ FileDescriptor connect_in(const FileDescriptor& folder, const std::string& name)
   sockaddr_un address{.sun_family = AF_UNIX};
   fmt::format_to_n(address.sun_path, sizeof address.sun_path - 1, "/proc/self/fd/{}/{}", folder.get(), name);
   FileDescriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0) return socket;
+  if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0)
+    return socket;
   const int code = errno;
   socket = {};
   errno = code;
@@ -49,7 +50,9 @@ std::vector<std::string> folders_to_try(const Process& process) {
   return folders;
 }
 
-std::string name_prefix(const Process& process) { return fmt::format("dotnet-diagnostic-{}-", process.inner_pid); }
+std::string name_prefix(const Process& process) {
+  return fmt::format("dotnet-diagnostic-{}-", process.inner_pid);
+}
 
 // The name ends with the process's start time, which a time namespace shifts; so other endings come next.
 std::vector<std::string> names_to_try(const Process& process, const std::string& folder) {
@@ -71,8 +74,8 @@ bool is_served_by(const FileDescriptor& connection, pid_t pid) {
 // Anyone can create files in /tmp, so the socket must be the process's own, and not a link.
 bool may_be_socket_of(const Process& process, const FileDescriptor& folder, const std::string& name) {
   struct stat status {};
-  return ::fstatat(folder.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISSOCK(status.st_mode) &&
-         (status.st_uid == process.user || status.st_uid == 0);
+  return ::fstatat(folder.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+         S_ISSOCK(status.st_mode) && (status.st_uid == process.user || status.st_uid == 0);
 }
 
 std::string setting_that_disables(const Process& process) {
@@ -94,16 +97,20 @@ std::string setting_that_disables(const Process& process) {
   }
   const bool is_dotnet = dotnet_version(process).has_value();
   if (process.user != ::geteuid() && findings.was_denied) {
-    throw Error(fmt::format("permission denied: {} belongs to another user (uid {}); {}", who, process.user, tried),
-                fmt::format("Run longpole as that user (sudo -u '#{}') or as root. In a container, root also "
-                            "needs the SYS_PTRACE capability.", process.user));
+    throw Error(
+        fmt::format("permission denied: {} belongs to another user (uid {}); {}", who, process.user, tried),
+        fmt::format("Run longpole as that user (sudo -u '#{}') or as root. In a container, root also "
+                    "needs the SYS_PTRACE capability.",
+                    process.user));
   }
   if (!findings.stale.empty()) {
-    throw Error(fmt::format("{} has only a stale socket: nothing of it listens on {}; {}", who, findings.stale, tried),
+    throw Error(fmt::format("{} has only a stale socket: nothing of it listens on {}; {}", who,
+                            findings.stale, tried),
                 fmt::format("A killed process leaves its socket behind. {}",
                             is_dotnet ? "Restart this one with diagnostics on." : kListProcesses));
   }
-  if (!is_dotnet) throw Error(fmt::format("{} is not a .NET process; {}", who, tried), std::string(kListProcesses));
+  if (!is_dotnet)
+    throw Error(fmt::format("{} is not a .NET process; {}", who, tried), std::string(kListProcesses));
   if (const std::string setting = setting_that_disables(process); !setting.empty()) {
     throw Error(fmt::format("{} has diagnostics turned off by {}; {}", who, setting, tried),
                 "Restart it without that setting.");
@@ -112,9 +119,10 @@ std::string setting_that_disables(const Process& process) {
     throw Error(fmt::format("the diagnostics socket of {} has been deleted or hidden; {}", who, tried),
                 "Cleaners of /tmp do that. Restart it with TMPDIR set to a folder that is left alone.");
   }
-  throw Error(fmt::format("{} has no diagnostics socket; {}", who, tried),
-              "Restart it with DOTNET_EnableDiagnostics=1, and TMPDIR set to a folder with a short path that it "
-              "can write to.");
+  throw Error(
+      fmt::format("{} has no diagnostics socket; {}", who, tried),
+      "Restart it with DOTNET_EnableDiagnostics=1, and TMPDIR set to a folder with a short path that it "
+      "can write to.");
 }
 
 Process running_process(pid_t pid) {
@@ -123,7 +131,8 @@ Process running_process(pid_t pid) {
     throw Error(fmt::format("no such process: /proc/{} does not exist", pid),
                 fmt::format("{} For a container, use the id that the host sees.", kListProcesses));
   }
-  if (process->has_exited()) throw Error(fmt::format("process {} has exited", pid), std::string(kListProcesses));
+  if (process->has_exited())
+    throw Error(fmt::format("process {} has exited", pid), std::string(kListProcesses));
   if (process->group_leader != pid) {
     throw Error(fmt::format("{} is a thread, not a process", pid),
                 fmt::format("Its process is {}.", process->group_leader));

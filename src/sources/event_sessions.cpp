@@ -45,8 +45,8 @@ SessionId EventSessions::start(SessionRequest request, Nanos lifetime) {
   Session& session = one.front();
   session.id = id_at<SessionId>(++last_id_);
   session.wake = FileDescriptor(::eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC));
-  session.thread =
-      std::thread([this, &session, request = std::move(request), lifetime] { run(session, request, lifetime); });
+  session.thread = std::thread(
+      [this, &session, request = std::move(request), lifetime] { run(session, request, lifetime); });
   sessions_.splice(sessions_.end(), one);
   return session.id;
 }

@@ -49,7 +49,9 @@ std::vector<std::string> names_in(const std::string& folder) {
 
 }  // namespace
 
-std::string Process::path(std::string_view entry) const { return fmt::format("/proc/{}/{}", pid, entry); }
+std::string Process::path(std::string_view entry) const {
+  return fmt::format("/proc/{}/{}", pid, entry);
+}
 
 std::string Process::read(std::string_view entry) const {
   const FileDescriptor file(::open(path(entry).c_str(), O_RDONLY | O_CLOEXEC));
@@ -63,7 +65,9 @@ std::string Process::read(std::string_view entry) const {
   return text;
 }
 
-std::vector<std::string> Process::list(std::string_view entry) const { return names_in(path(entry)); }
+std::vector<std::string> Process::list(std::string_view entry) const {
+  return names_in(path(entry));
+}
 
 std::optional<std::string> Process::environment(std::string_view variable) const {
   std::istringstream entries(read("environ"));

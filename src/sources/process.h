@@ -13,7 +13,7 @@ namespace longpole {
 
 struct Process {
   pid_t pid = 0;
-  pid_t inner_pid = 0;  // As the process itself knows it, in its own PID namespace.
+  pid_t inner_pid = 0;     // As the process itself knows it, in its own PID namespace.
   pid_t group_leader = 0;  // Differs from `pid` if that is a thread's id.
   uid_t user = 0;
   char state = '?';

@@ -86,7 +86,8 @@ std::optional<std::string> dotnet_version(const Process& process) {
   const std::string maps = process.read("maps");
   const std::size_t name = maps.find("/libcoreclr.so");
   if (name == std::string::npos) {
-    return has_dotnet_thread(process) ? std::optional(stamped_dotnet_version(process.path("exe"))) : std::nullopt;
+    return has_dotnet_thread(process) ? std::optional(stamped_dotnet_version(process.path("exe")))
+                                      : std::nullopt;
   }
   const std::size_t start = maps.find('/', maps.rfind('\n', name) + 1);
   const std::string folder = maps.substr(start, name - start);
@@ -101,7 +102,8 @@ std::optional<std::string> dotnet_version(const Process& process) {
 std::optional<std::string> go_version(const Process& process) {
   const Binary binary(process.path("exe"));
   const auto header = binary.read_record<Elf64_Ehdr>(0);
-  if (!as_text(header.e_ident).starts_with(ELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64) return std::nullopt;
+  if (!as_text(header.e_ident).starts_with(ELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64)
+    return std::nullopt;
 
   for (std::uint64_t at = 0; at < std::min<std::uint64_t>(header.e_phnum, 64); ++at) {
     const auto segment = binary.read_record<Elf64_Phdr>(header.e_phoff + at * sizeof(Elf64_Phdr));
@@ -110,7 +112,7 @@ std::optional<std::string> go_version(const Process& process) {
                                      std::min<std::uint64_t>(segment.p_filesz, 32 << 20));
     if (!record) continue;
     ByteCursor cursor(as_bytes(*record));
-    cursor.byte();                                        // The size of a pointer.
+    cursor.byte();                                    // The size of a pointer.
     const bool is_inline = (cursor.byte() & 2) != 0;  // From Go 1.18.
     cursor.take(16);
     const std::string_view version = as_text(cursor.take(cursor.varint()));

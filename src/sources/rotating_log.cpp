@@ -49,7 +49,8 @@ int RotatingLog::rotate() {
   };
   // Only as far as the first gap, so that a rotation that failed halfway drops nothing when tried again.
   std::uint64_t free_number = 0;
-  while (free_number < limits_.older_files && ::access(numbered(free_number).c_str(), F_OK) == 0) ++free_number;
+  while (free_number < limits_.older_files && ::access(numbered(free_number).c_str(), F_OK) == 0)
+    ++free_number;
   for (; free_number > 0; --free_number) {
     if (std::rename(numbered(free_number - 1).c_str(), numbered(free_number).c_str()) != 0) return errno;
   }

@@ -35,6 +35,8 @@ void Spool::write(Bytes bytes) {
   }
 }
 
-std::string Spool::path() const { return "/proc/self/fd/" + std::to_string(file_.get()); }
+std::string Spool::path() const {
+  return "/proc/self/fd/" + std::to_string(file_.get());
+}
 
 }  // namespace longpole

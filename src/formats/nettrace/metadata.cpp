@@ -10,7 +10,16 @@ namespace {
 constexpr int kMaxNesting = 8;
 constexpr std::uint8_t kArrayFieldsTag = 2;
 
-enum class Property : std::uint8_t { opcode = 1, keywords = 3, message, description, pair, guid, level, version };
+enum class Property : std::uint8_t {
+  opcode = 1,
+  keywords = 3,
+  message,
+  description,
+  pair,
+  guid,
+  level,
+  version
+};
 
 FieldKind read_wide_kind(ByteCursor& cursor) {
   return static_cast<FieldKind>(std::min(cursor.fixed<std::uint32_t>(), 0xffU));
@@ -60,7 +69,9 @@ std::vector<Field> read_fields_and_tags(ByteCursor cursor) {
   return fields;
 }
 
-std::string read_utf8(ByteCursor& cursor) { return std::string(as_text(cursor.take(cursor.varint()))); }
+std::string read_utf8(ByteCursor& cursor) {
+  return std::string(as_text(cursor.take(cursor.varint())));
+}
 
 std::vector<Field> read_v6_fields(ByteCursor& cursor, int depth);
 
@@ -109,7 +120,10 @@ void read_properties(ByteCursor cursor, EventType& type) {
 void describe(ByteWriter& out, const std::vector<Field>& fields) {
   out.varint(fields.size());
   for (const Field& field : fields) {
-    out.varint(field.name.size()).append(as_bytes(field.name)).fixed<FieldKind>(field.kind).varint(field.length);
+    out.varint(field.name.size())
+        .append(as_bytes(field.name))
+        .fixed<FieldKind>(field.kind)
+        .varint(field.length);
     describe(out, field.parts);
   }
 }

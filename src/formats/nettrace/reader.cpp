@@ -26,7 +26,9 @@ constexpr std::uint8_t kLastLabel = 0x80;
 constexpr std::uint32_t kForgetThreads = 1;
 constexpr std::uint32_t kForgetMetadata = 2;
 
-void skip_string(ByteCursor& cursor) { cursor.take(cursor.varint()); }
+void skip_string(ByteCursor& cursor) {
+  cursor.take(cursor.varint());
+}
 
 std::optional<std::uint64_t> find_thread_id(ByteCursor properties) {
   while (!properties.at_end()) {
@@ -93,10 +95,11 @@ bool Reader::read_events(Bytes payload) {
 }
 
 bool Reader::pass_on(const Row& row, const EventType& type) {
-  Event event{&type, static_cast<Ticks>(row.ticks), row.thread, row.activity, row.related_activity, {},
+  Event event{&type,      static_cast<Ticks>(row.ticks), row.thread, row.activity, row.related_activity, {},
               row.payload};
   const auto stack = stacks_.find(row.stack_id);
-  if (stack != stacks_.end()) event.stack = std::span(addresses_).subspan(stack->second.first, stack->second.size);
+  if (stack != stacks_.end())
+    event.stack = std::span(addresses_).subspan(stack->second.first, stack->second.size);
   if (version() >= 6) {
     if (const auto id = thread_ids_.find(row.thread); id != thread_ids_.end()) event.thread = id->second;
     if (const auto labels = labels_.find(row.labels_id); labels != labels_.end()) {
@@ -139,7 +142,8 @@ bool Reader::read_stacks(ByteCursor cursor) {
     }
     stacks_[id++] = {static_cast<std::uint32_t>(addresses_.size()), static_cast<std::uint32_t>(size)};
     for (std::size_t frame = 0; frame < size; ++frame) {
-      addresses_.push_back(header_->pointer_size == 8 ? stack.fixed<Address>() : stack.fixed<std::uint32_t>());
+      addresses_.push_back(header_->pointer_size == 8 ? stack.fixed<Address>()
+                                                      : stack.fixed<std::uint32_t>());
     }
   }
   return cursor.ok();
@@ -151,7 +155,8 @@ bool Reader::read_sequence_point(ByteCursor cursor) {
   const std::uint32_t flags = is_compact ? cursor.fixed<std::uint32_t>() : 0;
   for (auto count = cursor.fixed<std::uint32_t>(); count > 0 && cursor.ok(); --count) {
     const std::uint64_t thread = is_compact ? cursor.varint() : cursor.fixed<std::uint64_t>();
-    const auto sequence = is_compact ? static_cast<std::uint32_t>(cursor.varint()) : cursor.fixed<std::uint32_t>();
+    const auto sequence =
+        is_compact ? static_cast<std::uint32_t>(cursor.varint()) : cursor.fixed<std::uint32_t>();
     if (cursor.ok()) losses_.on_checkpoint(thread, sequence);
   }
   stacks_.clear();

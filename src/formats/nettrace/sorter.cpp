@@ -40,8 +40,8 @@ void Sorter::add(const Event& event) {
 void Sorter::release_through(Ticks ticks) {
   if (held_.events.empty() || ticks < oldest_) return;
   sort();
-  const auto kept =
-      std::ranges::partition_point(held_.events, [ticks](const Held& held) { return held.event.ticks <= ticks; });
+  const auto kept = std::ranges::partition_point(
+      held_.events, [ticks](const Held& held) { return held.event.ticks <= ticks; });
   release_first(kept - held_.events.begin());
 }
 

@@ -73,9 +73,9 @@ void write_trace_header(ByteWriter& out, const TraceHeader& header) {
   const std::time_t seconds = start / kSecond;
   std::tm fields{};
   gmtime_r(&seconds, &fields);
-  for (const int field : {fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_wday, fields.tm_mday,
-                          fields.tm_hour, fields.tm_min, fields.tm_sec,
-                          static_cast<int>(start % kSecond / kMillisecond)}) {
+  for (const int field :
+       {fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_wday, fields.tm_mday, fields.tm_hour,
+        fields.tm_min, fields.tm_sec, static_cast<int>(start % kSecond / kMillisecond)}) {
     out.fixed<std::uint16_t>(static_cast<std::uint16_t>(field));
   }
   out.fixed<Ticks>(header.start_ticks).fixed<std::int64_t>(header.ticks_per_second);

@@ -63,7 +63,10 @@ void Writer::describe(const EventType& type) {
   ByteWriter record;
   write_metadata(record, type.index + 1, type);
   const Ticks elapsed = metadata_rows_.size() == 0 ? block_start_ : 0;
-  metadata_rows_.fixed<std::uint8_t>(kHasPayloadSize).varint(elapsed).varint(record.size()).append(record.bytes());
+  metadata_rows_.fixed<std::uint8_t>(kHasPayloadSize)
+      .varint(elapsed)
+      .varint(record.size())
+      .append(record.bytes());
 }
 
 std::uint32_t Writer::intern_stack(std::span<const Address> stack) {

@@ -53,7 +53,8 @@ class Fields {
 bool read_gc(const Fields& fields, Line& line) {
   line.type = Line::Type::gc;
   line.reason = fields.text("reason");
-  if (fields.has_number("generation")) line.generation = static_cast<std::uint32_t>(fields.number("generation"));
+  if (fields.has_number("generation"))
+    line.generation = static_cast<std::uint32_t>(fields.number("generation"));
   line.is_full = fields.truth("full");
   line.is_background = fields.truth("background");
   line.shares_trigger = fields.truth("shares_trigger");
@@ -92,7 +93,9 @@ void Reader::feed(Bytes chunk) {
   }
 }
 
-void Reader::finish() { end_line(); }
+void Reader::finish() {
+  end_line();
+}
 
 void Reader::end_line() {
   ++lines_;

@@ -30,7 +30,7 @@ struct Line {
   Type type = Type::gc;
   std::string_view runtime;
   WallTime time{};
-  Nanos offset = 0;  // From the start of the watch that wrote it.
+  Nanos offset = 0;          // From the start of the watch that wrote it.
   std::vector<Frame> stack;  // Innermost first.
 
   std::string_view reason;

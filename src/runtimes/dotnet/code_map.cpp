@@ -31,7 +31,9 @@ CodeMap::Methods::const_iterator CodeMap::first_overlapping(const MethodRecord& 
   return after != methods_.end() && after->first - record.start < record.size ? after : methods_.end();
 }
 
-bool CodeMap::knows(const MethodRecord& record) const { return first_overlapping(record) != methods_.end(); }
+bool CodeMap::knows(const MethodRecord& record) const {
+  return first_overlapping(record) != methods_.end();
+}
 
 void CodeMap::load(const MethodRecord& record, Nanos time) {
   unload(record);

@@ -11,22 +11,29 @@ namespace {
 using namespace std::string_view_literals;
 
 // Glue that the runtime generates or calls into to allocate.
-constexpr std::array kRuntimePrefixes{"IL_STUB_"sv, "InvokeStub_"sv, "Interop."sv, "Internal."sv,
-                                      "System.Runtime.CompilerServices."sv, "System.Runtime.RuntimeImports."sv};
+constexpr std::array kRuntimePrefixes{"IL_STUB_"sv,
+                                      "InvokeStub_"sv,
+                                      "Interop."sv,
+                                      "Internal."sv,
+                                      "System.Runtime.CompilerServices."sv,
+                                      "System.Runtime.RuntimeImports."sv};
 
-constexpr std::array kStandardPrefixes{"System."sv, "Microsoft."sv, "<PrivateImplementationDetails>"sv, "<>"sv};
+constexpr std::array kStandardPrefixes{"System."sv, "Microsoft."sv, "<PrivateImplementationDetails>"sv,
+                                       "<>"sv};
 
 // Compiled expression trees come first: their names say nothing, so their caller is the better answer.
 constexpr std::array kDependencyPrefixes{
-    "lambda_method"sv,  "CallSite."sv,       "Amazon."sv,      "Autofac."sv,    "AutoMapper."sv,
-    "Azure."sv,         "Castle."sv,         "Confluent."sv,   "CsvHelper."sv,  "Dapper."sv,
-    "Elastic."sv,       "FluentValidation."sv, "Google."sv,    "Grpc."sv,       "Hangfire."sv,
-    "HotChocolate."sv,  "log4net."sv,        "MassTransit."sv, "MediatR."sv,    "MessagePack."sv,
-    "MongoDB."sv,       "MySql."sv,          "MySqlConnector."sv, "Newtonsoft."sv, "NHibernate."sv,
-    "NLog."sv,          "Npgsql."sv,         "OpenTelemetry."sv, "Oracle."sv,   "Orleans."sv,
-    "Polly."sv,         "Prometheus."sv,     "ProtoBuf."sv,    "Quartz."sv,     "RabbitMQ."sv,
-    "RestSharp."sv,     "Serilog."sv,        "SixLabors."sv,   "StackExchange."sv, "Swashbuckle."sv,
-    "YamlDotNet."sv,    "Yarp."sv};
+    "lambda_method"sv, "CallSite."sv,    "Amazon."sv,         "Autofac."sv,
+    "AutoMapper."sv,   "Azure."sv,       "Castle."sv,         "Confluent."sv,
+    "CsvHelper."sv,    "Dapper."sv,      "Elastic."sv,        "FluentValidation."sv,
+    "Google."sv,       "Grpc."sv,        "Hangfire."sv,       "HotChocolate."sv,
+    "log4net."sv,      "MassTransit."sv, "MediatR."sv,        "MessagePack."sv,
+    "MongoDB."sv,      "MySql."sv,       "MySqlConnector."sv, "Newtonsoft."sv,
+    "NHibernate."sv,   "NLog."sv,        "Npgsql."sv,         "OpenTelemetry."sv,
+    "Oracle."sv,       "Orleans."sv,     "Polly."sv,          "Prometheus."sv,
+    "ProtoBuf."sv,     "Quartz."sv,      "RabbitMQ."sv,       "RestSharp."sv,
+    "Serilog."sv,      "SixLabors."sv,   "StackExchange."sv,  "Swashbuckle."sv,
+    "YamlDotNet."sv,   "Yarp."sv};
 
 }  // namespace
 

@@ -27,7 +27,9 @@ GcReason reason_of(std::uint32_t code) {
   }
 }
 
-std::uint64_t growth(std::uint64_t from, std::uint64_t to) { return to > from ? to - from : 0; }
+std::uint64_t growth(std::uint64_t from, std::uint64_t to) {
+  return to > from ? to - from : 0;
+}
 
 std::uint64_t read_object_bytes(PayloadCursor& payload) {
   const std::uint64_t size = payload.pointer();
@@ -38,7 +40,8 @@ std::uint64_t read_object_bytes(PayloadCursor& payload) {
 }  // namespace
 
 std::optional<GcStart> parse_gc_start(PayloadCursor payload) {
-  const GcStart start{payload.u32(), payload.u32(), reason_of(payload.u32()), payload.u32() == kBackgroundType};
+  const GcStart start{payload.u32(), payload.u32(), reason_of(payload.u32()),
+                      payload.u32() == kBackgroundType};
   return payload.ok() ? std::optional(start) : std::nullopt;
 }
 
@@ -67,7 +70,8 @@ void CollectionTracker::on_start(const GcStart& start, Nanos time) {
   if (start.number != last_number_ + 1) left_by_last_.reset();
   last_number_ = start.number;
 
-  Open open{.number = start.number, .start = suspended_at_.value_or(time), .stack = std::exchange(trigger_, {})};
+  Open open{
+      .number = start.number, .start = suspended_at_.value_or(time), .stack = std::exchange(trigger_, {})};
   open.collection = {.reason = start.reason,
                      .generation = start.generation,
                      .is_full = start.generation >= kOldestGeneration,

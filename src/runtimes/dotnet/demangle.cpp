@@ -73,7 +73,8 @@ std::string spell_scopes(const TypeName& type, std::size_t scope_count, int dept
     const std::size_t arity = std::clamp<std::size_t>(number_in(scope.substr(tick + 1)), 1, kMaxNesting);
     for (std::size_t place = 0; place < arity; ++place, ++next_argument) {
       text += place == 0 ? "<" : ", ";
-      text += next_argument < type.arguments.size() ? spell_type(type.arguments[next_argument], depth + 1) : "T";
+      text +=
+          next_argument < type.arguments.size() ? spell_type(type.arguments[next_argument], depth + 1) : "T";
     }
     text += '>';
   }
@@ -96,17 +97,21 @@ std::string source_name(std::string_view name, int depth) {
   const std::string source = source_name(name.substr(1, close - 1), depth + 1);
   const std::string_view kind = name.substr(close + 1);
   if (kind.starts_with("b__")) {
-    return source + ".lambda" + std::to_string(number_in(kind.substr(kind.find_last_not_of(kDigits) + 1)) + 1);
+    return source + ".lambda" +
+           std::to_string(number_in(kind.substr(kind.find_last_not_of(kDigits) + 1)) + 1);
   }
   if (kind.starts_with("g__")) return source + "." + std::string(kind.substr(3, kind.find('|') - 3));
   return source;
 }
 
-bool is_closure(std::string_view scope) { return scope.starts_with("<>c"); }
+bool is_closure(std::string_view scope) {
+  return scope.starts_with("<>c");
+}
 
 bool is_state_machine(std::string_view scope) {
   const std::size_t close = find_outside_brackets(scope, '>');
-  return scope.starts_with('<') && close != std::string_view::npos && scope.substr(close + 1).starts_with('d');
+  return scope.starts_with('<') && close != std::string_view::npos &&
+         scope.substr(close + 1).starts_with('d');
 }
 
 }  // namespace
@@ -125,6 +130,8 @@ std::string demangle_method(std::string_view type, std::string_view method) {
   return spell_scopes(name, scope_count, 0) + "." + member;
 }
 
-std::string demangle_type(std::string_view type) { return spell_type(type, 0); }
+std::string demangle_type(std::string_view type) {
+  return spell_type(type, 0);
+}
 
 }  // namespace longpole::dotnet

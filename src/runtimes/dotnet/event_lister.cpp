@@ -12,7 +12,8 @@ void EventLister::begin(const nettrace::TraceHeader& header) {
 
 void EventLister::on_event(const nettrace::Event& event) {
   const Nanos time = header_.since_start(event.ticks);
-  if (time >= since_ && time <= until_ && (!filter_.thread || filter_.thread == event.thread)) list(event, time);
+  if (time >= since_ && time <= until_ && (!filter_.thread || filter_.thread == event.thread))
+    list(event, time);
   namer_.follow(kinds_(*event.type), event, time);
 }
 
@@ -28,7 +29,8 @@ const nettrace::EventType& EventLister::described_type(const nettrace::EventType
 void EventLister::list(const nettrace::Event& event, Nanos time) {
   const nettrace::EventType& type = described_type(*event.type);
   std::vector<nettrace::FieldValue> values = nettrace::read_payload(type.fields, event.payload);
-  if (event.activity != nettrace::Guid{}) values.push_back({"activity", nettrace::format_guid(event.activity)});
+  if (event.activity != nettrace::Guid{})
+    values.push_back({"activity", nettrace::format_guid(event.activity)});
   if (event.related_activity != nettrace::Guid{}) {
     values.push_back({"related_activity", nettrace::format_guid(event.related_activity)});
   }

@@ -17,11 +17,14 @@ MemoryPass::MemoryPass(CodeMap& code, StackTable& stacks, Options options, Warni
     : stacks_(stacks),
       options_(options),
       namer_(code, stacks, warnings),
-      collections_([this](const Collection& collection, const StackHandle& stack) { emit(collection, stack); }) {
+      collections_(
+          [this](const Collection& collection, const StackHandle& stack) { emit(collection, stack); }) {
   if (!options.with_survivors) return;
-  survivors_.emplace([this](const Sample& sample, const StackHandle& stack,
-                            Fate fate) { emit(NamingQueue::Survivor{sample, fate}, stack); },
-                     warnings);
+  survivors_.emplace(
+      [this](const Sample& sample, const StackHandle& stack, Fate fate) {
+        emit(NamingQueue::Survivor{sample, fate}, stack);
+      },
+      warnings);
 }
 
 void MemoryPass::begin(const nettrace::TraceHeader& header) {

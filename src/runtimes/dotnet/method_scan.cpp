@@ -4,8 +4,9 @@ namespace longpole::dotnet {
 
 bool MethodScan::wants(const nettrace::EventType& type) const {
   const EventKind kind = kind_of(type);
-  return kind == EventKind::method_load || kind == EventKind::method_unload || kind == EventKind::method_rundown ||
-         kind == EventKind::rundown_complete || kind == EventKind::sampling_scale;
+  return kind == EventKind::method_load || kind == EventKind::method_unload ||
+         kind == EventKind::method_rundown || kind == EventKind::rundown_complete ||
+         kind == EventKind::sampling_scale;
 }
 
 void MethodScan::on_event(const nettrace::Event& event) {

@@ -3,7 +3,9 @@
 namespace longpole::dotnet {
 namespace {
 
-bool has_gaps(const StackHandle& stack) { return stack && stack->has_gaps(); }
+bool has_gaps(const StackHandle& stack) {
+  return stack && stack->has_gaps();
+}
 
 }  // namespace
 
@@ -18,7 +20,8 @@ void NamingQueue::add(const Record& record, const StackHandle& stack, Nanos now)
 }
 
 void NamingQueue::release(Nanos now) {
-  while (!waiting_.empty() && (!has_gaps(waiting_.front().stack) || now - waiting_.front().since >= patience_)) {
+  while (!waiting_.empty() &&
+         (!has_gaps(waiting_.front().stack) || now - waiting_.front().since >= patience_)) {
     release_oldest();
   }
 }

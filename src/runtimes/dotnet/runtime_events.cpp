@@ -42,7 +42,8 @@ constexpr auto kRuntimeEvents = std::to_array<KnownEvent>({
      "1Generation PRangeStart 8RangeUsedLength 8RangeReservedLength"},
     {35, "GCTriggered", EventKind::gc_triggered, "4Reason"},
     {80, "ExceptionThrown", EventKind::other, "SExceptionType SExceptionMessage"},
-    {81, "ContentionStart", EventKind::other, "1ContentionFlags 2ClrInstanceID PLockID PObjectID 8OwnerThreadID"},
+    {81, "ContentionStart", EventKind::other,
+     "1ContentionFlags 2ClrInstanceID PLockID PObjectID 8OwnerThreadID"},
     {91, "ContentionStop", EventKind::other, "1ContentionFlags 2ClrInstanceID DDurationNs"},
     {143, "MethodLoadVerbose", EventKind::method_load, kMethodLayout},
     {144, "MethodUnloadVerbose", EventKind::method_unload, kMethodLayout},
@@ -106,7 +107,8 @@ nettrace::EventType described(nettrace::EventType type, std::uint32_t pointer_si
 }
 
 nettrace::EventType sampling_scale_type() {
-  return described({.provider = std::string(kOwnProvider), .id = kSamplingScale.id, .level = kInformational}, 8);
+  return described({.provider = std::string(kOwnProvider), .id = kSamplingScale.id, .level = kInformational},
+                   8);
 }
 
 }  // namespace longpole::dotnet

@@ -21,7 +21,8 @@ bool runs_continuations(const Method& method) {
 }  // namespace
 
 void StackNamer::follow(EventKind kind, const nettrace::Event& event, Nanos time) {
-  if (kind != EventKind::method_load && kind != EventKind::method_unload && kind != EventKind::method_rundown) {
+  if (kind != EventKind::method_load && kind != EventKind::method_unload &&
+      kind != EventKind::method_rundown) {
     return;
   }
   const auto method = parse_method(event);
@@ -90,8 +91,9 @@ bool StackNamer::fill_gaps(OpenStack& stack) {
 
 FunctionId StackNamer::function_of(Method& method) {
   if (method.function != FunctionId::none) return method.function;
-  const std::string name = stacks_.function_count() < kMaxFunctions ? demangle_method(method.type, method.name)
-                                                                    : std::string(kUnnamedFunction);
+  const std::string name = stacks_.function_count() < kMaxFunctions
+                               ? demangle_method(method.type, method.name)
+                               : std::string(kUnnamedFunction);
   const Owner owner = guess_owner(name);
   method.function = stacks_.intern_function(name, {}, owner);
   named_dynamic_method_ = named_dynamic_method_ || (method.is_dynamic && owner == Owner::user);
@@ -112,8 +114,8 @@ StackId StackNamer::intern(std::span<const OpenStack::Frame> frames) {
 
   if (stacks_.stack_count() >= kMaxWholeStacks) {
     warnings_.add(Warning::callers_dropped);
-    const auto blamed =
-        std::ranges::max_element(frames, {}, [&](const auto& frame) { return stacks_.owner(function_in(frame)); });
+    const auto blamed = std::ranges::max_element(
+        frames, {}, [&](const auto& frame) { return stacks_.owner(function_in(frame)); });
     frames = {blamed, 1};
   }
   StackId stack = StackId::none;

@@ -61,10 +61,12 @@ void SurvivorTracker::on_generation_range(PayloadCursor payload) {
   payload.u64();  // The length in use, which can lag behind the newest objects.
   const std::uint64_t length = payload.u64();
   // The heaps of large and pinned objects, numbered 3 and 4, go with the oldest generation.
-  if (!is_listing_generations_ || !blocking_ || std::min(generation, kOldestGeneration) > blocking_->generation) {
+  if (!is_listing_generations_ || !blocking_ ||
+      std::min(generation, kOldestGeneration) > blocking_->generation) {
     return;
   }
-  for_each_between(objects_, start, length, [&](auto object) { condemned_.insert(objects_.extract(object)); });
+  for_each_between(objects_, start, length,
+                   [&](auto object) { condemned_.insert(objects_.extract(object)); });
 }
 
 void SurvivorTracker::on_ranges(PayloadCursor payload, bool have_moved) {
@@ -78,7 +80,8 @@ void SurvivorTracker::on_ranges(PayloadCursor payload, bool have_moved) {
     const std::uint64_t length = payload.u64();
     if (!blocking_) {
       background_listed_survivors_ = true;
-      for_each_between(objects_, from, length, [](auto object) { object->second.is_listed_by_background = true; });
+      for_each_between(objects_, from, length,
+                       [](auto object) { object->second.is_listed_by_background = true; });
       continue;
     }
     // Survivors move only to free space, such as a background collection has just swept.
