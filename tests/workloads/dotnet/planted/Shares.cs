@@ -1,0 +1,96 @@
+// Cases about how bytes are shared out.
+using System.Runtime.CompilerServices;
+
+namespace Planted;
+
+// Three interleaved sites with 70, 25 and 5 percent of the bytes.
+static class Mix
+{
+    static long seventy, twentyFive, five;
+
+    public static void Step()
+    {
+        for (int i = 0; i < 400; i++)
+        {
+            double first = seventy / 70.0, second = twentyFive / 25.0, third = five / 5.0;
+            if (first <= second && first <= third) Seventy();
+            else if (second <= third) TwentyFive();
+            else Five();
+        }
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static int StepFromDepth(int frames)
+    {
+        if (frames > 0) return StepFromDepth(frames - 1) + 1;
+        Step();
+        return 0;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Seventy()
+    {
+        Garbage.Last = new byte[1024 - Garbage.Header];
+        seventy += 1024;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void TwentyFive()
+    {
+        Garbage.Last = new int[(64 - Garbage.Header) / 4];
+        twentyFive += 64;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Five()
+    {
+        Garbage.Last = new long[(4096 - Garbage.Header) / 8];
+        five += 4096;
+    }
+}
+
+// A buffer with 90% of the bytes, then small objects. Trigger stacks blame the small ones.
+static class Skew
+{
+    static readonly Random Sizes = new(1);
+
+    public static void Step()
+    {
+        int size = Sizes.Next(4096, 32768);
+        Buffer(size);
+        Garbage.Churn(size / 9);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Buffer(int size) => Garbage.Last = new byte[size];
+}
+
+static class Large
+{
+    public static void Step()
+    {
+        Buffer();
+        Garbage.Churn(110_000);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Buffer() => Garbage.Last = new byte[1_000_000];
+}
+
+static class Induced
+{
+    static int steps;
+
+    public static void Step()
+    {
+        Garbage.Churn(100_000);
+        if (++steps % 10 == 0) Tidy();
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Tidy()
+    {
+        GC.Collect();
+        Garbage.Last = null; // Not a tail call, which would leave no frame.
+    }
+}
