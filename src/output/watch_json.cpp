@@ -1,6 +1,7 @@
 #include "output/watch_json.h"
 
 #include <algorithm>
+#include <span>
 
 #include "base/text.h"
 #include "output/memory_json.h"
