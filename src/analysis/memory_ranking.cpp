@@ -14,6 +14,7 @@ namespace {
 
 // With fewer, a share can be off by more than twenty points.
 constexpr std::uint64_t kFewestSamples = 25;
+constexpr std::uint64_t kFewestCollectionsToMeasure = 20;
 
 bool is_allocation(GcReason reason) {
   return reason == GcReason::small_allocation || reason == GcReason::large_allocation ||
@@ -64,6 +65,7 @@ void MemoryRanking::on_collection(const Collection& collection) {
   on_covered(collection.time, collection.time);
   if (!in_window(collection.time - collection.duration, collection.time)) return;
   ++totals_.collections;
+  blocking_collections_ += collection.is_background ? 0 : 1;
   totals_.full_collections += collection.is_full ? 1 : 0;
   totals_.total_pause += collection.pause;
   totals_.longest_pause = std::max(totals_.longest_pause, collection.pause);
@@ -171,13 +173,16 @@ std::vector<RetainedRow> MemoryRanking::rank_retained() const {
   return rows;
 }
 
-// There are two measures of the total, and both err low: the collector's misses what came before its first
-// collection and after its last, and sampling slows the code that it watches.
+// There are two measures of the total. The collector's is the finer, unless it has few collections to go
+// by or they are mostly in the background, when it errs low.
 void MemoryRanking::rank_allocations(MemoryReport& report, Warnings& warnings) const {
   report.allocations = allocations_.rows();
   report.allocation_samples = allocations_.samples();
   const std::uint64_t sampled = allocations_.bytes();
-  report.allocated_bytes = std::max(report.allocated_bytes, sampled);
+  if (blocking_collections_ < kFewestCollectionsToMeasure || 2 * blocking_collections_ < report.collections) {
+    report.allocated_bytes = std::max(report.allocated_bytes, sampled);
+  }
+  if (sampled / 2 > report.allocated_bytes) report.allocated_bytes = sampled;
   if (sampled == 0) return;
 
   const double scale = static_cast<double>(report.allocated_bytes) / static_cast<double>(sampled);

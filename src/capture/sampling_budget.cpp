@@ -20,7 +20,7 @@ Nanos scaled(Nanos time, double factor) {
 // Short at first, so that a brief capture sees every phase; then fewer sessions serve as well. Uneven, so
 // that bursts do not fall in step with a job on a timer.
 Nanos cycle_length(Nanos now, std::uint64_t burst) {
-  const Nanos usual = now < 60 * kSecond ? kSecond : 3 * kSecond;
+  const Nanos usual = now < 60 * kSecond ? 1250 * kMillisecond : 3 * kSecond;
   return scaled(usual, 0.7 + 0.6 * static_cast<double>(scramble(burst) % 1000) / 1000);
 }
 

@@ -15,9 +15,9 @@ namespace longpole {
 class SamplingBudget {
  public:
   // What the process is thought to spend; docs/performance.md has the measurements.
-  static constexpr Nanos kSampleCost = 5 * kMicrosecond;
-  static constexpr Nanos kFrameCost = 300;
-  static constexpr Nanos kSessionCost = 1500 * kMicrosecond;
+  static constexpr Nanos kSampleCost = 7 * kMicrosecond;
+  static constexpr Nanos kFrameCost = 250;
+  static constexpr Nanos kSessionCost = 2700 * kMicrosecond;
   // Under the promised 1%, since costs are known only a tenth of a second late.
   static constexpr double kCpuShare = 0.008;
 

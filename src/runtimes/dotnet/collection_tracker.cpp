@@ -62,16 +62,19 @@ void CollectionTracker::on_event(EventKind kind, PayloadCursor payload, Nanos ti
 void CollectionTracker::on_suspend(PayloadCursor payload, Nanos time) {
   // The sampling profiler and debuggers suspend the runtime too.
   const std::uint32_t reason = payload.u32();
-  if (reason == kSuspendForGc || reason == kSuspendForGcPreparation) suspended_at_ = time;
+  if (reason != kSuspendForGc && reason != kSuspendForGcPreparation) return;
+  if (blocking_ && blocking_->has_ended) on_restart(time);
+  suspended_at_ = time;
 }
 
 void CollectionTracker::on_start(const GcStart& start, Nanos time) {
   pass_on(blocking_);
   if (start.number != last_number_ + 1) left_by_last_.reset();
   last_number_ = start.number;
+  if (!suspended_at_) suspended_at_ = time;
 
   Open open{
-      .number = start.number, .start = suspended_at_.value_or(time), .stack = std::exchange(trigger_, {})};
+      .number = start.number, .start = *suspended_at_, .stack = std::exchange(trigger_, {})};
   open.collection = {.reason = start.reason,
                      .generation = start.generation,
                      .is_full = start.generation >= kOldestGeneration,
@@ -145,6 +148,8 @@ void CollectionTracker::on_heap_stats(PayloadCursor payload) {
 }
 
 void CollectionTracker::on_restart(Nanos time) {
+  // A restart is logged after it lets the next suspension begin, so it can be the previous one's.
+  if (blocking_ && !blocking_->has_ended) return;
   background_just_started_ = false;
   if (suspended_at_) {
     std::optional<Open>& paused_for = blocking_ ? blocking_ : background_;
