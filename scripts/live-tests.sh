@@ -35,4 +35,4 @@ done
 
 go=$(any_go) || skip_without Go "the live tests in tests/live"
 # Verbose, so that skips are named, but without the line that starts each test.
-"$go" test ./tests/live -count 1 -v "${selection[@]}" "$@" | grep --line-buffered -Ev '^=== (RUN|PAUSE|CONT)'
+"$go" test ./tests/live -count 1 -v "${selection[@]}" "$@" | grep --line-buffered -Ev '^=== (RUN|PAUSE|CONT|NAME)'

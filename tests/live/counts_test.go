@@ -9,7 +9,7 @@ import (
 
 func expectCountNear(t *testing.T, got, want int, witness string) {
 	t.Helper()
-	t.Logf("%d requests; %s has %d", got, witness, want)
+	t.Logf("%s: %d requests, against %d in %s", t.Name(), got, want, witness)
 	if want == 0 || math.Abs(float64(got-want)) > 0.005*float64(want) {
 		t.Errorf("want a count within 0.5%% of %s", witness)
 	}
@@ -39,7 +39,7 @@ func compareCounts(t *testing.T, under setup, protocol string) {
 		t.Fatalf("the capture ended before the load did: %v", capture.wait())
 	}
 
-	expectCountNear(t, capture.wait().report().requests(), len(service.takeDurations()), "the service's own")
+	expectCountNear(t, capture.wait().report().requests(), len(service.takeDurations()), "the service's own count")
 	expectPathsTile(t, trace)
 	drawRequest(t, trace, "slowest")
 }

@@ -17,7 +17,7 @@ func TestFlightRecorderSnapshot(t *testing.T) {
 		if answer.warns("truncated") {
 			t.Errorf("a snapshot is whole, but got %v", answer.Warnings)
 		}
-		expectCountNear(t, answer.requests(), served, "the service's own")
+		expectCountNear(t, answer.requests(), served, "the service's own count")
 		expectPathsTile(t, snapshot)
 		return answer.endpoint(t, downstreamHTTP.handler)
 	})

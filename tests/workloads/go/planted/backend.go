@@ -32,5 +32,5 @@ func check(err error) {
 
 // fetchProfile is the decoy of the cases that a total of waiting time gets wrong.
 func fetchProfile() {
-	discard(backend.Get(answerIn(steady)))
+	discard(backend.Get(answerIn(steadyWait)))
 }

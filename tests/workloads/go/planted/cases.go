@@ -41,15 +41,19 @@ var cases = map[string]struct {
 const (
 	ms = time.Millisecond
 
-	// steady is what a decoy costs each request. It must exceed a plant's cost
-	// spread over all requests, which is about 36 ms in 30.
-	steady = 1500 * time.Microsecond
+	// slow is how long a planted wait lasts. A shared machine moves a healthy p99
+	// by 10 ms from run to run, and a prediction is judged against such a run.
+	slow = 60 * ms
+
+	// What a decoy costs each request. It must exceed its plant's cost spread
+	// over all requests: 36 ms of computing in 30, or 90 ms of waiting.
+	steady     = 1500 * time.Microsecond
+	steadyWait = 3 * ms
 	// quick is a call that adds next to nothing.
 	quick = 200 * time.Microsecond
 
-	// A shared resource is held for stall in every stallPeriod, which catches
-	// about 5% of requests.
-	stall       = 40 * ms
+	// A shared resource is held once in every stallPeriod, which catches 6 to 9%
+	// of requests.
 	stallPeriod = 700 * ms
 
 	rareEvery = 30

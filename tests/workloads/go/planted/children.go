@@ -43,17 +43,17 @@ func serveSearch(http.ResponseWriter, *http.Request) {
 	fanOut(jobs...)
 }
 
-func queryShard()      { discard(backend.Get(answerIn(steady))) }
-func readColdStorage() { discard(backend.Get(answerIn(30 * ms))) }
+func queryShard()      { discard(backend.Get(answerIn(steadyWait))) }
+func readColdStorage() { discard(backend.Get(answerIn(slow))) }
 
 // serveLookup has two slow children for an old key. Fixing the archive gains
 // only its lead over the replica.
 func serveLookup(http.ResponseWriter, *http.Request) {
 	archive, replica := quick, quick
 	if rare() {
-		replica = 25 * ms
+		replica = 50 * ms
 		if !*removed {
-			archive = 45 * ms
+			archive = 90 * ms
 		}
 	}
 	fanOut(queryShard, func() { queryArchive(archive) }, func() { queryReplica(replica) }, queryShard)
@@ -81,9 +81,14 @@ func serveStatement(http.ResponseWriter, *http.Request) {
 func fetchHistory(large bool) {
 	delay := quick
 	if large && !*removed {
-		delay = 45 * ms
+		delay = 90 * ms
 	}
 	discard(backend.Get(answerIn(delay)))
 }
 
-func buildSummary() { digest(17 * ms) }
+// buildSummary watches the clock, so that even on a busy machine it ends before the child.
+func buildSummary() {
+	for start := time.Now(); time.Since(start) < 35*ms; {
+		digest(quick)
+	}
+}

@@ -38,7 +38,7 @@ func startEviction() {
 	})
 }
 
-func evictSessions() { digest(stall) }
+func evictSessions() { digest(40 * ms) }
 
 var routeTable struct {
 	sync.RWMutex
@@ -70,7 +70,7 @@ func reloadRoutes() {
 	routeTable.version++
 }
 
-func downloadRoutes() { discard(backend.Get(answerIn(stall))) }
+func downloadRoutes() { discard(backend.Get(answerIn(slow))) }
 
 var catalog struct {
 	sync.Mutex
@@ -106,5 +106,5 @@ func awaitCatalog() {
 
 func loadCatalog(loaded chan<- struct{}) {
 	defer close(loaded)
-	discard(backend.Get(answerIn(stall)))
+	discard(backend.Get(answerIn(slow)))
 }

@@ -46,7 +46,7 @@ func decodeUpload() {
 
 // parkSubscribers gives a goroutine dump plenty to print.
 func parkSubscribers() {
-	for range 500 {
+	for range 800 {
 		go subscribe(40)
 	}
 }

@@ -23,7 +23,7 @@ func serveAudit(http.ResponseWriter, *http.Request) {
 
 // flushJournal blocks its thread in read(2), as a slow disk or a C library would.
 func flushJournal() {
-	device := openSlowDevice(32 * ms)
+	device := openSlowDevice(slow)
 	defer device.Close()
 	_, err := io.Copy(io.Discard, device)
 	check(err)
@@ -52,7 +52,7 @@ func serveReservation(_ http.ResponseWriter, r *http.Request) {
 
 func backOff(ctx context.Context) {
 	select {
-	case <-time.After(30 * ms):
+	case <-time.After(slow):
 	case <-ctx.Done():
 	}
 }
@@ -64,7 +64,7 @@ func serveShipping(_ http.ResponseWriter, r *http.Request) {
 
 // awaitQuote gives up on a carrier that sometimes hangs.
 func awaitQuote(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, 30*ms)
+	ctx, cancel := context.WithTimeout(ctx, slow)
 	defer cancel()
 	quoted := make(chan struct{})
 	go func() {
@@ -80,7 +80,7 @@ func awaitQuote(ctx context.Context) {
 func askCarrier() {
 	var delay time.Duration
 	if unlucky() {
-		delay = 100 * ms
+		delay = 3 * slow
 	}
 	discard(backend.Get(answerIn(delay)))
 }
@@ -92,4 +92,4 @@ func serveHome(http.ResponseWriter, *http.Request) {
 	}
 }
 
-func fetchRecommendations() { discard(backend.Get(answerIn(30 * ms))) }
+func fetchRecommendations() { discard(backend.Get(answerIn(slow))) }
