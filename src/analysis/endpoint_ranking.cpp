@@ -10,11 +10,21 @@
 namespace longpole {
 namespace {
 
+// Otherwise, ranking the pool would explain the unnamed requests under this endpoint's name.
+bool leads_pooled_tail(const EndpointRecord& named, Distribution pooled) {
+  pooled.add(named.durations);
+  const Nanos p99 = pooled.percentiles().p99;
+  double slow = 0;
+  for (const auto& [summary, weight] : named.sample.weighted()) slow += summary->duration >= p99 ? weight : 0;
+  return 4 * slow >= static_cast<double>(pooled.count() - rank_of_percentile(pooled.count(), 99) + 1);
+}
+
 // A handler that never blocks leaves its name only when a sample or a preemption catches it, which mostly
 // happens to its slow requests. Compared among themselves, they would look normal.
 bool is_mostly_unnamed(const EndpointRecord& named, const Distribution& unnamed) {
   const Percentiles own = named.durations.percentiles();
   if (3 * own.count > unnamed.count()) return false;
+  if (!leads_pooled_tail(named, unnamed)) return false;
   if (5 * named.named_by_chance >= own.count) return true;
   // Or it blocks only when it is slow.
   if (own.p50 <= unnamed.percentiles().p90) return false;

@@ -23,7 +23,7 @@ void LatencyCollector::take(const Request& request, const Path& path,
                             std::vector<Annotation> /*annotations*/) {
   RequestSummary summary = summarize_request(request, path, chains_);
   const std::size_t bytes = summary.bytes();
-  endpoints_[index_of(request.endpoint)].sample.keep(std::move(summary));
+  endpoints_[index_of(request.endpoint)].sample.keep(std::move(summary), path.segments.size());
   if (bytes < bytes_until_check_) {
     bytes_until_check_ -= bytes;
   } else {

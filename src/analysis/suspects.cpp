@@ -75,6 +75,7 @@ SuspectFinder::SuspectFinder(const ChainTable& chains, const FunctionSet& helper
   for (const auto& [chain, time] : typical_) {
     FunctionSet functions;
     for (const Link& link : chains_[chain]) {
+      if (link.role == Role::caused_by) continue;
       for (StackId at = link.stack; at != StackId::none; at = stacks_.caller(at))
         functions.insert(stacks_.function(at));
     }

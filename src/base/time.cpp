@@ -82,7 +82,9 @@ std::optional<WallTime> parse_rfc3339(std::string_view text) {
   const char* end = strptime(zone.data(), "%z", &zone_fields);
   if (!fraction || end == nullptr || *end != '\0') return std::nullopt;
 
+  const int day = fields.tm_mday;
   const Nanos seconds = timegm(&fields) - zone_fields.tm_gmtoff;
+  if (fields.tm_mday != day) return std::nullopt;  // The month has no such day.
   if (seconds < 0 || static_cast<double>(seconds) * kSecond > kMaxNanos) return std::nullopt;
   return WallTime{seconds * kSecond + std::llround(*fraction * kSecond)};
 }

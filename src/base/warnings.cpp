@@ -51,9 +51,11 @@ WarningDeclaration declaration_of(Warning warning) {
               "a handler that rarely leaves its name is compared with the requests that left none, which may "
               "belong to other handlers; one trace task a request settles it"};
     case Warning::cpu_time_unnamed:
-      return {"cpu_time_unnamed",
-              "no CPU sample shows where a computation ran, so the function given is a guess from the calls "
-              "around it; capture from the URL to get samples"};
+      return {
+          "cpu_time_unnamed",
+          "no CPU sample shows where the first cause ran, so its function is a guess from the calls around "
+          "it, "
+          "and the host may only have paused the thread; a longer capture from the URL gets more samples"};
     case Warning::count_: break;
   }
   return {};

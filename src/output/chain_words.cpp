@@ -27,18 +27,26 @@ bool waits_for_signal(const Link& link, const StackTable& stacks) {
   return link.kind == Kind::lock && passes_through(stacks, link.stack, "(*Cond)");
 }
 
-std::string_view subject_after(const Link& waiter, const StackTable& stacks) {
+bool waits_for_database(const Link& link, const StackTable& stacks) {
+  return link.kind == Kind::channel && passes_through(stacks, link.stack, "database/sql.(*DB).conn");
+}
+
+std::string subject_of(const Link& link, const Link& waiter, const StackTable& stacks) {
+  // A library's own goroutine is best known by its job: a connection's reader, say.
+  if (link.stack != StackId::none &&
+      stacks.owner(stacks.blamed_frame(link.stack)) <= Owner::standard_library) {
+    return short_function(function_label(stacks, stacks.outermost_first(link.stack).front()));
+  }
   if (waits_for_group(waiter, stacks)) return "the last to finish";
-  if (waiter.kind == Kind::lock && !waits_for_signal(waiter, stacks)) return "the holder";
-  return "the goroutine it waits for";
+  const bool is_held =
+      (waiter.kind == Kind::lock && !waits_for_signal(waiter, stacks)) || waits_for_database(waiter, stacks);
+  return is_held ? "the holder" : "the goroutine that will wake it";
 }
 
 std::string_view action_of(const Link& link, const StackTable& stacks) {
   if (waits_for_group(link, stacks)) return "waits for a WaitGroup";
   if (waits_for_signal(link, stacks)) return "waits for a signal";
-  if (link.kind == Kind::channel && passes_through(stacks, link.stack, "database/sql.(*DB).conn")) {
-    return "waits for a database connection";
-  }
+  if (waits_for_database(link, stacks)) return "waits for a database connection";
   if (link.kind == Kind::channel && passes_through(stacks, link.stack, "(*Transport).getConn")) {
     return "waits for an HTTP connection";
   }
@@ -57,7 +65,7 @@ std::string_view action_of(const Link& link, const StackTable& stacks) {
   return kActions.at(index_of(link.kind));
 }
 
-// The frame to name, and the user's function that called it or the one that it spends its time in.
+// The frame to name, and the user's function that called it.
 std::string whereabouts(const Link& link, StackId blamed, const StackTable& stacks) {
   if (link.stack == StackId::none) return {};
   const StackId innermost = stacks.blamed_frame(link.stack);
@@ -65,9 +73,9 @@ std::string whereabouts(const Link& link, StackId blamed, const StackTable& stac
   const StackId frame = holds_blamed ? blamed : innermost;
   std::string words = " in " + place(stacks, frame);
 
-  const StackId caller = stacks.blamed_frame(stacks.caller(frame));
+  const StackId caller = stacks.caller(frame);
   if (stacks.owner(caller) == Owner::user) words += ", from " + short_function(stacks.name(caller));
-  if (link.before != StackId::none) {
+  if (link.before != StackId::none && stacks.blamed_frame(link.before) != frame) {
     words += ", some time before " + place(stacks, stacks.blamed_frame(link.before));
   } else if (link.evidence == Evidence::next_event) {
     words += ", or just before it";
@@ -107,10 +115,12 @@ std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const Stack
       sentences.push_back(culprit_in_words(link, blamed, stacks));
       continue;
     }
-    const bool is_bystander = link.kind == Kind::runnable || link.kind == Kind::gc_pause;
+    const bool is_library =
+        index > 0 && stacks.owner(stacks.blamed_frame(link.stack)) <= Owner::standard_library;
+    const bool has_place = link.kind != Kind::runnable && link.kind != Kind::gc_pause && !is_library;
     sentences.push_back(
-        fmt::format("{} {}{}", index == 0 ? "the request" : subject_after(chain[index - 1], stacks),
-                    action_of(link, stacks), is_bystander ? "" : whereabouts(link, blamed, stacks)));
+        fmt::format("{} {}{}", index == 0 ? "the request" : subject_of(link, chain[index - 1], stacks),
+                    action_of(link, stacks), has_place ? whereabouts(link, blamed, stacks) : ""));
   }
   return sentences;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtimes/go/queue_jump.h"
 #include "runtimes/go/rejoin.h"
 
 namespace longpole::go {
@@ -45,6 +46,10 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, Context cont
       add_unknown(floor, until, context);
       return;
     }
+    if (context.wait != kNoWait && is_idle_connection(*span, traits_)) {
+      add_unknown(floor, until, context);
+      return;
+    }
     if (span->start < until) {
       const Link link = link_for(*span, next_stack, context);
       hit_limit_ |= span->has_waker() && context.depth == kMaxDepth;
@@ -63,10 +68,13 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, Context cont
 
 // Returns how far back the waker explained.
 Nanos PathWalker::follow(SpanPosition at, const Span& wait, const Link& link, Nanos floor, Context context) {
-  const Nanos rejoin = rejoin_time(history_.spans, at, floor);
+  const bool jumped_queue =
+      wait.start > floor && context.wait != kNoWait &&
+      is_in_same_queue(history_.spans, traits_, at, waits_[context.wait].link.stack, floor);
+  const Nanos rejoin = jumped_queue ? floor : rejoin_time(history_.spans, at, floor);
   const auto slack =
       static_cast<Nanos>(static_cast<double>(wait.end - wait.start) * wait.slack / Span::kFullSlack);
-  if (slack + kNotableSlack < wait.end - rejoin && slack < path_.slacks[context.slack]) {
+  if (!jumped_queue && slack + kNotableSlack < wait.end - rejoin && slack < path_.slacks[context.slack]) {
     context.slack = static_cast<std::uint32_t>(path_.slacks.size());
     path_.slacks.push_back(slack);
   }
@@ -129,7 +137,7 @@ void PathWalker::add_unpaused(const Span& span, const Link& link, Nanos start, N
   }
 }
 
-// Where a waker's history is missing, the wait itself is still true.
+// Where a waker's history is missing or beside the point, the wait itself is still true.
 void PathWalker::add_unknown(Nanos start, Nanos end, Context context) {
   if (context.wait == kNoWait) {
     add(start, end, 0, context, {Link{}});

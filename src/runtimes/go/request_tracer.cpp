@@ -186,8 +186,13 @@ class RequestTracer : public Observer<TracedGoroutine> {
   }
 
   [[gnu::always_inline]] void annotate(const Event<Goroutine>& event, StackId stack) {
-    timeline_.call(*event.self, event.time, stack);
-    find_http(*event.self, event.time, stack, false);
+    // A request may end here, and then needs a span that ends with it.
+    if (event.type == Type::UserTaskEnd || traits_.of(stack).http != HttpStep::none) {
+      timeline_.call(*event.self, event.time, stack);
+      find_http(*event.self, event.time, stack, false);
+    } else {
+      timeline_.pass(*event.self, event.time, stack);
+    }
     if (wants_annotations_) [[unlikely]]
       annotator_.add(event, *generation_);
   }

@@ -55,6 +55,10 @@ StackTraits StackTraitsTable::derive(StackId stack) const {
   ++traits.depth;
   traits.is_scheduler = function.starts_with("runtime.systemstack");
   traits.is_wait_group |= function == "sync.(*WaitGroup).Wait";
+  traits.is_mutex |= function.starts_with("sync.") && function.ends_with("Lock");
+  if (stacks_.owner(stack) != Owner::runtime || traits.queue == FunctionId::none) {
+    traits.queue = stacks_.owner(stack) == Owner::user ? FunctionId::none : stacks_.function(stack);
+  }
   if (const Kind wait = wait_in(function); wait != Kind::other) traits.wait = wait;
 
   if (stacks_.name(caller) == "net/http.(*conn).serve") {

@@ -24,11 +24,14 @@ enum class HttpStep : std::uint8_t {
 struct StackTraits {
   StackId handler{};  // The prefix that ends in the innermost HTTP handler.
   StackId job{};      // The prefix that says what the goroutine is for: its handler, else its entry.
+  // What a goroutine parked here queues in: the library's function, or the primitive that the user called.
+  FunctionId queue{};
   std::uint16_t depth = 0;
   HttpStep http = HttpStep::none;
   Kind wait = Kind::other;  // What a goroutine parked here waits for.
   bool is_http2_stream = false;
   bool is_wait_group = false;
+  bool is_mutex = false;
   // The event belongs to the scheduler, which only borrowed this goroutine's thread.
   bool is_scheduler = false;
 };

@@ -41,6 +41,13 @@ class Timeline {
     self.last_call = stack;
   }
 
+  // Like call(), but if its last span has only just closed, the little time since goes to the next one.
+  [[gnu::always_inline]] void pass(Goroutine& self, Nanos now, StackId stack) {
+    constexpr Nanos kBrief = 5 * kMicrosecond;
+    if (now - self.since >= kBrief || self.computed != 0) call(self, now, stack);
+    self.last_call = stack;
+  }
+
   // A running goroutine is caught at `stack`, in the middle of its own work.
   void catch_at(Goroutine& self, Nanos now, StackId stack) {
     if (stack != StackId::none) self.caught = stack;
