@@ -41,22 +41,22 @@ var cases = map[string]struct {
 const (
 	ms = time.Millisecond
 
-	// slow is how long a planted wait lasts. A shared machine moves a healthy p99
+	// slow is how long a plant lasts. A shared machine moves a healthy p99
 	// by 10 ms from run to run, and a prediction is judged against such a run.
 	slow = 60 * ms
 
 	// What a decoy costs each request. It must exceed its plant's cost spread
-	// over all requests: 36 ms of computing in 30, or 90 ms of waiting.
-	steady     = 1500 * time.Microsecond
+	// over all requests: 60 ms of computing in 40, or 90 ms of waiting.
+	steady     = 1700 * time.Microsecond
 	steadyWait = 3 * ms
 	// quick is a call that adds next to nothing.
 	quick = 200 * time.Microsecond
 
-	// A shared resource is held once in every stallPeriod, which catches 6 to 9%
+	// A shared resource is held once in every stallPeriod, which catches about 9%
 	// of requests.
 	stallPeriod = 700 * ms
 
-	rareEvery = 30
+	rareEvery = 40
 )
 
 var requestNumber atomic.Int64
@@ -66,7 +66,7 @@ var requestNumber atomic.Int64
 // near the block's start, so that two slow requests do not overlap.
 func rare() bool {
 	n := requestNumber.Add(1)
-	const gap = 12
+	const gap = 20
 	block, place := n/rareEvery, n%rareEvery
 	return place == gap+int64(rand.NewPCG(*seed, uint64(block)).Uint64()%(rareEvery-gap))
 }

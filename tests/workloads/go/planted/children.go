@@ -20,7 +20,7 @@ func serveAvatar(http.ResponseWriter, *http.Request) {
 	renderPage()
 }
 
-func resizeImage() { digest(35 * ms) }
+func resizeImage() { digest(slow) }
 
 func fanOut(jobs ...func()) {
 	var running sync.WaitGroup
@@ -86,9 +86,4 @@ func fetchHistory(large bool) {
 	discard(backend.Get(answerIn(delay)))
 }
 
-// buildSummary watches the clock, so that even on a busy machine it ends before the child.
-func buildSummary() {
-	for start := time.Now(); time.Since(start) < 35*ms; {
-		digest(quick)
-	}
-}
+func buildSummary() { digest(35 * ms) }

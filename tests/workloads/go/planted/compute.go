@@ -21,10 +21,10 @@ func repriceOrder() {
 	chooseCarrier()
 }
 
-func applyDiscounts()  { rank(9 * ms) }
-func computeTax()      { digest(9 * ms) }
-func convertCurrency() { digest(9 * ms) }
-func chooseCarrier()   { rank(9 * ms) }
+func applyDiscounts()  { rank(slow / 4) }
+func computeTax()      { digest(slow / 4) }
+func convertCurrency() { digest(slow / 4) }
+func chooseCarrier()   { rank(slow / 4) }
 
 // Each session has one connection, which no other request uses meanwhile.
 var sessions = make(chan *http.Client, 16)
@@ -50,7 +50,7 @@ func serveTransfer(http.ResponseWriter, *http.Request) {
 
 func fetchAccount(session *http.Client) { discard(session.Get(answerIn(0))) }
 func postLedger(session *http.Client)   { discard(session.Get(answerIn(0))) }
-func scoreRisk()                        { rank(35 * ms) }
+func scoreRisk()                        { rank(slow) }
 
 // serveLogin computes too briefly to be preempted. Its next event is in
 // fetchToken, so only CPU samples can name verifySignature.

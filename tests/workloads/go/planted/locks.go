@@ -13,9 +13,11 @@ var sessionTable struct {
 	hits int
 }
 
+// serveSession renders first. After the lock, each waiter would queue again for
+// the CPU of the one that woke it, and that is a second cause.
 func serveSession(http.ResponseWriter, *http.Request) {
-	touchSession()
 	renderPage()
+	touchSession()
 }
 
 func touchSession() {
@@ -38,7 +40,7 @@ func startEviction() {
 	})
 }
 
-func evictSessions() { digest(40 * ms) }
+func evictSessions() { digest(slow) }
 
 var routeTable struct {
 	sync.RWMutex

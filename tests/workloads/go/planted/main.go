@@ -38,7 +38,6 @@ func main() {
 	if !known {
 		log.Fatalf("unknown -case %q", *caseName)
 	}
-	calibrateWork()
 	if chosen.start != nil {
 		chosen.start()
 	}

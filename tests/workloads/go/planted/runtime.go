@@ -75,7 +75,7 @@ func dumpGoroutines() { runtime.Stack(dump[:], true) }
 // waits for that work, only for a turn to run.
 func serveEvent(http.ResponseWriter, *http.Request) {
 	if unlucky() {
-		for range 6 {
+		for range 14 {
 			go compressLogs()
 		}
 	}
@@ -90,4 +90,4 @@ func renderInSteps() {
 	}
 }
 
-func compressLogs() { digest(10 * ms) }
+func compressLogs() { digest(9 * ms) }

@@ -1,43 +1,22 @@
 package main
 
-// Computation for the cases. Each helper does a fixed amount of work, sized at
-// start-up to take about the time asked for on this machine. None watches the
-// clock, so being descheduled makes it longer, as it would real code.
+// Computation for the cases. Each helper works until its time is up. A fixed
+// amount of work would take four times as long on a busy machine, overload the
+// service, and so plant a second cause.
 
 import (
 	"crypto/sha256"
-	"math"
 	"slices"
 	"sync/atomic"
 	"time"
 )
 
-var (
-	digestRound, rankRound time.Duration = 1, 1
-
-	// sink keeps results alive.
-	sink atomic.Uint32
-)
-
-func calibrateWork() {
-	digestRound, rankRound = timeOneRound(digest), timeOneRound(rank)
-}
-
-// timeOneRound takes the fastest of many tries, since noise only ever adds.
-func timeOneRound(work func(time.Duration)) time.Duration {
-	const rounds = 10
-	fastest := time.Duration(math.MaxInt64)
-	for range 100 {
-		start := time.Now()
-		work(rounds)
-		fastest = min(fastest, time.Since(start))
-	}
-	return fastest / rounds
-}
+// sink keeps results alive.
+var sink atomic.Uint32
 
 func digest(cost time.Duration) {
 	var page [4096]byte
-	for range cost / digestRound {
+	for start := time.Now(); time.Since(start) < cost; {
 		sum := sha256.Sum256(page[:])
 		copy(page[:], sum[:])
 	}
@@ -47,7 +26,7 @@ func digest(cost time.Duration) {
 func rank(cost time.Duration) {
 	var scores [256]uint32
 	state := sink.Add(1)
-	for range cost / rankRound {
+	for start := time.Now(); time.Since(start) < cost; {
 		for i := range scores {
 			state = state*1664525 + 1013904223
 			scores[i] = state
