@@ -22,8 +22,10 @@ add_layer(capture USES base model net formats sources runtimes analysis)
 add_layer(output USES base model formats analysis)
 add_layer(cli USES base model net formats sources runtimes analysis capture output)
 target_compile_definitions(longpole_cli PRIVATE LONGPOLE_VERSION="${PROJECT_VERSION}")
-# These two are mostly library templates and never hot; optimising them only slows the build.
-set_source_files_properties(src/net/http_client.cpp src/cli/command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)
+if(NOT LONGPOLE_SANITIZE)
+  # These two are mostly library templates and never hot; optimising them only slows the build.
+  set_source_files_properties(src/net/http_client.cpp src/cli/command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)
+endif()
 
 add_executable(longpole src/cli/main.cpp)
 target_link_libraries(longpole PRIVATE longpole_cli)

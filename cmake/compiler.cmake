@@ -25,6 +25,7 @@ if(LONGPOLE_WERROR)
 endif()
 
 if(LONGPOLE_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0")
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()

@@ -6,22 +6,6 @@
 
 namespace longpole {
 
-FunctionSet find_helpers(const StackTable& stacks) {
-  FunctionSet helpers;
-  std::vector<FunctionId> first_caller(stacks.function_count());
-  for (std::size_t index = 1; index < stacks.stack_count(); ++index) {
-    const auto stack = id_at<StackId>(index);
-    if (stacks.owner(stack) != Owner::user) continue;
-    const StackId caller = stacks.blamed_frame(stacks.caller(stack));
-    const FunctionId function = stacks.function(stack);
-    if (stacks.owner(caller) != Owner::user || stacks.function(caller) == function) continue;
-    FunctionId& first = first_caller[index_of(function)];
-    if (first == FunctionId::none) first = stacks.function(caller);
-    if (first != stacks.function(caller)) helpers.insert(function);
-  }
-  return helpers;
-}
-
 void CallTree::add(StackId stack, double score, std::size_t item) {
   // Frames below the blamed one cannot change the answer.
   NodeId node = stack == StackId::none ? child_of(kRoot, FunctionId::none) : kRoot;

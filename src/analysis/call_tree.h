@@ -3,19 +3,14 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <boost/unordered/unordered_flat_set.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
+#include "analysis/helpers.h"
 #include "model/stacks.h"
 
 namespace longpole {
-
-using FunctionSet = boost::unordered_flat_set<FunctionId>;
-
-// The user's functions that more than one other function of the user's calls.
-FunctionSet find_helpers(const StackTable& stacks);
 
 class CallTree {
  public:

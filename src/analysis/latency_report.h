@@ -73,6 +73,7 @@ struct RequestDetail {
   Request request;
   std::string endpoint;
   Path path;
+  std::vector<StackId> blamed;  // The frame to name for each segment.
   std::vector<Annotation> annotations;
 };
 

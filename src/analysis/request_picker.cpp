@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/helpers.h"
+
 namespace longpole {
 
 bool RequestPicker::offer(const Request& request) {
@@ -13,10 +15,10 @@ bool RequestPicker::offer(const Request& request) {
 }
 
 void RequestPicker::take(const Request& request, const Path& path, std::vector<Annotation> annotations) {
-  candidates_[request.endpoint] = {request, {}, path, std::move(annotations)};
+  candidates_[request.endpoint] = {request, {}, path, {}, std::move(annotations)};
 }
 
-std::optional<RequestDetail> RequestPicker::pick(const RequestCatalog& catalog,
+std::optional<RequestDetail> RequestPicker::pick(const RequestCatalog& catalog, const StackTable& stacks,
                                                  const std::optional<std::string>& only) const {
   const RequestDetail* best = nullptr;
   for (const auto& [id, candidate] : candidates_) {
@@ -27,6 +29,10 @@ std::optional<RequestDetail> RequestPicker::pick(const RequestCatalog& catalog,
   if (best == nullptr) return std::nullopt;
   RequestDetail detail = *best;
   detail.endpoint = catalog.endpoints[index_of(detail.request.endpoint)].name;
+  const FunctionSet helpers = find_helpers(stacks);
+  for (const Segment& segment : detail.path.segments) {
+    detail.blamed.push_back(frame_to_blame(detail.path.chain(segment), stacks, helpers));
+  }
   return detail;
 }
 

@@ -21,7 +21,7 @@ class RequestPicker final : public RequestSink {
 
   [[nodiscard]] bool has_requests(EndpointId endpoint) const { return longest_.contains(endpoint); }
   // Among the listed endpoints, or in the one named. An id is found in any.
-  [[nodiscard]] std::optional<RequestDetail> pick(const RequestCatalog& catalog,
+  [[nodiscard]] std::optional<RequestDetail> pick(const RequestCatalog& catalog, const StackTable& stacks,
                                                   const std::optional<std::string>& only) const;
 
  private:

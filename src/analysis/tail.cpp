@@ -69,7 +69,14 @@ class TailExplainer {
     return percentiles_.count < 4 ? TimeProfile{} : mean_profile(between(all_, count / 4, count * 3 / 4));
   }
 
-  [[nodiscard]] TimeProfile slow() const { return mean_profile(tail_, percentiles_.p99); }
+  // Chains seen only outside the tail are there too, with no time, so that a cause's removal covers them.
+  [[nodiscard]] TimeProfile slow() const {
+    TimeProfile profile = mean_profile(tail_, percentiles_.p99);
+    for (const WeightedRequest& request : all_) {
+      for (const auto& part : request.summary->parts) profile.try_emplace(part.chain, 0);
+    }
+    return profile;
+  }
 
   [[nodiscard]] Cause weigh(const Suspect& suspect, Nanos endpoint_excess) const {
     // A request may do one thing instead of another, so one cause can exceed the net difference.

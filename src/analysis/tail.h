@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "analysis/call_tree.h"
+#include "analysis/helpers.h"
 #include "analysis/latency_collector.h"
 #include "analysis/latency_report.h"
 

@@ -79,7 +79,7 @@ RequestDetail explain_request(Input& input, const LatencyQuery& query, std::opti
   RequestPicker picker(id);
   RequestCatalog catalog;
   const TraceExtent extent = find_requests(input, query, stacks, picker, catalog);
-  std::optional<RequestDetail> detail = picker.pick(catalog, query.endpoint);
+  std::optional<RequestDetail> detail = picker.pick(catalog, stacks, query.endpoint);
   if (detail) return std::move(*detail);
   check_endpoints(input, query, catalog, extent, [&](EndpointId each) { return picker.has_requests(each); });
   throw Error(

@@ -101,7 +101,9 @@ std::string request_json(const RequestDetail& detail, const StackTable& stacks, 
   json.field("duration_ns", detail.request.duration());
   json.objects("path", detail.path.segments, [&](const Segment& segment) {
     const Chain chain = detail.path.chain(segment);
-    const StackId frame = stacks.blamed_frame(site_of(chain, stacks).stack);
+    const StackId blamed = detail.blamed[&segment - detail.path.segments.data()];
+    const StackId frame =
+        blamed != StackId::none ? blamed : stacks.blamed_frame(site_of(chain, stacks).stack);
     json.field("start_ns", segment.start);
     json.field("duration_ns", segment.duration());
     json.field("kind", name_of(kind_of(chain)));

@@ -54,11 +54,8 @@ class Waterfall {
   [[nodiscard]] std::vector<Step> find_steps() const {
     std::vector<Step> steps;
     for (const Segment& segment : detail_.path.segments) {
-      const Chain chain = detail_.path.chain(segment);
-      const Kind kind = kind_of(chain);
-      const bool is_blameless = kind == Kind::runnable && chain.back().role != Role::caused_by;
-      const StackId frame =
-          is_blameless ? StackId::none : stacks_.blamed_frame(site_of(chain, stacks_).stack);
+      const Kind kind = kind_of(detail_.path.chain(segment));
+      const StackId frame = detail_.blamed[&segment - detail_.path.segments.data()];
       if (steps.empty() || steps.back().kind != kind ||
           stacks_.function(steps.back().frame) != stacks_.function(frame)) {
         steps.push_back({segment.start, segment.end, kind, frame, &segment});
@@ -104,7 +101,8 @@ class Waterfall {
              (is_long ? style_.strong(what) : what) + (location.empty() ? "" : "  " + location));
 
     const Chain chain = detail_.path.chain(*step.longest);
-    const bool says_more = chain.size() > 1 || chain.front().evidence == Evidence::next_event;
+    const bool says_more = chain.size() > 1 || chain.front().evidence == Evidence::next_event ||
+                           stacks_.owner(stacks_.caller(step.frame)) == Owner::user;
     if (!every_step_ && !(is_long && says_more)) return;
     const std::string indent(2 * kColumnWidth + 4, ' ');
     const std::vector<std::string> sentences = chain_in_words(chain, step.frame, stacks_);

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Runs every linter. With arguments, clang-tidy looks at those files only.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+tracked() { git ls-files --cached --others --exclude-standard -- "$@"; }
+
+scripts/check-includes.sh
+tracked '*.h' '*.cpp' | xargs clang-format --dry-run --Werror
+tracked '*.sh' .ci/run | xargs shellcheck --external-sources
+scripts/lint-go.sh
+
+scripts/configure.sh build -DLONGPOLE_TESTS=ON
+if (($# > 0)); then printf '%s\n' "$@"; else tracked '*.cpp'; fi |
+	xargs -n 1 -P "${JOBS:-$(nproc)}" clang-tidy -p build --quiet --extra-arg=-Wno-unknown-warning-option \
+		--extra-arg=-Wno-error --extra-arg=-fno-caret-diagnostics
+echo "The linters found nothing."

@@ -1,0 +1,106 @@
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "base/text.h"
+#include "support/files.h"
+#include "support/parsed_json.h"
+#include "support/run_longpole.h"
+#include "support/text_trace.h"
+
+namespace longpole {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+TEST(Latency, ExplainsTheDemoAsTheReadmeShowsIt) {
+  const Outcome outcome = run_longpole({"latency", "examples/shop/shop.trace"},
+                                       "ln -s " + shell_word(LONGPOLE_ROOT) + "/examples;");
+  EXPECT_EQ(outcome.exit_code, 0);
+  EXPECT_EQ(outcome.err, "");
+  EXPECT_THAT(outcome.out, HasSubstr("network wait in main.(*priceList).reload"));
+  EXPECT_THAT(read_file(LONGPOLE_ROOT "/README.md"), HasSubstr(outcome.out));
+}
+
+TEST(Latency, GivesAnExampleWhosePathTilesItAndHoldsTheCause) {
+  const auto report = parse_json(run_longpole({"latency", shop_trace(), "--json"}).out);
+  EXPECT_EQ(report["schema_version"].GetInt(), 1);
+  const JsonValue& cause = report["endpoints"][0]["causes"][0];
+  EXPECT_STREQ(cause["chain"][0]["role"].GetString(), "request");
+  EXPECT_STREQ(cause["chain"][0]["kind"].GetString(), "lock");
+
+  const auto request = parse_json(
+      run_longpole({"latency", shop_trace(), "--json", "--request", cause["example"].GetString()}).out);
+  std::int64_t reached = request["start_ns"].GetInt64();
+  std::int64_t in_cause = 0;
+  for (const JsonValue& segment : request["path"].GetArray()) {
+    EXPECT_EQ(segment["start_ns"].GetInt64(), reached);
+    reached += segment["duration_ns"].GetInt64();
+    in_cause += segment["function"] == cause["function"] ? segment["duration_ns"].GetInt64() : 0;
+  }
+  EXPECT_EQ(reached - request["start_ns"].GetInt64(), request["duration_ns"].GetInt64());
+  EXPECT_GT(in_cause, request["duration_ns"].GetInt64() / 2);
+}
+
+TEST(Latency, DrawsTheSlowestRequestWithItsRegionsAndLogs) {
+  const auto report = parse_json(run_longpole({"latency", shop_trace(), "--json"}).out);
+  const std::string id = report["endpoints"][0]["slowest"][0]["id"].GetString();
+  EXPECT_THAT(run_longpole({"latency", shop_trace(), "--request", "slowest"}).out,
+              AllOf(HasSubstr("Request " + id + " "), HasSubstr("region price items"),
+                    HasSubstr("log cart: customer")));
+}
+
+TEST(Latency, GivesOneAnswerThroughPipesAndCompression) {
+  const std::string trace = shell_word(shop_trace().string());
+  const std::string plain = run_longpole({"latency", "-", "--json"}, "cat " + trace + " |").out;
+  ASSERT_THAT(plain, HasSubstr("cause_found"));
+  const std::string in_two = "{ head -c 9999 " + trace + " | gzip; tail -c +10000 " + trace + " | gzip; } |";
+  EXPECT_EQ(run_longpole({"latency", "-", "--json"}, in_two).out, plain);
+  EXPECT_EQ(run_longpole({"latency", "-", "--json"}, "zstd -c " + trace + " |").out, plain);
+}
+
+TEST(Latency, KeepsTextFromATraceAsText) {
+  const TempFolder folder;
+  const std::string name = "\x1b[2J'$(id)\"\xff";
+  const std::string file = folder.add(
+      "a b.trace",
+      encode_text_trace("0 1 begin 1 " + name + " @ main.\x1b]0;x\n1 1 log 1 k \x1b[31m\n2 1 end 1"));
+  for (const std::vector<std::string>& command :
+       std::vector<std::vector<std::string>>{{"latency", file},
+                                             {"latency", file, "--endpoint", name},
+                                             {"latency", file, "--request", "1", "--all"},
+                                             {"latency", file, "--json"},
+                                             {"latency", file, "--endpoint", "other"},
+                                             {"info", file},
+                                             {"events", file}}) {
+    const Outcome outcome = run_longpole(command);
+    EXPECT_THAT(outcome.out + outcome.err,
+                AllOf(HasSubstr("[2J"), Not(HasSubstr("\x1b")), Not(HasSubstr("\xff"))))
+        << command.back();
+  }
+  // The suggested command must work as printed.
+  const std::string text = run_longpole({"latency", file}).out;
+  const std::string suggested = text.substr(text.rfind("longpole latency ") + std::string("longpole").size());
+  EXPECT_THAT(run_longpole({}, "again() { \"$1\"" + suggested + "}; again").out, HasSubstr("1 request"));
+}
+
+TEST(Events, AreFilteredByGoroutineAndTime) {
+  const TempFolder folder;
+  const std::string file = folder.add("t", encode_text_trace(R"(
+    0 1 block sync @ main.serve:7 sync.(*Mutex).Lock
+    1 3 syscall @ main.other
+    2 2 wake 1 @ main.holder
+    9 1 exit)"));
+  std::vector<std::string> types;
+  std::istringstream lines(
+      run_longpole({"events", file, "--json", "--goroutine", "1", "--since", "1ms", "--until", "5ms"}).out);
+  for (std::string line; std::getline(lines, line);) types.emplace_back(parse_json(line)["type"].GetString());
+  EXPECT_THAT(types, testing::ElementsAre("GoUnblock", "GoStart"));
+  EXPECT_THAT(run_longpole({"events", file}).out,
+              AllOf(HasSubstr("GoBlock reason=sync"), HasSubstr("main.serve  /src/main.go:7")));
+}
+
+}  // namespace
+}  // namespace longpole

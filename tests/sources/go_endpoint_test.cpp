@@ -1,0 +1,67 @@
+#include "sources/go_endpoint.h"
+
+#include <gtest/gtest.h>
+
+#include "sources/chunk_queue.h"
+#include "sources/lag_guard.h"
+
+namespace longpole {
+namespace {
+
+std::string trace_url(std::string_view text) {
+  return parse_go_endpoint(text).value().page("trace").to_string();
+}
+
+TEST(GoEndpoint, IsFoundFromEverySpelling) {
+  for (const char* text : {"localhost:6060", ":6060", "HTTP://localhost:6060/", "localhost:6060/debug/pprof",
+                           "localhost:6060/debug/pprof/", "http://localhost:6060/debug/pprof/trace?seconds=5",
+                           "localhost:6060/debug/pprof/heap"}) {
+    EXPECT_EQ(trace_url(text), "http://localhost:6060/debug/pprof/trace") << text;
+  }
+  EXPECT_EQ(trace_url("https://example.test/admin"), "https://example.test/admin/debug/pprof/trace");
+  EXPECT_EQ(trace_url("http://[::1]:81/ops/pprof/"), "http://[::1]:81/ops/pprof/trace");
+}
+
+TEST(GoEndpoint, IsNotMadeOfAFilesName) {
+  for (const char* text :
+       {"app.trace", "-", "/tmp/a:1", "trace-10:30.out", "host:70000", "ftp://host:21", "a b:80"}) {
+    EXPECT_FALSE(parse_go_endpoint(text).has_value()) << text;
+  }
+}
+
+TEST(GoEndpoint, TakesSecondsAndKeepsSecretsOutOfMessages) {
+  const GoEndpoint endpoint =
+      parse_go_endpoint("http://me:p%40ss@host:1/debug/pprof/trace?token=t&seconds=1.5").value();
+  EXPECT_EQ(endpoint.duration, 1500 * kMillisecond);
+  EXPECT_EQ(endpoint.base.credentials, "me:p@ss");
+  EXPECT_EQ(endpoint.page("trace", "seconds=9").query, "seconds=9&token=t");
+  EXPECT_EQ(endpoint.page("trace").to_string(), "http://host:1/debug/pprof/trace");
+  EXPECT_THROW(parse_go_endpoint("host:1/?seconds=soon"), UsageError);
+}
+
+TEST(HttpHeader, CannotSmuggleASecondLine) {
+  EXPECT_EQ(parse_http_header("X-Token:  a:b").value, "a:b");
+  EXPECT_THROW(parse_http_header("X-Token: a\r\nHost: b"), UsageError);
+  EXPECT_THROW(parse_http_header("no colon"), UsageError);
+}
+
+TEST(LagGuard, AllowsAnIdleServerMoreThanABusyOne) {
+  EXPECT_FALSE(LagGuard::is_behind(10 * kSecond, 6 * kSecond, 50'000'000));
+  EXPECT_TRUE(LagGuard::is_behind(10 * kSecond, 4 * kSecond, 50'000'000));
+  EXPECT_FALSE(LagGuard::is_behind(10 * kSecond, 4 * kSecond, 12'000));
+  EXPECT_TRUE(LagGuard::is_behind(20 * kSecond, 4 * kSecond, 12'000));
+}
+
+TEST(ChunkQueue, RefusesRatherThanWaitsWhenFull) {
+  ChunkQueue queue(5);
+  EXPECT_TRUE(queue.push(as_bytes("abc")));
+  EXPECT_FALSE(queue.push(as_bytes("def")));
+  EXPECT_EQ(as_text(queue.pop()), "abc");
+  EXPECT_TRUE(queue.push(as_bytes("def")));
+  queue.close();
+  EXPECT_EQ(as_text(queue.pop()), "def");
+  EXPECT_TRUE(queue.pop().empty());
+}
+
+}  // namespace
+}  // namespace longpole
