@@ -13,9 +13,11 @@ var sessionTable struct {
 	hits int
 }
 
+// serveSession renders first. After the lock, each waiter would queue again for
+// the CPU of the one that woke it, and that is a second cause.
 func serveSession(http.ResponseWriter, *http.Request) {
-	touchSession()
 	renderPage()
+	touchSession()
 }
 
 func touchSession() {
@@ -38,7 +40,7 @@ func startEviction() {
 	})
 }
 
-func evictSessions() { digest(stall) }
+func evictSessions() { digest(slow) }
 
 var routeTable struct {
 	sync.RWMutex
@@ -70,7 +72,7 @@ func reloadRoutes() {
 	routeTable.version++
 }
 
-func downloadRoutes() { discard(backend.Get(answerIn(stall))) }
+func downloadRoutes() { discard(backend.Get(answerIn(slow))) }
 
 var catalog struct {
 	sync.Mutex
@@ -106,5 +108,5 @@ func awaitCatalog() {
 
 func loadCatalog(loaded chan<- struct{}) {
 	defer close(loaded)
-	discard(backend.Get(answerIn(stall)))
+	discard(backend.Get(answerIn(slow)))
 }
