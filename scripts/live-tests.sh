@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs longpole against real Go services.
+# Runs longpole against real Go and .NET services.
 #
 #   scripts/live-tests.sh [FLAGS]           one live case of each kind, and live bad input
 #   scripts/live-tests.sh accuracy [FLAGS]  every planted case, on each Go, with tasks and without
@@ -35,4 +35,4 @@ done
 
 go=$(any_go) || skip_without Go "the live tests in tests/live"
 # Verbose, so that skips are named, but without the line that starts each test.
-"$go" test ./tests/live -count 1 -v "${selection[@]}" "$@" | grep --line-buffered -Ev '^=== (RUN|PAUSE|CONT|NAME)'
+"$go" test ./tests/live/... -p 1 -count 1 -v "${selection[@]}" "$@" | grep --line-buffered -Ev '^=== (RUN|PAUSE|CONT|NAME)'

@@ -4,6 +4,18 @@
 set -euo pipefail
 
 name=${1:-}
+tools=${LONGPOLE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/longpole-dev/tools}
+
+# This one is a .dll from NuGet, for dotnet-8 to run.
+if [[ $name == dotnet-trace ]]; then
+	find_dll() { find "$tools/$name" -name dotnet-trace.dll 2>/dev/null | grep -m 1 .; }
+	find_dll && exit
+	DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_GENERATE_ASPNET_CERTIFICATE=false \
+		"$("$0" dotnet-8)" tool install dotnet-trace --tool-path "$tools/$name" >&2
+	find_dll
+	exit
+fi
+
 folder=bin ask=version
 case $name in
 go-1.22 | go-1.26) program=go package=go-nocgo=${name#go-} version="go version go${name#go-}[. ]*" ;;
@@ -12,7 +24,7 @@ dotnet-8) program=dotnet folder=lib/dotnet package='dotnet-sdk=8 dotnet-aspnetco
 dotnet-10) program=dotnet folder=lib/dotnet package=dotnet-aspnetcore=10 ask=--list-runtimes version='Microsoft.AspNetCore.App 10.*' ;;
 powershell) program=pwsh package=powershell ask=--version version='PowerShell 7.*' ;;
 *)
-	echo "usage: $0 go-1.22|go-1.26|caddy|dotnet-8|dotnet-10|powershell" >&2
+	echo "usage: $0 go-1.22|go-1.26|caddy|dotnet-8|dotnet-10|dotnet-trace|powershell" >&2
 	exit 2
 	;;
 esac
@@ -27,7 +39,7 @@ if on_path=$(command -v "$program") && has_version "$on_path"; then
 	exit
 fi
 
-prefix=${LONGPOLE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/longpole-dev/tools}/$name
+prefix=$tools/$name
 installed=$prefix/$folder/$program
 if ! has_version "$installed"; then
 	if ! command -v micromamba >/dev/null; then
