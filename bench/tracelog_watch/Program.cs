@@ -13,7 +13,7 @@ var client = new DiagnosticsClient(int.Parse(args[0]));
 var provider = new EventPipeProvider(ClrTraceEventParser.ProviderName, EventLevel.Informational,
     (long)(ClrTraceEventParser.Keywords.GC | ClrTraceEventParser.Keywords.Jit | ClrTraceEventParser.Keywords.Loader));
 using EventPipeSession session = client.StartEventPipeSession(provider, requestRundown: false, circularBufferMB: 16);
-using TraceLogEventSource source = TraceLog.CreateFromEventPipeSession(session, TraceLog.EventPipeRundownConfig.Enable(client));
+using TraceLogEventSource source = TraceLog.CreateFromEventPipeSession(session, TraceLog.EventPipeRundownConfiguration.Enable(client));
 
 var counts = new Dictionary<string, long>();
 string stack = "", collection = "";

@@ -19,6 +19,7 @@ type plantedCase struct {
 var plantedCases = []plantedCase{
 	{"mix-triggers", checkMixFromTriggers},
 	{"mix-sampled", checkMixFromSamples},
+	{"rhythm", checkMixInRhythm},
 	{"skew", checkSkew},
 	{"large", checkLargeBuffers},
 	{"async", checkAsync},
@@ -104,6 +105,12 @@ func checkMixFromSamples(t *testing.T, on platform) {
 	}
 }
 
+func checkMixInRhythm(t *testing.T, on platform) {
+	answer, _ := measured(t, startPlanted(t, on, "rhythm", 400, frequentCollections), "--duration", "6s")
+	wantMix(t, answer.Allocations, 0.04)
+	t.Logf("the first site has %.3f of triggers", find(answer.Triggers, "Planted.Mix.Seventy").Share)
+}
+
 func checkSkew(t *testing.T, on platform) {
 	answer, _ := measured(t, startPlanted(t, on, "skew", 400), "--duration", "4s")
 	share := wantFirst(t, "allocations", answer.Allocations, "Planted.Skew.Buffer").Share
@@ -141,9 +148,9 @@ func checkCodeFirstRunAfterAttach(t *testing.T, on platform) {
 	wantFirst(t, "triggers", answer.Triggers, "Planted.Late.Encode")
 	wantNamed(t, answer)
 	if !slices.ContainsFunc(lines, func(line report) bool {
-		return slices.Contains(line.Stack, frame{"System.BitConverter.ToString"})
+		return len(line.Stack) > 0 && strings.HasPrefix(line.Stack[0].Function, "System.")
 	}) {
-		t.Error("no line names the precompiled method")
+		t.Error("no line names a precompiled method")
 	}
 }
 

@@ -33,7 +33,7 @@ static class Late
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void Encode()
     {
-        for (int i = 0; i < 20; i++) Garbage.Last = Convert.ToBase64String(Data) + BitConverter.ToString(Data);
+        for (int i = 0; i < 20; i++) Garbage.Last = BitConverter.ToString(Data);
     }
 }
 

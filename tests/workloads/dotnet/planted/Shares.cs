@@ -7,8 +7,23 @@ namespace Planted;
 static class Mix
 {
     static long seventy, twentyFive, five;
+    static readonly Random Order = new(1);
 
     public static void Step()
+    {
+        // A site's chance is its share over its size.
+        const double First = 70.0 / 1024, Second = 25.0 / 64, Third = 5.0 / 4096;
+        for (int i = 0; i < 400; i++)
+        {
+            double draw = Order.NextDouble() * (First + Second + Third);
+            if (draw < First) Seventy();
+            else if (draw < First + Second) TwentyFive();
+            else Five();
+        }
+    }
+
+    // The same shares in a strict rhythm, which a fixed budget between collections can fall in step with.
+    public static void StepInRhythm()
     {
         for (int i = 0; i < 400; i++)
         {
