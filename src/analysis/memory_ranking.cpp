@@ -65,7 +65,7 @@ void MemoryRanking::on_collection(const Collection& collection) {
   on_covered(collection.time, collection.time);
   if (!in_window(collection.time - collection.duration, collection.time)) return;
   ++totals_.collections;
-  blocking_collections_ += collection.is_background ? 0 : 1;
+  measured_collections_ += collection.allocated_bytes > 0 && !collection.is_background ? 1 : 0;
   totals_.full_collections += collection.is_full ? 1 : 0;
   totals_.total_pause += collection.pause;
   totals_.longest_pause = std::max(totals_.longest_pause, collection.pause);
@@ -174,15 +174,16 @@ std::vector<RetainedRow> MemoryRanking::rank_retained() const {
 }
 
 // There are two measures of the total. The collector's is the finer, unless it has few collections to go
-// by or they are mostly in the background, when it errs low.
+// by or many are in the background, when it errs low.
 void MemoryRanking::rank_allocations(MemoryReport& report, Warnings& warnings) const {
   report.allocations = allocations_.rows();
   report.allocation_samples = allocations_.samples();
   const std::uint64_t sampled = allocations_.bytes();
-  if (blocking_collections_ < kFewestCollectionsToMeasure || 2 * blocking_collections_ < report.collections) {
-    report.allocated_bytes = std::max(report.allocated_bytes, sampled);
-  }
-  if (sampled / 2 > report.allocated_bytes) report.allocated_bytes = sampled;
+  const bool is_measured = measured_collections_ >= kFewestCollectionsToMeasure &&
+                           10 * measured_collections_ >= 9 * report.collections &&
+                           sampled / 2 <= report.allocated_bytes;
+  if (!is_measured) report.allocated_bytes = std::max(report.allocated_bytes, sampled);
+  report.allocated_is_lower_bound = !is_measured && sampled == 0;
   if (sampled == 0) return;
 
   const double scale = static_cast<double>(report.allocated_bytes) / static_cast<double>(sampled);

@@ -62,7 +62,7 @@ class MemoryRanking : public MemorySink {
   Nanos covered_until_ = -kForever;
 
   MemoryReport totals_;
-  std::uint64_t blocking_collections_ = 0;
+  std::uint64_t measured_collections_ = 0;
   HeapHistory history_;
   HeapTrend trend_;  // Of the newest recording only, since a restart is no trend.
   Nanos trend_shift_ = -kForever;

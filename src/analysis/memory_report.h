@@ -65,6 +65,7 @@ struct MemoryReport {
   Nanos total_pause = 0;
   Nanos longest_pause = 0;
   std::uint64_t allocated_bytes = 0;
+  bool allocated_is_lower_bound = false;
   std::uint64_t allocation_samples = 0;
   std::uint64_t events_lost = 0;
   double resolved_frames = 1;

@@ -76,7 +76,8 @@ WarningDeclaration declaration_of(Warning warning) {
     case Warning::trigger_stacks_only:
       return {"trigger_stacks_only",
               "this ranks trigger stacks alone, which cannot prove who allocates the most bytes: blame can "
-              "slide from large objects to the code that allocates next; allocation samples settle it"};
+              "slide to the code that allocates next, or lock onto one step of a regular pattern; allocation "
+              "samples settle it"};
     case Warning::few_samples:
       return {"few_samples", "the ranking rests on little evidence; record for longer"};
     case Warning::sampling_missed:

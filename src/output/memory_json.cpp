@@ -50,6 +50,7 @@ std::string memory_json(const MemoryReport& report, const MemoryOrigin& origin, 
   json.field("pause_ns", report.total_pause);
   json.field("longest_pause_ns", report.longest_pause);
   json.field("allocated_bytes", report.allocated_bytes);
+  json.field("allocated_is_lower_bound", report.allocated_is_lower_bound);
   json.field("resolved_frames", report.resolved_frames);
   json.field("events_lost", report.events_lost);
   if (origin.cpu_share) json.field("estimated_cpu_share", *origin.cpu_share);

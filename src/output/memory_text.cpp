@@ -147,7 +147,8 @@ class MemoryPage {
     entries.reserve(report_.allocations.size());
     for (const BytesRow& row : report_.allocations) entries.push_back(entry_of(row));
     if (report_.allocated_bytes == 0) return;
-    std::string title = "Allocated " + format_bytes(report_.allocated_bytes);
+    std::string title = (report_.allocated_is_lower_bound ? "Allocated at least " : "Allocated ") +
+                        format_bytes(report_.allocated_bytes);
     if (seconds() > 0)
       title += " (" + per_second(static_cast<double>(report_.allocated_bytes) / seconds()) + ")";
     if (entries.empty()) line("\n{}", style_.strong(title));

@@ -73,8 +73,7 @@ void CollectionTracker::on_start(const GcStart& start, Nanos time) {
   last_number_ = start.number;
   if (!suspended_at_) suspended_at_ = time;
 
-  Open open{
-      .number = start.number, .start = *suspended_at_, .stack = std::exchange(trigger_, {})};
+  Open open{.number = start.number, .start = *suspended_at_, .stack = std::exchange(trigger_, {})};
   open.collection = {.reason = start.reason,
                      .generation = start.generation,
                      .is_full = start.generation >= kOldestGeneration,
