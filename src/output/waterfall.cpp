@@ -43,7 +43,7 @@ class Waterfall {
                         style_.strong(format_duration(request_.duration())), format_duration(request_.start));
     const std::vector<Step> steps = find_steps();
     draw_heading("Critical path");
-    draw_steps(steps);
+    draw_steps(every_step_ ? steps : bridged(steps));
     draw_annotations();
     draw_totals(steps);
     if (has_left_out_) text_ += style_.faint("\n--all shows every step, region and log, with stacks.") + '\n';
@@ -65,6 +65,26 @@ class Waterfall {
       if (segment.duration() > step.longest->duration()) step = {step.start, step.end, kind, frame, &segment};
     }
     return steps;
+  }
+
+  // A long step that is only briefly interrupted, by a preemption say, is drawn as one.
+  [[nodiscard]] std::vector<Step> bridged(const std::vector<Step>& steps) const {
+    std::vector<Step> rows;
+    std::size_t after_long = 0;
+    for (const Step& step : steps) {
+      Step* before = after_long == 0 ? nullptr : &rows[after_long - 1];
+      const bool resumes = before != nullptr && before->kind == step.kind &&
+                           stacks_.function(before->frame) == stacks_.function(step.frame) &&
+                           !takes_at_least({before->end, step.start}, kShortStep);
+      if (resumes) {
+        before->end = step.end;
+        rows.resize(after_long);
+        continue;
+      }
+      rows.push_back(step);
+      if (takes_at_least(step, kShortStep)) after_long = rows.size();
+    }
+    return rows;
   }
 
   [[nodiscard]] bool takes_at_least(const Step& step, Nanos hundredths) const {
