@@ -5,7 +5,7 @@ set -euo pipefail
 packages=(g++ cmake ninja-build libcli11-dev libfmt-dev rapidjson-dev libprotozero-dev zlib1g-dev libzstd-dev libssl-dev)
 case ${1:-} in
 build) ;;
-test) packages+=(libgtest-dev libgmock-dev ccache clang-format clang-tidy shellcheck wrk time zstd) ;;
+test) packages+=(libgtest-dev libgmock-dev ccache clang-format shellcheck wrk time zstd) ;;
 *)
 	echo "usage: $0 build|test" >&2
 	exit 2

@@ -1,21 +1,27 @@
 #!/usr/bin/env bash
-# Prints the path of a program that the live tests need: from PATH if the version
+# Prints the path of a program that the tests or linters need: from PATH if the version
 # matches, else from the tools folder, installed from conda-forge on first use.
 set -euo pipefail
 
 name=${1:-}
+folder=bin ask=version
 case $name in
+# From 22 on it skips system headers, which makes it five times as fast. Its own headers come with clang.
+clang-tidy) program=clang-tidy package='clang-tools=22 clang-22' ask=--version version='*version 22.*' ;;
 go-1.22 | go-1.26) program=go package=go-nocgo=${name#go-} version="go version go${name#go-}[. ]*" ;;
 caddy) program=caddy package=caddy version='v2.*' ;;
+dotnet-8) program=dotnet folder=lib/dotnet package='dotnet-sdk=8 dotnet-aspnetcore=8' ask=--list-sdks version='8.*' ;;
+dotnet-10) program=dotnet folder=lib/dotnet package=dotnet-aspnetcore=10 ask=--list-runtimes version='Microsoft.AspNetCore.App 10.*' ;;
+powershell) program=pwsh package=powershell ask=--version version='PowerShell 7.*' ;;
 *)
-	echo "usage: $0 go-1.22|go-1.26|caddy" >&2
+	echo "usage: $0 clang-tidy|go-1.22|go-1.26|caddy|dotnet-8|dotnet-10|powershell" >&2
 	exit 2
 	;;
 esac
 
 has_version() {
 	# shellcheck disable=SC2053 # the version is a pattern
-	[[ -x $1 && $(GOTOOLCHAIN=local "$1" version 2>/dev/null) == $version ]]
+	[[ -x $1 && $(GOTOOLCHAIN=local POWERSHELL_TELEMETRY_OPTOUT=1 "$1" "$ask" 2>/dev/null) == $version ]]
 }
 
 if on_path=$(command -v "$program") && has_version "$on_path"; then
@@ -24,14 +30,15 @@ if on_path=$(command -v "$program") && has_version "$on_path"; then
 fi
 
 prefix=${LONGPOLE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/longpole-dev/tools}/$name
-installed=$prefix/bin/$program
+installed=$prefix/$folder/$program
 if ! has_version "$installed"; then
 	if ! command -v micromamba >/dev/null; then
 		echo "$name is not on PATH or in $prefix, and there is no micromamba to install it with" >&2
 		exit 1
 	fi
 	echo "Installing $package from conda-forge into $prefix" >&2
-	micromamba create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$package" >&2
+	read -ra packages <<<"$package"
+	micromamba create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "${packages[@]}" >&2
 	if ! has_version "$installed"; then
 		echo "$package was installed, but $installed is not $name" >&2
 		exit 1

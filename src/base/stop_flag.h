@@ -8,7 +8,7 @@ namespace longpole {
 // counts as raised when the parent is.
 class StopFlag {
  public:
-  constexpr explicit StopFlag(const StopFlag* parent = nullptr) : parent_(parent) {}
+  constexpr explicit StopFlag(const StopFlag* parent = nullptr) noexcept : parent_(parent) {}
 
   void raise() { raised_.store(true); }
   [[nodiscard]] bool raised() const { return raised_.load() || (parent_ != nullptr && parent_->raised()); }

@@ -7,8 +7,8 @@ namespace longpole {
 namespace {
 
 // A signal handler can reach only globals.
-StopFlag stop_flag;                          // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
-std::atomic<bool> wants_suspension = false;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+StopFlag stop_flag;
+std::atomic<bool> wants_suspension = false;
 
 void on_signal(int signal) {
   if (signal == SIGTSTP) wants_suspension = true;

@@ -59,7 +59,7 @@ std::string request_text(const Url& url, const HttpSettings& settings) {
 void trust(asio::ssl::context& context, const std::string& ca_file) {
   ErrorCode error;
   if (ca_file.empty()) {
-    context.set_default_verify_paths(error);
+    SSL_CTX_set_default_verify_paths(context.native_handle());
     for (const char* bundle : kRootBundles) {
       if (!context.load_verify_file(bundle, error)) break;
     }
@@ -99,7 +99,7 @@ class HttpGet::Connection {
     if (url_.uses_tls) trust(tls_context_.emplace(asio::ssl::context::tls_client), settings.ca_file);
     deadline_ = monotonic_now() + kConnectTimeout;
     connect();
-    if (url_.uses_tls) shake_hands();
+    if (tls_context_) shake_hands(*tls_context_);
 
     deadline_ = monotonic_now() + header_timeout;
     const std::string request = request_text(url_, settings);
@@ -159,8 +159,8 @@ class HttpGet::Connection {
     }
   }
 
-  void shake_hands() {
-    auto& tls = tls_.emplace(socket_, *tls_context_);
+  void shake_hands(asio::ssl::context& context) {
+    auto& tls = tls_.emplace(socket_, context);
     tls.set_verify_mode(asio::ssl::verify_peer);
     SSL* session = tls.native_handle();
     if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), url_.host.c_str()) != 1) {

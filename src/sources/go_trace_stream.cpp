@@ -84,9 +84,7 @@ class GoTraceStream final : public ByteSource {
     }
   }
 
-  [[nodiscard]] bool is_behind() const {
-    return began_ && LagGuard::is_behind(monotonic_now() - *began_, covered_, received_);
-  }
+  bool is_behind() { return began_ && guard_.is_behind(monotonic_now() - *began_, covered_, received_); }
 
   // The profile itself is not wanted, so this hangs up as soon as the trace has ended.
   void hold_profiler() {
@@ -111,6 +109,7 @@ class GoTraceStream final : public ByteSource {
 
   // These belong to the two threads until they are joined.
   std::optional<Nanos> began_;
+  LagGuard guard_;
   std::uint64_t received_ = 0;
   std::exception_ptr failure_;
   std::optional<std::pair<Warning, std::string>> early_end_;

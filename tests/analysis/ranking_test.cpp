@@ -7,7 +7,7 @@
 namespace longpole {
 namespace {
 
-constexpr Nanos ms = kMillisecond;  // NOLINT(readability-identifier-naming): a unit.
+constexpr Nanos ms = kMillisecond;
 
 struct Step {
   Kind kind = Kind::running;

@@ -46,10 +46,20 @@ TEST(HttpHeader, CannotSmuggleASecondLine) {
 }
 
 TEST(LagGuard, AllowsAnIdleServerMoreThanABusyOne) {
-  EXPECT_FALSE(LagGuard::is_behind(10 * kSecond, 6 * kSecond, 50'000'000));
-  EXPECT_TRUE(LagGuard::is_behind(10 * kSecond, 4 * kSecond, 50'000'000));
-  EXPECT_FALSE(LagGuard::is_behind(10 * kSecond, 4 * kSecond, 12'000));
-  EXPECT_TRUE(LagGuard::is_behind(20 * kSecond, 4 * kSecond, 12'000));
+  EXPECT_FALSE(LagGuard().is_behind(10 * kSecond, 6 * kSecond, 50'000'000));
+  EXPECT_TRUE(LagGuard().is_behind(10 * kSecond, 4 * kSecond, 50'000'000));
+  EXPECT_FALSE(LagGuard().is_behind(10 * kSecond, 4 * kSecond, 12'000));
+  EXPECT_TRUE(LagGuard().is_behind(20 * kSecond, 4 * kSecond, 12'000));
+}
+
+TEST(LagGuard, ForgivesClockDriftButStillSeesAStall) {
+  LagGuard guard;
+  constexpr Nanos kWeek = kSecond * 3600 * 24 * 7;
+  const auto covered = [](Nanos elapsed) { return elapsed - elapsed / 10'000; };
+  for (Nanos elapsed = 0; elapsed <= kWeek; elapsed += 10 * kSecond) {
+    ASSERT_FALSE(guard.is_behind(elapsed, covered(elapsed), elapsed / 1000)) << elapsed;
+  }
+  EXPECT_TRUE(guard.is_behind(kWeek + 6 * kSecond, covered(kWeek), kWeek / 1000));
 }
 
 TEST(ChunkQueue, RefusesRatherThanWaitsWhenFull) {

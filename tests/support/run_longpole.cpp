@@ -16,7 +16,8 @@ Outcome run_longpole(const std::vector<std::string>& arguments, const std::strin
   script += shell_before + " " + shell_word(LONGPOLE_BINARY);
   for (const std::string& argument : arguments) script += " " + shell_word(argument);
   const std::string command = "bash " + shell_word(folder.add("script", script + " >out 2>err"));
-  const int status = std::system(command.c_str());  // NOLINT(cert-env33-c,concurrency-mt-unsafe)
+  const int status =
+      std::system(command.c_str());  // NOLINT(bugprone-command-processor,concurrency-mt-unsafe)
   return {WEXITSTATUS(status), read_file(folder.path() / "out"), read_file(folder.path() / "err")};
 }
 

@@ -34,7 +34,8 @@ bool check(const char* file) {
   RequestCatalog catalog;
   Input input({.source = file}, {never, warnings});
   read_go_trace(input, *go::trace_requests({}, stacks, tiling, catalog, warnings));
-  std::cout << tiling.requests << " requests, " << tiling.segments << " segments, " << tiling.failures << " not tiled\n";
+  std::cout << tiling.requests << " requests, " << tiling.segments << " segments, " << tiling.failures
+            << " not tiled\n";
   return tiling.requests > 0 && tiling.failures == 0;
 }
 

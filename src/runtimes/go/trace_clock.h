@@ -13,9 +13,10 @@ namespace longpole::go {
 class TraceClock {
  public:
   void begin_generation(const go_trace::Generation& generation, std::uint64_t first_ticks) {
-    const double nanos_per_tick = static_cast<double>(kSecond) / static_cast<double>(generation.ticks_per_second);
-    const double moved =
-        static_cast<double>(first_ticks) * nanos_per_tick - static_cast<double>(base_ticks_) * nanos_per_tick_;
+    const double nanos_per_tick =
+        static_cast<double>(kSecond) / static_cast<double>(generation.ticks_per_second);
+    const double moved = static_cast<double>(first_ticks) * nanos_per_tick -
+                         static_cast<double>(base_ticks_) * nanos_per_tick_;
     const Nanos base = std::min(base_ + bounded(moved), kLatest);
     // Generations overlap a little. Only a clock that has really gone back is set right.
     base_ = now_ < 0 || base < now_ - kLongestOverlap ? now() : base;
@@ -48,7 +49,8 @@ class TraceClock {
   }
 
   [[nodiscard]] Nanos convert(std::uint64_t ticks) const {
-    return base_ + bounded(static_cast<double>(static_cast<std::int64_t>(ticks - base_ticks_)) * nanos_per_tick_);
+    return base_ +
+           bounded(static_cast<double>(static_cast<std::int64_t>(ticks - base_ticks_)) * nanos_per_tick_);
   }
 
   Nanos now_ = -1;

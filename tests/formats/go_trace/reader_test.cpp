@@ -61,7 +61,7 @@ TEST_F(GoTraceReader, GivesOneAnswerWhateverTheChunkSize) {
 // Traced checks each path's tiling, and the sanitizers the rest.
 TEST_F(GoTraceReader, SurvivesSeededDamage) {
   const std::string trace = read_file(shop_trace());
-  std::mt19937_64 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): seeded to be repeatable.
+  std::mt19937_64 random(1);
   int noticed = 0;
   for (int round = 0; round < 100; ++round) {
     std::string damaged = trace;
