@@ -12,8 +12,7 @@
 namespace longpole {
 namespace {
 
-// With fewer, a share can be off by more than twenty points.
-constexpr std::uint64_t kFewestSamples = 25;
+
 constexpr std::uint64_t kFewestCollectionsToMeasure = 20;
 
 bool is_allocation(GcReason reason) {
@@ -31,7 +30,8 @@ Nanos resolve(const std::optional<Moment>& moment, std::optional<WallTime> start
 void warn_of_thin_evidence(const MemoryReport& report, Warnings& warnings) {
   std::uint64_t triggers = 0;
   for (const TriggerRow& row : report.gc_triggers) triggers += is_allocation(row.reason) ? row.count : 0;
-  if (report.allocations.empty() && triggers > 0) warnings.add(Warning::trigger_stacks_only);
+  // In Go, a trigger is a fair sample of the bytes, whatever the sizes of objects.
+ if (report.allocations.empty() && triggers > 0 && report.runtime != Runtime::go) warnings.add(Warning::trigger_stacks_only);
 
   const std::uint64_t evidence = report.allocations.empty() ? triggers : report.allocation_samples;
   if (evidence > 0 && evidence < kFewestSamples) {

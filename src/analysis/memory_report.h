@@ -54,6 +54,18 @@ struct HeapJump {
   std::uint64_t bytes = 0;
 };
 
+// With fewer, a share can be off by more than twenty points.
+inline constexpr std::uint64_t kFewestSamples = 25;
+
+// What only an answer from a heap profile has.
+struct ProfiledHeap {
+  Nanos window = 0;  // What allocation and growth cover; zero for the process's whole life.
+  std::uint64_t in_use_bytes = 0;
+  std::vector<BytesRow> in_use;
+  bool retained_is_growth = false;
+  std::optional<std::uint64_t> heap_bytes;  // At the end, garbage included.
+};
+
 struct MemoryReport {
   Runtime runtime = Runtime::dotnet;
   std::optional<WallTime> start;  // What times count from.
@@ -77,6 +89,7 @@ struct MemoryReport {
   std::vector<TriggerRow> gc_triggers;
   std::vector<BytesRow> allocations;
   std::vector<RetainedRow> retained;
+ std::optional<ProfiledHeap> profile;
 };
 
 }  // namespace longpole

@@ -45,7 +45,9 @@ enum class Warning : std::uint8_t {
   session_refused,
   log_failed,
   bad_log_lines,
-  count_
+  no_collection,
+ profile_lags,
+ count_
 };
 
 struct WarningDeclaration {

@@ -23,6 +23,7 @@ Input::Input(const SourceOptions& options, CaptureContext context)
   std::unique_ptr<ByteSource> bytes;
   if (endpoint) {
     name_ = endpoint->base.authority();
+ opened_at_ = wall_now();
     const GoTraceRequest request{endpoint->duration.value_or(kDefaultDuration), options.with_cpu_profiler};
     bytes = stream_go_trace(*endpoint, request, context_.stop, warnings());
   } else {
@@ -30,7 +31,9 @@ Input::Input(const SourceOptions& options, CaptureContext context)
     file_ = options.source;
     bytes = open_file(options.source, context_.stop, warnings());
   }
-  source_ = std::make_unique<PeekedSource>(decompressed(std::move(bytes), warnings()), kRecognizedPrefix);
+  Decompressed plain = decompressed(std::move(bytes), warnings());
+  compression_ = plain.compression;
+  source_ = std::make_unique<PeekedSource>(std::move(plain.source), kRecognizedPrefix);
   format_ = recognize(source_->start());
 }
 
@@ -58,10 +61,7 @@ void Input::refuse(const std::string& how_to_get_one) const {
   if (format_ == Format::netperf) next_step = "Record it again, from .NET Core 3 or later.";
   if (format_ == Format::legacy_go_trace) next_step = "Build the service with Go 1.22 or later.";
   if (is_live_ && (format_ == Format::html || format_ == Format::json || format_ == Format::text)) {
-    next_step =
-        "Something other than net/http/pprof answered, perhaps a login page or a catch-all route. Check the "
-        "port "
-        "and the path prefix, or pass credentials with --header.";
+    next_step = kNotThePprofPages;
   }
   throw Error(fmt::format("{} is {}", subject, describe(format_, source_->start())), next_step);
 }

@@ -12,6 +12,9 @@
 
 namespace longpole {
 
+inline constexpr const char* kNotThePprofPages =
+    "Something other than net/http/pprof answered, perhaps a login page or a catch-all route. Check the port and the path prefix, or pass credentials with --header.";
+
 class Input {
  public:
   // Throws Error.
@@ -24,6 +27,10 @@ class Input {
   // What to give a later command to read the same bytes; empty if they are gone.
   [[nodiscard]] const std::string& file() const { return file_; }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
+  // Empty, "gzip" or "zstd".
+  [[nodiscard]] std::string_view compression() const { return compression_; }
+  // When a live source was asked to start.
+  [[nodiscard]] std::optional<WallTime> opened_at() const { return opened_at_; }
   [[nodiscard]] Warnings& warnings() const { return context_.warnings; }
 
   // Empty at the end.
@@ -41,7 +48,9 @@ class Input {
   std::string name_;
   std::string file_;
   bool is_live_ = false;
-  SavedCopy copy_;
+  std::optional<WallTime> opened_at_;
+ std::string_view compression_;
+ SavedCopy copy_;
   std::unique_ptr<PeekedSource> source_;
   Format format_ = Format::unknown;
   std::uint64_t bytes_read_ = 0;

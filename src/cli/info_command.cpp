@@ -2,11 +2,13 @@
 
 #include "capture/go_trace_capture.h"
 #include "capture/nettrace_capture.h"
+#include "capture/pprof_capture.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "cli/reading.h"
 #include "output/go_trace_info.h"
 #include "output/nettrace_info.h"
+#include "output/pprof_info.h"
 #include "runtimes/go/summarizer.h"
 
 namespace longpole {
@@ -36,9 +38,16 @@ std::string describe_nettrace(Input& input, const Arguments& arguments) {
                         : nettrace_info_text(info, input.name(), output_style());
 }
 
+std::string describe_pprof(Input& input, const Arguments& arguments) {
+  const pprof::Profile profile = read_pprof(input);
+  return arguments.json ? pprof_info_json(profile, input.compression(), input.warnings())
+                        : pprof_info_text(profile, input.name(), output_style());
+}
+
 int run(const Arguments& arguments, Warnings& warnings) {
   print(read_source(arguments.source, warnings, [&](Input& input) {
-    return (input.format() == Format::nettrace ? describe_nettrace : describe_go_trace)(input, arguments);
+    if (input.format() == Format::pprof) return describe_pprof(input, arguments);
+ return (input.format() == Format::nettrace ? describe_nettrace : describe_go_trace)(input, arguments);
   }));
   return 0;
 }

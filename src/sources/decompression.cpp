@@ -112,15 +112,15 @@ class Unzstd final : public Decompressor {
 
 }  // namespace
 
-std::unique_ptr<ByteSource> decompressed(std::unique_ptr<ByteSource> source, Warnings& warnings) {
+Decompressed decompressed(std::unique_ptr<ByteSource> source, Warnings& warnings) {
   auto peeked = std::make_unique<PeekedSource>(std::move(source), 4);
   const std::string_view start = as_text(peeked->start());
-  if (start.starts_with("\x1f\x8b")) return std::make_unique<Gunzip>(std::move(peeked), warnings);
+  if (start.starts_with("\x1f\x8b")) return {std::make_unique<Gunzip>(std::move(peeked), warnings), "gzip"};
   // Parallel zstd starts with a skippable frame.
   if (start.starts_with("\x28\xb5\x2f\xfd") || start.starts_with("\x50\x2a\x4d\x18")) {
-    return std::make_unique<Unzstd>(std::move(peeked), warnings);
+    return {std::make_unique<Unzstd>(std::move(peeked), warnings), "zstd"};
   }
-  return peeked;
+  return {std::move(peeked), {}};
 }
 
 }  // namespace longpole

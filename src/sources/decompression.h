@@ -7,8 +7,13 @@
 
 namespace longpole {
 
+struct Decompressed {
+  std::unique_ptr<ByteSource> source;
+  std::string_view compression;  // Empty if there was none.
+};
+
 // Sees through gzip and zstd, known by their content; other bytes pass unchanged. Compressed data that is
 // cut or damaged ends there, with a warning.
-std::unique_ptr<ByteSource> decompressed(std::unique_ptr<ByteSource> source, Warnings& warnings);
+Decompressed decompressed(std::unique_ptr<ByteSource> source, Warnings& warnings);
 
 }  // namespace longpole

@@ -22,10 +22,13 @@ constexpr std::size_t kReadSize = std::size_t{64} * 1024;
 // A proxy that buffers may hold back even the header until the trace ends.
 constexpr Nanos kLongestBuffering = 60 * kSecond;
 
+// Go has no "until stopped", and overflows on a huge number of seconds.
+constexpr Nanos kLongestTrace = kSecond * 3600 * 24 * 365;
+
 class GoTraceStream final : public ByteSource {
  public:
   GoTraceStream(GoEndpoint endpoint, GoTraceRequest request, const StopFlag& stop, Warnings& warnings)
-      : endpoint_(std::move(endpoint)), duration_(request.duration), done_(&stop), warnings_(warnings) {
+      : endpoint_(std::move(endpoint)), duration_(std::min(request.duration, kLongestTrace)), done_(&stop), warnings_(warnings) {
     if (request.with_cpu_profiler) profiler_ = std::thread([this] { hold_profiler(); });
     reader_ = std::thread([this] {
       read_trace();

@@ -15,6 +15,8 @@ class Symbols {
   Symbols(StackTable& table, Warnings& warnings) : table_(table), warnings_(warnings) {}
 
   void load(const go_trace::Generation& generation);
+  // For a pass that needs few of a generation's stacks, and may run for weeks.
+  StackId load_one(const go_trace::Generation& generation, std::uint64_t id);
 
   [[nodiscard]] StackId stack(std::uint64_t id) const {
     return id < stacks_.size() ? stacks_[id] : StackId::none;

@@ -1,0 +1,21 @@
+// Loads pprof profiles. Their tables come last, so they are read whole, up to a limit.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "capture/input.h"
+#include "formats/pprof/profile.h"
+
+namespace longpole {
+
+// Uncompressed.
+inline constexpr std::uint64_t kMaxProfileBytes = std::uint64_t{256} << 20;
+
+// Both throw Error.
+pprof::Profile read_pprof(Input& input);
+// Also throws HttpCancelled.
+pprof::Profile fetch_pprof(const GoEndpoint& endpoint, std::string_view page, std::string_view query, Nanos timeout,
+                           const StopFlag& stop);
+
+}  // namespace longpole

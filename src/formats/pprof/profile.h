@@ -1,0 +1,67 @@
+// A pprof profile, with its references resolved to indexes that are known to be good.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace longpole::pprof {
+
+struct Profile {
+  using Text = std::size_t;  // Into `strings`, whose first is empty.
+
+  struct ValueType {
+    Text type = 0;
+    Text unit = 0;
+  };
+  struct Function {
+    Text name = 0;
+    Text file = 0;
+  };
+  struct Line {
+    std::size_t function = 0;
+    std::int64_t number = 0;
+  };
+  struct Location {
+    std::uint64_t address = 0;
+    Text binary = 0;
+    std::vector<Line> lines;  // Innermost first: all but the last were inlined.
+  };
+  struct Label {
+    Text key = 0;
+    Text text = 0;
+    std::int64_t number = 0;
+  };
+  struct Sample {
+    std::vector<std::size_t> locations;  // Innermost first.
+    std::vector<std::int64_t> values;    // One for each sample type.
+    std::vector<Label> labels;
+  };
+
+  std::vector<std::string> strings;
+  std::vector<ValueType> sample_types;
+  std::size_t default_sample_type = 0;
+  std::vector<Sample> samples;
+  std::vector<Location> locations;
+  std::vector<Function> functions;
+  std::size_t mapping_count = 0;
+  ValueType period_type;
+  std::int64_t period = 0;
+  std::int64_t time_ns = 0;  // Since the Unix epoch; zero if unknown.
+  std::int64_t duration_ns = 0;
+
+  [[nodiscard]] std::optional<std::size_t> find_sample_type(std::string_view type) const {
+    for (std::size_t index = 0; index < sample_types.size(); ++index) {
+      if (strings[sample_types[index].type] == type) return index;
+    }
+    return std::nullopt;
+  }
+
+  // "alloc_space/bytes".
+  [[nodiscard]] std::string label_of(const ValueType& value) const { return strings[value.type] + "/" + strings[value.unit]; }
+};
+
+}  // namespace longpole::pprof

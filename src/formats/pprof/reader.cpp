@@ -1,0 +1,196 @@
+#include "formats/pprof/reader.h"
+
+#include <fmt/format.h>
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <protozero/exception.hpp>
+#include <protozero/pbf_message.hpp>
+#include <utility>
+
+#include "formats/pprof/fields.h"
+
+namespace longpole::pprof {
+namespace {
+
+using protozero::pbf_wire_type;
+using Ids = boost::unordered_flat_map<std::uint64_t, std::size_t>;
+
+// A field's value, whatever its wire type: the library asserts if it is asked for the wrong one.
+struct Value {
+  std::uint64_t number = 0;
+  std::string_view bytes;
+  bool is_number = false;
+
+  [[nodiscard]] std::int64_t signed_number() const { return static_cast<std::int64_t>(number); }
+
+  // A repeated number may be packed or not.
+  template <class Visit>
+  void for_each_number(Visit visit) const {
+    if (is_number) visit(number);
+    for (const char* at = bytes.begin(); at != bytes.end();) visit(protozero::decode_varint(&at, bytes.end()));
+  }
+};
+
+template <class Field, class Visit>
+void for_each_field(std::string_view bytes, Visit visit) {
+  for (protozero::pbf_message<Field> message(bytes.data(), bytes.size()); message.next();) {
+    const Field field = message.tag();
+    if (message.wire_type() == pbf_wire_type::varint) {
+      visit(field, Value{message.get_uint64(), {}, true});
+    } else if (message.wire_type() == pbf_wire_type::length_delimited) {
+      const protozero::data_view view = message.get_view();
+      visit(field, Value{0, {view.data(), view.size()}, false});
+    } else {
+      message.skip();
+    }
+  }
+}
+
+// Reads one table at a time, each after those that it refers to.
+class ProfileReader {
+ public:
+  explicit ProfileReader(std::string_view bytes) : bytes_(bytes) {}
+
+  Profile read() {
+    for_each(ProfileField::string, [this](std::string_view text) { profile_.strings.emplace_back(text); });
+    if (profile_.strings.empty() || !profile_.strings.front().empty()) throw Damage("it has no table of strings");
+    for_each(ProfileField::sample_type, [this](std::string_view each) { profile_.sample_types.push_back(value_type(each)); });
+    if (profile_.sample_types.empty()) throw Damage("it has no sample type");
+    read_header();
+    for_each(ProfileField::mapping, [this](std::string_view each) { add_mapping(each); });
+    for_each(ProfileField::function, [this](std::string_view each) { add_function(each); });
+    for_each(ProfileField::location, [this](std::string_view each) { add_location(each); });
+    for_each(ProfileField::sample, [this](std::string_view each) { add_sample(each); });
+    return std::move(profile_);
+  }
+
+ private:
+  template <class Visit>
+  void for_each(ProfileField wanted, Visit visit) const {
+    for_each_field<ProfileField>(bytes_, [&](ProfileField field, const Value& value) {
+      if (field == wanted) visit(value.bytes);
+    });
+  }
+
+  [[nodiscard]] Profile::Text text(const Value& value) const {
+    if (value.number >= profile_.strings.size()) throw Damage(fmt::format("string {} is missing", value.number));
+    return value.number;
+  }
+
+  static std::size_t find(const Ids& ids, std::uint64_t id, std::string_view what) {
+    const auto entry = ids.find(id);
+    if (entry == ids.end()) throw Damage(fmt::format("{} {} is missing", what, id));
+    return entry->second;
+  }
+
+  [[nodiscard]] Profile::ValueType value_type(std::string_view bytes) const {
+    Profile::ValueType type;
+    for_each_field<ValueTypeField>(bytes, [&](ValueTypeField field, const Value& value) {
+      if (field == ValueTypeField::type) type.type = text(value);
+      if (field == ValueTypeField::unit) type.unit = text(value);
+    });
+    return type;
+  }
+
+  void read_header() {
+    const std::size_t last_type = profile_.default_sample_type = profile_.sample_types.size() - 1;
+    for_each_field<ProfileField>(bytes_, [&](ProfileField field, const Value& value) {
+      if (field == ProfileField::time) profile_.time_ns = value.signed_number();
+      if (field == ProfileField::duration) profile_.duration_ns = value.signed_number();
+      if (field == ProfileField::period) profile_.period = value.signed_number();
+      if (field == ProfileField::period_type) profile_.period_type = value_type(value.bytes);
+      if (field == ProfileField::default_sample_type) {
+        profile_.default_sample_type = profile_.find_sample_type(profile_.strings[text(value)]).value_or(last_type);
+      }
+    });
+  }
+
+  void add_mapping(std::string_view bytes) {
+    std::uint64_t id = 0;
+    Profile::Text file = 0;
+    for_each_field<MappingField>(bytes, [&](MappingField field, const Value& value) {
+      if (field == MappingField::id) id = value.number;
+      if (field == MappingField::file) file = text(value);
+    });
+    binaries_[id] = file;
+    ++profile_.mapping_count;
+  }
+
+  void add_function(std::string_view bytes) {
+    Profile::Function function;
+    for_each_field<FunctionField>(bytes, [&](FunctionField field, const Value& value) {
+      if (field == FunctionField::id) functions_[value.number] = profile_.functions.size();
+      if (field == FunctionField::name) function.name = text(value);
+      if (field == FunctionField::file) function.file = text(value);
+    });
+    profile_.functions.push_back(function);
+  }
+
+  void add_location(std::string_view bytes) {
+    Profile::Location location;
+    for_each_field<LocationField>(bytes, [&](LocationField field, const Value& value) {
+      if (field == LocationField::id) locations_[value.number] = profile_.locations.size();
+      if (field == LocationField::mapping) location.binary = binaries_[value.number];
+      if (field == LocationField::address) location.address = value.number;
+      if (field == LocationField::line) add_line(value.bytes, location);
+    });
+    profile_.locations.push_back(std::move(location));
+  }
+
+  void add_line(std::string_view bytes, Profile::Location& location) const {
+    std::uint64_t function = 0;
+    std::int64_t number = 0;
+    for_each_field<LineField>(bytes, [&](LineField field, const Value& value) {
+      if (field == LineField::function) function = value.number;
+      if (field == LineField::number) number = value.signed_number();
+    });
+    if (function != 0) location.lines.push_back({find(functions_, function, "function"), number});
+  }
+
+  void add_sample(std::string_view bytes) {
+    Profile::Sample sample;
+    for_each_field<SampleField>(bytes, [&](SampleField field, const Value& value) {
+      if (field == SampleField::location) {
+        value.for_each_number([&](std::uint64_t id) { sample.locations.push_back(find(locations_, id, "location")); });
+      } else if (field == SampleField::value) {
+        value.for_each_number([&](std::uint64_t each) { sample.values.push_back(static_cast<std::int64_t>(each)); });
+      } else if (field == SampleField::label) {
+        add_label(value.bytes, sample);
+      }
+    });
+    if (sample.values.size() != profile_.sample_types.size()) {
+      throw Damage(fmt::format("a sample has {} values for {} types", sample.values.size(), profile_.sample_types.size()));
+    }
+    profile_.samples.push_back(std::move(sample));
+  }
+
+  void add_label(std::string_view bytes, Profile::Sample& sample) const {
+    Profile::Label label;
+    for_each_field<LabelField>(bytes, [&](LabelField field, const Value& value) {
+      if (field == LabelField::key) label.key = text(value);
+      if (field == LabelField::text) label.text = text(value);
+      if (field == LabelField::number) label.number = value.signed_number();
+    });
+    if (label.text != 0 || label.number != 0) sample.labels.push_back(label);
+  }
+
+  std::string_view bytes_;
+  Profile profile_;
+  Ids binaries_;
+  Ids functions_;
+  Ids locations_;
+};
+
+}  // namespace
+
+Profile read_profile(Bytes bytes) {
+  try {
+    return ProfileReader(as_text(bytes)).read();
+  } catch (const protozero::end_of_buffer_exception&) {
+    throw Damage("it is cut short");
+  } catch (const protozero::exception& error) {
+    throw Damage(error.what());
+  }
+}
+
+}  // namespace longpole::pprof

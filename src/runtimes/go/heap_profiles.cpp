@@ -1,0 +1,113 @@
+#include "runtimes/go/heap_profiles.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <vector>
+
+#include "formats/pprof/writer.h"
+#include "runtimes/go/profile_stacks.h"
+
+namespace longpole::go {
+namespace {
+
+using Use = HeapProfile::Use;
+
+struct Column {
+  std::string_view type;
+  std::string_view unit;
+  std::int64_t Use::*figure;
+};
+
+constexpr std::array<Column, 5> kColumns{{{"alloc_objects", "count", &Use::allocated_objects},
+                                          {"alloc_space", "bytes", &Use::allocated_bytes},
+                                          {"inuse_objects", "count", &Use::in_use_objects},
+                                          {"inuse_space", "bytes", &Use::in_use_bytes},
+                                          {"inuse_growth", "bytes", &Use::grown_bytes}}};
+constexpr std::string_view kSizeLabel = "bytes";
+// So that no sum over a damaged profile overflows.
+constexpr double kLargestTotal = 0x1p60;
+
+std::int64_t object_size(const pprof::Profile& profile, const pprof::Profile::Sample& sample) {
+  for (const pprof::Profile::Label& label : sample.labels) {
+    if (profile.strings[label.key] == kSizeLabel) return label.number;
+  }
+  return 0;
+}
+
+std::optional<std::uint64_t> number_after(std::string_view text, std::string_view lead) {
+  const std::size_t at = text.rfind(lead);
+  if (at == std::string_view::npos) return std::nullopt;
+  std::uint64_t number = 0;
+  const bool is_number = std::from_chars(text.begin() + at + lead.size(), text.end(), number).ec == std::errc{};
+  return is_number ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<HeapProfile> heap_profile_from(const pprof::Profile& profile, StackTable& stacks) {
+  if (!profile.find_sample_type("alloc_space") && !profile.find_sample_type("inuse_space")) return std::nullopt;
+  HeapProfile heap{.bytes_per_sample = profile.period, .window = std::max<Nanos>(profile.duration_ns, 0)};
+  if (profile.time_ns > 0) heap.time = WallTime{profile.time_ns};
+
+  const std::vector<StackId> sample_stacks = intern_profile_stacks(profile, stacks);
+  for (const Column& column : kColumns) {
+    const std::optional<std::size_t> index = profile.find_sample_type(column.type);
+    double magnitude = 0;
+    for (std::size_t at = 0; index && at < profile.samples.size(); ++at) {
+      const pprof::Profile::Sample& sample = profile.samples[at];
+      magnitude += std::abs(static_cast<double>(sample.values[*index]));
+      if (magnitude > kLargestTotal) return std::nullopt;
+      heap.sites[{sample_stacks[at], object_size(profile, sample)}].*column.figure += sample.values[*index];
+    }
+  }
+
+  // In the difference that heap?seconds=N gives, what is in use is really the change in it.
+  if (heap.window > 0 && !profile.find_sample_type(kColumns.back().type)) {
+    heap.has_in_use = false;
+    for (auto& [site, use] : heap.sites) use = {use.allocated_objects, use.allocated_bytes, 0, 0, use.in_use_bytes};
+  }
+  return heap;
+}
+
+std::string heap_profile_to_pprof(const HeapProfile& profile, const StackTable& stacks) {
+  const std::span columns = std::span(kColumns).first(kColumns.size() - (profile.window > 0 ? 0 : 1));
+  pprof::Writer::Header header{.default_sample_type = "inuse_space",
+                               .period_type = {"space", "bytes"},
+                               .period = profile.bytes_per_sample,
+                               .time_ns = static_cast<Nanos>(profile.time.value_or(WallTime{})),
+                               .duration_ns = profile.window};
+  for (const Column& column : columns) header.sample_types.push_back({column.type, column.unit});
+
+  pprof::Writer writer(header);
+  for (const auto& [site, use] : profile.sites) {
+    std::vector<pprof::Writer::Frame> frames;
+    for (StackId at = site.first; at != StackId::none; at = stacks.caller(at)) {
+      frames.push_back({stacks.name(at), stacks.text(stacks.frame(at).file), stacks.frame(at).line});
+    }
+    std::vector<std::int64_t> values;
+    for (const Column& column : columns) values.push_back(use.*column.figure);
+    const pprof::Writer::Label size{kSizeLabel, {}, site.second};
+    writer.add_sample(frames, values, {&size, 1});
+  }
+  return writer.finish();
+}
+
+void drop_profiler_sites(HeapProfile& profile, const StackTable& stacks) {
+  std::erase_if(profile.sites, [&](const auto& site) {
+    for (StackId at = site.first.first; at != StackId::none; at = stacks.caller(at)) {
+      if (stacks.name(at).starts_with("runtime/pprof.writeHeap")) return true;
+    }
+    return false;
+  });
+}
+
+std::optional<CollectorTotals> parse_collector_totals(std::string_view text) {
+  const auto collections = number_after(text, "\n# NumGC = ");
+  const auto heap_bytes = number_after(text, "\n# HeapAlloc = ");
+  if (!collections || !heap_bytes) return std::nullopt;
+  return CollectorTotals{*collections, *heap_bytes};
+}
+
+}  // namespace longpole::go

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "formats/pprof/profile.h"
+#include "model/stacks.h"
+
+namespace longpole::go {
+
+// The stack of each sample, in order. A location without a function is unnamed, with its binary as its file.
+std::vector<StackId> intern_profile_stacks(const pprof::Profile& profile, StackTable& stacks);
+
+}  // namespace longpole::go
