@@ -2,8 +2,9 @@
 //
 //   planted CASE MEGABYTES_PER_SECOND
 //
-// It prints "ready", then obeys lines on standard input until that closes:
+// It prints "ready", then obeys lines on standard input:
 //
+//   exit    end, as it also does when its input closes
 //   go      begin the second phase, in the cases that have one
 //   stats   print the CPU seconds used, the bytes allocated and the bytes leaked so far
 namespace Planted;
@@ -24,7 +25,7 @@ static class Program
         new Thread(() => Pace(step, bytesPerSecond)) { IsBackground = true }.Start();
         Console.WriteLine("ready");
 
-        while (Console.ReadLine() is { } command)
+        while (Console.ReadLine() is { } command and not "exit")
         {
             if (command == "go") SecondPhase = true;
             Console.WriteLine(command == "stats"
