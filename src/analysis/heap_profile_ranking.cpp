@@ -32,7 +32,8 @@ SampleTally tally(const HeapProfile& profile, std::int64_t Use::*figure, const S
     const std::int64_t bytes = std::max<std::int64_t>(use.*figure - debt, 0);
     debt -= use.*figure - bytes;
     if (bytes == 0) continue;
-    sums.add({.stack = site.first, .bytes = static_cast<std::uint64_t>(bytes),
+    sums.add({.stack = site.first,
+              .bytes = static_cast<std::uint64_t>(bytes),
               .count = samples_behind(bytes, site.second, profile.bytes_per_sample)});
   }
   return sums;
@@ -40,7 +41,8 @@ SampleTally tally(const HeapProfile& profile, std::int64_t Use::*figure, const S
 
 }  // namespace
 
-std::optional<HeapProfile> heap_difference(const HeapProfile& earlier, const HeapProfile& later, Nanos window) {
+std::optional<HeapProfile> heap_difference(const HeapProfile& earlier, const HeapProfile& later,
+                                           Nanos window) {
   if (later.total(&Use::allocated_bytes) < earlier.total(&Use::allocated_bytes)) return std::nullopt;
   HeapProfile difference = later;
   difference.window = std::max<Nanos>(window, 1);
@@ -55,7 +57,8 @@ std::optional<HeapProfile> heap_difference(const HeapProfile& earlier, const Hea
   return difference;
 }
 
-MemoryReport rank_heap_profile(const HeapProfile& profile, bool wants_growth, const StackTable& stacks, Warnings& warnings) {
+MemoryReport rank_heap_profile(const HeapProfile& profile, bool wants_growth, const StackTable& stacks,
+                               Warnings& warnings) {
   const SampleTally allocated = tally(profile, &Use::allocated_bytes, stacks);
   const SampleTally in_use = tally(profile, &Use::in_use_bytes, stacks);
   const bool lists_growth = profile.window > 0 && (wants_growth || !profile.has_in_use);
@@ -71,14 +74,16 @@ MemoryReport rank_heap_profile(const HeapProfile& profile, bool wants_growth, co
     report.retained.push_back({std::move(row), bytes});
   }
   if (profile.window > 0) {
-    report.heap_growth_bytes_per_s = static_cast<double>(profile.total(&Use::grown_bytes)) * kSecond / static_cast<double>(profile.window);
+    report.heap_growth_bytes_per_s =
+        static_cast<double>(profile.total(&Use::grown_bytes)) * kSecond / static_cast<double>(profile.window);
   }
 
   FrameCount frames;
   allocated.count_frames(frames);
   in_use.count_frames(frames);
   if (frames.all > 0) report.resolved_frames = 1 - frames.unnamed / frames.all;
-  if (const std::uint64_t samples = std::max(allocated.samples(), in_use.samples()); samples < kFewestSamples) {
+  if (const std::uint64_t samples = std::max(allocated.samples(), in_use.samples());
+      samples < kFewestSamples) {
     warnings.add(Warning::few_samples, counted(samples, "sample"));
   }
   return report;

@@ -12,7 +12,8 @@
 namespace longpole {
 namespace {
 
-
+// They are all that a Go trace has, and a large heap gives few.
+constexpr std::uint64_t kFewestGoTriggers = 100;
 constexpr std::uint64_t kFewestCollectionsToMeasure = 20;
 
 bool is_allocation(GcReason reason) {
@@ -31,10 +32,11 @@ void warn_of_thin_evidence(const MemoryReport& report, Warnings& warnings) {
   std::uint64_t triggers = 0;
   for (const TriggerRow& row : report.gc_triggers) triggers += is_allocation(row.reason) ? row.count : 0;
   // In Go, a trigger is a fair sample of the bytes, whatever the sizes of objects.
- if (report.allocations.empty() && triggers > 0 && report.runtime != Runtime::go) warnings.add(Warning::trigger_stacks_only);
+  if (report.allocations.empty() && triggers > 0 && report.runtime != Runtime::go)
+    warnings.add(Warning::trigger_stacks_only);
 
   const std::uint64_t evidence = report.allocations.empty() ? triggers : report.allocation_samples;
-  if (evidence > 0 && evidence < kFewestSamples) {
+  if (evidence > 0 && evidence < (report.runtime == Runtime::go ? kFewestGoTriggers : kFewestSamples)) {
     warnings.add(Warning::few_samples,
                  counted(evidence, report.allocations.empty() ? "trigger stack" : "sample"));
   }

@@ -89,7 +89,7 @@ struct MemoryReport {
   std::vector<TriggerRow> gc_triggers;
   std::vector<BytesRow> allocations;
   std::vector<RetainedRow> retained;
- std::optional<ProfiledHeap> profile;
+  std::optional<ProfiledHeap> profile;
 };
 
 }  // namespace longpole

@@ -108,9 +108,13 @@ WarningDeclaration declaration_of(Warning warning) {
     case Warning::bad_log_lines:
       return {"bad_log_lines", "lines of the log that are cut short or damaged are left out"};
     case Warning::no_collection:
-      return {"no_collection", "Go's heap profile advances only at collections, and none ran, so only what was in use at an earlier one is known; use --force-gc, or a longer --max-wait"};
+      return {"no_collection",
+              "Go's heap profile advances only at collections, and none ran, so only what was in use at an "
+              "earlier one is known; use --force-gc, or a longer --max-wait"};
     case Warning::profile_lags:
-      return {"profile_lags", "Go's heap profile lags by up to two collections, and too few ran, so the bytes allocated and grown are partly from before the capture; use --force-gc, or a longer --max-wait"};
+      return {"profile_lags",
+              "Go's heap profile lags by up to two collections, and too few ran, so the bytes allocated and "
+              "grown are partly from before the capture; use --force-gc, or a longer --max-wait"};
     case Warning::count_: break;
   }
   return {};

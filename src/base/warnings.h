@@ -46,8 +46,8 @@ enum class Warning : std::uint8_t {
   log_failed,
   bad_log_lines,
   no_collection,
- profile_lags,
- count_
+  profile_lags,
+  count_
 };
 
 struct WarningDeclaration {

@@ -20,14 +20,17 @@ MemoryOrigin read_go_collections(Input& input, StackTable& stacks, MemorySinks s
   MemoryFanout all;
   all.add(sinks.patient);
   if (sinks.prompt != nullptr) all.add(*sinks.prompt);
-  const TraceExtent extent = read_go_trace(input, *go::find_collections(stacks, all, input.opened_at(), input.warnings()));
+  const TraceExtent extent =
+      read_go_trace(input, *go::find_collections(stacks, all, input.opened_at(), input.warnings()));
 
   MemoryOrigin origin{.name = input.name(), .file = input.file()};
   if (input.is_live()) {
-    const double bytes_per_nano = static_cast<double>(extent.bytes) / static_cast<double>(std::max<Nanos>(extent.duration, 1));
+    const double bytes_per_nano =
+        static_cast<double>(extent.bytes) / static_cast<double>(std::max<Nanos>(extent.duration, 1));
     origin.cpu_share = kTargetNanosPerByte * bytes_per_nano;
-    origin.method = fmt::format("The execution trace was on, at {:.2g} MB/s, which costs the service about {:.1f}% of a core.",
-                                1000 * bytes_per_nano, 100 * *origin.cpu_share);
+    origin.method = fmt::format(
+        "The execution trace was on, at {:.2g} MB/s, which costs the service about {:.1f}% of a core.",
+        1000 * bytes_per_nano, 100 * *origin.cpu_share);
   }
   return origin;
 }

@@ -30,15 +30,20 @@ constexpr const char* kWhyUnnamed = "the profile was saved without its symbols";
 
 HeapProfile as_heap_profile(const pprof::Profile& profile, const std::string& name, StackTable& stacks) {
   if (std::optional<HeapProfile> heap = go::heap_profile_from(profile, stacks)) return std::move(*heap);
-  throw Error(fmt::format("{} is a pprof profile of {}, not a usable one of the heap", name,
-                          profile.label_of(profile.sample_types[profile.default_sample_type])),
-              "Give the service's address, or save its heap: curl -o heap.pprof http://HOST:6060/debug/pprof/heap");
+  throw Error(
+      fmt::format("{} is a pprof profile of {}, not a usable one of the heap", name,
+                  profile.label_of(profile.sample_types[profile.default_sample_type])),
+      "Give the service's address, or save its heap: curl -o heap.pprof http://HOST:6060/debug/pprof/heap");
 }
 
 class LiveHeap {
  public:
   LiveHeap(const GoEndpoint& endpoint, MemoryQuery query, StackTable& stacks, const CaptureContext& context)
-      : endpoint_(endpoint), query_(query), duration_(endpoint.duration.value_or(kDefaultDuration)), stacks_(stacks), context_(context) {}
+      : endpoint_(endpoint),
+        query_(query),
+        duration_(endpoint.duration.value_or(kDefaultDuration)),
+        stacks_(stacks),
+        context_(context) {}
 
   HeapProfileWindow watch() {
     HeapProfileWindow window(first_reading(), query_.force_gc);
@@ -64,7 +69,8 @@ class LiveHeap {
     const StopFlag never;
     const auto last = context_.warnings.has(Warning::target_gone) ? std::nullopt : fetch_totals(never);
     if (!first_totals_ || !last || last->collections < first_totals_->collections) return;
-    report.full_collections = report.collections = last->collections - first_totals_->collections + (query_.force_gc ? 1 : 0);
+    report.full_collections = report.collections =
+        last->collections - first_totals_->collections + (query_.force_gc ? 1 : 0);
     report.profile.value().heap_bytes = last->heap_bytes;
   }
 
@@ -77,13 +83,15 @@ class LiveHeap {
       note_size(reading);
       return reading;
     } catch (const HttpCancelled&) {
-      throw Error(fmt::format("stopped before {} sent anything", endpoint_.base.authority()), "Let it run for a few seconds.");
+      throw Error(fmt::format("stopped before {} sent anything", endpoint_.base.authority()),
+                  "Let it run for a few seconds.");
     }
   }
 
   HeapProfileWindow::Reading fetch() {
     const Nanos asked = elapsed();
-    const pprof::Profile profile = fetch_pprof(endpoint_, "heap", query_.force_gc ? "gc=1" : "", kFetchTimeout, context_.stop);
+    const pprof::Profile profile =
+        fetch_pprof(endpoint_, "heap", query_.force_gc ? "gc=1" : "", kFetchTimeout, context_.stop);
     fetch_time_ = elapsed() - asked;
     polled_at_ = asked;
     return {as_heap_profile(profile, "the answer from " + endpoint_.base.authority(), stacks_), asked};
@@ -104,19 +112,23 @@ class LiveHeap {
   }
 
   void note_size(const HeapProfileWindow::Reading& reading) {
-    history_.add(reading.time, std::max<std::int64_t>(0, reading.profile.total(&HeapProfile::Use::in_use_bytes)));
+    history_.add(reading.time,
+                 std::max<std::int64_t>(0, reading.profile.total(&HeapProfile::Use::in_use_bytes)));
   }
 
   [[nodiscard]] bool is_done(const HeapProfileWindow& window) const {
-    return polled_at_ >= duration_ && (window.is_fresh() || query_.force_gc || polled_at_ >= duration_ + query_.max_wait);
+    return polled_at_ >= duration_ &&
+           (window.is_fresh() || query_.force_gc || polled_at_ >= duration_ + query_.max_wait);
   }
 
   // Often at first, to see the first collections soon.
   [[nodiscard]] Nanos next_poll(const HeapProfileWindow& window) const {
     if (query_.force_gc) return duration_;
     const Nanos now = elapsed();
-    const Nanos usual = window.is_fresh() ? duration_ / 8 : std::clamp(now / 3, 50 * kMillisecond, kLongestPoll);
-    return std::min(now + std::max(usual, kPollsToRests * fetch_time_), polled_at_ < duration_ ? duration_ : duration_ + query_.max_wait);
+    const Nanos usual =
+        window.is_fresh() ? duration_ / 8 : std::clamp(now / 3, 50 * kMillisecond, kLongestPoll);
+    return std::min(now + std::max(usual, kPollsToRests * fetch_time_),
+                    polled_at_ < duration_ ? duration_ : duration_ + query_.max_wait);
   }
 
   // False if stopped.
@@ -141,16 +153,18 @@ class LiveHeap {
   HeapHistory history_;
 };
 
-HeapProfile difference_of(const HeapProfile& earlier, const HeapProfile& later, Nanos window, const std::string& name) {
-  if (std::optional<HeapProfile> difference = heap_difference(earlier, later, window)) return std::move(*difference);
+HeapProfile difference_of(const HeapProfile& earlier, const HeapProfile& later, Nanos window,
+                          const std::string& name) {
+  if (std::optional<HeapProfile> difference = heap_difference(earlier, later, window))
+    return std::move(*difference);
   throw Error(fmt::format("the heap profiles of {} are not all from one run of one process", name),
               "It restarted, or the address leads to several. Name one instance, and try again.");
 }
 
 }  // namespace
 
-MemoryAnswer profile_go_heap(const GoEndpoint& endpoint, const std::string& save, MemoryQuery query, StackTable& stacks,
-                             const CaptureContext& context) {
+MemoryAnswer profile_go_heap(const GoEndpoint& endpoint, const std::string& save, MemoryQuery query,
+                             StackTable& stacks, const CaptureContext& context) {
   SavedCopy copy(context.warnings);
   if (!save.empty()) copy.save_as(save);
   const std::string name = endpoint.base.authority();
@@ -160,11 +174,13 @@ MemoryAnswer profile_go_heap(const GoEndpoint& endpoint, const std::string& save
   const auto& [start, end] = std::tie(window.start(), window.end());
   HeapProfile profile = difference_of(start.profile, end.profile, end.time - start.time, name);
   go::drop_profiler_sites(profile, stacks);
-  if (!window.is_fresh()) context.warnings.add(window.has_advanced() ? Warning::profile_lags : Warning::no_collection);
+  if (!window.is_fresh())
+    context.warnings.add(window.has_advanced() ? Warning::profile_lags : Warning::no_collection);
   copy.write(gzipped(as_bytes(go::heap_profile_to_pprof(profile, stacks))));
 
-  MemoryAnswer answer{rank_heap_profile(profile, query.leaks, stacks, context.warnings),
-                      {.name = name, .file = copy.commit(), .why_unnamed = kWhyUnnamed, .followed_objects = true}};
+  MemoryAnswer answer{
+      rank_heap_profile(profile, query.leaks, stacks, context.warnings),
+      {.name = name, .file = copy.commit(), .why_unnamed = kWhyUnnamed, .followed_objects = true}};
   heap.complete(answer.report);
   return answer;
 }
@@ -178,7 +194,8 @@ MemoryAnswer read_heap_profiles(Input& first, std::span<const SourceOptions> oth
     if (input.format() != Format::pprof) input.refuse("Give heap profiles apart from other recordings.");
     HeapProfile profile = as_heap_profile(read_pprof(input), input.name(), stacks);
     if (profile.window > 0 || earliest.window > 0 || !profile.time || !earliest.time) {
-      throw Error("only plain heap profiles that carry their time can be compared", "Give these one at a time.");
+      throw Error("only plain heap profiles that carry their time can be compared",
+                  "Give these one at a time.");
     }
     if (profile.time < earliest.time) earliest = profile;
     if (profile.time >= latest.time) latest = std::move(profile);
@@ -189,7 +206,10 @@ MemoryAnswer read_heap_profiles(Input& first, std::span<const SourceOptions> oth
     latest = difference_of(earliest, latest, window, name);
   }
   return {rank_heap_profile(latest, query.leaks, stacks, context.warnings),
-          {.name = name, .file = first.file(), .why_unnamed = kWhyUnnamed, .followed_objects = latest.window > 0}};
+          {.name = name,
+           .file = first.file(),
+           .why_unnamed = kWhyUnnamed,
+           .followed_objects = latest.window > 0}};
 }
 
 }  // namespace longpole

@@ -9,8 +9,8 @@
 
 namespace longpole {
 
-MemoryAnswer profile_go_heap(const GoEndpoint& endpoint, const std::string& save, MemoryQuery query, StackTable& stacks,
-                             const CaptureContext& context);
+MemoryAnswer profile_go_heap(const GoEndpoint& endpoint, const std::string& save, MemoryQuery query,
+                             StackTable& stacks, const CaptureContext& context);
 
 // `first` is a pprof profile. With others of the same process, the answer is from the earliest to the latest.
 MemoryAnswer read_heap_profiles(Input& first, std::span<const SourceOptions> others, MemoryQuery query,

@@ -40,7 +40,9 @@ class HeapProfileWindow {
   [[nodiscard]] const Reading& end() const { return end_; }
 
  private:
-  static std::int64_t allocated(const Reading& reading) { return reading.profile.total(&HeapProfile::Use::allocated_bytes); }
+  static std::int64_t allocated(const Reading& reading) {
+    return reading.profile.total(&HeapProfile::Use::allocated_bytes);
+  }
 
   Reading start_;
   Reading end_;

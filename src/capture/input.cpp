@@ -23,7 +23,7 @@ Input::Input(const SourceOptions& options, CaptureContext context)
   std::unique_ptr<ByteSource> bytes;
   if (endpoint) {
     name_ = endpoint->base.authority();
- opened_at_ = wall_now();
+    opened_at_ = wall_now();
     const GoTraceRequest request{endpoint->duration.value_or(kDefaultDuration), options.with_cpu_profiler};
     bytes = stream_go_trace(*endpoint, request, context_.stop, warnings());
   } else {

@@ -13,7 +13,8 @@
 namespace longpole {
 
 inline constexpr const char* kNotThePprofPages =
-    "Something other than net/http/pprof answered, perhaps a login page or a catch-all route. Check the port and the path prefix, or pass credentials with --header.";
+    "Something other than net/http/pprof answered, perhaps a login page or a catch-all route. Check the port "
+    "and the path prefix, or pass credentials with --header.";
 
 class Input {
  public:
@@ -49,8 +50,8 @@ class Input {
   std::string file_;
   bool is_live_ = false;
   std::optional<WallTime> opened_at_;
- std::string_view compression_;
- SavedCopy copy_;
+  std::string_view compression_;
+  SavedCopy copy_;
   std::unique_ptr<PeekedSource> source_;
   Format format_ = Format::unknown;
   std::uint64_t bytes_read_ = 0;

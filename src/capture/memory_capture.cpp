@@ -8,6 +8,8 @@
 
 #include "base/text.h"
 #include "capture/dotnet_memory_capture.h"
+#include "capture/go_collection_capture.h"
+#include "capture/go_heap_capture.h"
 #include "capture/input.h"
 #include "capture/nettrace_capture.h"
 #include "capture/watch_log_capture.h"
@@ -16,25 +18,62 @@ namespace longpole {
 namespace {
 
 constexpr const char* kHowToRecord =
-    "Give a .NET process id, a .nettrace or a watch log. Record one with: longpole memory PID --save "
-    "app.nettrace";
+    "Give a .NET process id or a Go service's address; or a .nettrace, a Go trace, a heap profile or a watch "
+    "log.\n"
+    "Record one with: longpole memory TARGET --save FILE";
 
-MemoryOrigin read_one(const SourceOptions& source, MemoryQuery query, StackTable& stacks, MemorySinks sinks,
-                      const CaptureContext& context) {
-  if (const auto pid = process_id_of(source)) {
-    return watch_dotnet_memory(*pid, source.duration.value_or(kDefaultDuration), source.save, query, stacks,
-                               sinks, context);
-  }
-  if (go_endpoint_of(source)) throw UsageError("memory cannot be read from a Go service", kHowToRecord);
-
-  Input input(source, context);
+MemoryOrigin read_events(Input& input, MemoryQuery query, StackTable& stacks, MemorySinks sinks) {
   const bool with_allocations = query.allocations != Allocations::off;
   switch (input.format()) {
+    case Format::go_trace: return read_go_collections(input, stacks, sinks);
     case Format::nettrace:
       return read_nettrace_memory(input, {with_allocations, query.leaks}, stacks, sinks.patient);
     case Format::watch_log: return read_watch_log(input, with_allocations, stacks, sinks.patient);
+    case Format::pprof:
+      throw Error(input.name() + " is a pprof profile, which cannot be pooled with traces or logs",
+                  "Give it on its own.");
     default: input.refuse(kHowToRecord);
   }
+}
+
+void refuse_window(const TimeWindow& window) {
+  if (!window.since && !window.until) return;
+  throw UsageError("a heap profile has no times for --since and --until to choose from",
+                   "Leave them out. A log from `longpole watch` has the time of each collection.");
+}
+
+MemoryAnswer read_all(std::span<const SourceOptions> sources, MemoryQuery query, TimeWindow window,
+                      StackTable& stacks, MemorySink* prompt, const CaptureContext& context) {
+  const std::optional<GoEndpoint> endpoint = go_endpoint_of(sources.front());
+  if (endpoint && prompt == nullptr && query.allocations != Allocations::off) {
+    refuse_window(window);
+    return profile_go_heap(*endpoint, sources.front().save, query, stacks, context);
+  }
+  if (query.force_gc) {
+    throw UsageError("--force-gc is only for the heap profile of a running Go service", "Leave it out.");
+  }
+
+  MemoryRanking ranking(stacks, window);
+  MemoryOrigin origin;
+  std::size_t read = 0;
+  for (const SourceOptions& source : sources) {
+    if (read > 0 && context.stop.raised()) {
+      context.warnings.add(Warning::interrupted);
+      break;
+    }
+    if (const auto pid = process_id_of(source)) {
+      origin = watch_dotnet_memory(*pid, source.duration.value_or(kDefaultDuration), source.save, query,
+                                   stacks, {ranking, prompt}, context);
+    } else if (Input input(source, context); read == 0 && input.format() == Format::pprof) {
+      refuse_window(window);
+      return read_heap_profiles(input, sources.subspan(1), query, stacks, context);
+    } else {
+      origin = read_events(input, query, stacks, {ranking, prompt});
+    }
+    ++read;
+  }
+  if (sources.size() > 1) origin.name = counted(read, "file");
+  return {ranking.finish(context.warnings), origin};
 }
 
 void warn_of_gaps(const MemoryAnswer& answer, MemoryQuery query, Warnings& warnings) {
@@ -67,19 +106,7 @@ std::vector<std::string> expand_folders(std::span<const std::string> sources) {
 
 MemoryAnswer explain_memory(std::span<const SourceOptions> sources, MemoryQuery query, TimeWindow window,
                             StackTable& stacks, MemorySink* prompt, const CaptureContext& context) {
-  MemoryRanking ranking(stacks, window);
-  MemoryAnswer answer;
-  std::size_t read = 0;
-  for (const SourceOptions& source : sources) {
-    if (read > 0 && context.stop.raised()) {
-      context.warnings.add(Warning::interrupted);
-      break;
-    }
-    answer.origin = read_one(source, query, stacks, {ranking, prompt}, context);
-    ++read;
-  }
-  if (sources.size() > 1) answer.origin.name = counted(read, "file");
-  answer.report = ranking.finish(context.warnings);
+  MemoryAnswer answer = read_all(sources, query, window, stacks, prompt, context);
   warn_of_gaps(answer, query, context.warnings);
   return answer;
 }

@@ -13,8 +13,8 @@ struct MemoryQuery {
   Allocations allocations = Allocations::automatic;
   bool leaks = false;
   // For a live Go service, whose heap profile advances only at collections.
- Nanos max_wait = 120 * kSecond;
- bool force_gc = false;
+  Nanos max_wait = 120 * kSecond;
+  bool force_gc = false;
 };
 
 // A live source can learn a frame's name long after it has seen it.

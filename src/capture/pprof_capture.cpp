@@ -17,16 +17,18 @@ pprof::Profile load(Source& source, const std::string& name) {
   std::vector<std::uint8_t> bytes;
   for (Bytes chunk = source.next(); !chunk.empty(); chunk = source.next()) {
     if (bytes.size() + chunk.size() > kMaxProfileBytes) {
-      throw Error(fmt::format("{} expands past {} MiB, the limit for a pprof profile", name, kMaxProfileBytes >> 20),
-                  "Check that it is a profile, or record a shorter one.");
+      throw Error(
+          fmt::format("{} expands past {} MiB, the limit for a pprof profile", name, kMaxProfileBytes >> 20),
+          "Check that it is a profile, or record a shorter one.");
     }
     bytes.insert(bytes.end(), chunk.begin(), chunk.end());
   }
   try {
     return pprof::read_profile(bytes);
   } catch (const pprof::Damage& damage) {
-    throw Error(fmt::format("{} is a damaged pprof profile: {}", name, damage.what()),
-                "A profile's names come at its end, so it is of use only whole. Fetch or copy it again, as binary.");
+    throw Error(
+        fmt::format("{} is a damaged pprof profile: {}", name, damage.what()),
+        "A profile's names come at its end, so it is of use only whole. Fetch or copy it again, as binary.");
   }
 }
 
@@ -38,10 +40,11 @@ pprof::Profile read_pprof(Input& input) {
   return profile;
 }
 
-pprof::Profile fetch_pprof(const GoEndpoint& endpoint, std::string_view page, std::string_view query, Nanos timeout,
-                           const StopFlag& stop) {
+pprof::Profile fetch_pprof(const GoEndpoint& endpoint, std::string_view page, std::string_view query,
+                           Nanos timeout, const StopFlag& stop) {
   Warnings unheeded;  // Broken compression shows as a damaged profile.
-  PeekedSource source(decompressed(open_go_page(endpoint, page, query, timeout, stop), unheeded).source, kRecognizedPrefix);
+  PeekedSource source(decompressed(open_go_page(endpoint, page, query, timeout, stop), unheeded).source,
+                      kRecognizedPrefix);
   const std::string name = "the answer from " + endpoint.page(page).to_string();
   if (const Format format = recognize(source.start()); format != Format::pprof) {
     throw Error(fmt::format("{} is {}", name, describe(format, source.start())), kNotThePprofPages);

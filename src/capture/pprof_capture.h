@@ -15,7 +15,7 @@ inline constexpr std::uint64_t kMaxProfileBytes = std::uint64_t{256} << 20;
 // Both throw Error.
 pprof::Profile read_pprof(Input& input);
 // Also throws HttpCancelled.
-pprof::Profile fetch_pprof(const GoEndpoint& endpoint, std::string_view page, std::string_view query, Nanos timeout,
-                           const StopFlag& stop);
+pprof::Profile fetch_pprof(const GoEndpoint& endpoint, std::string_view page, std::string_view query,
+                           Nanos timeout, const StopFlag& stop);
 
 }  // namespace longpole

@@ -47,7 +47,7 @@ std::string describe_pprof(Input& input, const Arguments& arguments) {
 int run(const Arguments& arguments, Warnings& warnings) {
   print(read_source(arguments.source, warnings, [&](Input& input) {
     if (input.format() == Format::pprof) return describe_pprof(input, arguments);
- return (input.format() == Format::nettrace ? describe_nettrace : describe_go_trace)(input, arguments);
+    return (input.format() == Format::nettrace ? describe_nettrace : describe_go_trace)(input, arguments);
   }));
   return 0;
 }

@@ -13,24 +13,33 @@ constexpr const char* kExamples = R"(Examples:
   longpole memory 4242                           sample a .NET process for 10 s and rank its code
   longpole memory 4242 --leaks --duration 2m     who keeps what it allocates
   longpole memory 4242 --save app.nettrace       keep the recording
+  longpole memory localhost:6060 --leaks         a Go service: what it allocates, holds and gains
+  longpole memory heap-0300.pprof heap-0400.pprof --leaks
   longpole memory gc.log* --since 2026-01-31T03:10:00Z --until 2026-01-31T03:14:00Z)";
 
 struct Arguments : MemoryArguments {
   TimeWindow window;
+  std::optional<Nanos> max_wait;
 };
+
+const char* activity(const SourceOptions& source, MemoryQuery query) {
+  if (go_endpoint_of(source) && query.allocations != Allocations::off) return "Waiting for collections";
+  return is_live(source) ? "Tracing" : "Reading";
+}
 
 MemoryAnswer read(const std::vector<SourceOptions>& sources, const Arguments& arguments, StackTable& stacks,
                   Warnings& warnings) {
   const bool has_live_target = is_live(sources.front());
   const Interruption interruption(has_live_target);
-  ProgressLine progress(has_live_target ? "Tracing" : "Reading",
+  ProgressLine progress(activity(sources.front(), arguments.query),
                         has_live_target ? arguments.source.duration.value_or(kDefaultDuration) : 0);
   return explain_memory(
       sources, arguments.query, arguments.window, stacks, nullptr,
       {Interruption::stop(), warnings, [&](std::uint64_t bytes) { progress.set_bytes(bytes); }});
 }
 
-int run(const Arguments& arguments, Warnings& warnings) {
+int run(Arguments& arguments, Warnings& warnings) {
+  arguments.query.max_wait = arguments.max_wait.value_or(arguments.query.max_wait);
   check_order(arguments.window.since, arguments.window.until);
   if (arguments.query.leaks && arguments.query.allocations == Allocations::off) {
     throw UsageError("--leaks follows sampled objects, which --allocations off rules out",
@@ -48,15 +57,19 @@ int run(const Arguments& arguments, Warnings& warnings) {
 
 Command memory_command() {
   const auto arguments = std::make_shared<Arguments>();
-  std::vector<Option> options =
-      memory_options(*arguments, "SOURCE",
-                     "A .NET process id; or .nettrace files, watch logs, a folder, or - for standard input");
+  std::vector<Option> options = memory_options(*arguments, "SOURCE",
+                                               "A .NET process id or a Go service's HOST:PORT; or "
+                                               "recordings, a folder of them, or - for standard input");
   options.insert(
       options.begin() + 1,
       {switch_option("--leaks", "Name the code whose objects stay; costs the service more",
                      arguments->query.leaks),
        moment_option("--since", "From this offset (2.5s) or RFC 3339 time", arguments->window.since),
-       moment_option("--until", "Up to this offset or time", arguments->window.until)});
+       moment_option("--until", "Up to this offset or time", arguments->window.until),
+       duration_option("--max-wait", "Go: how much longer to wait for collections (default 2m)",
+                       arguments->max_wait),
+       switch_option("--force-gc", "Go: force a collection at each end, instead of waiting",
+                     arguments->query.force_gc)});
   return {"memory", "Say which code allocates, and which keeps, the memory", kExamples, std::move(options),
           [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
 }

@@ -36,7 +36,8 @@ bool is_live(const SourceOptions& source) {
 
 std::vector<SourceOptions> MemoryArguments::sources() const {
   if (names.empty() && !source.pid) {
-    throw UsageError("nothing to read", "Give a process id; `longpole ps` lists them.");
+    throw UsageError("nothing to read",
+                     "Give a .NET process id or a Go service's HOST:PORT; `longpole ps` lists both.");
   }
   std::vector<SourceOptions> sources;
   if (source.pid) sources.push_back(source);

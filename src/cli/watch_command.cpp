@@ -20,7 +20,8 @@ namespace {
 constexpr const char* kExamples = R"(Examples:
   longpole watch 4242                               print each collection; Ctrl+C ranks them
   longpole watch 4242 --log gc.log >/dev/null       leave it on, then: longpole memory gc.log*
-  longpole watch 4242 --allocations off --stacks    trigger stacks alone, each in full)";
+  longpole watch 4242 --allocations off --stacks    trigger stacks alone, each in full
+  longpole watch localhost:6060                     a Go service, through its trace)";
 
 constexpr std::uint64_t kMostOlderLogs = 1000;
 
@@ -58,9 +59,15 @@ SourceOptions target_of(const Arguments& arguments) {
   SourceOptions target = arguments.sources().front();
   if (!is_live(target)) {
     throw UsageError(shell_word(target.source) + " is not a running service",
-                     "Give a process id from `longpole ps`. A recording is read by `longpole memory`.");
+                     "Give a .NET process id or a Go service's HOST:PORT, from `longpole ps`. A recording is "
+                     "read by `longpole memory`.");
   }
-  if (!target.duration) target.duration = kForever;
+  const std::optional<GoEndpoint> endpoint = go_endpoint_of(target);
+  if (endpoint && arguments.query.allocations == Allocations::on) {
+    throw UsageError("a Go trace has no allocation samples",
+                     "`longpole memory` ranks a Go service's bytes, from its heap profile.");
+  }
+  if (!target.duration) target.duration = endpoint && endpoint->duration ? endpoint->duration : kForever;
   return target;
 }
 
@@ -109,7 +116,8 @@ int run(const Arguments& arguments, Warnings& warnings) {
 
 Command watch_command() {
   const auto arguments = std::make_shared<Arguments>();
-  std::vector<Option> options = memory_options(*arguments, "TARGET", "A .NET process id");
+  std::vector<Option> options =
+      memory_options(*arguments, "TARGET", "A .NET process id, or a Go service's HOST:PORT");
   std::ranges::find(options, "--duration", &Option::name)->help = "Stop after this long (default: never)";
   Option older_logs = id_option("--log-keep", "Older logs to keep (default 4)", arguments->older_logs);
   older_logs.value_name = "N";

@@ -73,6 +73,15 @@ std::string memory_json(const MemoryReport& report, const MemoryOrigin& origin, 
     json.field("freed_bytes", row.freed_bytes);
     write_bytes_row(json, row, stacks);
   });
+  if (const auto& profile = report.profile) {
+    json.field("profile_window_ns", profile->window);
+    json.field("retained_is_growth", profile->retained_is_growth);
+    json.field("in_use_bytes", profile->in_use_bytes);
+    json.objects("in_use", profile->in_use, [&](const BytesRow& row) {
+      json.field("share", row.share);
+      write_bytes_row(json, row, stacks);
+    });
+  }
   return json.finish(warnings);
 }
 

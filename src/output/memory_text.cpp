@@ -49,11 +49,15 @@ class MemoryPage {
       : report_(report), stacks_(stacks), view_(view), style_(style) {}
 
   std::string write(const MemoryOrigin& origin) {
-    write_totals(origin);
-    write_heap();
-    write_retained(origin);
-    write_allocations();
-    write_triggers();
+    if (report_.profile) {
+      write_profile(*report_.profile, origin);
+    } else {
+      write_totals(origin);
+      write_heap();
+      write_retained(origin);
+      write_allocations();
+      write_triggers();
+    }
     write_next_steps();
     return std::move(text_);
   }
@@ -71,6 +75,44 @@ class MemoryPage {
     if (report_.heap.empty()) return false;
     const double rise = report_.heap_growth_bytes_per_s * seconds();
     return rise > std::max(1e6, 0.05 * static_cast<double>(report_.heap.back().last_bytes));
+  }
+
+  void write_profile(const ProfiledHeap& profile, const MemoryOrigin& origin) {
+    std::string totals = printable(origin.name) + ": Go heap profile";
+    if (report_.until > 0) totals += ", " + format_duration(report_.until);
+    if (profile.heap_bytes) {
+      totals += fmt::format(", {}, heap now {} with garbage", counted(report_.collections, "collection"),
+                            format_bytes(*profile.heap_bytes));
+    }
+    line("{}", style_.faint(totals));
+
+    const auto entries_of = [this](const auto& rows) {
+      std::vector<Entry> entries;
+      entries.reserve(rows.size());
+      for (const BytesRow& row : rows) entries.push_back(entry_of(row));
+      return entries;
+    };
+    const auto over_window = [&](double bytes) {
+      return fmt::format("in {} ({})", format_duration(profile.window),
+                         per_second(bytes * kSecond / static_cast<double>(profile.window)));
+    };
+    if (profile.retained_is_growth && report_.allocated_bytes > 0) {
+      std::uint64_t grown = 0;
+      for (const RetainedRow& row : report_.retained) grown += row.bytes;
+      if (grown == 0) line("\n{}", style_.strong("Nothing grew in " + format_duration(profile.window)));
+      write_section(fmt::format("Grew by {} {}, allocated by", format_bytes(grown),
+                                over_window(static_cast<double>(grown))),
+                    entries_of(report_.retained));
+    }
+    write_section(fmt::format("In use {}, allocated by", format_bytes(profile.in_use_bytes)),
+                  entries_of(profile.in_use));
+    const std::string when = profile.window > 0 ? over_window(static_cast<double>(report_.allocated_bytes))
+                                                : "since the process started";
+    has_culprit_ = profile.retained_is_growth && has_culprit_;
+    write_section(fmt::format("Allocated {} {} by", format_bytes(report_.allocated_bytes), when),
+                  entries_of(report_.allocations));
+    if (report_.allocations.empty() && profile.in_use.empty())
+      line("\nThe profile has no samples: the heap is tiny, or runtime.MemProfileRate is 0.");
   }
 
   void write_totals(const MemoryOrigin& origin) {
@@ -209,9 +251,12 @@ class MemoryPage {
                                                 moment(report_.jump->from), moment(report_.jump->until))});
     }
     if ((is_growing() || report_.jump) && !view_.has_leaks) {
-      steps.push_back({"Who keeps the memory:", "longpole memory on the running service, with --leaks"});
+      const bool can_reread = report_.profile && !command.empty();
+      steps.push_back(
+          {"Who keeps the memory:",
+           can_reread ? command + " --leaks" : "longpole memory on the running service, with --leaks"});
     }
-    if (!view_.is_full && (!report_.gc_triggers.empty() || !report_.allocations.empty())) {
+    if (!view_.is_full && (!report_.gc_triggers.empty() || !report_.allocations.empty() || report_.profile)) {
       steps.push_back({"Every row and stack:", command.empty()
                                                    ? "add --all, and --save FILE to keep the recording"
                                                    : command + " --all"});

@@ -11,6 +11,7 @@ namespace longpole {
 
 std::string pprof_info_text(const pprof::Profile& profile, std::string_view name, TextStyle style);
 // `compression` is empty, "gzip" or "zstd".
-std::string pprof_info_json(const pprof::Profile& profile, std::string_view compression, const Warnings& warnings);
+std::string pprof_info_json(const pprof::Profile& profile, std::string_view compression,
+                            const Warnings& warnings);
 
 }  // namespace longpole

@@ -15,7 +15,13 @@ std::string columns(std::string_view time, std::string_view reason, std::string_
 
 }  // namespace
 
-void WatchText::begin(Runtime /*runtime*/, std::optional<WallTime> start) {
+void WatchText::begin(Runtime runtime, std::optional<WallTime> start) {
+  if (runtime == Runtime::go) {
+    write_(
+        "This keeps Go's execution trace on. That costs a busy service a tenth of its CPU or more, and "
+        "nobody else\n"
+        "can trace it meanwhile. `longpole memory` needs no trace.\n");
+  }
   start_ = start.value_or(wall_now());
   write_(style_.faint(fmt::format("Watching since {}. Ctrl+C stops and ranks.\n{}set off by",
                                   format_rfc3339(start_),

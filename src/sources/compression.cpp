@@ -11,7 +11,8 @@ std::vector<std::uint8_t> gzipped(Bytes bytes) {
   constexpr int kGzipHeader = 16;
   constexpr int kUsualMemoryLevel = 8;
   z_stream stream{};
-  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, kGzipHeader + MAX_WBITS, kUsualMemoryLevel, Z_DEFAULT_STRATEGY) != Z_OK) {
+  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, kGzipHeader + MAX_WBITS, kUsualMemoryLevel,
+                   Z_DEFAULT_STRATEGY) != Z_OK) {
     throw std::bad_alloc();
   }
   std::vector<std::uint8_t> compressed(deflateBound(&stream, bytes.size()));

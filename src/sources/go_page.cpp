@@ -9,9 +9,11 @@ namespace {
 
 class GoPage final : public ByteSource {
  public:
-  GoPage(const Url& url, const HttpSettings& settings, Nanos timeout, const StopFlag& stop) : url_(url), stop_(stop) {
+  GoPage(const Url& url, const HttpSettings& settings, Nanos timeout, const StopFlag& stop)
+      : url_(url), stop_(stop) {
     const Nanos deadline = monotonic_now() + timeout;
-    response_ = get_page(url, settings, timeout, [this] { return stop_.raised() || monotonic_now() > deadline_; });
+    response_ =
+        get_page(url, settings, timeout, [this] { return stop_.raised() || monotonic_now() > deadline_; });
     deadline_ = deadline;
   }
 
@@ -20,7 +22,8 @@ class GoPage final : public ByteSource {
       return Bytes(chunk_).first(response_->read(chunk_));
     } catch (const HttpCancelled&) {
       if (stop_.raised()) throw;
-      throw Error(fmt::format("{} stalled before its end", url_.to_string()), "Check the service and the link to it.");
+      throw Error(fmt::format("{} stalled before its end", url_.to_string()),
+                  "Check the service and the link to it.");
     }
   }
 
@@ -34,8 +37,8 @@ class GoPage final : public ByteSource {
 
 }  // namespace
 
-std::unique_ptr<ByteSource> open_go_page(const GoEndpoint& endpoint, std::string_view name, std::string_view query,
-                                         Nanos timeout, const StopFlag& stop) {
+std::unique_ptr<ByteSource> open_go_page(const GoEndpoint& endpoint, std::string_view name,
+                                         std::string_view query, Nanos timeout, const StopFlag& stop) {
   return std::make_unique<GoPage>(endpoint.page(name, query), endpoint.http, timeout, stop);
 }
 

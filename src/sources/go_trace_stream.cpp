@@ -28,7 +28,10 @@ constexpr Nanos kLongestTrace = kSecond * 3600 * 24 * 365;
 class GoTraceStream final : public ByteSource {
  public:
   GoTraceStream(GoEndpoint endpoint, GoTraceRequest request, const StopFlag& stop, Warnings& warnings)
-      : endpoint_(std::move(endpoint)), duration_(std::min(request.duration, kLongestTrace)), done_(&stop), warnings_(warnings) {
+      : endpoint_(std::move(endpoint)),
+        duration_(std::min(request.duration, kLongestTrace)),
+        done_(&stop),
+        warnings_(warnings) {
     if (request.with_cpu_profiler) profiler_ = std::thread([this] { hold_profiler(); });
     reader_ = std::thread([this] {
       read_trace();

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// service is a running tests/workloads/go/planted.
+// service is a running program from tests/workloads/go.
 type service struct {
 	Method      string
 	URL         string
@@ -26,7 +26,12 @@ type service struct {
 func startService(t *testing.T, goVersion, caseName string, flags ...string) *service {
 	t.Helper()
 	binary := buildProgram(t, goVersion, "tests/workloads/go/planted")
-	process := exec.Command(binary, append([]string{"-case", caseName, "-backend", startBackend(t)}, flags...)...)
+	return startSpeaking(t, exec.Command(binary, append([]string{"-case", caseName, "-backend", startBackend(t)}, flags...)...))
+}
+
+// startSpeaking starts a workload that announces itself and answers commands, in lines of JSON.
+func startSpeaking(t *testing.T, process *exec.Cmd) *service {
+	t.Helper()
 	process.Stderr = os.Stderr
 	commands, err := process.StdinPipe()
 	must(t, err)

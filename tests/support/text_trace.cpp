@@ -83,6 +83,9 @@ class Encoder {
     if (verb == "assist") return emit(self, Type::GCMarkAssistBegin, {stack});
     if (verb == "assisted") return emit(self, Type::GCMarkAssistEnd, {});
     if (verb == "stop-world") return emit(self, Type::STWBegin, {text(0), stack});
+    if (verb == "heap") return emit(self, Type::HeapAlloc, {number(0)});
+    if (verb == "collect") return emit(self, Type::GCBegin, {++collection_sequence_, stack});
+    if (verb == "collected") return emit(self, Type::GCEnd, {++collection_sequence_});
     if (verb == "start-world") return emit(self, Type::STWEnd, {});
     if (verb == "sample") return append(samples_, Type::CPUSample, {++now_, self, self, self, stack});
     if (verb == "wake" || verb == "ready") {
@@ -182,6 +185,7 @@ class Encoder {
   std::string trace_{"go 1.26 trace\0\0\0", 16};
   std::uint64_t generation_ = 1;
   std::uint64_t now_ = 0;
+  std::uint64_t collection_sequence_ = 0;
   std::map<std::uint64_t, Goroutine> goroutines_;
   std::map<std::uint64_t, std::uint64_t> thread_generations_;
   std::map<std::string, std::uint64_t> strings_;

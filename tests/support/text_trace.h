@@ -7,7 +7,7 @@
 //   block REASON (an _ stands for a space)   wake G (G starts at once), ready G (it waits for a start)
 //   go G ENTRY (G starts at once), exit      preempt, start, sample
 //   syscall, return                          assist, assisted, stop-world REASON, start-world
-//   parked (waiting since before the trace)
+//   parked (waiting since before the trace)  heap BYTES, collect, collected
 //
 // A line that says "generation" starts the next one.
 #pragma once

@@ -61,7 +61,9 @@ struct Profile {
   }
 
   // "alloc_space/bytes".
-  [[nodiscard]] std::string label_of(const ValueType& value) const { return strings[value.type] + "/" + strings[value.unit]; }
+  [[nodiscard]] std::string label_of(const ValueType& value) const {
+    return strings[value.type] + "/" + strings[value.unit];
+  }
 };
 
 }  // namespace longpole::pprof

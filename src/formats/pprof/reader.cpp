@@ -27,7 +27,8 @@ struct Value {
   template <class Visit>
   void for_each_number(Visit visit) const {
     if (is_number) visit(number);
-    for (const char* at = bytes.begin(); at != bytes.end();) visit(protozero::decode_varint(&at, bytes.end()));
+    for (const char* at = bytes.begin(); at != bytes.end();)
+      visit(protozero::decode_varint(&at, bytes.end()));
   }
 };
 
@@ -53,8 +54,10 @@ class ProfileReader {
 
   Profile read() {
     for_each(ProfileField::string, [this](std::string_view text) { profile_.strings.emplace_back(text); });
-    if (profile_.strings.empty() || !profile_.strings.front().empty()) throw Damage("it has no table of strings");
-    for_each(ProfileField::sample_type, [this](std::string_view each) { profile_.sample_types.push_back(value_type(each)); });
+    if (profile_.strings.empty() || !profile_.strings.front().empty())
+      throw Damage("it has no table of strings");
+    for_each(ProfileField::sample_type,
+             [this](std::string_view each) { profile_.sample_types.push_back(value_type(each)); });
     if (profile_.sample_types.empty()) throw Damage("it has no sample type");
     read_header();
     for_each(ProfileField::mapping, [this](std::string_view each) { add_mapping(each); });
@@ -73,7 +76,8 @@ class ProfileReader {
   }
 
   [[nodiscard]] Profile::Text text(const Value& value) const {
-    if (value.number >= profile_.strings.size()) throw Damage(fmt::format("string {} is missing", value.number));
+    if (value.number >= profile_.strings.size())
+      throw Damage(fmt::format("string {} is missing", value.number));
     return value.number;
   }
 
@@ -100,7 +104,8 @@ class ProfileReader {
       if (field == ProfileField::period) profile_.period = value.signed_number();
       if (field == ProfileField::period_type) profile_.period_type = value_type(value.bytes);
       if (field == ProfileField::default_sample_type) {
-        profile_.default_sample_type = profile_.find_sample_type(profile_.strings[text(value)]).value_or(last_type);
+        profile_.default_sample_type =
+            profile_.find_sample_type(profile_.strings[text(value)]).value_or(last_type);
       }
     });
   }
@@ -151,15 +156,18 @@ class ProfileReader {
     Profile::Sample sample;
     for_each_field<SampleField>(bytes, [&](SampleField field, const Value& value) {
       if (field == SampleField::location) {
-        value.for_each_number([&](std::uint64_t id) { sample.locations.push_back(find(locations_, id, "location")); });
+        value.for_each_number(
+            [&](std::uint64_t id) { sample.locations.push_back(find(locations_, id, "location")); });
       } else if (field == SampleField::value) {
-        value.for_each_number([&](std::uint64_t each) { sample.values.push_back(static_cast<std::int64_t>(each)); });
+        value.for_each_number(
+            [&](std::uint64_t each) { sample.values.push_back(static_cast<std::int64_t>(each)); });
       } else if (field == SampleField::label) {
         add_label(value.bytes, sample);
       }
     });
     if (sample.values.size() != profile_.sample_types.size()) {
-      throw Damage(fmt::format("a sample has {} values for {} types", sample.values.size(), profile_.sample_types.size()));
+      throw Damage(fmt::format("a sample has {} values for {} types", sample.values.size(),
+                               profile_.sample_types.size()));
     }
     profile_.samples.push_back(std::move(sample));
   }

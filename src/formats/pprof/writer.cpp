@@ -25,7 +25,8 @@ void append(std::string& bytes, ProfileField field, std::string_view content) {
 
 Writer::Writer(const Header& header) {
   text("");
-  for (const ValueType& type : header.sample_types) append(tables_, ProfileField::sample_type, value_type(type));
+  for (const ValueType& type : header.sample_types)
+    append(tables_, ProfileField::sample_type, value_type(type));
   if (header.period != 0) append(tables_, ProfileField::period_type, value_type(header.period_type));
   tables_ += message<ProfileField>([&](auto& profile) {
     profile.add_int64(ProfileField::period, header.period);
@@ -35,20 +36,22 @@ Writer::Writer(const Header& header) {
   });
 }
 
-void Writer::add_sample(std::span<const Frame> stack, std::span<const std::int64_t> values, std::span<const Label> labels) {
+void Writer::add_sample(std::span<const Frame> stack, std::span<const std::int64_t> values,
+                        std::span<const Label> labels) {
   std::vector<std::uint64_t> locations;
   for (const Frame& frame : stack) locations.push_back(location(frame));
   append(samples_, ProfileField::sample, message<SampleField>([&](auto& sample) {
-    sample.add_packed_uint64(SampleField::location, locations.begin(), locations.end());
-    sample.add_packed_int64(SampleField::value, values.begin(), values.end());
-    for (const Label& label : labels) {
-      sample.add_message(SampleField::label, message<LabelField>([&](auto& fields) {
-        fields.add_uint64(LabelField::key, text(label.key));
-        if (!label.text.empty()) fields.add_uint64(LabelField::text, text(label.text));
-        if (label.number != 0) fields.add_int64(LabelField::number, label.number);
-      }));
-    }
-  }));
+           sample.add_packed_uint64(SampleField::location, locations.begin(), locations.end());
+           sample.add_packed_int64(SampleField::value, values.begin(), values.end());
+           for (const Label& label : labels) {
+             sample.add_message(SampleField::label, message<LabelField>([&](auto& fields) {
+                                  fields.add_uint64(LabelField::key, text(label.key));
+                                  if (!label.text.empty())
+                                    fields.add_uint64(LabelField::text, text(label.text));
+                                  if (label.number != 0) fields.add_int64(LabelField::number, label.number);
+                                }));
+           }
+         }));
 }
 
 std::uint64_t Writer::text(std::string_view string) {
@@ -71,10 +74,10 @@ std::uint64_t Writer::function(const Frame& frame) {
   const std::uint64_t id = added.first->second;
   if (!added.second) return id;
   append(tables_, ProfileField::function, message<FunctionField>([&](auto& fields) {
-    fields.add_uint64(FunctionField::id, id);
-    fields.add_uint64(FunctionField::name, name);
-    fields.add_uint64(FunctionField::file, file);
-  }));
+           fields.add_uint64(FunctionField::id, id);
+           fields.add_uint64(FunctionField::name, name);
+           fields.add_uint64(FunctionField::file, file);
+         }));
   return id;
 }
 
@@ -84,12 +87,12 @@ std::uint64_t Writer::location(const Frame& frame) {
   const std::uint64_t id = added.first->second;
   if (!added.second) return id;
   append(tables_, ProfileField::location, message<LocationField>([&](auto& fields) {
-    fields.add_uint64(LocationField::id, id);
-    fields.add_message(LocationField::line, message<LineField>([&](auto& line) {
-      line.add_uint64(LineField::function, function_id);
-      line.add_int64(LineField::number, frame.line);
-    }));
-  }));
+           fields.add_uint64(LocationField::id, id);
+           fields.add_message(LocationField::line, message<LineField>([&](auto& line) {
+                                line.add_uint64(LineField::function, function_id);
+                                line.add_int64(LineField::number, frame.line);
+                              }));
+         }));
   return id;
 }
 

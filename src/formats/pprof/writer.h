@@ -39,7 +39,8 @@ class Writer {
   explicit Writer(const Header& header);
 
   // `stack` is innermost first.
-  void add_sample(std::span<const Frame> stack, std::span<const std::int64_t> values, std::span<const Label> labels = {});
+  void add_sample(std::span<const Frame> stack, std::span<const std::int64_t> values,
+                  std::span<const Label> labels = {});
 
   [[nodiscard]] std::string finish() const { return tables_ + samples_ + strings_; }
 

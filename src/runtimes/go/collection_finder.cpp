@@ -23,7 +23,8 @@ GcReason reason_of(StackId stack, const StackTable& stacks) {
 // marked, and GCEnd follows.
 class CollectionFinder : public Observer<ScheduledGoroutine> {
  public:
-  CollectionFinder(StackTable& stacks, MemorySink& sink, std::optional<WallTime> assumed_start, Warnings& warnings)
+  CollectionFinder(StackTable& stacks, MemorySink& sink, std::optional<WallTime> assumed_start,
+                   Warnings& warnings)
       : stacks_(stacks), symbols_(stacks, warnings), sink_(sink), assumed_start_(assumed_start) {}
 
   void begin_generation(const go_trace::Generation& generation, const TraceClock& clock) {
@@ -49,7 +50,7 @@ class CollectionFinder : public Observer<ScheduledGoroutine> {
     if (open_ && !has_marked_) open_->heap_bytes = marked_.value_or(heap_.value_or(0));
     report(now);
     heap_.reset();
- paused_at_.reset();
+    paused_at_.reset();
   }
 
  private:
@@ -110,8 +111,8 @@ class CollectionFinder : public Observer<ScheduledGoroutine> {
 
 }  // namespace
 
-std::unique_ptr<TracePass> find_collections(StackTable& stacks, MemorySink& sink, std::optional<WallTime> assumed_start,
-                                            Warnings& warnings) {
+std::unique_ptr<TracePass> find_collections(StackTable& stacks, MemorySink& sink,
+                                            std::optional<WallTime> assumed_start, Warnings& warnings) {
   return std::make_unique<Sequencer<CollectionFinder>>(stacks, sink, assumed_start, warnings);
 }
 

@@ -11,7 +11,7 @@
 namespace longpole::go {
 
 // `assumed_start` stands in for the wall clock that traces before Go 1.25 lack.
-std::unique_ptr<TracePass> find_collections(StackTable& stacks, MemorySink& sink, std::optional<WallTime> assumed_start,
-                                            Warnings& warnings);
+std::unique_ptr<TracePass> find_collections(StackTable& stacks, MemorySink& sink,
+                                            std::optional<WallTime> assumed_start, Warnings& warnings);
 
 }  // namespace longpole::go

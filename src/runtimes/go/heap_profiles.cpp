@@ -40,14 +40,16 @@ std::optional<std::uint64_t> number_after(std::string_view text, std::string_vie
   const std::size_t at = text.rfind(lead);
   if (at == std::string_view::npos) return std::nullopt;
   std::uint64_t number = 0;
-  const bool is_number = std::from_chars(text.begin() + at + lead.size(), text.end(), number).ec == std::errc{};
+  const bool is_number =
+      std::from_chars(text.begin() + at + lead.size(), text.end(), number).ec == std::errc{};
   return is_number ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace
 
 std::optional<HeapProfile> heap_profile_from(const pprof::Profile& profile, StackTable& stacks) {
-  if (!profile.find_sample_type("alloc_space") && !profile.find_sample_type("inuse_space")) return std::nullopt;
+  if (!profile.find_sample_type("alloc_space") && !profile.find_sample_type("inuse_space"))
+    return std::nullopt;
   HeapProfile heap{.bytes_per_sample = profile.period, .window = std::max<Nanos>(profile.duration_ns, 0)};
   if (profile.time_ns > 0) heap.time = WallTime{profile.time_ns};
 
@@ -66,7 +68,8 @@ std::optional<HeapProfile> heap_profile_from(const pprof::Profile& profile, Stac
   // In the difference that heap?seconds=N gives, what is in use is really the change in it.
   if (heap.window > 0 && !profile.find_sample_type(kColumns.back().type)) {
     heap.has_in_use = false;
-    for (auto& [site, use] : heap.sites) use = {use.allocated_objects, use.allocated_bytes, 0, 0, use.in_use_bytes};
+    for (auto& [site, use] : heap.sites)
+      use = {use.allocated_objects, use.allocated_bytes, 0, 0, use.in_use_bytes};
   }
   return heap;
 }

@@ -13,7 +13,8 @@ std::vector<StackId> intern_profile_stacks(const pprof::Profile& profile, StackT
   for (const pprof::Profile::Function& function : profile.functions) {
     const std::string& name = profile.strings[function.name];
     const std::string& file = profile.strings[function.file];
-    functions.push_back({{}, stacks.intern_function(name, file, guess_owner(name, file)), stacks.intern_text(file)});
+    functions.push_back(
+        {{}, stacks.intern_function(name, file, guess_owner(name, file)), stacks.intern_text(file)});
   }
 
   const auto descend = [&](StackId stack, const pprof::Profile::Location& location) {
@@ -23,7 +24,8 @@ std::vector<StackId> intern_profile_stacks(const pprof::Profile& profile, StackT
     }
     for (auto line = location.lines.rbegin(); line != location.lines.rend(); ++line) {
       const Frame& function = functions[line->function];
-      stack = stacks.intern({stack, function.function, function.file, static_cast<std::uint32_t>(line->number)});
+      stack =
+          stacks.intern({stack, function.function, function.file, static_cast<std::uint32_t>(line->number)});
     }
     return stack;
   };
@@ -32,7 +34,8 @@ std::vector<StackId> intern_profile_stacks(const pprof::Profile& profile, StackT
   interned.reserve(profile.samples.size());
   for (const pprof::Profile::Sample& sample : profile.samples) {
     StackId& stack = interned.emplace_back();
-    for (auto at = sample.locations.rbegin(); at != sample.locations.rend(); ++at) stack = descend(stack, profile.locations[*at]);
+    for (auto at = sample.locations.rbegin(); at != sample.locations.rend(); ++at)
+      stack = descend(stack, profile.locations[*at]);
   }
   return interned;
 }

@@ -12,7 +12,8 @@ namespace {
 
 class Interner {
  public:
-  Interner(const go_trace::Generation& generation, StackTable& table) : generation_(generation), table_(table) {}
+  Interner(const go_trace::Generation& generation, StackTable& table)
+      : generation_(generation), table_(table) {}
 
   StackId intern(const go_trace::Generation::Stack& raw) {
     auto frames = generation_.frames_of(raw);
@@ -34,7 +35,8 @@ class Interner {
     if (is_new) {
       const std::string_view function = generation_.string(frame.function);
       const std::string_view file = generation_.string(frame.file);
-      entry->second = {table_.intern_function(function, file, guess_owner(function, file)), table_.intern_text(file)};
+      entry->second = {table_.intern_function(function, file, guess_owner(function, file)),
+                       table_.intern_text(file)};
     }
     return entry->second;
   }
