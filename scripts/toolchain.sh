@@ -4,7 +4,6 @@
 set -euo pipefail
 
 name=${1:-}
-<<<<<<< HEAD
 tools=${LONGPOLE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/longpole-dev/tools}
 
 # This one is a .dll from NuGet, for dotnet-8 to run.
@@ -17,8 +16,6 @@ if [[ $name == dotnet-trace ]]; then
 	exit
 fi
 
-=======
->>>>>>> main
 folder=bin ask=version
 case $name in
 # From 22 on it skips system headers, which makes it five times as fast. Its own headers come with clang.
@@ -29,11 +26,7 @@ dotnet-8) program=dotnet folder=lib/dotnet package='dotnet-sdk=8 dotnet-aspnetco
 dotnet-10) program=dotnet folder=lib/dotnet package=dotnet-aspnetcore=10 ask=--list-runtimes version='Microsoft.AspNetCore.App 10.*' ;;
 powershell) program=pwsh package=powershell ask=--version version='PowerShell 7.*' ;;
 *)
-<<<<<<< HEAD
-	echo "usage: $0 go-1.22|go-1.26|caddy|dotnet-8|dotnet-10|dotnet-trace|powershell" >&2
-=======
-	echo "usage: $0 clang-tidy|go-1.22|go-1.26|caddy|dotnet-8|dotnet-10|powershell" >&2
->>>>>>> main
+	echo "usage: $0 clang-tidy|go-1.22|go-1.26|caddy|dotnet-8|dotnet-10|dotnet-trace|powershell" >&2
 	exit 2
 	;;
 esac
@@ -48,11 +41,8 @@ if on_path=$(command -v "$program") && has_version "$on_path"; then
 	exit
 fi
 
-<<<<<<< HEAD
 prefix=$tools/$name
-=======
 prefix=${LONGPOLE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/longpole-dev/tools}/$name
->>>>>>> main
 installed=$prefix/$folder/$program
 if ! has_version "$installed"; then
 	if ! command -v micromamba >/dev/null; then
