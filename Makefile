@@ -21,6 +21,8 @@ demo: build-deps
 	@$(MAKE) --no-print-directory all
 	@echo
 	build/longpole latency examples/shop/shop.trace
+	@echo
+	build/longpole memory --leaks examples/gallery/gallery.nettrace.zst
 
 unit: test-deps
 	@scripts/unit-tests.sh build $(CMAKE_FLAGS)

@@ -91,12 +91,14 @@ void MemoryRanking::on_allocation(const Sample& sample) {
 void MemoryRanking::on_survivor(const Sample& sample, Fate fate) {
   if (!in_window(sample.time, sample.time)) return;
   Fates& fates = fates_[blamed_function(stacks_, sample.stack)];
-  if (fate == Fate::freed) {
-    fates.freed_bytes += sample.bytes;
-    return;
+  switch (fate) {
+    case Fate::young: young_.push_back(sample); return;
+    case Fate::freed_young: fates.freed_young_bytes += sample.bytes; return;
+    case Fate::freed: fates.freed_bytes += sample.bytes; break;
+    case Fate::alive: fates.confirmed_bytes += sample.bytes; [[fallthrough]];
+    case Fate::unconfirmed: retained_.add(sample); break;
   }
-  if (fate == Fate::alive) fates.confirmed_bytes += sample.bytes;
-  retained_.add(sample);
+  fates.grew_old_bytes += sample.bytes;
 }
 
 // A loss is noticed some time after it happens, so it counts whatever the window.
@@ -164,9 +166,20 @@ std::vector<TriggerRow> MemoryRanking::rank_triggers() const {
   return rows;
 }
 
+// A large heap can go minutes between the collections that would make objects old. So young survivors
+// count too, at the rate at which their function's earlier ones lived on.
 std::vector<RetainedRow> MemoryRanking::rank_retained() const {
+  SampleTally held = retained_;
+  for (Sample sample : young_) {
+    const Fates& fates = fates_.at(blamed_function(stacks_, sample.stack));
+    const auto lived_on = static_cast<double>(fates.grew_old_bytes);
+    const double examined = lived_on + static_cast<double>(fates.freed_young_bytes);
+    if (examined > 0)
+      sample.bytes = static_cast<std::uint64_t>(static_cast<double>(sample.bytes) * (lived_on / examined));
+    if (sample.bytes > 0) held.add(sample);
+  }
   std::vector<RetainedRow> rows;
-  for (BytesRow& row : retained_.rows()) {
+  for (BytesRow& row : held.rows()) {
     const Fates& fates = fates_.at(blamed_function(stacks_, row.stack));
     rows.push_back({std::move(row), fates.confirmed_bytes, fates.freed_bytes});
   }

@@ -43,6 +43,8 @@ class MemoryRanking : public MemorySink {
   struct Fates {
     std::uint64_t confirmed_bytes = 0;
     std::uint64_t freed_bytes = 0;
+    std::uint64_t grew_old_bytes = 0;
+    std::uint64_t freed_young_bytes = 0;
   };
 
   [[nodiscard]] bool in_window(Nanos from, Nanos until) const;
@@ -69,6 +71,7 @@ class MemoryRanking : public MemorySink {
   boost::unordered_flat_map<std::pair<StackId, GcReason>, Triggers> triggers_;
   SampleTally allocations_;
   SampleTally retained_;
+  std::vector<Sample> young_;  // Told once, as a recording ends.
   boost::unordered_flat_map<FunctionId, Fates> fates_;
 };
 

@@ -55,11 +55,13 @@ struct Sample {
   std::uint64_t count = 1;
 };
 
-// What became of objects that lived long.
+// What became of objects that survived a collection. They are old after two, or after a full one.
 enum class Fate : std::uint8_t {
   alive,        // At the last full collection, and not seen to die since.
   unconfirmed,  // Old, but no full collection has looked at them yet.
-  freed
+  freed,
+  young,  // Not examined since the first; many such are already garbage.
+  freed_young
 };
 
 // Where collections and samples came from, and what that source could and could not tell.

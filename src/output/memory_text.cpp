@@ -128,7 +128,7 @@ class MemoryPage {
   void write_retained(const MemoryOrigin& origin) {
     if (report_.retained.empty()) {
       if (view_.has_leaks && origin.followed_objects) {
-        line("\n{} nothing that was sampled in this time lived through two collections or a full one.",
+        line("\n{} nothing that was sampled in this time outlived the collections after it.",
              style_.strong("Retained:"));
       }
       return;

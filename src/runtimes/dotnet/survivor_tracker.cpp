@@ -145,7 +145,11 @@ void SurvivorTracker::free_between(Address start, std::uint64_t length) {
 }
 
 void SurvivorTracker::report(const Object& object, bool is_alive) const {
-  if (!object.survived_full && object.survivals < 2) return;
+  if (!object.survived_full && object.survivals < 2) {
+    if (object.survivals == 1)
+      on_survivor_(object.sample, object.stack, is_alive ? Fate::young : Fate::freed_young);
+    return;
+  }
   const Fate alive = object.survived_full ? Fate::alive : Fate::unconfirmed;
   on_survivor_(object.sample, object.stack, is_alive ? alive : Fate::freed);
 }

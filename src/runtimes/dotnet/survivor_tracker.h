@@ -23,7 +23,7 @@ class SurvivorTracker {
   // At this many objects, every second one is dropped and the rest stand for twice as much.
   static constexpr std::size_t kMaxObjects = 200'000;
 
-  // Told only of objects that grew old: they survived a full collection or two of any kind.
+  // Told only of objects that survived a collection.
   using OnSurvivor = std::function<void(const Sample&, const StackHandle&, Fate)>;
 
   SurvivorTracker(OnSurvivor on_survivor, Warnings& warnings)

@@ -19,7 +19,8 @@ type plantedCase struct {
 var plantedCases = []plantedCase{
 	{"mix-triggers", checkMixFromTriggers},
 	{"mix-sampled", checkMixFromSamples},
-	{"rhythm", checkMixInRhythm},
+	{"shuffled", func(t *testing.T, on platform) { checkMixThatMisleadsTriggers(t, on, "shuffled") }},
+	{"rhythm", func(t *testing.T, on platform) { checkMixThatMisleadsTriggers(t, on, "rhythm") }},
 	{"skew", checkSkew},
 	{"large", checkLargeBuffers},
 	{"async", checkAsync},
@@ -105,8 +106,8 @@ func checkMixFromSamples(t *testing.T, on platform) {
 	}
 }
 
-func checkMixInRhythm(t *testing.T, on platform) {
-	answer, _ := measured(t, startPlanted(t, on, "rhythm", 400, frequentCollections), "--duration", "6s")
+func checkMixThatMisleadsTriggers(t *testing.T, on platform, name string) {
+	answer, _ := measured(t, startPlanted(t, on, name, 400, frequentCollections), "--duration", "6s")
 	wantMix(t, answer.Allocations, 0.04)
 	t.Logf("the first site has %.3f of triggers", find(answer.Triggers, "Planted.Mix.Seventy").Share)
 }
@@ -178,14 +179,14 @@ func wantLeak(t *testing.T, answer report, truth stats) row {
 	leak := wantFirst(t, "retained", answer.Retained, "Planted.Leak.Keep")
 	found := answer.rateOf(leak.Bytes) / truth.leaked
 	t.Logf("found %.2f of the leak, %.3f of all retained, over %d collections", found, leak.Share, answer.Collections)
-	// The newest objects have not yet been through enough collections to count.
+	// The newest objects have not yet been through a collection.
 	wantNear(t, "the part of the leak found", found, 0.85, 0.35)
 	wantNear(t, "the leak's share", leak.Share, 1, 0.2)
 	return leak
 }
 
 func checkLeak(t *testing.T, on platform) {
-	answer, truth := measured(t, startPlanted(t, on, "leak", 400, frequentCollections), "--leaks", "--duration", "6s")
+	answer, truth := measured(t, startPlanted(t, on, "leak", 400), "--leaks", "--duration", "6s")
 	wantLeak(t, answer, truth)
 	wantFirst(t, "allocations", answer.Allocations, "Planted.Garbage.Churn")
 	wantNear(t, "the heap's growth over the leak", answer.Growth/truth.leaked, 1, 0.3)

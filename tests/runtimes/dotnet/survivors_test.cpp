@@ -64,6 +64,17 @@ TEST_F(Survivors, AFullCollectionConfirmsOrFreesThem) {
   EXPECT_THAT(warning_codes(answer), Not(Contains("retention_unconfirmed")));
 }
 
+TEST_F(Survivors, YoungOnesCountAsTheirEldersFared) {
+  script.allocate({kKeep}, 10, kYoung);
+  script.allocate({kDrop}, 300, kYoung + 8);
+  collect(0, {{kYoung, 16, kMiddle}});
+  collect(1, {{kMiddle, 8, kOld}});
+  script.allocate({kKeep}, 10, kYoung);
+  script.allocate({kDrop}, 300, kYoung + 8);
+  collect(0, {{kYoung, 16, kMiddle}});
+  EXPECT_THAT(rows_of(script.memory({"--leaks"})["retained"], "bytes"), ElementsAre("App.Keep=20"));
+}
+
 TEST_F(Survivors, APinnedObjectThatStaysYoungCanStillDieYoung) {
   script.allocate({kDrop}, 10, kYoung);
   for (int round = 0; round < 3; ++round) collect(0, {{kYoung, 8}});

@@ -6,6 +6,7 @@ static class Cases
     public static readonly Dictionary<string, Action> ByName = new()
     {
         ["mix"] = Mix.Step,
+        ["shuffled"] = Mix.StepShuffled,
         ["rhythm"] = Mix.StepInRhythm,
         ["deep"] = () => Mix.StepFromDepth(60),
         ["skew"] = Skew.Step,

@@ -3,13 +3,24 @@ using System.Runtime.CompilerServices;
 
 namespace Planted;
 
-// Three interleaved sites with 70, 25 and 5 percent of the bytes.
+// Three sites with 70, 25 and 5 percent of the bytes.
 static class Mix
 {
     static long seventy, twentyFive, five;
     static readonly Random Order = new(1);
 
+    // In runs of 64 kB, as when each request does one kind of work.
     public static void Step()
+    {
+        double draw = Order.NextDouble();
+        if (draw < 0.70) for (int i = 0; i < 64; i++) Seventy();
+        else if (draw < 0.95) for (int i = 0; i < 1024; i++) TwentyFive();
+        else for (int i = 0; i < 16; i++) Five();
+    }
+
+    // Object by object. A trigger stack is that of the object after the one that spent the budget, which
+    // here is nearly always a small one.
+    public static void StepShuffled()
     {
         // A site's chance is its share over its size.
         const double First = 70.0 / 1024, Second = 25.0 / 64, Third = 5.0 / 4096;
