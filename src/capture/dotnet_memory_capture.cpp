@@ -23,6 +23,10 @@ constexpr Nanos kLastRundownTimeout = 20 * kSecond;
 // Sampling without a break must be renewed, so that it stops if our output blocks.
 constexpr Nanos kSamplingLease = kSecond;
 
+// Room for a few tenths of a second of events, with sampling on throughout and without.
+constexpr std::size_t kBusySortingBytes = 64 << 20;
+constexpr std::size_t kQuietSortingBytes = 4 << 20;
+
 class DotnetWatch {
  public:
   DotnetWatch(const DiagnosticsSocket& socket, SavedCopy* copy, MemoryQuery query, StackTable& stacks,
@@ -34,7 +38,9 @@ class DotnetWatch {
         version_(ask_runtime_version(socket, [&] { return context.stop.raised(); })),
         pass_(code_, stacks, {.with_survivors = query.leaks}, context.warnings),
         merger_(
-            pass_, is_saved_ ? [copy](Bytes bytes) { copy->write(bytes); } : std::function<void(Bytes)>(),
+            pass_,
+            query.leaks || query.allocations == Allocations::on ? kBusySortingBytes : kQuietSortingBytes,
+            is_saved_ ? [copy](Bytes bytes) { copy->write(bytes); } : std::function<void(Bytes)>(),
             [this](std::size_t frames) { budget_.on_sample(frames); }, context.warnings),
         sessions_(socket) {
     pass_.add_sink(sinks.patient, kForever);
@@ -86,15 +92,15 @@ class DotnetWatch {
   }
 
   void take_news(Nanos timeout) {
-    const EventSessions::Batch batch = sessions_.take(std::clamp<Nanos>(timeout, 0, kLongestWait));
-    if (!batch.was_full) drained_at_ = merger_.now();
-    for (const SessionNews& news : batch.news) {
+    const std::vector<SessionNews> batch = sessions_.take(std::clamp<Nanos>(timeout, 0, kLongestWait));
+    const Nanos taken_at = merger_.now();
+    for (const SessionNews& news : batch) {
       bytes_ += news.bytes.size();
       if (!merger_.feed(news.session, news.bytes)) sessions_.stop_in(news.session, 0);
       if (news.ending) on_ended(news);
     }
     context_.on_progress(bytes_);
-    const Nanos reached = merger_.release(drained_at_);
+    const Nanos reached = merger_.release(taken_at);
     if (settling_rundown_ && reached >= settling_rundown_->ended) close_stacks();
     if (merger_.now() > 0) pass_.advance_to(std::min(reached, ended_at_));
   }
@@ -228,7 +234,6 @@ class DotnetWatch {
   std::optional<SettlingRundown> settling_rundown_;  // Over, but some of its events may still be held.
   bool last_rundown_was_whole_ = false;
   Nanos extras_from_ = 0;
-  Nanos drained_at_ = 0;
   Nanos ended_at_ = kForever;
   bool has_hung_up_ = false;
   std::optional<Error> start_failure_;

@@ -94,14 +94,15 @@ class SessionMerger::Stream : public nettrace::EventSink {
   Totals totals_;
 };
 
-SessionMerger::SessionMerger(dotnet::EventPass& pass, std::function<void(Bytes)> save,
-                             std::function<void(std::size_t)> on_sample, Warnings& warnings)
+SessionMerger::SessionMerger(dotnet::EventPass& pass, std::size_t max_held_bytes,
+                             std::function<void(Bytes)> save, std::function<void(std::size_t)> on_sample,
+                             Warnings& warnings)
     : pass_(pass),
       save_(std::move(save)),
       on_sample_(std::move(on_sample)),
       warnings_(warnings),
       scale_type_(types_.intern(dotnet::sampling_scale_type())),
-      sorter_([this](const Event& event) { pass_on(event); }) {}
+      sorter_([this](const Event& event) { pass_on(event); }, max_held_bytes) {}
 
 SessionMerger::~SessionMerger() = default;
 
@@ -162,7 +163,7 @@ void SessionMerger::release_all(Nanos time) {
 
 void SessionMerger::finish() {
   sorter_.release_all();
-  if (sorter_.overflows() > 0) warnings_.add(Warning::events_unordered);
+  if (sorter_.misordered()) warnings_.add(Warning::events_unordered);
   if (writer_) writer_->finish();
 }
 

@@ -36,7 +36,7 @@ class SessionMerger {
   };
 
   // `save` is empty if no copy is wanted. `on_sample` hears of each sample's depth as soon as it arrives.
-  SessionMerger(dotnet::EventPass& pass, std::function<void(Bytes)> save,
+  SessionMerger(dotnet::EventPass& pass, std::size_t max_held_bytes, std::function<void(Bytes)> save,
                 std::function<void(std::size_t)> on_sample, Warnings& warnings);
   SessionMerger(const SessionMerger&) = delete;
   SessionMerger& operator=(const SessionMerger&) = delete;

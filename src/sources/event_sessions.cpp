@@ -66,14 +66,14 @@ void EventSessions::stop_all(Nanos timeout) {
   }
 }
 
-EventSessions::Batch EventSessions::take(Nanos timeout) {
+std::vector<SessionNews> EventSessions::take(Nanos timeout) {
   std::unique_lock lock(mutex_);
-  has_news_.wait_for(lock, std::chrono::nanoseconds(timeout), [this] { return !queue_.news.empty(); });
-  Batch batch = std::exchange(queue_, {});
-  queued_bytes_ = 0;
+  has_news_.wait_for(lock, std::chrono::nanoseconds(timeout), [this] { return !queue_.empty(); });
+  std::vector<SessionNews> batch = std::exchange(queue_, {});
+  for (Session& session : sessions_) session.queued_bytes = 0;
   lock.unlock();
 
-  for (const SessionNews& news : batch.news) {
+  for (const SessionNews& news : batch) {
     if (!news.ending) continue;
     const auto session = std::ranges::find(sessions_, news.session, &Session::id);
     session->thread.join();
@@ -95,7 +95,7 @@ void EventSessions::run(Session& session, const SessionRequest& request, Nanos l
   } catch (const Error& error) {
     last.error = error;
   }
-  post(std::move(last));
+  post(session, std::move(last));
 }
 
 SessionEnding EventSessions::read_to_end(Session& session, const StartedSession& started, Nanos& stopped_at) {
@@ -114,13 +114,13 @@ SessionEnding EventSessions::read_to_end(Session& session, const StartedSession&
     }
     const bool is_stopping = stopped_at != kForever;
     const Nanos until_due = (is_stopping ? session.give_up_at : session.stop_at) - now;
-    if (!has_room(is_stopping ? kMaxQueuedBytesWhileStopping : kMaxQueuedBytes)) {
+    if (session.queued_bytes >= (is_stopping ? kMaxQueuedBytesWhileStopping : kMaxQueuedBytes)) {
       if (is_stopping) break;
       wait_for(-1, session.wake, std::min(until_due, kWaitForRoom));
     } else if (wait_for(started.stream.get(), session.wake, until_due)) {
       const ssize_t size = ::recv(started.stream.get(), chunk.data(), chunk.size(), 0);
       if (size > 0) {
-        post({session.id, {chunk.begin(), chunk.begin() + size}});
+        post(session, {session.id, {chunk.begin(), chunk.begin() + size}});
       } else if (size == 0 || (errno != EAGAIN && errno != EINTR)) {
         return stop_connection.is_open() ? SessionEnding::stopped : SessionEnding::hung_up;
       }
@@ -129,16 +129,10 @@ SessionEnding EventSessions::read_to_end(Session& session, const StartedSession&
   return SessionEnding::unanswered;
 }
 
-bool EventSessions::has_room(std::size_t limit) {
+void EventSessions::post(Session& session, SessionNews news) {
   const std::scoped_lock lock(mutex_);
-  queue_.was_full = queue_.was_full || queued_bytes_ >= limit;
-  return queued_bytes_ < limit;
-}
-
-void EventSessions::post(SessionNews news) {
-  const std::scoped_lock lock(mutex_);
-  queued_bytes_ += news.bytes.size() + sizeof news;
-  queue_.news.push_back(std::move(news));
+  session.queued_bytes += news.bytes.size() + sizeof news;
+  queue_.push_back(std::move(news));
   has_news_.notify_one();
 }
 

@@ -39,7 +39,8 @@ struct SessionNews {
 
 class EventSessions {
  public:
-  static constexpr std::size_t kMaxQueuedBytes = 4 << 20;
+  // For each session. One that passes the second is hung up on.
+  static constexpr std::size_t kMaxQueuedBytes = 2 << 20;
   static constexpr std::size_t kMaxQueuedBytesWhileStopping = 512 << 20;
   // A rundown of a huge process is silent for many seconds, and holds up every other stop.
   static constexpr Nanos kLongestStop = 60 * kSecond;
@@ -58,11 +59,8 @@ class EventSessions {
   // Stops them all, and hangs up on those that have not ended after `timeout`.
   void stop_all(Nanos timeout);
 
-  struct Batch {
-    std::vector<SessionNews> news;  // In order within each session.
-    bool was_full = false;          // So a session without news may still have some waiting.
-  };
-  Batch take(Nanos timeout);
+  // In order within each session. One that has no news in it has sent nothing since the last call.
+  std::vector<SessionNews> take(Nanos timeout);
 
  private:
   struct Session {
@@ -70,13 +68,13 @@ class EventSessions {
     FileDescriptor wake;
     std::atomic<Nanos> stop_at = kForever;
     std::atomic<Nanos> give_up_at = kForever;
+    std::atomic<std::size_t> queued_bytes = 0;
     std::thread thread;
   };
 
   void run(Session& session, const SessionRequest& request, Nanos lifetime);
   SessionEnding read_to_end(Session& session, const StartedSession& started, Nanos& stopped_at);
-  bool has_room(std::size_t limit);
-  void post(SessionNews news);
+  void post(Session& session, SessionNews news);
 
   const DiagnosticsSocket& socket_;
   std::list<Session> sessions_;  // Only the consumer's thread changes the list.
@@ -84,8 +82,7 @@ class EventSessions {
 
   std::mutex mutex_;
   std::condition_variable has_news_;
-  Batch queue_;
-  std::size_t queued_bytes_ = 0;
+  std::vector<SessionNews> queue_;
 };
 
 }  // namespace longpole

@@ -150,14 +150,14 @@ TEST(DotnetFiles, LostEventsAreCountedByEveryCommand) {
 
 TEST(DotnetFiles, NamesCannotSteerTheTerminal) {
   DotnetScript script;
-  script.load(0x100, "App\x1b[2J::Run\r");
+  script.load(0x100, "App::Run\x1b[2J\r");
   script.allocate({0x100, 0x100}, 1000, 0, "Type\x1b]0;x\x07");
   const TempFolder folder;
   const std::string path = folder.add("steering.nettrace", script.bytes());
   for (const std::vector<std::string>& arguments :
        {std::vector<std::string>{"events", path}, {"memory", path}, {"memory", "--all", path}}) {
     EXPECT_THAT(run_longpole(arguments).out,
-                AllOf(HasSubstr("App\\x1b[2J"), Not(HasSubstr("\x1b")), Not(HasSubstr("\r"))));
+                AllOf(HasSubstr("Run\\x1b[2J"), Not(HasSubstr("\x1b")), Not(HasSubstr("\r"))));
   }
 }
 

@@ -29,11 +29,13 @@ Event Sorter::Batch::view(const Held& held) const {
 
 void Sorter::add(const Event& event) {
   if (held_.events.empty() || event.ticks < oldest_) oldest_ = event.ticks;
+  misordered_ = misordered_ || event.ticks < forced_through_;
   held_.add(event);
   if (held_.events.size() * sizeof(Held) + held_.words.size() * sizeof(std::uint64_t) > max_bytes_) {
-    ++overflows_;
     sort();
-    release_first((held_.events.size() + 1) / 2);
+    const std::size_t half = (held_.events.size() + 1) / 2;
+    forced_through_ = held_.events[half - 1].event.ticks;
+    release_first(half);
   }
 }
 

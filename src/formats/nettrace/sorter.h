@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <vector>
 
 #include "formats/nettrace/event.h"
@@ -23,8 +24,8 @@ class Sorter {
   void release_through(Ticks ticks);
   void release_all();
 
-  // How often the limit was reached, after which events may have come out of order.
-  [[nodiscard]] std::uint64_t overflows() const { return overflows_; }
+  // The limit made an event leave before an older one had come.
+  [[nodiscard]] bool misordered() const { return misordered_; }
 
  private:
   struct Held {
@@ -49,7 +50,8 @@ class Sorter {
   Batch held_;
   Batch spare_;
   Ticks oldest_ = 0;
-  std::uint64_t overflows_ = 0;
+  Ticks forced_through_ = std::numeric_limits<Ticks>::min();
+  bool misordered_ = false;
 };
 
 }  // namespace longpole::nettrace

@@ -20,7 +20,7 @@ class InOrder : public nettrace::EventSink {
   // The stream has ended. Returns whether the order was exact.
   bool finish() {
     sorter_.release_all();
-    return sorter_.overflows() == 0;
+    return !sorter_.misordered();
   }
 
  private:

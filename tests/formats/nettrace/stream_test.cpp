@@ -131,7 +131,9 @@ TEST(NettraceSorter, HoldsNoMoreThanItsLimit) {
   const std::vector<std::uint8_t> payload(1000);
   for (Ticks ticks = 0; ticks < 100; ++ticks) sorter.add({.ticks = ticks, .payload = payload});
   EXPECT_GE(released, 90);
-  EXPECT_GT(sorter.overflows(), 0);
+  EXPECT_FALSE(sorter.misordered());
+  sorter.add({.ticks = 50});
+  EXPECT_TRUE(sorter.misordered());
 }
 
 TEST(NettracePayload, GivesTheFieldsBeforeACut) {
