@@ -62,7 +62,7 @@ TEST_F(DotnetCorpus, TheShopsAllocatorsAreNamed) {
 
 TEST_F(DotnetCorpus, AFileCutBeforeItsRundownAnswersAndSaysWhatIsUnnamed) {
   const TempFolder folder;
-  const std::string cut = read_file(path_of("dotnet/shop-net8.nettrace")).substr(0, 300'000);
+  const std::string cut = read_file(path_of("dotnet/shop-net8.nettrace")).substr(0, 400'000);
   const Outcome outcome = run_longpole({"memory", "--json", folder.add("cut.nettrace", cut)});
   const auto answer = parse_json(outcome.out);
   EXPECT_STREQ(answer["allocations"][0]["function"].GetString(), "App.SmallGarbage");
