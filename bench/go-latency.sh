@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The whole of `longpole latency` beside `go tool trace -pprof=sync`, on the same
-# files. The latter needs about 6 GB of memory.
+# files. The latter needs about 11 GB of memory.
 set -euo pipefail
 # shellcheck source=bench/lib/go-traces.sh
 source "$(dirname "$0")/lib/go-traces.sh"

@@ -9,25 +9,29 @@ import (
 	"os"
 	"runtime/trace"
 	"sync"
+	"sync/atomic"
+	"time"
 )
 
-const clients = 32
+const (
+	clients = 32
 
-// meteredFile closes full once it has been given enough bytes.
+	// A generation lasts a second. Without a limit, its size, and so the memory
+	// needed to read it, would depend on the machine that recorded it.
+	maxBytesPerSecond = 30e6
+)
+
+// meteredFile counts what the tracer has written.
 type meteredFile struct {
-	file      *os.File
-	remaining int64
-	full      chan struct{}
+	file    *os.File
+	written atomic.Int64
 }
 
 func (m *meteredFile) Write(data []byte) (int, error) {
 	if _, err := m.file.Write(data); err != nil {
 		log.Fatal(err) // the tracer would ignore it
 	}
-	if m.remaining > 0 && int64(len(data)) >= m.remaining {
-		close(m.full)
-	}
-	m.remaining -= int64(len(data))
+	m.written.Add(int64(len(data)))
 	return len(data), nil
 }
 
@@ -43,23 +47,22 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	output := &meteredFile{file: file, remaining: *megabytes * 1e6, full: make(chan struct{})}
+	output := &meteredFile{file: file}
 	if err := trace.Start(output); err != nil {
 		log.Fatal(err)
 	}
 
 	s := newService()
+	start := time.Now()
 	var running sync.WaitGroup
 	for client := range clients {
 		running.Add(1)
 		go func() {
 			defer running.Done()
-			for n := client; ; n += clients + 1 {
-				select {
-				case <-output.full:
-					return
-				default:
-					s.serve(n)
+			for n := client; output.written.Load() < *megabytes*1e6; n += clients + 1 {
+				s.serve(n)
+				for float64(output.written.Load()) > maxBytesPerSecond*time.Since(start).Seconds() {
+					// Spinning keeps the CPUs saturated, as sleeping would not.
 				}
 			}
 		}()
