@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "output/json.h"
 
@@ -9,6 +11,19 @@ namespace longpole {
 namespace {
 
 constexpr std::size_t kCommandWidth = 100;
+
+// Where it is too long, folders go first: the program's name is what tells processes apart.
+std::string short_command(std::string_view command) {
+  if (text_width(command) <= kCommandWidth) return printable(command);
+  std::string text;
+  while (!command.empty()) {
+    const std::string_view word = command.substr(0, command.find(' '));
+    text.append(text.empty() ? "" : " ")
+        .append(word.starts_with('/') ? word.substr(word.rfind('/') + 1) : word);
+    command.remove_prefix(std::min(word.size() + 1, command.size()));
+  }
+  return shorten(printable(text), kCommandWidth);
+}
 
 }  // namespace
 
@@ -22,7 +37,7 @@ std::string process_table_text(std::span<const ServiceProcess> processes, TextSt
     rows.push_back({std::to_string(process.pid), process.runtime == Runtime::go ? "Go" : ".NET",
                     process.version.empty() ? "?" : printable(process.version),
                     process.ports.empty() ? "-" : fmt::to_string(fmt::join(process.ports, ",")),
-                    shorten(printable(process.command), kCommandWidth)});
+                    short_command(process.command)});
   }
   std::string text;
   for (const std::string& line : table_lines("rllll", rows))

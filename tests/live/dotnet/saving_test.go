@@ -51,15 +51,16 @@ func TestASavedFileGivesTheSameAnswerHereAndInTraceEvent(t *testing.T) {
 
 func TestReadsWhatDotnetTraceRecords(t *testing.T) {
 	t.Parallel()
-	p := startPlanted(t, workstation10, "skew", 200)
+	p := startPlanted(t, workstation10, "leak", 200, frequentCollections)
 	recorded := filepath.Join(t.TempDir(), "theirs.nettrace")
 	collect := launchCommand(t, toolchain(t, "dotnet-8"), toolchain(t, "dotnet-trace"), "collect",
-		"--diagnostic-port", p.socket()+",connect", "--profile", "gc-verbose", "--duration", "00:00:03", "--output", recorded)
+		"--diagnostic-port", p.socket()+",connect", "--providers", "Microsoft-Windows-DotNETRuntime:0x400011:5", "--duration", "00:00:03", "--output", recorded)
 	if collect.exitCode() != 0 {
 		t.Fatalf("dotnet-trace failed: %s %s", collect.text(), &collect.errors)
 	}
-	answer := memory(t, recorded)
-	wantFirst(t, "allocations", answer.Allocations, "Planted.Skew.Buffer")
+	answer := memory(t, recorded, "--leaks")
+	wantFirst(t, "allocations", answer.Allocations, "Planted.Garbage.Churn")
+	wantFirst(t, "retained", answer.Retained, "Planted.Leak.Keep")
 	wantNamed(t, answer)
 }
 

@@ -2,6 +2,7 @@ package dotnet
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -56,6 +57,30 @@ func TestAClosedPipeStopsTheSessions(t *testing.T) {
 		t.Errorf("printed %s and %s", piped.text(), &piped.errors)
 	}
 	wantLetGo(t, p)
+}
+
+func TestBlockedOutputDoesNotLeaveSamplingOn(t *testing.T) {
+	t.Parallel()
+	p := startPlanted(t, workstation8, "deep", 20, frequentCollections)
+	unread, output, err := os.Pipe()
+	must(t, err)
+	defer unread.Close()
+	blocked := exec.Command(longpolePath(), "watch", "--json", p.pid)
+	blocked.Stdout = output
+	must(t, blocked.Start())
+	defer func() { _, _ = blocked.Process.Kill(), blocked.Wait() }()
+	must(t, output.Close())
+
+	// At this rate sampling has no breaks, until the pipe is full.
+	for _, sessions := range []int{3, 2} {
+		steady := 0
+		waitUntil(t, "the number of sessions settles", func() bool {
+			if steady++; p.sessions() != sessions {
+				steady = 0
+			}
+			return steady > 50
+		})
+	}
 }
 
 func TestAKilledTargetStillGivesAnAnswerAndAFile(t *testing.T) {

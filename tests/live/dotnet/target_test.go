@@ -93,6 +93,10 @@ func startPlanted(t *testing.T, on platform, name string, megabytesPerSecond int
 	if on.isServer {
 		server = "DOTNET_gcServer=1"
 	}
+	if on.runtime == "dotnet-10" {
+		// In case 8 is installed beside it.
+		environment = append(environment, "DOTNET_ROLL_FORWARD=LatestMajor")
+	}
 	return start(t, append(environment, server), plantedCommand(t, on, name, megabytesPerSecond)...)
 }
 

@@ -17,6 +17,7 @@ static class Cases
         ["induced"] = Induced.Step,
         ["leak"] = Leak.Step,
         ["leak-large"] = Leak.StepWithLargeObjects,
+        ["crowded"] = Crowded.Step,
         ["spike"] = Spike.Step,
     };
 }

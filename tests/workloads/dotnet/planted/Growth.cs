@@ -57,3 +57,11 @@ static class Spike
         for (int i = 0; i < 10; i++) Loaded.Add(new byte[10_000]);
     }
 }
+
+// Ten million live objects, under large garbage that keeps background collections coming.
+static class Crowded
+{
+    static readonly object[] Crowd = [.. Enumerable.Range(0, 10_000_000).Select(_ => new object())];
+
+    public static void Step() => Garbage.Last = new byte[Crowd.Length / 10];
+}
