@@ -62,7 +62,7 @@ TEST_F(DotnetCorpus, TheShopsAllocatorsAreNamed) {
 
 TEST_F(DotnetCorpus, AFileCutBeforeItsRundownAnswersAndSaysWhatIsUnnamed) {
   const TempFolder folder;
-  const std::string cut = read_file(path_of("dotnet/shop-net8.nettrace")).substr(0, 300'000);
+  const std::string cut = read_file(path_of("dotnet/shop-net8.nettrace")).substr(0, 400'000);
   const Outcome outcome = run_longpole({"memory", "--json", folder.add("cut.nettrace", cut)});
   const auto answer = parse_json(outcome.out);
   EXPECT_STREQ(answer["allocations"][0]["function"].GetString(), "App.SmallGarbage");
@@ -150,14 +150,14 @@ TEST(DotnetFiles, LostEventsAreCountedByEveryCommand) {
 
 TEST(DotnetFiles, NamesCannotSteerTheTerminal) {
   DotnetScript script;
-  script.load(0x100, "App\x1b[2J::Run\r");
+  script.load(0x100, "App::Run\x1b[2J\r");
   script.allocate({0x100, 0x100}, 1000, 0, "Type\x1b]0;x\x07");
   const TempFolder folder;
   const std::string path = folder.add("steering.nettrace", script.bytes());
   for (const std::vector<std::string>& arguments :
        {std::vector<std::string>{"events", path}, {"memory", path}, {"memory", "--all", path}}) {
     EXPECT_THAT(run_longpole(arguments).out,
-                AllOf(HasSubstr("App\\x1b[2J"), Not(HasSubstr("\x1b")), Not(HasSubstr("\r"))));
+                AllOf(HasSubstr("Run\\x1b[2J"), Not(HasSubstr("\x1b")), Not(HasSubstr("\r"))));
   }
 }
 

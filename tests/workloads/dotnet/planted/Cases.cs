@@ -6,6 +6,7 @@ static class Cases
     public static readonly Dictionary<string, Action> ByName = new()
     {
         ["mix"] = Mix.Step,
+        ["shuffled"] = Mix.StepShuffled,
         ["rhythm"] = Mix.StepInRhythm,
         ["deep"] = () => Mix.StepFromDepth(60),
         ["skew"] = Skew.Step,
@@ -16,6 +17,7 @@ static class Cases
         ["induced"] = Induced.Step,
         ["leak"] = Leak.Step,
         ["leak-large"] = Leak.StepWithLargeObjects,
+        ["crowded"] = Crowded.Step,
         ["spike"] = Spike.Step,
     };
 }
