@@ -49,7 +49,11 @@ std::string format_bytes(std::uint64_t bytes) {
 std::string short_function(std::string_view function) {
   // A path of two elements is short enough, and "net/http" is better known than "http".
   const std::string_view path = function.substr(0, function.find_first_of("([< "));
-  const std::size_t slash = path.rfind('/');
+  std::size_t slash = path.rfind('/');
+  // "caddy/v2" is not known by its last element.
+  const std::string_view last = path.substr(slash + 1);
+  if (last.size() > 1 && last[0] == 'v' && last.find_first_not_of("0123456789", 1) == last.find('.'))
+    slash = path.rfind('/', slash - 1);
   const bool has_host = contains(path.substr(0, path.find('/')), ".");
   if (slash != std::string_view::npos && has_host) function.remove_prefix(slash + 1);
   return shorten(printable(function), kMaxFunctionWidth);
