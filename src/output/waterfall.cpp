@@ -43,7 +43,7 @@ class Waterfall {
                         style_.strong(format_duration(request_.duration())), format_duration(request_.start));
     const std::vector<Step> steps = find_steps();
     draw_heading("Critical path");
-    draw_steps(steps);
+    draw_steps(every_step_ ? steps : bridged(steps));
     draw_annotations();
     draw_totals(steps);
     if (has_left_out_) text_ += style_.faint("\n--all shows every step, region and log, with stacks.") + '\n';
@@ -54,11 +54,8 @@ class Waterfall {
   [[nodiscard]] std::vector<Step> find_steps() const {
     std::vector<Step> steps;
     for (const Segment& segment : detail_.path.segments) {
-      const Chain chain = detail_.path.chain(segment);
-      const Kind kind = kind_of(chain);
-      const bool is_blameless = kind == Kind::runnable && chain.back().role != Role::caused_by;
-      const StackId frame =
-          is_blameless ? StackId::none : stacks_.blamed_frame(site_of(chain, stacks_).stack);
+      const Kind kind = kind_of(detail_.path.chain(segment));
+      const StackId frame = detail_.blamed[&segment - detail_.path.segments.data()];
       if (steps.empty() || steps.back().kind != kind ||
           stacks_.function(steps.back().frame) != stacks_.function(frame)) {
         steps.push_back({segment.start, segment.end, kind, frame, &segment});
@@ -68,6 +65,26 @@ class Waterfall {
       if (segment.duration() > step.longest->duration()) step = {step.start, step.end, kind, frame, &segment};
     }
     return steps;
+  }
+
+  // A long step that is only briefly interrupted, by a preemption say, is drawn as one.
+  [[nodiscard]] std::vector<Step> bridged(const std::vector<Step>& steps) const {
+    std::vector<Step> rows;
+    std::size_t after_long = 0;
+    for (const Step& step : steps) {
+      Step* before = after_long == 0 ? nullptr : &rows[after_long - 1];
+      const bool resumes = before != nullptr && before->kind == step.kind &&
+                           stacks_.function(before->frame) == stacks_.function(step.frame) &&
+                           !takes_at_least({before->end, step.start}, kShortStep);
+      if (resumes) {
+        before->end = step.end;
+        rows.resize(after_long);
+        continue;
+      }
+      rows.push_back(step);
+      if (takes_at_least(step, kShortStep)) after_long = rows.size();
+    }
+    return rows;
   }
 
   [[nodiscard]] bool takes_at_least(const Step& step, Nanos hundredths) const {
@@ -104,7 +121,8 @@ class Waterfall {
              (is_long ? style_.strong(what) : what) + (location.empty() ? "" : "  " + location));
 
     const Chain chain = detail_.path.chain(*step.longest);
-    const bool says_more = chain.size() > 1 || chain.front().evidence == Evidence::next_event;
+    const bool says_more = chain.size() > 1 || chain.front().evidence == Evidence::next_event ||
+                           stacks_.owner(stacks_.caller(step.frame)) == Owner::user;
     if (!every_step_ && !(is_long && says_more)) return;
     const std::string indent(2 * kColumnWidth + 4, ' ');
     const std::vector<std::string> sentences = chain_in_words(chain, step.frame, stacks_);
