@@ -1,0 +1,34 @@
+using System.Runtime.CompilerServices;
+
+namespace Web;
+
+static class Locks
+{
+    static readonly object Sessions = new();
+
+    public static Cases.Handler Start()
+    {
+        // Or the waiters would starve the pool, which is another case.
+        ThreadPool.SetMinThreads(32, 32);
+        Cases.NowAndThen(EvictSessions);
+        return ServeAsync;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void EvictSessions()
+    {
+        lock (Sessions) Work.Spin(Cases.SlowMilliseconds);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void TouchSession()
+    {
+        lock (Sessions) Work.Spin(0.02);
+    }
+
+    static async Task ServeAsync(int id)
+    {
+        await Decoy.LoadProfileAsync();
+        TouchSession();
+    }
+}

@@ -1,0 +1,28 @@
+using System.Runtime.CompilerServices;
+
+namespace Web;
+
+static class Pool
+{
+    static readonly int Threads = Math.Max(4, Environment.ProcessorCount);
+
+    public static Cases.Handler Start(Action block)
+    {
+        ThreadPool.SetMinThreads(Threads, Threads);
+        ThreadPool.SetMaxThreads(Threads, Threads);
+        Cases.NowAndThen(() =>
+        {
+            for (int thread = 0; thread < Threads; thread++) Task.Run(block);
+        });
+        return ServeAsync;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.NoOptimization)]
+    public static void WaitForReport() => new TaskCompletionSource().Task.Wait(Cases.SlowMilliseconds);
+
+    // Raises no event at all.
+    [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.NoOptimization)]
+    public static void PollPrinter() => Thread.Sleep(Cases.SlowMilliseconds);
+
+    static async Task ServeAsync(int id) => await Decoy.LoadProfileAsync();
+}

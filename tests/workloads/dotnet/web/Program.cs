@@ -1,0 +1,59 @@
+// An ASP.NET Core service whose slow requests have a known cause.
+//
+//   web CASE planted|removed [BACKEND_URL]
+//
+// It prints its URL as JSON. Then, for each line on standard input until that closes, it prints when
+// each request since the last line began and ended, in nanoseconds of the Unix epoch.
+using System.Collections.Concurrent;
+using System.Text.Json;
+
+namespace Web;
+
+static class Program
+{
+    static readonly ConcurrentQueue<long[]> Served = new();
+
+    public static bool IsPlanted { get; private set; }
+    public static string Backend { get; private set; } = "";
+
+    static int Main(string[] arguments)
+    {
+        if (arguments.Length < 2 || !Cases.ByName.TryGetValue(arguments[0], out var prepare))
+        {
+            Console.Error.WriteLine($"usage: web {string.Join('|', Cases.ByName.Keys)} planted|removed [BACKEND_URL]");
+            return 2;
+        }
+        IsPlanted = arguments[1] == "planted";
+        Backend = arguments.ElementAtOrDefault(2) ?? "";
+
+        var builder = WebApplication.CreateBuilder(new WebApplicationOptions { ContentRootPath = AppContext.BaseDirectory });
+        builder.Logging.ClearProviders();
+        builder.WebHost.UseUrls("http://127.0.0.1:0");
+        builder.Services.AddControllers();
+        var app = builder.Build();
+        app.UseWhen(context => context.Request.Path != "/busy", branch => branch.Use(Meter));
+        app.MapGet("/orders/{id}", prepare());
+        app.MapGet("/busy", Busy.ServeAsync);
+        app.MapGet("/files/{**path}", (string path) => path);
+        app.MapControllers();
+        app.Start();
+
+        Console.WriteLine(JsonSerializer.Serialize(new { url = app.Urls.First() }));
+        while (Console.ReadLine() != null)
+        {
+            var served = new List<long[]>();
+            while (Served.TryDequeue(out var one)) served.Add(one);
+            Console.WriteLine(JsonSerializer.Serialize(served));
+        }
+        return 0;
+    }
+
+    static async Task Meter(HttpContext context, RequestDelegate next)
+    {
+        long start = Now();
+        await next(context);
+        Served.Enqueue([start, Now()]);
+    }
+
+    static long Now() => (DateTime.UtcNow - DateTime.UnixEpoch).Ticks * 100;
+}
