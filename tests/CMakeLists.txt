@@ -3,6 +3,9 @@ find_package(GTest REQUIRED)
 add_executable(check_paths tools/check_paths.cpp)
 target_link_libraries(check_paths PRIVATE longpole_capture)
 
+add_executable(replay_runtime EXCLUDE_FROM_ALL tools/replay_runtime.cpp)
+target_link_libraries(replay_runtime PRIVATE longpole_capture)
+
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(unit_tests ${test_sources})
 target_include_directories(unit_tests PRIVATE .)
@@ -13,4 +16,4 @@ target_compile_definitions(unit_tests PRIVATE LONGPOLE_BINARY="$<TARGET_FILE:lon
 target_compile_options(unit_tests PRIVATE -O0)
 add_dependencies(unit_tests longpole)
 
-set_target_properties(check_paths unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(check_paths replay_runtime unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
