@@ -51,6 +51,8 @@ struct Annotation {
 
 std::string_view name_of(Annotation::Type type);
 
+enum class RequestOrigin : std::uint8_t { task, subtask, http };
+
 class RequestSink {
  public:
   RequestSink() = default;
@@ -60,12 +62,20 @@ class RequestSink {
 
   [[nodiscard]] virtual bool wants_annotations() const { return false; }
 
+  // Where time zero is on the traced machine's own clock. Comes before any request.
+  virtual void set_origin(Nanos /*origin*/) {}
+  // Comes before the endpoint's first request, for a sink that cannot wait for the catalog.
+  virtual void name_endpoint(EndpointId /*endpoint*/, std::string_view /*name*/, RequestOrigin /*origin*/) {}
+
   // Sees every complete request. Only if it returns true is the path walked, and take() called next.
   virtual bool offer(const Request& request) = 0;
   virtual void take(const Request& request, const Path& path, std::vector<Annotation> annotations) = 0;
-};
 
-enum class RequestOrigin : std::uint8_t { task, subtask, http };
+  // A request that has been running for this long is shown to offer_unfinished(), as if it ended now: about
+  // once a second, and once more where the trace ends. Only then may that return true, for take() to follow.
+  [[nodiscard]] virtual Nanos overdue_after() const { return kForever; }
+  virtual bool offer_unfinished(const Request& /*so_far*/, bool /*trace_has_ended*/) { return false; }
+};
 
 struct Endpoint {
   std::string name;
