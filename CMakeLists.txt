@@ -20,11 +20,13 @@ add_layer(runtimes USES base formats model)
 add_layer(analysis USES base model)
 add_layer(capture USES base model net formats sources runtimes analysis)
 add_layer(output USES base model formats analysis)
-add_layer(cli USES base model net formats sources runtimes analysis capture output)
+add_layer(recorder USES base model net formats sources runtimes analysis capture output)
+add_layer(cli USES base model net formats sources runtimes analysis capture output recorder)
 target_compile_definitions(longpole_cli PRIVATE LONGPOLE_VERSION="${PROJECT_VERSION}")
 if(NOT LONGPOLE_SANITIZE)
-  # These two are mostly library templates and never hot; optimising them only slows the build.
-  set_source_files_properties(src/net/http_client.cpp src/cli/command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)
+  # These are mostly library templates and never hot; optimising them only slows the build.
+  set_source_files_properties(src/net/http_client.cpp src/cli/command_line.cpp src/recorder/config.cpp
+                              PROPERTIES COMPILE_OPTIONS -O1)
 endif()
 
 add_executable(longpole src/cli/main.cpp)

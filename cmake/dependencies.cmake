@@ -9,7 +9,7 @@ find_package(Boost 1.81 REQUIRED)
 
 add_library(header_libraries INTERFACE)
 target_link_libraries(header_libraries INTERFACE Boost::headers)
-foreach(header CLI/CLI.hpp fmt/format.h protozero/pbf_message.hpp rapidjson/writer.h)
+foreach(header CLI/CLI.hpp fmt/format.h protozero/pbf_message.hpp rapidjson/writer.h toml++/toml.h)
   string(MAKE_C_IDENTIFIER "FOLDER_OF_${header}" folder)
   find_path(${folder} ${header} REQUIRED)
   target_include_directories(header_libraries SYSTEM INTERFACE ${${folder}})

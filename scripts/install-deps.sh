@@ -2,7 +2,7 @@
 # Installs the system packages that `build` or `test` needs, if any is missing.
 set -euo pipefail
 
-packages=(g++ cmake ninja-build libcli11-dev libfmt-dev rapidjson-dev libprotozero-dev zlib1g-dev libzstd-dev libssl-dev)
+packages=(g++ cmake ninja-build libcli11-dev libfmt-dev rapidjson-dev libprotozero-dev libtomlplusplus-dev zlib1g-dev libzstd-dev libssl-dev)
 case ${1:-} in
 build) ;;
 test) packages+=(libgtest-dev libgmock-dev ccache clang-format shellcheck wrk time zstd) ;;

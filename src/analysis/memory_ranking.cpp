@@ -83,6 +83,11 @@ void MemoryRanking::on_collection(const Collection& collection) {
   Triggers& triggers = triggers_[{collection.stack, collection.reason}];
   triggers.count += collection.shares_trigger ? 0 : 1;
   triggers.pause += collection.pause;
+  // The first collection may itself be the one that shows a spike.
+  const std::uint64_t before = largest_heap_.value_or(
+      collection.heap_bytes - std::min(collection.heap_bytes, collection.allocated_bytes));
+  largest_heap_ = std::max(before, collection.heap_bytes);
+  triggers.heap_rise += *largest_heap_ - before;
 }
 
 void MemoryRanking::on_allocation(const Sample& sample) {
@@ -156,6 +161,7 @@ std::vector<TriggerRow> MemoryRanking::rank_triggers() const {
     }
     row.count += triggers.count;
     row.pause += triggers.pause;
+    row.heap_rise += triggers.heap_rise;
     total += triggers.count;
   }
   std::vector<TriggerRow> rows;

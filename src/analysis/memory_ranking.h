@@ -39,6 +39,7 @@ class MemoryRanking : public MemorySink {
   struct Triggers {
     std::uint64_t count = 0;
     Nanos pause = 0;
+    std::uint64_t heap_rise = 0;
   };
   struct Fates {
     std::uint64_t confirmed_bytes = 0;
@@ -65,6 +66,7 @@ class MemoryRanking : public MemorySink {
 
   MemoryReport totals_;
   std::uint64_t measured_collections_ = 0;
+  std::optional<std::uint64_t> largest_heap_;
   HeapHistory history_;
   HeapTrend trend_;  // Of the newest recording only, since a restart is no trend.
   Nanos trend_shift_ = -kForever;

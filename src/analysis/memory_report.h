@@ -17,6 +17,7 @@ struct TriggerRow {
   std::uint64_t count = 0;
   double share = 0;  // Of all triggers, whatever their reason.
   Nanos pause = 0;
+  std::uint64_t heap_rise = 0;  // By how much its collections left the heap larger than ever before.
 };
 
 struct BytesRow {

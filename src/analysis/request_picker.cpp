@@ -1,17 +1,30 @@
 #include "analysis/request_picker.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "analysis/helpers.h"
 
 namespace longpole {
 
+void RequestPicker::name_endpoint(EndpointId endpoint, std::string_view /*name*/, RequestOrigin origin) {
+  origins_[endpoint] = origin;
+}
+
+bool RequestPicker::is_sighted(const Request& request) const {
+  constexpr Nanos kTolerance = 200;
+  return wanted_.start_on_clock &&
+         std::abs(origin_ + request.start - *wanted_.start_on_clock) <= kTolerance &&
+         origins_.at(request.endpoint) == wanted_.origin;
+}
+
 bool RequestPicker::offer(const Request& request) {
   const auto [longest, is_first] = longest_.try_emplace(request.endpoint, request.duration());
   const bool is_longest = is_first || request.duration() > longest->second;
   if (is_longest) longest->second = request.duration();
-  return wanted_ ? request.id == *wanted_ : is_longest;
+  if (wanted_.start_on_clock) return is_sighted(request);
+  return wanted_.id ? request.id == *wanted_.id : is_longest;
 }
 
 void RequestPicker::take(const Request& request, const Path& path, std::vector<Annotation> annotations) {
@@ -23,7 +36,8 @@ std::optional<RequestDetail> RequestPicker::pick(const RequestCatalog& catalog, 
   const RequestDetail* best = nullptr;
   for (const auto& [id, candidate] : candidates_) {
     const Endpoint& endpoint = catalog.endpoints[index_of(id)];
-    if ((!wanted_ && !endpoint.listed) || (only && endpoint.name != *only)) continue;
+    if ((!wanted_.id && !wanted_.start_on_clock && !endpoint.listed) || (only && endpoint.name != *only))
+      continue;
     if (best == nullptr || candidate.request.duration() > best->request.duration()) best = &candidate;
   }
   if (best == nullptr) return std::nullopt;

@@ -1,4 +1,4 @@
-// Keeps the whole path of one request: the one with a given id, or else the slowest.
+// Keeps the whole path of one request.
 #pragma once
 
 #include <map>
@@ -11,12 +11,27 @@
 
 namespace longpole {
 
+// With neither an id nor a start, the slowest.
+struct WantedRequest {
+  std::optional<RequestId> id;
+  // On the traced machine's clock, for a request seen in another cut of the same stream. It may be
+  // unfinished.
+  std::optional<Nanos> start_on_clock;
+  RequestOrigin origin = RequestOrigin::task;
+};
+
 class RequestPicker final : public RequestSink {
  public:
-  explicit RequestPicker(std::optional<RequestId> wanted) : wanted_(wanted) {}
+  explicit RequestPicker(WantedRequest wanted) : wanted_(wanted) {}
 
   [[nodiscard]] bool wants_annotations() const override { return true; }
+  void set_origin(Nanos origin) override { origin_ = origin; }
+  void name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) override;
   bool offer(const Request& request) override;
+  [[nodiscard]] Nanos overdue_after() const override { return wanted_.start_on_clock ? 0 : kForever; }
+  bool offer_unfinished(const Request& so_far, bool trace_has_ended) override {
+    return trace_has_ended && is_sighted(so_far);
+  }
   void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
 
   [[nodiscard]] bool has_requests(EndpointId endpoint) const { return longest_.contains(endpoint); }
@@ -25,7 +40,11 @@ class RequestPicker final : public RequestSink {
                                                   const std::optional<std::string>& only) const;
 
  private:
-  std::optional<RequestId> wanted_;
+  [[nodiscard]] bool is_sighted(const Request& request) const;
+
+  WantedRequest wanted_;
+  Nanos origin_ = 0;
+  std::map<EndpointId, RequestOrigin> origins_;
   // Which endpoints are listed is known only at the end, so each has a candidate.
   std::map<EndpointId, Nanos> longest_;
   std::map<EndpointId, RequestDetail> candidates_;

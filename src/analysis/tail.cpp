@@ -172,4 +172,12 @@ EndpointLatency explain_tail(std::string name, const EndpointRecord& own,
   return endpoint;
 }
 
+SlowRequest explain_path(const RequestDetail& detail, const StackTable& stacks) {
+  Warnings none;
+  ChainTable chains(stacks, none);
+  const FunctionSet helpers = find_helpers(stacks);
+  return explain_alone(summarize_request(detail.request, detail.path, chains),
+                       SuspectFinder(chains, helpers, {}, detail.endpoint));
+}
+
 }  // namespace longpole

@@ -18,4 +18,7 @@ EndpointLatency explain_tail(std::string name, const EndpointRecord& own,
                              std::span<const EndpointRecord* const> baseline, const ChainTable& chains,
                              const FunctionSet& helpers);
 
+// Where one request's time went, with no other to set it against.
+SlowRequest explain_path(const RequestDetail& detail, const StackTable& stacks);
+
 }  // namespace longpole

@@ -115,6 +115,25 @@ WarningDeclaration declaration_of(Warning warning) {
       return {"profile_lags",
               "Go's heap profile lags by up to two collections, and too few ran, so the bytes allocated and "
               "grown are partly from before the capture; use --force-gc, or a longer --max-wait"};
+    case Warning::ring_too_small:
+      return {"ring_too_small",
+              "about a second of trace did not fit in the ring and was dropped; raise --max-memory"};
+    case Warning::snapshot_failed:
+      return {"snapshot_failed", "a snapshot was not written; earlier ones are kept, and recording goes on"};
+    case Warning::snapshot_over_limit:
+      return {"snapshot_over_limit",
+              "the snapshot alone is near or over --max-disk, so it holds only its last seconds"};
+    case Warning::end_lost:
+      return {"end_lost",
+              "the last moments before the trigger never arrived whole, and are not in the snapshot"};
+    case Warning::target_not_recorded: return {"target_not_recorded", "a target was never recorded"};
+    case Warning::duplicate_requests:
+      return {"duplicate_requests", "the files overlap in time; a request that several hold counts once"};
+    case Warning::mixed_requests:
+      return {"mixed_requests",
+              "some files have tasks and others only HTTP requests, which are left out; --requests http "
+              "pools them all"};
+    case Warning::file_skipped: return {"file_skipped", "a file gave no answer and is left out"};
     case Warning::count_: break;
   }
   return {};
@@ -123,6 +142,13 @@ WarningDeclaration declaration_of(Warning warning) {
 void Warnings::add(Warning warning, std::string_view detail) {
   Seen& seen = seen_[warning];
   if (seen.count++ == 0) seen.detail = detail;
+}
+
+void Warnings::add_all(const Warnings& others) {
+  for (const auto& [warning, seen] : others.seen_) {
+    add(warning, seen.detail);
+    seen_[warning].count += seen.count - 1;
+  }
 }
 
 std::vector<Warnings::Entry> Warnings::entries() const {

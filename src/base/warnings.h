@@ -47,6 +47,14 @@ enum class Warning : std::uint8_t {
   bad_log_lines,
   no_collection,
   profile_lags,
+  ring_too_small,
+  snapshot_failed,
+  snapshot_over_limit,
+  end_lost,
+  target_not_recorded,
+  duplicate_requests,
+  mixed_requests,
+  file_skipped,
   count_
 };
 
@@ -67,6 +75,8 @@ class Warnings {
 
   // Of a repeated warning, the first detail is kept and the rest are counted.
   void add(Warning warning, std::string_view detail = {});
+
+  void add_all(const Warnings& others);
 
   [[nodiscard]] bool has(Warning warning) const { return seen_.contains(warning); }
   [[nodiscard]] std::vector<Entry> entries() const;

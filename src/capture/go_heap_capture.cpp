@@ -185,6 +185,26 @@ MemoryAnswer profile_go_heap(const GoEndpoint& endpoint, const std::string& save
   return answer;
 }
 
+std::function<HeapProfile(StackTable&)> follow_heap_growth(const GoEndpoint& endpoint, const StopFlag& stop) {
+  constexpr Nanos kTimeout = 2 * kSecond;
+  try {
+    const auto first =
+        std::make_shared<const pprof::Profile>(fetch_pprof(endpoint, "heap", "", kTimeout, stop));
+    return [endpoint, first, began = monotonic_now()](StackTable& stacks) {
+      const StopFlag never;
+      const std::string name = endpoint.base.authority();
+      HeapProfile growth =
+          difference_of(as_heap_profile(*first, name, stacks),
+                        as_heap_profile(fetch_pprof(endpoint, "heap", "", kTimeout, never), name, stacks),
+                        monotonic_now() - began, name);
+      go::drop_profiler_sites(growth, stacks);
+      return growth;
+    };
+  } catch (const std::exception&) {
+    return {};
+  }
+}
+
 MemoryAnswer read_heap_profiles(Input& first, std::span<const SourceOptions> others, MemoryQuery query,
                                 StackTable& stacks, const CaptureContext& context) {
   HeapProfile earliest = as_heap_profile(read_pprof(first), first.name(), stacks);

@@ -25,7 +25,7 @@ Input::Input(const SourceOptions& options, CaptureContext context)
     name_ = endpoint->base.authority();
     opened_at_ = wall_now();
     const GoTraceRequest request{endpoint->duration.value_or(kDefaultDuration), options.with_cpu_profiler};
-    bytes = stream_go_trace(*endpoint, request, context_.stop, warnings());
+    bytes = std::make_unique<GoTraceStream>(*endpoint, request, context_.stop, warnings());
   } else {
     name_ = options.source == "-" ? "standard input" : options.source;
     file_ = options.source;

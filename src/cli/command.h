@@ -30,6 +30,7 @@ struct Command {
 Command latency_command();
 Command memory_command();
 Command watch_command();
+Command record_command();
 Command ps_command();
 Command info_command();
 Command events_command();

@@ -24,7 +24,8 @@ int run(std::span<const char* const> arguments) {
   Warnings warnings;
   try {
     const std::vector<Command> commands{latency_command(), memory_command(), watch_command(),
-                                        ps_command(),      info_command(),   events_command()};
+                                        record_command(),  ps_command(),     info_command(),
+                                        events_command()};
     const Command* command = parse_command_line(arguments, commands);
     const int exit_code = command == nullptr ? 0 : command->run(warnings);
     flush_output();

@@ -85,6 +85,8 @@ class MemorySink {
   // Times count from `start` until the next call, which pools another recording.
   virtual void begin(Runtime runtime, std::optional<WallTime> start) = 0;
   virtual void on_collection(const Collection& collection) = 0;
+  // Between collections, garbage included, where a runtime tells it.
+  virtual void on_heap_size(Nanos /*time*/, std::uint64_t /*bytes*/) {}
   virtual void on_allocation(const Sample& /*sample*/) {}
   virtual void on_survivor(const Sample& /*sample*/, Fate /*fate*/) {}
   virtual void on_lost(Nanos /*time*/, std::uint64_t /*events*/) {}

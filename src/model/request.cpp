@@ -1,19 +1,23 @@
 #include "model/request.h"
 
+#include <fmt/format.h>
+
 #include <array>
 #include <charconv>
 
 namespace longpole {
 
 std::string RequestId::to_string() const {
-  return std::to_string(subject) + (ordinal == 0 ? "" : "-" + std::to_string(ordinal));
+  return std::to_string(subject) + (ordinal == 0 ? "" : "-" + std::to_string(ordinal)) +
+         (recording == 0 ? "" : fmt::format("@{:06x}", recording));
 }
 
 std::optional<RequestId> RequestId::parse(std::string_view text) {
   RequestId id;
   const char* end = text.data() + text.size();
-  const char* dash = std::from_chars(text.data(), end, id.subject).ptr;
-  if (dash != end) std::from_chars(dash + 1, end, id.ordinal);
+  const char* at = std::from_chars(text.data(), end, id.subject).ptr;
+  if (at != end && *at == '-') at = std::from_chars(at + 1, end, id.ordinal).ptr;
+  if (at != end) std::from_chars(at + 1, end, id.recording, 16);
   if (id.to_string() != text) return std::nullopt;
   return id;
 }

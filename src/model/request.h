@@ -15,10 +15,11 @@ namespace longpole {
 enum class EndpointId : std::uint32_t {};
 
 // The same on every run over the same trace: "497" for a task, "497-3" for the third request that
-// goroutine 497 served.
+// goroutine 497 served. Among several recordings, "497@c0ffee" says which.
 struct RequestId {
   std::uint64_t subject = 0;
   std::uint64_t ordinal = 0;
+  std::uint32_t recording = 0;
 
   bool operator==(const RequestId&) const = default;
 

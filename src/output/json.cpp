@@ -50,6 +50,10 @@ void Json::null() {
   writer_->out.Null();
 }
 
+void Json::raw(std::string_view line) {
+  writer_->out.RawValue(line.data(), line.size() - 1, rapidjson::kObjectType);
+}
+
 void Json::stack(const StackTable& stacks, StackId stack) {
   open('[');
   for (; stack != StackId::none; stack = stacks.caller(stack)) {

@@ -29,6 +29,8 @@ class Json {
   void value(std::signed_integral auto number) { signed_value(number); }
   void value(std::unsigned_integral auto number) { unsigned_value(number); }
   void null();
+  // An object that another Json has finished.
+  void raw(std::string_view line);
   // Innermost first.
   void stack(const StackTable& stacks, StackId stack);
 

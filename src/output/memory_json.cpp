@@ -61,6 +61,7 @@ std::string memory_json(const MemoryReport& report, const MemoryOrigin& origin, 
     json.field("count", row.count);
     json.field("share", row.share);
     json.field("pause_ns", row.pause);
+    json.field("heap_rise_bytes", row.heap_rise);
     write_blame(json, row.stack, stacks);
   });
   json.objects("allocations", report.allocations, [&](const BytesRow& row) {

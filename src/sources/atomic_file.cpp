@@ -65,12 +65,22 @@ void AtomicFile::shorten_to(std::uint64_t size) {
   size_ = size;
 }
 
+void AtomicFile::sync() {
+  if (is_regular() && ::fsync(file_.get()) != 0) fail(errno);
+}
+
+fs::path AtomicFile::readable_path() const {
+  return temporary_.empty() ? fs::path(fmt::format("/proc/self/fd/{}", file_.get())) : temporary_;
+}
+
 void AtomicFile::commit() {
   if (!is_regular()) return;
-  if (::fsync(file_.get()) != 0) fail(errno);
+  sync();
   if (temporary_.empty()) {
     const fs::path name = temporary_name();
-    const std::string handle = fmt::format("/proc/self/fd/{}", file_.get());
+    const fs::path handle = readable_path();
+    // Where there is no file to replace, it never has another name.
+    if (::linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, destination_.c_str(), AT_SYMLINK_FOLLOW) == 0) return;
     if (::linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) fail(errno);
     temporary_ = name;
   }

@@ -19,9 +19,13 @@ class AtomicFile {
 
   void write(Bytes bytes);
   void shorten_to(std::uint64_t size);
+  // Makes commit() quick.
+  void sync();
   void commit();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  // Where what has been written can be read before commit().
+  [[nodiscard]] std::filesystem::path readable_path() const;
   [[nodiscard]] std::uint64_t size() const { return size_; }
   [[nodiscard]] bool is_regular() const { return !destination_.empty(); }
 

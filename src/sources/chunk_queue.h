@@ -1,6 +1,7 @@
 // Hands chunks from the thread that reads a target, which must never wait, to the one that works on them.
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/time.h"
 
 namespace longpole {
 
@@ -32,6 +34,13 @@ class ChunkQueue {
     const std::scoped_lock lock(mutex_);
     is_closed_ = true;
     changed_.notify_one();
+  }
+
+  // False if pop() would still have to wait.
+  bool wait(Nanos timeout) {
+    std::unique_lock lock(mutex_);
+    return changed_.wait_for(lock, std::chrono::nanoseconds(timeout),
+                             [this] { return is_closed_ || !chunks_.empty(); });
   }
 
   // Waits. Empty once it is closed and drained.

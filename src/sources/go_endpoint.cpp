@@ -69,7 +69,8 @@ std::string next_step_after(const HttpGet& response, std::string_view words) {
     return "Use a --duration below the server's WriteTimeout. From Go 1.23 on, there is no such limit.";
   }
   if (contains(words, "Could not enable")) {
-    return "Go allows one such client at a time. Wait for the other capture to end, or stop it.";
+    return "Go allows one such client at a time. Wait for the other capture to end, or stop it.\n"
+           "If it is `longpole record`, ask that for a snapshot instead: pkill -USR1 -f 'longpole record'";
   }
   if (contains(words, "HTTP request to an HTTPS server")) return "Start the URL with https://.";
   if (status == 401 || status == 403 || status == 407) {
@@ -113,11 +114,12 @@ std::unique_ptr<HttpGet> get_page(const Url& page, const HttpSettings& settings,
 
     *deadline = monotonic_now() + kQuoteTimeout;
     const std::string words = first_words(*response);
-    if (!may_retry || !contains(words, "Could not enable")) {
-      throw Refusal(fmt::format("{} answered {} {}{}{}", page.to_string(), response->status(),
-                                response->reason(), words.empty() ? "" : ": ", words),
-                    next_step_after(*response, words));
-    }
+    const std::string cause = fmt::format("{} answered {} {}{}{}", page.to_string(), response->status(),
+                                          response->reason(), words.empty() ? "" : ": ", words);
+    const std::string next_step = next_step_after(*response, words);
+    if (contains(words, "WriteTimeout")) throw TooLongACapture(cause, next_step);
+    if (!contains(words, "Could not enable")) throw Refusal(cause, next_step);
+    if (!may_retry) throw TracerBusy(cause, next_step);
     std::this_thread::sleep_for(kRetryDelay);
   }
 }

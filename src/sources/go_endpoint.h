@@ -32,6 +32,17 @@ class Refusal : public Error {
   using Error::Error;
 };
 
+// Another client has the tracer or the profiler.
+class TracerBusy : public Refusal {
+ public:
+  using Refusal::Refusal;
+};
+
+class TooLongACapture : public Refusal {
+ public:
+  using Refusal::Refusal;
+};
+
 // Throws Refusal, Error or HttpCancelled. A page that is busy is asked once more, since a client that has
 // just left may still hold it.
 std::unique_ptr<HttpGet> get_page(const Url& page, const HttpSettings& settings, Nanos header_timeout,

@@ -1,24 +1,71 @@
 // A Go service's live trace. One thread does nothing but read it, and hangs up rather than fall behind.
 #pragma once
 
-#include <memory>
+#include <atomic>
+#include <exception>
+#include <optional>
+#include <string>
+#include <thread>
 
 #include "base/stop_flag.h"
 #include "base/warnings.h"
 #include "sources/byte_source.h"
+#include "sources/chunk_queue.h"
+#include "sources/cpu_profiler_hold.h"
 #include "sources/go_endpoint.h"
+#include "sources/lag_guard.h"
 
 namespace longpole {
 
 struct GoTraceRequest {
   Nanos duration = 0;
-  // The trace holds CPU samples only while the profiler runs.
   bool with_cpu_profiler = false;
+  std::size_t max_queued_bytes = std::size_t{64} << 20;
 };
 
-// Connects in the background. next() throws Error if the trace cannot be started. Tracing in the target
-// stops when `stop` is raised or the source is destroyed.
-std::unique_ptr<ByteSource> stream_go_trace(const GoEndpoint& endpoint, GoTraceRequest request,
-                                            const StopFlag& stop, Warnings& warnings);
+// Connects in the background. Reading throws Error if the trace cannot be started. Tracing in the target
+// stops when `stop` is raised or the stream is destroyed.
+class GoTraceStream final : public ByteSource {
+ public:
+  struct EarlyEnd {
+    Warning warning = Warning::truncated;
+    std::string detail;
+  };
+
+  GoTraceStream(GoEndpoint endpoint, GoTraceRequest request, const StopFlag& stop, Warnings& warnings);
+  ~GoTraceStream() override { hang_up(); }
+
+  Bytes next() override;
+  // Nothing if the time ran out first.
+  std::optional<Bytes> next_within(Nanos timeout);
+  void note_clock(Nanos covered) override { covered_ = covered; }
+
+  // Known once the stream has ended.
+  [[nodiscard]] const std::optional<EarlyEnd>& early_end() const { return early_end_; }
+
+ private:
+  void hang_up();
+  void read_trace();
+  void pump(HttpGet& response);
+  bool is_behind();
+
+  GoEndpoint endpoint_;
+  Nanos duration_;
+  StopFlag done_;
+  Warnings& warnings_;
+  ChunkQueue queue_;
+  ChunkQueue::Chunk chunk_;
+  std::atomic<Nanos> covered_ = 0;
+
+  // These belong to the reading thread until it is joined.
+  std::optional<Nanos> began_;
+  LagGuard guard_;
+  std::uint64_t received_ = 0;
+  std::exception_ptr failure_;
+  std::optional<EarlyEnd> early_end_;
+
+  std::optional<CpuProfilerHold> profiler_;
+  std::thread reader_;
+};
 
 }  // namespace longpole

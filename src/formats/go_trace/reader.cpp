@@ -6,8 +6,10 @@
 
 namespace longpole::go_trace {
 
-Reader::Reader(GenerationSink& sink, Warnings& warnings)
-    : sink_(sink), warnings_(warnings), framer_([this](const RawGeneration& raw) { read(raw); }) {}
+Reader::Reader(GenerationSink& sink, Warnings& warnings, std::uint64_t max_generation_bytes)
+    : sink_(sink),
+      warnings_(warnings),
+      framer_([this](const RawGeneration& raw) { read(raw); }, max_generation_bytes) {}
 
 void Reader::finish() {
   const bool used_all = framer_.finish();
@@ -33,6 +35,7 @@ void Reader::read(const RawGeneration& raw) {
     sink_.restart();
   }
   next_number_ = raw.number + 1;
+  framed_bytes_ = raw.end_offset;
   if (raw.too_large) {
     warnings_.add(Warning::generation_too_large, fmt::format("generation {}", raw.number));
     whole_bytes_ = raw.end_offset;

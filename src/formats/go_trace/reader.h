@@ -27,7 +27,8 @@ class GenerationSink {
 
 class Reader {
  public:
-  Reader(GenerationSink& sink, Warnings& warnings);
+  Reader(GenerationSink& sink, Warnings& warnings,
+         std::uint64_t max_generation_bytes = Framer::kMaxGenerationBytes);
 
   void feed(Bytes chunk) { framer_.feed(chunk); }
   void finish();
@@ -37,6 +38,8 @@ class Reader {
   [[nodiscard]] std::uint64_t generations() const { return generations_; }
   // The length of the input up to the end of its last whole generation.
   [[nodiscard]] std::uint64_t whole_bytes() const { return whole_bytes_; }
+  // In a call to the sink: where in the input the generation that it is about ends, or for a gap, starts.
+  [[nodiscard]] std::uint64_t framed_bytes() const { return framed_bytes_; }
   [[nodiscard]] bool truncated() const { return truncated_; }
   // More input would be ignored.
   [[nodiscard]] bool lost_framing() const { return !framer_.error().empty(); }
@@ -56,6 +59,7 @@ class Reader {
   std::uint64_t next_number_ = 0;
   std::uint64_t generations_ = 0;
   std::uint64_t whole_bytes_ = 0;
+  std::uint64_t framed_bytes_ = kHeaderSize;
   std::uint64_t ticks_per_second_ = 15'625'000;  // Linux's, until the trace gives its own.
   bool truncated_ = false;
   std::string first_damage_;

@@ -43,7 +43,10 @@ class CollectionFinder : public Observer<ScheduledGoroutine> {
     }
   }
 
-  void on_progress(GoroutineTable<Goroutine>& /*alive*/, Nanos now) { sink_.on_covered(0, now); }
+  void on_progress(GoroutineTable<Goroutine>& /*alive*/, Nanos now) {
+    sink_.on_covered(0, now);
+    if (heap_) sink_.on_heap_size(now, *heap_);
+  }
 
   // A cycle that is cut off still has its trigger. Its heap is taken to be the last one's.
   void on_break(GoroutineTable<Goroutine>& /*alive*/, Nanos now) {

@@ -27,6 +27,7 @@ EndpointId EndpointTable::intern(RequestOrigin origin, std::string_view name) {
   const auto id = id_at<EndpointId>(entries_.size());
   entries_.push_back({.endpoint = {std::string(name), origin, false, {}}, .is_overflow = is_overflow});
   ids.emplace(entries_.back().endpoint.name, id);
+  sink_.name_endpoint(id, name, origin);
   return id;
 }
 

@@ -16,7 +16,7 @@ class EndpointTable {
  public:
   static constexpr std::size_t kMaxPerOrigin = 1000;
 
-  explicit EndpointTable(Warnings& warnings) : warnings_(warnings) {}
+  EndpointTable(RequestSink& sink, Warnings& warnings) : sink_(sink), warnings_(warnings) {}
 
   EndpointId intern(RequestOrigin origin, std::string_view name);
   void add_fallback(EndpointId endpoint, EndpointId fallback);
@@ -41,6 +41,7 @@ class EndpointTable {
     bool is_overflow = false;
   };
 
+  RequestSink& sink_;
   Warnings& warnings_;
   std::deque<Entry> entries_;  // A deque, so that the keys of ids_ stay valid.
   std::array<boost::unordered_flat_map<std::string_view, EndpointId>, kOrigins> ids_;

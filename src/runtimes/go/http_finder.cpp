@@ -70,15 +70,19 @@ void HttpFinder::name(HttpProgress& progress, StackId handler, int depth_offset,
   progress.named_by_chance = by_chance;
 }
 
+Request HttpFinder::so_far(const Goroutine& goroutine, Nanos now) {
+  const HttpProgress& progress = goroutine.http;
+  return {endpoint_for(progress.handler),
+          {goroutine.id, progress.ordinal},
+          progress.start,
+          now,
+          progress.named_by_chance};
+}
+
 void HttpFinder::finish(Goroutine& self, Nanos end) {
   HttpProgress& progress = self.http;
   if (progress.serving == Serving::handling) {
-    outlet_.complete({endpoint_for(progress.handler),
-                      {self.id, progress.ordinal},
-                      progress.start,
-                      end,
-                      progress.named_by_chance},
-                     self.last);
+    outlet_.complete(so_far(self, end), self.last);
   } else {
     abandon(self);
   }

@@ -40,6 +40,8 @@ class HttpFinder {
     abandon(self);
   }
 
+  // The request that it is handling, as if that ended now.
+  Request so_far(const Goroutine& goroutine, Nanos now);
   // Counts the request that it is in, if any, as partial.
   void abandon(Goroutine& goroutine);
 

@@ -12,8 +12,15 @@ constexpr std::size_t kMaxAnnotations = 100'000;
 
 void RequestOutlet::complete(const Request& request, SpanPosition last) {
   endpoints_.count_complete(request.endpoint);
+  if (sink_.offer(request)) {
+    walk(request, last);
+  } else {
+    abandon(request.id);
+  }
+}
+
+void RequestOutlet::walk(const Request& request, SpanPosition last) {
   std::vector<Annotation> annotations = take_annotations(request.id);
-  if (!sink_.offer(request)) return;
   for (Annotation& annotation : annotations) annotation.end = std::min(annotation.end, request.end);
   sink_.take(request, walker_.walk(last, request.start, request.end), std::move(annotations));
 }

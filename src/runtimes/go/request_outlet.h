@@ -20,6 +20,8 @@ class RequestOutlet {
 
   // `last` is the latest span of the goroutine that ended it.
   void complete(const Request& request, SpanPosition last);
+  // For one that the sink has asked for.
+  void walk(const Request& request, SpanPosition last);
   // The request will never be complete.
   void abandon(RequestId id) { take_annotations(id); }
 

@@ -27,17 +27,19 @@ class RequestTracer : public Observer<TracedGoroutine> {
       : options_(options),
         wants_annotations_(sink.wants_annotations()),
         stacks_(stacks),
+        sink_(sink),
         catalog_(catalog),
         symbols_(stacks, warnings),
         traits_(stacks),
         timeline_(stacks, traits_),
-        endpoints_(warnings),
+        endpoints_(sink, warnings),
         outlet_(sink, PathWalker(timeline_.history(), traits_, warnings), endpoints_, warnings),
         tasks_(endpoints_, outlet_, warnings),
         http_(stacks, traits_, endpoints_, outlet_),
         annotator_(tasks_, outlet_) {}
 
-  void begin_generation(const go_trace::Generation& generation, const TraceClock& /*clock*/) {
+  void begin_generation(const go_trace::Generation& generation, const TraceClock& clock) {
+    sink_.set_origin(clock.origin());
     generation_ = &generation;
     symbols_.load(generation);
     traits_.update();
@@ -87,7 +89,8 @@ class RequestTracer : public Observer<TracedGoroutine> {
       case Type::UserTaskBegin:
         annotate(event, stack(3));
         if (options_.mode == RequestMode::http) break;
-        tasks_.begin(event.arguments[0], event.arguments[1], generation_->string(event.arguments[2]), now);
+        tasks_.begin(event.arguments[0], event.arguments[1], generation_->string(event.arguments[2]), now,
+                     event.self->id);
         break;
       case Type::UserTaskEnd:
         annotate(event, stack(1));
@@ -115,6 +118,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
   // Keeps history only as far back as an open request can reach, and within the budget.
   void on_progress(GoroutineTable<Goroutine>& alive, Nanos now) {
     SpanLog& spans = timeline_.history().spans;
+    if (options_.max_spans == 0) return spans.drop_ended_before(now);
     if (spans.next_position() < next_trim_) return;
     next_trim_ =
         spans.next_position() + std::min(4 * (alive.size() + tasks_.open_count()), options_.max_spans / 8);
@@ -130,7 +134,10 @@ class RequestTracer : public Observer<TracedGoroutine> {
     spans.drop_older_half(latest, horizon);
   }
 
+  void end_generation(GoroutineTable<Goroutine>& alive, Nanos now) { show_overdue(alive, now, false); }
+
   void on_break(GoroutineTable<Goroutine>& alive, Nanos now) {
+    show_overdue(alive, now, true);
     alive.for_each([&](Goroutine& each) { http_.abandon(each); });
     tasks_.abandon_begun_before(kForever);
     timeline_.history().pauses.abandon();
@@ -140,6 +147,25 @@ class RequestTracer : public Observer<TracedGoroutine> {
   void finish() { catalog_ = endpoints_.catalog(); }
 
  private:
+  // A task's path is that of the goroutine that began it, which as a rule will end it too.
+  void show_overdue(GoroutineTable<Goroutine>& alive, Nanos now, bool has_ended) {
+    const Nanos least = sink_.overdue_after();
+    if (least == kForever) return;
+    const auto show = [&](const Request& so_far, Goroutine* goroutine) {
+      if (!sink_.offer_unfinished(so_far, has_ended) || !has_ended) return;
+      if (goroutine != nullptr) timeline_.cut(*goroutine, now);
+      outlet_.walk(so_far, goroutine == nullptr ? kNoSpan : goroutine->last);
+    };
+    tasks_.for_each_open([&](std::uint64_t id, const TaskFinder::OpenTask& task) {
+      if (now - task.start >= least)
+        show({task.endpoint, {id, 0}, task.start, now}, alive.find(task.goroutine));
+    });
+    alive.for_each([&](Goroutine& each) {
+      if (each.http.serving == Serving::handling && now - each.http.start >= least)
+        show(http_.so_far(each, now), &each);
+    });
+  }
+
   [[gnu::always_inline]] void find_http(Goroutine& self, Nanos now, StackId stack, bool by_chance) {
     if (options_.mode != RequestMode::tasks) http_.saw(self, now, traits_.of(stack), by_chance);
   }
@@ -207,6 +233,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
   TracerOptions options_;
   bool wants_annotations_;
   StackTable& stacks_;
+  RequestSink& sink_;
   RequestCatalog& catalog_;
   const go_trace::Generation* generation_ = nullptr;
   Symbols symbols_;

@@ -16,7 +16,7 @@ enum class RequestMode : std::uint8_t { automatic, tasks, http };
 
 struct TracerOptions {
   RequestMode mode = RequestMode::automatic;
-  std::size_t max_spans = 2'500'000;  // 100 MB.
+  std::size_t max_spans = 2'500'000;  // 100 MB. Zero for a sink that never wants a path.
 };
 
 // `catalog` is filled in when the pass finishes.

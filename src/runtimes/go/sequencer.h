@@ -27,6 +27,7 @@ struct Observer {
   void on_sample(const go_trace::Generation::CpuSample& /*sample*/, Nanos /*time*/, Goroutine* /*sampled*/) {}
   // Comes every few thousand events.
   void on_progress(GoroutineTable<Goroutine>& /*alive*/, Nanos /*now*/) {}
+  void end_generation(GoroutineTable<Goroutine>& /*alive*/, Nanos /*now*/) {}
   // The trace ends or breaks off here; these goroutines will not be seen again.
   void on_break(GoroutineTable<Goroutine>& /*alive*/, Nanos /*now*/) {}
   void finish() {}
@@ -45,6 +46,7 @@ class Sequencer final : public TracePass {
       observer_.on_progress(state_.goroutines(), clock_.now());
     }
     emit_samples_before(kNever);
+    observer_.end_generation(state_.goroutines(), clock_.now());
   }
 
   void restart() override {

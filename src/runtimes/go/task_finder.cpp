@@ -10,12 +10,13 @@ constexpr std::size_t kMaxOpenTasks = 400'000;
 
 }  // namespace
 
-void TaskFinder::begin(std::uint64_t id, std::uint64_t parent, std::string_view name, Nanos now) {
+void TaskFinder::begin(std::uint64_t id, std::uint64_t parent, std::string_view name, Nanos now,
+                       std::uint64_t goroutine) {
   if (open_.size() == kMaxOpenTasks) abandon_older_half();
   const EndpointId endpoint =
       endpoints_.intern(parent == 0 ? RequestOrigin::task : RequestOrigin::subtask, name);
   if (parent != 0) endpoints_.note_parent(endpoint, parent);
-  open_[id] = {now, parent, endpoint};
+  open_[id] = {now, parent, endpoint, goroutine};
 }
 
 void TaskFinder::end(std::uint64_t id, Nanos now, SpanPosition last) {

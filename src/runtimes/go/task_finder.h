@@ -16,12 +16,14 @@ class TaskFinder {
     Nanos start = 0;
     std::uint64_t parent = 0;
     EndpointId endpoint{};
+    std::uint64_t goroutine = 0;  // That began it.
   };
 
   TaskFinder(EndpointTable& endpoints, RequestOutlet& outlet, Warnings& warnings)
       : endpoints_(endpoints), outlet_(outlet), warnings_(warnings) {}
 
-  void begin(std::uint64_t id, std::uint64_t parent, std::string_view name, Nanos now);
+  void begin(std::uint64_t id, std::uint64_t parent, std::string_view name, Nanos now,
+             std::uint64_t goroutine);
   void end(std::uint64_t id, Nanos now, SpanPosition last);
   void abandon_begun_before(Nanos time);
 
@@ -29,6 +31,11 @@ class TaskFinder {
   [[nodiscard]] std::size_t open_count() const { return open_.size(); }
   // kForever if none is open.
   [[nodiscard]] Nanos earliest_start() const;
+
+  template <class Visit>
+  void for_each_open(Visit visit) const {
+    for (const auto& [id, task] : open_) visit(id, task);
+  }
 
  private:
   void abandon_older_half();

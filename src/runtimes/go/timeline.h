@@ -110,6 +110,15 @@ class Timeline {
     if (self.kind == Kind::running) call(self, now, traits_.of(self.last_call).job);
   }
 
+  // The trace ends, with the goroutine still in its state.
+  void cut(Goroutine& goroutine, Nanos now) {
+    if (goroutine.kind == Kind::running) {
+      catch_at(goroutine, now, StackId::none);
+    } else {
+      close(goroutine, now, goroutine.stack);
+    }
+  }
+
   // A status event comes whenever the runtime gets round to it; the state itself began at `epoch`.
   void describe(Goroutine& goroutine, Nanos epoch, StackId stack) const;
 

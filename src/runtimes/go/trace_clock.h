@@ -20,6 +20,8 @@ class TraceClock {
     const Nanos base = std::min(base_ + bounded(moved), kLatest);
     // Generations overlap a little. Only a clock that has really gone back is set right.
     base_ = now_ < 0 || base < now_ - kLongestOverlap ? now() : base;
+    if (now_ < 0)
+      origin_ = static_cast<Nanos>(std::min(static_cast<double>(first_ticks) * nanos_per_tick, 0x1p62));
     base_ticks_ = first_ticks;
     nanos_per_tick_ = nanos_per_tick;
     if (!start_ && generation.wall_clock) {
@@ -36,6 +38,8 @@ class TraceClock {
   }
 
   [[nodiscard]] Nanos now() const { return std::max<Nanos>(now_, 0); }
+  // Where time zero is on the traced machine's clock.
+  [[nodiscard]] Nanos origin() const { return origin_; }
   [[nodiscard]] std::optional<WallTime> start() const { return start_; }
 
  private:
@@ -54,6 +58,7 @@ class TraceClock {
   }
 
   Nanos now_ = -1;
+  Nanos origin_ = 0;
   Nanos base_ = 0;
   std::uint64_t base_ticks_ = 0;
   double nanos_per_tick_ = 1;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "formats/go_trace/reader.h"
 #include "runtimes/go/trace_clock.h"
@@ -15,5 +16,8 @@ class TracePass : public go_trace::GenerationSink {
   // Comes once, after the last generation.
   virtual void finish() = 0;
 };
+
+// A pass that only checks the order of events and keeps the clock.
+std::unique_ptr<TracePass> keep_time();
 
 }  // namespace longpole::go

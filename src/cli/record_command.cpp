@@ -1,0 +1,143 @@
+#include <algorithm>
+#include <chrono>
+#include <memory>
+#include <utility>
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/console.h"
+#include "cli/options.h"
+#include "cli/recorder_signals.h"
+#include "recorder/config.h"
+#include "recorder/recorder.h"
+#include "sources/file_source.h"
+
+namespace longpole {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  longpole record localhost:6060 --slower-than 500ms --slower-than 'GET /export=10s'
+  longpole record Shop.Api --heap-over 2GiB --out /var/lib/longpole    a .NET process, by name
+  longpole record --config longpole.toml
+  pkill -USR1 -x longpole                                              take a snapshot now
+  longpole latency longpole-snapshots                                  rank all snapshots together
+
+A snapshot is also taken when the target exits or crashes.)";
+
+constexpr std::size_t kMaxConfigBytes = 1 << 20;
+
+struct Arguments {
+  std::vector<std::string> targets;
+  std::string config;
+  std::optional<Nanos> duration;
+  bool json = false;
+  // Flags are applied after the config file, which they override.
+  std::vector<std::function<void(RecorderSettings&)>> overrides;
+};
+
+std::string read_config(const std::string& path, Warnings& warnings) {
+  const StopFlag never;
+  const auto file = open_file(path, never, warnings);
+  std::string text;
+  for (Bytes chunk = file->next(); !chunk.empty(); chunk = file->next()) {
+    text += as_text(chunk);
+    if (text.size() > kMaxConfigBytes)
+      throw UsageError(path + " is too large to be a config file", "Check the path.");
+  }
+  return text;
+}
+
+RecorderSettings settings_from(const Arguments& arguments, Warnings& warnings) {
+  if (arguments.config.empty() == arguments.targets.empty()) {
+    throw UsageError(
+        arguments.config.empty() ? "nothing to record" : "a target and --config cannot be given together",
+        "Give a Go service's HOST:PORT, a .NET process's id or name, or --config FILE.");
+  }
+  RecorderSettings settings;
+  if (!arguments.config.empty())
+    settings = parse_config(read_config(arguments.config, warnings), arguments.config);
+  for (const std::string& target : arguments.targets) settings.targets.push_back({target});
+  for (const auto& apply : arguments.overrides) apply(settings);
+  return settings;
+}
+
+void print_news(NewsDesk& news, std::chrono::milliseconds timeout, bool as_json) {
+  for (const NewsItem& item : news.take(timeout)) {
+    print(as_json ? item.json : item.text);
+    flush_output();
+    print_warnings(item.warnings);
+  }
+}
+
+int run(const Arguments& arguments, Warnings& warnings) {
+  const RecorderSettings settings = settings_from(arguments, warnings);
+  const Nanos ends_at = arguments.duration ? monotonic_now() + *arguments.duration : kForever;
+  RecorderControl control;
+  NewsDesk news;
+  const RecorderSignals signals(control);
+  Recorder recorder(settings, !arguments.config.empty(), control, news);
+
+  // Recording matters more than its log, which may be on the very disk that is full.
+  const auto print_if_able = [&](std::chrono::milliseconds timeout) {
+    try {
+      print_news(news, timeout, arguments.json);
+    } catch (const Error& error) {
+      warnings.add(Warning::log_failed, error.what());
+    }
+  };
+  while (recorder.is_recording() && monotonic_now() < ends_at) print_if_able(std::chrono::milliseconds(100));
+  const std::optional<Error> failure = recorder.finish();
+  print_if_able({});
+  if (failure) throw Error(*failure);
+  return 0;
+}
+
+template <class Settings, class Apply>
+void add_flags(std::span<const Setting<Settings>> settings, Arguments& arguments,
+               std::vector<Option>& options, Apply apply) {
+  for (const Setting<Settings>& setting : settings) {
+    std::string flag = "--" + std::string(setting.key);
+    std::ranges::replace(flag, '_', '-');
+    options.push_back({flag, std::string(setting.value_name), std::string(setting.help),
+                       [&arguments, &setting, flag, apply](const std::string& text) {
+                         try {
+                           Settings trial;
+                           setting.apply(trial, text);
+                         } catch (const UsageError& error) {
+                           throw UsageError(flag + " " + error.what(), error.next_step());
+                         }
+                         arguments.overrides.emplace_back(
+                             [&setting, text, apply](RecorderSettings& all) { apply(setting, text, all); });
+                       }});
+  }
+}
+
+}  // namespace
+
+Command record_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  const auto add_target = [arguments](const std::string& target) {
+    if (target.empty()) throw UsageError("a target is empty", "Check the variable that it came from.");
+    arguments->targets.push_back(target);
+  };
+  std::vector<Option> options{
+      {"TARGET", "TARGET", "A Go service's HOST:PORT or URL, or a .NET process's id or name", add_target,
+       true},
+      {"--pid", "PID", "A .NET process",
+       [add_target](const std::string& text) { add_target(std::to_string(parse_process_id(text))); }},
+      text_option("--config", "FILE", "A TOML file of targets, each with its own rules", arguments->config)};
+  add_flags(target_settings(), *arguments, options,
+            [](const auto& setting, const std::string& text, RecorderSettings& all) {
+              for (TargetSettings& target : all.targets) setting.apply(target, text);
+            });
+  add_flags(
+      recorder_settings(), *arguments, options,
+      [](const auto& setting, const std::string& text, RecorderSettings& all) { setting.apply(all, text); });
+  options.push_back(
+      duration_option("--duration", "Stop after this long (default: never)", arguments->duration));
+  options.push_back(json_option(arguments->json));
+  return {"record", "Keep the last seconds in memory, and save them when something goes wrong", kExamples,
+          std::move(options), [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
+}
+
+}  // namespace longpole

@@ -1,0 +1,78 @@
+// One unbroken stream from a target, which fills the ring and feeds the triggers.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/stop_flag.h"
+#include "recorder/heap_watch.h"
+#include "recorder/latency_watch.h"
+#include "recorder/snapshot.h"
+
+namespace longpole {
+
+struct ConnectionContext {
+  const StopFlag& stop;
+  Ring& ring;
+  LatencyWatch* latency = nullptr;  // Null if there is no such rule.
+  HeapWatch* heap = nullptr;
+  Warnings& warnings;
+};
+
+struct Ending {
+  enum class Kind : std::uint8_t {
+    hung_up,  // By us.
+    planned,  // A window ran out.
+    broken,   // The target may have exited; the next connection tells.
+    exited
+  };
+
+  Kind kind = Kind::hung_up;
+  std::string why;
+};
+
+// The connection's time starts at zero, about when it is made.
+class Connection {
+ public:
+  Connection() = default;
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  virtual ~Connection() = default;
+
+  // Works for a fraction of a second. Throws Error if the target could not be attached to.
+  virtual std::optional<Ending> pump() = 0;
+  [[nodiscard]] virtual bool is_attached() const = 0;
+  // Whether it is the process of the last connection. Empty until that is known.
+  [[nodiscard]] virtual std::optional<bool> is_same_process() const = 0;
+
+  // In the connection's time.
+  [[nodiscard]] virtual Nanos now() const = 0;
+  // Whether footage() would hold all up to `time`, with its names.
+  [[nodiscard]] virtual bool covers(Nanos time) const = 0;
+  virtual Footage footage() = 0;
+
+  // Whether `auto` can afford full detail all the time.
+  [[nodiscard]] virtual bool is_full_detail_cheap() const = 0;
+  virtual void set_full_detail(bool is_full) = 0;
+};
+
+// A target across its restarts.
+class Target {
+ public:
+  Target() = default;
+  Target(const Target&) = delete;
+  Target& operator=(const Target&) = delete;
+  virtual ~Target() = default;
+
+  [[nodiscard]] virtual Runtime runtime() const = 0;
+  // Without any secret in its address.
+  [[nodiscard]] virtual std::string label() const = 0;
+  // A process id does not outlive its process.
+  [[nodiscard]] virtual bool is_gone_for_good() const = 0;
+  // Throws Error.
+  virtual std::unique_ptr<Connection> connect(const ConnectionContext& context) = 0;
+};
+
+}  // namespace longpole

@@ -1,0 +1,54 @@
+// Cuts a live Go trace into the ring, one piece a generation, and replays each for the triggers.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "formats/go_trace/reader.h"
+#include "recorder/connection.h"
+#include "runtimes/go/trace_pass.h"
+
+namespace longpole {
+
+class GenerationCutter final : private go_trace::GenerationSink {
+ public:
+  explicit GenerationCutter(const ConnectionContext& context);
+
+  void feed(Bytes chunk);
+  // Only a proper end of the stream shows that its last generation is whole.
+  void finish(bool ended_properly);
+  void set_full_detail(bool is_full) { is_full_detail_ = is_full; }
+
+  [[nodiscard]] const go_trace::Reader& reader() const { return reader_; }
+  [[nodiscard]] const std::vector<std::uint8_t>& header() const { return header_; }
+  // The end of the last whole generation.
+  [[nodiscard]] Nanos covered() const { return covered_; }
+  // Zero until a generation is whole.
+  [[nodiscard]] std::uint64_t first_number() const { return first_number_; }
+  [[nodiscard]] std::uint64_t last_number() const { return last_number_; }
+
+ private:
+  void replay(const go_trace::Generation& generation) override;
+  void restart() override;
+  void store(std::uint64_t until_offset);
+
+  ConnectionContext context_;
+  StackTable stacks_;
+  RequestCatalog catalog_;
+  Warnings unheeded_;  // Those of the passes are about answers, which they do not give here.
+  std::vector<std::unique_ptr<go::TracePass>> passes_;
+  go_trace::Reader reader_;
+
+  std::vector<std::uint8_t> header_;
+  // A generation is known to have ended only some bytes into the next, so the latest bytes wait here.
+  std::vector<std::uint8_t> unsorted_;
+  std::uint64_t stored_offset_ = 0;
+  std::shared_ptr<Piece> open_;  // Null if this generation has outgrown the ring.
+  Nanos covered_ = 0;
+  std::uint64_t first_number_ = 0;
+  std::uint64_t last_number_ = 0;
+  bool is_full_detail_ = false;
+};
+
+}  // namespace longpole

@@ -1,0 +1,177 @@
+#include "recorder/go_target.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "capture/go_heap_capture.h"
+#include "capture/input.h"
+#include "formats/recognize.h"
+#include "recorder/capture_windows.h"
+#include "recorder/generation_cutter.h"
+#include "sources/cpu_profiler_hold.h"
+#include "sources/go_trace_stream.h"
+
+namespace longpole {
+namespace {
+
+constexpr Nanos kLongestPump = 100 * kMillisecond;
+constexpr std::size_t kMaxQueuedBytes = std::size_t{32} << 20;
+
+// What one connection leaves for the next.
+struct Continuity {
+  CaptureWindows windows;
+  // Go numbers generations on from one capture to the next, and from 1 again after a restart.
+  std::uint64_t last_generation = 0;
+  Nanos cut_after = 0;
+};
+
+class GoConnection final : public Connection {
+ public:
+  GoConnection(const GoEndpoint& endpoint, Continuity& continuity, const ConnectionContext& context)
+      : endpoint_(endpoint), continuity_(continuity), context_(context), cutter_(context) {
+    open();
+    if (context.heap != nullptr) heap_growth_ = follow_heap_growth(endpoint, context.stop);
+  }
+
+  std::optional<Ending> pump() override {
+    std::optional<Bytes> chunk;
+    try {
+      chunk = stream_->next_within(kLongestPump);
+    } catch (const TooLongACapture&) {
+      if (!continuity_.windows.on_refused()) throw;
+      open();
+    }
+    if (profiler_) profiler_->report(context_.warnings);
+    if (!chunk) return std::nullopt;
+    if (chunk->empty()) return end();
+    if (!is_attached_) check_format(*chunk);
+    cutter_.feed(*chunk);
+    stream_->note_clock(cutter_.reader().clock());
+    note_generations();
+    if (!cutter_.reader().lost_framing()) return std::nullopt;
+    cutter_.finish(false);
+    return Ending{Ending::Kind::hung_up, "its trace could not be read"};
+  }
+
+  [[nodiscard]] bool is_attached() const override { return is_attached_; }
+  [[nodiscard]] std::optional<bool> is_same_process() const override { return is_same_process_; }
+  [[nodiscard]] Nanos now() const override { return monotonic_now() - asked_at_; }
+  [[nodiscard]] bool covers(Nanos time) const override { return cutter_.covered() >= time; }
+
+  Footage footage() override {
+    return {Runtime::go, start_, context_.ring.pieces(),
+            [header = cutter_.header()](const Pieces& pieces, const ByteOutput& output) {
+              output(header);
+              for (const auto& piece : pieces) std::ranges::for_each(piece->blocks(), output);
+            },
+            heap_growth_};
+  }
+
+  // Nobody else can take a CPU profile while we hold the profiler.
+  [[nodiscard]] bool is_full_detail_cheap() const override { return false; }
+
+  void set_full_detail(bool is_full) override {
+    if (is_full && !profiler_) profiler_.emplace(endpoint_, continuity_.windows.length(), context_.stop);
+    if (!is_full) profiler_.reset();
+    cutter_.set_full_detail(is_full);
+  }
+
+ private:
+  void open() {
+    asked_at_ = monotonic_now();
+    start_ = wall_now();
+    profiler_.reset();
+    stream_ = std::make_unique<GoTraceStream>(
+        endpoint_, GoTraceRequest{continuity_.windows.length(), false, kMaxQueuedBytes}, context_.stop,
+        unheeded_);
+  }
+
+  void check_format(Bytes chunk) {
+    std::vector<std::uint8_t> start = cutter_.header();
+    start.insert(start.end(), chunk.begin(), chunk.end());
+    const Format format = recognize(start);
+    is_attached_ = format == Format::go_trace;
+    if (is_attached_ || start.size() < go_trace::kHeaderSize) return;
+    if (format == Format::legacy_go_trace) {
+      throw Error(
+          endpoint_.base.authority() + " runs Go 1.21 or older, whose trace cannot be cut into snapshots",
+          "Recording needs Go 1.22 or later.");
+    }
+    throw Error(fmt::format("the answer from {} is {}", endpoint_.base.authority(), describe(format, start)),
+                kNotThePprofPages);
+  }
+
+  void note_generations() {
+    if (cutter_.first_number() == 0) return;
+    if (!is_same_process_) {
+      is_same_process_ =
+          continuity_.last_generation != 0 && cutter_.first_number() > continuity_.last_generation;
+      const Nanos cut_after = std::exchange(continuity_.cut_after, 0);
+      if (cut_after != 0 && *is_same_process_) continuity_.windows.on_cut(cut_after);
+    }
+    continuity_.last_generation = cutter_.last_number();
+  }
+
+  Ending end() {
+    const auto& early = stream_->early_end();
+    if (!is_attached_ && !context_.stop.raised()) {
+      throw Error(early ? early->detail : endpoint_.base.authority() + " sent no trace", kNotThePprofPages);
+    }
+    cutter_.finish(!early);
+    note_generations();
+    if (early && early->warning == Warning::fell_behind) context_.warnings.add(early->warning, early->detail);
+    if (early && early->warning != Warning::truncated) return {Ending::Kind::hung_up, early->detail};
+    if (!early && now() >= continuity_.windows.length() / 10 * 9) {
+      const std::string why =
+          "its server allows captures of only about " + format_duration(continuity_.windows.length());
+      continuity_.windows.on_completed();
+      return {Ending::Kind::planned, why};
+    }
+    // With no whole generation there is nothing to tell a restart by, and nothing to lose.
+    if (cutter_.first_number() == 0) {
+      continuity_.windows.on_cut(now());
+    } else {
+      continuity_.cut_after = now();
+    }
+    return {Ending::Kind::broken, early ? early->detail : "the server ended the capture"};
+  }
+
+  const GoEndpoint& endpoint_;
+  Continuity& continuity_;
+  ConnectionContext context_;
+  GenerationCutter cutter_;
+  Warnings unheeded_;  // The stream's, which end() puts in its own words.
+  std::unique_ptr<GoTraceStream> stream_;
+  std::optional<CpuProfilerHold> profiler_;
+  std::function<HeapProfile(StackTable&)> heap_growth_;
+  Nanos asked_at_ = 0;
+  WallTime start_{};
+  bool is_attached_ = false;
+  std::optional<bool> is_same_process_;
+};
+
+class GoTarget final : public Target {
+ public:
+  explicit GoTarget(GoEndpoint endpoint) : endpoint_(std::move(endpoint)) {}
+
+  [[nodiscard]] Runtime runtime() const override { return Runtime::go; }
+  [[nodiscard]] std::string label() const override { return endpoint_.base.authority(); }
+  [[nodiscard]] bool is_gone_for_good() const override { return false; }
+
+  std::unique_ptr<Connection> connect(const ConnectionContext& context) override {
+    return std::make_unique<GoConnection>(endpoint_, continuity_, context);
+  }
+
+ private:
+  GoEndpoint endpoint_;
+  Continuity continuity_;
+};
+
+}  // namespace
+
+std::unique_ptr<Target> make_go_target(GoEndpoint endpoint) {
+  return std::make_unique<GoTarget>(std::move(endpoint));
+}
+
+}  // namespace longpole

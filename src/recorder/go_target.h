@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "recorder/connection.h"
+#include "sources/go_endpoint.h"
+
+namespace longpole {
+
+std::unique_ptr<Target> make_go_target(GoEndpoint endpoint);
+
+}  // namespace longpole

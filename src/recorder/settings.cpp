@@ -1,0 +1,119 @@
+#include "recorder/settings.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "base/error.h"
+#include "base/size.h"
+#include "base/text.h"
+
+namespace longpole {
+namespace {
+
+constexpr Nanos kLongest = kSecond * 3600 * 24 * 365;
+
+[[noreturn]] void refuse(const std::string& text, const char* expected) {
+  throw UsageError("cannot be " + shell_word(text), expected);
+}
+
+Nanos duration_from(const std::string& text, Nanos least = kMicrosecond) {
+  const std::optional<Nanos> duration = parse_duration(text);
+  if (!duration || *duration < least || *duration > kLongest) {
+    refuse(text, "Give a length of time with its unit, such as 250ms, 1.5s or 2m.");
+  }
+  return *duration;
+}
+
+std::uint64_t size_from(const std::string& text) {
+  const std::optional<std::uint64_t> size = parse_size(text);
+  if (!size || *size == 0) refuse(text, "Give a size with its unit, such as 64MiB or 1GB.");
+  return *size;
+}
+
+const std::string& some(const std::string& text) {
+  if (text.empty()) refuse(text, "Give it a value, or leave it out.");
+  return text;
+}
+
+void set_slower_than(TargetSettings& target, const std::string& text) {
+  const std::size_t equals = text.rfind('=');
+  const std::string limit = equals == std::string::npos ? text : text.substr(equals + 1);
+  TriggerRules& rules = target.rules;
+  (equals == std::string::npos ? rules.slower_than : rules.slower_than_at[text.substr(0, equals)]) =
+      limit == "never" ? kForever : duration_from(limit);
+}
+
+void set_gc_rate(TargetSettings& target, const std::string& text) {
+  TriggerRules::Rate rate;
+  const char* end = text.data() + text.size();
+  const std::string unit(std::from_chars(text.data(), end, rate.count).ptr, end);
+  rate.per = unit == "/s" ? kSecond : 60 * kSecond;
+  if ((unit != "/s" && unit != "/m" && unit != "/min") || !(rate.count > 0.001 && rate.count < 1e6)) {
+    refuse(text, "Give collections a second or a minute, such as 10/s or 30/m.");
+  }
+  target.rules.gc_rate_over = rate;
+}
+
+void set_detail(TargetSettings& target, const std::string& text) {
+  if (text != "auto" && text != "light" && text != "full") refuse(text, "Give auto, light or full.");
+  target.detail = RecordingDetail::automatic;
+  if (text != "auto") target.detail = text == "full" ? RecordingDetail::full : RecordingDetail::light;
+}
+
+using Target = TargetSettings;
+using Text = const std::string&;
+
+constexpr std::array<Setting<Target>, 10> kTargetSettings{{
+    {"slower_than", "[ENDPOINT=]TIME",
+     "Save when a request takes longer; an endpoint may have its own limit, or 'never' (repeatable)",
+     set_slower_than},
+    {"heap_over", "SIZE", "Save when the heap grows past this",
+     [](Target& to, Text text) { to.rules.heap_over = size_from(text); }},
+    {"gc_rate_over", "N/s", "Save when collections come faster than this", set_gc_rate},
+    {"cooldown", "TIME", "After a snapshot, only count triggers of its kind for this long (default 30s)",
+     [](Target& to, Text text) { to.rules.cooldown = duration_from(text, 0); }},
+    {"keep", "TIME", "How far back a snapshot reaches (default 10s)",
+     [](Target& to, Text text) { to.keep = duration_from(text); }},
+    {"max_memory", "SIZE", "The most memory for that (default 256MiB)",
+     [](Target& to, Text text) { to.max_memory = size_from(text); }},
+    {"detail", "auto|light|full", "How much to record (default auto)", set_detail},
+    {"app", "PREFIX", "Your code: functions or files that start with this (repeatable)",
+     [](Target& to, Text text) { to.app_prefixes.push_back(some(text)); }},
+    {"header", "'NAME: VALUE'", "Send this HTTP header (repeatable)",
+     [](Target& to, Text text) {
+       try {
+         to.http.headers.push_back(parse_http_header(text));
+       } catch (const UsageError&) {
+         throw UsageError("needs a name, a colon and a value, on one line",
+                          "For example: 'Authorization: Bearer TOKEN'");
+       }
+     }},
+    {"ca_file", "FILE", "Trust these PEM certificates for HTTPS",
+     [](Target& to, Text text) { to.http.ca_file = some(text); }},
+}};
+
+constexpr std::array<Setting<RecorderSettings>, 2> kRecorderSettings{{
+    {"out", "DIR", "Where snapshots go (default ./longpole-snapshots)",
+     [](RecorderSettings& to, Text text) { to.out = some(text); }},
+    {"max_disk", "SIZE", "Remove the oldest snapshots past this (default 1GiB)",
+     [](RecorderSettings& to, Text text) { to.max_disk = size_from(text); }},
+}};
+
+}  // namespace
+
+Nanos TriggerRules::least_latency() const {
+  Nanos least = slower_than;
+  for (const auto& limit : slower_than_at) least = std::min(least, limit.second);
+  return least;
+}
+
+std::span<const Setting<TargetSettings>> target_settings() {
+  return kTargetSettings;
+}
+
+std::span<const Setting<RecorderSettings>> recorder_settings() {
+  return kRecorderSettings;
+}
+
+}  // namespace longpole

@@ -1,0 +1,65 @@
+// What to record and when to keep it, from flags or from a config file.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.h"
+#include "net/http_client.h"
+
+namespace longpole {
+
+enum class RecordingDetail : std::uint8_t { automatic, light, full };
+
+struct TriggerRules {
+  struct Rate {
+    double count = 0;
+    Nanos per = kSecond;
+  };
+
+  Nanos slower_than = kForever;
+  std::map<std::string, Nanos, std::less<>> slower_than_at;  // By endpoint; these win.
+  std::optional<std::uint64_t> heap_over;
+  std::optional<Rate> gc_rate_over;
+  Nanos cooldown = 30 * kSecond;
+
+  // kForever if no request is ever too slow.
+  [[nodiscard]] Nanos least_latency() const;
+};
+
+struct TargetSettings {
+  std::string target;  // A Go service's address, or a .NET process's id or name.
+  std::string name;    // For file names and messages; the target's if empty.
+  Nanos keep = 10 * kSecond;
+  std::uint64_t max_memory = std::uint64_t{256} << 20;
+  RecordingDetail detail = RecordingDetail::automatic;
+  TriggerRules rules;
+  HttpSettings http;
+  std::vector<std::string> app_prefixes;
+};
+
+struct RecorderSettings {
+  std::string out = "longpole-snapshots";
+  std::uint64_t max_disk = std::uint64_t{1} << 30;
+  std::vector<TargetSettings> targets;
+};
+
+// One setting, as both a flag and a config key. `apply` throws UsageError, with a cause that reads on from
+// the setting's name: "cannot be 10".
+template <class Settings>
+struct Setting {
+  std::string_view key;  // "max_memory"; the flag is --max-memory.
+  std::string_view value_name;
+  std::string_view help;
+  void (*apply)(Settings&, const std::string&);
+};
+
+std::span<const Setting<TargetSettings>> target_settings();
+std::span<const Setting<RecorderSettings>> recorder_settings();
+
+}  // namespace longpole

@@ -1,0 +1,88 @@
+#include "recorder/snapshot_store.h"
+
+#include <fmt/format.h>
+
+#include <cctype>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "sources/atomic_file.h"
+
+namespace longpole {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kLongestTarget = 48;
+
+// A name's check is part of the stored format: changing it would orphan every earlier snapshot.
+std::string with_check(std::string_view name) {
+  std::uint64_t hash = 0;
+  for (const unsigned char byte : name) hash = scramble(hash ^ byte);
+  return fmt::format("{}-{:06x}", name, hash & 0xffffff);
+}
+
+bool is_ours(const fs::path& file) {
+  const std::string stem = file.stem().string();
+  const fs::path extension = file.extension();
+  return (extension == ".trace" || extension == ".nettrace" || extension == ".json") &&
+         with_check(std::string_view(stem).substr(0, stem.rfind('-'))) == stem;
+}
+
+}  // namespace
+
+SnapshotStore::SnapshotStore(fs::path folder, std::uint64_t max_bytes)
+    : folder_(std::move(folder)), max_bytes_(max_bytes) {
+  try {
+    make_folder();
+    AtomicFile(folder_ / ".longpole-probe").write(as_bytes("probe"));
+  } catch (const Error& error) {
+    throw Error(fmt::format("snapshots cannot be kept in {}: {}", folder_.string(), error.what()),
+                "Give --out a folder that you may write to, and that has room.");
+  }
+}
+
+void SnapshotStore::make_folder() const {
+  std::error_code error;
+  if (fs::create_directories(folder_, error)) fs::permissions(folder_, fs::perms::owner_all, error);
+  if (error) throw Error(error.message(), "");
+}
+
+// The time comes first, so that names sort by age.
+fs::path SnapshotStore::new_path(std::string_view target, WallTime time, TriggerKind trigger) const {
+  make_folder();  // Someone may have tidied it away.
+  std::string stamp = format_rfc3339(time).substr(0, std::string_view("2006-01-02T15:04:05.000").size());
+  std::erase_if(stamp, [](unsigned char each) { return std::isalnum(each) == 0; });
+  std::string label(target.substr(0, kLongestTarget));
+  for (char& each : label) each = std::isalnum(static_cast<unsigned char>(each)) != 0 ? each : '_';
+  const std::string name = fmt::format("{}Z-{}-{}", stamp, label, name_of(trigger));
+
+  std::error_code ignored;
+  for (int copy = 1;; ++copy) {
+    const std::string stem = with_check(copy == 1 ? name : fmt::format("{}-{}", name, copy));
+    if (!fs::exists(folder_ / (stem + ".json"), ignored)) return folder_ / stem;
+  }
+}
+
+void SnapshotStore::prune(const fs::path& newest) const {
+  std::map<fs::path, std::vector<std::pair<fs::path, std::uint64_t>>> by_stem;
+  std::uint64_t total = 0;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder_, error), end; entry != end; entry.increment(error)) {
+    std::error_code unreadable;
+    const std::uint64_t size = entry->file_size(unreadable);
+    if (unreadable || !is_ours(entry->path())) continue;
+    by_stem[entry->path().stem()].emplace_back(entry->path(), size);
+    total += size;
+  }
+  for (const auto& [stem, files] : by_stem) {
+    if (total <= max_bytes_) return;
+    if (stem == newest.stem()) continue;
+    for (const auto& [file, size] : files) total -= fs::remove(file, error) ? size : 0;
+  }
+}
+
+}  // namespace longpole

@@ -1,0 +1,29 @@
+// The file beside a snapshot, which has the answer waiting.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "recorder/diagnosis.h"
+#include "recorder/snapshot.h"
+
+namespace longpole {
+
+// What is worth knowing of a snapshot's pieces once they have been let go.
+struct Coverage {
+  Nanos from = 0;
+  Nanos until = 0;
+  bool is_full_detail = false;  // Where it matters: around the trigger.
+};
+
+Coverage coverage_of(const Snapshot& snapshot);
+
+struct Summary {
+  std::string answer;  // One printable sentence.
+  std::string json;
+};
+
+Summary summarize_snapshot(const Snapshot& snapshot, const Coverage& coverage, const Diagnosis& diagnosis,
+                           const std::filesystem::path& trace, const StackTable& stacks);
+
+}  // namespace longpole

@@ -1,0 +1,242 @@
+#include "recorder/target_recorder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+#include <utility>
+
+#include "base/text.h"
+#include "recorder/dotnet_target.h"
+#include "recorder/go_target.h"
+
+namespace longpole {
+namespace {
+
+constexpr Nanos kFirstRetry = 100 * kMillisecond;
+constexpr Nanos kLongestRetry = 5 * kSecond;
+// A connection that lasted this long was healthy, so the next attempt need not wait.
+constexpr Nanos kHealthyAge = 400 * kMillisecond;
+// An idle Go service is slow to send the generation that a trigger falls in.
+constexpr Nanos kLongestWaitForFootage = 4500 * kMillisecond;
+constexpr Nanos kRaisedFor = 60 * kSecond;
+constexpr Nanos kWarningInterval = 60 * kSecond;
+
+std::unique_ptr<Target> make_target(const TargetSettings& settings) {
+  std::optional<GoEndpoint> endpoint = parse_go_endpoint(settings.target);
+  if (!endpoint && contains(settings.target, "://")) {
+    throw UsageError("a target is not a valid http or https URL", "For example: http://localhost:6060");
+  }
+  if (!endpoint) return make_dotnet_target(settings.target);
+  endpoint->http = settings.http;
+  return make_go_target(std::move(*endpoint));
+}
+
+class CountedConnection {
+ public:
+  explicit CountedConnection(RecorderControl& control) : control_(control) { ++control_.open_connections; }
+  CountedConnection(const CountedConnection&) = delete;
+  CountedConnection& operator=(const CountedConnection&) = delete;
+  ~CountedConnection() { --control_.open_connections; }
+
+ private:
+  RecorderControl& control_;
+};
+
+}  // namespace
+
+TargetRecorder::TargetRecorder(const TargetSettings& settings, RecorderControl& control,
+                               SnapshotWriter& writer, NewsDesk& news)
+    : settings_(settings),
+      control_(control),
+      writer_(writer),
+      news_(news),
+      target_(make_target(settings)),
+      name_(settings.name.empty() ? target_->label() : settings.name),
+      ring_(settings.keep, settings.max_memory),
+      heap_(settings.rules),
+      gate_(settings.rules.cooldown) {}
+
+std::optional<Error> TargetRecorder::run(bool waits_for_target) {
+  std::optional<Error> failure;
+  for (Nanos delay = 0; !control_.stop.raised(); rest(delay)) {
+    const Nanos began = monotonic_now();
+    try {
+      const Ending ending = record_connection();
+      if (target_->is_gone_for_good()) break;
+      if (!control_.stop.raised()) note_gap(ending.why, ending.kind == Ending::Kind::planned);
+      // After falling behind, going straight back would only burden the service again.
+      const bool was_healthy = ending.kind != Ending::Kind::hung_up && monotonic_now() - began >= kHealthyAge;
+      delay = was_healthy ? 0 : std::clamp(2 * delay, kFirstRetry, kLongestRetry);
+    } catch (const Error& error) {
+      if (control_.stop.raised()) break;
+      failure = error;
+      settle_exit(dynamic_cast<const TracerBusy*>(&error) == nullptr && !control_.is_paused);
+      if ((!has_attached_ && !waits_for_target) || target_->is_gone_for_good()) break;
+      note_gap(error.what(), false);
+      delay = std::clamp(2 * delay, kFirstRetry, kLongestRetry);
+    }
+  }
+  settle_exit(true);
+  report_suppressed(kForever);
+  return has_attached_ ? std::nullopt : failure;
+}
+
+Ending TargetRecorder::record_connection() {
+  const CountedConnection counted(control_);
+  if (control_.is_paused) return {Ending::Kind::hung_up, "longpole was suspended"};
+  StopFlag hang_up(&control_.stop);
+  LatencyWatch latency(settings_.rules);
+  ring_.clear();
+  is_full_detail_.reset();
+  const std::unique_ptr<Connection> connection =
+      target_->connect({hang_up, ring_, settings_.rules.least_latency() == kForever ? nullptr : &latency,
+                        heap_.is_needed() ? &heap_ : nullptr, warnings_});
+
+  std::optional<Ending> ending;
+  bool is_announced = false;
+  while (!ending) {
+    if (control_.is_paused) hang_up.raise();
+    if (!hang_up.raised()) steer_detail(*connection);
+    ending = connection->pump();
+    if (connection->is_attached() && !std::exchange(is_announced, true)) announce(*connection);
+    if (const std::optional<bool> is_same = connection->is_same_process()) settle_exit(!*is_same);
+    if (is_announced) gather_triggers(*connection, latency);
+    report_warnings();
+    const auto& due = gate_.due();
+    if (due && (ending || connection->covers(due->trigger.time) ||
+                monotonic_now() - due->since >= kLongestWaitForFootage)) {
+      submit_due(*connection);
+    }
+  }
+
+  if (ending->kind == Ending::Kind::broken || ending->kind == Ending::Kind::exited) {
+    const bool is_sure = ending->kind == Ending::Kind::exited;
+    const Trigger exit{TriggerKind::target_exit, connection->now(),
+                       is_sure ? "the process exited" : "the service exited, or can no longer be reached"};
+    if (is_sure || !ring_.pieces().empty()) {
+      settle_exit(true);
+      if_exited_ = snapshot_of(*connection, {exit});
+    }
+    if (is_sure) settle_exit(true);
+  }
+  if (control_.is_paused) ending->why = "longpole was suspended";
+  return *ending;
+}
+
+void TargetRecorder::announce(const Connection& connection) {
+  const bool is_next_window = gap_ && gap_->is_planned;
+  if (gap_ && has_attached_) {
+    const Nanos length = std::max<Nanos>(0, monotonic_now() - connection.now() - gap_->since);
+    const bool is_old_news = is_next_window && std::exchange(has_told_of_windows_, true);
+    const std::string text =
+        fmt::format("recording again after a gap of {}: {}", format_duration(length), printable(gap_->why));
+    news_.tell("gap", name_, is_old_news ? "" : text, [&](Json& json) {
+      json.field("duration_ns", length);
+      json.field("reason", gap_->why);
+    });
+  }
+  gap_.reset();
+  const std::string text =
+      fmt::format("recording, with the last {} in memory", format_duration(settings_.keep));
+  if (!is_next_window) {
+    news_.tell("recording", name_, has_attached_ ? "" : text, [&](Json& json) {
+      json.field("runtime", name_of(target_->runtime()));
+      json.field("detail", is_full_detail_.value_or(false) ? "full" : "light");
+    });
+  }
+  has_attached_ = true;
+}
+
+void TargetRecorder::gather_triggers(const Connection& connection, LatencyWatch& latency) {
+  const Nanos now = monotonic_now();
+  report_suppressed(now);
+  if (LatencyWatch::Findings found = latency.take_findings(); found.worst)
+    gate_.offer(std::move(*found.worst), found.count, now);
+  for (Trigger& trigger : heap_.take_triggers()) gate_.offer(std::move(trigger), 1, now);
+  // Someone who asks gets a snapshot of their own.
+  if (const std::uint64_t asked = control_.snapshots_asked; asked != snapshots_answered_ && !gate_.due()) {
+    gate_.offer({TriggerKind::signal, connection.now(), "a snapshot was asked for"},
+                asked - std::exchange(snapshots_answered_, asked), now);
+  }
+}
+
+void TargetRecorder::steer_detail(Connection& connection) {
+  const Nanos now = monotonic_now();
+  const bool is_raised = now >= raised_from_ && now < raised_until_;
+  const bool is_full = settings_.detail == RecordingDetail::automatic
+                           ? is_raised || connection.is_full_detail_cheap()
+                           : settings_.detail == RecordingDetail::full;
+  connection.set_full_detail(is_full);
+  if (std::exchange(is_full_detail_, is_full).value_or(is_full) == is_full) return;
+  const char* level = is_full ? "full" : "light";
+  news_.tell("detail", name_, fmt::format("now recording at {} detail", level),
+             [&](Json& json) { json.field("detail", level); });
+}
+
+void TargetRecorder::submit_due(Connection& connection) {
+  Snapshot snapshot = snapshot_of(connection, gate_.take_due().value());
+  // Just in time to fill the ring before the next snapshot can be taken.
+  if (snapshot.trigger.kind == TriggerKind::latency && !is_full_detail_.value_or(false)) {
+    const Nanos cooldown_ends = monotonic_now() + settings_.rules.cooldown;
+    raised_from_ = cooldown_ends - settings_.keep;
+    raised_until_ = cooldown_ends + kRaisedFor;
+  }
+  writer_.submit(std::move(snapshot));
+}
+
+Snapshot TargetRecorder::snapshot_of(Connection& connection, TriggerGate::Due due) const {
+  Snapshot snapshot{name_, settings_.app_prefixes, connection.footage(), std::move(due.trigger), due.folded};
+  if (snapshot.footage.pieces.empty()) return snapshot;
+  snapshot.lost_end = std::max<Nanos>(0, snapshot.trigger.time - snapshot.footage.pieces.back()->until);
+  if (snapshot.lost_end > 0 || snapshot.trigger.kind == TriggerKind::target_exit) {
+    snapshot.warnings.add(Warning::end_lost, "up to " + format_duration(snapshot.lost_end));
+  }
+  return snapshot;
+}
+
+void TargetRecorder::settle_exit(bool has_exited) {
+  if (if_exited_ && has_exited) writer_.submit(std::move(*if_exited_));
+  if_exited_.reset();
+}
+
+// Each kind at most once a minute.
+void TargetRecorder::report_warnings() {
+  if (monotonic_now() - warned_at_ >= kWarningInterval) {
+    warned_.clear();
+    warned_at_ = monotonic_now();
+  }
+  bool is_news = false;
+  for (const Warnings::Entry& entry : warnings_.entries())
+    is_news = warned_.insert(entry.code).second || is_news;
+  if (is_news) news_.warn(name_, std::exchange(warnings_, {}));
+}
+
+void TargetRecorder::report_suppressed(Nanos now) {
+  const std::uint64_t count = gate_.take_suppressed(now);
+  if (count == 0) return;
+  news_.tell("suppressed", name_, counted(count, "more trigger") + " fell in the cooldown",
+             [&](Json& json) { json.field("count", count); });
+}
+
+void TargetRecorder::note_gap(const std::string& why, bool is_planned) {
+  if (gap_ && (is_planned || !gap_->is_planned)) return;
+  gap_ = {gap_ ? gap_->since : monotonic_now(), why, is_planned};
+  if (is_planned) return;
+  news_.tell("disconnected", name_, fmt::format("not recording, and will keep trying: {}", printable(why)),
+             [&](Json& json) { json.field("reason", why); });
+}
+
+void TargetRecorder::rest(Nanos length) {
+  const Nanos until = monotonic_now() + length;
+  while (!control_.stop.raised() && (control_.is_paused || monotonic_now() < until)) {
+    if (const std::uint64_t asked = control_.snapshots_asked;
+        std::exchange(snapshots_answered_, asked) != asked) {
+      news_.warn(name_, Warning::snapshot_failed, "a snapshot was asked for, but nothing is being recorded");
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+}
+
+}  // namespace longpole

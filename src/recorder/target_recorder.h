@@ -1,0 +1,71 @@
+// Records one target until it is stopped: connects, watches for triggers, and connects again after a fault.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "base/error.h"
+#include "recorder/connection.h"
+#include "recorder/control.h"
+#include "recorder/news.h"
+#include "recorder/snapshot_writer.h"
+#include "recorder/trigger_gate.h"
+
+namespace longpole {
+
+class TargetRecorder {
+ public:
+  // Throws UsageError.
+  TargetRecorder(const TargetSettings& settings, RecorderControl& control, SnapshotWriter& writer,
+                 NewsDesk& news);
+
+  // Returns why it never attached, if it never did. Unless it `waits_for_target`, that ends it at once.
+  std::optional<Error> run(bool waits_for_target);
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+ private:
+  Ending record_connection();
+  void announce(const Connection& connection);
+  void gather_triggers(const Connection& connection, LatencyWatch& latency);
+  void steer_detail(Connection& connection);
+  void submit_due(Connection& connection);
+  Snapshot snapshot_of(Connection& connection, TriggerGate::Due due) const;
+  void settle_exit(bool has_exited);
+  void report_warnings();
+  void report_suppressed(Nanos now);
+  void note_gap(const std::string& why, bool is_planned);
+  void rest(Nanos length);
+
+  const TargetSettings& settings_;
+  RecorderControl& control_;
+  SnapshotWriter& writer_;
+  NewsDesk& news_;
+  std::unique_ptr<Target> target_;
+  std::string name_;
+  Ring ring_;
+  HeapWatch heap_;
+  TriggerGate gate_;
+
+  struct Gap {
+    Nanos since = 0;
+    std::string why;
+    bool is_planned = false;
+  };
+  std::optional<Gap> gap_;
+  bool has_attached_ = false;
+  bool has_told_of_windows_ = false;
+  std::optional<Snapshot> if_exited_;  // Of a connection that broke.
+  std::uint64_t snapshots_answered_ = 0;
+  Nanos raised_from_ = 0;
+  Nanos raised_until_ = 0;
+  std::optional<bool> is_full_detail_;
+
+  Warnings warnings_;
+  std::set<std::string_view> warned_;
+  Nanos warned_at_ = 0;
+};
+
+}  // namespace longpole

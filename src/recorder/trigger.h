@@ -1,0 +1,37 @@
+// Why a snapshot is taken.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/request.h"
+
+namespace longpole {
+
+enum class TriggerKind : std::uint8_t { latency, heap, gc_rate, signal, target_exit };
+
+inline std::string_view name_of(TriggerKind kind) {
+  constexpr std::array kNames{"latency", "heap", "gc_rate", "signal", "target_exit"};
+  return kNames.at(index_of(kind));
+}
+
+// Known from the live stream, so it holds even if the ring no longer has the request's start.
+struct SlowRequestSighting {
+  Request request;
+  std::string endpoint;
+  RequestOrigin origin = RequestOrigin::task;
+  bool is_unfinished = false;
+  Nanos start_on_clock = 0;  // Of the target's machine, by which it is found again in the snapshot.
+};
+
+struct Trigger {
+  TriggerKind kind = TriggerKind::signal;
+  Nanos time = 0;  // In the connection's time.
+  std::string reason;
+  std::optional<SlowRequestSighting> slow;
+};
+
+}  // namespace longpole
