@@ -27,6 +27,7 @@ type endpoint struct {
 	Causes   []cause
 	Slowest  []struct {
 		ID       string
+		Source   string
 		Duration time.Duration `json:"duration_ns"`
 	}
 }

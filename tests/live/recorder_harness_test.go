@@ -1,0 +1,156 @@
+package live
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+)
+
+// news is one line from `longpole record --json`.
+type news struct {
+	Type, Path, Summary, Trigger, Reason, Detail string
+	Count                                        int
+	Folded                                       int `json:"folded_triggers"`
+	Warnings                                     []struct{ Code string }
+}
+
+type summary struct {
+	Answer, Detail string
+	Cause          struct{ Kind, Function string }
+	LostEnd        int64 `json:"lost_end_ns"`
+	Duration       int64 `json:"duration_ns"`
+	Request        struct {
+		ID, Endpoint, Start string
+		StillRunning        bool  `json:"still_running"`
+		Duration            int64 `json:"duration_ns"`
+		Path                []struct{ Function string }
+	}
+}
+
+type recorder struct {
+	t       *testing.T
+	command *exec.Cmd
+	folder  string
+	ended   chan struct{}
+
+	mu   sync.Mutex
+	news []news
+}
+
+func startIncidentService(t *testing.T, goVersion string, flags ...string) *service {
+	t.Helper()
+	return startSpeaking(t, exec.Command(buildProgram(t, goVersion, "tests/workloads/go/incident"), flags...))
+}
+
+// provoke sends one request that goes wrong, and waits for its answer.
+func (s *service) provoke(query string) {
+	if response, err := http.Get(s.URL + "?" + query); err == nil {
+		io.Copy(io.Discard, response.Body)
+		response.Body.Close()
+	}
+}
+
+func (s *service) served() (count int) {
+	s.ask("served", &count)
+	return count
+}
+
+func (s *service) serveMore(count int) {
+	s.t.Helper()
+	goal := s.served() + count
+	waitUntil(s.t, "more requests are served", func() bool { return s.served() >= goal })
+}
+
+func startRecorder(t *testing.T, arguments ...string) *recorder {
+	t.Helper()
+	return startRecorderUnder(t, "", arguments...)
+}
+
+// startRecorderUnder runs a shell command first, such as ulimit. It returns once the recorder has attached.
+func startRecorderUnder(t *testing.T, shell string, arguments ...string) *recorder {
+	t.Helper()
+	r := &recorder{t: t, folder: filepath.Join(t.TempDir(), "out"), ended: make(chan struct{})}
+	r.command = exec.Command("sh", append([]string{"-c", shell + "\nexec \"$@\"", "sh", longpoleBinary(), "record", "--json", "--out", r.folder}, arguments...)...)
+	output, err := r.command.StdoutPipe()
+	must(t, err)
+	startProcess(t, r.command)
+	go func() {
+		defer close(r.ended)
+		for lines := bufio.NewScanner(output); lines.Scan(); {
+			line := news{Type: "not JSON: " + lines.Text()}
+			json.Unmarshal(lines.Bytes(), &line)
+			r.mu.Lock()
+			r.news = append(r.news, line)
+			r.mu.Unlock()
+		}
+	}()
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("the recorder said: %+v", r.all(""))
+		}
+	})
+	r.await("recording", 1)
+	return r
+}
+
+// all gives the lines of a type, or with a warning of that code, or every line for "".
+func (r *recorder) all(kind string) (found []news) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, line := range r.news {
+		if kind == "" || line.Type == kind || strings.Contains(fmt.Sprint(line.Warnings), "{"+kind+"}") {
+			found = append(found, line)
+		}
+	}
+	return found
+}
+
+func (r *recorder) await(kind string, count int) news {
+	r.t.Helper()
+	waitUntil(r.t, fmt.Sprintf("the recorder has said %q %d times", kind, count), func() bool { return len(r.all(kind)) >= count })
+	return r.all(kind)[count-1]
+}
+
+func (r *recorder) awaitSnapshot(count int, trigger string) (news, summary) {
+	r.t.Helper()
+	line := r.await("snapshot", count)
+	if line.Trigger != trigger {
+		r.t.Fatalf("want the trigger %s in %+v", trigger, line)
+	}
+	text, err := os.ReadFile(line.Summary)
+	must(r.t, err)
+	var answer summary
+	must(r.t, json.Unmarshal(text, &answer))
+	return line, answer
+}
+
+func (r *recorder) signal(signal syscall.Signal) { must(r.t, r.command.Process.Signal(signal)) }
+
+// stopWith expects a clean exit, and that many snapshots with their summaries and nothing else.
+func (r *recorder) stopWith(snapshots int) {
+	r.t.Helper()
+	r.signal(syscall.SIGINT)
+	<-r.ended
+	must(r.t, r.command.Wait())
+	files, err := os.ReadDir(r.folder)
+	must(r.t, err)
+	if len(files) != 2*snapshots {
+		r.t.Errorf("want %d snapshots, but there are the files %v", snapshots, files)
+	}
+}
+
+func expectOpensInGo(t *testing.T, goVersion, path string) {
+	t.Helper()
+	if output, err := goCommand(toolchain(t, goVersion), "tool", "trace", "-pprof=sched", path).CombinedOutput(); err != nil || strings.Contains(string(output), "rror") {
+		t.Errorf("go tool trace on %s: %v\n%.500s", path, err, output)
+	}
+}

@@ -1,0 +1,225 @@
+#include <gmock/gmock.h>
+
+#include "base/error.h"
+#include "recorder/capture_windows.h"
+#include "recorder/config.h"
+#include "recorder/generation_cutter.h"
+#include "recorder/snapshot_store.h"
+#include "recorder/snapshot_writer.h"
+#include "recorder/trigger_gate.h"
+#include "support/files.h"
+#include "support/text_trace.h"
+#include "support/traced.h"
+
+#include <future>
+
+namespace longpole {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::string mistake_in(std::string_view config) {
+  try {
+    parse_config(config, "my.toml");
+  } catch (const UsageError& error) {
+    return error.what();
+  }
+  return "none";
+}
+
+TEST(Config, GivesTargetsTheDefaultsAndTheirOwnRules) {
+  const RecorderSettings settings = parse_config(
+      "\xef\xbb\xbfout = 'kept'\r\nslower_than = '500ms'\r\n\r\n[[target]]\r\nurl = 'a:1'\r\nheader = ['A: 1', 'B: 2']\r\n"
+      "endpoints = { 'GET /a=b' = '2s', 'GET /feed' = 'never' }\r\n[[target]]\r\npid = 7\r\nslower-than = '1s'\r\ngc_rate_over = '30/m'", "");
+  EXPECT_EQ(settings.out, "kept");
+  ASSERT_EQ(settings.targets.size(), 2);
+  EXPECT_EQ(settings.targets[0].rules.slower_than, 500 * kMillisecond);
+  EXPECT_EQ(settings.targets[0].http.headers.size(), 2);
+  EXPECT_THAT(settings.targets[0].rules.slower_than_at, ElementsAre(std::pair("GET /a=b", 2 * kSecond), std::pair("GET /feed", kForever)));
+  EXPECT_EQ(settings.targets[1].target, "7");
+  EXPECT_EQ(settings.targets[1].rules.slower_than, kSecond);
+  EXPECT_EQ(settings.targets[1].rules.gc_rate_over.value().per, 60 * kSecond);
+}
+
+TEST(Config, NamesTheLineAndKeyOfAMistake) {
+  const std::string target = "[[target]]\nurl = 'a:1'\n";
+  EXPECT_THAT(mistake_in(target + "slower_then = '1s'"), HasSubstr("my.toml, line 3: unknown key slower_then"));
+  EXPECT_THAT(mistake_in("\nlisten = 'x'\n" + target), HasSubstr("line 2: unknown key listen"));
+  EXPECT_THAT(mistake_in(target + "keep = '10'"), HasSubstr("line 3: keep cannot be 10"));
+  EXPECT_THAT(mistake_in(target + "keep = 10"), HasSubstr("line 3: keep must be a string"));
+  EXPECT_THAT(mistake_in(target + "keep = 10s"), HasSubstr("line 3: keep"));
+  EXPECT_THAT(mistake_in(target + "pid = 3"), AllOf(HasSubstr("line"), HasSubstr("one too many")));
+  EXPECT_THAT(mistake_in(target + target), HasSubstr("line 3: name"));
+  EXPECT_THAT(mistake_in("[[target]]\nkeep = '1s'"), HasSubstr("line 1: this [[target]] has no url"));
+  EXPECT_THAT(mistake_in(""), HasSubstr("no [[target]]"));
+  EXPECT_THAT(mistake_in(target + "header = 'secret'"), AllOf(HasSubstr("line 3: header"), testing::Not(HasSubstr("secret"))));
+}
+
+std::shared_ptr<Piece> add_second(Ring& ring, Nanos second, std::size_t size) {
+  auto piece = ring.new_piece();
+  if (!ring.fill(*piece, as_bytes(std::string(size, 'x')))) return nullptr;
+  piece->from = second * kSecond;
+  piece->until = piece->from + kSecond;
+  ring.add(piece);
+  return piece;
+}
+
+TEST(Ring, IsBoundedByAgeAndByBytesThatASnapshotStillHolds) {
+  Ring ring(3 * kSecond, 100);
+  for (Nanos second = 0; second < 9; ++second) add_second(ring, second, 10);
+  EXPECT_EQ(ring.pieces().front()->from, 6 * kSecond);
+  Pieces waiting_for_disk = ring.pieces();
+  EXPECT_EQ(add_second(ring, 9, 71), nullptr);
+  waiting_for_disk.clear();
+  for (Nanos second = 10; second < 13; ++second) add_second(ring, second, 40);
+  EXPECT_EQ(ring.pieces().size(), 2);
+}
+
+class Cutting : public testing::Test {
+ protected:
+  static std::string trace_with(int busy_second) {
+    std::string script;
+    for (int second = 1; second <= 5; ++second) {
+      const auto at = [second](int offset) { return std::to_string(second * 1000 + offset) + " 1 "; };
+      script += (second > 1 ? "generation\n" : "") + at(0) + "begin " + std::to_string(second) + " s" + std::to_string(second) + "\n";
+      for (int logs = 0; second == busy_second && logs < 500; ++logs) script += at(0) + "log 0 a b\n";
+      script += at(second * 100) + "end " + std::to_string(second) + "\n";
+    }
+    return encode_text_trace(script);
+  }
+
+  std::vector<std::string> kept(std::string_view trace, Ring ring, std::size_t chunk_size) {
+    const StopFlag never;
+    GenerationCutter cutter({never, ring, &latency, nullptr, warnings});
+    for (std::size_t at = 0; at < trace.size(); at += chunk_size) cutter.feed(as_bytes(trace.substr(at, chunk_size)));
+    std::string snapshot(as_text(cutter.header()));
+    for (const auto& piece : ring.pieces()) {
+      for (const auto& block : piece->blocks()) snapshot += as_text(block);
+    }
+    const Traced traced(snapshot);
+    EXPECT_THAT(traced.warnings.entries(), testing::IsEmpty());
+    return traced.listed();
+  }
+
+  TriggerRules rules{.slower_than = 350 * kMillisecond, .slower_than_at = {{"s5", kForever}, {"s1", kMillisecond}}};
+  LatencyWatch latency{rules};
+  Warnings warnings;
+};
+
+TEST_F(Cutting, KeepsWholeGenerationsWhateverTheChunkSize) {
+  for (const std::size_t chunk_size : {1, 7, 100, 1 << 20}) {
+    EXPECT_THAT(kept(trace_with(0), Ring(2 * kSecond, 1 << 20), chunk_size), ElementsAre("s4 400", "s5 500"));
+    const LatencyWatch::Findings found = latency.take_findings();
+    EXPECT_EQ(found.count, 2);
+    EXPECT_THAT(found.worst.value().reason, HasSubstr("s4 took 400 ms"));
+  }
+}
+
+TEST_F(Cutting, NeverJoinsTheTwoSidesOfAGenerationTooLargeToKeep) {
+  for (const std::uint64_t room : {3000, 6000}) {
+    EXPECT_THAT(kept(trace_with(3), Ring(kForever, room), 64), ElementsAre("s4 400", "s5 500"));
+    EXPECT_TRUE(warnings.has(Warning::ring_too_small));
+  }
+}
+
+TEST(LatencyWatch, ReportsARequestThatHangsOnceAndOnlyAfterAGrace) {
+  const TriggerRules rules{.slower_than = kSecond};
+  LatencyWatch watch(rules);
+  watch.name_endpoint({}, "GET /", RequestOrigin::task);
+  const auto found_at = [&](Nanos second) {
+    watch.offer_unfinished({{}, {7}, 0, second * kSecond}, false);
+    return watch.take_findings().count;
+  };
+  EXPECT_THAT((std::array{found_at(1), found_at(2), found_at(3), found_at(4)}), ElementsAre(0, 0, 1, 0));
+  watch.offer({{}, {7}, 0, 9 * kSecond});
+  EXPECT_EQ(watch.take_findings().count, 0);
+}
+
+TEST(HeapWatch, FiresAsAnEpisodeBeginsAndNotAllThroughIt) {
+  const TriggerRules rules{.heap_over = 100, .gc_rate_over = {{2, kSecond}}, .cooldown = 10 * kSecond};
+  HeapWatch watch(rules);
+  const auto fired = [&](Nanos millisecond, std::uint64_t bytes) {
+    watch.on_collection({.time = millisecond * kMillisecond, .heap_bytes = bytes});
+    std::string kinds;
+    for (const Trigger& trigger : watch.take_triggers()) kinds += name_of(trigger.kind);
+    return kinds;
+  };
+  EXPECT_THAT((std::array{fired(0, 99), fired(1000, 120), fired(2000, 60), fired(3000, 130), fired(4000, 400), fired(15'000, 60), fired(16'000, 101)}),
+              ElementsAre("", "heap", "", "", "heap", "", "heap"));
+  EXPECT_THAT((std::array{fired(16'100, 1), fired(16'200, 1), fired(16'300, 1)}), ElementsAre("", "gc_rate", ""));
+}
+
+TEST(TriggerGate, CountsAStormButNeverHoldsBackASignalOrAnotherKind) {
+  TriggerGate gate(30 * kSecond);
+  gate.offer({TriggerKind::latency}, 5, 0);
+  EXPECT_EQ(gate.take_due().value().folded, 4);
+  gate.offer({TriggerKind::latency}, 7, kSecond);
+  EXPECT_FALSE(gate.due().has_value());
+  for (const TriggerKind kind : {TriggerKind::signal, TriggerKind::signal, TriggerKind::heap}) {
+    gate.offer({kind}, 1, kSecond);
+    EXPECT_TRUE(gate.take_due().has_value());
+  }
+  EXPECT_EQ(gate.take_suppressed(2 * kSecond), 0);
+  EXPECT_EQ(gate.take_suppressed(31 * kSecond), 7);
+}
+
+TEST(CaptureWindows, ShortenAfterTwoLikeCutsButNotAfterAccidents) {
+  CaptureWindows windows;
+  for (const Nanos seconds : {3, 500, 60}) windows.on_cut(seconds * kSecond);
+  EXPECT_EQ(windows.length(), kForever);
+  windows.on_cut(61 * kSecond);
+  EXPECT_EQ(windows.length(), 54 * kSecond);
+}
+
+TEST(SnapshotStore, RemovesItsOwnOldestAndNothingElse) {
+  const TempFolder folder;
+  const SnapshotStore store(folder.path(), 25);
+  std::vector<std::string> stems;
+  for (const Nanos second : {1, 2, 3}) {
+    stems.push_back(store.new_path("../a b", WallTime{second * kSecond}, TriggerKind::heap).filename());
+    folder.add(stems.back() + ".trace", "12345678");
+    folder.add(stems.back() + ".json", "{}");
+  }
+  // This name is what earlier releases wrote for the same snapshot.
+  EXPECT_EQ(stems[0], "@@STEM@@");
+  const std::vector<std::string> others{"notes.json", stems[0] + "-keep.trace", stems[0] + ".trace.gz", "19700101T000000000Z-a-heap-000000.trace"};
+  for (const std::string& name : others) folder.add(name, std::string(99, 'x'));
+
+  store.prune(stems[2] + ".trace");
+  EXPECT_FALSE(fs::exists(folder.path() / (stems[0] + ".trace")) || fs::exists(folder.path() / (stems[0] + ".json")));
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 4 + others.size());
+}
+
+TEST(SnapshotWriter, NeverMakesATargetWaitForAStalledDiskAndShowsNothingHalfWritten) {
+  const TempFolder folder;
+  const SnapshotStore store(folder.path(), 1 << 20);
+  NewsDesk news;
+  Ring ring(kSecond, 100);
+  std::promise<void> has_stalled;
+  std::promise<void> disk;
+  const Snapshot healthy{"t", {}, {.pieces = {add_second(ring, 0, 1)}, .compose = [](const Pieces&, const ByteOutput& output) {
+                                    output(as_bytes(encode_text_trace("0 1 begin 1 a\n1 1 end 1")));
+                                  }}};
+  Snapshot stalling = healthy;
+  stalling.footage.compose = [&](const Pieces& pieces, const ByteOutput& output) {
+    healthy.footage.compose(pieces, output);
+    has_stalled.set_value();
+    disk.get_future().wait();
+  };
+  {
+    SnapshotWriter writer(store, news);
+    writer.submit(stalling);
+    has_stalled.get_future().wait();
+    for (int more = 0; more < 3; ++more) writer.submit(healthy);
+    EXPECT_TRUE(news.take({}).at(0).warnings.has(Warning::snapshot_failed));
+    for (const auto& file : fs::directory_iterator(folder.path())) EXPECT_EQ(file.path().extension(), ".partial");
+    disk.set_value();
+  }
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 6);
+}
+
+}  // namespace
+}  // namespace longpole
