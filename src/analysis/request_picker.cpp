@@ -13,17 +13,17 @@ void RequestPicker::name_endpoint(EndpointId endpoint, std::string_view /*name*/
 }
 
 bool RequestPicker::is_sighted(const Request& request) const {
-  constexpr Nanos kTolerance = 200;
-  return wanted_.start_on_clock &&
-         std::abs(origin_ + request.start - *wanted_.start_on_clock) <= kTolerance &&
-         origins_.at(request.endpoint) == wanted_.origin;
+  const auto is_at = [this](Nanos time, Nanos on_clock) { return std::abs(origin_ + time - on_clock) <= 50; };
+  const auto& seen = wanted_.sighting;
+  return seen && (is_at(request.start, seen->start) || is_at(request.end, seen->end)) &&
+         origins_.at(request.endpoint) == seen->origin;
 }
 
 bool RequestPicker::offer(const Request& request) {
   const auto [longest, is_first] = longest_.try_emplace(request.endpoint, request.duration());
   const bool is_longest = is_first || request.duration() > longest->second;
   if (is_longest) longest->second = request.duration();
-  if (wanted_.start_on_clock) return is_sighted(request);
+  if (wanted_.sighting) return is_sighted(request);
   return wanted_.id ? request.id == *wanted_.id : is_longest;
 }
 
@@ -36,8 +36,7 @@ std::optional<RequestDetail> RequestPicker::pick(const RequestCatalog& catalog, 
   const RequestDetail* best = nullptr;
   for (const auto& [id, candidate] : candidates_) {
     const Endpoint& endpoint = catalog.endpoints[index_of(id)];
-    if ((!wanted_.id && !wanted_.start_on_clock && !endpoint.listed) || (only && endpoint.name != *only))
-      continue;
+    if ((!wanted_.id && !wanted_.sighting && !endpoint.listed) || (only && endpoint.name != *only)) continue;
     if (best == nullptr || candidate.request.duration() > best->request.duration()) best = &candidate;
   }
   if (best == nullptr) return std::nullopt;

@@ -11,13 +11,17 @@
 
 namespace longpole {
 
-// With neither an id nor a start, the slowest.
+// With neither an id nor a sighting, the slowest.
 struct WantedRequest {
+  // In another cut of the same stream, on the traced machine's clock. It may have been unfinished.
+  struct Sighting {
+    Nanos start = 0;
+    Nanos end = 0;
+    RequestOrigin origin = RequestOrigin::task;
+  };
+
   std::optional<RequestId> id;
-  // On the traced machine's clock, for a request seen in another cut of the same stream. It may be
-  // unfinished.
-  std::optional<Nanos> start_on_clock;
-  RequestOrigin origin = RequestOrigin::task;
+  std::optional<Sighting> sighting;
 };
 
 class RequestPicker final : public RequestSink {
@@ -28,9 +32,9 @@ class RequestPicker final : public RequestSink {
   void set_origin(Nanos origin) override { origin_ = origin; }
   void name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) override;
   bool offer(const Request& request) override;
-  [[nodiscard]] Nanos overdue_after() const override { return wanted_.start_on_clock ? 0 : kForever; }
+  [[nodiscard]] Nanos overdue_after() const override { return wanted_.sighting ? 0 : kForever; }
   bool offer_unfinished(const Request& so_far, bool trace_has_ended) override {
-    return trace_has_ended && is_sighted(so_far);
+    return trace_has_ended && is_sighted({so_far.endpoint, so_far.id, so_far.start, -kSecond});
   }
   void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
 

@@ -49,13 +49,13 @@ class Connection {
 
   // In the connection's time.
   [[nodiscard]] virtual Nanos now() const = 0;
-  // Whether footage() would hold all up to `time`, with its names.
-  [[nodiscard]] virtual bool covers(Nanos time) const = 0;
+  // Asked until it says that footage() would hold all up to `time`, with its names.
+  virtual bool prepare_footage(Nanos time) = 0;
   virtual Footage footage() = 0;
 
-  // Whether `auto` can afford full detail all the time.
-  [[nodiscard]] virtual bool is_full_detail_cheap() const = 0;
-  virtual void set_full_detail(bool is_full) = 0;
+  // What `auto` picks. After a trigger, it is raised for a while.
+  [[nodiscard]] virtual Level affordable_level(bool is_raised) const = 0;
+  virtual void set_level(Level level) = 0;
 };
 
 // A target across its restarts.

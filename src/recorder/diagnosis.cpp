@@ -56,7 +56,9 @@ Diagnosis diagnose(const std::filesystem::path& file, const Snapshot& snapshot, 
   if (const auto& slow = snapshot.trigger.slow) {
     diagnosis.offender = if_answered([&] {
       Input input(source, {never, diagnosis.warnings});
-      return explain_request(input, query, {.start_on_clock = slow->start_on_clock, .origin = slow->origin},
+      return explain_request(input, query,
+                             {.sighting = {{slow->clock_origin + slow->request.start,
+                                            slow->clock_origin + slow->request.end, slow->origin}}},
                              stacks);
     });
   }

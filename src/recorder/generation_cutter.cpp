@@ -24,9 +24,10 @@ GenerationCutter::GenerationCutter(const ConnectionContext& context)
   if (context.latency != nullptr) {
     passes_.push_back(go::trace_requests({.max_spans = 0}, stacks_, *context.latency, catalog_, unheeded_));
   }
-  // Some pass must run, for the clock.
+
   if (context.heap != nullptr)
     passes_.push_back(go::find_collections(stacks_, *context.heap, std::nullopt, unheeded_));
+  // Some pass must run, for the clock.
   if (passes_.empty()) passes_.push_back(go::keep_time());
 }
 
@@ -54,7 +55,7 @@ void GenerationCutter::replay(const go_trace::Generation& generation) {
   if (open_) {
     open_->from = from;
     open_->until = covered_;
-    open_->is_full_detail = is_full_detail_;
+
     const std::uint64_t beside = 2 * open_->size() + std::min(kLargestHistory, 8 * open_->size());
     context_.ring.reserve(beside - std::min(beside, kAllowance));
     context_.ring.add(open_);

@@ -18,7 +18,6 @@ class GenerationCutter final : private go_trace::GenerationSink {
   void feed(Bytes chunk);
   // Only a proper end of the stream shows that its last generation is whole.
   void finish(bool ended_properly);
-  void set_full_detail(bool is_full) { is_full_detail_ = is_full; }
 
   [[nodiscard]] const go_trace::Reader& reader() const { return reader_; }
   [[nodiscard]] const std::vector<std::uint8_t>& header() const { return header_; }
@@ -48,7 +47,6 @@ class GenerationCutter final : private go_trace::GenerationSink {
   Nanos covered_ = 0;
   std::uint64_t first_number_ = 0;
   std::uint64_t last_number_ = 0;
-  bool is_full_detail_ = false;
 };
 
 }  // namespace longpole

@@ -57,24 +57,30 @@ class GoConnection final : public Connection {
   [[nodiscard]] bool is_attached() const override { return is_attached_; }
   [[nodiscard]] std::optional<bool> is_same_process() const override { return is_same_process_; }
   [[nodiscard]] Nanos now() const override { return monotonic_now() - asked_at_; }
-  [[nodiscard]] bool covers(Nanos time) const override { return cutter_.covered() >= time; }
+  bool prepare_footage(Nanos time) override { return cutter_.covered() >= time; }
 
   Footage footage() override {
-    return {Runtime::go, start_, context_.ring.pieces(),
+    return {Runtime::go,
+            start_,
+            context_.ring.pieces(),
             [header = cutter_.header()](const Pieces& pieces, const ByteOutput& output) {
               output(header);
               for (const auto& piece : pieces) std::ranges::for_each(piece->blocks(), output);
             },
-            heap_growth_};
+            heap_growth_,
+            level_};
   }
 
   // Nobody else can take a CPU profile while we hold the profiler.
-  [[nodiscard]] bool is_full_detail_cheap() const override { return false; }
+  [[nodiscard]] Level affordable_level(bool is_raised) const override {
+    return is_raised ? Level::full : Level::light;
+  }
 
-  void set_full_detail(bool is_full) override {
-    if (is_full && !profiler_) profiler_.emplace(endpoint_, continuity_.windows.length(), context_.stop);
-    if (!is_full) profiler_.reset();
-    cutter_.set_full_detail(is_full);
+  void set_level(Level level) override {
+    if (level == Level::full && !profiler_)
+      profiler_.emplace(endpoint_, continuity_.windows.length(), context_.stop);
+    if (level != Level::full) profiler_.reset();
+    level_ = level;
   }
 
  private:
@@ -145,6 +151,7 @@ class GoConnection final : public Connection {
   std::unique_ptr<GoTraceStream> stream_;
   std::optional<CpuProfilerHold> profiler_;
   std::function<HeapProfile(StackTable&)> heap_growth_;
+  Level level_ = Level::light;
   Nanos asked_at_ = 0;
   WallTime start_{};
   bool is_attached_ = false;

@@ -64,12 +64,11 @@ void LatencyWatch::report(const Request& request, bool is_unfinished) {
   if (!endpoint.has_own_limit && !stands_for_requests(endpoint)) return;
   ++findings_.count;
   if (findings_.worst && findings_.worst->slow.value().request.duration() >= request.duration()) return;
-  findings_.worst = {
-      TriggerKind::latency, request.end,
-      fmt::format("{} {} {}, over its limit of {}", endpoint.name,
-                  is_unfinished ? "was still running after" : "took", format_duration(request.duration()),
-                  format_duration(endpoint.limit)),
-      SlowRequestSighting{request, endpoint.name, endpoint.origin, is_unfinished, origin_ + request.start}};
+  findings_.worst = {TriggerKind::latency, request.end,
+                     fmt::format("{} {} {}, over its limit of {}", endpoint.name,
+                                 is_unfinished ? "was still running after" : "took",
+                                 format_duration(request.duration()), format_duration(endpoint.limit)),
+                     SlowRequestSighting{request, endpoint.name, endpoint.origin, is_unfinished, origin_}};
 }
 
 }  // namespace longpole

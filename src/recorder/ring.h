@@ -1,6 +1,7 @@
 // The last seconds of one connection's trace, in pieces that can each be cut off whole.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <deque>
@@ -9,6 +10,7 @@
 
 #include "base/bytes.h"
 #include "base/time.h"
+#include "recorder/level.h"
 
 namespace longpole {
 
@@ -33,7 +35,7 @@ class Piece {
   // In the connection's time.
   Nanos from = 0;
   Nanos until = 0;
-  bool is_full_detail = false;
+  Level level = Level::light;
 
  private:
   static constexpr std::size_t kBlockSize = std::size_t{64} * 1024;

@@ -26,6 +26,7 @@ struct Footage {
   std::function<void(const Pieces&, const ByteOutput&)> compose;
   // Asks the target what its heap has gained since we attached. Empty if it cannot tell. Throws Error.
   std::function<HeapProfile(StackTable&)> fetch_heap_growth;
+  Level level = Level::light;  // At its end.
 };
 
 struct Snapshot {

@@ -43,7 +43,7 @@ Finding find_in_request(const SlowRequestSighting& slow, const Coverage& coverag
   if (slow.request.start < coverage.from && !diagnosis.offender) {
     return not_recorded("the request began before the snapshot does; raise --keep or --max-memory");
   }
-  const char* advice = coverage.is_full_detail ? "" : "; --detail full records more";
+  const char* advice = coverage.level == Level::full ? "" : "; --detail full records more";
   if (!diagnosis.offender || diagnosis.offender_parts.empty()) {
     return not_recorded(fmt::format("the snapshot does not have this request's path{}", advice));
   }
@@ -153,11 +153,7 @@ MemoryReport briefly(MemoryReport report) {
 
 Coverage coverage_of(const Snapshot& snapshot) {
   const Pieces& pieces = snapshot.footage.pieces;
-  const Nanos moment = snapshot.trigger.slow ? snapshot.trigger.slow->request.start : snapshot.trigger.time;
-  const auto around =
-      std::ranges::find_if(pieces, [moment](const auto& piece) { return piece->until >= moment; });
-  return {pieces.front()->from, pieces.back()->until,
-          (around == pieces.end() ? pieces.back() : *around)->is_full_detail};
+  return {pieces.front()->from, pieces.back()->until, snapshot.footage.level};
 }
 
 Summary summarize_snapshot(const Snapshot& snapshot, const Coverage& coverage, const Diagnosis& diagnosis,
@@ -182,7 +178,7 @@ Summary summarize_snapshot(const Snapshot& snapshot, const Coverage& coverage, c
     });
   }
   json.field("folded_triggers", snapshot.folded_triggers);
-  json.field("detail", coverage.is_full_detail ? "full" : "light");
+  json.field("detail", name_of(coverage.level));
   json.field("start", format_rfc3339(snapshot.wall_time(coverage.from)));
   json.field("duration_ns", coverage.until - coverage.from);
   json.field("lost_end_ns", snapshot.lost_end);

@@ -13,7 +13,7 @@ namespace longpole {
 struct Coverage {
   Nanos from = 0;
   Nanos until = 0;
-  bool is_full_detail = false;  // Where it matters: around the trigger.
+  Level level = Level::light;
 };
 
 Coverage coverage_of(const Snapshot& snapshot);

@@ -89,7 +89,7 @@ Ending TargetRecorder::record_connection() {
   StopFlag hang_up(&control_.stop);
   LatencyWatch latency(settings_.rules);
   ring_.clear();
-  is_full_detail_.reset();
+  level_.reset();
   const std::unique_ptr<Connection> connection =
       target_->connect({hang_up, ring_, settings_.rules.least_latency() == kForever ? nullptr : &latency,
                         heap_.is_needed() ? &heap_ : nullptr, warnings_});
@@ -105,7 +105,7 @@ Ending TargetRecorder::record_connection() {
     if (is_announced) gather_triggers(*connection, latency);
     report_warnings();
     const auto& due = gate_.due();
-    if (due && (ending || connection->covers(due->trigger.time) ||
+    if (due && (ending || connection->prepare_footage(due->trigger.time) ||
                 monotonic_now() - due->since >= kLongestWaitForFootage)) {
       submit_due(*connection);
     }
@@ -143,7 +143,7 @@ void TargetRecorder::announce(const Connection& connection) {
   if (!is_next_window) {
     news_.tell("recording", name_, has_attached_ ? "" : text, [&](Json& json) {
       json.field("runtime", name_of(target_->runtime()));
-      json.field("detail", is_full_detail_.value_or(false) ? "full" : "light");
+      json.field("detail", name_of(level_.value_or(Level::light)));
     });
   }
   has_attached_ = true;
@@ -165,20 +165,18 @@ void TargetRecorder::gather_triggers(const Connection& connection, LatencyWatch&
 void TargetRecorder::steer_detail(Connection& connection) {
   const Nanos now = monotonic_now();
   const bool is_raised = now >= raised_from_ && now < raised_until_;
-  const bool is_full = settings_.detail == RecordingDetail::automatic
-                           ? is_raised || connection.is_full_detail_cheap()
-                           : settings_.detail == RecordingDetail::full;
-  connection.set_full_detail(is_full);
-  if (std::exchange(is_full_detail_, is_full).value_or(is_full) == is_full) return;
-  const char* level = is_full ? "full" : "light";
-  news_.tell("detail", name_, fmt::format("now recording at {} detail", level),
-             [&](Json& json) { json.field("detail", level); });
+  Level level = settings_.detail == RecordingDetail::full ? Level::full : Level::light;
+  if (settings_.detail == RecordingDetail::automatic) level = connection.affordable_level(is_raised);
+  connection.set_level(level);
+  if (std::exchange(level_, level).value_or(level) == level) return;
+  news_.tell("detail", name_, fmt::format("the level of detail is now '{}'", name_of(level)),
+             [&](Json& json) { json.field("detail", name_of(level)); });
 }
 
 void TargetRecorder::submit_due(Connection& connection) {
   Snapshot snapshot = snapshot_of(connection, gate_.take_due().value());
   // Just in time to fill the ring before the next snapshot can be taken.
-  if (snapshot.trigger.kind == TriggerKind::latency && !is_full_detail_.value_or(false)) {
+  if (snapshot.trigger.kind == TriggerKind::latency && level_ != Level::full) {
     const Nanos cooldown_ends = monotonic_now() + settings_.rules.cooldown;
     raised_from_ = cooldown_ends - settings_.keep;
     raised_until_ = cooldown_ends + kRaisedFor;

@@ -61,7 +61,7 @@ class TargetRecorder {
   std::uint64_t snapshots_answered_ = 0;
   Nanos raised_from_ = 0;
   Nanos raised_until_ = 0;
-  std::optional<bool> is_full_detail_;
+  std::optional<Level> level_;
 
   Warnings warnings_;
   std::set<std::string_view> warned_;

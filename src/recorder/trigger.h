@@ -24,7 +24,7 @@ struct SlowRequestSighting {
   std::string endpoint;
   RequestOrigin origin = RequestOrigin::task;
   bool is_unfinished = false;
-  Nanos start_on_clock = 0;  // Of the target's machine, by which it is found again in the snapshot.
+  Nanos clock_origin = 0;  // Of its times, by which it is found again in the snapshot.
 };
 
 struct Trigger {

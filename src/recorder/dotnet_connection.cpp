@@ -1,0 +1,225 @@
+#include "recorder/dotnet_connection.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <set>
+#include <thread>
+
+#include "capture/dotnet_sessions.h"
+#include "capture/request_sessions.h"
+#include "capture/rundown_schedule.h"
+#include "capture/session_merger.h"
+#include "recorder/event_cutter.h"
+
+namespace longpole {
+namespace {
+
+using Content = SessionMerger::Content;
+
+constexpr Nanos kLongestPump = 100 * kMillisecond;
+constexpr std::size_t kMaxUnsortedBytes = std::size_t{16} << 20;
+constexpr Nanos kRetryExtrasAfter = 30 * kSecond;
+// A process that closes its sessions takes a moment more to be gone.
+constexpr Nanos kLongestExit = 2 * kSecond;
+
+// Task events cost a service about 100 µs a request. These rates keep that to 5% of a core, and while the
+// level is raised, to 25%. The level comes back only well below them, so that it does not flap.
+constexpr double kMostRequestsForWaits = 500;
+constexpr double kMostRequestsWhileRaised = 2500;
+constexpr double kComeBack = 0.6;
+constexpr Nanos kRatePeriod = kSecond;
+
+// Sessions, in the order that they start: code; collections; requests; a rundown now and then; and above the
+// light level, one for the rest. So a change of level leaves no gap in the requests.
+class DotnetConnection final : public Connection {
+ public:
+  DotnetConnection(pid_t pid, const ConnectionContext& context)
+      : context_(context),
+        socket_(pid),
+        cutter_(context),
+        merger_(
+            cutter_, kMaxUnsortedBytes, {}, [](std::size_t /*frames*/) {}, context.warnings),
+        sessions_(socket_) {
+    attach(code_session());
+    attach(collections_session("", {Allocations::off}));
+    attach(light_request_session());
+    start_rundown();
+  }
+
+  std::optional<Ending> pump() override {
+    if (!context_.stop.raised() && !has_hung_up_) {
+      if (cutter_.methods().has_unknown_code() && rundowns_.allows(now()) && now() >= extras_from_)
+        start_rundown();
+      take_news();
+      return std::nullopt;
+    }
+    sessions_.stop_all(EventSessions::kStopTimeout);
+    const Nanos heard_until = cutter_.covered();
+    const bool was_hung_up_on = has_hung_up_;
+    is_closing_ = true;
+    while (!running_.empty()) take_news();
+    merger_.release_all(was_hung_up_on ? heard_until : now());
+    cutter_.finish();
+    if (!was_hung_up_on) return Ending{Ending::Kind::hung_up, ""};
+    return has_exited() ? Ending{Ending::Kind::exited, "the process exited"}
+                        : Ending{Ending::Kind::hung_up, "the process closed a session"};
+  }
+
+  [[nodiscard]] bool is_attached() const override { return has_names_ && !is_level_settling_; }
+  [[nodiscard]] std::optional<bool> is_same_process() const override { return std::nullopt; }
+  [[nodiscard]] Nanos now() const override { return closed_at_.value_or(merger_.now()); }
+
+  bool prepare_footage(Nanos time) override {
+    if (cutter_.covered() < time) return false;
+    if (cutter_.methods().has_unknown_code() && rundown_began_ < time) start_rundown();
+    return rundown_ == SessionId::none;
+  }
+
+  Footage footage() override { return cutter_.footage(); }
+
+  [[nodiscard]] Level affordable_level(bool is_raised) const override {
+    const auto affords = [this](Level level, double most) {
+      return rate_ && *rate_ <= (level_ >= level ? most : most * kComeBack);
+    };
+    if (is_raised && affords(Level::full, kMostRequestsWhileRaised)) return Level::full;
+    return affords(Level::waits, kMostRequestsForWaits) ? Level::waits : Level::light;
+  }
+
+  void set_level(Level level) override {
+    if (level == level_ || now() < extras_from_) return;
+    if (extras_ != SessionId::none) {
+      // Two at once would give every event twice.
+      cutter_.set_level(Level::light);
+      is_level_settling_ = false;
+      sessions_.stop_in(extras_, 0);
+      return;
+    }
+    level_ = level;
+    extras_ = start(request_extras_session(level == Level::full), Content::everything, kForever);
+    is_level_settling_ = true;
+    level_counts_from_.reset();
+  }
+
+ private:
+  SessionId start(const SessionRequest& request, Content content, Nanos lifetime) {
+    const SessionId session = sessions_.start(request, lifetime);
+    merger_.open(session, content);
+    running_.insert(session);
+    return session;
+  }
+
+  void attach(const SessionRequest& request) {
+    const Nanos deadline = monotonic_now() + kAnswerTimeout + kSecond;
+    for (const SessionId session = start(request, Content::everything, kForever); !merger_.has_begun(session);
+         take_news()) {
+      if (failure_) throw Error(*failure_);
+      if (has_hung_up_ || context_.stop.raised() || monotonic_now() > deadline) {
+        throw Error(fmt::format("process {} sent no trace that can be read", socket_.process().pid),
+                    "Check that it is still running, and is .NET 6 or later.");
+      }
+    }
+  }
+
+  void start_rundown() {
+    if (rundown_ != SessionId::none) return;
+    cutter_.methods().begin_rundown();
+    rundown_began_ = now();
+    rundown_ = start(rundown_session(), Content::rundown, 0);
+  }
+
+  void take_news() {
+    const EventSessions::Batch batch = sessions_.take(kLongestPump);
+    if (!batch.was_full) drained_at_ = merger_.now();
+    for (const SessionNews& news : batch.news) {
+      if (!merger_.feed(news.session, news.bytes)) sessions_.stop_in(news.session, 0);
+      if (news.ending) on_ended(news);
+    }
+    const Nanos reached = merger_.release(drained_at_);
+    if (is_closing_ || has_hung_up_) return;
+    cutter_.advance_to(reached);
+    settle_level();
+    if (const Nanos period = reached - rate_since_; period >= kRatePeriod) {
+      rate_ =
+          static_cast<double>(cutter_.requests() - requests_before_) * kSecond / static_cast<double>(period);
+      requests_before_ = cutter_.requests();
+      rate_since_ = reached;
+    }
+  }
+
+  // Events reach the ring some time after they happen, so the new level counts only once they have caught up.
+  void settle_level() {
+    if (!is_level_settling_) return;
+    if (!level_counts_from_ && merger_.has_begun(extras_)) level_counts_from_ = now();
+    if (!level_counts_from_ || cutter_.covered() < *level_counts_from_) return;
+    cutter_.set_level(level_);
+    is_level_settling_ = false;
+  }
+
+  void on_ended(const SessionNews& news) {
+    running_.erase(news.session);
+    const SessionMerger::Totals totals = merger_.close(news.session);
+    if (news.session == rundown_) {
+      rundown_ = SessionId::none;
+      rundowns_.on_rundown(now(), totals.busy_time);
+      cutter_.methods().end_rundown();
+      has_names_ = true;
+    } else if (news.session == extras_) {
+      extras_ = SessionId::none;
+      level_ = Level::light;
+      is_level_settling_ = false;
+    } else {
+      if (!std::exchange(has_hung_up_, true)) closed_at_ = merger_.now();
+      failure_ = news.error;
+      return;
+    }
+    if (news.ending == SessionEnding::stopped || news.ending == SessionEnding::hung_up) return;
+    // A process that is stopped, or busy with another tool, must not find a pile of our commands waiting.
+    extras_from_ = now() + kRetryExtrasAfter;
+    if (!socket_.process().has_exited())
+      context_.warnings.add(Warning::session_refused, news.error ? news.error->what() : "");
+  }
+
+  [[nodiscard]] bool has_exited() const {
+    const Nanos deadline = monotonic_now() + kLongestExit;
+    while (!socket_.process().has_exited() && monotonic_now() < deadline)
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    return socket_.process().has_exited();
+  }
+
+  ConnectionContext context_;
+  DiagnosticsSocket socket_;
+  EventCutter cutter_;
+  SessionMerger merger_;
+  EventSessions sessions_;
+  std::set<SessionId> running_;
+  Nanos drained_at_ = 0;
+  bool has_hung_up_ = false;
+  bool is_closing_ = false;
+  std::optional<Nanos> closed_at_;
+  std::optional<Error> failure_;
+
+  RundownSchedule rundowns_;
+  SessionId rundown_{};
+  Nanos rundown_began_ = 0;
+  bool has_names_ = false;
+
+  SessionId extras_{};
+  Nanos extras_from_ = 0;
+  Level level_ = Level::light;
+  bool is_level_settling_ = false;
+  std::optional<Nanos> level_counts_from_;
+
+  std::optional<double> rate_;  // Requests a second.
+  Nanos rate_since_ = 0;
+  std::uint64_t requests_before_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Connection> connect_to_dotnet(pid_t pid, const ConnectionContext& context) {
+  return std::make_unique<DotnetConnection>(pid, context);
+}
+
+}  // namespace longpole

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "recorder/connection.h"
+
+namespace longpole {
+
+// A process id, or a name by which the process is found again after a restart. Throws UsageError.
+std::unique_ptr<Target> make_dotnet_target(const std::string& id_or_name);
+
+}  // namespace longpole

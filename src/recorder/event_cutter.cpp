@@ -1,0 +1,132 @@
+#include "recorder/event_cutter.h"
+
+#include <algorithm>
+
+#include "output/text_style.h"
+#include "recorder/nettrace_composer.h"
+
+namespace longpole {
+namespace {
+
+constexpr Nanos kPieceLength = kSecond / 2;
+constexpr std::uint64_t kPiecesInRing = 16;
+constexpr std::uint64_t kLeastForNames = std::uint64_t{16} << 20;
+// Names are held here, by the live tracer, by a waiting snapshot and by its reader. This much of that fits in
+// what we allow ourselves over --max-memory.
+constexpr std::uint64_t kCopiesOfNames = 4;
+constexpr std::uint64_t kAllowance = std::uint64_t{24} << 20;
+
+}  // namespace
+
+EventCutter::EventCutter(const ConnectionContext& context)
+    : context_(context), methods_(std::max(kLeastForNames, context.ring.max_bytes() / 2)) {
+  if (context.latency != nullptr)
+    tracer_.emplace(code_, stacks_, *context.latency, unheeded_, dotnet::RequestTracer::Purpose::time);
+  if (context.heap == nullptr) return;
+  memory_.emplace(no_code_, stacks_, dotnet::MemoryPass::Options{.with_allocations = false}, unheeded_)
+      .add_sink(*context.heap, 0);
+}
+
+void EventCutter::begin(const nettrace::TraceHeader& header) {
+  header_ = header;
+  if (tracer_) tracer_->begin(header);
+  if (memory_) memory_->begin(header);
+  open_piece();
+}
+
+void EventCutter::on_event(const nettrace::Event& event) {
+  if (event.type->index >= wants_.size()) wants_.resize(event.type->index + 1);
+  std::optional<Wants>& wants = wants_[event.type->index];
+  if (!wants) wants = {tracer_ && tracer_->wants(*event.type), memory_ && memory_->wants(*event.type)};
+  if (wants->tracer && tracer_) tracer_->on_event(event);
+  if (methods_.follow(event)) return;
+
+  if (wants->memory && memory_) {
+    nettrace::Event bare = event;
+    bare.stack = {};  // A trigger needs no names.
+    memory_->on_event(bare);
+  }
+  requests_ += request_events_(*event.type) == dotnet::RequestEvent::request_start ? 1 : 0;
+  now_ = std::max(now_, header_.since_start(event.ticks));
+  if (writer_) writer_->write(event);
+  if (open_ && open_->size() > context_.ring.max_bytes() / kPiecesInRing) close_piece();
+}
+
+void EventCutter::on_lost(std::uint64_t events) {
+  if (tracer_) tracer_->on_lost(events);
+  if (writer_) writer_->note_lost(events);
+  context_.warnings.add(Warning::events_lost);
+}
+
+void EventCutter::advance_to(Nanos time) {
+  if (!writer_) return;
+  now_ = std::max(now_, time);
+  if (tracer_) tracer_->advance_to(time);
+  if (memory_) memory_->advance_to(time);
+  if (now_ - opened_at_ >= kPieceLength) close_piece();
+}
+
+void EventCutter::finish() {
+  if (!writer_) return;
+  if (tracer_) tracer_->finish();
+  if (memory_) memory_->finish();
+}
+
+void EventCutter::set_level(Level level) {
+  if (level == level_) return;
+  close_piece();
+  level_ = level;
+}
+
+void EventCutter::open_piece() {
+  open_ = context_.ring.new_piece();
+  opened_at_ = now_;
+  writer_.emplace(header_, [this](Bytes bytes) {
+    if (open_ && !context_.ring.fill(*open_, bytes)) open_.reset();
+  });
+}
+
+void EventCutter::close_piece() {
+  if (!writer_) return;
+  writer_->finish();
+  if (open_) {
+    open_->from = opened_at_;
+    open_->until = now_;
+    open_->level = level_;
+    context_.ring.add(open_);
+  } else {
+    context_.warnings.add(Warning::ring_too_small,
+                          "--max-memory is " + format_bytes(context_.ring.max_bytes()));
+  }
+  context_.ring.reserve(std::max(kCopiesOfNames * methods_.bytes(), kAllowance) - kAllowance);
+  open_piece();
+}
+
+Footage EventCutter::footage() {
+  close_piece();
+  // A request is explained rightly only if all of it was recorded at one level. So a snapshot is either the
+  // latest stretch above light, or everything, cut down to light.
+  Pieces pieces = context_.ring.pieces();
+  const Level level = pieces.empty() ? Level::light : pieces.back()->level;
+  if (level != Level::light) {
+    const auto other = std::find_if(pieces.rbegin(), pieces.rend(),
+                                    [level](const auto& piece) { return piece->level != level; });
+    pieces.erase(pieces.begin(), other.base());
+  }
+
+  const auto names = std::make_shared<std::vector<std::uint8_t>>();
+  nettrace::Writer writer(header_,
+                          [&](Bytes bytes) { names->insert(names->end(), bytes.begin(), bytes.end()); });
+  methods_.write_rundown(writer, header_.ticks_at(now_));
+  writer.finish();
+  return {Runtime::dotnet,
+          header_.start,
+          std::move(pieces),
+          [header = header_, names, level](const Pieces& chosen, const ByteOutput& output) {
+            compose_nettrace(header, chosen, *names, level, output);
+          },
+          {},
+          level};
+}
+
+}  // namespace longpole

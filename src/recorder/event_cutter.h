@@ -1,0 +1,66 @@
+// Cuts a .NET process's merged events into the ring, and passes them to the triggers.
+//
+// Each piece is a small .nettrace of its own, so it needs nothing that an earlier one defined. A snapshot is
+// those pieces encoded afresh as one, with the methods' names at its end.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "formats/nettrace/writer.h"
+#include "recorder/connection.h"
+#include "recorder/method_book.h"
+#include "runtimes/dotnet/memory_pass.h"
+#include "runtimes/dotnet/request_tracer.h"
+
+namespace longpole {
+
+class EventCutter final : public dotnet::EventPass {
+ public:
+  explicit EventCutter(const ConnectionContext& context);
+
+  void begin(const nettrace::TraceHeader& header) override;
+  [[nodiscard]] bool wants(const nettrace::EventType& /*type*/) const override { return true; }
+  void on_event(const nettrace::Event& event) override;
+  void on_lost(std::uint64_t events) override;
+
+  // Every event up to this time has come.
+  void advance_to(Nanos time);
+  void finish();
+  // For the events from now on.
+  void set_level(Level level);
+
+  Footage footage();
+  [[nodiscard]] MethodBook& methods() { return methods_; }
+  [[nodiscard]] Nanos covered() const { return now_; }
+  [[nodiscard]] std::uint64_t requests() const { return requests_; }
+
+ private:
+  void open_piece();
+  void close_piece();
+
+  ConnectionContext context_;
+  nettrace::TraceHeader header_;
+  MethodBook methods_;
+  StackTable stacks_;
+  dotnet::CodeMap code_;
+  dotnet::CodeMap no_code_;
+  Warnings unheeded_;  // Those of the passes are about answers, which they do not give here.
+  std::optional<dotnet::RequestTracer> tracer_;
+  std::optional<dotnet::MemoryPass> memory_;
+  dotnet::RequestEvents request_events_;
+  struct Wants {
+    bool tracer = false;
+    bool memory = false;
+  };
+  std::vector<std::optional<Wants>> wants_;  // By type.
+
+  std::shared_ptr<Piece> open_;  // Null if it has outgrown the ring.
+  std::optional<nettrace::Writer> writer_;
+  Level level_ = Level::light;
+  Nanos opened_at_ = 0;
+  Nanos now_ = 0;
+  std::uint64_t requests_ = 0;
+};
+
+}  // namespace longpole

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "formats/nettrace/event.h"
+#include "recorder/snapshot.h"
+
+namespace longpole {
+
+// Joins pieces and a rundown, each a .nettrace of its own, into one. At the light level, events of a higher
+// one are left out.
+void compose_nettrace(nettrace::TraceHeader header, const Pieces& pieces, Bytes rundown, Level level,
+                      const ByteOutput& output);
+
+}  // namespace longpole
