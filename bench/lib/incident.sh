@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# The services that the recorder's benchmarks record, and the recorder beside them.
+# shellcheck source=bench/lib/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+command -v wrk >/dev/null || skip_without wrk "$(basename "$0" .sh)"
+scratch=$(mktemp -d)
+started=()
+trap 'kill "${started[@]}" 2>/dev/null || true; wait; rm -rf "$scratch"' EXIT
+
+# start_incident go|dotnet sets service_pid, service_url and service_target.
+# shellcheck disable=SC2034 # the caller reads them
+start_incident() {
+	local command hello=$scratch/$1.hello input=$scratch/$1.input
+	if [[ $1 == go ]]; then
+		"$go" build -o "$work/incident" ./tests/workloads/go/incident
+		command=("$work/incident" -tasks)
+	else
+		command=(env DOTNET_ROLL_FORWARD=LatestMajor "$(scripts/toolchain.sh dotnet-10)"
+			"$(scripts/dotnet-build.sh tests/workloads/dotnet/incident)")
+	fi
+	mkfifo "$hello" "$input"
+	"${command[@]}" <>"$input" >"$hello" &
+	service_pid=$!
+	started+=("$service_pid")
+	read -r hello <"$hello"
+	service_url=$(sed 's/.*"url":"\([^"]*\)".*/\1/' <<<"$hello")
+	service_target=$(sed -n 's/.*"debug_url":"\([^"]*\)".*/\1/p' <<<"$hello")
+	service_target=${service_target:-$service_pid}
+}
+
+# start_recorder FLAGS... sets recorder_pid, and returns once it has attached.
+start_recorder() {
+	"$longpole" record "$service_target" --json --out "$scratch/out" --slower-than 1m "$@" >"$scratch/news" &
+	recorder_pid=$!
+	started+=("$recorder_pid")
+	until grep -q '"type":"recording"' "$scratch/news"; do
+		kill -0 "$recorder_pid"
+		sleep 0.05
+	done
+}
+
+stop_recorder() {
+	kill "$recorder_pid"
+	wait "$recorder_pid"
+}
+
+cpu_seconds() { awk -v hertz="$(getconf CLK_TCK)" '{ sub(/.*\) /, ""); print ($12 + $13) / hertz }' "/proc/$1/stat"; }
