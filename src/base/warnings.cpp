@@ -107,6 +107,22 @@ WarningDeclaration declaration_of(Warning warning) {
       return {"log_failed", "lines could not be written to the log; its earlier lines are intact"};
     case Warning::bad_log_lines:
       return {"bad_log_lines", "lines of the log that are cut short or damaged are left out"};
+    case Warning::events_missing:
+      return {"events_missing", "the recording lacks events that are needed to explain requests"};
+    case Warning::routes_guessed:
+      return {
+          "routes_guessed",
+          "requests without a routing event are grouped by their paths; they matched no route, or the event "
+          "was not recorded, or another tool's DiagnosticSource session turned it off"};
+    case Warning::arrival_estimated:
+      return {"arrival_estimated",
+              "requests reached the socket at an unrecorded time in a stall, so each one's share of it is an "
+              "estimate"};
+    case Warning::long_requests_cut:
+      return {"long_requests_cut",
+              "requests outlasted a traced window and are not ranked, so the real tail is longer; raise "
+              "--max-overhead or --duration for longer windows"};
+    case Warning::capture_full: return {"capture_full", "the capture reached its size limit and ended early"};
     case Warning::count_: break;
   }
   return {};

@@ -45,6 +45,11 @@ enum class Warning : std::uint8_t {
   session_refused,
   log_failed,
   bad_log_lines,
+  events_missing,
+  routes_guessed,
+  arrival_estimated,
+  long_requests_cut,
+  capture_full,
   count_
 };
 

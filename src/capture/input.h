@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "capture/saved_copy.h"
 #include "capture/source_options.h"
@@ -25,6 +26,9 @@ class Input {
   [[nodiscard]] const std::string& file() const { return file_; }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
   [[nodiscard]] Warnings& warnings() const { return context_.warnings; }
+
+  // For a file that stands for something else, such as the process that it was recorded from.
+  void rename(std::string name) { name_ = std::move(name); }
 
   // Empty at the end.
   Bytes next();

@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/go_trace_capture.h"
+#include "capture/nettrace_requests.h"
 
 namespace longpole {
 namespace {
@@ -19,7 +20,17 @@ namespace {
 constexpr std::size_t kMaxNamesListed = 30;
 
 TraceExtent find_requests(Input& input, const LatencyQuery& query, StackTable& stacks, RequestSink& sink,
-                          RequestCatalog& catalog) {
+                          RequestCatalog& catalog, TracingReport& tracing) {
+  if (runtime_of(input) == Runtime::dotnet) {
+    if (query.mode == go::RequestMode::tasks) {
+      throw UsageError("a .NET service has no trace tasks",
+                       "Leave out --requests: its requests come from ASP.NET Core.");
+    }
+    NettraceRequests found = read_nettrace_requests(input, stacks, sink);
+    catalog = std::move(found.catalog);
+    tracing = std::move(found.tracing);
+    return found.extent;
+  }
   return read_go_trace(input, *go::trace_requests({query.mode}, stacks, sink, catalog, input.warnings()));
 }
 
@@ -63,22 +74,48 @@ void check_endpoints(const Input& input, const LatencyQuery& query, const Reques
   throw Error(fmt::format("{} has no endpoint named {}", input.name(), shell_word(*query.endpoint)), present);
 }
 
+// With some events missing, the time that they would have shown lands on innocent code.
+void withhold_causes(LatencyReport& report) {
+  for (EndpointLatency& endpoint : report.endpoints) {
+    endpoint.verdict = std::max(endpoint.verdict, Verdict::no_clear_cause);
+    endpoint.causes.clear();
+    for (SlowRequest& request : endpoint.slowest) request.parts.clear();
+  }
+  std::ranges::stable_sort(report.endpoints, {}, [](const EndpointLatency& each) {
+    return std::pair(each.verdict, -each.percentiles.p99);
+  });
+}
+
 }  // namespace
+
+Runtime runtime_of(const Input& input) {
+  return input.format() == Format::nettrace ? Runtime::dotnet : Runtime::go;
+}
 
 LatencyAnswer explain_latency(Input& input, const LatencyQuery& query, StackTable& stacks) {
   LatencyCollector collector(stacks, input.warnings());
   RequestCatalog catalog;
-  const TraceExtent extent = find_requests(input, query, stacks, collector, catalog);
+  TracingReport tracing;
+  const TraceExtent extent = find_requests(input, query, stacks, collector, catalog, tracing);
   check_endpoints(input, query, catalog, extent,
                   [&](EndpointId id) { return collector.find(id) != nullptr; });
-  return {extent, rank_endpoints(collector, catalog, query.endpoint, input.warnings())};
+  Warnings about_causes;
+  LatencyReport report = rank_endpoints(collector, catalog, query.endpoint,
+                                        tracing.can_explain ? input.warnings() : about_causes);
+  if (!tracing.can_explain) withhold_causes(report);
+  return {extent, std::move(report), std::move(tracing)};
 }
 
 RequestDetail explain_request(Input& input, const LatencyQuery& query, std::optional<RequestId> id,
                               StackTable& stacks) {
   RequestPicker picker(id);
   RequestCatalog catalog;
-  const TraceExtent extent = find_requests(input, query, stacks, picker, catalog);
+  TracingReport tracing;
+  const TraceExtent extent = find_requests(input, query, stacks, picker, catalog, tracing);
+  if (!tracing.can_explain) {
+    throw Error(input.name() + " lacks the events that a request's path is made of",
+                "Leave out --request for its percentiles, and for what to record.");
+  }
   std::optional<RequestDetail> detail = picker.pick(catalog, stacks, query.endpoint);
   if (detail) return std::move(*detail);
   check_endpoints(input, query, catalog, extent, [&](EndpointId each) { return picker.has_requests(each); });

@@ -6,7 +6,9 @@
 
 #include "analysis/latency_report.h"
 #include "capture/input.h"
+#include "model/memory.h"
 #include "model/trace_info.h"
+#include "model/tracing_report.h"
 #include "runtimes/go/request_tracer.h"
 
 namespace longpole {
@@ -19,7 +21,10 @@ struct LatencyQuery {
 struct LatencyAnswer {
   TraceExtent extent;
   LatencyReport report;
+  TracingReport tracing;
 };
+
+Runtime runtime_of(const Input& input);
 
 LatencyAnswer explain_latency(Input& input, const LatencyQuery& query, StackTable& stacks);
 

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "output/dotnet_words.h"
 #include "output/text_style.h"
 
 namespace longpole {
@@ -83,44 +84,53 @@ std::string whereabouts(const Link& link, StackId blamed, const StackTable& stac
   return words;
 }
 
-std::string culprit_in_words(const Link& link, StackId blamed, const StackTable& stacks) {
-  if (link.kind != Kind::gc_pause) return "meanwhile the CPUs are busy" + whereabouts(link, blamed, stacks);
+std::string culprit_in_words(const Link& link, StackId blamed, const StackTable& stacks, Runtime runtime) {
+  if (link.kind != Kind::gc_pause) {
+    return std::string(runtime == Runtime::go ? "meanwhile the CPUs are busy" : dotnet_hog_in_words(link)) +
+           whereabouts(link, blamed, stacks);
+  }
   const std::string_view reason = stacks.text(link.reason);
   return fmt::format("the pause{} is set off{}", reason.empty() ? "" : " (" + printable(reason) + ")",
                      link.stack == StackId::none ? " by the runtime" : whereabouts(link, blamed, stacks));
 }
 
-}  // namespace
-
-std::string_view kind_in_words(Kind kind) {
+std::string_view kind_in_words(Kind kind, Runtime runtime) {
+  if (runtime == Runtime::dotnet && kind == Kind::runnable) return "wait for a pool thread";
+  if (runtime == Runtime::dotnet && kind == Kind::gc_pause) return "GC pause";
   constexpr std::array kWords{"CPU work",   "wait for a CPU",  "system call",  "network wait",
                               "timer wait", "lock wait",       "channel wait", "stop-the-world pause",
                               "GC assist",  "unexplained wait"};
   return kWords.at(index_of(kind));
 }
 
-std::string headline(Kind kind, std::string_view function, bool has_function) {
-  if (!has_function) return std::string(kind_in_words(kind));
+}  // namespace
+
+std::string headline(Kind kind, std::string_view function, bool has_function, Runtime runtime) {
+  if (!has_function) return std::string(kind_in_words(kind, runtime));
   const char* joint = " in ";
   if (kind == Kind::runnable) joint = " taken by ";
   if (kind == Kind::gc_pause) joint = " set off by ";
-  return std::string(kind_in_words(kind)) + joint + short_function(function);
+  return std::string(kind_in_words(kind, runtime)) + joint + short_function(function);
 }
 
-std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const StackTable& stacks) {
+std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const StackTable& stacks,
+                                        Runtime runtime) {
   std::vector<std::string> sentences;
   for (std::size_t index = 0; index < chain.size(); ++index) {
     const Link& link = chain[index];
     if (link.role == Role::caused_by) {
-      sentences.push_back(culprit_in_words(link, blamed, stacks));
+      sentences.push_back(culprit_in_words(link, blamed, stacks, runtime));
       continue;
     }
     const bool is_library =
         index > 0 && stacks.owner(stacks.blamed_frame(link.stack)) <= Owner::standard_library;
     const bool has_place = link.kind != Kind::runnable && link.kind != Kind::gc_pause && !is_library;
-    sentences.push_back(
-        fmt::format("{} {}{}", index == 0 ? "the request" : subject_of(link, chain[index - 1], stacks),
-                    action_of(link, stacks), has_place ? whereabouts(link, blamed, stacks) : ""));
+    const std::string state =
+        runtime == Runtime::dotnet
+            ? dotnet_link_in_words(chain, index, stacks)
+            : fmt::format("{} {}", index == 0 ? "the request" : subject_of(link, chain[index - 1], stacks),
+                          action_of(link, stacks));
+    sentences.push_back(state + (has_place ? whereabouts(link, blamed, stacks) : ""));
   }
   return sentences;
 }

@@ -76,24 +76,43 @@ void write_endpoint(Json& json, const EndpointLatency& endpoint, const Provenanc
   });
 }
 
+void write_tracing(Json& json, const TracingReport& tracing) {
+  if (!tracing.cost) return;
+  const TracingCost& cost = *tracing.cost;
+  json.key("tracing").object([&] {
+    json.field("throughout", cost.is_unbroken);
+    json.field("split", cost.is_split);
+    json.field("overhead", cost.throughput_lost);
+    json.field("cpu_share", cost.cores);
+    json.field("paused_share", cost.paused_share);
+    json.objects("windows", tracing.windows, [&](const TracedWindow& window) {
+      json.field("start_ns", window.start);
+      json.field("duration_ns", window.end - window.start);
+      json.field("time", format_rfc3339(window.wall_start));
+    });
+  });
+}
+
 }  // namespace
 
 std::string latency_json(const LatencyReport& report, const Provenance& source, const StackTable& stacks,
                          const Warnings& warnings) {
   Json json;
-  json.field("runtime", "go");
+  json.field("runtime", name_of(source.runtime));
   json.field("source", source.name);
   if (!source.file.empty()) json.field("file", source.file);
   json.field("duration_ns", source.extent.duration);
   json.field("cpu_samples", source.extent.cpu_samples);
   json.field("requests_from", report.origin == RequestOrigin::http ? "http" : "tasks");
   json.field("partial_requests", report.partial_requests);
+  write_tracing(json, source.tracing);
   json.objects("endpoints", report.endpoints,
                [&](const EndpointLatency& endpoint) { write_endpoint(json, endpoint, source, stacks); });
   return json.finish(warnings);
 }
 
-std::string request_json(const RequestDetail& detail, const StackTable& stacks, const Warnings& warnings) {
+std::string request_json(const RequestDetail& detail, const StackTable& stacks, Runtime runtime,
+                         const Warnings& warnings) {
   Json json;
   json.field("id", detail.request.id.to_string());
   json.field("endpoint", detail.endpoint);
@@ -109,7 +128,8 @@ std::string request_json(const RequestDetail& detail, const StackTable& stacks, 
     json.field("kind", name_of(kind_of(chain)));
     json.field("function", function_label(stacks, frame));
     write_place(json, stacks, frame);
-    if (segment.actor != 0) json.field("goroutine", std::to_string(segment.actor));
+    if (segment.actor != 0)
+      json.field(runtime == Runtime::go ? "goroutine" : "thread", std::to_string(segment.actor));
     write_chain(json, chain, stacks);
   });
   json.objects("annotations", detail.annotations, [&](const Annotation& annotation) {

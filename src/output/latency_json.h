@@ -11,6 +11,7 @@ namespace longpole {
 std::string latency_json(const LatencyReport& report, const Provenance& source, const StackTable& stacks,
                          const Warnings& warnings);
 
-std::string request_json(const RequestDetail& detail, const StackTable& stacks, const Warnings& warnings);
+std::string request_json(const RequestDetail& detail, const StackTable& stacks, Runtime runtime,
+                         const Warnings& warnings);
 
 }  // namespace longpole

@@ -9,6 +9,7 @@
 #include "analysis/tail.h"
 #include "base/text.h"
 #include "output/chain_words.h"
+#include "output/dotnet_words.h"
 
 namespace longpole {
 namespace {
@@ -20,15 +21,14 @@ constexpr double kShareShown = 0.1;
 constexpr std::size_t kSlowestShown = 3;
 constexpr std::size_t kNameWidth = 60;
 
-std::string headline_of(const Blame& blame) {
-  return headline(blame.kind, blame.function, blame.frame != StackId::none) +
-         (blame.is_guess ? " (a guess)" : "");
-}
-
 class LatencyPage {
  public:
-  LatencyPage(const StackTable& stacks, Detail detail, TextStyle style)
-      : stacks_(stacks), detail_(detail), style_(style) {}
+  LatencyPage(const Provenance& source, const StackTable& stacks, Detail detail, TextStyle style)
+      : runtime_(source.runtime),
+        can_explain_(source.tracing.can_explain),
+        stacks_(stacks),
+        detail_(detail),
+        style_(style) {}
 
   std::string write(const LatencyReport& report, const Provenance& source) {
     write_source(report, source);
@@ -36,7 +36,7 @@ class LatencyPage {
     const std::size_t explained = count_explained(endpoints);
     for (const EndpointLatency& endpoint : endpoints.first(explained)) write_endpoint(endpoint);
     write_others(endpoints.subspan(explained));
-    write_next_steps(report, source);
+    if (can_explain_) write_next_steps(report, source);
     return std::move(text_);
   }
 
@@ -44,6 +44,11 @@ class LatencyPage {
   template <class... Arguments>
   void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
     text_ += fmt::format(format, std::forward<Arguments>(arguments)...) + '\n';
+  }
+
+  [[nodiscard]] std::string headline_of(const Blame& blame) const {
+    return headline(blame.kind, blame.function, blame.frame != StackId::none, runtime_) +
+           (blame.is_guess ? " (a guess)" : "");
   }
 
   [[nodiscard]] bool is_full() const { return detail_ == Detail::with_stacks; }
@@ -59,10 +64,13 @@ class LatencyPage {
     for (const EndpointLatency& endpoint : report.endpoints) requests += endpoint.percentiles.count;
     const std::string partial =
         fmt::format(", and {} partial (not ranked)", with_commas(report.partial_requests));
+    const char* grouping = report.origin == RequestOrigin::http ? "handler" : "task name";
     line("{}", style_.faint(fmt::format("{}: {}, {} by {}{}", printable(source.name),
                                         format_duration(source.extent.duration), counted(requests, "request"),
-                                        report.origin == RequestOrigin::http ? "handler" : "task name",
+                                        runtime_ == Runtime::dotnet ? "route" : grouping,
                                         report.partial_requests > 0 ? partial : "")));
+    if (source.tracing.cost) line("{}", style_.faint(tracing_in_words(source.tracing)));
+    if (!can_explain_) line("Only percentiles: the recording lacks the events that would explain them.");
   }
 
   void write_endpoint(const EndpointLatency& endpoint) {
@@ -76,6 +84,7 @@ class LatencyPage {
            with_commas(baseline->pooled.count - own.count), format_duration(baseline->pooled.p50),
            format_duration(baseline->pooled.p99));
     }
+    if (!can_explain_) return;
     write_verdict(endpoint);
     if (endpoint.verdict == Verdict::cause_found ||
         (is_full() && endpoint.verdict == Verdict::no_clear_cause)) {
@@ -127,7 +136,7 @@ class LatencyPage {
   }
 
   void write_chain(const Blame& blame) {
-    const std::vector<std::string> sentences = chain_in_words(blame.chain, blame.frame, stacks_);
+    const std::vector<std::string> sentences = chain_in_words(blame.chain, blame.frame, stacks_, runtime_);
     for (std::size_t index = 0; index < sentences.size(); ++index) {
       line("     {}{}", index == 0 ? "" : "└ ", sentences[index]);
       if (is_full()) text_ += style_.faint(stack_lines(stacks_, blame.chain[index].stack, "         "));
@@ -159,7 +168,7 @@ class LatencyPage {
       if (endpoint.verdict == Verdict::cause_found) verdict = headline_of(endpoint.causes.front().blame);
       rows.push_back({short_name(endpoint), with_commas(endpoint.percentiles.count),
                       format_duration(endpoint.percentiles.p50), format_duration(endpoint.percentiles.p99),
-                      verdict});
+                      can_explain_ ? verdict : ""});
     }
     write_table("lrrrl", rows, "");
     if (endpoints.size() > kEndpointsListed)
@@ -186,6 +195,8 @@ class LatencyPage {
     if (!is_full()) line("All causes, stacks:  {} --endpoint {}", command, shell_word(worst.name));
   }
 
+  Runtime runtime_;
+  bool can_explain_;
   const StackTable& stacks_;
   Detail detail_;
   TextStyle style_;
@@ -196,7 +207,7 @@ class LatencyPage {
 
 std::string latency_text(const LatencyReport& report, const Provenance& source, const StackTable& stacks,
                          Detail detail, TextStyle style) {
-  return LatencyPage(stacks, detail, style).write(report, source);
+  return LatencyPage(source, stacks, detail, style).write(report, source);
 }
 
 }  // namespace longpole

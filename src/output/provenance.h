@@ -3,7 +3,9 @@
 
 #include <string>
 
+#include "model/memory.h"
 #include "model/trace_info.h"
+#include "model/tracing_report.h"
 
 namespace longpole {
 
@@ -12,6 +14,8 @@ struct Provenance {
   std::string file;  // For a follow-up command; empty if the bytes are gone.
   TraceExtent extent;
   std::string flags;  // What a follow-up command must repeat, each flag after a space.
+  Runtime runtime = Runtime::go;
+  TracingReport tracing;
 };
 
 }  // namespace longpole

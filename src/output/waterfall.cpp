@@ -34,8 +34,14 @@ struct Step {
 
 class Waterfall {
  public:
-  Waterfall(const RequestDetail& detail, const StackTable& stacks, bool every_step, TextStyle style)
-      : detail_(detail), request_(detail.request), stacks_(stacks), every_step_(every_step), style_(style) {}
+  Waterfall(const RequestDetail& detail, const StackTable& stacks, Runtime runtime, bool every_step,
+            TextStyle style)
+      : detail_(detail),
+        request_(detail.request),
+        stacks_(stacks),
+        runtime_(runtime),
+        every_step_(every_step),
+        style_(style) {}
 
   std::string draw() {
     text_ = fmt::format("Request {}  {}  took {}, starting {} into the trace\n\n", request_.id.to_string(),
@@ -46,7 +52,10 @@ class Waterfall {
     draw_steps(every_step_ ? steps : bridged(steps));
     draw_annotations();
     draw_totals(steps);
-    if (has_left_out_) text_ += style_.faint("\n--all shows every step, region and log, with stacks.") + '\n';
+    if (has_left_out_)
+      text_ += style_.faint(runtime_ == Runtime::go ? "\n--all shows every step, region and log, with stacks."
+                                                    : "\n--all shows every step, with stacks.") +
+               '\n';
     return std::move(text_);
   }
 
@@ -92,7 +101,7 @@ class Waterfall {
   }
 
   [[nodiscard]] std::string label(Kind kind, StackId frame) const {
-    return headline(kind, stacks_.name(frame), frame != StackId::none);
+    return headline(kind, stacks_.name(frame), frame != StackId::none, runtime_);
   }
 
   void draw_steps(const std::vector<Step>& steps) {
@@ -125,7 +134,7 @@ class Waterfall {
                            stacks_.owner(stacks_.caller(step.frame)) == Owner::user;
     if (!every_step_ && !(is_long && says_more)) return;
     const std::string indent(2 * kColumnWidth + 4, ' ');
-    const std::vector<std::string> sentences = chain_in_words(chain, step.frame, stacks_);
+    const std::vector<std::string> sentences = chain_in_words(chain, step.frame, stacks_, runtime_);
     for (std::size_t index = 0; index < chain.size(); ++index) {
       text_ += fmt::format("{}{}{}\n", indent, index == 0 ? "" : "└ ", sentences[index]);
       if (every_step_ && is_long)
@@ -187,6 +196,7 @@ class Waterfall {
   const RequestDetail& detail_;
   const Request& request_;
   const StackTable& stacks_;
+  Runtime runtime_;
   bool every_step_;
   TextStyle style_;
   std::string text_;
@@ -195,9 +205,9 @@ class Waterfall {
 
 }  // namespace
 
-std::string waterfall(const RequestDetail& detail, const StackTable& stacks, bool every_step,
+std::string waterfall(const RequestDetail& detail, const StackTable& stacks, Runtime runtime, bool every_step,
                       TextStyle style) {
-  return Waterfall(detail, stacks, every_step, style).draw();
+  return Waterfall(detail, stacks, runtime, every_step, style).draw();
 }
 
 }  // namespace longpole

@@ -4,12 +4,13 @@
 #include <string>
 
 #include "analysis/latency_report.h"
+#include "model/memory.h"
 #include "output/text_style.h"
 
 namespace longpole {
 
 // Unless `every_step` is set, neighbouring short steps share one row.
-std::string waterfall(const RequestDetail& detail, const StackTable& stacks, bool every_step,
+std::string waterfall(const RequestDetail& detail, const StackTable& stacks, Runtime runtime, bool every_step,
                       TextStyle style);
 
 }  // namespace longpole

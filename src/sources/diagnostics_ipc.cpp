@@ -23,6 +23,7 @@ struct Command {
 
 constexpr Command kStopTracing{2, 1};
 constexpr Command kCollectTracing2{2, 3};
+constexpr Command kCollectTracing3{2, 4};
 constexpr Command kProcessInfo2{4, 4};
 
 // A count of UTF-16 units, the terminator included, and then the units.
@@ -131,13 +132,15 @@ StartedSession start_session(const DiagnosticsSocket& socket, const SessionReque
   ByteWriter payload;
   payload.fixed<std::uint32_t>(request.buffer_megabytes).fixed<std::uint32_t>(kNettraceFormat);
   payload.fixed<bool>(request.with_rundown);
+  if (!request.with_stacks) payload.fixed<bool>(false);
   payload.fixed<std::uint32_t>(static_cast<std::uint32_t>(request.providers.size()));
   for (const EventProvider& provider : request.providers) {
     payload.fixed<std::uint64_t>(provider.keywords).fixed<std::uint32_t>(provider.level);
     write_string(payload, provider.name);
     write_string(payload, provider.arguments);
   }
-  FileDescriptor stream = send_command(socket, kCollectTracing2, payload.bytes());
+  FileDescriptor stream =
+      send_command(socket, request.with_stacks ? kCollectTracing2 : kCollectTracing3, payload.bytes());
   const std::vector<std::uint8_t> answer = AnswerReader(socket.process(), stream, gives_up).read();
   return {std::move(stream), ByteCursor(answer).fixed<std::uint64_t>()};
 }

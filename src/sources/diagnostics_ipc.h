@@ -23,6 +23,7 @@ struct SessionRequest {
   // The most that the target holds for us; past it, it drops events.
   std::uint32_t buffer_megabytes = 0;
   bool with_rundown = false;  // List all code as the session stops.
+  bool with_stacks = true;    // Only .NET 9 and later can leave them out.
 };
 
 struct StartedSession {

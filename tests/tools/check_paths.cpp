@@ -5,6 +5,7 @@
 #include <span>
 
 #include "capture/go_trace_capture.h"
+#include "capture/nettrace_requests.h"
 #include "runtimes/go/request_tracer.h"
 
 namespace longpole {
@@ -33,7 +34,11 @@ bool check(const char* file) {
   TilingCheck tiling;
   RequestCatalog catalog;
   Input input({.source = file}, {never, warnings});
-  read_go_trace(input, *go::trace_requests({}, stacks, tiling, catalog, warnings));
+  if (input.format() == Format::nettrace) {
+    read_nettrace_requests(input, stacks, tiling);
+  } else {
+    read_go_trace(input, *go::trace_requests({}, stacks, tiling, catalog, warnings));
+  }
   std::cout << tiling.requests << " requests, " << tiling.segments << " segments, " << tiling.failures
             << " not tiled\n";
   return tiling.requests > 0 && tiling.failures == 0;

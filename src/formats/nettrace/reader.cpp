@@ -77,7 +77,7 @@ bool Reader::read_events(Bytes payload) {
   bool is_whole = true;
   while (rows.next()) {
     const Row& row = rows.row();
-    losses_.on_event(row.capture_thread, row.sequence);
+    losses_.on_event(row.capture_thread, row.sequence, static_cast<Ticks>(row.ticks));
     const auto known = known_types_.find(row.metadata_id);
     if (known == known_types_.end()) {
       is_whole = false;
@@ -157,8 +157,9 @@ bool Reader::read_sequence_point(ByteCursor cursor) {
     const std::uint64_t thread = is_compact ? cursor.varint() : cursor.fixed<std::uint64_t>();
     const auto sequence =
         is_compact ? static_cast<std::uint32_t>(cursor.varint()) : cursor.fixed<std::uint32_t>();
-    if (cursor.ok()) losses_.on_checkpoint(thread, sequence);
+    if (cursor.ok()) losses_.on_checkpoint(thread, sequence, ticks);
   }
+  losses_.on_all_checked(ticks);
   stacks_.clear();
   addresses_.clear();
   labels_.clear();
@@ -185,7 +186,7 @@ bool Reader::read_removed_threads(ByteCursor cursor) {
     const std::uint64_t index = cursor.varint();
     const auto sequence = static_cast<std::uint32_t>(cursor.varint());
     if (!cursor.ok()) return false;
-    losses_.on_checkpoint(index, sequence);
+    losses_.on_checkpoint(index, sequence, latest_);
     losses_.forget(index);
     thread_ids_.erase(index);
   }

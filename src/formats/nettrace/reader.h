@@ -52,6 +52,7 @@ class Reader {
   [[nodiscard]] std::uint64_t whole_bytes() const { return framer_.whole_bytes(); }
   [[nodiscard]] std::uint64_t events() const { return events_; }
   [[nodiscard]] std::uint64_t lost_events() const { return losses_.lost(); }
+  [[nodiscard]] const std::vector<Gap>& gaps() const { return losses_.gaps(); }
   // Blocks that were read only in part, or that refer to what no block defined.
   [[nodiscard]] std::uint64_t damaged_blocks() const { return damaged_blocks_; }
   [[nodiscard]] std::uint64_t first_damage_offset() const { return first_damage_offset_; }

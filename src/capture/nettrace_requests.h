@@ -1,0 +1,20 @@
+// The requests in a .nettrace file or pipe, and what to say when it lacks the events for them.
+#pragma once
+
+#include "capture/input.h"
+#include "model/request.h"
+#include "model/trace_info.h"
+#include "model/tracing_report.h"
+
+namespace longpole {
+
+struct NettraceRequests {
+  TraceExtent extent;
+  RequestCatalog catalog;
+  TracingReport tracing;
+};
+
+// Throws Error if it holds no complete request.
+NettraceRequests read_nettrace_requests(Input& input, StackTable& stacks, RequestSink& sink);
+
+}  // namespace longpole

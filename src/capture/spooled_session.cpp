@@ -1,0 +1,114 @@
+#include "capture/spooled_session.h"
+
+#include <algorithm>
+#include <list>
+
+#include "formats/nettrace/sorter.h"
+#include "formats/nettrace/writer.h"
+#include "runtimes/dotnet/runtime_events.h"
+#include "sources/file_source.h"
+
+namespace longpole {
+namespace {
+
+using nettrace::Ticks;
+
+class Replay : public nettrace::EventSink {
+ public:
+  Replay(const SpooledSession& session, Ticks start, nettrace::TypeTable& types, nettrace::Sorter& sorter)
+      : session_(session), sorter_(sorter), reader_(types, *this), settled_(start) {}
+
+  // False at the end.
+  bool read_more() {
+    if (!bytes_) bytes_ = open_file(session_.spool().path(), never_, ignored_);
+    const Bytes chunk = bytes_->next();
+    reader_.feed(chunk);
+    return !chunk.empty();
+  }
+
+  [[nodiscard]] Ticks settled() const { return settled_; }
+
+ private:
+  void begin(const nettrace::TraceHeader& /*header*/) override {}
+  void on_event(const nettrace::Event& event) override { sorter_.add(event); }
+  void on_settled(Ticks ticks) override { settled_ = ticks; }
+
+  const SpooledSession& session_;
+  nettrace::Sorter& sorter_;
+  nettrace::Reader reader_;
+  StopFlag never_;
+  Warnings ignored_;
+  std::unique_ptr<ByteSource> bytes_;
+  Ticks settled_;
+};
+
+}  // namespace
+
+SpooledSession::SpooledSession(nettrace::TypeTable& types)
+    : reader_(std::make_unique<nettrace::Reader>(types, static_cast<EventSink&>(*this))) {}
+
+bool SpooledSession::wants(const nettrace::EventType& type) const {
+  return type.provider == dotnet::kRuntimeProvider || type.provider == dotnet::kSampleProvider ||
+         dotnet::request_event_of(type) == dotnet::RequestEvent::request_start;
+}
+
+void SpooledSession::on_event(const nettrace::Event& event) {
+  switch (kinds_(*event.type)) {
+    case dotnet::RequestEvent::request_start: ++counts_.requests; break;
+    case dotnet::RequestEvent::thread_sample: ++counts_.samples; break;
+    default: ++runtime_events_;
+  }
+}
+
+bool SpooledSession::feed(Bytes bytes) {
+  spool_.write(bytes);
+  reader_->feed(bytes);
+  counts_.events = reader_->events() + reader_->lost_events() - counts_.samples - runtime_events_;
+  return reader_->framing_error().empty();
+}
+
+void SpooledSession::close(Warnings& warnings) {
+  if (!reader_->framing_error().empty()) warnings.add(Warning::damaged, reader_->framing_error());
+  if (reader_->damaged_blocks() > 0) warnings.add(Warning::damaged, "blocks of a live session");
+  latest_ = reader_->latest();
+  lost_events_ = reader_->lost_events();
+  gaps_ = reader_->gaps();
+  reader_.reset();
+}
+
+void merge_sessions(std::span<const SpooledSession* const> sessions, std::vector<Mark> marks,
+                    nettrace::TypeTable& types, const std::function<void(Bytes)>& output,
+                    Warnings& warnings) {
+  std::optional<nettrace::Writer> writer;
+  std::ranges::stable_sort(marks, {}, &Mark::ticks);
+  auto mark = marks.begin();
+  const auto write_marks_through = [&](Ticks ticks) {
+    for (; writer && mark != marks.end() && mark->ticks <= ticks; ++mark) {
+      writer->write({.type = mark->type, .ticks = mark->ticks, .payload = mark->payload.bytes()});
+      writer->note_lost(mark->lost_events);
+    }
+  };
+  nettrace::Sorter sorter([&](const nettrace::Event& event) {
+    write_marks_through(event.ticks);
+    if (writer) writer->write(event);
+  });
+
+  std::list<Replay> replays;
+  for (const SpooledSession* session : sessions) {
+    const std::optional<nettrace::TraceHeader>& header = session->header();
+    if (!header) continue;
+    if (!writer) writer.emplace(*header, output);
+    replays.emplace_back(*session, header->start_ticks, types, sorter);
+  }
+  while (!replays.empty()) {
+    const auto behind = std::ranges::min_element(replays, {}, &Replay::settled);
+    sorter.release_through(behind->settled());
+    if (!behind->read_more()) replays.erase(behind);
+  }
+  sorter.release_all();
+  write_marks_through(kForever);
+  if (writer) writer->finish();
+  if (sorter.misordered()) warnings.add(Warning::events_unordered);
+}
+
+}  // namespace longpole

@@ -1,0 +1,119 @@
+#include "capture/tracing_budget.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace longpole {
+namespace {
+
+// What each costs the service, in nanoseconds of CPU. A sample is one thread's stack, taken while all wait.
+constexpr double kEventWithStack = 7'000;
+constexpr double kEventWithoutStack = 1'500;
+constexpr double kSample = 11'000;
+constexpr double kCountedRequest = 12'000;
+constexpr double kWindowSetup = 20'000'000;
+constexpr double kRundown = 200'000'000;
+// Until a window has shown better.
+constexpr double kTracedRequest = 100'000;
+constexpr double kSplitRequest = 50'000;
+constexpr double kUsualPausedShare = 0.12;
+
+constexpr double kRoomyShareOfCores = 0.6;
+constexpr double kMostPausedWithRoom = 0.5;
+constexpr double kMostLost = 0.9;
+// The estimates are rough, so only this much of the budget is planned for.
+constexpr double kMargin = 0.8;
+constexpr double kPreferredWindow = 1e9;
+
+double per_time(double amount, Nanos elapsed) {
+  return amount / static_cast<double>(std::max<Nanos>(elapsed, 1));
+}
+
+}  // namespace
+
+TracingBudget::TracingBudget(Terms terms, Usage probe, std::uint64_t requests) : terms_(terms) {
+  const double rate = per_time(static_cast<double>(requests), probe.elapsed);
+  const double used = per_time(static_cast<double>(probe.cpu), probe.elapsed);
+  const auto expected = [&](double each) { return Load{used + rate * each, rate * each, kUsualPausedShare}; };
+  is_split_ = terms.can_split && loss_under(expected(kTracedRequest)) > 0;
+  load_ = expected(is_split_ ? kSplitRequest : kTracedRequest);
+  cpu_ = static_cast<double>(requests) * kCountedRequest;
+  lost_ = loss_under({used, rate * kCountedRequest, 0}) * static_cast<double>(probe.elapsed);
+}
+
+double TracingBudget::loss_under(Load load) const {
+  const bool has_room = load.paused_share <= kMostPausedWithRoom &&
+                        load.event_cores <= terms_.max_overhead * terms_.cores &&
+                        load.cores_used <= kRoomyShareOfCores * terms_.cores;
+  if (has_room) return 0;
+  const double in_events =
+      load.event_cores > 0 ? load.event_cores / std::max(load.cores_used, load.event_cores) : 0;
+  return std::min(kMostLost, 1 - (1 - in_events) * (1 - load.paused_share));
+}
+
+// A busy service also pays for listing its methods at the end, with one of its cores.
+double TracingBudget::left() const {
+  const double rundown = kRundown / std::max(terms_.cores, 1.0);
+  return kMargin * terms_.max_overhead * static_cast<double>(terms_.duration) - lost_ - rundown;
+}
+
+std::optional<TracingBudget::Window> TracingBudget::plan(Nanos now) {
+  const Nanos remaining = terms_.duration - now;
+  if (windows_ > 0 && (windows_ == kMaxWindows || remaining < kShortestWindow)) return std::nullopt;
+  const double loss = loss_under(load_);
+  is_split_ = is_split_ || (terms_.can_split && loss > 0);
+  runs_to_end_ = loss == 0 || terms_.max_overhead >= 1 || loss * static_cast<double>(remaining) <= left();
+  Window window{now, remaining, is_split_};
+  if (!runs_to_end_) {
+    const double affordable = left() / loss;
+    const double count =
+        std::clamp<double>(std::round(affordable / kPreferredWindow), 1, kMaxWindows - windows_);
+    window.length = static_cast<Nanos>(std::max(0.0, affordable / count - kWindowSetup / loss));
+    if (windows_ > 0 && window.length < 2 * kShortestWindow) return std::nullopt;
+    window.length = std::min(std::max(window.length, kShortestWindow), remaining);
+    // Evenly spread, with the first at once: it shows what tracing really costs.
+    if (windows_ > 0)
+      window.start += std::max<Nanos>(0, remaining / static_cast<Nanos>(count) - window.length);
+    lost_ += kWindowSetup;
+    allowed_ = lost_ + loss * static_cast<double>(window.length);
+  }
+  ++windows_;
+  return window;
+}
+
+void TracingBudget::on_traced(Usage usage) {
+  const double events = static_cast<double>(usage.events_with_stacks) * kEventWithStack +
+                        static_cast<double>(usage.events_without_stacks) * kEventWithoutStack;
+  const double paused =
+      std::min(static_cast<double>(usage.samples) * kSample, static_cast<double>(usage.elapsed));
+  const Load load{per_time(static_cast<double>(usage.cpu), usage.elapsed), per_time(events, usage.elapsed),
+                  per_time(paused, usage.elapsed)};
+  // Events come in batches, so a short stretch says little about the next.
+  const double weight = std::min(1.0, per_time(static_cast<double>(usage.elapsed), kSecond / 2));
+  load_ = {std::lerp(load_.cores_used, load.cores_used, weight),
+           std::lerp(load_.event_cores, load.event_cores, weight),
+           std::lerp(load_.paused_share, load.paused_share, weight)};
+  was_ever_busy_ = was_ever_busy_ || loss_under(load_) > 0;
+  if (loss_under(load_) > 0) lost_ += loss_under(load) * static_cast<double>(usage.elapsed);
+  cpu_ += events + paused;
+  paused_ += paused;
+}
+
+bool TracingBudget::must_stop(Nanos now) const {
+  const double loss = loss_under(load_);
+  if (loss == 0 || terms_.max_overhead >= 1) return false;
+  if (!runs_to_end_) return lost_ > allowed_;
+  // A short burst of work need not end it, so it may use half of what is left.
+  return loss * static_cast<double>(terms_.duration - now) > left() && lost_ > left();
+}
+
+TracingCost TracingBudget::cost(Nanos elapsed) const {
+  const double rundown = was_ever_busy_ ? kRundown / std::max(terms_.cores, 1.0) : 0;
+  return {.duration = std::max<Nanos>(elapsed, 1),
+          .throughput_lost = std::min(1.0, per_time(lost_ + rundown, elapsed)),
+          .cores = per_time(cpu_ + kRundown, elapsed),
+          .paused_share = std::min(1.0, per_time(paused_, elapsed)),
+          .is_split = is_split_};
+}
+
+}  // namespace longpole

@@ -1,0 +1,74 @@
+#include "output/dotnet_words.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+
+namespace longpole {
+namespace {
+
+bool blocks_on_task(const Link& link, const StackTable& stacks) {
+  for (StackId at = link.stack; at != StackId::none && stacks.owner(at) < Owner::dependency;
+       at = stacks.caller(at)) {
+    const std::string_view name = stacks.name(at);
+    if (name.starts_with("System.Threading.Tasks.Task.InternalWait") ||
+        name == "System.Threading.Tasks.Task.Wait")
+      return true;
+  }
+  return false;
+}
+
+std::string_view subject_after(const Link& waiter, const StackTable& stacks) {
+  return waiter.kind == Kind::lock && !blocks_on_task(waiter, stacks) ? "the holder"
+                                                                      : "the work that it waits for";
+}
+
+std::string_view action_of(const Link& link, const StackTable& stacks) {
+  if (link.kind == Kind::lock && blocks_on_task(link, stacks)) return "blocks its thread on a task";
+  constexpr std::array kActions{"computes",
+                                "is queued for a pool thread",
+                                "is in a system call",
+                                "waits for the network",
+                                "waits for a timer",
+                                "waits for a lock or a semaphore",
+                                "awaits a task",
+                                "is paused with all others",
+                                "is made to help the garbage collector",
+                                "waits for something not recorded"};
+  return kActions.at(index_of(link.kind));
+}
+
+}  // namespace
+
+std::string dotnet_link_in_words(Chain chain, std::size_t index, const StackTable& stacks) {
+  return fmt::format("{} {}", index == 0 ? "the request" : subject_after(chain[index - 1], stacks),
+                     action_of(chain[index], stacks));
+}
+
+std::string_view dotnet_hog_in_words(const Link& link) {
+  return link.kind == Kind::running ? "meanwhile the pool's threads are busy"
+                                    : "meanwhile the pool's threads are blocked";
+}
+
+std::string tracing_in_words(const TracingReport& tracing) {
+  if (!tracing.cost) return {};
+  const TracingCost& cost = *tracing.cost;
+  Nanos traced = 0;
+  for (const TracedWindow& window : tracing.windows)
+    traced += std::min(window.end - window.start, kForever - traced);
+  const std::string when =
+      cost.is_unbroken ? "throughout"
+                       : fmt::format("for {} in {}, and only those requests count", format_duration(traced),
+                                     counted(tracing.windows.size(), "window"));
+  return fmt::format(
+      "Request, task, pool, lock and GC events{} and stack samples were on {}.\n"
+      "Estimated cost to the service: {:.0f}% of its throughput, {:.0f}% of a core, and {:.0f}% of the time "
+      "in brief pauses.",
+      cost.is_split ? " (most without stacks)" : "", when, 100 * cost.throughput_lost, 100 * cost.cores,
+      100 * cost.paused_share);
+}
+
+}  // namespace longpole

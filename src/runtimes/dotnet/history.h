@@ -1,0 +1,23 @@
+// All that a path is walked through.
+#pragma once
+
+#include "runtimes/dotnet/gc_pauses.h"
+#include "runtimes/dotnet/lock_owners.h"
+#include "runtimes/dotnet/stack_traits.h"
+#include "runtimes/dotnet/step_log.h"
+#include "runtimes/dotnet/thread_states.h"
+
+namespace longpole::dotnet {
+
+struct History {
+  History(StackTable& stacks, std::size_t max_steps)
+      : traits(stacks), steps(max_steps), states(traits), pauses(stacks) {}
+
+  StackTraitsTable traits;
+  StepLog steps;
+  ThreadStates states;
+  LockOwners owners;
+  GcPauses pauses;
+};
+
+}  // namespace longpole::dotnet

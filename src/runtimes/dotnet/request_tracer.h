@@ -1,0 +1,82 @@
+// The pass that turns a process's events into requests with their critical paths.
+//
+// Stacks are named as their events pass, so the map of code should already hold what a rundown would say.
+// Request events alone are enough to time requests.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/tracing_report.h"
+#include "runtimes/dotnet/event_pass.h"
+#include "runtimes/dotnet/flow_tracker.h"
+#include "runtimes/dotnet/request_events.h"
+#include "runtimes/dotnet/request_finder.h"
+#include "runtimes/dotnet/stack_namer.h"
+
+namespace longpole::dotnet {
+
+// What is known only once all the events have passed.
+struct TracedRequests {
+  RequestCatalog catalog;
+  TracingReport report;
+  RequestCounts counts;
+  std::uint64_t samples = 0;
+  std::vector<std::string> missing;  // The kinds of event that the recording lacks, in words.
+  bool has_unnamed_frames = false;
+};
+
+class RequestTracer : public EventPass {
+ public:
+  enum class Purpose : std::uint8_t {
+    explain,
+    time  // For a sink that takes no paths: it keeps a few megabytes of history, and almost no stacks.
+  };
+
+  static constexpr std::size_t kMaxWindowsListed = 10'000;
+
+  RequestTracer(CodeMap& code, StackTable& stacks, RequestSink& sink, Warnings& warnings,
+                Purpose purpose = Purpose::explain);
+
+  void begin(const nettrace::TraceHeader& header) override;
+  [[nodiscard]] bool wants(const nettrace::EventType& type) const override;
+  void on_event(const nettrace::Event& event) override;
+  void on_lost(std::uint64_t events) override;
+
+  // For a source that knows when events were lost. It can be called before begin().
+  void note_gap(Nanos from, Nanos until) { finder_.note_gap(from, until); }
+  // Every event up to this time has come.
+  void advance_to(Nanos time);
+  TracedRequests finish();
+
+ private:
+  [[nodiscard]] std::uint64_t seen(RequestEvent kind) const { return seen_.at(index_of(kind)); }
+  StackId name(std::span<const Address> addresses);
+  StackId completer_of(std::span<const Address> addresses);
+  void on_request_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
+  void on_task_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
+  void on_pool_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
+  void on_runtime_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
+  void on_mark(RequestEvent kind, const nettrace::Event& event);
+  void list_missing(TracedRequests& traced) const;
+
+  StackTable& stacks_;
+  Warnings& warnings_;
+  RequestSink& sink_;
+  Purpose purpose_;
+  StackNamer namer_;
+  History history_;
+  FlowTracker flows_;
+  RequestFinder finder_;
+  nettrace::TraceHeader header_;
+  RequestEvents request_events_;
+  EventKinds code_events_;
+  std::array<std::uint64_t, index_of(RequestEvent::cost_mark) + 1> seen_{};
+  TracingReport report_;
+  Nanos now_ = 0;
+  Nanos overdue_checked_at_ = 0;
+};
+
+}  // namespace longpole::dotnet

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace longpole::dotnet {
+
+struct RouteSegment {
+  std::string text;
+  bool has_parameter = false;
+  bool takes_rest = false;  // It stands for several segments of the path.
+};
+
+// Unescaped, and without the empty ones.
+std::vector<RouteSegment> split_path(std::string_view path);
+
+// "/orders/7" and "[id, 7]" give "orders" and "{id}".
+std::vector<RouteSegment> rebuild_template(std::string_view path, std::string_view values);
+
+// A number, a GUID, a hash or the like.
+bool looks_like_id(std::string_view segment);
+
+std::string lower_case(std::string_view text);
+
+}  // namespace longpole::dotnet

@@ -1,0 +1,78 @@
+#include "runtimes/dotnet/stack_traits.h"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+namespace longpole::dotnet {
+namespace {
+
+struct Sign {
+  std::string_view prefix;
+  Kind kind = Kind::running;
+};
+
+// Of the signs in a stack, the first in this list decides.
+constexpr auto kSigns = std::to_array<Sign>({
+    {"System.Diagnostics.Tracing.", Kind::running},
+    {"System.Net.Sockets.Socket.", Kind::network},
+    {"System.Net.Sockets.SocketPal.", Kind::network},
+    {"System.Net.Sockets.SocketAsyncContext.PerformSyncOperation", Kind::network},
+    {"System.Net.NameResolutionPal.", Kind::network},
+    {"System.Threading.Monitor.Wait", Kind::lock},
+    {"System.Threading.Monitor.Enter", Kind::lock},
+    {"System.Threading.Lock.", Kind::lock},
+    {"System.Threading.WaitHandle.Wait", Kind::lock},
+    {"System.Threading.ManualResetEventSlim.Wait", Kind::lock},
+    {"System.Threading.SemaphoreSlim.Wait", Kind::lock},
+    {"System.Threading.ReaderWriterLockSlim.", Kind::lock},
+    {"System.Threading.Thread.Join", Kind::lock},
+    {"System.Threading.SpinWait.", Kind::running},
+    {"System.Threading.Thread.Sleep", Kind::sleep},
+    {"Interop.Sys.", Kind::syscall},
+    {"System.IO.RandomAccess.", Kind::syscall},
+    {"System.IO.FileSystem.", Kind::syscall},
+    {"System.IO.Strategies.", Kind::syscall},
+});
+
+ThreadRole role_of(std::string_view function) {
+  if (function == "System.Net.Sockets.SocketAsyncEngine.EventLoop") return ThreadRole::sockets;
+  if (function == "System.Threading.TimerQueue.TimerThread") return ThreadRole::timers;
+  if (function.starts_with("System.Threading.PortableThreadPool.WorkerThread.")) return ThreadRole::pool;
+  return ThreadRole::unknown;
+}
+
+StackTraits examine(const StackTable& stacks, StackId stack) {
+  StackTraits traits;
+  auto best = kSigns.end();
+  bool is_innermost_call = true;
+  for (StackId at = stack; at != StackId::none; at = stacks.caller(at)) {
+    const std::string_view name = stacks.name(at);
+    ++traits.depth;
+    if (traits.role == ThreadRole::unknown) traits.role = role_of(name);
+    traits.is_continuation = name.ends_with(".RunContinuations") || name.ends_with(".RunOrScheduleAction");
+    is_innermost_call = is_innermost_call && stacks.owner(at) < Owner::dependency;
+    if (!is_innermost_call) continue;
+    best = std::find_if(kSigns.begin(), best,
+                        [name](const Sign& sign) { return name.starts_with(sign.prefix); });
+    traits.releases_semaphore |= name.starts_with("System.Threading.SemaphoreSlim.");
+  }
+  if (best != kSigns.end()) traits.in_native_code = best->kind;
+  return traits;
+}
+
+}  // namespace
+
+StackTraits StackTraitsTable::of(StackId stack) {
+  if (index_of(stack) >= known_.size()) known_.resize(stacks_.stack_count());
+  std::optional<StackTraits>& known = known_[index_of(stack)];
+  if (!known) known = examine(stacks_, stack);
+  return *known;
+}
+
+bool StackTraitsTable::passes_through(StackId stack, FunctionId function) const {
+  while (stack != StackId::none && stacks_.function(stack) != function) stack = stacks_.caller(stack);
+  return stack != StackId::none;
+}
+
+}  // namespace longpole::dotnet
