@@ -73,7 +73,7 @@ class RequestCapture {
   }
 
   void take_news(Nanos timeout) {
-    for (const SessionNews& news : sessions_.take(std::clamp<Nanos>(timeout, 0, kLongestWait)).news) {
+    for (const SessionNews& news : sessions_.take(std::clamp<Nanos>(timeout, 0, kLongestWait))) {
       SpooledSession& session = spooled_.at(news.session);
       bytes_ += news.bytes.size();
       if (!session.feed(news.bytes)) sessions_.stop_in(news.session, 0);
