@@ -55,6 +55,11 @@ enum class Warning : std::uint8_t {
   duplicate_requests,
   mixed_requests,
   file_skipped,
+  events_missing,
+  routes_guessed,
+  arrival_estimated,
+  long_requests_cut,
+  capture_full,
   count_
 };
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "capture/saved_copy.h"
 #include "capture/source_options.h"
@@ -33,6 +34,9 @@ class Input {
   // When a live source was asked to start.
   [[nodiscard]] std::optional<WallTime> opened_at() const { return opened_at_; }
   [[nodiscard]] Warnings& warnings() const { return context_.warnings; }
+
+  // For a file that stands for something else, such as the process that it was recorded from.
+  void rename(std::string name) { name_ = std::move(name); }
 
   // Empty at the end.
   Bytes next();
