@@ -6,7 +6,7 @@ set -euo pipefail
 # shellcheck source=bench/lib/dotnet.sh
 source "$(dirname "$0")/lib/dotnet.sh"
 
-pairs=8 seconds=4
+pairs=8 seconds=5
 
 # round WATCHED OTHER MODE prints each one's CPU time for 400 MB, which is a second's worth.
 round() {
@@ -44,9 +44,11 @@ for version in 8 10; do
 		read -r own cost margin < <(overhead "$mode")
 		echo ".NET $version, --allocations $mode: $cost ± $margin % of a core, on top of the service's $own %"
 		if [[ $mode == off ]]; then
+			cost_off=$cost margin_off=$margin
 			target "the whole interval is under 2% of a core" "$cost + $margin < 2"
 		else
-			target "sampling is not shown to cost over 1% of a core" "$cost - $margin < 1"
+			added=$(calculate %.2f "$cost - $cost_off") added_margin=$(calculate %.2f "sqrt($margin ^ 2 + $margin_off ^ 2)")
+			target "sampling is not shown to add over 1% of a core ($added ± $added_margin)" "$added - $added_margin < 1"
 		fi
 	done
 	stop_service first

@@ -48,14 +48,13 @@ class DotnetWatch {
   }
 
   MemoryOrigin run(Nanos duration) {
-    attach(code_session());
+    attach(code_session());  // First, so that it stops last and leaves nothing costly behind.
     attach(collections_session(version_, query_));
     start_rundown();
     while (!context_.stop.raised() && !has_hung_up_ && merger_.now() < duration) {
       steer_sampling();
       if (pass_.namer().has_open_stacks() && may_take_rundown()) start_rundown();
-      const bool awaits_burst =
-          samples_in_bursts() && burst_ == SessionId::none && rundown_ == SessionId::none;
+      const bool awaits_burst = samples_in_bursts() && burst_ == SessionId::none && !is_runtime_busy();
       const Nanos next_burst = std::max(budget_.next_start(), extras_from_);
       take_news(std::min(duration, awaits_burst ? next_burst : kForever) - merger_.now());
     }
@@ -65,6 +64,11 @@ class DotnetWatch {
  private:
   [[nodiscard]] bool samples_in_bursts() const {
     return query_.allocations == Allocations::automatic && !query_.leaks;
+  }
+
+  // It takes one command at a time, and a stop holds it up.
+  [[nodiscard]] bool is_runtime_busy() const {
+    return rundown_ != SessionId::none || reset_ != SessionId::none;
   }
 
   SessionId start(const SessionRequest& request, Content content, Nanos lifetime, double scale = 1) {
@@ -112,8 +116,14 @@ class DotnetWatch {
     if (news.ending == SessionEnding::unanswered) context_.warnings.add(Warning::stop_unanswered);
     if (news.session == burst_) {
       burst_ = SessionId::none;
-      budget_.end(merger_.now(), news.time_on);
-      if (has_failed) pause_extras(news);
+      const bool needs_reset = budget_.end(merger_.now(), news.time_on);
+      if (has_failed) {
+        pause_extras(news);
+      } else if (needs_reset && ended_at_ == kForever) {
+        reset_ = start(reset_session(), Content::nothing, 0);
+      }
+    } else if (news.session == reset_) {
+      reset_ = SessionId::none;
     } else if (news.session == rundown_) {
       rundown_ = SessionId::none;
       rundowns_.on_rundown(merger_.now(), totals.busy_time);
@@ -141,7 +151,7 @@ class DotnetWatch {
       burst_is_ending_ = burst_is_ending_ || budget_.is_overspent(now);
       if (burst_is_ending_ || burst_is_unbroken_)
         sessions_.stop_in(burst_, burst_is_ending_ ? 0 : kSamplingLease);
-    } else if (rundown_ == SessionId::none && now >= std::max(budget_.next_start(), extras_from_)) {
+    } else if (!is_runtime_busy() && now >= std::max(budget_.next_start(), extras_from_)) {
       const SamplingBudget::Burst burst = budget_.start(now);
       burst_is_unbroken_ = burst.length == kForever;
       burst_is_ending_ = false;
@@ -150,11 +160,11 @@ class DotnetWatch {
     }
   }
 
-  // The runtime takes one command at a time, so a rundown would delay the end of a timed burst.
+  // A rundown would delay the end of a timed burst.
   [[nodiscard]] bool may_take_rundown() const {
     const Nanos now = merger_.now();
-    return rundown_ == SessionId::none && !settling_rundown_ &&
-           (burst_ == SessionId::none || burst_is_unbroken_) && rundowns_.allows(now) && now >= extras_from_;
+    return !is_runtime_busy() && !settling_rundown_ && (burst_ == SessionId::none || burst_is_unbroken_) &&
+           rundowns_.allows(now) && now >= extras_from_;
   }
 
   void start_rundown() { rundown_ = start(rundown_session(), Content::rundown, 0); }
@@ -230,6 +240,7 @@ class DotnetWatch {
   SessionId burst_{};
   bool burst_is_unbroken_ = false;
   bool burst_is_ending_ = false;
+  SessionId reset_{};
   SessionId rundown_{};
   std::optional<SettlingRundown> settling_rundown_;  // Over, but some of its events may still be held.
   bool last_rundown_was_whole_ = false;

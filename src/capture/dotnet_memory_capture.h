@@ -2,7 +2,7 @@
 //
 //   code         method loads and unloads, which need the verbose level
 //   collections  with their trigger stacks; verbose here would turn sampling on for good
-//   samples      in bursts, as the budget allows
+//   samples      in bursts, as the budget allows, each followed by a reset
 //   rundown      at the start, then only when a stack has a gap
 #pragma once
 

@@ -43,6 +43,11 @@ SessionRequest samples_session(std::string_view runtime_version) {
   return {{sampling_provider(runtime_version)}, kQuietMegabytes};
 }
 
+SessionRequest reset_session() {
+  constexpr std::uint32_t kCritical = 1;
+  return {{runtime_provider(0, kCritical)}, 1};
+}
+
 SessionRequest rundown_session() {
   return {{{"Longpole-Rundown", 0, dotnet::kInformational}}, kRundownMegabytes, true};
 }

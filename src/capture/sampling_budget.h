@@ -15,11 +15,12 @@ namespace longpole {
 class SamplingBudget {
  public:
   // What the process is thought to spend; docs/performance.md has the measurements.
-  static constexpr Nanos kSampleCost = 7 * kMicrosecond;
+  static constexpr Nanos kSampleCost = 8 * kMicrosecond;
   static constexpr Nanos kFrameCost = 250;
   static constexpr Nanos kSessionCost = 2700 * kMicrosecond;
+  static constexpr Nanos kDiscardedSampleCost = 3 * kMicrosecond;  // See reset_session().
   // Under the promised 1%, since costs are known only a tenth of a second late.
-  static constexpr double kCpuShare = 0.008;
+  static constexpr double kCpuShare = 0.0085;
 
   struct Burst {
     Nanos length = 0;  // kForever: until is_overspent().
@@ -32,7 +33,8 @@ class SamplingBudget {
   void on_sample(std::size_t frames);
   // The running burst should stop now.
   [[nodiscard]] bool is_overspent(Nanos now);
-  void end(Nanos now, Nanos time_on);
+  // Returns whether the pause is long enough to be worth a reset session, which is then paid for.
+  bool end(Nanos now, Nanos time_on);
 
   [[nodiscard]] Nanos spent() const { return spent_; }
   [[nodiscard]] Nanos time_on() const { return time_on_; }
@@ -45,6 +47,8 @@ class SamplingBudget {
   std::uint64_t bursts_ = 0;
   Nanos started_at_ = 0;
   Nanos burst_cost_ = 0;
+  std::uint64_t burst_samples_ = 0;
+  Nanos overhead_ = 0;    // Of a burst, apart from its samples.
   double cost_rate_ = 0;  // Of a core, while sampling is on.
   Nanos next_start_ = 0;
   Nanos credit_ = 0;

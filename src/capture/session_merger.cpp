@@ -27,6 +27,8 @@ class SessionMerger::Stream : public nettrace::EventSink {
   [[nodiscard]] bool wants(const nettrace::EventType& type) const override {
     const EventKind kind = dotnet::kind_of(type);
     if (content_ == Content::samples) return is_sample(kind);
+    // A rundown can be sent the events of a stopped session whose place it took.
+    if (content_ == Content::nothing || (content_ == Content::rundown && is_sample(kind))) return false;
     return merger_.save_ || merger_.pass_.wants(type) || kind == EventKind::rundown_complete;
   }
 
@@ -59,7 +61,8 @@ class SessionMerger::Stream : public nettrace::EventSink {
 
   // No event older than this is expected from it.
   [[nodiscard]] Ticks frontier(Nanos taken_at, Ticks if_quiet) const {
-    const bool is_busy = content_ != Content::rundown && has_begun() && taken_at - heard_at_ < kQuietAfter;
+    const bool is_timed = content_ == Content::everything || content_ == Content::samples;
+    const bool is_busy = is_timed && has_begun() && taken_at - heard_at_ < kQuietAfter;
     return is_busy ? settled_ : if_quiet;
   }
 

@@ -26,7 +26,8 @@ class SessionMerger {
   enum class Content : std::uint8_t {
     everything,
     samples,  // Before .NET 10 they come with a second copy of every collection's events, which is dropped.
-    rundown
+    rundown,
+    nothing
   };
 
   struct Totals {

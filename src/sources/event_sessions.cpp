@@ -61,9 +61,15 @@ void EventSessions::stop_in(SessionId session, Nanos remaining) {
 void EventSessions::stop_all(Nanos timeout) {
   for (Session& session : sessions_) {
     lower(session.give_up_at, monotonic_now() + timeout);
-    session.stop_at = 0;
+    if (&session != &sessions_.front()) session.stop_at = 0;
     ::eventfd_write(session.wake.get(), 1);
   }
+  is_stopping_all_ = true;
+  stop_oldest_if_alone();
+}
+
+void EventSessions::stop_oldest_if_alone() {
+  if (is_stopping_all_ && sessions_.size() == 1) stop_in(sessions_.front().id, 0);
 }
 
 std::vector<SessionNews> EventSessions::take(Nanos timeout) {
@@ -78,6 +84,7 @@ std::vector<SessionNews> EventSessions::take(Nanos timeout) {
     const auto session = std::ranges::find(sessions_, news.session, &Session::id);
     session->thread.join();
     sessions_.erase(session);
+    stop_oldest_if_alone();
   }
   return batch;
 }

@@ -56,7 +56,8 @@ class EventSessions {
   SessionId start(SessionRequest request, Nanos lifetime = kForever);
   // Moves the session's end to `remaining` from now.
   void stop_in(SessionId session, Nanos remaining);
-  // Stops them all, and hangs up on those that have not ended after `timeout`.
+  // Stops them all, the oldest once the others have ended, and hangs up on those that have not ended after
+  // `timeout`.
   void stop_all(Nanos timeout);
 
   // In order within each session. One that has no news in it has sent nothing since the last call.
@@ -72,6 +73,7 @@ class EventSessions {
     std::thread thread;
   };
 
+  void stop_oldest_if_alone();
   void run(Session& session, const SessionRequest& request, Nanos lifetime);
   SessionEnding read_to_end(Session& session, const StartedSession& started, Nanos& stopped_at);
   void post(Session& session, SessionNews news);
@@ -79,6 +81,7 @@ class EventSessions {
   const DiagnosticsSocket& socket_;
   std::list<Session> sessions_;  // Only the consumer's thread changes the list.
   std::uint64_t last_id_ = 0;
+  bool is_stopping_all_ = false;
 
   std::mutex mutex_;
   std::condition_variable has_news_;
