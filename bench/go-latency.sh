@@ -23,7 +23,7 @@ compare() {
 
 busy=$(busy_trace 100)
 caddy=
-if command -v wrk >/dev/null && scripts/toolchain.sh caddy >/dev/null; then
+if has_caddy_and_wrk; then
 	caddy=$(caddy_trace)
 else
 	(skip_without "wrk or caddy" "the Caddy trace")
