@@ -14,16 +14,21 @@ proxy_cpu_ns() { awk '{ total += $1 } END { printf "%.0f", total }' "/proc/$prox
 # Prints requests served, requests a second, and the proxy's CPU nanoseconds.
 load_for_a_second() {
 	local before served
+	sleep 0.1 # lets a trace start; untraced runs rest as long
 	before=$(proxy_cpu_ns)
 	served=$(wrk -t1 -c32 -d1s "$proxy_url" | awk '/requests in/ { count = $1 } /^Requests\/sec/ { print count, $2 }')
 	echo "$served $(($(proxy_cpu_ns) - before))"
+}
+
+load_untraced() {
+	load_for_a_second
+	sleep 0.3 # as a traced run waits for its trace to end
 }
 
 # Adds the trace's size to those figures. The trace covers all of the load.
 load_while_tracing() {
 	local figures
 	fetch_proxy_trace "$scratch/trace" 1.4 &
-	sleep 0.1
 	figures=$(load_for_a_second)
 	wait $!
 	echo "$figures $(stat -c %s "$scratch/trace")"
@@ -44,11 +49,11 @@ load_for_a_second >/dev/null # opens the connections to the backend
 
 for ((pair = 0; pair < pairs; pair++)); do
 	if ((pair % 2)); then
-		plain=$(load_for_a_second)
+		plain=$(load_untraced)
 		traced=$(load_while_tracing)
 	else
 		traced=$(load_while_tracing)
-		plain=$(load_for_a_second)
+		plain=$(load_untraced)
 	fi
 	echo "$plain $traced"
 done >"$scratch/pairs"
