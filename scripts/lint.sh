@@ -11,9 +11,9 @@ tracked '*.sh' .ci/run | xargs shellcheck --external-sources
 scripts/lint-go.sh
 
 clang_tidy=$(scripts/toolchain.sh clang-tidy)
-scripts/configure.sh build -DLONGPOLE_TESTS=ON
+scripts/configure.sh build/lint -DLONGPOLE_TESTS=ON
 # RapidJSON 1.1 has a template that is never used and that a recent clang refuses, unless parsing is delayed.
 if (($# > 0)); then printf '%s\n' "$@"; else tracked '*.cpp'; fi |
-	xargs -n 1 -P "${JOBS:-$(nproc)}" "$clang_tidy" -p build --quiet --extra-arg=-Wno-unknown-warning-option \
+	xargs -n 1 -P "${JOBS:-$(nproc)}" "$clang_tidy" -p build/lint --quiet --extra-arg=-Wno-unknown-warning-option \
 		--extra-arg=-Wno-error --extra-arg=-fdelayed-template-parsing
 echo "The linters found nothing."

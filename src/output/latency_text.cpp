@@ -100,7 +100,11 @@ class LatencyPage {
     switch (endpoint.verdict) {
       case Verdict::cause_found: line("  The {}:", excess); break;
       case Verdict::no_clear_cause:
-        line("  No clear cause: the {}, and nothing in them is both large and common.", excess);
+        line("  No clear cause: the {}.", excess);
+        if (const auto largest = endpoint.causes.begin(); largest != endpoint.causes.end() && !is_full()) {
+          line("  The largest part is only {} ({}), in {} of them: {}", format_duration(largest->excess),
+               percent(largest->share), with_commas(largest->tail_requests), headline_of(largest->blame));
+        }
         break;
       case Verdict::too_few_requests:
         line("  Too few requests for a p99, which needs {}. A longer capture would rank the causes.",
