@@ -24,7 +24,10 @@ bool RequestPicker::offer(const Request& request) {
   const bool is_longest = is_first || request.duration() > longest->second;
   if (is_longest) longest->second = request.duration();
   if (wanted_.sighting) return is_sighted(request);
-  return wanted_.id ? request.id == *wanted_.id : is_longest;
+  if (!wanted_.id) return is_longest;
+  // An id from a pool is good for its own file too.
+  return request.id == RequestId{wanted_.id->subject, wanted_.id->ordinal,
+                                 request.id.recording == 0 ? 0 : wanted_.id->recording};
 }
 
 void RequestPicker::take(const Request& request, const Path& path, std::vector<Annotation> annotations) {

@@ -1,35 +1,35 @@
-// From an input to the answer about its requests. Both calls throw Error where there is none.
+// From a source's requests to the answer about them. Both calls throw Error where there is none.
 #pragma once
 
 #include <optional>
 #include <string>
 
 #include "analysis/latency_report.h"
-#include "capture/input.h"
-#include "model/memory.h"
-#include "model/trace_info.h"
-#include "model/tracing_report.h"
-#include "runtimes/go/request_tracer.h"
+#include "analysis/request_picker.h"
+#include "capture/request_finding.h"
 
 namespace longpole {
 
 struct LatencyQuery {
   go::RequestMode mode = go::RequestMode::automatic;
   std::optional<std::string> endpoint;
+  // Keeps less history and a smaller sample, for use beside a recorder's ring.
+  bool is_frugal = false;
 };
 
 struct LatencyAnswer {
-  TraceExtent extent;
+  FoundRequests found;
   LatencyReport report;
-  TracingReport tracing;
 };
 
-Runtime runtime_of(const Input& input);
+struct RequestAnswer {
+  Runtime runtime = Runtime::go;
+  RequestDetail detail;
+};
 
-LatencyAnswer explain_latency(Input& input, const LatencyQuery& query, StackTable& stacks);
-
-// The request with that id, or else the slowest.
-RequestDetail explain_request(Input& input, const LatencyQuery& query, std::optional<RequestId> id,
-                              StackTable& stacks);
+LatencyAnswer explain_latency(const RequestSource& source, const LatencyQuery& query, StackTable& stacks,
+                              Warnings& warnings);
+RequestAnswer explain_request(const RequestSource& source, const LatencyQuery& query,
+                              const WantedRequest& wanted, StackTable& stacks);
 
 }  // namespace longpole

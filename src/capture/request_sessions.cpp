@@ -82,6 +82,15 @@ SessionRequest request_stacks_session() {
   return request;
 }
 
+SessionRequest request_extras_session(bool with_samples) {
+  SessionRequest request{{provider(dotnet::kTaskProvider, kTasks | kTaskStops | kActivityIds, kVerbose),
+                          provider(dotnet::kPoolProvider, kPoolAndTimers, kVerbose),
+                          provider(dotnet::kRuntimeProvider, kContention, kInformational)},
+                         kLightMegabytes};
+  if (with_samples) request.providers.push_back(provider(dotnet::kSampleProvider, 0, kInformational));
+  return request;
+}
+
 std::string dotnet_trace_command() {
   std::string providers;
   for (const EventProvider& each : full_request_session().providers) {

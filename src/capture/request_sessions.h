@@ -21,6 +21,9 @@ bool can_split_request_session(std::string_view runtime_version);
 SessionRequest stackless_request_session();
 SessionRequest request_stacks_session();
 
+// What, beside the light session and one for collections, makes up the full one.
+SessionRequest request_extras_session(bool with_samples);
+
 // The full session, as a command for someone who has only dotnet-trace.
 std::string dotnet_trace_command();
 

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <charconv>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <utility>
@@ -6,6 +8,7 @@
 #include "base/text.h"
 #include "capture/dotnet_request_capture.h"
 #include "capture/latency_capture.h"
+#include "capture/memory_capture.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "cli/reading.h"
@@ -87,13 +90,35 @@ RequestRecording record_process(pid_t pid, const Arguments& arguments, Warnings&
       {Interruption::stop(), warnings, [&](std::uint64_t bytes) { progress.set_bytes(bytes); }});
 }
 
-// Gives `work` the source as an input, and returns the file that holds the same bytes, if any does.
-std::string read_requests(const Arguments& arguments, Warnings& warnings,
-                          const std::function<void(Input&)>& work) {
+using RequestWork = std::function<void(const RequestSource&)>;
+
+void read_pool(const Arguments& arguments, Warnings& warnings, const RequestWork& work) {
+  const std::vector<std::string> files = expand_folders(arguments.names);
+  const auto is_live = [](const std::string& name) {
+    return go_endpoint_of({name}) || process_id_of({name});
+  };
+  if (arguments.source.pid || !arguments.source.save.empty() || std::ranges::any_of(files, is_live)) {
+    throw UsageError("a running service, or a source to be saved, cannot be pooled with others",
+                     "Give one source.");
+  }
+  const Interruption interruption(false);
+  ProgressLine progress("Reading " + counted(files.size(), "file"), 0);
+  work(requests_in(
+      files, {Interruption::stop(), warnings, [&](std::uint64_t bytes) { progress.set_bytes(bytes); }}));
+}
+
+// Gives `work` the source's requests, and returns the one file that holds them, if any does.
+std::string read_requests(const Arguments& arguments, Warnings& warnings, const RequestWork& work) {
+  std::error_code ignored;
+  if (arguments.names.size() + (arguments.source.pid ? 1 : 0) > 1 ||
+      std::filesystem::is_directory(arguments.source.source, ignored)) {
+    read_pool(arguments, warnings, work);
+    return {};
+  }
   const std::optional<pid_t> pid = process_id_of(arguments.source);
   if (!pid) {
     return read_source(arguments.source, warnings, [&](Input& input) {
-      work(input);
+      work(requests_in(input));
       return input.file();
     });
   }
@@ -102,33 +127,31 @@ std::string read_requests(const Arguments& arguments, Warnings& warnings,
   const StopFlag never;
   Input input({.source = recording.bytes->path()}, {never, warnings});
   input.rename(recording.name);
-  work(input);
+  work(requests_in(input));
   return recording.saved;
 }
 
 void print_request(const Arguments& arguments, StackTable& stacks, Warnings& warnings) {
   const std::optional<RequestId> id = parse_request(arguments);
-  RequestDetail detail;
-  Runtime runtime{};
-  read_requests(arguments, warnings, [&](Input& input) {
-    detail = explain_request(input, arguments.query, id, stacks);
-    runtime = runtime_of(input);
+  RequestAnswer answer;
+  read_requests(arguments, warnings, [&](const RequestSource& source) {
+    answer = explain_request(source, arguments.query, {id}, stacks);
   });
-  print(arguments.json ? request_json(detail, stacks, runtime, warnings)
-                       : waterfall(detail, stacks, runtime, arguments.all, output_style()));
+  print(arguments.json ? request_json(answer.detail, stacks, answer.runtime, warnings)
+                       : waterfall(answer.detail, stacks, answer.runtime, arguments.all, output_style()));
 }
 
 void print_endpoints(const Arguments& arguments, StackTable& stacks, Warnings& warnings) {
-  Provenance source;
-  LatencyReport report;
-  const std::string file = read_requests(arguments, warnings, [&](Input& input) {
-    LatencyAnswer answer = explain_latency(input, arguments.query, stacks);
-    source = {input.name(),      {},
-              answer.extent,     repeated_flags(arguments),
-              runtime_of(input), std::move(answer.tracing)};
-    report = std::move(answer.report);
+  LatencyAnswer answer;
+  const std::string file = read_requests(arguments, warnings, [&](const RequestSource& source) {
+    answer = explain_latency(source, arguments.query, stacks, warnings);
   });
-  source.file = file;
+  const auto& [found, report] = answer;
+  Provenance source{found.name,    file,          found.extent,      repeated_flags(arguments),
+                    found.runtime, found.tracing, found.pooled_files};
+  for (const std::string& name : found.pooled_files.empty() ? std::vector<std::string>() : arguments.names) {
+    source.pooled_arguments += (source.pooled_arguments.empty() ? "" : " ") + shell_word(name);
+  }
   Detail detail = arguments.all ? Detail::every_endpoint : Detail::first_screen;
   if (arguments.query.endpoint) detail = Detail::with_stacks;
   print(arguments.json ? latency_json(report, source, stacks, warnings)
@@ -136,8 +159,8 @@ void print_endpoints(const Arguments& arguments, StackTable& stacks, Warnings& w
 }
 
 int run(Arguments& arguments, Warnings& warnings) {
-  if (arguments.names.size() + (arguments.source.pid ? 1 : 0) != 1) {
-    throw UsageError("latency reads one source",
+  if (arguments.names.empty() && !arguments.source.pid) {
+    throw UsageError("no SOURCE was given",
                      "Give a Go service's HOST:PORT, a .NET process id, or a trace file.");
   }
   if (!arguments.names.empty()) arguments.source.source = arguments.names.front();
@@ -154,7 +177,8 @@ Command latency_command() {
   const auto arguments = std::make_shared<Arguments>();
   std::vector<Option> options{
       {"SOURCE", "SOURCE",
-       "HOST:PORT or URL of a Go service, a .NET process id, a trace file, or - for standard input",
+       "HOST:PORT or URL of a Go service, a .NET process id, trace files or a folder of them, or - for "
+       "standard input",
        [arguments](const std::string& name) {
          if (name.empty()) throw UsageError("SOURCE is empty", "Check the variable that it came from.");
          arguments->names.push_back(name);

@@ -68,7 +68,7 @@ void write_endpoint(Json& json, const EndpointLatency& endpoint, const Provenanc
     json.field("id", request.id.to_string());
     json.field("start_ns", request.start);
     json.field("duration_ns", request.duration);
-    json.field("source", source.file.empty() ? source.name : source.file);
+    json.field("source", source.source_of(request.id));
     json.objects("parts", request.parts, [&](const SlowRequest::Part& part) {
       write_blame(json, part.blame, stacks);
       json.field("duration_ns", part.time);
@@ -111,13 +111,7 @@ std::string latency_json(const LatencyReport& report, const Provenance& source, 
   return json.finish(warnings);
 }
 
-std::string request_json(const RequestDetail& detail, const StackTable& stacks, Runtime runtime,
-                         const Warnings& warnings) {
-  Json json;
-  json.field("id", detail.request.id.to_string());
-  json.field("endpoint", detail.endpoint);
-  json.field("start_ns", detail.request.start);
-  json.field("duration_ns", detail.request.duration());
+void write_request_path(Json& json, const RequestDetail& detail, const StackTable& stacks, Runtime runtime) {
   json.objects("path", detail.path.segments, [&](const Segment& segment) {
     const Chain chain = detail.path.chain(segment);
     const StackId blamed = detail.blamed[&segment - detail.path.segments.data()];
@@ -140,6 +134,16 @@ std::string request_json(const RequestDetail& detail, const StackTable& stacks, 
     json.field("name", annotation.name);
     if (annotation.type == Annotation::Type::log) json.field("message", annotation.message);
   });
+}
+
+std::string request_json(const RequestDetail& detail, const StackTable& stacks, Runtime runtime,
+                         const Warnings& warnings) {
+  Json json;
+  json.field("id", detail.request.id.to_string());
+  json.field("endpoint", detail.endpoint);
+  json.field("start_ns", detail.request.start);
+  json.field("duration_ns", detail.request.duration());
+  write_request_path(json, detail, stacks, runtime);
   return json.finish(warnings);
 }
 

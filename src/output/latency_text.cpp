@@ -187,14 +187,16 @@ class LatencyPage {
   }
 
   void write_next_steps(const LatencyReport& report, const Provenance& source) {
-    if (source.file.empty()) {
+    if (source.file.empty() && source.pooled_arguments.empty()) {
       line("\nTo look at single requests, capture again with --save FILE.");
       return;
     }
     const EndpointLatency& worst = report.endpoints.front();
     const RequestId example =
         worst.verdict == Verdict::cause_found ? worst.causes.front().example : worst.slowest.front().id;
-    const std::string command = "longpole latency " + shell_word(source.file) + source.flags;
+    const std::string command = "longpole latency " +
+                                (source.file.empty() ? source.pooled_arguments : shell_word(source.file)) +
+                                source.flags;
     line("\nOne request's path:  {} --request {}", command, example.to_string());
     if (!is_full()) line("All causes, stacks:  {} --endpoint {}", command, shell_word(worst.name));
   }

@@ -1,9 +1,12 @@
 // Where an answer came from.
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <string>
 
 #include "model/memory.h"
+#include "model/request.h"
 #include "model/trace_info.h"
 #include "model/tracing_report.h"
 
@@ -16,6 +19,15 @@ struct Provenance {
   std::string flags;  // What a follow-up command must repeat, each flag after a space.
   Runtime runtime = Runtime::go;
   TracingReport tracing;
+  // If several files were pooled: each by the tag in its requests' ids, and all as shell words.
+  std::map<std::uint32_t, std::string> pooled_files;
+  std::string pooled_arguments;
+
+  [[nodiscard]] const std::string& source_of(RequestId id) const {
+    if (const auto pooled = pooled_files.find(id.recording); pooled != pooled_files.end())
+      return pooled->second;
+    return file.empty() ? name : file;
+  }
 };
 
 }  // namespace longpole

@@ -51,15 +51,16 @@ Diagnosis diagnose(const std::filesystem::path& file, const Snapshot& snapshot, 
   });
   diagnosis.latency = if_answered([&] {
     Input input(source, {never, is_about_memory ? unheeded : diagnosis.warnings});
-    return explain_latency(input, query, stacks);
+    return explain_latency(requests_in(input), query, stacks, input.warnings());
   });
   if (const auto& slow = snapshot.trigger.slow) {
     diagnosis.offender = if_answered([&] {
       Input input(source, {never, diagnosis.warnings});
-      return explain_request(input, query,
+      return explain_request(requests_in(input), query,
                              {.sighting = {{slow->clock_origin + slow->request.start,
                                             slow->clock_origin + slow->request.end, slow->origin}}},
-                             stacks);
+                             stacks)
+          .detail;
     });
   }
   if (diagnosis.offender) {

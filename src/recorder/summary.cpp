@@ -32,9 +32,9 @@ Finding not_recorded(std::string_view why) {
   return {fmt::format("cause not recorded: {}", why), false};
 }
 
-std::string blame_in_words(const Blame& blame, const StackTable& stacks) {
+std::string blame_in_words(const Blame& blame, Runtime runtime, const StackTable& stacks) {
   const std::string location = short_location(stacks, blame.frame);
-  return headline(blame.kind, blame.function, blame.frame != StackId::none) +
+  return headline(blame.kind, blame.function, blame.frame != StackId::none, runtime) +
          (location.empty() ? "" : " (" + location + ")");
 }
 
@@ -55,7 +55,7 @@ Finding find_in_request(const SlowRequestSighting& slow, const Coverage& coverag
     return not_recorded(fmt::format("{} was computation with no sample, near {}{}", time,
                                     place(stacks, part.blame.frame), advice));
   }
-  return {fmt::format("{} was {}", time, blame_in_words(part.blame, stacks)), true,
+  return {fmt::format("{} was {}", time, blame_in_words(part.blame, coverage.runtime, stacks)), true,
           std::string(name_of(part.blame.kind)), part.blame.function};
 }
 
@@ -113,8 +113,8 @@ Finding find_in_tail(const Diagnosis& diagnosis, const StackTable& stacks) {
       fmt::format("{} had a p99 of {}", printable(worst.name), format_duration(worst.percentiles.p99));
   if (worst.verdict != Verdict::cause_found) return {lead + ", with no clear cause", false};
   const Blame& blame = worst.causes.front().blame;
-  return {lead + ", from " + blame_in_words(blame, stacks), true, std::string(name_of(blame.kind)),
-          blame.function};
+  return {lead + ", from " + blame_in_words(blame, diagnosis.latency->found.runtime, stacks), true,
+          std::string(name_of(blame.kind)), blame.function};
 }
 
 Finding find_cause(const Trigger& trigger, const Coverage& coverage, const Diagnosis& diagnosis,
@@ -133,7 +133,8 @@ void write_request(Json& json, const Snapshot& snapshot, const SlowRequestSighti
   json.field("still_running", slow.is_unfinished);
   const auto& offender = diagnosis.offender;
   if (offender && !slow.is_unfinished) json.field("id", offender->request.id.to_string());
-  if (offender && offender->path.segments.size() <= kMaxSegments) write_request_path(json, *offender, stacks);
+  if (offender && offender->path.segments.size() <= kMaxSegments)
+    write_request_path(json, *offender, stacks, snapshot.footage.runtime);
 }
 
 template <class Row>
@@ -153,7 +154,7 @@ MemoryReport briefly(MemoryReport report) {
 
 Coverage coverage_of(const Snapshot& snapshot) {
   const Pieces& pieces = snapshot.footage.pieces;
-  return {pieces.front()->from, pieces.back()->until, snapshot.footage.level};
+  return {pieces.front()->from, pieces.back()->until, snapshot.footage.level, snapshot.footage.runtime};
 }
 
 Summary summarize_snapshot(const Snapshot& snapshot, const Coverage& coverage, const Diagnosis& diagnosis,
@@ -185,12 +186,15 @@ Summary summarize_snapshot(const Snapshot& snapshot, const Coverage& coverage, c
 
   if (const auto& slow = snapshot.trigger.slow) {
     json.key("request").object([&] { write_request(json, snapshot, *slow, diagnosis, stacks); });
-    if (diagnosis.offender) text += '\n' + waterfall(*diagnosis.offender, stacks, false, {});
+    if (diagnosis.offender)
+      text += '\n' + waterfall(*diagnosis.offender, stacks, coverage.runtime, false, {});
   }
   if (diagnosis.latency) {
     LatencyReport report = diagnosis.latency->report;
     keep_first(report.endpoints, kMaxEndpoints);
-    const Provenance source = provenance_of(*diagnosis.latency, trace.filename().string(), trace.string());
+    const FoundRequests& found = diagnosis.latency->found;
+    const Provenance source{
+        trace.filename().string(), trace.string(), found.extent, "", found.runtime, found.tracing};
     json.key("latency").raw(latency_json(report, source, stacks, {}));
     text += '\n' + latency_text(report, source, stacks, Detail::first_screen, {});
   }

@@ -14,6 +14,7 @@ struct Coverage {
   Nanos from = 0;
   Nanos until = 0;
   Level level = Level::light;
+  Runtime runtime = Runtime::go;
 };
 
 Coverage coverage_of(const Snapshot& snapshot);

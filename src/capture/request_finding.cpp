@@ -1,0 +1,99 @@
+#include "capture/request_finding.h"
+
+#include <utility>
+
+#include "analysis/request_pool.h"
+#include "base/text.h"
+#include "capture/go_trace_capture.h"
+#include "capture/nettrace_requests.h"
+
+namespace longpole {
+namespace {
+
+Runtime runtime_of(const Input& input) {
+  return input.format() == Format::nettrace ? Runtime::dotnet : Runtime::go;
+}
+
+FoundRequests find_in(Input& input, go::TracerOptions options, StackTable& stacks, RequestSink& sink) {
+  FoundRequests found{input.name(), runtime_of(input)};
+  if (found.runtime == Runtime::go) {
+    found.extent =
+        read_go_trace(input, *go::trace_requests(options, stacks, sink, found.catalog, input.warnings()));
+    return found;
+  }
+  if (options.mode == go::RequestMode::tasks) {
+    throw UsageError("a .NET service has no trace tasks",
+                     "Leave out --requests: its requests come from ASP.NET Core.");
+  }
+  NettraceRequests requests = read_nettrace_requests(input, stacks, sink);
+  return {input.name(), Runtime::dotnet, requests.extent, std::move(requests.catalog),
+          std::move(requests.tracing)};
+}
+
+class Pooling {
+ public:
+  Pooling(RequestSink& sink, const CaptureContext& context)
+      : context_(context), pool_(sink, context.warnings) {}
+
+  void add(const std::string& file, go::TracerOptions options, StackTable& stacks) {
+    FoundRequests one;
+    try {
+      Input input({file}, context_);
+      const Format format = input.format();
+      if (format == Format::json || format == Format::text || format == Format::watch_log) return;
+      const bool is_trace = format == Format::go_trace || format == Format::nettrace;
+      if (is_trace && !all_.pooled_files.empty() && runtime_of(input) != all_.runtime) {
+        throw UsageError("the files mix Go and .NET", "Give the recordings of one service at a time.");
+      }
+      one = find_in(input, options, stacks, pool_);
+    } catch (const UsageError&) {
+      throw;
+    } catch (const Error& error) {
+      context_.warnings.add(Warning::file_skipped, error.what());
+      pool_.end_recording({});
+      return;
+    }
+    all_.runtime = one.runtime;
+    all_.extent.duration += one.extent.duration;
+    all_.extent.cpu_samples += one.extent.cpu_samples;
+    // Its requests are in the pool already, with paths that would mislead.
+    all_.tracing.can_explain &= one.tracing.can_explain;
+    all_.pooled_files[pool_.end_recording(one.catalog)] = file;
+  }
+
+  FoundRequests finish() {
+    if (all_.pooled_files.empty()) {
+      throw Error("none of the files is a trace with requests",
+                  "Give Go traces or .nettrace files, or a folder of them.");
+    }
+    all_.name = counted(all_.pooled_files.size(), "file");
+    all_.catalog = pool_.catalog();
+    return std::move(all_);
+  }
+
+ private:
+  const CaptureContext& context_;
+  RequestPool pool_;
+  FoundRequests all_;
+};
+
+}  // namespace
+
+RequestSource requests_in(Input& input) {
+  return [&input](go::TracerOptions options, StackTable& stacks, RequestSink& sink) {
+    return find_in(input, options, stacks, sink);
+  };
+}
+
+RequestSource requests_in(std::span<const std::string> files, const CaptureContext& context) {
+  return [files, context](go::TracerOptions options, StackTable& stacks, RequestSink& sink) {
+    Pooling pooling(sink, context);
+    for (const std::string& file : files) {
+      pooling.add(file, options, stacks);
+      if (context.warnings.has(Warning::interrupted)) break;
+    }
+    return pooling.finish();
+  };
+}
+
+}  // namespace longpole
