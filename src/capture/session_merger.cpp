@@ -21,7 +21,7 @@ class SessionMerger::Stream : public nettrace::EventSink {
     if (is_first) merger_.begin(header);
     if (is_first || content_ == Content::samples) merger_.add_scale(header.start_ticks, sampling_scale_);
     settled_ = header.start_ticks;
-    totals_.started = merger_.header_->since_start(header.start_ticks);
+    totals_.started = merger_.header_.value_or(header).since_start(header.start_ticks);
   }
 
   [[nodiscard]] bool wants(const nettrace::EventType& type) const override {

@@ -10,7 +10,9 @@
 namespace longpole {
 namespace {
 
-constexpr std::string_view kMagic{"DOTNET_IPC_V1", 14};
+using namespace std::string_view_literals;
+
+constexpr std::string_view kMagic = "DOTNET_IPC_V1\0"sv;
 constexpr std::size_t kHeaderSize = 20;
 constexpr std::uint8_t kAnswerOk = 0;
 constexpr std::uint32_t kUnknownCommand = 0x80131385;

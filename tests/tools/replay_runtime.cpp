@@ -69,7 +69,8 @@ void send_all(int connection, Bytes bytes) {
 
 void answer(int connection, const ByteWriter& payload) {
   ByteWriter message;
-  message.append(as_bytes({"DOTNET_IPC_V1", 14}))
+  message.append(as_bytes("DOTNET_IPC_V1"))
+      .fixed<char>(0)
       .fixed<std::uint16_t>(static_cast<std::uint16_t>(kHeaderSize + payload.size()));
   send_all(connection, message.fixed<std::uint32_t>(0xff).append(payload.bytes()).bytes());
 }

@@ -62,7 +62,7 @@ bool Reader::decode(const Block& block) {
   switch (block.kind) {
     case BlockKind::events: return read_events(block.payload);
     case BlockKind::metadata: return read_metadata(block.payload);
-    case BlockKind::stacks: return read_stacks(cursor);
+    case BlockKind::stacks: return read_stacks(cursor, header_->pointer_size);
     case BlockKind::sequence_point: return read_sequence_point(cursor);
     case BlockKind::threads: return read_threads(cursor);
     case BlockKind::removed_threads: return read_removed_threads(cursor);
@@ -132,18 +132,17 @@ bool Reader::define(Bytes record) {
   return type != nullptr;
 }
 
-bool Reader::read_stacks(ByteCursor cursor) {
+bool Reader::read_stacks(ByteCursor cursor, std::uint32_t pointer_size) {
   auto id = cursor.fixed<std::uint32_t>();
   for (auto count = cursor.fixed<std::uint32_t>(); count > 0; --count) {
     ByteCursor stack(cursor.take(cursor.fixed<std::uint32_t>()));
-    const std::size_t size = stack.rest().size() / header_->pointer_size;
+    const std::size_t size = stack.rest().size() / pointer_size;
     if (!cursor.ok() || addresses_.size() + size > kMaxAddresses || stacks_.size() == kMaxTableRows) {
       return false;
     }
     stacks_[id++] = {static_cast<std::uint32_t>(addresses_.size()), static_cast<std::uint32_t>(size)};
     for (std::size_t frame = 0; frame < size; ++frame) {
-      addresses_.push_back(header_->pointer_size == 8 ? stack.fixed<Address>()
-                                                      : stack.fixed<std::uint32_t>());
+      addresses_.push_back(pointer_size == 8 ? stack.fixed<Address>() : stack.fixed<std::uint32_t>());
     }
   }
   return cursor.ok();

@@ -80,7 +80,7 @@ class Reader {
   bool pass_on(const Row& row, const EventType& type);
   bool read_metadata(Bytes payload);
   bool define(Bytes record);
-  bool read_stacks(ByteCursor cursor);
+  bool read_stacks(ByteCursor cursor, std::uint32_t pointer_size);
   bool read_sequence_point(ByteCursor cursor);
   bool read_threads(ByteCursor cursor);
   bool read_removed_threads(ByteCursor cursor);

@@ -94,7 +94,7 @@ std::string source_name(std::string_view name, int depth) {
   if (!name.starts_with('<') || close == std::string_view::npos || close == 1 || depth > kMaxNesting) {
     return std::string(name);
   }
-  const std::string source = source_name(name.substr(1, close - 1), depth + 1);
+  std::string source = source_name(name.substr(1, close - 1), depth + 1);
   const std::string_view kind = name.substr(close + 1);
   if (kind.starts_with("b__")) {
     return source + ".lambda" +

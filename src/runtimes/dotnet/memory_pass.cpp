@@ -100,7 +100,7 @@ void MemoryPass::advance_to(Nanos time) {
 }
 
 void MemoryPass::finish() {
-  if (could_follow_objects()) survivors_->finish();
+  if (survivors_ && survivors_->saw_ranges()) survivors_->finish();
   for (NamingQueue& queue : queues_) queue.release_all();
 }
 
