@@ -45,6 +45,8 @@ enum class Warning : std::uint8_t {
   session_refused,
   log_failed,
   bad_log_lines,
+  no_collection,
+  profile_lags,
   count_
 };
 
