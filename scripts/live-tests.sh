@@ -17,7 +17,7 @@ source "$(dirname "$0")/go-env.sh"
 case ${1:-} in
 accuracy)
 	shift
-	selection=(-run '^TestAccuracy$' -timeout 30m)
+	selection=(-run '^TestAccuracy' -timeout 45m)
 	;;
 '' | -*) selection=(-short -parallel 4 -timeout 15m) ;;
 *)

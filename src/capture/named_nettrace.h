@@ -29,6 +29,7 @@ class NamedFile {
 
   [[nodiscard]] std::string why_unnamed() const;
   [[nodiscard]] dotnet::CodeMap& code() { return code_; }
+  [[nodiscard]] bool has_whole_rundown() const { return sources_.has_whole_rundown; }
   [[nodiscard]] bool follows_code() const { return sources_.follows_code; }
   [[nodiscard]] std::uint64_t lost_events() const { return lost_events_; }
   [[nodiscard]] Nanos end() const { return end_; }

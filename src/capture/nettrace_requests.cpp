@@ -11,6 +11,9 @@
 namespace longpole {
 namespace {
 
+constexpr double kFewUnnamed = 0.01;
+constexpr double kMostlyUnnamed = 0.5;
+
 std::string how_to_record() {
   return "Record them with: longpole latency PID --save app.nettrace\nor with: " + dotnet_trace_command();
 }
@@ -62,7 +65,9 @@ NettraceRequests read_nettrace_requests(Input& input, StackTable& stacks, Reques
   if (traced.report.cost) extent.duration = traced.report.cost->duration;
   warn_of_losses(file.lost_events(), warnings);
   check_requests(input, traced, extent.duration);
-  if (traced.has_unnamed_frames) warnings.add(Warning::unnamed_frames, file.why_unnamed());
+  if (traced.unnamed_share > kFewUnnamed) warnings.add(Warning::unnamed_frames, file.why_unnamed());
+  // Without names, neither the user's code nor the threads for sockets and timers can be told apart.
+  if (traced.unnamed_share > kMostlyUnnamed && !file.has_whole_rundown()) traced.report.can_explain = false;
   if (!traced.missing.empty()) {
     warnings.add(Warning::events_missing,
                  fmt::format("none for {}; record with longpole latency PID --save FILE, or {}",

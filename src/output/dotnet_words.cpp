@@ -22,8 +22,7 @@ bool blocks_on_task(const Link& link, const StackTable& stacks) {
 }
 
 std::string_view subject_after(const Link& waiter, const StackTable& stacks) {
-  return waiter.kind == Kind::lock && !blocks_on_task(waiter, stacks) ? "the holder"
-                                                                      : "the work that it waits for";
+  return waiter.kind == Kind::lock && !blocks_on_task(waiter, stacks) ? "the holder" : "that task";
 }
 
 std::string_view action_of(const Link& link, const StackTable& stacks) {

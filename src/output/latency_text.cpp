@@ -70,7 +70,8 @@ class LatencyPage {
                                         runtime_ == Runtime::dotnet ? "route" : grouping,
                                         report.partial_requests > 0 ? partial : "")));
     if (source.tracing.cost) line("{}", style_.faint(tracing_in_words(source.tracing)));
-    if (!can_explain_) line("Only percentiles: the recording lacks the events that would explain them.");
+    if (!can_explain_)
+      line("Only percentiles: the recording lacks the events or names that would explain them.");
   }
 
   void write_endpoint(const EndpointLatency& endpoint) {

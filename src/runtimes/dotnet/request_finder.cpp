@@ -93,7 +93,7 @@ void RequestFinder::complete(const Open& open, StepId stop) {
   ++counts_.complete;
   counts_.unrouted += open.endpoint ? 0 : 1;
   counts_.changed_thread += open.thread == last.thread ? 0 : 1;
-  if (arrival.doubt >= kNotableDoubt) warnings_.add(Warning::arrival_estimated);
+  counts_.arrived_unseen += arrival.doubt >= kNotableDoubt ? 1 : 0;
 
   const Request request{endpoint_of(open), {open.number}, arrival.time, last.time};
   if (!sink_.offer(request)) return;

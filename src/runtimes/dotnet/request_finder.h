@@ -20,6 +20,7 @@ struct RequestCounts {
   std::uint64_t partial = 0;
   std::uint64_t unrouted = 0;        // Of the complete ones.
   std::uint64_t changed_thread = 0;  // Likewise.
+  std::uint64_t arrived_unseen = 0;  // Likewise: at an unknown time in a long stall.
 };
 
 class RequestFinder {

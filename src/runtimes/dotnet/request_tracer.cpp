@@ -105,7 +105,11 @@ void RequestTracer::on_lost(std::uint64_t /*events*/) {
 }
 
 StackId RequestTracer::name(std::span<const Address> addresses) {
-  return namer_.name(namer_.look_up(addresses, now_));
+  if (addresses.empty()) return StackId::none;
+  const StackId stack = namer_.name(namer_.look_up(addresses, now_));
+  ++stacks_seen_;
+  stacks_with_gaps_ += history_.traits.of(stack).has_gap ? 1 : 0;
+  return stack;
 }
 
 // A continuation's stack is cut where its waker's frames begin. Those are the ones wanted here.
@@ -242,9 +246,13 @@ TracedRequests RequestTracer::finish() {
   finder_.offer_overdue(now_, true);
   finder_.finish(traced.catalog);
   traced.counts = finder_.counts();
-  traced.has_unnamed_frames = stacks_.find_function(kUnnamedFunction) != FunctionId::none;
+  traced.unnamed_share =
+      static_cast<double>(stacks_with_gaps_) / static_cast<double>(std::max<std::uint64_t>(stacks_seen_, 1));
   list_missing(traced);
 
+  if (100 * traced.counts.arrived_unseen > traced.counts.complete) {
+    warnings_.add(Warning::arrival_estimated, counted(traced.counts.arrived_unseen, "request"));
+  }
   // Some requests match no route, such as those for static files.
   if (10 * traced.counts.unrouted > traced.counts.complete) {
     warnings_.add(Warning::routes_guessed, counted(traced.counts.unrouted, "request"));

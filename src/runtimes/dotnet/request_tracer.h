@@ -25,7 +25,7 @@ struct TracedRequests {
   RequestCounts counts;
   std::uint64_t samples = 0;
   std::vector<std::string> missing;  // The kinds of event that the recording lacks, in words.
-  bool has_unnamed_frames = false;
+  double unnamed_share = 0;          // Of the stacks, those with a frame that has no name.
 };
 
 class RequestTracer : public EventPass {
@@ -75,6 +75,8 @@ class RequestTracer : public EventPass {
   EventKinds code_events_;
   std::array<std::uint64_t, index_of(RequestEvent::cost_mark) + 1> seen_{};
   TracingReport report_;
+  std::uint64_t stacks_seen_ = 0;
+  std::uint64_t stacks_with_gaps_ = 0;
   Nanos now_ = 0;
   Nanos overdue_checked_at_ = 0;
 };

@@ -4,6 +4,8 @@
 #include <array>
 #include <string_view>
 
+#include "model/memory.h"
+
 namespace longpole::dotnet {
 namespace {
 
@@ -48,7 +50,7 @@ StackTraits examine(const StackTable& stacks, StackId stack) {
   bool is_innermost_call = true;
   for (StackId at = stack; at != StackId::none; at = stacks.caller(at)) {
     const std::string_view name = stacks.name(at);
-    ++traits.depth;
+    traits.has_gap |= ++traits.depth > 1 && name == kUnnamedFunction;
     if (traits.role == ThreadRole::unknown) traits.role = role_of(name);
     traits.is_continuation = name.ends_with(".RunContinuations") || name.ends_with(".RunOrScheduleAction");
     is_innermost_call = is_innermost_call && stacks.owner(at) < Owner::dependency;

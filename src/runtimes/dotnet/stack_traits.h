@@ -16,6 +16,7 @@ struct StackTraits {
   ThreadRole role = ThreadRole::unknown;
   bool releases_semaphore = false;
   bool is_continuation = false;  // It was cut where the frames of whoever completed a task begin.
+  bool has_gap = false;          // A frame has no name, and it is not the stub of a call into native code.
   std::uint32_t depth = 0;
 };
 

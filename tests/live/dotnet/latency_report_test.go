@@ -1,0 +1,115 @@
+package dotnet
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+)
+
+// A latencyReport is what the tests read of `longpole latency --json`.
+type latencyReport struct {
+	Runtime, File string
+	Partial       int `json:"partial_requests"`
+	Endpoints     []endpoint
+	Tracing       struct {
+		Throughout, Split bool
+		Overhead          float64
+		Windows           []struct {
+			Time     time.Time
+			Duration time.Duration `json:"duration_ns"`
+		}
+	}
+	Warnings []struct{ Code, Message string }
+}
+
+type endpoint struct {
+	Name, Verdict string
+	Requests      int
+	P99           time.Duration `json:"p99_ns"`
+	Causes        []cause
+}
+
+type cause struct {
+	Kind, Function, Example string
+	Excess                  time.Duration `json:"excess_ns"`
+	Share                   float64
+	P99Without              time.Duration `json:"p99_without_ns"`
+}
+
+func (c cause) String() string { return fmt.Sprintf("%s in %s", c.Kind, c.Function) }
+
+func (e endpoint) firstCause() cause {
+	if len(e.Causes) == 0 {
+		return cause{Kind: "nothing", Function: "particular"}
+	}
+	return e.Causes[0]
+}
+
+func (r latencyReport) warns(code string) bool { return report{Warnings: r.Warnings}.warns(code) }
+
+func (r latencyReport) names() (names []string) {
+	for _, e := range r.Endpoints {
+		names = append(names, e.Name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (r latencyReport) orders(t *testing.T) endpoint {
+	t.Helper()
+	at := slices.IndexFunc(r.Endpoints, func(e endpoint) bool { return e.Name == "GET /orders/{id}" })
+	if at < 0 {
+		t.Fatalf("no endpoint for orders among %q", r.names())
+	}
+	return r.Endpoints[at]
+}
+
+// launchLatency gives the run an empty cache folder, and never the user's.
+func launchLatency(t *testing.T, arguments ...string) *run {
+	t.Helper()
+	return launchCommand(t, append([]string{"env", "XDG_CACHE_HOME=" + t.TempDir(), longpolePath(), "latency", "--json"}, arguments...)...)
+}
+
+func (r *run) decode(into any) {
+	r.t.Helper()
+	if code := r.exitCode(); code != 0 {
+		r.t.Fatalf("%v exited with %d: %s", r.command.Args, code, &r.errors)
+	}
+	must(r.t, json.Unmarshal([]byte(r.text()), into))
+}
+
+func (r *run) latency() (answer latencyReport) {
+	r.t.Helper()
+	r.decode(&answer)
+	if answer.Runtime != "dotnet" {
+		r.t.Fatalf("the runtime is %q", answer.Runtime)
+	}
+	return answer
+}
+
+func latency(t *testing.T, arguments ...string) latencyReport {
+	t.Helper()
+	return launchLatency(t, arguments...).latency()
+}
+
+func fromRoot(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(root, path)
+}
+
+// wantPathsTile checks every request in a trace, where the command line shows one.
+func wantPathsTile(t *testing.T, trace string) {
+	t.Helper()
+	checker := fromRoot(cmp.Or(os.Getenv("LONGPOLE_CHECK_PATHS"), "build/check_paths"))
+	if output, err := exec.Command(checker, trace).CombinedOutput(); err != nil {
+		t.Errorf("%s %s: %v\n%s", checker, trace, err, output)
+	}
+}

@@ -1,0 +1,195 @@
+#include <gmock/gmock.h>
+
+#include <array>
+#include <functional>
+
+#include "runtimes/dotnet/in_order.h"
+#include "runtimes/dotnet/request_tracer.h"
+#include "support/files.h"
+#include "support/parsed_json.h"
+#include "support/request_script.h"
+#include "support/run_longpole.h"
+
+namespace longpole {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+std::string name_of(const dotnet::RouteTable& routes, EndpointId endpoint) {
+  return routes.endpoints().at(index_of(endpoint)).name;
+}
+
+Outcome latency(RequestScript& script, const std::string& flag = "--json") {
+  const TempFolder folder;
+  return run_longpole({"latency", folder.add("script.nettrace", script.bytes()), flag});
+}
+
+TEST(Routes, ATemplateIsRebuiltFromThePathAndItsValues) {
+  struct Case {
+    const char* path;
+    const char* values;
+    const char* name;
+  };
+  for (const Case& each : std::initializer_list<Case>{
+           {"/", "", "GET /"},
+           {"/v2/items/", "", "GET /v2/items"},
+           {"/1/a/1/b/1", "[a, 1],[b, 1]", "GET /1/a/{a}/b/{b}"},
+           {"/users/a%20b", "[name, a b]", "GET /users/{name}"},
+           {"/users/x%5D,%5By", "[name, x],[y]", "GET /users/{name}"},
+           {"/Home/Show/7", "[controller, Home],[action, Show],[id, 7]", "GET /Home/Show/{id}"},
+           {"/files/a/b/c.txt", "[path, a/b/c.txt]", "GET /files/{path}"},
+           {"/img/cat.png", "[name, cat],[type, png]", "GET /img/{name}.{type}"},
+           {"/v1/list", "[page, 1]", "GET /v1/list"},
+           {"/list/3", "[page, 3]", "GET /list/{page}"},
+           {"/About", "[page, /About]", "GET /About"}}) {
+    Warnings warnings;
+    dotnet::RouteTable routes(warnings);
+    EXPECT_EQ(name_of(routes, routes.routed("GET", each.path, each.values)), each.name);
+  }
+}
+
+TEST(Routes, ARequestWithoutItsEventJoinsAKnownRoute) {
+  Warnings warnings;
+  dotnet::RouteTable routes(warnings);
+  const EndpointId users = routes.routed("GET", "/users/ann", "[name, ann]");
+  const EndpointId search = routes.routed("GET", "/users/search", "");
+  EXPECT_EQ(routes.unrouted("GET", "/USERS/bob"), users);
+  EXPECT_EQ(routes.unrouted("GET", "/users/search"), search);
+  EXPECT_EQ(name_of(routes, routes.unrouted("PUT", "/carts/3f2a9c01")), "PUT /carts/{id}");
+}
+
+TEST(Routes, EndlessPathsMakeFewEndpointsAndLeaveRoomForRealOnes) {
+  Warnings warnings;
+  dotnet::RouteTable routes(warnings);
+  const auto word = [](std::uint64_t seed) {
+    std::string letters;
+    for (seed = scramble(seed); letters.size() < 6; seed /= 26) letters += static_cast<char>('a' + seed % 26);
+    return letters;
+  };
+  for (int count = 0; count < 20'000; ++count) routes.unrouted("GET", "/wiki/" + word(count));
+  EXPECT_LT(routes.endpoints().size(), 50);
+  for (int count = 0; count < 20'000; ++count) routes.unrouted(word(count % 99), "/" + word(count) + "/" + word(-count));
+  EXPECT_LE(routes.endpoints().size(), dotnet::RouteTable::kMaxEndpoints);
+  EXPECT_EQ(name_of(routes, routes.routed("POST", "/orders/7", "[id, 7]")), "POST /orders/{id}");
+}
+
+TEST(DotnetRequests, OneThatIsCutOrSpansLostEventsIsPartial) {
+  RequestScript script;
+  script.at(1, 1, 1).stop();
+  script.at(2, 1, 2).serve();
+  script.at(3, 1).dequeue(0).lose(5);
+  script.at(4, 1).dequeue(0);
+  script.at(5, 1, 2).stop();
+  script.at(6, 1, 3).serve("/orders/7").route("[id, 7]");
+  script.at(7, 1, 3).stop();
+  script.at(8, 1, 4).serve();
+  const WalkedRequests walked(script);
+  ASSERT_EQ(walked.requests.size(), 1);
+  EXPECT_EQ(walked.catalog.endpoints.at(0).name, "GET /orders/{id}");
+  EXPECT_EQ(walked.catalog.partial_requests, 3);
+  EXPECT_TRUE(walked.warnings.has(Warning::events_lost));
+}
+
+TEST(DotnetRequests, OneThatSpansTwoWindowsIsPartialOnce) {
+  RequestScript script;
+  script.at(0, 1).window(0, 10).at(9, 1, 1).serve();
+  script.at(50, 1).window(50, 60).at(51, 1, 1).stop();
+  script.at(52, 1, 2).serve().at(53, 1, 2).stop();
+  const WalkedRequests walked(script);
+  EXPECT_EQ(walked.requests.size(), 1);
+  EXPECT_EQ(walked.catalog.partial_requests, 1);
+}
+
+TEST(DotnetRequests, AFileWithoutThemSaysHowToRecordOne) {
+  RequestScript script;
+  const Outcome outcome = latency(script.at(1, 1).collect("App.Allocate").restart());
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("Microsoft.AspNetCore.Hosting"), HasSubstr("dotnet-trace collect"), HasSubstr("longpole memory")));
+}
+
+TEST(DotnetRequests, WithoutThePoolsEventsThereArePercentilesButNoCause) {
+  RequestScript script;
+  for (std::uint8_t request = 1; request <= 200; ++request) {
+    script.at(100.0 * request, 1, request).start().await(request, "App.Innocent");
+    script.at(100.0 * request + (request % 20 == 0 ? 50 : 2), 2, request).resume(request).stop().continuation_end(request);
+  }
+  const Outcome outcome = latency(script);
+  const auto answer = parse_json(outcome.out);
+  EXPECT_EQ(answer["endpoints"][0]["p99_ns"].GetInt64(), 50 * kMillisecond);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("the thread pool's queue"), Not(HasSubstr("App.Innocent"))));
+}
+
+TEST(DotnetRequests, WithoutIdsOnlyThoseThatNeverOverlapAreTimed) {
+  RequestScript apart;
+  RequestScript together;
+  for (int time = 0; time < 100; time += 10) {
+    apart.at(time, 1).start().at(time + 3, 2).stop();
+    together.at(time, 1).start().start().at(time + 3, 2).stop().stop();
+  }
+  EXPECT_EQ(parse_json(latency(apart).out)["endpoints"][0]["p50_ns"].GetInt64(), 3 * kMillisecond);
+  EXPECT_THAT(latency(together).err, AllOf(HasSubstr("overlap"), HasSubstr("activity ids")));
+}
+
+TEST(DotnetRequests, APathStaysTextInATerminal) {
+  RequestScript script;
+  script.at(1, 1, 1).serve("/%1B[2J").at(2, 1, 1).stop();
+  const Outcome outcome = latency(script, "--all");
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("[2J"), Not(HasSubstr("\x1b"))));
+}
+
+TEST(DotnetRequests, EventsInAnyOrderStillGivePathsThatTile) {
+  std::size_t walked = 0;
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    std::uint64_t state = seed << 32;
+    const auto pick = [&](std::uint32_t count) { return static_cast<std::uint32_t>(scramble(++state) % count); };
+    RequestScript script;
+    double time = 0;
+    for (int count = 0; count < 2000; ++count) {
+      script.at(time += pick(3), 1 + pick(3), static_cast<std::uint8_t>(pick(4)));
+      const std::uint32_t id = pick(4);
+      const std::array<std::function<void()>, 16> events{
+          [&] { script.start(); }, [&] { script.stop(); }, [&] { script.enqueue(id); }, [&] { script.dequeue(id); },
+          [&] { script.await(id, id == 0 ? "" : "App.A"); }, [&] { script.block(id, "App.B"); }, [&] { script.resume(id, "App.C"); },
+          [&] { script.continuation_end(id); }, [&] { script.complete(id); }, [&] { script.set_timer(id, 5).fire_timer(pick(4)); },
+          [&] { script.contend(id, "App.D"); }, [&] { script.acquire(); }, [&] { script.sample(id == 0 ? "App.E" : "App.F"); },
+          [&] { script.collect("App.G"); }, [&] { script.restart(); }, [&] { script.woken_by(RequestScript::kSocketThread + id % 2); }};
+      events.at(pick(events.size()))();
+    }
+    walked += WalkedRequests(script).requests.size();
+  }
+  EXPECT_GT(walked, 500);
+}
+
+struct OverdueWatch final : RequestSink {
+  bool offer(const Request& /*request*/) override { return false; }
+  void take(const Request& /*request*/, const Path& /*path*/, std::vector<Annotation> /*annotations*/) override {}
+  void name_endpoint(EndpointId /*endpoint*/, std::string_view name, RequestOrigin /*origin*/) override { heard.emplace_back(name); }
+  [[nodiscard]] Nanos overdue_after() const override { return 2 * kSecond; }
+  bool offer_unfinished(const Request& so_far, bool /*trace_has_ended*/) override {
+    heard.push_back(format_duration(so_far.duration()));
+    return false;
+  }
+
+  std::vector<std::string> heard;
+};
+
+TEST(DotnetRequests, OneThatHangsIsOfferedThoughNoEventComes) {
+  dotnet::CodeMap code;
+  StackTable stacks;
+  Warnings warnings;
+  OverdueWatch sink;
+  dotnet::RequestTracer tracer(code, stacks, sink, warnings, dotnet::RequestTracer::Purpose::time);
+  dotnet::InOrder in_order(tracer);
+  nettrace::TypeTable types;
+  RequestScript script;
+  nettrace::Reader(types, in_order).feed(as_bytes(script.at(0, 1, 1).start("/report").bytes()));
+  in_order.finish();
+  tracer.advance_to(kSecond);
+  tracer.advance_to(3 * kSecond);
+  EXPECT_THAT(sink.heard, testing::ElementsAre("GET /report", format_duration(3 * kSecond)));
+}
+
+}  // namespace
+}  // namespace longpole

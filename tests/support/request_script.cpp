@@ -1,0 +1,209 @@
+#include "support/request_script.h"
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "analysis/helpers.h"
+#include "base/utf16.h"
+#include "capture/nettrace_requests.h"
+#include "runtimes/dotnet/request_events.h"
+#include "runtimes/dotnet/runtime_events.h"
+#include "support/files.h"
+
+namespace longpole {
+namespace {
+
+using U32 = std::uint32_t;
+using U64 = std::uint64_t;
+
+constexpr U32 kMethodSize = 0x100;
+
+nettrace::EventType type(std::string_view provider, U32 id, std::string name = "") {
+  return {std::string(provider), id, std::move(name)};
+}
+
+Nanos nanos(double milliseconds) {
+  return static_cast<Nanos>(milliseconds * kMillisecond);
+}
+
+double milliseconds(Nanos time) {
+  return static_cast<double>(time) / kMillisecond;
+}
+
+ByteWriter of_task(U32 task) {
+  return ByteWriter().fixed<U64>(0).fixed<U32>(task);
+}
+
+ByteWriter texts(ByteWriter out, std::initializer_list<std::string_view> all) {
+  for (const std::string_view text : all) write_utf16(out, text);
+  return out;
+}
+
+}  // namespace
+
+RequestScript::RequestScript() : writer_({}, [this](Bytes bytes) { bytes_ += as_text(bytes); }) {}
+
+RequestScript& RequestScript::at(double time, U64 thread, std::uint8_t request) {
+  EXPECT_GE(nanos(time), now_) << "a script must be in time order";
+  now_ = nanos(time);
+  thread_ = thread;
+  request_ = request;
+  return *this;
+}
+
+RequestScript& RequestScript::event(nettrace::EventType type, const ByteWriter& payload, const std::string& stack) {
+  std::vector<nettrace::Address> addresses;
+  std::istringstream names(stack);
+  for (std::string name; names >> name;) {
+    addresses.push_back(methods_.try_emplace(name, (methods_.size() + 1) * kMethodSize).first->second);
+  }
+  writer_.write({types_.intern(std::move(type)), now_, thread_, {request_}, {}, addresses, payload.bytes()});
+  return *this;
+}
+
+RequestScript& RequestScript::start(const std::string& path) {
+  return event(type(dotnet::kHostingProvider, 3), texts({}, {"GET", path}));
+}
+
+RequestScript& RequestScript::route(const std::string& values) {
+  ByteWriter payload = texts({}, {"Microsoft.AspNetCore", dotnet::kRouteEvent});
+  return event(type(dotnet::kDiagnosticProvider, 154, "Event"), texts(payload.fixed<std::uint16_t>(1), {"*Enumerate", values}));
+}
+
+RequestScript& RequestScript::stop() {
+  return event(type(dotnet::kHostingProvider, 4), {});
+}
+
+RequestScript& RequestScript::enqueue(U64 item, const std::string& stack) {
+  const char* loop = thread_ == kSocketThread ? "System.Net.Sockets.SocketAsyncEngine.EventLoop" : "System.Threading.TimerQueue.TimerThread";
+  return event(type(dotnet::kPoolProvider, 30), ByteWriter().fixed<U64>(item), thread_ >= kSocketThread ? loop : stack);
+}
+
+RequestScript& RequestScript::dequeue(U64 item) {
+  return event(type(dotnet::kPoolProvider, 31), ByteWriter().fixed<U64>(item));
+}
+
+RequestScript& RequestScript::woken_by(U64 source_thread) {
+  const U64 own = std::exchange(thread_, source_thread);
+  enqueue(source_thread);
+  thread_ = own;
+  return dequeue(source_thread);
+}
+
+RequestScript& RequestScript::wait(U32 task, U32 behavior, const std::string& stack) {
+  return event(type(dotnet::kTaskProvider, 10), of_task(task).fixed<U32>(behavior), stack);
+}
+
+RequestScript& RequestScript::await(U32 task, const std::string& stack) {
+  return wait(task, 2, stack);
+}
+
+RequestScript& RequestScript::block(U32 task, const std::string& stack) {
+  return wait(task, 1, stack);
+}
+
+RequestScript& RequestScript::resume(U32 task, const std::string& completer) {
+  return event(type(dotnet::kTaskProvider, 11), of_task(task), "System.Threading.Tasks.Task.RunContinuations " + completer);
+}
+
+RequestScript& RequestScript::continuation_end(U32 task) {
+  return event(type(dotnet::kTaskProvider, 13), ByteWriter().fixed<U32>(task));
+}
+
+RequestScript& RequestScript::complete(U32 task) {
+  return event(type(dotnet::kTaskProvider, 9), of_task(task));
+}
+
+RequestScript& RequestScript::set_timer(U64 timer, std::int32_t milliseconds) {
+  ByteWriter payload = texts(ByteWriter().fixed<U64>(timer).fixed<U32>(1), {""});
+  return event(type(dotnet::kPoolProvider, 150), payload.fixed<U32>(1).fixed<std::int32_t>(milliseconds));
+}
+
+RequestScript& RequestScript::fire_timer(U64 timer) {
+  return event(type(dotnet::kPoolProvider, 151), ByteWriter().fixed<U64>(timer).fixed<U32>(1));
+}
+
+RequestScript& RequestScript::contend(U64 owner, const std::string& stack) {
+  ByteWriter payload;
+  payload.fixed<std::uint8_t>(0).fixed<std::uint16_t>(0).fixed<U64>(1).fixed<U64>(1).fixed<U64>(owner);
+  return event(type(dotnet::kRuntimeProvider, 81), payload, stack);
+}
+
+RequestScript& RequestScript::acquire() {
+  return event(type(dotnet::kRuntimeProvider, 91), {});
+}
+
+RequestScript& RequestScript::sample(const std::string& stack, bool in_native_code) {
+  return event(type(dotnet::kSampleProvider, 0), ByteWriter().fixed<U32>(in_native_code ? 1 : 2), stack);
+}
+
+RequestScript& RequestScript::suspend(U32 reason) {
+  return event(type(dotnet::kRuntimeProvider, 9), ByteWriter().fixed<U32>(reason));
+}
+
+RequestScript& RequestScript::collect(const std::string& stack) {
+  event(type(dotnet::kRuntimeProvider, 35), {}, stack).suspend(1);
+  return event(type(dotnet::kRuntimeProvider, 1), ByteWriter().fixed<U32>(1).fixed<U32>(2).fixed<U32>(0).fixed<U32>(0));
+}
+
+RequestScript& RequestScript::restart() {
+  return event(type(dotnet::kRuntimeProvider, 3), {});
+}
+
+RequestScript& RequestScript::window(double from, double until) {
+  return event(dotnet::window_mark_type(), ByteWriter().fixed<Nanos>(nanos(from)).fixed<Nanos>(nanos(until)));
+}
+
+RequestScript& RequestScript::lose(U64 events) {
+  writer_.note_lost(events);
+  return *this;
+}
+
+const std::string& RequestScript::bytes() {
+  for (const auto& [name, start] : methods_) {
+    ByteWriter payload;
+    payload.fixed<U64>(0).fixed<U64>(0).fixed<U64>(start).fixed<U32>(kMethodSize).fixed<U64>(0);
+    const std::size_t dot = name.rfind('.');
+    event(type(dotnet::kRundownProvider, 144), texts(payload, {name.substr(0, dot), name.substr(dot + 1), ""}));
+  }
+  event(type(dotnet::kRundownProvider, 146), {});
+  writer_.finish();
+  return bytes_;
+}
+
+WalkedRequests::WalkedRequests(RequestScript& script) {
+  const TempFolder folder;
+  const StopFlag never;
+  Input input({.source = folder.add("script.nettrace", script.bytes())}, {never, warnings});
+  catalog = read_nettrace_requests(input, stacks, *this).catalog;
+}
+
+void WalkedRequests::take(const Request& request, const Path& path, std::vector<Annotation> /*annotations*/) {
+  EXPECT_TRUE(path.tiles(request.start, request.end)) << "request " << request.id.to_string();
+  requests.push_back({request, {}, path});
+}
+
+std::vector<std::string> WalkedRequests::path() const {
+  const Path& last = requests.back().path;
+  std::vector<std::pair<std::string, Nanos>> stretches;
+  for (const Segment& segment : last.segments) {
+    const Chain chain = last.chain(segment);
+    const std::string what = fmt::format("{} {}", name_of(kind_of(chain)), function_label(stacks, frame_to_blame(chain, stacks, {})));
+    if (stretches.empty() || stretches.back().first != what) stretches.emplace_back(what, 0);
+    stretches.back().second += segment.duration();
+  }
+  std::vector<std::string> lines;
+  lines.reserve(stretches.size());
+  for (const auto& [what, time] : stretches) lines.push_back(fmt::format("{} {}", what, milliseconds(time)));
+  return lines;
+}
+
+double WalkedRequests::slack() const {
+  const Path& last = requests.back().path;
+  return milliseconds(last.slacks[std::ranges::max_element(last.segments, {}, &Segment::duration)->slack]);
+}
+
+}  // namespace longpole
