@@ -147,14 +147,18 @@ class RequestCapture {
 
   [[nodiscard]] TracingBudget::Usage usage_so_far(SessionId flows, SessionId stacks) const {
     const SpooledSession::Counts& with_stacks = spooled_.at(stacks).counts();
-    return {monotonic_now(), cpu_time_of(process_), with_stacks.events,
-            flows == stacks ? 0 : spooled_.at(flows).counts().events, with_stacks.samples};
+    return {monotonic_now(),    cpu_time_of(process_),
+            with_stacks.events, flows == stacks ? 0 : spooled_.at(flows).counts().events,
+            with_stacks.paused, with_stacks.stalled};
   }
 
   static TracingBudget::Usage between(const TracingBudget::Usage& before, const TracingBudget::Usage& after) {
-    return {after.elapsed - before.elapsed, std::max<Nanos>(after.cpu - before.cpu, 0),
+    return {after.elapsed - before.elapsed,
+            std::max<Nanos>(after.cpu - before.cpu, 0),
             after.events_with_stacks - before.events_with_stacks,
-            after.events_without_stacks - before.events_without_stacks, after.samples - before.samples};
+            after.events_without_stacks - before.events_without_stacks,
+            after.paused - before.paused,
+            after.stalled - before.stalled};
   }
 
   // Requests come from the session that starts last and stops first, so none lacks its stacks.

@@ -13,6 +13,11 @@ namespace {
 
 using nettrace::Ticks;
 
+constexpr std::uint32_t kNotForCollector = 0;
+constexpr std::uint32_t kSuspendEnd = 8;
+constexpr std::uint32_t kRestartEnd = 3;
+constexpr Nanos kStall = 10 * kMillisecond;
+
 class Replay : public nettrace::EventSink {
  public:
   Replay(const SpooledSession& session, Ticks start, nettrace::TypeTable& types, nettrace::Sorter& sorter)
@@ -53,17 +58,32 @@ bool SpooledSession::wants(const nettrace::EventType& type) const {
 }
 
 void SpooledSession::on_event(const nettrace::Event& event) {
-  switch (kinds_(*event.type)) {
-    case dotnet::RequestEvent::request_start: ++counts_.requests; break;
-    case dotnet::RequestEvent::thread_sample: ++counts_.samples; break;
-    default: ++runtime_events_;
+  const dotnet::RequestEvent kind = kinds_(*event.type);
+  ++(kind == dotnet::RequestEvent::request_start ? counts_.requests : runtime_events_);
+  if (kind == dotnet::RequestEvent::suspend_begin &&
+      ByteCursor(event.payload).fixed<std::uint32_t>() == kNotForCollector) {
+    sampler_thread_ = event.thread;
+  } else if (kind == dotnet::RequestEvent::other && event.thread == sampler_thread_) {
+    time_sampler(event);
   }
+}
+
+// From when all have stopped: before that, the sampler may be waiting out a collection.
+void SpooledSession::time_sampler(const nettrace::Event& event) {
+  if (!header_) return;
+  const Nanos time = header_->since_start(event.ticks);
+  if (event.type->id == kSuspendEnd) paused_since_ = time;
+  if (event.type->id != kRestartEnd || !paused_since_) return;
+  const Nanos pause = std::clamp<Nanos>(time - *paused_since_, 0, kSecond);
+  counts_.paused += pause;
+  counts_.stalled += pause >= kStall ? pause : 0;
+  paused_since_.reset();
 }
 
 bool SpooledSession::feed(Bytes bytes) {
   spool_.write(bytes);
   reader_->feed(bytes);
-  counts_.events = reader_->events() + reader_->lost_events() - counts_.samples - runtime_events_;
+  counts_.events = reader_->events() + reader_->lost_events() - runtime_events_;
   return reader_->framing_error().empty();
 }
 

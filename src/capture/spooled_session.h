@@ -20,8 +20,9 @@ class SpooledSession : nettrace::EventSink {
  public:
   struct Counts {
     std::uint64_t events = 0;  // From managed code: not the runtime's own, nor samples.
-    std::uint64_t samples = 0;
     std::uint64_t requests = 0;
+    Nanos paused = 0;   // With every thread stopped by the stack sampler.
+    Nanos stalled = 0;  // The part of that in long pauses, as when the host has no CPU for the sampler.
   };
 
   explicit SpooledSession(nettrace::TypeTable& types);
@@ -43,6 +44,7 @@ class SpooledSession : nettrace::EventSink {
   void begin(const nettrace::TraceHeader& header) override { header_ = header; }
   [[nodiscard]] bool wants(const nettrace::EventType& type) const override;
   void on_event(const nettrace::Event& event) override;
+  void time_sampler(const nettrace::Event& event);
 
   Spool spool_;
   std::unique_ptr<nettrace::Reader> reader_;
@@ -50,6 +52,8 @@ class SpooledSession : nettrace::EventSink {
   dotnet::RequestEvents kinds_;
   Counts counts_;
   std::uint64_t runtime_events_ = 0;
+  std::uint64_t sampler_thread_ = 0;
+  std::optional<Nanos> paused_since_;
   nettrace::Ticks latest_ = 0;
   std::uint64_t lost_events_ = 0;
   std::vector<nettrace::Gap> gaps_;

@@ -6,10 +6,9 @@
 namespace longpole {
 namespace {
 
-// What each costs the service, in nanoseconds of CPU. A sample is one thread's stack, taken while all wait.
+// What each costs the service, in nanoseconds of CPU.
 constexpr double kEventWithStack = 7'000;
 constexpr double kEventWithoutStack = 1'500;
-constexpr double kSample = 11'000;
 constexpr double kCountedRequest = 12'000;
 constexpr double kWindowSetup = 20'000'000;
 constexpr double kRundown = 200'000'000;
@@ -20,6 +19,7 @@ constexpr double kUsualPausedShare = 0.12;
 
 constexpr double kRoomyShareOfCores = 0.6;
 constexpr double kMostPausedWithRoom = 0.5;
+constexpr double kMostStalledWithRoom = 0.2;
 constexpr double kMostLost = 0.9;
 // The estimates are rough, so only this much of the budget is planned for.
 constexpr double kMargin = 0.8;
@@ -43,6 +43,7 @@ TracingBudget::TracingBudget(Terms terms, Usage probe, std::uint64_t requests) :
 
 double TracingBudget::loss_under(Load load) const {
   const bool has_room = load.paused_share <= kMostPausedWithRoom &&
+                        load.stalled_share <= kMostStalledWithRoom &&
                         load.event_cores <= terms_.max_overhead * terms_.cores &&
                         load.cores_used <= kRoomyShareOfCores * terms_.cores;
   if (has_room) return 0;
@@ -84,15 +85,16 @@ std::optional<TracingBudget::Window> TracingBudget::plan(Nanos now) {
 void TracingBudget::on_traced(Usage usage) {
   const double events = static_cast<double>(usage.events_with_stacks) * kEventWithStack +
                         static_cast<double>(usage.events_without_stacks) * kEventWithoutStack;
-  const double paused =
-      std::min(static_cast<double>(usage.samples) * kSample, static_cast<double>(usage.elapsed));
+  const auto paused = static_cast<double>(std::min(usage.paused, usage.elapsed));
   const Load load{per_time(static_cast<double>(usage.cpu), usage.elapsed), per_time(events, usage.elapsed),
-                  per_time(paused, usage.elapsed)};
+                  per_time(paused, usage.elapsed),
+                  std::min(1.0, per_time(static_cast<double>(usage.stalled), usage.elapsed))};
   // Events come in batches, so a short stretch says little about the next.
   const double weight = std::min(1.0, per_time(static_cast<double>(usage.elapsed), kSecond / 2));
   load_ = {std::lerp(load_.cores_used, load.cores_used, weight),
            std::lerp(load_.event_cores, load.event_cores, weight),
-           std::lerp(load_.paused_share, load.paused_share, weight)};
+           std::lerp(load_.paused_share, load.paused_share, weight),
+           std::lerp(load_.stalled_share, load.stalled_share, weight)};
   was_ever_busy_ = was_ever_busy_ || loss_under(load_) > 0;
   if (loss_under(load_) > 0) lost_ += loss_under(load) * static_cast<double>(usage.elapsed);
   cpu_ += events + paused;

@@ -30,7 +30,8 @@ class TracingBudget {
     Nanos cpu = 0;
     std::uint64_t events_with_stacks = 0;
     std::uint64_t events_without_stacks = 0;
-    std::uint64_t samples = 0;
+    Nanos paused = 0;   // For stack samples.
+    Nanos stalled = 0;  // The part of that in long pauses.
   };
   struct Window {
     Nanos start = 0;
@@ -54,6 +55,7 @@ class TracingBudget {
     double cores_used = 0;
     double event_cores = 0;
     double paused_share = 0;
+    double stalled_share = 0;
   };
 
   [[nodiscard]] double loss_under(Load load) const;

@@ -15,12 +15,17 @@ constexpr Nanos kDuration = 60 * kSecond;
 struct Service {
   double cores_used = 0;
   double requests = 0;
-  double threads = 10;
+  double paused = 0.1;
+  double stalled = 0;
 
   [[nodiscard]] TracingBudget::Usage during(Nanos time) const {
     const double seconds = static_cast<double>(time) / kSecond;
-    return {time, static_cast<Nanos>(cores_used * static_cast<double>(time)), static_cast<std::uint64_t>(15 * requests * seconds), 0,
-            static_cast<std::uint64_t>(threads * seconds / (0.001 + threads * 1e-5))};
+    return {time,
+            static_cast<Nanos>(cores_used * static_cast<double>(time)),
+            static_cast<std::uint64_t>(15 * requests * seconds),
+            0,
+            static_cast<Nanos>(paused * seconds * kSecond),
+            static_cast<Nanos>(stalled * seconds * kSecond)};
   }
 };
 
@@ -33,9 +38,11 @@ struct Capture {
   TracingCost cost;
 };
 
-Capture simulate(const std::function<Service(Nanos)>& service, double max_overhead = 0.1, bool can_split = false) {
+Capture simulate(const std::function<Service(Nanos)>& service, double max_overhead = 0.1,
+                 bool can_split = false) {
   const Service probed = service(0);
-  TracingBudget budget({max_overhead, kDuration, 2, can_split}, probed.during(kTick), static_cast<std::uint64_t>(probed.requests / 4));
+  TracingBudget budget({max_overhead, kDuration, 2, can_split}, probed.during(kTick),
+                       static_cast<std::uint64_t>(probed.requests / 4));
   Capture capture;
   for (Nanos now = 0; const auto window = budget.plan(now);) {
     capture.windows.push_back(*window);
@@ -76,8 +83,9 @@ TEST(TracingBudget, OneThatGetsBusyIsLetGo) {
   EXPECT_LE(capture.cost.throughput_lost, 0.1);
 }
 
-TEST(TracingBudget, SamplingHundredsOfThreadsCountsAsACostEvenWhenTheyIdle) {
-  EXPECT_LT(simulate([](Nanos) { return Service{0.9, 10, 400}; }).traced, kDuration / 8);
+TEST(TracingBudget, TheSamplersPausesCostEvenAnIdleService) {
+  EXPECT_LT(simulate([](Nanos) { return Service{0.9, 10, 0.8}; }).traced, kDuration / 8);
+  EXPECT_LT(simulate([](Nanos) { return Service{0.2, 10, 0.4, 0.3}; }).traced, kDuration / 4);
 }
 
 TEST(TracingBudget, TheSmallestBudgetStillBuysOneWindowAndTheLargestBuysAll) {

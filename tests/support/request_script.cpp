@@ -54,7 +54,8 @@ RequestScript& RequestScript::at(double time, U64 thread, std::uint8_t request) 
   return *this;
 }
 
-RequestScript& RequestScript::event(nettrace::EventType type, const ByteWriter& payload, const std::string& stack) {
+RequestScript& RequestScript::event(nettrace::EventType type, const ByteWriter& payload,
+                                    const std::string& stack) {
   std::vector<nettrace::Address> addresses;
   std::istringstream names(stack);
   for (std::string name; names >> name;) {
@@ -70,7 +71,8 @@ RequestScript& RequestScript::start(const std::string& path) {
 
 RequestScript& RequestScript::route(const std::string& values) {
   ByteWriter payload = texts({}, {"Microsoft.AspNetCore", dotnet::kRouteEvent});
-  return event(type(dotnet::kDiagnosticProvider, 154, "Event"), texts(payload.fixed<std::uint16_t>(1), {"*Enumerate", values}));
+  return event(type(dotnet::kDiagnosticProvider, 154, "Event"),
+               texts(payload.fixed<std::uint16_t>(1), {"*Enumerate", values}));
 }
 
 RequestScript& RequestScript::stop() {
@@ -78,8 +80,10 @@ RequestScript& RequestScript::stop() {
 }
 
 RequestScript& RequestScript::enqueue(U64 item, const std::string& stack) {
-  const char* loop = thread_ == kSocketThread ? "System.Net.Sockets.SocketAsyncEngine.EventLoop" : "System.Threading.TimerQueue.TimerThread";
-  return event(type(dotnet::kPoolProvider, 30), ByteWriter().fixed<U64>(item), thread_ >= kSocketThread ? loop : stack);
+  const char* loop = thread_ == kSocketThread ? "System.Net.Sockets.SocketAsyncEngine.EventLoop"
+                                              : "System.Threading.TimerQueue.TimerThread";
+  return event(type(dotnet::kPoolProvider, 30), ByteWriter().fixed<U64>(item),
+               thread_ >= kSocketThread ? loop : stack);
 }
 
 RequestScript& RequestScript::dequeue(U64 item) {
@@ -106,7 +110,8 @@ RequestScript& RequestScript::block(U32 task, const std::string& stack) {
 }
 
 RequestScript& RequestScript::resume(U32 task, const std::string& completer) {
-  return event(type(dotnet::kTaskProvider, 11), of_task(task), "System.Threading.Tasks.Task.RunContinuations " + completer);
+  return event(type(dotnet::kTaskProvider, 11), of_task(task),
+               "System.Threading.Tasks.Task.RunContinuations " + completer);
 }
 
 RequestScript& RequestScript::continuation_end(U32 task) {
@@ -146,11 +151,12 @@ RequestScript& RequestScript::suspend(U32 reason) {
 
 RequestScript& RequestScript::collect(const std::string& stack) {
   event(type(dotnet::kRuntimeProvider, 35), {}, stack).suspend(1);
-  return event(type(dotnet::kRuntimeProvider, 1), ByteWriter().fixed<U32>(1).fixed<U32>(2).fixed<U32>(0).fixed<U32>(0));
+  return event(type(dotnet::kRuntimeProvider, 1),
+               ByteWriter().fixed<U32>(1).fixed<U32>(2).fixed<U32>(0).fixed<U32>(0));
 }
 
 RequestScript& RequestScript::restart() {
-  return event(type(dotnet::kRuntimeProvider, 3), {});
+  return event(type(dotnet::kRuntimeProvider, 7), {});
 }
 
 RequestScript& RequestScript::window(double from, double until) {
@@ -167,7 +173,8 @@ const std::string& RequestScript::bytes() {
     ByteWriter payload;
     payload.fixed<U64>(0).fixed<U64>(0).fixed<U64>(start).fixed<U32>(kMethodSize).fixed<U64>(0);
     const std::size_t dot = name.rfind('.');
-    event(type(dotnet::kRundownProvider, 144), texts(payload, {name.substr(0, dot), name.substr(dot + 1), ""}));
+    event(type(dotnet::kRundownProvider, 144),
+          texts(payload, {name.substr(0, dot), name.substr(dot + 1), ""}));
   }
   event(type(dotnet::kRundownProvider, 146), {});
   writer_.finish();
@@ -191,7 +198,8 @@ std::vector<std::string> WalkedRequests::path() const {
   std::vector<std::pair<std::string, Nanos>> stretches;
   for (const Segment& segment : last.segments) {
     const Chain chain = last.chain(segment);
-    const std::string what = fmt::format("{} {}", name_of(kind_of(chain)), function_label(stacks, frame_to_blame(chain, stacks, {})));
+    const std::string what = fmt::format("{} {}", name_of(kind_of(chain)),
+                                         function_label(stacks, frame_to_blame(chain, stacks, {})));
     if (stretches.empty() || stretches.back().first != what) stretches.emplace_back(what, 0);
     stretches.back().second += segment.duration();
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/latency_report.h"
+#include "base/warnings.h"
 #include "formats/nettrace/metadata.h"
 #include "formats/nettrace/writer.h"
 

@@ -37,7 +37,7 @@ constexpr auto kKnownEvents = std::to_array<KnownEvent>({
     {kRuntimeProvider, 35, RequestEvent::gc_triggered},
     {kRuntimeProvider, 1, RequestEvent::gc_start},
     {kRuntimeProvider, 9, RequestEvent::suspend_begin},
-    {kRuntimeProvider, 3, RequestEvent::restart_end},
+    {kRuntimeProvider, 7, RequestEvent::restart_begin},
     {kSampleProvider, 0, RequestEvent::thread_sample},
     {kOwnProvider, kWindowMark, RequestEvent::window_mark},
     {kOwnProvider, kGapMark, RequestEvent::gap_mark},

@@ -37,7 +37,7 @@ enum class RequestEvent : std::uint8_t {
   gc_triggered,
   gc_start,
   suspend_begin,
-  restart_end,
+  restart_begin,  // Threads run again long before the end of the restart may be logged.
   thread_sample,
   window_mark,
   gap_mark,
