@@ -48,14 +48,25 @@ bool selects_handler(std::string_view name) {
 
 bool is_parameter_name(std::string_view name) {
   return !name.empty() && name.size() <= kLongestWord && std::ranges::all_of(name, [](char letter) {
-    return is_alphanumeric(letter) || letter == '_' || letter == '-' || letter < 0;
+    return is_alphanumeric(letter) || letter == '_' || letter == '-' || (letter & 0x80) != 0;
   });
+}
+
+// Values are not escaped, so a separator counts only if a name follows it.
+std::size_t end_of_pair(std::string_view text) {
+  std::size_t end = text.find("],[");
+  for (; end != std::string_view::npos; end = text.find("],[", end + 1)) {
+    const std::string_view rest = text.substr(end + 3, kLongestWord + 2);
+    const std::size_t comma = rest.find(", ");
+    if (comma != std::string_view::npos && is_parameter_name(rest.substr(0, comma))) break;
+  }
+  return end;
 }
 
 std::vector<RouteValue> parse_values(std::string_view text) {
   std::vector<RouteValue> values;
   while (text.starts_with('[') && values.size() < kMaxValues) {
-    const std::size_t next = text.find("],[");
+    const std::size_t next = end_of_pair(text);
     const std::string_view pair = text.substr(1, std::min(next, text.size() - 1) - 1);
     text.remove_prefix(next == std::string_view::npos ? text.size() : next + 2);
     const std::size_t comma = pair.find(", ");
