@@ -22,8 +22,7 @@ bool blocks_on_task(const Link& link, const StackTable& stacks) {
 }
 
 std::string_view subject_after(const Link& waiter, const StackTable& stacks) {
-  return waiter.kind == Kind::lock && !blocks_on_task(waiter, stacks) ? "the holder"
-                                                                      : "the work that it waits for";
+  return waiter.kind == Kind::lock && !blocks_on_task(waiter, stacks) ? "the holder" : "that task";
 }
 
 std::string_view action_of(const Link& link, const StackTable& stacks) {
@@ -66,7 +65,7 @@ std::string tracing_in_words(const TracingReport& tracing) {
   return fmt::format(
       "Request, task, pool, lock and GC events{} and stack samples were on {}.\n"
       "Estimated cost to the service: {:.0f}% of its throughput, {:.0f}% of a core, and {:.0f}% of the time "
-      "in brief pauses.",
+      "in pauses for samples.",
       cost.is_split ? " (most without stacks)" : "", when, 100 * cost.throughput_lost, 100 * cost.cores,
       100 * cost.paused_share);
 }
