@@ -6,6 +6,10 @@ option(LONGPOLE_WERROR "Treat warnings as errors" OFF)
 option(LONGPOLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(LONGPOLE_STATIC "Link the C library in too, so that the binary runs on any Linux" OFF)
 
+# Compiling each layer as one file is several times as fast from scratch, and slower after a small edit.
+option(CMAKE_UNITY_BUILD "Compile each layer as one file" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/layer.cmake)
@@ -23,6 +27,10 @@ add_layer(output USES base model formats analysis)
 add_layer(recorder USES base model net formats sources runtimes analysis capture output)
 add_layer(cli USES base model net formats sources runtimes analysis capture output recorder)
 target_compile_definitions(longpole_cli PRIVATE LONGPOLE_VERSION="${PROJECT_VERSION}")
+# Those with flags or macros of their own, and the hot loops, whose inlining should not depend on neighbours.
+set_source_files_properties(src/base/fmt_library.cpp src/net/http_client.cpp src/cli/command_line.cpp
+                            src/recorder/config.cpp src/runtimes/go/request_tracer.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(NOT LONGPOLE_SANITIZE)
   # These are mostly library templates and never hot; optimising them only slows the build.
   set_source_files_properties(src/net/http_client.cpp src/cli/command_line.cpp src/recorder/config.cpp

@@ -11,9 +11,11 @@ tracked '*.sh' .ci/run | xargs shellcheck --external-sources
 scripts/lint-go.sh
 
 clang_tidy=$(scripts/toolchain.sh clang-tidy)
-scripts/configure.sh build/lint -DLONGPOLE_TESTS=ON
+# The whole project is read a layer at a time, as it is compiled; named files are read one by one.
+scripts/configure.sh build/lint -DLONGPOLE_TESTS=ON "-DCMAKE_UNITY_BUILD=$( (($# > 0)) && echo OFF || echo ON)"
+units() { sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/lint/compile_commands.json; }
 # RapidJSON 1.1 has a template that is never used and that a recent clang refuses, unless parsing is delayed.
-if (($# > 0)); then printf '%s\n' "$@"; else tracked '*.cpp'; fi |
-	xargs -n 1 -P "${JOBS:-$(nproc)}" "$clang_tidy" -p build/lint --quiet --extra-arg=-Wno-unknown-warning-option \
+if (($# > 0)); then printf '%s\n' "$@"; else units; fi |
+	xargs -n 1 -P "${JOBS:-$(nproc)}" "$clang_tidy" -p build/lint --quiet --config-file=.clang-tidy --extra-arg=-Wno-unknown-warning-option \
 		--extra-arg=-Wno-error --extra-arg=-fdelayed-template-parsing
 echo "The linters found nothing."

@@ -19,8 +19,8 @@ namespace {
 
 using nettrace::Ticks;
 
-constexpr Nanos kProbe = 150 * kMillisecond;
-constexpr Nanos kLongestWait = 50 * kMillisecond;
+constexpr Nanos kRateProbe = 150 * kMillisecond;
+constexpr Nanos kLongestNewsWait = 50 * kMillisecond;
 constexpr Nanos kAccountingPeriod = 250 * kMillisecond;
 // A window must be renewed, so that it ends if we get stuck.
 constexpr Nanos kLease = 2 * kSecond;
@@ -73,7 +73,7 @@ class RequestCapture {
   }
 
   void take_news(Nanos timeout) {
-    for (const SessionNews& news : sessions_.take(std::clamp<Nanos>(timeout, 0, kLongestWait))) {
+    for (const SessionNews& news : sessions_.take(std::clamp<Nanos>(timeout, 0, kLongestNewsWait))) {
       SpooledSession& session = spooled_.at(news.session);
       bytes_ += news.bytes.size();
       if (!session.feed(news.bytes)) sessions_.stop_in(news.session, 0);
@@ -93,7 +93,7 @@ class RequestCapture {
     const SpooledSession& session = spooled_.try_emplace(id, types_).first->second;
     const Nanos deadline = monotonic_now() + kAnswerTimeout + kSecond;
     while (!session.header() && session.is_open() && !is_over() && monotonic_now() < deadline)
-      take_news(kLongestWait);
+      take_news(kLongestNewsWait);
     if (!session.header() && !is_over()) {
       failure_ =
           Error(fmt::format("process {} accepted a session but sent no trace that can be read", process_.pid),
@@ -116,14 +116,14 @@ class RequestCapture {
   // Ctrl+C must not wait long for a process that does not answer.
   void await_end(SessionId id) {
     const Nanos deadline = monotonic_now() + EventSessions::kStopTimeout;
-    while (spooled_.at(id).is_open() && monotonic_now() < deadline) take_news(kLongestWait);
+    while (spooled_.at(id).is_open() && monotonic_now() < deadline) take_news(kLongestNewsWait);
     if (!spooled_.at(id).is_open()) return;
     failure_ = Error(fmt::format("process {} stopped answering", process_.pid),
                      "It may be stopped, or busy with another tool's dump; try again.");
   }
 
   TracingBudget probe(TracingBudget::Terms terms) {
-    const SessionId id = attach(request_counting_session(), kProbe);
+    const SessionId id = attach(request_counting_session(), kRateProbe);
     const Nanos began = monotonic_now();
     const Nanos cpu_before = cpu_time_of(process_);
     await_end(id);
@@ -199,7 +199,7 @@ class RequestCapture {
     sessions_.stop_all(failure_ ? kSecond : kRundownTimeout);
     const bool was_there = !has_hung_up_;
     while (std::ranges::any_of(spooled_, [](const auto& entry) { return entry.second.is_open(); }))
-      take_news(kLongestWait);
+      take_news(kLongestNewsWait);
 
     Warnings& warnings = context_.warnings;
     if (!was_there) warnings.add(Warning::target_gone, "after " + format_duration(cost.duration));

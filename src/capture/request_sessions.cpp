@@ -91,6 +91,12 @@ SessionRequest request_extras_session(bool with_samples) {
   return request;
 }
 
+SessionRequest request_reset_session() {
+  return {{provider(dotnet::kTaskProvider, kActivityIds, kInformational),
+           provider(dotnet::kRuntimeProvider, dotnet::kGcKeyword, kInformational)},
+          1};
+}
+
 std::string dotnet_trace_command() {
   std::string providers;
   for (const EventProvider& each : full_request_session().providers) {

@@ -23,6 +23,8 @@ SessionRequest request_stacks_session();
 
 // What, beside the light session and one for collections, makes up the full one.
 SessionRequest request_extras_session(bool with_samples);
+// As reset_session(), for the providers that those extras share with the light session.
+SessionRequest request_reset_session();
 
 // The full session, as a command for someone who has only dotnet-trace.
 std::string dotnet_trace_command();

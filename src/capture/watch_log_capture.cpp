@@ -16,9 +16,9 @@ namespace {
 
 using watch_log::Line;
 
-class Replay {
+class LogReplay {
  public:
-  Replay(bool with_allocations, StackTable& stacks, MemorySink& sink)
+  LogReplay(bool with_allocations, StackTable& stacks, MemorySink& sink)
       : with_allocations_(with_allocations), stacks_(stacks), sink_(sink) {}
 
   void on_line(const Line& line) {
@@ -87,7 +87,7 @@ class Replay {
 }  // namespace
 
 MemoryOrigin read_watch_log(Input& input, bool with_allocations, StackTable& stacks, MemorySink& sink) {
-  Replay replay(with_allocations, stacks, sink);
+  LogReplay replay(with_allocations, stacks, sink);
   watch_log::Reader reader([&](const Line& line) { replay.on_line(line); });
   for (Bytes chunk = input.next(); !chunk.empty(); chunk = input.next()) reader.feed(chunk);
   reader.finish();

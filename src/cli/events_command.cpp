@@ -11,18 +11,18 @@
 namespace longpole {
 namespace {
 
-constexpr const char* kExamples = R"(Examples:
+constexpr const char* kEventsExamples = R"(Examples:
   longpole events app.trace --goroutine 42 | less
   longpole events app.trace --since 2.5s --until 2.6s --no-stacks)";
 
-struct Arguments {
+struct EventsArguments {
   SourceOptions source;
   EventFilter filter;
   bool without_stacks = false;
   bool json = false;
 };
 
-int run(const Arguments& arguments, Warnings& warnings) {
+int run(const EventsArguments& arguments, Warnings& warnings) {
   check_order(arguments.filter.since, arguments.filter.until);
   StackTable stacks;
   const TextStyle style = output_style();
@@ -45,11 +45,11 @@ int run(const Arguments& arguments, Warnings& warnings) {
 }  // namespace
 
 Command events_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<EventsArguments>();
   EventFilter& filter = arguments->filter;
   return {"events",
           "List a trace's events in order, with their stacks",
-          kExamples,
+          kEventsExamples,
           {file_argument(arguments->source),
            id_option("--goroutine", "Only events by this goroutine, or that act on it", filter.goroutine),
            id_option("--thread", "Only events on this thread", filter.thread),

@@ -14,17 +14,17 @@
 namespace longpole {
 namespace {
 
-constexpr const char* kExamples = R"(Examples:
+constexpr const char* kInfoExamples = R"(Examples:
   longpole info app.trace
   longpole info app.nettrace
   longpole info app.trace.gz --json)";
 
-struct Arguments {
+struct InfoArguments {
   SourceOptions source;
   bool json = false;
 };
 
-std::string describe_go_trace(Input& input, const Arguments& arguments) {
+std::string describe_go_trace(Input& input, const InfoArguments& arguments) {
   TraceInfo info;
   const TraceExtent extent = read_go_trace(input, *go::summarize(info, input.warnings()));
   info.extent = extent;
@@ -32,19 +32,19 @@ std::string describe_go_trace(Input& input, const Arguments& arguments) {
                         : go_trace_info_text(info, input.name(), output_style());
 }
 
-std::string describe_nettrace(Input& input, const Arguments& arguments) {
+std::string describe_nettrace(Input& input, const InfoArguments& arguments) {
   const NettraceInfo info = summarize_nettrace(input);
   return arguments.json ? nettrace_info_json(info, input.warnings())
                         : nettrace_info_text(info, input.name(), output_style());
 }
 
-std::string describe_pprof(Input& input, const Arguments& arguments) {
+std::string describe_pprof(Input& input, const InfoArguments& arguments) {
   const pprof::Profile profile = read_pprof(input);
   return arguments.json ? pprof_info_json(profile, input.compression(), input.warnings())
                         : pprof_info_text(profile, input.name(), output_style());
 }
 
-int run(const Arguments& arguments, Warnings& warnings) {
+int run(const InfoArguments& arguments, Warnings& warnings) {
   print(read_source(arguments.source, warnings, [&](Input& input) {
     if (input.format() == Format::pprof) return describe_pprof(input, arguments);
     return (input.format() == Format::nettrace ? describe_nettrace : describe_go_trace)(input, arguments);
@@ -55,10 +55,10 @@ int run(const Arguments& arguments, Warnings& warnings) {
 }  // namespace
 
 Command info_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<InfoArguments>();
   return {"info",
           "Say what a file is, and count what it holds",
-          kExamples,
+          kInfoExamples,
           {file_argument(arguments->source), json_option(arguments->json)},
           [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
 }

@@ -19,7 +19,7 @@
 namespace longpole {
 namespace {
 
-constexpr const char* kExamples = R"(Examples:
+constexpr const char* kLatencyExamples = R"(Examples:
   longpole latency localhost:6060                      trace a Go service for 10 s and explain it
   longpole latency --pid 4242                          the same for an ASP.NET Core service
   longpole latency localhost:6060 --duration 30s --save slow.trace
@@ -28,7 +28,7 @@ constexpr const char* kExamples = R"(Examples:
 
 A Go service must import net/http/pprof.)";
 
-struct Arguments {
+struct LatencyArguments {
   SourceOptions source{.keep_in_cache = true};
   std::vector<std::string> names;
   LatencyQuery query;
@@ -57,7 +57,7 @@ double parse_overhead(const std::string& text) {
 }
 
 // Empty for the slowest.
-std::optional<RequestId> parse_request(const Arguments& arguments) {
+std::optional<RequestId> parse_request(const LatencyArguments& arguments) {
   if (arguments.request == "slowest") return std::nullopt;
   const std::optional<RequestId> id = RequestId::parse(arguments.request);
   if (!id) {
@@ -71,13 +71,13 @@ std::optional<RequestId> parse_request(const Arguments& arguments) {
   return id;
 }
 
-std::string repeated_flags(const Arguments& arguments) {
+std::string repeated_flags(const LatencyArguments& arguments) {
   std::string flags = arguments.requests.empty() ? "" : " --requests " + arguments.requests;
   for (const std::string& prefix : arguments.app_prefixes) flags += " --app " + shell_word(prefix);
   return flags;
 }
 
-RequestRecording record_process(pid_t pid, const Arguments& arguments, Warnings& warnings) {
+RequestRecording record_process(pid_t pid, const LatencyArguments& arguments, Warnings& warnings) {
   if (arguments.query.mode == go::RequestMode::tasks || arguments.without_profiler) {
     throw UsageError("--requests tasks and --no-cpu-profile are for Go services",
                      "Use --max-overhead to make tracing cheaper.");
@@ -92,7 +92,7 @@ RequestRecording record_process(pid_t pid, const Arguments& arguments, Warnings&
 
 using RequestWork = std::function<void(const RequestSource&)>;
 
-void read_pool(const Arguments& arguments, Warnings& warnings, const RequestWork& work) {
+void read_pool(const LatencyArguments& arguments, Warnings& warnings, const RequestWork& work) {
   const std::vector<std::string> files = expand_folders(arguments.names);
   const auto is_live = [](const std::string& name) {
     return go_endpoint_of({name}) || process_id_of({name});
@@ -108,7 +108,7 @@ void read_pool(const Arguments& arguments, Warnings& warnings, const RequestWork
 }
 
 // Gives `work` the source's requests, and returns the one file that holds them, if any does.
-std::string read_requests(const Arguments& arguments, Warnings& warnings, const RequestWork& work) {
+std::string read_requests(const LatencyArguments& arguments, Warnings& warnings, const RequestWork& work) {
   std::error_code ignored;
   if (arguments.names.size() + (arguments.source.pid ? 1 : 0) > 1 ||
       std::filesystem::is_directory(arguments.source.source, ignored)) {
@@ -131,7 +131,7 @@ std::string read_requests(const Arguments& arguments, Warnings& warnings, const 
   return recording.saved;
 }
 
-void print_request(const Arguments& arguments, StackTable& stacks, Warnings& warnings) {
+void print_request(const LatencyArguments& arguments, StackTable& stacks, Warnings& warnings) {
   const std::optional<RequestId> id = parse_request(arguments);
   RequestAnswer answer;
   read_requests(arguments, warnings, [&](const RequestSource& source) {
@@ -141,7 +141,7 @@ void print_request(const Arguments& arguments, StackTable& stacks, Warnings& war
                        : waterfall(answer.detail, stacks, answer.runtime, arguments.all, output_style()));
 }
 
-void print_endpoints(const Arguments& arguments, StackTable& stacks, Warnings& warnings) {
+void print_endpoints(const LatencyArguments& arguments, StackTable& stacks, Warnings& warnings) {
   LatencyAnswer answer;
   const std::string file = read_requests(arguments, warnings, [&](const RequestSource& source) {
     answer = explain_latency(source, arguments.query, stacks, warnings);
@@ -158,7 +158,7 @@ void print_endpoints(const Arguments& arguments, StackTable& stacks, Warnings& w
                        : latency_text(report, source, stacks, detail, output_style()));
 }
 
-int run(Arguments& arguments, Warnings& warnings) {
+int run(LatencyArguments& arguments, Warnings& warnings) {
   if (arguments.names.empty() && !arguments.source.pid) {
     throw UsageError("no SOURCE was given",
                      "Give a Go service's HOST:PORT, a .NET process id, or a trace file.");
@@ -174,7 +174,7 @@ int run(Arguments& arguments, Warnings& warnings) {
 }  // namespace
 
 Command latency_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<LatencyArguments>();
   std::vector<Option> options{
       {"SOURCE", "SOURCE",
        "HOST:PORT or URL of a Go service, a .NET process id, trace files or a folder of them, or - for "
@@ -201,8 +201,8 @@ Command latency_command() {
       {"--max-overhead", "PERCENT",
        "The throughput that a .NET service may lose, averaged over --duration (default 10%)",
        [arguments](const std::string& text) { arguments->max_overhead = parse_overhead(text); }});
-  return {"latency", "Say which code makes each endpoint's slow requests slow", kExamples, std::move(options),
-          [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
+  return {"latency", "Say which code makes each endpoint's slow requests slow", kLatencyExamples,
+          std::move(options), [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
 }
 
 }  // namespace longpole

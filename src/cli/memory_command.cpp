@@ -9,7 +9,7 @@
 namespace longpole {
 namespace {
 
-constexpr const char* kExamples = R"(Examples:
+constexpr const char* kMemoryExamples = R"(Examples:
   longpole memory 4242                           sample a .NET process for 10 s and rank its code
   longpole memory 4242 --leaks --duration 2m     who keeps what it allocates
   longpole memory 4242 --save app.nettrace       keep the recording
@@ -17,7 +17,7 @@ constexpr const char* kExamples = R"(Examples:
   longpole memory heap-0300.pprof heap-0400.pprof --leaks
   longpole memory gc.log* --since 2026-01-31T03:10:00Z --until 2026-01-31T03:14:00Z)";
 
-struct Arguments : MemoryArguments {
+struct RankingArguments : MemoryArguments {
   TimeWindow window;
   std::optional<Nanos> max_wait;
 };
@@ -27,8 +27,8 @@ const char* activity(const SourceOptions& source, MemoryQuery query) {
   return is_live(source) ? "Tracing" : "Reading";
 }
 
-MemoryAnswer read(const std::vector<SourceOptions>& sources, const Arguments& arguments, StackTable& stacks,
-                  Warnings& warnings) {
+MemoryAnswer read(const std::vector<SourceOptions>& sources, const RankingArguments& arguments,
+                  StackTable& stacks, Warnings& warnings) {
   const bool has_live_target = is_live(sources.front());
   const Interruption interruption(has_live_target);
   ProgressLine progress(activity(sources.front(), arguments.query),
@@ -38,7 +38,7 @@ MemoryAnswer read(const std::vector<SourceOptions>& sources, const Arguments& ar
       {Interruption::stop(), warnings, [&](std::uint64_t bytes) { progress.set_bytes(bytes); }});
 }
 
-int run(Arguments& arguments, Warnings& warnings) {
+int run(RankingArguments& arguments, Warnings& warnings) {
   arguments.query.max_wait = arguments.max_wait.value_or(arguments.query.max_wait);
   check_order(arguments.window.since, arguments.window.until);
   if (arguments.query.leaks && arguments.query.allocations == Allocations::off) {
@@ -56,7 +56,7 @@ int run(Arguments& arguments, Warnings& warnings) {
 }  // namespace
 
 Command memory_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<RankingArguments>();
   std::vector<Option> options = memory_options(*arguments, "SOURCE",
                                                "A .NET process id or a Go service's HOST:PORT; or "
                                                "recordings, a folder of them, or - for standard input");
@@ -70,8 +70,8 @@ Command memory_command() {
                        arguments->max_wait),
        switch_option("--force-gc", "Go: force a collection at each end, instead of waiting",
                      arguments->query.force_gc)});
-  return {"memory", "Say which code allocates, and which keeps, the memory", kExamples, std::move(options),
-          [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
+  return {"memory", "Say which code allocates, and which keeps, the memory", kMemoryExamples,
+          std::move(options), [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
 }
 
 }  // namespace longpole

@@ -15,7 +15,7 @@
 namespace longpole {
 namespace {
 
-constexpr const char* kExamples = R"(Examples:
+constexpr const char* kRecordExamples = R"(Examples:
   longpole record localhost:6060 --slower-than 500ms --slower-than 'GET /export=10s'
   longpole record Shop.Api --heap-over 2GiB --out /var/lib/longpole    a .NET process, by name
   longpole record --config longpole.toml
@@ -26,7 +26,7 @@ A snapshot is also taken when the target exits or crashes.)";
 
 constexpr std::size_t kMaxConfigBytes = 1 << 20;
 
-struct Arguments {
+struct RecordArguments {
   std::vector<std::string> targets;
   std::string config;
   std::optional<Nanos> duration;
@@ -47,7 +47,7 @@ std::string read_config(const std::string& path, Warnings& warnings) {
   return text;
 }
 
-RecorderSettings settings_from(const Arguments& arguments, Warnings& warnings) {
+RecorderSettings settings_from(const RecordArguments& arguments, Warnings& warnings) {
   if (arguments.config.empty() == arguments.targets.empty()) {
     throw UsageError(
         arguments.config.empty() ? "nothing to record" : "a target and --config cannot be given together",
@@ -69,7 +69,7 @@ void print_news(NewsDesk& news, std::chrono::milliseconds timeout, bool as_json)
   }
 }
 
-int run(const Arguments& arguments, Warnings& warnings) {
+int run(const RecordArguments& arguments, Warnings& warnings) {
   const RecorderSettings settings = settings_from(arguments, warnings);
   const Nanos ends_at = arguments.duration ? monotonic_now() + *arguments.duration : kForever;
   RecorderControl control;
@@ -93,7 +93,7 @@ int run(const Arguments& arguments, Warnings& warnings) {
 }
 
 template <class Settings, class Apply>
-void add_flags(std::span<const Setting<Settings>> settings, Arguments& arguments,
+void add_flags(std::span<const Setting<Settings>> settings, RecordArguments& arguments,
                std::vector<Option>& options, Apply apply) {
   for (const Setting<Settings>& setting : settings) {
     std::string flag = "--" + std::string(setting.key);
@@ -115,7 +115,7 @@ void add_flags(std::span<const Setting<Settings>> settings, Arguments& arguments
 }  // namespace
 
 Command record_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<RecordArguments>();
   const auto add_target = [arguments](const std::string& target) {
     if (target.empty()) throw UsageError("a target is empty", "Check the variable that it came from.");
     arguments->targets.push_back(target);
@@ -136,8 +136,9 @@ Command record_command() {
   options.push_back(
       duration_option("--duration", "Stop after this long (default: never)", arguments->duration));
   options.push_back(json_option(arguments->json));
-  return {"record", "Keep the last seconds in memory, and save them when something goes wrong", kExamples,
-          std::move(options), [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
+  return {"record", "Keep the last seconds in memory, and save them when something goes wrong",
+          kRecordExamples, std::move(options),
+          [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
 }
 
 }  // namespace longpole

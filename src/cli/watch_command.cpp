@@ -17,7 +17,7 @@
 namespace longpole {
 namespace {
 
-constexpr const char* kExamples = R"(Examples:
+constexpr const char* kWatchExamples = R"(Examples:
   longpole watch 4242                               print each collection; Ctrl+C ranks them
   longpole watch 4242 --log gc.log >/dev/null       leave it on, then: longpole memory gc.log*
   longpole watch 4242 --allocations off --stacks    trigger stacks alone, each in full
@@ -25,7 +25,7 @@ constexpr const char* kExamples = R"(Examples:
 
 constexpr std::uint64_t kMostOlderLogs = 1000;
 
-struct Arguments : MemoryArguments {
+struct WatchArguments : MemoryArguments {
   std::string log;
   std::optional<std::uint64_t> log_size;
   std::optional<std::uint64_t> older_logs;
@@ -55,7 +55,7 @@ void print_now(const std::string& text) {
   flush_output();
 }
 
-SourceOptions target_of(const Arguments& arguments) {
+SourceOptions target_of(const WatchArguments& arguments) {
   SourceOptions target = arguments.sources().front();
   if (!is_live(target)) {
     throw UsageError(shell_word(target.source) + " is not a running service",
@@ -71,7 +71,7 @@ SourceOptions target_of(const Arguments& arguments) {
   return target;
 }
 
-std::optional<RotatingLog> open_log(const Arguments& arguments, Warnings& warnings) {
+std::optional<RotatingLog> open_log(const WatchArguments& arguments, Warnings& warnings) {
   if (arguments.log.empty()) {
     if (!arguments.log_size && !arguments.older_logs) return std::nullopt;
     throw UsageError("--log-size and --log-keep are limits for --log", "Add --log FILE.");
@@ -85,7 +85,7 @@ std::optional<RotatingLog> open_log(const Arguments& arguments, Warnings& warnin
   return RotatingLog(arguments.log, limits, warnings);
 }
 
-int run(const Arguments& arguments, Warnings& warnings) {
+int run(const WatchArguments& arguments, Warnings& warnings) {
   const SourceOptions target = target_of(arguments);
   std::optional<RotatingLog> log = open_log(arguments, warnings);
   StackTable stacks(arguments.app_prefixes);
@@ -115,7 +115,7 @@ int run(const Arguments& arguments, Warnings& warnings) {
 }  // namespace
 
 Command watch_command() {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<WatchArguments>();
   std::vector<Option> options =
       memory_options(*arguments, "TARGET", "A .NET process id, or a Go service's HOST:PORT");
   std::ranges::find(options, "--duration", &Option::name)->help = "Stop after this long (default: never)";
@@ -126,7 +126,7 @@ Command watch_command() {
       {text_option("--log", "FILE", "Add each collection to this file too, as JSON lines", arguments->log),
        size_option("--log-size", "Rotate the log at this size (default 64MiB)", arguments->log_size),
        older_logs, switch_option("--stacks", "Print each collection's whole stack", arguments->with_stacks)});
-  return {"watch", "Print each garbage collection, and the code that set it off", kExamples,
+  return {"watch", "Print each garbage collection, and the code that set it off", kWatchExamples,
           std::move(options), [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
 }
 

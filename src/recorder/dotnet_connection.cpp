@@ -112,8 +112,8 @@ class DotnetConnection final : public Connection {
 
   void attach(const SessionRequest& request) {
     const Nanos deadline = monotonic_now() + kAnswerTimeout + kSecond;
-    for (const SessionId session = start(request, Content::everything, kForever); !merger_.has_begun(session);
-         take_news()) {
+    const SessionId session = *lasting_.insert(start(request, Content::everything, kForever)).first;
+    for (; !merger_.has_begun(session); take_news()) {
       if (failure_) throw Error(*failure_);
       if (has_hung_up_ || context_.stop.raised() || monotonic_now() > deadline) {
         throw Error(fmt::format("process {} sent no trace that can be read", socket_.process().pid),
@@ -130,13 +130,13 @@ class DotnetConnection final : public Connection {
   }
 
   void take_news() {
-    const EventSessions::Batch batch = sessions_.take(kLongestPump);
-    if (!batch.was_full) drained_at_ = merger_.now();
-    for (const SessionNews& news : batch.news) {
+    const std::vector<SessionNews> batch = sessions_.take(kLongestPump);
+    const Nanos taken_at = merger_.now();
+    for (const SessionNews& news : batch) {
       if (!merger_.feed(news.session, news.bytes)) sessions_.stop_in(news.session, 0);
       if (news.ending) on_ended(news);
     }
-    const Nanos reached = merger_.release(drained_at_);
+    const Nanos reached = merger_.release(taken_at);
     if (is_closing_ || has_hung_up_) return;
     cutter_.advance_to(reached);
     settle_level();
@@ -169,7 +169,9 @@ class DotnetConnection final : public Connection {
       extras_ = SessionId::none;
       level_ = Level::light;
       is_level_settling_ = false;
-    } else {
+      if (!is_closing_ && news.ending == SessionEnding::stopped)
+        start(request_reset_session(), Content::nothing, 0);
+    } else if (lasting_.contains(news.session)) {
       if (!std::exchange(has_hung_up_, true)) closed_at_ = merger_.now();
       failure_ = news.error;
       return;
@@ -194,7 +196,8 @@ class DotnetConnection final : public Connection {
   SessionMerger merger_;
   EventSessions sessions_;
   std::set<SessionId> running_;
-  Nanos drained_at_ = 0;
+  std::set<SessionId> lasting_;
+
   bool has_hung_up_ = false;
   bool is_closing_ = false;
   std::optional<Nanos> closed_at_;

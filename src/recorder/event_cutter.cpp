@@ -14,7 +14,7 @@ constexpr std::uint64_t kLeastForNames = std::uint64_t{16} << 20;
 // Names are held here, by the live tracer, by a waiting snapshot and by its reader. This much of that fits in
 // what we allow ourselves over --max-memory.
 constexpr std::uint64_t kCopiesOfNames = 4;
-constexpr std::uint64_t kAllowance = std::uint64_t{24} << 20;
+constexpr std::uint64_t kAllowanceForNames = std::uint64_t{24} << 20;
 
 }  // namespace
 
@@ -98,7 +98,7 @@ void EventCutter::close_piece() {
     context_.warnings.add(Warning::ring_too_small,
                           "--max-memory is " + format_bytes(context_.ring.max_bytes()));
   }
-  context_.ring.reserve(std::max(kCopiesOfNames * methods_.bytes(), kAllowance) - kAllowance);
+  context_.ring.reserve(std::max(kCopiesOfNames * methods_.bytes(), kAllowanceForNames) - kAllowanceForNames);
   open_piece();
 }
 

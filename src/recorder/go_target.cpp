@@ -15,7 +15,7 @@
 namespace longpole {
 namespace {
 
-constexpr Nanos kLongestPump = 100 * kMillisecond;
+constexpr Nanos kLongestChunkWait = 100 * kMillisecond;
 constexpr std::size_t kMaxQueuedBytes = std::size_t{32} << 20;
 
 // What one connection leaves for the next.
@@ -37,7 +37,7 @@ class GoConnection final : public Connection {
   std::optional<Ending> pump() override {
     std::optional<Bytes> chunk;
     try {
-      chunk = stream_->next_within(kLongestPump);
+      chunk = stream_->next_within(kLongestChunkWait);
     } catch (const TooLongACapture&) {
       if (!continuity_.windows.on_refused()) throw;
       open();

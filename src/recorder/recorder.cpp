@@ -8,7 +8,7 @@ Recorder::Recorder(const RecorderSettings& settings, bool waits_for_targets, Rec
                    NewsDesk& news)
     : control_(control), store_(settings.out, settings.max_disk) {
   SnapshotWriter& writer = writer_.emplace(store_, news);
-  for (const TargetSettings& target : settings.targets) workers_.push_back({{target, control, writer, news}});
+  for (const TargetSettings& target : settings.targets) workers_.emplace_back(target, control, writer, news);
   for (Worker& worker : workers_) {
     ++running_;
     worker.thread = std::thread([this, &worker, &news, waits_for_targets] {

@@ -25,6 +25,9 @@ class Recorder {
 
  private:
   struct Worker {
+    Worker(const TargetSettings& target, RecorderControl& control, SnapshotWriter& writer, NewsDesk& news)
+        : recorder(target, control, writer, news) {}
+
     TargetRecorder recorder;
     std::optional<Error> failure;
     std::thread thread;

@@ -61,27 +61,24 @@ void set_detail(TargetSettings& target, const std::string& text) {
   if (text != "auto") target.detail = text == "full" ? RecordingDetail::full : RecordingDetail::light;
 }
 
-using Target = TargetSettings;
-using Text = const std::string&;
-
-constexpr std::array<Setting<Target>, 10> kTargetSettings{{
+constexpr std::array<Setting<TargetSettings>, 10> kTargetSettings{{
     {"slower_than", "[ENDPOINT=]TIME",
      "Save when a request takes longer; an endpoint may have its own limit, or 'never' (repeatable)",
      set_slower_than},
     {"heap_over", "SIZE", "Save when the heap grows past this",
-     [](Target& to, Text text) { to.rules.heap_over = size_from(text); }},
+     [](TargetSettings& to, const std::string& text) { to.rules.heap_over = size_from(text); }},
     {"gc_rate_over", "N/s", "Save when collections come faster than this", set_gc_rate},
     {"cooldown", "TIME", "After a snapshot, only count triggers of its kind for this long (default 30s)",
-     [](Target& to, Text text) { to.rules.cooldown = duration_from(text, 0); }},
+     [](TargetSettings& to, const std::string& text) { to.rules.cooldown = duration_from(text, 0); }},
     {"keep", "TIME", "How far back a snapshot reaches (default 10s)",
-     [](Target& to, Text text) { to.keep = duration_from(text); }},
+     [](TargetSettings& to, const std::string& text) { to.keep = duration_from(text); }},
     {"max_memory", "SIZE", "The most memory for that (default 256MiB)",
-     [](Target& to, Text text) { to.max_memory = size_from(text); }},
+     [](TargetSettings& to, const std::string& text) { to.max_memory = size_from(text); }},
     {"detail", "auto|light|full", "How much to record (default auto)", set_detail},
     {"app", "PREFIX", "Your code: functions or files that start with this (repeatable)",
-     [](Target& to, Text text) { to.app_prefixes.push_back(some(text)); }},
+     [](TargetSettings& to, const std::string& text) { to.app_prefixes.push_back(some(text)); }},
     {"header", "'NAME: VALUE'", "Send this HTTP header (repeatable)",
-     [](Target& to, Text text) {
+     [](TargetSettings& to, const std::string& text) {
        try {
          to.http.headers.push_back(parse_http_header(text));
        } catch (const UsageError&) {
@@ -90,14 +87,14 @@ constexpr std::array<Setting<Target>, 10> kTargetSettings{{
        }
      }},
     {"ca_file", "FILE", "Trust these PEM certificates for HTTPS",
-     [](Target& to, Text text) { to.http.ca_file = some(text); }},
+     [](TargetSettings& to, const std::string& text) { to.http.ca_file = some(text); }},
 }};
 
 constexpr std::array<Setting<RecorderSettings>, 2> kRecorderSettings{{
     {"out", "DIR", "Where snapshots go (default ./longpole-snapshots)",
-     [](RecorderSettings& to, Text text) { to.out = some(text); }},
+     [](RecorderSettings& to, const std::string& text) { to.out = some(text); }},
     {"max_disk", "SIZE", "Remove the oldest snapshots past this (default 1GiB)",
-     [](RecorderSettings& to, Text text) { to.max_disk = size_from(text); }},
+     [](RecorderSettings& to, const std::string& text) { to.max_disk = size_from(text); }},
 }};
 
 }  // namespace

@@ -12,7 +12,7 @@
 namespace longpole {
 namespace {
 
-constexpr std::size_t kChunkSize = std::size_t{128} * 1024;
+constexpr std::size_t kExpandedChunkSize = std::size_t{128} * 1024;
 
 class Decompressor : public ByteSource {
  public:
@@ -58,7 +58,7 @@ class Decompressor : public ByteSource {
   std::unique_ptr<ByteSource> source_;
   Warnings& warnings_;
   Bytes input_;
-  std::vector<std::uint8_t> output_ = std::vector<std::uint8_t>(kChunkSize);
+  std::vector<std::uint8_t> output_ = std::vector<std::uint8_t>(kExpandedChunkSize);
   bool may_hold_output_ = false;
   bool is_between_members_ = false;
   bool has_ended_ = false;

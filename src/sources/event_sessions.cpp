@@ -14,7 +14,7 @@
 namespace longpole {
 namespace {
 
-constexpr std::size_t kChunkSize = 128 << 10;
+constexpr std::size_t kSessionChunkSize = 128 << 10;
 constexpr Nanos kWaitForRoom = 10 * kMillisecond;
 
 void lower(std::atomic<Nanos>& deadline, Nanos to) {
@@ -107,7 +107,7 @@ void EventSessions::run(Session& session, const SessionRequest& request, Nanos l
 
 SessionEnding EventSessions::read_to_end(Session& session, const StartedSession& started, Nanos& stopped_at) {
   FileDescriptor stop_connection;
-  std::vector<std::uint8_t> chunk(kChunkSize);
+  std::vector<std::uint8_t> chunk(kSessionChunkSize);
   for (Nanos now = monotonic_now(); now < session.give_up_at; now = monotonic_now()) {
     if (stopped_at == kForever && now >= session.stop_at) {
       stopped_at = now;

@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t kChunkSize = std::size_t{128} * 1024;
 constexpr int kPollMilliseconds = 50;
 
-[[noreturn]] void fail(const std::string& path, int code) {
+[[noreturn]] void fail_to_read(const std::string& path, int code) {
   const char* next_step = "Check the file and its disk.";
   if (code == ENOENT) next_step = "Check the path. A running service is given as HOST:PORT or as a URL.";
   if (code == EACCES) next_step = "Run as a user who may read it.";
@@ -32,7 +32,7 @@ class FileSource : public ByteSource {
         file_(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)),
         stop_(stop),
         warnings_(warnings) {
-    if (!file_.is_open()) fail(path, errno);
+    if (!file_.is_open()) fail_to_read(path, errno);
     if (path == "-" && ::isatty(file_.get()) != 0) {
       throw UsageError("standard input is a terminal", "Pipe a trace in, or name a file.");
     }
@@ -44,7 +44,7 @@ class FileSource : public ByteSource {
       if (::poll(&readable, 1, kPollMilliseconds) <= 0) continue;
       const ssize_t size = ::read(file_.get(), chunk_.data(), chunk_.size());
       if (size >= 0) return Bytes(chunk_).first(size);
-      if (errno != EINTR && errno != EAGAIN) fail(path_, errno);
+      if (errno != EINTR && errno != EAGAIN) fail_to_read(path_, errno);
     }
     warnings_.add(Warning::interrupted);
     return {};

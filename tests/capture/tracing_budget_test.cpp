@@ -38,8 +38,8 @@ struct Capture {
   TracingCost cost;
 };
 
-Capture simulate(const std::function<Service(Nanos)>& service, double max_overhead = 0.1,
-                 bool can_split = false) {
+Capture simulate_tracing(const std::function<Service(Nanos)>& service, double max_overhead = 0.1,
+                         bool can_split = false) {
   const Service probed = service(0);
   TracingBudget budget({max_overhead, kDuration, 2, can_split}, probed.during(kTick),
                        static_cast<std::uint64_t>(probed.requests / 4));
@@ -60,7 +60,7 @@ Capture simulate(const std::function<Service(Nanos)>& service, double max_overhe
 }
 
 TEST(TracingBudget, AServiceWithRoomIsTracedThroughoutAndWhole) {
-  const Capture capture = simulate([](Nanos) { return kQuiet; }, 0.1, true);
+  const Capture capture = simulate_tracing([](Nanos) { return kQuiet; }, 0.1, true);
   EXPECT_EQ(capture.windows.size(), 1);
   EXPECT_EQ(capture.traced, kDuration);
   EXPECT_FALSE(capture.cost.is_split);
@@ -68,7 +68,7 @@ TEST(TracingBudget, AServiceWithRoomIsTracedThroughoutAndWhole) {
 }
 
 TEST(TracingBudget, ASaturatedOneGetsWindowsSpreadOverTheWholeTime) {
-  const Capture capture = simulate([](Nanos) { return kSaturated; }, 0.1, true);
+  const Capture capture = simulate_tracing([](Nanos) { return kSaturated; }, 0.1, true);
   EXPECT_GE(capture.windows.size(), 4);
   EXPECT_GT(capture.windows.back().start, kDuration * 3 / 4);
   EXPECT_GT(capture.traced, kDuration / 20);
@@ -78,21 +78,22 @@ TEST(TracingBudget, ASaturatedOneGetsWindowsSpreadOverTheWholeTime) {
 }
 
 TEST(TracingBudget, OneThatGetsBusyIsLetGo) {
-  const Capture capture = simulate([](Nanos now) { return now < 10 * kSecond ? kQuiet : kSaturated; });
+  const Capture capture =
+      simulate_tracing([](Nanos now) { return now < 10 * kSecond ? kQuiet : kSaturated; });
   EXPECT_LT(capture.traced, 10 * kSecond + kDuration / 8);
   EXPECT_LE(capture.cost.throughput_lost, 0.1);
 }
 
 TEST(TracingBudget, TheSamplersPausesCostEvenAnIdleService) {
-  EXPECT_LT(simulate([](Nanos) { return Service{0.9, 10, 0.8}; }).traced, kDuration / 8);
-  EXPECT_LT(simulate([](Nanos) { return Service{0.2, 10, 0.4, 0.3}; }).traced, kDuration / 4);
+  EXPECT_LT(simulate_tracing([](Nanos) { return Service{0.9, 10, 0.8}; }).traced, kDuration / 8);
+  EXPECT_LT(simulate_tracing([](Nanos) { return Service{0.2, 10, 0.4, 0.3}; }).traced, kDuration / 4);
 }
 
 TEST(TracingBudget, TheSmallestBudgetStillBuysOneWindowAndTheLargestBuysAll) {
-  const Capture least = simulate([](Nanos) { return kSaturated; }, 0.0001);
+  const Capture least = simulate_tracing([](Nanos) { return kSaturated; }, 0.0001);
   EXPECT_EQ(least.traced, TracingBudget::kShortestWindow);
   EXPECT_GT(least.cost.throughput_lost, 0.0001);
-  EXPECT_EQ(simulate([](Nanos) { return kSaturated; }, 1).traced, kDuration);
+  EXPECT_EQ(simulate_tracing([](Nanos) { return kSaturated; }, 1).traced, kDuration);
 }
 
 }  // namespace

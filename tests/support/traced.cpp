@@ -12,7 +12,7 @@
 namespace longpole {
 namespace {
 
-double milliseconds(Nanos time) {
+double to_a_tenth_of_a_millisecond(Nanos time) {
   return std::round(static_cast<double>(time) / kMillisecond * 10) / 10;
 }
 
@@ -40,7 +40,7 @@ std::vector<std::string> Traced::path(std::size_t index) const {
   const Path& whole = requests.at(index).path;
   std::vector<std::pair<std::string, Nanos>> stretches;
   for (const Segment& segment : whole.segments) {
-    if (milliseconds(segment.duration()) == 0) continue;
+    if (to_a_tenth_of_a_millisecond(segment.duration()) == 0) continue;
     const Chain chain = whole.chain(segment);
     const StackId frame = stacks.blamed_frame(site_of(chain, stacks).stack);
     const std::string what = fmt::format("{} {}", name_of(kind_of(chain)), function_label(stacks, frame));
@@ -49,7 +49,8 @@ std::vector<std::string> Traced::path(std::size_t index) const {
   }
   std::vector<std::string> lines;
   lines.reserve(stretches.size());
-  for (const auto& [what, time] : stretches) lines.push_back(fmt::format("{} {}", what, milliseconds(time)));
+  for (const auto& [what, time] : stretches)
+    lines.push_back(fmt::format("{} {}", what, to_a_tenth_of_a_millisecond(time)));
   return lines;
 }
 
@@ -58,7 +59,8 @@ std::vector<std::string> Traced::listed() const {
   for (const RequestDetail& each : requests) {
     const Endpoint& endpoint = catalog.endpoints.at(index_of(each.request.endpoint));
     if (endpoint.listed)
-      lines.push_back(fmt::format("{} {}", endpoint.name, milliseconds(each.request.duration())));
+      lines.push_back(
+          fmt::format("{} {}", endpoint.name, to_a_tenth_of_a_millisecond(each.request.duration())));
   }
   return lines;
 }

@@ -17,7 +17,7 @@ std::int64_t rescale(std::int64_t value, std::int64_t to, std::int64_t from) {
   return static_cast<std::int64_t>(std::clamp<long double>(scaled, -kMaxOffset, kMaxOffset));
 }
 
-void read_properties(ByteCursor& cursor, TraceHeader& header) {
+void read_header_properties(ByteCursor& cursor, TraceHeader& header) {
   for (auto count = cursor.fixed<std::uint32_t>(); count > 0 && cursor.ok(); --count) {
     const std::string_view key = as_text(cursor.take(cursor.varint()));
     const std::string_view value = as_text(cursor.take(cursor.varint()));
@@ -59,7 +59,7 @@ std::optional<TraceHeader> parse_trace_header(Bytes payload, std::uint32_t versi
   header.ticks_per_second = cursor.fixed<std::int64_t>();
   header.pointer_size = cursor.fixed<std::uint32_t>();
   if (version >= 6) {
-    read_properties(cursor, header);
+    read_header_properties(cursor, header);
   } else {
     header.process_id = cursor.fixed<std::uint32_t>();
     header.processors = cursor.fixed<std::uint32_t>();

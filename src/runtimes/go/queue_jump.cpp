@@ -3,7 +3,7 @@
 namespace longpole::go {
 namespace {
 
-constexpr int kMaxSteps = 64;
+constexpr int kMaxStepsBeforeQueue = 64;
 
 }  // namespace
 
@@ -19,7 +19,7 @@ bool is_in_same_queue(const SpanLog& spans, const StackTraitsTable& traits, Span
   if (theirs.queue != own.queue && !(theirs.is_mutex && own.is_mutex)) return false;
 
   const Span* span = &wait;
-  for (int steps = 0; steps < kMaxSteps && span->start > floor; ++steps) {
+  for (int steps = 0; steps < kMaxStepsBeforeQueue && span->start > floor; ++steps) {
     position = step_back(position, span->previous);
     span = spans.find(position);
     if (span == nullptr) return false;

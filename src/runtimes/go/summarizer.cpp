@@ -11,7 +11,7 @@ namespace {
 using go_trace::Type;
 
 // Past this, the open tasks are forgotten and their ends not counted.
-constexpr std::size_t kMaxOpenTasks = 1'000'000;
+constexpr std::size_t kMaxTasksTimed = 1'000'000;
 
 struct CountedGoroutine : ScheduledGoroutine {
   bool is_counted = false;
@@ -53,7 +53,7 @@ class Summarizer : public Observer<CountedGoroutine> {
   };
 
   void begin_task(std::uint64_t id, std::uint64_t name, Nanos now) {
-    if (open_tasks_.size() == kMaxOpenTasks) {
+    if (open_tasks_.size() == kMaxTasksTimed) {
       open_tasks_.clear();
       warnings_.add(Warning::too_many_open_tasks);
     }

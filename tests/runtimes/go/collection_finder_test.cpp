@@ -8,8 +8,8 @@
 namespace longpole {
 namespace {
 
-struct Collections final : MemorySink {
-  explicit Collections(std::string_view script) {
+struct GoCollectionsIn final : MemorySink {
+  explicit GoCollectionsIn(std::string_view script) {
     Warnings warnings;
     feed_go_trace(encode_text_trace(script), *go::find_collections(stacks, *this, std::nullopt, warnings),
                   warnings);
@@ -22,7 +22,7 @@ struct Collections final : MemorySink {
 };
 
 TEST(GoCollections, HaveTheirTriggerBothPausesAndTheMarkedHeap) {
-  const Collections found(R"(
+  const GoCollectionsIn found(R"(
      0 1 heap 1000
      1 1 heap 4000
      1 1 collect @ main.decode runtime.mallocgc
@@ -47,7 +47,7 @@ TEST(GoCollections, HaveTheirTriggerBothPausesAndTheMarkedHeap) {
 }
 
 TEST(GoCollections, AreThoseThatBeginInTheTraceAndKeepTheirReasonsApart) {
-  const Collections found(R"(
+  const GoCollectionsIn found(R"(
     0 1 heap 700
     0 1 collected
     1 1 collect @ main.tidy runtime.GC
