@@ -51,11 +51,13 @@ class Connection {
   [[nodiscard]] virtual Nanos now() const = 0;
   // Asked until it says that footage() would hold all up to `time`, with its names.
   virtual bool prepare_footage(Nanos time) = 0;
-  virtual Footage footage() = 0;
+  // What matters most in it began at `focus`.
+  virtual Footage footage(Nanos focus) = 0;
 
   // What `auto` picks. After a trigger, it is raised for a while.
   [[nodiscard]] virtual Level affordable_level(bool is_raised) const = 0;
-  virtual void set_level(Level level) = 0;
+  // Returns the level in force, which may take a moment to follow.
+  virtual Level set_level(Level level) = 0;
 };
 
 // A target across its restarts.

@@ -77,7 +77,7 @@ class DotnetConnection final : public Connection {
     return rundown_ == SessionId::none;
   }
 
-  Footage footage() override { return cutter_.footage(); }
+  Footage footage(Nanos focus) override { return cutter_.footage(focus); }
 
   [[nodiscard]] Level affordable_level(bool is_raised) const override {
     const auto affords = [this](Level level, double most) {
@@ -87,8 +87,13 @@ class DotnetConnection final : public Connection {
     return affords(Level::waits, kMostRequestsForWaits) ? Level::waits : Level::light;
   }
 
-  void set_level(Level level) override {
-    if (level == level_ || now() < extras_from_) return;
+  Level set_level(Level level) override {
+    if (level != level_ && now() >= extras_from_) change_level(level);
+    return cutter_.level();
+  }
+
+ private:
+  void change_level(Level level) {
     if (extras_ != SessionId::none) {
       // Two at once would give every event twice.
       cutter_.set_level(Level::light);
@@ -101,8 +106,6 @@ class DotnetConnection final : public Connection {
     is_level_settling_ = true;
     level_counts_from_.reset();
   }
-
- private:
   SessionId start(const SessionRequest& request, Content content, Nanos lifetime) {
     const SessionId session = sessions_.start(request, lifetime);
     merger_.open(session, content);
@@ -140,7 +143,7 @@ class DotnetConnection final : public Connection {
     if (is_closing_ || has_hung_up_) return;
     cutter_.advance_to(reached);
     settle_level();
-    if (const Nanos period = reached - rate_since_; period >= kRatePeriod) {
+    if (const Nanos period = reached - rate_since_; period >= (rate_ ? kRatePeriod : kRatePeriod / 4)) {
       rate_ =
           static_cast<double>(cutter_.requests() - requests_before_) * kSecond / static_cast<double>(period);
       requests_before_ = cutter_.requests();
@@ -169,6 +172,7 @@ class DotnetConnection final : public Connection {
       extras_ = SessionId::none;
       level_ = Level::light;
       is_level_settling_ = false;
+      if (!is_closing_ && news.ending != SessionEnding::hung_up) cutter_.set_level(level_);
       if (!is_closing_ && news.ending == SessionEnding::stopped)
         start(request_reset_session(), Content::nothing, 0);
     } else if (lasting_.contains(news.session)) {

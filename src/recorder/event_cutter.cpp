@@ -102,17 +102,16 @@ void EventCutter::close_piece() {
   open_piece();
 }
 
-Footage EventCutter::footage() {
+Footage EventCutter::footage(Nanos focus) {
   close_piece();
   // A request is explained rightly only if all of it was recorded at one level. So a snapshot is either the
-  // latest stretch above light, or everything, cut down to light.
+  // latest stretch above light, if that has the focus, or everything, cut down to light.
   Pieces pieces = context_.ring.pieces();
-  const Level level = pieces.empty() ? Level::light : pieces.back()->level;
-  if (level != Level::light) {
-    const auto other = std::find_if(pieces.rbegin(), pieces.rend(),
-                                    [level](const auto& piece) { return piece->level != level; });
-    pieces.erase(pieces.begin(), other.base());
-  }
+  Level level = pieces.empty() ? Level::light : pieces.back()->level;
+  const auto other = std::find_if(pieces.rbegin(), pieces.rend(),
+                                  [level](const auto& piece) { return piece->level != level; });
+  if (other != pieces.rend() && (*other)->until > focus) level = Level::light;
+  if (level != Level::light) pieces.erase(pieces.begin(), other.base());
 
   const auto names = std::make_shared<std::vector<std::uint8_t>>();
   nettrace::Writer writer(header_,

@@ -30,7 +30,8 @@ class EventCutter final : public dotnet::EventPass {
   // For the events from now on.
   void set_level(Level level);
 
-  Footage footage();
+  Footage footage(Nanos focus);
+  [[nodiscard]] Level level() const { return level_; }
   [[nodiscard]] MethodBook& methods() { return methods_; }
   [[nodiscard]] Nanos covered() const { return now_; }
   [[nodiscard]] std::uint64_t requests() const { return requests_; }

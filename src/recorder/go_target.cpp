@@ -59,7 +59,7 @@ class GoConnection final : public Connection {
   [[nodiscard]] Nanos now() const override { return monotonic_now() - asked_at_; }
   bool prepare_footage(Nanos time) override { return cutter_.covered() >= time; }
 
-  Footage footage() override {
+  Footage footage(Nanos /*focus*/) override {
     return {Runtime::go,
             start_,
             context_.ring.pieces(),
@@ -76,11 +76,11 @@ class GoConnection final : public Connection {
     return is_raised ? Level::full : Level::light;
   }
 
-  void set_level(Level level) override {
+  Level set_level(Level level) override {
     if (level == Level::full && !profiler_)
       profiler_.emplace(endpoint_, continuity_.windows.length(), context_.stop);
     if (level != Level::full) profiler_.reset();
-    level_ = level;
+    return level_ = level;
   }
 
  private:

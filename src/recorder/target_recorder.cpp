@@ -99,8 +99,8 @@ Ending TargetRecorder::record_connection() {
   while (!ending) {
     if (control_.is_paused) hang_up.raise();
     if (!hang_up.raised()) steer_detail(*connection);
-    ending = connection->pump();
     if (connection->is_attached() && !std::exchange(is_announced, true)) announce(*connection);
+    ending = connection->pump();
     if (const std::optional<bool> is_same = connection->is_same_process()) settle_exit(!*is_same);
     if (is_announced) gather_triggers(*connection, latency);
     report_warnings();
@@ -167,8 +167,8 @@ void TargetRecorder::steer_detail(Connection& connection) {
   const bool is_raised = now >= raised_from_ && now < raised_until_;
   Level level = settings_.detail == RecordingDetail::full ? Level::full : Level::light;
   if (settings_.detail == RecordingDetail::automatic) level = connection.affordable_level(is_raised);
-  connection.set_level(level);
-  if (std::exchange(level_, level).value_or(level) == level) return;
+  level = connection.set_level(level);
+  if (std::exchange(level_, level).value_or(level) == level || !has_attached_ || gap_) return;
   news_.tell("detail", name_, fmt::format("the level of detail is now '{}'", name_of(level)),
              [&](Json& json) { json.field("detail", name_of(level)); });
 }
@@ -185,7 +185,10 @@ void TargetRecorder::submit_due(Connection& connection) {
 }
 
 Snapshot TargetRecorder::snapshot_of(Connection& connection, TriggerGate::Due due) const {
-  Snapshot snapshot{name_, settings_.app_prefixes, connection.footage(), std::move(due.trigger), due.folded};
+  const Nanos focus = due.trigger.slow ? due.trigger.slow->request.start
+                                       : due.trigger.time - std::min(due.trigger.time, settings_.keep) / 2;
+  Snapshot snapshot{name_, settings_.app_prefixes, connection.footage(focus), std::move(due.trigger),
+                    due.folded};
   if (snapshot.footage.pieces.empty()) return snapshot;
   snapshot.lost_end = std::max<Nanos>(0, snapshot.trigger.time - snapshot.footage.pieces.back()->until);
   if (snapshot.lost_end > 0 || snapshot.trigger.kind == TriggerKind::target_exit) {

@@ -38,7 +38,10 @@ func (s *service) pid() string { return strconv.Itoa(s.process.Process.Pid) }
 
 func expectNamedInTraceEvent(t *testing.T, path string) {
 	t.Helper()
-	output, err := exec.Command(toolchain(t, "dotnet-8"), buildDotnet(t, "tests/tools/open_nettrace"), path).Output()
+	// TraceEvent leaves an index beside what it opens.
+	link := filepath.Join(t.TempDir(), "snapshot.nettrace")
+	must(t, os.Link(path, link))
+	output, err := exec.Command(toolchain(t, "dotnet-8"), buildDotnet(t, "tests/tools/open_nettrace"), link).Output()
 	must(t, err)
 	var view struct{ Events, Lost, Frames, NamedFrames int }
 	must(t, json.Unmarshal(output, &view))

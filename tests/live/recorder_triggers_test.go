@@ -71,7 +71,11 @@ func TestRecorderFoldsAStormAndRaisesItsDetail(t *testing.T) {
 	r.signal(syscall.SIGUSR1) // once this is answered, the second storm has been seen
 	second, _ := r.awaitSnapshot(2, "signal")
 	r.stopWith(2)
-	if counted := first.Folded + second.Folded + r.await("suppressed", 1).Count; counted != 19 {
+	counted := first.Folded + second.Folded
+	for _, line := range r.all("suppressed") {
+		counted += line.Count
+	}
+	if counted != 19 {
 		t.Errorf("want the 19 other slow requests counted, got %d", counted)
 	}
 }

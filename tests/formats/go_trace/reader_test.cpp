@@ -11,15 +11,16 @@ namespace {
 
 using testing::ElementsAre;
 
-constexpr std::string_view kFirst = "0 1 begin 1 a @ main.serve\n1 1 end 1 @ main.serve\n";
-constexpr std::string_view kSecond = "generation\n2 1 begin 2 b @ main.serve\n4 1 end 2 @ main.serve\n";
-constexpr std::string_view kThird = "generation\n5 1 begin 3 c @ main.serve\n8 1 end 3 @ main.serve\n";
+constexpr std::string_view kFirstPart = "0 1 begin 1 a @ main.serve\n1 1 end 1 @ main.serve\n";
+constexpr std::string_view kSecondPart = "generation\n2 1 begin 2 b @ main.serve\n4 1 end 2 @ main.serve\n";
+constexpr std::string_view kThirdPart = "generation\n5 1 begin 3 c @ main.serve\n8 1 end 3 @ main.serve\n";
 
 class GoTraceReader : public testing::Test {
  protected:
-  const std::string one_ = encode_text_trace(kFirst);
-  const std::string two_ = encode_text_trace(std::string(kFirst).append(kSecond));
-  const std::string three_ = encode_text_trace(std::string(kFirst).append(kSecond).append(kThird));
+  const std::string one_ = encode_text_trace(kFirstPart);
+  const std::string two_ = encode_text_trace(std::string(kFirstPart).append(kSecondPart));
+  const std::string three_ =
+      encode_text_trace(std::string(kFirstPart).append(kSecondPart).append(kThirdPart));
 };
 
 TEST_F(GoTraceReader, AnswersFromWholeGenerationsWhereverTheCutIs) {
@@ -39,7 +40,7 @@ TEST_F(GoTraceReader, GoesOnAfterAMissingGeneration) {
 
 TEST_F(GoTraceReader, GoesOnAfterAGenerationThatBreaksTheRules) {
   const Traced traced(
-      encode_text_trace(std::string(kFirst) + "generation\n2 1 return\n" + std::string(kThird)));
+      encode_text_trace(std::string(kFirstPart) + "generation\n2 1 return\n" + std::string(kThirdPart)));
   EXPECT_THAT(traced.listed(), ElementsAre("a 1", "c 3"));
   EXPECT_TRUE(traced.warnings.has(Warning::damaged));
 }
