@@ -125,7 +125,8 @@ class HttpGet::Connection {
     body.data = into.data();
     body.size = into.size();
     while (body.size == into.size() && !parser_.is_done()) {
-      if (const ErrorCode error = advance()) {
+      // It is kept, because reading a socket past its end would wait for ever.
+      if (const ErrorCode error = broken_ ? broken_ : (broken_ = advance())) {
         if (body.size < into.size()) break;
         const bool was_closed = error == http::error::partial_message;
         throw Error(
@@ -183,8 +184,9 @@ class HttpGet::Connection {
   ErrorCode advance() {
     ErrorCode error;
     if (buffer_.size() > 0) {
-      buffer_.consume(parser_.put(buffer_.data(), error));
-      if (error == http::error::need_buffer) return {};
+      const std::size_t parsed = parser_.put(buffer_.data(), error);
+      buffer_.consume(parsed);
+      if (error == http::error::need_buffer || (error == http::error::need_more && parsed > 0)) return {};
       if (error != http::error::need_more) return error;
     }
     if (buffer_.size() > kReadSize) return http::error::buffer_overflow;
@@ -222,6 +224,7 @@ class HttpGet::Connection {
   Url url_;
   std::function<bool()> gives_up_;
   Nanos deadline_ = kForever;
+  ErrorCode broken_;
   asio::io_context io_;
   Tcp::socket socket_{io_};
   std::optional<asio::ssl::context> tls_context_;
