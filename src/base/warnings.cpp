@@ -123,6 +123,14 @@ WarningDeclaration declaration_of(Warning warning) {
               "requests outlasted a traced window and are not ranked, so the real tail is longer; raise "
               "--max-overhead or --duration for longer windows"};
     case Warning::capture_full: return {"capture_full", "the capture reached its size limit and ended early"};
+    case Warning::no_collection:
+      return {"no_collection",
+              "Go's heap profile advances only at collections, and none ran, so only what was in use at an "
+              "earlier one is known; use --force-gc, or a longer --max-wait"};
+    case Warning::profile_lags:
+      return {"profile_lags",
+              "Go's heap profile lags by up to two collections, and too few ran, so the bytes allocated and "
+              "grown are partly from before the capture; use --force-gc, or a longer --max-wait"};
     case Warning::count_: break;
   }
   return {};

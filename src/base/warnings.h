@@ -50,6 +50,8 @@ enum class Warning : std::uint8_t {
   arrival_estimated,
   long_requests_cut,
   capture_full,
+  no_collection,
+  profile_lags,
   count_
 };
 
