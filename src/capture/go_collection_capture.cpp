@@ -12,7 +12,7 @@ namespace longpole {
 namespace {
 
 // What a service spends for each byte of its trace, as bench/go-tracing-cost.sh measures it.
-constexpr double kTargetNanosPerByte = 30;
+constexpr double kTargetNanosPerByte = 54;
 
 }  // namespace
 

@@ -86,6 +86,27 @@ TEST(Latency, KeepsTextFromATraceAsText) {
   EXPECT_THAT(run_longpole({}, "again() { \"$1\"" + suggested + "}; again").out, HasSubstr("1 request"));
 }
 
+TEST(Latency, PoolsAFolderAndCountsWhatTwoSnapshotsShareOnce) {
+  const TempFolder folder;
+  const std::string shared = "5 1 begin 2 r\n7 1 end 2\n";
+  folder.add("a.trace", encode_text_trace("1 1 begin 1 r\n2 1 end 1\n" + shared));
+  const std::string later = folder.add("b.trace", encode_text_trace(shared + "8 1 begin 3 r\n17 1 end 3"));
+  folder.add("other process", encode_text_trace("50 1 begin 3 r\n53 1 end 3"));
+  folder.add("a.json", "{}");
+  folder.add("broken.trace", "go 1.26 tr");
+
+  const auto report = parse_json(run_longpole({"latency", folder.path(), "--json"}).out);
+  EXPECT_EQ(report["endpoints"][0]["requests"].GetInt(), 4);
+  EXPECT_STREQ(report["warnings"][0]["code"].GetString(), "duplicate_requests");
+  EXPECT_THAT(report["warnings"][1]["message"].GetString(), HasSubstr("broken.trace"));
+  const JsonValue& slowest = report["endpoints"][0]["slowest"];
+  EXPECT_EQ(slowest[0]["source"].GetString(), later);
+  EXPECT_THAT(run_longpole({"latency", folder.path(), "--request", slowest[1]["id"].GetString()}).out,
+              HasSubstr("took 3.00 ms"));
+  EXPECT_THAT(run_longpole({"latency", later, "--request", slowest[0]["id"].GetString()}).out,
+              HasSubstr("took 9.00 ms"));
+}
+
 TEST(Events, AreFilteredByGoroutineAndTime) {
   const TempFolder folder;
   const std::string file = folder.add("t", encode_text_trace(R"(

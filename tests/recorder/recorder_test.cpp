@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <future>
+
 #include "base/error.h"
 #include "recorder/capture_windows.h"
 #include "recorder/config.h"
@@ -10,8 +12,6 @@
 #include "support/files.h"
 #include "support/text_trace.h"
 #include "support/traced.h"
-
-#include <future>
 
 namespace longpole {
 namespace {
@@ -32,21 +32,30 @@ std::string mistake_in(std::string_view config) {
 
 TEST(Config, GivesTargetsTheDefaultsAndTheirOwnRules) {
   const RecorderSettings settings = parse_config(
-      "\xef\xbb\xbfout = 'kept'\r\nslower_than = '500ms'\r\n\r\n[[target]]\r\nurl = 'a:1'\r\nheader = ['A: 1', 'B: 2']\r\n"
-      "endpoints = { 'GET /a=b' = '2s', 'GET /feed' = 'never' }\r\n[[target]]\r\npid = 7\r\nslower-than = '1s'\r\ngc_rate_over = '30/m'", "");
+      "\xef\xbb\xbfout = 'kept'\r\nslower_than = '500ms'\r\n\r\n[[target]]\r\nurl = 'a:1'\r\nheader = ['A: "
+      "1', 'B: 2']\r\n"
+      "endpoints = { 'GET /a=b' = '2s', 'GET /feed' = 'never' }\r\n[[target]]\r\npid = 7\r\nslower-than = "
+      "'1s'\r\ngc_rate_over = '30/m'",
+      "");
   EXPECT_EQ(settings.out, "kept");
   ASSERT_EQ(settings.targets.size(), 2);
   EXPECT_EQ(settings.targets[0].rules.slower_than, 500 * kMillisecond);
   EXPECT_EQ(settings.targets[0].http.headers.size(), 2);
-  EXPECT_THAT(settings.targets[0].rules.slower_than_at, ElementsAre(std::pair("GET /a=b", 2 * kSecond), std::pair("GET /feed", kForever)));
+  EXPECT_THAT(settings.targets[0].rules.slower_than_at,
+              ElementsAre(std::pair("GET /a=b", 2 * kSecond), std::pair("GET /feed", kForever)));
   EXPECT_EQ(settings.targets[1].target, "7");
   EXPECT_EQ(settings.targets[1].rules.slower_than, kSecond);
   EXPECT_EQ(settings.targets[1].rules.gc_rate_over.value().per, 60 * kSecond);
 }
 
+TEST(Config, OfTheExampleIsValid) {
+  EXPECT_EQ(parse_config(read_file(LONGPOLE_ROOT "/examples/longpole.toml"), "").targets.size(), 2);
+}
+
 TEST(Config, NamesTheLineAndKeyOfAMistake) {
   const std::string target = "[[target]]\nurl = 'a:1'\n";
-  EXPECT_THAT(mistake_in(target + "slower_then = '1s'"), HasSubstr("my.toml, line 3: unknown key slower_then"));
+  EXPECT_THAT(mistake_in(target + "slower_then = '1s'"),
+              HasSubstr("my.toml, line 3: unknown key slower_then"));
   EXPECT_THAT(mistake_in("\nlisten = 'x'\n" + target), HasSubstr("line 2: unknown key listen"));
   EXPECT_THAT(mistake_in(target + "keep = '10'"), HasSubstr("line 3: keep cannot be 10"));
   EXPECT_THAT(mistake_in(target + "keep = 10"), HasSubstr("line 3: keep must be a string"));
@@ -55,7 +64,8 @@ TEST(Config, NamesTheLineAndKeyOfAMistake) {
   EXPECT_THAT(mistake_in(target + target), HasSubstr("line 3: name"));
   EXPECT_THAT(mistake_in("[[target]]\nkeep = '1s'"), HasSubstr("line 1: this [[target]] has no url"));
   EXPECT_THAT(mistake_in(""), HasSubstr("no [[target]]"));
-  EXPECT_THAT(mistake_in(target + "header = 'secret'"), AllOf(HasSubstr("line 3: header"), testing::Not(HasSubstr("secret"))));
+  EXPECT_THAT(mistake_in(target + "header = 'secret'"),
+              AllOf(HasSubstr("line 3: header"), testing::Not(HasSubstr("secret"))));
 }
 
 std::shared_ptr<Piece> add_second(Ring& ring, Nanos second, std::size_t size) {
@@ -84,7 +94,8 @@ class Cutting : public testing::Test {
     std::string script;
     for (int second = 1; second <= 5; ++second) {
       const auto at = [second](int offset) { return std::to_string(second * 1000 + offset) + " 1 "; };
-      script += (second > 1 ? "generation\n" : "") + at(0) + "begin " + std::to_string(second) + " s" + std::to_string(second) + "\n";
+      script += (second > 1 ? "generation\n" : "") + at(0) + "begin " + std::to_string(second) + " s" +
+                std::to_string(second) + "\n";
       for (int logs = 0; second == busy_second && logs < 500; ++logs) script += at(0) + "log 0 a b\n";
       script += at(second * 100) + "end " + std::to_string(second) + "\n";
     }
@@ -94,7 +105,8 @@ class Cutting : public testing::Test {
   std::vector<std::string> kept(std::string_view trace, Ring ring, std::size_t chunk_size) {
     const StopFlag never;
     GenerationCutter cutter({never, ring, &latency, nullptr, warnings});
-    for (std::size_t at = 0; at < trace.size(); at += chunk_size) cutter.feed(as_bytes(trace.substr(at, chunk_size)));
+    for (std::size_t at = 0; at < trace.size(); at += chunk_size)
+      cutter.feed(as_bytes(trace.substr(at, chunk_size)));
     std::string snapshot(as_text(cutter.header()));
     for (const auto& piece : ring.pieces()) {
       for (const auto& block : piece->blocks()) snapshot += as_text(block);
@@ -104,7 +116,8 @@ class Cutting : public testing::Test {
     return traced.listed();
   }
 
-  TriggerRules rules{.slower_than = 350 * kMillisecond, .slower_than_at = {{"s5", kForever}, {"s1", kMillisecond}}};
+  TriggerRules rules{.slower_than = 350 * kMillisecond,
+                     .slower_than_at = {{"s5", kForever}, {"s1", kMillisecond}}};
   LatencyWatch latency{rules};
   Warnings warnings;
 };
@@ -147,9 +160,11 @@ TEST(HeapWatch, FiresAsAnEpisodeBeginsAndNotAllThroughIt) {
     for (const Trigger& trigger : watch.take_triggers()) kinds += name_of(trigger.kind);
     return kinds;
   };
-  EXPECT_THAT((std::array{fired(0, 99), fired(1000, 120), fired(2000, 60), fired(3000, 130), fired(4000, 400), fired(15'000, 60), fired(16'000, 101)}),
+  EXPECT_THAT((std::array{fired(0, 99), fired(1000, 120), fired(2000, 60), fired(3000, 130), fired(4000, 400),
+                          fired(15'000, 60), fired(16'000, 101)}),
               ElementsAre("", "heap", "", "", "heap", "", "heap"));
-  EXPECT_THAT((std::array{fired(16'100, 1), fired(16'200, 1), fired(16'300, 1)}), ElementsAre("", "gc_rate", ""));
+  EXPECT_THAT((std::array{fired(16'100, 1), fired(16'200, 1), fired(16'300, 1)}),
+              ElementsAre("", "gc_rate", ""));
 }
 
 TEST(TriggerGate, CountsAStormButNeverHoldsBackASignalOrAnotherKind) {
@@ -183,13 +198,15 @@ TEST(SnapshotStore, RemovesItsOwnOldestAndNothingElse) {
     folder.add(stems.back() + ".trace", "12345678");
     folder.add(stems.back() + ".json", "{}");
   }
-  // This name is what earlier releases wrote for the same snapshot.
-  EXPECT_EQ(stems[0], "@@STEM@@");
-  const std::vector<std::string> others{"notes.json", stems[0] + "-keep.trace", stems[0] + ".trace.gz", "19700101T000000000Z-a-heap-000000.trace"};
+  // The check in a name must never change, or earlier snapshots would stay for ever.
+  EXPECT_EQ(stems[0], "19700101T000001000Z-___a_b-heap-b6b2b4");
+  const std::vector<std::string> others{"notes.json", stems[0] + "-keep.trace", stems[0] + ".trace.gz",
+                                        "19700101T000000000Z-a-heap-000000.trace"};
   for (const std::string& name : others) folder.add(name, std::string(99, 'x'));
 
   store.prune(stems[2] + ".trace");
-  EXPECT_FALSE(fs::exists(folder.path() / (stems[0] + ".trace")) || fs::exists(folder.path() / (stems[0] + ".json")));
+  EXPECT_FALSE(fs::exists(folder.path() / (stems[0] + ".trace")) ||
+               fs::exists(folder.path() / (stems[0] + ".json")));
   EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 4 + others.size());
 }
 
@@ -200,9 +217,10 @@ TEST(SnapshotWriter, NeverMakesATargetWaitForAStalledDiskAndShowsNothingHalfWrit
   Ring ring(kSecond, 100);
   std::promise<void> has_stalled;
   std::promise<void> disk;
-  const Snapshot healthy{"t", {}, {.pieces = {add_second(ring, 0, 1)}, .compose = [](const Pieces&, const ByteOutput& output) {
-                                    output(as_bytes(encode_text_trace("0 1 begin 1 a\n1 1 end 1")));
-                                  }}};
+  const Snapshot healthy{
+      "t", {}, {.pieces = {add_second(ring, 0, 1)}, .compose = [](const Pieces&, const ByteOutput& output) {
+                  output(as_bytes(encode_text_trace("0 1 begin 1 a\n1 1 end 1")));
+                }}};
   Snapshot stalling = healthy;
   stalling.footage.compose = [&](const Pieces& pieces, const ByteOutput& output) {
     healthy.footage.compose(pieces, output);
@@ -215,7 +233,8 @@ TEST(SnapshotWriter, NeverMakesATargetWaitForAStalledDiskAndShowsNothingHalfWrit
     has_stalled.get_future().wait();
     for (int more = 0; more < 3; ++more) writer.submit(healthy);
     EXPECT_TRUE(news.take({}).at(0).warnings.has(Warning::snapshot_failed));
-    for (const auto& file : fs::directory_iterator(folder.path())) EXPECT_EQ(file.path().extension(), ".partial");
+    for (const auto& file : fs::directory_iterator(folder.path()))
+      EXPECT_EQ(file.path().extension(), ".partial");
     disk.set_value();
   }
   EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 6);
