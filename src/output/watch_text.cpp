@@ -18,10 +18,8 @@ std::string columns(std::string_view time, std::string_view reason, std::string_
 void WatchText::begin(Runtime runtime, std::optional<WallTime> start) {
   if (runtime == Runtime::go) {
     write_(
-        "This keeps Go's execution trace on. That costs a busy service up to a tenth of its CPU, or more if "
-        "its requests do little, and "
-        "nobody else\n"
-        "can trace it meanwhile. `longpole memory` needs no trace.\n");
+        "This keeps Go's execution trace on, which can cost a busy service a tenth of its CPU or more.\n"
+        "Nobody else can trace it meanwhile. `longpole memory` needs no trace.\n");
   }
   start_ = start.value_or(wall_now());
   write_(style_.faint(fmt::format("Watching since {}. Ctrl+C stops and ranks.\n{}set off by",

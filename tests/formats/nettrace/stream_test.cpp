@@ -113,15 +113,15 @@ TEST(NettraceRows, UncompressedOnesArePaddedToFourBytes) {
 
 TEST(NettraceLosses, ShowAsGapsOrOnlyAtASequencePoint) {
   LossCounter losses;
-  losses.on_event(1, 1);
-  losses.on_event(1, 5);
+  losses.on_event(1, 1, 0);
+  losses.on_event(1, 5, 0);
   EXPECT_EQ(losses.lost(), 3);
-  losses.on_checkpoint(1, 7);
-  losses.on_checkpoint(2, 10);
-  losses.on_event(1, 8);
+  losses.on_checkpoint(1, 7, 0);
+  losses.on_checkpoint(2, 10, 0);
+  losses.on_event(1, 8, 0);
   EXPECT_EQ(losses.lost(), 15);
-  losses.on_checkpoint(1, 2);  // Only a lower bound.
-  losses.on_event(2, 1);       // A new thread with the old id.
+  losses.on_checkpoint(1, 2, 0);  // Only a lower bound.
+  losses.on_event(2, 1, 0);       // A new thread with the old id.
   EXPECT_EQ(losses.lost(), 15);
 }
 
