@@ -1,6 +1,8 @@
 #include "capture/request_finding.h"
 
+#include <filesystem>
 #include <utility>
+#include <vector>
 
 #include "analysis/request_pool.h"
 #include "base/text.h"
@@ -30,6 +32,42 @@ FoundRequests find_in(Input& input, go::TracerOptions options, StackTable& stack
           std::move(requests.tracing)};
 }
 
+struct NoSink final : RequestSink {
+  bool offer(const Request& /*request*/) override { return false; }
+  void take(const Request& /*request*/, const Path& /*path*/,
+            std::vector<Annotation> /*annotations*/) override {}
+};
+
+// A recorder's folder may have .NET snapshots that can explain their requests, and others that only time
+// them. One of those in the pool would cost the rest their causes.
+std::vector<std::string> worth_pooling(std::span<const std::string> files, const CaptureContext& context) {
+  std::vector<std::string> kept;
+  std::vector<std::string> only_timed;
+  bool has_explained = false;
+  for (const std::string& file : files) {
+    std::optional<bool> can_explain;
+    try {
+      Warnings unheeded;
+      std::error_code ignored;
+      if (std::filesystem::is_regular_file(file, ignored)) {
+        StackTable stacks;
+        NoSink sink;
+        Input input({file}, {context.stop, unheeded});
+        if (input.format() == Format::nettrace)
+          can_explain = find_in(input, {}, stacks, sink).tracing.can_explain;
+      }
+    } catch (const Error&) {
+      // Pooling it will say why.
+    }
+    has_explained |= can_explain.value_or(false);
+    (can_explain.value_or(true) ? kept : only_timed).push_back(file);
+  }
+  if (!has_explained) return {files.begin(), files.end()};
+  for (const std::string& file : only_timed)
+    context.warnings.add(Warning::file_skipped, file + " lacks the events that explain requests");
+  return kept;
+}
+
 class Pooling {
  public:
   Pooling(RequestSink& sink, const CaptureContext& context)
@@ -56,7 +94,7 @@ class Pooling {
     all_.runtime = one.runtime;
     all_.extent.duration += one.extent.duration;
     all_.extent.cpu_samples += one.extent.cpu_samples;
-    // Its requests are in the pool already, with paths that would mislead.
+
     all_.tracing.can_explain &= one.tracing.can_explain;
     all_.pooled_files[pool_.end_recording(one.catalog)] = file;
   }
@@ -88,7 +126,7 @@ RequestSource requests_in(Input& input) {
 RequestSource requests_in(std::span<const std::string> files, const CaptureContext& context) {
   return [files, context](go::TracerOptions options, StackTable& stacks, RequestSink& sink) {
     Pooling pooling(sink, context);
-    for (const std::string& file : files) {
+    for (const std::string& file : worth_pooling(files, context)) {
       pooling.add(file, options, stacks);
       if (context.warnings.has(Warning::interrupted)) break;
     }

@@ -94,6 +94,10 @@ func TestRecorderAdmitsWhatLightDetailMissesAndCatchesTheNext(t *testing.T) {
 	if _, answer := auto.awaitSnapshot(2, "latency"); answer.Cause.Function != "Incident.Program.Reprice" {
 		t.Errorf("want Reprice in %+v", answer)
 	}
+	pooled := longpole(t, "latency", light.folder, auto.folder).expectExit(0).expectStderr("lacks the events")
+	if !strings.Contains(pooled.stdout.String(), "Reprice") {
+		t.Errorf("want the snapshots with detail explained by %v", pooled)
+	}
 }
 
 func TestRecorderFollowsADotnetProcessByNameThroughASpikeAndACrash(t *testing.T) {
