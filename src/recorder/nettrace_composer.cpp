@@ -60,8 +60,9 @@ void compose_nettrace(nettrace::TraceHeader header, const Pieces& pieces, Bytes 
   nettrace::Writer writer(header, output);
   if (level != Level::light) {
     // Tells a reader that events which the snapshot lacks did not happen, rather than went unrecorded.
-    const ByteWriter window =
-        ByteWriter().fixed(header.start_ticks).fixed(header.ticks_at(pieces.back()->until - start));
+    const ByteWriter window = ByteWriter()
+                                  .fixed<nettrace::Ticks>(header.start_ticks)
+                                  .fixed<nettrace::Ticks>(header.ticks_at(pieces.back()->until - start));
     writer.write({.type = types.intern(dotnet::window_mark_type()),
                   .ticks = header.start_ticks,
                   .payload = window.bytes()});
