@@ -53,12 +53,17 @@ std::optional<HeapJump> HeapHistory::jump() const {
   if (all.size() < kFewestStepsForJump) return std::nullopt;
   const std::size_t reach = std::max<std::size_t>(2, all.size() / 10);
 
+  // A rise starts just after a step's last collection, so that the calm before it is no part of it.
+  std::vector<Nanos> calm_until;
+  calm_until.reserve(steps_.size());
+  for (const auto& [number, step] : steps_) calm_until.push_back(step.last_time + kMicrosecond);
+
   std::vector<HeapJump> rises;
   for (std::size_t low = 0; low < all.size(); ++low) {
     for (std::size_t high = low + 1; high < std::min(all.size(), low + reach + 1); ++high) {
       if (all[high].most_bytes <= all[low].most_bytes) continue;
-      rises.push_back(
-          {all[low].start, all[high].start + all[high].duration, all[high].most_bytes - all[low].most_bytes});
+      rises.push_back({calm_until[low], all[high].start + all[high].duration,
+                       all[high].most_bytes - all[low].most_bytes});
     }
   }
   if (rises.empty()) return std::nullopt;

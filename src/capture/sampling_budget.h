@@ -14,7 +14,7 @@ namespace longpole {
 
 class SamplingBudget {
  public:
-  // What the process is thought to spend; docs/performance.md has the measurements.
+  // What the process is thought to spend; docs/performance.md says how it was measured.
   static constexpr Nanos kSampleCost = 8 * kMicrosecond;
   static constexpr Nanos kFrameCost = 250;
   static constexpr Nanos kSessionCost = 2700 * kMicrosecond;

@@ -82,6 +82,7 @@ TEST_F(Memory, ASawtoothIsNoJump) {
 TEST_F(Memory, AJumpIsFoundWhereItHappened) {
   collect(100, [](int second) { return (second >= 60 ? 900 : 100) + second % 3; });
   const HeapJump jump = finish().jump.value();
+  EXPECT_GT(jump.from, 59 * kSecond);
   EXPECT_LT(jump.from, 60 * kSecond);
   EXPECT_GE(jump.until, 60 * kSecond);
   EXPECT_LE(jump.until - jump.from, 3 * kSecond);

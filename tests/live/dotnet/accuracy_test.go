@@ -108,7 +108,12 @@ func checkMixFromSamples(t *testing.T, on platform) {
 
 func checkMixThatMisleadsTriggers(t *testing.T, on platform, name string) {
 	answer, _ := measured(t, startPlanted(t, on, name, 400, frequentCollections), "--duration", "6s")
-	wantMix(t, answer.Allocations, 0.04)
+	tolerance := 0.04
+	if name == "rhythm" && on.runtime == "dotnet-8" {
+		// .NET 8 samples at fixed intervals, which a strict rhythm can bias too.
+		tolerance = 0.10
+	}
+	wantMix(t, answer.Allocations, tolerance)
 	t.Logf("the first site has %.3f of triggers", find(answer.Triggers, "Planted.Mix.Seventy").Share)
 }
 
