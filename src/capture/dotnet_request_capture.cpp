@@ -132,8 +132,7 @@ class RequestCapture {
                         static_cast<double>(std::max<Nanos>(monotonic_now() - began, 1));
     const std::uint64_t requests = spooled_.extract(id).mapped().counts().requests;
     if (requests == 0 && !has_hung_up_) refuse_unless_server();
-    return {
-        terms, {time_on_, static_cast<Nanos>(std::max(used, 0.0) * static_cast<double>(time_on_))}, requests};
+    return {terms, {.elapsed = time_on_, .cpu = static_cast<Nanos>(std::max(used, 0.0) * static_cast<double>(time_on_)), .requests = requests}};
   }
 
   // A program published as one file maps no library by name, and a server may listen on a Unix socket.
@@ -149,7 +148,7 @@ class RequestCapture {
     const SpooledSession::Counts& with_stacks = spooled_.at(stacks).counts();
     return {monotonic_now(),    cpu_time_of(process_),
             with_stacks.events, flows == stacks ? 0 : spooled_.at(flows).counts().events,
-            with_stacks.paused, with_stacks.stalled};
+            with_stacks.paused, with_stacks.stalled, spooled_.at(flows).counts().requests};
   }
 
   static TracingBudget::Usage between(const TracingBudget::Usage& before, const TracingBudget::Usage& after) {
@@ -158,7 +157,7 @@ class RequestCapture {
             after.events_with_stacks - before.events_with_stacks,
             after.events_without_stacks - before.events_without_stacks,
             after.paused - before.paused,
-            after.stalled - before.stalled};
+            after.stalled - before.stalled, after.requests - before.requests};
   }
 
   // Requests come from the session that starts last and stops first, so none lacks its stacks.

@@ -20,6 +20,8 @@ constexpr double kUsualPausedShare = 0.12;
 constexpr double kRoomyShareOfCores = 0.6;
 constexpr double kMostPausedWithRoom = 0.5;
 constexpr double kMostStalledWithRoom = 0.2;
+constexpr std::uint64_t kRequestsForARate = 100;
+constexpr double kClearlyLess = 0.65;
 constexpr double kMostLost = 0.9;
 // The estimates are rough, so only this much of the budget is planned for.
 constexpr double kMargin = 0.8;
@@ -31,25 +33,34 @@ double per_time(double amount, Nanos elapsed) {
 
 }  // namespace
 
-TracingBudget::TracingBudget(Terms terms, Usage probe, std::uint64_t requests) : terms_(terms) {
-  const double rate = per_time(static_cast<double>(requests), probe.elapsed);
+TracingBudget::TracingBudget(Terms terms, Usage probe) : terms_(terms) {
+  const double rate = per_time(static_cast<double>(probe.requests), probe.elapsed);
   const double used = per_time(static_cast<double>(probe.cpu), probe.elapsed);
-  const auto expected = [&](double each) { return Load{used + rate * each, rate * each, kUsualPausedShare}; };
+  const auto expected = [&](double each) { return Load{used + rate * each, rate * each, kUsualPausedShare, 0, rate}; };
+  if (probe.requests >= kRequestsForARate) untraced_ = {.cores_used = used, .request_rate = rate};
   is_split_ = terms.can_split && loss_under(expected(kTracedRequest)) > 0;
   load_ = expected(is_split_ ? kSplitRequest : kTracedRequest);
-  cpu_ = static_cast<double>(requests) * kCountedRequest;
-  lost_ = loss_under({used, rate * kCountedRequest, 0}) * static_cast<double>(probe.elapsed);
+  cpu_ = static_cast<double>(probe.requests) * kCountedRequest;
+  lost_ = loss_under({used, rate * kCountedRequest, 0, 0, rate}) * static_cast<double>(probe.elapsed);
+}
+
+// A service can be saturated far below its CPUs: by its neighbours, or by a lock. Then it serves fewer
+// requests for as much CPU, where a fall in traffic would lower both.
+double TracingBudget::slowdown_under(Load load) const {
+  const bool is_slowed = load.request_rate < kClearlyLess * untraced_.request_rate && load.cores_used >= kClearlyLess * untraced_.cores_used;
+  return is_slowed ? 1 - load.request_rate / untraced_.request_rate : 0;
 }
 
 double TracingBudget::loss_under(Load load) const {
-  const bool has_room = load.paused_share <= kMostPausedWithRoom &&
+  const double slowdown = slowdown_under(load);
+  const bool has_room = slowdown == 0 && load.paused_share <= kMostPausedWithRoom &&
                         load.stalled_share <= kMostStalledWithRoom &&
                         load.event_cores <= terms_.max_overhead * terms_.cores &&
                         load.cores_used <= kRoomyShareOfCores * terms_.cores;
   if (has_room) return 0;
   const double in_events =
       load.event_cores > 0 ? load.event_cores / std::max(load.cores_used, load.event_cores) : 0;
-  return std::min(kMostLost, 1 - (1 - in_events) * (1 - load.paused_share));
+  return std::min(kMostLost, std::max(slowdown, 1 - (1 - in_events) * (1 - load.paused_share)));
 }
 
 // A busy service also pays for listing its methods at the end, with one of its cores.
@@ -88,13 +99,13 @@ void TracingBudget::on_traced(Usage usage) {
   const auto paused = static_cast<double>(std::min(usage.paused, usage.elapsed));
   const Load load{per_time(static_cast<double>(usage.cpu), usage.elapsed), per_time(events, usage.elapsed),
                   per_time(paused, usage.elapsed),
-                  std::min(1.0, per_time(static_cast<double>(usage.stalled), usage.elapsed))};
+                  std::min(1.0, per_time(static_cast<double>(usage.stalled), usage.elapsed)), per_time(static_cast<double>(usage.requests), usage.elapsed)};
   // Events come in batches, so a short stretch says little about the next.
   const double weight = std::min(1.0, per_time(static_cast<double>(usage.elapsed), kSecond / 2));
   load_ = {std::lerp(load_.cores_used, load.cores_used, weight),
            std::lerp(load_.event_cores, load.event_cores, weight),
            std::lerp(load_.paused_share, load.paused_share, weight),
-           std::lerp(load_.stalled_share, load.stalled_share, weight)};
+           std::lerp(load_.stalled_share, load.stalled_share, weight), std::lerp(load_.request_rate, load.request_rate, weight)};
   was_ever_busy_ = was_ever_busy_ || loss_under(load_) > 0;
   if (loss_under(load_) > 0) lost_ += loss_under(load) * static_cast<double>(usage.elapsed);
   cpu_ += events + paused;

@@ -32,6 +32,7 @@ class TracingBudget {
     std::uint64_t events_without_stacks = 0;
     Nanos paused = 0;   // For stack samples.
     Nanos stalled = 0;  // The part of that in long pauses.
+    std::uint64_t requests = 0;
   };
   struct Window {
     Nanos start = 0;
@@ -40,7 +41,7 @@ class TracingBudget {
   };
 
   // `probe` is from a time when only requests were counted.
-  TracingBudget(Terms terms, Usage probe, std::uint64_t requests);
+  TracingBudget(Terms terms, Usage probe);
 
   // Times count from the end of the probe. Empty once the budget is spent.
   std::optional<Window> plan(Nanos now);
@@ -56,12 +57,15 @@ class TracingBudget {
     double event_cores = 0;
     double paused_share = 0;
     double stalled_share = 0;
+    double request_rate = 0;
   };
 
   [[nodiscard]] double loss_under(Load load) const;
+  [[nodiscard]] double slowdown_under(Load load) const;
   [[nodiscard]] double left() const;
 
   Terms terms_;
+  Load untraced_;
   Load load_;  // The latest known.
   bool is_split_ = false;
   bool was_ever_busy_ = false;

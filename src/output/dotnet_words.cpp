@@ -65,9 +65,9 @@ std::string tracing_in_words(const TracingReport& tracing) {
   return fmt::format(
       "Request, task, pool, lock and GC events{} and stack samples were on {}.\n"
       "Estimated cost to the service: {:.0f}% of its throughput, {:.0f}% of a core, and {:.0f}% of the time "
-      "in pauses for samples.",
+      "in pauses for samples.{}",
       cost.is_split ? " (most without stacks)" : "", when, 100 * cost.throughput_lost, 100 * cost.cores,
-      100 * cost.paused_share);
+      100 * cost.paused_share, cost.is_unbroken ? "" : "\nTracing slows a busy service, so these requests took longer than its usual ones.");
 }
 
 }  // namespace longpole

@@ -25,7 +25,7 @@ struct Service {
             static_cast<std::uint64_t>(15 * requests * seconds),
             0,
             static_cast<Nanos>(paused * seconds * kSecond),
-            static_cast<Nanos>(stalled * seconds * kSecond)};
+            static_cast<Nanos>(stalled * seconds * kSecond), static_cast<std::uint64_t>(requests * seconds)};
   }
 };
 
@@ -40,9 +40,8 @@ struct Capture {
 
 Capture simulate(const std::function<Service(Nanos)>& service, double max_overhead = 0.1,
                  bool can_split = false) {
-  const Service probed = service(0);
-  TracingBudget budget({max_overhead, kDuration, 2, can_split}, probed.during(kTick),
-                       static_cast<std::uint64_t>(probed.requests / 4));
+  const Service probed = service(-1);
+  TracingBudget budget({max_overhead, kDuration, 2, can_split}, probed.during(kTick));
   Capture capture;
   for (Nanos now = 0; const auto window = budget.plan(now);) {
     capture.windows.push_back(*window);
@@ -81,6 +80,11 @@ TEST(TracingBudget, OneThatGetsBusyIsLetGo) {
   const Capture capture = simulate([](Nanos now) { return now < 10 * kSecond ? kQuiet : kSaturated; });
   EXPECT_LT(capture.traced, 10 * kSecond + kDuration / 8);
   EXPECT_LE(capture.cost.throughput_lost, 0.1);
+}
+
+TEST(TracingBudget, FewerRequestsForAsMuchCpuAreALossButFallingTrafficIsNot) {
+  EXPECT_LT(simulate([](Nanos now) { return Service{0.4, now < 0 ? 1500.0 : 300.0}; }).traced, kDuration / 8);
+  EXPECT_EQ(simulate([](Nanos now) { return now < 0 ? Service{0.6, 1500} : kQuiet; }).traced, kDuration);
 }
 
 TEST(TracingBudget, TheSamplersPausesCostEvenAnIdleService) {

@@ -17,6 +17,7 @@ struct Sign {
 // Of the signs in a stack, the first in this list decides.
 constexpr auto kSigns = std::to_array<Sign>({
     {"System.Diagnostics.Tracing.", Kind::running},
+    {"System.Net.Sockets.SocketAsyncEventArgs.", Kind::syscall},
     {"System.Net.Sockets.Socket.", Kind::network},
     {"System.Net.Sockets.SocketPal.", Kind::network},
     {"System.Net.Sockets.SocketAsyncContext.PerformSyncOperation", Kind::network},

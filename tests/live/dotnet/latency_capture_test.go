@@ -63,6 +63,9 @@ func TestRoutesAndCountsSurviveAnotherToolsSession(t *testing.T) {
 				t.Errorf("the saved file says\n%+v\nbut the live answer was\n%+v", again, answer)
 			}
 			waitUntil(t, "our sessions are gone", func() bool { return s.sessions() == 0 })
+			if enabled := s.ask("sources"); enabled != "" {
+				t.Errorf("these event sources are still on: %s", enabled)
+			}
 		})
 	}
 }

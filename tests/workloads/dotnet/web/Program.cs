@@ -2,9 +2,12 @@
 //
 //   web CASE planted|removed [BACKEND_URL]
 //
-// It prints its URL as JSON. Then, for each line on standard input until that closes, it prints when
-// each request since the last line began and ended, in nanoseconds of the Unix epoch.
+// It prints its URL as JSON, then obeys lines on standard input until that closes:
+//
+//   served    print when each request since the last time began and ended, in Unix nanoseconds
+//   sources   print the event sources that are enabled
 using System.Collections.Concurrent;
+using System.Diagnostics.Tracing;
 using System.Text.Json;
 
 namespace Web;
@@ -39,8 +42,13 @@ static class Program
         app.Start();
 
         Console.WriteLine(JsonSerializer.Serialize(new { url = app.Urls.First() }));
-        while (Console.ReadLine() != null)
+        while (Console.ReadLine() is { } command)
         {
+            if (command == "sources")
+            {
+                Console.WriteLine(string.Join(' ', EventSource.GetSources().Where(each => each.IsEnabled()).Select(each => each.Name)));
+                continue;
+            }
             var served = new List<long[]>();
             while (Served.TryDequeue(out var one)) served.Add(one);
             Console.WriteLine(JsonSerializer.Serialize(served));
