@@ -24,7 +24,7 @@ start_incident() {
 	service_pid=$!
 	started+=("$service_pid")
 	read -r hello <"$hello"
-	service_url=$(sed 's/.*"url":"\([^"]*\)".*/\1/' <<<"$hello")
+	service_url=$(sed -n 's/.*"url":"\([^"]*\)".*/\1/p' <<<"$hello")
 	service_target=$(sed -n 's/.*"debug_url":"\([^"]*\)".*/\1/p' <<<"$hello")
 	service_target=${service_target:-$service_pid}
 }

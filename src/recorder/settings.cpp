@@ -31,7 +31,7 @@ std::uint64_t size_from(const std::string& text) {
   return *size;
 }
 
-const std::string& some(const std::string& text) {
+std::string some(const std::string& text) {
   if (text.empty()) refuse(text, "Give it a value, or leave it out.");
   return text;
 }
@@ -49,7 +49,8 @@ void set_gc_rate(TargetSettings& target, const std::string& text) {
   const char* end = text.data() + text.size();
   const std::string unit(std::from_chars(text.data(), end, rate.count).ptr, end);
   rate.per = unit == "/s" ? kSecond : 60 * kSecond;
-  if ((unit != "/s" && unit != "/m" && unit != "/min") || !(rate.count > 0.001 && rate.count < 1e6)) {
+  const bool is_sane = rate.count > 0.001 && rate.count < 1e6;
+  if (!is_sane || (unit != "/s" && unit != "/m" && unit != "/min")) {
     refuse(text, "Give collections a second or a minute, such as 10/s or 30/m.");
   }
   target.rules.gc_rate_over = rate;
