@@ -78,7 +78,7 @@ std::optional<Error> TargetRecorder::run(bool waits_for_target) {
       delay = std::clamp(2 * delay, kFirstRetry, kLongestRetry);
     }
   }
-  settle_exit(true);
+  settle_exit(!last_seen_alive_);
   report_suppressed(kForever);
   return has_attached_ ? std::nullopt : failure;
 }
@@ -111,15 +111,14 @@ Ending TargetRecorder::record_connection() {
     }
   }
 
-  if (ending->kind == Ending::Kind::broken || ending->kind == Ending::Kind::exited) {
-    const bool is_sure = ending->kind == Ending::Kind::exited;
-    const Trigger exit{TriggerKind::target_exit, connection->now(),
-                       is_sure ? "the process exited" : "the service exited, or can no longer be reached"};
-    if (is_sure || !ring_.pieces().empty()) {
-      settle_exit(true);
-      if_exited_ = snapshot_of(*connection, {exit});
-    }
-    if (is_sure) settle_exit(true);
+  // Between two windows, too, the service may exit before the next has anything to show.
+  const bool has_exited = ending->kind == Ending::Kind::exited;
+  if (has_exited || (ending->kind != Ending::Kind::hung_up && !ring_.pieces().empty())) {
+    if_exited_ = snapshot_of(*connection, {{TriggerKind::target_exit, connection->now(),
+                                            has_exited ? "the process exited"
+                                                       : "the service exited, or can no longer be reached"}});
+    last_seen_alive_ = ending->kind == Ending::Kind::planned ? std::optional(monotonic_now()) : std::nullopt;
+    if (has_exited) settle_exit(true);
   }
   if (control_.is_paused) ending->why = "longpole was suspended";
   return *ending;
@@ -181,24 +180,29 @@ void TargetRecorder::submit_due(Connection& connection) {
     raised_from_ = cooldown_ends - settings_.keep;
     raised_until_ = cooldown_ends + kRaisedFor;
   }
-  writer_.submit(std::move(snapshot));
+  submit(std::move(snapshot));
 }
 
 Snapshot TargetRecorder::snapshot_of(Connection& connection, TriggerGate::Due due) const {
   const Nanos focus = due.trigger.slow ? due.trigger.slow->request.start
                                        : due.trigger.time - std::min(due.trigger.time, settings_.keep) / 2;
-  Snapshot snapshot{name_, settings_.app_prefixes, connection.footage(focus), std::move(due.trigger),
-                    due.folded};
-  if (snapshot.footage.pieces.empty()) return snapshot;
-  snapshot.lost_end = std::max<Nanos>(0, snapshot.trigger.time - snapshot.footage.pieces.back()->until);
+  return {name_, settings_.app_prefixes, connection.footage(focus), std::move(due.trigger), due.folded};
+}
+
+void TargetRecorder::submit(Snapshot snapshot) {
+  const Pieces& pieces = snapshot.footage.pieces;
+  snapshot.lost_end = pieces.empty() ? 0 : std::max<Nanos>(0, snapshot.trigger.time - pieces.back()->until);
   if (snapshot.lost_end > 0 || snapshot.trigger.kind == TriggerKind::target_exit) {
     snapshot.warnings.add(Warning::end_lost, "up to " + format_duration(snapshot.lost_end));
   }
-  return snapshot;
+  writer_.submit(std::move(snapshot));
 }
 
 void TargetRecorder::settle_exit(bool has_exited) {
-  if (if_exited_ && has_exited) writer_.submit(std::move(*if_exited_));
+  if (if_exited_ && has_exited) {
+    if (last_seen_alive_) if_exited_->trigger.time += monotonic_now() - *last_seen_alive_;
+    submit(std::move(*if_exited_));
+  }
   if_exited_.reset();
 }
 

@@ -33,6 +33,7 @@ class TargetRecorder {
   void steer_detail(Connection& connection);
   void submit_due(Connection& connection);
   Snapshot snapshot_of(Connection& connection, TriggerGate::Due due) const;
+  void submit(Snapshot snapshot);
   void settle_exit(bool has_exited);
   void report_warnings();
   void report_suppressed(Nanos now);
@@ -57,7 +58,8 @@ class TargetRecorder {
   std::optional<Gap> gap_;
   bool has_attached_ = false;
   bool has_told_of_windows_ = false;
-  std::optional<Snapshot> if_exited_;  // Of a connection that broke.
+  std::optional<Snapshot> if_exited_;     // Of the last connection.
+  std::optional<Nanos> last_seen_alive_;  // If that ended as planned.
   std::uint64_t snapshots_answered_ = 0;
   Nanos raised_from_ = 0;
   Nanos raised_until_ = 0;

@@ -50,7 +50,10 @@ func TestRecorderTakesShorterWindowsFromAServerThatRefusesLongOnes(t *testing.T)
 	r.await("gap", 2)
 	r.signal(syscall.SIGUSR1)
 	r.awaitSnapshot(1, "signal")
-	r.stopWith(1)
+	r.await("gap", len(r.all("gap"))+1)
+	s.kill() // before the new window has a whole generation
+	r.awaitSnapshot(2, "target_exit")
+	r.stopWith(2)
 }
 
 func TestRecorderTakesShorterWindowsFromAProxyThatCutsLongOnes(t *testing.T) {

@@ -94,7 +94,11 @@ class RequestTracer : public Observer<TracedGoroutine> {
         break;
       case Type::UserTaskEnd:
         annotate(event, stack(1));
-        if (options_.mode != RequestMode::http) tasks_.end(event.arguments[0], now, event.self->last);
+        if (is_capturing(event.self)) {
+          tasks_.forget(event.arguments[0]);
+        } else if (options_.mode != RequestMode::http) {
+          tasks_.end(event.arguments[0], now, event.self->last);
+        }
         break;
       case Type::UserRegionBegin:
       case Type::UserRegionEnd: annotate(event, stack(2)); break;
@@ -147,6 +151,11 @@ class RequestTracer : public Observer<TracedGoroutine> {
   void finish() { catalog_ = endpoints_.catalog(); }
 
  private:
+  // Middleware may wrap the pprof pages too, and so make a task of our own long request.
+  static bool is_capturing(const Goroutine* goroutine) {
+    return goroutine != nullptr && goroutine->http.serving == Serving::ignored;
+  }
+
   // A task's path is that of the goroutine that began it, which as a rule will end it too.
   void show_overdue(GoroutineTable<Goroutine>& alive, Nanos now, bool has_ended) {
     const Nanos least = sink_.overdue_after();
@@ -157,8 +166,9 @@ class RequestTracer : public Observer<TracedGoroutine> {
       outlet_.walk(so_far, goroutine == nullptr ? kNoSpan : goroutine->last);
     };
     tasks_.for_each_open([&](std::uint64_t id, const TaskFinder::OpenTask& task) {
-      if (now - task.start >= least)
-        show({task.endpoint, {id, 0}, task.start, now}, alive.find(task.goroutine));
+      Goroutine* goroutine = now - task.start >= least ? alive.find(task.goroutine) : nullptr;
+      if (now - task.start >= least && !is_capturing(goroutine))
+        show({task.endpoint, {id, 0}, task.start, now}, goroutine);
     });
     alive.for_each([&](Goroutine& each) {
       if (each.http.serving == Serving::handling && now - each.http.start >= least)

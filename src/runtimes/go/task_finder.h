@@ -32,6 +32,11 @@ class TaskFinder {
   // kForever if none is open.
   [[nodiscard]] Nanos earliest_start() const;
 
+  void forget(std::uint64_t id) {
+    open_.erase(id);
+    outlet_.abandon({id, 0});
+  }
+
   template <class Visit>
   void for_each_open(Visit visit) const {
     for (const auto& [id, task] : open_) visit(id, task);

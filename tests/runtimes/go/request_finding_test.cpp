@@ -106,8 +106,10 @@ TEST(Http, LeavesOutOurOwnCapture) {
   const Traced traced(http_trace(R"(
     0 1 block network @ {read}
     1 0 wake 1
-    1 1 block select @ {handle} net/http/pprof.Profile runtime.selectgo
+    1 1 begin 1 wrapped @ {handle} main.middleware
+    1 1 block select @ {handle} main.middleware net/http/pprof.Profile runtime.selectgo
     9 0 wake 1
+    9 1 end 1 @ {handle} main.middleware
     9 1 syscall @ {finish})"));
   EXPECT_THAT(traced.listed(), testing::IsEmpty());
 }
