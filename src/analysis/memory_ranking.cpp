@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/text.h"
 
 namespace longpole {
@@ -14,6 +15,7 @@ namespace {
 
 // They are all that a Go trace has, and a large heap gives few.
 constexpr std::uint64_t kFewestGoTriggers = 100;
+constexpr std::size_t kCollectionsRemembered = 20'000;
 constexpr std::uint64_t kFewestCollectionsToMeasure = 20;
 
 bool is_allocation(GcReason reason) {
@@ -56,7 +58,17 @@ void MemoryRanking::begin(Runtime runtime, std::optional<WallTime> start) {
   } else if (runtime != totals_.runtime) {
     throw Error("the sources mix Go and .NET", "Give the recordings of one service at a time.");
   }
+  in_earlier_recordings_ = {recent_.begin(), recent_.end()};
   shift_ = start && totals_.start ? static_cast<Nanos>(*start) - static_cast<Nanos>(*totals_.start) : 0;
+}
+
+// Its length to the nanosecond and its heap to the byte tell one collection from another.
+bool MemoryRanking::is_repeat(const Collection& collection) {
+  const std::uint64_t key = scramble(scramble(collection.duration) + collection.heap_bytes);
+  if (collection.duration > 0 && in_earlier_recordings_.contains(key)) return true;
+  if (recent_.size() == kCollectionsRemembered) recent_.pop_front();
+  recent_.push_back(key);
+  return false;
 }
 
 bool MemoryRanking::in_window(Nanos from, Nanos until) const {
@@ -65,7 +77,7 @@ bool MemoryRanking::in_window(Nanos from, Nanos until) const {
 
 void MemoryRanking::on_collection(const Collection& collection) {
   on_covered(collection.time, collection.time);
-  if (!in_window(collection.time - collection.duration, collection.time)) return;
+  if (!in_window(collection.time - collection.duration, collection.time) || is_repeat(collection)) return;
   ++totals_.collections;
   measured_collections_ += collection.allocated_bytes > 0 && !collection.is_background ? 1 : 0;
   totals_.full_collections += collection.is_full ? 1 : 0;

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <cstdint>
+#include <deque>
 #include <optional>
 
 #include "analysis/heap_history.h"
@@ -48,6 +50,7 @@ class MemoryRanking : public MemorySink {
     std::uint64_t freed_young_bytes = 0;
   };
 
+  bool is_repeat(const Collection& collection);
   [[nodiscard]] bool in_window(Nanos from, Nanos until) const;
   void check_window() const;
   [[nodiscard]] std::vector<TriggerRow> rank_triggers() const;
@@ -63,6 +66,10 @@ class MemoryRanking : public MemorySink {
   Nanos until_ = kForever;
   Nanos covered_from_ = kForever;
   Nanos covered_until_ = -kForever;
+
+  // The latest collections, to know them again in a snapshot that overlaps.
+  std::deque<std::uint64_t> recent_;
+  boost::unordered_flat_set<std::uint64_t> in_earlier_recordings_;
 
   MemoryReport totals_;
   std::uint64_t measured_collections_ = 0;

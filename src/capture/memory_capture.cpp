@@ -36,6 +36,11 @@ MemoryOrigin read_events(Input& input, MemoryQuery query, StackTable& stacks, Me
   }
 }
 
+// A recorder's folder has one beside each snapshot.
+bool is_summary(const Input& input) {
+  return input.format() == Format::json && input.name().ends_with(".json");
+}
+
 void refuse_window(const TimeWindow& window) {
   if (!window.since && !window.until) return;
   throw UsageError("a heap profile has no times for --since and --until to choose from",
@@ -64,14 +69,17 @@ MemoryAnswer read_all(std::span<const SourceOptions> sources, MemoryQuery query,
     if (const auto pid = process_id_of(source)) {
       origin = watch_dotnet_memory(*pid, source.duration.value_or(kDefaultDuration), source.save, query,
                                    stacks, {ranking, prompt}, context);
-    } else if (Input input(source, context); read == 0 && input.format() == Format::pprof) {
+    } else if (Input input(source, context); sources.size() > 1 && is_summary(input)) {
+      continue;
+    } else if (read == 0 && input.format() == Format::pprof) {
       refuse_window(window);
-      return read_heap_profiles(input, sources.subspan(1), query, stacks, context);
+      return read_heap_profiles(input, sources.subspan(&source - sources.data() + 1), query, stacks, context);
     } else {
       origin = read_events(input, query, stacks, {ranking, prompt});
     }
     ++read;
   }
+  if (read == 0) throw Error("none of the files is a recording", kHowToRecord);
   if (sources.size() > 1) origin.name = counted(read, "file");
   return {ranking.finish(context.warnings), origin};
 }

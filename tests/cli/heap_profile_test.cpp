@@ -9,6 +9,7 @@
 #include "runtimes/go/heap_profiles.h"
 #include "support/corpus.h"
 #include "support/run_longpole.h"
+#include "support/text_trace.h"
 
 namespace longpole {
 namespace {
@@ -97,6 +98,16 @@ TEST(HeapProfiles, ThatAreCutOrDamagedAreRefusedWithoutACrash) {
     }
   }
   EXPECT_GT(refused, 500);
+}
+
+TEST(Memory, OfARecordersFolderCountsACollectionInTwoSnapshotsOnce) {
+  const TempFolder folder;
+  const std::string both = "5 1 heap 900\n5 1 collect @ main.b\n7 1 collected\n7 1 start-world\n";
+  folder.add("a.trace", encode_text_trace(
+                            "1 1 heap 500\n1 1 collect @ main.a\n2 1 collected\n2 1 start-world\n" + both));
+  folder.add("a.json", R"({"schema_version":1,"type":"summary"})");
+  folder.add("b.trace", encode_text_trace(both + "9 1 collect @ main.c\n13 1 collected"));
+  EXPECT_EQ(memory_of({folder.path()})["collections"].GetInt(), 3);
 }
 
 TEST(HeapProfileWindow, LeavesOutWhatMayBeFromBeforeWeAttached) {
