@@ -8,6 +8,8 @@
 #include <span>
 #include <string_view>
 
+#include "base/inline.h"
+
 namespace longpole {
 
 using Bytes = std::span<const std::uint8_t>;
@@ -23,7 +25,7 @@ inline std::string_view as_text(Bytes bytes) {
 inline constexpr std::size_t kMaxVarintSize = 10;
 
 // The caller guarantees kMaxVarintSize readable bytes and checks afterwards where `at` ended up.
-[[gnu::always_inline]] inline std::uint64_t read_varint_unchecked(const std::uint8_t*& at) {
+LONGPOLE_INLINE inline std::uint64_t read_varint_unchecked(const std::uint8_t*& at) {
   const std::uint64_t first = at[0];
   const std::uint64_t second = at[1];
   // One byte or two is a coin toss in real traces, so that choice takes no branch.

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/bytes.h"
+#include "base/inline.h"
 #include "formats/go_trace/event_types.h"
 #include "formats/go_trace/framer.h"
 #include "formats/go_trace/generation.h"
@@ -23,7 +24,7 @@ class EventCursor {
   EventCursor() = default;
   explicit EventCursor(std::span<const Batch> batches) : batches_(batches) {}
 
-  [[gnu::always_inline]] bool next() {
+  LONGPOLE_INLINE bool next() {
     if (at_ >= end_) [[unlikely]] {
       if (!open_next_batch()) return false;
     }
@@ -37,7 +38,7 @@ class EventCursor {
   [[nodiscard]] Type type() const { return type_; }
   [[nodiscard]] std::uint64_t ticks() const { return ticks_; }
 
-  [[gnu::always_inline]] Arguments read_arguments(std::size_t count) {
+  LONGPOLE_INLINE Arguments read_arguments(std::size_t count) {
     static_assert(1 + (1 + kMaxArguments) * kMaxVarintSize <= kPayloadPadding);
     Arguments arguments{};
     const std::uint8_t* at = at_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/inline.h"
 #include "runtimes/go/sequencer.h"
 #include "runtimes/go/symbols.h"
 
@@ -32,7 +33,7 @@ class CollectionFinder : public Observer<ScheduledGoroutine> {
     generation_ = &generation;
   }
 
-  [[gnu::always_inline]] void on_event(const Event<Goroutine>& event) {
+  LONGPOLE_INLINE void on_event(const Event<Goroutine>& event) {
     switch (event.type) {
       case Type::HeapAlloc: note_heap(event.arguments[0]); break;
       case Type::GCBegin: begin(event.time, event.arguments[1]); break;

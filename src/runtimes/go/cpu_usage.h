@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 
+#include "base/inline.h"
 #include "base/time.h"
 #include "runtimes/go/span_log.h"
 #include "runtimes/go/stack_traits.h"
@@ -14,7 +15,7 @@ class CpuUsage {
  public:
   CpuUsage(const StackTable& stacks, const StackTraitsTable& traits) : stacks_(stacks), traits_(traits) {}
 
-  [[gnu::always_inline]] void note(const Span& running) {
+  LONGPOLE_INLINE void note(const Span& running) {
     if ((running.start ^ running.end) >> kGridShift != 0) [[unlikely]]
       add(running);
   }

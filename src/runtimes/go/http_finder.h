@@ -8,6 +8,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <optional>
 
+#include "base/inline.h"
 #include "runtimes/go/endpoint_table.h"
 #include "runtimes/go/request_outlet.h"
 #include "runtimes/go/stack_traits.h"
@@ -24,17 +25,17 @@ class HttpFinder {
       : stacks_(stacks), traits_(traits), endpoints_(endpoints), outlet_(outlet) {}
 
   // `self` has just closed a span at a stack with these traits.
-  [[gnu::always_inline]] void saw(Goroutine& self, Nanos now, const StackTraits& traits, bool by_chance) {
+  LONGPOLE_INLINE void saw(Goroutine& self, Nanos now, const StackTraits& traits, bool by_chance) {
     if (traits.http != HttpStep::none) advance(self, now, traits, by_chance);
   }
 
-  [[gnu::always_inline]] void created(Goroutine& child, Nanos now, StackId entry) {
+  LONGPOLE_INLINE void created(Goroutine& child, Nanos now, StackId entry) {
     if (!traits_.of(entry).is_http2_stream) return;
     begin_handling(child.http, now);
     child.http.is_http2 = true;
   }
 
-  [[gnu::always_inline]] void exited(Goroutine& self, Nanos now) {
+  LONGPOLE_INLINE void exited(Goroutine& self, Nanos now) {
     if (self.http.serving == Serving::unknown) return;
     if (self.http.is_http2) finish(self, now);
     abandon(self);

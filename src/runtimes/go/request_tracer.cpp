@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/inline.h"
 #include "runtimes/go/annotator.h"
 #include "runtimes/go/block_reasons.h"
 #include "runtimes/go/http_finder.h"
@@ -46,7 +47,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
     reasons_.load(generation);
   }
 
-  [[gnu::always_inline]] void on_event(const Event<Goroutine>& event) {
+  LONGPOLE_INLINE void on_event(const Event<Goroutine>& event) {
     const auto stack = [&](std::size_t argument) { return symbols_.stack(event.arguments[argument]); };
     const Nanos now = event.time;
     switch (event.type) {
@@ -176,12 +177,12 @@ class RequestTracer : public Observer<TracedGoroutine> {
     });
   }
 
-  [[gnu::always_inline]] void find_http(Goroutine& self, Nanos now, StackId stack, bool by_chance) {
+  LONGPOLE_INLINE void find_http(Goroutine& self, Nanos now, StackId stack, bool by_chance) {
     if (options_.mode != RequestMode::tasks) http_.saw(self, now, traits_.of(stack), by_chance);
   }
 
   // Returns `self` if the event is its own doing, and not the scheduler's.
-  [[gnu::always_inline]] Goroutine* act(Goroutine* self, Nanos now, StackId stack, bool hands_over) {
+  LONGPOLE_INLINE Goroutine* act(Goroutine* self, Nanos now, StackId stack, bool hands_over) {
     if (self == nullptr || self->kind != Kind::running || traits_.of(stack).is_scheduler) return nullptr;
     timeline_.call(*self, now, stack, hands_over);
     find_http(*self, now, stack, false);
@@ -194,7 +195,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
     find_http(*self, now, stack, true);
   }
 
-  [[gnu::always_inline]] void suspend(Goroutine& self, Nanos now, Kind kind, StackId stack) {
+  LONGPOLE_INLINE void suspend(Goroutine& self, Nanos now, Kind kind, StackId stack) {
     if (kind == Kind::runnable) {
       catch_at(&self, now, stack);
     } else {
@@ -204,7 +205,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
     Timeline::suspend(self, kind, stack);
   }
 
-  [[gnu::always_inline]] void create(const Event<Goroutine>& event, StackId entry, StackId stack, Kind kind) {
+  LONGPOLE_INLINE void create(const Event<Goroutine>& event, StackId entry, StackId stack, Kind kind) {
     Goroutine* creator = event.self != nullptr && event.self->kind == Kind::running ? event.self : nullptr;
     if (creator != nullptr) {
       timeline_.call(*creator, event.time, stack);
@@ -221,7 +222,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
     if (is_unknown && traits_.of(stack).http == HttpStep::handling) find_http(goroutine, now, stack, false);
   }
 
-  [[gnu::always_inline]] void annotate(const Event<Goroutine>& event, StackId stack) {
+  LONGPOLE_INLINE void annotate(const Event<Goroutine>& event, StackId stack) {
     // A request may end here, and then needs a span that ends with it.
     if (event.type == Type::UserTaskEnd || traits_.of(stack).http != HttpStep::none) {
       timeline_.call(*event.self, event.time, stack);

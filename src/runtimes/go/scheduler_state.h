@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 
+#include "base/inline.h"
 #include "base/time.h"
 #include "formats/go_trace/event_cursor.h"
 #include "runtimes/go/goroutine_table.h"
@@ -54,7 +55,7 @@ class SchedulerState {
 
   // False, with nothing changed, if another thread's event must come first. Throws Damage if the event
   // can never be right. Sets the event's target.
-  [[gnu::always_inline]] bool apply(Event<Goroutine>& event, Thread& thread) {
+  LONGPOLE_INLINE bool apply(Event<Goroutine>& event, Thread& thread) {
     const go_trace::Arguments& arguments = event.arguments;
     switch (event.type) {
       case Type::ProcStatus: describe_processor(thread, arguments[0], arguments[1]); return true;
@@ -127,7 +128,7 @@ class SchedulerState {
   }
 
   // Comes after observers have seen the event.
-  [[gnu::always_inline]] void retire(const Event<Goroutine>& event) {
+  LONGPOLE_INLINE void retire(const Event<Goroutine>& event) {
     if (event.type == Type::GoDestroy || event.type == Type::GoDestroySyscall ||
         event.type == Type::GoSwitchDestroy) {
       goroutines_.remove(*event.self);
@@ -139,26 +140,26 @@ class SchedulerState {
     throw go_trace::Damage(std::string(go_trace::spec_of(type).name) + " " + problem);
   }
 
-  [[gnu::always_inline]] static Goroutine& expect(const Event<Goroutine>& event, GoStatus status) {
+  LONGPOLE_INLINE static Goroutine& expect(const Event<Goroutine>& event, GoStatus status) {
     if (event.self == nullptr || event.self->status != status) [[unlikely]] {
       fail(event.type, "by a goroutine in the wrong state");
     }
     return *event.self;
   }
 
-  [[gnu::always_inline]] static Processor& held_processor(const Event<Goroutine>& event, Thread& thread) {
+  LONGPOLE_INLINE static Processor& held_processor(const Event<Goroutine>& event, Thread& thread) {
     if (thread.processor == nullptr) [[unlikely]]
       fail(event.type, "on a thread without a processor");
     return *thread.processor;
   }
 
-  [[gnu::always_inline]] static void leave(const Event<Goroutine>& event, Thread& thread, GoStatus from,
-                                           GoStatus to) {
+  LONGPOLE_INLINE static void leave(const Event<Goroutine>& event, Thread& thread, GoStatus from,
+                                    GoStatus to) {
     expect(event, from).status = to;
     thread.goroutine = nullptr;
   }
 
-  [[gnu::always_inline]] bool advance_target(Event<Goroutine>& event, GoStatus from, GoStatus to) {
+  LONGPOLE_INLINE bool advance_target(Event<Goroutine>& event, GoStatus from, GoStatus to) {
     Goroutine* target = goroutines_.find(event.arguments[0]);
     const std::uint64_t sequence = sequence_base_ + event.arguments[1];
     if (target == nullptr || target->status != from || sequence != target->sequence + 1) return false;

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/id.h"
+#include "base/inline.h"
 #include "formats/go_trace/event_cursor.h"
 #include "runtimes/go/scheduler_state.h"
 #include "runtimes/go/trace_pass.h"
@@ -120,7 +121,7 @@ class Sequencer final : public TracePass {
   }
 
   // The common types get code of their own; the rest share one copy.
-  [[gnu::always_inline]] bool dispatch(Stream& stream) {
+  LONGPOLE_INLINE bool dispatch(Stream& stream) {
     switch (stream.cursor.type()) {
       case Type::ProcStart: return step(stream, Type::ProcStart);
       case Type::ProcStop: return step(stream, Type::ProcStop);
@@ -152,7 +153,7 @@ class Sequencer final : public TracePass {
     return step(stream, type);
   }
 
-  [[gnu::always_inline]] bool step(Stream& stream, Type type) {
+  LONGPOLE_INLINE bool step(Stream& stream, Type type) {
     const auto mark = stream.cursor.mark();
     Event<Goroutine> event{.type = type,
                            .arguments = stream.cursor.read_arguments(go_trace::spec_of(type).argument_count),

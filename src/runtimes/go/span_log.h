@@ -11,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "base/inline.h"
 #include "base/time.h"
 #include "model/path.h"
 
@@ -57,7 +58,7 @@ class SpanLog {
   [[nodiscard]] SpanPosition next_position() const { return next_; }
   [[nodiscard]] std::size_t size() const { return next_ - first_; }
 
-  [[gnu::always_inline]] Span& append() {
+  LONGPOLE_INLINE Span& append() {
     const std::size_t slot = next_++ % kChunkSize;
     if (slot == 0) [[unlikely]]
       add_chunk();

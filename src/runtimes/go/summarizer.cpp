@@ -3,6 +3,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <string>
 
+#include "base/inline.h"
 #include "runtimes/go/sequencer.h"
 
 namespace longpole::go {
@@ -27,7 +28,7 @@ class Summarizer : public Observer<CountedGoroutine> {
       counts_[type] += generation.structural_counts[type];
   }
 
-  [[gnu::always_inline]] void on_event(const Event<Goroutine>& event) {
+  LONGPOLE_INLINE void on_event(const Event<Goroutine>& event) {
     ++counts_[index_of(event.type)];
     if (event.target != nullptr && !event.target->is_counted) {
       event.target->is_counted = true;

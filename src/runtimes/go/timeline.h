@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "base/inline.h"
 #include "runtimes/go/computation_namer.h"
 #include "runtimes/go/cpu_usage.h"
 #include "runtimes/go/pauses.h"
@@ -29,7 +30,7 @@ class Timeline {
   History& history() { return history_; }
 
   // A running goroutine calls into the runtime at `stack`.
-  [[gnu::always_inline]] void call(Goroutine& self, Nanos now, StackId stack, bool hands_over = false) {
+  LONGPOLE_INLINE void call(Goroutine& self, Nanos now, StackId stack, bool hands_over = false) {
     self.computed += now - self.since;
     if (self.caught == StackId::none && self.computed < ComputationNamer::kLong) [[likely]] {
       close_running(self, now, {stack, Evidence::next_event});
@@ -42,7 +43,7 @@ class Timeline {
   }
 
   // Like call(), but if its last span has only just closed, the little time since goes to the next one.
-  [[gnu::always_inline]] void pass(Goroutine& self, Nanos now, StackId stack) {
+  LONGPOLE_INLINE void pass(Goroutine& self, Nanos now, StackId stack) {
     constexpr Nanos kBrief = 5 * kMicrosecond;
     if (now - self.since >= kBrief || self.computed != 0) call(self, now, stack);
     self.last_call = stack;
@@ -65,13 +66,13 @@ class Timeline {
   }
 
   // Ends a span that nobody is to blame for: runnable, or in a system call.
-  [[gnu::always_inline]] void resume(Goroutine& self, Nanos now, Kind next) {
+  LONGPOLE_INLINE void resume(Goroutine& self, Nanos now, Kind next) {
     close(self, now, self.stack);
     self.kind = next;
   }
 
   // The waker, if there is one, has just had its call().
-  [[gnu::always_inline]] void wake(Goroutine& waiter, Nanos now, const Goroutine* waker) {
+  LONGPOLE_INLINE void wake(Goroutine& waiter, Nanos now, const Goroutine* waker) {
     const Kind kind = waiter.kind;
     const bool can_follow = kind == Kind::lock || kind == Kind::channel || kind == Kind::other;
     // Whoever polls the network or runs a timer is a bystander.
@@ -87,8 +88,7 @@ class Timeline {
   }
 
   // The creator, if there is one, has just had its call().
-  [[gnu::always_inline]] void create(Goroutine& child, Nanos now, Goroutine* creator, StackId entry,
-                                     Kind kind) {
+  LONGPOLE_INLINE void create(Goroutine& child, Nanos now, Goroutine* creator, StackId entry, Kind kind) {
     if (creator != nullptr) {
       child.last = creator->last;
       child.creator_slot = creator;
@@ -129,7 +129,7 @@ class Timeline {
   void end_assist(Goroutine& self, Nanos now);
 
  private:
-  [[gnu::always_inline]] Span& close(Goroutine& goroutine, Nanos now, StackId stack) {
+  LONGPOLE_INLINE Span& close(Goroutine& goroutine, Nanos now, StackId stack) {
     const SpanPosition position = history_.spans.next_position();
     Span& span = history_.spans.append();
     span.start = goroutine.since;
@@ -146,7 +146,7 @@ class Timeline {
     return span;
   }
 
-  [[gnu::always_inline]] void close_running(Goroutine& self, Nanos now, ComputationNamer::Name name) {
+  LONGPOLE_INLINE void close_running(Goroutine& self, Nanos now, ComputationNamer::Name name) {
     Span& span = close(self, now, name.stack);
     if (span.kind == Kind::running) [[likely]] {
       span.evidence = name.evidence;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "base/inline.h"
 #include "base/time.h"
 #include "formats/go_trace/generation.h"
 
@@ -32,7 +33,7 @@ class TraceClock {
 
   // Threads' clocks disagree a little, and sequence numbers overrule them. So, as in Go's own reader,
   // each event is placed at least a nanosecond after the one before.
-  [[gnu::always_inline]] Nanos advance_to(std::uint64_t ticks) {
+  LONGPOLE_INLINE Nanos advance_to(std::uint64_t ticks) {
     now_ = std::max(now_ + 1, convert(ticks));
     return now_;
   }
