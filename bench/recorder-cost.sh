@@ -33,7 +33,7 @@ for runtime in go dotnet; do
 		done
 		echo
 	done >"$scratch/rounds"
-	kill "$service_pid"
+	stop_incident
 	report "$runtime, not recorded" off
 	report "$runtime, added at light" 'light - off'
 	report "$runtime, added at full" 'full - off'

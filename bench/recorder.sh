@@ -35,7 +35,8 @@ for runtime in ${RECORDER_RUNTIMES:-go dotnet}; do
 	done >"$scratch/periods"
 	peak=$(awk '/VmHWM/ { printf "%.0f", $2 * 1024 / 1e6 }' "/proc/$recorder_pid/status")
 	stop_recorder
-	kill "$load" "$service_pid"
+	kill "$load"
+	stop_incident
 
 	read -r share rate < <(awk -v period=$period '{ cpu += $2 - $1; rate += $3 } END {
 		printf "%.1f %.1f\n", 100 * cpu / period / rate * 10, rate / NR }' "$scratch/periods")

@@ -6,7 +6,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 command -v wrk >/dev/null || skip_without wrk "$(basename "$0" .sh)"
 scratch=$(mktemp -d)
 started=()
-trap 'kill "${started[@]}" 2>/dev/null || true; wait; rm -rf "$scratch"' EXIT
+trap 'kill -9 "${started[@]}" 2>/dev/null || true; wait; rm -rf "$scratch"' EXIT
 
 # start_incident go|dotnet sets service_pid, service_url and service_target.
 # shellcheck disable=SC2034 # the caller reads them
@@ -29,8 +29,15 @@ start_incident() {
 	service_target=${service_target:-$service_pid}
 }
 
+# ASP.NET Core answers SIGTERM only by stopping its server.
+stop_incident() {
+	kill -9 "$service_pid"
+	wait "$service_pid" 2>/dev/null || true
+}
+
 # start_recorder FLAGS... sets recorder_pid, and returns once it has attached.
 start_recorder() {
+	: >"$scratch/news"
 	"$longpole" record "$service_target" --json --out "$scratch/out" --slower-than 1m "$@" >"$scratch/news" &
 	recorder_pid=$!
 	started+=("$recorder_pid")
