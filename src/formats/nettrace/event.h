@@ -91,7 +91,9 @@ struct Event {
 // Wide enough to stand for the stack itself.
 inline std::uint64_t hash_of(std::span<const Address> stack) {
   std::uint64_t hash = stack.size();
-  for (const Address address : stack) hash = scramble(hash ^ address);
+  // A sum, so that no frame's multiplications wait for another's.
+  for (std::size_t depth = 0; depth < stack.size(); ++depth)
+    hash += scramble(stack[depth] + depth * 0x9fb21c651e98df25);
   return hash;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <tuple>
 #include <utility>
 
 namespace longpole::nettrace {
@@ -28,43 +29,68 @@ Event Sorter::Batch::view(const Held& held) const {
 }
 
 void Sorter::add(const Event& event) {
-  if (held_.events.empty() || event.ticks < oldest_) oldest_ = event.ticks;
   misordered_ = misordered_ || event.ticks < forced_through_;
-  held_.add(event);
-  if (held_.events.size() * sizeof(Held) + held_.words.size() * sizeof(std::uint64_t) > max_bytes_) {
-    sort();
-    const std::size_t half = (held_.events.size() + 1) / 2;
-    forced_through_ = held_.events[half - 1].event.ticks;
-    release_first(half);
+  const auto index = static_cast<std::uint32_t>(held_.events.size());
+  if (runs_.empty() || runs_.back().end != index || event.ticks < held_.events.back().event.ticks) {
+    runs_.push_back({event.ticks, index, index});
   }
+  ++runs_.back().end;
+  held_.add(event);
+  if (held_.events.size() * sizeof(Held) + held_.words.size() * sizeof(std::uint64_t) <= max_bytes_) return;
+  if (4 * released_ < held_.events.size()) release_older_half();
+  compact();
 }
 
 void Sorter::release_through(Ticks ticks) {
-  if (held_.events.empty() || ticks < oldest_) return;
-  sort();
-  const auto kept = std::ranges::partition_point(
-      held_.events, [ticks](const Held& held) { return held.event.ticks <= ticks; });
-  release_first(kept - held_.events.begin());
+  const auto is_later = [](const Run& a, const Run& b) {
+    return std::tie(a.ticks, a.next) > std::tie(b.ticks, b.next);
+  };
+  std::ranges::make_heap(runs_, is_later);
+  while (!runs_.empty() && runs_.front().ticks <= ticks) {
+    std::ranges::pop_heap(runs_, is_later);
+    Run& run = runs_.back();
+    do {
+      on_event_(held_.view(held_.events[run.next]));
+      ++released_;
+      if (++run.next < run.end) run.ticks = held_.events[run.next].event.ticks;
+    } while (run.next < run.end && run.ticks <= ticks && !is_later(run, runs_.front()));
+    if (run.next == run.end) {
+      runs_.pop_back();
+    } else {
+      std::ranges::push_heap(runs_, is_later);
+    }
+  }
+  std::ranges::sort(runs_, {}, &Run::next);
+  if (4 * released_ >= 3 * held_.events.size()) compact();
 }
 
 void Sorter::release_all() {
-  sort();
-  release_first(held_.events.size());
+  release_through(std::numeric_limits<Ticks>::max());
 }
 
-void Sorter::sort() {
-  const auto by_time = [](const Held& a, const Held& b) { return a.event.ticks < b.event.ticks; };
-  if (!std::ranges::is_sorted(held_.events, by_time)) std::ranges::stable_sort(held_.events, by_time);
+void Sorter::release_older_half() {
+  std::vector<Ticks> times;
+  for (const Run& run : runs_) {
+    for (std::uint32_t index = run.next; index < run.end; ++index)
+      times.push_back(held_.events[index].event.ticks);
+  }
+  const auto middle = times.begin() + static_cast<std::ptrdiff_t>((times.size() - 1) / 2);
+  std::ranges::nth_element(times, middle);
+  forced_through_ = *middle;
+  release_through(forced_through_);
 }
 
-void Sorter::release_first(std::size_t count) {
-  const std::span events(held_.events);
-  for (const Held& held : events.first(count)) on_event_(held_.view(held));
-  for (const Held& held : events.subspan(count)) spare_.add(held_.view(held));
+void Sorter::compact() {
+  for (Run& run : runs_) {
+    const auto first = static_cast<std::uint32_t>(spare_.events.size());
+    for (std::uint32_t index = run.next; index < run.end; ++index)
+      spare_.add(held_.view(held_.events[index]));
+    run = {run.ticks, first, static_cast<std::uint32_t>(spare_.events.size())};
+  }
   held_.events.clear();
   held_.words.clear();
   std::swap(held_, spare_);
-  if (!held_.events.empty()) oldest_ = held_.events.front().event.ticks;
+  released_ = 0;
 }
 
 }  // namespace longpole::nettrace

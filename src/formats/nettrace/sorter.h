@@ -42,14 +42,22 @@ class Sorter {
     [[nodiscard]] Event view(const Held& held) const;
   };
 
-  void sort();
-  void release_first(std::size_t count);
+  // Held events that came in time order, as those of one thread do. Merging runs is cheaper than sorting.
+  struct Run {
+    Ticks ticks = 0;  // Of its next event.
+    std::uint32_t next = 0;
+    std::uint32_t end = 0;
+  };
+
+  void release_older_half();
+  void compact();
 
   std::function<void(const Event&)> on_event_;
   std::size_t max_bytes_;
   Batch held_;
   Batch spare_;
-  Ticks oldest_ = 0;
+  std::vector<Run> runs_;
+  std::size_t released_ = 0;  // Of the events in `held_`.
   Ticks forced_through_ = std::numeric_limits<Ticks>::min();
   bool misordered_ = false;
 };

@@ -7,6 +7,7 @@ namespace longpole::dotnet {
 namespace {
 
 constexpr Nanos kPoolSilence = 20 * kMillisecond;
+constexpr Nanos kMoment = 200 * kMicrosecond;
 constexpr int kRequestsInSilence = 3;
 
 template <class Table>
@@ -196,6 +197,13 @@ StepId FlowTracker::on_request(const Occurrence& at, StepType type) {
     forget();
   }
   return add(thread_of(at), at, {.type = type});
+}
+
+bool FlowTracker::has_just_resumed(const Occurrence& at) const {
+  const auto known = threads_.find(at.thread);
+  if (known == threads_.end() || known->second.continuations.empty()) return false;
+  const Step* resumed = history_.steps.find(known->second.continuations.back().began);
+  return resumed != nullptr && at.time - resumed->time < kMoment;
 }
 
 bool FlowTracker::knows_role(std::uint64_t thread) const {

@@ -45,6 +45,8 @@ class FlowTracker {
   void on_sample(const Occurrence& at, bool in_native_code);
   StepId on_request(const Occurrence& at, StepType type);
 
+  // Then the thread is on its way up a chain of awaits, and no time there needs a name.
+  [[nodiscard]] bool has_just_resumed(const Occurrence& at) const;
   [[nodiscard]] bool knows_role(std::uint64_t thread) const;
 
   // Events are missing up to here, so nothing that is under way can be trusted.

@@ -14,7 +14,11 @@ class InOrder : public nettrace::EventSink {
 
   void begin(const nettrace::TraceHeader& header) override { pass_.begin(header); }
   [[nodiscard]] bool wants(const nettrace::EventType& type) const override { return pass_.wants(type); }
-  void on_event(const nettrace::Event& event) override { sorter_.add(event); }
+  void on_event(const nettrace::Event& event) override {
+    nettrace::Event wanted = event;
+    if (!pass_.wants_stack(*event.type)) wanted.stack = {};
+    sorter_.add(wanted);
+  }
   void on_settled(nettrace::Ticks ticks) override { sorter_.release_through(ticks); }
 
   // The stream has ended. Returns whether the order was exact.

@@ -74,6 +74,18 @@ bool RequestTracer::wants(const nettrace::EventType& type) const {
          kind == EventKind::method_unload || kind == EventKind::method_rundown;
 }
 
+bool RequestTracer::wants_stack(const nettrace::EventType& type) {
+  switch (request_events_(type)) {
+    case RequestEvent::wait_begin:
+    case RequestEvent::wait_end:
+    case RequestEvent::enqueue:
+    case RequestEvent::contention_start:
+    case RequestEvent::gc_triggered:
+    case RequestEvent::thread_sample: return true;
+    default: return false;
+  }
+}
+
 void RequestTracer::on_event(const nettrace::Event& event) {
   // A path tiles only if time never runs backward, as it can in a damaged file.
   advance_to(header_.since_start(event.ticks));
@@ -145,7 +157,7 @@ void RequestTracer::on_task_event(RequestEvent kind, const nettrace::Event& even
     at.stack = name(event.stack);
     flows_.on_wait_begin(at, task, payload.fixed<std::uint32_t>() == kBlockingWait);
   } else if (kind == RequestEvent::wait_end) {
-    at.stack = completer_of(event.stack);
+    if (!flows_.has_just_resumed(at)) at.stack = completer_of(event.stack);
     finder_.on_resumed(flows_.on_wait_end(at, task));
   } else if (kind == RequestEvent::continuation_end) {
     flows_.on_continuation_end(at, task);

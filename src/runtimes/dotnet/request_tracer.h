@@ -42,6 +42,7 @@ class RequestTracer : public EventPass {
 
   void begin(const nettrace::TraceHeader& header) override;
   [[nodiscard]] bool wants(const nettrace::EventType& type) const override;
+  bool wants_stack(const nettrace::EventType& type) override;
   void on_event(const nettrace::Event& event) override;
   void on_lost(std::uint64_t events) override;
 
