@@ -97,8 +97,14 @@ func (s *webService) startLoadAt(rate time.Duration, path func(number int) strin
 // takeServed returns when each request since the last call began and ended, by the service's own clock.
 func (s *webService) takeServed() (served [][2]int64) {
 	s.t.Helper()
-	must(s.t, json.Unmarshal([]byte(s.ask("served")), &served))
-	return served
+	const fullBatch = 1000
+	for {
+		var batch [][2]int64
+		must(s.t, json.Unmarshal([]byte(s.ask("served")), &batch))
+		if served = append(served, batch...); len(batch) < fullBatch {
+			return served
+		}
+	}
 }
 
 func (s *webService) awaitRequests(count int) {

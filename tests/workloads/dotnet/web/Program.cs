@@ -4,7 +4,7 @@
 //
 // It prints its URL as JSON, then obeys lines on standard input until that closes:
 //
-//   served    print when each request since the last time began and ended, in Unix nanoseconds
+//   served    print when up to 1,000 more requests began and ended, in Unix nanoseconds
 //   sources   print the event sources that are enabled
 using System.Collections.Concurrent;
 using System.Diagnostics.Tracing;
@@ -50,7 +50,7 @@ static class Program
                 continue;
             }
             var served = new List<long[]>();
-            while (Served.TryDequeue(out var one)) served.Add(one);
+            while (served.Count < 1000 && Served.TryDequeue(out var one)) served.Add(one);
             Console.WriteLine(JsonSerializer.Serialize(served));
         }
         return 0;
