@@ -20,7 +20,7 @@ namespace {
 using nettrace::Ticks;
 
 constexpr Nanos kProbe = 150 * kMillisecond;
-constexpr Nanos kLongestWait = 50 * kMillisecond;
+constexpr Nanos kNewsInterval = 50 * kMillisecond;
 constexpr Nanos kAccountingPeriod = 250 * kMillisecond;
 // A window must be renewed, so that it ends if we get stuck.
 constexpr Nanos kLease = 2 * kSecond;
@@ -73,7 +73,7 @@ class RequestCapture {
   }
 
   void take_news(Nanos timeout) {
-    for (const SessionNews& news : sessions_.take(std::clamp<Nanos>(timeout, 0, kLongestWait))) {
+    for (const SessionNews& news : sessions_.take(std::clamp<Nanos>(timeout, 0, kNewsInterval))) {
       SpooledSession& session = spooled_.at(news.session);
       bytes_ += news.bytes.size();
       if (!session.feed(news.bytes)) sessions_.stop_in(news.session, 0);
@@ -93,7 +93,7 @@ class RequestCapture {
     const SpooledSession& session = spooled_.try_emplace(id, types_).first->second;
     const Nanos deadline = monotonic_now() + kAnswerTimeout + kSecond;
     while (!session.header() && session.is_open() && !is_over() && monotonic_now() < deadline)
-      take_news(kLongestWait);
+      take_news(kNewsInterval);
     if (!session.header() && !is_over()) {
       failure_ =
           Error(fmt::format("process {} accepted a session but sent no trace that can be read", process_.pid),
@@ -116,7 +116,7 @@ class RequestCapture {
   // Ctrl+C must not wait long for a process that does not answer.
   void await_end(SessionId id) {
     const Nanos deadline = monotonic_now() + EventSessions::kStopTimeout;
-    while (spooled_.at(id).is_open() && monotonic_now() < deadline) take_news(kLongestWait);
+    while (spooled_.at(id).is_open() && monotonic_now() < deadline) take_news(kNewsInterval);
     if (!spooled_.at(id).is_open()) return;
     failure_ = Error(fmt::format("process {} stopped answering", process_.pid),
                      "It may be stopped, or busy with another tool's dump; try again.");
@@ -132,7 +132,10 @@ class RequestCapture {
                         static_cast<double>(std::max<Nanos>(monotonic_now() - began, 1));
     const std::uint64_t requests = spooled_.extract(id).mapped().counts().requests;
     if (requests == 0 && !has_hung_up_) refuse_unless_server();
-    return {terms, {.elapsed = time_on_, .cpu = static_cast<Nanos>(std::max(used, 0.0) * static_cast<double>(time_on_)), .requests = requests}};
+    return {terms,
+            {.elapsed = time_on_,
+             .cpu = static_cast<Nanos>(std::max(used, 0.0) * static_cast<double>(time_on_)),
+             .requests = requests}};
   }
 
   // A program published as one file maps no library by name, and a server may listen on a Unix socket.
@@ -146,9 +149,13 @@ class RequestCapture {
 
   [[nodiscard]] TracingBudget::Usage usage_so_far(SessionId flows, SessionId stacks) const {
     const SpooledSession::Counts& with_stacks = spooled_.at(stacks).counts();
-    return {monotonic_now(),    cpu_time_of(process_),
-            with_stacks.events, flows == stacks ? 0 : spooled_.at(flows).counts().events,
-            with_stacks.paused, with_stacks.stalled, spooled_.at(flows).counts().requests};
+    return {monotonic_now(),
+            cpu_time_of(process_),
+            with_stacks.events,
+            flows == stacks ? 0 : spooled_.at(flows).counts().events,
+            with_stacks.paused,
+            with_stacks.stalled,
+            spooled_.at(flows).counts().requests};
   }
 
   static TracingBudget::Usage between(const TracingBudget::Usage& before, const TracingBudget::Usage& after) {
@@ -157,7 +164,8 @@ class RequestCapture {
             after.events_with_stacks - before.events_with_stacks,
             after.events_without_stacks - before.events_without_stacks,
             after.paused - before.paused,
-            after.stalled - before.stalled, after.requests - before.requests};
+            after.stalled - before.stalled,
+            after.requests - before.requests};
   }
 
   // Requests come from the session that starts last and stops first, so none lacks its stacks.
@@ -198,7 +206,7 @@ class RequestCapture {
     sessions_.stop_all(failure_ ? kSecond : kRundownTimeout);
     const bool was_there = !has_hung_up_;
     while (std::ranges::any_of(spooled_, [](const auto& entry) { return entry.second.is_open(); }))
-      take_news(kLongestWait);
+      take_news(kNewsInterval);
 
     Warnings& warnings = context_.warnings;
     if (!was_there) warnings.add(Warning::target_gone, "after " + format_duration(cost.duration));

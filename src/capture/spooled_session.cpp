@@ -18,9 +18,10 @@ constexpr std::uint32_t kSuspendEnd = 8;
 constexpr std::uint32_t kRestartEnd = 3;
 constexpr Nanos kStall = 10 * kMillisecond;
 
-class Replay : public nettrace::EventSink {
+class SessionReplay : public nettrace::EventSink {
  public:
-  Replay(const SpooledSession& session, Ticks start, nettrace::TypeTable& types, nettrace::Sorter& sorter)
+  SessionReplay(const SpooledSession& session, Ticks start, nettrace::TypeTable& types,
+                nettrace::Sorter& sorter)
       : session_(session), sorter_(sorter), reader_(types, *this), settled_(start) {}
 
   // False at the end.
@@ -113,7 +114,7 @@ void merge_sessions(std::span<const SpooledSession* const> sessions, std::vector
     if (writer) writer->write(event);
   });
 
-  std::list<Replay> replays;
+  std::list<SessionReplay> replays;
   for (const SpooledSession* session : sessions) {
     const std::optional<nettrace::TraceHeader>& header = session->header();
     if (!header) continue;
@@ -121,7 +122,7 @@ void merge_sessions(std::span<const SpooledSession* const> sessions, std::vector
     replays.emplace_back(*session, header->start_ticks, types, sorter);
   }
   while (!replays.empty()) {
-    const auto behind = std::ranges::min_element(replays, {}, &Replay::settled);
+    const auto behind = std::ranges::min_element(replays, {}, &SessionReplay::settled);
     sorter.release_through(behind->settled());
     if (!behind->read_more()) replays.erase(behind);
   }

@@ -25,7 +25,7 @@ std::string_view subject_after(const Link& waiter, const StackTable& stacks) {
   return waiter.kind == Kind::lock && !blocks_on_task(waiter, stacks) ? "the holder" : "that task";
 }
 
-std::string_view action_of(const Link& link, const StackTable& stacks) {
+std::string_view dotnet_action_of(const Link& link, const StackTable& stacks) {
   if (link.kind == Kind::lock && blocks_on_task(link, stacks)) return "blocks its thread on a task";
   constexpr std::array kActions{"computes",
                                 "is queued for a pool thread",
@@ -44,7 +44,7 @@ std::string_view action_of(const Link& link, const StackTable& stacks) {
 
 std::string dotnet_link_in_words(Chain chain, std::size_t index, const StackTable& stacks) {
   return fmt::format("{} {}", index == 0 ? "the request" : subject_after(chain[index - 1], stacks),
-                     action_of(chain[index], stacks));
+                     dotnet_action_of(chain[index], stacks));
 }
 
 std::string_view dotnet_hog_in_words(const Link& link) {
@@ -67,7 +67,10 @@ std::string tracing_in_words(const TracingReport& tracing) {
       "Estimated cost to the service: {:.0f}% of its throughput, {:.0f}% of a core, and {:.0f}% of the time "
       "in pauses for samples.{}",
       cost.is_split ? " (most without stacks)" : "", when, 100 * cost.throughput_lost, 100 * cost.cores,
-      100 * cost.paused_share, cost.is_unbroken ? "" : "\nTracing slows a busy service, so these requests took longer than its usual ones.");
+      100 * cost.paused_share,
+      cost.is_unbroken
+          ? ""
+          : "\nTracing slows a busy service, so these requests took longer than its usual ones.");
 }
 
 }  // namespace longpole

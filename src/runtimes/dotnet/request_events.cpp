@@ -15,13 +15,13 @@ constexpr std::uint32_t kGapMark = 3;
 constexpr std::uint32_t kCostMark = 4;
 constexpr double kMaxCores = 1e4;
 
-struct KnownEvent {
+struct ListedRequestEvent {
   std::string_view provider;
   std::uint32_t id = 0;
   RequestEvent event = RequestEvent::other;
 };
 
-constexpr auto kKnownEvents = std::to_array<KnownEvent>({
+constexpr auto kRequestEvents = std::to_array<ListedRequestEvent>({
     {kHostingProvider, 3, RequestEvent::request_start},
     {kHostingProvider, 4, RequestEvent::request_stop},
     {kTaskProvider, 9, RequestEvent::task_completed},
@@ -57,7 +57,7 @@ nettrace::EventType mark_type(std::uint32_t id, std::string name, std::vector<ne
 RequestEvent request_event_of(const nettrace::EventType& type) {
   // Its ids change from run to run.
   if (type.provider == kDiagnosticProvider && type.name == "Event") return RequestEvent::diagnostic;
-  for (const KnownEvent& known : kKnownEvents) {
+  for (const ListedRequestEvent& known : kRequestEvents) {
     if (known.id == type.id && known.provider == type.provider) return known.event;
   }
   return RequestEvent::other;

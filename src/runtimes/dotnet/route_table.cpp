@@ -7,7 +7,7 @@
 namespace longpole::dotnet {
 namespace {
 
-constexpr std::size_t kMaxDepth = 16;
+constexpr std::size_t kMaxPathSegments = 16;
 constexpr std::size_t kLongestLabel = 128;
 constexpr std::string_view kGuessedId = "{id}";
 constexpr std::string_view kAnySegment = "{*}";
@@ -44,7 +44,7 @@ EndpointId RouteTable::routed(std::string_view method, std::string_view path, st
   std::optional<NodeId> node = child(kRoot, method, kLimits);
   std::size_t depth = 0;
   for (const RouteSegment& segment : rebuild_template(path, values)) {
-    if (!node || ++depth > kMaxDepth) break;
+    if (!node || ++depth > kMaxPathSegments) break;
     const NodeId parent = *node;
     node = child(parent, segment.text, kLimits);
     if (!node || !segment.has_parameter) continue;
@@ -59,7 +59,7 @@ EndpointId RouteTable::unrouted(std::string_view method, std::string_view path) 
   std::optional<NodeId> node = child(kRoot, method, kLimits);
   std::size_t depth = 0;
   for (const RouteSegment& segment : split_path(path)) {
-    if (!node || nodes_[*node].takes_rest || ++depth > kMaxDepth) break;
+    if (!node || nodes_[*node].takes_rest || ++depth > kMaxPathSegments) break;
     node = guess_child(*node, segment.text, kLimits);
   }
   return endpoint_at(node, kLimits);
