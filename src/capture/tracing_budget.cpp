@@ -36,7 +36,9 @@ double per_time(double amount, Nanos elapsed) {
 TracingBudget::TracingBudget(Terms terms, Usage probe) : terms_(terms) {
   const double rate = per_time(static_cast<double>(probe.requests), probe.elapsed);
   const double used = per_time(static_cast<double>(probe.cpu), probe.elapsed);
-  const auto expected = [&](double each) { return Load{used + rate * each, rate * each, kUsualPausedShare, 0, rate}; };
+  const auto expected = [&](double each) {
+    return Load{used + rate * each, rate * each, kUsualPausedShare, 0, rate};
+  };
   if (probe.requests >= kRequestsForARate) untraced_ = {.cores_used = used, .request_rate = rate};
   is_split_ = terms.can_split && loss_under(expected(kTracedRequest)) > 0;
   load_ = expected(is_split_ ? kSplitRequest : kTracedRequest);
@@ -47,7 +49,8 @@ TracingBudget::TracingBudget(Terms terms, Usage probe) : terms_(terms) {
 // A service can be saturated far below its CPUs: by its neighbours, or by a lock. Then it serves fewer
 // requests for as much CPU, where a fall in traffic would lower both.
 double TracingBudget::slowdown_under(Load load) const {
-  const bool is_slowed = load.request_rate < kClearlyLess * untraced_.request_rate && load.cores_used >= kClearlyLess * untraced_.cores_used;
+  const bool is_slowed = load.request_rate < kClearlyLess * untraced_.request_rate &&
+                         load.cores_used >= kClearlyLess * untraced_.cores_used;
   return is_slowed ? 1 - load.request_rate / untraced_.request_rate : 0;
 }
 
@@ -99,13 +102,15 @@ void TracingBudget::on_traced(Usage usage) {
   const auto paused = static_cast<double>(std::min(usage.paused, usage.elapsed));
   const Load load{per_time(static_cast<double>(usage.cpu), usage.elapsed), per_time(events, usage.elapsed),
                   per_time(paused, usage.elapsed),
-                  std::min(1.0, per_time(static_cast<double>(usage.stalled), usage.elapsed)), per_time(static_cast<double>(usage.requests), usage.elapsed)};
+                  std::min(1.0, per_time(static_cast<double>(usage.stalled), usage.elapsed)),
+                  per_time(static_cast<double>(usage.requests), usage.elapsed)};
   // Events come in batches, so a short stretch says little about the next.
   const double weight = std::min(1.0, per_time(static_cast<double>(usage.elapsed), kSecond / 2));
   load_ = {std::lerp(load_.cores_used, load.cores_used, weight),
            std::lerp(load_.event_cores, load.event_cores, weight),
            std::lerp(load_.paused_share, load.paused_share, weight),
-           std::lerp(load_.stalled_share, load.stalled_share, weight), std::lerp(load_.request_rate, load.request_rate, weight)};
+           std::lerp(load_.stalled_share, load.stalled_share, weight),
+           std::lerp(load_.request_rate, load.request_rate, weight)};
   was_ever_busy_ = was_ever_busy_ || loss_under(load_) > 0;
   if (loss_under(load_) > 0) lost_ += loss_under(load) * static_cast<double>(usage.elapsed);
   cpu_ += events + paused;

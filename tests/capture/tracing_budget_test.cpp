@@ -25,7 +25,8 @@ struct Service {
             static_cast<std::uint64_t>(15 * requests * seconds),
             0,
             static_cast<Nanos>(paused * seconds * kSecond),
-            static_cast<Nanos>(stalled * seconds * kSecond), static_cast<std::uint64_t>(requests * seconds)};
+            static_cast<Nanos>(stalled * seconds * kSecond),
+            static_cast<std::uint64_t>(requests * seconds)};
   }
 };
 

@@ -12,14 +12,20 @@ constexpr std::uint64_t kTimers = RequestScript::kTimerThread;
 
 class DotnetWalk : public testing::Test {
  protected:
-  RequestScript& at(double time, std::uint64_t thread, std::uint8_t request = 0) { return script_.at(time, thread, request); }
+  RequestScript& at(double time, std::uint64_t thread, std::uint8_t request = 0) {
+    return script_.at(time, thread, request);
+  }
   std::vector<std::string> path() { return WalkedRequests(script_).path(); }
 
   RequestScript script_;
 };
 
 TEST_F(DotnetWalk, AnAwaitLeadsToTheInnermostWaitOfTheUsersCode) {
-  at(1, 1, 1).serve().await(1, "System.Net.Http.HttpConnection.Send App.Fetch App.Serve").await(2, "App.Fetch App.Serve").await(3, "App.Serve");
+  at(1, 1, 1)
+      .serve()
+      .await(1, "System.Net.Http.HttpConnection.Send App.Fetch App.Serve")
+      .await(2, "App.Fetch App.Serve")
+      .await(3, "App.Serve");
   at(41, 2, 1).woken_by(kSockets).resume(1).resume(2).resume(3).stop();
   EXPECT_THAT(path(), ElementsAre("network App.Fetch 40"));
 }
@@ -120,7 +126,8 @@ TEST_F(DotnetWalk, OneBlockedThreadAmongIdleOnesIsNotTheBlocker) {
   at(0, 1).dequeue(0).block(9, "App.Blocker");
   at(1, kSockets).enqueue(kSockets);
   for (const double time : {2, 40}) {
-    for (const std::uint64_t idle : {2, 3}) at(time, idle).sample("System.Threading.PortableThreadPool.WorkerThread.WorkerThreadStart", true);
+    for (const std::uint64_t idle : {2, 3})
+      at(time, idle).sample("System.Threading.PortableThreadPool.WorkerThread.WorkerThreadStart", true);
   }
   at(41, 2, 1).dequeue(kSockets).enqueue(7).dequeue(7).start().stop();
   EXPECT_THAT(path(), ElementsAre("runnable (unknown) 40"));

@@ -70,7 +70,8 @@ TEST(Routes, EndlessPathsMakeFewEndpointsAndLeaveRoomForRealOnes) {
   };
   for (int count = 0; count < 20'000; ++count) routes.unrouted("GET", "/wiki/" + word(count));
   EXPECT_LT(routes.endpoints().size(), 50);
-  for (int count = 0; count < 20'000; ++count) routes.unrouted(word(count % 99), "/" + word(count) + "/" + word(-count));
+  for (int count = 0; count < 20'000; ++count)
+    routes.unrouted(word(count % 99), "/" + word(count) + "/" + word(-count));
   EXPECT_LE(routes.endpoints().size(), dotnet::RouteTable::kMaxEndpoints);
   EXPECT_EQ(name_of(routes, routes.routed("POST", "/orders/7", "[id, 7]")), "POST /orders/{id}");
 }
@@ -106,14 +107,18 @@ TEST(DotnetRequests, AFileWithoutThemSaysHowToRecordOne) {
   RequestScript script;
   const Outcome outcome = latency(script.at(1, 1).collect("App.Allocate").restart());
   EXPECT_EQ(outcome.exit_code, 1);
-  EXPECT_THAT(outcome.err, AllOf(HasSubstr("Microsoft.AspNetCore.Hosting"), HasSubstr("dotnet-trace collect"), HasSubstr("longpole memory")));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("Microsoft.AspNetCore.Hosting"), HasSubstr("dotnet-trace collect"),
+                                 HasSubstr("longpole memory")));
 }
 
 TEST(DotnetRequests, WithoutThePoolsEventsThereArePercentilesButNoCause) {
   RequestScript script;
   for (std::uint8_t request = 1; request <= 200; ++request) {
     script.at(100.0 * request, 1, request).start().await(request, "App.Innocent");
-    script.at(100.0 * request + (request % 20 == 0 ? 50 : 2), 2, request).resume(request).stop().continuation_end(request);
+    script.at(100.0 * request + (request % 20 == 0 ? 50 : 2), 2, request)
+        .resume(request)
+        .stop()
+        .continuation_end(request);
   }
   const Outcome outcome = latency(script);
   const auto answer = parse_json(outcome.out);
@@ -143,18 +148,31 @@ TEST(DotnetRequests, EventsInAnyOrderStillGivePathsThatTile) {
   std::size_t walked = 0;
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     std::uint64_t state = seed << 32;
-    const auto pick = [&](std::uint32_t count) { return static_cast<std::uint32_t>(scramble(++state) % count); };
+    const auto pick = [&](std::uint32_t count) {
+      return static_cast<std::uint32_t>(scramble(++state) % count);
+    };
     RequestScript script;
     double time = 0;
     for (int count = 0; count < 2000; ++count) {
       script.at(time += pick(3), 1 + pick(3), static_cast<std::uint8_t>(pick(4)));
       const std::uint32_t id = pick(4);
       const std::array<std::function<void()>, 16> events{
-          [&] { script.start(); }, [&] { script.stop(); }, [&] { script.enqueue(id); }, [&] { script.dequeue(id); },
-          [&] { script.await(id, id == 0 ? "" : "App.A"); }, [&] { script.block(id, "App.B"); }, [&] { script.resume(id, "App.C"); },
-          [&] { script.continuation_end(id); }, [&] { script.complete(id); }, [&] { script.set_timer(id, 5).fire_timer(pick(4)); },
-          [&] { script.contend(id, "App.D"); }, [&] { script.acquire(); }, [&] { script.sample(id == 0 ? "App.E" : "App.F"); },
-          [&] { script.collect("App.G"); }, [&] { script.restart(); }, [&] { script.woken_by(RequestScript::kSocketThread + id % 2); }};
+          [&] { script.start(); },
+          [&] { script.stop(); },
+          [&] { script.enqueue(id); },
+          [&] { script.dequeue(id); },
+          [&] { script.await(id, id == 0 ? "" : "App.A"); },
+          [&] { script.block(id, "App.B"); },
+          [&] { script.resume(id, "App.C"); },
+          [&] { script.continuation_end(id); },
+          [&] { script.complete(id); },
+          [&] { script.set_timer(id, 5).fire_timer(pick(4)); },
+          [&] { script.contend(id, "App.D"); },
+          [&] { script.acquire(); },
+          [&] { script.sample(id == 0 ? "App.E" : "App.F"); },
+          [&] { script.collect("App.G"); },
+          [&] { script.restart(); },
+          [&] { script.woken_by(RequestScript::kSocketThread + id % 2); }};
       events.at(pick(events.size()))();
     }
     walked += WalkedRequests(script).requests.size();
@@ -164,8 +182,11 @@ TEST(DotnetRequests, EventsInAnyOrderStillGivePathsThatTile) {
 
 struct OverdueWatch final : RequestSink {
   bool offer(const Request& /*request*/) override { return false; }
-  void take(const Request& /*request*/, const Path& /*path*/, std::vector<Annotation> /*annotations*/) override {}
-  void name_endpoint(EndpointId /*endpoint*/, std::string_view name, RequestOrigin /*origin*/) override { heard.emplace_back(name); }
+  void take(const Request& /*request*/, const Path& /*path*/,
+            std::vector<Annotation> /*annotations*/) override {}
+  void name_endpoint(EndpointId /*endpoint*/, std::string_view name, RequestOrigin /*origin*/) override {
+    heard.emplace_back(name);
+  }
   [[nodiscard]] Nanos overdue_after() const override { return 2 * kSecond; }
   bool offer_unfinished(const Request& so_far, bool /*trace_has_ended*/) override {
     heard.push_back(format_duration(so_far.duration()));
