@@ -245,7 +245,7 @@ void RequestTracer::list_missing(TracedRequests& traced) const {
   const bool may_await =
       counts.changed_thread > 0 || counts.complete == 0 || seen(RequestEvent::wait_begin) > 0;
   lacks(counts.started == 0, "requests", kHostingProvider, true);
-  lacks(counts.with_id == 0 && !(is_ours && counts.started == 0), "activity ids", kTaskProvider, true);
+  lacks(counts.with_id == 0 && (!is_ours || counts.started > 0), "activity ids", kTaskProvider, true);
   lacks(!is_ours && !has_waits && may_await, "task waits", kTaskProvider, true);
   lacks(seen(RequestEvent::dequeue) == 0, "the thread pool's queue", kPoolProvider, true);
   lacks(!is_ours && seen(RequestEvent::suspend_begin) + seen(RequestEvent::contention_start) == 0,

@@ -41,7 +41,8 @@ constexpr auto kSigns = std::to_array<Sign>({
 ThreadRole role_of(std::string_view function) {
   if (function == "System.Net.Sockets.SocketAsyncEngine.EventLoop") return ThreadRole::sockets;
   if (function == "System.Threading.TimerQueue.TimerThread") return ThreadRole::timers;
-  if (function.starts_with("System.Threading.PortableThreadPool.WorkerThread.")) return ThreadRole::pool;
+  if (function == "System.Threading.PortableThreadPool.WorkerThread.WorkerThreadStart")
+    return ThreadRole::pool;
   return ThreadRole::unknown;
 }
 

@@ -36,6 +36,16 @@ TEST_F(DotnetWalk, AMethodThatAwaitsASocketDirectlyIsKnownByTheTaskThatItComplet
   EXPECT_THAT(path(), ElementsAre("network App.ReadReply 40"));
 }
 
+TEST_F(DotnetWalk, TheSocketThreadIsKnownEvenWhileItWakesThePool) {
+  at(0, kSockets)
+      .sample(
+          "System.Threading.PortableThreadPool.WorkerThread.MaybeAddWorkingWorker "
+          "System.Net.Sockets.SocketAsyncEngine.EventLoop");
+  at(1, 1, 1).serve().await(1, "App.Serve");
+  at(41, 2, 1).woken_by(kSockets).resume(1).stop();
+  EXPECT_THAT(path(), ElementsAre("network App.Serve 40"));
+}
+
 TEST_F(DotnetWalk, AFanOutBlamesItsStragglerAndGainsOnlyItsLead) {
   at(1, 1, 1).serve().await(1, "App.Slow App.Serve").await(2, "App.Quick App.Serve").await(3, "App.Serve");
   at(31, 2).woken_by(kTimers).resume(2).continuation_end(2);
