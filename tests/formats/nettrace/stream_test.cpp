@@ -113,16 +113,28 @@ TEST(NettraceRows, UncompressedOnesArePaddedToFourBytes) {
 
 TEST(NettraceLosses, ShowAsGapsOrOnlyAtASequencePoint) {
   LossCounter losses;
-  losses.on_event(1, 1);
-  losses.on_event(1, 5);
+  losses.on_event(1, 1, 10);
+  losses.on_event(1, 5, 20);
   EXPECT_EQ(losses.lost(), 3);
-  losses.on_checkpoint(1, 7);
-  losses.on_checkpoint(2, 10);
-  losses.on_event(1, 8);
+  losses.on_checkpoint(1, 7, 30);
+  losses.on_checkpoint(2, 10, 40);
+  losses.on_event(1, 8, 50);
   EXPECT_EQ(losses.lost(), 15);
-  losses.on_checkpoint(1, 2);  // Only a lower bound.
-  losses.on_event(2, 1);       // A new thread with the old id.
+  losses.on_checkpoint(1, 2, 60);  // Only a lower bound.
+  losses.on_event(2, 1, 70);       // A new thread with the old id.
   EXPECT_EQ(losses.lost(), 15);
+}
+
+TEST(NettraceLosses, AGapRunsFromItsThreadsLastSignOfLife) {
+  LossCounter losses;
+  losses.on_event(1, 1, 10);
+  losses.on_event(2, 1, 20);
+  losses.on_event(1, 5, 30);
+  losses.on_checkpoint(2, 1, 40);
+  losses.on_checkpoint(2, 3, 50);
+  ASSERT_EQ(losses.gaps().size(), 2);
+  EXPECT_EQ(std::pair(losses.gaps()[0].from, losses.gaps()[0].until), (std::pair<Ticks, Ticks>(10, 30)));
+  EXPECT_EQ(std::pair(losses.gaps()[1].from, losses.gaps()[1].until), (std::pair<Ticks, Ticks>(40, 50)));
 }
 
 TEST(NettraceSorter, HoldsNoMoreThanItsLimit) {
