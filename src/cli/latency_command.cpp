@@ -137,7 +137,7 @@ void print_endpoints(const Arguments& arguments, StackTable& stacks, Warnings& w
 
 int run(Arguments& arguments, Warnings& warnings) {
   if (arguments.names.size() + (arguments.source.pid ? 1 : 0) != 1) {
-    throw UsageError("latency reads one source",
+    throw UsageError("latency needs exactly one SOURCE",
                      "Give a Go service's HOST:PORT, a .NET process id, or a trace file.");
   }
   if (!arguments.names.empty()) arguments.source.source = arguments.names.front();
