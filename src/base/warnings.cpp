@@ -56,7 +56,8 @@ WarningDeclaration declaration_of(Warning warning) {
           "cpu_time_unnamed",
           "no CPU sample shows where the first cause ran, so its function is a guess from the calls around "
           "it, "
-          "and the host may only have paused the thread; a longer capture from the URL gets more samples"};
+          "and the host may only have paused the thread; a longer capture from the service gets more "
+          "samples"};
     case Warning::events_lost:
       return {"events_lost",
               "the runtime dropped events that it could not send in time, so counts are too low and shares "
