@@ -41,8 +41,12 @@ class SessionMerger::Stream : public nettrace::EventSink {
       Event early = event;
       early.ticks = merger_.passed_until_;
       merger_.pass_on(early);
-    } else {
+    } else if (merger_.needs_stack(*event.type)) {
       merger_.sorter_.add(event);
+    } else {
+      Event bare = event;
+      bare.stack = {};
+      merger_.sorter_.add(bare);
     }
   }
 
@@ -136,6 +140,13 @@ void SessionMerger::begin(const nettrace::TraceHeader& header) {
 
 void SessionMerger::add_scale(Ticks ticks, double scale) {
   sorter_.add({.type = scale_type_, .ticks = ticks, .payload = ByteWriter().fixed<double>(scale).bytes()});
+}
+
+bool SessionMerger::needs_stack(const nettrace::EventType& type) {
+  if (type.index >= needs_stack_.size()) needs_stack_.resize(type.index + 1);
+  std::optional<bool>& is_needed = needs_stack_[type.index];
+  if (!is_needed) is_needed = save_ || pass_.wants_stack(type);
+  return *is_needed;
 }
 
 void SessionMerger::pass_on(const Event& event) {

@@ -65,6 +65,7 @@ class SessionMerger {
 
   void begin(const nettrace::TraceHeader& header);
   void add_scale(nettrace::Ticks ticks, double scale);
+  bool needs_stack(const nettrace::EventType& type);
   void pass_on(const nettrace::Event& event);
 
   dotnet::EventPass& pass_;
@@ -75,6 +76,7 @@ class SessionMerger {
   const nettrace::EventType* scale_type_;
   dotnet::EventKinds kinds_;
   std::vector<std::optional<bool>> pass_wants_;  // By type.
+  std::vector<std::optional<bool>> needs_stack_;
   nettrace::Sorter sorter_;
   std::optional<nettrace::TraceHeader> header_;
   std::optional<nettrace::Writer> writer_;

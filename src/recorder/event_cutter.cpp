@@ -34,6 +34,14 @@ void EventCutter::begin(const nettrace::TraceHeader& header) {
   open_piece();
 }
 
+// Outside the runtime's own events, only these have stacks that say why a request waited.
+bool EventCutter::wants_stack(const nettrace::EventType& type) const {
+  using enum dotnet::RequestEvent;
+  const dotnet::RequestEvent kind = dotnet::request_event_of(type);
+  return type.provider == dotnet::kRuntimeProvider || kind == wait_begin || kind == wait_end ||
+         kind == enqueue || kind == thread_sample;
+}
+
 void EventCutter::on_event(const nettrace::Event& event) {
   if (event.type->index >= wants_.size()) wants_.resize(event.type->index + 1);
   std::optional<Wants>& wants = wants_[event.type->index];

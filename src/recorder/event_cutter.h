@@ -21,6 +21,7 @@ class EventCutter final : public dotnet::EventPass {
 
   void begin(const nettrace::TraceHeader& header) override;
   [[nodiscard]] bool wants(const nettrace::EventType& /*type*/) const override { return true; }
+  [[nodiscard]] bool wants_stack(const nettrace::EventType& type) const override;
   void on_event(const nettrace::Event& event) override;
   void on_lost(std::uint64_t events) override;
 

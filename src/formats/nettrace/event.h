@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -90,11 +91,17 @@ struct Event {
 
 // Wide enough to stand for the stack itself.
 inline std::uint64_t hash_of(std::span<const Address> stack) {
-  std::uint64_t hash = stack.size();
-  // A sum, so that no frame's multiplications wait for another's.
-  for (std::size_t depth = 0; depth < stack.size(); ++depth)
-    hash += scramble(stack[depth] + depth * 0x9fb21c651e98df25);
-  return hash;
+  // Two chains, a multiplication an address: stacks are deep, and nearly every event has one.
+  const auto mix = [](std::uint64_t hash, Address address) {
+    return std::rotl((hash ^ address) * 0x9e3779b97f4a7c15, 29);
+  };
+  std::uint64_t even = stack.size();
+  std::uint64_t odd = stack.size() % 2 == 0 ? 1 : scramble(stack.back());
+  for (std::size_t at = 1; at < stack.size(); at += 2) {
+    even = mix(even, stack[at - 1]);
+    odd = mix(odd, stack[at]);
+  }
+  return scramble(scramble(even) ^ odd);
 }
 
 }  // namespace longpole::nettrace

@@ -20,6 +20,8 @@ class EventPass {
   [[nodiscard]] virtual bool wants(const nettrace::EventType& type) const = 0;
   // Spares copying a stack that would be ignored. It is asked for each event, and the stack may come anyway.
   virtual bool wants_stack(const nettrace::EventType& /*type*/) { return true; }
+  // Likewise for their stacks, which are most of their bytes.
+  [[nodiscard]] virtual bool wants_stack(const nettrace::EventType& /*type*/) const { return true; }
   virtual void on_event(const nettrace::Event& event) = 0;
   // The runtime dropped events. The news can come a little before or after the gap itself.
   virtual void on_lost(std::uint64_t /*events*/) {}
