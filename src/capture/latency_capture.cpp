@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t kMaxNamesListed = 30;
 
-constexpr std::size_t kFrugalSpans = 800'000;
+constexpr std::size_t kFrugalSpans = 700'000;
 constexpr std::size_t kFrugalSampleBytes = std::size_t{6} << 20;
 
 go::TracerOptions tracer_options(const LatencyQuery& query) {

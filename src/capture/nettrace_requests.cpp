@@ -52,10 +52,12 @@ void check_requests(const Input& input, const dotnet::TracedRequests& traced, Na
 
 }  // namespace
 
-NettraceRequests read_nettrace_requests(Input& input, StackTable& stacks, RequestSink& sink) {
+NettraceRequests read_nettrace_requests(Input& input, StackTable& stacks, RequestSink& sink,
+                                        std::size_t max_steps) {
   NamedFile file(input);
   Warnings& warnings = input.warnings();
-  dotnet::RequestTracer tracer(file.code(), stacks, sink, warnings);
+  dotnet::RequestTracer tracer(file.code(), stacks, sink, warnings, dotnet::RequestTracer::Purpose::explain,
+                               max_steps);
   for (const auto& [from, until] : file.gaps()) tracer.note_gap(from, until);
   file.replay(tracer);
   dotnet::TracedRequests traced = tracer.finish();

@@ -15,6 +15,7 @@ struct NettraceRequests {
 };
 
 // Throws Error if it holds no complete request.
-NettraceRequests read_nettrace_requests(Input& input, StackTable& stacks, RequestSink& sink);
+NettraceRequests read_nettrace_requests(Input& input, StackTable& stacks, RequestSink& sink,
+                                        std::size_t max_steps);
 
 }  // namespace longpole

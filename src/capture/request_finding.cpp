@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "capture/go_trace_capture.h"
 #include "capture/nettrace_requests.h"
+#include "runtimes/dotnet/request_tracer.h"
 
 namespace longpole {
 namespace {
@@ -27,7 +28,10 @@ FoundRequests find_in(Input& input, go::TracerOptions options, StackTable& stack
     throw UsageError("a .NET service has no trace tasks",
                      "Leave out --requests: its requests come from ASP.NET Core.");
   }
-  NettraceRequests requests = read_nettrace_requests(input, stacks, sink);
+  // The same part of its usual history as Go's would be.
+  const std::size_t max_steps =
+      dotnet::RequestTracer::kStepsToExplain * options.max_spans / go::TracerOptions{}.max_spans;
+  NettraceRequests requests = read_nettrace_requests(input, stacks, sink, max_steps);
   return {input.name(), Runtime::dotnet, requests.extent, std::move(requests.catalog),
           std::move(requests.tracing)};
 }

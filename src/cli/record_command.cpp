@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <algorithm>
 #include <chrono>
 #include <memory>
@@ -72,6 +74,8 @@ void print_news(NewsDesk& news, std::chrono::milliseconds timeout, bool as_json)
 int run(const RecordArguments& arguments, Warnings& warnings) {
   const RecorderSettings settings = settings_from(arguments, warnings);
   const Nanos ends_at = arguments.duration ? monotonic_now() + *arguments.duration : kForever;
+  // Large buffers then go back to the system when they are freed, whichever thread had them.
+  mallopt(M_MMAP_THRESHOLD, 256 << 10);  // NOLINT(concurrency-mt-unsafe): there is one thread so far.
   RecorderControl control;
   NewsDesk news;
   const RecorderSignals signals(control);

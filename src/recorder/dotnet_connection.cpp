@@ -19,7 +19,7 @@ namespace {
 using Content = SessionMerger::Content;
 
 constexpr Nanos kLongestPump = 100 * kMillisecond;
-constexpr std::size_t kMaxUnsortedBytes = std::size_t{16} << 20;
+constexpr std::size_t kMaxUnsortedBytes = std::size_t{10} << 20;
 constexpr Nanos kRetryExtrasAfter = 30 * kSecond;
 // A process that closes its sessions takes a moment more to be gone.
 constexpr Nanos kLongestExit = 2 * kSecond;

@@ -11,10 +11,13 @@ namespace {
 constexpr Nanos kPieceLength = kSecond / 2;
 constexpr std::uint64_t kPiecesInRing = 16;
 constexpr std::uint64_t kLeastForNames = std::uint64_t{16} << 20;
-// Names are held here, by the live tracer, by a waiting snapshot and by its reader. This much of that fits in
-// what we allow ourselves over --max-memory.
+// Beside the ring, names are held here, by the live tracer, by a waiting snapshot and by its reader. Sorting
+// and explaining events takes memory by their rate, up to a limit. This much of it all fits in what we allow
+// ourselves over --max-memory.
 constexpr std::uint64_t kCopiesOfNames = 4;
-constexpr std::uint64_t kAllowanceForNames = std::uint64_t{24} << 20;
+constexpr std::uint64_t kWorkingBytesForEach = 40;
+constexpr std::uint64_t kMostWorkingBytes = std::uint64_t{64} << 20;
+constexpr std::uint64_t kAllowanceForEvents = std::uint64_t{32} << 20;
 
 }  // namespace
 
@@ -106,7 +109,11 @@ void EventCutter::close_piece() {
     context_.warnings.add(Warning::ring_too_small,
                           "--max-memory is " + format_bytes(context_.ring.max_bytes()));
   }
-  context_.ring.reserve(std::max(kCopiesOfNames * methods_.bytes(), kAllowanceForNames) - kAllowanceForNames);
+  // A piece may be cut short, so the largest stands for the rate.
+  largest_piece_ = std::max(largest_piece_, open_ ? open_->size() : 0);
+  const std::uint64_t beside =
+      kCopiesOfNames * methods_.bytes() + std::min(kMostWorkingBytes, kWorkingBytesForEach * largest_piece_);
+  context_.ring.reserve(beside - std::min(beside, kAllowanceForEvents));
   open_piece();
 }
 

@@ -63,6 +63,7 @@ class EventCutter final : public dotnet::EventPass {
   Nanos opened_at_ = 0;
   Nanos now_ = 0;
   std::uint64_t requests_ = 0;
+  std::uint64_t largest_piece_ = 0;
 };
 
 }  // namespace longpole

@@ -9,7 +9,6 @@
 namespace longpole::dotnet {
 namespace {
 
-constexpr std::size_t kStepsToExplain = 1'000'000;
 constexpr std::size_t kStepsToTime = 50'000;
 constexpr std::uint32_t kBlockingWait = 1;
 constexpr std::uint32_t kTimerTransfer = 1;
@@ -42,13 +41,13 @@ bool only_explains(RequestEvent kind) {
 }  // namespace
 
 RequestTracer::RequestTracer(CodeMap& code, StackTable& stacks, RequestSink& sink, Warnings& warnings,
-                             Purpose purpose)
+                             Purpose purpose, std::size_t max_steps)
     : stacks_(stacks),
       warnings_(warnings),
       sink_(sink),
       purpose_(purpose),
       namer_(code, stacks, warnings),
-      history_(stacks, purpose == Purpose::explain ? kStepsToExplain : kStepsToTime),
+      history_(stacks, purpose == Purpose::explain ? max_steps : kStepsToTime),
       flows_(history_),
       finder_(history_, sink, warnings) {
   namer_.expect_no_rundown();

@@ -35,10 +35,11 @@ class RequestTracer : public EventPass {
     time  // For a sink that takes no paths: it keeps a few megabytes of history, and almost no stacks.
   };
 
+  static constexpr std::size_t kStepsToExplain = 1'000'000;
   static constexpr std::size_t kMaxWindowsListed = 10'000;
 
   RequestTracer(CodeMap& code, StackTable& stacks, RequestSink& sink, Warnings& warnings,
-                Purpose purpose = Purpose::explain);
+                Purpose purpose = Purpose::explain, std::size_t max_steps = kStepsToExplain);
 
   void begin(const nettrace::TraceHeader& header) override;
   [[nodiscard]] bool wants(const nettrace::EventType& type) const override;
