@@ -20,9 +20,14 @@ void Piece::seal() {
 }
 
 bool Ring::fill(Piece& piece, Bytes bytes) {
-  const auto has_room = [&] { return *account_ + bytes.size() + reserved_ <= max_bytes_; };
-  while (!has_room() && !pieces_.empty()) pieces_.pop_front();
-  if (!has_room()) return false;
+  const auto fits = [&] { return held_ + piece.size() + bytes.size() + reserved_ <= max_bytes_; };
+  while (!fits() && !pieces_.empty()) drop_oldest();
+  // While a snapshot is written, dropping its pieces frees nothing. Memory that explaining it will need is
+  // still unused then, and covers a moment of that; a stalled disk costs us the ring.
+  if (!fits() || *account_ + bytes.size() > max_bytes_ + std::min(max_bytes_ / 4, kLargestOverdraft)) {
+    clear();
+    return false;
+  }
   piece.append(bytes);
   return true;
 }
@@ -30,7 +35,17 @@ bool Ring::fill(Piece& piece, Bytes bytes) {
 void Ring::add(const std::shared_ptr<Piece>& piece) {
   piece->seal();
   pieces_.push_back(piece);
-  while (pieces_.size() > 1 && piece->until - pieces_[1]->from >= keep_) pieces_.pop_front();
+  held_ += piece->size();
+  while (pieces_.size() > 1 && piece->until - pieces_[1]->from >= keep_) drop_oldest();
+}
+
+void Ring::clear() {
+  while (!pieces_.empty()) drop_oldest();
+}
+
+void Ring::drop_oldest() {
+  held_ -= pieces_.front()->size();
+  pieces_.pop_front();
 }
 
 }  // namespace longpole

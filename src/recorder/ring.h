@@ -52,11 +52,11 @@ class Ring {
   Ring(Nanos keep, std::uint64_t max_bytes) : keep_(keep), max_bytes_(max_bytes) {}
 
   [[nodiscard]] std::shared_ptr<Piece> new_piece() const { return std::make_shared<Piece>(account_); }
-  // Appends to a piece that is still open. False, with nothing added, if no dropping makes room for it.
+  // Appends to a piece that is still open. False, with the ring emptied, if there is no room for it.
   bool fill(Piece& piece, Bytes bytes);
   // It must follow the last without a gap.
   void add(const std::shared_ptr<Piece>& piece);
-  void clear() { pieces_.clear(); }
+  void clear();
 
   // Leaves room for other uses of the target's memory.
   void reserve(std::uint64_t bytes) { reserved_ = std::min(bytes, max_bytes_ / 2); }
@@ -66,9 +66,14 @@ class Ring {
   [[nodiscard]] std::uint64_t max_bytes() const { return max_bytes_; }
 
  private:
+  static constexpr std::uint64_t kLargestOverdraft = std::uint64_t{16} << 20;
+
+  void drop_oldest();
+
   Nanos keep_;
   std::uint64_t max_bytes_;
   std::uint64_t reserved_ = 0;
+  std::uint64_t held_ = 0;  // In `pieces_`.
   Piece::Account account_ = std::make_shared<std::atomic<std::uint64_t>>(0);
   std::deque<std::shared_ptr<const Piece>> pieces_;
 };

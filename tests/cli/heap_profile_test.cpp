@@ -100,7 +100,7 @@ TEST(HeapProfiles, ThatAreCutOrDamagedAreRefusedWithoutACrash) {
   EXPECT_GT(refused, 500);
 }
 
-TEST(Memory, OfARecordersFolderCountsACollectionInTwoSnapshotsOnce) {
+TEST(PooledMemory, OfARecordersFolderCountsACollectionInTwoSnapshotsOnce) {
   const TempFolder folder;
   const std::string both = "5 1 heap 900\n5 1 collect @ main.b\n7 1 collected\n7 1 start-world\n";
   folder.add("a.trace", encode_text_trace(

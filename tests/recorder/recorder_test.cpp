@@ -82,7 +82,9 @@ TEST(Ring, IsBoundedByAgeAndByBytesThatASnapshotStillHolds) {
   for (Nanos second = 0; second < 9; ++second) add_second(ring, second, 10);
   EXPECT_EQ(ring.pieces().front()->from, 6 * kSecond);
   Pieces waiting_for_disk = ring.pieces();
-  EXPECT_EQ(add_second(ring, 9, 71), nullptr);
+  EXPECT_NE(add_second(ring, 9, 80), nullptr);
+  EXPECT_EQ(ring.pieces().size(), 3);
+  EXPECT_EQ(add_second(ring, 10, 99), nullptr);
   waiting_for_disk.clear();
   for (Nanos second = 10; second < 13; ++second) add_second(ring, second, 40);
   EXPECT_EQ(ring.pieces().size(), 2);
