@@ -10,6 +10,7 @@
 #include "base/utf16.h"
 #include "capture/nettrace_requests.h"
 #include "runtimes/dotnet/request_events.h"
+#include "runtimes/dotnet/request_tracer.h"
 #include "runtimes/dotnet/runtime_events.h"
 #include "support/files.h"
 
@@ -185,7 +186,7 @@ WalkedRequests::WalkedRequests(RequestScript& script) {
   const TempFolder folder;
   const StopFlag never;
   Input input({.source = folder.add("script.nettrace", script.bytes())}, {never, warnings});
-  catalog = read_nettrace_requests(input, stacks, *this).catalog;
+  catalog = read_nettrace_requests(input, stacks, *this, dotnet::RequestTracer::kStepsToExplain).catalog;
 }
 
 void WalkedRequests::take(const Request& request, const Path& path, std::vector<Annotation> /*annotations*/) {

@@ -6,6 +6,7 @@
 
 #include "capture/go_trace_capture.h"
 #include "capture/nettrace_requests.h"
+#include "runtimes/dotnet/request_tracer.h"
 #include "runtimes/go/request_tracer.h"
 
 namespace longpole {
@@ -35,7 +36,7 @@ bool check(const char* file) {
   RequestCatalog catalog;
   Input input({.source = file}, {never, warnings});
   if (input.format() == Format::nettrace) {
-    read_nettrace_requests(input, stacks, tiling);
+    read_nettrace_requests(input, stacks, tiling, dotnet::RequestTracer::kStepsToExplain);
   } else {
     read_go_trace(input, *go::trace_requests({}, stacks, tiling, catalog, warnings));
   }
