@@ -102,7 +102,7 @@ TEST(HeapProfiles, ThatAreCutOrDamagedAreRefusedWithoutACrash) {
 
 TEST(PooledMemory, OfARecordersFolderCountsACollectionInTwoSnapshotsOnce) {
   const TempFolder folder;
-  const std::string both = "5 1 heap 900\n5 1 collect @ main.b\n7 1 collected\n7 1 start-world\n";
+  const std::string both = "4 1 heap 900\n5 1 collect @ main.b\n7 1 collected\n7 1 start-world\n";
   folder.add("a.trace", encode_text_trace(
                             "1 1 heap 500\n1 1 collect @ main.a\n2 1 collected\n2 1 start-world\n" + both));
   folder.add("a.json", R"({"schema_version":1,"type":"summary"})");
