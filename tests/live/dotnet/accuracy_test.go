@@ -232,7 +232,10 @@ func checkSpike(t *testing.T, on platform) {
 		t.Fatal("the jump was not found")
 	}
 	during := memory(t, log, "--since", time.Duration(jump.SinceNs).String(), "--until", time.Duration(jump.UntilNs).String())
-	wantFirst(t, "triggers", during.Triggers, "Planted.Spike.LoadReport")
+	// The collector's budget grows with what survives, so a jump may hold just two collections, and they may tie.
+	if count := find(during.Triggers, "Planted.Spike.LoadReport").Count; count == 0 || count < during.Triggers[0].Count {
+		t.Errorf("want no trigger ahead of Planted.Spike.LoadReport in %+v", during.Triggers)
+	}
 	if before := memory(t, log, "--until", "3s"); find(before.Allocations, "Planted.Spike.LoadReport").Samples > 0 {
 		t.Error("the spike shows before it began")
 	}
