@@ -28,13 +28,13 @@ add_layer(recorder USES base model net formats sources runtimes analysis capture
 add_layer(cli USES base model net formats sources runtimes analysis capture output recorder)
 target_compile_definitions(longpole_cli PRIVATE LONGPOLE_VERSION="${PROJECT_VERSION}")
 # Those with flags or macros of their own, and the hot loops, whose inlining should not depend on neighbours.
-set_source_files_properties(src/base/fmt_library.cpp src/net/http_client.cpp src/cli/command_line.cpp
-                            src/recorder/config.cpp src/runtimes/go/request_tracer.cpp
+set_source_files_properties(src/base/fmt_library.cpp src/base/pattern.cpp src/net/http_client.cpp
+                            src/cli/command_line.cpp src/recorder/config.cpp src/runtimes/go/request_tracer.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(NOT LONGPOLE_SANITIZE)
   # These are mostly library templates and never hot; optimising them only slows the build.
-  set_source_files_properties(src/net/http_client.cpp src/cli/command_line.cpp src/recorder/config.cpp
-                              PROPERTIES COMPILE_OPTIONS -O1)
+  set_source_files_properties(src/base/pattern.cpp src/net/http_client.cpp src/cli/command_line.cpp
+                              src/recorder/config.cpp PROPERTIES COMPILE_OPTIONS -O1)
 endif()
 
 add_executable(longpole src/cli/main.cpp)
