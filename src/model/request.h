@@ -54,6 +54,8 @@ std::string_view name_of(Annotation::Type type);
 
 enum class RequestOrigin : std::uint8_t { task, subtask, http };
 
+struct Scene;
+
 class RequestSink {
  public:
   RequestSink() = default;
@@ -71,6 +73,8 @@ class RequestSink {
   // Sees every complete request. Only if it returns true is the path walked, and take() called next.
   virtual bool offer(const Request& request) = 0;
   virtual void take(const Request& request, const Path& path, std::vector<Annotation> annotations) = 0;
+  // Asked of each request that is walked. If there is one, it is filled in before take() is called.
+  virtual Scene* wanted_scene() { return nullptr; }
 
   // A request that has been running for this long is shown to offer_unfinished(), as if it ended now: about
   // once a second, and once more where the trace ends. Only then may that return true, for take() to follow.
