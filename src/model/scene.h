@@ -57,6 +57,7 @@ struct Scene {
   std::vector<Arrow> arrows;
   std::vector<Pause> pauses;
   std::uint64_t actors_left_out = 0;
+  bool is_simplified = false;          // Brief stints were merged, or some left out.
   std::uint64_t records_searched = 0;  // What it cost to gather.
 };
 
