@@ -2,10 +2,14 @@
 # Installs the system packages that `build` or `test` needs, if any is missing.
 set -euo pipefail
 
-packages=(g++ cmake ninja-build libcli11-dev libfmt-dev rapidjson-dev libprotozero-dev libtomlplusplus-dev zlib1g-dev libzstd-dev libssl-dev)
+packages=(g++ cmake ninja-build libcli11-dev libfmt-dev rapidjson-dev libprotozero-dev libtomlplusplus-dev zlib1g-dev libzstd-dev libssl-dev libsqlite3-dev)
 case ${1:-} in
 build) ;;
-test) packages+=(libgtest-dev libgmock-dev ccache clang-format shellcheck wrk time zstd) ;;
+test)
+	packages+=(libgtest-dev libgmock-dev ccache clang-format shellcheck wrk time zstd sqlite3 chromium postgresql)
+	packages+=(golang-google-grpc-dev golang-github-gin-gonic-gin-dev golang-github-go-chi-chi-dev golang-github-lib-pq-dev)
+	if ! command -v npm >/dev/null; then packages+=(nodejs npm); fi
+	;;
 *)
 	echo "usage: $0 build|test" >&2
 	exit 2

@@ -20,13 +20,14 @@ folder=bin ask=version
 case $name in
 # From 22 on it skips system headers, which makes it five times as fast. Its own headers come with clang.
 clang-tidy) program=clang-tidy package='clang-tools=22 clang-22' ask=--version version='*version 22.*' ;;
-go-1.22 | go-1.26) program=go package=go-nocgo=${name#go-} version="go version go${name#go-}[. ]*" ;;
+go-1.21 | go-1.22 | go-1.26) program=go package=go-nocgo=${name#go-} version="go version go${name#go-}[. ]*" ;;
 caddy) program=caddy package=caddy version='v2.*' ;;
+traefik) program=traefik package=traefik version='Version:*3.*' ;;
 dotnet-8) program=dotnet folder=lib/dotnet package='dotnet-sdk=8 dotnet-aspnetcore=8' ask=--list-sdks version='8.*' ;;
 dotnet-10) program=dotnet folder=lib/dotnet package=dotnet-aspnetcore=10 ask=--list-runtimes version='Microsoft.AspNetCore.App 10.*' ;;
 powershell) program=pwsh package=powershell ask=--version version='PowerShell 7.*' ;;
 *)
-	echo "usage: $0 clang-tidy|go-1.22|go-1.26|caddy|dotnet-8|dotnet-10|dotnet-trace|powershell" >&2
+	echo "usage: $0 clang-tidy|go-1.21|go-1.22|go-1.26|caddy|traefik|dotnet-8|dotnet-10|dotnet-trace|powershell" >&2
 	exit 2
 	;;
 esac
@@ -42,7 +43,6 @@ if on_path=$(command -v "$program") && has_version "$on_path"; then
 fi
 
 prefix=$tools/$name
-prefix=${LONGPOLE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/longpole-dev/tools}/$name
 installed=$prefix/$folder/$program
 if ! has_version "$installed"; then
 	if ! command -v micromamba >/dev/null; then
