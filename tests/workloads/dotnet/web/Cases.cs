@@ -21,25 +21,15 @@ static class Cases
         ["held-lock"] = Locks.Start,
         ["cpu-branch"] = () => Compute.ServeOrderAsync,
         ["cpu-child"] = () => Compute.ServeAvatarAsync,
+        ["two-causes"] = () => Mixtures.ServeTwoAsync,
+        ["three-causes"] = () => Mixtures.ServeThreeAsync,
+        ["rare-cause"] = () => Mixtures.ServeRareAsync,
+        ["two-speeds"] = () => Mixtures.ServeCachedAsync,
+        ["many-tasks"] = Crowd.Start,
+        ["other-thread"] = Handoffs.StartPrinter,
+        ["hung-child"] = () => Handoffs.ServeQuoteAsync,
+        ["hung-call"] = () => Downstream.ServeShippingAsync,
+        ["deep-stack"] = () => Depths.ServeRulesAsync,
+        ["deep-library"] = () => Depths.ServeDocumentAsync,
     };
-
-    // Well above what a busy machine adds by itself.
-    public const int SlowMilliseconds = 80;
-
-    public static bool IsSlow(int id) => Program.IsPlanted && id % 25 == 0;
-
-    // Runs a job twice a second, unless the cause has been removed.
-    public static void NowAndThen(Action job)
-    {
-        if (!Program.IsPlanted) return;
-        new Thread(() =>
-        {
-            while (true)
-            {
-                Thread.Sleep(500);
-                job();
-            }
-        })
-        { IsBackground = true }.Start();
-    }
 }

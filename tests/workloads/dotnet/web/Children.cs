@@ -10,15 +10,15 @@ static class Children
         await Task.Run(() => ReserveStockAsync(id));
     }
 
-    static async Task ReserveStockAsync(int id) => await Task.Delay(Cases.IsSlow(id) ? Cases.SlowMilliseconds : 1);
+    static async Task ReserveStockAsync(int id) => await Task.Delay(Fault.Delay(id));
 
     public static async Task ServeSearchAsync(int id) =>
         await Task.WhenAll(Decoy.LoadProfileAsync(), ReadArchiveAsync(id), ReadRunnerUpAsync(id));
 
-    static async Task ReadArchiveAsync(int id) => await Task.Delay(Cases.IsSlow(id) ? Cases.SlowMilliseconds : 1);
+    static async Task ReadArchiveAsync(int id) => await Task.Delay(Fault.Delay(id));
 
     // Slow in the same requests, planted or not, but never the last.
-    static async Task ReadRunnerUpAsync(int id) => await Task.Delay(id % 25 == 0 ? 30 : 1);
+    static async Task ReadRunnerUpAsync(int id) => await Task.Delay(Fault.PlaceOf(id, 25) == 0 ? 30 : 1);
 
     public static async Task ServeStatementAsync(int id)
     {
@@ -29,11 +29,11 @@ static class Children
 
     public static Cases.Handler StartCatalog()
     {
-        Cases.NowAndThen(() => catalog = ReloadCatalogAsync());
+        Fault.NowAndThen(() => catalog = ReloadCatalogAsync());
         return ServeCatalogAsync;
     }
 
-    static async Task ReloadCatalogAsync() => await Task.Delay(Cases.SlowMilliseconds);
+    static async Task ReloadCatalogAsync() => await Task.Delay(Fault.Milliseconds);
 
     static async Task ServeCatalogAsync(int id)
     {

@@ -18,11 +18,11 @@ static class Compute
     }
 
     // Rarer than the other causes, so that two seldom compete for the CPUs.
-    static bool IsHeavy(int id) => Cases.IsSlow(id) && id % 2 == 0;
+    static bool IsHeavy(int id) => Fault.Strikes(id, oneIn: 50);
 
     [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.NoOptimization)]
     static void Validate() => Work.Spin(0.3);
 
     [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.NoOptimization)]
-    static void Reprice() => Work.Spin(Cases.SlowMilliseconds);
+    static void Reprice() => Work.Spin(Fault.Milliseconds);
 }

@@ -4,7 +4,7 @@ static class Downstream
 {
     static readonly HttpClient Client = new(new SocketsHttpHandler { UseProxy = false });
 
-    static string Taking(int milliseconds) => $"{Program.Backend}/?ms={milliseconds}";
+    static string Taking(int milliseconds) => $"{Service.Backend}/?ms={milliseconds}";
 
     public static async Task ServeHomeAsync(int id)
     {
@@ -15,13 +15,31 @@ static class Downstream
     static async Task FetchBannerAsync() => await Client.GetStringAsync(Taking(8));
 
     static async Task FetchRecommendationsAsync(int id) =>
-        await Client.GetStringAsync(Taking(Cases.IsSlow(id) ? Cases.SlowMilliseconds : 0));
+        await Client.GetStringAsync(Taking(Fault.Delay(id, 0)));
+
+    public static async Task FetchInvoiceAsync(int milliseconds) => await Client.GetStringAsync(Taking(milliseconds));
 
     public static async Task ServeTaxAsync(int id)
     {
         await Decoy.LoadProfileAsync();
-        if (Cases.IsSlow(id)) FetchRatesAsync().Wait();
+        if (Fault.Strikes(id)) FetchRatesAsync().Wait();
     }
 
-    static async Task FetchRatesAsync() => await Client.GetStringAsync(Taking(Cases.SlowMilliseconds));
+    static async Task FetchRatesAsync() => await Client.GetStringAsync(Taking(Fault.Milliseconds));
+
+    public static async Task ServeShippingAsync(int id)
+    {
+        await FetchBannerAsync();
+        using var deadline = new CancellationTokenSource(Fault.Milliseconds);
+        try
+        {
+            await FetchCarriersAsync(id, deadline.Token);
+        }
+        catch (OperationCanceledException)
+        {
+        }
+    }
+
+    static async Task FetchCarriersAsync(int id, CancellationToken deadline) =>
+        await Client.GetStringAsync(Taking(Fault.Strikes(id) ? 1000 : 0), deadline);
 }

@@ -15,7 +15,7 @@ static class Heap
     public static Cases.Handler Start()
     {
         for (int count = 0; count < 2_000_000; count++) live = new Entry(live);
-        Cases.NowAndThen(TrimCache);
+        Fault.NowAndThen(TrimCache);
         return ServeAsync;
     }
 

@@ -10,14 +10,14 @@ static class Locks
     {
         // Or the waiters would starve the pool, which is another case.
         ThreadPool.SetMinThreads(32, 32);
-        Cases.NowAndThen(EvictSessions);
+        Fault.NowAndThen(EvictSessions);
         return ServeAsync;
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void EvictSessions()
     {
-        lock (Sessions) Work.Spin(Cases.SlowMilliseconds);
+        lock (Sessions) Work.Spin(Fault.Milliseconds);
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]

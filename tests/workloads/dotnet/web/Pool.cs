@@ -10,7 +10,7 @@ static class Pool
     {
         ThreadPool.SetMinThreads(Threads, Threads);
         ThreadPool.SetMaxThreads(Threads, Threads);
-        Cases.NowAndThen(() =>
+        Fault.NowAndThen(() =>
         {
             for (int thread = 0; thread < Threads; thread++) Task.Run(block);
         });
@@ -18,11 +18,11 @@ static class Pool
     }
 
     [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.NoOptimization)]
-    public static void WaitForReport() => new TaskCompletionSource().Task.Wait(Cases.SlowMilliseconds);
+    public static void WaitForReport() => new TaskCompletionSource().Task.Wait(Fault.Milliseconds);
 
     // Raises no event at all.
     [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.NoOptimization)]
-    public static void PollPrinter() => Thread.Sleep(Cases.SlowMilliseconds);
+    public static void PollPrinter() => Thread.Sleep(Fault.Milliseconds);
 
     static async Task ServeAsync(int id) => await Decoy.LoadProfileAsync();
 }

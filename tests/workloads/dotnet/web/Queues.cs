@@ -10,7 +10,7 @@ static class Queues
     public static Cases.Handler StartWorker()
     {
         Task.Run(WorkAsync);
-        Cases.NowAndThen(() => Jobs.Writer.TryWrite(SendNewsletterAsync));
+        Fault.NowAndThen(() => Jobs.Writer.TryWrite(SendNewsletterAsync));
         return ServeThumbnailAsync;
     }
 
@@ -19,7 +19,7 @@ static class Queues
         await foreach (var job in Jobs.Reader.ReadAllAsync()) await job();
     }
 
-    static async Task SendNewsletterAsync() => await Task.Delay(Cases.SlowMilliseconds);
+    static async Task SendNewsletterAsync() => await Task.Delay(Fault.Milliseconds);
 
     static async Task ServeThumbnailAsync(int id)
     {
@@ -35,14 +35,14 @@ static class Queues
 
     public static Cases.Handler StartGate()
     {
-        Cases.NowAndThen(() => Task.WhenAll(ExportLedgerAsync(), ExportLedgerAsync()));
+        Fault.NowAndThen(() => Task.WhenAll(ExportLedgerAsync(), ExportLedgerAsync()));
         return ServeBalanceAsync;
     }
 
     static async Task ExportLedgerAsync()
     {
         await Gate.WaitAsync();
-        await Task.Delay(Cases.SlowMilliseconds);
+        await Task.Delay(Fault.Milliseconds);
         Gate.Release();
     }
 

@@ -3,12 +3,6 @@ using System.Runtime.CompilerServices;
 
 namespace Web;
 
-// Every request spends most of its time here, slow or not.
-static class Decoy
-{
-    public static async Task LoadProfileAsync() => await Task.Delay(8);
-}
-
 static class Work
 {
     static ulong sink;
