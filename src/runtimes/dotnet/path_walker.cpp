@@ -37,6 +37,14 @@ const Path& PathWalker::walk(const RequestSteps& request, Nanos end) {
   return builder_.finish();
 }
 
+const Path& PathWalker::walk_await(StepId await_end, Nanos floor) {
+  const Nanos end = history_.steps.find(await_end)->time;
+  builder_.begin(end);
+  resumed_on_path_.clear();
+  explain({await_end, end}, floor, {});
+  return builder_.finish();
+}
+
 // Tiles the time from `floor` to the cursor.
 void PathWalker::explain(Cursor cursor, Nanos floor, Context context) {
   while (cursor.until > floor) {

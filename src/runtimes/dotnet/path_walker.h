@@ -29,6 +29,10 @@ class PathWalker {
 
   // Valid until the next call.
   const Path& walk(const RequestSteps& request, Nanos end);
+  // What one await was held up by, back to `floor`, whether or not its request was.
+  const Path& walk_await(StepId await_end, Nanos floor);
+  // The await_ends that the last walk went through.
+  [[nodiscard]] const std::vector<StepId>& resumed_on_path() const { return resumed_on_path_; }
 
  private:
   struct Context {

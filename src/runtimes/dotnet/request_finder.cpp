@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtimes/dotnet/arrival.h"
+#include "runtimes/dotnet/scene_gatherer.h"
 
 namespace longpole::dotnet {
 namespace {
@@ -97,8 +98,11 @@ void RequestFinder::complete(const Open& open, StepId stop) {
 
   const Request request{endpoint_of(open), {open.number}, arrival.time, last.time};
   if (!sink_.offer(request)) return;
-  sink_.take(request,
-             walker_.walk({arrival.time, open.started, open.start, stop, open.last_resumed}, last.time), {});
+  const RequestSteps steps{arrival.time, open.started, open.start, stop, open.last_resumed};
+  const Path& path = walker_.walk(steps, last.time);
+  if (Scene* scene = sink_.wanted_scene())
+    *scene = gather_scene(history_, steps, path, walker_.resumed_on_path());
+  sink_.take(request, path, {});
 }
 
 bool RequestFinder::is_whole(const Open& open, Nanos from, Nanos until) const {

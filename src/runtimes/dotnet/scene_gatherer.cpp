@@ -1,0 +1,203 @@
+#include "runtimes/dotnet/scene_gatherer.h"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <compare>
+#include <map>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace longpole::dotnet {
+namespace {
+
+constexpr int kMaxAwaitsBeside = 500;
+// Every async method runs for a moment on the way back up, which alone earns it no row.
+constexpr Nanos kRowDivisor = 50;
+
+// No event names a task's life, so a row is the calls of one method that do not overlap, or one thread's
+// work.
+struct RowKey {
+  FunctionId function{};
+  std::uint64_t thread = 0;
+  bool holds_lock = false;
+
+  auto operator<=>(const RowKey&) const = default;  // NOLINT(modernize-use-nullptr): it has no pointer.
+};
+
+class CallGatherer {
+ public:
+  CallGatherer(History& history, Nanos start, Nanos end) : history_(history), start_(start), end_(end) {
+    scene_.actors.emplace_back();
+    keys_.emplace_back();
+  }
+
+  // The request's own path comes first.
+  void add_strand(const Path& path, bool is_critical) {
+    if (path.segments.empty()) return;
+    std::map<RowKey, std::uint32_t> rows = rows_for(path, is_critical);
+    std::vector<std::uint32_t> before{0};
+    for (const Segment& segment : path.segments) {
+      const Chain chain = path.chain(segment);
+      std::vector<std::uint32_t> nested{0};
+      Scene::Stint stint{segment.start, segment.end, chain.front().stack, Kind::channel, true};
+      for (const auto& [key, link] : keyed_links(path, segment, is_critical)) {
+        const auto row = rows.find(key);
+        if (row == rows.end() || std::ranges::count(nested, row->second) > 0) continue;
+        if (is_critical || nested.back() != 0) add_stint(nested.back(), stint);
+        enter(row->second, nested.back(), before, segment.start);
+        nested.push_back(row->second);
+        stint.stack = link->stack;
+        stint.kind = link->kind == Kind::lock ? Kind::lock : Kind::channel;
+      }
+      stint.kind = kind_of(chain);
+      stint.awaits_other = false;
+      if (is_critical || nested.back() != 0) add_stint(nested.back(), stint);
+      if (is_critical) scene_.places.push_back(nested.back());
+      leave(before, nested, segment.start, is_critical);
+      before = std::move(nested);
+    }
+    leave(before, {0}, path.segments.back().end, is_critical);
+  }
+
+  Scene finish() {
+    for (Scene::Actor& actor : scene_.actors) std::ranges::sort(actor.stints, {}, &Scene::Stint::start);
+    const GcPauses& pauses = history_.pauses;
+    for (auto after = pauses.first_starting_from(end_);
+         after != pauses.list().begin() && after[-1].end > start_; --after) {
+      scene_.pauses.push_back({after[-1].start, after[-1].end, after[-1].stack, after[-1].reason});
+    }
+    std::ranges::reverse(scene_.pauses);
+    return std::move(scene_);
+  }
+
+ private:
+  static bool is_await(const Link& link) {
+    return link.evidence == Evidence::recorded &&
+           (link.kind == Kind::channel || link.kind == Kind::sleep || link.kind == Kind::network);
+  }
+
+  // The links that might have a row of their own. The others are their waiter's time.
+  [[nodiscard]] std::vector<std::pair<RowKey, const Link*>> keyed_links(const Path& path,
+                                                                        const Segment& segment,
+                                                                        bool is_critical) const {
+    std::vector<std::pair<RowKey, const Link*>> keyed;
+    const StackTraitsTable& traits = history_.traits;
+    const Link* waiter = nullptr;
+    bool holds_lock = false;
+    for (const Link& link : path.chain(segment)) {
+      if (link.role == Role::caused_by || !traits.is_owned(link.stack)) continue;
+      const bool is_waiters_own =
+          waiter == nullptr ? is_critical && !is_await(link)
+                            : link.evidence != Evidence::recorded && waiter->kind != Kind::lock &&
+                                  traits.passes_through(link.stack, traits.blamed_function(waiter->stack));
+      if (!is_waiters_own) {
+        const bool is_call = link.evidence == Evidence::recorded;
+        keyed.push_back({{is_call ? traits.blamed_function(link.stack) : FunctionId::none,
+                          is_call ? 0 : segment.actor, holds_lock},
+                         &link});
+      }
+      holds_lock |= link.kind == Kind::lock;
+      waiter = &link;
+    }
+    return keyed;
+  }
+
+  std::map<RowKey, std::uint32_t> rows_for(const Path& path, bool is_critical) {
+    struct Use {
+      RowKey key;
+      Nanos time = 0;
+      bool waits = false;
+    };
+    std::vector<Use> uses;
+    std::map<RowKey, std::size_t> places;
+    for (const Segment& segment : path.segments) {
+      const Kind kind = kind_of(path.chain(segment));
+      for (const auto& [key, link] : keyed_links(path, segment, is_critical)) {
+        const auto [place, is_new] = places.try_emplace(key, uses.size());
+        if (is_new) uses.push_back({key});
+        uses[place->second].time += segment.duration();
+        uses[place->second].waits |= !key.holds_lock && (kind == Kind::sleep || kind == Kind::network);
+      }
+    }
+    std::map<RowKey, std::uint32_t> rows;
+    for (const Use& use : uses) {
+      if (!use.waits && use.time < (end_ - start_) / kRowDivisor) continue;
+      if (const auto row = free_row(use.key, path.segments.front().start, path.segments.back().end))
+        rows[use.key] = *row;
+    }
+    return rows;
+  }
+
+  std::optional<std::uint32_t> free_row(RowKey key, Nanos from, Nanos until) {
+    const auto overlaps = [&](const Scene::Stint& stint) { return stint.start < until && stint.end > from; };
+    std::uint32_t row = 1;
+    for (; row < scene_.actors.size(); ++row) {
+      if (keys_[row] == key && std::ranges::none_of(scene_.actors[row].stints, overlaps)) return row;
+    }
+    if (row == Scene::kMaxActors) {
+      ++scene_.actors_left_out;
+      return std::nullopt;
+    }
+    scene_.actors.push_back({key.holds_lock ? Scene::Part::outsider : Scene::Part::child});
+    keys_.push_back(key);
+    return row;
+  }
+
+  void add_stint(std::uint32_t row, const Scene::Stint& stint) { scene_.actors[row].stints.push_back(stint); }
+
+  void enter(std::uint32_t row, std::uint32_t waiter, const std::vector<std::uint32_t>& before, Nanos time) {
+    Scene::Actor& actor = scene_.actors[row];
+    if (actor.part != Scene::Part::child || std::ranges::count(before, row) > 0) return;
+    if (actor.stints.empty() && waiter < row) actor.parent = waiter;
+    scene_.arrows.push_back({Scene::Arrow::Type::started, waiter, row, time});
+  }
+
+  // A call beside the path ends without waking the request, which is why it does not count.
+  void leave(const std::vector<std::uint32_t>& before, const std::vector<std::uint32_t>& after, Nanos time,
+             bool is_critical) {
+    for (std::size_t depth = is_critical ? 1 : 2; depth < before.size(); ++depth) {
+      if (std::ranges::count(after, before[depth]) == 0)
+        scene_.arrows.push_back({Scene::Arrow::Type::woke, before[depth], before[depth - 1], time});
+    }
+  }
+
+  History& history_;
+  Nanos start_;
+  Nanos end_;
+  Scene scene_;
+  std::vector<RowKey> keys_;  // By row.
+};
+
+}  // namespace
+
+Scene gather_scene(History& history, const RequestSteps& request, const Path& path,
+                   std::span<const StepId> resumed_on_path) {
+  CallGatherer gatherer(history, request.arrived, history.steps.find(request.stop)->time);
+  gatherer.add_strand(path, true);
+
+  // From the last to the first, so that a call's own awaits are walked as part of its caller's.
+  boost::unordered_flat_set<StepId> walked(resumed_on_path.begin(), resumed_on_path.end());
+  Warnings unheeded;
+  PathWalker walker(history, unheeded);
+  std::uint64_t searched = 0;
+  StepId id = request.last_resumed;
+  for (int awaits = 0; awaits < kMaxAwaitsBeside && history.steps.find(id) != nullptr;) {
+    const Step& end = *history.steps.find(id);
+    const Step* begin = history.steps.find(end.from);
+    if (begin != nullptr && !walked.contains(id)) {
+      const Path& beside = walker.walk_await(id, std::max(begin->time, request.arrived));
+      gatherer.add_strand(beside, false);
+      walked.insert(walker.resumed_on_path().begin(), walker.resumed_on_path().end());
+      searched += beside.links.size();
+      ++awaits;
+    }
+    id = id_at<StepId>(end.detail);
+  }
+  Scene scene = gatherer.finish();
+  scene.is_simplified = history.steps.find(id) != nullptr;
+  scene.records_searched = searched + path.links.size();
+  return scene;
+}
+
+}  // namespace longpole::dotnet
