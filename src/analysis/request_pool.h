@@ -33,6 +33,7 @@ class RequestPool final : public RequestSink {
   void name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) override;
   bool offer(const Request& request) override;
   void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
+  Scene* wanted_scene() override { return sink_.wanted_scene(); }
 
  private:
   [[nodiscard]] Request pooled(Request request) const;

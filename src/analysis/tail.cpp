@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <utility>
 #include <vector>
-
-#include "analysis/suspects.h"
 
 namespace longpole {
 namespace {
@@ -63,6 +62,8 @@ class TailExplainer {
     tail_ = between(all_, count - static_cast<double>(tail_size(percentiles.count)), count);
   }
 
+  [[nodiscard]] const Percentiles& percentiles() const { return percentiles_; }
+
   // A handful of requests has no typical one.
   [[nodiscard]] TimeProfile typical() const {
     const auto count = static_cast<double>(percentiles_.count);
@@ -109,6 +110,16 @@ class TailExplainer {
   Percentiles percentiles_;
 };
 
+TailExplainer pool(std::span<const EndpointRecord* const> records) {
+  Requests requests;
+  Distribution durations;
+  for (const EndpointRecord* record : records) {
+    durations.add(record->durations);
+    std::ranges::copy(record->sample.weighted(), std::back_inserter(requests));
+  }
+  return {std::move(requests), durations.percentiles()};
+}
+
 Verdict judge(const std::vector<Cause>& causes, const Percentiles& percentiles) {
   if (percentiles.count < kEnoughRequests) return Verdict::too_few_requests;
   if (causes.empty()) return Verdict::no_clear_cause;
@@ -137,19 +148,12 @@ EndpointLatency explain_tail(std::string name, const EndpointRecord& own,
                              std::span<const EndpointRecord* const> baseline, const ChainTable& chains,
                              const FunctionSet& helpers) {
   EndpointLatency endpoint{std::move(name), own.durations.percentiles()};
-  Requests requests = own.sample.weighted();
-  Percentiles pooled = endpoint.percentiles;
-  if (!baseline.empty()) {
-    Distribution durations = own.durations;
-    for (const EndpointRecord* other : baseline) {
-      durations.add(other->durations);
-      std::ranges::copy(other->sample.weighted(), std::back_inserter(requests));
-    }
-    pooled = durations.percentiles();
-    endpoint.baseline = {{}, pooled};
-  }
+  std::vector<const EndpointRecord*> records{&own};
+  records.insert(records.end(), baseline.begin(), baseline.end());
+  const TailExplainer tail = pool(records);
+  const Percentiles& pooled = tail.percentiles();
+  if (!baseline.empty()) endpoint.baseline = {{}, pooled};
 
-  const TailExplainer tail(std::move(requests), pooled);
   const TimeProfile slow = tail.slow();
   const TimeProfile typical = tail.typical();
   const SuspectFinder finder(chains, helpers, typical, endpoint.name);
@@ -170,6 +174,11 @@ EndpointLatency explain_tail(std::string name, const EndpointRecord& own,
         explain_alone(request, 2 * request.duration > 3 * pooled.p50 ? finder : absolute));
   }
   return endpoint;
+}
+
+EndpointProfiles profile_endpoint(std::span<const EndpointRecord* const> records) {
+  const TailExplainer tail = pool(records);
+  return {tail.percentiles(), tail.typical(), tail.slow()};
 }
 
 SlowRequest explain_path(const RequestDetail& detail, const StackTable& stacks) {

@@ -7,6 +7,7 @@
 #include "analysis/helpers.h"
 #include "analysis/latency_collector.h"
 #include "analysis/latency_report.h"
+#include "analysis/suspects.h"
 
 namespace longpole {
 
@@ -17,6 +18,15 @@ inline constexpr std::uint64_t kEnoughRequests = 100;
 EndpointLatency explain_tail(std::string name, const EndpointRecord& own,
                              std::span<const EndpointRecord* const> baseline, const ChainTable& chains,
                              const FunctionSet& helpers);
+
+struct EndpointProfiles {
+  Percentiles percentiles;
+  TimeProfile typical;
+  TimeProfile slow;
+};
+
+// What explain_tail() compares, for the requests of these records pooled. There must be at least one.
+EndpointProfiles profile_endpoint(std::span<const EndpointRecord* const> records);
 
 // Where one request's time went, with no other to set it against.
 SlowRequest explain_path(const RequestDetail& detail, const StackTable& stacks);

@@ -81,6 +81,11 @@ LatencyAnswer explain_latency(const RequestSource& source, const LatencyQuery& q
                               Warnings& warnings) {
   LatencyCollector collector(stacks, warnings,
                              query.is_frugal ? kFrugalSampleBytes : LatencyCollector::kDefaultSampleBytes);
+  return explain_latency(source, query, collector, stacks, warnings);
+}
+
+LatencyAnswer explain_latency(const RequestSource& source, const LatencyQuery& query,
+                              LatencyCollector& collector, StackTable& stacks, Warnings& warnings) {
   FoundRequests found = source(tracer_options(query), stacks, collector);
   check_endpoints(found, query, [&](EndpointId id) { return collector.find(id) != nullptr; });
   Warnings about_causes;

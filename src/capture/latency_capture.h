@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "analysis/latency_collector.h"
 #include "analysis/latency_report.h"
 #include "analysis/request_picker.h"
 #include "capture/request_finding.h"
@@ -29,6 +30,9 @@ struct RequestAnswer {
 
 LatencyAnswer explain_latency(const RequestSource& source, const LatencyQuery& query, StackTable& stacks,
                               Warnings& warnings);
+// For a caller that goes on to use what was collected.
+LatencyAnswer explain_latency(const RequestSource& source, const LatencyQuery& query,
+                              LatencyCollector& collector, StackTable& stacks, Warnings& warnings);
 RequestAnswer explain_request(const RequestSource& source, const LatencyQuery& query,
                               const WantedRequest& wanted, StackTable& stacks);
 

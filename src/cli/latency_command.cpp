@@ -2,6 +2,7 @@
 #include <charconv>
 #include <filesystem>
 #include <functional>
+#include <iterator>
 #include <memory>
 #include <utility>
 
@@ -12,6 +13,7 @@
 #include "cli/command.h"
 #include "cli/options.h"
 #include "cli/reading.h"
+#include "cli/request_options.h"
 #include "output/latency_json.h"
 #include "output/latency_text.h"
 #include "output/waterfall.h"
@@ -32,7 +34,6 @@ struct LatencyArguments {
   SourceOptions source{.keep_in_cache = true};
   std::vector<std::string> names;
   LatencyQuery query;
-  std::string requests;
   std::string request;
   std::vector<std::string> app_prefixes;
   double max_overhead = kDefaultMaxOverhead;
@@ -40,13 +41,6 @@ struct LatencyArguments {
   bool all = false;
   bool json = false;
 };
-
-go::RequestMode parse_mode(const std::string& text) {
-  if (text.empty() || text == "auto") return go::RequestMode::automatic;
-  if (text == "tasks") return go::RequestMode::tasks;
-  if (text == "http") return go::RequestMode::http;
-  throw UsageError("--requests cannot be " + shell_word(text), "Give auto, tasks or http.");
-}
 
 double parse_overhead(const std::string& text) {
   double percent = 0;
@@ -72,7 +66,7 @@ std::optional<RequestId> parse_request(const LatencyArguments& arguments) {
 }
 
 std::string repeated_flags(const LatencyArguments& arguments) {
-  std::string flags = arguments.requests.empty() ? "" : " --requests " + arguments.requests;
+  std::string flags = request_flags(arguments.query);
   for (const std::string& prefix : arguments.app_prefixes) flags += " --app " + shell_word(prefix);
   return flags;
 }
@@ -164,7 +158,6 @@ int run(LatencyArguments& arguments, Warnings& warnings) {
                      "Give a Go service's HOST:PORT, a .NET process id, or a trace file.");
   }
   if (!arguments.names.empty()) arguments.source.source = arguments.names.front();
-  arguments.query.mode = parse_mode(arguments.requests);
   arguments.source.with_cpu_profiler = !arguments.without_profiler;
   StackTable stacks(arguments.app_prefixes);
   (arguments.request.empty() ? print_endpoints : print_request)(arguments, stacks, warnings);
@@ -189,11 +182,10 @@ Command latency_command() {
       {"--endpoint", "NAME", "Only this endpoint, with every cause and its stacks",
        [arguments](const std::string& name) { arguments->query.endpoint = name; }},
       text_option("--request", "ID|slowest", "Draw one request's critical path", arguments->request),
-      text_option("--requests", "auto|tasks|http", "What counts as a request (default auto)",
-                  arguments->requests),
       switch_option("--all", "Explain every endpoint; with --request, show every step", arguments->all),
       app_option(arguments->app_prefixes),
       json_option(arguments->json)};
+  std::ranges::move(request_options(arguments->query), std::back_inserter(options));
   add_live_options(options, arguments->source);
   options.push_back(
       switch_option("--no-cpu-profile", "Leave the service's CPU profiler off", arguments->without_profiler));

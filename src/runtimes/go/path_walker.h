@@ -20,6 +20,8 @@ class PathWalker {
   // `last` is the latest span of the goroutine that ended the request. The path lasts until the next call.
   const Path& walk(SpanPosition last, Nanos start, Nanos end);
 
+  [[nodiscard]] const History& history() const { return history_; }
+
  private:
   static constexpr std::uint32_t kNoWait = ~std::uint32_t{0};
 

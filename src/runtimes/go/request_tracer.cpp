@@ -7,6 +7,7 @@
 #include "runtimes/go/annotator.h"
 #include "runtimes/go/block_reasons.h"
 #include "runtimes/go/http_finder.h"
+#include "runtimes/go/passenger.h"
 #include "runtimes/go/sequencer.h"
 #include "runtimes/go/symbols.h"
 #include "runtimes/go/task_finder.h"
@@ -37,7 +38,9 @@ class RequestTracer : public Observer<TracedGoroutine> {
         outlet_(sink, PathWalker(timeline_.history(), traits_, warnings), endpoints_, warnings),
         tasks_(endpoints_, outlet_, warnings),
         http_(stacks, traits_, endpoints_, outlet_),
-        annotator_(tasks_, outlet_) {}
+        annotator_(tasks_, outlet_) {
+    if (options_.passenger != nullptr) options_.passenger->begin_trace();
+  }
 
   void begin_generation(const go_trace::Generation& generation, const TraceClock& clock) {
     sink_.set_origin(clock.origin());
@@ -45,11 +48,14 @@ class RequestTracer : public Observer<TracedGoroutine> {
     symbols_.load(generation);
     traits_.update();
     reasons_.load(generation);
+    if (options_.passenger != nullptr) options_.passenger->begin_generation(generation, clock);
   }
 
   LONGPOLE_INLINE void on_event(const Event<Goroutine>& event) {
     const auto stack = [&](std::size_t argument) { return symbols_.stack(event.arguments[argument]); };
     const Nanos now = event.time;
+    if (Passenger::is_collector_event(event.type) && options_.passenger != nullptr)
+      options_.passenger->on_collector_event(event.type, event.arguments, now);
     switch (event.type) {
       case Type::GoStart: timeline_.resume(*event.target, now, Kind::running); break;
       case Type::GoStop: suspend(*event.self, now, Kind::runnable, stack(1)); break;
@@ -109,6 +115,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
   }
 
   void on_sample(const go_trace::Generation::CpuSample& sample, Nanos now, Goroutine* sampled) {
+    if (options_.passenger != nullptr) options_.passenger->on_cpu_sample(symbols_.stack(sample.stack));
     if (sampled == nullptr || sampled->kind != Kind::running) return;
     const StackId stack = symbols_.stack(sample.stack);
     timeline_.catch_at(*sampled, now, stack);
@@ -122,6 +129,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
 
   // Keeps history only as far back as an open request can reach, and within the budget.
   void on_progress(GoroutineTable<Goroutine>& alive, Nanos now) {
+    if (options_.passenger != nullptr) options_.passenger->advance_to(now);
     SpanLog& spans = timeline_.history().spans;
     if (options_.max_spans == 0) return spans.drop_ended_before(now);
     if (spans.next_position() < next_trim_) return;
@@ -142,6 +150,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
   void end_generation(GoroutineTable<Goroutine>& alive, Nanos now) { show_overdue(alive, now, false); }
 
   void on_break(GoroutineTable<Goroutine>& alive, Nanos now) {
+    if (options_.passenger != nullptr) options_.passenger->break_off(now);
     show_overdue(alive, now, true);
     alive.for_each([&](Goroutine& each) { http_.abandon(each); });
     tasks_.abandon_begun_before(kForever);

@@ -14,9 +14,12 @@ namespace longpole::go {
 
 enum class RequestMode : std::uint8_t { automatic, tasks, http };
 
+class Passenger;
+
 struct TracerOptions {
   RequestMode mode = RequestMode::automatic;
   std::size_t max_spans = 2'500'000;  // 100 MB. Zero for a sink that never wants a path.
+  Passenger* passenger = nullptr;
 };
 
 // `catalog` is filled in when the pass finishes.
