@@ -22,35 +22,41 @@ GcReason reason_of(StackId stack, const StackTable& stacks) {
 
 // A cycle is: GCBegin, a pause, marking, a second pause. Within that one, the heap's size drops to what was
 // marked, and GCEnd follows.
-class CollectionFinder : public Observer<ScheduledGoroutine> {
+class CollectionFinder final : public Observer<ScheduledGoroutine>, public Passenger {
  public:
   CollectionFinder(StackTable& stacks, MemorySink& sink, std::optional<WallTime> assumed_start,
                    Warnings& warnings)
       : stacks_(stacks), symbols_(stacks, warnings), sink_(sink), assumed_start_(assumed_start) {}
 
-  void begin_generation(const go_trace::Generation& generation, const TraceClock& clock) {
+  void begin_generation(const go_trace::Generation& generation, const TraceClock& clock) override {
     if (generation_ == nullptr) sink_.begin(Runtime::go, clock.start() ? clock.start() : assumed_start_);
     generation_ = &generation;
   }
 
   LONGPOLE_INLINE void on_event(const Event<Goroutine>& event) {
-    switch (event.type) {
-      case Type::HeapAlloc: note_heap(event.arguments[0]); break;
-      case Type::GCBegin: begin(event.time, event.arguments[1]); break;
+    if (is_collector_event(event.type)) on_collector_event(event.type, event.arguments, event.time);
+  }
+  void on_progress(GoroutineTable<Goroutine>& /*alive*/, Nanos now) { advance_to(now); }
+  void on_break(GoroutineTable<Goroutine>& /*alive*/, Nanos now) { break_off(now); }
+
+  void on_collector_event(Type type, go_trace::Arguments arguments, Nanos time) override {
+    switch (type) {
+      case Type::HeapAlloc: note_heap(arguments[0]); break;
+      case Type::GCBegin: begin(time, arguments[1]); break;
       case Type::GCEnd: end_marking(); break;
-      case Type::STWBegin: begin_pause(event.time, generation_->string(event.arguments[0])); break;
-      case Type::STWEnd: end_pause(event.time); break;
+      case Type::STWBegin: begin_pause(time, generation_->string(arguments[0])); break;
+      case Type::STWEnd: end_pause(time); break;
       default: break;
     }
   }
 
-  void on_progress(GoroutineTable<Goroutine>& /*alive*/, Nanos now) {
+  void advance_to(Nanos now) override {
     sink_.on_covered(0, now);
     if (heap_) sink_.on_heap_size(now, *heap_);
   }
 
   // A cycle that is cut off still has its trigger. Its heap is taken to be the last one's.
-  void on_break(GoroutineTable<Goroutine>& /*alive*/, Nanos now) {
+  void break_off(Nanos now) override {
     if (open_ && !has_marked_) open_->heap_bytes = marked_.value_or(heap_.value_or(0));
     report(now);
     heap_.reset();
@@ -118,6 +124,12 @@ class CollectionFinder : public Observer<ScheduledGoroutine> {
 std::unique_ptr<TracePass> find_collections(StackTable& stacks, MemorySink& sink,
                                             std::optional<WallTime> assumed_start, Warnings& warnings) {
   return std::make_unique<Sequencer<CollectionFinder>>(stacks, sink, assumed_start, warnings);
+}
+
+std::unique_ptr<Passenger> find_collections_on_the_way(StackTable& stacks, MemorySink& sink,
+                                                       std::optional<WallTime> assumed_start,
+                                                       Warnings& warnings) {
+  return std::make_unique<CollectionFinder>(stacks, sink, assumed_start, warnings);
 }
 
 }  // namespace longpole::go
