@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "capture/legacy_go_capture.h"
 #include "formats/go_trace/reader.h"
 
 namespace longpole {
@@ -44,6 +45,7 @@ constexpr const char* kHowToGetATrace =
 
 TraceExtent read_go_trace(Input& input, go::TracePass& pass) {
   if (input.format() != Format::go_trace) input.refuse(kHowToGetATrace);
+  if (input.is_legacy_go()) return read_legacy_go_trace(input, pass);
   Warnings& warnings = input.warnings();
   go_trace::Reader reader(pass, warnings);
   while (!reader.lost_framing()) {

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "formats/go_trace/header.h"
 #include "sources/decompression.h"
 #include "sources/file_source.h"
 #include "sources/go_trace_stream.h"
@@ -24,22 +25,27 @@ Input::Input(const SourceOptions& options, CaptureContext context)
   if (endpoint) {
     name_ = endpoint->base.authority();
     opened_at_ = wall_now();
-    const GoTraceRequest request{endpoint->duration.value_or(kDefaultDuration), options.with_cpu_profiler};
+    const GoTraceRequest request{.duration = endpoint->duration.value_or(kDefaultDuration),
+                                 .with_cpu_profiler = options.with_cpu_profiler,
+                                 .is_legacy = go_trace::is_legacy,
+                                 .streaming_command = options.streaming_command};
     bytes = std::make_unique<GoTraceStream>(*endpoint, request, context_.stop, warnings());
   } else {
     name_ = options.source == "-" ? "standard input" : options.source;
     file_ = options.source;
     bytes = open_file(options.source, context_.stop, warnings());
   }
-  Decompressed plain = decompressed(std::move(bytes), warnings());
+  Decompressed plain = decompressed(std::move(bytes), name_, warnings());
   compression_ = plain.compression;
   source_ = std::make_unique<PeekedSource>(std::move(plain.source), kRecognizedPrefix);
   format_ = recognize(source_->start());
+  is_legacy_go_ = go_trace::is_legacy(source_->start());
 }
 
 Bytes Input::next() {
   const Bytes chunk = source_->next();
   copy_.write(chunk);
+  for (Spool* spool : spools_) spool->write(chunk);
   bytes_read_ += chunk.size();
   context_.on_progress(bytes_read_);
   return chunk;
@@ -56,10 +62,12 @@ void Input::refuse(const std::string& how_to_get_one) const {
     throw Error(fmt::format("stopped before {} sent anything", name_), "Let it run for a few seconds.");
   }
   const std::string subject = is_live_ ? "the answer from " + name_ : name_;
-  std::string next_step = how_to_get_one;
-  if (format_ == Format::archive) next_step = "Unpack it with tar xf or unzip, and name the trace inside.";
-  if (format_ == Format::netperf) next_step = "Record it again, from .NET Core 3 or later.";
-  if (format_ == Format::legacy_go_trace) next_step = "Build the service with Go 1.22 or later.";
+  std::string next_step(remedy_for(format_).empty() ? how_to_get_one : remedy_for(format_));
+  if (format_ == Format::pprof) {
+    next_step =
+        "A profile says what uses CPU or memory: longpole profile FILE. Why requests wait needs a trace.\n" +
+        how_to_get_one;
+  }
   if (is_live_ && (format_ == Format::html || format_ == Format::json || format_ == Format::text)) {
     next_step = kNotThePprofPages;
   }

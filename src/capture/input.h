@@ -4,12 +4,15 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "capture/saved_copy.h"
 #include "capture/source_options.h"
 #include "formats/recognize.h"
 #include "sources/byte_source.h"
+#include "sources/spool.h"
 
 namespace longpole {
 
@@ -24,6 +27,8 @@ class Input {
 
   [[nodiscard]] Format format() const { return format_; }
   [[nodiscard]] bool is_live() const { return is_live_; }
+  // A Go trace from before 1.22, which is of use only once it has ended.
+  [[nodiscard]] bool is_legacy_go() const { return is_legacy_go_; }
   // For messages.
   [[nodiscard]] const std::string& name() const { return name_; }
   // What to give a later command to read the same bytes; empty if they are gone.
@@ -37,6 +42,9 @@ class Input {
 
   // For a file that stands for something else, such as the process that it was recorded from.
   void rename(std::string name) { name_ = std::move(name); }
+
+  // From now on, next() writes each chunk there too. The spool must last as long as reading goes on.
+  void copy_to(Spool& spool) { spools_.push_back(&spool); }
 
   // Empty at the end.
   Bytes next();
@@ -53,9 +61,11 @@ class Input {
   std::string name_;
   std::string file_;
   bool is_live_ = false;
+  bool is_legacy_go_ = false;
   std::optional<WallTime> opened_at_;
   std::string_view compression_;
   SavedCopy copy_;
+  std::vector<Spool*> spools_;
   std::unique_ptr<PeekedSource> source_;
   Format format_ = Format::unknown;
   std::uint64_t bytes_read_ = 0;

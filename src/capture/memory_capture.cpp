@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 
 #include "base/text.h"
 #include "capture/dotnet_memory_capture.h"
@@ -21,25 +20,6 @@ constexpr const char* kHowToRecord =
     "Give a .NET process id or a Go service's address; or a .nettrace, a Go trace, a heap profile or a watch "
     "log.\n"
     "Record one with: longpole memory TARGET --save FILE";
-
-MemoryOrigin read_events(Input& input, MemoryQuery query, StackTable& stacks, MemorySinks sinks) {
-  const bool with_allocations = query.allocations != Allocations::off;
-  switch (input.format()) {
-    case Format::go_trace: return read_go_collections(input, stacks, sinks);
-    case Format::nettrace:
-      return read_nettrace_memory(input, {with_allocations, query.leaks}, stacks, sinks.patient);
-    case Format::watch_log: return read_watch_log(input, with_allocations, stacks, sinks.patient);
-    case Format::pprof:
-      throw Error(input.name() + " is a pprof profile, which cannot be pooled with traces or logs",
-                  "Give it on its own.");
-    default: input.refuse(kHowToRecord);
-  }
-}
-
-// A recorder's folder has one beside each snapshot.
-bool is_summary(const Input& input) {
-  return input.format() == Format::json && input.name().ends_with(".json");
-}
 
 void refuse_window(const TimeWindow& window) {
   if (!window.since && !window.until) return;
@@ -69,17 +49,14 @@ MemoryAnswer read_all(std::span<const SourceOptions> sources, MemoryQuery query,
     if (const auto pid = process_id_of(source)) {
       origin = watch_dotnet_memory(*pid, source.duration.value_or(kDefaultDuration), source.save, query,
                                    stacks, {ranking, prompt}, context);
-    } else if (Input input(source, context); sources.size() > 1 && is_summary(input)) {
-      continue;
-    } else if (read == 0 && input.format() == Format::pprof) {
+    } else if (Input input(source, context); read == 0 && input.format() == Format::pprof) {
       refuse_window(window);
       return read_heap_profiles(input, sources.subspan(&source - sources.data() + 1), query, stacks, context);
     } else {
-      origin = read_events(input, query, stacks, {ranking, prompt});
+      origin = read_memory_events(input, query, stacks, {ranking, prompt});
     }
     ++read;
   }
-  if (read == 0) throw Error("none of the files is a recording", kHowToRecord);
   if (sources.size() > 1) origin.name = counted(read, "file");
   return {ranking.finish(context.warnings), origin};
 }
@@ -94,22 +71,18 @@ void warn_of_gaps(const MemoryAnswer& answer, MemoryQuery query, Warnings& warni
 
 }  // namespace
 
-std::vector<std::string> expand_folders(std::span<const std::string> sources) {
-  std::vector<std::string> expanded;
-  for (const std::string& source : sources) {
-    std::error_code error;
-    std::vector<std::string> files;
-    for (std::filesystem::directory_iterator entry(source, error), end; entry != end;
-         entry.increment(error)) {
-      std::error_code ignored;
-      if (entry->is_regular_file(ignored) && entry->file_size(ignored) > 0) files.push_back(entry->path());
-    }
-    std::ranges::sort(files);
-    if (files.empty() && !error) throw Error(source + " is a folder with no recording in it", kHowToRecord);
-    if (files.empty()) files.push_back(source);
-    expanded.insert(expanded.end(), files.begin(), files.end());
+MemoryOrigin read_memory_events(Input& input, MemoryQuery query, StackTable& stacks, MemorySinks sinks) {
+  const bool with_allocations = query.allocations != Allocations::off;
+  switch (input.format()) {
+    case Format::go_trace: return read_go_collections(input, stacks, sinks);
+    case Format::nettrace:
+      return read_nettrace_memory(input, {with_allocations, query.leaks}, stacks, sinks.patient);
+    case Format::watch_log: return read_watch_log(input, with_allocations, stacks, sinks.patient);
+    case Format::pprof:
+      throw Error(input.name() + " is a pprof profile, which cannot be pooled with traces or logs",
+                  "Give it on its own.");
+    default: input.refuse(kHowToRecord);
   }
-  return expanded;
 }
 
 MemoryAnswer explain_memory(std::span<const SourceOptions> sources, MemoryQuery query, TimeWindow window,

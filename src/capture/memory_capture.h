@@ -2,10 +2,10 @@
 #pragma once
 
 #include <span>
-#include <string>
-#include <vector>
 
 #include "analysis/memory_ranking.h"
+#include "capture/folders.h"
+#include "capture/input.h"
 #include "capture/memory_query.h"
 #include "capture/source_options.h"
 
@@ -16,8 +16,8 @@ struct MemoryAnswer {
   MemoryOrigin origin;
 };
 
-// The files in any folders among `sources`, in order of name, and the other sources as they are.
-std::vector<std::string> expand_folders(std::span<const std::string> sources);
+// Shows the collections and samples of a trace or a watch log to the sinks. Throws Error.
+MemoryOrigin read_memory_events(Input& input, MemoryQuery query, StackTable& stacks, MemorySinks sinks);
 
 // Ranks one live target, or any number of files pooled. `prompt`, if not null, hears of a live target's
 // collections as they happen. Throws Error.

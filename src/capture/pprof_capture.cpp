@@ -8,21 +8,14 @@
 #include "formats/pprof/reader.h"
 #include "sources/decompression.h"
 #include "sources/go_page.h"
+#include "sources/read_to_end.h"
 
 namespace longpole {
 namespace {
 
 template <class Source>
 pprof::Profile load(Source& source, const std::string& name) {
-  std::vector<std::uint8_t> bytes;
-  for (Bytes chunk = source.next(); !chunk.empty(); chunk = source.next()) {
-    if (bytes.size() + chunk.size() > kMaxProfileBytes) {
-      throw Error(
-          fmt::format("{} expands past {} MiB, the limit for a pprof profile", name, kMaxProfileBytes >> 20),
-          "Check that it is a profile, or record a shorter one.");
-    }
-    bytes.insert(bytes.end(), chunk.begin(), chunk.end());
-  }
+  const std::vector<std::uint8_t> bytes = read_to_end(source, kMaxProfileBytes, name, "a pprof profile");
   try {
     return pprof::read_profile(bytes);
   } catch (const pprof::Damage& damage) {
@@ -43,9 +36,9 @@ pprof::Profile read_pprof(Input& input) {
 pprof::Profile fetch_pprof(const GoEndpoint& endpoint, std::string_view page, std::string_view query,
                            Nanos timeout, const StopFlag& stop) {
   Warnings unheeded;  // Broken compression shows as a damaged profile.
-  PeekedSource source(decompressed(open_go_page(endpoint, page, query, timeout, stop), unheeded).source,
-                      kRecognizedPrefix);
   const std::string name = "the answer from " + endpoint.page(page).to_string();
+  PeekedSource source(decompressed(open_go_page(endpoint, page, query, timeout, stop), name, unheeded).source,
+                      kRecognizedPrefix);
   if (const Format format = recognize(source.start()); format != Format::pprof) {
     throw Error(fmt::format("{} is {}", name, describe(format, source.start())), kNotThePprofPages);
   }

@@ -7,6 +7,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/stop_flag.h"
 #include "base/time.h"
@@ -25,7 +26,8 @@ struct SourceOptions {
   HttpSettings http;
   std::string save;
   bool with_cpu_profiler = false;
-  bool keep_in_cache = false;  // For a live source that is not saved.
+  bool keep_in_cache = false;          // For a live source that is not saved.
+  std::string_view streaming_command;  // Set by one that must read a live trace as it is written.
 };
 
 // The target that the source names, if it is a Go service. A file of that name wins. Throws UsageError.

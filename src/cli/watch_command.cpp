@@ -68,6 +68,7 @@ SourceOptions target_of(const WatchArguments& arguments) {
                      "`longpole memory` ranks a Go service's bytes, from its heap profile.");
   }
   if (!target.duration) target.duration = endpoint && endpoint->duration ? endpoint->duration : kForever;
+  target.streaming_command = "watch";
   return target;
 }
 

@@ -4,14 +4,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "base/bytes.h"
 
 namespace longpole {
 
 enum class Format : std::uint8_t {
-  go_trace,
-  legacy_go_trace,
+  go_trace,          // Legacy ones too.
+  retired_go_trace,  // From before Go 1.11.
   utf16_go_trace,
   reencoded_go_trace,
   cut_header,
@@ -22,15 +23,23 @@ enum class Format : std::uint8_t {
   watch_log,
   html,
   json,
-  archive,
+  tar,
+  zip,
+  other_compression,
+  utf16_text,
   text,
   unknown
 };
+
+inline constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
 
 // recognize() looks at this many bytes, where the input has them.
 inline constexpr std::size_t kRecognizedPrefix = 512;
 
 Format recognize(Bytes prefix);
+
+// What to do with such an input; empty if the answer is to get another.
+std::string_view remedy_for(Format format);
 
 // Completes "FILE is …", quoting the input where it is text.
 std::string describe(Format format, Bytes prefix);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <openssl/evp.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <boost/asio/connect.hpp>
@@ -138,6 +139,8 @@ class HttpGet::Connection {
     return into.size() - body.size;
   }
 
+  void stop_sending() { ::shutdown(socket_.native_handle(), SHUT_WR); }
+
  private:
   void connect() {
     Tcp::resolver resolver(io_);
@@ -255,6 +258,10 @@ std::string HttpGet::header(std::string_view name) const {
 
 std::size_t HttpGet::read(std::span<std::uint8_t> into) {
   return connection_->read(into);
+}
+
+void HttpGet::stop_sending() {
+  connection_->stop_sending();
 }
 
 }  // namespace longpole

@@ -48,6 +48,8 @@ class HttpGet {
 
   // Waits for at least one byte of the body. Zero at its proper end.
   std::size_t read(std::span<std::uint8_t> into);
+  // Closes our half of the connection, which a Go handler takes as the sign to finish.
+  void stop_sending();
 
  private:
   class Connection;

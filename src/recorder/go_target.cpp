@@ -88,9 +88,11 @@ class GoConnection final : public Connection {
     asked_at_ = monotonic_now();
     start_ = wall_now();
     profiler_.reset();
-    stream_ = std::make_unique<GoTraceStream>(
-        endpoint_, GoTraceRequest{continuity_.windows.length(), false, kMaxQueuedBytes}, context_.stop,
-        unheeded_);
+    const GoTraceRequest request{.duration = continuity_.windows.length(),
+                                 .max_queued_bytes = kMaxQueuedBytes,
+                                 .is_legacy = go_trace::is_legacy,
+                                 .streaming_command = "record"};
+    stream_ = std::make_unique<GoTraceStream>(endpoint_, request, context_.stop, unheeded_);
   }
 
   void check_format(Bytes chunk) {
@@ -99,11 +101,6 @@ class GoConnection final : public Connection {
     const Format format = recognize(start);
     is_attached_ = format == Format::go_trace;
     if (is_attached_ || start.size() < go_trace::kHeaderSize) return;
-    if (format == Format::legacy_go_trace) {
-      throw Error(
-          endpoint_.base.authority() + " runs Go 1.21 or older, whose trace cannot be cut into snapshots",
-          "Recording needs Go 1.22 or later.");
-    }
     throw Error(fmt::format("the answer from {} is {}", endpoint_.base.authority(), describe(format, start)),
                 kNotThePprofPages);
   }

@@ -1,18 +1,24 @@
 #include "sources/decompression.h"
 
 #define ZLIB_CONST
+#include <fmt/format.h>
 #include <zlib.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <new>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "base/error.h"
+
 namespace longpole {
 namespace {
 
 constexpr std::size_t kExpandedChunkSize = std::size_t{128} * 1024;
+// A profile is gzipped already when someone compresses it, and a transfer may do so again.
+constexpr int kMaxLayers = 3;
 
 class Decompressor : public ByteSource {
  public:
@@ -29,10 +35,16 @@ class Decompressor : public ByteSource {
           warnings_.add(Warning::truncated, "its compression is cut");
         break;
       }
+      // Tapes and some uploads pad a file with zeros.
+      if (is_between_members_ && !input_.empty() && input_[0] == 0) {
+        input_ =
+            Bytes(std::ranges::find_if(input_, [](std::uint8_t byte) { return byte != 0; }), input_.end());
+        continue;
+      }
       const Step step = expand(input_, output_);
       input_ = input_.subspan(step.consumed);
       if (step.consumed + step.produced > 0) is_between_members_ = step.ends_member;
-      may_hold_output_ = step.produced == output_.size();
+      may_hold_output_ = step.produced == output_.size() && !step.ends_member;
       if (!step.problem.empty()) {
         has_ended_ = true;
         warnings_.add(Warning::damaged, step.problem);
@@ -110,17 +122,69 @@ class Unzstd final : public Decompressor {
   ZSTD_DCtx* context_ = ZSTD_createDCtx();
 };
 
+class CountedSource final : public ByteSource {
+ public:
+  CountedSource(std::unique_ptr<ByteSource> source, std::shared_ptr<std::uint64_t> count)
+      : source_(std::move(source)), count_(std::move(count)) {}
+
+  Bytes next() override {
+    const Bytes chunk = source_->next();
+    *count_ += chunk.size();
+    return chunk;
+  }
+  void note_clock(Nanos covered) override { source_->note_clock(covered); }
+
+ private:
+  std::unique_ptr<ByteSource> source_;
+  std::shared_ptr<std::uint64_t> count_;
+};
+
+class ExpansionGuard final : public ByteSource {
+ public:
+  ExpansionGuard(std::unique_ptr<ByteSource> source, std::shared_ptr<std::uint64_t> stored, std::string name)
+      : source_(std::move(source)), stored_(std::move(stored)), name_(std::move(name)) {}
+
+  Bytes next() override {
+    const Bytes chunk = source_->next();
+    expanded_ += chunk.size();
+    if (expanded_ > kFreeExpansionBytes && expanded_ / kMaxExpansion > *stored_) {
+      throw Error(fmt::format("{} expands past {} MiB and {} times its size, the limit for a compressed file",
+                              name_, kFreeExpansionBytes >> 20, kMaxExpansion),
+                  "No recording compresses that well. If you trust the file, unpack it first.");
+    }
+    return chunk;
+  }
+  void note_clock(Nanos covered) override { source_->note_clock(covered); }
+
+ private:
+  std::unique_ptr<ByteSource> source_;
+  std::shared_ptr<std::uint64_t> stored_;
+  std::string name_;
+  std::uint64_t expanded_ = 0;
+};
+
 }  // namespace
 
-Decompressed decompressed(std::unique_ptr<ByteSource> source, Warnings& warnings) {
-  auto peeked = std::make_unique<PeekedSource>(std::move(source), 4);
-  const std::string_view start = as_text(peeked->start());
-  if (start.starts_with("\x1f\x8b")) return {std::make_unique<Gunzip>(std::move(peeked), warnings), "gzip"};
-  // Parallel zstd starts with a skippable frame.
-  if (start.starts_with("\x28\xb5\x2f\xfd") || start.starts_with("\x50\x2a\x4d\x18")) {
-    return {std::make_unique<Unzstd>(std::move(peeked), warnings), "zstd"};
+Decompressed decompressed(std::unique_ptr<ByteSource> source, const std::string& name, Warnings& warnings) {
+  const auto stored = std::make_shared<std::uint64_t>();
+  Decompressed plain{std::make_unique<CountedSource>(std::move(source), stored), {}};
+  for (int layer = 0; layer < kMaxLayers; ++layer) {
+    auto peeked = std::make_unique<PeekedSource>(std::move(plain.source), 4);
+    const std::string_view start = as_text(peeked->start());
+    const bool is_gzip = start.starts_with("\x1f\x8b");
+    // Parallel zstd starts with a skippable frame.
+    const bool is_zstd = start.starts_with("\x28\xb5\x2f\xfd") || start.starts_with("\x50\x2a\x4d\x18");
+    if (!is_gzip && !is_zstd) return {std::move(peeked), plain.compression};
+
+    if (is_gzip) {
+      plain.source = std::make_unique<Gunzip>(std::move(peeked), warnings);
+    } else {
+      plain.source = std::make_unique<Unzstd>(std::move(peeked), warnings);
+    }
+    plain.source = std::make_unique<ExpansionGuard>(std::move(plain.source), stored, name);
+    if (layer == 0) plain.compression = is_gzip ? "gzip" : "zstd";
   }
-  return {std::move(peeked), {}};
+  return plain;
 }
 
 }  // namespace longpole

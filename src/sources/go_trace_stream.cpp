@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -12,6 +13,9 @@ namespace {
 constexpr std::size_t kReadSize = std::size_t{64} * 1024;
 // A proxy that buffers may hold back even the header until the trace ends.
 constexpr Nanos kLongestBuffering = 60 * kSecond;
+// From Go 1.22 on, even an idle service has answered by then.
+constexpr Nanos kLongestSilence = 8 * kSecond;
+constexpr std::size_t kTraceHeaderSize = 16;
 // Go has no "until stopped", and overflows on a huge number of seconds.
 constexpr Nanos kLongestTrace = kSecond * 3600 * 24 * 365;
 
@@ -20,6 +24,7 @@ constexpr Nanos kLongestTrace = kSecond * 3600 * 24 * 365;
 GoTraceStream::GoTraceStream(GoEndpoint endpoint, GoTraceRequest request, const StopFlag& stop,
                              Warnings& warnings)
     : endpoint_(std::move(endpoint)),
+      request_(request),
       duration_(std::min(request.duration, kLongestTrace)),
       done_(&stop),
       warnings_(warnings),
@@ -27,6 +32,7 @@ GoTraceStream::GoTraceStream(GoEndpoint endpoint, GoTraceRequest request, const 
   if (request.with_cpu_profiler) profiler_.emplace(endpoint_, duration_, done_);
   reader_ = std::thread([this] {
     read_trace();
+    response_.reset();
     done_.raise();
     queue_.close();
   });
@@ -51,18 +57,17 @@ std::optional<Bytes> GoTraceStream::next_within(Nanos timeout) {
 }
 
 void GoTraceStream::hang_up() {
+  is_hanging_up_ = true;
   done_.raise();
   if (reader_.joinable()) reader_.join();
 }
 
 void GoTraceStream::read_trace() {
-  const std::string seconds = fmt::format("seconds={:.3f}", static_cast<double>(duration_) / kSecond);
-  const Nanos header_timeout = std::min(duration_, kLongestBuffering) + LagGuard::kMaxIdleLag;
   try {
-    const auto response = get_page(endpoint_.page("trace", seconds), endpoint_.http, header_timeout,
-                                   [this] { return done_.raised() || is_behind(); });
+    open();
     began_ = monotonic_now();
-    pump(*response);
+    pump();
+    if (stopped_at_) early_end_ = {Warning::interrupted, ""};
   } catch (const HttpCancelled&) {
     early_end_ = done_.raised() ? EarlyEnd{Warning::interrupted, ""}
                                 : EarlyEnd{Warning::fell_behind, "the trace arrived more than 5 s late"};
@@ -72,9 +77,51 @@ void GoTraceStream::read_trace() {
   }
 }
 
-void GoTraceStream::pump(HttpGet& response) {
+// Before Go 1.22, a quiet service sends nothing until its trace ends. So after some silence on a long trace,
+// a very short one tells whether that is the reason.
+void GoTraceStream::open() {
+  if (duration_ <= kLongestBuffering) return ask_for(duration_, duration_ + LagGuard::kMaxIdleLag);
+  const Nanos usual_timeout = kLongestBuffering + LagGuard::kMaxIdleLag;
+  patient_until_ = monotonic_now() + kLongestSilence;
+  try {
+    return ask_for(duration_, usual_timeout);
+  } catch (const HttpCancelled&) {
+    if (done_.raised()) throw;
+  }
+  patient_until_ = kForever;
+  ask_for(kMillisecond, usual_timeout);
+  std::array<std::uint8_t, kTraceHeaderSize> header{};
+  read_header(header);
+  ask_for(duration_, is_legacy_ ? duration_ + LagGuard::kMaxIdleLag : usual_timeout);
+}
+
+void GoTraceStream::ask_for(Nanos duration, Nanos header_timeout) {
+  response_.reset();
+  asked_at_ = monotonic_now();
+  const std::string seconds = fmt::format("seconds={:.3f}", static_cast<double>(duration) / kSecond);
+  response_ = get_page(endpoint_.page("trace", seconds), endpoint_.http, header_timeout,
+                       [this] { return gives_up(); });
+}
+
+// Reads at least the trace's header, if there is that much.
+std::size_t GoTraceStream::read_header(std::span<std::uint8_t> into) {
+  std::size_t size = 0;
+  for (std::size_t more = 1; more > 0 && size < kTraceHeaderSize; size += more)
+    more = response_->read(into.subspan(size));
+  is_legacy_ = request_.is_legacy(into.first(size));
+  if (is_legacy_ && !request_.streaming_command.empty()) {
+    throw Error(
+        fmt::format("{} runs Go 1.21 or older, whose trace can be read only after it has ended; {} needs "
+                    "Go 1.22 or later",
+                    endpoint_.base.authority(), request_.streaming_command),
+        "Build the service with a newer Go. `longpole latency` and `longpole memory` work on it as it is.");
+  }
+  return size;
+}
+
+void GoTraceStream::pump() {
   std::vector<std::uint8_t> buffer(kReadSize);
-  while (const std::size_t size = response.read(buffer)) {
+  for (std::size_t size = read_header(buffer); size > 0; size = response_->read(buffer)) {
     received_ += size;
     if (!queue_.push(Bytes(buffer).first(size))) {
       early_end_ = {Warning::fell_behind, "the trace came faster than it could be analysed or saved"};
@@ -83,8 +130,19 @@ void GoTraceStream::pump(HttpGet& response) {
   }
 }
 
-bool GoTraceStream::is_behind() {
-  return began_ && guard_.is_behind(monotonic_now() - *began_, covered_, received_);
+bool GoTraceStream::gives_up() {
+  const Nanos now = monotonic_now();
+  if (!response_) return done_.raised() || now > patient_until_;
+  if (!is_legacy_) return done_.raised() || (began_ && guard_.is_behind(now - *began_, covered_, received_));
+
+  // A legacy trace's clock is unknown until its end, so only that can be late. To stop it early and still
+  // have its end, the service is asked to finish.
+  if (done_.raised() && !stopped_at_) {
+    stopped_at_ = now;
+    response_->stop_sending();
+  }
+  return is_hanging_up_ || now > (stopped_at_ ? *stopped_at_ + LagGuard::kMaxLag
+                                              : asked_at_ + duration_ + LagGuard::kMaxIdleLag);
 }
 
 }  // namespace longpole

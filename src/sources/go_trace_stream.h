@@ -3,8 +3,11 @@
 
 #include <atomic>
 #include <exception>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <thread>
 
 #include "base/stop_flag.h"
@@ -21,6 +24,10 @@ struct GoTraceRequest {
   Nanos duration = 0;
   bool with_cpu_profiler = false;
   std::size_t max_queued_bytes = std::size_t{64} << 20;
+  // Tells from its header a trace that is of use only once it has ended.
+  bool (*is_legacy)(Bytes) = [](Bytes /*start*/) { return false; };
+  // If not empty, such a trace is refused in this command's name.
+  std::string_view streaming_command;
 };
 
 // Connects in the background. Reading throws Error if the trace cannot be started. Tracing in the target
@@ -46,19 +53,29 @@ class GoTraceStream final : public ByteSource {
  private:
   void hang_up();
   void read_trace();
-  void pump(HttpGet& response);
-  bool is_behind();
+  void open();
+  void ask_for(Nanos duration, Nanos header_timeout);
+  std::size_t read_header(std::span<std::uint8_t> into);
+  void pump();
+  bool gives_up();
 
   GoEndpoint endpoint_;
+  GoTraceRequest request_;
   Nanos duration_;
   StopFlag done_;
   Warnings& warnings_;
   ChunkQueue queue_;
   ChunkQueue::Chunk chunk_;
   std::atomic<Nanos> covered_ = 0;
+  std::atomic<bool> is_hanging_up_ = false;
 
   // These belong to the reading thread until it is joined.
+  std::unique_ptr<HttpGet> response_;
+  Nanos asked_at_ = 0;
+  Nanos patient_until_ = kForever;  // For the response's header.
   std::optional<Nanos> began_;
+  std::optional<Nanos> stopped_at_;
+  bool is_legacy_ = false;
   LagGuard guard_;
   std::uint64_t received_ = 0;
   std::exception_ptr failure_;

@@ -15,11 +15,11 @@ class GoCorpus : public CorpusTest {
   void for_each_readable(Visit visit) const {
     int count = 0;
     for_each_file("go-trace", [&](const std::string& path, const JsonValue& figures) {
-      if (figures["version"].GetString() < std::string("1.22")) return;
+      if (figures["version"] == "1.10") return;
       visit(path, figures);
       ++count;
     });
-    EXPECT_GE(count, 23);
+    EXPECT_GE(count, 33);
   }
 };
 

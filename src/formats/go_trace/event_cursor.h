@@ -1,7 +1,6 @@
 // Steps through the events of one thread in one generation.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <span>
 
@@ -12,8 +11,6 @@
 #include "formats/go_trace/generation.h"
 
 namespace longpole::go_trace {
-
-using Arguments = std::array<std::uint64_t, kMaxArguments>;
 
 // After next(), the type and time of an event are known, and read_arguments() must come before the next
 // next(). An event that has to wait for another thread is read again after rewind().

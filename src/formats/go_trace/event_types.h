@@ -82,6 +82,10 @@ enum class ProcStatus : std::uint8_t { running = 1, idle, syscall, syscall_aband
 
 inline constexpr std::uint64_t kNoThread = ~std::uint64_t{0};
 inline constexpr std::size_t kMaxArguments = 4;
+// The runtime stops at 128 frames.
+inline constexpr std::size_t kMaxStackDepth = 1024;
+
+using Arguments = std::array<std::uint64_t, kMaxArguments>;
 
 enum class Meaning : std::uint8_t { number, id, sequence, string, stack, go_status, proc_status };
 

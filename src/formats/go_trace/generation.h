@@ -6,11 +6,13 @@
 #include <span>
 #include <stdexcept>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/time.h"
 #include "formats/go_trace/event_types.h"
 #include "formats/go_trace/framer.h"
+#include "formats/go_trace/ordered_events.h"
 
 namespace longpole::go_trace {
 
@@ -57,6 +59,10 @@ struct Generation {
   std::vector<Stack> stacks;
   std::vector<Frame> frames;
   TypeCounts structural_counts{};
+
+  // A legacy trace is one generation, with these in place of threads and structural counts.
+  OrderedEvents* legacy_events = nullptr;
+  std::vector<std::pair<std::string_view, std::uint64_t>> legacy_counts;  // All its records, by their names.
 
   [[nodiscard]] std::string_view string(std::uint64_t id) const {
     return id < strings.size() ? strings[id] : std::string_view{};

@@ -14,7 +14,8 @@ namespace longpole::go_trace {
 using Version = unsigned;
 
 inline constexpr std::size_t kHeaderSize = 16;
-inline constexpr Version kOldestVersion = 22;
+inline constexpr Version kOldestLegacyVersion = 11;
+inline constexpr Version kOldestVersion = 22;  // Of the format with generations.
 inline constexpr Version kNewestVersion = 26;
 
 inline std::optional<Version> parse_header(Bytes start) {
@@ -28,6 +29,10 @@ inline std::optional<Version> parse_header(Bytes start) {
     return std::nullopt;
   }
   return version;
+}
+
+inline bool is_legacy(Bytes start) {
+  return parse_header(start).value_or(kOldestVersion) < kOldestVersion;
 }
 
 }  // namespace longpole::go_trace

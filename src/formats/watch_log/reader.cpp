@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "formats/recognize.h"
 
 namespace longpole::watch_log {
 namespace {
@@ -99,7 +100,10 @@ void Reader::finish() {
 
 void Reader::end_line() {
   ++lines_;
-  const bool is_bad = is_too_long_ || (!text_.empty() && !parse());
+  // Logs that were joined have a byte order mark in front of each.
+  if (text_.starts_with(kUtf8Mark)) text_.erase(0, kUtf8Mark.size());
+  const bool is_blank = text_.find_first_not_of(" \t\r") == std::string::npos;
+  const bool is_bad = is_too_long_ || (!is_blank && !parse());
   if (is_bad && bad_lines_++ == 0) first_bad_line_ = lines_;
   text_.clear();
   is_too_long_ = false;

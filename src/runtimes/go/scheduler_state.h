@@ -127,6 +127,17 @@ class SchedulerState {
     }
   }
 
+  // For an event that is in order already, and whose `self` is set. Processors then decide nothing.
+  bool follow(Event<Goroutine>& event) {
+    if (event.type == Type::ProcStart) return true;
+    Processor any;
+    Thread thread{event.self, &any};
+    return apply_any(event, thread);
+  }
+
+  // One copy of apply() for all types.
+  [[gnu::noinline]] bool apply_any(Event<Goroutine>& event, Thread& thread) { return apply(event, thread); }
+
   // Comes after observers have seen the event.
   LONGPOLE_INLINE void retire(const Event<Goroutine>& event) {
     if (event.type == Type::GoDestroy || event.type == Type::GoDestroySyscall ||

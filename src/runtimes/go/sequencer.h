@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -41,7 +42,13 @@ class Sequencer final : public TracePass {
   explicit Sequencer(Arguments&&... arguments) : observer_(std::forward<Arguments>(arguments)...) {}
 
   void replay(const go_trace::Generation& generation) override {
-    begin(generation);
+    OrderedRun ordered =
+        generation.legacy_events == nullptr ? OrderedRun{} : generation.legacy_events->next();
+    begin(generation, ordered);
+    for (; !ordered.empty(); ordered = generation.legacy_events->next()) {
+      for (const go_trace::OrderedEvent& event : ordered) follow(event);
+      observer_.on_progress(state_.goroutines(), clock_.now());
+    }
     while (!queue_.empty()) {
       run(kEventsPerProgress);
       observer_.on_progress(state_.goroutines(), clock_.now());
@@ -67,6 +74,7 @@ class Sequencer final : public TracePass {
   using Goroutine = typename ObserverType::Goroutine;
   using State = SchedulerState<Goroutine>;
   using Type = go_trace::Type;
+  using OrderedRun = std::span<const go_trace::OrderedEvent>;
 
   static constexpr std::uint64_t kNever = ~std::uint64_t{0};
   static constexpr std::size_t kEventsPerProgress = 8192;
@@ -77,7 +85,7 @@ class Sequencer final : public TracePass {
     std::uint64_t thread_id = 0;
   };
 
-  void begin(const go_trace::Generation& generation) {
+  void begin(const go_trace::Generation& generation, OrderedRun ordered) {
     state_.begin_generation();
     version_ = generation.version;
     streams_.clear();
@@ -94,6 +102,7 @@ class Sequencer final : public TracePass {
     cpu_samples_ += samples_.size();
     next_sample_ticks_ = samples_.empty() ? kNever : samples_.front().ticks;
     if (!queue_.empty()) clock_.begin_generation(generation, queue_.front()->cursor.ticks());
+    if (!ordered.empty()) clock_.begin_generation(generation, ordered.front().ticks);
     observer_.begin_generation(generation, clock_);
   }
 
@@ -150,24 +159,47 @@ class Sequencer final : public TracePass {
       throw go_trace::Damage(
           fmt::format("event type {} is not in the 1.{} format", index_of(type), version_));
     }
-    return step(stream, type);
+    return step<true>(stream, type);
   }
 
+  template <bool kIsRare = false>
   LONGPOLE_INLINE bool step(Stream& stream, Type type) {
     const auto mark = stream.cursor.mark();
     Event<Goroutine> event{.type = type,
                            .arguments = stream.cursor.read_arguments(go_trace::spec_of(type).argument_count),
                            .thread = stream.thread_id,
                            .self = stream.thread->goroutine};
-    if (!state_.apply(event, *stream.thread)) [[unlikely]] {
+    if (!(kIsRare ? state_.apply_any(event, *stream.thread) : state_.apply(event, *stream.thread)))
+        [[unlikely]] {
       stream.cursor.rewind(mark);
       return false;
     }
-    event.time = clock_.advance_to(stream.cursor.ticks());
-    observer_.on_event(event);
-    state_.retire(event);
+    if constexpr (kIsRare) {
+      show_any(event, stream.cursor.ticks());
+    } else {
+      show(event, stream.cursor.ticks());
+    }
     return true;
   }
+
+  void follow(const go_trace::OrderedEvent& ordered) {
+    if (ordered.follows_loss) restart();
+    if (ordered.ticks > next_sample_ticks_) emit_samples_before(ordered.ticks);
+    Event<Goroutine> event{.type = ordered.type,
+                           .arguments = ordered.arguments,
+                           .thread = ordered.thread,
+                           .self = state_.goroutines().find(ordered.goroutine)};
+    if (!state_.follow(event)) throw go_trace::Damage("its events fit no possible order");
+    show_any(event, ordered.ticks);
+  }
+
+  LONGPOLE_INLINE void show(Event<Goroutine>& event, std::uint64_t ticks) {
+    event.time = clock_.advance_to(ticks);
+    observer_.on_event(event);
+    state_.retire(event);
+  }
+
+  [[gnu::noinline]] void show_any(Event<Goroutine>& event, std::uint64_t ticks) { show(event, ticks); }
 
   [[gnu::noinline]] void emit_samples_before(std::uint64_t ticks) {
     for (; !samples_.empty() && samples_.front().ticks < ticks; samples_ = samples_.subspan(1)) {

@@ -24,6 +24,7 @@ class Summarizer : public Observer<CountedGoroutine> {
 
   void begin_generation(const go_trace::Generation& generation, const TraceClock& /*clock*/) {
     generation_ = &generation;
+    for (const auto& [name, count] : generation.legacy_counts) info_.events[std::string(name)] = count;
     for (std::size_t type = 0; type < counts_.size(); ++type)
       counts_[type] += generation.structural_counts[type];
   }
@@ -42,6 +43,7 @@ class Summarizer : public Observer<CountedGoroutine> {
 
   void finish() {
     info_.collections = counts_[index_of(Type::GCBegin)];
+    if (!info_.events.empty()) return;  // A legacy trace counts its records itself, before translation.
     for (std::size_t type = 0; type < counts_.size(); ++type) {
       if (counts_[type] > 0) info_.events[std::string(go_trace::kTypeSpecs[type].name)] = counts_[type];
     }

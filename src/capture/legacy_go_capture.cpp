@@ -1,0 +1,60 @@
+#include "capture/legacy_go_capture.h"
+
+#include <fmt/format.h>
+
+#include <vector>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "formats/go_legacy/trace.h"
+#include "runtimes/go/legacy_merger.h"
+#include "sources/read_to_end.h"
+
+namespace longpole {
+namespace {
+
+[[noreturn]] void explain_missing_end(const Input& input, const go_legacy::Trace& trace) {
+  const std::string cause =
+      fmt::format("the trace from {} is {}, and one from before Go 1.22 has its clock and stacks at its end",
+                  input.name(), trace.damaged_batches > 0 ? "damaged" : "cut short");
+  if (input.warnings().has(Warning::interrupted))
+    throw Error(cause, "Let it finish, or give a shorter --duration.");
+  throw Error(cause, input.is_live()
+                         ? "Try a shorter --duration, from closer to the service."
+                         : "Copy it again, as binary, or save another to its end: curl -o app.trace "
+                           "'http://HOST:6060/debug/pprof/trace?seconds=10'");
+}
+
+}  // namespace
+
+TraceExtent read_legacy_go_trace(Input& input, go::TracePass& pass) {
+  const std::vector<std::uint8_t> bytes =
+      read_to_end(input, go_legacy::kMaxTraceBytes, input.name(), "a trace from before Go 1.22");
+  go_legacy::Trace trace = go_legacy::index_trace(bytes);
+  if (trace.tables.ticks_per_second == 0 || trace.tables.stacks.empty()) explain_missing_end(input, trace);
+  input.keep();
+
+  go::LegacyMerger merger(trace);
+  trace.tables.legacy_events = &merger;
+  pass.replay(trace.tables);
+  pass.finish();
+
+  Warnings& warnings = input.warnings();
+  if (trace.damaged_batches > 0) {
+    warnings.add(Warning::damaged,
+                 fmt::format("{}, the first at byte {}", counted(trace.damaged_batches, "place"),
+                             trace.first_damage_offset));
+  } else if (merger.breaks() > 0) {
+    warnings.add(Warning::damaged,
+                 "its events fit no possible order in " + counted(merger.breaks(), "place"));
+  }
+  if (trace.is_cut) warnings.add(Warning::truncated, "some of its stacks are missing");
+  return {.version = fmt::format("1.{}", trace.tables.version),
+          .duration = pass.clock().now(),
+          .bytes = input.bytes_read(),
+          .generations = 1,
+          .cpu_samples = pass.cpu_samples(),
+          .truncated = warnings.has(Warning::truncated)};
+}
+
+}  // namespace longpole
