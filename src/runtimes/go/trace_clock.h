@@ -19,8 +19,10 @@ class TraceClock {
     const double moved = static_cast<double>(first_ticks) * nanos_per_tick -
                          static_cast<double>(base_ticks_) * nanos_per_tick_;
     const Nanos base = std::min(base_ + bounded(moved), kLatest);
-    // Generations overlap a little. Only a clock that has really gone back is set right.
-    base_ = now_ < 0 || base < now_ - kLongestOverlap ? now() : base;
+    // Generations overlap, by much after a stall. Only a clock that has surely gone back is set right.
+    stepped_back_ = now_ >= 0 && (base < base_ - kUsualOverlap || base < now_ - kLongestOverlap);
+    base_ = now_ < 0 || stepped_back_ ? now() : base;
+    read_ = base_;
     if (now_ < 0)
       origin_ = static_cast<Nanos>(std::min(static_cast<double>(first_ticks) * nanos_per_tick, 0x1p62));
     base_ticks_ = first_ticks;
@@ -34,11 +36,16 @@ class TraceClock {
   // Threads' clocks disagree a little, and sequence numbers overrule them. So, as in Go's own reader,
   // each event is placed at least a nanosecond after the one before.
   LONGPOLE_INLINE Nanos advance_to(std::uint64_t ticks) {
-    now_ = std::max(now_ + 1, convert(ticks));
+    read_ = convert(ticks);
+    now_ = std::max(now_ + 1, read_);
     return now_;
   }
 
   [[nodiscard]] Nanos now() const { return std::max<Nanos>(now_, 0); }
+  // The latest generation starts before the one before it did, and was moved to follow it.
+  [[nodiscard]] bool stepped_back() const { return stepped_back_; }
+  // The latest event is dated well before an earlier one, so no time passes until the trace catches up.
+  [[nodiscard]] bool is_frozen() const { return now_ - read_ > kUsualOverlap; }
   // Where time zero is on the traced machine's clock.
   [[nodiscard]] Nanos origin() const { return origin_; }
   [[nodiscard]] std::optional<WallTime> start() const { return start_; }
@@ -47,6 +54,7 @@ class TraceClock {
   // Damaged timestamps must not overflow anything downstream.
   static constexpr double kLongestGeneration = 1e15;
   static constexpr Nanos kLatest = Nanos{1} << 56;
+  static constexpr Nanos kUsualOverlap = 250 * kMillisecond;
   static constexpr Nanos kLongestOverlap = 10 * kSecond;
 
   static Nanos bounded(double nanos) {
@@ -59,6 +67,8 @@ class TraceClock {
   }
 
   Nanos now_ = -1;
+  Nanos read_ = 0;
+  bool stepped_back_ = false;
   Nanos origin_ = 0;
   Nanos base_ = 0;
   std::uint64_t base_ticks_ = 0;
