@@ -12,6 +12,10 @@
 namespace longpole {
 namespace {
 
+// Recordings that no command reads. They stay, so that the command says that they are left out.
+constexpr std::array kUnreadable{Format::retired_go_trace, Format::utf16_go_trace, Format::reencoded_go_trace,
+                                 Format::cut_header, Format::netperf};
+
 class FileChooser {
  public:
   explicit FileChooser(std::span<const Format> wanted) : wanted_(wanted) {}
@@ -37,7 +41,7 @@ class FileChooser {
     for (const std::string& file : files) {
       const std::optional<Format> format = format_of(file);
       if (format && !is_wanted(*format, file)) continue;
-      has_others |= format && format != Format::pprof;
+      has_others |= format != Format::pprof && std::ranges::count(wanted_, format) > 0;
       (format == Format::pprof ? profiles : chosen_).push_back(file);
     }
     if (!has_others) chosen_.insert(chosen_.end(), profiles.begin(), profiles.end());
@@ -69,7 +73,8 @@ class FileChooser {
 
   bool is_wanted(Format format, const std::string& file) {
     if (!remedy_for(format).empty()) next_step_ = fmt::format("For {}: {}", file, remedy_for(format));
-    return std::ranges::find(wanted_, format) != wanted_.end();
+    return std::ranges::find(wanted_, format) != wanted_.end() ||
+           std::ranges::find(kUnreadable, format) != kUnreadable.end();
   }
 
   std::span<const Format> wanted_;

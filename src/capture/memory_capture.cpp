@@ -53,7 +53,14 @@ MemoryAnswer read_all(std::span<const SourceOptions> sources, MemoryQuery query,
       refuse_window(window);
       return read_heap_profiles(input, sources.subspan(&source - sources.data() + 1), query, stacks, context);
     } else {
-      origin = read_memory_events(input, query, stacks, {ranking, prompt});
+      try {
+        origin = read_memory_events(input, query, stacks, {ranking, prompt});
+      } catch (const Error& error) {
+        const bool is_last_hope = read == 0 && &source == &sources.back();
+        if (is_last_hope || input.format() == Format::pprof) throw;
+        context.warnings.add(Warning::file_skipped, error.what());
+        continue;
+      }
     }
     ++read;
   }

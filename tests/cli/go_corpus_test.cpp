@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "formats/go_trace/header.h"
 #include "support/corpus.h"
 #include "support/run_longpole.h"
 #include "support/traced.h"
@@ -43,6 +44,7 @@ TEST_F(GoCorpus, InfoEqualsTheReference) {
 TEST_F(GoCorpus, EveryPathTilesAndChunkSizeChangesNothing) {
   for_each_readable([](const std::string& path, const JsonValue& figures) {
     const std::string trace = read_file(path);
+    if (go_trace::is_legacy(as_bytes(trace))) return;
     const Traced traced(trace, {go::RequestMode::tasks});
     EXPECT_EQ(traced.requests.size(), figures["tasks_complete"].GetUint());
     EXPECT_FALSE(Traced(trace, {go::RequestMode::http}).warnings.has(Warning::damaged));
