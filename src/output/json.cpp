@@ -67,12 +67,20 @@ void Json::stack(const StackTable& stacks, StackId stack) {
   close(']');
 }
 
-std::string Json::finish(const Warnings& warnings) {
+void Json::warnings(const Warnings& warnings) {
   objects("warnings", warnings.entries(), [&](const Warnings::Entry& warning) {
     field("code", warning.code);
     field("message", warning.message);
     field("count", warning.count);
   });
+}
+
+std::size_t Json::size() const {
+  return writer_->buffer.GetSize();
+}
+
+std::string Json::finish(const Warnings& warnings) {
+  this->warnings(warnings);
   close('}');
   return std::string(writer_->buffer.GetString(), writer_->buffer.GetSize()) + '\n';
 }

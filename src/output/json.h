@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -53,12 +54,24 @@ class Json {
     close(']');
   }
 
+  // An array of these values, which is shorter than an object.
+  template <class... Values>
+  void tuple(const Values&... values) {
+    open('[');
+    (value(values), ...);
+    close(']');
+  }
+
   // An array with one object for each item.
   template <class Range, class WriteFields>
   void objects(std::string_view name, const Range& items, WriteFields write_fields) {
     key(name).array(items, [&](const auto& item) { object([&] { write_fields(item); }); });
   }
 
+  void warnings(const Warnings& warnings);
+
+  // The bytes written so far.
+  [[nodiscard]] std::size_t size() const;
   // Adds the warnings, and returns the whole line.
   std::string finish(const Warnings& warnings);
 

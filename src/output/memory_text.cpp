@@ -70,13 +70,6 @@ class MemoryPage {
 
   [[nodiscard]] double seconds() const { return static_cast<double>(report_.until - report_.from) / kSecond; }
 
-  // Enough of a rise, over the whole recording, to be worth a second look.
-  [[nodiscard]] bool is_growing() const {
-    if (report_.heap.empty()) return false;
-    const double rise = report_.heap_growth_bytes_per_s * seconds();
-    return rise > std::max(1e6, 0.05 * static_cast<double>(report_.heap.back().last_bytes));
-  }
-
   void write_profile(const ProfiledHeap& profile, const MemoryOrigin& origin) {
     std::string totals = printable(origin.name) + ": Go heap profile";
     if (report_.until > 0) totals += ", " + format_duration(report_.until);
@@ -137,7 +130,7 @@ class MemoryPage {
     if (report_.jump) {
       trend = fmt::format(", after a jump of {} at {}", format_bytes(report_.jump->bytes),
                           moment(report_.jump->from));
-    } else if (is_growing()) {
+    } else if (is_growing(report_)) {
       trend = ", growing " + per_second(report_.heap_growth_bytes_per_s);
       if (report_.full_collections == 0) trend += " (no full collection ran, so some may be garbage)";
     }
@@ -250,7 +243,7 @@ class MemoryPage {
           {"What ran in the jump:", fmt::format("{} --since {} --until {}", command,
                                                 moment(report_.jump->from), moment(report_.jump->until))});
     }
-    if ((is_growing() || report_.jump) && !view_.has_leaks) {
+    if ((is_growing(report_) || report_.jump) && !view_.has_leaks) {
       const bool can_reread = report_.profile && !command.empty();
       steps.push_back(
           {"Who keeps the memory:",

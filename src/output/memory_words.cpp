@@ -26,6 +26,12 @@ std::string reason_in_words(GcReason reason) {
   return words;
 }
 
+bool is_growing(const MemoryReport& report) {
+  if (report.heap.empty()) return false;
+  const double rise = report.heap_growth_bytes_per_s * static_cast<double>(report.until - report.from) / kSecond;
+  return rise > std::max(1e6, 0.05 * static_cast<double>(report.heap.back().last_bytes));
+}
+
 std::string time_of_day(WallTime time) {
   return format_rfc3339(time).substr(11, 12);
 }

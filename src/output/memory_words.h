@@ -5,12 +5,16 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/memory_report.h"
 #include "model/memory.h"
 
 namespace longpole {
 
 // "large allocation".
 std::string reason_in_words(GcReason reason);
+
+// Enough of a rise, over the whole recording, to be worth a second look.
+bool is_growing(const MemoryReport& report);
 
 // "03:12:07.250", in UTC.
 std::string time_of_day(WallTime time);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtimes/go/scene_gatherer.h"
+
 namespace longpole::go {
 namespace {
 
@@ -22,7 +24,9 @@ void RequestOutlet::complete(const Request& request, SpanPosition last) {
 void RequestOutlet::walk(const Request& request, SpanPosition last) {
   std::vector<Annotation> annotations = take_annotations(request.id);
   for (Annotation& annotation : annotations) annotation.end = std::min(annotation.end, request.end);
-  sink_.take(request, walker_.walk(last, request.start, request.end), std::move(annotations));
+  const Path& path = walker_.walk(last, request.start, request.end);
+  if (Scene* scene = sink_.wanted_scene()) *scene = gather_scene(walker_.history(), request, last, path);
+  sink_.take(request, path, std::move(annotations));
 }
 
 void RequestOutlet::annotate(RequestId id, const Annotation& annotation) {

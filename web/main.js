@@ -1,0 +1,1 @@
+// Draws the view that the address names.
