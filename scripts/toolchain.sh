@@ -20,6 +20,8 @@ folder=bin ask=version
 case $name in
 # From 22 on it skips system headers, which makes it five times as fast. Its own headers come with clang.
 clang-tidy) program=clang-tidy package='clang-tools=22 clang-22' ask=--version version='*version 22.*' ;;
+# It has libFuzzer and the sanitizers.
+clang) name=clang-tidy program=clang++-22 package='clang-tools=22 clang-22' ask=--version version='*version 22.*' ;;
 go-1.21 | go-1.22 | go-1.26) program=go package=go-nocgo=${name#go-} version="go version go${name#go-}[. ]*" ;;
 caddy) program=caddy package=caddy version='v2.*' ;;
 traefik) program=traefik package=traefik version='Version:*3.*' ;;
@@ -27,7 +29,7 @@ dotnet-8) program=dotnet folder=lib/dotnet package='dotnet-sdk=8 dotnet-aspnetco
 dotnet-10) program=dotnet folder=lib/dotnet package=dotnet-aspnetcore=10 ask=--list-runtimes version='Microsoft.AspNetCore.App 10.*' ;;
 powershell) program=pwsh package=powershell ask=--version version='PowerShell 7.*' ;;
 *)
-	echo "usage: $0 clang-tidy|go-1.21|go-1.22|go-1.26|caddy|traefik|dotnet-8|dotnet-10|dotnet-trace|powershell" >&2
+	echo "usage: $0 clang|clang-tidy|go-1.21|go-1.22|go-1.26|caddy|traefik|dotnet-8|dotnet-10|dotnet-trace|powershell" >&2
 	exit 2
 	;;
 esac

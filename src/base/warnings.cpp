@@ -151,6 +151,36 @@ WarningDeclaration declaration_of(Warning warning) {
               "requests outlasted a traced window and are not ranked, so the real tail is longer; raise "
               "--max-overhead or --duration for longer windows"};
     case Warning::capture_full: return {"capture_full", "the capture reached its size limit and ended early"};
+    case Warning::cpu_time_guessed:
+      return {"cpu_time_guessed",
+              "the trace has few or no CPU samples, so running time is put down to the call that ended it, "
+              "which may be innocent; a trace that longpole takes from the service has samples"};
+    case Warning::samples_dropped: return {"samples_dropped", "CPU samples past the limit are left out"};
+    case Warning::files_overlap:
+      return {"files_overlap",
+              "some files cover the same time, which counts twice if they are of one process"};
+    case Warning::lengths_unknown:
+      return {"lengths_unknown",
+              "the profiles count from their process's start, and do not say how long that was; for ones of "
+              "a known length, use longpole profile with --duration and --save"};
+    case Warning::export_shortened:
+      return {"export_shortened", "the source has more than a viewer can load, so part is left out"};
+    case Warning::streams_left_out:
+      return {"streams_left_out",
+              "streamed responses and hijacked connections last as long as their clients like, so they are "
+              "not counted as requests; --handler times them"};
+    case Warning::handler_runs:
+      return {"handler_runs",
+              "--handler sees a function only when it blocks, makes a system call or is sampled: time in a "
+              "queue before it is missed, a run includes the work around it, and runs with no wait between "
+              "them count as one; one trace task a job is exact"};
+    case Warning::stacks_cut:
+      return {"stacks_cut",
+              "Go keeps only the innermost frames of a deep stack, and some lost their handler, so requests "
+              "may be unnamed or blamed on an inner function"};
+    case Warning::clock_stepped_back:
+      return {"clock_stepped_back",
+              "the trace's clock went back, so the requests under way then count as partial"};
     case Warning::count_: break;
   }
   return {};

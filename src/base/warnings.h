@@ -60,6 +60,15 @@ enum class Warning : std::uint8_t {
   arrival_estimated,
   long_requests_cut,
   capture_full,
+  cpu_time_guessed,
+  samples_dropped,
+  files_overlap,
+  lengths_unknown,
+  export_shortened,
+  streams_left_out,
+  handler_runs,
+  stacks_cut,
+  clock_stepped_back,
   count_
 };
 
@@ -82,6 +91,7 @@ class Warnings {
   void add(Warning warning, std::string_view detail = {});
 
   void add_all(const Warnings& others);
+  void remove(Warning warning) { seen_.erase(warning); }
 
   [[nodiscard]] bool has(Warning warning) const { return seen_.contains(warning); }
   [[nodiscard]] std::vector<Entry> entries() const;
