@@ -23,9 +23,10 @@ add_layer(sources USES base net LIBRARIES ZLIB::ZLIB ${ZSTD_LIBRARY})
 add_layer(runtimes USES base formats model)
 add_layer(analysis USES base model)
 add_layer(capture USES base model net formats sources runtimes analysis)
-add_layer(output USES base model formats analysis)
+add_layer(output USES base model formats analysis LIBRARIES SQLite::SQLite3)
 add_layer(recorder USES base model net formats sources runtimes analysis capture output)
 add_layer(cli USES base model net formats sources runtimes analysis capture output recorder)
+include(cmake/page.cmake)
 target_compile_definitions(longpole_cli PRIVATE LONGPOLE_VERSION="${PROJECT_VERSION}")
 # Those with flags or macros of their own, and the hot loops, whose inlining should not depend on neighbours.
 set_source_files_properties(src/base/fmt_library.cpp src/base/pattern.cpp src/net/http_client.cpp

@@ -181,6 +181,10 @@ WarningDeclaration declaration_of(Warning warning) {
     case Warning::clock_stepped_back:
       return {"clock_stepped_back",
               "the trace's clock went back, so the requests under way then count as partial"};
+    case Warning::native_time_unsure:
+      return {"native_time_unsure",
+              "time counted as on CPU was outside managed code, where the runtime cannot tell work from "
+              "waiting for a collection, a lock or a native call"};
     case Warning::count_: break;
   }
   return {};

@@ -69,6 +69,7 @@ enum class Warning : std::uint8_t {
   handler_runs,
   stacks_cut,
   clock_stepped_back,
+  native_time_unsure,
   count_
 };
 

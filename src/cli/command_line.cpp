@@ -19,9 +19,11 @@ constexpr const char* kExamples = R"(Examples:
   longpole latency localhost:6060                 explain a running Go service
   longpole latency app.trace --request slowest    draw one request's critical path
   longpole memory 4242                            find the code that eats a .NET process's RAM
+  longpole profile localhost:6060                 rank the code that uses the CPU
+  longpole diff old.trace new.trace               say what got slower, and why
   longpole latency --help                         a command's own options
 
-Exit codes: 0 answered, 1 no answer in the input, 2 usage.)";
+Exit codes: 0 answered, 1 no answer in the input, 2 usage, 3 a --fail-over limit passed.)";
 
 void declare(CLI::App& app, const Option& option) {
   if (option.value_name.empty()) {

@@ -52,6 +52,10 @@ void flush_output() {
   if (std::fflush(stdout) != 0) fail_to_print();
 }
 
+void print_note(std::string_view text) {
+  print_aside(printable(text) + '\n');
+}
+
 void print_warnings(const Warnings& warnings) {
   for (const Warnings::Entry& warning : warnings.entries()) {
     print_aside(

@@ -22,6 +22,8 @@ TextStyle output_style();
 void print(std::string_view text);
 void flush_output();
 
+// A line on standard error.
+void print_note(std::string_view text);
 void print_warnings(const Warnings& warnings);
 void print_error(const Error& error);
 

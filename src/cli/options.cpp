@@ -63,6 +63,31 @@ Option id_option(std::string name, std::string help, std::optional<std::uint64_t
                        "Give a whole number, such as 42.");
 }
 
+Option count_option(std::string name, std::string help, std::optional<std::size_t>& value) {
+  const auto parse = [](std::string_view text) {
+    const std::optional<std::uint64_t> count = parse_id(text);
+    return count > 0U ? count : std::nullopt;
+  };
+  return parsed_option(std::move(name), "N", std::move(help), value, parse,
+                       "Give a whole number above zero, such as 10.");
+}
+
+Option pattern_option(std::string name, std::string help, std::optional<Pattern>& value) {
+  const auto set = [name, &value](const std::string& text) { value.emplace(name, text); };
+  return {std::move(name), "REGEX", std::move(help), set};
+}
+
+Option percent_option(std::string name, std::string help, std::optional<double>& value) {
+  const auto parse = [](const std::string& text) {
+    double percent = -1;
+    const char* end = std::from_chars(text.data(), text.data() + text.size(), percent).ptr;
+    return std::string_view(end) == "%" && percent >= 0 && percent < 1e9 ? std::optional(percent / 100)
+                                                                         : std::nullopt;
+  };
+  return parsed_option(std::move(name), "PERCENT", std::move(help), value, parse,
+                       "Give a percentage with its sign, such as 20%.");
+}
+
 Option size_option(std::string name, std::string help, std::optional<std::uint64_t>& value) {
   return parsed_option(std::move(name), "SIZE", std::move(help), value, parse_size,
                        "Give a size with its unit, such as 500kB, 64MB or 1GiB.");

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/pattern.h"
 #include "base/time.h"
 #include "capture/source_options.h"
 #include "cli/command.h"
@@ -17,6 +18,10 @@ Option text_option(std::string name, std::string value_name, std::string help, s
 Option duration_option(std::string name, std::string help, std::optional<Nanos>& value);
 Option moment_option(std::string name, std::string help, std::optional<Moment>& value);
 Option id_option(std::string name, std::string help, std::optional<std::uint64_t>& value);
+Option count_option(std::string name, std::string help, std::optional<std::size_t>& value);
+Option pattern_option(std::string name, std::string help, std::optional<Pattern>& value);
+// Sets a share: 0.2 for 20%.
+Option percent_option(std::string name, std::string help, std::optional<double>& value);
 Option size_option(std::string name, std::string help, std::optional<std::uint64_t>& value);
 // Throws UsageError.
 void check_order(const std::optional<Moment>& since, const std::optional<Moment>& until);

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "formats/pprof/profile.h"
+
 namespace longpole::pprof {
 
 class Writer {
@@ -16,6 +18,8 @@ class Writer {
   struct ValueType {
     std::string_view type;
     std::string_view unit;
+
+    bool operator==(const ValueType&) const = default;
   };
   struct Header {
     std::vector<ValueType> sample_types;
@@ -57,5 +61,9 @@ class Writer {
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> functions_;
   std::map<std::pair<std::uint64_t, std::int64_t>, std::uint64_t> locations_;
 };
+
+// One profile with the samples of all these, which must not be empty. One whose sample types are not the
+// first's is left out.
+std::string write_merged(std::span<const Profile> profiles);
 
 }  // namespace longpole::pprof

@@ -1,0 +1,38 @@
+#include "cli/output_file.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/text.h"
+#include "cli/console.h"
+
+namespace longpole {
+
+OutputFile::OutputFile(const std::string& path, const SourceArguments& source, bool is_binary) {
+  if (path.empty() || path == "-") {
+    if (is_binary && ::isatty(STDOUT_FILENO) != 0)
+      throw UsageError("this format is not for a terminal", "Name a file with -o FILE.");
+    return;
+  }
+  for (const SourceOptions& each : source.sources()) {
+    std::error_code ignored;
+    if (std::filesystem::equivalent(each.source == "-" ? "/dev/stdin" : each.source, path, ignored))
+      throw UsageError("-o names " + shell_word(path) + ", which is being read", "Give another name.");
+  }
+  file_.emplace(path);
+}
+
+void OutputFile::write(Bytes bytes) {
+  file_ ? file_->write(bytes) : print(as_text(bytes));
+}
+
+void OutputFile::commit(const std::string& how_to_open) {
+  if (!file_) return;
+  file_->commit();
+  print_note(fmt::format("Wrote {} ({}). {}", printable(file_->path().string()), format_bytes(file_->size()),
+                         how_to_open));
+}
+
+}  // namespace longpole

@@ -1,0 +1,27 @@
+// The SOURCE of a command: files, folders, standard input, or one live target.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "capture/recordings.h"
+#include "cli/command.h"
+
+namespace longpole {
+
+struct SourceArguments {
+  std::vector<std::string> names;  // As given.
+  SourceOptions common;            // What holds for each of them.
+
+  // With folders expanded. Throws UsageError unless they are files, or one live target.
+  [[nodiscard]] std::vector<SourceOptions> sources() const;
+};
+
+// The argument itself, and --pid.
+std::vector<Option> source_options(SourceArguments& arguments, std::string name, std::string help);
+
+// With progress on the terminal, and Ctrl+C to end a live recording early. `type` is as for Recordings.
+Recordings open_recordings(const SourceArguments& arguments, std::string_view type, Warnings& warnings);
+
+}  // namespace longpole

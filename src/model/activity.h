@@ -1,0 +1,46 @@
+// What every goroutine or thread did, whether for a request or not.
+#pragma once
+
+#include <cstdint>
+
+#include "base/time.h"
+#include "model/path.h"
+
+namespace longpole {
+
+// A goroutine or thread in one state. One actor's come in time order, and do not overlap.
+struct Activity {
+  std::uint64_t actor = 0;
+  Nanos start = 0;
+  Nanos end = 0;
+  Kind kind = Kind::other;
+  // Go's running time has no stack of its own, so it takes that of the event that ended it.
+  StackId stack{};
+  std::uint64_t waker = 0;  // Of a wait for a CPU: who created the actor or ended its wait, if anyone did.
+  bool is_whole = false;    // It counts in the profiles of blocking: the trace has both its ends.
+
+  [[nodiscard]] Nanos duration() const { return end - start; }
+};
+
+struct CpuSample {
+  std::uint64_t actor = 0;
+  Nanos time = 0;
+  Nanos weight = 0;
+  StackId stack{};
+  bool is_running = false;  // It falls in running time, and not in a system call or the scheduler.
+};
+
+class ActivitySink {
+ public:
+  ActivitySink() = default;
+  ActivitySink(const ActivitySink&) = delete;
+  ActivitySink& operator=(const ActivitySink&) = delete;
+  virtual ~ActivitySink() = default;
+
+  // Asked once for each kind, before any activity.
+  [[nodiscard]] virtual bool wants(Kind /*kind*/) const { return true; }
+  virtual void on_activity(const Activity& activity) = 0;
+  virtual void on_sample(const CpuSample& /*sample*/) {}
+};
+
+}  // namespace longpole

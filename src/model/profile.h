@@ -1,0 +1,65 @@
+// How much of something each stack accounts for: time, bytes or a count.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.h"
+#include "model/path.h"
+#include "model/stacks.h"
+
+namespace longpole {
+
+// Units, as pprof spells them.
+inline constexpr std::string_view kNanoseconds = "nanoseconds";
+inline constexpr std::string_view kBytes = "bytes";
+inline constexpr std::string_view kCount = "count";
+
+struct Profile {
+  struct Row {
+    StackId stack{};
+    std::optional<Kind> kind;  // In a profile of wall time.
+    std::int64_t value = 0;
+    std::int64_t count = 0;  // The samples or events behind the value; zero if unknown.
+    double variance = 0;     // Of the value, had those come at random.
+  };
+
+  std::string type;
+  std::string unit;
+  // What it covers. Zero for a moment, and for a count since the process started.
+  Nanos duration = 0;
+  std::optional<WallTime> start;
+  std::vector<Row> rows;  // One for each stack and kind.
+
+  [[nodiscard]] std::int64_t total() const;
+  [[nodiscard]] std::int64_t total_on_cpu() const;
+  [[nodiscard]] std::int64_t count() const;
+  [[nodiscard]] bool has_kinds() const { return !rows.empty() && rows.front().kind; }
+  // Whether it grows with time, as allocation does and the heap in use does not.
+  [[nodiscard]] bool is_cumulative() const;
+};
+
+bool is_on_cpu(Kind kind);
+
+// Sums stop here, so that no figure from a damaged file overflows.
+std::int64_t bounded_sum(std::int64_t left, std::int64_t right);
+
+class ProfileBuilder {
+ public:
+  // `count` samples or events that come to `value` together.
+  void add(StackId stack, std::int64_t value, std::int64_t count = 1, std::optional<Kind> kind = {});
+  void add(const Profile::Row& row);
+
+  // In the order that they first came. Those of no value are left out.
+  [[nodiscard]] std::vector<Profile::Row> rows() const;
+
+ private:
+  boost::unordered_flat_map<std::uint64_t, std::size_t> places_;
+  std::vector<Profile::Row> rows_;
+};
+
+}  // namespace longpole

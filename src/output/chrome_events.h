@@ -1,0 +1,60 @@
+// The Chrome trace format: processes that hold rows, which hold spans, and arrows between those.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/time.h"
+#include "base/warnings.h"
+
+namespace longpole {
+
+class ChromeEvents {
+ public:
+  // Viewers add a span's start and length as floating-point microseconds, and drop a child that then seems to
+  // outlast its parent. Eighths of a microsecond add exactly, so all times are rounded down to those.
+  static constexpr Nanos kTick = 125;
+
+  struct Row {
+    std::uint32_t process = 0;
+    std::uint32_t thread = 0;
+  };
+  using Details = std::vector<std::pair<std::string_view, std::string>>;
+
+  static bool has_length(Nanos start, Nanos end) { return ticks(end) > ticks(start); }
+
+  // Both are shown in the order that they are added.
+  std::uint32_t add_process(std::string name);
+  Row add_row(std::uint32_t process, std::string name);
+
+  // On one row, spans must nest or follow each other. Of two with the same ends, the one added first is
+  // outside. One without length becomes a mark.
+  void add_span(Row row, std::string_view category, std::string name, Nanos start, Nanos end,
+                Details details = {});
+  // Each time must be inside a span of its row.
+  void add_arrow(Row from, Nanos from_time, Row to, Nanos to_time, std::string name);
+
+  std::string finish(const Warnings& warnings);
+
+ private:
+  struct Event {
+    char phase = 'X';
+    Row row;
+    std::string_view category;
+    std::string name;
+    std::int64_t start = 0;
+    std::int64_t length = 0;
+    std::uint64_t id = 0;  // Of an arrow; or a row's or a process's place in the order.
+    Details details;
+  };
+
+  static std::int64_t ticks(Nanos time) { return (time > 0 ? time : 0) / kTick; }
+
+  std::vector<Event> events_;
+  std::uint32_t last_id_ = 0;
+};
+
+}  // namespace longpole
