@@ -167,8 +167,8 @@ WarningDeclaration declaration_of(Warning warning) {
       return {"export_shortened", "the source has more than a viewer can load, so part is left out"};
     case Warning::streams_left_out:
       return {"streams_left_out",
-              "streamed responses and hijacked connections last as long as their clients like, so they are "
-              "not counted as requests; --handler times them"};
+              "streamed responses and upgraded or hijacked connections last as long as their clients like, "
+              "so they are not counted as requests"};
     case Warning::handler_runs:
       return {"handler_runs",
               "--handler sees a function only when it blocks, makes a system call or is sampled: time in a "
@@ -176,8 +176,8 @@ WarningDeclaration declaration_of(Warning warning) {
               "them count as one; one trace task a job is exact"};
     case Warning::stacks_cut:
       return {"stacks_cut",
-              "Go keeps only the innermost frames of a deep stack, and some lost their handler, so requests "
-              "may be unnamed or blamed on an inner function"};
+              "the runtime keeps only the innermost frames of a deep stack, and some lost your code, so "
+              "requests may be unnamed or blamed on another function"};
     case Warning::clock_stepped_back:
       return {"clock_stepped_back",
               "the trace's clock went back, so the requests under way then count as partial"};
