@@ -3,6 +3,11 @@ find_package(GTest REQUIRED)
 add_executable(check_paths tools/check_paths.cpp)
 target_link_libraries(check_paths PRIVATE longpole_capture)
 
+add_executable(encode_trace tools/encode_trace.cpp support/text_trace.cpp)
+target_include_directories(encode_trace PRIVATE .)
+target_link_libraries(encode_trace PRIVATE longpole_formats)
+target_compile_options(encode_trace PRIVATE -O0)
+
 add_executable(replay_runtime EXCLUDE_FROM_ALL tools/replay_runtime.cpp)
 target_link_libraries(replay_runtime PRIVATE longpole_capture)
 
@@ -16,4 +21,5 @@ target_compile_definitions(unit_tests PRIVATE LONGPOLE_BINARY="$<TARGET_FILE:lon
 target_compile_options(unit_tests PRIVATE -O0)
 add_dependencies(unit_tests longpole)
 
-set_target_properties(check_paths replay_runtime unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(check_paths encode_trace replay_runtime unit_tests
+                      PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
