@@ -37,6 +37,10 @@ void HeapHistory::add(Nanos time, std::uint64_t bytes) {
   }
 }
 
+Nanos HeapHistory::start_of_step_at(Nanos time) const {
+  return divide_down(time, step_length_) * step_length_;
+}
+
 std::vector<HeapStep> HeapHistory::steps() const {
   std::vector<HeapStep> steps;
   steps.reserve(steps_.size());

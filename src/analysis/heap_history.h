@@ -17,6 +17,8 @@ class HeapHistory {
 
   void add(Nanos time, std::uint64_t bytes);
 
+  [[nodiscard]] Nanos step_length() const { return step_length_; }
+  [[nodiscard]] Nanos start_of_step_at(Nanos time) const;
   [[nodiscard]] std::vector<HeapStep> steps() const;
   [[nodiscard]] std::optional<HeapJump> jump() const;
 

@@ -68,6 +68,9 @@ MemoryReport rank_heap_profile(const HeapProfile& profile, bool wants_growth, co
   report.allocated_bytes = allocated.bytes();
   report.allocation_samples = allocated.samples();
   report.allocations = allocated.rows();
+  ProfileBuilder by_stack;
+  for (const auto& [site, use] : profile.sites) by_stack.add(site.first, use.allocated_bytes, 0);
+  report.detail.allocation_stacks = by_stack.rows();
   report.profile = {profile.window, in_use.bytes(), in_use.rows(), lists_growth};
   for (BytesRow& row : lists_growth ? tally(profile, &Use::grown_bytes, stacks).rows() : in_use.rows()) {
     const std::uint64_t bytes = row.bytes;

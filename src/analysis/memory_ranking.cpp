@@ -58,6 +58,7 @@ void MemoryRanking::begin(Runtime runtime, std::optional<WallTime> start) {
   } else if (runtime != totals_.runtime) {
     throw Error("the sources mix Go and .NET", "Give the recordings of one service at a time.");
   }
+  detailer_.begin_recording();
   in_earlier_recordings_ = {recent_.begin(), recent_.end()};
   shift_ = start && totals_.start ? static_cast<Nanos>(*start) - static_cast<Nanos>(*totals_.start) : 0;
 }
@@ -100,11 +101,14 @@ void MemoryRanking::on_collection(const Collection& collection) {
       collection.heap_bytes - std::min(collection.heap_bytes, collection.allocated_bytes));
   largest_heap_ = std::max(before, collection.heap_bytes);
   triggers.heap_rise += *largest_heap_ - before;
+  detailer_.add(collection, shift_, *largest_heap_ - before, history_);
 }
 
 void MemoryRanking::on_allocation(const Sample& sample) {
   on_covered(sample.time, sample.time);
-  if (in_window(sample.time, sample.time)) allocations_.add(sample);
+  if (!in_window(sample.time, sample.time)) return;
+  allocations_.add(sample);
+  detailer_.add(sample);
 }
 
 void MemoryRanking::on_survivor(const Sample& sample, Fate fate) {
@@ -143,6 +147,7 @@ MemoryReport MemoryRanking::finish(Warnings& warnings) const {
   report.gc_triggers = rank_triggers();
   report.retained = rank_retained();
   report.resolved_frames = resolved_frames();
+  report.detail = detailer_.finish(report.heap);
   rank_allocations(report, warnings);
   if (report.events_lost > 0) warnings.add(Warning::events_lost, counted(report.events_lost, "event"));
   warn_of_thin_evidence(report, warnings);
@@ -232,6 +237,9 @@ void MemoryRanking::rank_allocations(MemoryReport& report, Warnings& warnings) c
     stretch(row.bytes);
     for (BytesRow::Type& type : row.types) stretch(type.bytes);
   }
+  for (BytesRow::Type& type : report.detail.allocated_types) stretch(type.bytes);
+  for (Profile::Row& row : report.detail.allocation_stacks)
+    row.value = static_cast<std::int64_t>(std::min(static_cast<double>(row.value) * scale, 0x1p62));
 }
 
 double MemoryRanking::resolved_frames() const {

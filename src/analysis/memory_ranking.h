@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "analysis/heap_history.h"
+#include "analysis/memory_detailer.h"
 #include "analysis/memory_report.h"
 #include "analysis/sample_tally.h"
 #include "base/warnings.h"
@@ -24,7 +25,7 @@ struct TimeWindow {
 class MemoryRanking : public MemorySink {
  public:
   MemoryRanking(const StackTable& stacks, TimeWindow window)
-      : stacks_(stacks), window_(window), allocations_(stacks), retained_(stacks) {}
+      : stacks_(stacks), window_(window), allocations_(stacks), retained_(stacks), detailer_(stacks) {}
 
   // Throws Error if the window has a wall time and the recording no wall clock, or if runtimes are mixed.
   void begin(Runtime runtime, std::optional<WallTime> start) override;
@@ -82,6 +83,7 @@ class MemoryRanking : public MemorySink {
   SampleTally retained_;
   std::vector<Sample> young_;  // Told once, as a recording ends.
   boost::unordered_flat_map<FunctionId, Fates> fates_;
+  MemoryDetailer detailer_;
 };
 
 }  // namespace longpole

@@ -7,6 +7,7 @@
 
 #include "base/time.h"
 #include "model/memory.h"
+#include "model/profile.h"
 
 namespace longpole {
 
@@ -67,6 +68,26 @@ struct ProfiledHeap {
   std::optional<std::uint64_t> heap_bytes;  // At the end, garbage included.
 };
 
+// A collection, as a chart marks it.
+struct CollectionMark {
+  Nanos start = 0;  // In its own recording.
+  Nanos duration = 0;
+  Nanos pause = 0;
+  std::uint32_t recording = 0;  // Counting from zero, in the order that they were read.
+};
+
+// What only charts need.
+struct MemoryDetail {
+  static constexpr std::size_t kMaxMarks = 4000;
+
+  std::vector<Profile::Row> trigger_stacks;
+  std::vector<Profile::Row> allocation_stacks;            // Scaled as the report's rows are.
+  std::vector<BytesRow::Type> allocated_types;            // Likewise.
+  std::vector<std::vector<TriggerRow>> triggers_by_step;  // For each step of the heap.
+  std::vector<CollectionMark> marks;                      // Of too many, those that paused longest.
+  std::uint32_t recordings = 0;
+};
+
 struct MemoryReport {
   Runtime runtime = Runtime::dotnet;
   std::optional<WallTime> start;  // What times count from.
@@ -91,6 +112,7 @@ struct MemoryReport {
   std::vector<BytesRow> allocations;
   std::vector<RetainedRow> retained;
   std::optional<ProfiledHeap> profile;
+  MemoryDetail detail;
 };
 
 }  // namespace longpole

@@ -1,0 +1,122 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+#include <utility>
+
+#include "analysis/profile_type.h"
+#include "base/text.h"
+#include "capture/findings_capture.h"
+#include "capture/go_heap_capture.h"
+#include "capture/snapshot_notes.h"
+#include "cli/command.h"
+#include "cli/console.h"
+#include "cli/options.h"
+#include "cli/request_options.h"
+#include "cli/source_arguments.h"
+#include "output/page/page.h"
+#include "sources/atomic_file.h"
+
+namespace longpole {
+namespace {
+
+constexpr const char* kReportExamples = R"(Examples:
+  longpole report localhost:6060 -o incident.html    trace a Go service for 10 s, and write the page
+  longpole report 4242 -o incident.html              the same for an ASP.NET Core service
+  longpole report 4242 --memory -o memory.html       the allocations of any .NET process
+  longpole report snapshots/ -o night.html           a recorder's snapshots, pooled
+  longpole report cpu.pprof -o cpu.html              a profile's flame graph
+
+The page is one file, and needs no server or network.)";
+
+struct ReportArguments {
+  SourceArguments source;
+  FindingsQuery query;
+  std::string output;
+  bool is_of_memory = false;
+};
+
+void check_output(const ReportArguments& arguments, const std::vector<SourceOptions>& sources) {
+  if (arguments.output.empty())
+    throw UsageError("no file was given for the page", "Add -o FILE.html, or -o - for standard output.");
+  const auto is_output = [&](const std::string& name) {
+    std::error_code ignored;
+    return name != "-" &&
+           (name == arguments.output || std::filesystem::equivalent(name, arguments.output, ignored));
+  };
+  if (std::ranges::any_of(sources, is_output, &SourceOptions::source) ||
+      is_output(arguments.source.common.save)) {
+    throw UsageError(fmt::format("the page would replace the recording {}", shell_word(arguments.output)),
+                     "Give -o another name, such as incident.html.");
+  }
+}
+
+Findings find_all(ReportArguments& arguments, const SourceOptions& first, Warnings& warnings) {
+  if (arguments.is_of_memory && !process_id_of(first)) {
+    throw UsageError("--memory chooses what to record in a running .NET process",
+                     "Leave it out: any other source's page shows all that it holds.");
+  }
+  const StopFlag never;
+  if (const auto endpoint = go_endpoint_of(first))
+    arguments.query.fetch_heap_growth = follow_heap_growth(*endpoint, never);
+  const ProfileType type = arguments.is_of_memory ? ProfileType::alloc_space : ProfileType::critical_path;
+  const Recordings recordings = open_recordings(arguments.source, name_of(type), warnings);
+  const ProgressLine progress("Reading " + recordings.name(), 0);
+  return gather_findings(recordings, arguments.query, warnings);
+}
+
+// Those of the answer that the page opens on. It shows the others beside theirs.
+void repeat_warnings(const Findings& findings, Warnings& warnings) {
+  warnings = findings.latency ? findings.latency->warnings : findings.warnings;
+  if (findings.latency) return;
+  if (findings.memory) {
+    warnings.add_all(findings.memory->warnings);
+  } else if (!findings.profiles.empty()) {
+    warnings.add_all(findings.profiles.front().warnings);
+  }
+}
+
+int run_report(ReportArguments& arguments, Warnings& warnings) {
+  for (std::string& name : arguments.source.names) name = snapshot_for(name);
+  const std::vector<SourceOptions> sources = arguments.source.sources();
+  check_output(arguments, sources);
+  // Opened first, so that a wrong path does not cost a recording.
+  std::optional<AtomicFile> file;
+  if (arguments.output != "-") file.emplace(arguments.output);
+
+  const Findings findings = find_all(arguments, sources.front(), warnings);
+  std::string flags = request_flags(arguments.query.requests);
+  for (const std::string& prefix : arguments.query.app_prefixes) flags += " --app " + shell_word(prefix);
+  const std::string page = report_page(findings, flags);
+  repeat_warnings(findings, warnings);
+  if (!file) {
+    print(page);
+    return 0;
+  }
+  file->write(as_bytes(page));
+  file->commit();
+  print(fmt::format("Wrote {} ({}). Open it in a browser.\n", printable(arguments.output),
+                    format_bytes(page.size())));
+  return 0;
+}
+
+}  // namespace
+
+Command report_command() {
+  const auto arguments = std::make_shared<ReportArguments>();
+  std::vector<Option> options = source_options(
+      arguments->source, "SOURCE",
+      "A Go service's HOST:PORT or a .NET process id; or traces, snapshots, profiles or watch logs, "
+      "a folder of them, or - for standard input");
+  options.push_back(text_option("-o,--output", "FILE", "Where to write the page", arguments->output));
+  options.push_back(switch_option("--memory", "Record a .NET process's allocations instead of its requests",
+                                  arguments->is_of_memory));
+  std::ranges::move(request_options(arguments->query.requests), std::back_inserter(options));
+  options.push_back(app_option(arguments->query.app_prefixes));
+  add_live_options(options, arguments->source.common);
+  return {"report", "Write the answer as one page that can be sent to a colleague", kReportExamples,
+          std::move(options), [arguments](Warnings& warnings) { return run_report(*arguments, warnings); }};
+}
+
+}  // namespace longpole

@@ -1,0 +1,137 @@
+#include "output/page/page.h"
+
+#include <algorithm>
+#include <ranges>
+#include <span>
+#include <string_view>
+
+#include "analysis/profile_type.h"
+#include "base/text.h"
+#include "output/chain_words.h"
+#include "output/page/page_assets.h"
+#include "output/page/page_flames.h"
+#include "output/page/page_latency.h"
+#include "output/page/page_memory.h"
+#include "output/page/page_timelines.h"
+
+namespace longpole {
+namespace {
+
+// Timelines take what the rest leaves of the first figure, within the other two.
+constexpr std::size_t kPageBytes = 8'000'000;
+constexpr std::size_t kFewestTimelineBytes = 500'000;
+constexpr std::size_t kMostTimelineBytes = 4'000'000;
+constexpr std::size_t kNodesInFlame = 8000;
+constexpr std::size_t kMaxSnapshotsListed = 200;
+constexpr std::size_t kMaxFilesNamed = 8;
+
+void write_source(Json& json, const Findings& findings, const std::string& flags, Runtime runtime) {
+  json.field("source", findings.name);
+  json.field("description", findings.description);
+  if (findings.runtime) json.field("runtime", name_of(*findings.runtime));
+  std::string arguments;
+  for (const std::string& file : findings.files) arguments += " " + shell_word(file);
+  json.field("arguments",
+             arguments.empty() || findings.files.size() > kMaxFilesNamed ? "SOURCE" : arguments.substr(1));
+  json.field("flags", flags);
+  json.key("kinds").array(std::views::iota(std::size_t{0}, TimeByKind().size()), [&](std::size_t index) {
+    json.tuple(name_of(id_at<Kind>(index)), headline(id_at<Kind>(index), "", false, runtime));
+  });
+}
+
+void write_snapshot(Json& json, const SnapshotNote& note) {
+  json.field("file", note.file);
+  json.field("target", note.target);
+  json.field("time", note.time);
+  json.field("trigger", note.trigger);
+  json.field("reason", note.reason);
+  json.field("answer", note.answer);
+  if (const auto& request = note.request) {
+    json.key("request").object([&] {
+      json.field("endpoint", request->endpoint);
+      if (request->id) json.field("id", request->id->to_string());
+      json.field("duration_ns", request->duration);
+      json.field("still_running", request->is_unfinished);
+    });
+  }
+  json.key("heap_growth").array(note.heap_growth, [&](const auto& row) {
+    json.tuple(row.function, row.bytes);
+  });
+  json.objects("warnings", note.warnings, [&](const auto& warning) {
+    json.field("code", warning.first);
+    json.field("message", warning.second);
+  });
+}
+
+// A pprof file's own profiles make those of its memory needless.
+std::vector<ProfileFindings> all_profiles(const Findings& findings) {
+  std::vector<ProfileFindings> all = findings.profiles;
+  const auto add = [&](ProfileType type, const MemoryFindings& memory,
+                       const std::vector<Profile::Row>& rows) {
+    const auto is_same = [&](const ProfileFindings& each) { return each.profile.type == name_of(type); };
+    if (rows.empty() || std::ranges::any_of(all, is_same)) return;
+    all.push_back({memory.stacks,
+                   {.type = std::string(name_of(type)), .unit = std::string(unit_of(type)), .rows = rows},
+                   memory.warnings});
+  };
+  for (const auto* memory : {&findings.heap_profile, &findings.memory}) {
+    if (!*memory) continue;
+    add(ProfileType::alloc_space, **memory, (*memory)->report.detail.allocation_stacks);
+    add(ProfileType::gc_triggers, **memory, (*memory)->report.detail.trigger_stacks);
+  }
+  return all;
+}
+
+void write_profiles(Json& json, PageTables& tables, const Findings& findings) {
+  json.objects("profiles", all_profiles(findings), [&](const ProfileFindings& each) {
+    write_flame(json, tables, each.profile, *each.stacks, kNodesInFlame);
+    write_top_functions(json, tables, each.profile, *each.stacks);
+    json.warnings(each.warnings);
+  });
+}
+
+std::string page_data(const Findings& findings, const std::string& flags) {
+  const Runtime runtime = findings.runtime.value_or(Runtime::go);
+  Json json;
+  PageTables tables;
+  write_source(json, findings, flags, runtime);
+  json.objects("snapshots",
+               std::span(findings.snapshots).first(std::min(findings.snapshots.size(), kMaxSnapshotsListed)),
+               [&](const SnapshotNote& note) { write_snapshot(json, note); });
+  if (const auto& absence = findings.no_latency)
+    json.key("no_latency").tuple(absence->cause, absence->next_step);
+  if (const auto& memory = findings.memory)
+    json.key("memory").object([&] { write_page_memory(json, tables, *memory); });
+  if (const auto& heap = findings.heap_profile)
+    json.key("heap_profile").object([&] { write_page_memory(json, tables, *heap); });
+  write_profiles(json, tables, findings);
+
+  if (const auto& latency = findings.latency) {
+    const std::size_t in_full = write_page_latency(json, tables, findings, *latency, runtime);
+    json.key("recordings").array(latency->shifts, [&](Nanos shift) { json.value(shift); });
+    if (findings.memory) write_collection_marks(json, findings.memory->report.detail, latency->shifts);
+    const std::size_t room = kPageBytes - std::min(kPageBytes, json.size() + tables.bytes());
+    write_timelines(json, tables,
+                    std::span(latency->portraits).first(latency->tracing.can_explain ? in_full : 0),
+                    *latency->stacks, runtime, std::clamp(room, kFewestTimelineBytes, kMostTimelineBytes));
+  }
+  tables.write(json);
+  return json.finish(findings.warnings);
+}
+
+}  // namespace
+
+std::string report_page(const Findings& findings, const std::string& flags) {
+  std::string page = page_before_data();
+  // Only a string of the JSON can hold this character, and without it nothing can end the script's element.
+  for (const char character : page_data(findings, flags)) {
+    if (character == '<') {
+      page += "\\u003c";
+    } else {
+      page += character;
+    }
+  }
+  return page + page_after_data();
+}
+
+}  // namespace longpole

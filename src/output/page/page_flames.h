@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+
+#include "model/profile.h"
+#include "output/json.h"
+#include "output/page/page_tables.h"
+
+namespace longpole {
+
+// The fields of a flame graph. Its narrowest frames are left out, until at most `max_nodes` remain.
+void write_flame(Json& json, PageTables& tables, const Profile& profile, const StackTable& stacks,
+                 std::size_t max_nodes);
+
+// The field `top`: the functions that `longpole profile` lists first.
+void write_top_functions(Json& json, PageTables& tables, const Profile& profile, const StackTable& stacks);
+
+}  // namespace longpole

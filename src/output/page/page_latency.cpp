@@ -1,0 +1,131 @@
+#include "output/page/page_latency.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <string>
+
+#include "output/chain_words.h"
+#include "output/dotnet_words.h"
+#include "output/latency_json.h"
+#include "output/page/page_flames.h"
+#include "output/text_style.h"
+
+namespace longpole {
+namespace {
+
+constexpr std::size_t kMaxEndpointsInFull = 250;
+constexpr std::size_t kMaxLatencyBytes = 2'000'000;
+constexpr std::size_t kDotsOnPage = 40'000;
+constexpr std::size_t kDotsInChart = 4000;
+constexpr std::size_t kEndpointFlameNodes = 60'000;
+constexpr std::size_t kNodesInEndpointFlame = 3000;
+
+// Stacks are most of its size, and the page has them in its own table too. So they are the first to go.
+std::string bounded_latency_json(const LatencyFindings& latency, const Provenance& source) {
+  LatencyReport report = latency.report;
+  for (std::size_t whole = std::min(report.endpoints.size(), kMaxEndpointsInFull);; whole /= 2) {
+    for (std::size_t index = whole; index < report.endpoints.size(); ++index) {
+      EndpointLatency& endpoint = report.endpoints[index];
+      for (Cause& cause : endpoint.causes) cause.blame.chain.clear();
+      if (index < kMaxEndpointsInFull) continue;
+      endpoint.causes.resize(std::min<std::size_t>(endpoint.causes.size(), 1));
+      endpoint.slowest.clear();
+    }
+    std::string json = latency_json(report, source, *latency.stacks, latency.warnings);
+    if (json.size() <= kMaxLatencyBytes || whole == 0) return json;
+  }
+}
+
+class EndpointWriter {
+ public:
+  EndpointWriter(Json& json, PageTables& tables, const StackTable& stacks, Runtime runtime)
+      : json_(json), tables_(tables), stacks_(stacks), runtime_(runtime) {}
+
+  void write_words(const EndpointLatency& endpoint, bool is_in_full) {
+    json_.field("short_name", short_function(endpoint.name));
+    const auto causes =
+        std::span(endpoint.causes).first(is_in_full || endpoint.causes.empty() ? endpoint.causes.size() : 1);
+    json_.objects("causes", causes, [&](const Cause& cause) {
+      write_blame(cause.blame);
+      if (is_in_full && !cause.blame.chain.empty())
+        json_.field("chain", tables_.chain(stacks_, cause.blame.chain, cause.blame.frame, runtime_));
+    });
+    if (!is_in_full) return;
+    json_.key("slowest").array(endpoint.slowest, [&](const SlowRequest& request) {
+      json_.array(request.parts,
+                  [&](const SlowRequest::Part& part) { json_.object([&] { write_blame(part.blame); }); });
+    });
+  }
+
+  // Half of each budget is shared by the first few endpoints, which are the ones that get looked at.
+  void write_charts(const EndpointPortrait& portrait, std::size_t rank, std::size_t endpoints,
+                    bool can_explain) {
+    constexpr std::size_t kFirstFew = 5;
+    const std::size_t sharers = 2 * (rank < kFirstFew ? kFirstFew : endpoints);
+    json_.key("histogram").array(portrait.census.histogram(), [&](const RequestCensus::Bar& bar) {
+      json_.tuple(bar.from, bar.until, bar.count);
+    });
+    json_.key("dots").array(portrait.census.dots(std::min(kDotsInChart, kDotsOnPage / sharers)),
+                            [&](const RequestCensus::Dot& dot) { json_.tuple(dot.start, dot.duration); });
+    if (!can_explain) return;
+    json_.key("typical").array(portrait.typical, [&](Nanos time) { json_.value(time); });
+    json_.key("slow").array(portrait.slow, [&](Nanos time) { json_.value(time); });
+    json_.key("examples").array(portrait.examples, [&](const auto& id) { write_id(id); });
+    json_.key("typical_request");
+    write_id(portrait.typical_request);
+    const std::size_t nodes = std::min(kNodesInEndpointFlame, kEndpointFlameNodes / 2 / sharers);
+    json_.key("flames").array(std::array{&portrait.critical_path, &portrait.slow_minus_typical},
+                              [&](const Profile* profile) {
+                                json_.object([&] { write_flame(json_, tables_, *profile, stacks_, nodes); });
+                              });
+  }
+
+ private:
+  void write_blame(const Blame& blame) {
+    json_.field("headline", headline(blame.kind, blame.function, blame.frame != StackId::none, runtime_));
+    json_.field("location", short_location(stacks_, blame.frame));
+  }
+
+  void write_id(const std::optional<RequestId>& id) {
+    if (id) {
+      json_.value(id->to_string());
+    } else {
+      json_.null();
+    }
+  }
+
+  Json& json_;
+  PageTables& tables_;
+  const StackTable& stacks_;
+  Runtime runtime_;
+};
+
+}  // namespace
+
+std::size_t write_page_latency(Json& json, PageTables& tables, const Findings& findings,
+                               const LatencyFindings& latency, Runtime runtime) {
+  const Provenance source{
+      .name = findings.name,
+      .file = latency.pooled_files.empty() && !findings.files.empty() ? findings.files.front() : "",
+      .extent = latency.extent,
+      .runtime = runtime,
+      .tracing = latency.tracing,
+      .pooled_files = latency.pooled_files};
+  json.key("latency").raw(bounded_latency_json(latency, source));
+  json.field("can_explain", latency.tracing.can_explain);
+  json.field("tracing", tracing_in_words(latency.tracing));
+
+  const std::vector<EndpointLatency>& endpoints = latency.report.endpoints;
+  const std::size_t in_full = std::min(endpoints.size(), kMaxEndpointsInFull);
+  EndpointWriter writer(json, tables, *latency.stacks, runtime);
+  json.objects("endpoints", endpoints, [&](const EndpointLatency& endpoint) {
+    const auto rank = static_cast<std::size_t>(&endpoint - endpoints.data());
+    writer.write_words(endpoint, rank < in_full);
+    if (rank < in_full)
+      writer.write_charts(latency.portraits[rank], rank, in_full, latency.tracing.can_explain);
+  });
+  return in_full;
+}
+
+}  // namespace longpole

@@ -1,0 +1,68 @@
+#include "output/page/page_memory.h"
+
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+#include "output/memory_json.h"
+#include "output/memory_words.h"
+
+namespace longpole {
+namespace {
+
+constexpr std::size_t kMemoryRowsOnPage = 40;
+constexpr std::size_t kTriggersInStep = 12;
+
+template <class Row>
+std::span<const Row> first_rows(const std::vector<Row>& rows, std::size_t count) {
+  return std::span(rows).first(std::min(rows.size(), count));
+}
+
+void write_site(Json& json, PageTables& tables, const StackTable& stacks, StackId stack) {
+  const StackId blamed = stacks.blamed_frame(stack);
+  json.field("stack", tables.stack(stacks, stack));
+  json.field("blamed", tables.stack(stacks, blamed));
+  json.field("surroundings", surroundings(stacks, stack));
+}
+
+}  // namespace
+
+void write_page_memory(Json& json, PageTables& tables, const MemoryFindings& memory) {
+  const StackTable& stacks = *memory.stacks;
+  MemoryReport report = memory.report;
+  std::size_t left_out = 0;
+  const auto write_sites = [&](std::string_view name, auto& rows) {
+    left_out += rows.size() - std::min(rows.size(), kMemoryRowsOnPage);
+    rows.resize(std::min(rows.size(), kMemoryRowsOnPage));
+    json.objects(name, rows, [&](const auto& row) { write_site(json, tables, stacks, row.stack); });
+  };
+  write_sites("gc_triggers", report.gc_triggers);
+  write_sites("allocations", report.allocations);
+  write_sites("retained", report.retained);
+  if (report.profile) write_sites("in_use", report.profile->in_use);
+  json.field("rows_left_out", left_out);
+  json.key("report").raw(memory_json(report, memory.origin, stacks, false, memory.warnings));
+  json.field("followed_objects", memory.origin.followed_objects);
+  json.field("is_growing", is_growing(report));
+
+  const MemoryDetail& detail = report.detail;
+  json.key("types").array(
+      first_rows(detail.allocated_types, kMemoryRowsOnPage),
+      [&](const BytesRow::Type& type) { json.tuple(stacks.text(type.name), type.bytes); });
+  json.key("triggers_by_step").array(detail.triggers_by_step, [&](const std::vector<TriggerRow>& rows) {
+    json.array(first_rows(rows, kTriggersInStep), [&](const TriggerRow& row) {
+      json.tuple(tables.stack(stacks, row.stack), tables.stack(stacks, stacks.blamed_frame(row.stack)),
+                 name_of(row.reason), row.count, row.pause, row.heap_rise);
+    });
+  });
+}
+
+void write_collection_marks(Json& json, const MemoryDetail& detail, std::span<const Nanos> shifts) {
+  // If a recording had no requests, which one is not known.
+  if (shifts.size() != detail.recordings) return;
+  json.key("collections").array(detail.marks, [&](const CollectionMark& mark) {
+    json.tuple(shifts[mark.recording] + mark.start, mark.duration, mark.pause);
+  });
+}
+
+}  // namespace longpole

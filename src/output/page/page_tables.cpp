@@ -1,0 +1,103 @@
+#include "output/page/page_tables.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "output/chain_words.h"
+#include "output/text_style.h"
+
+namespace longpole {
+namespace {
+
+constexpr std::size_t kMaxNameOnPage = 500;
+constexpr std::size_t kBytesOfARow = 24;
+
+}  // namespace
+
+std::size_t site_index(Chain chain, StackId blamed, const StackTable& stacks) {
+  const auto site = static_cast<std::size_t>(&site_of(chain, stacks) - chain.data());
+  const auto holds_blamed = [&](const Link& link) {
+    return std::ranges::count(stacks.outermost_first(link.stack), blamed) > 0;
+  };
+  const auto holder = std::ranges::find_if(chain, holds_blamed);
+  return holds_blamed(chain[site]) || holder == chain.end()
+             ? site
+             : static_cast<std::size_t>(holder - chain.begin());
+}
+
+PageTables::PageTables() : files_(1), functions_{{"(unknown)"}}, frames_(1) {}
+
+std::uint32_t PageTables::file(std::string_view name) {
+  if (name.empty()) return 0;
+  const auto [entry, is_new] = file_numbers_.try_emplace(std::string(name), files_.size());
+  if (is_new) bytes_ += files_.emplace_back(shorten(valid_utf8(name), kMaxNameOnPage)).size();
+  return entry->second;
+}
+
+std::uint32_t PageTables::function(const StackTable& stacks, FunctionId id) {
+  const std::string_view name = stacks.name(id);
+  if (name.empty()) return 0;
+  if (const auto known = function_numbers_.find(name); known != function_numbers_.end()) return known->second;
+  functions_.push_back({shorten(valid_utf8(name), kMaxNameOnPage), stacks.owner(id)});
+  bytes_ += kBytesOfARow + 2 * functions_.back().name.size();
+  return function_numbers_[std::string(name)] = static_cast<std::uint32_t>(functions_.size() - 1);
+}
+
+std::uint32_t PageTables::stack(const StackTable& stacks, StackId id) {
+  if (const auto known = frame_numbers_.find({&stacks, id}); known != frame_numbers_.end())
+    return known->second;
+  std::uint32_t number = 0;
+  for (const StackId prefix : stacks.outermost_first(id)) {
+    const auto [entry, is_new] = frame_numbers_.try_emplace({&stacks, prefix}, frames_.size());
+    if (is_new) {
+      const Frame& frame = stacks.frame(prefix);
+      frames_.push_back(
+          {number, function(stacks, frame.function), file(stacks.text(frame.file)), frame.line});
+      bytes_ += kBytesOfARow;
+    }
+    number = entry->second;
+  }
+  return number;
+}
+
+std::uint32_t PageTables::chain(const StackTable& stacks, Chain links, StackId blamed, Runtime runtime) {
+  std::vector<std::size_t> key{index_of(blamed)};
+  for (const Link& link : links) {
+    key.insert(key.end(), {index_of(link.role), index_of(link.kind), index_of(link.evidence),
+                           index_of(link.stack), index_of(link.before), index_of(link.reason)});
+  }
+  const auto [entry, is_new] = chain_numbers_.try_emplace(std::move(key), chains_.size());
+  if (!is_new) return entry->second;
+
+  const Kind kind = kind_of(links);
+  WordedChain worded{kind, headline(kind, function_label(stacks, blamed), blamed != StackId::none, runtime),
+                     short_location(stacks, blamed), stack(stacks, blamed),
+                     site_index(links, blamed, stacks)};
+  bytes_ += 4 * kBytesOfARow + worded.headline.size() + worded.location.size();
+  for (std::string& sentence : chain_in_words(links, blamed, stacks, runtime)) {
+    bytes_ += kBytesOfARow + sentence.size();
+    const std::uint32_t number = stack(stacks, links[worded.links.size()].stack);
+    worded.links.push_back({std::move(sentence), number});
+  }
+  chains_.push_back(std::move(worded));
+  return entry->second;
+}
+
+void PageTables::write(Json& json) const {
+  json.key("files").array(files_, [&](const std::string& name) { json.value(name); });
+  json.key("functions").array(functions_, [&](const Function& each) {
+    json.tuple(each.name, short_function(each.name), index_of(each.owner));
+  });
+  json.key("frames").array(
+      frames_, [&](const Line& each) { json.tuple(each.caller, each.function, each.file, each.line); });
+  json.objects("chains", chains_, [&](const WordedChain& each) {
+    json.field("kind", name_of(each.kind));
+    json.field("headline", each.headline);
+    json.field("location", each.location);
+    json.field("blamed", each.blamed);
+    json.field("site", each.site);
+    json.key("links").array(each.links, [&](const WordedLink& link) { json.tuple(link.words, link.stack); });
+  });
+}
+
+}  // namespace longpole

@@ -1,0 +1,118 @@
+#include "output/page/page_timelines.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace longpole {
+namespace {
+
+constexpr std::size_t kMaxAnnotationsDrawn = 300;
+
+// The frame that it spent longest in, of its best-owned code; failing that, what it was started for.
+StackId frame_to_name(const Scene::Actor& actor, const StackTable& stacks) {
+  std::map<std::pair<Owner, FunctionId>, std::pair<Nanos, StackId>> times;
+  for (const Scene::Stint& stint : actor.stints) {
+    if (stint.stack == StackId::none) continue;
+    StackId frame = stacks.blamed_frame(stint.stack);
+    const Owner owner = std::max(stacks.owner(frame), Owner::standard_library);
+    if (owner == Owner::standard_library) frame = stacks.outermost_first(stint.stack).front();
+    auto& [time, any_frame] = times[{owner, stacks.function(frame)}];
+    time += stint.end - stint.start;
+    any_frame = frame;
+  }
+  const auto merit = [](const auto& each) { return std::pair(each.first.first, each.second.first); };
+  return times.empty() ? StackId::none : std::ranges::max_element(times, {}, merit)->second.second;
+}
+
+// All times but the first count from the request's start.
+class TimelineWriter {
+ public:
+  TimelineWriter(Json& json, PageTables& tables, const StackTable& stacks, Runtime runtime)
+      : json_(json), tables_(tables), stacks_(stacks), runtime_(runtime) {}
+
+  void write(const PortrayedRequest& request, std::size_t endpoint) {
+    const Exhibit& exhibit = request.exhibit;
+    start_ = exhibit.request.start;
+    json_.field("id", exhibit.request.id.to_string());
+    json_.field("endpoint", endpoint);
+    json_.field("start_ns", start_);
+    json_.field("duration_ns", exhibit.request.duration());
+    json_.field("shift_ns", exhibit.shift);
+    json_.field("featured", exhibit.is_featured);
+    json_.field("unfinished", exhibit.is_unfinished);
+    json_.field("simplified",
+                exhibit.scene.is_simplified || exhibit.annotations.size() > kMaxAnnotationsDrawn);
+    json_.field("actors_left_out", exhibit.scene.actors_left_out);
+    json_.key("parts").array(request.parts, [&](const PathPart& part) {
+      json_.tuple(tables_.chain(stacks_, part.chain, part.blamed, runtime_), part.start - start_, part.time,
+                  part.typical);
+    });
+    json_.key("path").array(exhibit.path.segments, [&](const Segment& segment) {
+      const auto index = static_cast<std::size_t>(&segment - exhibit.path.segments.data());
+      json_.tuple(segment.start - start_, segment.duration(),
+                  tables_.chain(stacks_, exhibit.path.chain(segment), request.blamed[index], runtime_),
+                  exhibit.scene.places[index]);
+    });
+    write_scene(exhibit.scene);
+    write_annotations(exhibit);
+  }
+
+ private:
+  void write_scene(const Scene& scene) {
+    constexpr std::array kParts{"request", "child", "outsider", "others"};
+    json_.objects("actors", scene.actors, [&](const Scene::Actor& actor) {
+      json_.field("part", kParts.at(index_of(actor.part)));
+      if (actor.goroutine != 0) json_.field("goroutine", std::to_string(actor.goroutine));
+      json_.field("parent", actor.parent);
+      json_.field("name", tables_.function(stacks_, stacks_.function(frame_to_name(actor, stacks_))));
+      json_.key("stints").array(actor.stints, [&](const Scene::Stint& stint) {
+        json_.tuple(stint.start - start_, stint.end - stint.start, index_of(stint.kind),
+                    tables_.stack(stacks_, stint.stack), stint.awaits_other ? 1 : 0);
+      });
+    });
+    json_.key("arrows").array(scene.arrows, [&](const Scene::Arrow& arrow) {
+      json_.tuple(arrow.time - start_, arrow.from, arrow.to, arrow.type == Scene::Arrow::Type::woke ? 1 : 0);
+    });
+    json_.key("pauses").array(scene.pauses, [&](const Scene::Pause& pause) {
+      json_.tuple(pause.start - start_, pause.end - pause.start, stacks_.text(pause.reason),
+                  tables_.stack(stacks_, pause.stack));
+    });
+  }
+
+  void write_annotations(const Exhibit& exhibit) {
+    const auto drawn =
+        std::span(exhibit.annotations).first(std::min(exhibit.annotations.size(), kMaxAnnotationsDrawn));
+    json_.key("annotations").array(drawn, [&](const Annotation& each) {
+      json_.tuple(each.start - start_, each.end - each.start, name_of(each.type), std::to_string(each.actor),
+                  each.name, each.message);
+    });
+  }
+
+  Json& json_;
+  PageTables& tables_;
+  const StackTable& stacks_;
+  Runtime runtime_;
+  Nanos start_ = 0;
+};
+
+}  // namespace
+
+void write_timelines(Json& json, PageTables& tables, std::span<const EndpointPortrait> portraits,
+                     const StackTable& stacks, Runtime runtime, std::size_t max_bytes) {
+  std::vector<std::pair<const PortrayedRequest*, std::size_t>> all;
+  for (std::size_t endpoint = 0; endpoint < portraits.size(); ++endpoint) {
+    for (const PortrayedRequest& request : portraits[endpoint].requests) all.emplace_back(&request, endpoint);
+  }
+  std::ranges::stable_sort(all, {}, [](const auto& each) { return each.first->exhibit.priority; });
+
+  const std::size_t limit = json.size() + tables.bytes() + max_bytes;
+  TimelineWriter writer(json, tables, stacks, runtime);
+  json.key("requests").array(all, [&](const auto& each) {
+    if (json.size() + tables.bytes() < limit) json.object([&] { writer.write(*each.first, each.second); });
+  });
+}
+
+}  // namespace longpole

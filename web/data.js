@@ -1,0 +1,95 @@
+// The data that longpole wrote into the page, and ways to look things up in it.
+
+/** @type {PageData | undefined} */
+let parsedData;
+/** @type {Map<string, Timeline> | undefined} */
+let timelinesById;
+
+/** @returns {PageData} */
+export function data() {
+  parsedData ??= /** @type {PageData} */ (JSON.parse(document.getElementById("data")?.textContent ?? ""));
+  return parsedData;
+}
+
+/** @param {string | null | undefined} id */
+export function timelineOf(id) {
+  timelinesById ??= new Map(data().requests?.map((timeline) => [timeline.id, timeline]));
+  return timelinesById.get(id ?? "");
+}
+
+/** Slowest first. @param {number} endpoint */
+export function timelinesOf(endpoint) {
+  return (data().requests ?? [])
+    .filter((timeline) => timeline.endpoint === endpoint)
+    .sort((left, right) => right.duration_ns - left.duration_ns);
+}
+
+/** @typedef {Endpoint & {index: number, extras: EndpointExtras}} RankedEndpoint */
+
+/** Worst first. @returns {RankedEndpoint[]} */
+export function endpoints() {
+  const extras = data().endpoints ?? [];
+  return (data().latency?.endpoints ?? []).map((endpoint, index) => ({
+    ...endpoint,
+    index,
+    extras: extras[index],
+  }));
+}
+
+/** The slow request that best shows an endpoint's first cause. @param {RankedEndpoint} endpoint */
+export function exampleOf(endpoint) {
+  const ofCause = endpoint.verdict === "cause_found" ? timelineOf(endpoint.extras.examples?.[0]) : undefined;
+  return ofCause ?? timelinesOf(endpoint.index).find((timeline) => !timeline.unfinished);
+}
+
+/** The request that set a snapshot off. @param {Snapshot} snapshot */
+export function offenderOf({ request }) {
+  const isIt = (/** @type {Timeline} */ each) =>
+    request?.still_running
+      ? each.unfinished && data().latency?.endpoints[each.endpoint].name === request.endpoint
+      : each.id.split("@")[0] === request?.id && Math.abs(each.duration_ns - request.duration_ns) < 1e6;
+  return data().requests?.find((each) => each.featured && isIt(each));
+}
+
+/** @typedef {{id: number, name: string, shortName: string, owner: number, file: string, line: number}} StackFrame */
+
+/** @param {number} id @returns {StackFrame} */
+export function frameOf(id) {
+  const [, func, file, line] = data().frames[id];
+  const [name, shortName, owner] = data().functions[func];
+  return { id, name, shortName, owner, file: data().files[file], line };
+}
+
+/** Innermost first. @param {number} stack */
+export function framesOf(stack) {
+  const frames = [];
+  for (let id = stack; id !== 0; id = data().frames[id][0]) frames.push(frameOf(id));
+  return frames;
+}
+
+/** Whether code is the user's or a dependency's, and not the runtime's or its library's. @param {number} owner */
+export function isOwned(owner) {
+  return owner >= 2;
+}
+
+/** @param {string} kind */
+export function kindInWords(kind) {
+  return data().kinds.find(([name]) => name === kind)?.[1] ?? kind;
+}
+
+/** A command that reads the same source. @param {string} name @param {string} [more] */
+export function commandLine(name, more = "") {
+  return `longpole ${name} ${data().arguments}${name === "latency" ? data().flags : ""} ${more}`.trim();
+}
+
+/** What the page's first answer rests on. */
+export function leadingWarnings() {
+  const { latency, warnings, memory, profiles, snapshots } = data();
+  const isAboutMemory = !latency || ["heap", "gc_rate"].includes(snapshots[0]?.trigger);
+  const all = [
+    ...(latency?.warnings ?? warnings),
+    ...(isAboutMemory ? ((memory?.report ?? profiles[0])?.warnings ?? []) : []),
+    ...(snapshots[0]?.warnings ?? []),
+  ];
+  return all.filter(({ code }, index) => all.findIndex((other) => other.code === code) === index);
+}

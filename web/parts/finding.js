@@ -1,0 +1,115 @@
+// An endpoint's verdict, in the words of the command line.
+import { commandLine, data } from "../data.js";
+import { h } from "../dom.js";
+import { counted, formatCount, formatDuration, formatPercent } from "../format.js";
+import { emptyState, figures } from "./layout.js";
+import { blameSpan, chainBlock, codeSpan } from "./markdown.js";
+import { blameWords } from "./stack.js";
+
+/** @typedef {import("../data.js").RankedEndpoint} RankedEndpoint */
+
+const ONLY_PERCENTILES = "Only percentiles: the recording lacks the events or names that would explain them.";
+
+/** @param {RankedEndpoint} endpoint */
+export function verdictSentence(endpoint) {
+  const excess = `slowest ${formatCount(endpoint.tail_size)} take ${formatDuration(endpoint.excess_ns)} longer than typical ones`;
+  if (!data().can_explain) return ONLY_PERCENTILES;
+  if (endpoint.verdict === "cause_found") return `The ${excess}.`;
+  if (endpoint.verdict === "no_clear_cause") return `No clear cause: the ${excess}.`;
+  return "Too few requests for a p99, which needs 100. A longer capture would rank the causes.";
+}
+
+/** @param {Cause} cause */
+function shareClause(cause) {
+  return `${formatDuration(cause.excess_ns)} of that (${formatPercent(cause.share)}) is`;
+}
+
+/** @param {RankedEndpoint} endpoint */
+export function findingParagraph(endpoint) {
+  const [cause] = endpoint.causes;
+  return h(
+    "p",
+    { class: "finding" },
+    verdictSentence(endpoint),
+    endpoint.verdict === "cause_found" && [
+      ` ${shareClause(cause)} `,
+      blameWords(endpoint.extras.causes[0], cause.guessed),
+    ],
+  );
+}
+
+/** @param {RankedEndpoint} endpoint */
+export function baselineNote({ baseline, requests }) {
+  return (
+    baseline &&
+    h(
+      "p",
+      { class: "hint" },
+      `Mostly its slow requests leave its name. With ${formatCount(baseline.requests - requests)} that left none: `,
+      `p50 ${formatDuration(baseline.p50_ns)}, p99 ${formatDuration(baseline.p99_ns)}.`,
+    )
+  );
+}
+
+/** @param {RankedEndpoint} endpoint @param {boolean} isBrief */
+export function endpointFigures(endpoint, isBrief) {
+  const hasCause = endpoint.verdict === "cause_found";
+  return figures([
+    ["Requests", formatCount(endpoint.requests)],
+    ["p50", formatDuration(endpoint.p50_ns)],
+    !isBrief && ["p90", formatDuration(endpoint.p90_ns)],
+    ["p99", formatDuration(endpoint.p99_ns), hasCause ? "bad" : undefined],
+    !(isBrief && hasCause) && ["Max", formatDuration(endpoint.max_ns)],
+    hasCause && ["p99 without the cause", formatDuration(endpoint.causes[0].p99_without_ns), "good"],
+  ]);
+}
+
+/** @param {RankedEndpoint} endpoint */
+export function endpointMarkdown(endpoint) {
+  const percentiles = /** @type {const} */ (["p50", "p90", "p99", "max"]).map(
+    (name) => `${name} ${formatDuration(endpoint[`${name}_ns`])}`,
+  );
+  const causes = endpoint.verdict === "cause_found" ? endpoint.causes : [];
+  return [
+    `### ${codeSpan(endpoint.name)}`,
+    `${counted(endpoint.requests, "request")}: ${percentiles.join(", ")}. ${verdictSentence(endpoint)}`,
+    ...causes.flatMap((cause, index) => {
+      const words = endpoint.extras.causes[index];
+      if (index > 0 && cause.share < 0.1) return [];
+      return [
+        `**${shareClause(cause)}** ${blameSpan(words)}${cause.guessed ? " (a guess)" : ""}. ` +
+          `In ${formatCount(cause.tail_requests)} of ${formatCount(endpoint.tail_size)} slow requests, ` +
+          `such as ${cause.example}. Without it, expect p99 near **${formatDuration(cause.p99_without_ns)}**.`,
+        words.chain === undefined ? "" : chainBlock(data().chains[words.chain]),
+      ];
+    }),
+  ];
+}
+
+/** What to record for a page that has requests. */
+export function withoutRequests() {
+  const { no_latency: absence, description, runtime } = data();
+  if (absence) return emptyState(absence[0], absence[1]);
+  const targets = { go: ["HOST:6060"], dotnet: ["PID"], either: ["HOST:6060", "PID"] }[runtime ?? "either"];
+  return emptyState(
+    `${description} has no requests`,
+    "Trace the running service to see what slow requests wait for:",
+    ...targets.map((target) => `longpole report ${target} -o incident.html`),
+  );
+}
+
+/** For a recording that can time its requests, but not explain them. */
+export function withoutPaths() {
+  const command = "longpole report PID -o incident.html";
+  return emptyState("The recording has no critical paths", `${ONLY_PERCENTILES} Record them with:`, command);
+}
+
+/** For an endpoint past the page's limit. @param {RankedEndpoint} endpoint */
+export function withoutRoom(endpoint) {
+  const name = `'${endpoint.name.replaceAll("'", "'\\''")}'`;
+  return emptyState(
+    "The page had no room for this endpoint's detail",
+    "The command line has it:",
+    commandLine("latency", `--endpoint ${name}`),
+  );
+}

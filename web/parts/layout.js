@@ -1,0 +1,116 @@
+// The pieces that views are laid out with.
+import { h } from "../dom.js";
+import { capitalized, clamp } from "../format.js";
+
+/** @param {Child} title @param {Child} hint @param {...Child} content */
+export function card(title, hint, ...content) {
+  return h(
+    "section",
+    { class: "card" },
+    h("h2", {}, title),
+    hint && h("p", { class: "hint" }, hint),
+    content,
+  );
+}
+
+/** @param {...Child} cards */
+export function columns(...cards) {
+  return h("div", { class: "columns" }, cards);
+}
+
+/** @param {Child} above @param {Child} title @param {...Child} below */
+export function heading(above, title, ...below) {
+  return h(
+    "div",
+    { class: "heading" },
+    above && h("p", { class: "eyebrow" }, above),
+    h("h1", {}, title),
+    below,
+  );
+}
+
+/** @typedef {[label: string, value: string, emphasis?: "bad" | "good"]} Figure */
+
+/** @param {(Figure | false | undefined)[]} list */
+export function figures(list) {
+  return h(
+    "dl",
+    { class: "figures" },
+    list.map((each) => each && h("div", { class: each[2] }, h("dt", {}, each[0]), h("dd", {}, each[1]))),
+  );
+}
+
+/** @typedef {[title: string, kind: "number" | "name" | "text" | "meter"]} Column */
+
+/** @param {Column[]} heads @param {Child[][]} rows */
+export function table(heads, rows) {
+  const cellsOf = (/** @type {Child[]} */ row) =>
+    row.map((cell, index) => h("td", { class: heads[index][1] }, cell));
+  return h(
+    "table",
+    {},
+    h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        heads.map(([title, kind]) => h("th", { scope: "col", class: kind }, title)),
+      ),
+    ),
+    h(
+      "tbody",
+      {},
+      rows.map((row) => h("tr", {}, cellsOf(row))),
+    ),
+  );
+}
+
+/** A bar that repeats a figure beside it. @param {number} share @param {string} [style] */
+export function meter(share, style = "") {
+  const width = clamp(100 * share || 0, 0, 100).toFixed(1);
+  return h(
+    "span",
+    { class: `track ${style}`, "aria-hidden": "true" },
+    h("span", { style: `width: ${width}%` }),
+  );
+}
+
+/** One line, with the whole of it on hover. @param {string} text @param {string} [whole] */
+export function clipped(text, whole = text) {
+  return h("span", { class: "clip", title: whole }, text);
+}
+
+/** For a view without data: why, and what would fill it.
+ * @param {string} title @param {string} advice @param {...string} commands */
+export function emptyState(title, advice, ...commands) {
+  return h(
+    "div",
+    { class: "empty" },
+    h("h3", {}, capitalized(title)),
+    advice.split("\n").map((line) => h("p", {}, line)),
+    commands.map((command) => h("code", { class: "command" }, command)),
+  );
+}
+
+/** @param {Warning[]} warnings */
+export function warningList(warnings) {
+  return (
+    warnings.length > 0 &&
+    h(
+      "ul",
+      { class: "warnings", "aria-label": "Warnings" },
+      warnings.map(({ code, message }) => h("li", { title: code }, h("strong", {}, "Warning: "), message)),
+    )
+  );
+}
+
+/** @param {string} href @param {Child} label @param {boolean} [isPrimary] */
+export function action(href, label, isPrimary = false) {
+  return h("a", { href, class: isPrimary ? "action primary" : "action" }, label);
+}
+
+/** @param {...Child} items */
+export function toolbar(...items) {
+  return h("div", { class: "toolbar" }, items);
+}

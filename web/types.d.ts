@@ -1,0 +1,262 @@
+// The data that src/output/page writes into the page. Durations are in nanoseconds.
+
+// What `latency --json` and `memory --json` print, as far as the page reads it.
+
+interface Warning {
+  code: string;
+  message: string;
+}
+
+interface Percentiles {
+  requests: number;
+  p50_ns: number;
+  p90_ns: number;
+  p99_ns: number;
+  max_ns: number;
+}
+
+interface Cause {
+  kind: string;
+  function: string;
+  guessed: boolean;
+  excess_ns: number;
+  share: number;
+  tail_requests: number;
+  p99_without_ns: number;
+  example: string;
+}
+
+interface SlowRequest {
+  id: string;
+  start_ns: number;
+  duration_ns: number;
+  parts: { duration_ns: number; guessed: boolean }[];
+}
+
+interface Endpoint extends Percentiles {
+  name: string;
+  verdict: "cause_found" | "no_clear_cause" | "too_few_requests";
+  excess_ns: number;
+  tail_size: number;
+  baseline?: Percentiles;
+  causes: Cause[];
+  slowest: SlowRequest[];
+}
+
+interface Latency {
+  duration_ns: number;
+  partial_requests: number;
+  tracing?: { throughout: boolean; windows: { start_ns: number; duration_ns: number }[] };
+  endpoints: Endpoint[];
+  warnings: Warning[];
+}
+
+interface HeapStep {
+  start_ns: number;
+  duration_ns: number;
+  collections: number;
+  min_bytes: number;
+  max_bytes: number;
+  heap_bytes: number;
+}
+
+interface BytesRow {
+  function: string;
+  bytes: number;
+  share: number;
+  samples: number;
+  types: string[];
+}
+
+interface TriggerRow {
+  function: string;
+  reason: string;
+  count: number;
+  share: number;
+  pause_ns: number;
+}
+
+interface MemoryReport {
+  start?: string;
+  since_ns: number;
+  duration_ns: number;
+  collections: number;
+  pause_ns: number;
+  longest_pause_ns: number;
+  allocated_bytes: number;
+  allocated_is_lower_bound: boolean;
+  heap_growth_bytes_per_s: number;
+  heap: HeapStep[];
+  heap_jump?: { since_ns: number; until_ns: number; bytes: number };
+  gc_triggers: TriggerRow[];
+  allocations: BytesRow[];
+  retained: BytesRow[];
+  profile_window_ns?: number;
+  retained_is_growth?: boolean;
+  in_use_bytes?: number;
+  in_use?: BytesRow[];
+  warnings: Warning[];
+}
+
+// What the page adds. A stack is the number of its innermost frame, and zero is none.
+
+/** The owner rises from 0, the runtime, through the standard library and a dependency to 3, the user. */
+type FunctionEntry = [name: string, shortName: string, owner: number];
+type FrameEntry = [caller: number, func: number, file: number, line: number];
+
+interface Blame {
+  headline: string;
+  location: string;
+}
+
+interface Chain extends Blame {
+  kind: string;
+  blamed: number;
+  /** The link whose stack explains it. */
+  site: number;
+  links: [sentence: string, stack: number][];
+}
+
+interface Flame {
+  type: string;
+  unit: string;
+  total: number;
+  least_share: number;
+  /** Callers come before their callees. */
+  nodes: [depth: number, func: number, value: number][];
+  top?: [func: number, flat: number, cum: number][];
+  warnings?: Warning[];
+}
+
+/** Beside each of the latency's endpoints. One that there was no room for has only its first cause's words. */
+interface EndpointExtras {
+  short_name: string;
+  causes: (Blame & { chain?: number })[];
+  slowest?: Blame[][];
+  histogram?: [from: number, until: number, count: number][];
+  dots?: [start: number, duration: number][];
+  /** By kind. */
+  typical?: number[];
+  slow?: number[];
+  examples?: (string | null)[];
+  typical_request?: string | null;
+  flames?: Flame[];
+}
+
+interface Actor {
+  part: "request" | "child" | "outsider" | "others";
+  goroutine?: string;
+  parent: number;
+  name: number;
+  stints: [start: number, duration: number, kind: number, stack: number, awaitsOther: number][];
+}
+
+/** Times inside it count from its start. */
+interface Timeline {
+  id: string;
+  endpoint: number;
+  start_ns: number;
+  duration_ns: number;
+  /** Where its recording begins, when several are laid end to end. */
+  shift_ns: number;
+  featured: boolean;
+  unfinished: boolean;
+  simplified: boolean;
+  actors_left_out: number;
+  parts: [chain: number, start: number, time: number, typical: number][];
+  path: [start: number, duration: number, chain: number, actor: number][];
+  actors: Actor[];
+  arrows: [time: number, from: number, to: number, isWakeUp: number][];
+  pauses: [start: number, duration: number, reason: string, stack: number][];
+  annotations: [
+    start: number,
+    duration: number,
+    type: string,
+    goroutine: string,
+    name: string,
+    message: string,
+  ][];
+}
+
+interface Site {
+  stack: number;
+  blamed: number;
+  surroundings: string;
+}
+
+/** Each list of sites goes with the report's list of the same name. */
+interface Memory {
+  report: MemoryReport;
+  gc_triggers: Site[];
+  allocations: Site[];
+  retained: Site[];
+  in_use?: Site[];
+  rows_left_out: number;
+  followed_objects: boolean;
+  is_growing: boolean;
+  types: [name: string, bytes: number][];
+  triggers_by_step: [
+    stack: number,
+    blamed: number,
+    reason: string,
+    count: number,
+    pause: number,
+    rise: number,
+  ][][];
+}
+
+interface Snapshot {
+  file: string;
+  target: string;
+  time: string;
+  trigger: string;
+  reason: string;
+  answer: string;
+  request?: { endpoint: string; id?: string; duration_ns: number; still_running: boolean };
+  heap_growth: [func: string, bytes: number][];
+  warnings: Warning[];
+}
+
+interface PageData {
+  source: string;
+  description: string;
+  runtime?: "go" | "dotnet";
+  /** The source and the flags, as a follow-up command takes them. */
+  arguments: string;
+  flags: string;
+  kinds: [name: string, words: string][];
+  snapshots: Snapshot[];
+  latency?: Latency;
+  no_latency?: [cause: string, nextStep: string];
+  can_explain?: boolean;
+  tracing?: string;
+  endpoints?: EndpointExtras[];
+  requests?: Timeline[];
+  recordings?: number[];
+  collections?: [start: number, duration: number, pause: number][];
+  memory?: Memory;
+  heap_profile?: Memory;
+  profiles: Flame[];
+  files: string[];
+  functions: FunctionEntry[];
+  frames: FrameEntry[];
+  chains: Chain[];
+  warnings: Warning[];
+}
+
+// The page's own.
+
+type Child = Node | string | false | null | undefined | Child[];
+
+interface Address {
+  view: string;
+  subject: string;
+  settings: URLSearchParams;
+}
+
+interface View {
+  title: string;
+  content: Child;
+  /** The finding for a ticket, if the view has one of its own. */
+  markdown?: () => string;
+}

@@ -1,0 +1,184 @@
+// One endpoint: its durations, how slow requests differ from typical ones, and its ranked causes.
+import { addressOf } from "../address.js";
+import { histogramChart } from "../charts/histogram.js";
+import { scatterChart } from "../charts/scatter.js";
+import { kindLabel } from "../charts/textures.js";
+import { data, endpoints, timelineOf } from "../data.js";
+import { h } from "../dom.js";
+import { formatCount, formatDuration, formatPercent } from "../format.js";
+import {
+  baselineNote,
+  endpointFigures,
+  endpointMarkdown,
+  findingParagraph,
+  withoutPaths,
+  withoutRoom,
+} from "../parts/finding.js";
+import { action, card, clipped, columns, heading, meter, table, toolbar } from "../parts/layout.js";
+import { ticket } from "../parts/markdown.js";
+import { blameWords, chainWithStacks } from "../parts/stack.js";
+import { endpointsView } from "./endpoints.js";
+
+/** @typedef {import("../data.js").RankedEndpoint} RankedEndpoint */
+
+/** A link, if the page has the request's timeline. @param {string} id */
+function requestLink(id) {
+  return timelineOf(id) ? h("a", { href: addressOf("request", id) }, id) : id;
+}
+
+/** @param {RankedEndpoint} endpoint */
+function kindComparison({ index, extras: { typical = [], slow = [] }, tail_size: tailSize }) {
+  const longest = Math.max(...typical, ...slow);
+  const bar = (/** @type {string} */ name, /** @type {number} */ time) =>
+    h(
+      "div",
+      { class: "pair" },
+      h("span", { class: "faint" }, name),
+      meter(time / longest, name),
+      h("span", {}, time ? formatDuration(time) : "0"),
+    );
+  const rows = data()
+    .kinds.map(([kind], at) => ({ kind, at, more: slow[at] - typical[at] }))
+    .filter(({ at }) => Math.max(slow[at], typical[at]) > longest / 500)
+    .sort((one, other) => other.more - one.more)
+    .map(({ kind, at, more }) => [
+      kindLabel(kind),
+      [bar("slow", slow[at]), bar("typical", typical[at])],
+      (more > 0 ? "+" : "") + formatDuration(more),
+    ]);
+  return card(
+    "Slow beside typical",
+    `Mean time on the critical path, in the slowest ${formatCount(tailSize)} (each held to p99) and in the middle half.`,
+    table(
+      [
+        ["Kind of time", "text"],
+        ["", "meter"],
+        ["Difference", "number"],
+      ],
+      rows,
+    ),
+    toolbar(
+      action(
+        addressOf("flames", "slow-minus-typical", { endpoint: index }),
+        "The difference as a flame graph",
+      ),
+    ),
+  );
+}
+
+/** @param {RankedEndpoint} endpoint @param {Cause} cause @param {number} rank */
+function causeItem(endpoint, cause, rank) {
+  const words = endpoint.extras.causes[rank];
+  const example = timelineOf(endpoint.extras.examples?.[rank]);
+  return h(
+    "li",
+    {},
+    h(
+      "details",
+      { open: rank === 0 || cause.share >= 0.25 },
+      h(
+        "summary",
+        { class: "ranked" },
+        h("strong", { class: "amount" }, formatDuration(cause.excess_ns)),
+        h("span", { class: "share" }, formatPercent(cause.share)),
+        h("span", { class: "what" }, blameWords(words, cause.guessed)),
+      ),
+      h(
+        "p",
+        {},
+        `In ${formatCount(cause.tail_requests)} of ${formatCount(endpoint.tail_size)} slow requests, such as `,
+        requestLink(example?.id ?? cause.example),
+        ". Without it, expect p99 near ",
+        h("strong", {}, formatDuration(cause.p99_without_ns)),
+        ".",
+      ),
+      words.chain !== undefined && chainWithStacks(data().chains[words.chain]),
+    ),
+  );
+}
+
+/** With too few requests, the command line ranks none either. @param {RankedEndpoint} endpoint */
+function causeList(endpoint) {
+  if (endpoint.verdict === "too_few_requests" || endpoint.causes.length === 0) return false;
+  const isClear = endpoint.verdict === "cause_found";
+  return card(
+    isClear ? "Causes" : "The largest differences",
+    isClear
+      ? "By how much longer they make a slow request than a typical one."
+      : "None is large or common enough to be called a cause.",
+    h(
+      "ol",
+      { class: "ranking" },
+      endpoint.causes.map((cause, rank) => causeItem(endpoint, cause, rank)),
+    ),
+  );
+}
+
+/** @param {RankedEndpoint} endpoint */
+function slowestList({ slowest, extras }) {
+  const rows = slowest.map(({ id, duration_ns: duration, parts: [part] }, rank) => [
+    requestLink(id),
+    formatDuration(duration),
+    part && formatDuration(part.duration_ns),
+    part && clipped(`${extras.slowest?.[rank][0].headline}${part.guessed ? " (a guess)" : ""}`),
+  ]);
+  return card(
+    "Slowest requests",
+    "",
+    table(
+      [
+        ["Request", "text"],
+        ["Took", "number"],
+        ["Of which", "number"],
+        ["", "name"],
+      ],
+      rows,
+    ),
+  );
+}
+
+/** @param {RankedEndpoint} endpoint */
+function endpointDetail(endpoint) {
+  if (!endpoint.extras.histogram) return h("div", { class: "card" }, withoutRoom(endpoint));
+  const charts = columns(
+    card(
+      "How long requests took",
+      "",
+      histogramChart(endpoint, 190),
+      h("p", { class: "caption" }, "Requests by duration. Both scales are logarithmic."),
+    ),
+    card("Requests over time", "", scatterChart(endpoint, 190)),
+  );
+  if (!data().can_explain)
+    return [charts, columns(slowestList(endpoint), h("div", { class: "card" }, withoutPaths()))];
+  const causes = causeList(endpoint);
+  // A handful of requests has no typical one.
+  const comparison = endpoint.extras.typical?.some(Boolean) && kindComparison(endpoint);
+  return [
+    charts,
+    causes
+      ? columns(causes, h("div", {}, comparison, slowestList(endpoint)))
+      : columns(slowestList(endpoint), comparison),
+  ];
+}
+
+/** @param {Address} address @returns {View} */
+export function endpointView(address) {
+  const endpoint = endpoints().find(({ index }) => String(index) === address.subject);
+  if (!endpoint) return endpointsView(address);
+  return {
+    title: endpoint.extras.short_name,
+    content: [
+      h(
+        "div",
+        { class: "masthead" },
+        heading(h("a", { href: addressOf("endpoints") }, "Endpoints"), endpoint.name),
+        endpointFigures(endpoint, false),
+      ),
+      findingParagraph(endpoint),
+      baselineNote(endpoint),
+      endpointDetail(endpoint),
+    ],
+    markdown: () => ticket(endpointMarkdown(endpoint)),
+  };
+}

@@ -1,0 +1,81 @@
+// Every endpoint, worst first.
+import { addressOf, noteSettings } from "../address.js";
+import { data, endpoints } from "../data.js";
+import { fill, h, searchBox } from "../dom.js";
+import { counted, formatCount, formatDuration } from "../format.js";
+import { withoutRequests } from "../parts/finding.js";
+import { card, clipped, heading, table, toolbar } from "../parts/layout.js";
+
+/** @param {import("../data.js").RankedEndpoint[]} list */
+export function endpointTable(list) {
+  const rows = list.map(({ index, name, extras, verdict, causes, ...figures }) => {
+    const hasCause = verdict === "cause_found";
+    return [
+      h("a", { class: "clip", href: addressOf("endpoint", index), title: name }, extras.short_name),
+      formatCount(figures.requests),
+      formatDuration(figures.p50_ns),
+      formatDuration(figures.p99_ns),
+      hasCause && formatDuration(causes[0].p99_without_ns),
+      hasCause
+        ? clipped(extras.causes[0].headline + (causes[0].guessed ? " (a guess)" : ""))
+        : data().can_explain && h("span", { class: "faint" }, verdict.replaceAll("_", " ")),
+    ];
+  });
+  const hasCauses = list.some(({ verdict }) => verdict === "cause_found");
+  return table(
+    [
+      ["Endpoint", "name"],
+      ["Requests", "number"],
+      ["p50", "number"],
+      ["p99", "number"],
+      [hasCauses ? "Without cause" : "", "number"],
+      ["Cause", "name"],
+    ],
+    rows,
+  );
+}
+
+/** @param {Address} address @returns {View} */
+export function endpointsView({ settings }) {
+  const all = endpoints();
+  if (all.length === 0)
+    return {
+      title: "Endpoints",
+      content: [heading("", "Endpoints"), h("div", { class: "card" }, withoutRequests())],
+    };
+
+  const results = h("div", {});
+  const tally = h("span", { class: "faint", role: "status" });
+  const filter = (/** @type {string} */ text) => {
+    const has = (/** @type {string | undefined} */ words) =>
+      words?.toLowerCase().includes(text.toLowerCase());
+    const found = all.filter(
+      ({ name, verdict, extras }) =>
+        has(name) || (verdict === "cause_found" && has(extras.causes[0].headline)),
+    );
+    fill(tally, text && `${formatCount(found.length)} of ${formatCount(all.length)}`);
+    fill(
+      results,
+      found.length > 0
+        ? endpointTable(found)
+        : h("p", { class: "hint" }, "No endpoint or cause has that in its name."),
+    );
+  };
+  filter(settings.get("find") ?? "");
+  const search = searchBox("Filter by name or cause", settings.get("find") ?? "", (text) => {
+    filter(text);
+    noteSettings({ find: text });
+  });
+  return {
+    title: "Endpoints",
+    content: [
+      heading("", counted(all.length, "endpoint")),
+      card(
+        "Worst first",
+        "Those with a clear cause come first, and then by p99.",
+        all.length > 8 && toolbar(search, tally),
+        results,
+      ),
+    ],
+  };
+}

@@ -1,0 +1,190 @@
+// The first screen: the answer, and what it rests on.
+import { addressOf } from "../address.js";
+import { scatterChart } from "../charts/scatter.js";
+import { commandLine, data, endpoints, exampleOf, leadingWarnings, offenderOf } from "../data.js";
+import { h } from "../dom.js";
+import { capitalized, counted, formatBytes } from "../format.js";
+import {
+  baselineNote,
+  endpointFigures,
+  endpointMarkdown,
+  findingParagraph,
+  withoutRequests,
+} from "../parts/finding.js";
+import { action, card, clipped, heading, table, toolbar, warningList } from "../parts/layout.js";
+import { chainBlock, codeSpan, ticket } from "../parts/markdown.js";
+import { chainSentences, chainWithStacks } from "../parts/stack.js";
+import { endpointTable } from "./endpoints.js";
+import { profileLead, profileMarkdown } from "./flames.js";
+import { hasMemoryAnswer, memoryLead, memoryMarkdown } from "./memory.js";
+
+const ENDPOINTS_IN_SUMMARY = 8;
+
+/** @param {import("../data.js").RankedEndpoint} worst @param {number} count Of all endpoints. */
+function latencyLead(worst, count) {
+  const hasCause = worst.verdict === "cause_found";
+  const chain = hasCause ? worst.extras.causes[0].chain : undefined;
+  const example = exampleOf(worst);
+  const rank =
+    count === 1
+      ? "The only endpoint"
+      : `The ${hasCause ? "worst" : "slowest"} of ${counted(count, "endpoint")}`;
+  return h(
+    "section",
+    { class: "card lead" },
+    h(
+      "div",
+      {},
+      heading(rank, worst.name),
+      findingParagraph(worst),
+      chain !== undefined && chainSentences(data().chains[chain]),
+      endpointFigures(worst, true),
+      baselineNote(worst),
+      toolbar(
+        example &&
+          action(
+            addressOf("request", example.id),
+            hasCause ? "See a slow request" : "See the slowest request",
+            true,
+          ),
+        action(
+          addressOf("endpoint", worst.index),
+          hasCause ? "All causes and stacks" : "More on this endpoint",
+        ),
+      ),
+    ),
+    h("div", {}, h("h2", {}, "Its requests over time"), scatterChart(worst, 270)),
+  );
+}
+
+/** @param {Snapshot} snapshot */
+function snapshotAction(snapshot, isPrimary = false) {
+  const offender = offenderOf(snapshot);
+  if (offender) return action(addressOf("request", offender.id), "See the request", isPrimary);
+  return (
+    ["heap", "gc_rate"].includes(snapshot.trigger) && action(addressOf("memory"), "See the heap", isPrimary)
+  );
+}
+
+/** @param {Snapshot} snapshot */
+function offendersChain(snapshot) {
+  const part = offenderOf(snapshot)?.parts[0];
+  return part && data().chains[part[0]];
+}
+
+/** @param {Snapshot} snapshot */
+function snapshotTime({ time }) {
+  return `${time.slice(0, 19).replace("T", " ")} UTC`;
+}
+
+/** @param {Snapshot} snapshot @param {number} count Of all snapshots. */
+function snapshotLead(snapshot, count) {
+  const chain = offendersChain(snapshot);
+  const which = count === 1 ? "Snapshot" : `The newest of ${counted(count, "snapshot")}`;
+  const growth = snapshot.heap_growth.slice(0, 5).map(([name, bytes]) => [formatBytes(bytes), clipped(name)]);
+  return h(
+    "section",
+    { class: "card lead" },
+    h(
+      "div",
+      {},
+      heading(`${which} of ${snapshot.target}, at ${snapshotTime(snapshot)}`, snapshot.reason),
+      h("p", { class: "finding" }, snapshot.answer),
+      toolbar(snapshotAction(snapshot, true)),
+    ),
+    chain && h("div", {}, h("h2", {}, "What held it up"), chainWithStacks(chain)),
+    growth.length > 0 &&
+      h(
+        "div",
+        {},
+        h("h2", {}, "Since recording began"),
+        table(
+          [
+            ["Heap gained", "number"],
+            ["Allocated by", "name"],
+          ],
+          growth,
+        ),
+      ),
+  );
+}
+
+/** @param {Snapshot[]} snapshots */
+function earlierSnapshots(snapshots) {
+  const rows = snapshots.map((each) => [
+    snapshotTime(each),
+    clipped(each.reason),
+    clipped(each.answer),
+    snapshotAction(each),
+  ]);
+  return card(
+    "Earlier snapshots",
+    "",
+    table(
+      [
+        ["Time", "number"],
+        ["Trigger", "name"],
+        ["Answer", "name"],
+        ["", "number"],
+      ],
+      rows,
+    ),
+  );
+}
+
+/** @returns {View} */
+export function summaryView() {
+  const { snapshots, memory, heap_profile: heapProfile, profiles, no_latency: absence } = data();
+  const all = endpoints();
+  const others = all.slice(1, ENDPOINTS_IN_SUMMARY + 1);
+  const ofMemory = [heapProfile, memory].find((each) => each && hasMemoryAnswer(each));
+  const isAboutMemory = all.length === 0 || ["heap", "gc_rate"].includes(snapshots[0]?.trigger);
+  const leads = [
+    snapshots.length > 0 && snapshotLead(snapshots[0], snapshots.length),
+    isAboutMemory && ofMemory && memoryLead(ofMemory),
+    all.length > 0 && latencyLead(all[0], all.length),
+    all.length === 0 &&
+      profiles.length > 0 &&
+      (!ofMemory || profiles[0].type === "cpu") &&
+      profileLead(profiles[0]),
+  ].filter(Boolean);
+  // One answer has the page's heading.
+  for (const title of leads.slice(1).flatMap((lead) => (lead ? [...lead.querySelectorAll("h1")] : [])))
+    title.replaceWith(h("h2", { class: "title" }, title.textContent));
+  return {
+    title: capitalized(snapshots[0]?.reason ?? all[0]?.extras.short_name ?? "Summary"),
+    content: [
+      warningList(leadingWarnings()),
+      leads,
+      snapshots.length > 1 && earlierSnapshots(snapshots.slice(1)),
+      others.length > 0 &&
+        card(
+          "Other endpoints",
+          "",
+          endpointTable(others),
+          all.length > others.length + 1 &&
+            toolbar(action(addressOf("endpoints"), `All ${counted(all.length, "endpoint")}`)),
+        ),
+      (absence || leads.length === 0) && card("Requests", "", withoutRequests()),
+    ],
+  };
+}
+
+export function summaryMarkdown() {
+  const { snapshots, memory, profiles } = data();
+  const [snapshot] = snapshots;
+  const [worst] = endpoints();
+  if (snapshot) {
+    const chain = offendersChain(snapshot);
+    const title = `### Snapshot of ${codeSpan(snapshot.target)} at ${codeSpan(snapshotTime(snapshot))}`;
+    const paragraphs = [
+      title,
+      `Trigger: ${codeSpan(snapshot.reason)}`,
+      `Answer: ${codeSpan(snapshot.answer)}`,
+    ];
+    return ticket([...paragraphs, chain && chainBlock(chain)], commandLine("report", "-o incident.html"));
+  }
+  if (worst) return ticket(endpointMarkdown(worst));
+  if (memory && (hasMemoryAnswer(memory) || profiles.length === 0)) return memoryMarkdown(memory);
+  return profiles.length > 0 ? profileMarkdown(profiles[0]) : ticket(["The recording gives no answer."]);
+}
