@@ -9,6 +9,10 @@ scripts/check-includes.sh
 tracked '*.h' '*.cpp' | xargs clang-format --dry-run --Werror
 tracked '*.sh' .ci/run | xargs shellcheck --external-sources
 scripts/lint-go.sh
+scripts/node-tools.sh
+tracked '*.js' '*.mjs' | xargs node_modules/.bin/eslint --max-warnings 0
+tracked '*.js' '*.mjs' '*.ts' '*.css' | xargs node_modules/.bin/prettier --check --log-level warn
+node_modules/.bin/tsc
 
 clang_tidy=$(scripts/toolchain.sh clang-tidy)
 # The whole project is read a layer at a time, as it is compiled; named files are read one by one.

@@ -1,7 +1,5 @@
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <filesystem>
+#include <iterator>
 #include <memory>
 #include <utility>
 
@@ -13,10 +11,10 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/options.h"
+#include "cli/output_file.h"
 #include "cli/request_options.h"
 #include "cli/source_arguments.h"
 #include "output/page/page.h"
-#include "sources/atomic_file.h"
 
 namespace longpole {
 namespace {
@@ -36,21 +34,6 @@ struct ReportArguments {
   std::string output;
   bool is_of_memory = false;
 };
-
-void check_output(const ReportArguments& arguments, const std::vector<SourceOptions>& sources) {
-  if (arguments.output.empty())
-    throw UsageError("no file was given for the page", "Add -o FILE.html, or -o - for standard output.");
-  const auto is_output = [&](const std::string& name) {
-    std::error_code ignored;
-    return name != "-" &&
-           (name == arguments.output || std::filesystem::equivalent(name, arguments.output, ignored));
-  };
-  if (std::ranges::any_of(sources, is_output, &SourceOptions::source) ||
-      is_output(arguments.source.common.save)) {
-    throw UsageError(fmt::format("the page would replace the recording {}", shell_word(arguments.output)),
-                     "Give -o another name, such as incident.html.");
-  }
-}
 
 Findings find_all(ReportArguments& arguments, const SourceOptions& first, Warnings& warnings) {
   if (arguments.is_of_memory && !process_id_of(first)) {
@@ -79,25 +62,21 @@ void repeat_warnings(const Findings& findings, Warnings& warnings) {
 
 int run_report(ReportArguments& arguments, Warnings& warnings) {
   for (std::string& name : arguments.source.names) name = snapshot_for(name);
-  const std::vector<SourceOptions> sources = arguments.source.sources();
-  check_output(arguments, sources);
+  const SourceOptions first = arguments.source.sources().front();
+  if (arguments.output.empty())
+    throw UsageError("no file was given for the page", "Add -o FILE.html, or -o - for standard output.");
+  if (arguments.output == first.save)
+    throw UsageError("-o and --save name the same file",
+                     "Give the page a name of its own, such as incident.html.");
   // Opened first, so that a wrong path does not cost a recording.
-  std::optional<AtomicFile> file;
-  if (arguments.output != "-") file.emplace(arguments.output);
+  OutputFile output(arguments.output, arguments.source, true);
 
-  const Findings findings = find_all(arguments, sources.front(), warnings);
+  const Findings findings = find_all(arguments, first, warnings);
   std::string flags = request_flags(arguments.query.requests);
   for (const std::string& prefix : arguments.query.app_prefixes) flags += " --app " + shell_word(prefix);
-  const std::string page = report_page(findings, flags);
   repeat_warnings(findings, warnings);
-  if (!file) {
-    print(page);
-    return 0;
-  }
-  file->write(as_bytes(page));
-  file->commit();
-  print(fmt::format("Wrote {} ({}). Open it in a browser.\n", printable(arguments.output),
-                    format_bytes(page.size())));
+  output.write(as_bytes(report_page(findings, flags)));
+  output.commit("Open it in a browser.");
   return 0;
 }
 
