@@ -47,12 +47,12 @@ TraceExtent read_go_trace(Input& input, go::TracePass& pass) {
   if (input.format() != Format::go_trace) input.refuse(kHowToGetATrace);
   if (input.is_legacy_go()) return read_legacy_go_trace(input, pass);
   Warnings& warnings = input.warnings();
-  go_trace::Reader reader(pass, warnings);
-  while (!reader.lost_framing()) {
-    const Bytes chunk = input.next();
-    if (chunk.empty()) break;
+  go_trace::Reader reader(pass, warnings, go_trace::Framer::kMaxGenerationBytes,
+                          input.is_live() ? OnDamage::stop : OnDamage::skip);
+  for (Bytes chunk = input.next(); !chunk.empty(); chunk = input.next()) {
     reader.feed(chunk);
     input.note_clock(reader.clock());
+    if (input.is_live() && reader.lost_framing()) break;
   }
   reader.finish();
   if (reader.generations() == 0) explain_nothing_read(input, reader);

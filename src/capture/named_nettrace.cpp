@@ -15,12 +15,13 @@ constexpr const char* kHowToGetOne = "Record one: longpole memory PID --save app
 }  // namespace
 
 TraceExtent read_whole(Input& input, nettrace::Reader& reader, Spool* spool) {
-  while (reader.framing_error().empty()) {
+  while (reader.ended() || !reader.has_stopped()) {
     const Bytes chunk = input.next();
     if (chunk.empty()) break;
     if (spool != nullptr) spool->write(chunk);
     reader.feed(chunk);
   }
+  reader.finish();
   const std::string& error = reader.framing_error();
   const auto& header = reader.header();
   if (!header) {
@@ -59,7 +60,7 @@ NamedFile::NamedFile(Input& input) : input_(input), path_(input.file()) {
   if (path_ == "-" || !std::filesystem::is_regular_file(path_, ignored)) path_ = spool_.emplace().path();
   dotnet::MethodScan scan(code_);
   dotnet::InOrder in_order(scan);
-  nettrace::Reader reader(types_, in_order);
+  nettrace::Reader reader(types_, in_order, OnDamage::skip);
   extent_ = read_whole(input, reader, spool_ ? &*spool_ : nullptr);
   in_order.finish();
   sources_ = scan.sources();
@@ -76,7 +77,7 @@ void NamedFile::replay(dotnet::EventPass& pass) {
   Warnings already_given;
   Input again({.source = path_}, {never, already_given});
   dotnet::InOrder in_order(pass);
-  nettrace::Reader reader(types_, in_order);
+  nettrace::Reader reader(types_, in_order, OnDamage::skip);
   for (std::uint64_t left = whole_bytes_; left > 0;) {
     const Bytes chunk = again.next();
     if (chunk.empty()) throw Error(input_.name() + " shrank while it was read", "Run the command again.");
@@ -84,6 +85,7 @@ void NamedFile::replay(dotnet::EventPass& pass) {
     reader.feed(wanted);
     left -= wanted.size();
   }
+  reader.finish();
   if (!in_order.finish()) input_.warnings().add(Warning::events_unordered);
 }
 

@@ -9,7 +9,7 @@ NettraceInfo summarize_nettrace(Input& input) {
   NettraceInfo info;
   nettrace::TypeTable types;
   dotnet::Summarizer summarizer(info);
-  nettrace::Reader reader(types, summarizer);
+  nettrace::Reader reader(types, summarizer, OnDamage::skip);
   info.extent = read_whole(input, reader, nullptr);
   info.events_lost = reader.lost_events();
   warn_of_losses(info.events_lost, input.warnings());

@@ -19,7 +19,7 @@ constexpr std::uint64_t kLargestHistory = std::uint64_t{40} << 20;
 
 GenerationCutter::GenerationCutter(const ConnectionContext& context)
     : context_(context),
-      reader_(*this, context.warnings, context.ring.max_bytes()),
+      reader_(*this, context.warnings, context.ring.max_bytes(), OnDamage::stop),
       open_(context.ring.new_piece()) {
   if (context.latency != nullptr) {
     passes_.push_back(go::trace_requests({.max_spans = 0}, stacks_, *context.latency, catalog_, unheeded_));

@@ -118,10 +118,17 @@ class AnswerReader {
 
 }  // namespace
 
+std::vector<std::uint8_t> read_answer(const Process& process, const FileDescriptor& connection,
+                                      const std::function<bool()>& gives_up) {
+  return AnswerReader(process, connection, gives_up).read();
+}
+
 std::string ask_runtime_version(const DiagnosticsSocket& socket, const std::function<bool()>& gives_up) {
-  const FileDescriptor connection = send_command(socket, kProcessInfo2, {});
-  const std::vector<std::uint8_t> answer = AnswerReader(socket.process(), connection, gives_up).read();
-  ByteCursor cursor(answer);
+  return runtime_version_in(read_answer(socket.process(), send_command(socket, kProcessInfo2, {}), gives_up));
+}
+
+std::string runtime_version_in(Bytes process_info) {
+  ByteCursor cursor(process_info);
   cursor.take(24);  // The process's id and the runtime's cookie.
   // The command line, system, architecture and entry assembly.
   for (int skipped = 0; skipped < 4; ++skipped) read_string(cursor);
@@ -143,7 +150,7 @@ StartedSession start_session(const DiagnosticsSocket& socket, const SessionReque
   }
   FileDescriptor stream =
       send_command(socket, request.with_stacks ? kCollectTracing2 : kCollectTracing3, payload.bytes());
-  const std::vector<std::uint8_t> answer = AnswerReader(socket.process(), stream, gives_up).read();
+  const std::vector<std::uint8_t> answer = read_answer(socket.process(), stream, gives_up);
   return {std::move(stream), ByteCursor(answer).fixed<std::uint64_t>()};
 }
 

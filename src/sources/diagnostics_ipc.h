@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/bytes.h"
 #include "base/time.h"
 #include "sources/diagnostics_socket.h"
 
@@ -38,6 +39,11 @@ inline constexpr Nanos kAnswerTimeout = 10 * kSecond;
 std::string ask_runtime_version(const DiagnosticsSocket& socket, const std::function<bool()>& gives_up);
 StartedSession start_session(const DiagnosticsSocket& socket, const SessionRequest& request,
                              const std::function<bool()>& gives_up);
+
+// The two steps of reading a reply. The first throws as those above do, and returns the payload.
+std::vector<std::uint8_t> read_answer(const Process& process, const FileDescriptor& connection,
+                                      const std::function<bool()>& gives_up);
+std::string runtime_version_in(Bytes process_info);
 
 // Does not wait: the runtime answers only once the session's stream is read to its end. Keep the
 // connection until then. Throws Error.

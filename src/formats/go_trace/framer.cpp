@@ -13,15 +13,61 @@ constexpr std::size_t kMaxBatchHeader = 2 + 4 * kMaxVarintSize;
 constexpr std::uint64_t kMaxPayload = std::uint64_t{64} * 1024;
 constexpr Version kFirstWithEndMarker = 26;
 
+// The runtime pads a batch's length to ten bytes, which nothing else looks like.
+bool starts_batch(Bytes bytes) {
+  ByteCursor cursor(bytes.subspan(1));
+  const std::uint64_t number = cursor.varint();
+  cursor.varint();
+  cursor.varint();
+  const std::size_t before_size = cursor.rest().size();
+  const std::uint64_t size = cursor.varint();
+  return cursor.ok() && number != 0 && size <= kMaxPayload &&
+         before_size - cursor.rest().size() == kMaxVarintSize;
+}
+
 }  // namespace
 
-Framer::Framer(std::function<void(const RawGeneration&)> on_generation, std::uint64_t max_generation_bytes)
-    : on_generation_(std::move(on_generation)), max_generation_bytes_(max_generation_bytes) {}
+Framer::Framer(std::function<void(const RawGeneration&)> on_generation,
+               std::function<void(const std::string&)> on_skip, std::uint64_t max_generation_bytes,
+               OnDamage on_damage)
+    : on_generation_(std::move(on_generation)),
+      on_skip_(std::move(on_skip)),
+      max_generation_bytes_(max_generation_bytes),
+      on_damage_(on_damage) {}
 
 void Framer::feed(Bytes chunk) {
-  while (!chunk.empty() && error_.empty()) {
-    chunk = chunk.subspan(payload_missing_ > 0 ? read_payload(chunk) : read_header(chunk));
+  chunk = chunk.subspan(read(chunk));
+  if (!error_.empty() && version_ && on_damage_ == OnDamage::skip) search(chunk);
+}
+
+// Returns the bytes that it used, which are all unless framing is lost.
+std::size_t Framer::read(Bytes chunk) {
+  Bytes rest = chunk;
+  while (!rest.empty() && error_.empty())
+    rest = rest.subspan(payload_missing_ > 0 ? read_payload(rest) : read_header(rest));
+  return chunk.size() - rest.size();
+}
+
+void Framer::search(Bytes chunk) {
+  std::vector<std::uint8_t> held = std::exchange(header_, {});
+  held.insert(held.end(), chunk.begin(), chunk.end());
+  const std::uint64_t held_offset = offset_;
+  // The byte at offset_ is always known to start no batch.
+  for (std::size_t at = 1; at + kMaxBatchHeader <= held.size(); ++at) {
+    if (held[at] != static_cast<std::uint8_t>(Type::EventBatch) || !starts_batch(Bytes(held).subspan(at)))
+      continue;
+    offset_ = held_offset + at;
+    generation_.is_broken = generation_.number != 0;
+    on_skip_(std::exchange(error_, {}));
+    read(Bytes(held).subspan(at));
+    if (error_.empty()) return;
+    at = offset_ - held_offset;
+    header_.clear();
   }
+  const std::size_t searched =
+      std::max<std::size_t>(offset_ - held_offset, held.size() - std::min(held.size(), kMaxBatchHeader));
+  header_.assign(held.begin() + static_cast<std::ptrdiff_t>(searched), held.end());
+  offset_ = held_offset + searched;
 }
 
 bool Framer::finish() {

@@ -12,6 +12,7 @@
 #include "base/bytes.h"
 #include "formats/go_trace/event_types.h"
 #include "formats/go_trace/header.h"
+#include "formats/on_damage.h"
 
 namespace longpole::go_trace {
 
@@ -38,22 +39,24 @@ struct RawGeneration {
   std::vector<Batch> batches;
   Ending ending = Ending::marker;
   bool too_large = false;  // Its batches were dropped.
+  bool is_broken = false;  // Bytes were skipped in it.
 };
 
 class Framer {
  public:
   static constexpr std::uint64_t kMaxGenerationBytes = std::uint64_t{1} << 30;
 
-  explicit Framer(std::function<void(const RawGeneration&)> on_generation,
-                  std::uint64_t max_generation_bytes = kMaxGenerationBytes);
+  Framer(std::function<void(const RawGeneration&)> on_generation,
+         std::function<void(const std::string&)> on_skip, std::uint64_t max_generation_bytes,
+         OnDamage on_damage);
 
-  // Ignores everything after a framing error.
+  // After a framing error, it ignores all input, or that up to the next batch, which `on_skip` then hears of.
   void feed(Bytes chunk);
   // Passes on the last generation if it may be whole. False if input was left over.
   bool finish();
 
   [[nodiscard]] std::optional<Version> version() const { return version_; }
-  // What was wrong and where; empty while framing holds.
+  // What was wrong and where; empty while framing holds, and once it is found again.
   [[nodiscard]] const std::string& error() const { return error_; }
   // From the first batch's time to the latest's.
   [[nodiscard]] std::uint64_t ticks_elapsed() const { return latest_ticks_ - first_ticks_.value_or(0); }
@@ -61,6 +64,8 @@ class Framer {
  private:
   using Block = std::array<std::uint8_t, std::size_t{1} << 20>;
 
+  std::size_t read(Bytes chunk);
+  void search(Bytes chunk);
   std::size_t read_header(Bytes chunk);
   std::optional<std::size_t> parse_file_header(Bytes bytes);
   std::optional<std::size_t> parse_batch_header(Bytes bytes);
@@ -69,12 +74,15 @@ class Framer {
   void close_generation(RawGeneration::Ending ending, std::uint64_t end_offset);
 
   std::function<void(const RawGeneration&)> on_generation_;
+  std::function<void(const std::string&)> on_skip_;
   std::uint64_t max_generation_bytes_;
+  OnDamage on_damage_;
   std::optional<Version> version_;
   std::string error_;
   std::uint64_t offset_ = 0;  // Of the next byte that is not in a whole header or a payload.
 
-  std::vector<std::uint8_t> header_;  // One that has come in part.
+  std::vector<std::uint8_t>
+      header_;  // One that has come in part. After an error, what is still to be searched.
   std::uint8_t* payload_at_ = nullptr;
   std::size_t payload_missing_ = 0;
 

@@ -11,11 +11,16 @@
 namespace longpole::go_trace {
 namespace {
 
+constexpr std::uint64_t kMaxTableId = 8 << 20;
+// A Go program ends at 10,000 threads, unless it raises that limit.
+constexpr std::size_t kMaxThreads = 50'000;
+
 class GenerationDecoder {
  public:
   GenerationDecoder(const RawGeneration& raw, Generation& out) : raw_(raw), out_(out) {
     // Ids are nearly dense, so a huge one is damage, and must not size a table.
     for (const Batch& batch : raw.batches) id_limit_ += batch.payload.size() / 2;
+    id_limit_ = std::min(id_limit_, kMaxTableId);
   }
 
   void decode() {
@@ -29,7 +34,7 @@ class GenerationDecoder {
       if (!has_string(frame.function) || !has_string(frame.file))
         throw Damage("its string table is incomplete");
     }
-    if (raw_.ending == RawGeneration::Ending::end_of_input && out_.stacks.empty() && events_need_tables()) {
+    if (out_.stacks.empty() && events_need_tables()) {
       throw Damage("its tables are missing");
     }
   }
@@ -59,6 +64,7 @@ class GenerationDecoder {
   void add_events(const Batch& batch) {
     const auto [entry, is_new] = thread_index_.emplace(batch.thread, out_.threads.size());
     if (is_new) out_.threads.push_back({batch.thread, {}});
+    if (out_.threads.size() > kMaxThreads) throw Damage(fmt::format("it has over {} threads", kMaxThreads));
     out_.threads[entry->second].batches.push_back(batch);
   }
 
@@ -86,7 +92,8 @@ class GenerationDecoder {
     for (std::uint64_t left = cursor.varint(); left > 0 && cursor.ok(); --left) {
       cursor.varint();  // The program counter.
       out_.frames.push_back({cursor.varint(), cursor.varint(), cursor.varint()});
-      ++stack.frame_count;
+      if (++stack.frame_count > kMaxStackDepth)
+        throw Damage(fmt::format("a stack has over {} frames", kMaxStackDepth));
     }
     out_.stacks.push_back(stack);
   }

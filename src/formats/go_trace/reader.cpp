@@ -6,10 +6,12 @@
 
 namespace longpole::go_trace {
 
-Reader::Reader(GenerationSink& sink, Warnings& warnings, std::uint64_t max_generation_bytes)
+Reader::Reader(GenerationSink& sink, Warnings& warnings, std::uint64_t max_generation_bytes,
+               OnDamage on_damage)
     : sink_(sink),
       warnings_(warnings),
-      framer_([this](const RawGeneration& raw) { read(raw); }, max_generation_bytes) {}
+      framer_([this](const RawGeneration& raw) { read(raw); },
+              [this](const std::string& what) { report_damage(what); }, max_generation_bytes, on_damage) {}
 
 void Reader::finish() {
   const bool used_all = framer_.finish();
@@ -36,6 +38,7 @@ void Reader::read(const RawGeneration& raw) {
   }
   next_number_ = raw.number + 1;
   framed_bytes_ = raw.end_offset;
+  if (raw.is_broken) return sink_.restart();
   if (raw.too_large) {
     warnings_.add(Warning::generation_too_large, fmt::format("generation {}", raw.number));
     whole_bytes_ = raw.end_offset;

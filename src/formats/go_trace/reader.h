@@ -28,7 +28,8 @@ class GenerationSink {
 class Reader {
  public:
   Reader(GenerationSink& sink, Warnings& warnings,
-         std::uint64_t max_generation_bytes = Framer::kMaxGenerationBytes);
+         std::uint64_t max_generation_bytes = Framer::kMaxGenerationBytes,
+         OnDamage on_damage = OnDamage::skip);
 
   void feed(Bytes chunk) { framer_.feed(chunk); }
   void finish();
@@ -41,7 +42,7 @@ class Reader {
   // In a call to the sink: where in the input the generation that it is about ends, or for a gap, starts.
   [[nodiscard]] std::uint64_t framed_bytes() const { return framed_bytes_; }
   [[nodiscard]] bool truncated() const { return truncated_; }
-  // More input would be ignored.
+  // The input so far ends in bytes that are no batches.
   [[nodiscard]] bool lost_framing() const { return !framer_.error().empty(); }
   // Empty if nothing was damaged.
   [[nodiscard]] const std::string& first_damage() const { return first_damage_; }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "formats/on_damage.h"
 
 namespace longpole::nettrace {
 
@@ -32,6 +33,7 @@ enum class BlockKind : std::uint8_t {
   threads,
   removed_threads,
   labels,
+  skipped = 0xfe,  // Ours: it stands for bytes in which no block could be found.
   unknown = 0xff
 };
 
@@ -48,30 +50,44 @@ class Framer {
  public:
   static constexpr std::size_t kMaxBlockSize = 16 << 20;
 
-  explicit Framer(std::function<void(const Block&)> on_block) : on_block_(std::move(on_block)) {}
+  Framer(std::function<void(const Block&)> on_block, OnDamage on_damage)
+      : on_block_(std::move(on_block)), on_damage_(on_damage) {}
 
-  // After the end mark or an error, input is ignored.
+  // After the end mark or an error, input is ignored, or searched for more blocks.
   void feed(Bytes chunk);
+  // At the end of the input, searches what a block with a damaged size would have covered.
+  void finish();
 
   // Known once the first block has come.
   [[nodiscard]] std::uint32_t version() const { return version_; }
   [[nodiscard]] bool ended() const { return ended_; }
-  // Why no further block can be found; empty while all is well.
+  // Why no further block has been found; empty while all is well.
   [[nodiscard]] const std::string& error() const { return error_; }
+  // More input would be ignored.
+  [[nodiscard]] bool has_stopped() const { return (ended_ || !error_.empty()) && !can_search(); }
   // The length of the stream up to the end of its last whole block.
-  [[nodiscard]] std::uint64_t whole_bytes() const { return offset_; }
+  [[nodiscard]] std::uint64_t whole_bytes() const { return whole_bytes_; }
 
  private:
   // Each returns the bytes that it used: none if it needs more, or has failed.
   std::size_t take_all(Bytes input);
+  std::size_t take_one(Bytes input);
   std::size_t take_preamble(Bytes input);
   std::size_t take_object(Bytes input);
   std::size_t take_block(Bytes input);
+  std::size_t search(Bytes input);
   std::size_t fail(std::string_view what);
+  [[nodiscard]] bool can_search() const { return on_damage_ == OnDamage::skip && version_ != 0; }
 
   std::function<void(const Block&)> on_block_;
+  OnDamage on_damage_;
   std::vector<std::uint8_t> partial_;
   std::uint64_t offset_ = 0;
+  std::uint64_t whole_bytes_ = 0;
+  std::uint64_t shift_ =
+      0;  // Payloads are aligned in the stream as it was written, before any bytes were lost.
+  bool is_searching_ = false;
+  bool is_finished_ = false;
   std::uint32_t version_ = 0;
   bool has_objects_ = false;
   bool ended_ = false;

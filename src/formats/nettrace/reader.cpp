@@ -45,8 +45,8 @@ std::optional<std::uint64_t> find_thread_id(ByteCursor properties) {
 
 }  // namespace
 
-Reader::Reader(TypeTable& types, EventSink& sink)
-    : types_(types), sink_(sink), framer_([this](const Block& block) { read(block); }) {}
+Reader::Reader(TypeTable& types, EventSink& sink, OnDamage on_damage)
+    : types_(types), sink_(sink), framer_([this](const Block& block) { read(block); }, on_damage) {}
 
 void Reader::read(const Block& block) {
   if (!decode(block) && damaged_blocks_++ == 0) first_damage_offset_ = block.offset;
@@ -67,6 +67,7 @@ bool Reader::decode(const Block& block) {
     case BlockKind::threads: return read_threads(cursor);
     case BlockKind::removed_threads: return read_removed_threads(cursor);
     case BlockKind::labels: return read_labels(cursor);
+    case BlockKind::skipped: return false;
     default: return version() >= 6;  // Only version 6 expects kinds to be added.
   }
 }

@@ -39,15 +39,19 @@ class Reader {
   static constexpr std::size_t kMaxAddresses = 8 << 20;
   static constexpr std::size_t kMaxTableRows = 1 << 20;
 
-  Reader(TypeTable& types, EventSink& sink);
+  Reader(TypeTable& types, EventSink& sink, OnDamage on_damage = OnDamage::stop);
 
   void feed(Bytes chunk) { framer_.feed(chunk); }
+  // Needed only where damage is skipped.
+  void finish() { framer_.finish(); }
 
   [[nodiscard]] const std::optional<TraceHeader>& header() const { return header_; }
   [[nodiscard]] std::uint32_t version() const { return framer_.version(); }
   // The end mark has come. A stream that stops without one is cut short.
   [[nodiscard]] bool ended() const { return framer_.ended(); }
-  // If not empty, more input would be ignored.
+  // More input would be ignored.
+  [[nodiscard]] bool has_stopped() const { return framer_.has_stopped(); }
+  // If not empty, the input so far ends in bytes that are no blocks.
   [[nodiscard]] const std::string& framing_error() const { return framer_.error(); }
   [[nodiscard]] std::uint64_t whole_bytes() const { return framer_.whole_bytes(); }
   [[nodiscard]] std::uint64_t events() const { return events_; }

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <protozero/exception.hpp>
 #include <protozero/pbf_message.hpp>
 #include <utility>
+#include <vector>
 
 #include "formats/pprof/fields.h"
 
@@ -15,6 +17,18 @@ namespace {
 using protozero::pbf_wire_type;
 using Ids = boost::unordered_flat_map<std::uint64_t, std::size_t>;
 
+// Far above real profiles, and low enough to keep memory, sums and the work on one sample in bounds.
+constexpr std::size_t kMaxRows = 10'000'000;
+constexpr std::size_t kMaxSampleTypes = 256;
+constexpr std::size_t kMaxSampleFrames = 16'384;
+constexpr std::uint64_t kMaxFrames = 250'000'000;
+constexpr std::uint64_t kMaxTotal = std::uint64_t{1} << 61;
+constexpr std::uint64_t kMaxTime = std::uint64_t{1} << 62;
+
+void check_limit(std::uint64_t count, std::uint64_t limit, std::string_view what) {
+  if (count > limit) throw Damage(fmt::format("it passes the limit of {} {}", limit, what));
+}
+
 // A field's value, whatever its wire type: the library asserts if it is asked for the wrong one.
 struct Value {
   std::uint64_t number = 0;
@@ -22,6 +36,8 @@ struct Value {
   bool is_number = false;
 
   [[nodiscard]] std::int64_t signed_number() const { return static_cast<std::int64_t>(number); }
+  // Zero, for unknown, if it cannot be one.
+  [[nodiscard]] std::int64_t time() const { return number < kMaxTime ? signed_number() : 0; }
 
   // A repeated number may be packed or not.
   template <class Visit>
@@ -59,6 +75,8 @@ class ProfileReader {
     for_each(ProfileField::sample_type,
              [this](std::string_view each) { profile_.sample_types.push_back(value_type(each)); });
     if (profile_.sample_types.empty()) throw Damage("it has no sample type");
+    check_limit(profile_.sample_types.size(), kMaxSampleTypes, "sample types");
+    magnitudes_.resize(profile_.sample_types.size());
     read_header();
     for_each(ProfileField::mapping, [this](std::string_view each) { add_mapping(each); });
     for_each(ProfileField::function, [this](std::string_view each) { add_function(each); });
@@ -70,8 +88,11 @@ class ProfileReader {
  private:
   template <class Visit>
   void for_each(ProfileField wanted, Visit visit) const {
+    std::size_t rows = 0;
     for_each_field<ProfileField>(bytes_, [&](ProfileField field, const Value& value) {
-      if (field == wanted) visit(value.bytes);
+      if (field != wanted) return;
+      check_limit(++rows, kMaxRows, "rows in a table");
+      visit(value.bytes);
     });
   }
 
@@ -99,8 +120,8 @@ class ProfileReader {
   void read_header() {
     const std::size_t last_type = profile_.default_sample_type = profile_.sample_types.size() - 1;
     for_each_field<ProfileField>(bytes_, [&](ProfileField field, const Value& value) {
-      if (field == ProfileField::time) profile_.time_ns = value.signed_number();
-      if (field == ProfileField::duration) profile_.duration_ns = value.signed_number();
+      if (field == ProfileField::time) profile_.time_ns = value.time();
+      if (field == ProfileField::duration) profile_.duration_ns = value.time();
       if (field == ProfileField::period) profile_.period = value.signed_number();
       if (field == ProfileField::period_type) profile_.period_type = value_type(value.bytes);
       if (field == ProfileField::default_sample_type) {
@@ -154,10 +175,14 @@ class ProfileReader {
 
   void add_sample(std::string_view bytes) {
     Profile::Sample sample;
+    std::size_t frames = 0;
     for_each_field<SampleField>(bytes, [&](SampleField field, const Value& value) {
       if (field == SampleField::location) {
-        value.for_each_number(
-            [&](std::uint64_t id) { sample.locations.push_back(find(locations_, id, "location")); });
+        value.for_each_number([&](std::uint64_t id) {
+          const std::size_t location = sample.locations.emplace_back(find(locations_, id, "location"));
+          frames += std::max<std::size_t>(1, profile_.locations[location].lines.size());
+          check_limit(frames, kMaxSampleFrames, "frames in a sample");
+        });
       } else if (field == SampleField::value) {
         value.for_each_number(
             [&](std::uint64_t each) { sample.values.push_back(static_cast<std::int64_t>(each)); });
@@ -168,6 +193,11 @@ class ProfileReader {
     if (sample.values.size() != profile_.sample_types.size()) {
       throw Damage(fmt::format("a sample has {} values for {} types", sample.values.size(),
                                profile_.sample_types.size()));
+    }
+    check_limit(frames_ += frames, kMaxFrames, "frames in all samples");
+    for (std::size_t type = 0; type < sample.values.size(); ++type) {
+      const auto bits = static_cast<std::uint64_t>(sample.values[type]);
+      check_limit(magnitudes_[type] += std::min(bits, 0 - bits), kMaxTotal, "in the sum of its values");
     }
     profile_.samples.push_back(std::move(sample));
   }
@@ -187,6 +217,8 @@ class ProfileReader {
   Ids binaries_;
   Ids functions_;
   Ids locations_;
+  std::uint64_t frames_ = 0;
+  std::vector<std::uint64_t> magnitudes_;  // By sample type.
 };
 
 }  // namespace

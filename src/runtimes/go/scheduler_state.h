@@ -147,6 +147,8 @@ class SchedulerState {
   }
 
  private:
+  static constexpr std::size_t kMaxGoroutines = 10'000'000;
+
   [[noreturn, gnu::noinline]] static void fail(Type type, const char* problem) {
     throw go_trace::Damage(std::string(go_trace::spec_of(type).name) + " " + problem);
   }
@@ -183,6 +185,8 @@ class SchedulerState {
   Goroutine* create(std::uint64_t id, GoStatus status) {
     Goroutine* goroutine = id == 0 ? nullptr : goroutines_.add(id);
     if (goroutine == nullptr) fail(Type::GoCreate, "with an id that is taken");
+    if (goroutines_.size() > kMaxGoroutines)
+      fail(Type::GoCreate, "past the limit on goroutines alive at once");
     goroutine->status = status;
     goroutine->sequence = sequence_base_;
     return goroutine;

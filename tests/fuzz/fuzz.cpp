@@ -1,0 +1,110 @@
+// libFuzzer's entry for every parser of ours; LONGPOLE_FUZZ_TARGET picks one. A file goes through a whole
+// command, so that the analyses and the outputs meet whatever the parser lets through. scripts/fuzz.sh runs
+// it.
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "base/file_descriptor.h"
+#include "cli/command_line.h"
+#include "formats/go_trace/header.h"
+#include "formats/recognize.h"
+#include "sources/diagnostics_ipc.h"
+
+namespace longpole {
+namespace {
+
+using CommandLine = std::vector<const char*>;
+
+struct FileTarget {
+  Format format{};
+  std::vector<CommandLine> commands;
+};
+
+const std::map<std::string, FileTarget>& file_targets() {
+  static const std::vector<CommandLine> for_traces{{"info"},
+                                                   {"events", "--json", "--no-stacks"},
+                                                   {"events", "--until", "1ms"},
+                                                   {"latency"},
+                                                   {"latency", "--json", "--requests", "http"},
+                                                   {"latency", "--request", "slowest"},
+                                                   {"memory"},
+                                                   {"memory", "--json", "--leaks"}};
+  static const std::map<std::string, FileTarget> targets{
+      {"go", {Format::go_trace, for_traces}},
+      {"legacy-go", {Format::go_trace, for_traces}},
+      {"nettrace", {Format::nettrace, for_traces}},
+      {"pprof", {Format::pprof, {{"info"}, {"info", "--json"}, {"memory"}, {"memory", "--json", "--leaks"}}}},
+      {"watch-log", {Format::watch_log, {{"memory"}, {"memory", "--json"}, {"memory", "--since", "1s"}}}}};
+  return targets;
+}
+
+void write_all(const FileDescriptor& to, Bytes bytes) {
+  if (::write(to.get(), bytes.data(), bytes.size()) != static_cast<ssize_t>(bytes.size())) std::abort();
+}
+
+Command command_named(const std::string& name) {
+  static const std::map<std::string, Command (*)()> makers{{"info", info_command},
+                                                           {"events", events_command},
+                                                           {"latency", latency_command},
+                                                           {"memory", memory_command}};
+  return makers.at(name)();
+}
+
+void run_command(CommandLine words, Bytes content) {
+  const FileDescriptor file(::memfd_create("input", 0));
+  write_all(file, content);
+  const std::string path = "/proc/self/fd/" + std::to_string(file.get());
+  const std::array commands{command_named(words.front())};
+  words.insert(words.begin(), "longpole");
+  words.insert(words.begin() + 2, path.c_str());
+  const Command* command = nullptr;
+  try {
+    command = parse_command_line(words, commands);
+  } catch (const UsageError&) {
+    std::abort();  // The table above is out of date.
+  }
+  Warnings warnings;
+  command->run(warnings);
+}
+
+void read_reply(Bytes reply) {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) std::abort();
+  const FileDescriptor ours(ends[0]);
+  write_all(FileDescriptor(ends[1]), reply);
+  runtime_version_in(read_answer({}, ours, [] { return false; }));
+}
+
+// False if the input belongs to another target.
+bool fuzz(const std::string& name, Bytes input) {
+  if (name == "ipc") {
+    read_reply(input);
+    return true;
+  }
+  const FileTarget& target = file_targets().at(name);
+  if (recognize(input) != target.format || go_trace::is_legacy(input) != (name == "legacy-go")) return false;
+  // By its size, so that every byte is the file's and a finding is a plain file.
+  run_command(target.commands[input.size() % target.commands.size()], input);
+  return true;
+}
+
+}  // namespace
+}  // namespace longpole
+
+// NOLINTNEXTLINE(readability-identifier-naming): the name is libFuzzer's.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const char* const name = std::getenv("LONGPOLE_FUZZ_TARGET");  // NOLINT(concurrency-mt-unsafe)
+  try {
+    return longpole::fuzz(name == nullptr ? "go" : name, {data, size}) ? 0 : -1;
+  } catch (const longpole::Error&) {
+    return 0;  // A clear refusal. Any other exception is a finding.
+  }
+}
