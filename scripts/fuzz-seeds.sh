@@ -61,7 +61,7 @@ for case in child-delay held-lock; do
 done
 "$shrink" examples/gallery/gallery.nettrace.zst DotNETRuntime >"$seeds/nettrace/gallery"
 
-start "$dotnet" "$(scripts/dotnet-build.sh tests/workloads/dotnet/planted)" shares 50
+start "$dotnet" "$(scripts/dotnet-build.sh tests/workloads/dotnet/planted)" mix 50
 "$longpole" watch "$pid" --duration 3s --allocations on --log "$scratch/dotnet.log" >/dev/null
 head -n 12 "$scratch/dotnet.log" >"$seeds/watch-log/dotnet"
 # The answers to a request for the process's description, and to a command that does not exist.

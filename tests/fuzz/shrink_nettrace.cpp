@@ -35,7 +35,7 @@ class Shrinker final : public dotnet::EventPass {
     if (writer_) return writer_->write(event);
     addresses_.insert(event.stack.begin(), event.stack.end());
   }
-  void finish() override {
+  void finish() {
     if (writer_) writer_->finish();
   }
 
@@ -76,6 +76,7 @@ int main(int argc, char** argv) {
       longpole::Shrinker shrinker(arguments[2]);
       file.replay(shrinker);
       file.replay(shrinker);
+      shrinker.finish();
       return 0;
     }
     std::cerr << "usage: shrink_nettrace FILE PROVIDER_OF_THE_FIRST_EVENT >SEED\n";
