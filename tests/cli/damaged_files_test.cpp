@@ -91,6 +91,7 @@ TEST_F(DamagedCorpus, ANettraceLosesOnlyTheBlockThatIsHarmed) {
   const auto events = [](const JsonValue& info) { return info["events_total"].GetDouble(); };
   for (const char* name : {"dotnet/shop-net8.nettrace", "dotnet/shop-net10.nettrace"})
     expect_rest_read(name, 301, events, 0.75);
+  expect_rest_read("dotnet/synthetic-v6.nettrace", 31, events, 0.6);
 }
 
 // `make damage` asks for many more rounds.

@@ -27,11 +27,11 @@ Outcome run_on(const std::string& file, const std::string& prepare, Words comman
   return run_longpole(command, "cp " + shell_word(file) + " clean; " + prepare);
 }
 
-// Without the fields that say where it came from.
+// Without the fields that say where it came from and, in a profile's version, how it was compressed.
 checked_json::Document answer_in(const Outcome& outcome) {
   EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
   checked_json::Document answer = parse_json(outcome.out.substr(outcome.out.rfind("\n{") + 1));
-  for (const char* field : {"source", "compression"}) answer.EraseMember(field);
+  for (const char* field : {"source", "file", "version"}) answer.EraseMember(field);
   if (answer.HasMember("endpoints")) {
     for (auto& endpoint : answer["endpoints"].GetArray()) {
       endpoint.EraseMember("slowest");

@@ -14,8 +14,6 @@ constexpr std::size_t kMaxObjectName = 64;
 constexpr std::size_t kLongestPadding = 3;
 // Enough of a block to know it by.
 constexpr std::size_t kSignatureSize = 33;
-// Version 6 may gain kinds, but far fewer than this.
-constexpr std::uint32_t kMaxKinds = 32;
 
 BlockKind kind_named(std::string_view name) {
   for (const BlockKind kind : {BlockKind::events, BlockKind::stacks, BlockKind::sequence_point,
@@ -200,14 +198,19 @@ std::size_t Framer::take_object(Bytes input) {
 std::size_t Framer::take_block(Bytes input) {
   ByteCursor cursor(input);
   const auto header = cursor.fixed<std::uint32_t>();
-  if (header >> 24 >= kMaxKinds) return fail("bytes that do not start a block");
   const Bytes payload = cursor.take(header & 0xffffff);
   if (!cursor.ok()) return 0;
   const auto kind = static_cast<BlockKind>(header >> 24);
+  // Version 6 may gain kinds, so only what follows an unknown one tells it from damage.
+  if (kind > BlockKind::labels && can_search()) {
+    const auto next = static_cast<BlockKind>(cursor.fixed<std::uint32_t>() >> 24);
+    if (!cursor.ok()) return 0;
+    if (next > BlockKind::labels && next != kind) return fail("bytes that do not start a block");
+  }
   if (kind == BlockKind::end) {
     ended_ = true;
   } else {
-    on_block_({kind, payload, offset_});
+    on_block_({kind > BlockKind::labels ? BlockKind::unknown : kind, payload, offset_});
   }
   return sizeof header + payload.size();
 }

@@ -22,7 +22,7 @@ inline constexpr std::uint8_t kNullTag = 1;
 inline constexpr std::uint8_t kBeginTag = 5;
 inline constexpr std::uint8_t kEndTag = 6;
 
-// Numbered as in version 6. Kinds that are not listed pass through.
+// Numbered as in version 6. Kinds that are not listed pass through as unknown.
 enum class BlockKind : std::uint8_t {
   end,
   trace,
