@@ -5,51 +5,14 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "formats/json_fields.h"
 #include "formats/recognize.h"
 
 namespace longpole::watch_log {
 namespace {
 
 using Value = rapidjson::Value;
-
-// Larger figures are damage, and their sums would overflow.
-constexpr std::uint64_t kMaxNumber = std::uint64_t{1} << 56;
-constexpr std::uint64_t kMaxDuration = 3600 * kSecond;
-
-// A field that is absent or of the wrong type reads as empty.
-class Fields {
- public:
-  explicit Fields(const Value& object) : object_(object) {}
-
-  [[nodiscard]] std::string_view text(const char* name) const { return text_of(find(name)); }
-  [[nodiscard]] bool truth(const char* name) const { return find(name).IsTrue(); }
-  [[nodiscard]] bool has_number(const char* name) const { return find(name).IsUint64(); }
-  [[nodiscard]] std::uint64_t number(const char* name) const { return number_of(find(name)); }
-  [[nodiscard]] Nanos duration(const char* name) const {
-    return static_cast<Nanos>(std::min(number(name), kMaxDuration));
-  }
-  [[nodiscard]] std::span<const Value> list(const char* name) const {
-    const Value& value = find(name);
-    return value.IsArray() ? std::span(value.Begin(), value.Size()) : std::span<const Value>{};
-  }
-
-  static std::string_view text_of(const Value& value) {
-    return value.IsString() ? std::string_view(value.GetString(), value.GetStringLength()) : "";
-  }
-  static std::uint64_t number_of(const Value& value) {
-    return value.IsUint64() ? std::min(value.GetUint64(), kMaxNumber) : 0;
-  }
-
- private:
-  [[nodiscard]] const Value& find(const char* name) const {
-    static const Value absent;
-    if (!object_.IsObject()) return absent;
-    const auto member = object_.FindMember(name);
-    return member == object_.MemberEnd() ? absent : member->value;
-  }
-
-  const Value& object_;
-};
+using Fields = JsonFields;
 
 bool read_gc(const Fields& fields, Line& line) {
   line.type = Line::Type::gc;
