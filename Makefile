@@ -23,11 +23,14 @@ demo: build-deps
 	build/longpole latency examples/shop/shop.trace
 	@echo
 	build/longpole memory --leaks examples/gallery/gallery.nettrace.zst
+	@echo
+	build/longpole report examples/shop/shop.trace -o build/demo.html
 
 unit: test-deps
 	@scripts/unit-tests.sh build $(CMAKE_FLAGS)
 
 test: unit
+	@scripts/browser-tests.sh
 	@scripts/live-tests.sh
 
 sanitize: test-deps

@@ -100,7 +100,11 @@ func TestProfileSamplesADotnetProcess(t *testing.T) {
 			s := startDotnetIncident(t, runtime, "dotnet")
 			s.provokeEvery(t, 20, "spin=40")
 			saved := filepath.Join(t.TempDir(), "cpu.nettrace")
-			profile(t, s.pid(), "--duration", "2s", "--save", saved).expectShare(t, "Incident.Program.Reprice", 0.4)
+			// Ten requests a second compute for 40 ms each. The pool's spinning takes CPU too, by how busy the host is.
+			cpu := profile(t, s.pid(), "--duration", "2s", "--save", saved)
+			if cores := cpu.share("Incident.Program.Reprice") * cpu.Total / float64(cpu.Duration); math.Abs(cores-0.4) > 0.2 {
+				t.Errorf("want 0.4 cores in Reprice, got %.2f in %+v", cores, cpu)
+			}
 			if share := profile(t, saved, "--type", "wall").share("Incident.Program.Reprice"); share == 0 || share > 0.3 {
 				t.Errorf("want idle threads to have most of the wall time, but Reprice has %.0f%%", 100*share)
 			}
