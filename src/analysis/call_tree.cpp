@@ -6,10 +6,30 @@
 
 namespace longpole {
 
-void CallTree::add(StackId stack, double score, std::size_t item) {
+// Where a deep stack was cut depends on what it happened to be calling, so its outer frames would put like
+// stacks in different trees. It starts where it leaves the usual way instead, or where it last recursed.
+std::vector<StackId> frames_in_tree(const StackTable& stacks, StackId stack, const FunctionSet& usual,
+                                    const FunctionSet& helpers) {
+  std::vector<StackId> frames = stacks.outermost_first(stack);
+  const bool may_be_cut = frames.size() >= StackTable::kMaybeCut;
   // Frames below the blamed one cannot change the answer.
+  frames.erase(std::ranges::upper_bound(frames, stacks.blamed_frame(stack)), frames.end());
+  if (!may_be_cut) return frames;
+
+  auto root = frames.begin();
+  FunctionSet passed;
+  for (auto frame = frames.begin(); frame != frames.end(); ++frame) {
+    const FunctionId function = stacks.function(*frame);
+    const bool recurs = !passed.insert(function).second;
+    if (recurs || (usual.contains(function) && !helpers.contains(function))) root = frame;
+  }
+  frames.erase(frames.begin(), root);
+  return frames;
+}
+
+void CallTree::add(StackId stack, double score, std::size_t item) {
   NodeId node = stack == StackId::none ? child_of(kRoot, FunctionId::none) : kRoot;
-  for (const StackId prefix : stacks_.outermost_first(stacks_.blamed_frame(stack))) {
+  for (const StackId prefix : frames_in_tree(stacks_, stack, usual_, helpers_)) {
     node = child_of(node, stacks_.function(prefix));
   }
   nodes_[node].items.push_back(item);

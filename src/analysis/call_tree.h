@@ -12,10 +12,14 @@
 
 namespace longpole {
 
+// The prefixes of a stack that are its path in the tree, outermost first.
+std::vector<StackId> frames_in_tree(const StackTable& stacks, StackId stack, const FunctionSet& usual,
+                                    const FunctionSet& helpers);
+
 class CallTree {
  public:
   struct Subtree {
-    std::size_t depth = 0;           // How many outer frames its stacks share.
+    std::size_t depth = 0;           // How many frames in the tree its stacks share.
     std::vector<std::size_t> items;  // As given to add().
   };
 

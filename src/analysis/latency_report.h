@@ -28,6 +28,7 @@ struct Cause {
   std::uint64_t tail_requests = 0;
   Nanos p99_without = 0;
   RequestId example;
+  Nanos backlog = 0;  // The part of the excess that is the wait for a CPU that it leaves behind.
 };
 
 struct SlowRequest {
@@ -51,6 +52,15 @@ struct Baseline {
   Percentiles pooled;
 };
 
+// The endpoint has two speeds, and this is what sets the slower apart.
+struct SlowerSpeed {
+  Blame blame;
+  Nanos faster = 0;
+  Nanos slower = 0;
+  double share = 0;          // Of the requests.
+  bool is_baseline = false;  // Slow requests are compared with those at this speed.
+};
+
 struct EndpointLatency {
   std::string name;
   Percentiles percentiles;
@@ -60,12 +70,17 @@ struct EndpointLatency {
   std::vector<Cause> causes;
   std::vector<SlowRequest> slowest;
   std::optional<Baseline> baseline;
+  std::optional<SlowerSpeed> slower_speed;
+  // What would lead once the first cause is gone, if the slow requests do not show it yet.
+  std::optional<SlowRequest::Part> next_cause;
+  std::optional<SlowRequest::Part> most_time;  // Over all requests, as a mean.
 };
 
 struct LatencyReport {
   RequestOrigin origin = RequestOrigin::task;
   std::uint64_t partial_requests = 0;
   std::vector<EndpointLatency> endpoints;  // Worst first.
+  bool is_of_runs = false;                 // Of the functions that match a pattern.
 };
 
 // One request, whole.

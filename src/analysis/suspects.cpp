@@ -14,13 +14,6 @@ constexpr int kMaxSubtrees = 20;
 // Of a typical request's time.
 constexpr double kUsualShare = 0.01;
 
-void absorb(Suspect& into, const Suspect& other) {
-  into.excess += other.excess;
-  into.typical += other.typical;
-  into.chains.insert(into.chains.end(), other.chains.begin(), other.chains.end());
-  std::ranges::sort(into.chains);
-}
-
 }  // namespace
 
 TimeProfile mean_profile(std::span<const WeightedRequest> requests, Nanos ceiling) {
@@ -42,6 +35,13 @@ double total_of(const TimeProfile& profile) {
   double total = 0;
   for (const auto& entry : profile) total += entry.second;
   return total;
+}
+
+void Suspect::absorb(const Suspect& other) {
+  excess += other.excess;
+  typical += other.typical;
+  chains.insert(chains.end(), other.chains.begin(), other.chains.end());
+  std::ranges::sort(chains);
 }
 
 Nanos Suspect::time_in(const RequestSummary& request) const {
@@ -140,7 +140,7 @@ void SuspectFinder::add_by_subtree(const Items& items, std::vector<Suspect>& sus
     if (same == suspects.end()) {
       suspects.push_back(std::move(found));
     } else {
-      absorb(*same, found);
+      same->absorb(found);
     }
   }
 }
@@ -179,7 +179,7 @@ Suspect SuspectFinder::suspect_from(const Items& items, std::size_t depth) const
 
   const Item& largest = *std::ranges::max_element(items, {}, &Item::excess);
   const Chain chain = chains_[largest.chain];
-  const std::vector<StackId> prefixes = stacks_.outermost_first(largest.site);
+  const std::vector<StackId> prefixes = frames_in_tree(stacks_, largest.site, usual_, helpers_);
   const StackId frame = stacks_.blamed_frame(depth < prefixes.size() ? prefixes[depth - 1] : largest.site);
   suspect.blame = {kind_of(chain),
                    std::string(function_label(stacks_, frame)),

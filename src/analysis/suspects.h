@@ -24,7 +24,9 @@ struct Suspect {
   std::vector<ChainId> chains;  // Sorted.
   double excess = 0;
   double typical = 0;
+  double backlog = 0;  // The part of the excess that is the wait for a CPU that it leaves behind.
 
+  void absorb(const Suspect& other);
   [[nodiscard]] Nanos time_in(const RequestSummary& request) const;
   // The most that the request could gain without it.
   [[nodiscard]] Nanos gain_in(const RequestSummary& request) const;
@@ -38,6 +40,11 @@ class SuspectFinder {
 
   // Those with any excess, largest first.
   [[nodiscard]] std::vector<Suspect> compare(const TimeProfile& slow) const;
+
+  // Whether typical requests pass through this frame's function.
+  [[nodiscard]] bool is_usual(StackId frame) const { return usual_.contains(stacks_.function(frame)); }
+  [[nodiscard]] const TimeProfile& typical() const { return typical_; }
+  [[nodiscard]] const StackTable& stacks() const { return stacks_; }
 
  private:
   struct Item {

@@ -6,6 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/backlog.h"
+#include "analysis/speeds.h"
+
 namespace longpole {
 namespace {
 
@@ -19,6 +22,13 @@ constexpr Nanos kLeastExcess = kMillisecond;
 constexpr double kLeastOfMedian = 0.2;
 constexpr double kLeastClearShare = 0.25;
 constexpr std::uint64_t kLeastTailRequests = 3;
+// An operating system delays a thread now and then by a time slice, wherever it happens to be.
+constexpr Nanos kJitter = 5 * kMillisecond;
+constexpr double kLeastOfMedianWithinJitter = 0.5;
+constexpr double kEverydayShare = 0.01;
+
+constexpr Band kTypical{0.25, 0.75};
+constexpr double kShareOfAShownCause = 0.1;
 
 using Requests = std::vector<WeightedRequest>;
 
@@ -60,19 +70,24 @@ class TailExplainer {
     std::ranges::stable_sort(all_, {}, [](const WeightedRequest& each) { return each.summary->duration; });
     const auto count = static_cast<double>(percentiles.count);
     tail_ = between(all_, count - static_cast<double>(tail_size(percentiles.count)), count);
+    ceiling_ = tail_ceiling(all_, percentiles);
   }
 
   [[nodiscard]] const Percentiles& percentiles() const { return percentiles_; }
 
+  [[nodiscard]] const Requests& all() const { return all_; }
+  [[nodiscard]] const Requests& tail() const { return tail_; }
+
   // A handful of requests has no typical one.
-  [[nodiscard]] TimeProfile typical() const {
+  [[nodiscard]] TimeProfile typical(Band band = kTypical) const {
     const auto count = static_cast<double>(percentiles_.count);
-    return percentiles_.count < 4 ? TimeProfile{} : mean_profile(between(all_, count / 4, count * 3 / 4));
+    if (percentiles_.count < 4) return {};
+    return mean_profile(between(all_, count * band.from, count * band.to));
   }
 
   // Chains seen only outside the tail are there too, with no time, so that a cause's removal covers them.
   [[nodiscard]] TimeProfile slow() const {
-    TimeProfile profile = mean_profile(tail_, percentiles_.p99);
+    TimeProfile profile = mean_profile(tail_, ceiling_);
     for (const WeightedRequest& request : all_) {
       for (const auto& part : request.summary->parts) profile.try_emplace(part.chain, 0);
     }
@@ -83,14 +98,14 @@ class TailExplainer {
     // A request may do one thing instead of another, so one cause can exceed the net difference.
     Cause cause{suspect.blame, std::min<Nanos>(std::llround(suspect.excess), endpoint_excess)};
     cause.share = static_cast<double>(cause.excess) / static_cast<double>(endpoint_excess);
+    cause.backlog = std::min<Nanos>(std::llround(suspect.backlog), cause.excess);
 
     double affected = 0;
     double clearest = -1;
     for (const auto& [summary, weight] : tail_) {
       const auto time = static_cast<double>(suspect.time_in(*summary));
       if (time - suspect.typical >= suspect.excess / 4) affected += weight;
-      const double scaled =
-          time / static_cast<double>(std::max({summary->duration, percentiles_.p99, Nanos{1}}));
+      const double scaled = time / static_cast<double>(std::max({summary->duration, ceiling_, Nanos{1}}));
       if (scaled > clearest) cause.example = summary->id;
       clearest = std::max(clearest, scaled);
     }
@@ -108,6 +123,7 @@ class TailExplainer {
   Requests all_;
   Requests tail_;
   Percentiles percentiles_;
+  Nanos ceiling_ = 0;
 };
 
 TailExplainer pool(std::span<const EndpointRecord* const> records) {
@@ -120,15 +136,106 @@ TailExplainer pool(std::span<const EndpointRecord* const> records) {
   return {std::move(requests), durations.percentiles()};
 }
 
-Verdict judge(const std::vector<Cause>& causes, const Percentiles& percentiles) {
-  if (percentiles.count < kEnoughRequests) return Verdict::too_few_requests;
-  if (causes.empty()) return Verdict::no_clear_cause;
-  const Cause& first = causes.front();
-  const bool is_clear =
-      first.excess >= kLeastExcess && first.share >= kLeastClearShare &&
-      static_cast<double>(first.excess) >= kLeastOfMedian * static_cast<double>(percentiles.p50) &&
-      first.tail_requests >= kLeastTailRequests;
-  return is_clear ? Verdict::cause_found : Verdict::no_clear_cause;
+// What slow requests add to those of one band.
+struct Comparison {
+  Nanos excess = 0;
+  std::vector<Suspect> suspects;
+  std::vector<Cause> causes;
+  bool is_clear = false;
+};
+
+// A small cause stands out from jitter only if it is something that typical requests do not do at all.
+bool may_be_jitter(const Suspect& suspect, Nanos usual) {
+  if (suspect.excess >= kJitter) return false;
+  return suspect.blame.kind == Kind::runnable || suspect.blame.is_guess ||
+         suspect.typical >= kEverydayShare * static_cast<double>(usual) ||
+         suspect.excess < kLeastOfMedianWithinJitter * static_cast<double>(usual);
+}
+
+// `usual` is how long the requests that `finder` knows take.
+Comparison compare_tail(const TailExplainer& tail, const SuspectFinder& finder, Nanos usual) {
+  const TimeProfile slow = tail.slow();
+  Comparison result{std::max<Nanos>(0, std::llround(total_of(slow) - total_of(finder.typical())))};
+  if (result.excess == 0) return result;
+  result.suspects = finder.compare(slow);
+  fold_backlog(result.suspects, tail.tail(), finder);
+  for (const Suspect& suspect : result.suspects) {
+    if (result.causes.size() == kMaxCauses ||
+        suspect.excess < kLeastShare * static_cast<double>(result.excess))
+      break;
+    result.causes.push_back(tail.weigh(suspect, result.excess));
+  }
+  if (result.causes.empty()) return result;
+  const Cause& first = result.causes.front();
+  result.is_clear = first.excess >= kLeastExcess && first.share >= kLeastClearShare &&
+                    static_cast<double>(first.excess) >= kLeastOfMedian * static_cast<double>(usual) &&
+                    first.tail_requests >= kLeastTailRequests &&
+                    !may_be_jitter(result.suspects.front(), usual);
+  return result;
+}
+
+std::optional<SlowRequest::Part> first_of(const std::vector<Suspect>& suspects) {
+  if (suspects.empty()) return std::nullopt;
+  return SlowRequest::Part{suspects.front().blame, std::llround(suspects.front().excess)};
+}
+
+// A cause that fills the tail hides a lesser one in other requests.
+std::optional<SlowRequest::Part> find_next_cause(const TailExplainer& tail, const Comparison& now,
+                                                 const SuspectFinder& finder, Nanos usual) {
+  const Suspect& first = now.suspects.front();
+  Requests spared;
+  double count = 0;
+  for (const WeightedRequest& request : tail.all()) {
+    if (static_cast<double>(first.time_in(*request.summary)) - first.typical >= first.excess / 4) continue;
+    spared.push_back(request);
+    count += request.weight;
+  }
+  if (count < kEnoughRequests) return std::nullopt;
+  Percentiles rest{.count = static_cast<std::uint64_t>(std::llround(count))};
+  rest.p99 = p99_after_removing(nullptr, spared, rest.count);
+  const Comparison then = compare_tail({std::move(spared), rest}, finder, usual);
+  if (!then.is_clear) return std::nullopt;
+  const Cause& next = then.causes.front();
+  const auto is_shown = [&](const Cause& cause) {
+    return cause.blame.kind == next.blame.kind && cause.blame.function == next.blame.function &&
+           cause.share >= kShareOfAShownCause;
+  };
+  // A wait for a CPU may be only the wake of the first cause.
+  const bool is_minor =
+      static_cast<double>(next.excess) < kShareOfAShownCause * static_cast<double>(now.excess);
+  if (is_minor || next.blame.kind == Kind::runnable || std::ranges::any_of(now.causes, is_shown))
+    return std::nullopt;
+  return SlowRequest::Part{next.blame, next.excess};
+}
+
+// With two speeds, what the slow requests add to the slower is the news, if they add anything.
+void rank_causes(EndpointLatency& endpoint, const TailExplainer& tail, const SuspectFinder& ordinary,
+                 const ChainTable& chains, const FunctionSet& helpers) {
+  const Percentiles& pooled = tail.percentiles();
+  const bool has_enough = pooled.count >= kEnoughRequests;
+  const auto conclude = [&](Comparison result, const SuspectFinder& finder, Nanos usual) {
+    if (has_enough) endpoint.verdict = result.is_clear ? Verdict::cause_found : Verdict::no_clear_cause;
+    if (has_enough && result.is_clear) endpoint.next_cause = find_next_cause(tail, result, finder, usual);
+    endpoint.excess = result.excess;
+    endpoint.causes = std::move(result.causes);
+  };
+
+  const std::optional<TwoSpeeds> speeds =
+      has_enough ? find_two_speeds(tail.all(), pooled.count) : std::nullopt;
+  if (speeds) {
+    const SuspectFinder slower(chains, helpers, tail.typical(TwoSpeeds::kSlower), endpoint.name);
+    const SuspectFinder faster(chains, helpers, tail.typical(TwoSpeeds::kFaster), endpoint.name);
+    Comparison above = compare_tail(tail, slower, speeds->slower);
+    if (const auto difference = first_of(faster.compare(slower.typical()))) {
+      endpoint.slower_speed = {difference->blame, speeds->faster, speeds->slower, speeds->slower_share,
+                               above.is_clear};
+    }
+    if (above.is_clear) return conclude(std::move(above), slower, speeds->slower);
+  }
+  Comparison result = compare_tail(tail, ordinary, pooled.p50);
+  // A speed that typical requests have too is no tail.
+  if (speeds && speeds->slower_share > 1 - kTypical.to) result.is_clear = false;
+  conclude(std::move(result), ordinary, pooled.p50);
 }
 
 SlowRequest explain_alone(const RequestSummary& request, const SuspectFinder& finder) {
@@ -154,21 +261,13 @@ EndpointLatency explain_tail(std::string name, const EndpointRecord& own,
   const Percentiles& pooled = tail.percentiles();
   if (!baseline.empty()) endpoint.baseline = {{}, pooled};
 
-  const TimeProfile slow = tail.slow();
-  const TimeProfile typical = tail.typical();
-  const SuspectFinder finder(chains, helpers, typical, endpoint.name);
+  const SuspectFinder finder(chains, helpers, tail.typical(), endpoint.name);
   endpoint.tail_size = tail_size(pooled.count);
-  endpoint.excess = std::max<Nanos>(0, std::llround(total_of(slow) - total_of(typical)));
-  for (const Suspect& suspect : endpoint.excess > 0 ? finder.compare(slow) : std::vector<Suspect>()) {
-    if (endpoint.causes.size() == kMaxCauses ||
-        suspect.excess < kLeastShare * static_cast<double>(endpoint.excess))
-      break;
-    endpoint.causes.push_back(tail.weigh(suspect, endpoint.excess));
-  }
-  endpoint.verdict = judge(endpoint.causes, pooled);
+  rank_causes(endpoint, tail, finder, chains, helpers);
 
   // Of a request that is hardly slower than the rest, the difference is noise; where its time went is not.
   const SuspectFinder absolute(chains, helpers, {}, endpoint.name);
+  endpoint.most_time = first_of(absolute.compare(mean_profile(tail.all())));
   for (const RequestSummary& request : own.sample.slowest()) {
     endpoint.slowest.push_back(
         explain_alone(request, 2 * request.duration > 3 * pooled.p50 ? finder : absolute));

@@ -33,6 +33,9 @@ struct Frame {
 class StackTable {
  public:
   static constexpr std::size_t kMaxStacks = 1'000'000;
+  // Runtimes keep only the innermost frames of a deep stack, and Go's CPU profiler as few as 64. One of this
+  // many may have lost its outer ones.
+  static constexpr std::size_t kMaybeCut = 56;
 
   // With prefixes, the user's code is exactly the functions or files that start with one of them.
   explicit StackTable(std::vector<std::string> app_prefixes = {});

@@ -38,13 +38,20 @@ std::string subject_of(const Link& link, const Link& waiter, const StackTable& s
       stacks.owner(stacks.blamed_frame(link.stack)) <= Owner::standard_library) {
     return short_function(function_label(stacks, stacks.outermost_first(link.stack).front()));
   }
+  if (waiter.kind == Kind::sleep) return "the goroutine that it gave up on";
   if (waits_for_group(waiter, stacks)) return "the last to finish";
   const bool is_held =
       (waiter.kind == Kind::lock && !waits_for_signal(waiter, stacks)) || waits_for_database(waiter, stacks);
   return is_held ? "the holder" : "the goroutine that will wake it";
 }
 
-std::string_view action_of(const Link& link, const StackTable& stacks) {
+std::string_view action_of(Chain chain, std::size_t index, const StackTable& stacks) {
+  const Link& link = chain[index];
+  const bool is_followed = index + 1 < chain.size() && chain[index + 1].role == Role::waited_for;
+  if (link.kind == Kind::sleep && is_followed && chain[index + 1].stack != StackId::none)
+    return "waits until it times out";
+  if (link.kind == Kind::channel && passes_through(stacks, link.stack, "grpc.invoke"))
+    return "waits for a gRPC reply";
   if (waits_for_group(link, stacks)) return "waits for a WaitGroup";
   if (waits_for_signal(link, stacks)) return "waits for a signal";
   if (waits_for_database(link, stacks)) return "waits for a database connection";
@@ -74,7 +81,9 @@ std::string whereabouts(const Link& link, StackId blamed, const StackTable& stac
   const StackId frame = holds_blamed ? blamed : innermost;
   std::string words = " in " + place(stacks, frame);
 
-  const StackId caller = stacks.caller(frame);
+  StackId caller = stacks.caller(frame);
+  while (caller != StackId::none && stacks.function(caller) == stacks.function(frame))
+    caller = stacks.caller(caller);
   if (stacks.owner(caller) == Owner::user) words += ", from " + short_function(stacks.name(caller));
   if (link.before != StackId::none && stacks.blamed_frame(link.before) != frame) {
     words += ", some time before " + place(stacks, stacks.blamed_frame(link.before));
@@ -129,7 +138,7 @@ std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const Stack
         runtime == Runtime::dotnet
             ? dotnet_link_in_words(chain, index, stacks)
             : fmt::format("{} {}", index == 0 ? "the request" : subject_of(link, chain[index - 1], stacks),
-                          action_of(link, stacks));
+                          action_of(chain, index, stacks));
     sentences.push_back(state + (has_place ? whereabouts(link, blamed, stacks) : ""));
   }
   return sentences;

@@ -43,6 +43,7 @@ void write_cause(Json& json, const Cause& cause, const StackTable& stacks) {
   write_blame(json, cause.blame, stacks);
   json.field("excess_ns", cause.excess);
   json.field("share", cause.share);
+  if (cause.backlog > 0) json.field("backlog_ns", cause.backlog);
   json.field("tail_requests", cause.tail_requests);
   json.field("p99_without_ns", cause.p99_without);
   json.field("example", cause.example.to_string());
@@ -64,6 +65,25 @@ void write_endpoint(Json& json, const EndpointLatency& endpoint, const Provenanc
     });
   }
   json.objects("causes", endpoint.causes, [&](const Cause& cause) { write_cause(json, cause, stacks); });
+  const auto write_part = [&](const char* key, const char* time,
+                              const std::optional<SlowRequest::Part>& part) {
+    if (!part) return;
+    json.key(key).object([&] {
+      write_blame(json, part->blame, stacks);
+      json.field(time, part->time);
+    });
+  };
+  write_part("next_cause", "excess_ns", endpoint.next_cause);
+  write_part("most_time", "mean_ns", endpoint.most_time);
+  if (const auto& speed = endpoint.slower_speed) {
+    json.key("two_speeds").object([&] {
+      write_blame(json, speed->blame, stacks);
+      json.field("faster_ns", speed->faster);
+      json.field("slower_ns", speed->slower);
+      json.field("slower_share", speed->share);
+      json.field("compared_with_slower", speed->is_baseline);
+    });
+  }
   json.objects("slowest", endpoint.slowest, [&](const SlowRequest& request) {
     json.field("id", request.id.to_string());
     json.field("start_ns", request.start);
@@ -103,7 +123,8 @@ std::string latency_json(const LatencyReport& report, const Provenance& source, 
   if (!source.file.empty()) json.field("file", source.file);
   json.field("duration_ns", source.extent.duration);
   json.field("cpu_samples", source.extent.cpu_samples);
-  json.field("requests_from", report.origin == RequestOrigin::http ? "http" : "tasks");
+  const char* origin = report.origin == RequestOrigin::http ? "http" : "tasks";
+  json.field("requests_from", report.is_of_runs ? "handler" : origin);
   json.field("partial_requests", report.partial_requests);
   write_tracing(json, source.tracing);
   json.objects("endpoints", report.endpoints,

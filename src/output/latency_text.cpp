@@ -51,6 +51,11 @@ class LatencyPage {
            (blame.is_guess ? " (a guess)" : "");
   }
 
+  [[nodiscard]] std::string located(const Blame& blame) const {
+    const std::string location = short_location(stacks_, blame.frame);
+    return headline_of(blame) + (location.empty() ? "" : "  " + location);
+  }
+
   [[nodiscard]] bool is_full() const { return detail_ == Detail::with_stacks; }
 
   [[nodiscard]] std::size_t count_explained(std::span<const EndpointLatency> endpoints) const {
@@ -86,6 +91,10 @@ class LatencyPage {
            format_duration(baseline->pooled.p99));
     }
     if (!can_explain_) return;
+    if (const auto& speed = endpoint.slower_speed) {
+      line("  Two speeds: about {}, and in {} of requests about {}, for {}", format_duration(speed->faster),
+           percent(speed->share), format_duration(speed->slower), style_.strong(located(speed->blame)));
+    }
     write_verdict(endpoint);
     if (endpoint.verdict == Verdict::cause_found ||
         (is_full() && endpoint.verdict == Verdict::no_clear_cause)) {
@@ -105,8 +114,14 @@ class LatencyPage {
   }
 
   void write_verdict(const EndpointLatency& endpoint) {
-    const std::string excess = fmt::format("slowest {} take {} longer than typical ones",
-                                           with_commas(endpoint.tail_size), format_duration(endpoint.excess));
+    const auto& speed = endpoint.slower_speed;
+    if (speed && endpoint.verdict == Verdict::no_clear_cause) {
+      line("  No clear cause beyond that: the slower speed is common, and nothing stands out above it.");
+      return;
+    }
+    const std::string excess = fmt::format("slowest {} take {} longer than {}",
+                                           with_commas(endpoint.tail_size), format_duration(endpoint.excess),
+                                           speed && speed->is_baseline ? "the slower speed" : "typical ones");
     switch (endpoint.verdict) {
       case Verdict::cause_found: line("  The {}:", excess); break;
       case Verdict::no_clear_cause:
@@ -134,10 +149,16 @@ class LatencyPage {
            short_location(stacks_, cause.blame.frame));
       text_.erase(text_.find_last_not_of(" \n") + 1).push_back('\n');
       write_chain(cause.blame);
+      if (static_cast<double>(cause.backlog) >= kShareShown * static_cast<double>(cause.excess)) {
+        line("     {} of this is the wait for a CPU afterwards, behind others that it held up.",
+             format_duration(cause.backlog));
+      }
       line("     In {} of {} slow requests, such as {}. Without it, expect p99 near {}.",
            with_commas(cause.tail_requests), with_commas(endpoint.tail_size), cause.example.to_string(),
            style_.strong(format_duration(cause.p99_without)));
     }
+    if (const auto& next = endpoint.next_cause)
+      line("\n  Next, in other requests: {}  {}", format_duration(next->time), located(next->blame));
   }
 
   void write_chain(const Blame& blame) {
@@ -158,7 +179,7 @@ class LatencyPage {
         if (&part != request.parts.data() && !is_full() && 4 * part.time < request.duration) continue;
         if (rows.back().size() > 2) rows.push_back({"", ""});
         rows.back().push_back(format_duration(part.time));
-        rows.back().push_back(headline_of(part.blame) + "  " + short_location(stacks_, part.blame.frame));
+        rows.back().push_back(located(part.blame));
       }
     }
     write_table("lrrl", rows, "  ");
@@ -170,6 +191,7 @@ class LatencyPage {
     for (const EndpointLatency& endpoint : endpoints.first(std::min(endpoints.size(), kEndpointsListed))) {
       std::string verdict =
           endpoint.verdict == Verdict::too_few_requests ? "too few requests" : "no clear cause";
+      if (endpoint.slower_speed) verdict = "two speeds: " + headline_of(endpoint.slower_speed->blame);
       if (endpoint.verdict == Verdict::cause_found) verdict = headline_of(endpoint.causes.front().blame);
       rows.push_back({short_name(endpoint), with_commas(endpoint.percentiles.count),
                       format_duration(endpoint.percentiles.p50), format_duration(endpoint.percentiles.p99),

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "analysis/endpoint_ranking.h"
@@ -14,6 +15,7 @@ struct Step {
   std::string frames;  // Outermost first; those that start with "lib" are not the user's.
   Nanos time = 0;
   Nanos slack = kForever;
+  std::string waiter;  // If given, the request is here, waiting for a lock whose holder is at `frames`.
 };
 
 class Ranking : public testing::Test {
@@ -28,19 +30,29 @@ class Ranking : public testing::Test {
     Nanos end = 0;
     for (const Step& step : steps) {
       const auto index = static_cast<std::uint32_t>(path.links.size());
-      path.segments.push_back({end, end + step.time, index, 1, index + 1});
-      path.links.push_back({.kind = step.kind, .stack = intern(step.frames)});
+      if (!step.waiter.empty()) path.links.push_back({.kind = Kind::lock, .stack = intern(step.waiter)});
+      const bool is_hogged = step.kind == Kind::runnable;
+      if (is_hogged) path.links.push_back({.kind = Kind::runnable});
+      const Role role = step.waiter.empty() ? Role::request : Role::waited_for;
+      path.links.push_back({.role = is_hogged ? Role::caused_by : role,
+                            .kind = is_hogged ? Kind::running : step.kind,
+                            .stack = intern(step.frames)});
+      path.segments.push_back({end, end + step.time, index,
+                               static_cast<std::uint32_t>(path.links.size()) - index,
+                               static_cast<std::uint32_t>(path.slacks.size())});
       path.slacks.push_back(step.slack);
       end += step.time;
     }
     for (int added = 0; added < count; ++added) {
-      const Request request{to, {++last_id_}, 0, end, by_chance};
+      const Request request{to, {++last_id_}, now_, now_ + end, by_chance};
+      now_ += are_simultaneous_ ? 0 : end;
       if (!collector_.offer(request)) continue;
       collector_.take(request, path, {});
       ++walked_;
     }
   }
 
+  void start_the_rest_at_once() { are_simultaneous_ = true; }
   LatencyReport report() { return rank_endpoints(collector_, catalog_, std::nullopt, warnings_); }
   EndpointLatency worst() { return report().endpoints.at(0); }
   [[nodiscard]] int walked() const { return walked_; }
@@ -65,6 +77,8 @@ class Ranking : public testing::Test {
   LatencyCollector collector_{stacks_, warnings_};
   std::uint64_t last_id_ = 0;
   int walked_ = 0;
+  Nanos now_ = 0;
+  bool are_simultaneous_ = false;
 };
 
 TEST_F(Ranking, BlamesWhatSlowRequestsAddNotWhatCostsMostInTotal) {
@@ -83,6 +97,7 @@ TEST_F(Ranking, BlamesWhatSlowRequestsAddNotWhatCostsMostInTotal) {
   EXPECT_EQ(cause.tail_requests, 20);
   EXPECT_EQ(cause.p99_without, 10 * ms);
   EXPECT_GT(cause.example.subject, 970);
+  EXPECT_EQ(result.most_time.value().blame.function, "render");
 }
 
 TEST_F(Ranking, DoesNotLetOneOutlierPoseAsTheTail) {
@@ -92,6 +107,102 @@ TEST_F(Ranking, DoesNotLetOneOutlierPoseAsTheTail) {
   const EndpointLatency result = worst();
   EXPECT_EQ(result.causes.at(0).blame.function, "common");
   EXPECT_EQ(result.slowest.at(0).parts.at(0).blame.function, "freak");
+}
+
+TEST_F(Ranking, FindsACauseTooRareToSetP99) {
+  add(992, {{Kind::running, "serve", ms / 2}});
+  add(8, {{Kind::running, "serve", ms / 2}, {Kind::network, "serve rare", 50 * ms}});
+  const EndpointLatency result = worst();
+  EXPECT_EQ(result.verdict, Verdict::cause_found);
+  EXPECT_EQ(result.causes.at(0).excess, 50 * ms * 8 / 20);
+  EXPECT_EQ(result.causes.at(0).tail_requests, 8);
+  EXPECT_EQ(result.causes.at(0).p99_without, ms / 2);
+}
+
+TEST_F(Ranking, TakesAsManyRequestsInOneStallForAnOutlier) {
+  add(992, {{Kind::running, "serve", ms / 2}});
+  start_the_rest_at_once();
+  add(8, {{Kind::running, "serve", ms / 2}, {Kind::network, "serve rare", 50 * ms}});
+  EXPECT_EQ(worst().verdict, Verdict::no_clear_cause);
+}
+
+TEST_F(Ranking, GivesThreeCausesTheirShares) {
+  const Step decoy{Kind::network, "serve profile", 3 * ms};
+  add(970, {decoy});
+  add(30, {decoy,
+           {Kind::network, "serve bank", 50 * ms},
+           {Kind::running, "serve print", 30 * ms},
+           {Kind::sleep, "serve retry", 20 * ms}});
+  std::vector<double> shares;
+  for (const Cause& cause : worst().causes) shares.push_back(cause.share);
+  EXPECT_THAT(shares, testing::ElementsAre(0.5, 0.3, 0.2));
+  EXPECT_FALSE(worst().next_cause);
+}
+
+TEST_F(Ranking, NamesTheCauseThatTheFirstHides) {
+  add(940, {{Kind::running, "serve", ms}});
+  add(30, {{Kind::running, "serve", ms}, {Kind::network, "serve bank", 60 * ms}});
+  add(30, {{Kind::running, "serve", ms}, {Kind::sleep, "serve retry", 25 * ms}});
+  const EndpointLatency result = worst();
+  EXPECT_EQ(result.causes.at(0).p99_without, 26 * ms);
+  EXPECT_EQ(result.next_cause.value().blame.function, "retry");
+  EXPECT_EQ(result.next_cause.value().time, 25 * ms);
+}
+
+TEST_F(Ranking, TakesACommonSlowerSpeedForNormalAndLooksAboveIt) {
+  const Step hit{Kind::running, "serve", ms};
+  const Step miss{Kind::network, "serve load", 40 * ms};
+  add(650, {hit});
+  add(330, {hit, miss});
+  const EndpointLatency healthy = worst();
+  EXPECT_EQ(healthy.verdict, Verdict::no_clear_cause);
+  EXPECT_EQ(healthy.slower_speed.value().blame.function, "load");
+  EXPECT_NEAR(healthy.slower_speed.value().share, 0.34, 0.015);
+
+  add(20, {hit, miss, {Kind::sleep, "serve retry", 15 * ms}});
+  const EndpointLatency result = worst();
+  EXPECT_EQ(result.verdict, Verdict::cause_found);
+  EXPECT_EQ(result.causes.at(0).blame.function, "retry");
+  EXPECT_EQ(result.excess, 15 * ms);
+}
+
+TEST_F(Ranking, BlamesASlowerSpeedThatTypicalRequestsDoNotHave) {
+  add(800, {{Kind::running, "serve", ms}});
+  add(200, {{Kind::network, "serve load", 40 * ms}});
+  EXPECT_EQ(worst().verdict, Verdict::cause_found);
+  EXPECT_EQ(worst().causes.at(0).blame.function, "load");
+}
+
+TEST_F(Ranking, CountsAConvoysWaitForACpuWithItsLockButNotAStrangersWork) {
+  const Step render{Kind::running, "lib serve render", 2 * ms};
+  const Step held{Kind::running, "evict", 20 * ms, kForever, "lib serve touch"};
+  add(970, {render});
+  add(30, {held, {Kind::runnable, "lib serve render", 25 * ms}, render});
+  const EndpointId beside = endpoint("beside a hog");
+  add(970, {render}, beside);
+  add(30, {held, {Kind::runnable, "compress", 10 * ms}, render}, beside);
+
+  const LatencyReport both = report();
+  ASSERT_EQ(both.endpoints.at(0).causes.size(), 1);
+  const Cause& convoy = both.endpoints.at(0).causes[0];
+  EXPECT_EQ(convoy.blame.function, "evict");
+  EXPECT_EQ(convoy.excess, 45 * ms);
+  EXPECT_EQ(convoy.backlog, 25 * ms);
+  EXPECT_EQ(convoy.p99_without, 2 * ms);
+  EXPECT_EQ(both.endpoints.at(1).causes.at(1).blame.function, "compress");
+}
+
+TEST_F(Ranking, MergesABranchWhoseStacksWereCutAtDifferentFrames) {
+  const auto cut = [](const std::string& inner, int inner_frames) {
+    std::string frames;
+    for (int layer = 64 - inner_frames; layer > 0; --layer) frames += "layer" + std::to_string(layer) + " ";
+    return frames + inner;
+  };
+  add(970, {{Kind::running, cut("serve render", 2), ms}});
+  add(30, {{Kind::running, cut("serve reprice tax", 3), 10 * ms},
+           {Kind::running, cut("serve reprice ship libSort", 4), 10 * ms}});
+  EXPECT_EQ(worst().causes.at(0).blame.function, "reprice");
+  EXPECT_EQ(worst().causes.at(0).share, 1);
 }
 
 TEST_F(Ranking, MergesABranchWithManyCallees) {
@@ -144,6 +255,21 @@ TEST_F(Ranking, SaysNoClearCauseOfASmallOrScatteredTail) {
     add(1, {{Kind::sleep, "site" + std::to_string(site), 50 * ms}}, scattered);
   for (const EndpointLatency& each : report().endpoints)
     EXPECT_EQ(each.verdict, Verdict::no_clear_cause) << each.name;
+}
+
+TEST_F(Ranking, TakesAFewMillisecondsForJitterUnlessTheyAreInOtherCode) {
+  const Step call{Kind::network, "serve call", 3 * ms};
+  const auto verdict_with = [&](const std::string& frames, Nanos time) {
+    const std::string name = frames + std::to_string(time);
+    const EndpointId id = endpoint(name);
+    add(970, {call}, id);
+    add(30, {call, {Kind::network, frames, time}}, id);
+    const LatencyReport all = report();
+    return std::ranges::find(all.endpoints, name, &EndpointLatency::name)->verdict;
+  };
+  EXPECT_EQ(verdict_with("serve call", 4 * ms), Verdict::no_clear_cause);
+  EXPECT_EQ(verdict_with("serve call", 6 * ms), Verdict::cause_found);
+  EXPECT_EQ(verdict_with("serve other", 2 * ms), Verdict::cause_found);
 }
 
 TEST_F(Ranking, ExplainsFewRequestsOneByOne) {

@@ -1,0 +1,16 @@
+// When a lock's holder or a pause lets go of many requests at once, they queue for a CPU behind each other.
+// That wait goes when the hold-up does, so it is part of that cause and not a second one.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "analysis/suspects.h"
+
+namespace longpole {
+
+// Moves such a wait for a CPU into the suspect that left it. They stay sorted, largest first.
+void fold_backlog(std::vector<Suspect>& suspects, std::span<const WeightedRequest> tail,
+                  const SuspectFinder& finder);
+
+}  // namespace longpole
