@@ -20,18 +20,28 @@ constexpr std::size_t kFrugalSpans = 700'000;
 constexpr std::size_t kFrugalSampleBytes = std::size_t{6} << 20;
 
 go::TracerOptions tracer_options(const LatencyQuery& query) {
-  return query.is_frugal ? go::TracerOptions{query.mode, kFrugalSpans} : go::TracerOptions{query.mode};
+  go::TracerOptions options{.mode = query.handler ? go::RequestMode::http : query.mode,
+                            .handler = query.handler};
+  if (query.is_frugal) options.max_spans = kFrugalSpans;
+  return options;
 }
 
 [[noreturn]] void explain_no_requests(const FoundRequests& found, const LatencyQuery& query) {
   const RequestCatalog& catalog = found.catalog;
-  const char* wanted = "trace task or net/http request";
+  std::string wanted = "trace task, net/http request or unary gRPC call";
   std::string next_step =
-      "Capture while the service has traffic. If it does not serve through net/http, open one runtime/trace "
-      "task for each request.";
-  if (query.mode != go::RequestMode::automatic) {
-    wanted = query.mode == go::RequestMode::tasks ? "trace task" : "net/http request";
-    next_step = "Leave out --requests to look for both tasks and net/http requests.";
+      "Capture while the service has traffic. If it serves in another way, name the function that handles "
+      "one "
+      "request with --handler REGEX, or open one runtime/trace task for each.";
+  if (query.handler) {
+    wanted = "run of a function that matches " + shell_word(query.handler->text());
+    next_step =
+        "Match the function that handles one job, not the loop around it, by a name such as "
+        "main.(*Worker).handle; longpole events shows the stacks. A function that never blocks needs CPU "
+        "samples.";
+  } else if (query.mode != go::RequestMode::automatic) {
+    wanted = query.mode == go::RequestMode::tasks ? "trace task" : "net/http request or unary gRPC call";
+    next_step = "Leave out --requests to look for both tasks and the server's requests.";
   }
   std::string cause = fmt::format("no requests: {} holds no complete {} in its {}", found.name, wanted,
                                   format_duration(found.extent.duration));
@@ -68,6 +78,8 @@ void withhold_causes(LatencyReport& report) {
   for (EndpointLatency& endpoint : report.endpoints) {
     endpoint.verdict = std::max(endpoint.verdict, Verdict::no_clear_cause);
     endpoint.causes.clear();
+    endpoint.slower_speed.reset();
+    endpoint.next_cause = endpoint.most_time = std::nullopt;
     for (SlowRequest& request : endpoint.slowest) request.parts.clear();
   }
   std::ranges::stable_sort(report.endpoints, {}, [](const EndpointLatency& each) {
@@ -91,6 +103,8 @@ LatencyAnswer explain_latency(const RequestSource& source, const LatencyQuery& q
   Warnings about_causes;
   LatencyReport report = rank_endpoints(collector, found.catalog, query.endpoint,
                                         found.tracing.can_explain ? warnings : about_causes);
+  report.is_of_runs = query.handler.has_value();
+  if (report.is_of_runs) warnings.add(Warning::handler_runs);
   if (!found.tracing.can_explain) withhold_causes(report);
   return {std::move(found), std::move(report)};
 }

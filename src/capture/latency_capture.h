@@ -16,6 +16,7 @@ struct LatencyQuery {
   std::optional<std::string> endpoint;
   // Keeps less history and a smaller sample, for use beside a recorder's ring.
   bool is_frugal = false;
+  std::optional<Pattern> handler;  // Each run of a function that matches is a request.
 };
 
 struct LatencyAnswer {

@@ -17,12 +17,15 @@ Runtime runtime_of(const Input& input) {
   return input.format() == Format::nettrace ? Runtime::dotnet : Runtime::go;
 }
 
-FoundRequests find_in(Input& input, go::TracerOptions options, StackTable& stacks, RequestSink& sink) {
+FoundRequests find_in(Input& input, const go::TracerOptions& options, StackTable& stacks, RequestSink& sink) {
   FoundRequests found{input.name(), runtime_of(input)};
   if (found.runtime == Runtime::go) {
     found.extent =
         read_go_trace(input, *go::trace_requests(options, stacks, sink, found.catalog, input.warnings()));
     return found;
+  }
+  if (options.handler) {
+    throw UsageError("--handler is for Go services", "Leave it out: .NET's requests come from ASP.NET Core.");
   }
   if (options.mode == go::RequestMode::tasks) {
     throw UsageError("a .NET service has no trace tasks",
@@ -77,12 +80,11 @@ class Pooling {
   Pooling(RequestSink& sink, const CaptureContext& context)
       : context_(context), pool_(sink, context.warnings) {}
 
-  void add(const std::string& file, go::TracerOptions options, StackTable& stacks) {
+  void add(const std::string& file, const go::TracerOptions& options, StackTable& stacks) {
     FoundRequests one;
     try {
       Input input({file}, context_);
       const Format format = input.format();
-      if (format == Format::json || format == Format::text || format == Format::watch_log) return;
       const bool is_trace = format == Format::go_trace || format == Format::nettrace;
       if (is_trace && !all_.pooled_files.empty() && runtime_of(input) != all_.runtime) {
         throw UsageError("the files mix Go and .NET", "Give the recordings of one service at a time.");
@@ -122,13 +124,13 @@ class Pooling {
 }  // namespace
 
 RequestSource requests_in(Input& input) {
-  return [&input](go::TracerOptions options, StackTable& stacks, RequestSink& sink) {
+  return [&input](const go::TracerOptions& options, StackTable& stacks, RequestSink& sink) {
     return find_in(input, options, stacks, sink);
   };
 }
 
 RequestSource requests_in(std::span<const std::string> files, const CaptureContext& context) {
-  return [files, context](go::TracerOptions options, StackTable& stacks, RequestSink& sink) {
+  return [files, context](const go::TracerOptions& options, StackTable& stacks, RequestSink& sink) {
     Pooling pooling(sink, context);
     for (const std::string& file : worth_pooling(files, context)) {
       pooling.add(file, options, stacks);

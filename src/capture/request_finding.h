@@ -29,8 +29,7 @@ struct FoundRequests {
 using RequestSource = std::function<FoundRequests(go::TracerOptions, StackTable&, RequestSink&)>;
 
 RequestSource requests_in(Input& input);
-// A file that gives no answer is left out with a warning, or with none if it is no trace at all, as a
-// snapshot's summary is not.
+// A file that gives no answer is left out with a warning.
 RequestSource requests_in(std::span<const std::string> files, const CaptureContext& context);
 
 }  // namespace longpole

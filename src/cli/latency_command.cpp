@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "capture/dotnet_request_capture.h"
+#include "capture/folders.h"
 #include "capture/latency_capture.h"
 #include "capture/memory_capture.h"
 #include "cli/command.h"
@@ -27,6 +28,7 @@ constexpr const char* kLatencyExamples = R"(Examples:
   longpole latency localhost:6060 --duration 30s --save slow.trace
   longpole latency slow.trace --endpoint 'GET /cart'   every cause, with stacks
   longpole latency slow.trace --request slowest        one request's path
+  longpole latency slow.trace --handler 'main\.handleJob$'   a queue consumer's jobs
 
 A Go service must import net/http/pprof.)";
 
@@ -72,8 +74,9 @@ std::string repeated_flags(const LatencyArguments& arguments) {
 }
 
 RequestRecording record_process(pid_t pid, const LatencyArguments& arguments, Warnings& warnings) {
-  if (arguments.query.mode == go::RequestMode::tasks || arguments.without_profiler) {
-    throw UsageError("--requests tasks and --no-cpu-profile are for Go services",
+  if (arguments.query.mode == go::RequestMode::tasks || arguments.query.handler ||
+      arguments.without_profiler) {
+    throw UsageError("--requests tasks, --handler and --no-cpu-profile are for Go services",
                      "Use --max-overhead to make tracing cheaper.");
   }
   const Interruption interruption(true);
@@ -87,7 +90,7 @@ RequestRecording record_process(pid_t pid, const LatencyArguments& arguments, Wa
 using RequestWork = std::function<void(const RequestSource&)>;
 
 void read_pool(const LatencyArguments& arguments, Warnings& warnings, const RequestWork& work) {
-  const std::vector<std::string> files = expand_folders(arguments.names);
+  const std::vector<std::string> files = expand_folders(arguments.names, kTraces);
   const auto is_live = [](const std::string& name) {
     return go_endpoint_of({name}) || process_id_of({name});
   };

@@ -107,6 +107,30 @@ TEST(Latency, PoolsAFolderAndCountsWhatTwoSnapshotsShareOnce) {
               HasSubstr("took 9.00 ms"));
 }
 
+TEST(Latency, TakesAHandlerByPatternAndSaysWhatThatMisses) {
+  const TempFolder folder;
+  const std::string file = folder.add("t", encode_text_trace(R"(
+    0 1 block chan_receive @ main.consume runtime.chanrecv2
+    1 0 wake 1
+    1 1 syscall @ main.consume main.(*worker).handleJob syscall.Read
+    4 1 return
+    4 1 block chan_receive @ main.consume runtime.chanrecv2)"));
+  EXPECT_THAT(run_longpole({"latency", file}).err, HasSubstr("--handler REGEX"));
+  const auto report =
+      parse_json(run_longpole({"latency", file, "--handler", "main.(*worker).handleJob", "--json"}).out);
+  EXPECT_STREQ(report["requests_from"].GetString(), "handler");
+  EXPECT_STREQ(report["endpoints"][0]["name"].GetString(), "main.(*worker).handleJob");
+  EXPECT_STREQ(report["warnings"][0]["code"].GetString(), "handler_runs");
+  EXPECT_THAT(run_longpole({"latency", file, "--handler", "handle.*"}).out,
+              HasSubstr("--handler 'handle.*' --request 1-1"));
+
+  const Outcome of_the_loop = run_longpole({"latency", file, "--handler", "consume"});
+  EXPECT_EQ(of_the_loop.exit_code, 1);
+  EXPECT_THAT(of_the_loop.err, HasSubstr("not the loop around it"));
+  EXPECT_EQ(run_longpole({"latency", file, "--handler", "main.(*x"}).exit_code, 2);
+  EXPECT_EQ(run_longpole({"latency", file, "--handler", "x", "--requests", "tasks"}).exit_code, 2);
+}
+
 TEST(Events, AreFilteredByGoroutineAndTime) {
   const TempFolder folder;
   const std::string file = folder.add("t", encode_text_trace(R"(

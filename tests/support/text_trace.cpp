@@ -42,6 +42,10 @@ class Encoder {
     Words words{std::istream_iterator<std::string>(stream), {}};
     if (words.empty()) return;
     if (words.front() == "generation") return close_generation();
+    if (words.front() == "clock-back") {
+      now_ = 0;
+      return;
+    }
     const auto at = std::ranges::find(words, "@");
     const std::uint64_t stack = at == words.end() ? 0 : stack_id({at + 1, words.end()});
     now_ = std::max<std::uint64_t>(now_, std::llround(std::stod(words.at(0)) * kMillisecond));

@@ -9,7 +9,7 @@
 //   syscall, return                          assist, assisted, stop-world REASON, start-world
 //   parked (waiting since before the trace)  heap BYTES, collect, collected
 //
-// A line that says "generation" starts the next one.
+// A line that says "generation" starts the next one. After "clock-back", times may be earlier than before.
 #pragma once
 
 #include <string>

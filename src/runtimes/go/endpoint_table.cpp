@@ -13,6 +13,7 @@ constexpr std::uint64_t kChildrenOfAServer = 20;
 // A few tasks among many HTTP requests are background jobs, not the annotation of those requests.
 constexpr std::uint64_t kFewTasks = 100;
 constexpr std::uint64_t kHttpPerBackgroundTask = 10;
+constexpr std::size_t kStreamsNamed = 5;
 
 }  // namespace
 
@@ -72,7 +73,23 @@ RequestCatalog EndpointTable::catalog() {
     catalog.partial_requests += entry.partial;
     if (entry.is_overflow) warnings_.add(Warning::too_many_endpoints, counted(entry.complete, "request"));
   }
+  if (lists_http && lost_handlers_ > 0)
+    warnings_.add(Warning::stacks_cut, counted(lost_handlers_, "request"));
+  warn_of_streams(catalog, tasks + http > 0);
   return catalog;
+}
+
+void EndpointTable::warn_of_streams(const RequestCatalog& catalog, bool has_requests) {
+  std::string detail;
+  std::size_t named = 0;
+  for (std::size_t index = 0; index < entries_.size() && named <= kStreamsNamed; ++index) {
+    const Entry& entry = entries_[index];
+    if (entry.streams == 0 || (has_requests && !catalog.endpoints[index].listed)) continue;
+    if (named > 0) detail += ", ";
+    detail +=
+        ++named > kStreamsNamed ? "and more" : with_commas(entry.streams) + " of " + entry.endpoint.name;
+  }
+  if (named > 0) warnings_.add(Warning::streams_left_out, detail);
 }
 
 }  // namespace longpole::go

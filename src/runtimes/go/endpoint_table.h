@@ -23,6 +23,8 @@ class EndpointTable {
 
   void count_complete(EndpointId endpoint) { ++entries_[index_of(endpoint)].complete; }
   void count_partial(EndpointId endpoint) { ++entries_[index_of(endpoint)].partial; }
+  void count_stream(EndpointId endpoint) { ++entries_[index_of(endpoint)].streams; }
+  void count_lost_handler() { ++lost_handlers_; }
   void count_nameless_partial(RequestOrigin origin) { ++nameless_partial_.at(index_of(origin)); }
   void note_parent(EndpointId subtask, std::uint64_t parent);
 
@@ -36,16 +38,20 @@ class EndpointTable {
     Endpoint endpoint;
     std::uint64_t complete = 0;
     std::uint64_t partial = 0;
+    std::uint64_t streams = 0;
     std::uint64_t last_parent = 0;
     std::uint64_t parent_changes = 0;
     bool is_overflow = false;
   };
+
+  void warn_of_streams(const RequestCatalog& catalog, bool has_requests);
 
   RequestSink& sink_;
   Warnings& warnings_;
   std::deque<Entry> entries_;  // A deque, so that the keys of ids_ stay valid.
   std::array<boost::unordered_flat_map<std::string_view, EndpointId>, kOrigins> ids_;
   std::array<std::uint64_t, kOrigins> nameless_partial_{};
+  std::uint64_t lost_handlers_ = 0;
 };
 
 }  // namespace longpole::go

@@ -1,6 +1,9 @@
 #include "runtimes/go/http_finder.h"
 
 #include <algorithm>
+#include <string>
+
+#include "runtimes/go/grpc_names.h"
 
 namespace longpole::go {
 namespace {
@@ -8,10 +11,32 @@ namespace {
 constexpr int kMaxAncestors = 8;
 // A delegate's stack starts afresh, but its handlers lie inside all of its creator's.
 constexpr int kDelegateDepth = 1000;
+constexpr int kDepthOfCutStack = 500;
+
+// A response is a stream once it has been flushed this often over this long, or open this long after a flush.
+// Proxies flush ordinary responses too.
+constexpr int kFlushesOfAStream = 3;
+constexpr Nanos kShortestStream = 50 * kMillisecond;
+constexpr Nanos kIdleStream = kSecond;
+// Events closer together are parts of one flush.
+constexpr Nanos kBetweenFlushes = kMillisecond;
+
+bool is_in_request(const HttpProgress& progress) {
+  return progress.serving == Serving::handling || progress.serving == Serving::began_earlier;
+}
+
+void note_streaming(HttpProgress& progress, Nanos now, const StackTraits& traits) {
+  progress.streams_since = std::min(progress.streams_since, now);
+  progress.is_taken_over |= traits.is_takeover;
+  const bool is_another = progress.flushes == 0 || now - progress.last_flush >= kBetweenFlushes;
+  if (is_another && progress.flushes < kFlushesOfAStream) ++progress.flushes;
+  progress.last_flush = now;
+}
 
 }  // namespace
 
-void HttpFinder::advance(Goroutine& self, Nanos now, const StackTraits& traits, bool by_chance) {
+void HttpFinder::saw(Goroutine& self, Nanos now, StackId stack, bool by_chance) {
+  const StackTraits& traits = traits_.of(stack);
   HttpProgress& progress = self.http;
   switch (traits.http) {
     case HttpStep::reading:
@@ -23,6 +48,11 @@ void HttpFinder::advance(Goroutine& self, Nanos now, const StackTraits& traits, 
       }
       progress.start = std::max(progress.start, self.network_ready_at);
       break;
+    case HttpStep::awaiting_call:
+      finish(self, now);
+      progress.serving = Serving::awaiting;
+      progress.start = now;
+      break;
     case HttpStep::dispatching:
       // Being caught on the way to the dispatch and the dispatch itself are one step.
       if (progress.last_seen > progress.start) finish_quietly(self);
@@ -31,10 +61,14 @@ void HttpFinder::advance(Goroutine& self, Nanos now, const StackTraits& traits, 
       break;
     case HttpStep::handling:
       if (progress.serving == Serving::unknown) progress.serving = Serving::began_earlier;
-      if (progress.serving == Serving::reading) begin_handling(progress, progress.start);
       if (progress.serving == Serving::idle && !traits.is_http2_stream) begin_handling(progress, now);
-      progress.last_seen = now;
-      name(progress, traits.handler, 0, by_chance);
+      handle(self, now, stack, by_chance);
+      break;
+    case HttpStep::maybe_cut:
+      // Only a handler goes this deep in a server's goroutine.
+      if (progress.serving == Serving::unknown) break;
+      handle(self, now, stack, by_chance);
+      progress.lost_handler |= traits.handler == StackId::none;
       break;
     case HttpStep::finishing:
       if (progress.serving == Serving::reading) begin_handling(progress, progress.start);
@@ -42,7 +76,7 @@ void HttpFinder::advance(Goroutine& self, Nanos now, const StackTraits& traits, 
       break;
     case HttpStep::delegated:
       if (Goroutine* creator = self.creator(); creator != nullptr && creator->http.start <= self.created_at) {
-        name(creator->http, traits.handler, kDelegateDepth, by_chance);
+        name(creator->http, stack, by_chance);
       }
       break;
     case HttpStep::handshake:
@@ -50,6 +84,7 @@ void HttpFinder::advance(Goroutine& self, Nanos now, const StackTraits& traits, 
       if (progress.serving == Serving::handling) outlet_.abandon({self.id, progress.ordinal});
       progress.serving = traits.http == HttpStep::handshake ? Serving::idle : Serving::ignored;
       break;
+    case HttpStep::by_pattern:
     case HttpStep::none: break;
   }
 }
@@ -59,15 +94,41 @@ void HttpFinder::begin_handling(HttpProgress& progress, Nanos start) {
       .start = start, .last_seen = start, .ordinal = progress.ordinal + 1, .serving = Serving::handling};
 }
 
+void HttpFinder::handle(Goroutine& self, Nanos now, StackId stack, bool by_chance) {
+  HttpProgress& progress = self.http;
+  if (progress.serving == Serving::reading) begin_handling(progress, progress.start);
+  if (progress.serving == Serving::awaiting) begin_handling(progress, std::max(progress.start, self.woke_at));
+  progress.last_seen = now;
+  name(progress, stack, by_chance);
+  const StackTraits& traits = traits_.of(stack);
+  if (traits.is_flush || traits.is_takeover) [[unlikely]]
+    note_streaming(progress, now, traits);
+}
+
 // The deepest handler wins: the outer ones are middleware.
-void HttpFinder::name(HttpProgress& progress, StackId handler, int depth_offset, bool by_chance) const {
+void HttpFinder::name(HttpProgress& progress, StackId stack, bool by_chance) const {
+  const StackTraits& traits = traits_.of(stack);
+  const StackId handler = traits.handler;
   if (handler == StackId::none) return;
-  const auto depth = static_cast<std::uint16_t>(traits_.of(handler).depth + depth_offset);
-  if (depth == progress.handler_depth) progress.named_by_chance &= by_chance;
+  if (stacks_.function(handler) == stacks_.function(progress.handler)) {
+    progress.named_by_chance &= by_chance;
+    return;
+  }
+  int depth = traits_.of(handler).depth + (traits.http == HttpStep::delegated ? kDelegateDepth : 0);
+  if (traits.http == HttpStep::maybe_cut) depth = traits_.is_middleware(handler) ? 1 : kDepthOfCutStack;
   if (depth <= progress.handler_depth) return;
+  // Every request passes through middleware. The few caught there, or meeting at a lock, are no endpoint.
+  if ((by_chance || stacks_.name(stack).starts_with("sync.")) && traits_.is_middleware(handler)) return;
   progress.handler = handler;
-  progress.handler_depth = depth;
+  progress.handler_depth = static_cast<std::uint16_t>(depth);
   progress.named_by_chance = by_chance;
+}
+
+bool HttpFinder::is_stream(const HttpProgress& progress, Nanos now) {
+  if (progress.streams_since == kForever || !is_in_request(progress)) return false;
+  const bool flushes_on = progress.flushes == kFlushesOfAStream &&
+                          progress.last_flush - progress.streams_since >= kShortestStream;
+  return progress.is_taken_over || flushes_on || now - progress.streams_since >= kIdleStream;
 }
 
 Request HttpFinder::so_far(const Goroutine& goroutine, Nanos now) {
@@ -81,24 +142,31 @@ Request HttpFinder::so_far(const Goroutine& goroutine, Nanos now) {
 
 void HttpFinder::finish(Goroutine& self, Nanos end) {
   HttpProgress& progress = self.http;
-  if (progress.serving == Serving::handling) {
+  if (progress.serving == Serving::handling && reports_ && !is_stream(progress, end) &&
+      !clock_.spoils(progress.start)) {
+    if (progress.lost_handler &&
+        (progress.handler == StackId::none || traits_.is_middleware(progress.handler)))
+      endpoints_.count_lost_handler();
     outlet_.complete(so_far(self, end), self.last);
   } else {
-    abandon(self);
+    abandon(self, end);
   }
   progress.serving = Serving::idle;
 }
 
 // A handler that has flushed its response may finish without an event. The next request gives it away.
 void HttpFinder::finish_quietly(Goroutine& self) {
-  const Serving serving = self.http.serving;
-  if (serving == Serving::handling || serving == Serving::began_earlier) finish(self, self.http.last_seen);
+  if (is_in_request(self.http)) finish(self, self.http.last_seen);
 }
 
-void HttpFinder::abandon(Goroutine& goroutine) {
+void HttpFinder::abandon(Goroutine& goroutine, Nanos now) {
   HttpProgress& progress = goroutine.http;
-  if (progress.serving != Serving::handling && progress.serving != Serving::began_earlier) return;
-  endpoints_.count_nameless_partial(RequestOrigin::http);
+  if (!is_in_request(progress)) return;
+  if (reports_ && is_stream(progress, now)) {
+    endpoints_.count_stream(endpoint_for(progress.handler));
+  } else if (reports_) {
+    endpoints_.count_nameless_partial(RequestOrigin::http);
+  }
   outlet_.abandon({goroutine.id, progress.ordinal});
   progress.serving = Serving::idle;
 }
@@ -107,7 +175,9 @@ EndpointId HttpFinder::endpoint_for(StackId handler) {
   if (const auto known = endpoint_by_handler_.find(handler); known != endpoint_by_handler_.end())
     return known->second;
   const auto intern = [&](StackId frame) {
-    return endpoints_.intern(RequestOrigin::http, frame == StackId::none ? "(unnamed)" : stacks_.name(frame));
+    const std::string_view function = frame == StackId::none ? "(unnamed)" : stacks_.name(frame);
+    const std::string method = grpc_method_of(function);
+    return endpoints_.intern(RequestOrigin::http, method.empty() ? function : method);
   };
   const EndpointId endpoint = intern(handler);
   for (StackId outer = handler; outer != StackId::none;) {
@@ -133,6 +203,10 @@ std::optional<RequestId> HttpFinder::request_of(const Goroutine& goroutine) {
 Nanos HttpFinder::earliest_start(const Goroutine& goroutine) {
   const HttpProgress& progress = goroutine.http;
   if (progress.serving == Serving::handling) return progress.start;
+  if (progress.serving == Serving::awaiting) {
+    const bool is_awake = goroutine.kind == Kind::running || goroutine.kind == Kind::runnable;
+    return is_awake ? std::max(progress.start, goroutine.woke_at) : kForever;
+  }
   const bool has_headers_coming = progress.serving == Serving::reading && goroutine.kind != Kind::network;
   return has_headers_coming ? std::max(progress.start, goroutine.network_ready_at) : kForever;
 }

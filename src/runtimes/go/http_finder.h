@@ -1,14 +1,17 @@
-// Finds net/http requests in a trace with no annotation, from where each event's stack is in the server.
+// Finds net/http and gRPC requests in a trace with no annotation, from where each event's stack is in the
+// server.
 //
 // HTTP/1: a connection's goroutine goes round reading, handling and finishing. A request starts when the
 // last wait for its headers ends, and ends at the first event of finishing.
 // HTTP/2: a request is one goroutine, from its creation to the first event of finishing.
+// gRPC: a call is one goroutine too, or a worker's time between two waits for a call.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <optional>
 
 #include "base/inline.h"
+#include "runtimes/go/clock_guard.h"
 #include "runtimes/go/endpoint_table.h"
 #include "runtimes/go/request_outlet.h"
 #include "runtimes/go/stack_traits.h"
@@ -20,14 +23,18 @@ class HttpFinder {
  public:
   using Goroutine = TracedGoroutine;
 
+  // One that does not report still follows each connection, since its state bears on the tasks there.
   HttpFinder(const StackTable& stacks, const StackTraitsTable& traits, EndpointTable& endpoints,
-             RequestOutlet& outlet)
-      : stacks_(stacks), traits_(traits), endpoints_(endpoints), outlet_(outlet) {}
+             RequestOutlet& outlet, ClockGuard& clock, bool reports)
+      : stacks_(stacks),
+        traits_(traits),
+        endpoints_(endpoints),
+        outlet_(outlet),
+        clock_(clock),
+        reports_(reports) {}
 
-  // `self` has just closed a span at a stack with these traits.
-  LONGPOLE_INLINE void saw(Goroutine& self, Nanos now, const StackTraits& traits, bool by_chance) {
-    if (traits.http != HttpStep::none) advance(self, now, traits, by_chance);
-  }
+  // `self` has just closed a span at `stack`, which is at some step.
+  void saw(Goroutine& self, Nanos now, StackId stack, bool by_chance);
 
   LONGPOLE_INLINE void created(Goroutine& child, Nanos now, StackId entry) {
     if (!traits_.of(entry).is_http2_stream) return;
@@ -38,13 +45,18 @@ class HttpFinder {
   LONGPOLE_INLINE void exited(Goroutine& self, Nanos now) {
     if (self.http.serving == Serving::unknown) return;
     if (self.http.is_http2) finish(self, now);
-    abandon(self);
+    abandon(self, now);
   }
 
   // The request that it is handling, as if that ended now.
   Request so_far(const Goroutine& goroutine, Nanos now);
-  // Counts the request that it is in, if any, as partial.
-  void abandon(Goroutine& goroutine);
+  // Counts the request that it is in, if any, as partial or as a stream.
+  void abandon(Goroutine& goroutine, Nanos now);
+  static void begin_handling(HttpProgress& progress, Nanos start);
+  void finish(Goroutine& self, Nanos end);
+
+  // Whether it has turned out to last as long as the client likes.
+  static bool is_stream(const HttpProgress& progress, Nanos now);
 
   // The request that a goroutine or one of its ancestors is handling.
   static std::optional<RequestId> request_of(const Goroutine& goroutine);
@@ -52,10 +64,8 @@ class HttpFinder {
   static Nanos earliest_start(const Goroutine& goroutine);
 
  private:
-  void advance(Goroutine& self, Nanos now, const StackTraits& traits, bool by_chance);
-  static void begin_handling(HttpProgress& progress, Nanos start);
-  void name(HttpProgress& progress, StackId handler, int depth_offset, bool by_chance) const;
-  void finish(Goroutine& self, Nanos end);
+  void handle(Goroutine& self, Nanos now, StackId stack, bool by_chance);
+  void name(HttpProgress& progress, StackId stack, bool by_chance) const;
   void finish_quietly(Goroutine& self);
   EndpointId endpoint_for(StackId handler);
 
@@ -63,6 +73,8 @@ class HttpFinder {
   const StackTraitsTable& traits_;
   EndpointTable& endpoints_;
   RequestOutlet& outlet_;
+  ClockGuard& clock_;
+  bool reports_;
   boost::unordered_flat_map<StackId, EndpointId> endpoint_by_handler_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtimes/go/handover.h"
 #include "runtimes/go/queue_jump.h"
 #include "runtimes/go/rejoin.h"
 
@@ -19,15 +20,16 @@ constexpr Nanos kNotableSlack = 100 * kMicrosecond;
 
 }  // namespace
 
-const Path& PathWalker::walk(SpanPosition last, Nanos start, Nanos end) {
+const Path& PathWalker::walk(Trail trail, Nanos start, Nanos end) {
   path_.segments.clear();
   path_.links.clear();
   path_.slacks.assign(1, kForever);
   waits_.clear();
   pauses_.assign(history_.pauses.first_ending_after(start), history_.pauses.list().end());
   lost_history_ = hit_limit_ = false;
+  beginner_ = trail.beginner;
 
-  explain(last, start, end, {});
+  explain(trail.last, start, end, {});
 
   std::ranges::reverse(path_.segments);
   if (lost_history_) warnings_.add(Warning::history_dropped);
@@ -53,7 +55,14 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, Context cont
     if (span->start < until) {
       const Link link = link_for(*span, next_stack, context);
       hit_limit_ |= span->has_waker() && context.depth == kMaxDepth;
-      if (span->has_waker() && span->end == until && context.depth < kMaxDepth) {
+      if (beginner_ != 0 && context.wait == kNoWait && span->end == until &&
+          is_handover(history_.spans, traits_, at, beginner_, floor)) {
+        at = step_back(at, span->detail);
+        continue;
+      }
+      // The deadline that its waiter gave up at may have woken it too.
+      const bool stays = context.has_timed_out && link.kind == Kind::network;
+      if (span->has_waker() && span->end == until && context.depth < kMaxDepth && !stays) {
         until = follow(at, *span, link, floor, context);
       } else {
         const Nanos start = std::max(span->start, floor);
@@ -80,6 +89,7 @@ Nanos PathWalker::follow(SpanPosition at, const Span& wait, const Link& link, Na
   }
   context.wait = enter_wait(link, wait.goroutine, context.wait);
   ++context.depth;
+  context.has_timed_out |= wait.kind == Kind::sleep;
   explain(step_back(at, wait.detail), rejoin, wait.end, context);
   return rejoin;
 }
@@ -97,6 +107,9 @@ std::uint32_t PathWalker::enter_wait(const Link& link, std::uint64_t goroutine, 
 Link PathWalker::link_for(const Span& span, StackId next_stack, Context context) const {
   Link link{context.wait == kNoWait ? Role::request : Role::waited_for, span.kind, span.evidence, span.stack};
   if (span.kind == Kind::running) link.before = id_at<StackId>(span.detail);
+  // No reader has woken it, so there is none to follow to the network.
+  if (context.has_timed_out && span.kind == Kind::channel && traits_.of(span.stack).awaits_peer)
+    link.kind = Kind::network;
   // Parked since before the trace began. If it goes on to use a socket, that is what it waited for.
   if (span.kind == Kind::other && span.stack == StackId::none && !span.has_waker() &&
       traits_.of(next_stack).wait == Kind::network) {

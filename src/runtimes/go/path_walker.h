@@ -12,13 +12,22 @@
 
 namespace longpole::go {
 
+// Where the walk of a request sets out.
+struct Trail {
+  // NOLINTNEXTLINE(google-explicit-constructor): most requests stay on one goroutine.
+  Trail(SpanPosition last_span, std::uint64_t begun_by = 0) : last(last_span), beginner(begun_by) {}
+
+  SpanPosition last;       // The latest span of the goroutine that ended it.
+  std::uint64_t beginner;  // The goroutine that began it, if that is another.
+};
+
 class PathWalker {
  public:
   PathWalker(const History& history, const StackTraitsTable& traits, Warnings& warnings)
       : history_(history), traits_(traits), warnings_(warnings) {}
 
-  // `last` is the latest span of the goroutine that ended the request. The path lasts until the next call.
-  const Path& walk(SpanPosition last, Nanos start, Nanos end);
+  // The path lasts until the next call.
+  const Path& walk(Trail trail, Nanos start, Nanos end);
 
   [[nodiscard]] const History& history() const { return history_; }
 
@@ -35,7 +44,8 @@ class PathWalker {
   struct Context {
     std::uint32_t wait = kNoWait;
     std::uint32_t slack = 0;
-    int depth = 0;
+    std::uint16_t depth = 0;
+    bool has_timed_out = false;  // The waiter gave up on this goroutine.
   };
 
   void explain(SpanPosition at, Nanos floor, Nanos until, Context context);
@@ -54,6 +64,7 @@ class PathWalker {
   Warnings& warnings_;
 
   Path path_;
+  std::uint64_t beginner_ = 0;
   std::vector<Wait> waits_;
   // Segments are added latest first, so pauses are used up from the back.
   std::vector<Pauses::Pause> pauses_;

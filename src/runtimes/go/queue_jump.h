@@ -13,9 +13,10 @@
 
 namespace longpole::go {
 
-// A connection that waits for its next request holds nothing.
+// A connection or a server's worker that waits for its next request holds nothing.
 inline bool is_idle_connection(const Span& span, const StackTraitsTable& traits) {
-  return span.kind == Kind::network && traits.of(span.stack).http == HttpStep::reading;
+  return (span.kind == Kind::network || span.kind == Kind::channel) &&
+         traits.of(span.stack).is_between_requests;
 }
 
 // Whether the waker's wait at `position` was in the queue of ours, which is at `own_stack` since `floor`.

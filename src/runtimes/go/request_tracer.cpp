@@ -1,6 +1,7 @@
 #include "runtimes/go/request_tracer.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "base/inline.h"
@@ -8,6 +9,7 @@
 #include "runtimes/go/block_reasons.h"
 #include "runtimes/go/http_finder.h"
 #include "runtimes/go/passenger.h"
+#include "runtimes/go/run_finder.h"
 #include "runtimes/go/sequencer.h"
 #include "runtimes/go/symbols.h"
 #include "runtimes/go/task_finder.h"
@@ -26,24 +28,27 @@ class RequestTracer : public Observer<TracedGoroutine> {
  public:
   RequestTracer(TracerOptions options, StackTable& stacks, RequestSink& sink, RequestCatalog& catalog,
                 Warnings& warnings)
-      : options_(options),
+      : options_(std::move(options)),
         wants_annotations_(sink.wants_annotations()),
         stacks_(stacks),
         sink_(sink),
         catalog_(catalog),
         symbols_(stacks, warnings),
-        traits_(stacks),
+        traits_(stacks, options_.handler),
         timeline_(stacks, traits_),
         endpoints_(sink, warnings),
         outlet_(sink, PathWalker(timeline_.history(), traits_, warnings), endpoints_, warnings),
-        tasks_(endpoints_, outlet_, warnings),
-        http_(stacks, traits_, endpoints_, outlet_),
+        clock_(warnings),
+        tasks_(endpoints_, outlet_, clock_, warnings),
+        http_(stacks, traits_, endpoints_, outlet_, clock_, options_.mode != RequestMode::tasks),
+        runs_(stacks, traits_, timeline_.history().spans, http_),
         annotator_(tasks_, outlet_) {
     if (options_.passenger != nullptr) options_.passenger->begin_trace();
   }
 
   void begin_generation(const go_trace::Generation& generation, const TraceClock& clock) {
     sink_.set_origin(clock.origin());
+    clock_.begin_generation(clock);
     generation_ = &generation;
     symbols_.load(generation);
     traits_.update();
@@ -73,10 +78,11 @@ class RequestTracer : public Observer<TracedGoroutine> {
       case Type::GoDestroy:
       case Type::GoDestroySyscall:
         timeline_.exit(*event.self, now);
+        if (options_.handler) runs_.exited(*event.self, now);
         http_.exited(*event.self, now);
         break;
-      case Type::GoSwitch:
-      case Type::GoSwitchDestroy: timeline_.switch_to(*event.self, now, *event.target); break;
+      case Type::GoSwitchDestroy: Timeline::leave_family(*event.self); [[fallthrough]];
+      case Type::GoSwitch: timeline_.switch_to(*event.self, now, *event.target); break;
       case Type::GoStatus: timeline_.describe(*event.target, epoch_, StackId::none); break;
       case Type::GoStatusStack: describe(*event.target, now, stack(3)); break;
 
@@ -104,7 +110,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
         if (is_capturing(event.self)) {
           tasks_.forget(event.arguments[0]);
         } else if (options_.mode != RequestMode::http) {
-          tasks_.end(event.arguments[0], now, event.self->last);
+          tasks_.end(event.arguments[0], now, *event.self);
         }
         break;
       case Type::UserRegionBegin:
@@ -121,9 +127,11 @@ class RequestTracer : public Observer<TracedGoroutine> {
     timeline_.catch_at(*sampled, now, stack);
     // A sample's time is less exact than an event's, so it may name a request but not start or end one.
     const HttpStep step = traits_.of(stack).http;
+    const Serving serving = sampled->http.serving;
     const bool is_open =
-        sampled->http.serving == Serving::handling || sampled->http.serving == Serving::reading;
-    if ((is_open && step == HttpStep::handling) || step == HttpStep::delegated)
+        serving == Serving::handling || serving == Serving::reading || serving == Serving::awaiting;
+    const bool is_inside = step == HttpStep::handling || step == HttpStep::maybe_cut;
+    if ((is_open && is_inside) || step == HttpStep::delegated || step == HttpStep::by_pattern)
       find_http(*sampled, now, stack, true);
   }
 
@@ -152,7 +160,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
   void on_break(GoroutineTable<Goroutine>& alive, Nanos now) {
     if (options_.passenger != nullptr) options_.passenger->break_off(now);
     show_overdue(alive, now, true);
-    alive.for_each([&](Goroutine& each) { http_.abandon(each); });
+    alive.for_each([&](Goroutine& each) { http_.abandon(each, now); });
     tasks_.abandon_begun_before(kForever);
     timeline_.history().pauses.abandon();
     epoch_ = now;
@@ -177,17 +185,26 @@ class RequestTracer : public Observer<TracedGoroutine> {
     };
     tasks_.for_each_open([&](std::uint64_t id, const TaskFinder::OpenTask& task) {
       Goroutine* goroutine = now - task.start >= least ? alive.find(task.goroutine) : nullptr;
-      if (now - task.start >= least && !is_capturing(goroutine))
+      if (now - task.start >= least && !is_capturing(goroutine) &&
+          (goroutine == nullptr || !HttpFinder::is_stream(goroutine->http, now)))
         show({task.endpoint, {id, 0}, task.start, now}, goroutine);
     });
+    if (options_.mode == RequestMode::tasks) return;
     alive.for_each([&](Goroutine& each) {
-      if (each.http.serving == Serving::handling && now - each.http.start >= least)
+      if (each.http.serving == Serving::handling && now - each.http.start >= least &&
+          !HttpFinder::is_stream(each.http, now))
         show(http_.so_far(each, now), &each);
     });
   }
 
   LONGPOLE_INLINE void find_http(Goroutine& self, Nanos now, StackId stack, bool by_chance) {
-    if (options_.mode != RequestMode::tasks) http_.saw(self, now, traits_.of(stack), by_chance);
+    const HttpStep step = traits_.of(stack).http;
+    if (step == HttpStep::none) return;
+    if (step == HttpStep::by_pattern) {
+      runs_.saw(self, now, stack, by_chance);
+    } else {
+      http_.saw(self, now, stack, by_chance);
+    }
   }
 
   // Returns `self` if the event is its own doing, and not the scheduler's.
@@ -221,14 +238,20 @@ class RequestTracer : public Observer<TracedGoroutine> {
       find_http(*creator, event.time, stack, false);
     }
     timeline_.create(*event.target, event.time, creator, entry, kind);
-    if (options_.mode != RequestMode::tasks) http_.created(*event.target, event.time, entry);
+    if (options_.handler) [[unlikely]] {
+      runs_.created(*event.target, event.time, entry);
+    } else {
+      http_.created(*event.target, event.time, entry);
+    }
   }
 
   void describe(Goroutine& goroutine, Nanos now, StackId stack) {
     timeline_.describe(goroutine, epoch_, stack);
     // A request that hangs throughout the trace has no other event.
     const bool is_unknown = goroutine.http.serving == Serving::unknown;
-    if (is_unknown && traits_.of(stack).http == HttpStep::handling) find_http(goroutine, now, stack, false);
+    const HttpStep step = traits_.of(stack).http;
+    if (is_unknown && (step == HttpStep::handling || step == HttpStep::by_pattern))
+      find_http(goroutine, now, stack, false);
   }
 
   LONGPOLE_INLINE void annotate(const Event<Goroutine>& event, StackId stack) {
@@ -262,8 +285,10 @@ class RequestTracer : public Observer<TracedGoroutine> {
   Timeline timeline_;
   EndpointTable endpoints_;
   RequestOutlet outlet_;
+  ClockGuard clock_;
   TaskFinder tasks_;
   HttpFinder http_;
+  RunFinder runs_;
   Annotator annotator_;
   Nanos epoch_ = 0;  // When the trace started, or resumed after a gap.
   SpanPosition next_trim_ = 0;
@@ -274,7 +299,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
 
 std::unique_ptr<TracePass> trace_requests(TracerOptions options, StackTable& stacks, RequestSink& sink,
                                           RequestCatalog& catalog, Warnings& warnings) {
-  return std::make_unique<Sequencer<RequestTracer>>(options, stacks, sink, catalog, warnings);
+  return std::make_unique<Sequencer<RequestTracer>>(std::move(options), stacks, sink, catalog, warnings);
 }
 
 }  // namespace longpole::go

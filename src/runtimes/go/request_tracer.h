@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 
+#include "base/pattern.h"
 #include "base/warnings.h"
 #include "model/request.h"
 #include "model/stacks.h"
@@ -20,6 +22,8 @@ struct TracerOptions {
   RequestMode mode = RequestMode::automatic;
   std::size_t max_spans = 2'500'000;  // 100 MB. Zero for a sink that never wants a path.
   Passenger* passenger = nullptr;
+  // If given, the requests are the runs of the functions that match it, and the mode must be http.
+  std::optional<Pattern> handler;
 };
 
 // `catalog` is filled in when the pass finishes.

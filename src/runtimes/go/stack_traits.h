@@ -1,9 +1,14 @@
-// What a stack says about the runtime and net/http, worked out once so that each event costs one load.
+// What a stack says about the runtime and the server, worked out once so that each event costs one load.
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <cstdint>
+#include <optional>
+#include <utility>
 #include <vector>
 
+#include "base/pattern.h"
 #include "model/path.h"
 #include "model/stacks.h"
 
@@ -14,43 +19,63 @@ enum class HttpStep : std::uint8_t {
   none,
   handshake,
   reading,
-  dispatching,  // The headers are in, and the handler is next.
+  awaiting_call,  // One of gRPC's workers, between calls.
+  dispatching,    // The headers are in, and the handler is next.
   handling,
   finishing,
   delegated,      // http.TimeoutHandler runs the handler on a goroutine of its own.
   not_a_request,  // A capture in progress, or a connection that switched to HTTP/2.
+  maybe_cut,      // So deep that the server's frames may be lost.
+  by_pattern,     // Every stack, when a pattern says what a handler is.
 };
 
 struct StackTraits {
-  StackId handler{};  // The prefix that ends in the innermost HTTP handler.
-  StackId job{};      // The prefix that says what the goroutine is for: its handler, else its entry.
+  // The prefix that ends in the innermost handler, or in the outermost function that matches the pattern.
+  StackId handler{};
+  StackId job{};  // The prefix that says what the goroutine is for: its handler, else its entry.
   // What a goroutine parked here queues in: the library's function, or the primitive that the user called.
   FunctionId queue{};
   std::uint16_t depth = 0;
   HttpStep http = HttpStep::none;
-  Kind wait = Kind::other;  // What a goroutine parked here waits for.
-  bool is_http2_stream = false;
-  bool is_wait_group = false;
-  bool is_mutex = false;
+  Kind wait = Kind::other;           // What a goroutine parked here waits for.
+  bool is_http2_stream : 1 = false;  // The goroutine exists for one request.
+  bool is_rpc : 1 = false;
+  bool is_between_requests : 1 = false;
+  bool is_flush : 1 = false;
+  bool is_takeover : 1 = false;  // Of the connection by its handler, or of a call by a stream.
+  bool awaits_peer : 1 = false;  // A client waits here for its connection's reader.
+  bool is_wait_group : 1 = false;
+  bool is_mutex : 1 = false;
   // The event belongs to the scheduler, which only borrowed this goroutine's thread.
   bool is_scheduler = false;
 };
 
 class StackTraitsTable {
  public:
-  explicit StackTraitsTable(const StackTable& stacks) : stacks_(stacks), traits_(1) {}
+  explicit StackTraitsTable(const StackTable& stacks, std::optional<Pattern> handlers = std::nullopt)
+      : stacks_(stacks), handlers_(std::move(handlers)), traits_(1) {}
 
   // Covers the stacks interned since the last call.
   void update();
 
   [[nodiscard]] const StackTraits& of(StackId stack) const { return traits_[index_of(stack)]; }
+  // Whether some stack has shown this handler calling another, or a router.
+  [[nodiscard]] bool is_middleware(StackId handler) const {
+    return middleware_.contains(stacks_.function(handler));
+  }
 
  private:
-  [[nodiscard]] StackTraits derive(StackId stack) const;
+  [[nodiscard]] StackTraits derive(StackId stack);
+  void find_step(StackId stack, StackTraits& traits) const;
   [[nodiscard]] bool is_handler(StackId stack) const;
+  [[nodiscard]] bool is_rpc_handler(StackId stack) const;
+  bool matches_pattern(FunctionId function);
 
   const StackTable& stacks_;
+  std::optional<Pattern> handlers_;
   std::vector<StackTraits> traits_;
+  boost::unordered_flat_set<FunctionId> middleware_;
+  boost::unordered_flat_map<FunctionId, bool> matched_;
 };
 
 }  // namespace longpole::go

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "runtimes/go/http_finder.h"
+
 namespace longpole::go {
 namespace {
 
@@ -19,7 +21,7 @@ void TaskFinder::begin(std::uint64_t id, std::uint64_t parent, std::string_view 
   open_[id] = {now, parent, endpoint, goroutine};
 }
 
-void TaskFinder::end(std::uint64_t id, Nanos now, SpanPosition last) {
+void TaskFinder::end(std::uint64_t id, Nanos now, const TracedGoroutine& ender) {
   const auto entry = open_.find(id);
   if (entry == open_.end()) {
     endpoints_.count_nameless_partial(RequestOrigin::task);
@@ -27,7 +29,16 @@ void TaskFinder::end(std::uint64_t id, Nanos now, SpanPosition last) {
   }
   const OpenTask task = entry->second;
   open_.erase(entry);
-  outlet_.complete({task.endpoint, {id, 0}, task.start, now}, last);
+  // A task for one message of a stream is a request like any other.
+  if (HttpFinder::is_stream(ender.http, now) && task.start <= ender.http.streams_since) {
+    endpoints_.count_stream(task.endpoint);
+    outlet_.abandon({id, 0});
+  } else if (clock_.spoils(task.start)) {
+    endpoints_.count_partial(task.endpoint);
+    outlet_.abandon({id, 0});
+  } else {
+    outlet_.complete({task.endpoint, {id, 0}, task.start, now}, ender.last);
+  }
 }
 
 void TaskFinder::abandon_begun_before(Nanos time) {

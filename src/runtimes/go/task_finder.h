@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <string_view>
 
+#include "runtimes/go/clock_guard.h"
 #include "runtimes/go/endpoint_table.h"
 #include "runtimes/go/request_outlet.h"
+#include "runtimes/go/traced_goroutine.h"
 
 namespace longpole::go {
 
@@ -19,12 +21,12 @@ class TaskFinder {
     std::uint64_t goroutine = 0;  // That began it.
   };
 
-  TaskFinder(EndpointTable& endpoints, RequestOutlet& outlet, Warnings& warnings)
-      : endpoints_(endpoints), outlet_(outlet), warnings_(warnings) {}
+  TaskFinder(EndpointTable& endpoints, RequestOutlet& outlet, ClockGuard& clock, Warnings& warnings)
+      : endpoints_(endpoints), outlet_(outlet), clock_(clock), warnings_(warnings) {}
 
   void begin(std::uint64_t id, std::uint64_t parent, std::string_view name, Nanos now,
              std::uint64_t goroutine);
-  void end(std::uint64_t id, Nanos now, SpanPosition last);
+  void end(std::uint64_t id, Nanos now, const TracedGoroutine& ender);
   void abandon_begun_before(Nanos time);
 
   [[nodiscard]] const OpenTask* find(std::uint64_t id) const;
@@ -47,6 +49,7 @@ class TaskFinder {
 
   EndpointTable& endpoints_;
   RequestOutlet& outlet_;
+  ClockGuard& clock_;
   Warnings& warnings_;
   boost::unordered_flat_map<std::uint64_t, OpenTask> open_;
 };

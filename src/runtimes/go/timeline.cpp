@@ -1,6 +1,12 @@
 #include "runtimes/go/timeline.h"
 
 namespace longpole::go {
+namespace {
+
+constexpr int kMaxChildrenExamined = 64;
+constexpr int kMaxSpansInATick = 16;
+
+}  // namespace
 
 void Timeline::describe(Goroutine& goroutine, Nanos epoch, StackId stack) const {
   if (goroutine.since == Goroutine::kUnseen) {
@@ -46,6 +52,46 @@ void Timeline::limit_to_runner_up(Span& wait, const Goroutine& waiter) const {
   const double alone = static_cast<double>(wait.end - waiter.last_child_exit);
   wait.slack =
       static_cast<std::uint16_t>(alone / static_cast<double>(wait.end - wait.start) * Span::kFullSlack);
+}
+
+// A timer has ended a select. If the function that selects started a goroutine that has still not finished,
+// that is taken to be what it was hoping for.
+const TracedGoroutine* Timeline::child_given_up_on(const Goroutine& waiter) const {
+  if (waiter.youngest_child == nullptr || stacks_.name(waiter.stack) != "runtime.selectgo") return nullptr;
+  const FunctionId selector = stacks_.function(stacks_.caller(waiter.stack));
+  const Goroutine* child = waiter.youngest_child;
+  for (int examined = 0; child != nullptr && examined < kMaxChildrenExamined; ++examined) {
+    for (StackId frame = child->created_by; frame != StackId::none; frame = stacks_.caller(frame)) {
+      if (stacks_.function(frame) == selector) return is_ticking(waiter) ? nullptr : child;
+    }
+    child = child->elder;
+  }
+  return nullptr;
+}
+
+// A loop that starts work on each tick does not wait for that work.
+bool Timeline::is_ticking(const Goroutine& waiter) const {
+  SpanPosition at = waiter.last;
+  for (int steps = 0; steps < kMaxSpansInATick; ++steps) {
+    const Span* span = history_.spans.find(at);
+    if (span == nullptr || span->goroutine != waiter.id) break;
+    if (span->kind != Kind::running && span->kind != Kind::runnable)
+      return span->kind == Kind::sleep && span->stack == waiter.stack;
+    at = step_back(at, span->previous);
+  }
+  return false;
+}
+
+// Logs a goroutine's open span so far, on a branch that its own history does not pass through.
+SpanPosition Timeline::note_state(Goroutine copy, Nanos now) {
+  if (copy.kind != Kind::running || copy.is_assisting) {
+    close(copy, now, copy.stack);
+  } else if (copy.caught != StackId::none) {
+    close(copy, now, copy.caught).evidence = Evidence::sampled;
+  } else {
+    close(copy, now, copy.last_call).evidence = Evidence::next_event;
+  }
+  return copy.last;
 }
 
 }  // namespace longpole::go

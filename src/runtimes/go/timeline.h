@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "base/inline.h"
 #include "runtimes/go/computation_namer.h"
@@ -25,7 +26,7 @@ class Timeline {
   using Goroutine = TracedGoroutine;
 
   Timeline(const StackTable& stacks, const StackTraitsTable& traits)
-      : history_{{}, {}, {stacks, traits}}, traits_(traits), namer_(stacks, traits) {}
+      : history_{{}, {}, {stacks, traits}}, stacks_(stacks), traits_(traits), namer_(stacks, traits) {}
 
   History& history() { return history_; }
 
@@ -77,7 +78,13 @@ class Timeline {
     const bool can_follow = kind == Kind::lock || kind == Kind::channel || kind == Kind::other;
     // Whoever polls the network or runs a timer is a bystander.
     if (kind == Kind::channel && waker == nullptr) waiter.kind = Kind::sleep;
-    const SpanPosition waker_span = can_follow && waker != nullptr ? waker->last : kNoSpan;
+    SpanPosition waker_span = can_follow && waker != nullptr ? waker->last : kNoSpan;
+    if (kind == Kind::channel && (waker == nullptr || waker->is_timer)) [[unlikely]] {
+      if (const Goroutine* child = child_given_up_on(waiter)) {
+        waker_span = note_state(*child, now);
+        waiter.kind = Kind::sleep;
+      }
+    }
 
     Span& span = close(waiter, now, waiter.stack);
     if (!waiter.is_assisting) span.detail = distance_back(waiter.last, waker_span);
@@ -93,8 +100,12 @@ class Timeline {
       child.last = creator->last;
       child.creator_slot = creator;
       child.creator_id = creator->id;
+      child.created_by = creator->last_call;
+      child.elder = std::exchange(creator->youngest_child, &child);
+      if (child.elder != nullptr) child.elder->younger = &child;
     } else if (kind == Kind::runnable) {
       // Only a timer starts a goroutine from nowhere. Waiting for it to exist is waiting for that timer.
+      child.is_timer = true;
       child.since = 0;
       child.kind = Kind::sleep;
       close(child, now, StackId::none);
@@ -106,8 +117,19 @@ class Timeline {
 
   void exit(Goroutine& self, Nanos now) {
     if (Goroutine* creator = self.creator()) creator->last_child_exit = now;
+    leave_family(self);
     // Nothing leads back to its last span, but others may have waited for the CPU meanwhile.
     if (self.kind == Kind::running) call(self, now, traits_.of(self.last_call).job);
+  }
+
+  // Comes before a goroutine's slot is reused.
+  static void leave_family(Goroutine& self) {
+    if (self.elder != nullptr) self.elder->younger = self.younger;
+    if (self.younger != nullptr) {
+      self.younger->elder = self.elder;
+    } else if (Goroutine* creator = self.creator()) {
+      creator->youngest_child = self.elder;
+    }
   }
 
   // The trace ends, with the goroutine still in its state.
@@ -156,8 +178,12 @@ class Timeline {
   }
 
   void limit_to_runner_up(Span& wait, const Goroutine& waiter) const;
+  [[nodiscard]] const Goroutine* child_given_up_on(const Goroutine& waiter) const;
+  [[nodiscard]] bool is_ticking(const Goroutine& waiter) const;
+  SpanPosition note_state(Goroutine copy, Nanos now);
 
   History history_;
+  const StackTable& stacks_;
   const StackTraitsTable& traits_;
   ComputationNamer namer_;
 };

@@ -46,6 +46,7 @@ class TraceClock {
   [[nodiscard]] bool stepped_back() const { return stepped_back_; }
   // The latest event is dated well before an earlier one, so no time passes until the trace catches up.
   [[nodiscard]] bool is_frozen() const { return now_ - read_ > kUsualOverlap; }
+  [[nodiscard]] bool is_behind() const { return now_ - read_ > kMillisecond; }
   // Where time zero is on the traced machine's clock.
   [[nodiscard]] Nanos origin() const { return origin_; }
   [[nodiscard]] std::optional<WallTime> start() const { return start_; }

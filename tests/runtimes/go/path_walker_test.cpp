@@ -155,6 +155,65 @@ TEST(Path, TakesADeadlineAndATimerChannelForSleep) {
               ElementsAre("sleep main.awaitQuote 30", "sleep main.pace 4"));
 }
 
+TEST(Path, OfATimeoutLeadsToTheChildThatHung) {
+  const std::string start = R"(
+     0 1 begin 1 r @ main.serve
+     0 1 go 2 main.quote.func1 @ main.serve main.quote
+     0 1 go 3 main.quote.func2 @ main.serve main.quote
+     0 1 go 4 main.audit @ main.serve
+     0 4 block sleep @ main.audit time.Sleep
+     0 2 block select @ main.quote.func1 main.ask net/http.(*persistConn).roundTrip runtime.selectgo
+     1 3 exit
+     1 1 block select @ main.serve main.quote runtime.selectgo
+  )";
+  const std::string deadline = "30 0 go 5 context.WithDeadline.func2\n";
+  const std::string wake = "30 5 wake {} @ context.WithDeadline.func2\n";
+  const std::string wake_waiter = fmt::format(fmt::runtime(wake), 1);
+  const std::string wake_child = fmt::format(fmt::runtime(wake), 2);
+  for (const std::string& timeout :
+       {std::string("30 0 wake 1\n"), deadline + wake_waiter, deadline + wake_child + wake_waiter}) {
+    EXPECT_THAT(path_of(start + timeout + "30 1 end 1 @ main.serve"), ElementsAre("network main.ask 30"));
+  }
+}
+
+TEST(Path, OfATimerDoesNotLeadToWorkThatNobodyAwaits) {
+  EXPECT_THAT(path_of(R"(
+     0 1 begin 1 r @ main.serve
+     0 1 go 2 main.audit @ main.serve
+     0 2 block network @ main.audit net.(*conn).Read
+     0 1 block select @ main.serve main.backOff runtime.selectgo
+    10 0 wake 1
+    10 1 block select @ main.serve main.tick runtime.selectgo
+    15 0 wake 1
+    15 1 go 3 main.flush @ main.serve main.tick
+    15 3 block network @ main.flush net.(*conn).Read
+    15 1 block select @ main.serve main.tick runtime.selectgo
+    20 0 wake 1
+    20 1 end 1 @ main.serve)"),
+              ElementsAre("sleep main.backOff 10", "sleep main.tick 10"));
+}
+
+TEST(Path, DISABLED_OfATaskThatIsHandedDownAPipelineSkipsTheWorkersOtherJobs) {
+  EXPECT_THAT(path_of(R"(
+     0 1 begin 1 r @ main.accept
+     0 1 block network @ main.accept main.scan net.(*conn).Read
+     0 2 block sleep @ main.parse main.otherJob time.Sleep
+     0 3 block sleep @ main.store main.otherJob time.Sleep
+    28 0 wake 2
+    28 2 block chan_receive @ main.parse runtime.chanrecv2
+    30 0 wake 1
+    30 1 wake 2 @ main.accept runtime.chansend1
+    30 2 syscall @ main.parse syscall.Read
+    31 0 wake 3
+    31 3 block chan_receive @ main.store runtime.chanrecv2
+    32 2 return
+    32 2 wake 3 @ main.parse runtime.chansend1
+    32 3 syscall @ main.store syscall.Write
+    35 3 return
+    35 3 end 1 @ main.store)"),
+              ElementsAre("network main.scan 30", "syscall main.parse 2", "syscall main.store 3"));
+}
+
 TEST(Path, BlamesAPauseOnWhoeverStoppedTheWorld) {
   EXPECT_THAT(path_of(R"(
      0 1 begin 1 r @ main.serve

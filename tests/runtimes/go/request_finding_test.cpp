@@ -58,6 +58,21 @@ TEST(Tasks, MayEndOnAnotherGoroutine) {
               ElementsAre("sleep main.work 8"));
 }
 
+TEST(Tasks, UnderWayWhileTheClockWentBackArePartial) {
+  const std::string before = "9000 1 begin 1 r\n9004 1 end 1\n9005 1 begin 2 r\nclock-back\n";
+  const std::string after = "1000 1 end 2\n1010 1 begin 3 r\n1013 1 end 3\n";
+  const Traced between_generations(encode_text_trace(before + "generation\n" + after));
+  EXPECT_THAT(between_generations.listed(), ElementsAre("r 4", "r 3"));
+  EXPECT_EQ(between_generations.catalog.partial_requests, 1);
+  EXPECT_TRUE(between_generations.warnings.has(Warning::clock_stepped_back));
+
+  // No time passes until the trace has caught up.
+  const Traced within_one(encode_text_trace(before + after + "8990 1 begin 4 r\n8995 1 end 4\n" +
+                                            "9010 1 begin 5 r\n9012 1 end 5"));
+  EXPECT_THAT(within_one.listed(), ElementsAre("r 4", "r 2"));
+  EXPECT_EQ(within_one.catalog.partial_requests, 3);
+}
+
 TEST(Tasks, WithEndlessNamesArePooled) {
   std::string script;
   for (int id = 1; id <= 1100; ++id) script += fmt::format("{0} 1 begin {0} /user/{0}\n{0} 1 end {0}\n", id);
