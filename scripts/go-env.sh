@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Sourced by the scripts that run Go. Moves to the repository's root and keeps Go
-# offline: the Go code here uses only the standard library.
+# offline: the Go code here uses only the standard library and Debian's packages.
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 unset GOROOT
 export GOTOOLCHAIN=local CGO_ENABLED=0 GOPROXY=off GOWORK=off GOFLAGS=-buildvcs=false

@@ -15,3 +15,8 @@ fi
 # go.mod names the oldest Go supported, so vet also reports library calls newer than that.
 packages=("${folders[@]/#/./}")
 "$go" vet "${packages[@]/%//...}"
+if [[ -d /usr/share/gocode/src/google.golang.org/grpc ]]; then
+	scripts/with-debian-gopath.sh "$go" vet longpole/tests/workloads/go/planted
+else
+	skip_without golang-google-grpc-dev "go vet of the cases that use Debian's libraries"
+fi

@@ -2,7 +2,7 @@
 # Runs longpole against real Go and .NET services.
 #
 #   scripts/live-tests.sh [FLAGS]           one live case of each kind, and live bad input
-#   scripts/live-tests.sh accuracy [FLAGS]  every planted case, on each Go, with tasks and without
+#   scripts/live-tests.sh accuracy [FLAGS]  every planted case and its healthy twin, as a table
 #
 # FLAGS go to `go test`, as in -run Caddy.
 #
@@ -10,6 +10,7 @@
 #   LONGPOLE_CHECK_PATHS  the program that checks every path's tiling (build/check_paths)
 #   LONGPOLE_CASES        a regex that picks planted cases, by names like mutex.go-1.22-tasks
 #   LONGPOLE_KEEP         a folder that keeps their recordings; those already there are reused
+#   LONGPOLE_SEEDS        the seeds of the accuracy table ("1 2 3")
 set -euo pipefail
 # shellcheck source=scripts/go-env.sh
 source "$(dirname "$0")/go-env.sh"
@@ -17,7 +18,9 @@ source "$(dirname "$0")/go-env.sh"
 case ${1:-} in
 accuracy)
 	shift
-	selection=(-run '^TestAccuracy' -timeout 45m)
+	selection=(-run '^TestAccuracy' -timeout 3h)
+	export LONGPOLE_SCORES=$PWD/build/accuracy.jsonl
+	rm -f "$LONGPOLE_SCORES"
 	;;
 '' | -*) selection=(-short -parallel 4 -timeout 15m) ;;
 *)
@@ -36,3 +39,4 @@ done
 go=$(any_go) || skip_without Go "the live tests in tests/live"
 # Verbose, so that skips are named, but without the line that starts each test.
 "$go" test ./tests/live/... -p 1 -count 1 -v "${selection[@]}" "$@" | grep --line-buffered -Ev '^=== (RUN|PAUSE|CONT|NAME)'
+if [[ -s ${LONGPOLE_SCORES:-} ]]; then "$go" run ./tests/live/score/table "$LONGPOLE_SCORES"; fi

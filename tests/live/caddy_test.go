@@ -27,18 +27,19 @@ http://%s {
 		}
 	}
 	reverse_proxy %s
+	%s
 }
 `
 
 // caddy is a real server that nobody prepared for longpole.
 type caddy struct{ url, adminURL, accessLog string }
 
-func startCaddy(t *testing.T, backendURL string) caddy {
+func startCaddy(t *testing.T, backendURL string, directives ...string) caddy {
 	home := t.TempDir()
 	admin, site := reserveAddress(t), reserveAddress(t)
 	c := caddy{url: "http://" + site, adminURL: "http://" + admin, accessLog: filepath.Join(home, "access.log")}
 	process := exec.Command(toolchain(t, "caddy"), "run", "--adapter", "caddyfile", "--config", "-")
-	process.Stdin = strings.NewReader(fmt.Sprintf(caddyfile, admin, site, c.accessLog, backendURL))
+	process.Stdin = strings.NewReader(fmt.Sprintf(caddyfile, admin, site, c.accessLog, backendURL, strings.Join(directives, "\n")))
 	process.Env = append(os.Environ(), "XDG_DATA_HOME="+home, "XDG_CONFIG_HOME="+home)
 	startProcess(t, process)
 	waitUntil(t, "Caddy serves", func() bool {

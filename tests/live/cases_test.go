@@ -13,7 +13,7 @@ var plantedCases = []plantedCase{
 	{"cpu-between-calls", "main.serveTransfer", "running", "main.scoreRisk"},
 	{"syscall", "main.serveAudit", "syscall", "main.flushJournal"},
 	{"timer", "main.serveReservation", "sleep", "main.backOff"},
-	{"deadline", "main.serveShipping", "sleep", "main.awaitQuote"},
+	{"deadline", "main.servePayment", "sleep", "main.awaitConfirmation"},
 	{"child", "main.serveAvatar", "running", "main.resizeImage"},
 	{"fan-out", "main.serveSearch", "network", "main.readColdStorage"},
 	{"fan-out-runner-up", "main.serveLookup", "network", "main.queryArchive"},
@@ -41,14 +41,4 @@ func (p plantedCase) is(c cause) bool { return c.Kind == p.kind && c.Function ==
 
 func (p plantedCase) isFoundIn(e endpoint) bool {
 	return e.Verdict == "cause_found" && p.is(e.firstCause()) && e.firstCause().Share >= leastShare
-}
-
-// causeIn returns the planted cause wherever it ranks, or the zero cause.
-func (p plantedCase) causeIn(e endpoint) cause {
-	for _, c := range e.Causes {
-		if p.is(c) {
-			return c
-		}
-	}
-	return cause{}
 }

@@ -8,7 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
+
+	"longpole/tests/live/rig"
 )
 
 var (
@@ -39,22 +40,13 @@ func pathFromEnv(variable, fallback string) string {
 	return filepath.Join(root, path)
 }
 
-// patience bounds every wait. It only turns a hang into a failure, so it is far
-// above what a slow machine needs.
-const patience = time.Minute
+const (
+	patience          = rig.Patience
+	requestsPerSecond = rig.RequestsPerSecond
+)
 
-func waitUntil(t *testing.T, what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !condition(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var (
+	must           = rig.Must
+	waitUntil      = rig.WaitUntil
+	reserveAddress = rig.ReserveAddress
+)

@@ -57,11 +57,11 @@ func expectExampleShowsCause(t *testing.T, trace string, e endpoint) {
 
 func TestEachKindOfSlowness(t *testing.T) {
 	for i, plant := range plantedCases {
-		scenario{plant, setups[i%len(setups)]}.check(t)
+		trial{plantedCase: plant}.under(setups[i%len(setups)], 1).check(t)
 	}
 }
 
 func TestProfilerNamesShortComputation(t *testing.T) {
-	scenario{shortCPU, setup{oldestGo, false}}.check(t)
-	scenario{shortCPU, setup{newestGo, true}}.check(t)
+	trial{plantedCase: shortCPU}.under(setup{oldestGo, false}, 1).check(t)
+	trial{plantedCase: shortCPU}.under(setup{newestGo, true}, 1).check(t)
 }

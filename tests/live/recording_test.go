@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,11 +27,24 @@ func (s setup) String() string {
 
 // scenario is a planted case under one setup, such as mutex.go-1.22-tasks.
 type scenario struct {
-	plantedCase
+	trial
 	setup
+	seed int
 }
 
-func (s scenario) String() string { return s.name + "." + s.setup.String() }
+func (c trial) under(s setup, seed int) scenario {
+	s.tasks = s.tasks && !c.noMiddleware
+	return scenario{c, s, seed}
+}
+
+func (s scenario) String() string { return s.name + "." + s.setupName() }
+
+func (s scenario) setupName() string {
+	if s.start != nil {
+		return "as-shipped"
+	}
+	return s.setup.String()
+}
 
 func (s scenario) isSelected(t *testing.T) bool {
 	selected, err := regexp.MatchString(os.Getenv("LONGPOLE_CASES"), s.String())
@@ -59,17 +73,41 @@ func recordingsDir(t *testing.T) string {
 // Recordings are told apart by label; "removed" has the planted cause fixed.
 func (s scenario) record(t *testing.T, label string) (path string) {
 	t.Helper()
-	path = filepath.Join(recordingsDir(t), strings.Join([]string{s.String(), label, "trace"}, "."))
+	path = filepath.Join(recordingsDir(t), strings.Join([]string{s.String(), fmt.Sprint(s.seed), label, "trace"}, "."))
 	if _, err := os.Stat(path); err == nil {
 		return path
 	}
-	service := startService(t, s.goVersion, s.name,
-		fmt.Sprint("-tasks=", s.tasks), fmt.Sprint("-removed=", label == removed))
-	defer service.kill()
-	defer service.startLoad()()
-	service.awaitRequests(warmUpRequests)
-	longpole(t, "latency", service.DebugURL, "--duration", "3s", "--save", path).expectExit(0)
+	// A test of its own, so that all that it starts has ended before the next recording.
+	t.Run(label, func(t *testing.T) {
+		service := s.startService(t, label == removed)
+		service.startLoad()
+		waitUntil(t, "the service has warmed up", func() bool { return service.answered.Load() >= warmUpRequests })
+		longpole(t, append([]string{"latency", service.DebugURL, "--duration", "3s", "--save", path}, s.longpoleFlags...)...).expectExit(0)
+		if s.alter != nil {
+			s.alter(t, path)
+		}
+	})
+	if _, err := os.Stat(path); err != nil {
+		t.Skip("there is no recording") // That test has failed, or said why it skipped.
+	}
 	return path
+}
+
+func (s scenario) startService(t *testing.T, isRemoved bool) *service {
+	if s.start != nil {
+		return s.start(t, s.seed, isRemoved)
+	}
+	var binary string
+	if s.needsLibraries {
+		binary = buildWithLibraries(t, s.goVersion)
+	} else {
+		binary = buildProgram(t, s.goVersion, plantedFolder)
+	}
+	flags := []string{fmt.Sprint("-tasks=", s.tasks), fmt.Sprint("-removed=", isRemoved), fmt.Sprint("-seed=", s.seed)}
+	if s.surroundings != nil {
+		flags = append(flags, s.surroundings(t, s.goVersion)...)
+	}
+	return startWorkload(t, binary, cmp.Or(s.workload, s.name), flags...)
 }
 
 const (

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ type endpoint struct {
 	Requests int
 	P50      time.Duration `json:"p50_ns"`
 	P99      time.Duration `json:"p99_ns"`
+	Max      time.Duration `json:"max_ns"`
 	Verdict  string
 	Causes   []cause
 	Slowest  []struct {
@@ -30,6 +32,14 @@ type endpoint struct {
 		Source   string
 		Duration time.Duration `json:"duration_ns"`
 	}
+
+	raw json.RawMessage
+}
+
+func (e *endpoint) UnmarshalJSON(text []byte) error {
+	type fields endpoint
+	e.raw = slices.Clone(text)
+	return json.Unmarshal(text, (*fields)(e))
 }
 
 type cause struct {
@@ -73,17 +83,29 @@ func (r report) busiest() (busiest endpoint) {
 	return busiest
 }
 
+// leading is the endpoint with a cause, if any has one, and else the busiest.
+func (r report) leading() endpoint {
+	if served := r.served(); len(served) > 0 && served[0].Verdict == "cause_found" {
+		return served[0]
+	}
+	return r.busiest()
+}
+
+// find gives the zero endpoint if there is none of that name.
+func (r report) find(name string) endpoint {
+	if at := slices.IndexFunc(r.Endpoints, func(e endpoint) bool { return e.Name == name }); at >= 0 {
+		return r.Endpoints[at]
+	}
+	return endpoint{}
+}
+
 func (r report) endpoint(t *testing.T, name string) endpoint {
 	t.Helper()
-	var others []string
-	for _, e := range r.Endpoints {
-		if e.Name == name {
-			return e
-		}
-		others = append(others, e.Name)
+	found := r.find(name)
+	if found.Name != name {
+		t.Fatalf("no endpoint %q; the busiest is %q", name, r.busiest().Name)
 	}
-	t.Fatalf("no endpoint %q among %q", name, others)
-	return endpoint{}
+	return found
 }
 
 func (r report) warns(code string) bool {

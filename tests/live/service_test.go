@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -21,11 +23,37 @@ type service struct {
 	process  *exec.Cmd
 	commands io.Writer
 	replies  *json.Decoder
+	answered atomic.Int64
 }
 
 func startService(t *testing.T, goVersion, caseName string, flags ...string) *service {
 	t.Helper()
-	binary := buildProgram(t, goVersion, "tests/workloads/go/planted")
+	return startWorkload(t, buildProgram(t, goVersion, plantedFolder), caseName, flags...)
+}
+
+const plantedFolder = "tests/workloads/go/planted"
+
+// buildWithLibraries adds the cases that use Debian's Go packages.
+func buildWithLibraries(t *testing.T, goVersion string) string {
+	t.Helper()
+	if _, err := os.Stat("/usr/share/gocode/src/google.golang.org/grpc"); err != nil {
+		skipWithout(t, "golang-google-grpc-dev", err)
+	}
+	goPath := toolchain(t, goVersion)
+	binary := filepath.Join(programsDir, "planted-debian-"+goVersion)
+	_, err := remembered(binary, func() (string, error) {
+		build := goCommand(filepath.Join(root, "scripts/with-debian-gopath.sh"), goPath, "build", "-o", binary, "longpole/"+plantedFolder)
+		if output, err := build.CombinedOutput(); err != nil {
+			return "", fmt.Errorf("building with Debian's libraries and %s: %w\n%s", goVersion, err, output)
+		}
+		return binary, nil
+	})
+	must(t, err)
+	return binary
+}
+
+func startWorkload(t *testing.T, binary, caseName string, flags ...string) *service {
+	t.Helper()
 	return startSpeaking(t, exec.Command(binary, append([]string{"-case", caseName, "-backend", startBackend(t)}, flags...)...))
 }
 

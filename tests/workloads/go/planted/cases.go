@@ -7,18 +7,24 @@ import (
 	"time"
 )
 
-// The answer expected for each case is in tests/live/cases_test.go.
-var cases = map[string]struct {
+type plant struct {
 	handler http.HandlerFunc
 	start   func()
-}{
+	// serve takes the place of net/http and the handler.
+	serve func(*meter) announcement
+}
+
+// The answer expected for each case is in tests/live/cases_test.go. Files with the
+// build tag "debian" add the cases that need other people's libraries.
+var cases = map[string]plant{
 	"cpu-branch":        {handler: serveOrder},
 	"cpu-between-calls": {handler: serveTransfer, start: openSessions},
 	"short-cpu":         {handler: serveLogin},
 
 	"syscall":         {handler: serveAudit},
 	"timer":           {handler: serveReservation},
-	"deadline":        {handler: serveShipping},
+	"deadline":        {handler: servePayment},
+	"hung-child":      {handler: serveShipping},
 	"downstream-http": {handler: serveHome},
 
 	"child":             {handler: serveAvatar},
@@ -27,6 +33,7 @@ var cases = map[string]struct {
 	"overlapped-child":  {handler: serveStatement},
 
 	"mutex":       {handler: serveSession, start: startEviction},
+	"convoy":      {handler: serveProfile, start: startEviction},
 	"rwmutex":     {handler: serveRoute, start: startRouteReloads},
 	"shared-load": {handler: serveCatalog},
 
@@ -36,6 +43,21 @@ var cases = map[string]struct {
 	"mark-assist":    {handler: serveUpload, start: buildIndex},
 	"stop-the-world": {handler: serveStatus, start: parkSubscribers},
 	"starvation":     {handler: serveEvent},
+
+	"two-causes":       {handler: serveCheckout},
+	"three-causes":     {handler: serveRefund},
+	"two-causes-apart": {handler: serveProduct},
+	"rare-cause":       {handler: serveWishlist},
+	"two-speeds":       {handler: serveArticle},
+
+	"handed-over-task": {handler: serveSubmission, start: startSubmissionWorkers},
+	"queue-consumer":   {handler: servePublish, start: startConsumers},
+	"streams":          {handler: serveFeed},
+
+	"wide":            {handler: serveHome, start: widen},
+	"deep-middleware": {handler: underMiddleware(serveOrder)},
+	"deep-recursion":  {handler: serveThread},
+	"neighbour":       {handler: http.NotFound, start: hogCPUs},
 }
 
 const (
@@ -61,14 +83,15 @@ const (
 
 var requestNumber atomic.Int64
 
-// rare is true for one call in each rareEvery, at a place that the seed decides.
-// It stands for an unusual input: a huge order, a cold key. The place is never
-// near the block's start, so that two slow requests do not overlap.
-func rare() bool {
-	n := requestNumber.Add(1)
-	const gap = 20
-	block, place := n/rareEvery, n%rareEvery
-	return place == gap+int64(rand.NewPCG(*seed, uint64(block)).Uint64()%(rareEvery-gap))
+// rare is true for one call in each rareEvery. It stands for an unusual input: a
+// huge order, a cold key.
+func rare() bool { return isChosen(requestNumber.Add(1), rareEvery) }
+
+// isChosen is true for one number in each block, at a place that the seed decides.
+// The place is in the block's second half, so that two slow requests do not overlap.
+func isChosen(n, every int64) bool {
+	block, place := n/every, n%every
+	return place == every/2+int64(rand.NewPCG(*seed, uint64(block)).Uint64()%uint64(every/2))
 }
 
 // unlucky is rare, for cases whose fix leaves nothing behind.

@@ -13,11 +13,16 @@ var sessionTable struct {
 	hits int
 }
 
-// serveSession renders first. After the lock, each waiter would queue again for
-// the CPU of the one that woke it, and that is a second cause.
+// serveSession renders first, so the waiters are done once they have had the lock.
 func serveSession(http.ResponseWriter, *http.Request) {
 	renderPage()
 	touchSession()
+}
+
+// serveProfile renders afterwards, so the waiters leave the lock as a convoy.
+func serveProfile(http.ResponseWriter, *http.Request) {
+	touchSession()
+	renderPage()
 }
 
 func touchSession() {

@@ -7,9 +7,11 @@
 package main
 
 import (
+	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
 	"flag"
+	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
@@ -45,36 +47,60 @@ func main() {
 		startFlightRecorder()
 	}
 
-	method := http.MethodGet
-	if *protocol == "http1-post" {
-		method = http.MethodPost
+	requests := new(meter)
+	var hello announcement
+	if chosen.serve != nil {
+		hello = chosen.serve(requests)
+	} else {
+		hello = serveHTTP(chosen.handler, requests)
 	}
-	mux := http.NewServeMux()
-	mux.HandleFunc(method+" /work", chosen.handler)
-	var handler http.Handler = mux
-	if *tasks {
-		handler = tracetask.Wrap(mux)
-	}
-	requests := &meter{next: handler}
-	server := startServer(requests)
 
 	debug := httptest.NewUnstartedServer(http.DefaultServeMux)
 	debug.Config.WriteTimeout = *writeTimeout
 	debug.Start()
+	hello.DebugURL = debug.URL
 
-	hello := map[string]string{"method": method, "url": server.URL + "/work", "debug_url": debug.URL}
-	if server.TLS != nil {
-		hello["certificate"] = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
-	}
 	replies := json.NewEncoder(os.Stdout)
 	replies.Encode(hello)
 	obeyCommands(replies, requests)
+}
+
+type announcement struct {
+	Method      string `json:"method"`
+	URL         string `json:"url"`
+	DebugURL    string `json:"debug_url"`
+	Certificate string `json:"certificate,omitempty"`
+}
+
+func serveHTTP(handler http.HandlerFunc, requests *meter) announcement {
+	hello := announcement{Method: http.MethodGet}
+	if *protocol == "http1-post" {
+		hello.Method = http.MethodPost
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc(hello.Method+" /work", handler)
+	requests.next = mux
+	if *tasks {
+		requests.next = tracetask.Wrap(mux)
+	}
+	server := startServer(requests)
+	hello.URL = server.URL + "/work"
+	if server.TLS != nil {
+		hello.Certificate = inPEM(server.Certificate())
+	}
+	return hello
+}
+
+func inPEM(certificate *x509.Certificate) string {
+	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Raw}))
 }
 
 // startServer uses httptest for its loopback listener and its certificate. The
 // server inside is an ordinary http.Server.
 func startServer(handler http.Handler) *httptest.Server {
 	server := httptest.NewUnstartedServer(handler)
+	// The meter writes to hijacked connections too.
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	switch *protocol {
 	case "http1", "http1-post":
 		server.Start()

@@ -19,9 +19,12 @@ func (m *meter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
 	io.Copy(io.Discard, r.Body)
 	m.next.ServeHTTP(w, r)
-	elapsed := time.Since(start)
+	m.note(start)
 	io.WriteString(w, "ok\n")
+}
 
+func (m *meter) note(start time.Time) {
+	elapsed := time.Since(start)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.durations = append(m.durations, elapsed)

@@ -57,6 +57,23 @@ func backOff(ctx context.Context) {
 	}
 }
 
+func servePayment(_ http.ResponseWriter, r *http.Request) {
+	fetchProfile()
+	if unlucky() {
+		awaitConfirmation(r.Context())
+	}
+}
+
+// awaitConfirmation waits for a message that nobody sends.
+func awaitConfirmation(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, slow)
+	defer cancel()
+	select {
+	case <-messages:
+	case <-ctx.Done():
+	}
+}
+
 func serveShipping(_ http.ResponseWriter, r *http.Request) {
 	fetchProfile()
 	awaitQuote(r.Context())

@@ -1,0 +1,152 @@
+package live
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"longpole/tests/live/rig"
+	"longpole/tests/live/score"
+)
+
+// trial is a row of the accuracy table: a planted case, and whatever else it takes to run and judge it.
+type trial struct {
+	plantedCase
+	group string
+	// together replaces the one cause with several, each with its share.
+	together []score.Cause
+	// workload is the case to run, if that has another name.
+	workload string
+	// surroundings starts what the service needs, and returns the flags that tell it so.
+	surroundings func(t *testing.T, goVersion string) (flags []string)
+	// start replaces the test service with a program as it is shipped.
+	start func(t *testing.T, seed int, isRemoved bool) *service
+	// alter changes the recording.
+	alter func(t *testing.T, path string)
+	// inspect says what else is wrong with the answer, if anything.
+	inspect func(answer report, e endpoint) (fault string)
+
+	longpoleFlags  []string
+	needsLibraries bool
+	// noMiddleware leaves out the middleware that opens a task for each request.
+	noMiddleware bool
+	// staysSlow is true if the service is not healthy even with the cause removed.
+	staysSlow bool
+}
+
+func allTrials() (trials []trial) {
+	for _, plant := range append([]plantedCase{shortCPU}, plantedCases...) {
+		staysSlow := plant.name == "fan-out-runner-up" || plant.name == "overlapped-child"
+		trials = append(trials, trial{plantedCase: plant, group: score.Basic, staysSlow: staysSlow})
+	}
+	for _, each := range realStackTrials {
+		each.group, each.needsLibraries = score.RealStacks, true
+		trials = append(trials, each)
+	}
+	for _, each := range harderTrials {
+		each.group = score.Harder
+		trials = append(trials, each)
+	}
+	return trials
+}
+
+const rpcMethod = "TestService/UnaryCall"
+
+var realStackTrials = []trial{
+	{plantedCase: plantedCase{"grpc", rpcMethod, "network", "main.fetchRecommendations"}, noMiddleware: true},
+	{plantedCase: plantedCase{"grpc-workers", rpcMethod, "running", "main.repriceOrder"}, noMiddleware: true},
+	{plantedCase: plantedCase{"grpc-client", "main.serveQuote", "network", "main.negotiatePrice"}, surroundings: startRPCBackend},
+	{plantedCase: plantedCase{"gin", "main.showBasket", "running", "main.repriceOrder"}, noMiddleware: true, inspect: hasNoOtherEndpoint},
+	{plantedCase: plantedCase{"chi", "main.(*directory).showEntry", "network", "main.downloadRoutes"}, noMiddleware: true, inspect: hasNoOtherEndpoint},
+	{plantedCase: plantedCase{"postgres-slow-query", "main.serveHistory", "network", "main.searchOrders"}, surroundings: startDatabase},
+	{plantedCase: plantedCase{"postgres-row-lock", "main.servePurchase", "network", "main.reserveUnit"}, surroundings: startDatabase},
+	{plantedCase: plantedCase{"postgres-pool", "main.serveCustomer", "network", "main.exportLedger"}, surroundings: startDatabase},
+	{plantedCase: plantedCase{"caddy", "", "network", "/reverseproxy.*).RoundTrip"}, start: startCaddyWithPlant, noMiddleware: true},
+	{plantedCase: plantedCase{"traefik", "", "network", "/traefik/*).RoundTrip"}, start: startTraefikWithPlant, noMiddleware: true},
+}
+
+var harderTrials = []trial{
+	{plantedCase: plantedCase{name: "two-causes", handler: "main.serveCheckout"}, together: []score.Cause{
+		{Kind: "network", Function: "main.fetchRecommendations", Share: 0.67},
+		{Kind: "running", Function: "main.printInvoice", Share: 0.33}}},
+	{plantedCase: plantedCase{name: "three-causes", handler: "main.serveRefund"}, together: []score.Cause{
+		{Kind: "network", Function: "main.askBank", Share: 0.5},
+		{Kind: "running", Function: "main.printInvoice", Share: 0.3},
+		{Kind: "sleep", Function: "main.waitToRetry", Share: 0.2}}},
+	{plantedCase: plantedCase{name: "two-causes-apart", handler: "main.serveProduct"}, together: []score.Cause{
+		{Kind: "network", Function: "main.askBank", Share: 0.5},
+		{Kind: "running", Function: "main.printInvoice", Share: 0.5}}},
+	{plantedCase: plantedCase{"rare-cause", "main.serveWishlist", "network", "main.fetchRecommendations"}},
+	{plantedCase: plantedCase{"two-speeds", "main.serveArticle", "sleep", "main.waitToRetry"}},
+	{plantedCase: plantedCase{name: "convoy", handler: "main.serveProfile"}, together: []score.Cause{
+		{Kind: "running", Function: "main.evictSessions", Share: 1}}},
+	{plantedCase: plantedCase{"saturated-waiting", "main.serveHome", "network", "main.fetchRecommendations"},
+		workload: "downstream-http", surroundings: startNeighbour, staysSlow: true},
+	{plantedCase: plantedCase{"saturated-computing", "main.serveOrder", "running", "main.repriceOrder"},
+		workload: "cpu-branch", surroundings: startNeighbour, staysSlow: true},
+	{plantedCase: plantedCase{"wide", "main.serveHome", "network", "main.fetchRecommendations"}},
+	{plantedCase: plantedCase{"handed-over-task", "submission", "network", "main.scanAttachment"}, noMiddleware: true},
+	{plantedCase: plantedCase{"queue-consumer", "main.handleMessage", "network", "main.sendNewsletter"},
+		longpoleFlags: []string{"--handler", `main\.handleMessage$`}, noMiddleware: true},
+	{plantedCase: plantedCase{"hung-child", "main.serveShipping", "network", "main.askCarrier"}},
+	{plantedCase: plantedCase{"streams", "main.serveFeed", "network", "main.fetchRecommendations"}, inspect: countsNoStream},
+	{plantedCase: plantedCase{"deep-middleware", "main.serveOrder", "running", "main.repriceOrder"}},
+	{plantedCase: plantedCase{"deep-recursion", "main.serveThread", "running", "main.highlightCode"}},
+	{plantedCase: plantedCase{"clock-step", "main.serveHome", "network", "main.fetchRecommendations"},
+		workload: "downstream-http", alter: stepClockBack, inspect: keepsItsDurations},
+}
+
+func startRPCBackend(t *testing.T, goVersion string) []string {
+	backend := startWorkload(t, buildWithLibraries(t, goVersion), "grpc-backend")
+	return []string{"-grpc-backend", strings.Split(backend.URL, "/")[2]}
+}
+
+func startDatabase(t *testing.T, _ string) []string {
+	return []string{"-postgres", rig.StartPostgres(t, root)}
+}
+
+// startNeighbour keeps two threads spinning for each CPU, at the service's own priority.
+func startNeighbour(t *testing.T, goVersion string) []string {
+	startService(t, goVersion, "neighbour")
+	return nil
+}
+
+func hasNoOtherEndpoint(answer report, e endpoint) string {
+	if others := answer.requests() - e.Requests; others > 0 {
+		return fmt.Sprintf("%d requests have another name", others)
+	}
+	return ""
+}
+
+// The streams last 400 ms.
+func countsNoStream(answer report, e endpoint) string {
+	if e.Max >= 350*time.Millisecond || !answer.warns("streams_left_out") {
+		return "streams are in the percentiles"
+	}
+	return ""
+}
+
+// Every request waits 3 ms for its backend.
+func keepsItsDurations(answer report, e endpoint) string {
+	if e.P50 < 3*time.Millisecond || e.Requests < 500 || !answer.warns("clock_stepped_back") {
+		return fmt.Sprintf("%d requests have a median of %v", e.Requests, e.P50)
+	}
+	return ""
+}
+
+// causes are those planted. A * in a function stands for any part of a name that is not ours to fix.
+func (c trial) causes(e endpoint) []score.Cause {
+	if c.together != nil {
+		return c.together
+	}
+	planted := score.Cause{Kind: c.kind, Function: c.function}
+	if c.start != nil {
+		pattern := strings.ReplaceAll(regexp.QuoteMeta(c.function), `\*`, ".*")
+		if first := e.firstCause().Function; regexp.MustCompile(pattern).MatchString(first) {
+			planted.Function = first
+		}
+	}
+	return []score.Cause{planted}
+}
