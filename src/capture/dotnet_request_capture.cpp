@@ -155,7 +155,8 @@ class RequestCapture {
             flows == stacks ? 0 : spooled_.at(flows).counts().events,
             with_stacks.paused,
             with_stacks.stalled,
-            spooled_.at(flows).counts().requests};
+            spooled_.at(flows).counts().requests,
+            with_stacks.frames};
   }
 
   static TracingBudget::Usage between(const TracingBudget::Usage& before, const TracingBudget::Usage& after) {
@@ -165,7 +166,8 @@ class RequestCapture {
             after.events_without_stacks - before.events_without_stacks,
             after.paused - before.paused,
             after.stalled - before.stalled,
-            after.requests - before.requests};
+            after.requests - before.requests,
+            after.frames - before.frames};
   }
 
   // Requests come from the session that starts last and stops first, so none lacks its stacks.

@@ -41,6 +41,11 @@ void check_requests(const Input& input, const dotnet::TracedRequests& traced, Na
                     counted(counts.started, "request"), fmt::join(traced.missing, ", ")),
         how_to_record());
   }
+  if (counts.complete == 0 && counts.streams > 0 && counts.streams >= counts.partial) {
+    throw Error(fmt::format("no requests: {} holds {}, whose length is not latency, and no complete request",
+                            input.name(), counted(counts.streams, "stream")),
+                "Capture while it serves ordinary requests too.");
+  }
   if (counts.complete == 0) {
     throw Error(
         fmt::format(

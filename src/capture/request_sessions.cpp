@@ -32,10 +32,13 @@ EventProvider requests() {
   return provider(dotnet::kHostingProvider, 0, kInformational);
 }
 
+// A request's route, and enough of its response to tell a stream.
 EventProvider routes() {
   return {std::string(dotnet::kDiagnosticProvider), kListedEventsOnly, kInformational,
-          fmt::format("FilterAndPayloadSpecs=\"Microsoft.AspNetCore/{}:-Request.RouteValues.*Enumerate\"",
-                      dotnet::kRouteEvent)};
+          fmt::format(
+              "FilterAndPayloadSpecs=\"{0}/{1}:-Request.RouteValues.*Enumerate\n{0}/{2}:-{4}\n{0}/{3}:-{4}\"",
+              "Microsoft.AspNetCore", dotnet::kRouteEvent, dotnet::kResponseEvent, dotnet::kFailureEvent,
+              "httpContext.Response.StatusCode;httpContext.Response.ContentType")};
 }
 
 std::vector<EventProvider> flow_providers() {
@@ -103,7 +106,10 @@ std::string dotnet_trace_command() {
     providers += fmt::format("{}{}:{:#x}:{}{}{}", providers.empty() ? "" : ",", each.name, each.keywords,
                              each.level, each.arguments.empty() ? "" : ":", each.arguments);
   }
-  return fmt::format("dotnet-trace collect -p PID --duration 00:00:10 -o app.nettrace --providers '{}'",
+  // In a shell's $'...', so that the command stays on one line.
+  for (std::size_t at = 0; (at = providers.find('\n', at)) != std::string::npos;)
+    providers.replace(at, 1, "\\n");
+  return fmt::format("dotnet-trace collect -p PID --duration 00:00:10 -o app.nettrace --providers $'{}'",
                      providers);
 }
 

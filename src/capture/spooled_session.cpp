@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <list>
+#include <utility>
 
 #include "formats/nettrace/sorter.h"
 #include "formats/nettrace/writer.h"
@@ -53,14 +54,14 @@ class SessionReplay : public nettrace::EventSink {
 SpooledSession::SpooledSession(nettrace::TypeTable& types)
     : reader_(std::make_unique<nettrace::Reader>(types, static_cast<EventSink&>(*this))) {}
 
-bool SpooledSession::wants(const nettrace::EventType& type) const {
-  return type.provider == dotnet::kRuntimeProvider || type.provider == dotnet::kSampleProvider ||
-         dotnet::request_event_of(type) == dotnet::RequestEvent::request_start;
-}
-
 void SpooledSession::on_event(const nettrace::Event& event) {
   const dotnet::RequestEvent kind = kinds_(*event.type);
-  ++(kind == dotnet::RequestEvent::request_start ? counts_.requests : runtime_events_);
+  if (event.type->provider != dotnet::kRuntimeProvider && kind != dotnet::RequestEvent::thread_sample) {
+    counts_.requests += kind == dotnet::RequestEvent::request_start ? 1 : 0;
+    counts_.frames += event.stack.size();
+    return;
+  }
+  ++runtime_events_;
   if (kind == dotnet::RequestEvent::suspend_begin &&
       ByteCursor(event.payload).fixed<std::uint32_t>() == kNotForCollector) {
     sampler_thread_ = event.thread;
@@ -109,8 +110,19 @@ void merge_sessions(std::span<const SpooledSession* const> sessions, std::vector
       writer->note_lost(mark->lost_events);
     }
   };
+  Ticks latest = 0;
+  std::optional<Ticks> stepped_back_at;
   nettrace::Sorter sorter([&](const nettrace::Event& event) {
     write_marks_through(event.ticks);
+    latest = std::max(latest, event.ticks);
+    // The writer gives all such events one time, which would make requests of no length.
+    if (writer && event.ticks < latest - dotnet::kClockStep &&
+        std::exchange(stepped_back_at, latest) != latest) {
+      writer->write({.type = types.intern(dotnet::gap_mark_type()),
+                     .ticks = latest,
+                     .payload = ByteWriter().fixed<Ticks>(latest).fixed<Ticks>(latest).bytes()});
+      warnings.add(Warning::clock_stepped_back);
+    }
     if (writer) writer->write(event);
   });
 

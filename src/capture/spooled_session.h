@@ -20,6 +20,7 @@ class SpooledSession : nettrace::EventSink {
  public:
   struct Counts {
     std::uint64_t events = 0;  // From managed code: not the runtime's own, nor samples.
+    std::uint64_t frames = 0;  // In their stacks.
     std::uint64_t requests = 0;
     Nanos paused = 0;   // With every thread stopped by the stack sampler.
     Nanos stalled = 0;  // The part of that in long pauses, as when the host has no CPU for the sampler.
@@ -42,7 +43,6 @@ class SpooledSession : nettrace::EventSink {
 
  private:
   void begin(const nettrace::TraceHeader& header) override { header_ = header; }
-  [[nodiscard]] bool wants(const nettrace::EventType& type) const override;
   void on_event(const nettrace::Event& event) override;
   void time_sampler(const nettrace::Event& event);
 

@@ -8,6 +8,8 @@ namespace {
 
 // What each costs the service, in nanoseconds of CPU.
 constexpr double kEventWithStack = 7'000;
+constexpr double kFramesIncluded = 20;
+constexpr double kFurtherFrame = 200;
 constexpr double kEventWithoutStack = 1'500;
 constexpr double kCountedRequest = 12'000;
 constexpr double kWindowSetup = 20'000'000;
@@ -18,6 +20,7 @@ constexpr double kSplitRequest = 50'000;
 constexpr double kUsualPausedShare = 0.12;
 
 constexpr double kRoomyShareOfCores = 0.6;
+constexpr double kMostForWholeStacks = 0.1;
 constexpr double kMostPausedWithRoom = 0.5;
 constexpr double kMostStalledWithRoom = 0.2;
 constexpr std::uint64_t kRequestsForARate = 100;
@@ -97,7 +100,10 @@ std::optional<TracingBudget::Window> TracingBudget::plan(Nanos now) {
 }
 
 void TracingBudget::on_traced(Usage usage) {
-  const double events = static_cast<double>(usage.events_with_stacks) * kEventWithStack +
+  const auto with_stacks = static_cast<double>(usage.events_with_stacks);
+  const double further_frames =
+      std::max(0.0, static_cast<double>(usage.frames) - kFramesIncluded * with_stacks);
+  const double events = with_stacks * kEventWithStack + further_frames * kFurtherFrame +
                         static_cast<double>(usage.events_without_stacks) * kEventWithoutStack;
   const auto paused = static_cast<double>(std::min(usage.paused, usage.elapsed));
   const Load load{per_time(static_cast<double>(usage.cpu), usage.elapsed), per_time(events, usage.elapsed),
@@ -119,6 +125,9 @@ void TracingBudget::on_traced(Usage usage) {
 
 bool TracingBudget::must_stop(Nanos now) const {
   const double loss = loss_under(load_);
+  // Deep stacks cost far more than the probe could foresee, and the next window goes without most of them.
+  if (terms_.can_split && !is_split_ && loss > 0 && load_.event_cores > kMostForWholeStacks * terms_.cores)
+    return true;
   if (loss == 0 || terms_.max_overhead >= 1) return false;
   if (!runs_to_end_) return lost_ > allowed_;
   // A short burst of work need not end it, so it may use half of what is left.

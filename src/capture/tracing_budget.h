@@ -33,6 +33,7 @@ class TracingBudget {
     Nanos paused = 0;   // For stack samples.
     Nanos stalled = 0;  // The part of that in long pauses.
     std::uint64_t requests = 0;
+    std::uint64_t frames = 0;  // In the events' stacks.
   };
   struct Window {
     Nanos start = 0;

@@ -68,7 +68,7 @@ std::string tracing_in_words(const TracingReport& tracing) {
       "in pauses for samples.{}",
       cost.is_split ? " (most without stacks)" : "", when, 100 * cost.throughput_lost, 100 * cost.cores,
       100 * cost.paused_share,
-      cost.is_unbroken
+      cost.is_unbroken && cost.throughput_lost == 0
           ? ""
           : "\nTracing slows a busy service, so these requests took longer than its usual ones.");
 }

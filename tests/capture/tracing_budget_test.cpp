@@ -17,6 +17,7 @@ struct Service {
   double requests = 0;
   double paused = 0.1;
   double stalled = 0;
+  double frames_an_event = 10;
 
   [[nodiscard]] TracingBudget::Usage during(Nanos time) const {
     const double seconds = static_cast<double>(time) / kSecond;
@@ -26,7 +27,8 @@ struct Service {
             0,
             static_cast<Nanos>(paused * seconds * kSecond),
             static_cast<Nanos>(stalled * seconds * kSecond),
-            static_cast<std::uint64_t>(requests * seconds)};
+            static_cast<std::uint64_t>(requests * seconds),
+            static_cast<std::uint64_t>(15 * requests * seconds * frames_an_event)};
   }
 };
 
@@ -65,6 +67,16 @@ TEST(TracingBudget, AServiceWithRoomIsTracedThroughoutAndWhole) {
   EXPECT_EQ(capture.traced, kDuration);
   EXPECT_FALSE(capture.cost.is_split);
   EXPECT_EQ(capture.cost.throughput_lost, 0);
+}
+
+TEST(TracingBudget, DeepStacksCostMoreAndAreSoonLeftOut) {
+  const Capture shallow = simulate_tracing([](Nanos) { return Service{0.5, 1200}; }, 0.1, true);
+  EXPECT_EQ(shallow.traced, kDuration);
+  const Capture deep = simulate_tracing([](Nanos) { return Service{0.5, 1200, 0.1, 0, 80}; }, 0.1, true);
+  ASSERT_GE(deep.windows.size(), 2);
+  EXPECT_FALSE(deep.windows[0].is_split);
+  EXPECT_TRUE(deep.windows[1].is_split);
+  EXPECT_GT(deep.cost.throughput_lost, 0);
 }
 
 TEST(TracingBudget, ASaturatedOneGetsWindowsSpreadOverTheWholeTime) {

@@ -76,6 +76,12 @@ RequestScript& RequestScript::route(const std::string& values) {
                texts(payload.fixed<std::uint16_t>(1), {"*Enumerate", values}));
 }
 
+RequestScript& RequestScript::respond(const std::string& status, const std::string& content_type) {
+  ByteWriter payload = texts({}, {"Microsoft.AspNetCore", dotnet::kResponseEvent});
+  return event(type(dotnet::kDiagnosticProvider, 154, "Event"),
+               texts(payload.fixed<std::uint16_t>(2), {"StatusCode", status, "ContentType", content_type}));
+}
+
 RequestScript& RequestScript::stop() {
   return event(type(dotnet::kHostingProvider, 4), {});
 }

@@ -26,6 +26,7 @@ class RequestScript {
 
   RequestScript& start(const std::string& path = "/");
   RequestScript& route(const std::string& values);
+  RequestScript& respond(const std::string& status, const std::string& content_type = "");
   RequestScript& stop();
   RequestScript& enqueue(std::uint64_t item, const std::string& stack = "");
   RequestScript& dequeue(std::uint64_t item);

@@ -33,7 +33,8 @@ constexpr std::array kDependencyPrefixes{
     "Oracle."sv,       "Orleans."sv,     "Polly."sv,          "Prometheus."sv,
     "ProtoBuf."sv,     "Quartz."sv,      "RabbitMQ."sv,       "RestSharp."sv,
     "Serilog."sv,      "SixLabors."sv,   "StackExchange."sv,  "Swashbuckle."sv,
-    "YamlDotNet."sv,   "Yarp."sv};
+    "YamlDotNet."sv,   "Yarp."sv,        "Flurl."sv,          "LinqToDB."sv,
+    "Marten."sv,       "NATS."sv,        "Pomelo."sv,         "Refit."sv};
 
 }  // namespace
 
@@ -44,6 +45,15 @@ Owner guess_owner(std::string_view function) {
     return Owner::standard_library;
   }
   return std::ranges::any_of(kDependencyPrefixes, starts) ? Owner::dependency : Owner::user;
+}
+
+// As in "Shop.Stock+StockClient".
+bool is_generated_client(std::string_view type) {
+  const std::size_t plus = type.find('+');
+  if (plus == std::string_view::npos || !type.ends_with("Client")) return false;
+  const std::string_view service = type.substr(0, plus).substr(type.rfind('.', plus) + 1);
+  const std::string_view nested = type.substr(plus + 1);
+  return nested.starts_with(service) && nested.substr(service.size()) == "Client";
 }
 
 }  // namespace longpole::dotnet

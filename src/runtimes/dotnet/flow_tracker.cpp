@@ -49,6 +49,7 @@ StepId FlowTracker::add(Thread& thread, const Occurrence& at, Step step) {
   step.stack = at.stack;
   step.previous = is_at_work ? thread.last : StepId::none;
   history_.states.on_event(at.thread, at.time);
+  thread.has_set_timer = false;
   thread.last = history_.steps.add(step);
   return thread.last;
 }
@@ -90,6 +91,7 @@ void FlowTracker::on_dequeue(const Occurrence& at, std::uint64_t item) {
 
 void FlowTracker::on_timer_set(const Occurrence& at, std::uint64_t timer, Nanos delay) {
   with_room(timers_due_)[timer] = at.time + delay;
+  thread_of(at).has_set_timer = true;
 }
 
 void FlowTracker::on_timer_fired(const Occurrence& at, std::uint64_t timer) {
@@ -103,27 +105,53 @@ void FlowTracker::on_timer_fired(const Occurrence& at, std::uint64_t timer) {
 bool FlowTracker::is_second_copy(Thread& thread, const Occurrence& at, std::uint32_t task) {
   Step* first =
       thread.wait == thread.last && thread.wait_task == task ? history_.steps.find(thread.last) : nullptr;
-  if (first == nullptr || (first->stack == StackId::none) == (at.stack == StackId::none)) return false;
-  if (at.stack != StackId::none) first->stack = at.stack;
-  if (first->type == StepType::block_begin) history_.states.on_blocked(at.thread, at.time, first->stack);
+  if (first == nullptr || thread.wait_has_stack == (at.stack != StackId::none)) return false;
+  if (first->type == StepType::block_begin) {
+    if (at.stack != StackId::none) first->stack = at.stack;
+    history_.states.on_blocked(at.thread, at.time, first->stack);
+  } else {
+    name_await(thread, at.stack);
+  }
   thread.wait = StepId::none;
   return true;
 }
 
-void FlowTracker::on_wait_begin(const Occurrence& at, std::uint32_t task, bool blocks) {
+// A request that has to wait returns through its callers, and each awaits in turn. Those that await after a
+// dispatcher has returned are middleware, which waits for nothing of its own.
+void FlowTracker::name_await(Thread& thread, StackId stack) {
+  if (stack == StackId::none) return;
+  Step& await = *history_.steps.find(thread.wait);
+  const StackTraits traits = history_.traits.of(stack);
+  const bool is_caller = await.previous != StepId::none && await.previous == thread.named_await;
+  thread.awaits_pipeline = is_caller && (thread.awaits_pipeline || traits.dispatchers < thread.dispatchers);
+  thread.named_await = thread.wait;
+  thread.dispatchers = traits.dispatchers;
+  if (traits.is_in_client) await.awaited = Kind::network;
+  await.stack = history_.sites.inside_middleware(stack);
+  if (await.awaited != Kind::sleep) await.stack = history_.sites.outside_relays(await.stack);
+  if (thread.awaits_pipeline) await.stack = StackId::none;
+}
+
+StepId FlowTracker::on_wait_begin(const Occurrence& at, std::uint32_t task, bool blocks) {
   Thread& thread = thread_of(at);
-  if (is_second_copy(thread, at, task)) return;
+  if (is_second_copy(thread, at, task)) return StepId::none;
+  thread.wait_has_stack = at.stack != StackId::none;
   thread.wait_task = task;
   thread.is_blocked = blocks;
   if (blocks) {
     thread.wait = add(thread, at, {.type = StepType::block_begin});
     history_.states.on_blocked(at.thread, at.time, at.stack);
     with_room(blocked_on_).try_emplace(task);
-    return;
+    return StepId::none;
   }
   Waiters& waiters = with_room(awaited_)[task];
-  thread.wait = add(thread, at, {.from = waiters.last, .type = StepType::await_begin});
+  thread.wait = add(thread, at,
+                    {.from = waiters.last,
+                     .type = StepType::await_begin,
+                     .awaited = thread.has_set_timer ? Kind::sleep : Kind::channel});
   waiters = {thread.wait, waiters.count + 1};
+  name_await(thread, at.stack);
+  return thread.wait;
 }
 
 StepId FlowTracker::on_wait_end(const Occurrence& at, std::uint32_t task) {
@@ -139,6 +167,10 @@ StepId FlowTracker::on_wait_end(const Occurrence& at, std::uint32_t task) {
   if (const auto waiters = awaited_.find(task); waiters != awaited_.end()) {
     last_waiter = waiters->second.last;
     if (--waiters->second.count == 0) awaited_.erase(waiters);
+  }
+  for (Step* waiter = history_.steps.find(last_waiter); waiter != nullptr && !waiter->is_over;
+       waiter = history_.steps.find(waiter->from)) {
+    waiter->is_over = true;
   }
   const StepId step = add(thread, at, {.from = last_waiter, .type = StepType::await_end});
   if (thread.continuations.size() == kMaxNesting) thread.continuations.clear();

@@ -35,7 +35,8 @@ class FlowTracker {
   void on_dequeue(const Occurrence& at, std::uint64_t item);
   void on_timer_set(const Occurrence& at, std::uint64_t timer, Nanos delay);
   void on_timer_fired(const Occurrence& at, std::uint64_t timer);
-  void on_wait_begin(const Occurrence& at, std::uint32_t task, bool blocks);
+  // Returns an await_begin, or none.
+  StepId on_wait_begin(const Occurrence& at, std::uint32_t task, bool blocks);
   // Returns an await_end, a block_end, or none.
   StepId on_wait_end(const Occurrence& at, std::uint32_t task);
   void on_continuation_end(const Occurrence& at, std::uint32_t task);
@@ -65,8 +66,14 @@ class FlowTracker {
     std::vector<Continuation> continuations;
     StepId wait{};  // Its last wait for a task.
     std::uint32_t wait_task = 0;
+    bool wait_has_stack = false;
     bool is_blocked = false;
     StepId contention{};
+    bool has_set_timer = false;  // Since its last step.
+    // Of its last await with a stack.
+    StepId named_await{};
+    std::uint32_t dispatchers = 0;
+    bool awaits_pipeline = false;
   };
   struct Waiters {
     StepId last{};
@@ -76,6 +83,7 @@ class FlowTracker {
   Thread& thread_of(const Occurrence& at);
   StepId add(Thread& thread, const Occurrence& at, Step step);
   bool is_second_copy(Thread& thread, const Occurrence& at, std::uint32_t task);
+  void name_await(Thread& thread, StackId stack);
 
   History& history_;
   boost::unordered_flat_map<std::uint64_t, Thread> threads_;

@@ -1,6 +1,7 @@
 // All that a path is walked through.
 #pragma once
 
+#include "runtimes/dotnet/call_sites.h"
 #include "runtimes/dotnet/gc_pauses.h"
 #include "runtimes/dotnet/lock_owners.h"
 #include "runtimes/dotnet/stack_traits.h"
@@ -11,9 +12,10 @@ namespace longpole::dotnet {
 
 struct History {
   History(StackTable& stacks, std::size_t max_steps)
-      : traits(stacks), steps(max_steps), states(traits), pauses(stacks) {}
+      : traits(stacks), sites(stacks, traits), steps(max_steps), states(traits), pauses(stacks) {}
 
   StackTraitsTable traits;
+  CallSites sites;
   StepLog steps;
   ThreadStates states;
   LockOwners owners;

@@ -28,7 +28,13 @@ PathBuilder::Nesting PathBuilder::enter(Nesting outer, const Link& wait, std::ui
 std::uint32_t PathBuilder::link_for(std::uint32_t parent, const Link& link, std::uint64_t activity) {
   const StackTraitsTable& traits = history_.traits;
   if (parent != kNone) {
-    if (!traits.is_owned(link.stack)) return parent;
+    const Owner callers = traits.owner_of(waits_[parent].link.stack);
+    const bool is_full = waits_[parent].chain_length == kMaxWaitsInChain;
+    // Where nobody's code waits, the framework's innermost wait says most.
+    if (link.stack == StackId::none || (!traits.is_owned(link.stack) && callers >= Owner::dependency) ||
+        (is_full && traits.owner_of(link.stack) < callers)) {
+      return parent;
+    }
     // A queue of waiters at one place is one link, so that a chain leads straight to the holder.
     for (std::uint32_t outer = parent; outer != kNone; outer = waits_[outer].parent) {
       if (waits_[outer].link == link && waits_[outer].activity != activity) return outer;
@@ -36,7 +42,7 @@ std::uint32_t PathBuilder::link_for(std::uint32_t parent, const Link& link, std:
     const Wait& caller = waits_[parent];
     const bool is_in_stack = caller.link.kind == Kind::channel && caller.activity == activity &&
                              traits.passes_through(link.stack, traits.blamed_function(caller.link.stack));
-    if (is_in_stack || !traits.is_owned(caller.link.stack) || caller.chain_length == kMaxWaitsInChain) {
+    if (is_in_stack || !traits.is_owned(caller.link.stack) || is_full) {
       parent = caller.parent;
     }
   }

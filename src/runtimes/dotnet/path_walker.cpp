@@ -10,13 +10,11 @@ constexpr int kMaxDepth = 2000;
 constexpr std::size_t kMaxSegments = 100'000;
 constexpr int kMaxStepsSearched = 1000;
 constexpr int kMaxRunnersUp = 64;
+constexpr std::ptrdiff_t kMaxSamplesAway = 100;
 constexpr Nanos kLongQueue = kMillisecond;
 // Less than this between two awaits is only the way back up from the first.
 constexpr Nanos kNotableOverlap = 500 * kMicrosecond;
-
-bool hands_off(const Step& step) {
-  return step.type == StepType::await_begin || step.type == StepType::enqueue;
-}
+constexpr Nanos kNotableInCutStacks = 5 * kMillisecond;
 
 }  // namespace
 
@@ -24,6 +22,7 @@ const Path& PathWalker::walk(const RequestSteps& request, Nanos end) {
   builder_.begin(end);
   resumed_on_path_.clear();
   hit_limit_ = false;
+  in_cut_stacks_ = 0;
   const Step* start = history_.steps.find(request.start);
   const Step* stop = history_.steps.find(request.stop);
   lost_history_ = start == nullptr;
@@ -34,6 +33,7 @@ const Path& PathWalker::walk(const RequestSteps& request, Nanos end) {
 
   if (lost_history_) warnings_.add(Warning::history_dropped);
   if (hit_limit_) warnings_.add(Warning::path_too_complex);
+  if (in_cut_stacks_ >= kNotableInCutStacks) warnings_.add(Warning::stacks_cut);
   return builder_.finish();
 }
 
@@ -64,7 +64,7 @@ void PathWalker::explain(Cursor cursor, Nanos floor, Context context) {
 
 // Explains what led up to the step, as far as the step itself tells.
 PathWalker::Cursor PathWalker::step_back(StepId id, const Step& step, Nanos floor, Context& context) {
-  if (hands_off(step) && step.activity != 0) context.activity = step.activity;
+  if (step.hands_off() && step.activity != 0) context.activity = step.activity;
   if (step.source != Kind::other) context.source = step.source;
   if (step.stack != StackId::none) context.next_stack = step.stack;
   Cursor cursor;
@@ -118,8 +118,7 @@ PathWalker::Cursor PathWalker::across_timer(const Step& fired, Nanos floor, cons
   overdue.is_overdue = true;
   ++overdue.depth;
   explain({fired.previous, fired.time}, due, overdue);
-  builder_.add(context.nesting,
-               {.start = floor, .end = due, .link = {.kind = Kind::sleep}, .is_timed = true});
+  add_until_timer(floor, due, context);
   return {StepId::none, floor};
 }
 
@@ -195,7 +194,7 @@ StepId PathWalker::fork_of(StepId waker, const Step& await_begin) const {
   for (int searched = 0; searched < kMaxStepsSearched && await_begin.activity != 0; ++searched) {
     const Step* step = history_.steps.find(waker);
     if (step == nullptr || step->type == StepType::request_start) break;
-    if (step->time <= await_begin.time && hands_off(*step)) {
+    if (step->time <= await_begin.time && step->hands_off()) {
       const bool is_fork =
           step->activity == await_begin.activity && await_begin.time - step->time >= kNotableOverlap;
       return is_fork ? waker : StepId::none;
@@ -227,6 +226,7 @@ PathWalker::Context PathWalker::inside(const Context& outer, const Step& begin, 
   return {.nesting = builder_.enter(outer.nesting, {.kind = kind, .stack = begin.stack}, begin.activity,
                                     start, end, slack),
           .activity = begin.activity,
+          .await = begin.type == StepType::await_begin ? &begin : nullptr,
           .depth = outer.depth + 1};
 }
 
@@ -235,13 +235,54 @@ void PathWalker::add_running(std::uint64_t thread, Nanos start, Nanos end, const
   history_.states.between(thread, start, end, states_);
   const Evidence evidence = states_.empty() ? Evidence::next_event : Evidence::sampled;
   if (states_.empty()) states_.push_back({start, end, context.next_stack, Kind::running});
-  for (const ThreadState& state : states_) {
+  for (ThreadState state : states_) {
+    const bool lost_callers =
+        !history_.traits.is_users(state.stack) && history_.traits.of(state.stack).is_too_deep;
+    const Evidence named_by = lost_callers ? restore_callers(state, context) : evidence;
     builder_.add(context.nesting, {.start = state.first,
                                    .end = state.last,
-                                   .link = {.kind = state.kind, .evidence = evidence, .stack = state.stack},
+                                   .link = {.kind = state.kind, .evidence = named_by, .stack = state.stack},
                                    .thread = thread,
                                    .is_ready = state.kind == Kind::running});
   }
+}
+
+// The sample was too deep in a library to show the user's code. One close by may show the way in.
+Evidence PathWalker::restore_callers(ThreadState& state, const Context& context) {
+  const auto own =
+      std::ranges::partition_point(states_, [&](const ThreadState& each) { return each.last > state.last; });
+  const auto shows_way_in = [&](std::ptrdiff_t offset) {
+    if (offset < states_.begin() - own || offset >= states_.end() - own) return false;
+    return history_.traits.is_users(own[offset].stack) &&
+           history_.traits.overlaps(own[offset].stack, state.stack);
+  };
+  for (std::ptrdiff_t distance = 1; distance <= kMaxSamplesAway; ++distance) {
+    for (const std::ptrdiff_t offset : {distance, -distance}) {
+      if (!shows_way_in(offset)) continue;
+      state.stack = own[offset].stack;
+      return Evidence::inferred;
+    }
+  }
+  in_cut_stacks_ += state.last - state.first;
+  if (!history_.traits.is_users(context.next_stack)) return Evidence::sampled;
+  state.stack = context.next_stack;
+  return Evidence::next_event;
+}
+
+// A timer that ends a wait for something else is a timeout, and the time belongs to what did not come.
+void PathWalker::add_until_timer(Nanos start, Nanos due, const Context& context) {
+  Kind kind = Kind::sleep;
+  if (context.await != nullptr) {
+    if (context.await->awaited == Kind::network) kind = Kind::network;
+    const Step* hung = history_.steps.find(id_at<StepId>(context.await->detail));
+    if (hung != nullptr && hung->time < due) {
+      const Nanos since = std::max(start, hung->time);
+      builder_.add(inside(context, *hung, Kind::channel, since, due).nesting,
+                   {.start = since, .end = due, .link = {.kind = hung->awaited}, .is_timed = true});
+      due = since;
+    }
+  }
+  builder_.add(context.nesting, {.start = start, .end = due, .link = {.kind = kind}, .is_timed = true});
 }
 
 // A lock's owner, or a thread outside the pool. It counts only while it is in code with a useful name.

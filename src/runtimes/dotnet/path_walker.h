@@ -37,9 +37,10 @@ class PathWalker {
  private:
   struct Context {
     PathBuilder::Nesting nesting;
-    std::uint64_t activity = 0;  // Of the last step that had one.
-    StackId next_stack{};        // Where the thread was at its next step.
-    StackId completer{};         // What completed the task that the innermost wait is for.
+    std::uint64_t activity = 0;   // Of the last step that had one.
+    StackId next_stack{};         // Where the thread was at its next step.
+    StackId completer{};          // What completed the task that the innermost wait is for.
+    const Step* await = nullptr;  // The innermost wait's beginning.
     Kind source = Kind::other;
     bool is_overdue = false;
     int depth = 0;
@@ -66,6 +67,8 @@ class PathWalker {
   Context inside(const Context& outer, const Step& begin, Kind kind, Nanos start, Nanos end);
 
   void add_running(std::uint64_t thread, Nanos start, Nanos end, const Context& context);
+  Evidence restore_callers(ThreadState& state, const Context& context);
+  void add_until_timer(Nanos start, Nanos due, const Context& context);
   void add_other_thread(std::uint64_t thread, Nanos start, Nanos end, const Context& context);
   void add_wait(Kind kind, Nanos start, Nanos end, const Context& context);
   void limit_gains(StepId last_resumed);
@@ -77,6 +80,7 @@ class PathWalker {
   std::vector<ThreadState> states_;
   bool lost_history_ = false;
   bool hit_limit_ = false;
+  Nanos in_cut_stacks_ = 0;
 };
 
 }  // namespace longpole::dotnet

@@ -18,6 +18,12 @@ inline constexpr std::string_view kPoolProvider = "System.Diagnostics.Eventing.F
 inline constexpr std::string_view kDiagnosticProvider = "Microsoft-Diagnostics-DiagnosticSource";
 inline constexpr std::string_view kSampleProvider = "Microsoft-DotNETCore-SampleProfiler";
 inline constexpr std::string_view kRouteEvent = "Microsoft.AspNetCore.Routing.EndpointMatched";
+// One or the other comes just before a request stops.
+inline constexpr std::string_view kResponseEvent = "Microsoft.AspNetCore.Hosting.EndRequest";
+inline constexpr std::string_view kFailureEvent = "Microsoft.AspNetCore.Hosting.UnhandledException";
+
+// An event that comes this late, though events are in order, shows that the clock has stepped back.
+inline constexpr Nanos kClockStep = 50 * kMillisecond;
 
 enum class RequestEvent : std::uint8_t {
   other,

@@ -1,9 +1,13 @@
 #include "runtimes/dotnet/request_finder.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
 #include "runtimes/dotnet/arrival.h"
+#include "runtimes/dotnet/route_template.h"
 #include "runtimes/dotnet/scene_gatherer.h"
 
 namespace longpole::dotnet {
@@ -12,6 +16,14 @@ namespace {
 constexpr Nanos kNotableDoubt = 10 * kMillisecond;
 // Longer than a blocked thread takes to wake, even on a busy host.
 constexpr Nanos kWakeUp = 10 * kMillisecond;
+constexpr std::size_t kStreamsNamed = 5;
+
+// Over HTTP/2, a WebSocket opens with CONNECT and keeps the status 200.
+bool is_streamed(std::string_view method, std::string_view status, std::string_view content_type) {
+  const std::string type = lower_case(content_type);
+  return status == "101" || (method == "CONNECT" && status == "200") ||
+         type.starts_with("text/event-stream") || type.starts_with("multipart/x-mixed-replace");
+}
 
 }  // namespace
 
@@ -42,6 +54,40 @@ void RequestFinder::on_routed(std::uint64_t activity, std::string_view values) {
   if (open.path.size() < kMaxPathBytes) open.endpoint = routes_.routed(open.method, open.path, values);
 }
 
+void RequestFinder::on_response(std::uint64_t activity, std::string_view status,
+                                std::string_view content_type) {
+  const auto found = open_.find(activity);
+  if (found == open_.end()) return;
+  Open& open = found->second;
+  open.is_stream = is_streamed(open.method, status, content_type);
+  if (*open.is_stream) {
+    streams_[endpoint_of(open)].are_usual = true;
+  } else if (!streams_.empty() && status == "200") {
+    if (const auto known = streams_.find(endpoint_of(open)); known != streams_.end())
+      known->second.are_usual = false;
+  }
+}
+
+void RequestFinder::on_streaming_method(std::uint64_t activity) {
+  if (const auto open = open_.find(activity); open != open_.end())
+    streams_[endpoint_of(open->second)].are_all = true;
+}
+
+void RequestFinder::on_await(StepId step) {
+  const Step* begin = history_.steps.find(step);
+  const auto open = begin == nullptr ? open_.end() : open_.find(begin->activity);
+  if (open == open_.end()) return;
+  std::vector<StepId>& awaits = open->second.awaits;
+  if (awaits.size() == kMaxAwaits) {
+    std::erase_if(awaits, [this](StepId id) {
+      const Step* await = history_.steps.find(id);
+      return await == nullptr || await->is_over;
+    });
+    if (awaits.size() > kMaxAwaits / 2) awaits.erase(awaits.begin(), awaits.end() - kMaxAwaits / 2);
+  }
+  awaits.push_back(step);
+}
+
 void RequestFinder::on_resumed(StepId step) {
   Step* end = history_.steps.find(step);
   if (end == nullptr) return;
@@ -52,6 +98,7 @@ void RequestFinder::on_resumed(StepId step) {
   StepId& last_resumed = open->second.last_resumed;
   if (is_await) {
     if (begin->from == StepId::none) end->detail = index_of(std::exchange(last_resumed, step));
+    hung_children_.on_resumed(*end, open->second.awaits);
     return;
   }
   // An async method raises no event as it completes, but its last await has just ended.
@@ -84,6 +131,10 @@ void RequestFinder::on_stop_without_id(StepId step) {
 }
 
 void RequestFinder::complete(const Open& open, StepId stop) {
+  if (is_stream(open)) {
+    leave_out(open);
+    return;
+  }
   const Step& last = *history_.steps.find(stop);
   const Step* first = history_.steps.find(open.start);
   const Arrival arrival = first == nullptr ? Arrival{open.started} : arrival_of(history_, *first);
@@ -118,12 +169,24 @@ EndpointId RequestFinder::endpoint_of(const Open& open) {
   return endpoint;
 }
 
+bool RequestFinder::is_stream(const Open& open) {
+  const auto known = streams_.empty() ? streams_.end() : streams_.find(endpoint_of(open));
+  return known != streams_.end() &&
+         (known->second.are_all || open.is_stream.value_or(known->second.are_usual));
+}
+
+void RequestFinder::leave_out(const Open& stream) {
+  ++streams_[endpoint_of(stream)].count;
+  ++counts_.streams;
+}
+
 // One that spans a gap may have stopped in it.
 void RequestFinder::offer_overdue(Nanos now, bool trace_has_ended) {
   const Nanos overdue_after = sink_.overdue_after();
   if (overdue_after == kForever) return;
   for (const auto& [activity, open] : open_) {
-    if (now - open.started < std::max<Nanos>(overdue_after, 1) || !is_whole(open, open.started, now))
+    if (now - open.started < std::max<Nanos>(overdue_after, 1) || !is_whole(open, open.started, now) ||
+        is_stream(open))
       continue;
     const Request so_far{endpoint_of(open), {open.number}, open.started, now};
     if (!sink_.offer_unfinished(so_far, trace_has_ended)) continue;
@@ -160,13 +223,34 @@ void RequestFinder::close_window() {
   if (!window_) return;
   const Nanos middle = window_->start + (window_->end - window_->start) / 2;
   for (const auto& [activity, open] : open_) {
-    outlasted_windows_ += open.started >= window_->start && open.started < middle ? 1 : 0;
+    outlasted_windows_ += open.started >= window_->start && open.started < middle && !is_stream(open) ? 1 : 0;
   }
+}
+
+void RequestFinder::warn_of_streams() {
+  std::vector<std::string> named;
+  for (const auto& [endpoint, streams] : streams_) {
+    named.push_back(
+        fmt::format("{} of {}", with_commas(streams.count), routes_.endpoints()[index_of(endpoint)].name));
+  }
+  if (named.size() > kStreamsNamed) {
+    named.resize(kStreamsNamed);
+    named.emplace_back("others");
+  }
+  if (!named.empty()) warnings_.add(Warning::streams_left_out, fmt::format("{}", fmt::join(named, ", ")));
 }
 
 void RequestFinder::finish(RequestCatalog& catalog) {
   close_window();
-  counts_.partial += open_.size() + open_without_id_;
+  counts_.partial += open_without_id_;
+  for (const auto& [activity, open] : open_) {
+    if (is_stream(open)) {
+      leave_out(open);
+    } else {
+      ++counts_.partial;
+    }
+  }
+  warn_of_streams();
   catalog = {routes_.endpoints(), RequestOrigin::http, counts_.partial};
 }
 

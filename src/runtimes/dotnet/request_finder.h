@@ -6,8 +6,10 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "model/tracing_report.h"
+#include "runtimes/dotnet/hung_child.h"
 #include "runtimes/dotnet/path_walker.h"
 #include "runtimes/dotnet/route_table.h"
 
@@ -18,6 +20,7 @@ struct RequestCounts {
   std::uint64_t with_id = 0;
   std::uint64_t complete = 0;
   std::uint64_t partial = 0;
+  std::uint64_t streams = 0;         // They are neither.
   std::uint64_t unrouted = 0;        // Of the complete ones.
   std::uint64_t changed_thread = 0;  // Likewise.
   std::uint64_t arrived_unseen = 0;  // Likewise: at an unknown time in a long stall.
@@ -28,14 +31,24 @@ class RequestFinder {
   // At this many, all count as partial.
   static constexpr std::size_t kMaxOpen = 100'000;
   static constexpr std::size_t kMaxPathBytes = 512;
+  // Of a request's pending awaits. Past it, the older half are not searched for one that hung.
+  static constexpr std::size_t kMaxAwaits = 256;
   // Past this many gaps, the two oldest become one.
   static constexpr std::size_t kMaxGaps = 10'000;
 
   RequestFinder(History& history, RequestSink& sink, Warnings& warnings)
-      : history_(history), sink_(sink), warnings_(warnings), walker_(history, warnings), routes_(warnings) {}
+      : history_(history),
+        sink_(sink),
+        warnings_(warnings),
+        walker_(history, warnings),
+        hung_children_(history),
+        routes_(warnings) {}
 
   void on_start(StepId step, std::string method, std::string path);
   void on_routed(std::uint64_t activity, std::string_view values);
+  void on_response(std::uint64_t activity, std::string_view status, std::string_view content_type);
+  void on_await(StepId step);
+  void on_streaming_method(std::uint64_t activity);
   // Takes an await_end or a block_end.
   void on_resumed(StepId step);
   void on_stop(StepId step);
@@ -61,6 +74,13 @@ class RequestFinder {
     std::string method;
     std::string path;
     std::optional<EndpointId> endpoint;
+    std::vector<StepId> awaits;
+    std::optional<bool> is_stream;  // Known once it has responded.
+  };
+  struct Streams {
+    std::uint64_t count = 0;
+    bool are_usual = false;  // The endpoint's last successful response was one, so its next is likely to be.
+    bool are_all = false;
   };
 
   void on_stop_without_id(StepId step);
@@ -68,12 +88,16 @@ class RequestFinder {
   [[nodiscard]] bool spans_gap(Nanos from, Nanos until) const;
   [[nodiscard]] bool is_whole(const Open& open, Nanos from, Nanos until) const;
   EndpointId endpoint_of(const Open& open);
+  bool is_stream(const Open& open);
+  void leave_out(const Open& stream);
   void close_window();
+  void warn_of_streams();
 
   History& history_;
   RequestSink& sink_;
   Warnings& warnings_;
   PathWalker walker_;
+  HungChildFinder hung_children_;
   RouteTable routes_;
   std::size_t endpoints_named_ = 0;
   boost::unordered_flat_map<std::uint64_t, Open> open_;  // By activity.
@@ -81,6 +105,7 @@ class RequestFinder {
   std::optional<Open> alone_;
   std::uint64_t open_without_id_ = 0;
   std::map<Nanos, Nanos> gaps_;  // From start to end. None overlap.
+  std::map<EndpointId, Streams> streams_;
   std::optional<TracedWindow> window_;
   std::uint64_t outlasted_windows_ = 0;
   RequestCounts counts_;

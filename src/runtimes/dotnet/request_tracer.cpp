@@ -18,18 +18,6 @@ constexpr Nanos kLossReach = 100 * kMillisecond;
 // The frames that only pass a completion on.
 constexpr std::uint32_t kPlumbingDepth = 2;
 
-// The source's name, the event's, and then pairs of a key and a value.
-std::optional<std::string> route_values(ByteCursor payload) {
-  take_utf16(payload);
-  if (read_utf16(payload) != kRouteEvent) return std::nullopt;
-  for (auto pairs = payload.fixed<std::uint16_t>(); pairs > 0 && payload.ok(); --pairs) {
-    const std::string key = read_utf16(payload);
-    std::string value = read_utf16(payload);
-    if (payload.ok() && key == "*Enumerate") return value;
-  }
-  return std::nullopt;
-}
-
 bool only_explains(RequestEvent kind) {
   constexpr std::array kKinds{
       RequestEvent::task_completed,   RequestEvent::wait_begin,    RequestEvent::wait_end,
@@ -42,8 +30,7 @@ bool only_explains(RequestEvent kind) {
 
 RequestTracer::RequestTracer(CodeMap& code, StackTable& stacks, RequestSink& sink, Warnings& warnings,
                              Purpose purpose, std::size_t max_steps)
-    : stacks_(stacks),
-      warnings_(warnings),
+    : warnings_(warnings),
       sink_(sink),
       purpose_(purpose),
       namer_(code, stacks, warnings),
@@ -115,6 +102,15 @@ void RequestTracer::on_lost(std::uint64_t /*events*/) {
   finder_.note_gap(now_ - kLossReach, now_ + kLossReach);
 }
 
+// Our time stands still until such a clock has caught up, and requests meanwhile would seem to take none.
+// A live stream's events can simply be late.
+void RequestTracer::check_clock(Nanos time) {
+  if (purpose_ == Purpose::time || now_ - time < kClockStep || stepped_back_at_ == now_) return;
+  stepped_back_at_ = now_;
+  finder_.note_gap(now_, now_);
+  warnings_.add(Warning::clock_stepped_back, "by " + format_duration(now_ - time));
+}
+
 StackId RequestTracer::name(std::span<const Address> addresses) {
   if (addresses.empty()) return StackId::none;
   const StackId stack = namer_.name(namer_.look_up(addresses, now_));
@@ -123,12 +119,17 @@ StackId RequestTracer::name(std::span<const Address> addresses) {
   return stack;
 }
 
+StackId RequestTracer::site_in(std::span<const Address> addresses) {
+  return history_.sites.inside_middleware(name(addresses));
+}
+
 // A continuation's stack is cut where its waker's frames begin. Those are the ones wanted here.
 StackId RequestTracer::completer_of(std::span<const Address> addresses) {
   for (bool is_first = true; !addresses.empty(); is_first = false) {
     const StackId stack = name(addresses);
     const StackTraits traits = history_.traits.of(stack);
-    const bool is_plumbing = traits.is_continuation && (is_first || traits.depth <= kPlumbingDepth);
+    const bool is_plumbing =
+        traits.is_continuation && (is_first || (traits.depth <= kPlumbingDepth && !traits.ends_race));
     if (!is_plumbing) return is_first ? StackId::none : stack;
     addresses = addresses.subspan(std::min<std::size_t>(traits.depth, addresses.size()));
   }
@@ -136,15 +137,39 @@ StackId RequestTracer::completer_of(std::span<const Address> addresses) {
 }
 
 void RequestTracer::on_request_event(RequestEvent kind, const nettrace::Event& event, Occurrence at) {
+  check_clock(header_.since_start(event.ticks));
   ByteCursor payload(event.payload);
   if (kind == RequestEvent::request_start) {
     std::string method = read_utf16(payload);
     finder_.on_start(flows_.on_request(at, StepType::request_start), std::move(method), read_utf16(payload));
   } else if (kind == RequestEvent::request_stop) {
     finder_.on_stop(flows_.on_request(at, StepType::request_stop));
-  } else if (const std::optional<std::string> values = route_values(payload)) {
-    finder_.on_routed(at.activity, *values);
+  } else {
+    on_diagnostic(payload, at.activity);
   }
+}
+
+// The source's name, the event's, and then pairs of a key and a value.
+void RequestTracer::on_diagnostic(ByteCursor payload, std::uint64_t activity) {
+  take_utf16(payload);
+  const std::string event = read_utf16(payload);
+  const bool is_response = event == kResponseEvent || event == kFailureEvent;
+  if (!is_response && event != kRouteEvent) return;
+  std::string status;
+  std::string content_type;
+  for (auto pairs = payload.fixed<std::uint16_t>(); pairs > 0; --pairs) {
+    const std::string key = read_utf16(payload);
+    std::string value = read_utf16(payload);
+    if (!payload.ok()) return;
+    if (key == "StatusCode") {
+      status = std::move(value);
+    } else if (key == "ContentType") {
+      content_type = std::move(value);
+    } else if (key == "*Enumerate" && !is_response) {
+      finder_.on_routed(activity, value);
+    }
+  }
+  if (is_response && !status.empty()) finder_.on_response(activity, status, content_type);
 }
 
 void RequestTracer::on_task_event(RequestEvent kind, const nettrace::Event& event, Occurrence at) {
@@ -153,8 +178,10 @@ void RequestTracer::on_task_event(RequestEvent kind, const nettrace::Event& even
   const auto task = payload.fixed<std::uint32_t>();
   if (!payload.ok()) return;
   if (kind == RequestEvent::wait_begin) {
-    at.stack = name(event.stack);
-    flows_.on_wait_begin(at, task, payload.fixed<std::uint32_t>() == kBlockingWait);
+    const bool blocks = payload.fixed<std::uint32_t>() == kBlockingWait;
+    at.stack = blocks ? site_in(event.stack) : name(event.stack);
+    if (history_.traits.of(at.stack).serves_stream) finder_.on_streaming_method(at.activity);
+    finder_.on_await(flows_.on_wait_begin(at, task, blocks));
   } else if (kind == RequestEvent::wait_end) {
     if (!flows_.has_just_resumed(at)) at.stack = completer_of(event.stack);
     finder_.on_resumed(flows_.on_wait_end(at, task));
@@ -190,11 +217,11 @@ void RequestTracer::on_runtime_event(RequestEvent kind, const nettrace::Event& e
   PayloadCursor payload(event, header_.pointer_size);
   switch (kind) {
     case RequestEvent::thread_sample:
-      at.stack = name(event.stack);
+      at.stack = site_in(event.stack);
       flows_.on_sample(at, payload.u32() == kInNativeCode);
       break;
     case RequestEvent::contention_start: {
-      at.stack = name(event.stack);
+      at.stack = site_in(event.stack);
       payload.take(3);  // Flags and the runtime's id. Before .NET 8 nothing follows, which reads as zero.
       const Address lock = payload.pointer();
       payload.skip_pointers(1);
@@ -202,7 +229,7 @@ void RequestTracer::on_runtime_event(RequestEvent kind, const nettrace::Event& e
       break;
     }
     case RequestEvent::contention_stop: flows_.on_contention_stop(at); break;
-    case RequestEvent::gc_triggered: history_.pauses.on_triggered(name(event.stack)); break;
+    case RequestEvent::gc_triggered: history_.pauses.on_triggered(site_in(event.stack)); break;
     case RequestEvent::gc_start:
       if (const auto start = parse_gc_start(payload)) history_.pauses.on_start(*start);
       break;

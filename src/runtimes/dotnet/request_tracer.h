@@ -55,16 +55,18 @@ class RequestTracer : public EventPass {
 
  private:
   [[nodiscard]] std::uint64_t seen(RequestEvent kind) const { return seen_.at(index_of(kind)); }
+  void check_clock(Nanos time);
   StackId name(std::span<const Address> addresses);
+  StackId site_in(std::span<const Address> addresses);
   StackId completer_of(std::span<const Address> addresses);
   void on_request_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
+  void on_diagnostic(ByteCursor payload, std::uint64_t activity);
   void on_task_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
   void on_pool_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
   void on_runtime_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
   void on_mark(RequestEvent kind, const nettrace::Event& event);
   void list_missing(TracedRequests& traced) const;
 
-  StackTable& stacks_;
   Warnings& warnings_;
   RequestSink& sink_;
   Purpose purpose_;
@@ -80,6 +82,7 @@ class RequestTracer : public EventPass {
   std::uint64_t stacks_seen_ = 0;
   std::uint64_t stacks_with_gaps_ = 0;
   Nanos now_ = 0;
+  Nanos stepped_back_at_ = -1;
   Nanos overdue_checked_at_ = 0;
 };
 

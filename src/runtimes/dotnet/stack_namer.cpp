@@ -94,7 +94,7 @@ FunctionId StackNamer::function_of(Method& method) {
   const std::string name = stacks_.function_count() < kMaxFunctions
                                ? demangle_method(method.type, method.name)
                                : std::string(kUnnamedFunction);
-  const Owner owner = guess_owner(name);
+  const Owner owner = is_generated_client(method.type) ? Owner::dependency : guess_owner(name);
   method.function = stacks_.intern_function(name, {}, owner);
   named_dynamic_method_ = named_dynamic_method_ || (method.is_dynamic && owner == Owner::user);
   runs_continuations_.resize(stacks_.function_count());

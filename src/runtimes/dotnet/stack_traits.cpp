@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <string_view>
 
+#include "base/text.h"
 #include "model/memory.h"
 
 namespace longpole::dotnet {
@@ -38,6 +40,31 @@ constexpr auto kSigns = std::to_array<Sign>({
     {"System.IO.Strategies.", Kind::syscall},
 });
 
+constexpr std::uint32_t kMostFramesKept = 100;
+constexpr std::string_view kGrpcHandlers = "Grpc.AspNetCore.Server.Internal.CallHandlers.";
+
+constexpr auto kDispatchers = std::to_array<std::string_view>(
+    {"Microsoft.AspNetCore.Mvc.Infrastructure.", "Microsoft.AspNetCore.Builder.",
+     "Microsoft.AspNetCore.Http.RequestDelegateFactory.", kGrpcHandlers});
+constexpr auto kClients = std::to_array<std::string_view>(
+    {"System.Net.", "Grpc.Net.Client.", "Microsoft.Data.SqlClient.", "MongoDB.Driver.", "MySqlConnector.",
+     "Npgsql.", "StackExchange.Redis."});
+constexpr auto kReleases =
+    std::to_array<std::string_view>({"System.Threading.SemaphoreSlim.", "Npgsql.PoolingDataSource.Return"});
+constexpr auto kRaces = std::to_array<std::string_view>(
+    {"System.Threading.Tasks.Task.TwoTaskWhenAnyPromise", "System.Threading.Tasks.Task.CancellationPromise",
+     "System.Threading.Tasks.TaskFactory.CompleteOnInvokePromise"});
+
+bool starts_with_any(std::string_view function, std::span<const std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes,
+                             [function](std::string_view each) { return function.starts_with(each); });
+}
+
+bool dispatches(std::string_view function) {
+  return starts_with_any(function, kDispatchers) || contains(function, "Middleware.") ||
+         contains(function, "MiddlewareImpl.");
+}
+
 ThreadRole role_of(std::string_view function) {
   if (function == "System.Net.Sockets.SocketAsyncEngine.EventLoop") return ThreadRole::sockets;
   if (function == "System.Threading.TimerQueue.TimerThread") return ThreadRole::timers;
@@ -55,12 +82,21 @@ StackTraits examine(const StackTable& stacks, StackId stack) {
     traits.has_gap |= ++traits.depth > 1 && name == kUnnamedFunction;
     if (traits.role == ThreadRole::unknown) traits.role = role_of(name);
     traits.is_continuation = name.ends_with(".RunContinuations") || name.ends_with(".RunOrScheduleAction");
+    traits.serves_stream |= name.starts_with(kGrpcHandlers) && contains(name, "Streaming");
+    if (stacks.owner(at) != Owner::user && dispatches(name) && ++traits.dispatchers == 1)
+      traits.dispatcher = at;
+    if (is_innermost_call && stacks.owner(at) != Owner::user) {
+      traits.releases_semaphore |= starts_with_any(name, kReleases);
+      traits.is_in_client |= starts_with_any(name, kClients);
+      traits.ends_race |= starts_with_any(name, kRaces);
+    }
     is_innermost_call = is_innermost_call && stacks.owner(at) < Owner::dependency;
     if (!is_innermost_call) continue;
     best = std::find_if(kSigns.begin(), best,
                         [name](const Sign& sign) { return name.starts_with(sign.prefix); });
-    traits.releases_semaphore |= name.starts_with("System.Threading.SemaphoreSlim.");
   }
+  traits.is_too_deep =
+      traits.depth >= kMostFramesKept && traits.role == ThreadRole::unknown && !traits.is_continuation;
   if (best != kSigns.end()) traits.in_native_code = best->kind;
   return traits;
 }
@@ -77,6 +113,11 @@ StackTraits StackTraitsTable::of(StackId stack) {
 bool StackTraitsTable::passes_through(StackId stack, FunctionId function) const {
   while (stack != StackId::none && stacks_.function(stack) != function) stack = stacks_.caller(stack);
   return stack != StackId::none;
+}
+
+bool StackTraitsTable::overlaps(StackId whole, StackId part) const {
+  while (part != StackId::none && !passes_through(whole, stacks_.function(part))) part = stacks_.caller(part);
+  return part != StackId::none;
 }
 
 }  // namespace longpole::dotnet

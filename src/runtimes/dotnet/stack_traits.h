@@ -14,10 +14,17 @@ enum class ThreadRole : std::uint8_t { unknown, pool, sockets, timers };
 struct StackTraits {
   Kind in_native_code = Kind::running;  // What a thread with this stack does, when outside managed code.
   ThreadRole role = ThreadRole::unknown;
-  bool releases_semaphore = false;
-  bool is_continuation = false;  // It was cut where the frames of whoever completed a task begin.
-  bool has_gap = false;          // A frame has no name, and it is not the stub of a call into native code.
+  bool releases_semaphore = false;  // Or gives a connection back to its pool.
+  bool is_in_client = false;        // It ends inside the client of some network protocol.
+  bool ends_race = false;           // It completes a Task.WhenAny or a WaitAsync.
+  bool serves_stream = false;       // It is in a streaming gRPC method.
+  bool is_too_deep = false;         // The runtime left out its outer frames.
+  bool is_continuation = false;     // It was cut where the frames of whoever completed a task begin.
+  bool has_gap = false;             // A frame has no name, and it is not the stub of a call into native code.
   std::uint32_t depth = 0;
+  // The frames of libraries that hand a request on down its pipeline, and the innermost of them.
+  std::uint32_t dispatchers = 0;
+  StackId dispatcher{};
 };
 
 class StackTraitsTable {
@@ -26,13 +33,15 @@ class StackTraitsTable {
 
   StackTraits of(StackId stack);
   // Whether it has a frame of the user's or of a dependency.
-  [[nodiscard]] bool is_owned(StackId stack) const {
-    return stacks_.owner(stacks_.blamed_frame(stack)) >= Owner::dependency;
-  }
+  [[nodiscard]] bool is_owned(StackId stack) const { return owner_of(stack) >= Owner::dependency; }
+  [[nodiscard]] bool is_users(StackId stack) const { return owner_of(stack) == Owner::user; }
+  [[nodiscard]] Owner owner_of(StackId stack) const { return stacks_.owner(stacks_.blamed_frame(stack)); }
   [[nodiscard]] FunctionId blamed_function(StackId stack) const {
     return stacks_.function(stacks_.blamed_frame(stack));
   }
   [[nodiscard]] bool passes_through(StackId stack, FunctionId function) const;
+  // Whether `whole` has some function of `part`.
+  [[nodiscard]] bool overlaps(StackId whole, StackId part) const;
 
  private:
   const StackTable& stacks_;

@@ -16,7 +16,7 @@ enum class StepType : std::uint8_t {
   enqueue,           //                                   1 if the socket poller queues itself again
   dequeue,           // the enqueue                       how many items the poller then queued
   timer_fired,       //                                   how long ago it was due
-  await_begin,       // an earlier waiter on that task
+  await_begin,       // an earlier waiter on that task    if it timed out, the await_begin that hung
   await_end,         // the task's last waiter            its request's previous await_end
   continuation_end,  // the await_end that began it
   block_begin,
@@ -38,6 +38,11 @@ struct Step {
   StackId stack{};  // For an await_end, that of the code which completed the task.
   StepType type = StepType::enqueue;
   Kind source = Kind::other;  // Network or sleep, if a socket or a timer set this off.
+  // Of an await_begin.
+  Kind awaited = Kind::channel;  // Network or sleep, if it can be seen to wait for a socket or a timer.
+  bool is_over = false;
+
+  [[nodiscard]] bool hands_off() const { return type == StepType::await_begin || type == StepType::enqueue; }
 };
 
 class StepLog {

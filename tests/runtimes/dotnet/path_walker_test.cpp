@@ -212,6 +212,127 @@ TEST_F(DotnetWalk, ARequestThatArrivesInAPauseIsChargedHalfOfIt) {
   EXPECT_THAT(path(), ElementsAre("gc_pause App.Allocate 20"));
 }
 
+TEST_F(DotnetWalk, MiddlewareIsNotBlamedForALibraryFurtherDown) {
+  const std::string outer = "App.Log App.Trace Microsoft.AspNetCore.HostFilteringMiddleware.Invoke";
+  at(1, 1, 1)
+      .serve()
+      .await(1, "Yarp.Forwarder.Send Yarp.ForwarderMiddleware.Invoke " + outer)
+      .await(2, outer);
+  script_.await(3, outer.substr(outer.find(' ')));
+  at(31, 2, 1).woken_by(kSockets).resume(1);
+  at(35, 2).sample("System.Text.Json.Write Microsoft.AspNetCore.Mvc.Infrastructure.Invoker.Next App.Log");
+  at(41, 2, 1).resume(2).resume(3).stop();
+  EXPECT_THAT(path(), ElementsAre("network Yarp.Forwarder.Send 30", "running System.Text.Json.Write 10"));
+}
+
+TEST_F(DotnetWalk, MiddlewareIsBlamedForACallOfItsOwn) {
+  const std::string outer = "App.Authorize Microsoft.AspNetCore.HostFilteringMiddleware.Invoke";
+  at(1, 1, 1).serve().await(1, "Npgsql.Command.Execute " + outer).await(2, outer);
+  at(11, 2, 1).woken_by(kSockets).resume(1).await(3, "Npgsql.Command.Execute");
+  at(41, 2, 1).woken_by(kSockets).resume(3).resume(2).stop();
+  EXPECT_THAT(path(), ElementsAre("network App.Authorize 40"));
+}
+
+TEST_F(DotnetWalk, AMessageHandlerIsBlamedOnlyForItsOwnDelay) {
+  const std::string handler = "App.RetryHandler.SendAsync System.Net.Http.HttpClient.SendAsync App.Fetch";
+  at(1, 1, 1).serve().await(1, "System.Net.Http.HttpConnection.Send App.RetryHandler.<>n__0 " + handler);
+  script_.await(2, handler).await(3, "App.Fetch");
+  at(31, 2, 1).woken_by(kSockets).resume(1).resume(2).set_timer(5, 10).await(4, "App.RetryHandler.SendAsync");
+  at(41, 2, 1).woken_by(kTimers).fire_timer(5).resume(4).resume(3).stop();
+  EXPECT_THAT(path(), ElementsAre("network App.Fetch 30", "sleep App.RetryHandler.SendAsync 10"));
+}
+
+TEST_F(DotnetWalk, AGeneratedGrpcClientIsNotTheUsersCode) {
+  at(1, 1, 1).serve().await(1, "App.Stock+StockClient.ReserveAsync App.Stock.StockClient.Reserve");
+  at(41, 2, 1).woken_by(kSockets).resume(1).stop();
+  EXPECT_THAT(path(), ElementsAre("network App.Stock.StockClient.Reserve 40"));
+}
+
+TEST_F(DotnetWalk, AFullChainKeepsTheUsersInnermostCall) {
+  at(1, 1, 1).serve().await(100, "Npgsql.Command.Execute");
+  for (std::uint32_t layer = 0; layer < 12; ++layer)
+    script_.await(layer, "App.Layer" + std::to_string(layer));
+  at(41, 2, 1).woken_by(kSockets).resume(100);
+  for (std::uint32_t layer = 0; layer < 12; ++layer) script_.resume(layer);
+  script_.stop();
+  EXPECT_THAT(path(), ElementsAre("network App.Layer0 40"));
+}
+
+TEST_F(DotnetWalk, AnEmptyConnectionPoolIsALockWithAHolder) {
+  at(0, 3).dequeue(0).await(1, "Npgsql.Command.Execute App.Export");
+  at(1, 1, 1).serve().await(2, "Npgsql.PoolingDataSource.Get App.Serve");
+  at(41, 2).woken_by(kSockets).resume(1).enqueue(7,
+                                                 "Npgsql.PoolingDataSource.Return Npgsql.Connection.Close");
+  at(41, 1, 1).dequeue(7).resume(2).stop();
+  const WalkedRequests walked(script_);
+  EXPECT_THAT(walked.path(), ElementsAre("network App.Export 40"));
+  EXPECT_EQ(walked.requests.back().path.links.front().kind, Kind::lock);
+}
+
+TEST_F(DotnetWalk, ACallThatIsCancelledByATimerWaitedForTheNetwork) {
+  at(1, 1, 1).serve().set_timer(5, 40).await(1, "System.Net.Http.HttpConnection.Send App.Fetch");
+  at(41, 2).woken_by(kTimers).fire_timer(5).enqueue(7);
+  at(41, 1, 1).dequeue(7).resume(1).stop();
+  EXPECT_THAT(path(), ElementsAre("network App.Fetch 40"));
+}
+
+constexpr const char* kEndOfRace = "System.Threading.Tasks.Task+TwoTaskWhenAnyPromise.Invoke";
+
+TEST_F(DotnetWalk, ATimeoutIsBlamedOnTheChildThatHung) {
+  at(1, 1, 1).serve().await(1, "Npgsql.Command.Execute App.Query App.Serve").await(2, "App.Query App.Serve");
+  script_.set_timer(5, 40).await(3, "App.WithTimeout App.Serve").await(4, "App.Serve");
+  at(41, 2, 1).woken_by(kTimers).fire_timer(5).resume(3, kEndOfRace).resume(4).stop();
+  EXPECT_THAT(path(), ElementsAre("network App.Query 40"));
+}
+
+TEST_F(DotnetWalk, AChildThatHungInALaterStepIsBlamedFromThen) {
+  at(1, 1, 1).serve().await(1, "App.Connect App.Serve").set_timer(5, 40).await(2, "App.Serve");
+  at(11, 2, 1).woken_by(kSockets).resume(1).await(3, "Npgsql.Command.Execute App.Query");
+  at(41, 2, 1).woken_by(kTimers).fire_timer(5).resume(2, kEndOfRace).stop();
+  EXPECT_THAT(path(), ElementsAre("sleep App.Serve 10", "network App.Query 30"));
+}
+
+TEST_F(DotnetWalk, WithoutItsStackATimeoutIsKnownByTheRacesThatItLost) {
+  at(0, 1, 2).serve().await(1, "App.Query App.Serve").set_timer(4, 40).await(2, "App.Serve");
+  at(1, 1, 2).woken_by(kSockets).resume(1).resume(2).stop();
+  at(1, 1, 1).serve().await(3, "App.Query App.Serve").set_timer(5, 40).await(4, "App.Serve");
+  at(41, 2, 1).woken_by(kTimers).fire_timer(5).resume(4).stop();
+  EXPECT_THAT(path(), ElementsAre("channel App.Query 40"));
+}
+
+TEST_F(DotnetWalk, ADelayIsNotBlamedOnATaskThatNobodyAwaits) {
+  at(1, 1, 1).serve().await(1, "App.Audit App.Serve").set_timer(5, 40).await(2, "App.Serve");
+  at(41, 2, 1).woken_by(kTimers).fire_timer(5).resume(2).stop();
+  EXPECT_THAT(path(), ElementsAre("sleep App.Serve 40"));
+}
+
+std::string cut_in_a_library() {
+  std::string stack;
+  for (int frame = 0; frame < 100; ++frame) stack += "System.Text.Json.Write ";
+  return stack;
+}
+
+TEST_F(DotnetWalk, ASampleThatLostItsCallersTakesThemFromOneNearby) {
+  at(1, 1, 1).serve();
+  at(11, 1).sample("App.Validate App.Serve");
+  at(21, 1).sample(cut_in_a_library());
+  at(31, 1).sample("System.Text.Json.Write App.Export App.Serve");
+  at(41, 1, 1).stop();
+  const WalkedRequests walked(script_);
+  EXPECT_THAT(walked.path(), ElementsAre("running App.Validate 10", "running App.Export 30"));
+  EXPECT_FALSE(walked.warnings.has(Warning::stacks_cut));
+}
+
+TEST_F(DotnetWalk, OrElseItsCallerIsAGuess) {
+  at(1, 1, 1).serve();
+  at(21, 1).sample(cut_in_a_library());
+  at(41, 1, 1).await(1, "App.Serve").resume(1).stop();
+  const WalkedRequests walked(script_);
+  EXPECT_THAT(walked.path(), ElementsAre("running App.Serve 40"));
+  EXPECT_EQ(walked.requests.back().path.links.back().evidence, Evidence::next_event);
+  EXPECT_TRUE(walked.warnings.has(Warning::stacks_cut));
+}
+
 TEST_F(DotnetWalk, TheTwoCopiesOfASplitWaitAreOne) {
   at(1, 1, 1).serve().await(1, "").await(1, "App.First");
   at(21, 2, 1).woken_by(kTimers).resume(1).await(2, "App.Second").await(2, "");

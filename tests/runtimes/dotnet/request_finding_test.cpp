@@ -103,6 +103,43 @@ TEST(DotnetRequests, OneThatSpansTwoWindowsIsPartialOnce) {
   EXPECT_EQ(walked.catalog.partial_requests, 1);
 }
 
+TEST(DotnetRequests, StreamsAreLeftOutButTheirEndpointsOtherResponsesAreNot) {
+  RequestScript script;
+  script.at(1, 1, 1).serve("/chat").at(900, 1, 1).respond("200", "Text/Event-Stream; charset=utf-8").stop();
+  script.at(901, 1, 2).serve("/chat").at(904, 1, 2).respond("200", "application/json").stop();
+  script.at(905, 1, 3).serve("/socket").at(1900, 1, 3).respond("101").stop();
+  script.at(1901, 1, 4).serve("/socket").at(1902, 1, 4).respond("401").stop();
+  script.at(1903, 1, 5).serve("/socket");
+  const WalkedRequests walked(script);
+  ASSERT_EQ(walked.requests.size(), 2);
+  EXPECT_EQ(walked.requests[0].request.duration(), 3 * kMillisecond);
+  EXPECT_EQ(walked.requests[1].request.duration(), kMillisecond);
+  EXPECT_EQ(walked.catalog.partial_requests, 0);
+  EXPECT_THAT(walked.warnings.entries(),
+              testing::Contains(
+                  testing::Field(&Warnings::Entry::message, HasSubstr("1 of GET /chat, 2 of GET /socket"))));
+}
+
+TEST(DotnetRequests, AGrpcMethodIsAStreamIfItsHandlerIs) {
+  const std::string handlers = "App.Call Grpc.AspNetCore.Server.Internal.CallHandlers.";
+  RequestScript script;
+  script.at(1, 1, 1).serve("/a.B/Watch").await(1, handlers + "DuplexStreamingServerCallHandler.Handle");
+  script.at(2, 1, 2).serve("/a.B/Get").await(2, handlers + "UnaryServerCallHandler.Handle");
+  script.at(3, 1, 2).respond("200", "application/grpc").stop();
+  script.at(9, 1, 1).respond("200", "application/grpc").stop();
+  script.at(10, 1, 3).serve("/a.B/Watch").respond("200", "application/grpc").stop();
+  const WalkedRequests walked(script);
+  ASSERT_EQ(walked.requests.size(), 1);
+  EXPECT_EQ(walked.catalog.endpoints.at(index_of(walked.requests[0].request.endpoint)).name, "GET /a.B/Get");
+}
+
+TEST(DotnetRequests, AFileWithOnlyStreamsSaysSo) {
+  RequestScript script;
+  const Outcome outcome = latency(script.at(1, 1, 1).serve().at(9, 1, 1).respond("101").stop());
+  EXPECT_EQ(outcome.exit_code, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("1 stream"));
+}
+
 TEST(DotnetRequests, AFileWithoutThemSaysHowToRecordOne) {
   RequestScript script;
   const Outcome outcome = latency(script.at(1, 1).collect("App.Allocate").restart());
@@ -181,7 +218,10 @@ TEST(DotnetRequests, EventsInAnyOrderStillGivePathsThatTile) {
 }
 
 struct OverdueWatch final : RequestSink {
-  bool offer(const Request& /*request*/) override { return false; }
+  bool offer(const Request& request) override {
+    durations.push_back(request.duration());
+    return false;
+  }
   void take(const Request& /*request*/, const Path& /*path*/,
             std::vector<Annotation> /*annotations*/) override {}
   void name_endpoint(EndpointId /*endpoint*/, std::string_view name, RequestOrigin /*origin*/) override {
@@ -194,22 +234,53 @@ struct OverdueWatch final : RequestSink {
   }
 
   std::vector<std::string> heard;
+  std::vector<Nanos> durations;
 };
 
-TEST(DotnetRequests, OneThatHangsIsOfferedThoughNoEventComes) {
+// Takes scripts one after another, whatever their times.
+struct WatchedTracer {
+  explicit WatchedTracer(dotnet::RequestTracer::Purpose purpose)
+      : tracer(code, stacks, sink, warnings, purpose) {}
+
+  void feed(RequestScript& script) {
+    dotnet::InOrder in_order(tracer);
+    nettrace::Reader(types, in_order).feed(as_bytes(script.bytes()));
+    in_order.finish();
+  }
+
   dotnet::CodeMap code;
   StackTable stacks;
   Warnings warnings;
   OverdueWatch sink;
-  dotnet::RequestTracer tracer(code, stacks, sink, warnings, dotnet::RequestTracer::Purpose::time);
-  dotnet::InOrder in_order(tracer);
   nettrace::TypeTable types;
-  RequestScript script;
-  nettrace::Reader(types, in_order).feed(as_bytes(script.at(0, 1, 1).start("/report").bytes()));
-  in_order.finish();
-  tracer.advance_to(kSecond);
-  tracer.advance_to(3 * kSecond);
-  EXPECT_THAT(sink.heard, testing::ElementsAre("GET /report", format_duration(3 * kSecond)));
+  dotnet::RequestTracer tracer;
+};
+
+TEST(DotnetRequests, OneThatHangsIsOfferedThoughNoEventComes) {
+  WatchedTracer watched(dotnet::RequestTracer::Purpose::time);
+  watched.feed(RequestScript().at(0, 1, 1).start("/report"));
+  watched.tracer.advance_to(kSecond);
+  watched.tracer.advance_to(3 * kSecond);
+  EXPECT_THAT(watched.sink.heard, testing::ElementsAre("GET /report", format_duration(3 * kSecond)));
+}
+
+TEST(DotnetRequests, AnOpenStreamIsNotOverdue) {
+  WatchedTracer watched(dotnet::RequestTracer::Purpose::time);
+  watched.feed(
+      RequestScript().at(0, 1, 1).start("/socket").respond("101").stop().at(1, 1, 2).start("/socket"));
+  watched.tracer.advance_to(3 * kSecond);
+  EXPECT_THAT(watched.sink.heard, testing::ElementsAre("GET /socket"));
+}
+
+TEST(DotnetRequests, WhileAClockCatchesUpTheyArePartial) {
+  WatchedTracer watched(dotnet::RequestTracer::Purpose::explain);
+  watched.feed(RequestScript().at(1000, 1, 1).start().at(1007, 1, 1).stop().at(1008, 1, 2).start());
+  RequestScript set_back;
+  set_back.at(500, 1, 2).stop().at(510, 1, 3).start().at(520, 1, 3).stop();
+  watched.feed(set_back.at(1100, 1, 4).start().at(1105, 1, 4).stop());
+  EXPECT_EQ(watched.tracer.finish().counts.partial, 2);
+  EXPECT_THAT(watched.sink.durations, testing::ElementsAre(7 * kMillisecond, 5 * kMillisecond));
+  EXPECT_TRUE(watched.warnings.has(Warning::clock_stepped_back));
 }
 
 }  // namespace
