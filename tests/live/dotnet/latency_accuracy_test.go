@@ -1,145 +1,121 @@
 package dotnet
 
 import (
+	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"testing"
-	"text/tabwriter"
 	"time"
+
+	"longpole/tests/live/rig"
+	"longpole/tests/live/score"
 )
 
-// A slowCase is a case of tests/workloads/dotnet/web and the answer to it.
-type slowCase struct{ name, kind, function string }
+// The cases that every run of the tests has.
+var quickSlowCases = []string{"child-delay", "straggler", "http-call", "blocking-gc", "channel-worker", "semaphore",
+	"starved-pool", "held-lock", "cpu-branch", "ef-slow-query", "yarp-upstream", "streams", "grpc-streams"}
 
-var slowCases = []slowCase{
-	{"child-delay", "sleep", "Web.Children.ReserveStockAsync"},
-	{"straggler", "sleep", "Web.Children.ReadArchiveAsync"},
-	{"http-call", "network", "Web.Downstream.FetchRecommendationsAsync"},
-	{"blocking-gc", "gc_pause", "Web.Heap.TrimCache"},
-	{"channel-worker", "sleep", "Web.Queues.SendNewsletterAsync"},
-	{"semaphore", "sleep", "Web.Queues.ExportLedgerAsync"},
-	{"starved-pool", "runnable", "Web.Pool.WaitForReport"},
-	{"held-lock", "running", "Web.Locks.EvictSessions"},
-	{"cpu-branch", "running", "Web.Compute.Reprice"},
-	// Only the full matrix has the rest.
-	{"overlapped-child", "sleep", "Web.Children.ReadArchiveAsync"},
-	{"shared-task", "sleep", "Web.Children.ReloadCatalogAsync"},
-	{"blocking-call", "network", "Web.Downstream.FetchRatesAsync"},
-	{"sleeping-pool", "runnable", "Web.Pool.PollPrinter"},
-	{"cpu-child", "running", "Web.Compute.Reprice"},
-}
-
-const (
-	quickSlowCases = 9
-	leastShare     = 0.7
-)
-
-func (c slowCase) is(other cause) bool { return other.Kind == c.kind && other.Function == c.function }
-
-func (c slowCase) isFoundIn(e endpoint) bool {
-	return e.Verdict == "cause_found" && c.is(e.firstCause()) && e.firstCause().Share >= leastShare
-}
-
-// causeIn returns the planted cause wherever it ranks, or the zero cause.
-func (c slowCase) causeIn(e endpoint) cause {
-	if at := slices.IndexFunc(e.Causes, c.is); at >= 0 {
-		return e.Causes[at]
+// analyse returns the case's endpoint, and what is wrong with the rest of the answer.
+func (r trial) analyse(trace string) (e endpoint, fault string) {
+	r.t.Helper()
+	wantPathsTile(r.t, trace)
+	answer := latency(r.t, trace)
+	if answer.warns("streams_left_out") != (len(r.streams) > 0) {
+		fault = "the warning of streams is wrong"
 	}
-	return cause{}
-}
-
-func (c slowCase) isSelected(t *testing.T, runtime string) bool {
-	selected, err := regexp.MatchString(os.Getenv("LONGPOLE_CASES"), c.name+"."+runtime)
-	must(t, err)
-	return selected
-}
-
-// record returns a three-second capture, reusing one that LONGPOLE_KEEP kept.
-func (c slowCase) record(t *testing.T, runtime, state, label string) (path string) {
-	t.Helper()
-	folder := t.TempDir()
-	if kept := os.Getenv("LONGPOLE_KEEP"); kept != "" {
-		folder = fromRoot(kept)
-		must(t, os.MkdirAll(folder, 0o755))
+	for _, stream := range r.streams {
+		if slices.Contains(answer.names(), stream) {
+			fault = stream + " has percentiles"
+		}
 	}
-	path = filepath.Join(folder, fmt.Sprintf("%s.%s.%s%s.nettrace", c.name, runtime, state, label))
-	if _, err := os.Stat(path); err != nil {
-		s := startWeb(t, runtime, c.name, state)
-		defer s.process.Kill()
-		defer s.startLoad(orderPath)()
-		s.awaitRequests(warmUpRequests)
-		latency(t, "--pid", s.pid, "--duration", "3s", "--save", path)
-	}
-	wantPathsTile(t, path)
-	return path
+	return answer.endpoint(cmp.Or(r.endpoint, ordersEndpoint)), fault
 }
 
 // A second recording is allowed, because a stall of the whole machine is a real cause too. A wrong analysis
 // fails both; TestAccuracyOfLatency, which never repeats, measures how often the first is right.
 func TestEachKindOfSlowRequest(t *testing.T) {
-	for i, c := range slowCases[:quickSlowCases] {
+	const leastShare, leastExcess = 0.7, 15 * time.Millisecond
+	for i, c := range slowCases {
 		runtime := webRuntimes[i%len(webRuntimes)]
-		if !c.isSelected(t, runtime) {
+		if !slices.Contains(quickSlowCases, c.name) || !c.isSelected(t, runtime) {
 			continue
 		}
 		t.Run(c.name+"."+runtime, func(t *testing.T) {
+			r := trial{c, t, runtime, "planted", 0, rig.RequestsPerSecond}
+			if c.endpoint == databaseEndpoint {
+				// These tests share the machine, and at the full rate the service and its database need most of two cores.
+				r.databaseRate /= 3
+			}
 			for _, label := range []string{"", "-again"} {
-				trace := c.record(t, runtime, "planted", label)
-				e := latency(t, trace).orders(t)
-				if c.isFoundIn(e) {
-					c.wantInExample(t, trace, e.firstCause().Example)
+				trace := r.record(label)
+				e, fault := r.analyse(trace)
+				first := e.firstCause()
+				isRight := e.Verdict == "cause_found" && first.is(c.planted[0]) && first.Share >= leastShare
+				// Libraries have stalls of their own on a busy machine. What these cases add is the names.
+				if at := slices.IndexFunc(e.Causes, func(each cause) bool { return each.is(c.planted[0]) }); at >= 0 && c.group != score.Basic {
+					first = e.Causes[at]
+					isRight = first.Excess >= leastExcess
+				}
+				if fault == "" && isRight {
+					wantInExample(t, trace, first)
 					return
 				}
-				t.Logf("the verdict is %s, led by %v with %.0f%%", e.Verdict, e.firstCause(), 100*e.firstCause().Share)
+				t.Logf("the verdict is %s, led by %v with %.0f%%. %s", e.Verdict, first, 100*first.Share, fault)
 			}
-			t.Errorf("want %s in %s first, with at least %.0f%%", c.kind, c.function, 100*leastShare)
+			t.Errorf("want %v first, with at least %.0f%%", c.planted[0], 100*leastShare)
 		})
 	}
 }
 
-func (c slowCase) wantInExample(t *testing.T, trace, id string) {
+func wantInExample(t *testing.T, trace string, found cause) {
 	t.Helper()
 	var request struct {
 		ID   string
 		Path []cause
 	}
-	launchLatency(t, trace, "--request", id).decode(&request)
-	if request.ID != id || !slices.ContainsFunc(request.Path, c.is) {
-		t.Errorf("request %s is the example, but the path of %s is %v", id, request.ID, request.Path)
+	launchLatency(t, trace, "--request", found.Example).decode(&request)
+	if request.ID != found.Example || !slices.ContainsFunc(request.Path, func(step cause) bool { return step.String() == found.String() }) {
+		t.Errorf("request %s is the example, but the path of %s is %v", found.Example, request.ID, request.Path)
 	}
 }
 
+// It only reports: tests/live/score judges. Each case is also recorded without its cause, on one runtime a seed.
 func TestAccuracyOfLatency(t *testing.T) {
 	if testing.Short() {
-		t.Skip("the full matrix runs with: scripts/live-tests.sh accuracy")
+		t.Skip("the full matrix runs with: make accuracy")
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	defer table.Flush()
-	fmt.Fprintln(table, "\ncase\tfirst cause\tshare\tp99 ms\tpredicted\treal")
-	for _, runtime := range webRuntimes {
-		for _, c := range slowCases {
-			if !c.isSelected(t, runtime) {
-				continue
+	for _, seed := range score.Seeds() {
+		for i, c := range slowCases {
+			for j, runtime := range webRuntimes {
+				if c.isSelected(t, runtime) {
+					t.Run(fmt.Sprint(c.name, ".", runtime, ".", seed), func(t *testing.T) {
+						trial{c, t, runtime, "planted", seed, rig.RequestsPerSecond}.report((seed+i)%len(webRuntimes) == j)
+					})
+				}
 			}
-			t.Run(c.name+"."+runtime, func(t *testing.T) {
-				before := latency(t, c.record(t, runtime, "planted", "")).orders(t)
-				after := latency(t, c.record(t, runtime, "removed", "")).orders(t)
-				first := before.firstCause()
-				fmt.Fprintf(table, "%s.%s\t%v\t%3.0f%%\t%5.1f\t%5.1f\t%5.1f\n", c.name, runtime, first, 100*first.Share,
-					milliseconds(before.P99), milliseconds(c.causeIn(before).P99Without), milliseconds(after.P99))
-				if !c.isFoundIn(before) {
-					t.Errorf("want %s in %s first, with at least %.0f%%", c.kind, c.function, 100*leastShare)
-				}
-				leads := after.Verdict == "cause_found" && c.is(after.firstCause())
-				if leads || c.causeIn(after).Excess > c.causeIn(before).Excess/4 {
-					t.Errorf("once removed, it is still blamed for %v", c.causeIn(after).Excess)
-				}
-			})
 		}
 	}
 }
 
-func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }
+func (r trial) report(alsoRemoved bool) {
+	planted, _ := r.run()
+	if alsoRemoved {
+		r.state = "removed"
+		removed, e := r.run()
+		if len(r.planted) == 1 {
+			planted.P99Removed = e.P99
+		}
+		if !r.keepsATail {
+			removed.Group, removed.Planted = score.Healthy, nil
+			must(r.t, removed.Report())
+		}
+	}
+	must(r.t, planted.Report())
+}
+
+func (r trial) run() (score.Run, endpoint) {
+	e, fault := r.analyse(r.record(""))
+	r.t.Logf("%s: %s in %d requests, led by %v with %.0f%%. %s", r.state, e.Verdict, e.Requests, e.firstCause(), 100*e.firstCause().Share, fault)
+	return score.Run{Runtime: ".NET", Group: r.group, Case: r.name, Setup: r.runtime, Seed: r.seed, Planted: r.planted,
+		Endpoint: e.verbatim, Fault: fault}, e
+}

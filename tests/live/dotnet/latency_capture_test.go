@@ -136,12 +136,12 @@ func collectWithDotnetTrace(t *testing.T, s *webService, providers string, durat
 func TestTheManualsDotnetTraceCommand(t *testing.T) {
 	manual, err := os.ReadFile(filepath.Join(root, "docs/dotnet-latency.md"))
 	must(t, err)
-	providers := string(regexp.MustCompile(`--providers '([^']*)'`).FindSubmatch(manual)[1])
+	providers := string(regexp.MustCompile(`--providers \$'([^']*)'`).FindSubmatch(manual)[1])
 	s := startLoadedWeb(t, "dotnet-10", slowCases[0].name)
 
-	whole := collectWithDotnetTrace(t, s, providers, 3*time.Second)
+	whole := collectWithDotnetTrace(t, s, strings.ReplaceAll(providers, `\n`, "\n"), 3*time.Second)
 	answer := latency(t, whole)
-	if first := answer.orders(t).firstCause(); !slowCases[0].is(first) || answer.warns("routes_guessed") || answer.warns("events_missing") {
+	if first := answer.orders(t).firstCause(); !first.is(slowCases[0].planted[0]) || answer.warns("routes_guessed") || answer.warns("events_missing") {
 		t.Errorf("the first cause is %v, with the warnings %v", first, answer.Warnings)
 	}
 	wantPathsTile(t, whole)

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"longpole/tests/live/score"
 )
 
 // A latencyReport is what the tests read of `longpole latency --json`.
@@ -33,6 +35,13 @@ type endpoint struct {
 	Requests      int
 	P99           time.Duration `json:"p99_ns"`
 	Causes        []cause
+	verbatim      json.RawMessage
+}
+
+func (e *endpoint) UnmarshalJSON(text []byte) error {
+	type fields endpoint
+	e.verbatim = slices.Clone(text)
+	return json.Unmarshal(text, (*fields)(e))
 }
 
 type cause struct {
@@ -40,6 +49,10 @@ type cause struct {
 	Excess                  time.Duration `json:"excess_ns"`
 	Share                   float64
 	P99Without              time.Duration `json:"p99_without_ns"`
+}
+
+func (c cause) is(planted score.Cause) bool {
+	return c.Kind == planted.Kind && c.Function == planted.Function
 }
 
 func (c cause) String() string { return fmt.Sprintf("%s in %s", c.Kind, c.Function) }
@@ -63,11 +76,19 @@ func (r latencyReport) names() (names []string) {
 
 func (r latencyReport) orders(t *testing.T) endpoint {
 	t.Helper()
-	at := slices.IndexFunc(r.Endpoints, func(e endpoint) bool { return e.Name == "GET /orders/{id}" })
-	if at < 0 {
+	orders := r.endpoint(ordersEndpoint)
+	if orders.Name == "" {
 		t.Fatalf("no endpoint for orders among %q", r.names())
 	}
-	return r.Endpoints[at]
+	return orders
+}
+
+// endpoint returns the zero endpoint if there is no such.
+func (r latencyReport) endpoint(name string) endpoint {
+	if at := slices.IndexFunc(r.Endpoints, func(e endpoint) bool { return e.Name == name }); at >= 0 {
+		return r.Endpoints[at]
+	}
+	return endpoint{}
 }
 
 // launchLatency gives the run an empty cache folder, and never the user's.

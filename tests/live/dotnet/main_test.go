@@ -10,30 +10,19 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
+
+	"longpole/tests/live/rig"
 )
 
 // root is the top of the repository.
 var root, _ = filepath.Abs("../../..")
 
-// patience bounds every wait. It only turns a hang into a failure.
-const patience = time.Minute
+const patience = rig.Patience
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func waitUntil(t *testing.T, what string, condition func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !condition(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
+var (
+	must      = rig.Must
+	waitUntil = rig.WaitUntil
+)
 
 func longpolePath() string {
 	path := cmp.Or(os.Getenv("LONGPOLE_BIN"), "build/longpole")

@@ -1,44 +1,66 @@
 package dotnet
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
-	"sync"
 	"testing"
 	"time"
+
+	"longpole/tests/live/rig"
 )
 
 var webRuntimes = []string{"dotnet-8", "dotnet-10"}
 
-const (
-	requestsPerSecond = 200
-	maxInFlight       = 64
-	maxRequests       = 120 * requestsPerSecond
-	// warmUpRequests lets the service compile its code and open its connections.
-	warmUpRequests = 150
-)
+// warmUpRequests lets the service compile its code and open its connections.
+const warmUpRequests = 150
 
-// A webService is a running tests/workloads/dotnet/web.
+// A webService is a running web or store, of tests/workloads/dotnet.
 type webService struct {
 	*target
-	URL string
+	URL, Certificate string
+	client           *http.Client
+}
+
+// startBackend answers /?ms=N after that long, or as soon as its client has given up.
+func startBackend(t *testing.T) (url string) {
+	backend := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
+		milliseconds, _ := strconv.Atoi(request.FormValue("ms"))
+		select {
+		case <-time.After(time.Duration(milliseconds) * time.Millisecond):
+		case <-request.Context().Done():
+		}
+	}))
+	t.Cleanup(backend.Close)
+	return backend.URL
+}
+
+// startService takes the arguments and the environment that shared/Service.cs describes.
+func startService(t *testing.T, runtime, program string, environment []string, arguments ...string) *webService {
+	t.Helper()
+	command := append([]string{toolchain(t, runtime), build(t, "tests/workloads/dotnet/"+program)}, arguments...)
+	s := &webService{target: start(t, environment, command...)}
+	must(t, json.Unmarshal([]byte(s.greeting), s))
+	trusted := x509.NewCertPool()
+	trusted.AppendCertsFromPEM([]byte(s.Certificate))
+	s.client = &http.Client{Timeout: patience, Transport: &http.Transport{
+		MaxIdleConnsPerHost: rig.MaxInFlight,
+		ForceAttemptHTTP2:   true,
+		TLSClientConfig:     &tls.Config{RootCAs: trusted},
+	}}
+	t.Cleanup(s.client.CloseIdleConnections)
+	return s
 }
 
 // startWeb takes "planted" or "removed" as the state of the case's cause.
 func startWeb(t *testing.T, runtime, name, state string) *webService {
 	t.Helper()
-	backend := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
-		milliseconds, _ := strconv.Atoi(request.FormValue("ms"))
-		time.Sleep(time.Duration(milliseconds) * time.Millisecond)
-	}))
-	t.Cleanup(backend.Close)
-	s := &webService{target: start(t, nil, toolchain(t, runtime), build(t, "tests/workloads/dotnet/web"), name, state, backend.URL)}
-	must(t, json.Unmarshal([]byte(s.greeting), s))
-	return s
+	return startService(t, runtime, "web", nil, name, state, startBackend(t))
 }
 
 func startLoadedWeb(t *testing.T, runtime, name string) *webService {
@@ -51,47 +73,22 @@ func startLoadedWeb(t *testing.T, runtime, name string) *webService {
 
 func orderPath(number int) string { return fmt.Sprint("/orders/", number) }
 
-// startLoad sends requests on a fixed schedule, so that a stall catches as many as it would in production.
-// Failures are ignored: some tests kill the service, and the service keeps its own count.
-func (s *webService) startLoad(path func(number int) string) (stop func()) {
-	return s.startLoadAt(requestsPerSecond, path)
+func (s *webService) startLoad(path func(number int) string) {
+	s.startLoadAt(rig.RequestsPerSecond, path)
 }
 
-func (s *webService) startLoadAt(rate time.Duration, path func(number int) string) (stop func()) {
-	client := &http.Client{Timeout: patience, Transport: &http.Transport{MaxIdleConnsPerHost: maxInFlight}}
-	stopping := make(chan struct{})
-	inFlight := make(chan struct{}, maxInFlight)
-	var running sync.WaitGroup
-	running.Add(1)
-	go func() {
-		defer running.Done()
-		schedule := time.NewTicker(time.Second / rate)
-		defer schedule.Stop()
-		for number := 1; number <= maxRequests; number++ {
-			<-schedule.C
-			select {
-			case <-stopping:
-				return
-			case inFlight <- struct{}{}:
-			}
-			running.Add(1)
-			go func() {
-				defer running.Done()
-				if response, err := client.Get(s.URL + path(number)); err == nil {
-					_, _ = io.Copy(io.Discard, response.Body)
-					_ = response.Body.Close()
-				}
-				<-inFlight
-			}()
-		}
-	}()
-	stop = sync.OnceFunc(func() {
-		close(stopping)
-		running.Wait()
-		client.CloseIdleConnections()
-	})
-	s.t.Cleanup(stop)
-	return stop
+func (s *webService) startLoadAt(perSecond int, path func(number int) string) {
+	rig.StartLoad(s.t, perSecond, func(number int) { s.get(path(number)) })
+}
+
+func (s *webService) get(path string) { drain(s.client.Get(s.URL + path)) }
+
+// drain ignores failures: some tests kill the service, and the service keeps its own count.
+func drain(response *http.Response, err error) {
+	if err == nil {
+		_, _ = io.Copy(io.Discard, response.Body)
+		_ = response.Body.Close()
+	}
 }
 
 // takeServed returns when each request since the last call began and ended, by the service's own clock.
@@ -114,6 +111,25 @@ func (s *webService) awaitRequests(count int) {
 		count -= len(s.takeServed())
 		return count <= 0
 	})
+}
+
+// awaitCompiler returns once hot code has been optimised. For large libraries that takes a whole core for
+// seconds, which would be a cause of its own.
+func (s *webService) awaitCompiler() {
+	s.t.Helper()
+	compiled := func() int {
+		count, err := strconv.Atoi(s.ask("compiled"))
+		must(s.t, err)
+		return count
+	}
+	const fewMethods, longEnough = 50, 25 * time.Second
+	for deadline := time.Now().Add(longEnough); time.Now().Before(deadline); {
+		before := compiled()
+		s.awaitRequests(warmUpRequests)
+		if compiled()-before < fewMethods {
+			return
+		}
+	}
 }
 
 // awaitTracing returns once the probe is over, and the sessions for code and for requests are both on.

@@ -6,6 +6,7 @@
 // and certificate as JSON, then obeys lines on standard input until that closes:
 //
 //   served    print when up to 1,000 more requests began and ended, in Unix nanoseconds
+//   compiled  print how many methods have been compiled
 //   sources   print the event sources that are enabled
 using System.Collections.Concurrent;
 using System.Diagnostics.Tracing;
@@ -58,6 +59,11 @@ static class Service
         Console.WriteLine(JsonSerializer.Serialize(new { url = app.Urls.First(), certificate = Certificate?.ExportCertificatePem() }));
         while (Console.ReadLine() is { } command)
         {
+            if (command == "compiled")
+            {
+                Console.WriteLine(System.Runtime.JitInfo.GetCompiledMethodCount());
+                continue;
+            }
             if (command == "sources")
             {
                 Console.WriteLine(string.Join(' ', EventSource.GetSources().Where(each => each.IsEnabled()).Select(each => each.Name)));

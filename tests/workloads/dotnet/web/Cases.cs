@@ -12,6 +12,7 @@ static class Cases
         ["overlapped-child"] = () => Children.ServeStatementAsync,
         ["shared-task"] = Children.StartCatalog,
         ["http-call"] = () => Downstream.ServeHomeAsync,
+        ["message-handler"] = () => Downstream.ServeReviewsAsync,
         ["blocking-call"] = () => Downstream.ServeTaxAsync,
         ["blocking-gc"] = Heap.Start,
         ["channel-worker"] = Queues.StartWorker,

@@ -17,6 +17,26 @@ static class Downstream
     static async Task FetchRecommendationsAsync(int id) =>
         await Client.GetStringAsync(Taking(Fault.Delay(id, 0)));
 
+    static readonly HttpClient SignedClient = new(new SigningHandler { InnerHandler = new SocketsHttpHandler { UseProxy = false } });
+
+    // Every call passes through it, fast or slow.
+    sealed class SigningHandler : DelegatingHandler
+    {
+        protected override async Task<HttpResponseMessage> SendAsync(HttpRequestMessage request, CancellationToken token)
+        {
+            request.Headers.Add("X-Signature", "none");
+            return await base.SendAsync(request, token);
+        }
+    }
+
+    public static async Task ServeReviewsAsync(int id)
+    {
+        await SignedClient.GetStringAsync(Taking(8));
+        await FetchReviewsAsync(id);
+    }
+
+    static async Task FetchReviewsAsync(int id) => await SignedClient.GetStringAsync(Taking(Fault.Delay(id, 0)));
+
     public static async Task FetchInvoiceAsync(int milliseconds) => await Client.GetStringAsync(Taking(milliseconds));
 
     public static async Task ServeTaxAsync(int id)

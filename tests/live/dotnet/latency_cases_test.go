@@ -1,0 +1,258 @@
+package dotnet
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"sync/atomic"
+	"testing"
+
+	"longpole/tests/live/rig"
+	"longpole/tests/live/score"
+)
+
+const (
+	ordersEndpoint   = "GET /orders/{id}"
+	databaseEndpoint = "GET /api/orders/{id}"
+	grpcEndpoint     = "POST /store.Stock/Reserve"
+)
+
+// A slowCase is a service of tests/workloads/dotnet, and the answer to it.
+type slowCase struct {
+	name, group string
+	planted     []score.Cause
+	// Without its cause, some of its requests are still slow for a reason.
+	keepsATail bool
+	// The rest have defaults.
+	workload, endpoint string
+	environment        []string
+	// start returns the service to record, under load.
+	start func(trial) *webService
+	// These endpoints only stream.
+	streams []string
+}
+
+func one(kind, function string) []score.Cause {
+	return []score.Cause{{Kind: kind, Function: function}}
+}
+
+func basic(name, kind, function string) slowCase {
+	return slowCase{name: name, group: score.Basic, planted: one(kind, function)}
+}
+
+func harder(name, kind, function string) slowCase {
+	return slowCase{name: name, group: score.Harder, planted: one(kind, function)}
+}
+
+func database(name, function string) slowCase {
+	return slowCase{name: name, group: score.RealStacks, planted: one("network", function), endpoint: databaseEndpoint, start: startOnDatabase}
+}
+
+var (
+	slowStock     = one("sleep", "Web.Children.ReserveStockAsync")
+	slowArchive   = one("sleep", "Web.Children.ReadArchiveAsync")
+	slowWarehouse = one("sleep", "Store.StockService.AskWarehouseAsync")
+)
+
+var slowCases = []slowCase{
+	{name: "child-delay", group: score.Basic, planted: slowStock},
+	{name: "straggler", group: score.Basic, planted: slowArchive, keepsATail: true},
+	basic("http-call", "network", "Web.Downstream.FetchRecommendationsAsync"),
+	basic("blocking-gc", "gc_pause", "Web.Heap.TrimCache"),
+	basic("channel-worker", "sleep", "Web.Queues.SendNewsletterAsync"),
+	basic("semaphore", "sleep", "Web.Queues.ExportLedgerAsync"),
+	basic("starved-pool", "runnable", "Web.Pool.WaitForReport"),
+	basic("held-lock", "running", "Web.Locks.EvictSessions"),
+	basic("cpu-branch", "running", "Web.Compute.Reprice"),
+	{name: "overlapped-child", group: score.Basic, planted: slowArchive, keepsATail: true},
+	basic("shared-task", "sleep", "Web.Children.ReloadCatalogAsync"),
+	basic("blocking-call", "network", "Web.Downstream.FetchRatesAsync"),
+	basic("sleeping-pool", "runnable", "Web.Pool.PollPrinter"),
+	basic("cpu-child", "running", "Web.Compute.Reprice"),
+
+	database("npgsql-slow-query", "Store.SqlOrders.FindOrdersAsync"),
+	database("npgsql-row-lock", "Store.SqlOrders.CountVisitAsync"),
+	database("npgsql-pool", "Store.SqlOrders.ExportOrdersAsync"),
+	database("npgsql-blocking", "Store.BlockingOrders.FindOrdersAsync"),
+	database("ef-slow-query", "Store.EntityOrders.FindOrdersAsync"),
+	database("ef-row-lock", "Store.EntityOrders.CountVisitAsync"),
+	database("ef-pool", "Store.EntityOrders.ExportOrdersAsync"),
+	{name: "grpc-server", group: score.RealStacks, planted: slowWarehouse, endpoint: grpcEndpoint, start: startBehindCheckout},
+	{name: "grpc-client", group: score.RealStacks, planted: one("network", "Store.Checkout.ReserveItemAsync"), start: startCheckout},
+	// None of the user's code makes this call.
+	{name: "yarp-upstream", group: score.RealStacks, planted: one("network", "Yarp.ReverseProxy.Forwarder.HttpForwarder.SendAsync"), start: startGateway},
+	{name: "yarp-transform", group: score.RealStacks, planted: one("sleep", "Store.Gateway.CheckTokenAsync"), start: startGateway},
+	{name: "message-handler", group: score.RealStacks, planted: one("network", "Web.Downstream.FetchReviewsAsync")},
+	{name: "https", group: score.RealStacks, planted: one("runnable", "Web.Pool.WaitForReport"), workload: "starved-pool", environment: []string{"PROTOCOL=https"}},
+	{name: "http2", group: score.RealStacks, planted: one("runnable", "Web.Pool.WaitForReport"), workload: "starved-pool", environment: []string{"PROTOCOL=h2"}},
+
+	{name: "two-causes", group: score.Harder, planted: []score.Cause{
+		{Kind: "sleep", Function: "Web.Mixtures.CheckFraudAsync", Share: 0.625},
+		{Kind: "network", Function: "Web.Downstream.FetchInvoiceAsync", Share: 0.375}}},
+	{name: "three-causes", group: score.Harder, planted: []score.Cause{
+		{Kind: "sleep", Function: "Web.Mixtures.CheckFraudAsync", Share: 0.5},
+		{Kind: "network", Function: "Web.Downstream.FetchInvoiceAsync", Share: 0.3},
+		{Kind: "running", Function: "Web.Mixtures.SignReceipt", Share: 0.2}}},
+	harder("rare-cause", "sleep", "Web.Mixtures.CheckFraudAsync"),
+	harder("two-speeds", "sleep", "Web.Mixtures.CheckFraudAsync"),
+	{name: "saturated", group: score.Harder, planted: slowStock, keepsATail: true, workload: "child-delay", start: startAmongHogs},
+	{name: "many-tasks", group: score.Harder, planted: slowStock, keepsATail: true, environment: []string{"DOTNET_PROCESSOR_COUNT=64"}},
+	harder("other-thread", "sleep", "Web.Handoffs.ChangeRibbon"),
+	harder("hung-child", "sleep", "Web.Handoffs.AskInsurerAsync"),
+	harder("hung-call", "network", "Web.Downstream.FetchCarriersAsync"),
+	harder("deep-stack", "sleep", "Web.Depths.LookUpTariffAsync"),
+	harder("deep-library", "running", "Web.Depths.ExportDocument"),
+	{name: "streams", group: score.Harder, planted: slowStock, workload: "child-delay", start: startWithStreams, streams: []string{"GET /events", "GET /socket"}},
+	{name: "grpc-streams", group: score.Harder, planted: slowWarehouse, workload: "grpc-server", endpoint: grpcEndpoint, environment: []string{"PROTOCOL=h2"},
+		start: startWithGrpcStreams, streams: []string{"POST /store.Stock/Watch"}},
+}
+
+// A trial is one run of a case. Its state is "planted" or "removed".
+type trial struct {
+	slowCase
+	t              *testing.T
+	runtime, state string
+	seed           int
+	// Only for the cases with a database.
+	databaseRate int
+}
+
+func (c slowCase) isSelected(t *testing.T, runtime string) bool {
+	selected, err := regexp.MatchString(os.Getenv("LONGPOLE_CASES"), c.name+"."+runtime)
+	must(t, err)
+	return selected
+}
+
+// record returns a three-second capture, reusing one that LONGPOLE_KEEP kept.
+func (r trial) record(label string) (path string) {
+	r.t.Helper()
+	folder := r.t.TempDir()
+	if kept := os.Getenv("LONGPOLE_KEEP"); kept != "" {
+		folder = fromRoot(kept)
+		must(r.t, os.MkdirAll(folder, 0o755))
+	}
+	path = filepath.Join(folder, fmt.Sprintf("%s.%s.%s.%d%s.nettrace", r.name, r.runtime, r.state, r.seed, label))
+	if _, err := os.Stat(path); err != nil {
+		// A test of its own, so that all it starts has ended before the next recording.
+		r.t.Run("record", func(t *testing.T) {
+			r.t = t
+			if r.start == nil {
+				r.start = startPlain
+			}
+			s := r.start(r)
+			s.awaitRequests(warmUpRequests)
+			// The budget of a default capture, spent in less time.
+			latency(t, "--pid", s.pid, "--duration", "3s", "--max-overhead", "33%", "--save", path)
+		})
+	}
+	if _, err := os.Stat(path); err != nil {
+		r.t.SkipNow()
+	}
+	return path
+}
+
+func (r trial) serve(program, backend string) *webService {
+	environment := append([]string{fmt.Sprint("SEED=", r.seed)}, r.environment...)
+	return startService(r.t, r.runtime, program, environment, cmp.Or(r.workload, r.name), r.state, backend)
+}
+
+func (r trial) serveOrders(program, backend string) *webService {
+	s := r.serve(program, backend)
+	s.startLoad(orderPath)
+	return s
+}
+
+func startPlain(r trial) *webService { return r.serveOrders("web", startBackend(r.t)) }
+
+func startGateway(r trial) *webService { return r.serveOrders("store", startBackend(r.t)) }
+
+func startOnDatabase(r trial) *webService {
+	s := r.serve("store", "Host=127.0.0.1;Username=postgres;Port="+rig.StartPostgres(r.t, root))
+	path := func(number int) string { return "/api" + orderPath(number) }
+	// The first request compiles for a second or so, and the others would pile up behind it.
+	s.get(path(1))
+	s.startLoadAt(r.databaseRate, path)
+	s.awaitCompiler()
+	return s
+}
+
+// The checkout calls the stock service by gRPC, without TLS.
+func startGrpcPair(r trial) (checkout, stock *webService) {
+	r.workload, r.environment = "grpc-server", []string{"PROTOCOL=h2c"}
+	stock = r.serve("store", "")
+	r.workload, r.environment = "grpc-client", nil
+	checkout = r.serve("store", stock.URL)
+	checkout.get(orderPath(1))
+	checkout.startLoad(orderPath)
+	checkout.awaitCompiler()
+	return checkout, stock
+}
+
+func startCheckout(r trial) *webService {
+	checkout, _ := startGrpcPair(r)
+	return checkout
+}
+
+func startBehindCheckout(r trial) *webService {
+	_, stock := startGrpcPair(r)
+	return stock
+}
+
+func startAmongHogs(r trial) *webService {
+	s := startPlain(r)
+	var done atomic.Bool
+	r.t.Cleanup(func() { done.Store(true) })
+	hogs := 2 * runtime.NumCPU()
+	// The load keeps processors of its own, so only the kernel decides who runs.
+	before := runtime.GOMAXPROCS(hogs + runtime.GOMAXPROCS(0))
+	r.t.Cleanup(func() { runtime.GOMAXPROCS(before) })
+	for range hogs {
+		go func() {
+			for !done.Load() {
+				continue
+			}
+		}()
+	}
+	return s
+}
+
+const streamsPerSecond = 50
+
+func startWithStreams(r trial) *webService {
+	s := startPlain(r)
+	rig.StartLoad(r.t, streamsPerSecond, func(number int) {
+		if number%2 == 0 {
+			s.get("/events")
+		} else if response, err := s.client.Get(s.URL + "/events"); err == nil {
+			_ = response.Body.Close()
+		}
+	})
+	rig.StartLoad(r.t, streamsPerSecond, func(int) {
+		request, _ := http.NewRequest(http.MethodGet, s.URL+"/socket", nil)
+		request.Header = http.Header{"Connection": {"Upgrade"}, "Upgrade": {"websocket"},
+			"Sec-Websocket-Version": {"13"}, "Sec-Websocket-Key": {"AAAAAAAAAAAAAAAAAAAAAA=="}}
+		drain(s.client.Do(request))
+	})
+	return s
+}
+
+func startWithGrpcStreams(r trial) *webService {
+	s := r.serve("store", "")
+	call := func(method string) func(int) {
+		return func(number int) {
+			// Not compressed, five bytes long, and field 1 as a fixed32.
+			item := binary.LittleEndian.AppendUint32([]byte{0, 0, 0, 0, 5, 0x0d}, uint32(number))
+			drain(s.client.Post(s.URL+"/store.Stock/"+method, "application/grpc", bytes.NewReader(item)))
+		}
+	}
+	call("Reserve")(1)
+	rig.StartLoad(r.t, rig.RequestsPerSecond, call("Reserve"))
+	rig.StartLoad(r.t, streamsPerSecond, call("Watch"))
+	return s
+}
