@@ -9,7 +9,6 @@ namespace longpole {
 namespace {
 
 constexpr std::string_view kMetadata = "__metadata";
-constexpr std::string_view kWakeUp = "wake-up";
 
 }  // namespace
 
@@ -32,9 +31,10 @@ void ChromeEvents::add_span(Row row, std::string_view category, std::string name
                      std::max<std::int64_t>(ticks(end) - ticks(start), 0), 0, std::move(details)});
 }
 
-void ChromeEvents::add_arrow(Row from, Nanos from_time, Row to, Nanos to_time, std::string name) {
-  events_.push_back({'s', from, kWakeUp, name, ticks(from_time), 0, ++last_id_});
-  events_.push_back({'f', to, kWakeUp, std::move(name), ticks(to_time), 0, last_id_});
+void ChromeEvents::add_arrow(std::string_view category, std::string name, Row from, Nanos from_time, Row to,
+                             Nanos to_time) {
+  events_.push_back({'s', from, category, name, ticks(from_time), 0, ++last_id_});
+  events_.push_back({'f', to, category, std::move(name), ticks(to_time), 0, last_id_});
 }
 
 std::string ChromeEvents::finish(const Warnings& warnings) {
@@ -56,7 +56,7 @@ std::string ChromeEvents::finish(const Warnings& warnings) {
     json.field("ts", microseconds(event.start));
     if (event.phase == 'X') json.field("dur", microseconds(event.length));
     if (event.phase == 'I') json.field("s", "t");
-    if (event.category == kWakeUp) json.field("id", event.id);
+    if (event.phase == 's' || event.phase == 'f') json.field("id", event.id);
     if (event.phase == 'f') json.field("bp", "e");
     json.key("args").object([&] {
       if (event.phase == 'M' && event.id != 0) json.field("sort_index", event.id);

@@ -34,8 +34,9 @@ class ChromeEvents {
   // outside. One without length becomes a mark.
   void add_span(Row row, std::string_view category, std::string name, Nanos start, Nanos end,
                 Details details = {});
-  // Each time must be inside a span of its row.
-  void add_arrow(Row from, Nanos from_time, Row to, Nanos to_time, std::string name);
+  // Each end must be the start of a span or a mark of this category, for DevTools to find it.
+  void add_arrow(std::string_view category, std::string name, Row from, Nanos from_time, Row to,
+                 Nanos to_time);
 
   std::string finish(const Warnings& warnings);
 

@@ -144,8 +144,8 @@ class ChromeLayout {
         rows[segment.actor] = events_.add_row(process, actor_name(segment.actor));
       write_segment(rows[segment.actor], detail, index, "slowest path", true);
       if (previous != nullptr && previous->actor != segment.actor) {
-        events_.add_arrow(rows[previous->actor], previous->end - ChromeEvents::kTick, rows[segment.actor],
-                          segment.start, "hands over to");
+        events_.add_arrow("slowest path", "hands over to", rows[previous->actor], previous->start,
+                          rows[segment.actor], segment.start);
       }
       previous = &segment;
     }
@@ -206,8 +206,11 @@ class ChromeLayout {
                          is_named ? label(activity->kind, stacks_.blamed_frame(activity->stack))
                                   : std::string(name_of(activity->kind)),
                          activity->start, activity->end);
-        if (activity->waker != 0 && is_shown_at(activity->waker, activity->start))
-          events_.add_arrow(rows[activity->waker], activity->start, rows[actor], activity->start, "wakes");
+        if (!is_shown_at(activity->waker, activity->start) || !is_shown_at(actor, activity->end)) continue;
+        events_.add_span(rows[activity->waker], "state", "wakes " + actor_name(actor), activity->start,
+                         activity->start);
+        events_.add_arrow("state", "wakes", rows[activity->waker], activity->start, rows[actor],
+                          activity->end);
       }
     }
   }
