@@ -3,7 +3,7 @@ JOBS ?= $(shell nproc)
 # Passed to CMake: `make CMAKE_FLAGS=-DLONGPOLE_STATIC=ON` links a binary that runs on any Linux.
 CMAKE_FLAGS ?=
 
-.PHONY: all install demo test unit sanitize accuracy bench lint clean configure build-deps test-deps
+.PHONY: all install demo test unit sanitize fuzz damage races accuracy bench lint clean configure build-deps test-deps
 
 all: configure
 	@cmake --build build --parallel $(JOBS) --target longpole
@@ -35,6 +35,16 @@ test: unit
 
 sanitize: test-deps
 	@scripts/unit-tests.sh build/sanitize -DLONGPOLE_SANITIZE=ON $(CMAKE_FLAGS)
+
+fuzz: test-deps
+	@$(MAKE) --no-print-directory all
+	@scripts/fuzz.sh $(FUZZ_SECONDS)
+
+damage: test-deps
+	@LONGPOLE_DAMAGE_ROUNDS=100 GTEST_FILTER='DamagedCorpus*' scripts/unit-tests.sh build $(CMAKE_FLAGS)
+
+races: test-deps
+	@scripts/race-tests.sh
 
 accuracy: unit
 	@scripts/live-tests.sh accuracy

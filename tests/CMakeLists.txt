@@ -23,3 +23,5 @@ add_dependencies(unit_tests longpole)
 
 set_target_properties(check_paths encode_trace replay_runtime unit_tests
                       PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_subdirectory(fuzz)

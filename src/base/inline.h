@@ -1,7 +1,7 @@
 #pragma once
 
 // For the few functions that run for every event. An unoptimised build would only be slower to compile.
-#ifdef __OPTIMIZE__
+#if defined(__OPTIMIZE__) && !defined(LONGPOLE_NO_FORCED_INLINING)
 #define LONGPOLE_INLINE [[gnu::always_inline]]
 #else
 #define LONGPOLE_INLINE

@@ -35,7 +35,9 @@ class Lanes {
       return each.open_until.empty() || (may_nest_ && end <= each.open_until.back());
     });
     if (lane == lanes_.end()) lane = lanes_.insert(lane, {events_.add_row(process_, name_)});
-    lane->open_until.push_back(end);
+    // A mark takes up its tick, or it would seem to be inside a span that starts there.
+    lane->open_until.push_back(
+        may_nest_ || ChromeEvents::has_length(start, end) ? end : start + ChromeEvents::kTick);
     return lane->row;
   }
 

@@ -9,7 +9,6 @@ for (const [source, type, unit] of [
   [goTrace, "cpu", "ns"],
   [goTrace, "sync", "ns"],
   [goTrace, "critical-path", "ns"],
-  [goTrace, "gc-triggers", ""],
   [dotnetTrace, "wall", "ns"],
   [dotnetTrace, "critical-path", "ns"],
   [dotnetMemory, "alloc_space", "B"],

@@ -10,12 +10,12 @@ after(() => browser.close());
 
 /** Returns the cells of the table of functions: total, self and name. */
 async function openInSpeedscope(path) {
-  const page = await browser.newPage({ viewport: { width: 1200, height: 4000 } });
+  const page = await browser.newPage();
   await page.goto(pathToFileURL(resolve("node_modules/speedscope/dist/release/index.html")).href);
   await page.setInputFiles("input[type=file]", path);
   await page.getByText("Sandwich").click();
-  await page.locator("tbody tr").first().waitFor();
-  const rows = await page.locator("tbody tr").allInnerTexts();
+  await page.locator("tr:has(td)").first().waitFor();
+  const rows = await page.locator("tr:has(td)").allInnerTexts();
   await page.close();
   return rows.map((row) => row.split("\t").map((cell) => cell.trim()));
 }
