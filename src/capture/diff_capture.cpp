@@ -95,15 +95,15 @@ ProfileChanges compare_by_profile(const Recordings& before, const Recordings& af
 
 Changes compare_sources(const Recordings& before, const Recordings& after, const DiffQuery& query,
                         StackTable& stacks, Warnings& warnings) {
-  if (before.content() != after.content()) {
+  if (before.kind() != after.kind()) {
     throw Error(
         fmt::format("cannot compare unlike things: {} is {}, but {} is {}", before.name(),
-                    describe(before.content()), after.name(), describe(after.content())),
+                    describe(before.kind()), after.name(), describe(after.kind())),
         "Give two of a kind, from one service. To set a trace against a profile, first make one of it: "
         "longpole export TRACE --format pprof --type cpu -o cpu.pprof");
   }
   Changes changes{before.name(), after.name(),
-                  before.content() == Content::nettrace ? Runtime::dotnet : Runtime::go, query.limit};
+                  before.kind() == RecordingKind::nettrace ? Runtime::dotnet : Runtime::go, query.limit};
   if (before.is_trace() && !query.wants_profiles()) {
     const MaybeRequests earlier(before, query.profile.requests, stacks);
     const MaybeRequests later(after, query.profile.requests, stacks);

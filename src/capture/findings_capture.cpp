@@ -77,17 +77,17 @@ class FindingsGatherer {
       : recordings_(recordings),
         query_(query),
         found_{.name = recordings.name(),
-               .description = std::string(describe(recordings.content())),
+               .description = std::string(describe(recordings.kind())),
                .warnings = warnings} {}
 
   Findings gather() {
     note_files();
     if (query_.fetch_heap_growth) failure_of([this] { fetch_heap_profile(); });
-    switch (recordings_.content()) {
-      case Content::go_trace: read_go_traces(); break;
-      case Content::nettrace: read_nettraces(); break;
-      case Content::pprof: read_pprof_files(); break;
-      case Content::watch_log: read_memory(); break;
+    switch (recordings_.kind()) {
+      case RecordingKind::go_trace: read_go_traces(); break;
+      case RecordingKind::nettrace: read_nettraces(); break;
+      case RecordingKind::pprof: read_pprof_files(); break;
+      case RecordingKind::watch_log: read_memory(); break;
     }
     if (found_.memory) {
       found_.memory->origin.name = found_.name;

@@ -27,11 +27,12 @@ std::string_view sample_type_for(std::string_view type) {
 }
 
 // The usual one comes first.
-std::vector<ProfileType> types_in(Content content, bool of_endpoint) {
+std::vector<ProfileType> types_in(RecordingKind kind, bool of_endpoint) {
   using enum ProfileType;
   if (of_endpoint) return {cpu, wall, sync, net, syscall, sched, critical_path};
-  if (content == Content::go_trace) return {cpu, wall, sync, net, syscall, sched, critical_path, gc_triggers};
-  if (content == Content::nettrace) return {cpu, wall, critical_path, alloc_space, gc_triggers};
+  if (kind == RecordingKind::go_trace)
+    return {cpu, wall, sync, net, syscall, sched, critical_path, gc_triggers};
+  if (kind == RecordingKind::nettrace) return {cpu, wall, critical_path, alloc_space, gc_triggers};
   return {alloc_space, gc_triggers};
 }
 
@@ -56,7 +57,7 @@ Error nothing_of(ProfileType type, const Recordings& recordings, const LatencyQu
     return {fmt::format("{} has no allocation samples (AllocationTick or AllocationSampled events)", name),
             "Record them with: longpole profile PID --type alloc_space --save app.nettrace"};
   }
-  if (recordings.content() == Content::nettrace) {
+  if (recordings.kind() == RecordingKind::nettrace) {
     return {fmt::format("{} has no stack samples{} (Microsoft-DotNETCore-SampleProfiler events)", name,
                         type == ProfileType::cpu ? " of a running thread" : ""),
             "Record them with: longpole profile PID --save app.nettrace"};
@@ -202,12 +203,12 @@ ProfileAnswer make_profile(const Recordings& recordings, const ProfileQuery& que
   const bool of_endpoint = query.requests.endpoint.has_value();
   if (of_endpoint && !recordings.is_trace()) {
     throw Error(fmt::format("{} is {}, which has no requests for --endpoint to choose from",
-                            recordings.name(), describe(recordings.content())),
+                            recordings.name(), describe(recordings.kind())),
                 "Give a trace or the running service, or choose by function with --focus.");
   }
-  if (recordings.content() == Content::pprof) return read_profiles(recordings, query, stacks, warnings);
+  if (recordings.kind() == RecordingKind::pprof) return read_profiles(recordings, query, stacks, warnings);
 
-  std::vector<ProfileType> candidates = types_in(recordings.content(), of_endpoint);
+  std::vector<ProfileType> candidates = types_in(recordings.kind(), of_endpoint);
   std::vector<std::string> names;
   for (const ProfileType type : candidates) names.emplace_back(name_of(type));
   std::erase_if(candidates, [&](ProfileType type) {

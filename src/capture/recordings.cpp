@@ -21,12 +21,12 @@ constexpr const char* kWhatToGive =
 // What is being read has been recorded, and a Ctrl+C that ended the recording still wants its answer.
 constinit const StopFlag never_stopped;
 
-Content content_of(const Input& input) {
+RecordingKind recording_kind_of(const Input& input) {
   switch (input.format()) {
-    case Format::go_trace: return Content::go_trace;
-    case Format::nettrace: return Content::nettrace;
-    case Format::pprof: return Content::pprof;
-    case Format::watch_log: return Content::watch_log;
+    case Format::go_trace: return RecordingKind::go_trace;
+    case Format::nettrace: return RecordingKind::nettrace;
+    case Format::pprof: return RecordingKind::pprof;
+    case Format::watch_log: return RecordingKind::watch_log;
     default: input.refuse(kWhatToGive);
   }
 }
@@ -44,7 +44,7 @@ Recording settle(const SourceOptions& source, std::string_view type, const Captu
     return {source.source, source.source};
 
   Input input(source, context);
-  content_of(input);
+  recording_kind_of(input);
   const auto spool = std::make_shared<Spool>();
   input.copy_to(*spool);
   while (!input.next().empty()) {
@@ -55,20 +55,20 @@ Recording settle(const SourceOptions& source, std::string_view type, const Captu
 
 }  // namespace
 
-std::string_view describe(Content content) {
+std::string_view describe(RecordingKind kind) {
   constexpr std::array kWords{"a Go trace", "a .NET trace", "a pprof profile", "a watch log"};
-  return kWords.at(index_of(content));
+  return kWords.at(index_of(kind));
 }
 
 Recordings::Recordings(std::span<const SourceOptions> sources, std::string_view type,
                        const CaptureContext& context) {
-  std::vector<std::pair<Content, Recording>> found;
+  std::vector<std::pair<RecordingKind, Recording>> found;
   for (const SourceOptions& source : sources) {
     try {
       const Recording recording = settle(source, type, context);
       Warnings repeated;
       read_recording(recording, repeated,
-                     [&](Input& input) { found.emplace_back(content_of(input), recording); });
+                     [&](Input& input) { found.emplace_back(recording_kind_of(input), recording); });
     } catch (const Error& error) {
       if (sources.size() == 1) throw;
       context.warnings.add(Warning::file_skipped, error.what());
@@ -76,15 +76,15 @@ Recordings::Recordings(std::span<const SourceOptions> sources, std::string_view 
   }
   if (found.empty()) throw Error("none of the files is a recording", kWhatToGive);
 
-  content_ = std::ranges::min(found, {}, [](const auto& each) { return each.first; }).first;
-  for (auto& [content, recording] : found) {
-    if (content == content_) {
+  kind_ = std::ranges::min(found, {}, [](const auto& each) { return each.first; }).first;
+  for (auto& [kind, recording] : found) {
+    if (kind == kind_) {
       all_.push_back(std::move(recording));
-    } else if (content == Content::nettrace) {
+    } else if (kind == RecordingKind::nettrace) {
       throw UsageError("the files mix Go and .NET", "Give the recordings of one service at a time.");
     } else {
-      context.warnings.add(Warning::file_skipped, fmt::format("{} is {}, not {}", recording.name,
-                                                              describe(content), describe(content_)));
+      context.warnings.add(Warning::file_skipped,
+                           fmt::format("{} is {}, not {}", recording.name, describe(kind), describe(kind_)));
     }
   }
 }
@@ -98,7 +98,7 @@ void Recordings::for_each_alone(Warnings& warnings,
   std::vector<std::string> failures;
   for (const Recording& recording : all_) {
     try {
-      read(Recordings(content_, recording));
+      read(Recordings(kind_, recording));
     } catch (const UsageError&) {
       throw;
     } catch (const Error& error) {

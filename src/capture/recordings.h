@@ -15,10 +15,10 @@
 
 namespace longpole {
 
-enum class Content : std::uint8_t { go_trace, nettrace, pprof, watch_log };
+enum class RecordingKind : std::uint8_t { go_trace, nettrace, pprof, watch_log };
 
 // "a Go trace".
-std::string_view describe(Content content);
+std::string_view describe(RecordingKind kind);
 
 struct Recording {
   std::string name;              // For messages.
@@ -34,9 +34,9 @@ class Recordings {
   // kinds, the traces are kept. Throws Error.
   Recordings(std::span<const SourceOptions> sources, std::string_view type, const CaptureContext& context);
 
-  [[nodiscard]] Content content() const { return content_; }
+  [[nodiscard]] RecordingKind kind() const { return kind_; }
   [[nodiscard]] bool is_trace() const {
-    return content_ == Content::go_trace || content_ == Content::nettrace;
+    return kind_ == RecordingKind::go_trace || kind_ == RecordingKind::nettrace;
   }
   [[nodiscard]] const std::vector<Recording>& all() const { return all_; }
   [[nodiscard]] std::string name() const;
@@ -50,9 +50,9 @@ class Recordings {
   [[nodiscard]] RequestSource requests(Warnings& warnings) const;
 
  private:
-  Recordings(Content content, const Recording& only) : content_(content), all_{only} {}
+  Recordings(RecordingKind kind, const Recording& only) : kind_(kind), all_{only} {}
 
-  Content content_ = Content::go_trace;
+  RecordingKind kind_ = RecordingKind::go_trace;
   std::vector<Recording> all_;
 };
 

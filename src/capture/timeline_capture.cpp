@@ -26,14 +26,14 @@ class CollectionForwarder final : public MemorySink {
 
 [[noreturn]] void explain_no_records(const Recordings& recordings, bool with_activity) {
   const std::string name = recordings.name();
-  if (recordings.content() == Content::pprof) {
+  if (recordings.kind() == RecordingKind::pprof) {
     throw Error(
         fmt::format("nothing to export: {} is a pprof profile, which has no events with a time, such as "
                     "requests and collections",
                     name),
         "Use --format pprof, folded or speedscope, or give a trace.");
   }
-  const bool is_go = recordings.content() == Content::go_trace;
+  const bool is_go = recordings.kind() == RecordingKind::go_trace;
   const char* activity =
       is_go ? ", goroutine states" : ", stack samples (Microsoft-DotNETCore-SampleProfiler)";
   throw Error(
@@ -46,7 +46,7 @@ class CollectionForwarder final : public MemorySink {
 // Returns how many there were. Each reading would repeat the warnings of the last.
 std::uint64_t visit_records(const Recordings& recordings, const LatencyQuery& query, bool with_annotations,
                             const RecordVisitor& visitor, StackTable& stacks, Warnings& warnings) {
-  if (recordings.content() == Content::pprof) explain_no_records(recordings, false);
+  if (recordings.kind() == RecordingKind::pprof) explain_no_records(recordings, false);
   const MaybeRequests requests(recordings, query, stacks);
   if (requests.error && query.endpoint) throw Error(*requests.error);
 
@@ -79,7 +79,7 @@ void read_records(const Recordings& recordings, const LatencyQuery& query, const
 
 std::vector<SelectedTimeline> select_timelines(const Recordings& recordings, const LatencyQuery& query,
                                                StackTable& stacks, Warnings& warnings) {
-  const Runtime runtime = recordings.content() == Content::go_trace ? Runtime::go : Runtime::dotnet;
+  const Runtime runtime = recordings.kind() == RecordingKind::go_trace ? Runtime::go : Runtime::dotnet;
   std::vector<SelectedTimeline> timelines;
   recordings.for_each_alone(warnings, [&](const Recordings& one) {
     TimelineSelection selection(one.name(), runtime, kTimelineRoom / recordings.all().size());

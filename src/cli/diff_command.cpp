@@ -41,8 +41,8 @@ int run_diff(const DiffArguments& arguments, Warnings& warnings) {
       query.wants_profiles() ? query.profile.live_type() : name_of(ProfileType::critical_path);
   const Recordings before = open(arguments.before, type);
   // A live AFTER must give what BEFORE is.
-  if (before.content() == Content::go_trace) type = name_of(ProfileType::critical_path);
-  if (before.content() == Content::pprof) type = query.profile.type;
+  if (before.kind() == RecordingKind::go_trace) type = name_of(ProfileType::critical_path);
+  if (before.kind() == RecordingKind::pprof) type = query.profile.type;
   const Recordings after = open(arguments.after, type);
 
   StackTable stacks(arguments.profile.app_prefixes);

@@ -53,7 +53,7 @@ void export_profile(ExportFormat format, const Recordings& recordings, const Exp
     output.write(as_bytes(export_speedscope(profile, stacks, recordings.name())));
     output.commit("Open it in speedscope.");
   } else {
-    const bool is_unchanged = recordings.content() == Content::pprof && recordings.all().size() == 1 &&
+    const bool is_unchanged = recordings.kind() == RecordingKind::pprof && recordings.all().size() == 1 &&
                               arguments.profile.query.type.empty() && !arguments.profile.is_filtered();
     std::string bytes = is_unchanged ? "" : export_pprof(profile, stacks);
     // So that it keeps its other sample types, its labels and its addresses.
