@@ -24,7 +24,7 @@ export function timelinesOf(endpoint) {
     .sort((left, right) => right.duration_ns - left.duration_ns);
 }
 
-/** @typedef {Endpoint & {index: number, extras: EndpointExtras}} RankedEndpoint */
+/** @typedef {Endpoint & {index: number, shortName: string, extras: EndpointExtras}} RankedEndpoint */
 
 /** Worst first. @returns {RankedEndpoint[]} */
 export function endpoints() {
@@ -32,6 +32,7 @@ export function endpoints() {
   return (data().latency?.endpoints ?? []).map((endpoint, index) => ({
     ...endpoint,
     index,
+    shortName: uncut(extras[index].short_name, endpoint.name),
     extras: extras[index],
   }));
 }
@@ -51,13 +52,19 @@ export function offenderOf({ request }) {
   return data().requests?.find((each) => each.featured && isIt(each));
 }
 
+/** A terminal cuts the middle out of a long name. Here there is room to wrap it, or hover for it.
+ * @param {string} short @param {string} whole */
+export function uncut(short, whole) {
+  return short.includes("…") ? whole : short;
+}
+
 /** @typedef {{id: number, name: string, shortName: string, owner: number, file: string, line: number}} StackFrame */
 
 /** @param {number} id @returns {StackFrame} */
 export function frameOf(id) {
   const [, func, file, line] = data().frames[id];
   const [name, shortName, owner] = data().functions[func];
-  return { id, name, shortName, owner, file: data().files[file], line };
+  return { id, name, shortName: uncut(shortName, name), owner, file: data().files[file], line };
 }
 
 /** Innermost first. @param {number} stack */

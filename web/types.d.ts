@@ -125,6 +125,8 @@ interface Flame {
   /** Callers come before their callees. */
   nodes: [depth: number, func: number, value: number][];
   top?: [func: number, flat: number, cum: number][];
+  /** With what the runtime and its library did for each. */
+  blamed?: Flame["top"];
   warnings?: Warning[];
 }
 

@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t kBandBits = 3;
 constexpr std::size_t kBandsInOctave = 1 << kBandBits;
 // Shorter requests share the first band, and longer ones the last.
-constexpr int kFirstBandShift = 7;
+constexpr int kFirstBandShift = 3;
 constexpr Nanos kShortestBanded = Nanos{kBandsInOctave} << kFirstBandShift;
 constexpr Nanos kLongestBanded = kForever / 4;
 

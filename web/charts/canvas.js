@@ -80,26 +80,14 @@ export function fillShape(pen, colourName, points) {
 }
 
 /** @param {Pen} pen @param {string} text @param {number} x @param {number} y
- * @param {{align?: CanvasTextAlign, ink?: string, room?: number, halo?: boolean}} [style] */
-export function drawText(
-  pen,
-  text,
-  x,
-  y,
-  { align = "left", ink = "faint", room = Infinity, halo = false } = {},
-) {
+ * @param {{align?: CanvasTextAlign, ink?: string, room?: number}} [style] */
+export function drawText(pen, text, x, y, { align = "left", ink = "faint", room = Infinity } = {}) {
   if (room < 22) return;
   let shown = printable(text);
   const width = pen.measureText(shown).width;
   if (width > room) shown = shown.slice(0, Math.max(0, Math.floor((shown.length * room) / width) - 2)) + "…";
   if (shown.length < 4 && width > room) return;
   pen.textAlign = align;
-  if (halo) {
-    pen.strokeStyle = colour("surface");
-    pen.lineWidth = 4;
-    pen.lineJoin = "round";
-    pen.strokeText(shown, x, y);
-  }
   pen.fillStyle = colour(ink);
   pen.fillText(shown, x, y, Number.isFinite(room) ? room : undefined);
 }

@@ -59,8 +59,7 @@ export function withoutLibraryFrames(path, isWanted) {
   const { functions } = data();
   const innermost = path.findLastIndex((func) => isOwned(functions[func][2]));
   const namesWait = (/** @type {number} */ func) => /^\([^()]*\)$/.test(functions[func][0]);
-  if (innermost < 0)
-    return path.filter((func, index) => index < 4 || index === path.length - 1 || isWanted(func));
+  if (innermost < 0) return path;
   return path.filter(
     (func, index) =>
       isOwned(functions[func][2]) || index === innermost + 1 || namesWait(func) || isWanted(func),

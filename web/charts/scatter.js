@@ -50,9 +50,9 @@ function drawBackdrop(pen, toX, top, bottom) {
     : (latency?.tracing?.windows ?? []))
     pen.fillRect(toX(start), top, Math.max(1, toX(start + length) - toX(start)), bottom - top);
   for (const seam of recordings.slice(1)) drawUpright(pen, "faint", toX(seam), top, bottom, { dash: [1, 3] });
-  for (const [start] of collections) {
-    const x = toX(start);
-    if (collections.length <= 60) drawUpright(pen, "collection-line", x, top, bottom);
+  const marks = new Set(collections.map(([start]) => 3 * Math.round(toX(start) / 3)));
+  for (const x of marks) {
+    if (marks.size <= 40) drawUpright(pen, "collection-line", x, top, bottom);
     fillShape(pen, "collection", [
       [x, bottom + 1],
       [x + 3.5, bottom + 8],

@@ -44,13 +44,22 @@ function paintShape(pen, { type, kind }, left, right, y) {
   }
 }
 
+/** If it fits. @param {Pen} pen @param {string} text @param {number} left @param {number} right @param {number} y */
+function paintNote(pen, text, left, right, y) {
+  const { width } = pen.measureText(text);
+  if (left + width > right) return;
+  pen.fillStyle = colour("surface");
+  pen.fillRect(left - 4, y - 7, width + 8, 14);
+  drawText(pen, text, left, y);
+}
+
 /** A plate keeps the texture from running through the letters.
  * @param {Pen} pen @param {Mark} mark @param {number} left @param {number} right @param {number} y @param {boolean} isWholePath */
 function paintCaption(pen, mark, left, right, y, isWholePath) {
   const room = right - left - 14;
   const length = formatDuration(mark.end - mark.start);
   if (mark.type === "region") drawText(pen, mark.text, left + 7, y, { ink: "text", room });
-  if (mark.type === "wait" && room > 130) drawText(pen, `waits ${length}`, left + 14, y, { halo: true });
+  if (mark.type === "wait") paintNote(pen, `${length} ${mark.text}`, left + 14, right - 14, y);
   if (mark.type !== "step" || room < 30) return;
   const words = kindInWords(mark.kind);
   const choices = [isWholePath ? `${length} ${mark.text}` : "", `${length} ${words}`, length];
@@ -142,10 +151,9 @@ export function paintTimeline(pen, { timeline, rows, fanOut, ticks, toX, width, 
   pen.font = `italic ${chartFont(11)}`;
   for (const row of fanOut?.others ?? []) {
     const [, end] = lifeOf(row);
-    const left = Math.max(0, toX(end)) + 8;
-    const text = `done ${formatDuration((fanOut?.ended ?? 0) - end)} before the last, so it does not count`;
-    if (left + pen.measureText(text).width < Math.min(width, toX(fanOut?.ended ?? 0)) - 6)
-      drawText(pen, text, left, laneY(row), { halo: true });
+    const ended = fanOut?.ended ?? 0;
+    const text = `done ${formatDuration(ended - end)} before the last, so it does not count`;
+    paintNote(pen, text, Math.max(0, toX(end)) + 8, Math.min(width, toX(ended)) - 6, laneY(row));
   }
 }
 

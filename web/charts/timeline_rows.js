@@ -136,9 +136,12 @@ export function findFanOut(timeline, rows) {
     const [began, ended] = lifeOf(last);
     const others = children.filter((row) => {
       const [start, end] = lifeOf(row);
-      const isBeside =
-        row.actor?.parent === last.actor?.parent && end < ended && end > began && start < ended;
-      return isBeside && family(row) < timeline.duration_ns / 20;
+      const isBeside = row.actor?.parent === last.actor?.parent && end < ended && end > began;
+      // One that only waits for the path, as a caller does, is not beside it.
+      const woke = timeline.arrows.some(
+        ([, from, to, isWakeUp]) => isWakeUp && from === last.index && to === row.index,
+      );
+      return isBeside && !woke && family(row) < Math.min(timeline.duration_ns / 100, (end - start) / 10);
     });
     if (others.length > 0) return { last, others, ended };
   }

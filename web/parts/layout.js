@@ -24,7 +24,7 @@ export function heading(above, title, ...below) {
     "div",
     { class: "heading" },
     above && h("p", { class: "eyebrow" }, above),
-    h("h1", {}, title),
+    h("h1", { title: typeof title === "string" && title.length > 60 && title }, title),
     below,
   );
 }

@@ -18,7 +18,7 @@ function frameItem(frame, blamed) {
   return h(
     "li",
     { class: isBlamed ? "blamed" : isOwned(frame.owner) ? "owned" : "", "aria-current": isBlamed && "true" },
-    h("span", { class: "function", title: frame.name }, frame.shortName),
+    h("span", { class: "function", title: frame.name }, h("bdi", {}, frame.shortName)),
     frame.file && h("span", { class: "location", title: `${frame.file}:${frame.line}` }, locationOf(frame)),
   );
 }
@@ -70,12 +70,24 @@ export function briefStack(stack, blamed = 0) {
   );
 }
 
+/** Lines break between words, and not inside a name such as main.(*shop).show. @param {string} text */
+function wholeWords(text) {
+  return text
+    .split(/(\S*[(/…-]\S*)/)
+    .map((piece, index) => (index % 2 ? h("span", { class: "word" }, piece) : piece));
+}
+
+/** One that begins with a function's name keeps its case. @param {string} sentence */
+function sentenceWords(sentence) {
+  return wholeWords(/^[a-z]+ /.test(sentence) ? capitalized(sentence) : sentence);
+}
+
 /** @param {Chain} chain */
 export function chainSentences(chain) {
   return h(
     "ol",
     { class: "chain" },
-    chain.links.map(([sentence]) => h("li", {}, capitalized(sentence))),
+    chain.links.map(([sentence]) => h("li", {}, sentenceWords(sentence))),
   );
 }
 
@@ -83,11 +95,11 @@ export function chainSentences(chain) {
 export function chainWithStacks(chain, isOpen = true) {
   const itemOf = (/** @type {[string, number]} */ [sentence, stack], /** @type {number} */ index) =>
     stack === 0
-      ? capitalized(sentence)
+      ? sentenceWords(sentence)
       : h(
           "details",
           { open: isOpen && index === chain.site },
-          h("summary", {}, capitalized(sentence)),
+          h("summary", {}, sentenceWords(sentence)),
           stackList(stack, chain.blamed),
         );
   return h(
@@ -100,7 +112,7 @@ export function chainWithStacks(chain, isOpen = true) {
 /** "network wait in main.reload", and where that is. @param {Blame} blame @param {boolean} [isGuess] */
 export function blameWords({ headline, location }, isGuess = false) {
   return [
-    h("strong", { class: "blame" }, headline),
+    h("strong", { class: "blame" }, wholeWords(headline)),
     isGuess && " (a guess)",
     location && [" ", h("span", { class: "location" }, location)],
   ];

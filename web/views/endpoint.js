@@ -167,12 +167,12 @@ export function endpointView(address) {
   const endpoint = endpoints().find(({ index }) => String(index) === address.subject);
   if (!endpoint) return endpointsView(address);
   return {
-    title: endpoint.extras.short_name,
+    title: endpoint.shortName,
     content: [
       h(
         "div",
         { class: "masthead" },
-        heading(h("a", { href: addressOf("endpoints") }, "Endpoints"), endpoint.name),
+        heading(h("a", { href: addressOf("endpoints") }, "Endpoints"), endpoint.shortName),
         endpointFigures(endpoint, false),
       ),
       findingParagraph(endpoint),

@@ -8,10 +8,10 @@ import { card, clipped, heading, table, toolbar } from "../parts/layout.js";
 
 /** @param {import("../data.js").RankedEndpoint[]} list */
 export function endpointTable(list) {
-  const rows = list.map(({ index, name, extras, verdict, causes, ...figures }) => {
+  const rows = list.map(({ index, name, shortName, extras, verdict, causes, ...figures }) => {
     const hasCause = verdict === "cause_found";
     return [
-      h("a", { class: "clip", href: addressOf("endpoint", index), title: name }, extras.short_name),
+      h("a", { class: "clip", href: addressOf("endpoint", index), title: name }, shortName),
       formatCount(figures.requests),
       formatDuration(figures.p50_ns),
       formatDuration(figures.p99_ns),

@@ -104,17 +104,15 @@ function withoutFlame(type) {
   );
 }
 
-/** @param {Flame} flame @param {number} count */
-function topFunctions({ top = [], total, unit }, count) {
-  const rows = top
-    .slice(0, count)
-    .map(([func, flat, cum]) => [
-      formatAmount(flat, unit),
-      formatPercent(flat / (total || 1)),
-      meter(flat / total),
-      formatAmount(cum, unit),
-      clipped(data().functions[func][1], data().functions[func][0]),
-    ]);
+/** @param {Flame} flame */
+function topFunctions({ top = [], total, unit }) {
+  const rows = top.map(([func, flat, cum]) => [
+    formatAmount(flat, unit),
+    formatPercent(flat / (total || 1)),
+    meter(flat / total),
+    formatAmount(cum, unit),
+    clipped(data().functions[func][1], data().functions[func][0]),
+  ]);
   return table(
     [
       ["Own", "number"],
@@ -207,7 +205,7 @@ function flameExplorer(flames, settings) {
 function endpointChooser(type, chosen) {
   const options = endpoints()
     .filter(({ extras }) => extras.flames)
-    .map(({ index, extras }) => [String(index), extras.short_name]);
+    .map(({ index, shortName }) => [String(index), shortName.slice(0, 120)]);
   if (type === "critical-path" && options.length > 1)
     options.unshift([
       "all",
@@ -279,31 +277,57 @@ export function flamesView({ subject, settings }) {
         ),
         first ? flameExplorer(flames, settings) : withoutFlame(type),
       ),
-      first?.top && card("Functions", "", topFunctions(first, Infinity)),
+      first?.top && card("Functions", "", topFunctions(first)),
     ],
     markdown: first?.top && (() => profileMarkdown(first)),
   };
 }
 
-/** The first screen of a source that is only a profile. @param {Flame} flame */
-export function profileLead(flame) {
-  const { type, total, unit, top: [[func, flat]] = [] } = flame;
-  return h(
+/** The first screen of a source that is only a profile. @param {Flame} flame @param {URLSearchParams} settings */
+export function profileLead(flame, settings) {
+  const { type, total, unit, blamed = [] } = flame;
+  const shareOf = (/** @type {number} */ value) => formatPercent(value / (total || 1));
+  const nameOf = (/** @type {number} */ func) => data().functions[func];
+  const [[func, value]] = blamed;
+  const rows = blamed
+    .slice(1, 6)
+    .filter(([, flat]) => flat !== 0)
+    .map(([each, flat]) => [
+      formatAmount(flat, unit),
+      shareOf(flat),
+      clipped(nameOf(each)[1], nameOf(each)[0]),
+    ]);
+  const lead = h(
     "section",
     { class: "card lead" },
     h(
       "div",
       {},
-      heading(`Profile of ${flameTitle(type)}`, data().functions[func][1]),
+      heading("Profile", `${flameTitle(type)}: ${formatAmount(total, unit)}`),
       h(
         "p",
         { class: "finding" },
-        `It has the most of its own: ${formatAmount(flat, unit)} of ${formatAmount(total, unit)} (${formatPercent(flat / (total || 1))}).`,
+        `${formatAmount(value, unit)} of that (${shareOf(value)}) is in `,
+        h("strong", { class: "blame" }, nameOf(func)[1]),
+        ", with the library code that it calls.",
       ),
-      toolbar(action(addressOf("flames", type), "See the flame graph", true)),
+      toolbar(action(addressOf("flames", type), "All functions and sample types", true)),
     ),
-    h("div", {}, topFunctions(flame, 8)),
+    rows.length > 0 &&
+      h(
+        "div",
+        {},
+        table(
+          [
+            ["Next", "number"],
+            ["", "number"],
+            ["", "name"],
+          ],
+          rows,
+        ),
+      ),
   );
+  return h("div", { class: "pile" }, lead, card("Flame graph", "", flameExplorer([flame], settings)));
 }
 
 /** @param {Flame} flame */

@@ -107,9 +107,10 @@ function siteRanking(sites) {
     );
     return h("li", {}, h("details", {}, summary, stackList(stack, blamed)));
   };
-  const rest = sites.slice(SITES_SHOWN);
+  const shown = sites.slice(0, SITES_SHOWN).filter(({ share }, rank) => rank < 2 || share >= 0.005);
+  const rest = sites.slice(shown.length);
   return [
-    h("ol", { class: "ranking" }, sites.slice(0, SITES_SHOWN).map(itemOf)),
+    h("ol", { class: "ranking" }, shown.map(itemOf)),
     rest.length > 0 &&
       h(
         "details",
@@ -220,7 +221,7 @@ function heapCard(memory, settings) {
 /** @param {Memory} memory */
 function typeCard({ types, report }) {
   const rows = types
-    .slice(0, 12)
+    .slice(0, SITES_SHOWN)
     .map(([name, bytes]) => [formatBytes(bytes), meter(bytes / report.allocated_bytes), clipped(name)]);
   const list = table(
     [
@@ -307,6 +308,7 @@ export function memoryView({ settings }) {
     !hasHistory && card("Heap after collections", "", withoutHeap(memory)),
   ].flatMap((each) => (each instanceof Element ? [each] : []));
   const isEmpty = (/** @type {Element} */ each) => Number(each.querySelector(".empty") !== null);
+  cards.sort((one, other) => isEmpty(one) - isEmpty(other));
   return {
     title: "Memory",
     content: [
@@ -318,10 +320,23 @@ export function memoryView({ settings }) {
       ),
       warningList([...memory.report.warnings, ...(profile?.report.warnings ?? [])]),
       hasHistory && heapCard(memory, settings),
-      columns(cards.sort((one, other) => isEmpty(one) - isEmpty(other))),
+      columns(
+        [0, 1].map((side) =>
+          h(
+            "div",
+            {},
+            cards.filter((_, index) => index % 2 === side),
+          ),
+        ),
+      ),
     ],
     markdown: () => memoryMarkdown(hasMemoryAnswer(sampled) ? sampled : memory),
   };
+}
+
+/** @param {MemoryReport} report */
+function memoryTotal({ in_use_bytes: inUse, allocated_bytes: allocated }) {
+  return inUse ? `${formatBytes(inUse)} of the heap is in use` : `${formatBytes(allocated)} was allocated`;
 }
 
 /** The first screen of a source that is about memory. @param {Memory} memory */
@@ -343,13 +358,8 @@ export function memoryLead(memory) {
     h(
       "div",
       {},
-      heading("Memory", frameOf(blamed).shortName),
-      h(
-        "p",
-        { class: "finding" },
-        `${heapSentence(memory)} ${formatPercent(share)} (${amount}) ${claim} `,
-        siteWords(blamed),
-      ),
+      heading("Memory", heapSentence(memory).replace(/\.$/, "") || memoryTotal(report)),
+      h("p", { class: "finding" }, `${formatPercent(share)} (${amount}) ${claim} `, siteWords(blamed)),
       memoryFigures(report),
       toolbar(action(addressOf("memory"), "Allocators and their stacks", true)),
     ),

@@ -152,8 +152,14 @@ function timelinePanels(timeline, typical, settings) {
   const controls = toolbar(
     button("+", () => time.zoom(2), { "aria-label": "Zoom in" }),
     button("−", () => time.zoom(0.5), { "aria-label": "Zoom out" }),
-    button("Show all", () => time.reset()),
-    h("span", { class: "faint grow" }, "Drag to pan, Ctrl+wheel to zoom, click a bar for its stack."),
+    button("Fit", () => time.reset()),
+  );
+  const hints = toolbar(
+    h(
+      "span",
+      { class: "caption grow" },
+      "Click a bar for its stack. Drag to pan, and Ctrl+wheel or double-click to zoom.",
+    ),
     plumbing > 0 &&
       checkBox(`Library ${actorNoun()}s`, withPlumbing, (isOn) =>
         location.replace(addressOf("request", timeline.id, { helpers: isOn ? 1 : "" })),
@@ -163,8 +169,9 @@ function timelinePanels(timeline, typical, settings) {
   const picture = h(
     "section",
     { class: "card" },
-    h("p", { class: "lesson" }, timelineLesson(own)),
+    h("div", { class: "masthead lesson" }, h("p", {}, timelineLesson(own)), controls),
     own.element,
+    timelineLegend(shown, marks).map((items) => h("p", { class: "legend" }, items)),
     timelineOmissions(timeline),
     typical && [
       h(
@@ -177,8 +184,7 @@ function timelinePanels(timeline, typical, settings) {
       ),
       beside.element,
     ],
-    timelineLegend(shown, marks).map((items) => h("p", { class: "legend" }, items)),
-    controls,
+    hints,
   );
   return h(
     "div",
@@ -239,11 +245,7 @@ export function requestView({ subject, settings }) {
         "div",
         { class: "masthead" },
         heading(
-          h(
-            "a",
-            { href: addressOf("endpoint", endpoint.index), title: endpoint.name },
-            endpoint.extras.short_name,
-          ),
+          h("a", { href: addressOf("endpoint", endpoint.index), title: endpoint.name }, endpoint.shortName),
           [
             `Request ${timeline.id} ${tookWords(timeline)}`,
             typical === timeline && h("span", { class: "faint" }, ", which is typical"),

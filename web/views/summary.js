@@ -35,7 +35,7 @@ function latencyLead(worst, count) {
     h(
       "div",
       {},
-      heading(rank, worst.name),
+      heading(rank, worst.shortName),
       findingParagraph(worst),
       chain !== undefined && chainSentences(data().chains[chain]),
       endpointFigures(worst, true),
@@ -132,8 +132,8 @@ function earlierSnapshots(snapshots) {
   );
 }
 
-/** @returns {View} */
-export function summaryView() {
+/** @param {Address} address @returns {View} */
+export function summaryView({ settings }) {
   const { snapshots, memory, heap_profile: heapProfile, profiles, no_latency: absence } = data();
   const all = endpoints();
   const others = all.slice(1, ENDPOINTS_IN_SUMMARY + 1);
@@ -146,13 +146,13 @@ export function summaryView() {
     all.length === 0 &&
       profiles.length > 0 &&
       (!ofMemory || profiles[0].type === "cpu") &&
-      profileLead(profiles[0]),
+      profileLead(profiles[0], settings),
   ].filter(Boolean);
   // One answer has the page's heading.
   for (const title of leads.slice(1).flatMap((lead) => (lead ? [...lead.querySelectorAll("h1")] : [])))
     title.replaceWith(h("h2", { class: "title" }, title.textContent));
   return {
-    title: capitalized(snapshots[0]?.reason ?? all[0]?.extras.short_name ?? "Summary"),
+    title: capitalized(snapshots[0]?.reason ?? all[0]?.shortName ?? "Summary"),
     content: [
       warningList(leadingWarnings()),
       leads,
@@ -165,7 +165,15 @@ export function summaryView() {
           all.length > others.length + 1 &&
             toolbar(action(addressOf("endpoints"), `All ${counted(all.length, "endpoint")}`)),
         ),
-      (absence || leads.length === 0) && card("Requests", "", withoutRequests()),
+      leads.length === 0 && card("Requests", "", withoutRequests()),
+      leads.length > 0 &&
+        absence &&
+        h(
+          "p",
+          { class: "hint" },
+          "The recording has no requests to explain. ",
+          h("a", { href: addressOf("endpoints") }, "See why, and what to record."),
+        ),
     ],
   };
 }

@@ -1,6 +1,7 @@
 #include "output/page/page_flames.h"
 
 #include <algorithm>
+#include <string_view>
 #include <vector>
 
 #include "analysis/profile_views.h"
@@ -33,12 +34,14 @@ void write_flame(Json& json, PageTables& tables, const Profile& profile, const S
 }
 
 void write_top_functions(Json& json, PageTables& tables, const Profile& profile, const StackTable& stacks) {
-  std::vector<ProfileEntry> entries =
-      profile_entries(profile, stacks, EntryOrder::flat, Granularity::functions);
-  entries.resize(std::min(entries.size(), kTopFunctionsOnPage));
-  json.key("top").array(entries, [&](const ProfileEntry& entry) {
-    json.tuple(tables.function(stacks, stacks.function(entry.frame)), entry.flat, entry.cum);
-  });
+  const auto write_list = [&](std::string_view name, std::vector<ProfileEntry> entries) {
+    entries.resize(std::min(entries.size(), kTopFunctionsOnPage));
+    json.key(name).array(entries, [&](const ProfileEntry& entry) {
+      json.tuple(tables.function(stacks, stacks.function(entry.frame)), entry.flat, entry.cum);
+    });
+  };
+  write_list("top", profile_entries(profile, stacks, EntryOrder::flat, Granularity::functions));
+  write_list("blamed", blamed_entries(profile, stacks));
 }
 
 }  // namespace longpole

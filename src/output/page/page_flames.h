@@ -12,7 +12,8 @@ namespace longpole {
 void write_flame(Json& json, PageTables& tables, const Profile& profile, const StackTable& stacks,
                  std::size_t max_nodes);
 
-// The field `top`: the functions that `longpole profile` lists first.
+// The fields `top` and `blamed`: the first functions by their own value, and by that of the stacks blamed on
+// them.
 void write_top_functions(Json& json, PageTables& tables, const Profile& profile, const StackTable& stacks);
 
 }  // namespace longpole

@@ -12,6 +12,7 @@ namespace longpole::dotnet {
 namespace {
 
 constexpr int kMaxAwaitsBeside = 500;
+constexpr std::size_t kMaxStepsForWorkItems = 200'000;
 // Every async method runs for a moment on the way back up, which alone earns it no row.
 constexpr Nanos kRowDivisor = 50;
 
@@ -40,16 +41,18 @@ class CallGatherer {
     for (const Segment& segment : path.segments) {
       const Chain chain = path.chain(segment);
       std::vector<std::uint32_t> nested{0};
-      Scene::Stint stint{segment.start, segment.end, chain.front().stack, Kind::channel, true};
+      Scene::Stint stint{segment.start, segment.end, chain.front().stack, wait_in(chain.front()), true};
       for (const auto& [key, link] : keyed_links(path, segment, is_critical)) {
         const auto row = rows.find(key);
-        if (row == rows.end() || std::ranges::count(nested, row->second) > 0) continue;
-        if (is_critical || nested.back() != 0) add_stint(nested.back(), stint);
-        enter(row->second, nested.back(), before, segment.start);
-        nested.push_back(row->second);
+        if (row != rows.end() && std::ranges::count(nested, row->second) == 0) {
+          if (is_critical || nested.back() != 0) add_stint(nested.back(), stint);
+          enter(row->second, nested.back(), before, segment.start);
+          nested.push_back(row->second);
+        }
         stint.stack = link->stack;
-        stint.kind = link->kind == Kind::lock ? Kind::lock : Kind::channel;
+        stint.kind = wait_in(*link);
       }
+      if (segment.actor != 0) drawn_[segment.actor].emplace_back(segment.start, segment.end);
       stint.kind = kind_of(chain);
       stint.awaits_other = false;
       if (is_critical || nested.back() != 0) add_stint(nested.back(), stint);
@@ -58,6 +61,24 @@ class CallGatherer {
       before = std::move(nested);
     }
     leave(before, {0}, path.segments.back().end, is_critical);
+  }
+
+  // A task that only computes raises no event, but samples show what the work item that began it did.
+  void add_work_item(const Step& dequeue, Nanos until) {
+    const auto overlaps = [&](const std::pair<Nanos, Nanos>& drawn) {
+      return drawn.first < until && drawn.second > dequeue.time;
+    };
+    if (until <= dequeue.time || std::ranges::any_of(drawn_[dequeue.thread], overlaps)) return;
+    std::vector<ThreadState> states;
+    history_.states.between(dequeue.thread, dequeue.time, until, states);
+    Path path;
+    for (auto state = states.rbegin(); state != states.rend(); ++state) {
+      if (!history_.traits.is_owned(state->stack)) continue;
+      path.segments.push_back(
+          {state->first, state->last, static_cast<std::uint32_t>(path.links.size()), 1, 0, dequeue.thread});
+      path.links.push_back({.kind = state->kind, .evidence = Evidence::sampled, .stack = state->stack});
+    }
+    add_strand(path, false);
   }
 
   Scene finish() {
@@ -72,6 +93,8 @@ class CallGatherer {
   }
 
  private:
+  static Kind wait_in(const Link& link) { return link.kind == Kind::lock ? Kind::lock : Kind::channel; }
+
   static bool is_await(const Link& link) {
     return link.evidence == Evidence::recorded &&
            (link.kind == Kind::channel || link.kind == Kind::sleep || link.kind == Kind::network);
@@ -103,6 +126,7 @@ class CallGatherer {
     return keyed;
   }
 
+  // Only a call that is the last of some chain gets one. Middleware that just passes an await on does not.
   std::map<RowKey, std::uint32_t> rows_for(const Path& path, bool is_critical) {
     struct Use {
       RowKey key;
@@ -113,12 +137,13 @@ class CallGatherer {
     std::map<RowKey, std::size_t> places;
     for (const Segment& segment : path.segments) {
       const Kind kind = kind_of(path.chain(segment));
-      for (const auto& [key, link] : keyed_links(path, segment, is_critical)) {
-        const auto [place, is_new] = places.try_emplace(key, uses.size());
-        if (is_new) uses.push_back({key});
-        uses[place->second].time += segment.duration();
-        uses[place->second].waits |= !key.holds_lock && (kind == Kind::sleep || kind == Kind::network);
-      }
+      const auto keyed = keyed_links(path, segment, is_critical);
+      if (keyed.empty()) continue;
+      const RowKey key = keyed.back().first;
+      const auto [place, is_new] = places.try_emplace(key, uses.size());
+      if (is_new) uses.push_back({key});
+      uses[place->second].time += segment.duration();
+      uses[place->second].waits |= !key.holds_lock && (kind == Kind::sleep || kind == Kind::network);
     }
     std::map<RowKey, std::uint32_t> rows;
     for (const Use& use : uses) {
@@ -166,8 +191,30 @@ class CallGatherer {
   Nanos start_;
   Nanos end_;
   Scene scene_;
-  std::vector<RowKey> keys_;  // By row.
+  std::vector<RowKey> keys_;                                             // By row.
+  std::map<std::uint64_t, std::vector<std::pair<Nanos, Nanos>>> drawn_;  // By thread.
 };
+
+// Those that the request's own code queued. Each lasts until its thread takes another.
+std::size_t add_work_items(CallGatherer& gatherer, History& history, const RequestSteps& request) {
+  const StepLog& steps = history.steps;
+  const Step& stop = *steps.find(request.stop);
+  const std::size_t last = index_of(request.stop);
+  const std::size_t first = std::max(index_of(request.start), last - std::min(last, kMaxStepsForWorkItems));
+  std::map<std::uint64_t, const Step*> running;  // By thread.
+  for (std::size_t index = first; index < last; ++index) {
+    const Step* step = steps.find(id_at<StepId>(index));
+    if (step == nullptr || step->type != StepType::dequeue) continue;
+    if (const auto ended = running.extract(step->thread)) gatherer.add_work_item(*ended.mapped(), step->time);
+    const Step* enqueue = steps.find(step->from);
+    if (enqueue != nullptr && enqueue->activity == stop.activity && stop.activity != 0 &&
+        history.traits.is_owned(enqueue->stack) && !history.traits.of(enqueue->stack).releases_semaphore) {
+      running[step->thread] = step;
+    }
+  }
+  for (const auto& each : running) gatherer.add_work_item(*each.second, stop.time);
+  return last - first;
+}
 
 }  // namespace
 
@@ -194,6 +241,7 @@ Scene gather_scene(History& history, const RequestSteps& request, const Path& pa
     }
     id = id_at<StepId>(end.detail);
   }
+  searched += add_work_items(gatherer, history, request);
   Scene scene = gatherer.finish();
   scene.is_simplified = history.steps.find(id) != nullptr;
   scene.records_searched = searched + path.links.size();

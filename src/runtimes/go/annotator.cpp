@@ -11,11 +11,9 @@ constexpr std::size_t kMaxTaskNesting = 16;
 
 void Annotator::add(Event<TracedGoroutine> event, const go_trace::Generation& generation) {
   using go_trace::Type;
-  const auto text = [&](std::size_t argument) {
-    return std::string(generation.string(event.arguments[argument]));
-  };
+  const auto text = [&](std::size_t argument) { return generation.string(event.arguments[argument]); };
   std::uint64_t task = event.arguments[0];
-  Annotation annotation{Annotation::Type::region, event.time, kForever, event.self->id, {}, {}};
+  AnnotationView annotation{Annotation::Type::region, event.time, kForever, event.self->id, {}, {}};
   switch (event.type) {
     case Type::UserTaskBegin:
       annotation.type = Annotation::Type::task;
@@ -38,24 +36,16 @@ void Annotator::add(Event<TracedGoroutine> event, const go_trace::Generation& ge
 
   const bool closes = event.type == Type::UserTaskEnd || event.type == Type::UserRegionEnd;
   if (closes) annotation.end = event.time;
-  for (const RequestId owner : owners(task, *event.self)) {
-    if (closes) {
-      outlet_.close_annotation(owner, annotation);
-    } else {
-      outlet_.annotate(owner, annotation);
-    }
-  }
-}
-
-std::vector<RequestId> Annotator::owners(std::uint64_t task, const TracedGoroutine& goroutine) const {
-  std::vector<RequestId> owners;
-  for (const auto* open = tasks_.find(task); open != nullptr && owners.size() < kMaxTaskNesting;) {
-    owners.push_back({task, 0});
+  const auto file_under = [&](RequestId owner) {
+    closes ? store_.close(owner, annotation) : store_.add(owner, annotation);
+  };
+  for (std::size_t depth = 0; task != 0 && depth < kMaxTaskNesting; ++depth) {
+    const TaskFinder::OpenTask* open = tasks_.find(task);
+    if (open == nullptr) break;
+    file_under({task, 0});
     task = open->parent;
-    open = tasks_.find(task);
   }
-  if (const auto request = HttpFinder::request_of(goroutine)) owners.push_back(*request);
-  return owners;
+  if (const auto request = HttpFinder::request_of(*event.self)) file_under(*request);
 }
 
 }  // namespace longpole::go

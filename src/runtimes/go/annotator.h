@@ -1,9 +1,6 @@
 // Files regions, logs and subtasks under the requests that they belong to.
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
 #include "formats/go_trace/generation.h"
 #include "runtimes/go/request_outlet.h"
 #include "runtimes/go/scheduler_state.h"
@@ -14,16 +11,14 @@ namespace longpole::go {
 
 class Annotator {
  public:
-  Annotator(const TaskFinder& tasks, RequestOutlet& outlet) : tasks_(tasks), outlet_(outlet) {}
+  Annotator(const TaskFinder& tasks, RequestOutlet& outlet) : tasks_(tasks), store_(outlet.annotations()) {}
 
   // For an event of runtime/trace. The end of a task must come here before it goes to the TaskFinder.
   void add(Event<TracedGoroutine> event, const go_trace::Generation& generation);
 
  private:
-  [[nodiscard]] std::vector<RequestId> owners(std::uint64_t task, const TracedGoroutine& goroutine) const;
-
   const TaskFinder& tasks_;
-  RequestOutlet& outlet_;
+  AnnotationStore& store_;
 };
 
 }  // namespace longpole::go

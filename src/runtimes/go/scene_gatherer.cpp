@@ -166,8 +166,10 @@ class SceneGatherer {
     chosen.resize(std::min(chosen.size(), Scene::kMaxActors));
     scene_.actors_left_out += candidates_.size() - chosen.size();
 
+    // The outsider that woke the request comes before the one that woke it.
     std::ranges::stable_sort(chosen, {}, [this](std::uint32_t index) {
       const Scene::Actor& actor = candidates_[index].actor;
+      if (actor.part == Scene::Part::outsider) return std::pair(actor.part, -on_path_[actor.goroutine].until);
       return std::pair(actor.part, actor.stints.empty() ? 0 : actor.stints.front().start);
     });
     for (const std::uint32_t index : chosen) {
