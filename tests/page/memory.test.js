@@ -90,8 +90,9 @@ test("selecting a spike in a watch log shows who set off collections then", asyn
   await page.mouse.down();
   await page.mouse.move(x + 0.3 * width, y + 80);
   await page.mouse.up();
-  await page.waitForURL(/from=/);
-  const settings = new URLSearchParams(page.url().split("?")[1]);
+  const settingsOf = (url) => new URLSearchParams(String(url).split("?")[1]);
+  await page.waitForURL((url) => settingsOf(url).get("to") - settingsOf(url).get("from") > 20 * 60e9);
+  const settings = settingsOf(page.url());
   const stretch = ["--since", `${settings.get("from") / 1e6}ms`, "--until", `${settings.get("to") / 1e6}ms`];
   const [then] = longpoleJson("memory", join(scratch, "gc.log"), ...stretch).gc_triggers;
   assert.ok(then.count > 20);

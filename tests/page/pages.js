@@ -35,7 +35,7 @@ export function longpoleJson(...words) {
 /** Builds a Go program of this repository, and returns its path. */
 export function buildGo(folder) {
   const program = join(scratch, folder.replaceAll("/", "-"));
-  execFileSync(process.env.LONGPOLE_GO ?? "go", ["build", "-trimpath", "-o", program, `./${folder}`]);
+  execFileSync(process.env.LONGPOLE_GO ?? "go", ["build", "-o", program, `./${folder}`]);
   return program;
 }
 
