@@ -18,7 +18,6 @@ interface Percentiles {
 interface Cause {
   kind: string;
   function: string;
-  guessed: boolean;
   excess_ns: number;
   share: number;
   tail_requests: number;
@@ -30,7 +29,7 @@ interface SlowRequest {
   id: string;
   start_ns: number;
   duration_ns: number;
-  parts: { duration_ns: number; guessed: boolean }[];
+  parts: { duration_ns: number }[];
 }
 
 interface Endpoint extends Percentiles {
@@ -38,8 +37,8 @@ interface Endpoint extends Percentiles {
   verdict: "cause_found" | "no_clear_cause" | "too_few_requests";
   excess_ns: number;
   tail_size: number;
-  baseline?: Percentiles;
   causes: Cause[];
+  next_cause?: { excess_ns: number };
   slowest: SlowRequest[];
 }
 
@@ -130,10 +129,15 @@ interface Flame {
   warnings?: Warning[];
 }
 
-/** Beside each of the latency's endpoints. One that there was no room for has only its first cause's words. */
+/** Beside each of the latency's endpoints. One that there was no room for has only the first three. */
 interface EndpointExtras {
   short_name: string;
-  causes: (Blame & { chain?: number })[];
+  verdict: string;
+  brief: string;
+  baseline?: string;
+  two_speeds?: Blame & { lead: string };
+  next_cause?: Blame;
+  causes?: (Blame & { backlog: string; chain?: number })[];
   slowest?: Blame[][];
   histogram?: [from: number, until: number, count: number][];
   dots?: [start: number, duration: number][];

@@ -11,12 +11,8 @@ import { blameWords } from "./stack.js";
 const ONLY_PERCENTILES = "Only percentiles: the recording lacks the events or names that would explain them.";
 
 /** @param {RankedEndpoint} endpoint */
-export function verdictSentence(endpoint) {
-  const excess = `slowest ${formatCount(endpoint.tail_size)} take ${formatDuration(endpoint.excess_ns)} longer than typical ones`;
-  if (!data().can_explain) return ONLY_PERCENTILES;
-  if (endpoint.verdict === "cause_found") return `The ${excess}.`;
-  if (endpoint.verdict === "no_clear_cause") return `No clear cause: the ${excess}.`;
-  return "Too few requests for a p99, which needs 100. A longer capture would rank the causes.";
+function verdictSentence({ extras }) {
+  return data().can_explain ? `${extras.verdict}.` : ONLY_PERCENTILES;
 }
 
 /** @param {Cause} cause */
@@ -25,28 +21,31 @@ function shareClause(cause) {
 }
 
 /** @param {RankedEndpoint} endpoint */
-export function findingParagraph(endpoint) {
-  const [cause] = endpoint.causes;
-  return h(
-    "p",
-    { class: "finding" },
-    verdictSentence(endpoint),
-    endpoint.verdict === "cause_found" && [
-      ` ${shareClause(cause)} `,
-      blameWords(endpoint.extras.causes[0], cause.guessed),
-    ],
-  );
-}
-
-/** @param {RankedEndpoint} endpoint */
-export function baselineNote({ baseline, requests }) {
-  return (
-    baseline &&
+export function findingParagraphs(endpoint) {
+  const { two_speeds: speeds, causes, brief, baseline } = endpoint.extras;
+  const blame = causes?.[0] ?? { headline: brief, location: "" };
+  return [
+    speeds && h("p", { class: "finding" }, speeds.lead, blameWords(speeds)),
     h(
       "p",
-      { class: "hint" },
-      `Mostly its slow requests leave its name. With ${formatCount(baseline.requests - requests)} that left none: `,
-      `p50 ${formatDuration(baseline.p50_ns)}, p99 ${formatDuration(baseline.p99_ns)}.`,
+      { class: "finding" },
+      verdictSentence(endpoint),
+      endpoint.verdict === "cause_found" && [` ${shareClause(endpoint.causes[0])} `, blameWords(blame)],
+    ),
+    baseline && h("p", { class: "hint" }, baseline),
+  ];
+}
+
+/** What would lead once the first cause is gone. @param {RankedEndpoint} endpoint */
+export function nextCauseNote({ next_cause: next, extras }) {
+  return (
+    next &&
+    extras.next_cause &&
+    h(
+      "p",
+      { class: "next" },
+      `Next, in other requests: ${formatDuration(next.excess_ns)} of `,
+      blameWords(extras.next_cause),
     )
   );
 }
@@ -69,15 +68,19 @@ export function endpointMarkdown(endpoint) {
   const percentiles = /** @type {const} */ (["p50", "p90", "p99", "max"]).map(
     (name) => `${name} ${formatDuration(endpoint[`${name}_ns`])}`,
   );
+  const speeds = endpoint.extras.two_speeds;
   const causes = endpoint.verdict === "cause_found" ? endpoint.causes : [];
   return [
     `### ${codeSpan(endpoint.name)}`,
-    `${counted(endpoint.requests, "request")}: ${percentiles.join(", ")}. ${verdictSentence(endpoint)}`,
+    `${counted(endpoint.requests, "request")}: ${percentiles.join(", ")}.`,
+    endpoint.extras.baseline,
+    speeds && speeds.lead + blameSpan(speeds),
+    verdictSentence(endpoint),
     ...causes.flatMap((cause, index) => {
-      const words = endpoint.extras.causes[index];
-      if (index > 0 && cause.share < 0.1) return [];
+      const words = endpoint.extras.causes?.[index];
+      if (!words || (index > 0 && cause.share < 0.1)) return [];
       return [
-        `**${shareClause(cause)}** ${blameSpan(words)}${cause.guessed ? " (a guess)" : ""}. ` +
+        `**${shareClause(cause)}** ${blameSpan(words)}. ${words.backlog && words.backlog + " "}` +
           `In ${formatCount(cause.tail_requests)} of ${formatCount(endpoint.tail_size)} slow requests, ` +
           `such as ${cause.example}. Without it, expect p99 near **${formatDuration(cause.p99_without_ns)}**.`,
         words.chain === undefined ? "" : chainBlock(data().chains[words.chain]),

@@ -109,11 +109,10 @@ export function chainWithStacks(chain, isOpen = true) {
   );
 }
 
-/** "network wait in main.reload", and where that is. @param {Blame} blame @param {boolean} [isGuess] */
-export function blameWords({ headline, location }, isGuess = false) {
+/** "network wait in main.reload", and where that is. @param {Blame} blame */
+export function blameWords({ headline, location }) {
   return [
     h("strong", { class: "blame" }, wholeWords(headline)),
-    isGuess && " (a guess)",
     location && [" ", h("span", { class: "location" }, location)],
   ];
 }

@@ -7,10 +7,10 @@ import { data, endpoints, timelineOf } from "../data.js";
 import { h } from "../dom.js";
 import { formatCount, formatDuration, formatPercent } from "../format.js";
 import {
-  baselineNote,
   endpointFigures,
   endpointMarkdown,
-  findingParagraph,
+  findingParagraphs,
+  nextCauseNote,
   withoutPaths,
   withoutRoom,
 } from "../parts/finding.js";
@@ -48,7 +48,7 @@ function kindComparison({ index, extras: { typical = [], slow = [] }, tail_size:
     ]);
   return card(
     "Slow beside typical",
-    `Mean time on the critical path, in the slowest ${formatCount(tailSize)} (each held to p99) and in the middle half.`,
+    `Mean time on the critical path, in the slowest ${formatCount(tailSize)} and in the middle half. Outliers are scaled down.`,
     table(
       [
         ["Kind of time", "text"],
@@ -68,7 +68,8 @@ function kindComparison({ index, extras: { typical = [], slow = [] }, tail_size:
 
 /** @param {RankedEndpoint} endpoint @param {Cause} cause @param {number} rank */
 function causeItem(endpoint, cause, rank) {
-  const words = endpoint.extras.causes[rank];
+  const words = endpoint.extras.causes?.[rank];
+  if (!words) return false;
   const example = timelineOf(endpoint.extras.examples?.[rank]);
   return h(
     "li",
@@ -81,11 +82,12 @@ function causeItem(endpoint, cause, rank) {
         { class: "ranked" },
         h("strong", { class: "amount" }, formatDuration(cause.excess_ns)),
         h("span", { class: "share" }, formatPercent(cause.share)),
-        h("span", { class: "what" }, blameWords(words, cause.guessed)),
+        h("span", { class: "what" }, blameWords(words)),
       ),
       h(
         "p",
         {},
+        words.backlog && `${words.backlog} `,
         `In ${formatCount(cause.tail_requests)} of ${formatCount(endpoint.tail_size)} slow requests, such as `,
         requestLink(example?.id ?? cause.example),
         ". Without it, expect p99 near ",
@@ -111,6 +113,7 @@ function causeList(endpoint) {
       { class: "ranking" },
       endpoint.causes.map((cause, rank) => causeItem(endpoint, cause, rank)),
     ),
+    nextCauseNote(endpoint),
   );
 }
 
@@ -120,7 +123,7 @@ function slowestList({ slowest, extras }) {
     requestLink(id),
     formatDuration(duration),
     part && formatDuration(part.duration_ns),
-    part && clipped(`${extras.slowest?.[rank][0].headline}${part.guessed ? " (a guess)" : ""}`),
+    part && clipped(extras.slowest?.[rank][0].headline ?? ""),
   ]);
   return card(
     "Slowest requests",
@@ -175,8 +178,7 @@ export function endpointView(address) {
         heading(h("a", { href: addressOf("endpoints") }, "Endpoints"), endpoint.shortName),
         endpointFigures(endpoint, false),
       ),
-      findingParagraph(endpoint),
-      baselineNote(endpoint),
+      findingParagraphs(endpoint),
       endpointDetail(endpoint),
     ],
     markdown: () => ticket(endpointMarkdown(endpoint)),

@@ -16,9 +16,7 @@ export function endpointTable(list) {
       formatDuration(figures.p50_ns),
       formatDuration(figures.p99_ns),
       hasCause && formatDuration(causes[0].p99_without_ns),
-      hasCause
-        ? clipped(extras.causes[0].headline + (causes[0].guessed ? " (a guess)" : ""))
-        : data().can_explain && h("span", { class: "faint" }, verdict.replaceAll("_", " ")),
+      data().can_explain && h("span", { class: hasCause ? "" : "faint" }, clipped(extras.brief)),
     ];
   });
   const hasCauses = list.some(({ verdict }) => verdict === "cause_found");
@@ -49,10 +47,7 @@ export function endpointsView({ settings }) {
   const filter = (/** @type {string} */ text) => {
     const has = (/** @type {string | undefined} */ words) =>
       words?.toLowerCase().includes(text.toLowerCase());
-    const found = all.filter(
-      ({ name, verdict, extras }) =>
-        has(name) || (verdict === "cause_found" && has(extras.causes[0].headline)),
-    );
+    const found = all.filter(({ name, extras }) => has(name) || has(extras.brief));
     fill(tally, text && `${formatCount(found.length)} of ${formatCount(all.length)}`);
     fill(
       results,

@@ -5,10 +5,10 @@ import { commandLine, data, endpoints, exampleOf, leadingWarnings, offenderOf } 
 import { h } from "../dom.js";
 import { capitalized, counted, formatBytes } from "../format.js";
 import {
-  baselineNote,
   endpointFigures,
   endpointMarkdown,
-  findingParagraph,
+  findingParagraphs,
+  nextCauseNote,
   withoutRequests,
 } from "../parts/finding.js";
 import { action, card, clipped, heading, table, toolbar, warningList } from "../parts/layout.js";
@@ -23,7 +23,7 @@ const ENDPOINTS_IN_SUMMARY = 8;
 /** @param {import("../data.js").RankedEndpoint} worst @param {number} count Of all endpoints. */
 function latencyLead(worst, count) {
   const hasCause = worst.verdict === "cause_found";
-  const chain = hasCause ? worst.extras.causes[0].chain : undefined;
+  const chain = hasCause ? worst.extras.causes?.[0].chain : undefined;
   const example = exampleOf(worst);
   const rank =
     count === 1
@@ -36,10 +36,10 @@ function latencyLead(worst, count) {
       "div",
       {},
       heading(rank, worst.shortName),
-      findingParagraph(worst),
+      findingParagraphs(worst),
       chain !== undefined && chainSentences(data().chains[chain]),
       endpointFigures(worst, true),
-      baselineNote(worst),
+      nextCauseNote(worst),
       toolbar(
         example &&
           action(

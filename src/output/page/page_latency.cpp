@@ -5,11 +5,11 @@
 #include <span>
 #include <string>
 
-#include "output/chain_words.h"
 #include "output/dotnet_words.h"
 #include "output/latency_json.h"
 #include "output/page/page_flames.h"
 #include "output/text_style.h"
+#include "output/verdict_words.h"
 
 namespace longpole {
 namespace {
@@ -44,14 +44,24 @@ class EndpointWriter {
 
   void write_words(const EndpointLatency& endpoint, bool is_in_full) {
     json_.field("short_name", short_function(endpoint.name));
-    const auto causes =
-        std::span(endpoint.causes).first(is_in_full || endpoint.causes.empty() ? endpoint.causes.size() : 1);
-    json_.objects("causes", causes, [&](const Cause& cause) {
+    json_.field("verdict", verdict_in_words(endpoint));
+    json_.field("brief", verdict_in_brief(endpoint, runtime_));
+    if (!is_in_full) return;
+    json_.field("baseline", baseline_in_words(endpoint));
+    if (const auto& speed = endpoint.slower_speed) {
+      json_.key("two_speeds").object([&] {
+        json_.field("lead", two_speeds_in_words(endpoint));
+        write_blame(speed->blame);
+      });
+    }
+    if (const auto& next = endpoint.next_cause)
+      json_.key("next_cause").object([&] { write_blame(next->blame); });
+    json_.objects("causes", endpoint.causes, [&](const Cause& cause) {
       write_blame(cause.blame);
-      if (is_in_full && !cause.blame.chain.empty())
+      json_.field("backlog", backlog_in_words(cause));
+      if (!cause.blame.chain.empty())
         json_.field("chain", tables_.chain(stacks_, cause.blame.chain, cause.blame.frame, runtime_));
     });
-    if (!is_in_full) return;
     json_.key("slowest").array(endpoint.slowest, [&](const SlowRequest& request) {
       json_.array(request.parts,
                   [&](const SlowRequest::Part& part) { json_.object([&] { write_blame(part.blame); }); });
@@ -83,7 +93,7 @@ class EndpointWriter {
 
  private:
   void write_blame(const Blame& blame) {
-    json_.field("headline", headline(blame.kind, blame.function, blame.frame != StackId::none, runtime_));
+    json_.field("headline", blame_headline(blame, runtime_));
     json_.field("location", short_location(stacks_, blame.frame));
   }
 
