@@ -3,7 +3,7 @@
 
 #include "formats/go_trace/generation.h"
 #include "runtimes/go/request_outlet.h"
-#include "runtimes/go/scheduler_state.h"
+#include "runtimes/go/sequencer.h"
 #include "runtimes/go/task_finder.h"
 #include "runtimes/go/traced_goroutine.h"
 
