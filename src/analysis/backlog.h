@@ -1,5 +1,6 @@
-// When a lock's holder or a pause lets go of many requests at once, they queue for a CPU behind each other.
-// That wait goes when the hold-up does, so it is part of that cause and not a second one.
+// When a lock's holder or a pause lets go of many requests at once, they queue behind each other, for a CPU
+// or for the same lock. That wait goes when the hold-up does, so it is part of that cause and not a second
+// one.
 #pragma once
 
 #include <span>
@@ -9,7 +10,7 @@
 
 namespace longpole {
 
-// Moves such a wait for a CPU into the suspect that left it. They stay sorted, largest first.
+// Moves such waits into the suspect that left them. They stay sorted, largest first.
 void fold_backlog(std::vector<Suspect>& suspects, std::span<const WeightedRequest> tail,
                   const SuspectFinder& finder);
 

@@ -24,10 +24,14 @@ struct Suspect {
   std::vector<ChainId> chains;  // Sorted.
   double excess = 0;
   double typical = 0;
-  double backlog = 0;  // The part of the excess that is the wait for a CPU that it leaves behind.
+  double backlog = 0;  // The part of the excess that is the queue that it leaves behind.
 
   void absorb(const Suspect& other);
   [[nodiscard]] Nanos time_in(const RequestSummary& request) const;
+  // Whether it costs the request much more than it does a typical one.
+  [[nodiscard]] bool affects(const RequestSummary& request) const {
+    return static_cast<double>(time_in(request)) - typical >= excess / 4;
+  }
   // The most that the request could gain without it.
   [[nodiscard]] Nanos gain_in(const RequestSummary& request) const;
 };

@@ -8,6 +8,7 @@
 
 #include "analysis/backlog.h"
 #include "analysis/speeds.h"
+#include "analysis/verdict.h"
 
 namespace longpole {
 namespace {
@@ -16,16 +17,6 @@ constexpr std::uint64_t kLeastTail = 10;
 constexpr std::size_t kMaxCauses = 10;
 constexpr double kLeastShare = 0.02;
 constexpr std::size_t kPartsOfASlowRequest = 3;
-
-// The verdict's rule.
-constexpr Nanos kLeastExcess = kMillisecond;
-constexpr double kLeastOfMedian = 0.2;
-constexpr double kLeastClearShare = 0.25;
-constexpr std::uint64_t kLeastTailRequests = 3;
-// An operating system delays a thread now and then by a time slice, wherever it happens to be.
-constexpr Nanos kJitter = 5 * kMillisecond;
-constexpr double kLeastOfMedianWithinJitter = 0.5;
-constexpr double kEverydayShare = 0.01;
 
 constexpr Band kTypical{0.25, 0.75};
 constexpr double kShareOfAShownCause = 0.1;
@@ -78,6 +69,11 @@ class TailExplainer {
   [[nodiscard]] const Requests& all() const { return all_; }
   [[nodiscard]] const Requests& tail() const { return tail_; }
 
+  [[nodiscard]] Nanos upper_quartile() const {
+    const Requests inside = between(all_, 0, static_cast<double>(percentiles_.count) * kTypical.to);
+    return inside.empty() ? 0 : inside.back().summary->duration;
+  }
+
   // A handful of requests has no typical one.
   [[nodiscard]] TimeProfile typical(Band band = kTypical) const {
     const auto count = static_cast<double>(percentiles_.count);
@@ -104,7 +100,7 @@ class TailExplainer {
     double clearest = -1;
     for (const auto& [summary, weight] : tail_) {
       const auto time = static_cast<double>(suspect.time_in(*summary));
-      if (time - suspect.typical >= suspect.excess / 4) affected += weight;
+      if (suspect.affects(*summary)) affected += weight;
       const double scaled = time / static_cast<double>(std::max({summary->duration, ceiling_, Nanos{1}}));
       if (scaled > clearest) cause.example = summary->id;
       clearest = std::max(clearest, scaled);
@@ -144,16 +140,8 @@ struct Comparison {
   bool is_clear = false;
 };
 
-// A small cause stands out from jitter only if it is something that typical requests do not do at all.
-bool may_be_jitter(const Suspect& suspect, Nanos usual) {
-  if (suspect.excess >= kJitter) return false;
-  return suspect.blame.kind == Kind::runnable || suspect.blame.is_guess ||
-         suspect.typical >= kEverydayShare * static_cast<double>(usual) ||
-         suspect.excess < kLeastOfMedianWithinJitter * static_cast<double>(usual);
-}
-
 // `usual` is how long the requests that `finder` knows take.
-Comparison compare_tail(const TailExplainer& tail, const SuspectFinder& finder, Nanos usual) {
+Comparison compare_tail(const TailExplainer& tail, const SuspectFinder& finder, UsualTime usual) {
   const TimeProfile slow = tail.slow();
   Comparison result{std::max<Nanos>(0, std::llround(total_of(slow) - total_of(finder.typical())))};
   if (result.excess == 0) return result;
@@ -165,12 +153,8 @@ Comparison compare_tail(const TailExplainer& tail, const SuspectFinder& finder, 
       break;
     result.causes.push_back(tail.weigh(suspect, result.excess));
   }
-  if (result.causes.empty()) return result;
-  const Cause& first = result.causes.front();
-  result.is_clear = first.excess >= kLeastExcess && first.share >= kLeastClearShare &&
-                    static_cast<double>(first.excess) >= kLeastOfMedian * static_cast<double>(usual) &&
-                    first.tail_requests >= kLeastTailRequests &&
-                    !may_be_jitter(result.suspects.front(), usual);
+  result.is_clear =
+      !result.causes.empty() && stands_out(result.causes.front(), result.suspects.front(), usual);
   return result;
 }
 
@@ -181,12 +165,12 @@ std::optional<SlowRequest::Part> first_of(const std::vector<Suspect>& suspects) 
 
 // A cause that fills the tail hides a lesser one in other requests.
 std::optional<SlowRequest::Part> find_next_cause(const TailExplainer& tail, const Comparison& now,
-                                                 const SuspectFinder& finder, Nanos usual) {
+                                                 const SuspectFinder& finder, UsualTime usual) {
   const Suspect& first = now.suspects.front();
   Requests spared;
   double count = 0;
   for (const WeightedRequest& request : tail.all()) {
-    if (static_cast<double>(first.time_in(*request.summary)) - first.typical >= first.excess / 4) continue;
+    if (first.affects(*request.summary)) continue;
     spared.push_back(request);
     count += request.weight;
   }
@@ -213,9 +197,9 @@ void rank_causes(EndpointLatency& endpoint, const TailExplainer& tail, const Sus
                  const ChainTable& chains, const FunctionSet& helpers) {
   const Percentiles& pooled = tail.percentiles();
   const bool has_enough = pooled.count >= kEnoughRequests;
-  const auto conclude = [&](Comparison result, const SuspectFinder& finder, Nanos usual) {
+  const auto conclude = [&](Comparison result, const SuspectFinder& finder, UsualTime time) {
     if (has_enough) endpoint.verdict = result.is_clear ? Verdict::cause_found : Verdict::no_clear_cause;
-    if (has_enough && result.is_clear) endpoint.next_cause = find_next_cause(tail, result, finder, usual);
+    if (has_enough && result.is_clear) endpoint.next_cause = find_next_cause(tail, result, finder, time);
     endpoint.excess = result.excess;
     endpoint.causes = std::move(result.causes);
   };
@@ -225,17 +209,18 @@ void rank_causes(EndpointLatency& endpoint, const TailExplainer& tail, const Sus
   if (speeds) {
     const SuspectFinder slower(chains, helpers, tail.typical(TwoSpeeds::kSlower), endpoint.name);
     const SuspectFinder faster(chains, helpers, tail.typical(TwoSpeeds::kFaster), endpoint.name);
-    Comparison above = compare_tail(tail, slower, speeds->slower);
+    Comparison above = compare_tail(tail, slower, {speeds->slower});
     if (const auto difference = first_of(faster.compare(slower.typical()))) {
       endpoint.slower_speed = {difference->blame, speeds->faster, speeds->slower, speeds->slower_share,
                                above.is_clear};
     }
-    if (above.is_clear) return conclude(std::move(above), slower, speeds->slower);
+    if (above.is_clear) return conclude(std::move(above), slower, {speeds->slower});
   }
-  Comparison result = compare_tail(tail, ordinary, pooled.p50);
+  const UsualTime usual{pooled.p50, tail.upper_quartile() - pooled.p50};
+  Comparison result = compare_tail(tail, ordinary, usual);
   // A speed that typical requests have too is no tail.
   if (speeds && speeds->slower_share > 1 - kTypical.to) result.is_clear = false;
-  conclude(std::move(result), ordinary, pooled.p50);
+  conclude(std::move(result), ordinary, usual);
 }
 
 SlowRequest explain_alone(const RequestSummary& request, const SuspectFinder& finder) {

@@ -32,10 +32,15 @@ bool waits_for_database(const Link& link, const StackTable& stacks) {
   return link.kind == Kind::channel && passes_through(stacks, link.stack, "database/sql.(*DB).conn");
 }
 
+bool is_library_goroutine(const Link& link, const Link& waiter, const StackTable& stacks) {
+  const Owner owner = stacks.owner(stacks.blamed_frame(link.stack));
+  return owner <= Owner::standard_library || (waiter.kind == Kind::channel && link.kind == Kind::network &&
+                                              owner < stacks.owner(stacks.blamed_frame(waiter.stack)));
+}
+
 std::string subject_of(const Link& link, const Link& waiter, const StackTable& stacks) {
   // A library's own goroutine is best known by its job: a connection's reader, say.
-  if (link.stack != StackId::none &&
-      stacks.owner(stacks.blamed_frame(link.stack)) <= Owner::standard_library) {
+  if (link.stack != StackId::none && is_library_goroutine(link, waiter, stacks)) {
     return short_function(function_label(stacks, stacks.outermost_first(link.stack).front()));
   }
   if (waiter.kind == Kind::sleep) return "the goroutine that it gave up on";
@@ -132,7 +137,9 @@ std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const Stack
       continue;
     }
     const bool is_library =
-        index > 0 && stacks.owner(stacks.blamed_frame(link.stack)) <= Owner::standard_library;
+        index > 0 &&
+        (runtime == Runtime::go ? is_library_goroutine(link, chain[index - 1], stacks)
+                                : stacks.owner(stacks.blamed_frame(link.stack)) <= Owner::standard_library);
     const bool has_place = link.kind != Kind::runnable && link.kind != Kind::gc_pause && !is_library;
     const std::string state =
         runtime == Runtime::dotnet

@@ -150,7 +150,7 @@ class LatencyPage {
       text_.erase(text_.find_last_not_of(" \n") + 1).push_back('\n');
       write_chain(cause.blame);
       if (static_cast<double>(cause.backlog) >= kShareShown * static_cast<double>(cause.excess)) {
-        line("     {} of this is the wait for a CPU afterwards, behind others that it held up.",
+        line("     {} of this is spent afterwards, queuing behind others that it held up.",
              format_duration(cause.backlog));
       }
       line("     In {} of {} slow requests, such as {}. Without it, expect p99 near {}.",

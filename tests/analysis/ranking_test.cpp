@@ -192,6 +192,25 @@ TEST_F(Ranking, CountsAConvoysWaitForACpuWithItsLockButNotAStrangersWork) {
   EXPECT_EQ(both.endpoints.at(1).causes.at(1).blame.function, "compress");
 }
 
+TEST_F(Ranking, CountsTheQueueForAPoolWithWhatFilledIt) {
+  const Step query{Kind::network, "lib serve query", 4 * ms};
+  const std::string waiter = "lib serve query libPool";
+  add(970, {query});
+  add(30, {{Kind::network, "export", 40 * ms, kForever, waiter},
+           {Kind::network, query.frames, 12 * ms, kForever, waiter},
+           query});
+  ASSERT_EQ(worst().causes.size(), 1);
+  EXPECT_EQ(worst().causes[0].blame.function, "export");
+  EXPECT_EQ(worst().causes[0].backlog, 12 * ms);
+}
+
+TEST_F(Ranking, SaysNoClearCauseOfTheEndOfAnEvenSpread) {
+  for (int step = 0; step < 1000; ++step) add(1, {{Kind::network, "serve query", 10 * ms + step * ms / 25}});
+  EXPECT_EQ(worst().verdict, Verdict::no_clear_cause);
+  add(30, {{Kind::network, "serve query", 120 * ms}});
+  EXPECT_EQ(worst().verdict, Verdict::cause_found);
+}
+
 TEST_F(Ranking, MergesABranchWhoseStacksWereCutAtDifferentFrames) {
   const auto cut = [](const std::string& inner, int inner_frames) {
     std::string frames;

@@ -24,8 +24,8 @@ func TestAccuracy(t *testing.T) {
 }
 
 func (s scenario) report(t *testing.T) {
-	run, _ := s.judge(t, s.record(t, planted))
-	// Without a neighbour's load, or the cause's own rival, a prediction could not be checked.
+	run := s.judge(t, s.record(t, planted))
+	// Beside a busy neighbour, a second recording would show neither health nor the gain of a fix.
 	if s.surroundings == nil || !s.staysSlow {
 		trace := s.record(t, removed)
 		expectPathsTile(t, trace)
@@ -43,7 +43,7 @@ func (s scenario) report(t *testing.T) {
 }
 
 // judge pairs what was planted in a recording with longpole's answer.
-func (s scenario) judge(t *testing.T, trace string) (score.Run, endpoint) {
+func (s scenario) judge(t *testing.T, trace string) score.Run {
 	expectPathsTile(t, trace)
 	answer := explain(t, trace, s.longpoleFlags...)
 	e := answer.busiest()
@@ -54,5 +54,5 @@ func (s scenario) judge(t *testing.T, trace string) (score.Run, endpoint) {
 	if s.inspect != nil {
 		run.Fault = s.inspect(answer, e)
 	}
-	return run, e
+	return run
 }

@@ -19,16 +19,26 @@ func TestRequestCounts(t *testing.T) {
 	t.Parallel()
 	for _, goVersion := range goVersions {
 		for _, protocol := range []string{"http1", "http1-post", "http1-close", "http1-tls", "http2-tls"} {
-			t.Run(goVersion+"-"+protocol, func(t *testing.T) { compareCounts(t, setup{goVersion, false}, protocol) })
+			t.Run(goVersion+"-"+protocol, func(t *testing.T) { compareHTTPCounts(t, setup{goVersion, false}, protocol) })
 		}
-		t.Run(goVersion+"-tasks", func(t *testing.T) { compareCounts(t, setup{goVersion, true}, "http1") })
+		t.Run(goVersion+"-tasks", func(t *testing.T) { compareHTTPCounts(t, setup{goVersion, true}, "http1") })
+	}
+	for _, name := range []string{"grpc", "grpc-workers"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			service := startWorkload(t, buildWithLibraries(t, newestGo), name, "-removed")
+			compareCounts(t, service)
+		})
 	}
 }
 
-// compareCounts keeps all of the load inside the capture, so both count the same requests.
-func compareCounts(t *testing.T, under setup, protocol string) {
+func compareHTTPCounts(t *testing.T, under setup, protocol string) {
 	t.Parallel()
-	service := startService(t, under.goVersion, downstreamHTTP.name, "-protocol", protocol, fmt.Sprint("-tasks=", under.tasks))
+	compareCounts(t, startService(t, under.goVersion, downstreamHTTP.name, "-protocol", protocol, fmt.Sprint("-tasks=", under.tasks)))
+}
+
+// compareCounts keeps all of the load inside the capture, so both count the same requests.
+func compareCounts(t *testing.T, service *service) {
 	trace := newTracePath(t)
 	capture := startLongpole(t, "latency", service.DebugURL, "--duration", "5s", "--save", trace, "--json")
 	service.awaitTracing()

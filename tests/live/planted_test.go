@@ -2,6 +2,7 @@ package live
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 )
 
@@ -64,4 +65,26 @@ func TestEachKindOfSlowness(t *testing.T) {
 func TestProfilerNamesShortComputation(t *testing.T) {
 	trial{plantedCase: shortCPU}.under(setup{oldestGo, false}, 1).check(t)
 	trial{plantedCase: shortCPU}.under(setup{newestGo, true}, 1).check(t)
+}
+
+// TestRealStacksAndHarderCases has those cases of the accuracy table that hold on a busy machine.
+func TestRealStacksAndHarderCases(t *testing.T) {
+	chosen := []string{"grpc", "grpc-client", "gin", "chi", "postgres-slow-query", "traefik",
+		"handed-over-task", "queue-consumer", "hung-child", "clock-step"}
+	for _, c := range allTrials() {
+		s := c.under(setup{newestGo, false}, 1)
+		if !slices.Contains(chosen, c.name) || !s.isSelected(t) {
+			continue
+		}
+		t.Run(s.String(), func(t *testing.T) {
+			for _, label := range []string{planted, planted + "-2", planted + "-3"} {
+				run := s.judge(t, s.record(t, label))
+				if run.Miss() == "" {
+					return
+				}
+				t.Logf("%s: %s", label, run.Miss())
+			}
+			t.Errorf("want %s in %s first", c.kind, c.function)
+		})
+	}
 }

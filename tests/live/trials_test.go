@@ -63,8 +63,8 @@ var realStackTrials = []trial{
 	{plantedCase: plantedCase{"postgres-slow-query", "main.serveHistory", "network", "main.searchOrders"}, surroundings: startDatabase},
 	{plantedCase: plantedCase{"postgres-row-lock", "main.servePurchase", "network", "main.reserveUnit"}, surroundings: startDatabase},
 	{plantedCase: plantedCase{"postgres-pool", "main.serveCustomer", "network", "main.exportLedger"}, surroundings: startDatabase},
-	{plantedCase: plantedCase{"caddy", "", "network", "/reverseproxy.*).RoundTrip"}, start: startCaddyWithPlant, noMiddleware: true},
-	{plantedCase: plantedCase{"traefik", "", "network", "/traefik/*).RoundTrip"}, start: startTraefikWithPlant, noMiddleware: true},
+	{plantedCase: plantedCase{"caddy", "", "network", "/reverseproxy.*).RoundTrip"}, start: startCaddyWithPlant, noMiddleware: true, inspect: isNamedByHandler},
+	{plantedCase: plantedCase{"traefik", "", "network", "/traefik/*).RoundTrip"}, start: startTraefikWithPlant, noMiddleware: true, inspect: isNamedByHandler},
 }
 
 var harderTrials = []trial{
@@ -116,6 +116,13 @@ func startNeighbour(t *testing.T, goVersion string) []string {
 func hasNoOtherEndpoint(answer report, e endpoint) string {
 	if others := answer.requests() - e.Requests; others > 0 {
 		return fmt.Sprintf("%d requests have another name", others)
+	}
+	return ""
+}
+
+func isNamedByHandler(_ report, e endpoint) string {
+	if !strings.HasSuffix(e.Name, ".ServeHTTP") && !strings.Contains(e.Name, ".func") {
+		return "the endpoint is named " + e.Name
 	}
 	return ""
 }

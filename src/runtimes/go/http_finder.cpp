@@ -49,6 +49,10 @@ void HttpFinder::saw(Goroutine& self, Nanos now, StackId stack, bool by_chance) 
       progress.start = std::max(progress.start, self.network_ready_at);
       break;
     case HttpStep::awaiting_call:
+      if (by_chance) break;
+      // Its call may have left no event.
+      if (progress.serving == Serving::awaiting && self.woke_at > progress.start)
+        begin_handling(progress, self.woke_at);
       finish(self, now);
       progress.serving = Serving::awaiting;
       progress.start = now;

@@ -1,5 +1,7 @@
 #include "runtimes/go/stack_traits.h"
 
+#include <algorithm>
+#include <array>
 #include <string_view>
 
 #include "base/text.h"
@@ -47,6 +49,14 @@ bool waits_for_reader(std::string_view function) {
 bool calls_handlers(std::string_view function) {
   return function.ends_with("HandlerFunc.ServeHTTP") || function.ends_with("/gin.(*Context).Next") ||
          function.ends_with(".(*Echo).add.func1");
+}
+
+// A library that proxies or compresses calls back into the user's wrappers of a response, a body or a
+// transport.
+bool is_io_method(std::string_view function) {
+  constexpr std::array<std::string_view, 8> kMethods{".Write", ".WriteHeader", ".WriteString", ".Flush",
+                                                     ".Read",  ".ReadFrom",    ".Close",       ".RoundTrip"};
+  return std::ranges::any_of(kMethods, [&](std::string_view method) { return function.ends_with(method); });
 }
 
 Kind wait_in(std::string_view function) {
@@ -156,7 +166,8 @@ bool StackTraitsTable::is_handler(StackId stack) const {
   if (function.ends_with(".ServeHTTP") || calls_handlers(stacks_.name(caller))) return true;
   // Any other such framework calls the user's code with no ServeHTTP between.
   const StackId outer = of(caller).handler;
-  return owner == Owner::user && outer != StackId::none && stacks_.owner(outer) == Owner::dependency;
+  return owner == Owner::user && outer != StackId::none && stacks_.owner(outer) == Owner::dependency &&
+         stacks_.owner(caller) == Owner::dependency && !is_io_method(function);
 }
 
 }  // namespace longpole::go

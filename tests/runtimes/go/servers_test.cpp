@@ -62,8 +62,10 @@ TEST(Grpc, CallsOnAWorkerRunFromItsWakingToItsNextWait) {
     20 1 wake 2 @ {grpc}serveStreams {grpc}serveStreams.func2 runtime.selectnbsend
     21 2 block sleep @ {grpc}serverWorker {grpc}serveStreams.func2.1 {unary} pb._Stock_Reserve_Handler time.Sleep
     24 0 wake 2
-    25 2 block chan_receive @ {grpc}serverWorker runtime.chanrecv2)"));
-  EXPECT_THAT(traced.listed(), ElementsAre("Stock/Reserve 5"));
+    25 2 block chan_receive @ {grpc}serverWorker runtime.chanrecv2
+    30 1 wake 2 @ {grpc}serveStreams {grpc}serveStreams.func2 runtime.selectnbsend
+    32 2 block chan_receive @ {grpc}serverWorker runtime.chanrecv2)"));
+  EXPECT_THAT(traced.listed(), ElementsAre("Stock/Reserve 5", "(unnamed) 2"));
   EXPECT_EQ(traced.catalog.partial_requests, 0);
 }
 
@@ -98,6 +100,17 @@ TEST(Gin, HandlerIsNamedUnderTheUsersMiddleware) {
       "0 1 go 2 read @ {dispatch}\n0 1 syscall @ {handle} github.com/gin-gonic/gin.(*Engine).ServeHTTP" +
       next + "main.auth" + next + "main.basket main.load syscall.Read\n2 1 return\n2 1 syscall @ {finish}"));
   EXPECT_THAT(traced.listed(), ElementsAre("main.basket 2"));
+}
+
+TEST(Middleware, ThatCallsBackIntoAResponseWriterDoesNotMakeItAHandler) {
+  const Traced traced(server_trace(R"(
+    0 1 go 2 read @ {dispatch}
+    0 1 block sleep @ {handle} {next} golang.org/x/zip.Wrap {next} main.cart time.Sleep
+    1 0 wake 1
+    1 1 syscall @ {handle} {next} golang.org/x/zip.Wrap golang.org/x/zip.Close golang.org/x/zip.flush main.(*tee).Write main.log
+    2 1 return
+    2 1 syscall @ {finish})"));
+  EXPECT_THAT(traced.listed(), ElementsAre("main.cart 2"));
 }
 
 TEST(Middleware, CaughtByChanceIsNoEndpoint) {
