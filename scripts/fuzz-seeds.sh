@@ -72,4 +72,11 @@ for command in 4 177; do
 done
 stop
 
+# The corpus has versions that no runtime here writes. A fuzzer ignores the files of another.
+if [[ -n ${LONGPOLE_CORPUS:-} ]]; then
+	for pair in go:go go:legacy-go dotnet:nettrace; do
+		find "$LONGPOLE_CORPUS/${pair%:*}" -type f -size -30k -exec cp -t "$seeds/${pair#*:}" {} +
+	done
+fi
+
 mv "$seeds" "${1:?usage: $0 FOLDER}"

@@ -19,7 +19,7 @@ run() {
 	local folder=build/fuzz/runs/$1 verdict="no finding"
 	mkdir -p "$folder/inputs"
 	LONGPOLE_FUZZ_TARGET=$1 /usr/bin/time -o "$folder/time" -f '%e s, %U + %S s of CPU' \
-		build/fuzz/fuzz "$folder/inputs" "build/fuzz/seeds/$1" -max_total_time="$seconds" -max_len=100000 -timeout=120 \
+		build/fuzz/fuzz "$folder/inputs" "build/fuzz/seeds/$1" -max_total_time="$seconds" -max_len=150000 -timeout=120 \
 		-malloc_limit_mb=512 -close_fd_mask=1 -print_final_stats=1 -artifact_prefix="$folder/" 2>"$folder/log" ||
 		verdict="FINDING, see $folder/log"
 	echo "$1: $(sed -n 's/^stat::number_of_executed_units: *//p' "$folder/log") inputs in $(tail -n 1 "$folder/time"); $verdict"
