@@ -30,16 +30,17 @@ if(LONGPOLE_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-# These two are for scripts/fuzz.sh and scripts/race-tests.sh. Fuzzing needs Clang.
+# These two are for scripts/fuzz.sh and scripts/race-tests.sh. Both use Clang.
 if(LONGPOLE_FUZZ)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only")
   # RapidJSON 1.1 has a template that is never used and that a recent Clang refuses, unless parsing is delayed.
   add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
-                      -fdelayed-template-parsing -w)
+                      -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/tests/fuzz/ignored.txt
+                      -DLONGPOLE_NO_FORCED_INLINING -fdelayed-template-parsing -w)
   add_link_options(-fsanitize=address,undefined)
 endif()
 if(LONGPOLE_SANITIZE_THREADS)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
-  add_compile_options(-fsanitize=thread -w)
+  add_compile_options(-fsanitize=thread -DLONGPOLE_NO_FORCED_INLINING -fdelayed-template-parsing -w)
   add_link_options(-fsanitize=thread)
 endif()

@@ -53,6 +53,7 @@ export DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1
 dotnet=$(scripts/toolchain.sh dotnet-8)
 for case in child-delay held-lock; do
 	start "$dotnet" "$(scripts/dotnet-build.sh tests/workloads/dotnet/web)" "$case" planted
+	visit "$(field url)/orders/1" 3
 	visit "$(field url)/orders/1" 80 &
 	"$longpole" latency "$pid" --duration 3s --max-overhead 100% --save "$scratch/web.nettrace" >/dev/null
 	wait $!

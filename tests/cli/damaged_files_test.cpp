@@ -102,8 +102,12 @@ TEST_F(DamagedCorpus, GivesAnAnswerOrAClearError) {
                                                          {"latency"},
                                                          {"memory"},
                                                          {"latency", "--request", "slowest"},
-                                                         {"events", "--no-stacks", "--until", "10ms"}};
-  const std::vector<std::vector<std::string>> for_profiles{{"info"}, {"memory"}};
+                                                         {"events", "--no-stacks", "--until", "10ms"},
+                                                         {"profile", "--type", "wall"},
+                                                         {"export", "--format", "chrome"},
+                                                         {"report", "-o", "page.html"}};
+  const std::vector<std::vector<std::string>> for_profiles{
+      {"info"}, {"memory"}, {"profile", "--tree"}, {"export", "--format", "folded"}};
   std::mt19937_64 random(1);
   const TempFolder folder;
   std::map<int, int> exits;

@@ -64,14 +64,16 @@ void expect_same_in_every_form(const std::string& file, const std::vector<Words>
 }
 
 TEST(KeptInputs, GoTrace) {
-  expect_same_in_every_form(shop_trace(), {{"info"}, {"events", "--until", "1ms"}, {"latency"}, {"memory"}});
+  expect_same_in_every_form(
+      shop_trace(),
+      {{"info"}, {"events", "--until", "1ms"}, {"latency"}, {"memory"}, {"profile", "--type", "sync"}});
 }
 
 using KeptCorpus = CorpusTest;
 
 TEST_F(KeptCorpus, LegacyGoTrace) {
   expect_same_in_every_form(path_of("go/gosrc-user_task_region_1_21.trace"),
-                            {{"info"}, {"events"}, {"latency"}, {"memory"}});
+                            {{"info"}, {"events"}, {"latency"}, {"memory"}, {"profile", "--type", "sync"}});
 }
 
 TEST_F(KeptCorpus, Nettrace) {
@@ -79,7 +81,7 @@ TEST_F(KeptCorpus, Nettrace) {
 }
 
 TEST_F(KeptCorpus, Profile) {
-  expect_same_in_every_form(path_of("pprof/http-go1.26-heap.pprof"), {{"info"}, {"memory"}});
+  expect_same_in_every_form(path_of("pprof/http-go1.26-heap.pprof"), {{"info"}, {"memory"}, {"profile"}});
 }
 
 TEST_F(KeptCorpus, AFoldersProfilesGiveWayToItsTracesAndAnUnreadableTraceIsNamed) {
@@ -92,6 +94,21 @@ TEST_F(KeptCorpus, AFoldersProfilesGiveWayToItsTracesAndAnUnreadableTraceIsNamed
     EXPECT_EQ(outcome.exit_code, 0);
     EXPECT_THAT(outcome.err,
                 AllOf(HasSubstr("b.trace"), HasSubstr("1.10"), testing::Not(HasSubstr("a.pprof"))));
+  }
+}
+
+TEST_F(KeptCorpus, GiveTheSameExportDiffAndReport) {
+  const std::string file = shell_word(path_of("go/gosrc-user_task_region_1_21.trace"));
+  const std::string clean = "cp " + file + " x;";
+  for (const Words& command : {Words{"export", "x", "--format", "folded", "--type", "wall"},
+                               Words{"export", "x", "--format", "chrome"}, Words{"diff", "x", "x", "--json"},
+                               Words{"report", "x", "-o", "-"}}) {
+    const Outcome expected = run_longpole(command, clean);
+    EXPECT_EQ(expected.exit_code, 0) << expected.err;
+    EXPECT_EQ(run_longpole(command, "gzip <" + file + " | zstd -q >x;").out, expected.out) << command[0];
+    const Outcome of_folder = run_longpole(command, "mkdir x; gzip <" + file + " >x/a; echo hi >x/b.trace;");
+    EXPECT_EQ(of_folder.exit_code, 0) << of_folder.err;
+    EXPECT_EQ(of_folder.err, expected.err);
   }
 }
 

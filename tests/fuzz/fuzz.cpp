@@ -5,8 +5,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
@@ -23,6 +25,10 @@ namespace {
 
 using CommandLine = std::vector<const char*>;
 
+// These stand for paths.
+constexpr const char* kInput = "INPUT";
+constexpr const char* kOutput = "OUTPUT";
+
 struct FileTarget {
   Format format{};
   std::vector<CommandLine> commands;
@@ -36,13 +42,36 @@ const std::map<std::string, FileTarget>& file_targets() {
                                                    {"latency", "--json", "--requests", "http"},
                                                    {"latency", "--request", "slowest"},
                                                    {"memory"},
-                                                   {"memory", "--json", "--leaks"}};
-  static const std::map<std::string, FileTarget> targets{
-      {"go", {Format::go_trace, for_traces}},
-      {"legacy-go", {Format::go_trace, for_traces}},
-      {"nettrace", {Format::nettrace, for_traces}},
-      {"pprof", {Format::pprof, {{"info"}, {"info", "--json"}, {"memory"}, {"memory", "--json", "--leaks"}}}},
-      {"watch-log", {Format::watch_log, {{"memory"}, {"memory", "--json"}, {"memory", "--since", "1s"}}}}};
+                                                   {"memory", "--json", "--leaks"},
+                                                   {"profile", "--type", "wall", "--tree"},
+                                                   {"profile", "--type", "sched", "--json"},
+                                                   {"profile", "--type", "critical-path"},
+                                                   {"export", "--format", "chrome"},
+                                                   {"export", "--format", "sqlite", "-o", kOutput},
+                                                   {"diff", kInput},
+                                                   {"report", "-o", kOutput}};
+  static const std::map<std::string, FileTarget> targets{{"go", {Format::go_trace, for_traces}},
+                                                         {"legacy-go", {Format::go_trace, for_traces}},
+                                                         {"nettrace", {Format::nettrace, for_traces}},
+                                                         {"pprof",
+                                                          {Format::pprof,
+                                                           {{"info"},
+                                                            {"info", "--json"},
+                                                            {"memory"},
+                                                            {"memory", "--json", "--leaks"},
+                                                            {"profile", "--lines"},
+                                                            {"profile", "--tree"},
+                                                            {"export", "--format", "pprof"},
+                                                            {"export", "--format", "speedscope"},
+                                                            {"diff", kInput},
+                                                            {"report", "-o", kOutput}}}},
+                                                         {"watch-log",
+                                                          {Format::watch_log,
+                                                           {{"memory"},
+                                                            {"memory", "--json"},
+                                                            {"memory", "--since", "1s"},
+                                                            {"profile", "--type", "gc-triggers"},
+                                                            {"report", "-o", kOutput}}}}};
   return targets;
 }
 
@@ -51,10 +80,10 @@ void write_all(const FileDescriptor& to, Bytes bytes) {
 }
 
 Command command_named(const std::string& name) {
-  static const std::map<std::string, Command (*)()> makers{{"info", info_command},
-                                                           {"events", events_command},
-                                                           {"latency", latency_command},
-                                                           {"memory", memory_command}};
+  static const std::map<std::string, Command (*)()> makers{
+      {"info", info_command},     {"events", events_command},   {"latency", latency_command},
+      {"memory", memory_command}, {"profile", profile_command}, {"diff", diff_command},
+      {"export", export_command}, {"report", report_command}};
   return makers.at(name)();
 }
 
@@ -64,7 +93,11 @@ void run_command(CommandLine words, Bytes content) {
   const std::string path = "/proc/self/fd/" + std::to_string(file.get());
   const std::array commands{command_named(words.front())};
   words.insert(words.begin(), "longpole");
-  words.insert(words.begin() + 2, path.c_str());
+  words.insert(words.begin() + 2, kInput);
+  static const std::string output =
+      std::filesystem::temp_directory_path() / ("longpole-fuzz-" + std::to_string(::getpid()));
+  std::ranges::replace(words, kInput, path.c_str());
+  std::ranges::replace(words, kOutput, output.c_str());
   const Command* command = nullptr;
   try {
     command = parse_command_line(words, commands);
@@ -73,6 +106,7 @@ void run_command(CommandLine words, Bytes content) {
   }
   Warnings warnings;
   command->run(warnings);
+  ::unlink(output.c_str());
 }
 
 void read_reply(Bytes reply) {

@@ -2,6 +2,7 @@
 // stacks.
 #include <exception>
 #include <iostream>
+#include <map>
 #include <optional>
 #include <set>
 #include <span>
@@ -16,6 +17,8 @@ namespace longpole {
 namespace {
 
 constexpr int kEventsKept = 300;
+// Samples and their pauses would crowd out the rest.
+constexpr int kEventsOfAKind = 25;
 constexpr std::uint32_t kMethodLoad = 143;
 constexpr std::uint32_t kMethodInRundown = 144;
 constexpr std::uint32_t kRundownEnd = 146;
@@ -27,6 +30,7 @@ class Shrinker final : public dotnet::EventPass {
 
   void begin(const nettrace::TraceHeader& header) override {
     kept_ = 0;
+    kept_of_kind_.clear();
     if (++passes_ == 2) writer_.emplace(header, [](Bytes bytes) { std::cout << as_text(bytes); });
   }
   [[nodiscard]] bool wants(const nettrace::EventType& /*type*/) const override { return true; }
@@ -52,12 +56,14 @@ class Shrinker final : public dotnet::EventPass {
     }
     if (is_rundown) return type.id == kRundownEnd;
     if (type.provider == "Longpole") return true;
-    return (kept_ > 0 || contains(type.provider, first_provider_)) && ++kept_ <= kEventsKept;
+    return (kept_ > 0 || contains(type.provider, first_provider_)) &&
+           ++kept_of_kind_[type.index] <= kEventsOfAKind && ++kept_ <= kEventsKept;
   }
 
   std::string first_provider_;
   int passes_ = 0;
   int kept_ = 0;
+  std::map<std::size_t, int> kept_of_kind_;
   std::set<nettrace::Address> addresses_;
   std::optional<nettrace::Writer> writer_;
 };

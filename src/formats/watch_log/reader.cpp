@@ -43,7 +43,9 @@ void read_allocations(const Fields& fields, Line& line) {
 }  // namespace
 
 bool starts_log(std::string_view start) {
-  return contains(start, "\"offset_ns\"") && contains(start, "\"runtime\"") && contains(start, "\"type\"");
+  // Where a tool has sorted the keys, the type comes after the whole stack.
+  return contains(start, "\"offset_ns\"") && contains(start, "\"runtime\"") &&
+         (contains(start, "\"type\"") || contains(start, "\"stack\""));
 }
 
 void Reader::feed(Bytes chunk) {
