@@ -36,10 +36,14 @@ TraceExtent read_legacy_go_trace(Input& input, go::TracePass& pass) {
 
   go::LegacyMerger merger(trace);
   trace.tables.legacy_events = &merger;
-  pass.replay(trace.tables);
+  Warnings& warnings = input.warnings();
+  try {
+    pass.replay(trace.tables);
+  } catch (const go_trace::Damage& damage) {
+    warnings.add(Warning::damaged, std::string(damage.what()) + "; nothing after it was read");
+  }
   pass.finish();
 
-  Warnings& warnings = input.warnings();
   if (trace.damaged_batches > 0) {
     warnings.add(Warning::damaged,
                  fmt::format("{}, the first at byte {}", counted(trace.damaged_batches, "place"),

@@ -111,7 +111,8 @@ Ending TargetRecorder::record_connection() {
     }
   }
 
-  // Between two windows, too, the service may exit before the next has anything to show.
+  // Between two windows, too, the service may exit before the next has anything to show. No earlier
+  // snapshot waits here: one piece in the ring is enough to tell a restart by, and so has settled it.
   const bool has_exited = ending->kind == Ending::Kind::exited;
   if (has_exited || (ending->kind != Ending::Kind::hung_up && !ring_.pieces().empty())) {
     if_exited_ = snapshot_of(*connection, {{TriggerKind::target_exit, connection->now(),

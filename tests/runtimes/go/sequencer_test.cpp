@@ -29,19 +29,21 @@ std::vector<Nanos> task_times(std::string_view script) {
 }
 
 TEST(GoClock, ThatStepsBackBetweenGenerationsGoesOnFromWhereItWas) {
-  EXPECT_THAT(task_times("9000 1 begin 1 a\n9002 1 end 1\ngeneration\n6000 1 begin 2 a\n6003 1 end 2"),
-              ElementsAre(0, 2, 2, 5));
+  EXPECT_THAT(
+      task_times("9000 1 begin 1 a\n9002 1 end 1\nclock-back\ngeneration\n6000 1 begin 2 a\n6003 1 end 2"),
+      ElementsAre(0, 2, 2, 5));
 }
 
 TEST(GoClock, ThatStepsBackInAGenerationStandsStillUntilTheNext) {
-  EXPECT_THAT(task_times("9000 1 begin 1 a\n9002 1 end 1\n6000 1 begin 2 a\n6003 1 end 2\n"
+  EXPECT_THAT(task_times("9000 1 begin 1 a\n9002 1 end 1\nclock-back\n6000 1 begin 2 a\n6003 1 end 2\n"
                          "generation\n6010 1 begin 3 a\n6014 1 end 3"),
               ElementsAre(0, 2, 2, 2, 2, 6));
 }
 
 TEST(GoClock, IsNotMovedByGenerationsThatOverlap) {
-  EXPECT_THAT(task_times("9000 1 begin 1 a\n9900 1 end 1\ngeneration\n9500 1 begin 2 a\n9950 1 end 2"),
-              ElementsAre(0, 900, 900, 950));
+  EXPECT_THAT(
+      task_times("9000 1 begin 1 a\n9900 1 end 1\nclock-back\ngeneration\n9500 1 begin 2 a\n9950 1 end 2"),
+      ElementsAre(0, 900, 900, 950));
 }
 
 }  // namespace
