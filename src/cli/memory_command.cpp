@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "capture/live_recording.h"
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/interruption.h"

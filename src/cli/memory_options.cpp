@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "base/text.h"
+#include "capture/folders.h"
+#include "capture/live_recording.h"
 #include "cli/console.h"
 #include "cli/options.h"
 #include "output/memory_json.h"
@@ -29,10 +31,6 @@ std::string follow_up(const MemoryArguments& arguments, const std::vector<std::s
 }
 
 }  // namespace
-
-bool is_live(const SourceOptions& source) {
-  return process_id_of(source) || go_endpoint_of(source);
-}
 
 std::vector<SourceOptions> MemoryArguments::sources() const {
   if (names.empty() && !source.pid) {

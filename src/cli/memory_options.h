@@ -25,8 +25,6 @@ struct MemoryArguments {
 std::vector<Option> memory_options(MemoryArguments& arguments, std::string source_name,
                                    std::string source_help);
 
-bool is_live(const SourceOptions& source);
-
 // `files` can be read again by a follow-up command.
 void print_memory(const MemoryAnswer& answer, const MemoryArguments& arguments,
                   const std::vector<std::string>& files, const StackTable& stacks, bool is_summary,

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/text.h"
+#include "capture/live_recording.h"
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/interruption.h"
