@@ -46,7 +46,12 @@ StepId HungChildFinder::child_of(StepId waiter, std::span<const StepId> awaits) 
     const bool is_users = history_.traits.is_users(step->stack);
     if (id < waiter) {
       const bool is_child = run == own_run || history_.traits.passes_through(step->stack, site);
-      if (is_child && is_users && started_here == StepId::none) started_here = id;
+      // The child is the last call that was started, and its first await is the innermost.
+      const Step* earlier = history_.steps.find(started_here);
+      const bool is_caller =
+          earlier != nullptr &&
+          history_.traits.passes_through(earlier->stack, history_.traits.blamed_function(step->stack));
+      if (is_child && is_users && !is_caller) started_here = id;
     } else if (run != own_run) {
       if (awaited_meanwhile == Kind::channel) awaited_meanwhile = step->awaited;
       if (is_users && moved_on == StepId::none) moved_on = id;

@@ -77,12 +77,15 @@ StackTraits examine(const StackTable& stacks, StackId stack) {
   StackTraits traits;
   auto best = kSigns.end();
   bool is_innermost_call = true;
+  bool is_own_flow = true;
   for (StackId at = stack; at != StackId::none; at = stacks.caller(at)) {
     const std::string_view name = stacks.name(at);
     traits.has_gap |= ++traits.depth > 1 && name == kUnnamedFunction;
     if (traits.role == ThreadRole::unknown) traits.role = role_of(name);
     traits.is_continuation = name.ends_with(".RunContinuations") || name.ends_with(".RunOrScheduleAction");
-    traits.serves_stream |= name.starts_with(kGrpcHandlers) && contains(name, "Streaming");
+    // Whoever resumed an async method may be serving another request.
+    is_own_flow = is_own_flow && !contains(name, "StateMachineBox<");
+    traits.serves_stream |= is_own_flow && name.starts_with(kGrpcHandlers) && contains(name, "Streaming");
     if (stacks.owner(at) != Owner::user && dispatches(name) && ++traits.dispatchers == 1)
       traits.dispatcher = at;
     if (is_innermost_call && stacks.owner(at) != Owner::user) {

@@ -279,7 +279,8 @@ TEST_F(DotnetWalk, ACallThatIsCancelledByATimerWaitedForTheNetwork) {
 constexpr const char* kEndOfRace = "System.Threading.Tasks.Task+TwoTaskWhenAnyPromise.Invoke";
 
 TEST_F(DotnetWalk, ATimeoutIsBlamedOnTheChildThatHung) {
-  at(1, 1, 1).serve().await(1, "Npgsql.Command.Execute App.Query App.Serve").await(2, "App.Query App.Serve");
+  at(1, 1, 1).serve().await(9, "App.Sibling App.Serve");
+  script_.await(1, "Npgsql.Command.Execute App.Query App.Serve").await(2, "App.Query App.Serve");
   script_.set_timer(5, 40).await(3, "App.WithTimeout App.Serve").await(4, "App.Serve");
   at(41, 2, 1).woken_by(kTimers).fire_timer(5).resume(3, kEndOfRace).resume(4).stop();
   EXPECT_THAT(path(), ElementsAre("network App.Query 40"));

@@ -125,6 +125,8 @@ TEST(DotnetRequests, AGrpcMethodIsAStreamIfItsHandlerIs) {
   RequestScript script;
   script.at(1, 1, 1).serve("/a.B/Watch").await(1, handlers + "DuplexStreamingServerCallHandler.Handle");
   script.at(2, 1, 2).serve("/a.B/Get").await(2, handlers + "UnaryServerCallHandler.Handle");
+  script.await(3, "App.Resumed System.AsyncStateMachineBox`1.MoveNext " + handlers +
+                      "ServerStreamingServerCallHandler.Handle");
   script.at(3, 1, 2).respond("200", "application/grpc").stop();
   script.at(9, 1, 1).respond("200", "application/grpc").stop();
   script.at(10, 1, 3).serve("/a.B/Watch").respond("200", "application/grpc").stop();
