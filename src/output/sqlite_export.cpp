@@ -53,9 +53,34 @@ std::optional<Number> unless_zero(Number number) {
   return number == 0 ? std::nullopt : std::optional(number);
 }
 
-class Insertion {
+using SqliteConnection = std::unique_ptr<sqlite3, decltype(&sqlite3_close)>;
+
+void execute(sqlite3* connection, const char* sql) {
+  if (sqlite3_exec(connection, sql, nullptr, nullptr, nullptr) != SQLITE_OK)
+    fail_to_build(sqlite3_errmsg(connection));
+}
+
+// SQLite opens files only by name, so this one has a name for a moment.
+SqliteConnection open_nameless(FileDescriptor& file) {
+  std::error_code error;
+  std::string name = std::filesystem::temp_directory_path(error) / "longpole-XXXXXX";
+  if (error) fail_to_build(error.message());
+  file = FileDescriptor(::mkostemp(name.data(), O_CLOEXEC));
+  if (!file.is_open()) fail_to_build(describe_errno(errno));
+  sqlite3* opened = nullptr;
+  const int status = sqlite3_open_v2(name.c_str(), &opened, SQLITE_OPEN_READWRITE, nullptr);
+  SqliteConnection connection(opened, sqlite3_close);
+  ::unlink(name.c_str());
+  if (status != SQLITE_OK) fail_to_build(sqlite3_errstr(status));
+  execute(opened, kSchema);
+  return connection;
+}
+
+}  // namespace
+
+class SqliteInsertion {
  public:
-  Insertion(sqlite3* connection, const char* sql) : connection_(connection) {
+  SqliteInsertion(sqlite3* connection, const char* sql) : connection_(connection) {
     sqlite3_stmt* statement = nullptr;
     if (sqlite3_prepare_v2(connection, sql, -1, &statement, nullptr) != SQLITE_OK)
       fail_to_build(sqlite3_errmsg(connection));
@@ -87,39 +112,14 @@ class Insertion {
   std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)> statement_{nullptr, sqlite3_finalize};
 };
 
-using SqliteConnection = std::unique_ptr<sqlite3, decltype(&sqlite3_close)>;
-
-void execute(sqlite3* connection, const char* sql) {
-  if (sqlite3_exec(connection, sql, nullptr, nullptr, nullptr) != SQLITE_OK)
-    fail_to_build(sqlite3_errmsg(connection));
-}
-
-// SQLite opens files only by name, so this one has a name for a moment.
-SqliteConnection open_nameless(FileDescriptor& file) {
-  std::error_code error;
-  std::string name = std::filesystem::temp_directory_path(error) / "longpole-XXXXXX";
-  if (error) fail_to_build(error.message());
-  file = FileDescriptor(::mkostemp(name.data(), O_CLOEXEC));
-  if (!file.is_open()) fail_to_build(describe_errno(errno));
-  sqlite3* opened = nullptr;
-  const int status = sqlite3_open_v2(name.c_str(), &opened, SQLITE_OPEN_READWRITE, nullptr);
-  SqliteConnection connection(opened, sqlite3_close);
-  ::unlink(name.c_str());
-  if (status != SQLITE_OK) fail_to_build(sqlite3_errstr(status));
-  execute(opened, kSchema);
-  return connection;
-}
-
-}  // namespace
-
 struct SqliteExport::Database {
   const StackTable& stacks;
   FileDescriptor file{};
   SqliteConnection connection = open_nameless(file);
-  Insertion requests{connection.get(), "INSERT INTO requests VALUES (?, ?, ?, ?, ?)"};
-  Insertion segments{connection.get(), "INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"};
-  Insertion frames{connection.get(), "INSERT INTO stacks VALUES (?, ?, ?, ?, ?)"};
-  Insertion collections{connection.get(), "INSERT INTO collections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"};
+  SqliteInsertion requests{connection.get(), "INSERT INTO requests VALUES (?, ?, ?, ?, ?)"};
+  SqliteInsertion segments{connection.get(), "INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"};
+  SqliteInsertion frames{connection.get(), "INSERT INTO stacks VALUES (?, ?, ?, ?, ?)"};
+  SqliteInsertion collections{connection.get(), "INSERT INTO collections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"};
   boost::unordered_flat_set<StackId> written{};
 
   std::optional<std::size_t> id_of(StackId stack) {
