@@ -20,7 +20,7 @@ add_layer(model USES base)
 add_layer(net USES base LIBRARIES OpenSSL::SSL Threads::Threads)
 add_layer(formats USES base)
 add_layer(sources USES base net LIBRARIES ZLIB::ZLIB ${ZSTD_LIBRARY})
-add_layer(runtimes USES base formats model)
+add_layer(runtimes USES base formats model LIBRARIES Threads::Threads)
 add_layer(analysis USES base model)
 add_layer(capture USES base model net formats sources runtimes analysis)
 add_layer(output USES base model formats analysis LIBRARIES SQLite::SQLite3)
@@ -31,7 +31,7 @@ target_compile_definitions(longpole_cli PRIVATE LONGPOLE_VERSION="${PROJECT_VERS
 # Those with flags or macros of their own, and the hot loops, whose inlining should not depend on neighbours.
 set_source_files_properties(src/base/fmt_library.cpp src/base/pattern.cpp src/net/http_client.cpp
                             src/cli/command_line.cpp src/recorder/config.cpp src/runtimes/go/request_tracer.cpp
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+                            src/runtimes/go/event_orderer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(NOT LONGPOLE_SANITIZE)
   # These are mostly library templates and never hot; optimising them only slows the build.
   set_source_files_properties(src/base/pattern.cpp src/net/http_client.cpp src/cli/command_line.cpp

@@ -1,6 +1,7 @@
 #include "analysis/chain_table.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/hash.h"
 
@@ -26,8 +27,8 @@ ChainId ChainTable::add(Chain chain) {
 std::size_t ChainTable::Hash::operator()(Chain chain) const {
   std::uint64_t hash = 0;
   for (const Link& link : chain) {
-    hash =
-        scramble(hash) ^ pack(static_cast<std::uint32_t>(link.stack), static_cast<std::uint32_t>(link.kind));
+    const auto rest = static_cast<std::uint32_t>(index_of(link.before) << 8 | index_of(link.kind));
+    hash = std::rotl(hash * 0x9e3779b97f4a7c15, 29) ^ pack(static_cast<std::uint32_t>(link.stack), rest);
   }
   return hash;
 }

@@ -1,29 +1,27 @@
 #include "analysis/request_summary.h"
 
 #include <algorithm>
-#include <utility>
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "base/hash.h"
 
 namespace longpole {
 
 RequestSummary summarize_request(const Request& request, const Path& path, ChainTable& chains) {
   using Part = RequestSummary::Part;
+  // A path through a queue has hundreds of segments, and few chains.
   std::vector<Part> parts;
-  parts.reserve(path.segments.size());
+  boost::unordered_flat_map<std::uint64_t, std::size_t> places(
+      std::min<std::size_t>(path.segments.size(), 64));
+  const auto key = [](const Part& part) { return pack(part.slack, static_cast<std::uint32_t>(part.chain)); };
   for (const Segment& segment : path.segments) {
-    parts.push_back({chains.intern(path.chain(segment)), segment.slack, segment.duration()});
+    const Part part{chains.intern(path.chain(segment)), segment.slack};
+    const auto [place, is_new] = places.try_emplace(key(part), parts.size());
+    if (is_new) parts.push_back(part);
+    parts[place->second].time += segment.duration();
   }
-  const auto key = [](const Part& part) { return std::pair(part.slack, part.chain); };
   std::ranges::sort(parts, {}, key);
-
-  auto merged_end = parts.begin();
-  for (const Part part : parts) {
-    if (merged_end != parts.begin() && key(merged_end[-1]) == key(part)) {
-      merged_end[-1].time += part.time;
-    } else {
-      *merged_end++ = part;
-    }
-  }
-  return {request.id, request.start, request.duration(), {parts.begin(), merged_end}, path.slacks};
+  return {request.id, request.start, request.duration(), {parts.begin(), parts.end()}, path.slacks};
 }
 
 }  // namespace longpole

@@ -1,35 +1,42 @@
 // Replays the Go scheduler: which thread holds which processor and goroutine. That gives each event its
 // goroutine, and says whether an event can have happened yet.
 //
-// Like the sequencer, this is all inline. Each event type gets its own copy of apply(), in which the
-// switches here and in the observer fold away.
+// This is all inline, so that each common type of event gets its own copy of apply(), without the switch.
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "base/id.h"
 #include "base/inline.h"
-#include "base/time.h"
 #include "formats/go_trace/event_cursor.h"
-#include "runtimes/go/goroutine_table.h"
+#include "runtimes/go/event_run.h"
 
 namespace longpole::go {
 
-template <class Goroutine>
-struct Event {
-  go_trace::Type type{};
-  go_trace::Arguments arguments{};
-  Nanos time = 0;
-  std::uint64_t thread = 0;
-  Goroutine* self = nullptr;    // The one that its thread held before the event, if any.
-  Goroutine* target = nullptr;  // The one that it creates, starts, wakes or describes.
+struct LiveGoroutine {
+  std::uint64_t id = 0;  // Zero once it has exited.
+  std::uint64_t sequence = 0;
+  Slot slot{};
+  go_trace::GoStatus status{};
 };
 
-template <class Goroutine>
+struct ScheduledEvent {
+  go_trace::Type type{};
+  go_trace::Arguments arguments{};
+  LiveGoroutine* self = nullptr;    // The one that its thread held before the event, if any.
+  LiveGoroutine* target = nullptr;  // The one that it creates, starts, wakes or describes.
+  bool has_new_target = false;
+};
+
 class SchedulerState {
  public:
+  using Goroutine = LiveGoroutine;
   using Type = go_trace::Type;
   using GoStatus = go_trace::GoStatus;
   using ProcStatus = go_trace::ProcStatus;
@@ -51,11 +58,14 @@ class SchedulerState {
   }
 
   Thread& thread(std::uint64_t id) { return threads_[id]; }
-  GoroutineTable<Goroutine>& goroutines() { return goroutines_; }
+  [[nodiscard]] Goroutine* find(std::uint64_t id) const {
+    const auto entry = alive_.find(id);
+    return entry == alive_.end() ? nullptr : entry->second;
+  }
 
   // False, with nothing changed, if another thread's event must come first. Throws Damage if the event
   // can never be right. Sets the event's target.
-  LONGPOLE_INLINE bool apply(Event<Goroutine>& event, Thread& thread) {
+  LONGPOLE_INLINE bool apply(ScheduledEvent& event, Thread& thread) {
     const go_trace::Arguments& arguments = event.arguments;
     switch (event.type) {
       case Type::ProcStatus: describe_processor(thread, arguments[0], arguments[1]); return true;
@@ -64,12 +74,10 @@ class SchedulerState {
       case Type::ProcSteal: return steal_processor(arguments[0], arguments[1], arguments[2]);
 
       case Type::GoStatus:
-      case Type::GoStatusStack: event.target = describe_goroutine(thread, arguments); return true;
-      case Type::GoCreate: event.target = create(arguments[0], GoStatus::runnable); return true;
-      case Type::GoCreateBlocked: event.target = create(arguments[0], GoStatus::waiting); return true;
-      case Type::GoCreateSyscall:
-        thread.goroutine = event.target = create(arguments[0], GoStatus::syscall);
-        return true;
+      case Type::GoStatusStack: describe_goroutine(event, thread); return true;
+      case Type::GoCreate: create(event, GoStatus::runnable); return true;
+      case Type::GoCreateBlocked: create(event, GoStatus::waiting); return true;
+      case Type::GoCreateSyscall: thread.goroutine = create(event, GoStatus::syscall); return true;
 
       case Type::GoStart:
         if (!advance_target(event, GoStatus::runnable, GoStatus::running)) return false;
@@ -112,7 +120,7 @@ class SchedulerState {
         if (gc_sequence_ && arguments[0] != *gc_sequence_ + 1) return false;
         gc_sequence_ = arguments[0];
         return true;
-      case Type::GCMarkAssistActive: event.target = goroutines_.find(arguments[0]); return true;
+      case Type::GCMarkAssistActive: event.target = find(arguments[0]); return true;
 
       case Type::GCMarkAssistBegin:
       case Type::GCMarkAssistEnd:
@@ -128,52 +136,48 @@ class SchedulerState {
   }
 
   // For an event that is in order already, and whose `self` is set. Processors then decide nothing.
-  bool follow(Event<Goroutine>& event) {
+  bool follow(ScheduledEvent& event) {
     if (event.type == Type::ProcStart) return true;
     Processor any;
     Thread thread{event.self, &any};
-    return apply_any(event, thread);
+    return apply(event, thread);
   }
 
-  // One copy of apply() for all types.
-  [[gnu::noinline]] bool apply_any(Event<Goroutine>& event, Thread& thread) { return apply(event, thread); }
-
-  // Comes after observers have seen the event.
-  LONGPOLE_INLINE void retire(const Event<Goroutine>& event) {
-    if (event.type == Type::GoDestroy || event.type == Type::GoDestroySyscall ||
-        event.type == Type::GoSwitchDestroy) {
-      goroutines_.remove(*event.self);
-    }
+  // Comes after the event has been passed on.
+  LONGPOLE_INLINE void retire(const ScheduledEvent& event) {
+    if (!ends_goroutine(event.type)) return;
+    if (alive_.erase(event.self->id) != 0) free_.push_back(event.self);
+    *event.self = {.slot = event.self->slot};
   }
 
  private:
   static constexpr std::size_t kMaxGoroutines = 10'000'000;
+  static_assert(kMaxGoroutines < 1U << EventHead::kSlotBits);
 
   [[noreturn, gnu::noinline]] static void fail(Type type, const char* problem) {
     throw go_trace::Damage(std::string(go_trace::spec_of(type).name) + " " + problem);
   }
 
-  LONGPOLE_INLINE static Goroutine& expect(const Event<Goroutine>& event, GoStatus status) {
+  LONGPOLE_INLINE static Goroutine& expect(const ScheduledEvent& event, GoStatus status) {
     if (event.self == nullptr || event.self->status != status) [[unlikely]] {
       fail(event.type, "by a goroutine in the wrong state");
     }
     return *event.self;
   }
 
-  LONGPOLE_INLINE static Processor& held_processor(const Event<Goroutine>& event, Thread& thread) {
+  LONGPOLE_INLINE static Processor& held_processor(const ScheduledEvent& event, Thread& thread) {
     if (thread.processor == nullptr) [[unlikely]]
       fail(event.type, "on a thread without a processor");
     return *thread.processor;
   }
 
-  LONGPOLE_INLINE static void leave(const Event<Goroutine>& event, Thread& thread, GoStatus from,
-                                    GoStatus to) {
+  LONGPOLE_INLINE static void leave(const ScheduledEvent& event, Thread& thread, GoStatus from, GoStatus to) {
     expect(event, from).status = to;
     thread.goroutine = nullptr;
   }
 
-  LONGPOLE_INLINE bool advance_target(Event<Goroutine>& event, GoStatus from, GoStatus to) {
-    Goroutine* target = goroutines_.find(event.arguments[0]);
+  LONGPOLE_INLINE bool advance_target(ScheduledEvent& event, GoStatus from, GoStatus to) {
+    Goroutine* target = find(event.arguments[0]);
     const std::uint64_t sequence = sequence_base_ + event.arguments[1];
     if (target == nullptr || target->status != from || sequence != target->sequence + 1) return false;
     target->status = to;
@@ -182,27 +186,30 @@ class SchedulerState {
     return true;
   }
 
-  Goroutine* create(std::uint64_t id, GoStatus status) {
-    Goroutine* goroutine = id == 0 ? nullptr : goroutines_.add(id);
-    if (goroutine == nullptr) fail(Type::GoCreate, "with an id that is taken");
-    if (goroutines_.size() > kMaxGoroutines)
-      fail(Type::GoCreate, "past the limit on goroutines alive at once");
-    goroutine->status = status;
-    goroutine->sequence = sequence_base_;
-    return goroutine;
+  // Makes it the event's target.
+  Goroutine* create(ScheduledEvent& event, GoStatus status) {
+    const std::uint64_t id = event.arguments[0];
+    if (alive_.size() == kMaxGoroutines) fail(Type::GoCreate, "past the limit on goroutines alive at once");
+    if (free_.empty()) free_.push_back(&goroutines_.emplace_back(0, 0, id_at<Slot>(goroutines_.size() + 1)));
+    Goroutine* goroutine = free_.back();
+    if (id == 0 || !alive_.emplace(id, goroutine).second) fail(Type::GoCreate, "with an id that is taken");
+    free_.pop_back();
+    *goroutine = {id, sequence_base_, goroutine->slot, status};
+    event.has_new_target = true;
+    return event.target = goroutine;
   }
 
-  Goroutine* describe_goroutine(Thread& reporter, const go_trace::Arguments& arguments) {
+  void describe_goroutine(ScheduledEvent& event, Thread& reporter) {
+    const go_trace::Arguments& arguments = event.arguments;
     if (arguments[2] < 1 || arguments[2] > 4) fail(Type::GoStatus, "with an unknown status");
     const auto status = static_cast<GoStatus>(arguments[2]);
-    Goroutine* goroutine = goroutines_.find(arguments[0]);
-    if (goroutine == nullptr) goroutine = create(arguments[0], status);
+    Goroutine* goroutine = event.target = find(arguments[0]);
+    if (goroutine == nullptr) goroutine = create(event, status);
     if (goroutine->status != status) fail(Type::GoStatus, "contradicts earlier events");
     goroutine->sequence = sequence_base_;
     if (status == GoStatus::running) reporter.goroutine = goroutine;
     // A goroutine in a system call cannot speak for itself, so another thread may.
     if (status == GoStatus::syscall) thread(arguments[1]).goroutine = goroutine;
-    return goroutine;
   }
 
   void describe_processor(Thread& reporter, std::uint64_t id, std::uint64_t raw_status) {
@@ -249,7 +256,9 @@ class SchedulerState {
     return true;
   }
 
-  GoroutineTable<Goroutine> goroutines_;
+  std::deque<Goroutine> goroutines_;  // Never freed, since a thread of a damaged trace may still hold one.
+  std::vector<Goroutine*> free_;
+  boost::unordered_flat_map<std::uint64_t, Goroutine*> alive_;
   std::map<std::uint64_t, Thread> threads_;  // Maps with nodes, because pointers into them are kept.
   std::map<std::uint64_t, Processor> processors_;
   std::uint64_t sequence_base_ = 0;

@@ -1,29 +1,35 @@
-// Merges the threads of each generation into one order and shows the events to an observer.
-//
-// A thread's events are in order already. Across threads the earliest event goes first, unless the
-// scheduler's state says that it cannot have happened yet; then the next earliest is tried.
+// Shows a trace's events to an observer, in order, with their times and their goroutines.
 #pragma once
-
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>
+#include <exception>
 #include <span>
 #include <utility>
-#include <vector>
 
-#include "base/id.h"
 #include "base/inline.h"
-#include "formats/go_trace/event_cursor.h"
-#include "runtimes/go/scheduler_state.h"
+#include "runtimes/go/event_orderer.h"
+#include "runtimes/go/goroutine_table.h"
 #include "runtimes/go/trace_pass.h"
 
 namespace longpole::go {
 
-// An observer derives from this, hides the calls that it cares about, and adds on_event().
+template <class Goroutine>
+struct Event {
+  go_trace::Type type{};
+  go_trace::Arguments arguments{};
+  Nanos time = 0;
+  std::uint64_t thread = 0;     // For an observer that asks.
+  Goroutine* self = nullptr;    // The one that its thread held before the event, if any.
+  Goroutine* target = nullptr;  // The one that it creates, starts, wakes or describes.
+};
+
+// An observer derives from this, hides what it cares about, and adds on_event().
 template <class GoroutineState>
 struct Observer {
   using Goroutine = GoroutineState;
+
+  static constexpr bool kWantsThreads = false;
 
   void begin_generation(const go_trace::Generation& /*generation*/, const TraceClock& /*clock*/) {}
   void on_sample(const go_trace::Generation::CpuSample& /*sample*/, Nanos /*time*/, Goroutine* /*sampled*/) {}
@@ -42,24 +48,18 @@ class Sequencer final : public TracePass {
   explicit Sequencer(Arguments&&... arguments) : observer_(std::forward<Arguments>(arguments)...) {}
 
   void replay(const go_trace::Generation& generation) override {
-    OrderedRun ordered =
-        generation.legacy_events == nullptr ? OrderedRun{} : generation.legacy_events->next();
-    begin(generation, ordered);
-    for (; !ordered.empty(); ordered = generation.legacy_events->next()) {
-      for (const go_trace::OrderedEvent& event : ordered) follow(event);
-      observer_.on_progress(state_.goroutines(), clock_.now());
-    }
-    while (!queue_.empty()) {
-      run(kEventsPerProgress);
-      observer_.on_progress(state_.goroutines(), clock_.now());
-    }
-    emit_samples_before(kNever);
-    observer_.end_generation(state_.goroutines(), clock_.now());
+    if (const auto first_ticks = orderer_.begin(generation))
+      clock_.begin_generation(generation, *first_ticks);
+    samples_ = generation.cpu_samples;
+    cpu_samples_ += samples_.size();
+    observer_.begin_generation(generation, clock_);
+    orderer_.for_each_run([this](const EventRun& run) { show_run(run); });
+    observer_.end_generation(alive_, clock_.now());
   }
 
   void restart() override {
-    observer_.on_break(state_.goroutines(), clock_.now());
-    state_ = {};
+    break_off();
+    orderer_.restart();
   }
 
   void finish() override {
@@ -72,152 +72,60 @@ class Sequencer final : public TracePass {
 
  private:
   using Goroutine = typename ObserverType::Goroutine;
-  using State = SchedulerState<Goroutine>;
   using Type = go_trace::Type;
-  using OrderedRun = std::span<const go_trace::OrderedEvent>;
+  using Words = const std::uint64_t*;
 
-  static constexpr std::uint64_t kNever = ~std::uint64_t{0};
-  static constexpr std::size_t kEventsPerProgress = 8192;
-
-  struct Stream {
-    go_trace::EventCursor cursor;
-    typename State::Thread* thread = nullptr;
-    std::uint64_t thread_id = 0;
-  };
-
-  void begin(const go_trace::Generation& generation, OrderedRun ordered) {
-    state_.begin_generation();
-    version_ = generation.version;
-    streams_.clear();
-    queue_.clear();
-    for (const auto& thread : generation.threads) {
-      streams_.push_back({go_trace::EventCursor(thread.batches), &state_.thread(thread.id), thread.id});
-    }
-    for (Stream& stream : streams_) {
-      if (stream.cursor.next()) queue_.push_back(&stream);
-    }
-    std::ranges::stable_sort(queue_, {}, [](const Stream* stream) { return stream->cursor.ticks(); });
-
-    samples_ = generation.cpu_samples;
-    cpu_samples_ += samples_.size();
-    next_sample_ticks_ = samples_.empty() ? kNever : samples_.front().ticks;
-    if (!queue_.empty()) clock_.begin_generation(generation, queue_.front()->cursor.ticks());
-    if (!ordered.empty()) clock_.begin_generation(generation, ordered.front().ticks);
-    observer_.begin_generation(generation, clock_);
+  void break_off() {
+    observer_.on_break(alive_, clock_.now());
+    alive_ = {};
   }
 
-  void run(std::size_t events) {
-    for (std::size_t place = 0; events > 0 && !queue_.empty();) {
-      Stream* stream = queue_[place];
-      if (stream->cursor.ticks() > next_sample_ticks_) [[unlikely]]
-        emit_samples_before(stream->cursor.ticks());
-      if (!dispatch(*stream)) [[unlikely]] {
-        if (++place == queue_.size()) throw go_trace::Damage("its events fit no possible order");
-        continue;
-      }
-      if (stream->cursor.next()) [[likely]] {
-        const std::uint64_t ticks = stream->cursor.ticks();
-        for (; place + 1 < queue_.size() && queue_[place + 1]->cursor.ticks() < ticks; ++place) {
-          queue_[place] = queue_[place + 1];
-        }
-        queue_[place] = stream;
-      } else {
-        queue_.erase(queue_.begin() + static_cast<std::ptrdiff_t>(place));
-      }
-      place = 0;
-      --events;
+  void show_run(const EventRun& run) {
+    for (Words at = run.words->data(), end = at + run.size; at != end;) {
+      at = with_common_type(
+          EventHead::from(*at).type, [&](Type type) LONGPOLE_INLINE_LAMBDA { return show(type, at); },
+          [&] { return show_rare(at); });
     }
+    if (run.failure) std::rethrow_exception(run.failure);
+    if (run.size > 0) observer_.on_progress(alive_, clock_.now());
   }
 
-  // The common types get code of their own; the rest share one copy.
-  LONGPOLE_INLINE bool dispatch(Stream& stream) {
-    switch (stream.cursor.type()) {
-      case Type::ProcStart: return step(stream, Type::ProcStart);
-      case Type::ProcStop: return step(stream, Type::ProcStop);
-      case Type::GoCreate: return step(stream, Type::GoCreate);
-      case Type::GoStart: return step(stream, Type::GoStart);
-      case Type::GoDestroy: return step(stream, Type::GoDestroy);
-      case Type::GoStop: return step(stream, Type::GoStop);
-      case Type::GoBlock: return step(stream, Type::GoBlock);
-      case Type::GoUnblock: return step(stream, Type::GoUnblock);
-      case Type::GoSyscallBegin: return step(stream, Type::GoSyscallBegin);
-      case Type::GoSyscallEnd: return step(stream, Type::GoSyscallEnd);
-      case Type::HeapAlloc: return step(stream, Type::HeapAlloc);
-      case Type::UserTaskBegin: return step(stream, Type::UserTaskBegin);
-      case Type::UserTaskEnd: return step(stream, Type::UserTaskEnd);
-      case Type::UserRegionBegin: return step(stream, Type::UserRegionBegin);
-      case Type::UserRegionEnd: return step(stream, Type::UserRegionEnd);
-      case Type::UserLog: return step(stream, Type::UserLog);
-      default: return step_rare(stream);
-    }
-  }
+  // Both return where the next event starts.
+  LONGPOLE_INLINE Words show(Type type, Words at) {
+    const EventHead head = EventHead::from(*at++);
+    Event<Goroutine> event{.type = type, .time = clock_.advance_to(*at++)};
+    if constexpr (ObserverType::kWantsThreads) event.thread = *at++;
+    const std::size_t count = go_trace::spec_of(type).argument_count;
+    std::copy_n(at, count, event.arguments.begin());
 
-  [[gnu::noinline]] bool step_rare(Stream& stream) {
-    const Type type = stream.cursor.type();
-    const go_trace::TypeSpec& spec = go_trace::spec_of(type);
-    if (!spec.is_timed || spec.since > version_) {
-      throw go_trace::Damage(
-          fmt::format("event type {} is not in the 1.{} format", index_of(type), version_));
-    }
-    return step<true>(stream, type);
-  }
-
-  template <bool kIsRare = false>
-  LONGPOLE_INLINE bool step(Stream& stream, Type type) {
-    const auto mark = stream.cursor.mark();
-    Event<Goroutine> event{.type = type,
-                           .arguments = stream.cursor.read_arguments(go_trace::spec_of(type).argument_count),
-                           .thread = stream.thread_id,
-                           .self = stream.thread->goroutine};
-    if (!(kIsRare ? state_.apply_any(event, *stream.thread) : state_.apply(event, *stream.thread)))
-        [[unlikely]] {
-      stream.cursor.rewind(mark);
-      return false;
-    }
-    if constexpr (kIsRare) {
-      show_any(event, stream.cursor.ticks());
-    } else {
-      show(event, stream.cursor.ticks());
-    }
-    return true;
-  }
-
-  void follow(const go_trace::OrderedEvent& ordered) {
-    if (ordered.follows_loss) restart();
-    if (ordered.ticks > next_sample_ticks_) emit_samples_before(ordered.ticks);
-    Event<Goroutine> event{.type = ordered.type,
-                           .arguments = ordered.arguments,
-                           .thread = ordered.thread,
-                           .self = state_.goroutines().find(ordered.goroutine)};
-    if (!state_.follow(event)) throw go_trace::Damage("its events fit no possible order");
-    show_any(event, ordered.ticks);
-  }
-
-  LONGPOLE_INLINE void show(Event<Goroutine>& event, std::uint64_t ticks) {
-    event.time = clock_.advance_to(ticks);
+    if (head.has_new_target) alive_.add(head.target, event.arguments[0]);
+    event.self = alive_.at(head.self);
+    event.target = alive_.at(head.target);
+    if (type == Type::GoStatus || type == Type::GoStatusStack)
+      event.target->status = static_cast<go_trace::GoStatus>(event.arguments[2]);
     observer_.on_event(event);
-    state_.retire(event);
+    if (ends_goroutine(type)) alive_.remove(*event.self);
+    return at + count;
   }
 
-  [[gnu::noinline]] void show_any(Event<Goroutine>& event, std::uint64_t ticks) { show(event, ticks); }
-
-  [[gnu::noinline]] void emit_samples_before(std::uint64_t ticks) {
-    for (; !samples_.empty() && samples_.front().ticks < ticks; samples_ = samples_.subspan(1)) {
-      const auto& sample = samples_.front();
-      observer_.on_sample(sample, clock_.advance_to(sample.ticks),
-                          state_.goroutines().find(sample.goroutine));
+  [[gnu::noinline]] Words show_rare(Words at) {
+    const EventHead head = EventHead::from(at[0]);
+    if (head.type == kNextSample) {
+      observer_.on_sample(samples_.front(), clock_.advance_to(at[1]), alive_.at(head.self));
+      samples_ = samples_.subspan(1);
+    } else if (head.type == kStateLost) {
+      break_off();
+    } else {
+      return show(head.type, at);
     }
-    next_sample_ticks_ = samples_.empty() ? kNever : samples_.front().ticks;
+    return at + 2;
   }
 
   ObserverType observer_;
-  State state_;
+  EventOrderer orderer_{ObserverType::kWantsThreads};
+  GoroutineTable<Goroutine> alive_;
   TraceClock clock_;
-  go_trace::Version version_ = 0;
-  std::vector<Stream> streams_;
-  std::vector<Stream*> queue_;  // By the time of their next event.
   std::span<const go_trace::Generation::CpuSample> samples_;
-  std::uint64_t next_sample_ticks_ = kNever;
   std::uint64_t cpu_samples_ = 0;
 };
 
