@@ -19,6 +19,8 @@ constexpr std::array<std::string_view, 5> kProcStatuses{"", "running", "idle", "
 
 class EventLister : public Observer<ScheduledGoroutine> {
  public:
+  static constexpr bool kWantsThreads = true;
+
   EventLister(const EventFilter& filter, StackTable& stacks, std::function<void(const ListedEvent&)> on_event,
               Warnings& warnings)
       : filter_(filter), symbols_(stacks, warnings), on_event_(std::move(on_event)) {}
