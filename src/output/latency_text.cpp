@@ -6,10 +6,10 @@
 #include <span>
 #include <vector>
 
-#include "analysis/tail.h"
 #include "base/text.h"
 #include "output/chain_words.h"
 #include "output/dotnet_words.h"
+#include "output/verdict_words.h"
 
 namespace longpole {
 namespace {
@@ -46,10 +46,7 @@ class LatencyPage {
     text_ += fmt::format(format, std::forward<Arguments>(arguments)...) + '\n';
   }
 
-  [[nodiscard]] std::string headline_of(const Blame& blame) const {
-    return headline(blame.kind, blame.function, blame.frame != StackId::none, runtime_) +
-           (blame.is_guess ? " (a guess)" : "");
-  }
+  [[nodiscard]] std::string headline_of(const Blame& blame) const { return blame_headline(blame, runtime_); }
 
   [[nodiscard]] std::string located(const Blame& blame) const {
     const std::string location = short_location(stacks_, blame.frame);
@@ -85,16 +82,10 @@ class LatencyPage {
          style_.strong(is_full() ? printable(endpoint.name) : short_name(endpoint)),
          counted(own.count, "request"), format_duration(own.p50), format_duration(own.p90),
          style_.strong("p99 " + format_duration(own.p99)), format_duration(own.max));
-    if (const auto& baseline = endpoint.baseline) {
-      line("  Mostly its slow requests leave its name. With {} that left none: p50 {}, p99 {}.",
-           with_commas(baseline->pooled.count - own.count), format_duration(baseline->pooled.p50),
-           format_duration(baseline->pooled.p99));
-    }
+    if (endpoint.baseline) line("  {}", baseline_in_words(endpoint));
     if (!can_explain_) return;
-    if (const auto& speed = endpoint.slower_speed) {
-      line("  Two speeds: about {}, and in {} of requests about {}, for {}", format_duration(speed->faster),
-           percent(speed->share), format_duration(speed->slower), style_.strong(located(speed->blame)));
-    }
+    if (const auto& speed = endpoint.slower_speed)
+      line("  {}{}", two_speeds_in_words(endpoint), style_.strong(located(speed->blame)));
     write_verdict(endpoint);
     if (endpoint.verdict == Verdict::cause_found ||
         (is_full() && endpoint.verdict == Verdict::no_clear_cause)) {
@@ -114,27 +105,11 @@ class LatencyPage {
   }
 
   void write_verdict(const EndpointLatency& endpoint) {
-    const auto& speed = endpoint.slower_speed;
-    if (speed && endpoint.verdict == Verdict::no_clear_cause) {
-      line("  No clear cause beyond that: the slower speed is common, and nothing stands out above it.");
-      return;
-    }
-    const std::string excess = fmt::format("slowest {} take {} longer than {}",
-                                           with_commas(endpoint.tail_size), format_duration(endpoint.excess),
-                                           speed && speed->is_baseline ? "the slower speed" : "typical ones");
-    switch (endpoint.verdict) {
-      case Verdict::cause_found: line("  The {}:", excess); break;
-      case Verdict::no_clear_cause:
-        line("  No clear cause: the {}.", excess);
-        if (const auto largest = endpoint.causes.begin(); largest != endpoint.causes.end() && !is_full()) {
-          line("  The largest part is only {} ({}), in {} of them: {}", format_duration(largest->excess),
-               percent(largest->share), with_commas(largest->tail_requests), headline_of(largest->blame));
-        }
-        break;
-      case Verdict::too_few_requests:
-        line("  Too few requests for a p99, which needs {}. A longer capture would rank the causes.",
-             kEnoughRequests);
-        break;
+    line("  {}{}", verdict_in_words(endpoint), endpoint.verdict == Verdict::cause_found ? ":" : ".");
+    if (endpoint.verdict != Verdict::no_clear_cause || endpoint.slower_speed || is_full()) return;
+    if (const auto largest = endpoint.causes.begin(); largest != endpoint.causes.end()) {
+      line("  The largest part is only {} ({}), in {} of them: {}", format_duration(largest->excess),
+           percent(largest->share), with_commas(largest->tail_requests), headline_of(largest->blame));
     }
   }
 
@@ -149,10 +124,7 @@ class LatencyPage {
            short_location(stacks_, cause.blame.frame));
       text_.erase(text_.find_last_not_of(" \n") + 1).push_back('\n');
       write_chain(cause.blame);
-      if (static_cast<double>(cause.backlog) >= kShareShown * static_cast<double>(cause.excess)) {
-        line("     {} of this is spent afterwards, queuing behind others that it held up.",
-             format_duration(cause.backlog));
-      }
+      if (const std::string backlog = backlog_in_words(cause); !backlog.empty()) line("     {}", backlog);
       line("     In {} of {} slow requests, such as {}. Without it, expect p99 near {}.",
            with_commas(cause.tail_requests), with_commas(endpoint.tail_size), cause.example.to_string(),
            style_.strong(format_duration(cause.p99_without)));
@@ -189,13 +161,9 @@ class LatencyPage {
     if (endpoints.empty()) return;
     std::vector<std::vector<std::string>> rows{{"Other endpoints", "requests", "p50", "p99", ""}};
     for (const EndpointLatency& endpoint : endpoints.first(std::min(endpoints.size(), kEndpointsListed))) {
-      std::string verdict =
-          endpoint.verdict == Verdict::too_few_requests ? "too few requests" : "no clear cause";
-      if (endpoint.slower_speed) verdict = "two speeds: " + headline_of(endpoint.slower_speed->blame);
-      if (endpoint.verdict == Verdict::cause_found) verdict = headline_of(endpoint.causes.front().blame);
       rows.push_back({short_name(endpoint), with_commas(endpoint.percentiles.count),
                       format_duration(endpoint.percentiles.p50), format_duration(endpoint.percentiles.p99),
-                      can_explain_ ? verdict : ""});
+                      can_explain_ ? verdict_in_brief(endpoint, runtime_) : ""});
     }
     write_table("lrrrl", rows, "");
     if (endpoints.size() > kEndpointsListed)

@@ -51,7 +51,7 @@ std::string two_speeds_in_words(const EndpointLatency& endpoint) {
 
 std::string backlog_in_words(const Cause& cause) {
   if (cause.backlog == 0 || cause.backlog < cause.excess / 10) return {};
-  return fmt::format("{} of this is the wait for a CPU afterwards, behind others that it held up.",
+  return fmt::format("{} of this is spent afterwards, queuing behind others that it held up.",
                      format_duration(cause.backlog));
 }
 

@@ -157,6 +157,7 @@ TEST_F(Report, GivesParallelCallsOfOneDotnetMethodARowEach) {
 
 TEST_F(Report, FindsADotnetTaskThatOnlyComputesBesideThePath) {
   RequestScript script;
+  script.at(0, 1).window(0, 50);
   script.at(1, 1, 1).serve().enqueue(7, "System.Threading.Tasks.Task.Run App.Serve");
   script.await(1, "App.Query App.Serve").await(3, "App.Serve");
   script.at(1, 3).dequeue(7);

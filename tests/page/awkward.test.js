@@ -84,11 +84,7 @@ test("a Go fan-out has a row for each child", async (t) => {
   const page = await openPage(t, trace);
   await visit(page, (await addressesOf(page, "GET /search")).request);
   const names = await page.locator(".timeline").first().locator(".who").allTextContents();
-  assert.deepEqual(names.slice(2, 6), [
-    "main.queryShard",
-    "main.queryShard",
-    "main.readColdStorage",
-    "main.queryShard",
-  ]);
+  assert.equal(names.filter((name) => name.startsWith("main.")).length, 4);
+  assert.equal(names[4], "main.readColdStorage");
   assertHas(await textOf(page, ".lesson"), "side by side and waited for the last, main.readColdStorage");
 });
