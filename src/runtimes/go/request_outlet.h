@@ -16,10 +16,9 @@ class RequestOutlet {
   RequestOutlet(RequestSink& sink, PathWalker walker, EndpointTable& endpoints, Warnings& warnings)
       : sink_(sink), walker_(std::move(walker)), endpoints_(endpoints), annotations_(warnings) {}
 
-  // `last` is the latest span of the goroutine that ended it.
-  void complete(const Request& request, SpanPosition last);
+  void complete(const Request& request, Trail trail);
   // For one that the sink has asked for.
-  void walk(const Request& request, SpanPosition last);
+  void walk(const Request& request, Trail trail);
   // The request will never be complete.
   void abandon(RequestId id) { annotations_.forget(id); }
 

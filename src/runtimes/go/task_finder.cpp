@@ -37,7 +37,8 @@ void TaskFinder::end(std::uint64_t id, Nanos now, const TracedGoroutine& ender) 
     endpoints_.count_partial(task.endpoint);
     outlet_.abandon({id, 0});
   } else {
-    outlet_.complete({task.endpoint, {id, 0}, task.start, now}, ender.last);
+    outlet_.complete({task.endpoint, {id, 0}, task.start, now},
+                     {ender.last, ender.id == task.goroutine ? 0 : task.goroutine});
   }
 }
 

@@ -193,7 +193,7 @@ TEST(Path, OfATimerDoesNotLeadToWorkThatNobodyAwaits) {
               ElementsAre("sleep main.backOff 10", "sleep main.tick 10"));
 }
 
-TEST(Path, DISABLED_OfATaskThatIsHandedDownAPipelineSkipsTheWorkersOtherJobs) {
+TEST(Path, OfATaskThatIsHandedDownAPipelineSkipsTheWorkersOtherJobs) {
   EXPECT_THAT(path_of(R"(
      0 1 begin 1 r @ main.accept
      0 1 block network @ main.accept main.scan net.(*conn).Read
