@@ -147,7 +147,7 @@ TEST(Diff, SaysWhyUnlikeThingsCannotBeCompared) {
     return compared.err;
   };
   const std::string trace = ServiceRun{.requests = 5}.trace();
-  const std::string heap = pprof::Writer({{{"inuse_space", "bytes"}}}).finish();
+  const std::string heap = pprof::Writer(pprof::Writer::Header{{{"inuse_space", "bytes"}}}).finish();
   EXPECT_THAT(refusal(trace, service_pprof(1, 1)), HasSubstr("is a Go trace, but"));
   EXPECT_THAT(refusal(trace, DotnetScript().bytes()), HasSubstr("is a .NET trace"));
   EXPECT_THAT(refusal(service_pprof(1, 1), heap), HasSubstr("has only inuse_space"));

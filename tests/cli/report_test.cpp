@@ -55,7 +55,7 @@ class Report : public testing::Test {
   static std::vector<std::string> wake_ups_of(const JsonValue& data) {
     std::vector<std::string> wake_ups;
     for (const JsonValue& arrow : data["requests"][0]["arrows"].GetArray()) {
-      if (arrow[3] == 1)
+      if (arrow[3].GetInt() == 1)
         wake_ups.push_back(fmt::format("{} woke {}", arrow[1].GetUint(), arrow[2].GetUint()));
     }
     return wake_ups;
@@ -89,7 +89,7 @@ TEST_F(Report, HasEveryChildAndGrandchildButNoBystander) {
     30 1 end 1 @ main.serve)"));
   EXPECT_THAT(rows_of(data), ElementsAre("request itself: 2 until 30", "child main.fast: 0 until 25",
                                          "child main.slow: 28 until 30", "child main.audit: 0 until 8"));
-  EXPECT_EQ(data["requests"][0]["actors"][3]["parent"], 1);
+  EXPECT_EQ(data["requests"][0]["actors"][3]["parent"].GetInt(), 1);
   EXPECT_THAT(wake_ups_of(data), ElementsAre("2 woke 0"));
 }
 
@@ -120,7 +120,7 @@ TEST_F(Report, KeepsTheStragglerOfAWideFanOutAndCountsTheRest) {
   EXPECT_THAT(rows_of(data),
               testing::AllOf(testing::SizeIs(40), testing::Contains("child main.job: 200 until 200"),
                              testing::Contains("child main.job: 0 until 100")));
-  EXPECT_EQ(data["requests"][0]["actors_left_out"], 61);
+  EXPECT_EQ(data["requests"][0]["actors_left_out"].GetInt(), 61);
 }
 
 TEST_F(Report, MergesTheBriefStepsOfALongPathButNotItsFigures) {
@@ -179,11 +179,12 @@ TEST_F(Report, DrawsTheRequestThatWasStillRunningInASnapshot) {
   folder_.add("app.json", R"({"type": "summary", "snapshot": "app.trace", "reason": "slow", "answer": "hung",
     "request": {"endpoint": "quick", "duration_ns": 500000000, "still_running": true}})");
   const auto data = data_of(trace);
-  EXPECT_EQ(data["snapshots"][0]["answer"], "hung");
+  EXPECT_STREQ(data["snapshots"][0]["answer"].GetString(), "hung");
   const JsonValue& request = data["requests"][0];
   EXPECT_TRUE(request["featured"].GetBool() && request["unfinished"].GetBool());
-  EXPECT_EQ(data["chains"][request["parts"][0][0].GetUint()]["headline"], "network wait in main.hang");
-  EXPECT_EQ(data["latency"]["endpoints"][0]["requests"], 1);
+  EXPECT_STREQ(data["chains"][request["parts"][0][0].GetUint()]["headline"].GetString(),
+               "network wait in main.hang");
+  EXPECT_EQ(data["latency"]["endpoints"][0]["requests"].GetInt(), 1);
 }
 
 TEST_F(Report, IgnoresASummaryThatIsDamaged) {
@@ -197,7 +198,7 @@ TEST_F(Report, IgnoresASummaryThatIsDamaged) {
 
 TEST_F(Report, ReadsAPipeAndPoolsFiles) {
   const auto piped = data_of("-", fmt::format("cat '{}' |", shop_trace().string()));
-  EXPECT_EQ(piped["latency"]["endpoints"][0]["name"], "GET /cart");
+  EXPECT_STREQ(piped["latency"]["endpoints"][0]["name"].GetString(), "GET /cart");
 
   go_trace("0 1 begin 1 r @ main.serve\n5 1 end 1 @ main.serve", "a.trace");
   go_trace("1 1 begin 1 r @ main.serve\n9 1 end 1 @ main.serve", "b.trace");
