@@ -27,14 +27,15 @@ add_layer(output USES base model formats analysis LIBRARIES SQLite::SQLite3)
 add_layer(recorder USES base model net formats sources runtimes analysis capture output)
 add_layer(cli USES base model net formats sources runtimes analysis capture output recorder)
 include(cmake/page.cmake)
-target_compile_definitions(longpole_cli PRIVATE LONGPOLE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(longpole_cli PUBLIC LONGPOLE_VERSION="${PROJECT_VERSION}")
 # Those with flags or macros of their own, and the hot loops, whose inlining should not depend on neighbours.
-set_source_files_properties(src/base/fmt_library.cpp src/base/pattern.cpp src/net/http_client.cpp
+set_source_files_properties(src/base/fmt_library.cpp src/base/pattern.cpp
                             src/cli/command_line.cpp src/recorder/config.cpp src/runtimes/go/request_tracer.cpp
                             src/runtimes/go/event_orderer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(NOT LONGPOLE_SANITIZE)
   # These are mostly library templates and never hot; optimising them only slows the build.
-  set_source_files_properties(src/base/pattern.cpp src/net/http_client.cpp src/cli/command_line.cpp
+  target_compile_options(longpole_net PRIVATE -O1)
+  set_source_files_properties(src/base/pattern.cpp src/cli/command_line.cpp
                               src/recorder/config.cpp PROPERTIES COMPILE_OPTIONS -O1)
 endif()
 
@@ -46,6 +47,7 @@ elseif(NOT LONGPOLE_SANITIZE)
   target_link_options(longpole PRIVATE -static-libstdc++ -static-libgcc)
 endif()
 install(TARGETS longpole)
+add_subdirectory(packaging EXCLUDE_FROM_ALL)
 
 if(LONGPOLE_TESTS)
   enable_testing()

@@ -135,6 +135,7 @@ interface EndpointExtras {
   verdict: string;
   brief: string;
   baseline?: string;
+  replicas?: string[];
   two_speeds?: Blame & { lead: string };
   next_cause?: Blame;
   causes?: (Blame & { backlog: string; chain?: number })[];

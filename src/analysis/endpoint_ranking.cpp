@@ -60,6 +60,7 @@ LatencyReport rank_endpoints(const LatencyCollector& collector, const RequestCat
     const EndpointRecord* record = collector.find(id_at<EndpointId>(index));
     if (!endpoint.listed || record == nullptr || (only && endpoint.name != *only)) continue;
     report.endpoints.push_back(explain(collector, catalog, endpoint, *record, helpers));
+    report.endpoints.back().id = id_at<EndpointId>(index);
   }
   std::ranges::stable_sort(report.endpoints, {}, [](const EndpointLatency& each) {
     return std::tuple(each.verdict, -(each.baseline ? each.baseline->pooled : each.percentiles).p99);

@@ -7,13 +7,25 @@ namespace longpole {
 namespace {
 
 constexpr std::size_t kMaxExactDurations = 1'000'000;
+constexpr std::size_t kMaxReplicaDurations = 4096;
 
 }  // namespace
+
+void ReplicaRecord::add(Nanos duration) {
+  if (durations.count() % thinning == 0) in_order.push_back(static_cast<double>(duration));
+  durations.add(duration);
+  if (in_order.size() < kMaxReplicaDurations) return;
+  durations.condense();
+  thinning *= 2;
+  for (std::size_t index = 0; 2 * index < in_order.size(); ++index) in_order[index] = in_order[2 * index];
+  in_order.resize(in_order.size() / 2);
+}
 
 bool LatencyCollector::offer(const Request& request) {
   if (index_of(request.endpoint) >= endpoints_.size()) endpoints_.resize(index_of(request.endpoint) + 1);
   EndpointRecord& endpoint = endpoints_[index_of(request.endpoint)];
   endpoint.named_by_chance += request.named_by_chance ? 1 : 0;
+  if (request.replica != ReplicaId::none) endpoint.replicas[request.replica].add(request.duration());
   endpoint.durations.add(request.duration());
   if (endpoint.durations.exact_count() > 0 && ++exact_durations_ > kMaxExactDurations) condense_largest();
   return endpoint.sample.offer(request.duration());

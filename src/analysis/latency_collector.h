@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <map>
+#include <vector>
 
 #include "analysis/chain_table.h"
 #include "analysis/distribution.h"
@@ -12,10 +14,19 @@
 
 namespace longpole {
 
+struct ReplicaRecord {
+  Distribution durations;
+  std::vector<double> in_order;  // Every `thinning`th.
+  std::uint64_t thinning = 1;
+
+  void add(Nanos duration);
+};
+
 struct EndpointRecord {
   Distribution durations;
   RequestSample sample;
   std::uint64_t named_by_chance = 0;
+  std::map<ReplicaId, ReplicaRecord> replicas;
 };
 
 class LatencyCollector final : public RequestSink {

@@ -5,85 +5,10 @@
 #include <set>
 #include <utility>
 
-#include "analysis/exceedance.h"
-#include "analysis/suspects.h"
-#include "analysis/tail.h"
 #include "base/hash.h"
 
 namespace longpole {
-
-struct LatencyComparison::Measured {
-  EndpointProfiles profiles;
-  std::vector<double> durations;
-};
-
 namespace {
-
-// Less than this is within what timers and the host's scheduler do, unless the whole endpoint doubles.
-constexpr Nanos kLeastSlowdown = kMillisecond;
-// As z-scores. The host cannot invent a function, so one that was not there before needs fewer sightings.
-constexpr double kClearEvidence = 2.8;
-constexpr double kEvidenceForNewCode = 1.6;
-constexpr double kNewCodeRatio = 50;
-constexpr std::size_t kMaxChangedCauses = 5;
-constexpr double kLeastShareOfChange = 0.05;
-
-// Whether, and why, `to` is slower than `from`.
-template <class Measured>
-class Slowdown {
- public:
-  Slowdown(const Measured& from, const Measured& to, const ChainTable& chains, const FunctionSet& helpers,
-           const std::string& name)
-      : from_(from), to_(to), chains_(chains), helpers_(helpers), name_(name) {}
-
-  [[nodiscard]] bool passes(double limit, bool at_p99) const {
-    const Percentiles& before = from_.profiles.percentiles;
-    const Percentiles& after = to_.profiles.percentiles;
-    const auto [earlier, later] =
-        at_p99 ? std::pair(before.p99, after.p99) : std::pair(before.p50, after.p50);
-    if (static_cast<double>(later) <= (1 + limit) * static_cast<double>(earlier)) return false;
-    if (later - earlier < kLeastSlowdown && after.p50 < 2 * before.p50) return false;
-    const double evidence = evidence_of_slowdown(from_.durations, to_.durations, 1 + limit);
-    return evidence >= kClearEvidence || (evidence >= kEvidenceForNewCode && is_new_code(at_p99));
-  }
-
-  [[nodiscard]] std::vector<Suspect> suspects(bool at_p99) const {
-    const auto profile = at_p99 ? &EndpointProfiles::slow : &EndpointProfiles::typical;
-    const TimeProfile& before = from_.profiles.*profile;
-    const TimeProfile& after = to_.profiles.*profile;
-    std::vector<Suspect> found = SuspectFinder(chains_, helpers_, before, name_).compare(after);
-    const double least = kLeastShareOfChange * std::max(total_of(after) - total_of(before), 0.0);
-    std::erase_if(found, [least](const Suspect& suspect) { return suspect.excess < least; });
-    found.resize(std::min(found.size(), kMaxChangedCauses));
-    return found;
-  }
-
- private:
-  [[nodiscard]] bool is_new_code(bool at_p99) const {
-    const std::vector<Suspect> found = suspects(at_p99);
-    if (found.empty()) return false;
-    const Suspect& first = found.front();
-    const Kind kind = first.blame.kind;
-    const bool could_be_host = kind == Kind::runnable || kind == Kind::syscall || kind == Kind::gc_pause ||
-                               kind == Kind::gc_assist || kind == Kind::other || first.blame.is_guess;
-    const StackTable& stacks = chains_.stacks();
-    const FunctionId function = stacks.function(first.blame.frame);
-    double earlier = 0;
-    for (const auto& [chain, time] : from_.profiles.slow) {
-      StackId at = site_of(chains_[chain], stacks).stack;
-      while (at != StackId::none && stacks.function(at) != function) at = stacks.caller(at);
-      // A chain with no time was seen outside the tail, and so is not new either.
-      if (at != StackId::none && kind_of(chains_[chain]) == kind) earlier += time > 0 ? time : first.excess;
-    }
-    return !could_be_host && kNewCodeRatio * earlier < first.excess;
-  }
-
-  const Measured& from_;
-  const Measured& to_;
-  const ChainTable& chains_;
-  const FunctionSet& helpers_;
-  const std::string& name_;
-};
 
 Nanos size_of(const EndpointChange& change) {
   return std::abs(change.is_of_p99 ? change.after.p99 - change.before.p99
@@ -163,8 +88,7 @@ std::vector<std::string> LatencyComparison::names_to_pool(const std::string& nam
   return {name};
 }
 
-LatencyComparison::Measured LatencyComparison::measure(const Run& run,
-                                                       std::span<const std::string> names) const {
+MeasuredRequests LatencyComparison::measure(const Run& run, std::span<const std::string> names) const {
   std::vector<const EndpointRecord*> records;
   std::vector<bool> is_wanted(run.catalog.endpoints.size());
   for (std::size_t index = 0; index < is_wanted.size(); ++index) {
@@ -173,7 +97,7 @@ LatencyComparison::Measured LatencyComparison::measure(const Run& run,
     if (is_wanted[index]) records.push_back(record);
   }
   if (records.empty()) return {};
-  Measured measured{profile_endpoint(records)};
+  MeasuredRequests measured{profile_endpoint(records)};
   for (const Timing& timing : run.timings) {
     if (is_wanted[index_of(timing.endpoint)]) measured.durations.push_back(timing.duration);
   }
@@ -190,8 +114,8 @@ LatencyChanges LatencyComparison::compare(std::optional<double> limit, bool with
   LatencyChanges changes;
   for (const std::string& name : names) {
     const std::vector<std::string> pooled = names_to_pool(name);
-    const Measured before = measure(runs_[0], pooled);
-    const Measured after = measure(runs_[1], pooled);
+    const MeasuredRequests before = measure(runs_[0], pooled);
+    const MeasuredRequests after = measure(runs_[1], pooled);
     EndpointChange change{name, before.profiles.percentiles, after.profiles.percentiles};
     if (change.before.count == 0 || change.after.count == 0) {
       (change.before.count == 0 ? changes.added : changes.removed).push_back(name);

@@ -9,6 +9,7 @@
 
 #include "analysis/changes.h"
 #include "analysis/latency_collector.h"
+#include "analysis/slowdown.h"
 
 namespace longpole {
 
@@ -45,11 +46,10 @@ class LatencyComparison final : public RequestSink {
     [[nodiscard]] std::vector<std::string> fallbacks_of(const std::string& name) const;
     [[nodiscard]] double share_of(std::span<const std::string> names) const;
   };
-  struct Measured;
 
   [[nodiscard]] Request in_collector(Request request) const;
   [[nodiscard]] std::vector<std::string> names_to_pool(const std::string& name) const;
-  [[nodiscard]] Measured measure(const Run& run, std::span<const std::string> names) const;
+  [[nodiscard]] MeasuredRequests measure(const Run& run, std::span<const std::string> names) const;
 
   LatencyCollector collector_;
   Warnings& warnings_;

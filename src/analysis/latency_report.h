@@ -61,6 +61,19 @@ struct SlowerSpeed {
   bool is_baseline = false;  // Slow requests are compared with those at this speed.
 };
 
+struct ReplicaLatency {
+  // It is slower than the rest, beyond noise.
+  struct Difference {
+    Percentiles rest;
+    bool is_of_p99 = true;                   // Otherwise of p50.
+    std::optional<SlowRequest::Part> cause;  // With how much longer it takes here.
+  };
+
+  std::string name;
+  Percentiles percentiles;
+  std::optional<Difference> difference;
+};
+
 struct EndpointLatency {
   std::string name;
   Percentiles percentiles;
@@ -74,6 +87,12 @@ struct EndpointLatency {
   // What would lead once the first cause is gone, if the slow requests do not show it yet.
   std::optional<SlowRequest::Part> next_cause;
   std::optional<SlowRequest::Part> most_time;  // Over all requests, as a mean.
+  EndpointId id{};
+  std::vector<ReplicaLatency> replicas;  // If it was recorded on several; those that differ come first.
+
+  [[nodiscard]] bool has_finding() const {
+    return verdict == Verdict::cause_found || (!replicas.empty() && replicas.front().difference);
+  }
 };
 
 struct LatencyReport {

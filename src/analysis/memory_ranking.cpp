@@ -7,7 +7,6 @@
 #include <map>
 
 #include "base/error.h"
-#include "base/hash.h"
 #include "base/text.h"
 
 namespace longpole {
@@ -15,7 +14,6 @@ namespace {
 
 // They are all that a Go trace has, and a large heap gives few.
 constexpr std::uint64_t kFewestGoTriggers = 100;
-constexpr std::size_t kCollectionsRemembered = 20'000;
 constexpr std::uint64_t kFewestCollectionsToMeasure = 20;
 
 bool is_allocation(GcReason reason) {
@@ -59,17 +57,8 @@ void MemoryRanking::begin(Runtime runtime, std::optional<WallTime> start) {
     throw Error("the sources mix Go and .NET", "Give the recordings of one service at a time.");
   }
   detailer_.begin_recording();
-  in_earlier_recordings_ = {recent_.begin(), recent_.end()};
+  repeats_.begin_recording();
   shift_ = start && totals_.start ? static_cast<Nanos>(*start) - static_cast<Nanos>(*totals_.start) : 0;
-}
-
-// Its length to the nanosecond and its heap to the byte tell one collection from another.
-bool MemoryRanking::is_repeat(const Collection& collection) {
-  const std::uint64_t key = scramble(scramble(collection.duration) + collection.heap_bytes);
-  if (collection.duration > 0 && in_earlier_recordings_.contains(key)) return true;
-  if (recent_.size() == kCollectionsRemembered) recent_.pop_front();
-  recent_.push_back(key);
-  return false;
 }
 
 bool MemoryRanking::in_window(Nanos from, Nanos until) const {
@@ -78,7 +67,9 @@ bool MemoryRanking::in_window(Nanos from, Nanos until) const {
 
 void MemoryRanking::on_collection(const Collection& collection) {
   on_covered(collection.time, collection.time);
-  if (!in_window(collection.time - collection.duration, collection.time) || is_repeat(collection)) return;
+  if (!in_window(collection.time - collection.duration, collection.time)) return;
+  replicas_.add(collection);
+  if (repeats_.is_repeat(collection)) return;
   ++totals_.collections;
   measured_collections_ += collection.allocated_bytes > 0 && !collection.is_background ? 1 : 0;
   totals_.full_collections += collection.is_full ? 1 : 0;
@@ -132,6 +123,7 @@ void MemoryRanking::on_lost(Nanos /*time*/, std::uint64_t events) {
 void MemoryRanking::on_covered(Nanos from, Nanos until) {
   covered_from_ = std::min(covered_from_, from + shift_);
   covered_until_ = std::max(covered_until_, until + shift_);
+  replicas_.cover(std::max(from + shift_, since_), std::min(until + shift_, until_));
 }
 
 MemoryReport MemoryRanking::finish(Warnings& warnings) const {
@@ -142,8 +134,11 @@ MemoryReport MemoryRanking::finish(Warnings& warnings) const {
     report.until = std::min(covered_until_, until_);
   }
   report.heap = history_.steps();
-  report.jump = history_.jump();
-  report.heap_growth_bytes_per_s = trend_.bytes_per_second();
+  if (!report.has_many_heaps) {
+    report.jump = history_.jump();
+    report.heap_growth_bytes_per_s = trend_.bytes_per_second();
+  }
+  report.replicas = replicas_.compare();
   report.gc_triggers = rank_triggers();
   report.retained = rank_retained();
   report.resolved_frames = resolved_frames();

@@ -3,14 +3,14 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <boost/unordered/unordered_flat_set.hpp>
 #include <cstdint>
-#include <deque>
 #include <optional>
 
 #include "analysis/heap_history.h"
 #include "analysis/memory_detailer.h"
 #include "analysis/memory_report.h"
+#include "analysis/repeated_collections.h"
+#include "analysis/replica_memory.h"
 #include "analysis/sample_tally.h"
 #include "base/warnings.h"
 #include "model/memory.h"
@@ -25,7 +25,18 @@ struct TimeWindow {
 class MemoryRanking : public MemorySink {
  public:
   MemoryRanking(const StackTable& stacks, TimeWindow window)
-      : stacks_(stacks), window_(window), allocations_(stacks), retained_(stacks), detailer_(stacks) {}
+      : stacks_(stacks),
+        window_(window),
+        allocations_(stacks),
+        retained_(stacks),
+        detailer_(stacks),
+        replicas_(stacks) {}
+
+  // Comes before each recording, if they are of several replicas.
+  void begin_replica(const std::string& name, bool is_distinct) {
+    replicas_.begin_recording(name);
+    totals_.has_many_heaps = is_distinct;
+  }
 
   // Throws Error if the window has a wall time and the recording no wall clock, or if runtimes are mixed.
   void begin(Runtime runtime, std::optional<WallTime> start) override;
@@ -51,7 +62,6 @@ class MemoryRanking : public MemorySink {
     std::uint64_t freed_young_bytes = 0;
   };
 
-  bool is_repeat(const Collection& collection);
   [[nodiscard]] bool in_window(Nanos from, Nanos until) const;
   void check_window() const;
   [[nodiscard]] std::vector<TriggerRow> rank_triggers() const;
@@ -68,9 +78,7 @@ class MemoryRanking : public MemorySink {
   Nanos covered_from_ = kForever;
   Nanos covered_until_ = -kForever;
 
-  // The latest collections, to know them again in a snapshot that overlaps.
-  std::deque<std::uint64_t> recent_;
-  boost::unordered_flat_set<std::uint64_t> in_earlier_recordings_;
+  RepeatedCollections repeats_;
 
   MemoryReport totals_;
   std::uint64_t measured_collections_ = 0;
@@ -84,6 +92,7 @@ class MemoryRanking : public MemorySink {
   std::vector<Sample> young_;  // Told once, as a recording ends.
   boost::unordered_flat_map<FunctionId, Fates> fates_;
   MemoryDetailer detailer_;
+  ReplicaMemoryTally replicas_;
 };
 
 }  // namespace longpole

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "base/time.h"
@@ -68,6 +69,23 @@ struct ProfiledHeap {
   std::optional<std::uint64_t> heap_bytes;  // At the end, garbage included.
 };
 
+struct ReplicaMemory {
+  // What sets it apart from the middle one of the others.
+  struct Difference {
+    std::optional<std::uint64_t> usual_heap;
+    std::optional<double> usual_rate;
+    std::optional<double> usual_share;  // Of `function`: the most that it has on any other.
+  };
+
+  std::string name;
+  std::uint64_t largest_heap = 0;  // After a collection; zero if there was none.
+  double collections_per_s = 0;
+  // The function that sets off collections most above what it does elsewhere, and its share of them here.
+  StackId function{};
+  double share = 0;
+  std::optional<Difference> difference;
+};
+
 // A collection, as a chart marks it.
 struct CollectionMark {
   Nanos start = 0;  // In its own recording.
@@ -113,6 +131,8 @@ struct MemoryReport {
   std::vector<RetainedRow> retained;
   std::optional<ProfiledHeap> profile;
   MemoryDetail detail;
+  bool has_many_heaps = false;          // Of processes that ran side by side, so together they have no trend.
+  std::vector<ReplicaMemory> replicas;  // If there are several; those that differ come first.
 };
 
 }  // namespace longpole

@@ -40,7 +40,7 @@ bool RequestPool::offer(const Request& request) {
     if (!warnings_.has(Warning::duplicate_requests)) warnings_.add(Warning::duplicate_requests);
     return false;
   }
-  if (seen_.size() < kMaxRemembered) seen_.push_back(key);
+  if (seen_.size() < max_remembered_) seen_.push_back(key);
   return sink_.offer(pooled(request));
 }
 
@@ -51,6 +51,7 @@ void RequestPool::take(const Request& request, const Path& path, std::vector<Ann
 Request RequestPool::pooled(Request request) const {
   request.endpoint = pooled_ids_.at(index_of(request.endpoint));
   request.id.recording = tag_;
+  request.replica = replica_;
   return request;
 }
 
@@ -64,7 +65,7 @@ std::uint32_t RequestPool::end_recording(const RequestCatalog& catalog) {
     }
   }
   partial_requests_ += catalog.partial_requests;
-  if (earlier_.size() + seen_.size() > kMaxRemembered) earlier_.clear();
+  if (earlier_.size() + seen_.size() > max_remembered_) earlier_.clear();
   earlier_.insert(seen_.begin(), seen_.end());
   seen_.clear();
   pooled_ids_.clear();

@@ -22,8 +22,11 @@ class RequestPool final : public RequestSink {
   // Past this, the earliest recordings' requests are forgotten. In time order, those overlap no later one.
   static constexpr std::size_t kMaxRemembered = 2'000'000;
 
-  RequestPool(RequestSink& sink, Warnings& warnings) : sink_(sink), warnings_(warnings) {}
+  RequestPool(RequestSink& sink, Warnings& warnings, std::size_t max_remembered = kMaxRemembered)
+      : sink_(sink), warnings_(warnings), max_remembered_(max_remembered) {}
 
+  // For the recordings from now on.
+  void set_replica(ReplicaId replica) { replica_ = replica; }
   // Comes after each recording. Returns the tag in its requests' ids.
   std::uint32_t end_recording(const RequestCatalog& catalog);
   [[nodiscard]] RequestCatalog catalog() const;
@@ -40,6 +43,7 @@ class RequestPool final : public RequestSink {
 
   RequestSink& sink_;
   Warnings& warnings_;
+  std::size_t max_remembered_;
   std::vector<Endpoint> endpoints_;
   std::map<std::pair<RequestOrigin, std::string>, EndpointId> ids_;
   std::uint64_t partial_requests_ = 0;
@@ -49,6 +53,7 @@ class RequestPool final : public RequestSink {
   // Of the recording being read.
   Nanos origin_ = 0;
   std::uint32_t tag_ = 0;
+  ReplicaId replica_{};
   std::vector<EndpointId> pooled_ids_;
   std::vector<std::uint64_t> seen_;
 };

@@ -21,7 +21,8 @@ RequestSummary summarize_request(const Request& request, const Path& path, Chain
     parts[place->second].time += segment.duration();
   }
   std::ranges::sort(parts, {}, key);
-  return {request.id, request.start, request.duration(), {parts.begin(), parts.end()}, path.slacks};
+  return {request.id,  request.start,  request.duration(), {parts.begin(), parts.end()},
+          path.slacks, request.replica};
 }
 
 }  // namespace longpole

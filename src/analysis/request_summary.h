@@ -21,6 +21,7 @@ struct RequestSummary {
   Nanos duration = 0;
   std::vector<Part> parts;  // By slack.
   std::vector<Nanos> slacks;
+  ReplicaId replica{};
 
   [[nodiscard]] std::size_t bytes() const {
     return sizeof(*this) + parts.size() * sizeof(Part) + slacks.size() * sizeof(Nanos);

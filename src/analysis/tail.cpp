@@ -90,6 +90,8 @@ class TailExplainer {
     return profile;
   }
 
+  [[nodiscard]] EndpointProfiles profiles() const { return {percentiles_, typical(), slow()}; }
+
   [[nodiscard]] Cause weigh(const Suspect& suspect, Nanos endpoint_excess) const {
     // A request may do one thing instead of another, so one cause can exceed the net difference.
     Cause cause{suspect.blame, std::min<Nanos>(std::llround(suspect.excess), endpoint_excess)};
@@ -261,8 +263,20 @@ EndpointLatency explain_tail(std::string name, const EndpointRecord& own,
 }
 
 EndpointProfiles profile_endpoint(std::span<const EndpointRecord* const> records) {
-  const TailExplainer tail = pool(records);
-  return {tail.percentiles(), tail.typical(), tail.slow()};
+  return pool(records).profiles();
+}
+
+EndpointProfiles profile_requests(std::vector<WeightedRequest> sample, const Percentiles& percentiles) {
+  return TailExplainer(std::move(sample), percentiles).profiles();
+}
+
+std::vector<SlowRequest::Part> explain_typical(std::string_view name, const EndpointRecord& record,
+                                               const ChainTable& chains, const FunctionSet& helpers) {
+  const TailExplainer tail(record.sample.weighted(), record.durations.percentiles());
+  std::vector<SlowRequest::Part> parts;
+  for (const Suspect& suspect : SuspectFinder(chains, helpers, {}, name).compare(tail.typical()))
+    parts.push_back({suspect.blame, std::llround(suspect.excess)});
+  return parts;
 }
 
 SlowRequest explain_path(const RequestDetail& detail, const StackTable& stacks) {

@@ -27,6 +27,12 @@ struct EndpointProfiles {
 
 // What explain_tail() compares, for the requests of these records pooled. There must be at least one.
 EndpointProfiles profile_endpoint(std::span<const EndpointRecord* const> records);
+// The same for any sample, whose weights add up to the count of `percentiles`.
+EndpointProfiles profile_requests(std::vector<WeightedRequest> sample, const Percentiles& percentiles);
+
+// Where a typical request's time goes, largest first.
+std::vector<SlowRequest::Part> explain_typical(std::string_view name, const EndpointRecord& record,
+                                               const ChainTable& chains, const FunctionSet& helpers);
 
 // Where one request's time went, with no other to set it against.
 SlowRequest explain_path(const RequestDetail& detail, const StackTable& stacks);

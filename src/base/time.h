@@ -17,6 +17,10 @@ inline constexpr Nanos kMillisecond = 1000 * kMicrosecond;
 inline constexpr Nanos kSecond = 1000 * kMillisecond;
 inline constexpr Nanos kForever = std::numeric_limits<Nanos>::max();
 
+constexpr double in_seconds(Nanos time) {
+  return static_cast<double>(time) / kSecond;
+}
+
 // Nanoseconds since the Unix epoch.
 enum class WallTime : std::int64_t {};
 

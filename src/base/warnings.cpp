@@ -185,6 +185,16 @@ WarningDeclaration declaration_of(Warning warning) {
       return {"native_time_unsure",
               "time counted as on CPU was outside managed code, where the runtime cannot tell work from "
               "waiting for a collection, a lock or a native call"};
+    case Warning::on_snapshot_failed:
+      return {"on_snapshot_failed",
+              "the --on-snapshot program failed; the snapshot is kept, and recording goes on"};
+    case Warning::token_missing:
+      return {
+          "token_missing",
+          "the address is not loopback and there is no --token-file, so the snapshot routes refuse everyone"};
+    case Warning::metrics_incomplete:
+      return {"metrics_incomplete",
+              "some seconds could not be read, so the metrics lack their causes and collections"};
     case Warning::count_: break;
   }
   return {};

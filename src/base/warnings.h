@@ -70,6 +70,9 @@ enum class Warning : std::uint8_t {
   stacks_cut,
   clock_stepped_back,
   native_time_unsure,
+  on_snapshot_failed,
+  token_missing,
+  metrics_incomplete,
   count_
 };
 

@@ -16,26 +16,32 @@ namespace {
 constexpr std::array kUnreadable{Format::retired_go_trace, Format::utf16_go_trace, Format::reencoded_go_trace,
                                  Format::cut_header, Format::netperf};
 
+constexpr int kDeepestFolder = 2;
+
 class FileChooser {
  public:
   explicit FileChooser(std::span<const Format> wanted) : wanted_(wanted) {}
 
-  void add_folder(const std::string& folder) {
+  void add_folder(const std::string& folder, int depth = 0) {
     std::error_code error;
     std::vector<std::string> files;
+    std::vector<std::string> subfolders;
     for (std::filesystem::directory_iterator entry(folder, error), end; entry != end;
          entry.increment(error)) {
       std::error_code ignored;
       // A hidden one may be a snapshot that is still being written.
       const bool is_hidden = entry->path().filename().string().starts_with('.');
       if (entry->is_regular_file(ignored) && !is_hidden) files.push_back(entry->path());
+      if (entry->is_directory(ignored) && !entry->is_symlink(ignored) && !is_hidden)
+        subfolders.push_back(entry->path());
     }
-    if (error) {
+    if (error && depth == 0) {
       throw Error(fmt::format("cannot list {}: {}", folder, error.message()),
                   "Run as a user who may read it.");
     }
     std::ranges::sort(files);
 
+    const std::size_t chosen_before = chosen_.size();
     std::vector<std::string> profiles;
     bool has_others = false;
     for (const std::string& file : files) {
@@ -45,6 +51,11 @@ class FileChooser {
       (format == Format::pprof ? profiles : chosen_).push_back(file);
     }
     if (!has_others) chosen_.insert(chosen_.end(), profiles.begin(), profiles.end());
+
+    // As in a bucket with a folder for each replica.
+    if (chosen_.size() > chosen_before || depth == kDeepestFolder) return;
+    std::ranges::sort(subfolders);
+    for (const std::string& subfolder : subfolders) add_folder(subfolder, depth + 1);
   }
 
   void add_source(const std::string& source) {
@@ -79,7 +90,7 @@ class FileChooser {
 
   std::span<const Format> wanted_;
   std::vector<std::string> chosen_;
-  std::string next_step_ = "`longpole info FILE` says what a file is. Subfolders are not searched.";
+  std::string next_step_ = "`longpole info FILE` says what a file is.";
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/endpoint_ranking.h"
+#include "analysis/replica_latency.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -18,13 +19,6 @@ constexpr std::size_t kMaxNamesListed = 30;
 
 constexpr std::size_t kFrugalSpans = 700'000;
 constexpr std::size_t kFrugalSampleBytes = std::size_t{6} << 20;
-
-go::TracerOptions tracer_options(const LatencyQuery& query) {
-  go::TracerOptions options{.mode = query.handler ? go::RequestMode::http : query.mode,
-                            .handler = query.handler};
-  if (query.is_frugal) options.max_spans = kFrugalSpans;
-  return options;
-}
 
 [[noreturn]] void explain_no_requests(const FoundRequests& found, const LatencyQuery& query) {
   const RequestCatalog& catalog = found.catalog;
@@ -81,6 +75,9 @@ void withhold_causes(LatencyReport& report) {
     endpoint.slower_speed.reset();
     endpoint.next_cause = endpoint.most_time = std::nullopt;
     for (SlowRequest& request : endpoint.slowest) request.parts.clear();
+    for (ReplicaLatency& replica : endpoint.replicas) {
+      if (replica.difference) replica.difference->cause.reset();
+    }
   }
   std::ranges::stable_sort(report.endpoints, {}, [](const EndpointLatency& each) {
     return std::pair(each.verdict, -each.percentiles.p99);
@@ -88,6 +85,13 @@ void withhold_causes(LatencyReport& report) {
 }
 
 }  // namespace
+
+go::TracerOptions tracer_options(const LatencyQuery& query) {
+  go::TracerOptions options{.mode = query.handler ? go::RequestMode::http : query.mode,
+                            .handler = query.handler};
+  if (query.is_frugal) options.max_spans = kFrugalSpans;
+  return options;
+}
 
 LatencyAnswer explain_latency(const RequestSource& source, const LatencyQuery& query, StackTable& stacks,
                               Warnings& warnings) {
@@ -103,9 +107,13 @@ LatencyAnswer explain_latency(const RequestSource& source, const LatencyQuery& q
   Warnings about_causes;
   LatencyReport report = rank_endpoints(collector, found.catalog, query.endpoint,
                                         found.tracing.can_explain ? warnings : about_causes);
+  for (EndpointLatency& endpoint : report.endpoints)
+    endpoint.replicas =
+        compare_replicas(endpoint.name, *collector.find(endpoint.id), found.replicas, collector.chains());
   report.is_of_runs = query.handler.has_value();
   if (report.is_of_runs) warnings.add(Warning::handler_runs);
   if (!found.tracing.can_explain) withhold_causes(report);
+  std::ranges::stable_partition(report.endpoints, &EndpointLatency::has_finding);
   return {std::move(found), std::move(report)};
 }
 

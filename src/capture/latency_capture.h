@@ -19,6 +19,8 @@ struct LatencyQuery {
   std::optional<Pattern> handler;  // Each run of a function that matches is a request.
 };
 
+go::TracerOptions tracer_options(const LatencyQuery& query);
+
 struct LatencyAnswer {
   FoundRequests found;
   LatencyReport report;

@@ -11,6 +11,7 @@
 #include "capture/go_heap_capture.h"
 #include "capture/input.h"
 #include "capture/nettrace_capture.h"
+#include "capture/replicas.h"
 #include "capture/watch_log_capture.h"
 
 namespace longpole {
@@ -41,11 +42,16 @@ MemoryAnswer read_all(std::span<const SourceOptions> sources, MemoryQuery query,
   MemoryRanking ranking(stacks, window);
   MemoryOrigin origin;
   std::size_t read = 0;
+  std::vector<std::string> files;
+  for (const SourceOptions& source : sources) files.push_back(source.source);
+  const Replicas replicas = find_replicas(files);
   for (const SourceOptions& source : sources) {
     if (read > 0 && context.stop.raised()) {
       context.warnings.add(Warning::interrupted);
       break;
     }
+    if (const ReplicaId replica = replicas.of_file[&source - sources.data()]; replica != ReplicaId::none)
+      ranking.begin_replica(replicas.names[index_of(replica)], replicas.are_distinct);
     if (const auto pid = process_id_of(source)) {
       origin = watch_dotnet_memory(*pid, source.duration.value_or(kDefaultDuration), source.save, query,
                                    stacks, {ranking, prompt}, context);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "capture/go_trace_capture.h"
 #include "capture/nettrace_requests.h"
+#include "capture/replicas.h"
 #include "runtimes/dotnet/request_tracer.h"
 
 namespace longpole {
@@ -80,7 +81,8 @@ class Pooling {
   Pooling(RequestSink& sink, const CaptureContext& context)
       : context_(context), pool_(sink, context.warnings) {}
 
-  void add(const std::string& file, const go::TracerOptions& options, StackTable& stacks) {
+  void add(const std::string& file, ReplicaId replica, const go::TracerOptions& options, StackTable& stacks) {
+    pool_.set_replica(replica);
     FoundRequests one;
     try {
       Input input({file}, context_);
@@ -132,11 +134,15 @@ RequestSource requests_in(Input& input) {
 RequestSource requests_in(std::span<const std::string> files, const CaptureContext& context) {
   return [files, context](const go::TracerOptions& options, StackTable& stacks, RequestSink& sink) {
     Pooling pooling(sink, context);
-    for (const std::string& file : worth_pooling(files, context)) {
-      pooling.add(file, options, stacks);
+    const std::vector<std::string> pooled = worth_pooling(files, context);
+    Replicas replicas = find_replicas(pooled);
+    for (std::size_t index = 0; index < pooled.size(); ++index) {
+      pooling.add(pooled[index], replicas.of_file[index], options, stacks);
       if (context.warnings.has(Warning::interrupted)) break;
     }
-    return pooling.finish();
+    FoundRequests found = pooling.finish();
+    found.replicas = std::move(replicas);
+    return found;
   };
 }
 

@@ -23,6 +23,7 @@ struct FoundRequests {
   RequestCatalog catalog;
   TracingReport tracing;
   std::map<std::uint32_t, std::string> pooled_files;  // By the tag in their requests' ids.
+  Replicas replicas;
 };
 
 // Throws Error.

@@ -39,6 +39,7 @@ std::optional<SnapshotNote> read_note(const std::filesystem::path& path) {
                     field("reason"),
                     field("answer"),
                     slow_request_in(summary.object("request"))};
+  note.host = field("host");
   for (const auto& each : summary.object("heap_profile").list("retained")) {
     const JsonFields row(each);
     if (note.heap_growth.size() < kMaxGrowthRows)

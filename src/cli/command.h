@@ -39,4 +39,11 @@ Command ps_command();
 Command info_command();
 Command events_command();
 
+// In the order that the help lists them.
+inline std::vector<Command> all_commands() {
+  return {latency_command(), memory_command(), watch_command(),  record_command(),
+          profile_command(), diff_command(),   export_command(), report_command(),
+          ps_command(),      info_command(),   events_command()};
+}
+
 }  // namespace longpole

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
 #include <functional>
 #include <iterator>
@@ -15,6 +14,7 @@
 #include "cli/options.h"
 #include "cli/reading.h"
 #include "cli/request_options.h"
+#include "cli/source_arguments.h"
 #include "output/latency_json.h"
 #include "output/latency_text.h"
 #include "output/waterfall.h"
@@ -32,25 +32,15 @@ constexpr const char* kLatencyExamples = R"(Examples:
 
 A Go service must import net/http/pprof.)";
 
-struct LatencyArguments {
-  SourceOptions source{.keep_in_cache = true};
-  std::vector<std::string> names;
+struct LatencyArguments : SourceArguments {
   LatencyQuery query;
   std::string request;
   std::vector<std::string> app_prefixes;
-  double max_overhead = kDefaultMaxOverhead;
+  std::optional<double> max_overhead;
   bool without_profiler = false;
   bool all = false;
   bool json = false;
 };
-
-double parse_overhead(const std::string& text) {
-  double percent = 0;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), percent).ptr;
-  if (std::string_view(end) == "%" && percent > 0 && percent <= 100) return percent / 100;
-  throw UsageError("--max-overhead cannot be " + shell_word(text),
-                   "Give a percentage above 0 and up to 100, such as 10%.");
-}
 
 // Empty for the slowest.
 std::optional<RequestId> parse_request(const LatencyArguments& arguments) {
@@ -60,7 +50,7 @@ std::optional<RequestId> parse_request(const LatencyArguments& arguments) {
     throw UsageError("--request cannot be " + shell_word(arguments.request),
                      "Give slowest, or an id that latency printed.");
   }
-  if (go_endpoint_of(arguments.source) || process_id_of(arguments.source)) {
+  if (go_endpoint_of(arguments.common) || process_id_of(arguments.common)) {
     throw UsageError("a request's id belongs to one capture, and a running service would give a new one",
                      "Name the file that the earlier command printed, or use --request slowest.");
   }
@@ -81,23 +71,17 @@ RequestRecording record_process(pid_t pid, const LatencyArguments& arguments, Wa
   }
   const Interruption interruption(true);
   ProgressLine progress("Tracing process " + std::to_string(pid),
-                        arguments.source.duration.value_or(kDefaultDuration));
+                        arguments.common.duration.value_or(kDefaultDuration));
   return record_dotnet_requests(
-      pid, arguments.source, arguments.max_overhead,
+      pid, arguments.common, arguments.max_overhead.value_or(kDefaultMaxOverhead),
       {Interruption::stop(), warnings, [&](std::uint64_t bytes) { progress.set_bytes(bytes); }});
 }
 
 using RequestWork = std::function<void(const RequestSource&)>;
 
 void read_pool(const LatencyArguments& arguments, Warnings& warnings, const RequestWork& work) {
-  const std::vector<std::string> files = expand_folders(arguments.names, kTraces);
-  const auto is_live = [](const std::string& name) {
-    return go_endpoint_of({name}) || process_id_of({name});
-  };
-  if (arguments.source.pid || !arguments.source.save.empty() || std::ranges::any_of(files, is_live)) {
-    throw UsageError("a running service, or a source to be saved, cannot be pooled with others",
-                     "Give one source.");
-  }
+  std::vector<std::string> files;
+  for (SourceOptions& source : arguments.sources(kTraces)) files.push_back(std::move(source.source));
   const Interruption interruption(false);
   ProgressLine progress("Reading " + counted(files.size(), "file"), 0);
   work(requests_in(
@@ -107,14 +91,14 @@ void read_pool(const LatencyArguments& arguments, Warnings& warnings, const Requ
 // Gives `work` the source's requests, and returns the one file that holds them, if any does.
 std::string read_requests(const LatencyArguments& arguments, Warnings& warnings, const RequestWork& work) {
   std::error_code ignored;
-  if (arguments.names.size() + (arguments.source.pid ? 1 : 0) > 1 ||
-      std::filesystem::is_directory(arguments.source.source, ignored)) {
+  if (arguments.names.size() + (arguments.common.pid ? 1 : 0) > 1 ||
+      std::filesystem::is_directory(arguments.common.source, ignored)) {
     read_pool(arguments, warnings, work);
     return {};
   }
-  const std::optional<pid_t> pid = process_id_of(arguments.source);
+  const std::optional<pid_t> pid = process_id_of(arguments.common);
   if (!pid) {
-    return read_source(arguments.source, warnings, [&](Input& input) {
+    return read_source(arguments.common, warnings, [&](Input& input) {
       work(requests_in(input));
       return input.file();
     });
@@ -156,12 +140,13 @@ void print_endpoints(const LatencyArguments& arguments, StackTable& stacks, Warn
 }
 
 int run(LatencyArguments& arguments, Warnings& warnings) {
-  if (arguments.names.empty() && !arguments.source.pid) {
-    throw UsageError("no SOURCE was given",
-                     "Give a Go service's HOST:PORT, a .NET process id, or a trace file.");
-  }
-  if (!arguments.names.empty()) arguments.source.source = arguments.names.front();
-  arguments.source.with_cpu_profiler = !arguments.without_profiler;
+  arguments.require_one();
+  if (arguments.max_overhead && (*arguments.max_overhead <= 0 || *arguments.max_overhead > 1))
+    throw UsageError("--max-overhead cannot be " + percent(*arguments.max_overhead),
+                     "Give a percentage above 0 and up to 100, such as 10%.");
+  arguments.common.keep_in_cache = true;
+  if (!arguments.names.empty()) arguments.common.source = arguments.names.front();
+  arguments.common.with_cpu_profiler = !arguments.without_profiler;
   StackTable stacks(arguments.app_prefixes);
   (arguments.request.empty() ? print_endpoints : print_request)(arguments, stacks, warnings);
   return 0;
@@ -171,31 +156,25 @@ int run(LatencyArguments& arguments, Warnings& warnings) {
 
 Command latency_command() {
   const auto arguments = std::make_shared<LatencyArguments>();
-  std::vector<Option> options{
-      {"SOURCE", "SOURCE",
-       "HOST:PORT or URL of a Go service, a .NET process id, trace files or a folder of them, or - for "
-       "standard input",
-       [arguments](const std::string& name) {
-         if (name.empty()) throw UsageError("SOURCE is empty", "Check the variable that it came from.");
-         arguments->names.push_back(name);
-       },
-       true},
-      {"--pid", "PID", "A .NET process, even if a file has that name",
-       [arguments](const std::string& text) { arguments->source.pid = parse_process_id(text); }},
-      {"--endpoint", "NAME", "Only this endpoint, with every cause and its stacks",
-       [arguments](const std::string& name) { arguments->query.endpoint = name; }},
-      text_option("--request", "ID|slowest", "Draw one request's critical path", arguments->request),
-      switch_option("--all", "Explain every endpoint; with --request, show every step", arguments->all),
-      app_option(arguments->app_prefixes),
-      json_option(arguments->json)};
+  std::vector<Option> options = source_options(
+      *arguments, "SOURCE",
+      "HOST:PORT or URL of a Go service, a .NET process id, trace files or a folder of them, or - for "
+      "standard input");
+  options.insert(
+      options.end(),
+      {{"--endpoint", "NAME", "Only this endpoint, with every cause and its stacks",
+        [arguments](const std::string& name) { arguments->query.endpoint = name; }},
+       text_option("--request", "ID|slowest", "Draw one request's critical path", arguments->request),
+       switch_option("--all", "Explain every endpoint; with --request, show every step", arguments->all),
+       app_option(arguments->app_prefixes),
+       json_option(arguments->json)});
   std::ranges::move(request_options(arguments->query), std::back_inserter(options));
-  add_live_options(options, arguments->source);
+  add_live_options(options, arguments->common);
   options.push_back(
       switch_option("--no-cpu-profile", "Leave the service's CPU profiler off", arguments->without_profiler));
-  options.push_back(
-      {"--max-overhead", "PERCENT",
-       "The throughput that a .NET service may lose, averaged over --duration (default 10%)",
-       [arguments](const std::string& text) { arguments->max_overhead = parse_overhead(text); }});
+  options.push_back(percent_option(
+      "--max-overhead", "The throughput that a .NET service may lose, averaged over --duration (default 10%)",
+      arguments->max_overhead));
   return {"latency", "Say which code makes each endpoint's slow requests slow", kLatencyExamples,
           std::move(options), [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
 }

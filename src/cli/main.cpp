@@ -23,10 +23,7 @@ int fail(const Error& error, const Warnings& warnings, int exit_code) {
 int run(std::span<const char* const> arguments) {
   Warnings warnings;
   try {
-    const std::vector<Command> commands{latency_command(), memory_command(),  watch_command(),
-                                        record_command(),  profile_command(), diff_command(),
-                                        export_command(),  report_command(),  ps_command(),
-                                        info_command(),    events_command()};
+    const std::vector<Command> commands = all_commands();
     const Command* command = parse_command_line(arguments, commands);
     const int exit_code = command == nullptr ? 0 : command->run(warnings);
     flush_output();

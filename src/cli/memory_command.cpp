@@ -33,7 +33,7 @@ MemoryAnswer read(const std::vector<SourceOptions>& sources, const RankingArgume
   const bool has_live_target = is_live(sources.front());
   const Interruption interruption(has_live_target);
   ProgressLine progress(activity(sources.front(), arguments.query),
-                        has_live_target ? arguments.source.duration.value_or(kDefaultDuration) : 0);
+                        has_live_target ? arguments.common.duration.value_or(kDefaultDuration) : 0);
   return explain_memory(
       sources, arguments.query, arguments.window, stacks, nullptr,
       {Interruption::stop(), warnings, [&](std::uint64_t bytes) { progress.set_bytes(bytes); }});

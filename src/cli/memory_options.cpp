@@ -4,8 +4,6 @@
 #include <utility>
 
 #include "base/text.h"
-#include "capture/folders.h"
-#include "capture/live_recording.h"
 #include "cli/console.h"
 #include "cli/options.h"
 #include "output/memory_json.h"
@@ -32,39 +30,18 @@ std::string follow_up(const MemoryArguments& arguments, const std::vector<std::s
 
 }  // namespace
 
-std::vector<SourceOptions> MemoryArguments::sources() const {
-  if (names.empty() && !source.pid) {
-    throw UsageError("nothing to read",
-                     "Give a .NET process id or a Go service's HOST:PORT; `longpole ps` lists both.");
-  }
-  std::vector<SourceOptions> sources;
-  if (source.pid) sources.push_back(source);
-  for (std::string& name : expand_folders(names)) sources.emplace_back(source).source = std::move(name);
-  if (sources.size() > 1 && (!source.save.empty() || std::ranges::any_of(sources, is_live))) {
-    throw UsageError("a running service, or a source to be saved, cannot be pooled with others",
-                     "Give one source.");
-  }
-  return sources;
-}
-
 std::vector<Option> memory_options(MemoryArguments& arguments, std::string source_name,
                                    std::string source_help) {
-  std::vector<Option> options{
-      {source_name, source_name, std::move(source_help),
-       [&arguments](const std::string& name) {
-         if (name.empty()) throw UsageError("a source is empty", "Check the variable that it came from.");
-         arguments.names.push_back(name);
-       },
-       true},
-      {"--pid", "PID", "A .NET process, even if a file has that name",
-       [&arguments](const std::string& text) { arguments.source.pid = parse_process_id(text); }},
-      {"--allocations", "auto|on|off",
-       "Sample allocations: in bursts within 1% of a core (default), always, or never",
-       [&arguments](const std::string& text) { arguments.query.allocations = parse_allocations(text); }},
-      switch_option("--all", "Rank every function, each with its stack", arguments.all),
-      app_option(arguments.app_prefixes),
-      json_option(arguments.json)};
-  add_live_options(options, arguments.source);
+  std::vector<Option> options = source_options(arguments, std::move(source_name), std::move(source_help));
+  options.insert(
+      options.end(),
+      {{"--allocations", "auto|on|off",
+        "Sample allocations: in bursts within 1% of a core (default), always, or never",
+        [&arguments](const std::string& text) { arguments.query.allocations = parse_allocations(text); }},
+       switch_option("--all", "Rank every function, each with its stack", arguments.all),
+       app_option(arguments.app_prefixes),
+       json_option(arguments.json)});
+  add_live_options(options, arguments.common);
   return options;
 }
 

@@ -5,20 +5,15 @@
 #include <vector>
 
 #include "capture/memory_capture.h"
-#include "cli/command.h"
+#include "cli/source_arguments.h"
 
 namespace longpole {
 
-struct MemoryArguments {
-  std::vector<std::string> names;  // The sources, as given.
-  SourceOptions source;            // What holds for each of them.
+struct MemoryArguments : SourceArguments {
   MemoryQuery query;
   std::vector<std::string> app_prefixes;
   bool all = false;
   bool json = false;
-
-  // Throws UsageError unless they are files, or one live target.
-  [[nodiscard]] std::vector<SourceOptions> sources() const;
 };
 
 // The sources, --pid, --allocations, --app, --json and the options for live targets.

@@ -20,6 +20,7 @@ namespace {
 constexpr const char* kRecordExamples = R"(Examples:
   longpole record localhost:6060 --slower-than 500ms --slower-than 'GET /export=10s'
   longpole record Shop.Api --heap-over 2GiB --out /var/lib/longpole    a .NET process, by name
+  longpole record localhost:6060 --listen 9464 --on-snapshot ./upload  metrics for Prometheus
   longpole record --config longpole.toml
   pkill -USR1 -x longpole                                              take a snapshot now
   longpole latency longpole-snapshots                                  rank all snapshots together
@@ -125,8 +126,8 @@ Command record_command() {
     arguments->targets.push_back(target);
   };
   std::vector<Option> options{
-      {"TARGET", "TARGET", "A Go service's HOST:PORT or URL, or a .NET process's id or name", add_target,
-       true},
+      {"TARGET", "TARGET", "A Go service's HOST:PORT or URL, or a .NET process's id, name or socket folder",
+       add_target, true},
       {"--pid", "PID", "A .NET process",
        [add_target](const std::string& text) { add_target(std::to_string(parse_process_id(text))); }},
       text_option("--config", "FILE", "A TOML file of targets, each with its own rules", arguments->config)};

@@ -3,21 +3,25 @@
 #include <algorithm>
 #include <utility>
 
-#include "capture/folders.h"
 #include "capture/live_recording.h"
 #include "cli/console.h"
 #include "cli/interruption.h"
 
 namespace longpole {
 
-std::vector<SourceOptions> SourceArguments::sources() const {
+void SourceArguments::require_one() const {
   if (names.empty() && !common.pid) {
     throw UsageError("no SOURCE was given",
                      "Give a file, a Go service's HOST:PORT or a .NET process id; `longpole ps` lists both.");
   }
+}
+
+std::vector<SourceOptions> SourceArguments::sources(std::span<const Format> wanted) const {
+  require_one();
   std::vector<SourceOptions> sources;
   if (common.pid) sources.push_back(common);
-  for (std::string& name : expand_folders(names)) sources.emplace_back(common).source = std::move(name);
+  for (std::string& name : expand_folders(names, wanted))
+    sources.emplace_back(common).source = std::move(name);
   if (sources.size() > 1 && (!common.save.empty() || std::ranges::any_of(sources, is_live))) {
     throw UsageError("a running service, or a source to be saved, cannot be pooled with others",
                      "Give one source.");

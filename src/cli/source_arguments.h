@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "capture/folders.h"
 #include "capture/recordings.h"
 #include "cli/command.h"
 
@@ -14,8 +15,11 @@ struct SourceArguments {
   std::vector<std::string> names;  // As given.
   SourceOptions common;            // What holds for each of them.
 
-  // With folders expanded. Throws UsageError unless they are files, or one live target.
-  [[nodiscard]] std::vector<SourceOptions> sources() const;
+  // Throws UsageError if there is none.
+  void require_one() const;
+  // With folders expanded to their `wanted` files. Throws UsageError unless they are files, or one live
+  // target.
+  [[nodiscard]] std::vector<SourceOptions> sources(std::span<const Format> wanted = kRecordings) const;
 };
 
 // The argument itself, and --pid.

@@ -9,6 +9,7 @@
 
 #include "base/time.h"
 #include "model/path.h"
+#include "model/replica.h"
 
 namespace longpole {
 
@@ -34,6 +35,7 @@ struct Request {
   Nanos end = 0;
   // Only a sample or a preemption showed its handler, so others like it may have gone unnamed.
   bool named_by_chance = false;
+  ReplicaId replica{};
 
   [[nodiscard]] Nanos duration() const { return end - start; }
 };
@@ -53,6 +55,10 @@ struct Annotation {
 std::string_view name_of(Annotation::Type type);
 
 enum class RequestOrigin : std::uint8_t { task, subtask, http };
+
+inline constexpr std::size_t kRequestOrigins = 3;
+// Fewer tasks than one for this many HTTP requests are background jobs, not the annotation of those requests.
+inline constexpr std::uint64_t kHttpPerBackgroundTask = 10;
 
 struct Scene;
 

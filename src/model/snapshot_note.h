@@ -33,6 +33,7 @@ struct SnapshotNote {
   std::optional<SlowRequest> request;
   std::vector<Growth> heap_growth;
   std::vector<std::pair<std::string, std::string>> warnings;  // Codes and messages.
+  std::string host;                                           // Empty in a summary from before it was noted.
 };
 
 }  // namespace longpole

@@ -53,8 +53,8 @@ bool parse_authority(std::string_view text, Url& url) {
 }  // namespace
 
 std::string Url::authority() const {
-  const std::string name = contains(host, ":") ? "[" + host + "]" : host;
-  return port == (uses_tls ? "443" : "80") ? name : name + ":" + port;
+  const std::string whole = host_and_port(host, port);
+  return port == (uses_tls ? "443" : "80") ? whole.substr(0, whole.rfind(':')) : whole;
 }
 
 std::string Url::to_string() const {
@@ -80,6 +80,35 @@ std::optional<Url> parse_url(std::string_view text) {
   }
   if (!parse_authority(text, url)) return std::nullopt;
   return url;
+}
+
+std::optional<ListenAddress> parse_listen_address(std::string_view text) {
+  const std::size_t colon = text.rfind(':');
+  const std::string_view port = colon == std::string_view::npos ? text : text.substr(colon + 1);
+  std::string_view host = colon == std::string_view::npos ? "" : text.substr(0, colon);
+  const bool is_ipv6 = host.starts_with('[') && host.ends_with(']');
+  if (is_ipv6) host = host.substr(1, host.size() - 2);
+  if ((port != "0" && !is_port(port)) ||
+      host.find_first_of(is_ipv6 ? "/@ " : "/@ :") != std::string_view::npos)
+    return std::nullopt;
+  return ListenAddress{host.empty() || host == "localhost" ? "127.0.0.1" : std::string(host),
+                       std::string(port)};
+}
+
+std::string host_and_port(const std::string& host, const std::string& port) {
+  return (contains(host, ":") ? "[" + host + "]" : host) + ":" + port;
+}
+
+std::optional<std::string> query_value(std::string_view query, std::string_view name) {
+  if (query.starts_with('?')) query.remove_prefix(1);
+  for (std::size_t end = 0; !query.empty(); query.remove_prefix(std::min(end + 1, query.size()))) {
+    end = std::min(query.find('&'), query.size());
+    std::string parameter(query.substr(0, end));
+    std::ranges::replace(parameter, '+', ' ');
+    if (parameter.starts_with(std::string(name) + "="))
+      return percent_decoded(parameter.substr(name.size() + 1));
+  }
+  return std::nullopt;
 }
 
 }  // namespace longpole

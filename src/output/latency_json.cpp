@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "analysis/segment_blame.h"
 #include "output/json.h"
 
 namespace longpole {
@@ -84,6 +85,16 @@ void write_endpoint(Json& json, const EndpointLatency& endpoint, const Provenanc
       json.field("compared_with_slower", speed->is_baseline);
     });
   }
+  if (!endpoint.replicas.empty()) {
+    json.objects("replicas", endpoint.replicas, [&](const ReplicaLatency& replica) {
+      json.field("name", replica.name);
+      write_percentiles(json, replica.percentiles);
+      json.field("differs", replica.difference.has_value());
+      if (!replica.difference) return;
+      json.key("rest").object([&] { write_percentiles(json, replica.difference->rest); });
+      write_part("cause", "excess_ns", replica.difference->cause);
+    });
+  }
   json.objects("slowest", endpoint.slowest, [&](const SlowRequest& request) {
     json.field("id", request.id.to_string());
     json.field("start_ns", request.start);
@@ -135,9 +146,7 @@ std::string latency_json(const LatencyReport& report, const Provenance& source, 
 void write_request_path(Json& json, const RequestDetail& detail, const StackTable& stacks, Runtime runtime) {
   json.objects("path", detail.path.segments, [&](const Segment& segment) {
     const Chain chain = detail.path.chain(segment);
-    const StackId blamed = detail.blamed[&segment - detail.path.segments.data()];
-    const StackId frame =
-        blamed != StackId::none ? blamed : stacks.blamed_frame(site_of(chain, stacks).stack);
+    const StackId frame = frame_of_segment(detail, &segment - detail.path.segments.data(), stacks);
     json.field("start_ns", segment.start);
     json.field("duration_ns", segment.duration());
     json.field("kind", name_of(kind_of(chain)));

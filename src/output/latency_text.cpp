@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "output/chain_words.h"
 #include "output/dotnet_words.h"
+#include "output/replica_words.h"
 #include "output/verdict_words.h"
 
 namespace longpole {
@@ -57,7 +58,7 @@ class LatencyPage {
 
   [[nodiscard]] std::size_t count_explained(std::span<const EndpointLatency> endpoints) const {
     if (detail_ != Detail::first_screen) return endpoints.size();
-    const auto found = std::ranges::count(endpoints, Verdict::cause_found, &EndpointLatency::verdict);
+    const auto found = std::ranges::count_if(endpoints, &EndpointLatency::has_finding);
     return std::min(kEndpointsExplained, found > 0 ? static_cast<std::size_t>(found) : endpoints.size());
   }
 
@@ -83,6 +84,9 @@ class LatencyPage {
          counted(own.count, "request"), format_duration(own.p50), format_duration(own.p90),
          style_.strong("p99 " + format_duration(own.p99)), format_duration(own.max));
     if (endpoint.baseline) line("  {}", baseline_in_words(endpoint));
+    for (const std::string& sentence : replica_differences(endpoint, stacks_, runtime_))
+      line("  {}", style_.strong(sentence));
+    if (is_full() && !endpoint.replicas.empty()) write_replicas(endpoint);
     if (!can_explain_) return;
     if (const auto& speed = endpoint.slower_speed)
       line("  {}{}", two_speeds_in_words(endpoint), style_.strong(located(speed->blame)));
@@ -93,6 +97,16 @@ class LatencyPage {
     }
     if (endpoint.verdict != Verdict::cause_found || is_full() || has_outlier(endpoint))
       write_slowest(endpoint);
+  }
+
+  void write_replicas(const EndpointLatency& endpoint) {
+    std::vector<std::vector<std::string>> rows{{"From", "requests", "p50", "p99"}};
+    for (const ReplicaLatency& replica : endpoint.replicas) {
+      rows.push_back({printable(replica.name), with_commas(replica.percentiles.count),
+                      format_duration(replica.percentiles.p50), format_duration(replica.percentiles.p99)});
+    }
+    write_table("lrrr", rows, "  ");
+    text_ += '\n';
   }
 
   static std::string short_name(const EndpointLatency& endpoint) {

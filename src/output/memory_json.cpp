@@ -26,6 +26,24 @@ void write_heap(Json& json, const MemoryReport& report) {
   });
 }
 
+void write_replica(Json& json, const ReplicaMemory& replica, const StackTable& stacks) {
+  json.field("name", replica.name);
+  json.field("max_heap_bytes", replica.largest_heap);
+  json.field("collections_per_s", replica.collections_per_s);
+  json.field("differs", replica.difference.has_value());
+  if (!replica.difference) return;
+  const ReplicaMemory::Difference& rest = *replica.difference;
+  if (rest.usual_share) {
+    json.field("function", function_label(stacks, replica.function));
+    json.field("share", replica.share);
+  }
+  json.key("rest").object([&] {
+    if (rest.usual_heap) json.field("max_heap_bytes", *rest.usual_heap);
+    if (rest.usual_rate) json.field("collections_per_s", *rest.usual_rate);
+    if (rest.usual_share) json.field("share", *rest.usual_share);
+  });
+}
+
 }  // namespace
 
 void write_bytes_row(Json& json, const BytesRow& row, const StackTable& stacks) {
@@ -74,6 +92,10 @@ std::string memory_json(const MemoryReport& report, const MemoryOrigin& origin, 
     json.field("freed_bytes", row.freed_bytes);
     write_bytes_row(json, row, stacks);
   });
+  if (!report.replicas.empty()) {
+    json.objects("replicas", report.replicas,
+                 [&](const ReplicaMemory& replica) { write_replica(json, replica, stacks); });
+  }
   if (const auto& profile = report.profile) {
     json.field("profile_window_ns", profile->window);
     json.field("retained_is_growth", profile->retained_is_growth);

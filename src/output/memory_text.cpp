@@ -11,11 +11,13 @@
 #include "base/text.h"
 #include "output/heap_chart.h"
 #include "output/memory_words.h"
+#include "output/replica_words.h"
 
 namespace longpole {
 namespace {
 
 constexpr std::size_t kRowsShown = 4;
+constexpr std::size_t kReplicasShown = 6;
 constexpr std::size_t kTypeWidth = 44;
 constexpr double kLeastShareShown = 0.01;
 
@@ -53,7 +55,8 @@ class MemoryPage {
       write_profile(*report_.profile, origin);
     } else {
       write_totals(origin);
-      write_heap();
+      write_replicas();
+      if (!report_.has_many_heaps) write_heap();
       write_retained(origin);
       write_allocations();
       write_triggers();
@@ -124,6 +127,26 @@ class MemoryPage {
     }
   }
 
+  void write_replicas() {
+    const std::vector<std::string> differences = replica_differences(report_, stacks_);
+    if (!differences.empty()) text_ += '\n';
+    for (const std::string& sentence : differences) line("{}", style_.strong(sentence));
+    if (report_.replicas.empty() || !(report_.has_many_heaps || view_.is_full)) return;
+
+    const std::size_t shown =
+        view_.is_full ? report_.replicas.size() : std::min(report_.replicas.size(), kReplicasShown);
+    std::vector<std::vector<std::string>> rows{{"From", "largest heap", "collections"}};
+    for (const ReplicaMemory& replica : std::span(report_.replicas).first(shown)) {
+      rows.push_back({printable(replica.name),
+                      replica.largest_heap == 0 ? "" : format_bytes(replica.largest_heap),
+                      fmt::format("{:.1f}/s", replica.collections_per_s)});
+    }
+    const std::vector<std::string> lines = table_lines("lrr", rows);
+    line("\n{}", style_.faint(lines.front()));
+    for (const std::string& row : std::span(lines).subspan(1)) line("{}", row);
+    if (shown < report_.replicas.size()) line("and {} more", report_.replicas.size() - shown);
+  }
+
   void write_heap() {
     if (report_.heap.empty()) return;
     std::string trend;
@@ -184,7 +207,7 @@ class MemoryPage {
     if (report_.allocated_bytes == 0) return;
     std::string title = (report_.allocated_is_lower_bound ? "Allocated at least " : "Allocated ") +
                         format_bytes(report_.allocated_bytes);
-    if (seconds() > 0)
+    if (seconds() > 0 && !report_.has_many_heaps)
       title += " (" + per_second(static_cast<double>(report_.allocated_bytes) / seconds()) + ")";
     if (entries.empty()) line("\n{}", style_.strong(title));
     write_section(title + " by", entries);

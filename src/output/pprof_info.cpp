@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "output/amounts.h"
 #include "output/json.h"
 
 namespace longpole {
@@ -24,12 +25,6 @@ std::vector<std::int64_t> totals_of(const pprof::Profile& profile) {
   return totals;
 }
 
-std::string amount_in(std::int64_t amount, std::string_view unit) {
-  if (amount < 0) return std::to_string(amount);
-  if (unit == "nanoseconds") return format_duration(amount);
-  return unit == "bytes" ? format_bytes(amount) : with_commas(amount);
-}
-
 }  // namespace
 
 std::string pprof_info_text(const pprof::Profile& profile, std::string_view name, TextStyle style) {
@@ -41,8 +36,8 @@ std::string pprof_info_text(const pprof::Profile& profile, std::string_view name
   const std::vector<std::int64_t> totals = totals_of(profile);
   for (std::size_t index = 0; index < totals.size(); ++index) {
     const pprof::Profile::ValueType& type = profile.sample_types[index];
-    facts.push_back(
-        {printable(profile.strings[type.type]), amount_in(totals[index], profile.strings[type.unit])});
+    facts.push_back({printable(profile.strings[type.type]),
+                     format_amount(static_cast<double>(totals[index]), profile.strings[type.unit])});
   }
   std::string text = fmt::format("{}: pprof profile\n\n", style.strong(printable(name)));
   for (const std::string& line : table_lines("ll", facts)) text += line + '\n';

@@ -52,17 +52,20 @@ class ConfigReader {
  private:
   [[nodiscard]] TargetSettings read_target(const toml::table& table, TargetSettings target) const {
     for (const auto& [key, value] : table) {
-      if (key == "url" || key == "pid" || key == "process") {
+      if (key == "url" || key == "pid" || key == "process" || key == "socket") {
         if (!target.target.empty()) fail(key, fmt::format("{} is one too many", key.str()), kOneAddress);
         target.target = key == "pid" && value.is_integer() ? std::to_string(value.value_or<std::int64_t>(0))
                                                            : text_of(key, value);
+        if (key == "socket" && !target.target.starts_with('/'))
+          fail(key, "socket must be an absolute path", "Give the folder that is the service's TMPDIR.");
       } else if (key == "name") {
         target.name = text_of(key, value);
       } else if (!apply_rule(key, value, target)) {
-        refuse_unknown(key, "name, url, pid, process, " + keys_of(target_settings()) + "and endpoints");
+        refuse_unknown(key,
+                       "name, url, pid, process, socket, " + keys_of(target_settings()) + "and endpoints");
       }
     }
-    if (target.target.empty()) fail(table, "this [[target]] has no url, pid or process", kOneAddress);
+    if (target.target.empty()) fail(table, "this [[target]] has no url, pid, process or socket", kOneAddress);
     return target;
   }
 
@@ -124,7 +127,8 @@ class ConfigReader {
     fail(key, fmt::format("unknown key {}", key.str()), "The keys here are " + known + ".");
   }
 
-  static constexpr const char* kOneAddress = "A target has one of url (Go), pid or process (.NET).";
+  static constexpr const char* kOneAddress =
+      "A target has one of url (Go), or pid, process or socket (.NET).";
 
   const std::string& file_name_;
 };

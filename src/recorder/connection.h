@@ -16,7 +16,7 @@ namespace longpole {
 struct ConnectionContext {
   const StopFlag& stop;
   Ring& ring;
-  LatencyWatch* latency = nullptr;  // Null if there is no such rule.
+  LatencyWatch* latency = nullptr;  // Null if nothing needs it.
   HeapWatch* heap = nullptr;
   Warnings& warnings;
 };
@@ -46,6 +46,9 @@ class Connection {
   [[nodiscard]] virtual bool is_attached() const = 0;
   // Whether it is the process of the last connection. Empty until that is known.
   [[nodiscard]] virtual std::optional<bool> is_same_process() const = 0;
+
+  // By the runtime, since the last call.
+  virtual std::uint64_t take_lost_events() { return 0; }
 
   // In the connection's time.
   [[nodiscard]] virtual Nanos now() const = 0;

@@ -1,7 +1,5 @@
 #include "recorder/dotnet_connection.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <chrono>
 #include <set>
@@ -35,9 +33,9 @@ constexpr Nanos kRatePeriod = kSecond;
 // light level, one for the rest. So a change of level leaves no gap in the requests.
 class DotnetConnection final : public Connection {
  public:
-  DotnetConnection(pid_t pid, const ConnectionContext& context)
+  DotnetConnection(DiagnosticsSocket socket, const ConnectionContext& context)
       : context_(context),
-        socket_(pid),
+        socket_(std::move(socket)),
         cutter_(context),
         merger_(
             cutter_, kMaxUnsortedBytes, {}, [](std::size_t /*frames*/) {}, context.warnings),
@@ -69,6 +67,7 @@ class DotnetConnection final : public Connection {
 
   [[nodiscard]] bool is_attached() const override { return has_names_ && !is_level_settling_; }
   [[nodiscard]] std::optional<bool> is_same_process() const override { return std::nullopt; }
+  std::uint64_t take_lost_events() override { return cutter_.take_lost_events(); }
   [[nodiscard]] Nanos now() const override { return closed_at_.value_or(merger_.now()); }
 
   bool prepare_footage(Nanos time) override {
@@ -119,7 +118,7 @@ class DotnetConnection final : public Connection {
     for (; !merger_.has_begun(session); take_news()) {
       if (failure_) throw Error(*failure_);
       if (has_hung_up_ || context_.stop.raised() || monotonic_now() > deadline) {
-        throw Error(fmt::format("process {} sent no trace that can be read", socket_.process().pid),
+        throw Error(socket_.owner() + " sent no trace that can be read",
                     "Check that it is still running, and is .NET 6 or later.");
       }
     }
@@ -183,15 +182,15 @@ class DotnetConnection final : public Connection {
     if (news.ending == SessionEnding::stopped || news.ending == SessionEnding::hung_up) return;
     // A process that is stopped, or busy with another tool, must not find a pile of our commands waiting.
     extras_from_ = now() + kRetryExtrasAfter;
-    if (!socket_.process().has_exited())
+    if (!socket_.has_exited())
       context_.warnings.add(Warning::session_refused, news.error ? news.error->what() : "");
   }
 
   [[nodiscard]] bool has_exited() const {
     const Nanos deadline = monotonic_now() + kLongestExit;
-    while (!socket_.process().has_exited() && monotonic_now() < deadline)
+    while (!socket_.has_exited() && monotonic_now() < deadline)
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    return socket_.process().has_exited();
+    return socket_.has_exited();
   }
 
   ConnectionContext context_;
@@ -225,8 +224,8 @@ class DotnetConnection final : public Connection {
 
 }  // namespace
 
-std::unique_ptr<Connection> connect_to_dotnet(pid_t pid, const ConnectionContext& context) {
-  return std::make_unique<DotnetConnection>(pid, context);
+std::unique_ptr<Connection> connect_to_dotnet(DiagnosticsSocket socket, const ConnectionContext& context) {
+  return std::make_unique<DotnetConnection>(std::move(socket), context);
 }
 
 }  // namespace longpole

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <memory>
 
 #include "recorder/connection.h"
+#include "sources/diagnostics_socket.h"
 
 namespace longpole {
 
 // Throws Error.
-std::unique_ptr<Connection> connect_to_dotnet(pid_t pid, const ConnectionContext& context);
+std::unique_ptr<Connection> connect_to_dotnet(DiagnosticsSocket socket, const ConnectionContext& context);
 
 }  // namespace longpole

@@ -57,7 +57,9 @@ class DotnetTarget final : public Target {
   }
 
   std::unique_ptr<Connection> connect(const ConnectionContext& context) override {
-    return connect_to_dotnet(pid_ ? *pid_ : find_by_name(text_), context);
+    return connect_to_dotnet(text_.starts_with('/') ? DiagnosticsSocket(text_)
+                                                    : DiagnosticsSocket(pid_ ? *pid_ : find_by_name(text_)),
+                             context);
   }
 
  private:
@@ -68,8 +70,8 @@ class DotnetTarget final : public Target {
 
 }  // namespace
 
-std::unique_ptr<Target> make_dotnet_target(const std::string& id_or_name) {
-  return std::make_unique<DotnetTarget>(id_or_name);
+std::unique_ptr<Target> make_dotnet_target(const std::string& text) {
+  return std::make_unique<DotnetTarget>(text);
 }
 
 }  // namespace longpole

@@ -64,6 +64,7 @@ void EventCutter::on_event(const nettrace::Event& event) {
 }
 
 void EventCutter::on_lost(std::uint64_t events) {
+  lost_ += events;
   if (tracer_) tracer_->on_lost(events);
   if (writer_) writer_->note_lost(events);
   context_.warnings.add(Warning::events_lost);

@@ -6,6 +6,7 @@
 
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "formats/nettrace/writer.h"
 #include "recorder/connection.h"
@@ -36,6 +37,7 @@ class EventCutter final : public dotnet::EventPass {
   [[nodiscard]] MethodBook& methods() { return methods_; }
   [[nodiscard]] Nanos covered() const { return now_; }
   [[nodiscard]] std::uint64_t requests() const { return requests_; }
+  std::uint64_t take_lost_events() { return std::exchange(lost_, 0); }
 
  private:
   void open_piece();
@@ -63,6 +65,7 @@ class EventCutter final : public dotnet::EventPass {
   Nanos opened_at_ = 0;
   Nanos now_ = 0;
   std::uint64_t requests_ = 0;
+  std::uint64_t lost_ = 0;
   std::uint64_t largest_piece_ = 0;
 };
 

@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "output/metrics_page.h"
+
 namespace longpole {
 namespace {
 
 // A request that ends soon is worth waiting for: only then does the trace say who it was waiting for.
 constexpr Nanos kGrace = 800 * kMillisecond;
-constexpr std::uint64_t kHttpPerBackgroundTask = 10;
 
 }  // namespace
 
@@ -16,12 +17,14 @@ void LatencyWatch::name_endpoint(EndpointId endpoint, std::string_view name, Req
   const auto own = rules_.slower_than_at.find(name);
   const bool has_own = own != rules_.slower_than_at.end();
   endpoints_[index_of(endpoint)] = {std::string(name), origin, has_own ? own->second : rules_.slower_than,
-                                    has_own};
+                                    has_own, label_value(name)};
 }
 
 bool LatencyWatch::offer(const Request& request) {
   const Watched& endpoint = endpoints_.at(index_of(request.endpoint));
-  ++completed_.at(index_of(endpoint.origin));
+  origins_.count(endpoint.origin);
+  if (meter_ != nullptr && origins_.stands_for_requests(endpoint.origin))
+    meter_->count(endpoint.label, request);
   if (request.duration() <= endpoint.limit && overdue_.empty()) return false;
   const auto seen = overdue_.extract({request.id.subject, request.id.ordinal});
   if (request.duration() > endpoint.limit && (seen.empty() || !seen.mapped().was_reported))
@@ -45,23 +48,9 @@ LatencyWatch::Findings LatencyWatch::take_findings() {
   return std::exchange(findings_, {});
 }
 
-// A Go service with tasks shows each request twice, and tasks may also be background jobs or a request's
-// steps.
-bool LatencyWatch::stands_for_requests(const Watched& endpoint) const {
-  const std::uint64_t tasks = completed_.at(index_of(RequestOrigin::task));
-  const std::uint64_t http = completed_.at(index_of(RequestOrigin::http));
-  const bool has_task_for_each = tasks > 0 && tasks * kHttpPerBackgroundTask >= http;
-  switch (endpoint.origin) {
-    case RequestOrigin::task: return has_task_for_each || http == 0;
-    case RequestOrigin::http: return !has_task_for_each;
-    case RequestOrigin::subtask: break;
-  }
-  return tasks + http == 0;
-}
-
 void LatencyWatch::report(const Request& request, bool is_unfinished) {
   const Watched& endpoint = endpoints_[index_of(request.endpoint)];
-  if (!endpoint.has_own_limit && !stands_for_requests(endpoint)) return;
+  if (!endpoint.has_own_limit && !origins_.stands_for_requests(endpoint.origin)) return;
   ++findings_.count;
   if (findings_.worst && findings_.worst->slow.value().request.duration() >= request.duration()) return;
   findings_.worst = {TriggerKind::latency, request.end,

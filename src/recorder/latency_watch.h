@@ -1,14 +1,16 @@
-// Finds the requests that break a latency rule, as they end or while they are still running.
+// Finds the requests that break a latency rule, as they end or while they are still running, and shows a
+// meter all that end.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "analysis/origin_tally.h"
 #include "model/request.h"
+#include "recorder/request_meter.h"
 #include "recorder/settings.h"
 #include "recorder/trigger.h"
 
@@ -21,7 +23,10 @@ class LatencyWatch final : public RequestSink {
     std::uint64_t count = 0;
   };
 
-  explicit LatencyWatch(const TriggerRules& rules) : rules_(rules) {}
+  explicit LatencyWatch(const TriggerRules& rules, RequestMeter* meter = nullptr)
+      : rules_(rules), meter_(meter) {}
+
+  [[nodiscard]] bool is_needed() const { return meter_ != nullptr || rules_.least_latency() != kForever; }
 
   void set_origin(Nanos origin) override { origin_ = origin; }
   void name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) override;
@@ -35,7 +40,6 @@ class LatencyWatch final : public RequestSink {
   Findings take_findings();
 
  private:
-  static constexpr std::size_t kOrigins = 3;
   static constexpr std::size_t kMaxOverdue = 100'000;
 
   struct Watched {
@@ -43,19 +47,20 @@ class LatencyWatch final : public RequestSink {
     RequestOrigin origin = RequestOrigin::task;
     Nanos limit = kForever;
     bool has_own_limit = false;
+    std::string label;
   };
   struct Overdue {
     Nanos first_seen = 0;
     bool was_reported = false;
   };
 
-  [[nodiscard]] bool stands_for_requests(const Watched& endpoint) const;
   void report(const Request& request, bool is_unfinished);
 
   const TriggerRules& rules_;
+  RequestMeter* meter_;
   Nanos origin_ = 0;
   std::vector<Watched> endpoints_;  // By EndpointId.
-  std::array<std::uint64_t, kOrigins> completed_{};
+  OriginTally origins_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, Overdue> overdue_;
   Findings findings_;
 };

@@ -1,4 +1,4 @@
-// Records every target, each on a thread of its own.
+// Records every target, each on a thread of its own, and serves what is found.
 #pragma once
 
 #include <atomic>
@@ -6,13 +6,16 @@
 #include <optional>
 #include <thread>
 
+#include "net/http_server.h"
+#include "recorder/routes.h"
+#include "recorder/snapshot_hook.h"
 #include "recorder/target_recorder.h"
 
 namespace longpole {
 
 class Recorder {
  public:
-  // Throws Error, before any target is touched, if the snapshots have nowhere to go.
+  // Throws Error, before any target is touched, if the snapshots have nowhere to go or the port is taken.
   Recorder(const RecorderSettings& settings, bool waits_for_targets, RecorderControl& control,
            NewsDesk& news);
   Recorder(const Recorder&) = delete;
@@ -25,18 +28,25 @@ class Recorder {
 
  private:
   struct Worker {
-    Worker(const TargetSettings& target, RecorderControl& control, SnapshotWriter& writer, NewsDesk& news)
-        : recorder(target, control, writer, news) {}
+    Worker(const TargetSettings& target, const RecorderServices& services) : recorder(target, services) {}
 
     TargetRecorder recorder;
     std::optional<Error> failure;
     std::thread thread;
   };
 
+  void serve(const RecorderSettings& settings, const ListenAddress& address);
+  void run(Worker& worker, bool waits_for_target);
+
   RecorderControl& control_;
+  NewsDesk& news_;
   SnapshotStore store_;
-  std::optional<SnapshotWriter> writer_;
+  // Each of these uses those before it.
   std::list<Worker> workers_;
+  std::optional<SnapshotHook> hook_;
+  std::optional<SnapshotWriter> writer_;
+  std::optional<Reviewer> reviewer_;
+  std::optional<HttpServer> server_;
   std::atomic<int> running_ = 0;
 };
 

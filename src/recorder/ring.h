@@ -63,6 +63,8 @@ class Ring {
 
   // Oldest first.
   [[nodiscard]] Pieces pieces() const { return {pieces_.begin(), pieces_.end()}; }
+  // With the pieces that others still hold.
+  [[nodiscard]] std::uint64_t bytes() const { return *account_; }
   [[nodiscard]] std::uint64_t max_bytes() const { return max_bytes_; }
 
  private:

@@ -91,11 +91,25 @@ constexpr std::array<Setting<TargetSettings>, 10> kTargetSettings{{
      [](TargetSettings& to, const std::string& text) { to.http.ca_file = some(text); }},
 }};
 
-constexpr std::array<Setting<RecorderSettings>, 2> kRecorderSettings{{
+constexpr std::array<Setting<RecorderSettings>, 6> kRecorderSettings{{
     {"out", "DIR", "Where snapshots go (default ./longpole-snapshots)",
      [](RecorderSettings& to, const std::string& text) { to.out = some(text); }},
     {"max_disk", "SIZE", "Remove the oldest snapshots past this (default 1GiB)",
      [](RecorderSettings& to, const std::string& text) { to.max_disk = size_from(text); }},
+    {"listen", "[HOST:]PORT",
+     "Serve /metrics, /healthz and /snapshots; on loopback unless HOST says otherwise",
+     [](RecorderSettings& to, const std::string& text) {
+       to.listen = parse_listen_address(text);
+       if (!to.listen)
+         refuse(text, "Give a port, such as 9464, or an address with one, such as 0.0.0.0:9464.");
+     }},
+    {"token_file", "FILE",
+     "The snapshot routes need the bearer token in this file; off loopback they need one",
+     [](RecorderSettings& to, const std::string& text) { to.token_file = some(text); }},
+    {"on_snapshot", "PROGRAM", "Run this with the paths of each snapshot and its summary, without a shell",
+     [](RecorderSettings& to, const std::string& text) { to.on_snapshot = some(text); }},
+    {"on_snapshot_timeout", "TIME", "Kill that program after this long (default 1m)",
+     [](RecorderSettings& to, const std::string& text) { to.on_snapshot_timeout = duration_from(text); }},
 }};
 
 }  // namespace

@@ -33,7 +33,7 @@ struct TriggerRules {
 };
 
 struct TargetSettings {
-  std::string target;  // A Go service's address, or a .NET process's id or name.
+  std::string target;  // A Go service's address, or a .NET process's id, name or socket.
   std::string name;    // For file names and messages; the target's if empty.
   Nanos keep = 10 * kSecond;
   std::uint64_t max_memory = std::uint64_t{256} << 20;
@@ -46,6 +46,10 @@ struct TargetSettings {
 struct RecorderSettings {
   std::string out = "longpole-snapshots";
   std::uint64_t max_disk = std::uint64_t{1} << 30;
+  std::optional<ListenAddress> listen;
+  std::string token_file;
+  std::string on_snapshot;
+  Nanos on_snapshot_timeout = 60 * kSecond;
   std::vector<TargetSettings> targets;
 };
 

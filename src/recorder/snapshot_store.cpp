@@ -1,9 +1,11 @@
 #include "recorder/snapshot_store.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 
+#include <algorithm>
 #include <cctype>
-#include <map>
 #include <utility>
 #include <vector>
 
@@ -25,7 +27,12 @@ std::string with_check(std::string_view name) {
   return fmt::format("{}-{:06x}", name, hash & 0xffffff);
 }
 
-bool is_ours(const fs::path& file) {
+bool is_ours(const std::string& name) {
+  const auto is_plain = [](unsigned char each) {
+    return std::isalnum(each) != 0 || each == '-' || each == '_' || each == '.';
+  };
+  if (!std::ranges::all_of(name, is_plain)) return false;
+  const fs::path file = name;
   const std::string stem = file.stem().string();
   const fs::path extension = file.extension();
   return (extension == ".trace" || extension == ".nettrace" || extension == ".json") &&
@@ -67,21 +74,39 @@ fs::path SnapshotStore::new_path(std::string_view target, WallTime time, Trigger
   }
 }
 
-void SnapshotStore::prune(const fs::path& newest) const {
-  std::map<fs::path, std::vector<std::pair<fs::path, std::uint64_t>>> by_stem;
-  std::uint64_t total = 0;
+std::vector<SnapshotStore::File> SnapshotStore::files() const {
+  std::vector<File> files;
   std::error_code error;
   for (fs::directory_iterator entry(folder_, error), end; entry != end; entry.increment(error)) {
     std::error_code unreadable;
-    const std::uint64_t size = entry->file_size(unreadable);
-    if (unreadable || !is_ours(entry->path())) continue;
-    by_stem[entry->path().stem()].emplace_back(entry->path(), size);
-    total += size;
+    File file{entry->path().filename(), entry->file_size(unreadable)};
+    if (!unreadable && is_ours(file.name) && !entry->is_symlink(unreadable)) files.push_back(std::move(file));
   }
-  for (const auto& [stem, files] : by_stem) {
-    if (total <= max_bytes_) return;
+  std::ranges::sort(files, {}, &File::name);
+  return files;
+}
+
+FileDescriptor SnapshotStore::open(const std::string& name) const {
+  if (!is_ours(name)) return {};
+  // A link could lead out of the folder, and opening a pipe would wait.
+  FileDescriptor file(::open((folder_ / name).c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  struct stat status {};
+  if (::fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+  return file;
+}
+
+void SnapshotStore::prune(const fs::path& newest) const {
+  const std::vector<File> all = files();
+  std::uint64_t total = 0;
+  for (const File& file : all) total += file.bytes;
+  fs::path going;
+  for (const File& file : all) {
+    const fs::path stem = fs::path(file.name).stem();
+    if (total <= max_bytes_ && stem != going) return;
     if (stem == newest.stem()) continue;
-    for (const auto& [file, size] : files) total -= fs::remove(file, error) ? size : 0;
+    going = stem;
+    std::error_code ignored;
+    total -= fs::remove(folder_ / file.name, ignored) ? file.bytes : 0;
   }
 }
 

@@ -5,7 +5,9 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "base/file_descriptor.h"
 #include "base/time.h"
 #include "recorder/trigger.h"
 
@@ -13,6 +15,11 @@ namespace longpole {
 
 class SnapshotStore {
  public:
+  struct File {
+    std::string name;
+    std::uint64_t bytes = 0;
+  };
+
   // Makes the folder, privately, and throws Error unless a file can be written there.
   SnapshotStore(std::filesystem::path folder, std::uint64_t max_bytes);
 
@@ -21,6 +28,11 @@ class SnapshotStore {
                                                TriggerKind trigger) const;
   // Removes the oldest snapshots, each with its summary, until the rest fit. `newest` always stays.
   void prune(const std::filesystem::path& newest) const;
+
+  // Snapshots and summaries, oldest first.
+  [[nodiscard]] std::vector<File> files() const;
+  // Not open unless `name` is one of files(). Any text is safe to ask for.
+  [[nodiscard]] FileDescriptor open(const std::string& name) const;
 
   [[nodiscard]] std::uint64_t max_bytes() const { return max_bytes_; }
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }

@@ -29,51 +29,31 @@ void fit_to_disk(Snapshot& snapshot, std::uint64_t max_bytes) {
 
 }  // namespace
 
-SnapshotWriter::SnapshotWriter(const SnapshotStore& store, NewsDesk& news)
-    : store_(store), news_(news), thread_([this] { work(); }) {}
-
-SnapshotWriter::~SnapshotWriter() {
-  {
-    const std::scoped_lock lock(mutex_);
-    is_closing_ = true;
-  }
-  changed_.notify_one();
-  thread_.join();
-}
-
-void SnapshotWriter::submit(Snapshot snapshot) {
-  const std::scoped_lock lock(mutex_);
+void SnapshotWriter::submit(TargetStatus& target, Snapshot snapshot) {
   if (snapshot.footage.pieces.empty()) {
-    news_.warn(snapshot.target, Warning::snapshot_failed,
-               snapshot.trigger.reason + ", but nothing whole is in memory");
-  } else if (std::ranges::count(waiting_, snapshot.target, &Snapshot::target) >=
-             std::ptrdiff_t{kMaxWaitingForATarget}) {
-    news_.warn(snapshot.target, Warning::snapshot_failed,
-               snapshot.trigger.reason + ", but earlier ones still wait for the disk");
+    fail(target, snapshot.trigger.reason + ", but nothing whole is in memory");
+  } else if (jobs_.count_if([&](const Job& job) { return job.target == &target; }) >= kMaxWaitingForATarget) {
+    fail(target, snapshot.trigger.reason + ", but earlier ones still wait for the disk");
   } else {
-    waiting_.push_back(std::move(snapshot));
-    changed_.notify_one();
+    jobs_.push({&target, std::move(snapshot)});
   }
 }
 
-void SnapshotWriter::work() {
-  while (true) {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return is_closing_ || !waiting_.empty(); });
-    if (waiting_.empty()) return;
-    Snapshot snapshot = std::move(waiting_.front());
-    waiting_.pop_front();
-    lock.unlock();
-    try {
-      write(snapshot);
-    } catch (const std::exception& error) {
-      news_.warn(snapshot.target, Warning::snapshot_failed, error.what());
-    }
-    malloc_trim(0);  // Explaining needs far more memory than recording does.
+void SnapshotWriter::run(Job& job) {
+  try {
+    write(*job.target, job.snapshot);
+  } catch (const std::exception& error) {
+    fail(*job.target, error.what());
   }
+  malloc_trim(0);  // Explaining needs far more memory than recording does.
 }
 
-void SnapshotWriter::write(Snapshot& snapshot) {
+void SnapshotWriter::fail(TargetStatus& target, const std::string& why) {
+  ++target.snapshots_failed;
+  news_.warn(target.name, Warning::snapshot_failed, why);
+}
+
+void SnapshotWriter::write(TargetStatus& target, Snapshot& snapshot) {
   fit_to_disk(snapshot, store_.max_bytes());
   const std::string stem =
       store_.new_path(snapshot.target, snapshot.wall_time(snapshot.trigger.time), snapshot.trigger.kind)
@@ -96,6 +76,7 @@ void SnapshotWriter::write(Snapshot& snapshot) {
   trace.commit();
   summary.commit();
   store_.prune(trace.path());
+  ++target.snapshots.at(index_of(snapshot.trigger.kind));
 
   const std::string text = fmt::format("{}\n  {}\n  {}", printable(snapshot.trigger.reason), words.answer,
                                        printable(trace.path().string()));
@@ -110,6 +91,8 @@ void SnapshotWriter::write(Snapshot& snapshot) {
         json.field("folded_triggers", snapshot.folded_triggers);
       },
       snapshot.warnings);
+  if (snapshot.trigger.order) snapshot.trigger.order->set_value(trace.path().filename());
+  if (hook_ != nullptr) hook_->submit(target, trace.path(), summary.path());
 }
 
 }  // namespace longpole

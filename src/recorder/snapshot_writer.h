@@ -1,41 +1,39 @@
 // Writes and explains snapshots on a thread of its own, so that a slow disk never holds up a target's reader.
 #pragma once
 
-#include <condition_variable>
-#include <deque>
-#include <mutex>
-#include <thread>
-
+#include "base/work_queue.h"
 #include "recorder/news.h"
 #include "recorder/snapshot.h"
+#include "recorder/snapshot_hook.h"
 #include "recorder/snapshot_store.h"
 
 namespace longpole {
 
+// As it ends, it finishes those that are waiting.
 class SnapshotWriter {
  public:
-  SnapshotWriter(const SnapshotStore& store, NewsDesk& news);
-  SnapshotWriter(const SnapshotWriter&) = delete;
-  SnapshotWriter& operator=(const SnapshotWriter&) = delete;
-  // Finishes those that are waiting.
-  ~SnapshotWriter();
+  SnapshotWriter(const SnapshotStore& store, NewsDesk& news, SnapshotHook* hook = nullptr)
+      : store_(store), news_(news), hook_(hook) {}
 
   // Never waits. If too many are waiting, the snapshot is dropped with a warning.
-  void submit(Snapshot snapshot);
+  void submit(TargetStatus& target, Snapshot snapshot);
 
  private:
   static constexpr std::size_t kMaxWaitingForATarget = 2;
 
-  void work();
-  void write(Snapshot& snapshot);
+  struct Job {
+    TargetStatus* target = nullptr;
+    Snapshot snapshot;
+  };
+
+  void run(Job& job);
+  void write(TargetStatus& target, Snapshot& snapshot);
+  void fail(TargetStatus& target, const std::string& why);
 
   const SnapshotStore& store_;
   NewsDesk& news_;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<Snapshot> waiting_;
-  bool is_closing_ = false;
-  std::thread thread_;
+  SnapshotHook* hook_;
+  WorkQueue<Job> jobs_{[this](Job& job) { run(job); }};
 };
 
 }  // namespace longpole

@@ -12,6 +12,7 @@
 #include "output/memory_json.h"
 #include "output/memory_text.h"
 #include "output/waterfall.h"
+#include "sources/process.h"
 
 namespace longpole {
 namespace {
@@ -166,6 +167,7 @@ Summary summarize_snapshot(const Snapshot& snapshot, const Coverage& coverage, c
   Json json;
   json.field("type", "summary");
   json.field("target", snapshot.target);
+  json.field("host", host_name());
   json.field("runtime", name_of(snapshot.footage.runtime));
   json.field("snapshot", trace.filename().string());
   json.field("time", format_rfc3339(snapshot.wall_time(snapshot.trigger.time)));

@@ -24,8 +24,11 @@ constexpr Nanos kRaisedFor = 60 * kSecond;
 constexpr Nanos kWarningInterval = 60 * kSecond;
 
 std::unique_ptr<Target> make_target(const TargetSettings& settings) {
+  if (settings.target.starts_with('/')) return make_dotnet_target(settings.target);
   std::optional<GoEndpoint> endpoint = parse_go_endpoint(settings.target);
-  if (!endpoint && contains(settings.target, "://")) {
+  // Such text may hold a password, so it is not taken for a process's name, which messages quote.
+  if (!endpoint && (contains(settings.target, "://") ||
+                    (contains(settings.target, "@") && contains(settings.target, ":")))) {
     throw UsageError("a target is not a valid http or https URL", "For example: http://localhost:6060");
   }
   if (!endpoint) return make_dotnet_target(settings.target);
@@ -46,17 +49,19 @@ class CountedConnection {
 
 }  // namespace
 
-TargetRecorder::TargetRecorder(const TargetSettings& settings, RecorderControl& control,
-                               SnapshotWriter& writer, NewsDesk& news)
+TargetRecorder::TargetRecorder(const TargetSettings& settings, const RecorderServices& services)
     : settings_(settings),
-      control_(control),
-      writer_(writer),
-      news_(news),
+      control_(services.control),
+      writer_(services.writer),
+      news_(services.news),
       target_(make_target(settings)),
-      name_(settings.name.empty() ? target_->label() : settings.name),
+      status_(settings.name.empty() ? target_->label() : settings.name),
       ring_(settings.keep, settings.max_memory),
       heap_(settings.rules),
-      gate_(settings.rules.cooldown) {}
+      gate_(settings.rules.cooldown) {
+  if (services.reviewer != nullptr)
+    metrics_.emplace(status_, ring_, settings.app_prefixes, *services.reviewer);
+}
 
 std::optional<Error> TargetRecorder::run(bool waits_for_target) {
   std::optional<Error> failure;
@@ -87,11 +92,11 @@ Ending TargetRecorder::record_connection() {
   const CountedConnection counted(control_);
   if (control_.is_paused) return {Ending::Kind::hung_up, "longpole was suspended"};
   StopFlag hang_up(&control_.stop);
-  LatencyWatch latency(settings_.rules);
+  LatencyWatch latency(settings_.rules, metrics_ ? &metrics_->begin_connection() : nullptr);
   ring_.clear();
   level_.reset();
   const std::unique_ptr<Connection> connection =
-      target_->connect({hang_up, ring_, settings_.rules.least_latency() == kForever ? nullptr : &latency,
+      target_->connect({hang_up, ring_, latency.is_needed() ? &latency : nullptr,
                         heap_.is_needed() ? &heap_ : nullptr, warnings_});
 
   std::optional<Ending> ending;
@@ -103,6 +108,7 @@ Ending TargetRecorder::record_connection() {
     ending = connection->pump();
     if (const std::optional<bool> is_same = connection->is_same_process()) settle_exit(!*is_same);
     if (is_announced) gather_triggers(*connection, latency);
+    if (metrics_) metrics_->follow(*connection, ending.has_value());
     report_warnings();
     const auto& due = gate_.due();
     if (due && (ending || connection->prepare_footage(due->trigger.time) ||
@@ -129,6 +135,8 @@ void TargetRecorder::announce(const Connection& connection) {
   const bool is_next_window = gap_ && gap_->is_planned;
   if (gap_ && has_attached_) {
     const Nanos length = std::max<Nanos>(0, monotonic_now() - connection.now() - gap_->since);
+    ++status_.gaps;
+    status_.gap_time += length;
     const bool is_old_news = is_next_window && std::exchange(has_told_of_windows_, true);
     const std::string text =
         fmt::format("recording again after a gap of {}: {}", format_duration(length), printable(gap_->why));
@@ -138,6 +146,7 @@ void TargetRecorder::announce(const Connection& connection) {
     });
   }
   gap_.reset();
+  status_.is_recording = true;
   const std::string text =
       fmt::format("recording, with the last {} in memory", format_duration(settings_.keep));
   if (!is_next_window) {
@@ -160,6 +169,9 @@ void TargetRecorder::gather_triggers(const Connection& connection, LatencyWatch&
     gate_.offer({TriggerKind::signal, connection.now(), "a snapshot was asked for"},
                 asked - std::exchange(snapshots_answered_, asked), now);
   }
+  if (SnapshotOrder order = gate_.due() ? nullptr : status_.orders.take())
+    gate_.offer({TriggerKind::http, connection.now(), "a snapshot was asked for", {}, std::move(order)}, 1,
+                now);
 }
 
 void TargetRecorder::steer_detail(Connection& connection) {
@@ -168,6 +180,7 @@ void TargetRecorder::steer_detail(Connection& connection) {
   Level level = settings_.detail == RecordingDetail::full ? Level::full : Level::light;
   if (settings_.detail == RecordingDetail::automatic) level = connection.affordable_level(is_raised);
   level = connection.set_level(level);
+  status_.level = level;
   if (std::exchange(level_, level).value_or(level) == level || !has_attached_ || gap_) return;
   news_.tell("detail", name_, fmt::format("the level of detail is now '{}'", name_of(level)),
              [&](Json& json) { json.field("detail", name_of(level)); });
@@ -196,7 +209,7 @@ void TargetRecorder::submit(Snapshot snapshot) {
   if (snapshot.lost_end > 0 || snapshot.trigger.kind == TriggerKind::target_exit) {
     snapshot.warnings.add(Warning::end_lost, "up to " + format_duration(snapshot.lost_end));
   }
-  writer_.submit(std::move(snapshot));
+  writer_.submit(status_, std::move(snapshot));
 }
 
 void TargetRecorder::settle_exit(bool has_exited) {
@@ -230,6 +243,7 @@ void TargetRecorder::note_gap(const std::string& why, bool is_planned) {
   if (gap_ && (is_planned || !gap_->is_planned)) return;
   gap_ = {gap_ ? gap_->since : monotonic_now(), why, is_planned};
   if (is_planned) return;
+  status_.is_recording = false;
   news_.tell("disconnected", name_, fmt::format("not recording, and will keep trying: {}", printable(why)),
              [&](Json& json) { json.field("reason", why); });
 }
@@ -238,7 +252,8 @@ void TargetRecorder::rest(Nanos length) {
   const Nanos until = monotonic_now() + length;
   while (!control_.stop.raised() && (control_.is_paused || monotonic_now() < until)) {
     if (const std::uint64_t asked = control_.snapshots_asked;
-        std::exchange(snapshots_answered_, asked) != asked) {
+        std::exchange(snapshots_answered_, asked) != asked || status_.orders.take()) {
+      ++status_.snapshots_failed;
       news_.warn(name_, Warning::snapshot_failed, "a snapshot was asked for, but nothing is being recorded");
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(20));

@@ -9,22 +9,30 @@
 #include "base/error.h"
 #include "recorder/connection.h"
 #include "recorder/control.h"
+#include "recorder/metrics_feed.h"
 #include "recorder/news.h"
 #include "recorder/snapshot_writer.h"
 #include "recorder/trigger_gate.h"
 
 namespace longpole {
 
+// What all targets share.
+struct RecorderServices {
+  RecorderControl& control;
+  NewsDesk& news;
+  SnapshotWriter& writer;
+  Reviewer* reviewer = nullptr;  // Null if no metrics are served.
+};
+
 class TargetRecorder {
  public:
   // Throws UsageError.
-  TargetRecorder(const TargetSettings& settings, RecorderControl& control, SnapshotWriter& writer,
-                 NewsDesk& news);
+  TargetRecorder(const TargetSettings& settings, const RecorderServices& services);
 
   // Returns why it never attached, if it never did. Unless it `waits_for_target`, that ends it at once.
   std::optional<Error> run(bool waits_for_target);
 
-  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] TargetStatus& status() { return status_; }
 
  private:
   Ending record_connection();
@@ -45,7 +53,9 @@ class TargetRecorder {
   SnapshotWriter& writer_;
   NewsDesk& news_;
   std::unique_ptr<Target> target_;
-  std::string name_;
+  TargetStatus status_;
+  const std::string& name_ = status_.name;
+  std::optional<MetricsFeed> metrics_;
   Ring ring_;
   HeapWatch heap_;
   TriggerGate gate_;

@@ -8,13 +8,16 @@
 #include <string_view>
 
 #include "model/request.h"
+#include "recorder/snapshot_orders.h"
 
 namespace longpole {
 
-enum class TriggerKind : std::uint8_t { latency, heap, gc_rate, signal, target_exit };
+enum class TriggerKind : std::uint8_t { latency, heap, gc_rate, signal, http, target_exit };
+
+inline constexpr std::size_t kTriggerKinds = 6;
 
 inline std::string_view name_of(TriggerKind kind) {
-  constexpr std::array kNames{"latency", "heap", "gc_rate", "signal", "target_exit"};
+  constexpr std::array kNames{"latency", "heap", "gc_rate", "signal", "http", "target_exit"};
   return kNames.at(index_of(kind));
 }
 
@@ -32,6 +35,7 @@ struct Trigger {
   Nanos time = 0;  // In the connection's time.
   std::string reason;
   std::optional<SlowRequestSighting> slow;
+  SnapshotOrder order;  // Null unless someone waits for the snapshot.
 };
 
 }  // namespace longpole

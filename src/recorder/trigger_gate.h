@@ -22,8 +22,9 @@ class TriggerGate {
 
   // `trigger` is the worst of `count`. Times here are ours, not the connection's.
   void offer(Trigger trigger, std::uint64_t count, Nanos now) {
-    // Each of these is asked for or rare, and must not be lost.
-    const bool has_cooldown = trigger.kind != TriggerKind::signal && trigger.kind != TriggerKind::target_exit;
+    // The other kinds are asked for or rare, and must not be lost.
+    const bool has_cooldown = trigger.kind == TriggerKind::latency || trigger.kind == TriggerKind::heap ||
+                              trigger.kind == TriggerKind::gc_rate;
     if (has_cooldown && now < quiet_until_[trigger.kind]) {
       (due_ ? due_->folded : suppressed_) += count;
       return;

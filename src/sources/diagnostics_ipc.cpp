@@ -48,7 +48,7 @@ FileDescriptor send_command(const DiagnosticsSocket& socket, Command command, By
   FileDescriptor connection = socket.connect();
   // A message is far smaller than a new socket's buffer, so it goes whole or not at all.
   if (::send(connection.get(), message.bytes().data(), message.size(), MSG_NOSIGNAL) < 0) {
-    throw Error(fmt::format("cannot write to process {}: {}", socket.process().pid, describe_errno(errno)),
+    throw Error(fmt::format("cannot write to {}: {}", socket.owner(), describe_errno(errno)),
                 "Check that it is still running.");
   }
   return connection;
@@ -56,9 +56,8 @@ FileDescriptor send_command(const DiagnosticsSocket& socket, Command command, By
 
 class AnswerReader {
  public:
-  AnswerReader(const Process& process, const FileDescriptor& connection,
-               const std::function<bool()>& gives_up)
-      : process_(process), connection_(connection), gives_up_(gives_up) {}
+  AnswerReader(const IpcPeer& peer, const FileDescriptor& connection, const std::function<bool()>& gives_up)
+      : peer_(peer), connection_(connection), gives_up_(gives_up) {}
 
   // Takes no byte beyond the answer, and returns its payload.
   std::vector<std::uint8_t> read() {
@@ -68,15 +67,14 @@ class AnswerReader {
     const auto size = cursor.fixed<std::uint16_t>();
     const auto answer = cursor.fixed<Command>();
     if (!has_magic || size < kHeaderSize) {
-      throw Error(
-          fmt::format("the socket of process {} does not speak .NET's diagnostics protocol", process_.pid),
-          "Check that the process is .NET 6 or later.");
+      throw Error(fmt::format("the socket of {} does not speak .NET's diagnostics protocol", peer_.name),
+                  "Check that the process is .NET 6 or later.");
     }
     std::vector<std::uint8_t> payload = receive(size - kHeaderSize);
     if (answer.id == kAnswerOk) return payload;
 
     const auto code = ByteCursor(payload).fixed<std::uint32_t>();
-    throw Error(fmt::format("process {} refused a diagnostics command with error {:#x}", process_.pid, code),
+    throw Error(fmt::format("{} refused a diagnostics command with error {:#x}", peer_.name, code),
                 code == kUnknownCommand
                     ? "Attaching needs .NET 6 or later."
                     : "A runtime allows 64 tracing sessions at once; stop other tools, or try "
@@ -93,7 +91,7 @@ class AnswerReader {
       const ssize_t got = ::recv(connection_.get(), &bytes[filled], size - filled, 0);
       if (got < 0 && (errno == EAGAIN || errno == EINTR)) continue;
       if (got <= 0) {
-        throw Error(fmt::format("process {} hung up without an answer", process_.pid),
+        throw Error(fmt::format("{} hung up without an answer", peer_.name),
                     "Check that it is still running.");
       }
       filled += got;
@@ -102,15 +100,15 @@ class AnswerReader {
   }
 
   [[noreturn]] void report_silence() const {
-    const auto now = find_process(process_.pid);
+    const auto now = find_process(peer_.pid);
     const bool is_stopped = now && (now->state == 'T' || now->state == 't');
-    throw Error(fmt::format("process {} did not answer on its diagnostics socket", process_.pid),
+    throw Error(fmt::format("{} did not answer on its diagnostics socket", peer_.name),
                 is_stopped ? "It is stopped, by a signal or a debugger; let it continue."
                            : "It takes one command at a time: another tool may be taking a dump, or be stuck "
                              "while stopping a trace.");
   }
 
-  const Process& process_;
+  const IpcPeer& peer_;
   const FileDescriptor& connection_;
   const std::function<bool()>& gives_up_;
   Nanos deadline_ = monotonic_now() + kAnswerTimeout;
@@ -118,13 +116,14 @@ class AnswerReader {
 
 }  // namespace
 
-std::vector<std::uint8_t> read_answer(const Process& process, const FileDescriptor& connection,
+std::vector<std::uint8_t> read_answer(const IpcPeer& peer, const FileDescriptor& connection,
                                       const std::function<bool()>& gives_up) {
-  return AnswerReader(process, connection, gives_up).read();
+  return AnswerReader(peer, connection, gives_up).read();
 }
 
 std::string ask_runtime_version(const DiagnosticsSocket& socket, const std::function<bool()>& gives_up) {
-  return runtime_version_in(read_answer(socket.process(), send_command(socket, kProcessInfo2, {}), gives_up));
+  return runtime_version_in(
+      read_answer({socket.owner(), socket.process().pid}, send_command(socket, kProcessInfo2, {}), gives_up));
 }
 
 std::string runtime_version_in(Bytes process_info) {
@@ -150,7 +149,8 @@ StartedSession start_session(const DiagnosticsSocket& socket, const SessionReque
   }
   FileDescriptor stream =
       send_command(socket, request.with_stacks ? kCollectTracing2 : kCollectTracing3, payload.bytes());
-  const std::vector<std::uint8_t> answer = read_answer(socket.process(), stream, gives_up);
+  const std::vector<std::uint8_t> answer =
+      read_answer({socket.owner(), socket.process().pid}, stream, gives_up);
   return {std::move(stream), ByteCursor(answer).fixed<std::uint64_t>()};
 }
 

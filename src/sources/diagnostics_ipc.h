@@ -27,6 +27,12 @@ struct SessionRequest {
   bool with_stacks = true;    // Only .NET 9 and later can leave them out.
 };
 
+// Who is asked, for messages.
+struct IpcPeer {
+  std::string name;
+  pid_t pid = 0;
+};
+
 struct StartedSession {
   FileDescriptor stream;  // Nettrace follows on it.
   std::uint64_t id = 0;
@@ -41,7 +47,7 @@ StartedSession start_session(const DiagnosticsSocket& socket, const SessionReque
                              const std::function<bool()>& gives_up);
 
 // The two steps of reading a reply. The first throws as those above do, and returns the payload.
-std::vector<std::uint8_t> read_answer(const Process& process, const FileDescriptor& connection,
+std::vector<std::uint8_t> read_answer(const IpcPeer& peer, const FileDescriptor& connection,
                                       const std::function<bool()>& gives_up);
 std::string runtime_version_in(Bytes process_info);
 

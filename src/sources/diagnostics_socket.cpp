@@ -17,6 +17,7 @@
 namespace longpole {
 namespace {
 
+constexpr std::string_view kSocketPrefix = "dotnet-diagnostic-";
 constexpr std::string_view kListProcesses = "`longpole ps` lists the .NET and Go processes that run here.";
 
 // What the search came across, short of a socket that answers.
@@ -51,16 +52,24 @@ std::vector<std::string> folders_to_try(const Process& process) {
 }
 
 std::string name_prefix(const Process& process) {
-  return fmt::format("dotnet-diagnostic-{}-", process.inner_pid);
+  return fmt::format("{}{}-", kSocketPrefix, process.inner_pid);
+}
+
+std::vector<std::string> sockets_in(const std::string& folder, std::string_view prefix) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    std::string name = entry->path().filename();
+    if (name.starts_with(prefix)) names.push_back(std::move(name));
+  }
+  return names;
 }
 
 // The name ends with the process's start time, which a time namespace shifts; so other endings come next.
 std::vector<std::string> names_to_try(const Process& process, const std::string& folder) {
   std::vector<std::string> names{fmt::format("{}{}-socket", name_prefix(process), process.start_ticks)};
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    std::string name = entry->path().filename();
-    if (name.starts_with(name_prefix(process)) && name != names.front()) names.push_back(std::move(name));
+  for (std::string& name : sockets_in(folder, name_prefix(process))) {
+    if (name != names.front()) names.push_back(std::move(name));
   }
   return names;
 }
@@ -163,6 +172,44 @@ DiagnosticsSocket::DiagnosticsSocket(pid_t pid) : process_(running_process(pid))
     }
   }
   explain(process_, findings);
+}
+
+DiagnosticsSocket::DiagnosticsSocket(const std::filesystem::path& place) {
+  std::error_code error;
+  const bool is_folder = std::filesystem::is_directory(place, error);
+  const std::filesystem::path folder = is_folder ? place : place.parent_path();
+  folder_ = FileDescriptor(::open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  // A shared folder outlives a container, and keeps the sockets of those that were killed.
+  std::vector<std::string> alive;
+  bool was_denied = error == std::errc::permission_denied;
+  for (std::string& name :
+       is_folder ? sockets_in(folder, kSocketPrefix) : std::vector{place.filename().string()}) {
+    const int code = connect_in(folder_, name).is_open() ? 0 : errno;
+    was_denied = was_denied || code == EACCES;
+    if (code == 0 || code == EAGAIN) alive.push_back(std::move(name));
+  }
+  if (alive.size() > 1) {
+    throw Error(
+        fmt::format("several .NET processes have sockets in {}: {}", folder.string(), fmt::join(alive, ", ")),
+        "Give the path of one, or give the service a TMPDIR of its own.");
+  }
+  if (alive.empty()) {
+    throw Error(fmt::format("{}no .NET diagnostics socket answers at {}",
+                            was_denied ? "permission denied: " : "", place.string()),
+                was_denied ? "Run longpole as the service's user."
+                           : "Give the folder that is the service's TMPDIR. Both containers must mount it.");
+  }
+  name_ = alive.front();
+  path_ = folder / name_;
+}
+
+std::string DiagnosticsSocket::owner() const {
+  return process_.pid == 0 ? "the process at " + path_ : fmt::format("process {}", process_.pid);
+}
+
+bool DiagnosticsSocket::has_exited() const {
+  if (process_.pid != 0) return process_.has_exited();
+  return !connect_in(folder_, name_).is_open() && errno != EAGAIN;
 }
 
 FileDescriptor DiagnosticsSocket::connect() const {

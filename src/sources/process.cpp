@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
 #include <array>
@@ -141,6 +142,17 @@ std::vector<std::uint16_t> listening_ports(const Process& process) {
     }
   }
   return {ports.begin(), ports.end()};
+}
+
+std::uint64_t Process::resident_bytes() const {
+  std::uint64_t pages = 0;
+  std::istringstream(read("statm")) >> pages >> pages;
+  return pages * ::sysconf(_SC_PAGESIZE);
+}
+
+std::string host_name() {
+  utsname system{};
+  return ::uname(&system) == 0 ? system.nodename : "";
 }
 
 }  // namespace longpole

@@ -29,10 +29,14 @@ struct Process {
   [[nodiscard]] std::optional<std::string> environment(std::string_view variable) const;
   [[nodiscard]] std::string command() const;
   [[nodiscard]] bool has_exited() const;
+  [[nodiscard]] std::uint64_t resident_bytes() const;
 };
 
 std::optional<Process> find_process(pid_t pid);
 std::vector<Process> all_processes();
+
+// In Kubernetes, the pod's.
+std::string host_name();
 
 // The TCP ports that it listens on, in rising order.
 std::vector<std::uint16_t> listening_ports(const Process& process);

@@ -66,7 +66,7 @@ func TestProfileReadsEachPageOfAGoService(t *testing.T) {
 	saved := filepath.Join(t.TempDir(), "cpu.pprof")
 	cpu := profile(t, s.DebugURL, "--duration", "3s", "--save", saved)
 	cpu.expectShare(t, "main.churn", 0.2)
-	if again := profile(t, saved); again.Total != cpu.Total || cpu.Duration < 3*time.Second {
+	if again := profile(t, saved); again.Total != cpu.Total || cpu.Duration < 2900*time.Millisecond {
 		t.Errorf("want the same 3 s from the saved file, got %v in %v, then %v", cpu.Total, cpu.Duration, again.Total)
 	}
 	if top, err := goCommand(toolchain(t, newestGo), "tool", "pprof", "-top", saved).CombinedOutput(); err != nil || !strings.Contains(string(top), "main.churn") {

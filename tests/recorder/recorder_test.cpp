@@ -56,7 +56,7 @@ TEST(Config, NamesTheLineAndKeyOfAMistake) {
   const std::string target = "[[target]]\nurl = 'a:1'\n";
   EXPECT_THAT(mistake_in(target + "slower_then = '1s'"),
               HasSubstr("my.toml, line 3: unknown key slower_then"));
-  EXPECT_THAT(mistake_in("\nlisten = 'x'\n" + target), HasSubstr("line 2: unknown key listen"));
+  EXPECT_THAT(mistake_in("\nport = 'x'\n" + target), HasSubstr("line 2: unknown key port"));
   EXPECT_THAT(mistake_in(target + "keep = '10'"), HasSubstr("line 3: keep cannot be 10"));
   EXPECT_THAT(mistake_in(target + "keep = 10"), HasSubstr("line 3: keep must be a string"));
   EXPECT_THAT(mistake_in(target + "keep = 10s"), HasSubstr("line 3: keep"));
@@ -230,10 +230,11 @@ TEST(SnapshotWriter, NeverMakesATargetWaitForAStalledDiskAndShowsNothingHalfWrit
     disk.get_future().wait();
   };
   {
+    TargetStatus target("t");
     SnapshotWriter writer(store, news);
-    writer.submit(stalling);
+    writer.submit(target, stalling);
     has_stalled.get_future().wait();
-    for (int more = 0; more < 3; ++more) writer.submit(healthy);
+    for (int more = 0; more < 3; ++more) writer.submit(target, healthy);
     EXPECT_TRUE(news.take({}).at(0).warnings.has(Warning::snapshot_failed));
     for (const auto& file : fs::directory_iterator(folder.path()))
       EXPECT_EQ(file.path().extension(), ".partial");

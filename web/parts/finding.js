@@ -22,7 +22,7 @@ function shareClause(cause) {
 
 /** @param {RankedEndpoint} endpoint */
 export function findingParagraphs(endpoint) {
-  const { two_speeds: speeds, causes, brief, baseline } = endpoint.extras;
+  const { two_speeds: speeds, causes, brief, baseline, replicas = [] } = endpoint.extras;
   const blame = causes?.[0] ?? { headline: brief, location: "" };
   return [
     speeds && h("p", { class: "finding" }, speeds.lead, blameWords(speeds)),
@@ -32,6 +32,7 @@ export function findingParagraphs(endpoint) {
       verdictSentence(endpoint),
       endpoint.verdict === "cause_found" && [` ${shareClause(endpoint.causes[0])} `, blameWords(blame)],
     ),
+    ...replicas.map((sentence) => h("p", { class: "finding" }, sentence)),
     baseline && h("p", { class: "hint" }, baseline),
   ];
 }
@@ -74,6 +75,7 @@ export function endpointMarkdown(endpoint) {
     `### ${codeSpan(endpoint.name)}`,
     `${counted(endpoint.requests, "request")}: ${percentiles.join(", ")}.`,
     endpoint.extras.baseline,
+    ...(endpoint.extras.replicas ?? []).map(codeSpan),
     speeds && speeds.lead + blameSpan(speeds),
     verdictSentence(endpoint),
     ...causes.flatMap((cause, index) => {

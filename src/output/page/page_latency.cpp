@@ -8,6 +8,7 @@
 #include "output/dotnet_words.h"
 #include "output/latency_json.h"
 #include "output/page/page_flames.h"
+#include "output/replica_words.h"
 #include "output/text_style.h"
 #include "output/verdict_words.h"
 
@@ -48,6 +49,9 @@ class EndpointWriter {
     json_.field("brief", verdict_in_brief(endpoint, runtime_));
     if (!is_in_full) return;
     json_.field("baseline", baseline_in_words(endpoint));
+    json_.key("replicas")
+        .array(replica_differences(endpoint, stacks_, runtime_),
+               [&](const std::string& sentence) { json_.value(sentence); });
     if (const auto& speed = endpoint.slower_speed) {
       json_.key("two_speeds").object([&] {
         json_.field("lead", two_speeds_in_words(endpoint));

@@ -10,9 +10,7 @@ namespace {
 
 // A subtask is a step of a request, unless its parent is something like "the server".
 constexpr std::uint64_t kChildrenOfAServer = 20;
-// A few tasks among many HTTP requests are background jobs, not the annotation of those requests.
 constexpr std::uint64_t kFewTasks = 100;
-constexpr std::uint64_t kHttpPerBackgroundTask = 10;
 constexpr std::size_t kStreamsNamed = 5;
 
 }  // namespace

@@ -32,8 +32,6 @@ class EndpointTable {
   RequestCatalog catalog();
 
  private:
-  static constexpr std::size_t kOrigins = 3;
-
   struct Entry {
     Endpoint endpoint;
     std::uint64_t complete = 0;
@@ -49,8 +47,8 @@ class EndpointTable {
   RequestSink& sink_;
   Warnings& warnings_;
   std::deque<Entry> entries_;  // A deque, so that the keys of ids_ stay valid.
-  std::array<boost::unordered_flat_map<std::string_view, EndpointId>, kOrigins> ids_;
-  std::array<std::uint64_t, kOrigins> nameless_partial_{};
+  std::array<boost::unordered_flat_map<std::string_view, EndpointId>, kRequestOrigins> ids_;
+  std::array<std::uint64_t, kRequestOrigins> nameless_partial_{};
   std::uint64_t lost_handlers_ = 0;
 };
 

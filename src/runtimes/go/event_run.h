@@ -10,13 +10,6 @@
 #include "base/inline.h"
 #include "formats/go_trace/event_types.h"
 
-// A lambda takes the attribute only in its older spelling.
-#if defined(__OPTIMIZE__) && !defined(LONGPOLE_NO_FORCED_INLINING)
-#define LONGPOLE_INLINE_LAMBDA __attribute__((always_inline))
-#else
-#define LONGPOLE_INLINE_LAMBDA
-#endif
-
 namespace longpole::go {
 
 // A live goroutine's place in a table. Places are reused.

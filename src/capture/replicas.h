@@ -1,0 +1,14 @@
+// Tells which replica each of several recordings came from.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "model/replica.h"
+
+namespace longpole {
+
+// By the host and target in a snapshot's summary; failing that by its folder, or else by its own name.
+Replicas find_replicas(std::span<const std::string> files);
+
+}  // namespace longpole

@@ -1,0 +1,22 @@
+// Which copy of a service a recording is of.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/id.h"
+
+namespace longpole {
+
+// None unless recordings of several are pooled.
+enum class ReplicaId : std::uint16_t { none };
+
+struct Replicas {
+  std::vector<std::string> names{""};  // By ReplicaId.
+  std::vector<ReplicaId> of_file;
+  // They are known to be different processes, and not one process at different times.
+  bool are_distinct = false;
+};
+
+}  // namespace longpole

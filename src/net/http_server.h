@@ -1,0 +1,69 @@
+// A small HTTP server on one thread of its own. It answers one request a connection, within fixed limits.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/file_descriptor.h"
+#include "base/time.h"
+#include "net/http_client.h"
+#include "net/url.h"
+
+namespace longpole {
+
+struct HttpRequest {
+  std::string method;  // HEAD comes as GET.
+  std::string target;  // As sent: the path and any query.
+  // These headers are empty if they were not sent.
+  std::string authorization;
+  std::string host;
+  std::string origin;
+};
+
+struct HttpResponse {
+  unsigned status = 200;
+  std::string content_type;
+  std::string body;
+  std::vector<HttpHeader> headers;
+  FileDescriptor file;  // If it is open, it is the body.
+  // If it is set, the rest is ignored, and this is asked now and then until it has the response.
+  std::function<std::optional<HttpResponse>()> later;
+};
+
+struct HttpLimits {
+  // At the limit, the oldest that has not sent its request gives way; failing that, the oldest of all.
+  std::size_t connections = 64;
+  std::size_t header_bytes = 8192;
+  std::size_t body_bytes = 1024;
+  Nanos request_time = 5 * kSecond;
+  Nanos stall_time = 10 * kSecond;  // For which a client may take nothing of its response.
+  Nanos total_time = 600 * kSecond;
+};
+
+class HttpServer {
+ public:
+  // It runs on the server's thread, so it must not wait.
+  using Handler = std::function<HttpResponse(const HttpRequest&)>;
+
+  // Takes the address, but answers nobody yet. Throws Error.
+  explicit HttpServer(const ListenAddress& address, HttpLimits limits = {});
+  HttpServer(const HttpServer&) = delete;
+  HttpServer& operator=(const HttpServer&) = delete;
+  ~HttpServer();
+
+  void start(Handler handler);
+
+  // With the port that the system chose, if it was left to.
+  [[nodiscard]] std::string address() const;
+  [[nodiscard]] bool is_loopback() const;
+
+ private:
+  class Listener;
+  std::unique_ptr<Listener> listener_;
+};
+
+}  // namespace longpole

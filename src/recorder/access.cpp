@@ -1,0 +1,83 @@
+#include "recorder/access.h"
+
+#include <fmt/format.h>
+#include <strings.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+
+#include "base/error.h"
+
+namespace longpole {
+namespace {
+
+constexpr std::size_t kLongestToken = 4096;
+constexpr std::string_view kBearer = "Bearer ";
+constexpr const char* kHowToMakeAToken = "Make one with: (umask 077; head -c 24 /dev/urandom | base64 >FILE)";
+
+std::string_view without_blanks(std::string_view text) {
+  constexpr std::string_view kBlanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+std::string read_token(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::array<char, kLongestToken + 1> bytes{};
+  if (!file.read(bytes.data(), bytes.size()) && !file.eof())
+    throw Error(fmt::format("cannot read the token file {}: {}", path, describe_errno(errno)),
+                kHowToMakeAToken);
+  std::string_view text(bytes.data(), file.gcount());
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  const std::string_view token = without_blanks(text);
+  const auto is_visible = [](char each) { return each > ' ' && each < 0x7f; };
+  if (token.empty() || text.size() > kLongestToken || !std::ranges::all_of(token, is_visible)) {
+    throw Error(fmt::format("the token file {} must hold one word of printable ASCII", path),
+                kHowToMakeAToken);
+  }
+  return std::string(token);
+}
+
+// Takes as long wherever they differ.
+bool is_same_secret(std::string_view given, std::string_view secret) {
+  std::size_t difference = given.size() ^ secret.size();
+  for (std::size_t index = 0; index < given.size(); ++index)
+    difference |= static_cast<unsigned char>(given[index] ^ secret[index % secret.size()]);
+  return difference == 0;
+}
+
+// A web page can reach loopback through a browser, under a name of its own that it points here.
+bool may_be_from_a_page(const HttpRequest& request) {
+  const std::optional<Url> host = parse_url("http://" + request.host);
+  const bool is_named = host && host->host != "localhost" && !request.host.starts_with('[') &&
+                        host->host.find_first_not_of("0123456789.") != std::string::npos;
+  return is_named || !request.origin.empty();
+}
+
+HttpResponse unauthorized(const char* why) {
+  return {401, "text/plain", why, {{"WWW-Authenticate", "Bearer"}}};
+}
+
+}  // namespace
+
+SnapshotAccess::SnapshotAccess(const std::string& token_file, bool is_loopback)
+    : token_(token_file.empty() ? "" : read_token(token_file)), is_loopback_(is_loopback) {}
+
+std::optional<HttpResponse> SnapshotAccess::refusal(const HttpRequest& request) const {
+  if (is_closed())
+    return unauthorized("Off loopback, snapshots need a token. Start the recorder with --token-file.\n");
+  if (token_.empty()) {
+    if (!may_be_from_a_page(request)) return std::nullopt;
+    return HttpResponse{
+        403, "text/plain",
+        "Without --token-file, snapshots are served only as localhost, and not to web pages.\n"};
+  }
+  const std::string_view given = request.authorization;
+  if (::strncasecmp(request.authorization.c_str(), "Bearer ", kBearer.size()) == 0 &&
+      is_same_secret(without_blanks(given.substr(kBearer.size())), token_))
+    return std::nullopt;
+  return unauthorized("Send the recorder's token, as Authorization: Bearer TOKEN.\n");
+}
+
+}  // namespace longpole

@@ -1,0 +1,27 @@
+#include "recorder/metrics_feed.h"
+
+#include <utility>
+
+namespace longpole {
+
+RequestMeter& MetricsFeed::begin_connection() {
+  schedule_ = {};
+  meter_.take_earliest_start();
+  return meter_;
+}
+
+void MetricsFeed::follow(Connection& connection, bool has_ended) {
+  status_.ring_bytes = ring_.bytes();
+  status_.events_lost += connection.take_lost_events();
+  const Pieces held = ring_.pieces();
+  const Nanos reviewed = schedule_.reviewed_until();
+  if (held.empty() || held.back()->until <= reviewed || !connection.is_attached()) return;
+  if (!(has_ended || schedule_.is_due(held)) || reviewer_.has_waiting(review_)) return;
+
+  Footage footage = connection.footage(reviewed);
+  if (footage.pieces.empty()) return;
+  status_.unreviewed_time += schedule_.choose(footage.pieces, meter_.take_earliest_start());
+  reviewer_.submit({review_, status_.name, std::move(footage), reviewed > 0});
+}
+
+}  // namespace longpole

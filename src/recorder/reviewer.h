@@ -1,0 +1,42 @@
+// Runs all targets' reviews on one thread, so that the metrics never hold up a target's reader or a snapshot.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "base/stop_flag.h"
+#include "base/work_queue.h"
+#include "recorder/news.h"
+#include "recorder/target_review.h"
+
+namespace longpole {
+
+class Reviewer {
+ public:
+  struct Job {
+    std::shared_ptr<TargetReview> review;
+    std::string target;
+    Footage footage;
+    bool overlaps = false;
+  };
+
+  // What is being read lies in `folder` for a moment, in a file without a name.
+  Reviewer(const std::filesystem::path& folder, const StopFlag& stop, NewsDesk& news)
+      : scratch_(folder / ".longpole-review"), stop_(stop), news_(news) {}
+
+  [[nodiscard]] bool has_waiting(const std::shared_ptr<TargetReview>& review) const {
+    return jobs_.count_if([&](const Job& job) { return job.review == review; }) > 0;
+  }
+  void submit(Job job) { jobs_.push(std::move(job)); }
+
+ private:
+  void run(const Job& job);
+
+  std::filesystem::path scratch_;
+  const StopFlag& stop_;
+  NewsDesk& news_;
+  bool has_failed_ = false;
+  WorkQueue<Job> jobs_{[this](const Job& job) { run(job); }};
+};
+
+}  // namespace longpole

@@ -1,0 +1,56 @@
+#include "recorder/snapshot_hook.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "sources/child_program.h"
+
+namespace longpole {
+namespace {
+
+std::string program_path(const std::string& program) {
+  if (std::optional<std::string> path = find_program(program)) return *path;
+  // Arguments may hold a secret, such as a webhook's address.
+  const std::size_t blank = program.find_first_of(" \t\n");
+  throw UsageError(
+      fmt::format("--on-snapshot names no program that can be run: {}{}",
+                  shell_word(program.substr(0, blank)), blank == std::string::npos ? "" : " …"),
+      "Give an executable file's path, or its name in PATH. No shell reads it, so put any arguments "
+      "in a script.");
+}
+
+// So that no path can pass for an option.
+std::string as_argument(const std::string& path) {
+  return path.starts_with('-') ? "./" + path : path;
+}
+
+}  // namespace
+
+SnapshotHook::SnapshotHook(const std::string& program, Nanos time_limit, NewsDesk& news)
+    : program_(program_path(program)), time_limit_(time_limit), news_(news) {}
+
+void SnapshotHook::submit(TargetStatus& target, const std::string& snapshot, const std::string& summary) {
+  Run run{&target, snapshot, summary};
+  if (runs_.count_if([](const Run& /*run*/) { return true; }) >= kMaxWaiting)
+    return fail(run, "was skipped, with too many runs waiting");
+  runs_.push(std::move(run));
+}
+
+void SnapshotHook::perform(const Run& run) {
+  const Nanos deadline = monotonic_now() + time_limit_;
+  const auto gives_up = [&] { return monotonic_now() > std::min(deadline, closes_at_.load()); };
+  if (gives_up()) return fail(run, "was skipped, as longpole is stopping");
+  if (const auto failure =
+          run_program({program_, as_argument(run.snapshot), as_argument(run.summary)}, gives_up))
+    fail(run, *failure);
+}
+
+void SnapshotHook::fail(const Run& run, std::string_view what) {
+  ++run.target->hooks_failed;
+  news_.warn(run.target->name, Warning::on_snapshot_failed, fmt::format("for {}, it {}", run.snapshot, what));
+}
+
+}  // namespace longpole

@@ -1,0 +1,116 @@
+#include "recorder/target_review.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "capture/latency_capture.h"
+#include "capture/memory_capture.h"
+#include "output/metrics_page.h"
+#include "runtimes/go/collection_finder.h"
+#include "sources/atomic_file.h"
+
+namespace longpole {
+namespace {
+
+// Code that is compiled at run time brings new stacks for ever.
+constexpr std::size_t kMostStacksKept = 200'000;
+constexpr std::size_t kPartsPublished = 3;
+constexpr double kLeastSharePublished = 0.1;
+
+void add_endpoint(RankedLatency& ranked, const RecentEndpoint& recent) {
+  const EndpointLatency& latency = recent.latency;
+  const std::string endpoint = label_value(latency.name);
+  if (!ranked.endpoints.try_emplace(endpoint, latency.percentiles.count, latency.percentiles.p99).second)
+    return;
+  const auto key = [&](const Blame& blame) {
+    return RankedLatency::Blamed(endpoint, name_of(blame.kind), label_value(blame.function));
+  };
+  // A label cannot say that it is only a guess.
+  const auto named = [](Blame blame) {
+    if (blame.is_guess) blame.function = kUnnamedFunction;
+    return blame;
+  };
+  for (std::size_t index = 0; index < std::min(recent.typical.size(), kPartsPublished); ++index)
+    ranked.typical[key(named(recent.typical[index].blame))] += recent.typical[index].time;
+  if (latency.verdict != Verdict::cause_found) return;
+  for (std::size_t index = 0; index < std::min(latency.causes.size(), kPartsPublished); ++index) {
+    const Cause& cause = latency.causes[index];
+    if (index == 0 || cause.share >= kLeastSharePublished)
+      ranked.tail_excess[key(named(cause.blame))] += cause.excess;
+  }
+}
+
+}  // namespace
+
+void TargetReview::read(const Footage& footage, bool overlaps, const std::filesystem::path& scratch) {
+  if (!stacks_ || stacks_->stack_count() > kMostStacksKept) {
+    latency_.reset();
+    stacks_ = std::make_unique<StackTable>(app_prefixes_);
+    latency_ = std::make_unique<RecentLatency>(*stacks_);
+  }
+  AtomicFile file(scratch);
+  footage.compose(footage.pieces, [&](Bytes bytes) { file.write(bytes); });
+
+  const bool is_go = footage.runtime == Runtime::go;
+  if (!is_go) read_collections(file.readable_path());
+  if (is_go || footage.level != Level::light) {
+    read_requests(file.readable_path(), overlaps, is_go);
+    publish_latency();
+  }
+}
+
+void TargetReview::read_requests(const std::string& file, bool overlaps, bool with_collections) {
+  const StopFlag never;
+  Warnings unheeded;
+  Input input({file}, {never, unheeded});
+  go::TracerOptions options = tracer_options({.is_frugal = true});
+  const auto collections =
+      with_collections ? go::find_collections_on_the_way(*stacks_, *this, std::nullopt, unheeded) : nullptr;
+  options.passenger = collections.get();
+
+  latency_->begin_recording(monotonic_now(), overlaps);
+  FoundRequests found;
+  try {
+    found = requests_in(input)(options, *stacks_, *latency_);
+  } catch (const Error&) {
+    // There was no request in these seconds.
+  }
+  latency_->end_recording(found.catalog);
+}
+
+void TargetReview::read_collections(const std::string& file) {
+  const StopFlag never;
+  Warnings unheeded;
+  Input input({file}, {never, unheeded});
+  read_memory_events(input, {Allocations::off}, *stacks_, {*this});
+}
+
+void TargetReview::publish_latency() {
+  RankedLatency ranked{monotonic_now()};
+  for (const RecentEndpoint& endpoint : latency_->rank()) {
+    // Those with no histogram of their own get no other series either.
+    const std::string label = label_value(endpoint.latency.name);
+    if (status_.requests.with([&](const auto& histograms) { return histograms.contains(label); }))
+      add_endpoint(ranked, endpoint);
+  }
+  status_.latency.with([&](RankedLatency& published) { published = std::move(ranked); });
+}
+
+void TargetReview::begin(Runtime /*runtime*/, std::optional<WallTime> /*start*/) {
+  repeats_.begin_recording();
+}
+
+void TargetReview::on_collection(const Collection& collection) {
+  if (repeats_.is_repeat(collection)) return;
+  std::pair key(label_value(function_label(*stacks_, stacks_->blamed_frame(collection.stack))),
+                name_of(collection.reason));
+  status_.collections.with([&](CollectionTotals& totals) {
+    if (totals.by_trigger.size() >= kMaxFunctionLabels && !totals.by_trigger.contains(key))
+      key.first = kOtherFunctions;
+    ++totals.by_trigger[key];
+    totals.pause += collection.pause;
+    totals.heap_bytes = collection.heap_bytes;
+  });
+}
+
+}  // namespace longpole

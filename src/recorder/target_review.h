@@ -1,0 +1,40 @@
+// Reads stretches of one target's ring as `latency` and `memory` would, and keeps its status current.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "analysis/recent_latency.h"
+#include "analysis/repeated_collections.h"
+#include "recorder/snapshot.h"
+#include "recorder/target_status.h"
+
+namespace longpole {
+
+class TargetReview final : private MemorySink {
+ public:
+  TargetReview(TargetStatus& status, std::vector<std::string> app_prefixes)
+      : status_(status), app_prefixes_(std::move(app_prefixes)) {}
+
+  // `scratch` names a file that is never committed. `overlaps` if the last footage was of the same
+  // connection. Throws Error.
+  void read(const Footage& footage, bool overlaps, const std::filesystem::path& scratch);
+
+ private:
+  void read_requests(const std::string& file, bool overlaps, bool with_collections);
+  void read_collections(const std::string& file);
+  void publish_latency();
+
+  void begin(Runtime runtime, std::optional<WallTime> start) override;
+  void on_collection(const Collection& collection) override;
+
+  TargetStatus& status_;
+  std::vector<std::string> app_prefixes_;
+  std::unique_ptr<StackTable> stacks_;
+  std::unique_ptr<RecentLatency> latency_;
+  RepeatedCollections repeats_;
+};
+
+}  // namespace longpole

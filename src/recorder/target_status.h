@@ -1,0 +1,90 @@
+// What is known of one target, for the routes. The threads that record write it, and the server's reads it.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "base/guarded.h"
+#include "recorder/level.h"
+#include "recorder/snapshot_orders.h"
+#include "recorder/trigger.h"
+
+namespace longpole {
+
+// Past these, for each target, new names count under one of their own.
+inline constexpr std::size_t kMaxEndpointLabels = 100;
+inline constexpr std::size_t kMaxFunctionLabels = 100;
+inline constexpr const char* kOtherEndpoints = "(other endpoints)";
+inline constexpr const char* kOtherFunctions = "(other functions)";
+
+struct RequestHistogram {
+  static constexpr std::array<Nanos, 16> kBounds{500 * kMicrosecond,
+                                                 kMillisecond,
+                                                 2500 * kMicrosecond,
+                                                 5 * kMillisecond,
+                                                 10 * kMillisecond,
+                                                 25 * kMillisecond,
+                                                 50 * kMillisecond,
+                                                 100 * kMillisecond,
+                                                 250 * kMillisecond,
+                                                 500 * kMillisecond,
+                                                 kSecond,
+                                                 2500 * kMillisecond,
+                                                 5 * kSecond,
+                                                 10 * kSecond,
+                                                 30 * kSecond,
+                                                 60 * kSecond};
+
+  std::array<std::uint64_t, kBounds.size() + 1> counts{};  // Not cumulative.
+  double seconds = 0;
+};
+
+// Of the last minute or two. The keys are ready to be labels.
+struct RankedLatency {
+  using Blamed = std::tuple<std::string, std::string_view, std::string>;  // Endpoint, kind and function.
+
+  struct Endpoint {
+    std::uint64_t requests = 0;
+    Nanos p99 = 0;
+  };
+
+  Nanos ranked_at = 0;
+  std::map<std::string, Endpoint> endpoints;
+  std::map<Blamed, Nanos> tail_excess;
+  std::map<Blamed, Nanos> typical;
+};
+
+struct CollectionTotals {
+  std::map<std::pair<std::string, std::string_view>, std::uint64_t> by_trigger;  // Function and reason.
+  Nanos pause = 0;
+  std::optional<std::uint64_t> heap_bytes;
+};
+
+struct TargetStatus {
+  explicit TargetStatus(std::string target) : name(std::move(target)) {}
+
+  const std::string name;
+  SnapshotOrders orders;
+
+  std::atomic<bool> is_recording = false;
+  std::atomic<Level> level = Level::light;
+  std::atomic<std::uint64_t> ring_bytes = 0;
+  std::atomic<std::uint64_t> gaps = 0;
+  std::atomic<Nanos> gap_time = 0;
+  std::atomic<Nanos> unreviewed_time = 0;
+  std::atomic<std::uint64_t> events_lost = 0;
+  std::array<std::atomic<std::uint64_t>, kTriggerKinds> snapshots{};
+  std::atomic<std::uint64_t> snapshots_failed = 0;
+  std::atomic<std::uint64_t> hooks_failed = 0;
+
+  Guarded<std::map<std::string, RequestHistogram>> requests;
+  Guarded<RankedLatency> latency;
+  Guarded<CollectionTotals> collections;
+};
+
+}  // namespace longpole
