@@ -1,18 +1,23 @@
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
-# Passed to CMake: `make CMAKE_FLAGS=-DLONGPOLE_STATIC=ON` links a binary that runs on any Linux.
+# Passed to CMake, as in `make CMAKE_FLAGS=-DLONGPOLE_WERROR=ON`.
 CMAKE_FLAGS ?=
 
-.PHONY: all install demo test unit sanitize fuzz damage races accuracy bench lint clean configure build-deps test-deps
+.PHONY: all install package demo test unit sanitize fuzz damage races accuracy bench lint clean configure build-deps test-deps
 
 all: configure
-	@cmake --build build --parallel $(JOBS) --target longpole
+	@cmake --build build --parallel $(JOBS) --target longpole manuals
 
 configure:
 	@scripts/configure.sh build $(CMAKE_FLAGS)
 
 install: all
 	install -D -m 755 build/longpole $(DESTDIR)$(PREFIX)/bin/longpole
+	cd build/share && find . -type f -exec install -D -m 644 {} "$(abspath $(DESTDIR)$(PREFIX))/share/{}" \;
+
+package: build-deps
+	@scripts/configure.sh build $(CMAKE_FLAGS)
+	@scripts/package.sh
 
 build-deps test-deps:
 	@scripts/install-deps.sh $(@:-deps=)
@@ -30,6 +35,7 @@ unit: test-deps
 	@scripts/unit-tests.sh build $(CMAKE_FLAGS)
 
 test: unit
+	@scripts/install-tests.sh
 	@scripts/browser-tests.sh
 	@scripts/live-tests.sh
 

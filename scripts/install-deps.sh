@@ -6,7 +6,8 @@ packages=(g++ cmake ninja-build libcli11-dev libfmt-dev rapidjson-dev libprotoze
 case ${1:-} in
 build) ;;
 test)
-	packages+=(libgtest-dev libgmock-dev ccache clang-format shellcheck wrk time zstd zip curl netcat-openbsd sqlite3 chromium postgresql)
+	packages+=(libgtest-dev libgmock-dev ccache clang-format shellcheck wrk time zstd zip curl netcat-openbsd sqlite3 chromium postgresql prometheus)
+	packages+=(man-db zsh fish)
 	packages+=(golang-google-grpc-dev golang-github-gin-gonic-gin-dev golang-github-go-chi-chi-dev golang-github-lib-pq-dev)
 	if ! command -v npm >/dev/null; then packages+=(nodejs npm); fi
 	;;

@@ -29,6 +29,8 @@ class RecentLatency final : public RequestSink {
   // `now` is on any steady clock. Of a recording that `overlaps` the last, only later requests count.
   void begin_recording(Nanos now, bool overlaps);
   void end_recording(const RequestCatalog& catalog);
+  // Where the current recording's time zero is, on the traced machine's clock.
+  [[nodiscard]] Nanos origin() const { return origin_; }
   // Worst first.
   [[nodiscard]] std::vector<RecentEndpoint> rank();
 

@@ -37,10 +37,12 @@ HttpResponse refusal_of(const ErrorCode& error) {
   return {400, "text/plain", "That is not an HTTP request.\n"};
 }
 
+}  // namespace
+
 // One connection: its request, its response, and the wait for the client to close.
-class Exchange : public std::enable_shared_from_this<Exchange> {
+class HttpExchange : public std::enable_shared_from_this<HttpExchange> {
  public:
-  Exchange(Tcp::socket socket, const HttpLimits& limits, const HttpServer::Handler& handler)
+  HttpExchange(Tcp::socket socket, const HttpLimits& limits, const HttpServer::Handler& handler)
       : socket_(std::move(socket)), limits_(limits), handler_(handler) {
     parser_.header_limit(static_cast<std::uint32_t>(limits.header_bytes));
     parser_.body_limit(limits.body_bytes);
@@ -162,8 +164,6 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
   std::size_t file_left_ = 0;
 };
 
-}  // namespace
-
 class HttpServer::Listener {
  public:
   Listener(const ListenAddress& address, HttpLimits limits) : limits_(limits) {
@@ -211,7 +211,7 @@ class HttpServer::Listener {
       is_accepting_ = false;
       if (error) return;
       make_room();
-      exchanges_.push_back(std::make_shared<Exchange>(std::move(socket), limits_, handler_));
+      exchanges_.push_back(std::make_shared<HttpExchange>(std::move(socket), limits_, handler_));
       exchanges_.back()->receive();
       accept();
     });
@@ -220,7 +220,7 @@ class HttpServer::Listener {
   void make_room() {
     forget_closed();
     if (exchanges_.size() < limits_.connections) return;
-    const auto idle = std::ranges::find_if_not(exchanges_, &Exchange::is_being_served);
+    const auto idle = std::ranges::find_if_not(exchanges_, &HttpExchange::is_being_served);
     (idle == exchanges_.end() ? exchanges_.front() : *idle)->close();
     forget_closed();
   }
@@ -244,7 +244,7 @@ class HttpServer::Listener {
   Tcp::endpoint endpoint_;
   asio::steady_timer timer_{io_};
   bool is_accepting_ = false;
-  std::list<std::shared_ptr<Exchange>> exchanges_;  // Oldest first.
+  std::list<std::shared_ptr<HttpExchange>> exchanges_;  // Oldest first.
   std::thread thread_;
 };
 

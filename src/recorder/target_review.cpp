@@ -14,6 +14,8 @@ namespace {
 
 // Code that is compiled at run time brings new stacks for ever.
 constexpr std::size_t kMostStacksKept = 200'000;
+constexpr std::size_t kCollectionsRemembered = 5000;
+constexpr std::uint64_t kFewestForATypicalOne = 20;
 constexpr std::size_t kPartsPublished = 3;
 constexpr double kLeastSharePublished = 0.1;
 
@@ -30,7 +32,8 @@ void add_endpoint(RankedLatency& ranked, const RecentEndpoint& recent) {
     if (blame.is_guess) blame.function = kUnnamedFunction;
     return blame;
   };
-  for (std::size_t index = 0; index < std::min(recent.typical.size(), kPartsPublished); ++index)
+  const std::size_t typical = latency.percentiles.count < kFewestForATypicalOne ? 0 : recent.typical.size();
+  for (std::size_t index = 0; index < std::min(typical, kPartsPublished); ++index)
     ranked.typical[key(named(recent.typical[index].blame))] += recent.typical[index].time;
   if (latency.verdict != Verdict::cause_found) return;
   for (std::size_t index = 0; index < std::min(latency.causes.size(), kPartsPublished); ++index) {
@@ -48,6 +51,7 @@ void TargetReview::read(const Footage& footage, bool overlaps, const std::filesy
     stacks_ = std::make_unique<StackTable>(app_prefixes_);
     latency_ = std::make_unique<RecentLatency>(*stacks_);
   }
+  if (!overlaps) collection_starts_.clear();
   AtomicFile file(scratch);
   footage.compose(footage.pieces, [&](Bytes bytes) { file.write(bytes); });
 
@@ -96,12 +100,23 @@ void TargetReview::publish_latency() {
   status_.latency.with([&](RankedLatency& published) { published = std::move(ranked); });
 }
 
-void TargetReview::begin(Runtime /*runtime*/, std::optional<WallTime> /*start*/) {
-  repeats_.begin_recording();
+void TargetReview::begin(Runtime runtime, std::optional<WallTime> start) {
+  if (runtime == Runtime::dotnet) dotnet_origin_ = static_cast<Nanos>(start.value_or(WallTime{}));
+}
+
+// Known by its start, since one review may have seen only that.
+bool TargetReview::is_new(const Collection& collection) {
+  const Nanos start = dotnet_origin_.value_or(latency_->origin()) + collection.time - collection.duration;
+  const auto near = collection_starts_.lower_bound(start - kMicrosecond);
+  if (near != collection_starts_.end() && *near <= start + kMicrosecond) return false;
+  collection_starts_.insert(start);
+  if (collection_starts_.size() > kCollectionsRemembered)
+    collection_starts_.erase(collection_starts_.begin());
+  return true;
 }
 
 void TargetReview::on_collection(const Collection& collection) {
-  if (repeats_.is_repeat(collection)) return;
+  if (!is_new(collection)) return;
   std::pair key(label_value(function_label(*stacks_, stacks_->blamed_frame(collection.stack))),
                 name_of(collection.reason));
   status_.collections.with([&](CollectionTotals& totals) {

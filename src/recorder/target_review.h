@@ -3,11 +3,11 @@
 
 #include <filesystem>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "analysis/recent_latency.h"
-#include "analysis/repeated_collections.h"
 #include "recorder/snapshot.h"
 #include "recorder/target_status.h"
 
@@ -26,6 +26,7 @@ class TargetReview final : private MemorySink {
   void read_requests(const std::string& file, bool overlaps, bool with_collections);
   void read_collections(const std::string& file);
   void publish_latency();
+  bool is_new(const Collection& collection);
 
   void begin(Runtime runtime, std::optional<WallTime> start) override;
   void on_collection(const Collection& collection) override;
@@ -34,7 +35,8 @@ class TargetReview final : private MemorySink {
   std::vector<std::string> app_prefixes_;
   std::unique_ptr<StackTable> stacks_;
   std::unique_ptr<RecentLatency> latency_;
-  RepeatedCollections repeats_;
+  std::optional<Nanos> dotnet_origin_;
+  std::set<Nanos> collection_starts_;  // Of the latest, on the target's clock.
 };
 
 }  // namespace longpole

@@ -27,18 +27,19 @@ func TestRequestCounts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			service := startWorkload(t, buildWithLibraries(t, newestGo), name, "-removed")
-			compareCounts(t, service)
+			compareCounts(t, service, name == "grpc-workers")
 		})
 	}
 }
 
 func compareHTTPCounts(t *testing.T, under setup, protocol string) {
 	t.Parallel()
-	compareCounts(t, startService(t, under.goVersion, downstreamHTTP.name, "-protocol", protocol, fmt.Sprint("-tasks=", under.tasks)))
+	compareCounts(t, startService(t, under.goVersion, downstreamHTTP.name, "-protocol", protocol, fmt.Sprint("-tasks=", under.tasks)), false)
 }
 
 // compareCounts keeps all of the load inside the capture, so both count the same requests.
-func compareCounts(t *testing.T, service *service) {
+// The first call of each of a pool's workers has no known start, and so is partial.
+func compareCounts(t *testing.T, service *service, hasWorkers bool) {
 	trace := newTracePath(t)
 	capture := startLongpole(t, "latency", service.DebugURL, "--duration", "5s", "--save", trace, "--json")
 	service.awaitTracing()
@@ -49,7 +50,12 @@ func compareCounts(t *testing.T, service *service) {
 		t.Fatalf("the capture ended before the load did: %v", capture.wait())
 	}
 
-	expectCountNear(t, capture.wait().report().requests(), len(service.takeDurations()), "the service's own count")
+	answer := capture.wait().report()
+	count := answer.requests()
+	if hasWorkers {
+		count += min(answer.Partial, 8)
+	}
+	expectCountNear(t, count, len(service.takeDurations()), "the service's own count")
 	expectPathsTile(t, trace)
 	drawRequest(t, trace, "slowest")
 }

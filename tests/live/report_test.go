@@ -13,6 +13,7 @@ import (
 type report struct {
 	SchemaVersion int `json:"schema_version"`
 	Runtime       string
+	Partial       int `json:"partial_requests"`
 	Warnings      []warning
 	Endpoints     []endpoint
 }

@@ -93,7 +93,9 @@ test("selecting a spike in a watch log shows who set off collections then", asyn
   const settingsOf = (url) => new URLSearchParams(String(url).split("?")[1]);
   await page.waitForURL((url) => settingsOf(url).get("to") - settingsOf(url).get("from") > 20 * 60e9);
   const settings = settingsOf(page.url());
-  const stretch = ["--since", `${settings.get("from") / 1e6}ms`, "--until", `${settings.get("to") / 1e6}ms`];
+  // This log has a collection on each step's very edge, which belongs to the next step.
+  const [since, until] = [settings.get("from") / 1e6, settings.get("to") / 1e6 - 10];
+  const stretch = ["--since", `${since}ms`, "--until", `${until}ms`];
   const [then] = longpoleJson("memory", join(scratch, "gc.log"), ...stretch).gc_triggers;
   assert.ok(then.count > 20);
   assertHas(await leader(), `${then.count} 100% App.Pages.Render`);

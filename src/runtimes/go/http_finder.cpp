@@ -53,6 +53,9 @@ void HttpFinder::saw(Goroutine& self, Nanos now, StackId stack, bool by_chance) 
       // Its call may have left no event.
       if (progress.serving == Serving::awaiting && self.woke_at > progress.start)
         begin_handling(progress, self.woke_at);
+      // What woke it first may have been a new call, or a step of one that was under way.
+      if (progress.serving == Serving::unknown && self.woke_at != Goroutine::kUnseen)
+        progress.serving = Serving::began_earlier;
       finish(self, now);
       progress.serving = Serving::awaiting;
       progress.start = now;
