@@ -1,0 +1,16 @@
+# An image with the static binary and nothing to run it with but the kernel: docker build --tag longpole .
+FROM debian:12 AS build
+RUN apt-get update && apt-get install --yes --no-install-recommends make ca-certificates
+COPY . /source
+RUN make --directory /source package \
+    && mkdir --parents /unpacked /root-folder/tmp /root-folder/snapshots \
+    && chmod 1777 /root-folder/tmp /root-folder/snapshots \
+    && tar --extract --file /source/build/package/*.tar.gz --strip-components 1 --directory /unpacked \
+    && cp --recursive /unpacked/longpole /unpacked/LICENSE /unpacked/licences /root-folder \
+    && install -D --mode 644 /etc/ssl/certs/ca-certificates.crt /root-folder/etc/ssl/certs/ca-certificates.crt
+
+FROM scratch
+COPY --from=build /root-folder/ /
+USER 65532:65532
+WORKDIR /snapshots
+ENTRYPOINT ["/longpole"]

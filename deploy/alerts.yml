@@ -1,0 +1,52 @@
+# Prometheus alert rules. Set the two thresholds of 0.1 s to what your users would notice.
+groups:
+  - name: longpole-findings
+    rules:
+      # One alert for a function, however many replicas it slows.
+      - alert: LongpoleFunctionBehindP99
+        expr: max by (job, endpoint, kind, function) (longpole_tail_excess_seconds) > 0.1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.function }} ({{ $labels.kind }}) adds {{ $value | humanizeDuration }} to slow requests of {{ $labels.endpoint }}"
+
+      - alert: LongpoleReplicaSlowerThanTheRest
+        expr: |
+          (longpole_ranked_p99_seconds > 0.1 and longpole_ranked_requests >= 100)
+          > on (job, endpoint) group_left ()
+          3 * quantile by (job, endpoint) (0.5, longpole_ranked_p99_seconds)
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.endpoint }} has a p99 of {{ $value | humanizeDuration }} on {{ $labels.instance }}, over three times the median replica's"
+
+      - alert: LongpoleFunctionSetsOffCollections
+        expr: |
+          topk by (job, instance, target) (1, rate(longpole_collections_total[5m]))
+          and on (job, instance, target) rate(longpole_collection_pause_seconds_total[5m]) > 0.05
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} is paused over 5% of the time, and {{ $labels.function }} sets off the most collections"
+
+  - name: longpole-health
+    rules:
+      - alert: LongpoleNotRecording
+        expr: longpole_recording == 0
+        for: 10m
+        labels: { severity: info }
+        annotations:
+          summary: "{{ $labels.instance }} cannot record {{ $labels.target }}; its log says why"
+
+      - alert: LongpoleSnapshotsLost
+        expr: increase(longpole_snapshot_failures_total[15m]) + increase(longpole_on_snapshot_failures_total[15m]) > 0
+        labels: { severity: info }
+        annotations:
+          summary: "{{ $labels.instance }} could not write or pass on a snapshot of {{ $labels.target }}; its log says why"
+
+      - alert: LongpoleFallingBehind
+        expr: increase(longpole_events_lost_total[15m]) > 0 or increase(longpole_unread_seconds_total[15m]) > 60
+        for: 15m
+        labels: { severity: info }
+        annotations:
+          summary: "{{ $labels.instance }} misses part of what {{ $labels.target }} does; give it more CPU, or a lighter detail"

@@ -1,0 +1,64 @@
+# For `promtool test rules`. Of three replicas, b is slow and collects hard, and c's recorder is in trouble.
+rule_files: [../../deploy/alerts.yml]
+tests:
+  - interval: 1m
+    input_series:
+      - series: longpole_tail_excess_seconds{job="shop", instance="b", target="t", endpoint="GET /cart", kind="network", function="main.reload"}
+        values: 0.4x40
+      - series: longpole_tail_excess_seconds{job="shop", instance="a", target="t", endpoint="GET /cart", kind="network", function="main.reload"}
+        values: 0.2x40
+      - series: longpole_tail_excess_seconds{job="shop", instance="a", target="t", endpoint="GET /cart", kind="running", function="main.small"}
+        values: 0.01x40
+      - series: longpole_tail_excess_seconds{job="shop", instance="c", target="t", endpoint="GET /cart", kind="sleep", function="main.brief"}
+        values: _x7 2 2 stale
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="a", target="t", endpoint="GET /cart"}', values: 0.12x40 }
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="b", target="t", endpoint="GET /cart"}', values: 0.5x40 }
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="c", target="t", endpoint="GET /cart"}', values: 0.02x40 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="a", target="t", endpoint="GET /cart"}', values: 500x40 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="b", target="t", endpoint="GET /cart"}', values: 500x40 }
+      - { series: 'longpole_collections_total{job="shop", instance="a", target="t", function="main.decode"}', values: 0+900x40 }
+      - { series: 'longpole_collections_total{job="shop", instance="b", target="t", function="main.decode"}', values: 0+60x40 }
+      - { series: 'longpole_collections_total{job="shop", instance="b", target="t", function="main.export"}', values: 0+600x40 }
+      - { series: 'longpole_collection_pause_seconds_total{job="shop", instance="a", target="t"}', values: 0+1x40 }
+      - { series: 'longpole_collection_pause_seconds_total{job="shop", instance="b", target="t"}', values: 0+6x40 }
+      - { series: 'longpole_recording{job="shop", instance="a", target="t"}', values: 1 0 0 1x40 }
+      - { series: 'longpole_recording{job="shop", instance="c", target="t"}', values: 0x40 }
+      - { series: 'longpole_snapshot_failures_total{job="shop", instance="a", target="t"}', values: 0x40 }
+      - { series: 'longpole_snapshot_failures_total{job="shop", instance="c", target="t"}', values: 0x40 }
+      - { series: 'longpole_on_snapshot_failures_total{job="shop", instance="a", target="t"}', values: 0x40 }
+      - { series: 'longpole_on_snapshot_failures_total{job="shop", instance="c", target="t"}', values: 0x5 1x35 }
+      - { series: 'longpole_events_lost_total{job="shop", instance="a", target="t"}', values: 0x40 }
+      - { series: 'longpole_events_lost_total{job="shop", instance="c", target="t"}', values: 0+100x40 }
+    alert_rule_test:
+      - { eval_time: 4m, alertname: LongpoleFunctionBehindP99, exp_alerts: [] }
+      - eval_time: 9m
+        alertname: LongpoleFunctionBehindP99
+        exp_alerts:
+          - exp_labels: { severity: warning, job: shop, endpoint: GET /cart, kind: network, function: main.reload }
+            exp_annotations: { summary: main.reload (network) adds 400ms to slow requests of GET /cart }
+      - eval_time: 9m
+        alertname: LongpoleReplicaSlowerThanTheRest
+        exp_alerts:
+          - exp_labels: { severity: warning, job: shop, instance: b, target: t, endpoint: GET /cart }
+            exp_annotations: { summary: "GET /cart has a p99 of 500ms on b, over three times the median replica's" }
+      - eval_time: 12m
+        alertname: LongpoleFunctionSetsOffCollections
+        exp_alerts:
+          - exp_labels: { severity: warning, job: shop, instance: b, target: t, function: main.export }
+            exp_annotations: { summary: "b is paused over 5% of the time, and main.export sets off the most collections" }
+      - eval_time: 12m
+        alertname: LongpoleNotRecording
+        exp_alerts:
+          - exp_labels: { severity: info, job: shop, instance: c, target: t }
+            exp_annotations: { summary: c cannot record t; its log says why }
+      - eval_time: 12m
+        alertname: LongpoleSnapshotsLost
+        exp_alerts:
+          - exp_labels: { severity: info, job: shop, instance: c, target: t }
+            exp_annotations: { summary: c could not write or pass on a snapshot of t; its log says why }
+      - { eval_time: 30m, alertname: LongpoleSnapshotsLost, exp_alerts: [] }
+      - eval_time: 30m
+        alertname: LongpoleFallingBehind
+        exp_alerts:
+          - exp_labels: { severity: info, job: shop, instance: c, target: t }
+            exp_annotations: { summary: "c misses part of what t does; give it more CPU, or a lighter detail" }
