@@ -7,17 +7,21 @@ source "$(dirname "$0")/lib/go-traces.sh"
 
 small=$(busy_trace 100)
 large=$(busy_trace 1000)
+endless=$(busy_trace 1000 -endless-task)
 
 figures="$(measure 5 "$longpole" latency "$small")"
 figures+=" $(measure 3 "$longpole" latency "$large")"
-read -r small_cpu small_rss large_cpu large_rss <<<"$figures"
+figures+=" $(measure 1 "$longpole" latency "$endless")"
+read -r small_cpu small_rss large_cpu large_rss endless_cpu endless_rss <<<"$figures"
 
-row() { printf '%-18s %6s  %8s %8s\n' "$@"; }
+row() { printf '%-32s %6s  %8s %8s\n' "$@"; }
 row trace MB 'CPU s' 'peak MB'
 row "$(basename "$small")" "$(megabytes "$small")" "$small_cpu" "$small_rss"
 row "$(basename "$large")" "$(megabytes "$large")" "$large_cpu" "$large_rss"
+row "$(basename "$endless")" "$(megabytes "$endless")" "$endless_cpu" "$endless_rss"
 
 growth=$(calculate %.1f "$large_cpu / $small_cpu")
 target "ten times the trace takes about ten times the CPU, at most 12.5 ($growth)" "$growth <= 12.5"
 target "the 1 GB trace needs under 256 MB ($large_rss)" "$large_rss < 256"
+target "so does one with a task that never ends ($endless_rss)" "$endless_rss < 256"
 exit "$missed"

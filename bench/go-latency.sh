@@ -8,17 +8,18 @@ source "$(dirname "$0")/lib/go-traces.sh"
 # Built first, since `go tool` would count its compiling as the tool's work.
 "$go" build -o "$work/go-tool-trace" cmd/trace
 
-row() { printf '%-18s %6s  %8s %8s  %8s %8s  %6s %6s\n' "$@"; }
+row() { printf '%-18s %6s  %7s %7s %8s  %7s %7s %8s  %6s %6s %6s\n' "$@"; }
 
-# compare TRACE prints a row, and sets cpu_ratio.
+# compare TRACE prints a row, and sets wall, wall_ratio and cpu_ratio.
 compare() {
-	local figures cpu rss go_cpu go_rss
-	figures="$(measure 5 "$longpole" latency "$1")"
-	figures+=" $(measure 1 "$work/go-tool-trace" -pprof=sync "$1")"
-	read -r cpu rss go_cpu go_rss <<<"$figures"
-	cpu_ratio=$(calculate %.1f "$go_cpu / $cpu")
-	row "$(basename "$1")" "$(megabytes "$1")" "$cpu" "$rss" "$go_cpu" "$go_rss" \
-		"1/$(calculate %.0f "$cpu_ratio")" "1/$(calculate %.0f "$go_rss / $rss")"
+	local figures cpu rss go_cpu go_rss go_wall
+	figures="$(measure 9 -wall "$longpole" latency "$1")"
+	figures+=" $(measure 1 -wall "$work/go-tool-trace" -pprof=sync "$1")"
+	read -r cpu rss wall go_cpu go_rss go_wall <<<"$figures"
+	cpu_ratio=$(calculate %.0f "$go_cpu / $cpu")
+	wall_ratio=$(calculate %d "$go_wall / $wall")
+	row "$(basename "$1")" "$(megabytes "$1")" "$wall" "$cpu" "$rss" "$go_wall" "$go_cpu" "$go_rss" \
+		"1/$wall_ratio" "1/$cpu_ratio" "1/$(calculate %.0f "$go_rss / $rss")"
 }
 
 busy=$(busy_trace 100)
@@ -29,10 +30,17 @@ else
 	(skip_without "wrk or caddy" "the Caddy trace")
 fi
 
-printf '%-25s  %17s  %17s  %13s\n' '' longpole 'go tool trace' ratio
-row trace MB 'CPU s' 'peak MB' 'CPU s' 'peak MB' CPU memory
+printf '%-25s  %24s  %24s  %20s\n' '' longpole 'go tool trace' ratio
+row trace MB 'wall s' 'CPU s' 'peak MB' 'wall s' 'CPU s' 'peak MB' wall CPU memory
 [[ -z $caddy ]] || compare "$caddy"
 compare "$busy"
 
+"${CXX:-c++}" -O2 -std=c++20 -o "$work/varint-scan" bench/varint_scan.cpp
+read -r _ _ floor < <(measure 9 -wall "$work/varint-scan" "$busy")
+echo "A bare scan of its varints takes $floor s; the analysis takes $(calculate %.1f "$wall / $floor") times that."
+
+one_core=$(taskset -c "$(taskset -cp $$ | sed 's/.*: //; s/[-,].*//')" "$longpole" latency --json "$busy" | cksum)
+target "one core gives the same answer as all" "\"$one_core\" == \"$("$longpole" latency --json "$busy" | cksum)\""
+target "the busy trace takes at most 1/100 of the wall time of go tool trace (1/$wall_ratio)" "$wall_ratio >= 100"
 target "the busy trace takes at most 1/50 of the CPU of go tool trace (1/$cpu_ratio)" "$cpu_ratio >= 50"
 exit "$missed"

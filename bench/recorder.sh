@@ -33,7 +33,7 @@ for runtime in ${RECORDER_RUNTIMES:-go dotnet}; do
 		sleep $period
 		echo "$before $(cpu_seconds "$recorder_pid") $(snapshot_rate)"
 	done >"$scratch/periods"
-	peak=$(awk '/VmHWM/ { printf "%.0f", $2 * 1024 / 1e6 }' "/proc/$recorder_pid/status")
+	peak=$(peak_megabytes "$recorder_pid")
 	stop_recorder
 	kill "$load"
 	stop_incident

@@ -4,6 +4,7 @@
 package main
 
 import (
+	"context"
 	"flag"
 	"log"
 	"os"
@@ -38,6 +39,7 @@ func (m *meteredFile) Write(data []byte) (int, error) {
 func main() {
 	path := flag.String("o", "busy.trace", "file to write")
 	megabytes := flag.Int64("mb", 100, "stop at this many million bytes")
+	endless := flag.Bool("endless-task", false, "keep one task open throughout")
 	flag.Parse()
 	if *megabytes <= 0 {
 		log.Fatal("-mb must be positive")
@@ -52,6 +54,9 @@ func main() {
 		log.Fatal(err)
 	}
 
+	if *endless {
+		trace.NewTask(context.Background(), "endless")
+	}
 	s := newService()
 	start := time.Now()
 	var running sync.WaitGroup

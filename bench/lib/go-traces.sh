@@ -5,13 +5,13 @@
 source "$(dirname "${BASH_SOURCE[0]}")/caddy.sh"
 shopt -s inherit_errexit
 
-# busy_trace MEGABYTES
+# busy_trace MEGABYTES [-endless-task]
 busy_trace() {
-	local trace=$work/busy-$1mb.trace
+	local trace=$work/busy-$1mb${2:-}.trace
 	if [[ ! -f $trace ]]; then
 		echo "Recording $trace" >&2
 		"$go" build -o "$work/busy" ./bench/busy
-		"$work/busy" -mb "$1" -o "$trace.part"
+		"$work/busy" -mb "$1" "${@:2}" -o "$trace.part"
 		mv "$trace.part" "$trace"
 	fi
 	echo "$trace"

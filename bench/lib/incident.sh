@@ -11,7 +11,7 @@ trap 'kill -9 "${started[@]}" 2>/dev/null || true; wait; rm -rf "$scratch"' EXIT
 # start_incident go|dotnet sets service_pid, service_url and service_target.
 # shellcheck disable=SC2034 # the caller reads them
 start_incident() {
-	local command hello=$scratch/$1.hello input=$scratch/$1.input
+	local command hello=$scratch/${#started[@]}.hello input=$scratch/${#started[@]}.input
 	if [[ $1 == go ]]; then
 		"$go" build -o "$work/incident" ./tests/workloads/go/incident
 		command=("$work/incident" -tasks)
@@ -53,3 +53,4 @@ stop_recorder() {
 }
 
 cpu_seconds() { awk -v hertz="$(getconf CLK_TCK)" '{ sub(/.*\) /, ""); print ($12 + $13) / hertz }' "/proc/$1/stat"; }
+peak_megabytes() { awk '/VmHWM/ { printf "%.0f", $2 * 1024 / 1e6 }' "/proc/$1/status"; }

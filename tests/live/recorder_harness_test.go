@@ -18,6 +18,7 @@ import (
 // news is one line from `longpole record --json`.
 type news struct {
 	Type, Path, Summary, Trigger, Reason, Detail string
+	Target, Address                              string
 	Count                                        int
 	Folded                                       int `json:"folded_triggers"`
 	Warnings                                     []struct{ Code string }
@@ -44,6 +45,7 @@ type recorder struct {
 
 	mu   sync.Mutex
 	news []news
+	text []string
 }
 
 func startIncidentService(t *testing.T, goVersion string, flags ...string) *service {
@@ -78,8 +80,14 @@ func startRecorder(t *testing.T, arguments ...string) *recorder {
 // startRecorderUnder runs a shell command first, such as ulimit. It returns once the recorder has attached.
 func startRecorderUnder(t *testing.T, shell string, arguments ...string) *recorder {
 	t.Helper()
-	r := &recorder{t: t, folder: filepath.Join(t.TempDir(), "out"), ended: make(chan struct{})}
-	r.command = exec.Command("sh", append([]string{"-c", shell + "\nexec \"$@\"", "sh", longpoleBinary(), "record", "--json", "--out", r.folder}, arguments...)...)
+	folder := filepath.Join(t.TempDir(), "out")
+	return followRecorder(t, folder, exec.Command("sh", append([]string{"-c", shell + "\nexec \"$@\"", "sh", longpoleBinary(), "record", "--json", "--out", folder}, arguments...)...))
+}
+
+// followRecorder starts a command that runs `longpole record --json`.
+func followRecorder(t *testing.T, folder string, command *exec.Cmd) *recorder {
+	t.Helper()
+	r := &recorder{t: t, command: command, folder: folder, ended: make(chan struct{})}
 	output, err := r.command.StdoutPipe()
 	must(t, err)
 	startProcess(t, r.command)
@@ -89,7 +97,7 @@ func startRecorderUnder(t *testing.T, shell string, arguments ...string) *record
 			line := news{Type: "not JSON: " + lines.Text()}
 			json.Unmarshal(lines.Bytes(), &line)
 			r.mu.Lock()
-			r.news = append(r.news, line)
+			r.news, r.text = append(r.news, line), append(r.text, lines.Text())
 			r.mu.Unlock()
 		}
 	}()
@@ -112,6 +120,12 @@ func (r *recorder) all(kind string) (found []news) {
 		}
 	}
 	return found
+}
+
+func (r *recorder) lines() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.text
 }
 
 func (r *recorder) await(kind string, count int) news {
