@@ -44,7 +44,7 @@ bool stands_apart(ReplicaId id, const std::map<ReplicaId, Percentiles>& all, Nan
   }
   if (others.empty()) return false;
   std::ranges::sort(others);
-  const Nanos usual = others[(others.size() - 1) / 2];
+  const Nanos usual = others[others.size() / 2];
   return all.at(id).*percentile >= std::max(kTimesSlower * usual, usual + kLeastDifference);
 }
 

@@ -16,7 +16,7 @@ constexpr double kBeyondChance = 4;
 
 double middle_of(std::vector<double> values) {
   std::ranges::sort(values);
-  return values.empty() ? 0 : values[(values.size() - 1) / 2];
+  return values.empty() ? 0 : values[values.size() / 2];
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ class Fleet : public testing::Test {
   }
 
   void add_healthy(const std::string& host) {
-    add_snapshot(host, ServiceRun{.seed = 100 + snapshots_}.trace());
+    add_snapshot(host, ServiceRun{.seed = 100 + snapshots_, .spacing = 201.0 + snapshots_}.trace());
   }
 
   std::string text(const char* command) const { return run_longpole({command, folder_.path()}).out; }
@@ -115,8 +115,8 @@ TEST_F(Fleet, NamesTheReplicaThatEatsMemoryAndDrawsNoJumpBetweenReplicas) {
   EXPECT_EQ(answer["collections"].GetInt(), 145);
   EXPECT_THAT(differing(answer), ElementsAre("b"));
   EXPECT_FALSE(answer.HasMember("heap_jump"));
-  EXPECT_THAT(text("memory"), HasSubstr("b differs from the rest: a heap of 900 MB against 40.0 MB; 10.0 "
-                                        "collections a second against 2.0; main.export"));
+  EXPECT_THAT(text("memory"), HasSubstr("b differs from the rest: a heap of 900 MB against 50.0 MB; 10.0 "
+                                        "collections a second against 2.5; main.export"));
 }
 
 TEST_F(Fleet, TellsNoneApartWhoseMemoryIsAlike) {

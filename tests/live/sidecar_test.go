@@ -45,7 +45,7 @@ func TestSidecarOfDotnetSharesOnlyAFolder(t *testing.T) {
 	shared := t.TempDir()
 	start := func() *service {
 		dll := buildDotnet(t, "tests/workloads/dotnet/incident")
-		// The checkout may itself lie under /tmp, which is about to be hidden.
+		// Not /tmp, as in the example, since the checkout may lie there.
 		command := contained("mount --bind '"+shared+"' /mnt", "env", "TMPDIR=/mnt", "DOTNET_gcServer=0", "DOTNET_GCgen0size=400000", toolchain(t, "dotnet-8"), dll)
 		return startSpeaking(t, command)
 	}
