@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace longpole {
 
@@ -38,11 +39,13 @@ void Distribution::condense() {
 Percentiles Distribution::percentiles() const {
   if (count_ == 0) return {};
   std::vector<Nanos> exact = exact_;
+  // Each is asked for after the lower ones, which have already set aside what is below it.
+  auto unsorted = exact.begin();
   const auto at = [&](std::uint64_t percent) {
     const std::uint64_t rank = rank_of_percentile(count_, percent);
     if (is_condensed_) return bucketed_at_rank(rank);
     const auto place = exact.begin() + static_cast<std::ptrdiff_t>(rank - 1);
-    std::nth_element(exact.begin(), place, exact.end());
+    std::nth_element(std::exchange(unsorted, place), place, exact.end());
     return *place;
   };
   return {count_, at(50), at(90), at(99), max_};

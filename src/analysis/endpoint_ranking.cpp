@@ -43,7 +43,7 @@ EndpointLatency explain(const LatencyCollector& collector, const RequestCatalog&
     names.push_back(catalog.endpoints[index_of(fallback)].name);
     unnamed.add(other->durations);
   }
-  if (!is_mostly_unnamed(record, unnamed)) baseline.clear();
+  if (!baseline.empty() && !is_mostly_unnamed(record, unnamed)) baseline.clear();
   EndpointLatency latency = explain_tail(endpoint.name, record, baseline, collector.chains(), helpers);
   if (latency.baseline) latency.baseline->endpoints = std::move(names);
   return latency;

@@ -241,11 +241,11 @@ SlowRequest explain_alone(const RequestSummary& request, const SuspectFinder& fi
 EndpointLatency explain_tail(std::string name, const EndpointRecord& own,
                              std::span<const EndpointRecord* const> baseline, const ChainTable& chains,
                              const FunctionSet& helpers) {
-  EndpointLatency endpoint{std::move(name), own.durations.percentiles()};
   std::vector<const EndpointRecord*> records{&own};
   records.insert(records.end(), baseline.begin(), baseline.end());
   const TailExplainer tail = pool(records);
   const Percentiles& pooled = tail.percentiles();
+  EndpointLatency endpoint{std::move(name), baseline.empty() ? pooled : own.durations.percentiles()};
   if (!baseline.empty()) endpoint.baseline = {{}, pooled};
 
   const SuspectFinder finder(chains, helpers, tail.typical(), endpoint.name);

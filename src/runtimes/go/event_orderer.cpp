@@ -45,7 +45,8 @@ class EventOrderer::Merger {
     return queue_.empty() ? std::nullopt : std::optional(queue_.front()->cursor.ticks());
   }
 
-  void fill(EventRun& run) {
+  void fill(EventRun& run, const TickScale& scale) {
+    scale_ = scale;
     out_ = run.words->data();
     sample_room_ = run.words->size() - EventRun::kEvents * EventRun::kMaxEventWords;
     run.failure = nullptr;
@@ -148,7 +149,7 @@ class EventOrderer::Merger {
   LONGPOLE_INLINE void write(const ScheduledEvent& event, std::uint64_t ticks, std::uint64_t thread) {
     std::uint64_t* out = out_;
     *out++ = EventHead{event.type, event.has_new_target, slot_of(event.self), slot_of(event.target)}.packed();
-    *out++ = ticks;
+    *out++ = scale_.convert(ticks);
     if (with_threads_) *out++ = thread;
     out_ = std::copy_n(event.arguments.begin(), go_trace::spec_of(event.type).argument_count, out);
     state_.retire(event);
@@ -156,7 +157,7 @@ class EventOrderer::Merger {
 
   void write_mark(Type type, Slot self, std::uint64_t ticks) {
     *out_++ = EventHead{.type = type, .self = self}.packed();
-    *out_++ = ticks;
+    *out_++ = scale_.convert(ticks);
   }
 
   // False if the run has no room for them all.
@@ -169,6 +170,7 @@ class EventOrderer::Merger {
   }
 
   bool with_threads_;
+  TickScale scale_;
   SchedulerState state_;
   go_trace::Version version_ = 0;
   std::vector<Stream> streams_;
@@ -194,8 +196,8 @@ std::optional<std::uint64_t> EventOrderer::begin(const go_trace::Generation& gen
   return merger_->begin(generation);
 }
 
-void EventOrderer::for_each_run(const std::function<void(const EventRun&)>& consume) {
-  const auto fill = [this](EventRun& run) { merger_->fill(run); };
+void EventOrderer::for_each_run(const TickScale& scale, const std::function<void(const EventRun&)>& consume) {
+  const auto fill = [this, scale](EventRun& run) { merger_->fill(run, scale); };
   is_large_ ? relay_.in_parallel(fill, consume) : relay_.in_turn(fill, consume);
 }
 

@@ -14,6 +14,7 @@
 
 #include "formats/go_trace/generation.h"
 #include "runtimes/go/run_relay.h"
+#include "runtimes/go/trace_clock.h"
 
 namespace longpole::go {
 
@@ -27,7 +28,7 @@ class EventOrderer {
   // Returns the ticks of the first event, if there is one. Throws Damage.
   std::optional<std::uint64_t> begin(const go_trace::Generation& generation);
   // Passes on each run of that generation, on this thread.
-  void for_each_run(const std::function<void(const EventRun&)>& consume);
+  void for_each_run(const TickScale& scale, const std::function<void(const EventRun&)>& consume);
   // No state carries over to the next generation.
   void restart();
 

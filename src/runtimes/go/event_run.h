@@ -15,7 +15,7 @@ namespace longpole::go {
 // A live goroutine's place in a table. Places are reused.
 enum class Slot : std::uint32_t { none };
 
-// Each event is a word for this, one for its ticks, one for its thread if asked for, and its arguments.
+// Each event is a word for this, one for its time, one for its thread if asked for, and its arguments.
 struct EventHead {
   go_trace::Type type{};
   bool has_new_target = false;

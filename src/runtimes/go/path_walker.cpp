@@ -168,8 +168,14 @@ void PathWalker::add(Nanos start, Nanos end, std::uint64_t actor, Context contex
   }
   std::reverse(path_.links.begin() + static_cast<std::ptrdiff_t>(first), path_.links.end());
   for (const Link& link : last_links) path_.links.push_back(link);
-  path_.segments.push_back({start, end, static_cast<std::uint32_t>(first),
-                            static_cast<std::uint32_t>(path_.links.size() - first), context.slack, actor});
+  // Filled in place: a copy would have to wait for the stores that had just built it.
+  Segment& segment = path_.segments.emplace_back();
+  segment.start = start;
+  segment.end = end;
+  segment.first_link = static_cast<std::uint32_t>(first);
+  segment.link_count = static_cast<std::uint32_t>(path_.links.size() - first);
+  segment.slack = context.slack;
+  segment.actor = actor;
 }
 
 }  // namespace longpole::go

@@ -53,7 +53,7 @@ class Sequencer final : public TracePass {
     samples_ = generation.cpu_samples;
     cpu_samples_ += samples_.size();
     observer_.begin_generation(generation, clock_);
-    orderer_.for_each_run([this](const EventRun& run) { show_run(run); });
+    orderer_.for_each_run(clock_.scale(), [this](const EventRun& run) { show_run(run); });
     observer_.end_generation(alive_, clock_.now());
   }
 
@@ -93,7 +93,7 @@ class Sequencer final : public TracePass {
   // Both return where the next event starts.
   LONGPOLE_INLINE Words show(Type type, Words at) {
     const EventHead head = EventHead::from(*at++);
-    Event<Goroutine> event{.type = type, .time = clock_.advance_to(*at++)};
+    Event<Goroutine> event{.type = type, .time = clock_.advance_to(static_cast<Nanos>(*at++))};
     if constexpr (ObserverType::kWantsThreads) event.thread = *at++;
     const std::size_t count = go_trace::spec_of(type).argument_count;
     std::copy_n(at, count, event.arguments.begin());
@@ -111,7 +111,8 @@ class Sequencer final : public TracePass {
   [[gnu::noinline]] Words show_rare(Words at) {
     const EventHead head = EventHead::from(at[0]);
     if (head.type == kNextSample) {
-      observer_.on_sample(samples_.front(), clock_.advance_to(at[1]), alive_.at(head.self));
+      observer_.on_sample(samples_.front(), clock_.advance_to(static_cast<Nanos>(at[1])),
+                          alive_.at(head.self));
       samples_ = samples_.subspan(1);
     } else if (head.type == kStateLost) {
       break_off();

@@ -1,6 +1,8 @@
 #include "runtimes/go/span_log.h"
 
 #include <algorithm>
+#include <deque>
+#include <iterator>
 #include <utility>
 
 namespace longpole::go {
@@ -17,10 +19,11 @@ SpanLog::SpanLog() {
 }
 
 void SpanLog::drop_ended_before(Nanos horizon) {
-  while (chunks_.size() > 1 && chunks_.front()->back().end < horizon) {
-    drop_chunk();
-    rescued_.clear();
-  }
+  std::size_t count = 0;
+  while (count + 1 < chunks_.size() && chunks_[count]->back().end < horizon) ++count;
+  if (count == 0) return;
+  drop_chunks(count);
+  rescued_.clear();
 }
 
 void SpanLog::drop_older_half(std::span<const SpanPosition> latest, Nanos horizon) {
@@ -48,7 +51,7 @@ void SpanLog::drop_older_half(std::span<const SpanPosition> latest, Nanos horizo
     }
   }
 
-  for (std::size_t i = 0; i < doomed_chunks; ++i) drop_chunk();
+  drop_chunks(doomed_chunks);
   rescued_ = std::move(rescued);
 }
 
@@ -58,10 +61,11 @@ void SpanLog::add_chunk() {
   spare_.pop_back();
 }
 
-void SpanLog::drop_chunk() {
-  spare_.push_back(std::move(chunks_.front()));
-  chunks_.pop_front();
-  first_ += kChunkSize;
+void SpanLog::drop_chunks(std::size_t count) {
+  const auto end = chunks_.begin() + static_cast<std::ptrdiff_t>(count);
+  std::move(chunks_.begin(), end, std::back_inserter(spare_));
+  chunks_.erase(chunks_.begin(), end);
+  first_ += count * kChunkSize;
 }
 
 const Span* SpanLog::find_rescued(SpanPosition position) const {

@@ -5,7 +5,6 @@
 #include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
-#include <deque>
 #include <limits>
 #include <memory>
 #include <span>
@@ -83,10 +82,10 @@ class SpanLog {
   using Chunk = std::array<Span, kChunkSize>;
 
   void add_chunk();
-  void drop_chunk();
+  void drop_chunks(std::size_t count);
   [[nodiscard]] const Span* find_rescued(SpanPosition position) const;
 
-  std::deque<std::unique_ptr<Chunk>> chunks_;
+  std::vector<std::unique_ptr<Chunk>> chunks_;  // Not a deque: a walk looks up far more than the log drops.
   std::vector<std::unique_ptr<Chunk>> spare_;
   Chunk* newest_ = nullptr;
   SpanPosition first_ = 0;  // Of the oldest chunk.
