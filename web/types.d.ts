@@ -201,6 +201,8 @@ interface Memory {
   rows_left_out: number;
   followed_objects: boolean;
   is_growing: boolean;
+  has_many_heaps: boolean;
+  replicas: string[];
   types: [name: string, bytes: number][];
   triggers_by_step: [
     stack: number,

@@ -63,7 +63,7 @@ MemoryReport rank_heap_profile(const HeapProfile& profile, bool wants_growth, co
   const SampleTally in_use = tally(profile, &Use::in_use_bytes, stacks);
   const bool lists_growth = profile.window > 0 && (wants_growth || !profile.has_in_use);
 
-  MemoryReport report{.runtime = Runtime::go, .until = profile.window};
+  MemoryReport report{.runtime = Runtime::go, .until = profile.window, .recorded = profile.window};
   if (profile.time) report.start = WallTime{static_cast<Nanos>(*profile.time) - profile.window};
   report.allocated_bytes = allocated.bytes();
   report.allocation_samples = allocated.samples();

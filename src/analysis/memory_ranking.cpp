@@ -59,6 +59,7 @@ void MemoryRanking::begin(Runtime runtime, std::optional<WallTime> start) {
   detailer_.begin_recording();
   repeats_.begin_recording();
   shift_ = start && totals_.start ? static_cast<Nanos>(*start) - static_cast<Nanos>(*totals_.start) : 0;
+  recorded_.begin_recording(shift_, start && totals_.start);
 }
 
 bool MemoryRanking::in_window(Nanos from, Nanos until) const {
@@ -123,7 +124,10 @@ void MemoryRanking::on_lost(Nanos /*time*/, std::uint64_t events) {
 void MemoryRanking::on_covered(Nanos from, Nanos until) {
   covered_from_ = std::min(covered_from_, from + shift_);
   covered_until_ = std::max(covered_until_, until + shift_);
-  replicas_.cover(std::max(from + shift_, since_), std::min(until + shift_, until_));
+  const Nanos first = std::max(from + shift_, since_);
+  const Nanos last = std::min(until + shift_, until_);
+  recorded_.cover(first, last);
+  replicas_.cover(first, last);
 }
 
 MemoryReport MemoryRanking::finish(Warnings& warnings) const {
@@ -133,10 +137,12 @@ MemoryReport MemoryRanking::finish(Warnings& warnings) const {
     report.from = std::max(covered_from_, since_);
     report.until = std::min(covered_until_, until_);
   }
+  report.recorded = recorded_.total();
   report.heap = history_.steps();
   if (!report.has_many_heaps) {
     report.jump = history_.jump();
     report.heap_growth_bytes_per_s = trend_.bytes_per_second();
+    report.trend_span = recorded_.length_of(trend_shift_);
   }
   report.replicas = replicas_.compare();
   report.gc_triggers = rank_triggers();

@@ -9,6 +9,7 @@
 #include "analysis/heap_history.h"
 #include "analysis/memory_detailer.h"
 #include "analysis/memory_report.h"
+#include "analysis/recorded_time.h"
 #include "analysis/repeated_collections.h"
 #include "analysis/replica_memory.h"
 #include "analysis/sample_tally.h"
@@ -78,6 +79,7 @@ class MemoryRanking : public MemorySink {
   Nanos covered_from_ = kForever;
   Nanos covered_until_ = -kForever;
 
+  RecordedTime recorded_;
   RepeatedCollections repeats_;
 
   MemoryReport totals_;

@@ -111,6 +111,7 @@ struct MemoryReport {
   std::optional<WallTime> start;  // What times count from.
   Nanos from = 0;                 // The part of the recording that the answer covers.
   Nanos until = 0;
+  Nanos recorded = 0;  // That part without the gaps between recordings.
 
   std::uint64_t collections = 0;
   std::uint64_t full_collections = 0;
@@ -123,6 +124,7 @@ struct MemoryReport {
   double resolved_frames = 1;
 
   double heap_growth_bytes_per_s = 0;
+  Nanos trend_span = 0;        // What that was measured over.
   std::vector<HeapStep> heap;  // In time order; stretches without a collection are left out.
   std::optional<HeapJump> jump;
 

@@ -64,7 +64,7 @@ class LiveHeap {
   // Adds what the profiles alone do not tell.
   void complete(MemoryReport& report) const {
     report.start = start_;
-    report.until = elapsed();
+    report.until = report.recorded = elapsed();
     report.heap = history_.steps();
     const StopFlag never;
     const auto last = context_.warnings.has(Warning::target_gone) ? std::nullopt : fetch_totals(never);

@@ -63,6 +63,7 @@ std::string memory_json(const MemoryReport& report, const MemoryOrigin& origin, 
   if (report.start) json.field("start", format_rfc3339(*report.start));
   json.field("since_ns", report.from);
   json.field("duration_ns", report.until - report.from);
+  json.field("recorded_ns", report.recorded);
   json.field("collections", report.collections);
   json.field("full_collections", report.full_collections);
   json.field("pause_ns", report.total_pause);

@@ -71,7 +71,7 @@ class MemoryPage {
     text_ += fmt::format(format, std::forward<Arguments>(arguments)...) + '\n';
   }
 
-  [[nodiscard]] double seconds() const { return static_cast<double>(report_.until - report_.from) / kSecond; }
+  [[nodiscard]] double seconds() const { return in_seconds(report_.recorded); }
 
   void write_profile(const ProfiledHeap& profile, const MemoryOrigin& origin) {
     std::string totals = printable(origin.name) + ": Go heap profile";
@@ -112,9 +112,11 @@ class MemoryPage {
   }
 
   void write_totals(const MemoryOrigin& origin) {
+    const Nanos span = report_.until - report_.from;
+    std::string time = format_duration(report_.recorded);
+    if (span - report_.recorded > span / 10) time += " recorded over " + format_duration(span);
     std::string totals =
-        fmt::format("{}: {}, {}", printable(origin.name), format_duration(report_.until - report_.from),
-                    counted(report_.collections, "collection"));
+        fmt::format("{}: {}, {}", printable(origin.name), time, counted(report_.collections, "collection"));
     if (report_.collections > 0) {
       totals += fmt::format(" ({} full), paused {} (longest {})", with_commas(report_.full_collections),
                             format_duration(report_.total_pause), format_duration(report_.longest_pause));

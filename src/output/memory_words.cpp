@@ -28,7 +28,7 @@ std::string reason_in_words(GcReason reason) {
 
 bool is_growing(const MemoryReport& report) {
   if (report.heap.empty()) return false;
-  const double rise = report.heap_growth_bytes_per_s * static_cast<double>(report.until - report.from) / kSecond;
+  const double rise = report.heap_growth_bytes_per_s * in_seconds(report.trend_span);
   return rise > std::max(1e6, 0.05 * static_cast<double>(report.heap.back().last_bytes));
 }
 

@@ -45,6 +45,26 @@ TEST_F(Memory, AFunctionIsOneRowWithItsHeaviestStack) {
   EXPECT_DOUBLE_EQ(report.allocations[0].share, 0.6);
 }
 
+TEST_F(Memory, GapsBetweenRecordingsAreNotRecordedTimeAndOverlapsCountOnce) {
+  ranking.on_covered(0, 10 * kSecond);
+  for (const Nanos start : {3600 * kSecond, 4 * kSecond}) {
+    ranking.begin(Runtime::dotnet, WallTime{start});
+    ranking.on_covered(0, 10 * kSecond);
+  }
+  const MemoryReport report = finish();
+  EXPECT_EQ(report.until - report.from, 3610 * kSecond);
+  EXPECT_EQ(report.recorded, 24 * kSecond);
+}
+
+TEST_F(Memory, RecordingsWithoutAWallClockAddUp) {
+  MemoryRanking timeless(stacks, {});
+  for (const Nanos length : {3 * kSecond, 4 * kSecond}) {
+    timeless.begin(Runtime::go, std::nullopt);
+    timeless.on_covered(0, length);
+  }
+  EXPECT_EQ(timeless.finish(warnings).recorded, 7 * kSecond);
+}
+
 TEST_F(Memory, SamplesAreStretchedToTheCollectorsTotal) {
   collect(100, [](int) { return 1; });
   ranking.on_allocation({.stack = call("f"), .bytes = 80 * kMegabyte});

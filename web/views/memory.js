@@ -129,13 +129,19 @@ function siteCard({ title, sites }, otherwise) {
 }
 
 /** @param {Memory} memory */
-function heapSentence({ report, is_growing: isGrowing }) {
+function heapSentence({ report, is_growing: isGrowing, has_many_heaps: hasManyHeaps }) {
   const { heap, heap_jump: jump } = report;
   if (heap.length === 0) return "";
+  if (hasManyHeaps) return "The heaps of several replicas are drawn together.";
   const size = `The heap after collections is ${formatBytes(heap[heap.length - 1].heap_bytes)}`;
   if (jump)
     return `${size}, after a jump of ${formatBytes(jump.bytes)} at ${heapMoment(report, jump.since_ns)}.`;
   return isGrowing ? `${size}, growing ${formatBytes(report.heap_growth_bytes_per_s)}/s.` : `${size}.`;
+}
+
+/** @param {Memory} memory */
+function replicaFindings({ replicas }) {
+  return replicas.map((sentence) => h("p", { class: "finding" }, sentence));
 }
 
 /** @param {MemoryReport} report */
@@ -318,6 +324,7 @@ export function memoryView({ settings }) {
         heading("", "Memory", hasHistory && h("p", { class: "finding" }, heapSentence(memory))),
         memoryFigures(memory.report),
       ),
+      ...replicaFindings(memory),
       warningList([...memory.report.warnings, ...(profile?.report.warnings ?? [])]),
       hasHistory && heapCard(memory, settings),
       columns(
@@ -360,6 +367,7 @@ export function memoryLead(memory) {
       {},
       heading("Memory", heapSentence(memory).replace(/\.$/, "") || memoryTotal(report)),
       h("p", { class: "finding" }, `${formatPercent(share)} (${amount}) ${claim} `, siteWords(blamed)),
+      ...replicaFindings(memory),
       memoryFigures(report),
       toolbar(action(addressOf("memory"), "Allocators and their stacks", true)),
     ),
@@ -388,5 +396,9 @@ export function memoryMarkdown(memory) {
       index === 0 && codeBlock(stackLines(sites[0].stack)),
     ]);
   const command = commandLine("memory", memory.report.retained.length > 0 ? "--leaks" : "");
-  return ticket(["### Memory", heapSentence(memory), ...sections], command, memory.report.warnings);
+  return ticket(
+    ["### Memory", heapSentence(memory), ...memory.replicas.map(codeSpan), ...sections],
+    command,
+    memory.report.warnings,
+  );
 }

@@ -6,6 +6,7 @@
 
 #include "output/memory_json.h"
 #include "output/memory_words.h"
+#include "output/replica_words.h"
 
 namespace longpole {
 namespace {
@@ -44,6 +45,10 @@ void write_page_memory(Json& json, PageTables& tables, const MemoryFindings& mem
   json.key("report").raw(memory_json(report, memory.origin, stacks, false, memory.warnings));
   json.field("followed_objects", memory.origin.followed_objects);
   json.field("is_growing", is_growing(report));
+  json.field("has_many_heaps", report.has_many_heaps);
+  json.key("replicas").array(replica_differences(report, stacks), [&](const std::string& sentence) {
+    json.value(sentence);
+  });
 
   const MemoryDetail& detail = report.detail;
   json.key("types").array(

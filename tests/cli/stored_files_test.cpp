@@ -1,0 +1,129 @@
+// What users stored with each release must open whole in every later one. tests/stored has a folder for each.
+#include <gmock/gmock.h>
+
+#include <algorithm>
+
+#include "recorder/config.h"
+#include "support/files.h"
+#include "support/parsed_json.h"
+#include "support/run_longpole.h"
+
+namespace longpole {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+std::vector<fs::path> files_in(const fs::path& folder) {
+  std::vector<fs::path> files(fs::directory_iterator(folder), {});
+  std::ranges::sort(files);
+  return files;
+}
+
+std::vector<fs::path> releases() {
+  std::vector<fs::path> folders = files_in(fs::path(LONGPOLE_ROOT) / "tests/stored");
+  std::erase_if(folders, [](const fs::path& each) { return !fs::is_directory(each); });
+  return folders;
+}
+
+class StoredFiles : public testing::TestWithParam<fs::path> {
+ protected:
+  // Under the names that the recorder gave them. They are kept compressed, which their content shows.
+  StoredFiles() {
+    for (const fs::path& file : files_in(GetParam())) {
+      const fs::path name = file.extension() == ".zst" ? file.stem() : file.filename();
+      folder_.add(name, read_file(file));
+    }
+  }
+
+  [[nodiscard]] fs::path the_file(std::string_view extension) const {
+    for (const fs::path& file : files_in(folder_.path())) {
+      if (file.extension() == extension) return file;
+    }
+    throw std::runtime_error("this release has no file that ends in " + std::string(extension));
+  }
+
+  static checked_json::Document summary_of(fs::path snapshot) {
+    return parse_json(read_file(snapshot.replace_extension(".json")));
+  }
+
+  static checked_json::Document whole_answer(const char* command, const fs::path& file) {
+    const Outcome outcome = run_longpole({command, file, "--json"});
+    EXPECT_EQ(outcome.exit_code, 0) << outcome.err;
+    for (const char* loss : {"truncated", "damaged", "bad_log_lines", "newer_format"})
+      EXPECT_THAT(outcome.out, testing::Not(HasSubstr(std::string("\"code\":\"") + loss)));
+    return parse_json(outcome.out);
+  }
+
+  TempFolder folder_;
+};
+
+TEST_P(StoredFiles, AGoSnapshotGivesItsSummarysAnswer) {
+  const fs::path snapshot = the_file(".trace");
+  const auto summary = summary_of(snapshot);
+  const auto answer = whole_answer("latency", snapshot);
+  const JsonValue& then = summary["latency"]["endpoints"][0];
+  const JsonValue& now = answer["endpoints"][0];
+  EXPECT_STREQ(now["name"].GetString(), "GET /cart");
+  EXPECT_EQ(now["requests"].GetInt(), then["requests"].GetInt());
+  EXPECT_EQ(now["max_ns"].GetInt64(), then["max_ns"].GetInt64());
+
+  const Outcome request =
+      run_longpole({"latency", snapshot, "--request", summary["request"]["id"].GetString()});
+  EXPECT_THAT(request.out, HasSubstr("(*priceList).reload"));
+}
+
+TEST_P(StoredFiles, ADotnetSnapshotGivesItsSummarysAnswer) {
+  const fs::path snapshot = the_file(".nettrace");
+  const auto summary = summary_of(snapshot);
+  const auto answer = whole_answer("memory", snapshot);
+  EXPECT_EQ(answer["collections"].GetInt(), summary["memory"]["collections"].GetInt());
+  EXPECT_THAT(answer["gc_triggers"][0]["function"].GetString(), testing::StartsWith("Gallery."));
+  EXPECT_STREQ(answer["gc_triggers"][0]["function"].GetString(),
+               summary["memory"]["gc_triggers"][0]["function"].GetString());
+}
+
+TEST_P(StoredFiles, ASummaryOpensAsThePageOfItsSnapshot) {
+  for (const char* extension : {".trace", ".nettrace"}) {
+    const auto summary = summary_of(the_file(extension));
+    const Outcome page = run_longpole({"report", the_file(extension).replace_extension(".json"), "-o", "-"});
+    EXPECT_EQ(page.exit_code, 0) << page.err;
+    EXPECT_THAT(page.out, HasSubstr(std::string(R"("trigger":")") + summary["trigger"].GetString()));
+  }
+}
+
+TEST_P(StoredFiles, EveryCollectionOfAWatchLogIsRead) {
+  const std::string log = read_file(the_file(".log"));
+  constexpr std::string_view kMark = R"("type":"gc")";
+  int lines = 0;
+  for (std::size_t at = log.find(kMark); at != std::string::npos; at = log.find(kMark, at + 1)) ++lines;
+  const auto answer = whole_answer("memory", the_file(".log"));
+  EXPECT_GT(lines, 0);
+  EXPECT_EQ(answer["collections"].GetInt(), lines);
+  EXPECT_THAT(answer["gc_triggers"][0]["function"].GetString(), testing::StartsWith("Gallery."));
+}
+
+TEST_P(StoredFiles, AConfigKeepsItsMeaning) {
+  const RecorderSettings settings = parse_config(read_file(the_file(".toml")), "longpole.toml");
+  EXPECT_EQ(settings.out, "snapshots");
+  EXPECT_EQ(settings.max_disk, 1U << 30);
+  EXPECT_TRUE(settings.listen.has_value());
+  EXPECT_EQ(settings.on_snapshot_timeout, 10 * kSecond);
+  ASSERT_EQ(settings.targets.size(), 2);
+  const TargetSettings& shop = settings.targets[0];
+  EXPECT_EQ(shop.keep, 2 * kSecond);
+  EXPECT_EQ(shop.rules.slower_than, kSecond);
+  EXPECT_EQ(shop.rules.slower_than_at.at("GET /cart"), 25 * kMillisecond);
+  EXPECT_EQ(shop.rules.slower_than_at.at("GET /events"), kForever);
+  EXPECT_THAT(shop.app_prefixes, testing::ElementsAre("main."));
+  const TargetSettings& gallery = settings.targets[1];
+  EXPECT_EQ(gallery.target, "gallery");
+  EXPECT_EQ(gallery.detail, RecordingDetail::light);
+  EXPECT_EQ(gallery.rules.heap_over, std::uint64_t{8} << 30);
+  EXPECT_EQ(gallery.rules.cooldown, 60 * kSecond);
+}
+
+INSTANTIATE_TEST_SUITE_P(Releases, StoredFiles, testing::ValuesIn(releases()));
+
+}  // namespace
+}  // namespace longpole
