@@ -23,7 +23,7 @@ stop() {
 	exec {input}>&-
 	wait "$pid" || true
 }
-field() { sed "s/.*\"$1\": *\"\([^\"]*\)\".*/\1/i" <<<"$greeting"; }
+field() { grep -oiP "\"$1\": *\"\K[^\"]*" <<<"$greeting"; }
 fetch() { curl --fail --silent --show-error --noproxy '*' "$@"; }
 # visit URL COUNT sends ten requests a second.
 visit() { fetch --rate 10/s "$1?[1-$2]" >/dev/null; }

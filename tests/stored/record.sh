@@ -45,10 +45,10 @@ app = ["main."]
 name = "gallery"
 process = "gallery"
 heap_over = "8GiB"
-gc_rate_over = "1/s"
+gc_rate_over = "30/m"
 detail = "light"
 CONFIG
-unshare --map-root-user --uts sh -c 'hostname shop-1 && exec ./longpole record --config longpole.toml --duration 6s'
+unshare --map-root-user --uts sh -c 'hostname shop-1 && exec ./longpole record --config longpole.toml --duration 9s'
 
 zstd -19 --quiet --rm snapshots/*trace
 sed -i "s|$shop|localhost:6060|" longpole.toml
