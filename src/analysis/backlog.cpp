@@ -60,7 +60,7 @@ void fold_backlog(std::vector<Suspect>& suspects, std::span<const WeightedReques
   const auto holdup = std::ranges::find_if(
       suspects, [&](const Suspect& each) { return holds_up_others(each, finder.stacks()); });
   if (holdup == suspects.end()) return;
-  const Suspect alone = *holdup;
+  const Suspect alone = *holdup;  // NOLINT(performance-unnecessary-copy-initialization): the loop adds to it.
   for (Suspect& other : suspects) {
     const bool is_in_proportion =
         other.excess >= kSmallestBacklog * alone.excess && other.excess <= kLargestBacklog * alone.excess;

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <map>
 
-#include "base/error.h"
 #include "base/text.h"
 
 namespace longpole {
@@ -54,7 +53,7 @@ void MemoryRanking::begin(Runtime runtime, std::optional<WallTime> start) {
     since_ = resolve(window_.since, start, -kForever);
     until_ = resolve(window_.until, start, kForever);
   } else if (runtime != totals_.runtime) {
-    throw Error("the sources mix Go and .NET", "Give the recordings of one service at a time.");
+    throw MixedRuntimes();
   }
   detailer_.begin_recording();
   repeats_.begin_recording();

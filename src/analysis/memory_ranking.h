@@ -13,6 +13,7 @@
 #include "analysis/repeated_collections.h"
 #include "analysis/replica_memory.h"
 #include "analysis/sample_tally.h"
+#include "base/error.h"
 #include "base/warnings.h"
 #include "model/memory.h"
 
@@ -21,6 +22,11 @@ namespace longpole {
 struct TimeWindow {
   std::optional<Moment> since;
   std::optional<Moment> until;
+};
+
+class MixedRuntimes : public Error {
+ public:
+  MixedRuntimes() : Error("the sources mix Go and .NET", "Give the recordings of one service at a time.") {}
 };
 
 class MemoryRanking : public MemorySink {
@@ -39,7 +45,7 @@ class MemoryRanking : public MemorySink {
     totals_.has_many_heaps = is_distinct;
   }
 
-  // Throws Error if the window has a wall time and the recording no wall clock, or if runtimes are mixed.
+  // Throws Error if the window has a wall time and the recording no wall clock, and MixedRuntimes.
   void begin(Runtime runtime, std::optional<WallTime> start) override;
   void on_collection(const Collection& collection) override;
   void on_allocation(const Sample& sample) override;

@@ -21,27 +21,29 @@ double middle_of(std::vector<double> values) {
 
 }  // namespace
 
+// Its tally begins with its first event, since a file that gives no answer says nothing of its replica.
 void ReplicaMemoryTally::begin_recording(const std::string& replica) {
-  current_ = &tallies_[replica];
+  current_ = replica;
   has_span_ = false;
 }
 
 void ReplicaMemoryTally::cover(Nanos from, Nanos until) {
-  if (current_ == nullptr || until < from) return;
+  if (!current_ || until < from) return;
   if (!has_span_) from_ = until_ = from;
   has_span_ = true;
-  current_->covered -= until_ - from_;
+  const Nanos before = until_ - from_;
   from_ = std::min(from_, from);
   until_ = std::max(until_, until);
-  current_->covered += until_ - from_;
+  tallies_[*current_].covered += until_ - from_ - before;
 }
 
 void ReplicaMemoryTally::add(const Collection& collection) {
-  if (current_ == nullptr) return;
-  ++current_->collections;
-  current_->largest_heap = std::max(current_->largest_heap, collection.heap_bytes);
+  if (!current_) return;
+  Tally& tally = tallies_[*current_];
+  ++tally.collections;
+  tally.largest_heap = std::max(tally.largest_heap, collection.heap_bytes);
   const StackId frame = stacks_.blamed_frame(collection.stack);
-  ++current_->triggers.try_emplace(stacks_.function(frame), Trigger{frame}).first->second.count;
+  ++tally.triggers.try_emplace(stacks_.function(frame), Trigger{frame}).first->second.count;
 }
 
 ReplicaMemory ReplicaMemoryTally::describe(const std::string& name, const Tally& own) const {

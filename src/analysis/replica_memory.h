@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -41,7 +42,7 @@ class ReplicaMemoryTally {
   const StackTable& stacks_;
   std::map<std::string, Tally> tallies_;
   // Of the recording being read.
-  Tally* current_ = nullptr;
+  std::optional<std::string> current_;
   Nanos from_ = 0;
   Nanos until_ = 0;
   bool has_span_ = false;

@@ -123,8 +123,9 @@ Scene* RequestGallery::wanted_scene() {
 void RequestGallery::take(const Request& request, const Path& path, std::vector<Annotation> annotations) {
   if (next_wants_it_) next_.take(request, path, {});
   if (!wanted_) return;
-  Exhibit& exhibit = wall(request.endpoint).exhibits.emplace_back(std::move(*wanted_));
+  Exhibit taken = std::move(*wanted_);
   wanted_.reset();
+  Exhibit& exhibit = wall(request.endpoint).exhibits.emplace_back(std::move(taken));
   exhibit.request = request;
   exhibit.path = path;
   exhibit.annotations = std::move(annotations);

@@ -61,17 +61,29 @@ ComparedProfile profile_to_compare(const Recordings& recordings, const DiffQuery
 ProfileChanges compare_by_profile(const Recordings& before, const Recordings& after, DiffQuery query,
                                   StackTable& stacks, Warnings& warnings) {
   query.profile.may_be_empty = true;
-  const ComparedProfile earlier = profile_to_compare(before, query, stacks, warnings);
+  Warnings of_earlier;
+  Warnings of_later;
+  const ComparedProfile earlier = profile_to_compare(before, query, stacks, of_earlier);
   const bool is_chosen = !std::exchange(query.profile.type, earlier.profile.type).empty();
   ComparedProfile later;
   try {
-    later = profile_to_compare(after, query, stacks, warnings);
+    later = profile_to_compare(after, query, stacks, of_later);
   } catch (const NoSuchType& missing) {
     if (is_chosen) throw;
     throw Error(fmt::format("cannot compare unlike profiles: {} is of {}, but {} has only {}", before.name(),
                             shell_word(earlier.profile.type), after.name(), some_of(missing.present)),
                 "Give two profiles of the same kind, such as two of CPU or two of the heap.");
   }
+  // The same work would be put down to different functions.
+  if (const bool is_first_guessed = of_earlier.has(Warning::cpu_time_guessed);
+      is_first_guessed != of_later.has(Warning::cpu_time_guessed)) {
+    throw Error(
+        fmt::format("cannot compare unlike profiles: {} has CPU samples, but {} has few or none",
+                    (is_first_guessed ? after : before).name(), (is_first_guessed ? before : after).name()),
+        "Take both with: longpole latency TARGET --save FILE. Or leave out --type, to compare endpoints.");
+  }
+  warnings.add_all(of_earlier);
+  warnings.add_all(of_later);
   if (earlier.profile.unit != later.profile.unit) {
     throw Error(fmt::format("cannot compare unlike profiles: {} counts {}, but {} counts {}", before.name(),
                             shell_word(earlier.profile.unit), after.name(), shell_word(later.profile.unit)),

@@ -75,6 +75,7 @@ std::vector<pprof::Profile> fetch_pieces(const GoEndpoint& endpoint, std::string
 
 std::vector<std::string_view> go_profile_types() {
   std::vector<std::string_view> types;
+  types.reserve(kPagesOfTypes.size());
   for (const PageOfType& each : kPagesOfTypes) types.push_back(each.type);
   return types;
 }

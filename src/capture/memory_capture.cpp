@@ -61,6 +61,8 @@ MemoryAnswer read_all(std::span<const SourceOptions> sources, MemoryQuery query,
     } else {
       try {
         origin = read_memory_events(input, query, stacks, {ranking, prompt});
+      } catch (const MixedRuntimes&) {
+        throw;  // Neither runtime has the better claim.
       } catch (const Error& error) {
         const bool is_last_hope = read == 0 && &source == &sources.back();
         if (is_last_hope || input.format() == Format::pprof) throw;

@@ -38,6 +38,7 @@ std::vector<ProfileType> types_in(RecordingKind kind, bool of_endpoint) {
 
 std::string type_advice(const std::vector<std::string>& types) {
   std::vector<std::string> words;
+  words.reserve(types.size());
   for (const std::string& type : types) words.push_back(shell_word(type));
   return fmt::format("Give --type one of: {}", fmt::join(words, ", "));
 }
@@ -99,6 +100,7 @@ ProfileAnswer read_profiles(const Recordings& recordings, const ProfileQuery& qu
   recordings.for_each(warnings, [&](Input& input) {
     const pprof::Profile read = read_pprof(input);
     std::vector<std::string> types;
+    types.reserve(read.sample_types.size());
     for (const auto& each : read.sample_types) types.push_back(read.strings[each.type]);
     std::optional<std::size_t> index =
         wanted.empty() ? read.default_sample_type : read.find_sample_type(wanted);
@@ -210,6 +212,7 @@ ProfileAnswer make_profile(const Recordings& recordings, const ProfileQuery& que
 
   std::vector<ProfileType> candidates = types_in(recordings.kind(), of_endpoint);
   std::vector<std::string> names;
+  names.reserve(candidates.size());
   for (const ProfileType type : candidates) names.emplace_back(name_of(type));
   std::erase_if(candidates, [&](ProfileType type) {
     // Without a type, a recording of memory has its profile too.

@@ -130,6 +130,7 @@ RequestSource Recordings::requests(Warnings& warnings) const {
       return found;
     }
     std::vector<std::string> paths;
+    paths.reserve(all_.size());
     for (const Recording& recording : all_) paths.push_back(recording.path());
     return requests_in(paths, {never_stopped, warnings})(options, stacks, sink);
   };

@@ -13,6 +13,7 @@
 #include <chrono>
 #include <list>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 #include "base/error.h"
@@ -69,7 +70,7 @@ class HttpExchange : public std::enable_shared_from_this<HttpExchange> {
 
   void close() {
     ErrorCode ignored;
-    socket_.close(ignored);
+    std::ignore = socket_.close(ignored);
   }
 
  private:
@@ -142,7 +143,7 @@ class HttpExchange : public std::enable_shared_from_this<HttpExchange> {
     deadline_ = monotonic_now() + kLingerTime;
     unsent_ = std::string();
     ErrorCode ignored;
-    socket_.shutdown(Tcp::socket::shutdown_send, ignored);
+    std::ignore = socket_.shutdown(Tcp::socket::shutdown_send, ignored);
     receive();
   }
 
@@ -197,11 +198,11 @@ class HttpServer::Listener {
 
  private:
   void listen(const Tcp::endpoint& wanted, ErrorCode& error) {
-    acceptor_.open(wanted.protocol(), error);
-    if (!error) acceptor_.set_option(Tcp::acceptor::reuse_address(true), error);
-    if (!error) acceptor_.bind(wanted, error);
-    if (!error) acceptor_.listen(Tcp::acceptor::max_listen_connections, error);
-    if (!error) endpoint_ = acceptor_.local_endpoint(error);
+    if (acceptor_.open(wanted.protocol(), error) ||
+        acceptor_.set_option(Tcp::acceptor::reuse_address(true), error) || acceptor_.bind(wanted, error) ||
+        acceptor_.listen(Tcp::acceptor::max_listen_connections, error))
+      return;
+    endpoint_ = acceptor_.local_endpoint(error);
   }
 
   // After an error, such as having no descriptors left, the next tick tries again.

@@ -57,6 +57,7 @@ class Lanes {
 template <class Item, class Ends>
 std::vector<const Item*> in_lane_order(const std::vector<Item>& items, Ends ends) {
   std::vector<const Item*> sorted;
+  sorted.reserve(items.size());
   for (const Item& item : items) sorted.push_back(&item);
   std::ranges::stable_sort(sorted, {}, [&](const Item* item) {
     const auto [start, end] = ends(*item);

@@ -41,6 +41,7 @@ std::string changed_endpoint(const EndpointChange& change, const StackTable& sta
   if (!change.causes.empty())
     text += change.is_of_p99 ? "  In a slow request:\n" : "  In a typical request:\n";
   std::vector<std::vector<std::string>> rows;
+  rows.reserve(change.causes.size());
   for (const auto& [blame, time] : change.causes) {
     rows.push_back({signed_amount(static_cast<double>(time), kNanoseconds),
                     headline(blame.kind, blame.function, blame.frame != StackId::none, runtime) +

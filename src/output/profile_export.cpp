@@ -59,7 +59,7 @@ std::string export_pprof(const Profile& profile, const StackTable& stacks) {
       at = stacks.caller(at);
     } while (at != StackId::none);
     std::vector<pprof::Writer::Label> labels;
-    if (row.kind) labels.push_back({"state", name_of(*row.kind)});
+    if (const std::optional<Kind> kind = row.kind) labels.push_back({"state", name_of(*kind)});
     const std::array values{row.count, row.value};
     writer.add_sample(frames, std::span(values).last(header.sample_types.size()), labels);
   }

@@ -109,6 +109,19 @@ TEST(Diff, OfFewSamplesIsNoise) {
   EXPECT_THAT(rows_of(compared.answer["functions"], "change"), IsEmpty());
 }
 
+TEST(Diff, SampledCpuTimeIsNotSetAgainstGuessedCpuTime) {
+  const auto computing = [](bool is_sampled) {
+    std::string script = "0 1 begin 1 job @ main.serve\n";
+    for (int time = 10; is_sampled && time < 1000; time += 10)
+      script += fmt::format("{} 1 sample @ main.serve main.render\n", time);
+    return encode_text_trace(script + "1000 1 block network @ main.serve main.reply\n");
+  };
+  EXPECT_EQ(diff_of(computing(true), computing(true), {"--type", "cpu"}).exit_code, 0);
+  const Compared unlike = diff_of(computing(true), computing(false), {"--type", "cpu"});
+  EXPECT_EQ(unlike.exit_code, 1);
+  EXPECT_THAT(unlike.err, HasSubstr("/a has CPU samples, but"));
+}
+
 TEST(Diff, SaysWhyUnlikeThingsCannotBeCompared) {
   const auto refusal = [](std::string_view before, std::string_view after) {
     const Compared compared = diff_of(before, after);

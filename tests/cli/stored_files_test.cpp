@@ -103,6 +103,14 @@ TEST_P(StoredFiles, EveryCollectionOfAWatchLogIsRead) {
   EXPECT_THAT(answer["gc_triggers"][0]["function"].GetString(), testing::StartsWith("Gallery."));
 }
 
+TEST_P(StoredFiles, TogetherTheyAreRefusedAsTwoRuntimes) {
+  for (const char* command : {"latency", "memory"}) {
+    const Outcome outcome = run_longpole({command, folder_.path()});
+    EXPECT_EQ(outcome.out, "");
+    EXPECT_THAT(outcome.err, HasSubstr("mix Go and .NET"));
+  }
+}
+
 TEST_P(StoredFiles, AConfigKeepsItsMeaning) {
   const RecorderSettings settings = parse_config(read_file(the_file(".toml")), "longpole.toml");
   EXPECT_EQ(settings.out, "snapshots");

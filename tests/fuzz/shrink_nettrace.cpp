@@ -56,8 +56,9 @@ class Shrinker final : public dotnet::EventPass {
     }
     if (is_rundown) return type.id == kRundownEnd;
     if (type.provider == "Longpole") return true;
-    return (kept_ > 0 || contains(type.provider, first_provider_)) &&
-           ++kept_of_kind_[type.index] <= kEventsOfAKind && ++kept_ <= kEventsKept;
+    if (kept_ == 0 && !contains(type.provider, first_provider_)) return false;
+    if (++kept_of_kind_[type.index] > kEventsOfAKind) return false;
+    return ++kept_ <= kEventsKept;
   }
 
   std::string first_provider_;

@@ -24,6 +24,7 @@ inline std::string cpu_pprof(const std::map<std::string, std::int64_t>& samples,
     std::istringstream words(stack);
     for (std::string name; words >> name;) names.insert(names.begin(), name);
     std::vector<pprof::Writer::Frame> frames;
+    frames.reserve(names.size());
     // A frame's line is its depth.
     for (const std::string& name : names)
       frames.push_back({name, "main.go", static_cast<std::int64_t>(names.size() - frames.size())});

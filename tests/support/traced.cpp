@@ -28,7 +28,7 @@ void feed_go_trace(std::string_view trace, go::TracePass& pass, Warnings& warnin
 }
 
 Traced::Traced(std::string_view trace, go::TracerOptions options) {
-  feed_go_trace(trace, *go::trace_requests(options, stacks, *this, catalog, warnings), warnings);
+  feed_go_trace(trace, *go::trace_requests(std::move(options), stacks, *this, catalog, warnings), warnings);
 }
 
 void Traced::take(const Request& request, const Path& path, std::vector<Annotation> annotations) {

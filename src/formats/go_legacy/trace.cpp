@@ -104,7 +104,7 @@ class Indexer {
 
   Bytes skip_damage(Bytes bad, bool ran_out) {
     Bytes rest = bad.subspan(1);
-    while (!rest.empty() && !(rest[0] == kBatchByte && looks_like_batch(rest))) rest = rest.subspan(1);
+    while (!rest.empty() && (rest[0] != kBatchByte || !looks_like_batch(rest))) rest = rest.subspan(1);
     if (rest.empty() && ran_out) {
       trace_.is_cut = true;
     } else if (trace_.damaged_batches++ == 0) {

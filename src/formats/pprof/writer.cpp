@@ -23,6 +23,7 @@ void append(std::string& bytes, ProfileField field, std::string_view content) {
 
 std::vector<Writer::ValueType> sample_types_of(const Profile& profile) {
   std::vector<Writer::ValueType> types;
+  types.reserve(profile.sample_types.size());
   for (const auto& each : profile.sample_types)
     types.push_back({profile.strings[each.type], profile.strings[each.unit]});
   return types;
@@ -40,6 +41,7 @@ void copy_samples(const Profile& profile, Writer& writer) {
       }
     }
     std::vector<Writer::Label> labels;
+    labels.reserve(sample.labels.size());
     for (const Profile::Label& label : sample.labels)
       labels.push_back({profile.strings[label.key], profile.strings[label.text], label.number});
     writer.add_sample(frames, sample.values, labels);

@@ -221,14 +221,16 @@ void RequestFinder::open_window(TracedWindow window) {
 
 void RequestFinder::close_window() {
   if (!window_) return;
-  const Nanos middle = window_->start + (window_->end - window_->start) / 2;
+  const Nanos start = window_->start;
+  const Nanos middle = start + (window_->end - start) / 2;
   for (const auto& [activity, open] : open_) {
-    outlasted_windows_ += open.started >= window_->start && open.started < middle && !is_stream(open) ? 1 : 0;
+    outlasted_windows_ += open.started >= start && open.started < middle && !is_stream(open) ? 1 : 0;
   }
 }
 
 void RequestFinder::warn_of_streams() {
   std::vector<std::string> named;
+  named.reserve(streams_.size());
   for (const auto& [endpoint, streams] : streams_) {
     named.push_back(
         fmt::format("{} of {}", with_commas(streams.count), routes_.endpoints()[index_of(endpoint)].name));

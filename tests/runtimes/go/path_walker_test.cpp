@@ -172,7 +172,8 @@ TEST(Path, OfATimeoutLeadsToTheChildThatHung) {
   const std::string wake_child = fmt::format(fmt::runtime(wake), 2);
   for (const std::string& timeout :
        {std::string("30 0 wake 1\n"), deadline + wake_waiter, deadline + wake_child + wake_waiter}) {
-    EXPECT_THAT(path_of(start + timeout + "30 1 end 1 @ main.serve"), ElementsAre("network main.ask 30"));
+    EXPECT_THAT(path_of(fmt::format("{}{}30 1 end 1 @ main.serve", start, timeout)),
+                ElementsAre("network main.ask 30"));
   }
 }
 
