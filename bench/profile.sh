@@ -29,8 +29,8 @@ compare "$busy" 50 "$(measure 5 "$longpole" profile "$busy" --type sync)" \
 
 if [[ -n ${LONGPOLE_CORPUS:-} ]]; then
 	largest=$(find "$LONGPOLE_CORPUS/pprof" -type f -printf '%s %p\n' | sort -n | tail -n 1 | cut -d ' ' -f 2-)
-	compare "$largest" 5 "$(measure 21 "$longpole" profile "$largest")" \
-		'go tool pprof -top' "$(measure 21 "$work/go-tool-pprof" -top "$largest")"
+	read -r cpu rss peer < <(measure_in_turns 31 "$longpole" profile "$largest" -- "$work/go-tool-pprof" -top "$largest")
+	compare "$largest" 5 "$cpu $rss" 'go tool pprof -top' "$peer"
 else
 	(skip_without LONGPOLE_CORPUS "the pprof file")
 fi

@@ -7,9 +7,7 @@ source "$(dirname "$0")/lib/go-traces.sh"
 trace=$(busy_trace 1000)
 page=$work/report.html
 
-figures="$(measure 3 "$longpole" latency "$trace")"
-figures+=" $(measure 3 "$longpole" report "$trace" -o "$page")"
-read -r latency_cpu latency_rss cpu rss <<<"$figures"
+read -r latency_cpu latency_rss cpu rss < <(measure_in_turns 5 "$longpole" latency "$trace" -- "$longpole" report "$trace" -o "$page")
 size=$(megabytes "$page")
 ratio=$(calculate %.2f "$cpu / $latency_cpu")
 

@@ -19,6 +19,17 @@ go=$(scripts/toolchain.sh go-1.26) || skip_without go-1.26 "$(basename "$0" .sh)
 # measure RUNS COMMAND... prints CPU seconds and peak megabytes.
 measure() { "$work/measure" -runs "$@"; }
 
+# measure_in_turns PAIRS COMMAND... -- COMMAND... lets the machine's drift fall on both. It prints the figures of the
+# pair with the middle ratio.
+measure_in_turns() {
+	local pairs=$1 first=() pair
+	shift
+	while [[ $1 != -- ]]; do first+=("$1") && shift; done
+	for ((pair = 0; pair < pairs; pair++)); do
+		echo "$(measure 1 "${first[@]}") $(measure 1 "${@:2}")"
+	done | awk '{ print $3 / $1, $0 }' | sort -g | sed -n "$(((pairs + 1) / 2))p" | cut -d ' ' -f 2-
+}
+
 # calculate FORMAT EXPRESSION
 calculate() { awk "BEGIN { printf \"$1\", ($2) }"; }
 

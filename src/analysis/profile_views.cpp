@@ -51,11 +51,22 @@ auto entry_rank(const ProfileEntry& entry, const StackTable& stacks, EntryOrder 
 
 // Callers that no sample ends in are many, and by name they would be in no useful order.
 void sort_entries(std::vector<ProfileEntry>& entries, const StackTable& stacks, EntryOrder order) {
-  std::ranges::sort(entries, {}, [&](const ProfileEntry& entry) { return entry_rank(entry, stacks, order); });
-  if (order == EntryOrder::cum) return;
-  const auto callers = std::ranges::find(entries, 0, &ProfileEntry::flat);
-  std::ranges::stable_sort(callers, entries.end(), {},
-                           [](const auto& entry) { return -std::abs(entry.cum); });
+  const auto is_sampled = [order](const ProfileEntry& entry) {
+    return order == EntryOrder::cum || entry.flat != 0;
+  };
+  const auto sort = [&](auto part, EntryOrder by) {
+    std::ranges::sort(part, [&](const ProfileEntry& left, const ProfileEntry& right) {
+      const auto figure = by == EntryOrder::flat ? &ProfileEntry::flat : &ProfileEntry::cum;
+      if (std::abs(left.*figure) != std::abs(right.*figure))
+        return std::abs(left.*figure) > std::abs(right.*figure);
+      if (const int by_name = stacks.name(left.frame).compare(stacks.name(right.frame)); by_name != 0)
+        return by_name < 0;
+      return entry_rank(left, stacks, by) < entry_rank(right, stacks, by);
+    });
+  };
+  const auto callers = std::ranges::partition(entries, is_sampled);
+  sort(std::ranges::subrange(entries.begin(), callers.begin()), order);
+  sort(callers, EntryOrder::cum);
 }
 
 }  // namespace
@@ -75,16 +86,21 @@ std::vector<ProfileEntry> profile_entries(const Profile& profile, const StackTab
   constexpr std::uint32_t kUnseen = ~std::uint32_t{0};
   std::vector<ProfileEntry> entries;
   std::vector<const Profile::Row*> last_counted;
-  std::vector<std::uint32_t> by_stack(stacks.stack_count(), kUnseen);
+  const bool is_by_line = granularity == Granularity::lines;
+  std::vector<std::uint32_t> known(is_by_line ? stacks.stack_count() : stacks.function_count(), kUnseen);
   boost::unordered_flat_map<std::uint64_t, std::uint32_t> by_key;
-  const auto place_of = [&](StackId stack) {
-    std::uint32_t& place = by_stack[index_of(stack)];
-    if (place != kUnseen) return place;
-    place = by_key.try_emplace(entry_key(stacks.frame(stack), granularity), entries.size()).first->second;
+  const auto look_up = [&](StackId stack) {
+    const std::uint32_t place =
+        by_key.try_emplace(entry_key(stacks.frame(stack), granularity), entries.size()).first->second;
     if (place == entries.size()) {
       entries.push_back({stack});
       last_counted.push_back(nullptr);
     }
+    return place;
+  };
+  const auto place_of = [&](StackId stack) {
+    std::uint32_t& place = known[is_by_line ? index_of(stack) : index_of(stacks.function(stack))];
+    if (place == kUnseen) place = look_up(stack);
     return place;
   };
 

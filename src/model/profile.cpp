@@ -6,12 +6,6 @@
 
 namespace longpole {
 
-std::int64_t bounded_sum(std::int64_t left, std::int64_t right) {
-  static constexpr std::int64_t kBound = std::int64_t{1} << 61;
-  const auto bounded = [](std::int64_t value) { return std::clamp(value, -kBound, kBound); };
-  return bounded(bounded(left) + bounded(right));
-}
-
 std::int64_t Profile::total() const {
   std::int64_t sum = 0;
   for (const Row& row : rows) sum = bounded_sum(sum, row.value);

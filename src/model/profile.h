@@ -1,6 +1,7 @@
 // How much of something each stack accounts for: time, bytes or a count.
 #pragma once
 
+#include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <optional>
@@ -46,7 +47,11 @@ struct Profile {
 bool is_on_cpu(Kind kind);
 
 // Sums stop here, so that no figure from a damaged file overflows.
-std::int64_t bounded_sum(std::int64_t left, std::int64_t right);
+inline std::int64_t bounded_sum(std::int64_t left, std::int64_t right) {
+  static constexpr std::int64_t kBound = std::int64_t{1} << 61;
+  const auto bounded = [](std::int64_t value) { return std::clamp(value, -kBound, kBound); };
+  return bounded(bounded(left) + bounded(right));
+}
 
 class ProfileBuilder {
  public:

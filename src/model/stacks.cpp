@@ -8,7 +8,7 @@
 namespace longpole {
 
 StackTable::StackTable(std::vector<std::string> app_prefixes)
-    : app_prefixes_(std::move(app_prefixes)), functions_(1), frames_(1), blamed_(1) {
+    : app_prefixes_(std::move(app_prefixes)), functions_(1), frames_(1), blamed_(1), first_callees_(1) {
   intern_text("");
   function_ids_.emplace(TextId::none, FunctionId::none);
 }
@@ -33,6 +33,14 @@ FunctionId StackTable::intern_function(std::string_view name, std::string_view f
   return entry->second;
 }
 
+void StackTable::reserve(std::size_t functions, std::size_t stacks) {
+  text_ids_.reserve(functions);
+  function_ids_.reserve(functions);
+  frames_.reserve(std::min(stacks, kMaxStacks));
+  blamed_.reserve(frames_.capacity());
+  first_callees_.reserve(frames_.capacity());
+}
+
 FunctionId StackTable::find_function(std::string_view name) const {
   const auto text = text_ids_.find(name);
   const auto function = text == text_ids_.end() ? function_ids_.end() : function_ids_.find(text->second);
@@ -40,16 +48,25 @@ FunctionId StackTable::find_function(std::string_view name) const {
 }
 
 StackId StackTable::intern(const Frame& frame) {
-  if (const auto known = stack_ids_.find(frame); known != stack_ids_.end()) return known->second;
+  const StackId first = first_callees_[index_of(frame.caller)];
+  if (first != StackId::none) {
+    if (frames_[index_of(first)] == frame) return first;
+    if (const auto known = later_callees_.find(frame); known != later_callees_.end()) return known->second;
+  }
   if (full()) return frame.caller;
 
   const auto id = id_at<StackId>(frames_.size());
   const StackId outer = blamed_frame(frame.caller);
   const Owner own = owner(frame.function);
   const bool takes_blame = outer == StackId::none || (own != Owner::runtime && own >= owner(outer));
+  if (first == StackId::none) {
+    first_callees_[index_of(frame.caller)] = id;
+  } else {
+    later_callees_.emplace(frame, id);
+  }
+  first_callees_.emplace_back();
   frames_.push_back(frame);
   blamed_.push_back(takes_blame ? id : outer);
-  stack_ids_.emplace(frame, id);
   return id;
 }
 

@@ -47,6 +47,9 @@ class StackTable {
   // Once the table is full, a new frame is dropped and its caller returned.
   StackId intern(const Frame& frame);
 
+  // Saves growing in steps, for one who knows how much is to come.
+  void reserve(std::size_t functions, std::size_t stacks);
+
   // None if no stack has it.
   [[nodiscard]] FunctionId find_function(std::string_view name) const;
 
@@ -86,7 +89,9 @@ class StackTable {
   boost::unordered_flat_map<TextId, FunctionId> function_ids_;
   std::vector<Frame> frames_;
   std::vector<StackId> blamed_;
-  boost::unordered_flat_map<Frame, StackId, FrameHash> stack_ids_;
+  // Most frames call only one other, which is then found beside them, with no search.
+  std::vector<StackId> first_callees_;
+  boost::unordered_flat_map<Frame, StackId, FrameHash> later_callees_;
 };
 
 // The name of a stack's innermost function, for a row that must have one.

@@ -36,8 +36,8 @@ struct Profile {
     std::int64_t number = 0;
   };
   struct Sample {
-    std::vector<std::size_t> locations;  // Innermost first.
-    std::vector<std::int64_t> values;    // One for each sample type.
+    std::vector<std::uint32_t> locations;  // Innermost first.
+    std::vector<std::int64_t> values;      // One for each sample type.
     std::vector<Label> labels;
   };
 
@@ -48,6 +48,7 @@ struct Profile {
   std::vector<Location> locations;
   std::vector<Function> functions;
   std::size_t mapping_count = 0;
+  std::uint64_t frame_count = 0;  // In all samples together.
   ValueType period_type;
   std::int64_t period = 0;
   std::int64_t time_ns = 0;  // Since the Unix epoch; zero if unknown.

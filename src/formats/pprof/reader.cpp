@@ -15,7 +15,6 @@ namespace longpole::pprof {
 namespace {
 
 using protozero::pbf_wire_type;
-using Ids = boost::unordered_flat_map<std::uint64_t, std::size_t>;
 
 // Far above real profiles, and low enough to keep memory, sums and the work on one sample in bounds.
 constexpr std::size_t kMaxRows = 10'000'000;
@@ -25,9 +24,39 @@ constexpr std::uint64_t kMaxFrames = 250'000'000;
 constexpr std::uint64_t kMaxTotal = std::uint64_t{1} << 61;
 constexpr std::uint64_t kMaxTime = std::uint64_t{1} << 62;
 
-void check_limit(std::uint64_t count, std::uint64_t limit, std::string_view what) {
-  if (count > limit) throw Damage(fmt::format("it passes the limit of {} {}", limit, what));
+[[noreturn]] void fail_past_limit(std::uint64_t limit, std::string_view what) {
+  throw Damage(fmt::format("it passes the limit of {} {}", limit, what));
 }
+
+inline void check_limit(std::uint64_t count, std::uint64_t limit, std::string_view what) {
+  if (count > limit) fail_past_limit(limit, what);
+}
+
+// The rows of a table, by their ids. Most writers count those from one, which needs no search.
+class Ids {
+ public:
+  void add(std::uint64_t id, std::size_t row) {
+    if (others_.empty() && row == counted_ && id == row + 1) {
+      ++counted_;
+    } else {
+      others_[id] = row;
+    }
+  }
+
+  [[nodiscard]] std::size_t row_of(std::uint64_t id, std::string_view what) const {
+    return id - 1 < counted_ && others_.empty() ? id - 1 : search(id, what);
+  }
+
+ private:
+  [[nodiscard]] std::size_t search(std::uint64_t id, std::string_view what) const {
+    if (const auto entry = others_.find(id); entry != others_.end()) return entry->second;
+    if (id - 1 < counted_) return id - 1;
+    throw Damage(fmt::format("{} {} is missing", what, id));
+  }
+
+  std::size_t counted_ = 0;
+  boost::unordered_flat_map<std::uint64_t, std::size_t> others_;
+};
 
 // A field's value, whatever its wire type: the library asserts if it is asked for the wrong one.
 struct Value {
@@ -102,12 +131,6 @@ class ProfileReader {
     return value.number;
   }
 
-  static std::size_t find(const Ids& ids, std::uint64_t id, std::string_view what) {
-    const auto entry = ids.find(id);
-    if (entry == ids.end()) throw Damage(fmt::format("{} {} is missing", what, id));
-    return entry->second;
-  }
-
   [[nodiscard]] Profile::ValueType value_type(std::string_view bytes) const {
     Profile::ValueType type;
     for_each_field<ValueTypeField>(bytes, [&](ValueTypeField field, const Value& value) {
@@ -119,7 +142,11 @@ class ProfileReader {
 
   void read_header() {
     const std::size_t last_type = profile_.default_sample_type = profile_.sample_types.size() - 1;
+    std::size_t samples = 0;
+    std::size_t locations = 0;
     for_each_field<ProfileField>(bytes_, [&](ProfileField field, const Value& value) {
+      if (field == ProfileField::sample) ++samples;
+      if (field == ProfileField::location) ++locations;
       if (field == ProfileField::time) profile_.time_ns = value.time();
       if (field == ProfileField::duration) profile_.duration_ns = value.time();
       if (field == ProfileField::period) profile_.period = value.signed_number();
@@ -129,6 +156,10 @@ class ProfileReader {
             profile_.find_sample_type(profile_.strings[text(value)]).value_or(last_type);
       }
     });
+    // The rows are unchecked so far, and may be of two bytes each.
+    constexpr std::size_t kMostOnTrust = 100'000;
+    profile_.samples.reserve(std::min(samples, kMostOnTrust));
+    profile_.locations.reserve(std::min(locations, kMostOnTrust));
   }
 
   void add_mapping(std::string_view bytes) {
@@ -145,7 +176,7 @@ class ProfileReader {
   void add_function(std::string_view bytes) {
     Profile::Function function;
     for_each_field<FunctionField>(bytes, [&](FunctionField field, const Value& value) {
-      if (field == FunctionField::id) functions_[value.number] = profile_.functions.size();
+      if (field == FunctionField::id) functions_.add(value.number, profile_.functions.size());
       if (field == FunctionField::name) function.name = text(value);
       if (field == FunctionField::file) function.file = text(value);
     });
@@ -155,7 +186,7 @@ class ProfileReader {
   void add_location(std::string_view bytes) {
     Profile::Location location;
     for_each_field<LocationField>(bytes, [&](LocationField field, const Value& value) {
-      if (field == LocationField::id) locations_[value.number] = profile_.locations.size();
+      if (field == LocationField::id) locations_.add(value.number, profile_.locations.size());
       if (field == LocationField::mapping) location.binary = binaries_[value.number];
       if (field == LocationField::address) location.address = value.number;
       if (field == LocationField::line) add_line(value.bytes, location);
@@ -170,16 +201,19 @@ class ProfileReader {
       if (field == LineField::function) function = value.number;
       if (field == LineField::number) number = value.signed_number();
     });
-    if (function != 0) location.lines.push_back({find(functions_, function, "function"), number});
+    if (function != 0) location.lines.push_back({functions_.row_of(function, "function"), number});
   }
 
   void add_sample(std::string_view bytes) {
     Profile::Sample sample;
     std::size_t frames = 0;
+    std::vector<std::uint32_t>& locations = sample_locations_;
+    locations.clear();
     for_each_field<SampleField>(bytes, [&](SampleField field, const Value& value) {
       if (field == SampleField::location) {
         value.for_each_number([&](std::uint64_t id) {
-          const std::size_t location = sample.locations.emplace_back(find(locations_, id, "location"));
+          const std::size_t location = locations_.row_of(id, "location");
+          locations.push_back(static_cast<std::uint32_t>(location));
           frames += std::max<std::size_t>(1, profile_.locations[location].lines.size());
           check_limit(frames, kMaxSampleFrames, "frames in a sample");
         });
@@ -194,11 +228,12 @@ class ProfileReader {
       throw Damage(fmt::format("a sample has {} values for {} types", sample.values.size(),
                                profile_.sample_types.size()));
     }
-    check_limit(frames_ += frames, kMaxFrames, "frames in all samples");
+    check_limit(profile_.frame_count += frames, kMaxFrames, "frames in all samples");
     for (std::size_t type = 0; type < sample.values.size(); ++type) {
       const auto bits = static_cast<std::uint64_t>(sample.values[type]);
       check_limit(magnitudes_[type] += std::min(bits, 0 - bits), kMaxTotal, "in the sum of its values");
     }
+    sample.locations = locations;
     profile_.samples.push_back(std::move(sample));
   }
 
@@ -214,11 +249,11 @@ class ProfileReader {
 
   std::string_view bytes_;
   Profile profile_;
-  Ids binaries_;
+  boost::unordered_flat_map<std::uint64_t, Profile::Text> binaries_;
   Ids functions_;
   Ids locations_;
-  std::uint64_t frames_ = 0;
-  std::vector<std::uint64_t> magnitudes_;  // By sample type.
+  std::vector<std::uint32_t> sample_locations_;  // Reused, so that a sample's own are allocated once.
+  std::vector<std::uint64_t> magnitudes_;        // By sample type.
 };
 
 }  // namespace

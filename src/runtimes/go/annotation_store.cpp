@@ -12,67 +12,77 @@ constexpr std::size_t kMaxSpareBytes = 4096;
 
 }  // namespace
 
-void AnnotationStore::add(RequestId id, const AnnotationView& annotation) {
-  const auto [place, is_new] = by_request_.try_emplace({id.subject, id.ordinal});
-  Shelf& shelf = place->second;
-  if (is_new && !spare_.empty()) {
-    shelf = std::move(spare_.back());
-    spare_.pop_back();
-  }
-  if (shelf.entries.size() == kMaxAnnotationsEach || count_ == kMaxAnnotations) {
+AnnotationStore::Shelf& AnnotationStore::open(RequestId id) {
+  if (spare_.empty()) spare_.push_back(std::make_unique<Shelf>());
+  Shelf& shelf = *(by_request_[{id.subject, id.ordinal}] = std::move(spare_.back()));
+  spare_.pop_back();
+  shelf.owner_ = id;
+  recent_[id.subject % recent_.size()] = &shelf;
+  return shelf;
+}
+
+void AnnotationStore::add(Shelf& shelf, const AnnotationView& annotation) {
+  if (shelf.entries_.size() == kMaxAnnotationsEach || count_ == kMaxAnnotations) {
     warnings_.add(Warning::annotations_dropped);
     return;
   }
-  shelf.entries.push_back({annotation.start, annotation.end, annotation.actor,
-                           static_cast<std::uint32_t>(shelf.text.size()),
-                           static_cast<std::uint32_t>(annotation.name.size()),
-                           static_cast<std::uint32_t>(annotation.message.size()), annotation.type});
-  shelf.text += annotation.name;
-  if (!annotation.message.empty()) shelf.text += annotation.message;
+  // Filled in place: a copy would have to wait for the stores that had just built it.
+  Shelf::Entry& entry = shelf.entries_.emplace_back();
+  entry.start = annotation.start;
+  entry.end = annotation.end;
+  entry.actor = annotation.actor;
+  entry.text = static_cast<std::uint32_t>(shelf.text_.size());
+  entry.name_size = static_cast<std::uint32_t>(annotation.name.size());
+  entry.message_size = static_cast<std::uint32_t>(annotation.message.size());
+  entry.type = annotation.type;
+  shelf.text_ += annotation.name;
+  if (!annotation.message.empty()) shelf.text_ += annotation.message;
   ++count_;
 }
 
-void AnnotationStore::close(RequestId id, const AnnotationView& closing) {
-  Shelf* shelf = find(id);
-  if (shelf == nullptr) return;
-  const auto open = std::find_if(shelf->entries.rbegin(), shelf->entries.rend(), [&](const Entry& entry) {
-    if (entry.end != kForever || entry.type != closing.type) return false;
+void AnnotationStore::close(Shelf& shelf, const AnnotationView& closing) {
+  for (auto entry = shelf.entries_.rbegin(); entry != shelf.entries_.rend(); ++entry) {
+    if (entry->end != kForever || entry->type != closing.type) continue;
     // A task may end on another goroutine, so it is known by when it began.
-    if (closing.type == Annotation::Type::task) return entry.start == closing.start;
-    return entry.actor == closing.actor && shelf->name_of(entry) == closing.name;
-  });
-  if (open != shelf->entries.rend()) open->end = closing.end;
+    if (closing.type == Annotation::Type::task
+            ? entry->start == closing.start
+            : entry->actor == closing.actor && shelf.name_of(*entry) == closing.name) {
+      entry->end = closing.end;
+      return;
+    }
+  }
 }
 
 std::vector<Annotation> AnnotationStore::take(const Request& request) {
   std::vector<Annotation> annotations;
   const Shelf* shelf = find(request.id);
   if (shelf == nullptr) return annotations;
-  annotations.reserve(shelf->entries.size());
-  for (const Entry& entry : shelf->entries) {
+  annotations.reserve(shelf->entries_.size());
+  for (const Shelf::Entry& entry : shelf->entries_) {
     annotations.push_back({entry.type, entry.start, std::min(entry.end, request.end), entry.actor,
                            std::string(shelf->name_of(entry)),
-                           shelf->text.substr(entry.text + entry.name_size, entry.message_size)});
+                           shelf->text_.substr(entry.text + entry.name_size, entry.message_size)});
   }
   release(request.id);
   return annotations;
 }
 
-AnnotationStore::Shelf* AnnotationStore::find(RequestId id) {
+AnnotationStore::Shelf* AnnotationStore::search(RequestId id) {
   const auto place = by_request_.find({id.subject, id.ordinal});
-  return place == by_request_.end() ? nullptr : &place->second;
+  return place == by_request_.end() ? nullptr : recent_[id.subject % recent_.size()] = place->second.get();
 }
 
 void AnnotationStore::release(RequestId id) {
   const auto place = by_request_.find({id.subject, id.ordinal});
   if (place == by_request_.end()) return;
-  Shelf& shelf = place->second;
-  count_ -= shelf.entries.size();
+  Shelf& shelf = *place->second;
+  count_ -= shelf.entries_.size();
+  if (Shelf*& recent = recent_[id.subject % recent_.size()]; recent == &shelf) recent = nullptr;
   if (spare_.size() < kMaxSpareShelves &&
-      shelf.text.size() + shelf.entries.size() * sizeof(Entry) <= kMaxSpareBytes) {
-    shelf.entries.clear();
-    shelf.text.clear();
-    spare_.push_back(std::move(shelf));
+      shelf.text_.size() + shelf.entries_.size() * sizeof(Shelf::Entry) <= kMaxSpareBytes) {
+    shelf.entries_.clear();
+    shelf.text_.clear();
+    spare_.push_back(std::move(place->second));
   }
   by_request_.erase(place);
 }

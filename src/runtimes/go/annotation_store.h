@@ -2,9 +2,11 @@
 // allocates nothing once the store is warm.
 #pragma once
 
+#include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -27,11 +29,47 @@ struct AnnotationView {
 
 class AnnotationStore {
  public:
+  class Shelf {
+   public:
+    std::uint64_t parent_task = 0;
+
+   private:
+    friend AnnotationStore;
+
+    struct Entry {
+      Nanos start = 0;
+      Nanos end = 0;
+      std::uint64_t actor = 0;
+      std::uint32_t text = 0;  // Where its name begins. The message follows.
+      std::uint32_t name_size = 0;
+      std::uint32_t message_size = 0;
+      Annotation::Type type = Annotation::Type::log;
+    };
+
+    [[nodiscard]] std::string_view name_of(const Entry& entry) const {
+      return {text_.data() + entry.text, entry.name_size};
+    }
+
+    RequestId owner_;
+    std::vector<Entry> entries_;
+    std::string text_;
+  };
+
   explicit AnnotationStore(Warnings& warnings) : warnings_(warnings) {}
 
+  // Null if it has none. A shelf lasts until its request is taken or forgotten.
+  Shelf* find(RequestId id) {
+    Shelf* recent = recent_[id.subject % recent_.size()];
+    return recent != nullptr && recent->owner_.subject == id.subject && recent->owner_.ordinal == id.ordinal
+               ? recent
+               : search(id);
+  }
+  // For a request that has none.
+  Shelf& open(RequestId id);
+
   // A region or a task stays open, with its end at kForever, until close().
-  void add(RequestId id, const AnnotationView& annotation);
-  void close(RequestId id, const AnnotationView& closing);
+  void add(Shelf& shelf, const AnnotationView& annotation);
+  static void close(Shelf& shelf, const AnnotationView& closing);
 
   // Those still open end with the request.
   std::vector<Annotation> take(const Request& request);
@@ -40,30 +78,14 @@ class AnnotationStore {
   }
 
  private:
-  struct Entry {
-    Nanos start = 0;
-    Nanos end = 0;
-    std::uint64_t actor = 0;
-    std::uint32_t text = 0;  // Where its name begins. The message follows.
-    std::uint32_t name_size = 0;
-    std::uint32_t message_size = 0;
-    Annotation::Type type = Annotation::Type::log;
-  };
-  struct Shelf {
-    std::vector<Entry> entries;
-    std::string text;
-
-    [[nodiscard]] std::string_view name_of(const Entry& entry) const {
-      return std::string_view(text).substr(entry.text, entry.name_size);
-    }
-  };
-
-  Shelf* find(RequestId id);
+  Shelf* search(RequestId id);
   void release(RequestId id);
 
   Warnings& warnings_;
-  boost::unordered_flat_map<std::pair<std::uint64_t, std::uint64_t>, Shelf> by_request_;
-  std::vector<Shelf> spare_;
+  boost::unordered_flat_map<std::pair<std::uint64_t, std::uint64_t>, std::unique_ptr<Shelf>> by_request_;
+  // Ids are handed out in order, so those of open requests seldom meet here.
+  std::array<Shelf*, 1024> recent_{};
+  std::vector<std::unique_ptr<Shelf>> spare_;
   std::size_t count_ = 0;
 };
 

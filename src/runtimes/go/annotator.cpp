@@ -9,16 +9,15 @@ constexpr std::size_t kMaxTaskNesting = 16;
 
 }  // namespace
 
-void Annotator::add(Event<TracedGoroutine> event, const go_trace::Generation& generation) {
+void Annotator::add(go_trace::Type type, Nanos time, const TracedGoroutine& self, std::uint64_t task,
+                    std::uint64_t second, std::uint64_t third) {
   using go_trace::Type;
-  const auto text = [&](std::size_t argument) { return generation.string(event.arguments[argument]); };
-  std::uint64_t task = event.arguments[0];
-  AnnotationView annotation{Annotation::Type::region, event.time, kForever, event.self->id, {}, {}};
-  switch (event.type) {
+  AnnotationView annotation{Annotation::Type::region, time, kForever, self.id, {}, {}};
+  switch (type) {
     case Type::UserTaskBegin:
       annotation.type = Annotation::Type::task;
-      annotation.name = text(2);
-      task = event.arguments[1];
+      annotation.name = generation_->string(third);
+      task = second;
       break;
     case Type::UserTaskEnd: {
       const TaskFinder::OpenTask* open = tasks_.find(task);
@@ -29,23 +28,32 @@ void Annotator::add(Event<TracedGoroutine> event, const go_trace::Generation& ge
       break;
     }
     case Type::UserLog:
-      annotation = {Annotation::Type::log, event.time, event.time, event.self->id, text(1), text(2)};
+      annotation = {Annotation::Type::log,     time, time, self.id, generation_->string(second),
+                    generation_->string(third)};
       break;
-    default: annotation.name = text(1);
+    default: annotation.name = generation_->string(second);
   }
 
-  const bool closes = event.type == Type::UserTaskEnd || event.type == Type::UserRegionEnd;
-  if (closes) annotation.end = event.time;
-  const auto file_under = [&](RequestId owner) {
-    closes ? store_.close(owner, annotation) : store_.add(owner, annotation);
+  const bool closes = type == Type::UserTaskEnd || type == Type::UserRegionEnd;
+  if (closes) annotation.end = time;
+  const auto file_on = [&](AnnotationStore::Shelf& shelf) {
+    closes ? AnnotationStore::close(shelf, annotation) : store_.add(shelf, annotation);
   };
   for (std::size_t depth = 0; task != 0 && depth < kMaxTaskNesting; ++depth) {
-    const TaskFinder::OpenTask* open = tasks_.find(task);
-    if (open == nullptr) break;
-    file_under({task, 0});
-    task = open->parent;
+    AnnotationStore::Shelf* shelf = store_.find({task, 0});
+    if (shelf == nullptr) {
+      const TaskFinder::OpenTask* open = tasks_.find(task);
+      if (open == nullptr) break;
+      shelf = &store_.open({task, 0});
+      shelf->parent_task = open->parent;
+    }
+    file_on(*shelf);
+    task = shelf->parent_task;
   }
-  if (const auto request = HttpFinder::request_of(*event.self)) file_under(*request);
+  if (const auto request = HttpFinder::request_of(self)) {
+    AnnotationStore::Shelf* shelf = store_.find(*request);
+    file_on(shelf != nullptr ? *shelf : store_.open(*request));
+  }
 }
 
 }  // namespace longpole::go

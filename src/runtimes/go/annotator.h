@@ -3,7 +3,6 @@
 
 #include "formats/go_trace/generation.h"
 #include "runtimes/go/request_outlet.h"
-#include "runtimes/go/sequencer.h"
 #include "runtimes/go/task_finder.h"
 #include "runtimes/go/traced_goroutine.h"
 
@@ -13,12 +12,16 @@ class Annotator {
  public:
   Annotator(const TaskFinder& tasks, RequestOutlet& outlet) : tasks_(tasks), store_(outlet.annotations()) {}
 
-  // For an event of runtime/trace. The end of a task must come here before it goes to the TaskFinder.
-  void add(Event<TracedGoroutine> event, const go_trace::Generation& generation);
+  void begin_generation(const go_trace::Generation& generation) { generation_ = &generation; }
+  // For an event of runtime/trace, with its first three arguments. The end of a task must come here before it
+  // goes to the TaskFinder.
+  void add(go_trace::Type type, Nanos time, const TracedGoroutine& self, std::uint64_t task,
+           std::uint64_t second, std::uint64_t third);
 
  private:
   const TaskFinder& tasks_;
   AnnotationStore& store_;
+  const go_trace::Generation* generation_ = nullptr;
 };
 
 }  // namespace longpole::go

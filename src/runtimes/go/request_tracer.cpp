@@ -53,6 +53,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
     symbols_.load(generation);
     traits_.update();
     reasons_.load(generation);
+    annotator_.begin_generation(generation);
     if (options_.passenger != nullptr) options_.passenger->begin_generation(generation, clock);
   }
 
@@ -262,8 +263,10 @@ class RequestTracer : public Observer<TracedGoroutine> {
     } else {
       timeline_.pass(*event.self, event.time, stack);
     }
-    if (wants_annotations_) [[unlikely]]
-      annotator_.add(event, *generation_);
+    if (wants_annotations_) {
+      annotator_.add(event.type, event.time, *event.self, event.arguments[0], event.arguments[1],
+                     event.arguments[2]);
+    }
   }
 
   // A collection's last pause is made by a worker, but the cycle was set off by someone's allocation.
