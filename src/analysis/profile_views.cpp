@@ -37,7 +37,7 @@ void add_flat(ProfileEntry& entry, const Profile::Row& row) {
   if (row.kind && is_on_cpu(*row.kind)) entry.flat_on_cpu = bounded_sum(entry.flat_on_cpu, row.value);
 }
 
-void add_cum(ProfileEntry& entry, const Profile::Row& row) {
+inline void add_cum(ProfileEntry& entry, const Profile::Row& row) {
   entry.cum = bounded_sum(entry.cum, row.value);
   if (row.kind && is_on_cpu(*row.kind)) entry.cum_on_cpu = bounded_sum(entry.cum_on_cpu, row.value);
 }
@@ -50,23 +50,17 @@ auto entry_rank(const ProfileEntry& entry, const StackTable& stacks, EntryOrder 
 }
 
 // Callers that no sample ends in are many, and by name they would be in no useful order.
-void sort_entries(std::vector<ProfileEntry>& entries, const StackTable& stacks, EntryOrder order) {
-  const auto is_sampled = [order](const ProfileEntry& entry) {
-    return order == EntryOrder::cum || entry.flat != 0;
+void sort_entries(std::vector<ProfileEntry>& entries, const StackTable& stacks, EntryOrder order,
+                  std::size_t in_order) {
+  const auto comes_first = [&](const ProfileEntry& left, const ProfileEntry& right) {
+    const EntryOrder by = left.flat == 0 && right.flat == 0 ? EntryOrder::cum : order;
+    const auto figure = by == EntryOrder::flat ? &ProfileEntry::flat : &ProfileEntry::cum;
+    if (std::abs(left.*figure) != std::abs(right.*figure))
+      return std::abs(left.*figure) > std::abs(right.*figure);
+    return entry_rank(left, stacks, by) < entry_rank(right, stacks, by);
   };
-  const auto sort = [&](auto part, EntryOrder by) {
-    std::ranges::sort(part, [&](const ProfileEntry& left, const ProfileEntry& right) {
-      const auto figure = by == EntryOrder::flat ? &ProfileEntry::flat : &ProfileEntry::cum;
-      if (std::abs(left.*figure) != std::abs(right.*figure))
-        return std::abs(left.*figure) > std::abs(right.*figure);
-      if (const int by_name = stacks.name(left.frame).compare(stacks.name(right.frame)); by_name != 0)
-        return by_name < 0;
-      return entry_rank(left, stacks, by) < entry_rank(right, stacks, by);
-    });
-  };
-  const auto callers = std::ranges::partition(entries, is_sampled);
-  sort(std::ranges::subrange(entries.begin(), callers.begin()), order);
-  sort(callers, EntryOrder::cum);
+  const auto middle = entries.begin() + static_cast<std::ptrdiff_t>(std::min(in_order, entries.size()));
+  std::ranges::partial_sort(entries, middle, comes_first);
 }
 
 }  // namespace
@@ -82,7 +76,7 @@ void apply_filter(const ProfileFilter& filter, const StackTable& stacks, Profile
 }
 
 std::vector<ProfileEntry> profile_entries(const Profile& profile, const StackTable& stacks, EntryOrder order,
-                                          Granularity granularity) {
+                                          Granularity granularity, std::size_t in_order) {
   constexpr std::uint32_t kUnseen = ~std::uint32_t{0};
   std::vector<ProfileEntry> entries;
   std::vector<const Profile::Row*> last_counted;
@@ -114,7 +108,7 @@ std::vector<ProfileEntry> profile_entries(const Profile& profile, const StackTab
       at = stacks.caller(at);
     } while (at != StackId::none);
   }
-  sort_entries(entries, stacks, order);
+  sort_entries(entries, stacks, order, in_order);
   return entries;
 }
 

@@ -30,9 +30,9 @@ struct ProfileEntry {
 enum class EntryOrder : std::uint8_t { flat, cum };
 enum class Granularity : std::uint8_t { functions, lines };
 
-// Largest first, whatever the sign. Ties go by name.
+// Largest first, whatever the sign. Ties go by name. Only the first `in_order` need be.
 std::vector<ProfileEntry> profile_entries(const Profile& profile, const StackTable& stacks, EntryOrder order,
-                                          Granularity granularity);
+                                          Granularity granularity, std::size_t in_order = SIZE_MAX);
 
 // The same, but with each stack's whole value as the `flat` of the frame that it blames.
 std::vector<ProfileEntry> blamed_entries(const Profile& profile, const StackTable& stacks);

@@ -34,7 +34,7 @@ FunctionId StackTable::intern_function(std::string_view name, std::string_view f
 }
 
 void StackTable::reserve(std::size_t functions, std::size_t stacks) {
-  text_ids_.reserve(functions);
+  text_ids_.reserve(functions + functions / 4);  // Their files too.
   function_ids_.reserve(functions);
   frames_.reserve(std::min(stacks, kMaxStacks));
   blamed_.reserve(frames_.capacity());

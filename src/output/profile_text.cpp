@@ -115,11 +115,12 @@ class ProfileWriter {
   }
 
   [[nodiscard]] std::string table() const {
+    const std::size_t top = view_.top.value_or(kUsualTop);
     const std::vector<ProfileEntry> entries =
-        profile_entries(profile_, stacks_, view_.order, view_.granularity);
+        profile_entries(profile_, stacks_, view_.order, view_.granularity, top);
     std::vector<std::vector<std::string>> rows;
     for (const ProfileEntry& entry : entries) {
-      if (rows.size() < view_.top.value_or(kUsualTop)) rows.push_back(cells(entry, ""));
+      if (rows.size() < top) rows.push_back(cells(entry, ""));
     }
     const std::size_t more = entries.size() - rows.size();
     return lines_of(std::move(rows)) +

@@ -19,7 +19,7 @@ template <class Source>
 std::vector<std::uint8_t> read_to_end(Source& source, std::size_t limit, std::string_view name,
                                       std::string_view kind) {
   std::vector<std::uint8_t> bytes;
-  // Pages cost nothing until they are written, and moving to more of them does.
+  // Pages cost nothing until they are written.
   bytes.reserve(std::min<std::size_t>(limit, 4 << 20));
   for (Bytes chunk = source.next(); !chunk.empty(); chunk = source.next()) {
     if (bytes.size() + chunk.size() > limit) {

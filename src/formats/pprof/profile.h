@@ -1,6 +1,7 @@
 // A pprof profile, with its references resolved to indexes that are known to be good.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -28,7 +29,7 @@ struct Profile {
   struct Location {
     std::uint64_t address = 0;
     Text binary = 0;
-    std::vector<Line> lines;  // Innermost first: all but the last were inlined.
+    boost::container::small_vector<Line, 1> lines;  // Innermost first: all but the last were inlined.
   };
   struct Label {
     Text key = 0;
@@ -36,8 +37,8 @@ struct Profile {
     std::int64_t number = 0;
   };
   struct Sample {
-    std::vector<std::uint32_t> locations;  // Innermost first.
-    std::vector<std::int64_t> values;      // One for each sample type.
+    std::vector<std::uint32_t> locations;                    // Innermost first.
+    boost::container::small_vector<std::int64_t, 2> values;  // One for each sample type.
     std::vector<Label> labels;
   };
 

@@ -44,7 +44,7 @@ void copy_samples(const Profile& profile, Writer& writer) {
     labels.reserve(sample.labels.size());
     for (const Profile::Label& label : sample.labels)
       labels.push_back({profile.strings[label.key], profile.strings[label.text], label.number});
-    writer.add_sample(frames, sample.values, labels);
+    writer.add_sample(frames, {sample.values.data(), sample.values.size()}, labels);
   }
 }
 

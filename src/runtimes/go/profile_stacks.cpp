@@ -1,6 +1,7 @@
 #include "runtimes/go/profile_stacks.h"
 
 #include <string>
+#include <utility>
 
 #include "model/memory.h"
 #include "runtimes/go/code_owner.h"
@@ -39,11 +40,19 @@ std::vector<StackId> intern_profile_stacks(const pprof::Profile& profile, StackT
 
   std::vector<StackId> interned;
   interned.reserve(profile.samples.size());
+  // A sample mostly shares its outer frames with the one before.
+  std::vector<std::pair<std::uint32_t, StackId>> trail;
   for (const pprof::Profile::Sample& sample : profile.samples) {
-    StackId stack{};
-    for (auto at = sample.locations.rbegin(); at != sample.locations.rend(); ++at) {
+    auto at = sample.locations.rbegin();
+    std::size_t shared = 0;
+    for (; at != sample.locations.rend() && shared < trail.size() && trail[shared].first == *at; ++at)
+      ++shared;
+    trail.resize(shared);
+    StackId stack = trail.empty() ? StackId::none : trail.back().second;
+    for (; at != sample.locations.rend(); ++at) {
       for (std::size_t index = starts[*at]; index < starts[*at + 1]; ++index)
         stack = stacks.intern({stack, frames[index].function, frames[index].file, frames[index].line});
+      trail.emplace_back(*at, stack);
     }
     interned.push_back(stack);
   }
