@@ -75,4 +75,16 @@ LatencyReport rank_endpoints(const LatencyCollector& collector, const RequestCat
   return report;
 }
 
+void allow_for_tracing(const TracingCost& cost, LatencyReport& report, Warnings& warnings) {
+  constexpr double kNoticeableShare = 0.05;
+  if (std::max(cost.paused_share, cost.throughput_lost) < kNoticeableShare) return;
+  for (EndpointLatency& endpoint : report.endpoints) {
+    if (endpoint.verdict != Verdict::cause_found) continue;
+    const Blame& first = endpoint.causes.front().blame;
+    if (first.kind != Kind::runnable || first.frame != StackId::none) continue;
+    endpoint.verdict = Verdict::no_clear_cause;
+    warnings.add(Warning::tracing_may_queue, endpoint.name);
+  }
+}
+
 }  // namespace longpole

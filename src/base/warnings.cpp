@@ -195,6 +195,10 @@ WarningDeclaration declaration_of(Warning warning) {
     case Warning::metrics_incomplete:
       return {"metrics_incomplete",
               "some seconds could not be read, so the metrics lack their causes and collections"};
+    case Warning::tracing_may_queue:
+      return {"tracing_may_queue",
+              "slow requests mostly waited for a pool thread, but tracing stopped or slowed the service "
+              "enough to have caused that; if its CPUs are busy without longpole too, it needs more of them"};
     case Warning::count_: break;
   }
   return {};

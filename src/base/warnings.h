@@ -73,6 +73,7 @@ enum class Warning : std::uint8_t {
   on_snapshot_failed,
   token_missing,
   metrics_incomplete,
+  tracing_may_queue,
   count_
 };
 

@@ -113,6 +113,7 @@ LatencyAnswer explain_latency(const RequestSource& source, const LatencyQuery& q
   report.is_of_runs = query.handler.has_value();
   if (report.is_of_runs) warnings.add(Warning::handler_runs);
   if (!found.tracing.can_explain) withhold_causes(report);
+  if (const auto& cost = found.tracing.cost) allow_for_tracing(*cost, report, warnings);
   std::ranges::stable_partition(report.endpoints, &EndpointLatency::has_finding);
   return {std::move(found), std::move(report)};
 }

@@ -122,7 +122,7 @@ class LatencyPage {
     line("  {}{}", verdict_in_words(endpoint), endpoint.verdict == Verdict::cause_found ? ":" : ".");
     if (endpoint.verdict != Verdict::no_clear_cause || endpoint.slower_speed || is_full()) return;
     if (const auto largest = endpoint.causes.begin(); largest != endpoint.causes.end()) {
-      line("  The largest part is only {} ({}), in {} of them: {}", format_duration(largest->excess),
+      line("  The largest part is {} ({}), in {} of them: {}", format_duration(largest->excess),
            percent(largest->share), with_commas(largest->tail_requests), headline_of(largest->blame));
     }
   }

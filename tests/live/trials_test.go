@@ -67,17 +67,18 @@ var realStackTrials = []trial{
 	{plantedCase: plantedCase{"traefik", "", "network", "/traefik/*).RoundTrip"}, start: startTraefikWithPlant, noMiddleware: true, inspect: isNamedByHandler},
 }
 
+// Nothing but printInvoice calls rank in these services, so it is no helper, and bears its own time.
 var harderTrials = []trial{
 	{plantedCase: plantedCase{name: "two-causes", handler: "main.serveCheckout"}, together: []score.Cause{
 		{Kind: "network", Function: "main.fetchRecommendations", Share: 0.67},
-		{Kind: "running", Function: "main.printInvoice", Share: 0.33}}},
+		{Kind: "running", Function: "main.rank", Share: 0.33}}},
 	{plantedCase: plantedCase{name: "three-causes", handler: "main.serveRefund"}, together: []score.Cause{
 		{Kind: "network", Function: "main.askBank", Share: 0.5},
-		{Kind: "running", Function: "main.printInvoice", Share: 0.3},
+		{Kind: "running", Function: "main.rank", Share: 0.3},
 		{Kind: "sleep", Function: "main.waitToRetry", Share: 0.2}}},
 	{plantedCase: plantedCase{name: "two-causes-apart", handler: "main.serveProduct"}, together: []score.Cause{
 		{Kind: "network", Function: "main.askBank", Share: 0.5},
-		{Kind: "running", Function: "main.printInvoice", Share: 0.5}}},
+		{Kind: "running", Function: "main.rank", Share: 0.5}}},
 	{plantedCase: plantedCase{"rare-cause", "main.serveWishlist", "network", "main.fetchRecommendations"}},
 	{plantedCase: plantedCase{"two-speeds", "main.serveArticle", "sleep", "main.waitToRetry"}},
 	{plantedCase: plantedCase{name: "convoy", handler: "main.serveProfile"}, together: []score.Cause{

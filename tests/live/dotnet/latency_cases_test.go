@@ -98,7 +98,7 @@ var slowCases = []slowCase{
 	{name: "three-causes", group: score.Harder, planted: []score.Cause{
 		{Kind: "sleep", Function: "Web.Mixtures.CheckFraudAsync", Share: 0.5},
 		{Kind: "network", Function: "Web.Downstream.FetchInvoiceAsync", Share: 0.3},
-		{Kind: "running", Function: "Web.Mixtures.SignReceipt", Share: 0.2}}},
+		{Kind: "running", Function: "Web.Work.Spin", Share: 0.2}}}, // SignReceipt is unoptimised, so Spin keeps its frame.
 	harder("rare-cause", "sleep", "Web.Mixtures.CheckFraudAsync"),
 	harder("two-speeds", "sleep", "Web.Mixtures.CheckFraudAsync"),
 	{name: "saturated", group: score.Harder, planted: slowStock, keepsATail: true, workload: "child-delay", start: startAmongHogs},
