@@ -38,5 +38,8 @@ done
 
 go=$(any_go) || skip_without Go "the live tests in tests/live"
 # Verbose, so that skips are named, but without the line that starts each test.
-"$go" test ./tests/live/... -p 1 -count 1 -v "${selection[@]}" "$@" | grep --line-buffered -Ev '^=== (RUN|PAUSE|CONT|NAME)'
+status=0
+"$go" test ./tests/live/... -p 1 -count 1 -v "${selection[@]}" "$@" | grep --line-buffered -Ev '^=== (RUN|PAUSE|CONT|NAME)' ||
+	status=$?
 if [[ -s ${LONGPOLE_SCORES:-} ]]; then "$go" run ./tests/live/score/table "$LONGPOLE_SCORES"; fi
+exit "$status"

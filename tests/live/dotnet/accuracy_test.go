@@ -213,7 +213,8 @@ func checkLeakUnderBackgroundCollections(t *testing.T, on platform) {
 
 func checkNoLeak(t *testing.T, on platform) {
 	answer, _ := measured(t, startPlanted(t, on, "mix", 400, frequentCollections), "--leaks", "--duration", "3s")
-	if answer.Collections < 10 || (len(answer.Retained) > 0 && answer.Retained[0].Samples > 2) {
+	// A few samples outlive their collections by chance. The planted leak is thirty times this bound.
+	if answer.Collections < 10 || (len(answer.Retained) > 0 && answer.Retained[0].Bytes > answer.AllocatedBytes/1000) {
 		t.Errorf("%d collections, and retained: %+v", answer.Collections, answer.Retained)
 	}
 }
