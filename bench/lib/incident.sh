@@ -6,7 +6,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 command -v wrk >/dev/null || skip_without wrk "$(basename "$0" .sh)"
 scratch=$(mktemp -d)
 started=()
-trap 'kill -9 "${started[@]}" 2>/dev/null || true; wait; rm -rf "$scratch"' EXIT
+trap '{ kill -9 "${started[@]}" || true; wait; } 2>/dev/null; rm -rf "$scratch"' EXIT
 
 # start_incident go|dotnet sets service_pid, service_url and service_target.
 # shellcheck disable=SC2034 # the caller reads them
