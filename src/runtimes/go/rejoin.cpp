@@ -8,6 +8,8 @@ namespace {
 
 // Keeps a long request that often waits for a busy worker from taking quadratic time.
 constexpr int kMaxSteps = 4096;
+// A waker that took this many messages from others before the wait began was not at the waiter's work.
+constexpr int kJobsOfASharedWorker = 16;
 
 std::uint64_t waker_of(const SpanLog& spans, SpanPosition position, const Span& span) {
   const Span* waker = span.has_waker() ? spans.find(step_back(position, span.detail)) : nullptr;
@@ -36,6 +38,7 @@ Nanos rejoin_time(const SpanLog& spans, SpanPosition position, Nanos floor) {
   // A wake-up counts only if the waker has been at work ever since. A connection's reader, woken when one
   // call ends, then idles on the network until the next; a worker goes back to where it waits for jobs.
   bool crossed_network = false;
+  int jobs_of_others = 0;
   boost::container::static_vector<StackId, 16> later_waits;
 
   SpanPosition at = step_back(position, wait.detail);
@@ -47,8 +50,14 @@ Nanos rejoin_time(const SpanLog& spans, SpanPosition position, Nanos floor) {
       const bool is_reused_connection = crossed_network && answered_before(spans, position, span->end);
       return is_before_wait && !is_reused_connection ? span->end : wait.start;
     }
-    if (is_before_wait && !crossed_network && waker_of(spans, at, *span) == wait.goroutine) {
-      if (std::ranges::count(later_waits, span->stack) == 0) return span->end;
+    if (crossed_network || jobs_of_others == kJobsOfASharedWorker) {
+      if (!wait.waker_is_younger) break;
+    } else if (is_before_wait && span->has_waker()) {
+      if (waker_of(spans, at, *span) != wait.goroutine) {
+        jobs_of_others += span->kind == Kind::channel ? 1 : 0;
+      } else if (std::ranges::count(later_waits, span->stack) == 0) {
+        return span->end;
+      }
     }
     if (span->start < wait.start) {
       ++steps;

@@ -22,7 +22,7 @@ inline constexpr SpanPosition kNoSpan = 0;
 
 // A goroutine in one state.
 struct Span {
-  static constexpr std::uint16_t kFullSlack = 0xffff;
+  static constexpr std::uint16_t kFullSlack = 0x7fff;
 
   Nanos start;
   Nanos end;
@@ -36,7 +36,9 @@ struct Span {
   Kind kind;
   Evidence evidence;
   // The fraction of a wait that only its waker was responsible for.
-  std::uint16_t slack;
+  std::uint16_t slack : 15;
+  // Only then can the waiter have created the waker, or one of its creators.
+  bool waker_is_younger : 1;
 
   [[nodiscard]] bool has_waker() const { return kind != Kind::running && detail != 0; }
 };

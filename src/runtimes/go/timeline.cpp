@@ -51,7 +51,8 @@ void Timeline::limit_to_runner_up(Span& wait, const Goroutine& waiter) const {
   if (!traits_.of(wait.stack).is_wait_group) return;
   const double alone = static_cast<double>(wait.end - waiter.last_child_exit);
   wait.slack =
-      static_cast<std::uint16_t>(alone / static_cast<double>(wait.end - wait.start) * Span::kFullSlack);
+      static_cast<std::uint16_t>(alone / static_cast<double>(wait.end - wait.start) * Span::kFullSlack) &
+      Span::kFullSlack;
 }
 
 // A timer has ended a select. If the function that selects started a goroutine that has still not finished,

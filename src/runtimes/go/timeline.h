@@ -79,15 +79,18 @@ class Timeline {
     // Whoever polls the network or runs a timer is a bystander.
     if (kind == Kind::channel && waker == nullptr) waiter.kind = Kind::sleep;
     SpanPosition waker_span = can_follow && waker != nullptr ? waker->last : kNoSpan;
+    bool waker_is_younger = waker != nullptr && waker->created_at > waiter.created_at;
     if (kind == Kind::channel && (waker == nullptr || waker->is_timer)) [[unlikely]] {
       if (const Goroutine* child = child_given_up_on(waiter)) {
         waker_span = note_state(*child, now);
+        waker_is_younger = true;
         waiter.kind = Kind::sleep;
       }
     }
 
     Span& span = close(waiter, now, waiter.stack);
     if (!waiter.is_assisting) span.detail = distance_back(waiter.last, waker_span);
+    span.waker_is_younger = waker_is_younger;
     if (waiter.last_child_exit > span.start && kind == Kind::lock) limit_to_runner_up(span, waiter);
     if (kind == Kind::network) waiter.network_ready_at = now;
     waiter.woke_at = now;
@@ -163,6 +166,7 @@ class Timeline {
     span.kind = goroutine.is_assisting ? Kind::gc_assist : goroutine.kind;
     span.evidence = Evidence::recorded;
     span.slack = Span::kFullSlack;
+    span.waker_is_younger = false;
     goroutine.since = now;
     goroutine.last = position;
     return span;

@@ -104,6 +104,52 @@ TEST(Path, FindsTheJobAheadInAWorkersQueue) {
               ElementsAre("sleep main.newsletter 25", "running main.thumbnail 2"));
 }
 
+// Goroutine 2 takes a message from goroutine 3 every millisecond, up to 40.
+std::string jobs_of_others() {
+  std::string script;
+  for (int time = 1; time <= 40; ++time) {
+    script += fmt::format(R"(
+      {0} 2 block chan_receive @ main.worker runtime.chanrecv2
+      {0} 3 wake 2 @ main.other runtime.chansend1)",
+                          time);
+  }
+  return script;
+}
+
+TEST(Path, DoesNotBlameAWorkersOtherJobsOnAnEarlierCallToIt) {
+  EXPECT_THAT(path_of(fmt::format(R"(
+     0 2 block chan_send @ main.worker main.reply runtime.chansend1
+     0 1 begin 1 r @ main.serve
+     0 1 wake 2 @ main.serve runtime.chanrecv1
+     0 1 block sleep @ main.serve main.backOff time.Sleep
+     {}
+    40 2 syscall @ main.worker main.flush syscall.Fsync
+    40 0 wake 1
+    40 1 block chan_send @ main.serve runtime.chansend1
+    42 2 return
+    42 2 wake 1 @ main.worker runtime.chanrecv2
+    42 1 end 1 @ main.serve)",
+                                  jobs_of_others())),
+              ElementsAre("sleep main.backOff 40", "syscall main.flush 2"));
+}
+
+TEST(Path, FollowsAChildBackToItsStartPastAnyNumberOfMessages) {
+  const std::vector<std::string> path = path_of(fmt::format(R"(
+     0 1 begin 1 r @ main.serve
+     0 1 go 2 main.worker @ main.serve
+     0 1 block sleep @ main.serve main.backOff time.Sleep
+     {}
+    40 2 syscall @ main.worker main.flush syscall.Fsync
+    40 0 wake 1
+    40 1 block chan_receive @ main.serve runtime.chanrecv1
+    42 2 return
+    42 2 wake 1 @ main.worker runtime.chansend1
+    42 1 end 1 @ main.serve)",
+                                                            jobs_of_others()));
+  EXPECT_THAT(path, testing::Not(testing::Contains(testing::HasSubstr("main.backOff"))));
+  EXPECT_THAT(path, testing::Contains(testing::StartsWith("running main.worker")));
+}
+
 TEST(Path, PassesAWakerThatJumpedTheQueue) {
   for (const char* later_site : {"main.balance", "main.statement"}) {
     EXPECT_THAT(path_of(fmt::format(R"(
@@ -170,8 +216,9 @@ TEST(Path, OfATimeoutLeadsToTheChildThatHung) {
   const std::string wake = "30 5 wake {} @ context.WithDeadline.func2\n";
   const std::string wake_waiter = fmt::format(fmt::runtime(wake), 1);
   const std::string wake_child = fmt::format(fmt::runtime(wake), 2);
-  for (const std::string& timeout :
-       {std::string("30 0 wake 1\n"), deadline + wake_waiter, deadline + wake_child + wake_waiter}) {
+  const std::vector<std::string> timeouts = {"30 0 wake 1\n", deadline + wake_waiter,
+                                             deadline + wake_child + wake_waiter};
+  for (const std::string& timeout : timeouts) {
     EXPECT_THAT(path_of(fmt::format("{}{}30 1 end 1 @ main.serve", start, timeout)),
                 ElementsAre("network main.ask 30"));
   }
