@@ -73,27 +73,38 @@ class EventOrderer::Merger {
   };
 
   void merge() {
-    for (std::size_t place = 0, events = EventRun::kEvents; events > 0 && !queue_.empty();) {
-      Stream* stream = queue_[place];
+    if (queue_.empty()) return;
+    Stream* stream = queue_.front();
+    for (std::size_t place = 0, events = EventRun::kEvents; events > 0;) {
       if (stream->cursor.ticks() > next_sample_ticks_) [[unlikely]] {
         if (!write_samples_before(stream->cursor.ticks())) return;
       }
       if (!dispatch(*stream)) [[unlikely]] {
         if (++place == queue_.size()) throw go_trace::Damage("its events fit no possible order");
+        stream = queue_[place];
         continue;
       }
       if (stream->cursor.next()) [[likely]] {
-        const std::uint64_t ticks = stream->cursor.ticks();
-        for (; place + 1 < queue_.size() && queue_[place + 1]->cursor.ticks() < ticks; ++place) {
-          queue_[place] = queue_[place + 1];
-        }
-        queue_[place] = stream;
+        stream = requeue(stream, place);
       } else {
         queue_.erase(queue_.begin() + static_cast<std::ptrdiff_t>(place));
+        if (queue_.empty()) return;
+        stream = queue_.front();
       }
       place = 0;
       --events;
     }
+  }
+
+  // Moves a stream whose time has advanced back from `place`, and returns the new first.
+  LONGPOLE_INLINE Stream* requeue(Stream* stream, std::size_t place) {
+    const std::uint64_t ticks = stream->cursor.ticks();
+    Stream** const queue = queue_.data();
+    const std::size_t size = queue_.size();
+    for (; place + 1 < size && queue[place + 1]->cursor.ticks() < ticks; ++place)
+      queue[place] = queue[place + 1];
+    queue[place] = stream;
+    return queue[0];
   }
 
   LONGPOLE_INLINE bool dispatch(Stream& stream) {
@@ -151,7 +162,8 @@ class EventOrderer::Merger {
     *out++ = EventHead{event.type, event.has_new_target, slot_of(event.self), slot_of(event.target)}.packed();
     *out++ = scale_.convert(ticks);
     if (with_threads_) *out++ = thread;
-    out_ = std::copy_n(event.arguments.begin(), go_trace::spec_of(event.type).argument_count, out);
+    copy_arguments(event.type, event.arguments.data(), out);
+    out_ = out + go_trace::spec_of(event.type).argument_count;
     state_.retire(event);
   }
 

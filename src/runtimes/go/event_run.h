@@ -64,6 +64,17 @@ LONGPOLE_INLINE inline auto with_common_type(go_trace::Type type, Common common,
   }
 }
 
+// A word at a time: a wide load of words that were just stored one by one has to wait for them all.
+LONGPOLE_INLINE inline void copy_arguments(go_trace::Type type, const std::uint64_t* from,
+                                           std::uint64_t* to) {
+  const std::size_t count = go_trace::spec_of(type).argument_count;
+  static_assert(go_trace::kMaxArguments == 4);
+  if (count > 0) to[0] = from[0];
+  if (count > 1) to[1] = from[1];
+  if (count > 2) to[2] = from[2];
+  if (count > 3) to[3] = from[3];
+}
+
 constexpr bool ends_goroutine(go_trace::Type type) {
   using enum go_trace::Type;
   return type == GoDestroy || type == GoDestroySyscall || type == GoSwitchDestroy;

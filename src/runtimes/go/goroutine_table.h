@@ -38,7 +38,7 @@ class GoroutineTable {
   // The slot is a free one, or the next.
   void add(Slot slot, std::uint64_t id) {
     if (index_of(slot) == by_slot_.size()) by_slot_.push_back(&goroutines_.emplace_back());
-    *at(slot) = {};
+    *at(slot) = fresh_;
     at(slot)->id = id;
     ++size_;
     is_indexed_ = false;
@@ -60,6 +60,7 @@ class GoroutineTable {
   }
 
  private:
+  Goroutine fresh_{};  // Copying it is faster than the string instruction that would clear one.
   std::deque<Goroutine> goroutines_;
   std::vector<Goroutine*> by_slot_{nullptr};
   std::size_t size_ = 0;

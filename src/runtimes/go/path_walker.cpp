@@ -38,7 +38,7 @@ const Path& PathWalker::walk(Trail trail, Nanos start, Nanos end) {
 }
 
 // Tiles [floor, until] with the spans at and before `at`.
-void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, Context context) {
+void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Context& context) {
   StackId next_stack = StackId::none;
   while (until > floor) {
     const Span* span = history_.spans.find(at);
@@ -76,7 +76,9 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, Context cont
 }
 
 // Returns how far back the waker explained.
-Nanos PathWalker::follow(SpanPosition at, const Span& wait, const Link& link, Nanos floor, Context context) {
+Nanos PathWalker::follow(SpanPosition at, const Span& wait, const Link& link, Nanos floor,
+                         const Context& outer) {
+  Context context = outer;
   const bool jumped_queue =
       wait.start > floor && context.wait != kNoWait &&
       is_in_same_queue(history_.spans, traits_, at, waits_[context.wait].link.stack, floor);
@@ -104,7 +106,7 @@ std::uint32_t PathWalker::enter_wait(const Link& link, std::uint64_t goroutine, 
   return static_cast<std::uint32_t>(waits_.size() - 1);
 }
 
-Link PathWalker::link_for(const Span& span, StackId next_stack, Context context) const {
+Link PathWalker::link_for(const Span& span, StackId next_stack, const Context& context) const {
   Link link{context.wait == kNoWait ? Role::request : Role::waited_for, span.kind, span.evidence, span.stack};
   if (span.kind == Kind::running) link.before = id_at<StackId>(span.detail);
   // No reader has woken it, so there is none to follow to the network.
@@ -120,7 +122,7 @@ Link PathWalker::link_for(const Span& span, StackId next_stack, Context context)
 }
 
 void PathWalker::add_with_pauses(const Span& span, const Link& link, Nanos start, Nanos end,
-                                 Context context) {
+                                 const Context& context) {
   const bool needs_cpu =
       span.kind == Kind::running || span.kind == Kind::runnable || span.kind == Kind::gc_assist;
   for (; !pauses_.empty() && pauses_.back().end > start; pauses_.pop_back()) {
@@ -130,8 +132,9 @@ void PathWalker::add_with_pauses(const Span& span, const Link& link, Nanos start
       const Nanos paused_until = std::min(end, pause.end);
       add_unpaused(span, link, paused_until, end, context);
       add(paused_from, paused_until, span.goroutine, context,
-          {{link.role, Kind::gc_pause, Evidence::recorded, link.stack},
-           {.role = Role::caused_by, .kind = Kind::gc_pause, .stack = pause.stack, .reason = pause.reason}});
+          Link{link.role, Kind::gc_pause, Evidence::recorded, link.stack},
+          Link{
+              .role = Role::caused_by, .kind = Kind::gc_pause, .stack = pause.stack, .reason = pause.reason});
       end = paused_from;
     }
     if (pause.start < start) break;  // It reaches into the next segment too.
@@ -139,35 +142,37 @@ void PathWalker::add_with_pauses(const Span& span, const Link& link, Nanos start
   add_unpaused(span, link, start, end, context);
 }
 
-void PathWalker::add_unpaused(const Span& span, const Link& link, Nanos start, Nanos end, Context context) {
+void PathWalker::add_unpaused(const Span& span, const Link& link, Nanos start, Nanos end,
+                              const Context& context) {
   const bool is_starved = link.kind == Kind::runnable && end - start >= kLongRunnable;
   const StackId hog = is_starved ? history_.cpu.hog(start, end) : StackId::none;
   if (hog == StackId::none) {
-    add(start, end, span.goroutine, context, {link});
+    add(start, end, span.goroutine, context, link);
   } else {
-    add(start, end, span.goroutine, context,
-        {link, {Role::caused_by, Kind::running, Evidence::sampled, hog}});
+    add(start, end, span.goroutine, context, link,
+        Link{Role::caused_by, Kind::running, Evidence::sampled, hog});
   }
 }
 
 // Where a waker's history is missing or beside the point, the wait itself is still true.
-void PathWalker::add_unknown(Nanos start, Nanos end, Context context) {
+void PathWalker::add_unknown(Nanos start, Nanos end, const Context& context) {
   if (context.wait == kNoWait) {
-    add(start, end, 0, context, {Link{}});
+    add(start, end, 0, context, Link{});
   } else {
-    add(start, end, waits_[context.wait].goroutine, context, {});
+    add(start, end, waits_[context.wait].goroutine, context);
   }
 }
 
-void PathWalker::add(Nanos start, Nanos end, std::uint64_t actor, Context context,
-                     std::initializer_list<Link> last_links) {
+template <class... Links>
+void PathWalker::add(Nanos start, Nanos end, std::uint64_t actor, const Context& context,
+                     const Links&... last_links) {
   if (end <= start) return;
   const std::size_t first = path_.links.size();
   for (std::uint32_t wait = context.wait; wait != kNoWait; wait = waits_[wait].parent) {
     path_.links.push_back(waits_[wait].link);
   }
   std::reverse(path_.links.begin() + static_cast<std::ptrdiff_t>(first), path_.links.end());
-  for (const Link& link : last_links) path_.links.push_back(link);
+  (path_.links.push_back(last_links), ...);
   // Filled in place: a copy would have to wait for the stores that had just built it.
   Segment& segment = path_.segments.emplace_back();
   segment.start = start;

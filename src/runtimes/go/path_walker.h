@@ -48,16 +48,16 @@ class PathWalker {
     bool has_timed_out = false;  // The waiter gave up on this goroutine.
   };
 
-  void explain(SpanPosition at, Nanos floor, Nanos until, Context context);
-  Nanos follow(SpanPosition at, const Span& wait, const Link& link, Nanos floor, Context context);
+  void explain(SpanPosition at, Nanos floor, Nanos until, const Context& context);
+  Nanos follow(SpanPosition at, const Span& wait, const Link& link, Nanos floor, const Context& outer);
   std::uint32_t enter_wait(const Link& link, std::uint64_t goroutine, std::uint32_t parent);
-  [[nodiscard]] Link link_for(const Span& span, StackId next_stack, Context context) const;
+  [[nodiscard]] Link link_for(const Span& span, StackId next_stack, const Context& context) const;
 
-  void add_with_pauses(const Span& span, const Link& link, Nanos start, Nanos end, Context context);
-  void add_unpaused(const Span& span, const Link& link, Nanos start, Nanos end, Context context);
-  void add_unknown(Nanos start, Nanos end, Context context);
-  void add(Nanos start, Nanos end, std::uint64_t actor, Context context,
-           std::initializer_list<Link> last_links);
+  void add_with_pauses(const Span& span, const Link& link, Nanos start, Nanos end, const Context& context);
+  void add_unpaused(const Span& span, const Link& link, Nanos start, Nanos end, const Context& context);
+  void add_unknown(Nanos start, Nanos end, const Context& context);
+  template <class... Links>
+  void add(Nanos start, Nanos end, std::uint64_t actor, const Context& context, const Links&... last_links);
 
   const History& history_;
   const StackTraitsTable& traits_;

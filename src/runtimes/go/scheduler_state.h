@@ -4,27 +4,17 @@
 // This is all inline, so that each common type of event gets its own copy of apply(), without the switch.
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
 
-#include "base/id.h"
 #include "base/inline.h"
 #include "formats/go_trace/event_cursor.h"
 #include "runtimes/go/event_run.h"
+#include "runtimes/go/live_goroutines.h"
 
 namespace longpole::go {
-
-struct LiveGoroutine {
-  std::uint64_t id = 0;  // Zero once it has exited.
-  std::uint64_t sequence = 0;
-  Slot slot{};
-  go_trace::GoStatus status{};
-};
 
 struct ScheduledEvent {
   go_trace::Type type{};
@@ -58,10 +48,7 @@ class SchedulerState {
   }
 
   Thread& thread(std::uint64_t id) { return threads_[id]; }
-  [[nodiscard]] Goroutine* find(std::uint64_t id) const {
-    const auto entry = alive_.find(id);
-    return entry == alive_.end() ? nullptr : entry->second;
-  }
+  [[nodiscard]] LONGPOLE_INLINE Goroutine* find(std::uint64_t id) const { return alive_.find(id); }
 
   // False, with nothing changed, if another thread's event must come first. Throws Damage if the event
   // can never be right. Sets the event's target.
@@ -145,9 +132,7 @@ class SchedulerState {
 
   // Comes after the event has been passed on.
   LONGPOLE_INLINE void retire(const ScheduledEvent& event) {
-    if (!ends_goroutine(event.type)) return;
-    if (alive_.erase(event.self->id) != 0) free_.push_back(event.self);
-    *event.self = {.slot = event.self->slot};
+    if (ends_goroutine(event.type)) alive_.remove(*event.self);
   }
 
  private:
@@ -187,14 +172,13 @@ class SchedulerState {
   }
 
   // Makes it the event's target.
-  Goroutine* create(ScheduledEvent& event, GoStatus status) {
+  LONGPOLE_INLINE Goroutine* create(ScheduledEvent& event, GoStatus status) {
     const std::uint64_t id = event.arguments[0];
     if (alive_.size() == kMaxGoroutines) fail(Type::GoCreate, "past the limit on goroutines alive at once");
-    if (free_.empty()) free_.push_back(&goroutines_.emplace_back(0, 0, id_at<Slot>(goroutines_.size() + 1)));
-    Goroutine* goroutine = free_.back();
-    if (id == 0 || !alive_.emplace(id, goroutine).second) fail(Type::GoCreate, "with an id that is taken");
-    free_.pop_back();
-    *goroutine = {id, sequence_base_, goroutine->slot, status};
+    if (id == 0 || find(id) != nullptr) fail(Type::GoCreate, "with an id that is taken");
+    Goroutine* goroutine = &alive_.add(id);
+    goroutine->sequence = sequence_base_;
+    goroutine->status = status;
     event.has_new_target = true;
     return event.target = goroutine;
   }
@@ -256,9 +240,7 @@ class SchedulerState {
     return true;
   }
 
-  std::deque<Goroutine> goroutines_;  // Never freed, since a thread of a damaged trace may still hold one.
-  std::vector<Goroutine*> free_;
-  boost::unordered_flat_map<std::uint64_t, Goroutine*> alive_;
+  LiveGoroutines alive_;
   std::map<std::uint64_t, Thread> threads_;  // Maps with nodes, because pointers into them are kept.
   std::map<std::uint64_t, Processor> processors_;
   std::uint64_t sequence_base_ = 0;

@@ -1,7 +1,6 @@
 // Shows a trace's events to an observer, in order, with their times and their goroutines.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <exception>
 #include <span>
@@ -95,8 +94,7 @@ class Sequencer final : public TracePass {
     const EventHead head = EventHead::from(*at++);
     Event<Goroutine> event{.type = type, .time = clock_.advance_to(static_cast<Nanos>(*at++))};
     if constexpr (ObserverType::kWantsThreads) event.thread = *at++;
-    const std::size_t count = go_trace::spec_of(type).argument_count;
-    std::copy_n(at, count, event.arguments.begin());
+    copy_arguments(type, at, event.arguments.data());
 
     if (head.has_new_target) alive_.add(head.target, event.arguments[0]);
     event.self = alive_.at(head.self);
@@ -105,7 +103,7 @@ class Sequencer final : public TracePass {
       event.target->status = static_cast<go_trace::GoStatus>(event.arguments[2]);
     observer_.on_event(event);
     if (ends_goroutine(type)) alive_.remove(*event.self);
-    return at + count;
+    return at + go_trace::spec_of(type).argument_count;
   }
 
   [[gnu::noinline]] Words show_rare(Words at) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 
@@ -20,7 +21,9 @@ struct TickScale {
   // Damaged timestamps must not overflow anything downstream.
   static Nanos bounded(double nanos) {
     constexpr double kLongestGeneration = 1e15;
-    return static_cast<Nanos>(std::max(std::min(nanos, kLongestGeneration), -kLongestGeneration));
+    if (std::abs(nanos) < kLongestGeneration) [[likely]]
+      return static_cast<Nanos>(nanos);
+    return static_cast<Nanos>(std::copysign(kLongestGeneration, nanos));
   }
 
   [[nodiscard]] Nanos convert(std::uint64_t ticks) const {
