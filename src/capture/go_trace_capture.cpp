@@ -9,6 +9,7 @@
 namespace longpole {
 namespace {
 
+constexpr std::uint64_t kGenerationWorthReadingAhead = std::uint64_t{4} << 20;
 constexpr const char* kHowToGetATrace =
     "Let longpole fetch one: longpole latency HOST:6060 --save app.trace\n"
     "Or save one unchanged: curl -o app.trace 'http://HOST:6060/debug/pprof/trace?seconds=10'";
@@ -52,6 +53,7 @@ TraceExtent read_go_trace(Input& input, go::TracePass& pass) {
   for (Bytes chunk = input.next(); !chunk.empty(); chunk = input.next()) {
     reader.feed(chunk);
     input.note_clock(reader.clock());
+    if (input.bytes_read() - reader.framed_bytes() > kGenerationWorthReadingAhead) input.read_ahead();
     if (input.is_live() && reader.lost_framing()) break;
   }
   reader.finish();

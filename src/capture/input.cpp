@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <utility>
 
 #include "formats/go_trace/header.h"
 #include "sources/decompression.h"
 #include "sources/file_source.h"
 #include "sources/go_trace_stream.h"
+#include "sources/read_ahead.h"
 
 namespace longpole {
 
@@ -33,17 +35,34 @@ Input::Input(const SourceOptions& options, CaptureContext context)
   } else {
     name_ = options.source == "-" ? "standard input" : options.source;
     file_ = options.source;
-    bytes = open_file(options.source, context_.stop, warnings());
+    bytes = open_file(options.source, context_.stop, file_warnings_);
+    std::error_code unknown;
+    can_read_ahead_ =
+        options.may_read_ahead && file_ != "-" && std::filesystem::is_regular_file(file_, unknown);
   }
-  Decompressed plain = decompressed(std::move(bytes), name_, warnings());
+  Decompressed plain = decompressed(std::move(bytes), name_, is_live_ ? warnings() : file_warnings_);
   compression_ = plain.compression;
-  source_ = std::make_unique<PeekedSource>(std::move(plain.source), kRecognizedPrefix);
-  format_ = recognize(source_->start());
-  is_legacy_go_ = go_trace::is_legacy(source_->start());
+  auto peeked = std::make_unique<PeekedSource>(std::move(plain.source), kRecognizedPrefix);
+  start_.assign(peeked->start().begin(), peeked->start().end());
+  source_ = std::move(peeked);
+  format_ = recognize(start_);
+  is_legacy_go_ = go_trace::is_legacy(start_);
+  take_file_warnings();
+}
+
+void Input::read_ahead() {
+  constexpr std::size_t kLargeGeneration = std::size_t{32} << 20;
+  if (std::exchange(can_read_ahead_, false))
+    source_ = longpole::read_ahead(std::move(source_), kLargeGeneration);
+}
+
+void Input::take_file_warnings() {
+  warnings().add_all(std::exchange(file_warnings_, {}));
 }
 
 Bytes Input::next() {
   const Bytes chunk = source_->next();
+  if (chunk.empty()) take_file_warnings();
   copy_.write(chunk);
   for (Spool* spool : spools_) spool->write(chunk);
   bytes_read_ += chunk.size();
@@ -53,6 +72,7 @@ Bytes Input::next() {
 
 void Input::keep(std::uint64_t whole_bytes) {
   source_.reset();
+  take_file_warnings();
   std::string copy = copy_.commit(is_live_ ? whole_bytes : SavedCopy::kAllBytes);
   if (!copy.empty() && (is_live_ || file_ == "-")) file_ = std::move(copy);
 }
@@ -71,7 +91,7 @@ void Input::refuse(const std::string& how_to_get_one) const {
   if (is_live_ && (format_ == Format::html || format_ == Format::json || format_ == Format::text)) {
     next_step = kNotThePprofPages;
   }
-  throw Error(fmt::format("{} is {}", subject, describe(format_, source_->start())), next_step);
+  throw Error(fmt::format("{} is {}", subject, describe(format_, start_)), next_step);
 }
 
 }  // namespace longpole

@@ -24,6 +24,8 @@ class Input {
  public:
   // Throws Error.
   Input(const SourceOptions& options, CaptureContext context);
+  Input(const Input&) = delete;
+  Input& operator=(const Input&) = delete;
 
   [[nodiscard]] Format format() const { return format_; }
   [[nodiscard]] bool is_live() const { return is_live_; }
@@ -48,6 +50,8 @@ class Input {
 
   // Empty at the end.
   Bytes next();
+  // For a reader that works long between bursts of reading. It takes memory, and only helps with a file.
+  void read_ahead();
   void note_clock(Nanos covered) { source_->note_clock(covered); }
 
   // Lets go of the source, and keeps the copy if one was asked for. A live one is cut to `whole_bytes`.
@@ -57,6 +61,8 @@ class Input {
   [[noreturn]] void refuse(const std::string& how_to_get_one) const;
 
  private:
+  void take_file_warnings();
+
   CaptureContext context_;
   std::string name_;
   std::string file_;
@@ -66,7 +72,11 @@ class Input {
   std::string_view compression_;
   SavedCopy copy_;
   std::vector<Spool*> spools_;
-  std::unique_ptr<PeekedSource> source_;
+  // A file's own, apart from the reader's until it ends, since another thread may be reading it.
+  Warnings file_warnings_;
+  bool can_read_ahead_ = false;
+  std::unique_ptr<ByteSource> source_;
+  std::vector<std::uint8_t> start_;
   Format format_ = Format::unknown;
   std::uint64_t bytes_read_ = 0;
 };

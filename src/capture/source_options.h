@@ -27,6 +27,7 @@ struct SourceOptions {
   std::string save;
   bool with_cpu_profiler = false;
   bool keep_in_cache = false;          // For a live source that is not saved.
+  bool may_read_ahead = true;          // The recorder has no memory to spare for it.
   std::string_view streaming_command;  // Set by one that must read a live trace as it is written.
 };
 

@@ -33,7 +33,7 @@ std::vector<SlowRequest::Part> parts_of(const RequestDetail& offender, const Lat
 Diagnosis diagnose(const std::filesystem::path& file, const Snapshot& snapshot, StackTable& stacks) {
   Diagnosis diagnosis;
   const StopFlag never;
-  const SourceOptions source{file.string()};
+  const SourceOptions source{.source = file.string(), .may_read_ahead = false};
   const LatencyQuery query{.is_frugal = true};
   Warnings unheeded;  // Those of the parts that have nothing to do with the trigger would only distract.
   const bool is_about_memory =

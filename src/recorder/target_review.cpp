@@ -66,7 +66,7 @@ void TargetReview::read(const Footage& footage, bool overlaps, const std::filesy
 void TargetReview::read_requests(const std::string& file, bool overlaps, bool with_collections) {
   const StopFlag never;
   Warnings unheeded;
-  Input input({file}, {never, unheeded});
+  Input input({.source = file, .may_read_ahead = false}, {never, unheeded});
   go::TracerOptions options = tracer_options({.is_frugal = true});
   const auto collections =
       with_collections ? go::find_collections_on_the_way(*stacks_, *this, std::nullopt, unheeded) : nullptr;
@@ -85,7 +85,7 @@ void TargetReview::read_requests(const std::string& file, bool overlaps, bool wi
 void TargetReview::read_collections(const std::string& file) {
   const StopFlag never;
   Warnings unheeded;
-  Input input({file}, {never, unheeded});
+  Input input({.source = file, .may_read_ahead = false}, {never, unheeded});
   read_memory_events(input, {Allocations::off}, *stacks_, {*this});
 }
 
