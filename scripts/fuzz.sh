@@ -15,6 +15,9 @@ scripts/configure.sh build/fuzz -DLONGPOLE_TESTS=ON -DLONGPOLE_FUZZ=ON "-DCMAKE_
 cmake --build build/fuzz --parallel "${JOBS:-$(nproc)}" --target fuzz shrink_nettrace
 if [[ ! -d build/fuzz/seeds ]]; then scripts/fuzz-seeds.sh build/fuzz/seeds; fi
 
+# With ASan's defaults, a third of the time goes into page faults on buffers that it has just given back.
+export ASAN_OPTIONS=${ASAN_OPTIONS:-quarantine_size_mb=32:allocator_release_to_os_interval_ms=-1}
+
 run() {
 	local folder=build/fuzz/runs/$1 verdict="no finding"
 	mkdir -p "$folder/inputs"
