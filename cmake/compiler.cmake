@@ -26,23 +26,23 @@ if(LONGPOLE_WERROR)
   add_compile_options(-Werror)
 endif()
 
+# These three use Clang. RapidJSON 1.1 has a template that is never used and that a recent Clang refuses, unless parsing
+# is delayed.
+if(LONGPOLE_SANITIZE OR LONGPOLE_FUZZ OR LONGPOLE_SANITIZE_THREADS)
+  add_compile_options(-DLONGPOLE_NO_FORCED_INLINING -fdelayed-template-parsing -w)
+endif()
+if(LONGPOLE_SANITIZE OR LONGPOLE_FUZZ)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
+                      -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/tests/fuzz/ignored.txt)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 if(LONGPOLE_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O0")
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=address,undefined)
-endif()
-
-# These two are for scripts/fuzz.sh and scripts/race-tests.sh. Both use Clang.
-if(LONGPOLE_FUZZ)
+elseif(LONGPOLE_FUZZ)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only")
-  # RapidJSON 1.1 has a template that is never used and that a recent Clang refuses, unless parsing is delayed.
-  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
-                      -fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/tests/fuzz/ignored.txt
-                      -DLONGPOLE_NO_FORCED_INLINING -fdelayed-template-parsing -w)
-  add_link_options(-fsanitize=address,undefined)
-endif()
-if(LONGPOLE_SANITIZE_THREADS)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+elseif(LONGPOLE_SANITIZE_THREADS)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1")
-  add_compile_options(-fsanitize=thread -DLONGPOLE_NO_FORCED_INLINING -fdelayed-template-parsing -w)
+  add_compile_options(-fsanitize=thread)
   add_link_options(-fsanitize=thread)
 endif()
