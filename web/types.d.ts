@@ -216,6 +216,7 @@ interface Memory {
 
 interface Snapshot {
   file: string;
+  host: string;
   target: string;
   time: string;
   trigger: string;

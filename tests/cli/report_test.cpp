@@ -207,6 +207,21 @@ TEST_F(Report, ReadsAPipeAndPoolsFiles) {
   EXPECT_EQ(pooled["recordings"].Size(), 2);
 }
 
+TEST_F(Report, MarksNoCollectionAmongAnotherRecordingsRequests) {
+  go_trace(R"(0 1 begin 1 r @ main.serve
+              2 1 collect @ main.serve
+              3 1 collected
+              5 1 end 1 @ main.serve
+              8 1 collect @ main.tidy
+              9 1 collected)",
+           "a.trace");
+  go_trace("1 1 begin 1 r @ main.serve\n9 1 end 1 @ main.serve", "b.trace");
+  const auto pooled = data_of(folder_.path());
+  EXPECT_EQ(pooled["memory"]["report"]["collections"].GetInt(), 2);
+  ASSERT_EQ(pooled["collections"].Size(), 1);
+  EXPECT_LT(pooled["collections"][0][0].GetInt64(), pooled["recordings"][1].GetInt64());
+}
+
 TEST_F(Report, OfATraceWithoutRequestsSaysWhy) {
   const auto data = data_of(go_trace("0 1 block sleep @ main.idle time.Sleep\n5 0 wake 1"));
   EXPECT_FALSE(data.HasMember("latency"));

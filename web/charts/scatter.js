@@ -67,6 +67,13 @@ function traceDot(pen, x, y, radius) {
   pen.arc(x, y, radius, 0, 2 * Math.PI);
 }
 
+/** Each of several recordings is cut at its last request, so together they are shorter than their sum. */
+function recordedUntil() {
+  const { collections = [], recordings = [], latency } = data();
+  if (recordings.length < 2) return latency?.duration_ns ?? 0;
+  return Math.max(...recordings, ...collections.map(([start]) => start));
+}
+
 /** @param {RankedEndpoint} endpoint @param {number} height */
 export function scatterChart(endpoint, height) {
   const timelines = timelinesOf(endpoint.index).filter((timeline) => !timeline.unfinished);
@@ -75,7 +82,7 @@ export function scatterChart(endpoint, height) {
   const bars = endpoint.extras.histogram ?? [];
   const [left, top, bottom] = [52, 8, height - 30];
   const [shortest, longest] = [bars[0][0] / 1.15, bars[bars.length - 1][1] * 1.15];
-  const end = Math.max(data().latency?.duration_ns ?? 0, ...dots.map(([start]) => start), ...drawn);
+  const end = Math.max(recordedUntil(), ...dots.map(([start]) => start), ...drawn);
   const toY = logScale(shortest, longest, bottom, top);
   let toX = linearScale(0, end, 0, 1);
   /** @type {Timeline | undefined} */
@@ -166,7 +173,7 @@ export function scatterChart(endpoint, height) {
 
 /** @param {RankedEndpoint} endpoint @param {number} timelines @param {number} dots */
 function scatterCaption(endpoint, timelines, dots) {
-  const { collections, recordings = [], latency } = data();
+  const { collections, recordings = [], latency, memory } = data();
   const isSampled = timelines + dots < endpoint.requests;
   return h(
     "p",
@@ -176,7 +183,7 @@ function scatterCaption(endpoint, timelines, dots) {
       `${formatCount(timelines + dots)} of ${counted(endpoint.requests, "request")} are drawn, with more of the rare durations. `,
     collections?.length
       ? [h("span", { class: "collection-mark" }, "▲"), " marks a collection. "]
-      : collections && "No collection ran. ",
+      : collections && memory?.report.collections === 0 && "No collection ran. ",
     latency?.tracing?.throughout === false && "Tracing was on in the shaded stretches. ",
     recordings.length > 1 && "Recordings are laid end to end.",
   );

@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { counted, formatCount, formatDuration } from "../format.js";
 
 function omissions() {
-  const { latency, requests, collections, memory, can_explain: canExplain } = data();
+  const { latency, requests, collections, recordings = [], memory, can_explain: canExplain } = data();
   const all = endpoints();
   const served = all.reduce((sum, endpoint) => sum + endpoint.requests, 0);
   const drawn = requests?.filter((timeline) => !timeline.unfinished).length ?? 0;
@@ -21,7 +21,11 @@ function omissions() {
       `The charts and lesser causes of the last ${counted(bare, "endpoint")}: `,
       h("code", {}, commandLine("latency", "--all")),
     ],
-    latency && unmarked > 0 && `The marks of the ${counted(unmarked, "collection")} that paused least.`,
+    latency &&
+      unmarked > 0 && [
+        `The marks of the ${counted(unmarked, "collection")} that paused least`,
+        recordings.length > 1 ? ", or came after a recording's last request." : ".",
+      ],
     memory !== undefined &&
       memory.rows_left_out > 0 && [
         `${counted(memory.rows_left_out, "small row")} of the memory lists: `,

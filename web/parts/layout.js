@@ -40,7 +40,7 @@ export function figures(list) {
   );
 }
 
-/** @typedef {[title: string, kind: "number" | "name" | "text" | "meter"]} Column */
+/** @typedef {[title: string, kind: "number" | "name" | "short-name" | "text" | "meter"]} Column */
 
 /** @param {Column[]} heads @param {Child[][]} rows */
 export function table(heads, rows) {

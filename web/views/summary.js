@@ -77,10 +77,22 @@ function snapshotTime({ time }) {
   return `${time.slice(0, 19).replace("T", " ")} UTC`;
 }
 
+/** Replicas in containers share a target's name, and differ by host.
+ * @param {Snapshot} snapshot */
+function originOf({ host, target }) {
+  return host && data().snapshots.some((other) => other.host !== host) ? `${host}/${target}` : target;
+}
+
+/** Among several, one that was only asked for says less than they do together. */
+function leadingSnapshot() {
+  const { snapshots } = data();
+  return snapshots.length > 1 && ["http", "signal"].includes(snapshots[0].trigger) ? undefined : snapshots[0];
+}
+
 /** @param {Snapshot} snapshot @param {number} count Of all snapshots. */
 function snapshotLead(snapshot, count) {
   const chain = offendersChain(snapshot);
-  const which = count === 1 ? "Snapshot" : `The newest of ${counted(count, "snapshot")}`;
+  const which = count === 1 ? "Snapshot of" : `The newest of ${counted(count, "snapshot")}, from`;
   const growth = snapshot.heap_growth.slice(0, 5).map(([name, bytes]) => [formatBytes(bytes), clipped(name)]);
   return h(
     "section",
@@ -88,7 +100,7 @@ function snapshotLead(snapshot, count) {
     h(
       "div",
       {},
-      heading(`${which} of ${snapshot.target}, at ${snapshotTime(snapshot)}`, snapshot.reason),
+      heading(`${which} ${originOf(snapshot)}, at ${snapshotTime(snapshot)}`, snapshot.reason),
       h("p", { class: "finding" }, snapshot.answer),
       toolbar(snapshotAction(snapshot, true)),
     ),
@@ -109,21 +121,23 @@ function snapshotLead(snapshot, count) {
   );
 }
 
-/** @param {Snapshot[]} snapshots */
-function earlierSnapshots(snapshots) {
+/** @param {string} title @param {Snapshot[]} snapshots */
+function snapshotList(title, snapshots) {
   const rows = snapshots.map((each) => [
     snapshotTime(each),
-    clipped(each.reason),
-    clipped(each.answer),
+    clipped(originOf(each)),
+    h("span", { class: "wrap" }, each.reason),
+    h("span", { class: "wrap" }, each.answer),
     snapshotAction(each),
   ]);
   return card(
-    "Earlier snapshots",
+    title,
     "",
     table(
       [
-        ["Time", "number"],
-        ["Trigger", "name"],
+        ["Time", "text"],
+        ["From", "short-name"],
+        ["Trigger", "short-name"],
         ["Answer", "name"],
         ["", "number"],
       ],
@@ -138,9 +152,10 @@ export function summaryView({ settings }) {
   const all = endpoints();
   const others = all.slice(1, ENDPOINTS_IN_SUMMARY + 1);
   const ofMemory = [heapProfile, memory].find((each) => each && hasMemoryAnswer(each));
-  const isAboutMemory = all.length === 0 || ["heap", "gc_rate"].includes(snapshots[0]?.trigger);
+  const snapshot = leadingSnapshot();
+  const isAboutMemory = all.length === 0 || ["heap", "gc_rate"].includes(snapshot?.trigger ?? "");
   const leads = [
-    snapshots.length > 0 && snapshotLead(snapshots[0], snapshots.length),
+    snapshot && snapshotLead(snapshot, snapshots.length),
     isAboutMemory && ofMemory && memoryLead(ofMemory),
     all.length > 0 && latencyLead(all[0], all.length),
     all.length === 0 &&
@@ -152,11 +167,14 @@ export function summaryView({ settings }) {
   for (const title of leads.slice(1).flatMap((lead) => (lead ? [...lead.querySelectorAll("h1")] : [])))
     title.replaceWith(h("h2", { class: "title" }, title.textContent));
   return {
-    title: capitalized(snapshots[0]?.reason ?? all[0]?.shortName ?? "Summary"),
+    title: capitalized(snapshot?.reason ?? all[0]?.shortName ?? "Summary"),
     content: [
       warningList(leadingWarnings()),
       leads,
-      snapshots.length > 1 && earlierSnapshots(snapshots.slice(1)),
+      snapshots.length > 1 &&
+        (snapshot
+          ? snapshotList("Earlier snapshots", snapshots.slice(1))
+          : snapshotList("Snapshots", snapshots)),
       others.length > 0 &&
         card(
           "Other endpoints",
@@ -179,12 +197,12 @@ export function summaryView({ settings }) {
 }
 
 export function summaryMarkdown() {
-  const { snapshots, memory, profiles } = data();
-  const [snapshot] = snapshots;
+  const { memory, profiles } = data();
+  const snapshot = leadingSnapshot();
   const [worst] = endpoints();
   if (snapshot) {
     const chain = offendersChain(snapshot);
-    const title = `### Snapshot of ${codeSpan(snapshot.target)} at ${codeSpan(snapshotTime(snapshot))}`;
+    const title = `### Snapshot of ${codeSpan(originOf(snapshot))} at ${codeSpan(snapshotTime(snapshot))}`;
     const paragraphs = [
       title,
       `Trigger: ${codeSpan(snapshot.reason)}`,

@@ -41,6 +41,7 @@ void write_source(Json& json, const Findings& findings, const std::string& flags
 
 void write_snapshot(Json& json, const SnapshotNote& note) {
   json.field("file", note.file);
+  json.field("host", note.host);
   json.field("target", note.target);
   json.field("time", note.time);
   json.field("trigger", note.trigger);

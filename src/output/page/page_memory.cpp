@@ -66,7 +66,10 @@ void write_collection_marks(Json& json, const MemoryDetail& detail, std::span<co
   // If a recording had no requests, which one is not known.
   if (shifts.size() != detail.recordings) return;
   json.key("collections").array(detail.marks, [&](const CollectionMark& mark) {
-    json.tuple(shifts[mark.recording] + mark.start, mark.duration, mark.pause);
+    const Nanos start = shifts[mark.recording] + mark.start;
+    // The next recording begins where this one's last request ends.
+    if (mark.recording + 1 < shifts.size() && start >= shifts[mark.recording + 1]) return;
+    json.tuple(start, mark.duration, mark.pause);
   });
 }
 
