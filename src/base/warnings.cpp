@@ -199,6 +199,36 @@ WarningDeclaration declaration_of(Warning warning) {
       return {"tracing_may_queue",
               "slow requests mostly waited for a pool thread, but tracing stopped or slowed the service "
               "enough to have caused that; if its CPUs are busy without longpole too, it needs more of them"};
+    case Warning::log_replaced:
+      return {"log_replaced",
+              "the log was deleted or moved while it was being written, so a new one was started"};
+    case Warning::cache_evicted:
+      return {"cache_evicted",
+              "an older capture was deleted from the cache to make room; use --save FILE to keep one"};
+    case Warning::same_process:
+      return {"same_process",
+              "some profiles are of one process, and a later one already holds what an earlier one does, so "
+              "only the latest counts"};
+    case Warning::over_limit:
+      return {"over_limit", "part of the input is past one of longpole's limits and is left out"};
+    case Warning::snapshot_removed:
+      return {"snapshot_removed",
+              "older snapshots were deleted to stay within --max-disk; raise it, or rename a snapshot to "
+              "keep it"};
+    case Warning::snapshot_not_passed_on:
+      return {"snapshot_not_passed_on", "a snapshot was never given to the --on-snapshot program"};
+    case Warning::endpoint_not_seen:
+      return {"endpoint_not_seen",
+              "a --slower-than limit names an endpoint that no request has had, so it cannot fire; use a "
+              "name as latency prints it"};
+    case Warning::target_silent:
+      return {"target_silent",
+              "the target accepts connections but sends no trace, so nothing is being recorded; check "
+              "whether it is frozen or stopped"};
+    case Warning::keep_too_short:
+      return {"keep_too_short",
+              "--keep is shorter than a --slower-than limit, so a snapshot cannot hold the start of such a "
+              "request; raise --keep or leave it out"};
     case Warning::count_: break;
   }
   return {};

@@ -74,6 +74,15 @@ enum class Warning : std::uint8_t {
   token_missing,
   metrics_incomplete,
   tracing_may_queue,
+  log_replaced,
+  cache_evicted,
+  same_process,
+  over_limit,
+  snapshot_removed,
+  snapshot_not_passed_on,
+  endpoint_not_seen,
+  target_silent,
+  keep_too_short,
   count_
 };
 

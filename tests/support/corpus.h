@@ -25,6 +25,10 @@ class CorpusTest : public testing::Test {
   // NOLINTEND(concurrency-mt-unsafe)
 
   [[nodiscard]] std::string path_of(const std::string& name) const { return (folder_ / name).string(); }
+  // Recordings of services that we did not design lie beside the corpus.
+  [[nodiscard]] std::string field_path_of(const std::string& name) const {
+    return path_of("../field/" + name);
+  }
 
   // Calls visit(path, figures) for each file of a format, and returns how many there were.
   template <class Visit>
