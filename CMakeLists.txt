@@ -15,9 +15,9 @@ include(cmake/dependencies.cmake)
 include(cmake/layer.cmake)
 
 # The one statement of which way layers depend; scripts/check-includes.sh reads it too.
-add_layer(base LIBRARIES header_libraries)
+add_layer(base LIBRARIES header_libraries ${UTF8PROC_LIBRARY})
 add_layer(model USES base)
-add_layer(net USES base LIBRARIES OpenSSL::SSL Threads::Threads)
+add_layer(net USES base LIBRARIES OpenSSL::SSL ${BOOST_URL_LIBRARY} Threads::Threads)
 add_layer(formats USES base)
 add_layer(sources USES base net LIBRARIES ZLIB::ZLIB ${ZSTD_LIBRARY})
 add_layer(runtimes USES base formats model LIBRARIES Threads::Threads)

@@ -2,7 +2,7 @@
 # Installs the system packages that `build` or `test` needs, if any is missing.
 set -euo pipefail
 
-packages=(g++ cmake ninja-build libcli11-dev libfmt-dev rapidjson-dev libprotozero-dev libtomlplusplus-dev zlib1g-dev libzstd-dev libssl-dev libsqlite3-dev)
+packages=(g++ cmake ninja-build libcli11-dev libfmt-dev rapidjson-dev libprotozero-dev libtomlplusplus-dev zlib1g-dev libzstd-dev libssl-dev libsqlite3-dev libutf8proc-dev)
 case ${1:-} in
 build) ;;
 test)
@@ -18,7 +18,7 @@ test)
 esac
 
 if ! command -v apt-get >/dev/null; then
-	echo "No apt here. If the build fails, install Boost 1.81 or later and the equivalents of: ${packages[*]}" >&2
+	echo "No apt here. If the build fails, install Boost 1.81 or later, with Boost.URL, and the equivalents of: ${packages[*]}" >&2
 	exit
 fi
 
@@ -27,7 +27,7 @@ for package in "${packages[@]}"; do
 	[[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
 done
 needs_boost=true
-if [[ -f /usr/include/boost/unordered/unordered_flat_map.hpp ]]; then needs_boost=false; fi
+if compgen -G '/usr/lib/*/libboost_url.a' >/dev/null; then needs_boost=false; fi
 if ((${#missing[@]} == 0)) && ! $needs_boost; then exit; fi
 
 apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
@@ -35,7 +35,7 @@ if ((EUID != 0)); then apt=(sudo "${apt[@]}"); fi
 "${apt[@]}" update
 if $needs_boost; then
 	# Debian 12's default Boost is too old; later releases have no 1.81.
-	if apt-cache show libboost1.81-dev >/dev/null 2>&1; then missing+=(libboost1.81-dev); else missing+=(libboost-dev); fi
+	if apt-cache show libboost-url1.81-dev >/dev/null 2>&1; then missing+=(libboost-url1.81-dev); else missing+=(libboost-url-dev); fi
 fi
 echo "Installing ${missing[*]}" >&2
 "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
