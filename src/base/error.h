@@ -4,15 +4,14 @@
 #include <stdexcept>
 #include <string>
 #include <system_error>
-#include <utility>
 
 namespace longpole {
 
 // The input or the target gives no answer. what() names the cause.
 class Error : public std::runtime_error {
  public:
-  Error(const std::string& cause, std::string next_step)
-      : std::runtime_error(cause), next_step_(std::move(next_step)) {}
+  // Both lose their secrets here.
+  Error(const std::string& cause, const std::string& next_step);
 
   [[nodiscard]] const std::string& next_step() const { return next_step_; }
 
@@ -25,6 +24,9 @@ class UsageError : public Error {
  public:
   using Error::Error;
 };
+
+// For what a library throws: the machine has run out of something, or else the fault is ours.
+Error explain_exception(const std::exception& thrown);
 
 inline std::string describe_errno(int code) {
   return std::generic_category().message(code);

@@ -1,5 +1,6 @@
 #include "base/warnings.h"
 
+#include "base/secrets.h"
 #include "base/text.h"
 
 namespace longpole {
@@ -107,7 +108,7 @@ WarningDeclaration declaration_of(Warning warning) {
     case Warning::log_failed:
       return {"log_failed", "lines could not be written to the log; its earlier lines are intact"};
     case Warning::bad_log_lines:
-      return {"bad_log_lines", "lines of the log that are cut short or damaged are left out"};
+      return {"bad_log_lines", "lines of the log that longpole cannot read are left out"};
     case Warning::no_collection:
       return {"no_collection",
               "Go's heap profile advances only at collections, and none ran, so only what was in use at an "
@@ -164,7 +165,7 @@ WarningDeclaration declaration_of(Warning warning) {
               "the profiles count from their process's start, and do not say how long that was; for ones of "
               "a known length, use longpole profile with --duration and --save"};
     case Warning::export_shortened:
-      return {"export_shortened", "the source has more than a viewer can load, so part is left out"};
+      return {"export_shortened", "the export leaves out what its format or a viewer cannot take"};
     case Warning::streams_left_out:
       return {"streams_left_out",
               "streamed responses and upgraded or hijacked connections last as long as their clients like, "
@@ -202,6 +203,20 @@ WarningDeclaration declaration_of(Warning warning) {
     case Warning::log_replaced:
       return {"log_replaced",
               "the log was deleted or moved while it was being written, so a new one was started"};
+    case Warning::log_trimmed:
+      return {"log_trimmed",
+              "the log is full, so its oldest file is deleted at each rotation from now on; raise --log-keep "
+              "or --log-size to keep more"};
+    case Warning::service_skipped:
+      return {"service_skipped", "a service's files gave no answer and are left out"};
+    case Warning::heap_profile_unavailable:
+      return {
+          "heap_profile_unavailable",
+          "the heap profile could not be read, so the page has only the collections that the trace holds"};
+    case Warning::growth_unknown:
+      return {"growth_unknown",
+              "too few collections ran for Go's heap profile to catch up, so only what is in use is shown; "
+              "longpole memory waits for more, or forces them with --force-gc"};
     case Warning::cache_evicted:
       return {"cache_evicted",
               "an older capture was deleted from the cache to make room; use --save FILE to keep one"};
@@ -236,7 +251,7 @@ WarningDeclaration declaration_of(Warning warning) {
 
 void Warnings::add(Warning warning, std::string_view detail) {
   Seen& seen = seen_[warning];
-  if (seen.count++ == 0) seen.detail = detail;
+  if (seen.count++ == 0) seen.detail = without_secrets(detail);
 }
 
 void Warnings::add_all(const Warnings& others) {
