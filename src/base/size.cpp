@@ -1,34 +1,31 @@
 #include "base/size.h"
 
-#include <algorithm>
-#include <array>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <charconv>
-#include <utility>
+#include <cmath>
+#include <string>
 
 namespace longpole {
 namespace {
 
-using Unit = std::pair<std::string_view, double>;
-
-constexpr auto kSizeUnits = std::to_array<Unit>({{"B", 1},
-                                                 {"kB", 1e3},
-                                                 {"KB", 1e3},
-                                                 {"MB", 1e6},
-                                                 {"GB", 1e9},
-                                                 {"TB", 1e12},
-                                                 {"KiB", 0x1p10},
-                                                 {"MiB", 0x1p20},
-                                                 {"GiB", 0x1p30},
-                                                 {"TiB", 0x1p40}});
+std::optional<double> bytes_in(std::string_view unit) {
+  const std::string lower = boost::to_lower_copy(std::string(unit), std::locale::classic());
+  if (lower == "b") return 1;
+  const std::size_t prefix = lower.empty() ? std::string::npos : std::string_view("kmgt").find(lower.front());
+  if (prefix == std::string::npos) return std::nullopt;
+  const std::string rest = lower.substr(1);
+  if (!rest.empty() && rest != "b" && rest != "i" && rest != "ib") return std::nullopt;
+  return std::pow(unit.substr(1) == "B" ? 1000.0 : 1024.0, static_cast<double>(prefix + 1));
+}
 
 }  // namespace
 
 std::optional<std::uint64_t> parse_size(std::string_view text) {
   double number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
-  const auto* unit = std::ranges::find(kSizeUnits, std::string_view(end, text.end()), &Unit::first);
-  if (error != std::errc{} || unit == kSizeUnits.end()) return std::nullopt;
-  const double bytes = number * unit->second;
+  const std::optional<double> unit = bytes_in(std::string_view(end, text.end()));
+  if (error != std::errc{} || !unit) return std::nullopt;
+  const double bytes = number * *unit;
   return bytes >= 1 && bytes < 0x1p62 ? std::optional(static_cast<std::uint64_t>(bytes)) : std::nullopt;
 }
 

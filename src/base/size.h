@@ -6,7 +6,8 @@
 
 namespace longpole {
 
-// "500kB", "1.5GB", "64MiB". A bare number is refused, and so is less than a byte.
+// "500kB" and "1.5GB" count in thousands. "64MiB", Kubernetes's "512Mi" and Docker's "2G", "512m" and "2gb"
+// count in 1024s. A bare number is refused, and so is less than a byte.
 std::optional<std::uint64_t> parse_size(std::string_view text);
 
 }  // namespace longpole

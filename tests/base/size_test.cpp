@@ -13,5 +13,12 @@ TEST(Size, NeedsAUnit) {
   }
 }
 
+TEST(Size, IsAlsoReadAsDockerAndKubernetesSpellIt) {
+  for (const char* text : {"2G", "2g", "2gb", "2Gi", "2gib", "2048m", "2048Mi"})
+    EXPECT_EQ(parse_size(text), 1U << 31) << text;
+  EXPECT_EQ(parse_size("2GB"), 2'000'000'000);
+  EXPECT_EQ(parse_size("2GiBs"), std::nullopt);
+}
+
 }  // namespace
 }  // namespace longpole
