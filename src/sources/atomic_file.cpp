@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/time.h"
+#include "sources/file_identity.h"
 
 namespace longpole {
 namespace {
@@ -23,8 +24,10 @@ constexpr mode_t kPrivate = 0600;
 AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
   std::error_code error;
   const fs::file_status status = fs::status(path_, error);
-  if (fs::exists(status) && !fs::is_regular_file(status)) {
-    file_ = FileDescriptor(::open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+  if (const std::optional<int> ours = own_descriptor_named(path_);
+      ours || (fs::exists(status) && !fs::is_regular_file(status))) {
+    file_ = FileDescriptor(ours ? ::fcntl(*ours, F_DUPFD_CLOEXEC, 0)
+                                : ::open(path_.c_str(), O_WRONLY | O_CLOEXEC));
     if (!file_.is_open()) fail(errno);
     return;
   }

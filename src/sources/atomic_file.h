@@ -9,7 +9,8 @@
 
 namespace longpole {
 
-// Its calls throw Error. A device or a pipe cannot be replaced, so it is written directly.
+// Its calls throw Error. A device, a pipe or a descriptor of ours cannot be replaced, so it is written
+// directly.
 class AtomicFile {
  public:
   explicit AtomicFile(std::filesystem::path path);

@@ -10,6 +10,9 @@
 
 namespace longpole {
 
+// At age zero, the log itself.
+std::string rotated_name(const std::string& log, std::uint64_t age);
+
 class RotatingLog {
  public:
   struct Limits {
@@ -20,12 +23,14 @@ class RotatingLog {
   // Adds to what is there. Throws Error, so that a bad path fails before the target is touched.
   RotatingLog(std::string path, Limits limits, Warnings& warnings);
 
-  // A line that cannot be written whole is taken back and counted, and the next is tried all the same.
+  // A line that cannot be written whole is taken back and counted, and the next is tried all the same. If the
+  // file has been deleted or moved, a new one is started.
   void write(std::string_view line);
 
  private:
   // Each returns zero, or the errno.
   int open();
+  int reopen_if_gone();
   int rotate();
   int append(std::string_view text);
 

@@ -21,6 +21,19 @@ TEST_F(Log, RotatesAtWholeLinesAndKeepsTheNewest) {
   EXPECT_EQ(read_file(path + ".2") + "|" + read_file(path + ".1") + "|" + read_file(path),
             "c\nd\n|e\nf\n|g\n");
   EXPECT_FALSE(std::filesystem::exists(path + ".3"));
+  EXPECT_TRUE(warnings.has(Warning::log_trimmed));
+}
+
+TEST_F(Log, IsStartedAgainWhenItIsDeletedOrMoved) {
+  RotatingLog log(path, {}, warnings);
+  log.write("a\n");
+  std::filesystem::rename(path, path + ".moved");
+  log.write("b\n");
+  EXPECT_EQ(read_file(path + ".moved") + "|" + read_file(path), "a\n|b\n");
+  std::filesystem::remove(path);
+  log.write("c\n");
+  EXPECT_EQ(read_file(path), "c\n");
+  EXPECT_TRUE(warnings.has(Warning::log_replaced));
 }
 
 TEST_F(Log, AHalfWrittenLastLineDoesNotSpoilTheNext) {
