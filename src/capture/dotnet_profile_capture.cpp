@@ -54,6 +54,7 @@ Recording record_dotnet_profile(pid_t pid, DotnetSamples samples, const SourceOp
                                 const CaptureContext& context) {
   SavedCopy copy(context.warnings);
   if (!source.save.empty()) copy.save_as(source.save);
+  copy.erase_arguments();
   const auto spool = std::make_shared<Spool>();
   const DiagnosticsSocket socket(pid);
   const std::string version = ask_runtime_version(socket, [&] { return context.stop.raised(); });

@@ -7,6 +7,7 @@
 
 #include "formats/go_trace/header.h"
 #include "sources/decompression.h"
+#include "sources/file_identity.h"
 #include "sources/file_source.h"
 #include "sources/go_trace_stream.h"
 #include "sources/read_ahead.h"
@@ -34,11 +35,11 @@ Input::Input(const SourceOptions& options, CaptureContext context)
     bytes = std::make_unique<GoTraceStream>(*endpoint, request, context_.stop, warnings());
   } else {
     name_ = options.source == "-" ? "standard input" : options.source;
-    file_ = options.source;
     bytes = open_file(options.source, context_.stop, file_warnings_);
     std::error_code unknown;
-    can_read_ahead_ =
-        options.may_read_ahead && file_ != "-" && std::filesystem::is_regular_file(file_, unknown);
+    if (options.source != "-" && std::filesystem::is_regular_file(options.source, unknown))
+      file_ = options.source;
+    can_read_ahead_ = options.may_read_ahead && !file_.empty();
   }
   Decompressed plain = decompressed(std::move(bytes), name_, is_live_ ? warnings() : file_warnings_);
   compression_ = plain.compression;
@@ -46,6 +47,7 @@ Input::Input(const SourceOptions& options, CaptureContext context)
   start_.assign(peeked->start().begin(), peeked->start().end());
   source_ = std::move(peeked);
   format_ = recognize(start_);
+  if (format_ == Format::nettrace) copy_.erase_arguments();
   is_legacy_go_ = go_trace::is_legacy(start_);
   take_file_warnings();
 }
@@ -74,7 +76,7 @@ void Input::keep(std::uint64_t whole_bytes) {
   source_.reset();
   take_file_warnings();
   std::string copy = copy_.commit(is_live_ ? whole_bytes : SavedCopy::kAllBytes);
-  if (!copy.empty() && (is_live_ || file_ == "-")) file_ = std::move(copy);
+  if (!copy.empty() && !can_be_read_later(file_)) file_ = std::move(copy);
 }
 
 void Input::refuse(const std::string& how_to_get_one) const {

@@ -33,7 +33,7 @@ class Input {
   [[nodiscard]] bool is_legacy_go() const { return is_legacy_go_; }
   // For messages.
   [[nodiscard]] const std::string& name() const { return name_; }
-  // What to give a later command to read the same bytes; empty if they are gone.
+  // Where the same bytes can be read again; empty if they are gone.
   [[nodiscard]] const std::string& file() const { return file_; }
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
   // Empty, "gzip" or "zstd".

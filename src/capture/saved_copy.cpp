@@ -1,8 +1,13 @@
 #include "capture/saved_copy.h"
 
+#include "formats/nettrace/argument_eraser.h"
 #include "sources/capture_cache.h"
 
 namespace longpole {
+
+SavedCopy::SavedCopy(Warnings& warnings) : warnings_(warnings) {}
+
+SavedCopy::~SavedCopy() = default;
 
 void SavedCopy::keep_in_cache(std::string_view extension) {
   is_cached_ = true;
@@ -13,7 +18,16 @@ void SavedCopy::keep_in_cache(std::string_view extension) {
   }
 }
 
+void SavedCopy::erase_arguments() {
+  if (file_)
+    eraser_ = std::make_unique<nettrace::ArgumentEraser>([this](Bytes bytes) { write_to_file(bytes); });
+}
+
 void SavedCopy::write(Bytes bytes) {
+  eraser_ ? eraser_->feed(bytes) : write_to_file(bytes);
+}
+
+void SavedCopy::write_to_file(Bytes bytes) {
   if (!file_) return;
   if (is_cached_ && file_->size() + bytes.size() > kMaxCacheBytes) {
     give_up("it is larger than the cache; use --save FILE");
@@ -27,6 +41,7 @@ void SavedCopy::write(Bytes bytes) {
 }
 
 std::string SavedCopy::commit(std::uint64_t size) {
+  if (eraser_) eraser_->finish();
   if (!file_) return {};
   try {
     file_->shorten_to(size);
@@ -35,7 +50,7 @@ std::string SavedCopy::commit(std::uint64_t size) {
     give_up(error.what());
     return {};
   }
-  if (is_cached_) prune_cache(file_->path());
+  if (is_cached_) prune_cache(file_->path(), warnings_);
   return file_->is_regular() ? file_->path().string() : "";
 }
 

@@ -46,7 +46,7 @@ fs::path new_cache_path(std::string_view extension) {
   return folder / fmt::format("{}{}-{}{}", kPrefix, stamp, ::getpid(), extension);
 }
 
-void prune_cache(const fs::path& newest) {
+void prune_cache(const fs::path& newest, Warnings& warnings) {
   std::error_code error;
   std::vector<std::pair<fs::file_time_type, fs::path>> older;
   for (const fs::directory_entry& entry : fs::directory_iterator(newest.parent_path(), error)) {
@@ -64,7 +64,8 @@ void prune_cache(const fs::path& newest) {
   std::uint64_t bytes = size_of(newest);
   for (const auto& [time, path] : older) {
     bytes += size_of(path);
-    if (++count > kMaxCachedCaptures || bytes > kMaxCacheBytes) fs::remove(path, error);
+    if ((++count > kMaxCachedCaptures || bytes > kMaxCacheBytes) && fs::remove(path, error))
+      warnings.add(Warning::cache_evicted, path.filename().string());
   }
 }
 

@@ -6,6 +6,8 @@
 #include <filesystem>
 #include <string_view>
 
+#include "base/warnings.h"
+
 namespace longpole {
 
 inline constexpr std::size_t kMaxCachedCaptures = 5;
@@ -15,6 +17,6 @@ inline constexpr std::uint64_t kMaxCacheBytes = std::uint64_t{1} << 30;
 std::filesystem::path new_cache_path(std::string_view extension);
 
 // Removes the oldest captures beside `newest` until the limits hold. Other files are left alone.
-void prune_cache(const std::filesystem::path& newest);
+void prune_cache(const std::filesystem::path& newest, Warnings& warnings);
 
 }  // namespace longpole

@@ -50,7 +50,9 @@ TEST(CaptureCache, KeepsTheNewestAndWhatIsNotItsOwn) {
   for (int age = 0; age < 8; ++age) {
     fs::last_write_time(folder.add("capture-" + std::to_string(age), "x"), now - std::chrono::hours(age));
   }
-  prune_cache(folder.path() / "capture-0");
+  Warnings warnings;
+  prune_cache(folder.path() / "capture-0", warnings);
+  EXPECT_EQ(warnings.entries().at(0).count, 3);
   EXPECT_EQ(files_in(folder), kMaxCachedCaptures + 1);
   EXPECT_TRUE(fs::exists(folder.path() / "capture-4"));
   EXPECT_TRUE(fs::exists(folder.path() / "notes.txt"));

@@ -29,13 +29,15 @@ class EventSink {
   // Events of other types are counted but not passed. The answer for a type must not change.
   [[nodiscard]] virtual bool wants(const EventType& /*type*/) const { return true; }
   virtual void on_event(const Event& event) = 0;
+  // Comes before an event that held a command line, which no sink is given whole.
+  virtual void on_arguments_removed(Bytes /*original*/, Bytes /*safe*/) {}
   // No event still to come is older than this.
   virtual void on_settled(Ticks /*ticks*/) {}
 };
 
 class Reader {
  public:
-  // Of the stacks, labels and threads held between two sequence points. Those past it are damage.
+  // Of the stacks, labels and threads held between two sequence points. Those past it are left out.
   static constexpr std::size_t kMaxAddresses = 8 << 20;
   static constexpr std::size_t kMaxTableRows = 1 << 20;
 
@@ -53,6 +55,9 @@ class Reader {
   [[nodiscard]] bool has_stopped() const { return framer_.has_stopped(); }
   // If not empty, the input so far ends in bytes that are no blocks.
   [[nodiscard]] const std::string& framing_error() const { return framer_.error(); }
+  [[nodiscard]] const std::string& first_framing_error() const { return framer_.first_error(); }
+  // Empty, or the first limit that cost a block. Such blocks count as damaged too.
+  [[nodiscard]] const std::string& limit_passed() const { return limit_passed_; }
   [[nodiscard]] std::uint64_t whole_bytes() const { return framer_.whole_bytes(); }
   [[nodiscard]] std::uint64_t events() const { return events_; }
   [[nodiscard]] std::uint64_t lost_events() const { return losses_.lost(); }
@@ -68,6 +73,7 @@ class Reader {
   struct KnownType {
     const EventType* type = nullptr;
     bool is_wanted = false;
+    bool has_command_line = false;
   };
   struct StackSlice {
     std::uint32_t first = 0;
@@ -83,6 +89,7 @@ class Reader {
   bool decode(const Block& block);
   bool read_events(Bytes payload);
   bool pass_on(const Row& row, const EventType& type);
+  bool pass_on_without_arguments(Row row, const EventType& type);
   bool read_metadata(Bytes payload);
   bool define(Bytes record);
   bool read_stacks(ByteCursor cursor, std::uint32_t pointer_size);
@@ -90,6 +97,7 @@ class Reader {
   bool read_threads(ByteCursor cursor);
   bool read_removed_threads(ByteCursor cursor);
   bool read_labels(ByteCursor cursor);
+  bool pass_limit(std::size_t limit, std::string_view of_what);
 
   TypeTable& types_;
   EventSink& sink_;
@@ -104,6 +112,7 @@ class Reader {
   std::uint64_t events_ = 0;
   std::uint64_t damaged_blocks_ = 0;
   std::uint64_t first_damage_offset_ = 0;
+  std::string limit_passed_;
   Ticks earliest_ = std::numeric_limits<Ticks>::max();
   Ticks latest_ = std::numeric_limits<Ticks>::min();
 };
