@@ -5,7 +5,6 @@
 #include <memory>
 #include <utility>
 
-#include "analysis/heap_profile_ranking.h"
 #include "analysis/profile_type.h"
 #include "capture/memory_capture.h"
 #include "capture/profile_capture.h"
@@ -82,7 +81,6 @@ class FindingsGatherer {
 
   Findings gather() {
     note_files();
-    if (query_.fetch_heap_growth) failure_of([this] { fetch_heap_profile(); });
     switch (recordings_.kind()) {
       case RecordingKind::go_trace: read_go_traces(); break;
       case RecordingKind::nettrace: read_nettraces(); break;
@@ -108,13 +106,6 @@ class FindingsGatherer {
       if (auto note = note_beside(recording.lasting_file)) found_.snapshots.push_back(std::move(*note));
     }
     std::ranges::stable_sort(found_.snapshots, std::greater{}, &SnapshotNote::time);
-  }
-
-  void fetch_heap_profile() {
-    const auto stacks = new_stacks();
-    Warnings warnings;
-    MemoryReport report = rank_heap_profile(query_.fetch_heap_growth(*stacks), true, *stacks, warnings);
-    found_.heap_profile = {stacks, std::move(report), {found_.name}, warnings};
   }
 
   void read_go_traces() {

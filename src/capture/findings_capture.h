@@ -1,22 +1,18 @@
 // Gets every answer that some recordings give. A Go trace is read only once for all of them.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
 #include "analysis/findings.h"
 #include "capture/latency_capture.h"
 #include "capture/recordings.h"
-#include "model/heap_profile.h"
 
 namespace longpole {
 
 struct FindingsQuery {
   LatencyQuery requests;
   std::vector<std::string> app_prefixes;
-  // What a live Go service's heap gained while it was traced, if that is known.
-  std::function<HeapProfile(StackTable&)> fetch_heap_growth;
 };
 
 // `warnings` are those about the recording so far. Throws Error if there is no answer of any kind.

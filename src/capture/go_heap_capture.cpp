@@ -10,6 +10,7 @@
 
 #include "analysis/heap_history.h"
 #include "analysis/heap_profile_ranking.h"
+#include "capture/heap_baseline.h"
 #include "capture/heap_profile_window.h"
 #include "capture/pprof_capture.h"
 #include "runtimes/go/heap_profiles.h"
@@ -118,7 +119,8 @@ class LiveHeap {
 
   [[nodiscard]] bool is_done(const HeapProfileWindow& window) const {
     return polled_at_ >= duration_ &&
-           (window.is_fresh() || query_.force_gc || polled_at_ >= duration_ + query_.max_wait);
+           (window.is_fresh() || query_.force_gc || (query_.is_beside_trace && !window.has_advanced()) ||
+            polled_at_ >= duration_ + query_.max_wait);
   }
 
   // Often at first, to see the first collections soon.
@@ -169,40 +171,41 @@ MemoryAnswer profile_go_heap(const GoEndpoint& endpoint, const std::string& save
   if (!save.empty()) copy.save_as(save);
   const std::string name = endpoint.base.authority();
 
+  query.force_gc = query.force_gc || endpoint.forces_gc;
   LiveHeap heap(endpoint, query, stacks, context);
   const HeapProfileWindow window = heap.watch();
-  const auto& [start, end] = std::tie(window.start(), window.end());
+  const bool drops_growth = query.is_beside_trace && !window.is_fresh();
+  const auto& [start, end] = std::tie(drops_growth ? window.end() : window.start(), window.end());
   HeapProfile profile = difference_of(start.profile, end.profile, end.time - start.time, name);
   go::drop_profiler_sites(profile, stacks);
-  if (!window.is_fresh())
+  if (drops_growth) {
+    context.warnings.add(Warning::growth_unknown);
+  } else if (!window.is_fresh()) {
     context.warnings.add(window.has_advanced() ? Warning::profile_lags : Warning::no_collection);
+  }
   copy.write(gzipped(as_bytes(go::heap_profile_to_pprof(profile, stacks))));
 
   MemoryAnswer answer{
-      rank_heap_profile(profile, query.leaks, stacks, context.warnings),
+      rank_heap_profile(profile, query.leaks && !drops_growth, stacks, context.warnings),
       {.name = name, .file = copy.commit(), .why_unnamed = kWhyUnnamed, .followed_objects = true}};
   heap.complete(answer.report);
   return answer;
 }
 
 std::function<HeapProfile(StackTable&)> follow_heap_growth(const GoEndpoint& endpoint, const StopFlag& stop) {
-  constexpr Nanos kTimeout = 2 * kSecond;
-  try {
-    const auto first =
-        std::make_shared<const pprof::Profile>(fetch_pprof(endpoint, "heap", "", kTimeout, stop));
-    return [endpoint, first, began = monotonic_now()](StackTable& stacks) {
-      const StopFlag never;
-      const std::string name = endpoint.base.authority();
-      HeapProfile growth =
-          difference_of(as_heap_profile(*first, name, stacks),
-                        as_heap_profile(fetch_pprof(endpoint, "heap", "", kTimeout, never), name, stacks),
-                        monotonic_now() - began, name);
-      go::drop_profiler_sites(growth, stacks);
-      return growth;
-    };
-  } catch (const std::exception&) {
-    return {};
-  }
+  return [endpoint, baseline = std::make_shared<HeapBaseline>(endpoint, stop)](StackTable& stacks) {
+    constexpr Nanos kTimeout = 2 * kSecond;
+    const std::string name = endpoint.base.authority();
+    const auto first = baseline->reading();
+    if (!first) throw Error("the heap profile of " + name + " has not caught up", "Use longpole memory.");
+    const StopFlag never;
+    HeapProfile growth =
+        difference_of(as_heap_profile(first->profile, name, stacks),
+                      as_heap_profile(fetch_pprof(endpoint, "heap", "", kTimeout, never), name, stacks),
+                      monotonic_now() - first->time, name);
+    go::drop_profiler_sites(growth, stacks);
+    return growth;
+  };
 }
 
 MemoryAnswer read_heap_profiles(Input& first, std::span<const SourceOptions> others, MemoryQuery query,

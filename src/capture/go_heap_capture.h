@@ -14,7 +14,8 @@ namespace longpole {
 MemoryAnswer profile_go_heap(const GoEndpoint& endpoint, const std::string& save, MemoryQuery query,
                              StackTable& stacks, const CaptureContext& context);
 
-// Takes a profile now, if it can. The function that it returns takes another, and gives the difference.
+// Takes a profile as soon as that has caught up. The function that it returns takes another, and gives the
+// difference; before then, it throws Error.
 std::function<HeapProfile(StackTable&)> follow_heap_growth(const GoEndpoint& endpoint, const StopFlag& stop);
 
 // `first` is a pprof profile. With others of the same process, the answer is from the earliest to the latest.

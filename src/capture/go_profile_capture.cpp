@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 
-#include "base/text.h"
+#include "analysis/profile_type.h"
 #include "capture/pprof_capture.h"
-#include "formats/pprof/writer.h"
+#include "formats/pprof/merge.h"
 #include "sources/compression.h"
+#include "sources/go_page.h"
+#include "sources/read_to_end.h"
 
 namespace longpole {
 namespace {
@@ -37,20 +39,66 @@ constexpr auto kPagesOfTypes = std::to_array<PageOfType>({{"cpu", kCpuPage},
                                                           {"contentions", "block"},
                                                           {"goroutine", "goroutine"},
                                                           {"goroutines", "goroutine"},
+                                                          {"goroutineleak", "goroutineleak"},
                                                           {"threadcreate", "threadcreate"}});
 
 std::string seconds_query(Nanos duration) {
   return fmt::format("seconds={}", std::max<Nanos>(1, (duration + kSecond / 2) / kSecond));
 }
 
-std::vector<pprof::Profile> fetch_cpu_pieces(const GoEndpoint& endpoint, const CaptureContext& context) {
-  std::vector<pprof::Profile> pieces;
+std::string_view page_of(std::string_view type) {
+  const auto known = std::ranges::find(kPagesOfTypes, type, &PageOfType::type);
+  return known == kPagesOfTypes.end() ? "" : known->page;
+}
+
+// The pages of each pair have the same sample types.
+bool has_type(std::string_view page, std::string_view type) {
+  const std::string_view usual = page_of(type);
+  if (page == "heap" || page == "allocs") return usual == "heap" || usual == "allocs";
+  if (page == "mutex" && (type == "delay" || type == "contentions")) return true;
+  // Any type that we do not know may be a custom profile's.
+  return usual.empty() ? !profile_type_named(type) : usual == page;
+}
+
+struct FetchedProfile {
+  std::vector<std::uint8_t> as_sent;
+  std::vector<std::uint8_t> plain;
+  Nanos duration = 0;
+};
+
+FetchedProfile fetch_whole(const GoEndpoint& endpoint, std::string_view page, std::string_view query,
+                           Nanos timeout, const StopFlag& stop) {
+  const std::string name = "the answer from " + endpoint.page(page).to_string();
+  FetchedProfile fetched{read_to_end(*open_go_page(endpoint, page, query, timeout, stop), kMaxProfileBytes,
+                                     name, "a pprof profile")};
+  Spool spool;
+  spool.write(fetched.as_sent);
+  const StopFlag never;
+  Warnings unheeded;  // Broken compression shows as a damaged profile.
+  Input checked({spool.path()}, {never, unheeded});
+  checked.rename(name);
+  if (checked.format() != Format::pprof) checked.refuse(kNotThePprofPages);
+  fetched.duration = read_pprof(checked).duration_ns;
+  Input plain({spool.path()}, {never, unheeded});
+  if (page == kCpuPage) fetched.plain = read_to_end(plain, kMaxProfileBytes, name, "a pprof profile");
+  return fetched;
+}
+
+std::vector<std::uint8_t> merged(const std::vector<FetchedProfile>& pieces) {
+  std::vector<Bytes> profiles;
+  profiles.reserve(pieces.size());
+  for (const FetchedProfile& piece : pieces) profiles.emplace_back(piece.plain);
+  return gzipped(as_bytes(pprof::merge_profiles(profiles)));
+}
+
+std::vector<std::uint8_t> fetch_cpu_profile(const GoEndpoint& endpoint, const CaptureContext& context) {
+  std::vector<FetchedProfile> pieces;
   Nanos left = endpoint.duration.value_or(kDefaultDuration);
   try {
     do {
       const Nanos length = std::min(left, pieces.empty() ? kSecond : kLongestPiece);
-      pieces.push_back(fetch_pprof(endpoint, kCpuPage, seconds_query(length), kPageTimeout, context.stop));
-      left -= std::max(length, std::clamp<Nanos>(pieces.back().duration_ns, 0, left) / kSecond * kSecond);
+      pieces.push_back(fetch_whole(endpoint, kCpuPage, seconds_query(length), kPageTimeout, context.stop));
+      left -= std::max(length, std::clamp<Nanos>(pieces.back().duration, 0, left) / kSecond * kSecond);
     } while (left >= kSecond / 2);
   } catch (const HttpCancelled&) {
     if (pieces.empty()) throw;
@@ -59,16 +107,18 @@ std::vector<pprof::Profile> fetch_cpu_pieces(const GoEndpoint& endpoint, const C
     if (pieces.empty()) throw;
     context.warnings.add(Warning::target_gone, error.what());
   }
-  return pieces;
+  return pieces.size() == 1 ? pieces.front().as_sent : merged(pieces);
 }
 
-std::vector<pprof::Profile> fetch_pieces(const GoEndpoint& endpoint, std::string_view page,
-                                         const CaptureContext& context) {
-  if (page == kCpuPage) return fetch_cpu_pieces(endpoint, context);
-  // What is in use is a level, and its change over a few seconds says little.
-  const bool is_timed = endpoint.duration && (page == "allocs" || page == "mutex" || page == "block");
-  return {fetch_pprof(endpoint, page, is_timed ? seconds_query(*endpoint.duration) : "",
-                      kPageTimeout + endpoint.duration.value_or(0), context.stop)};
+std::vector<std::uint8_t> fetch_profile(const GoEndpoint& endpoint, const GoProfileRequest& request,
+                                        const CaptureContext& context) {
+  if (request.page == kCpuPage) return fetch_cpu_profile(endpoint, context);
+  std::vector<std::string> options;
+  if (request.is_timed) options.push_back(seconds_query(endpoint.duration.value_or(kDefaultDuration)));
+  if (endpoint.forces_gc) options.emplace_back("gc=1");
+  return fetch_whole(endpoint, request.page, fmt::format("{}", fmt::join(options, "&")),
+                     kPageTimeout + endpoint.duration.value_or(0), context.stop)
+      .as_sent;
 }
 
 }  // namespace
@@ -80,27 +130,33 @@ std::vector<std::string_view> go_profile_types() {
   return types;
 }
 
-std::optional<std::string_view> go_profile_page(std::string_view url, std::string_view type) {
-  url = url.substr(0, url.find('?'));
-  const std::string_view named = contains(url, "/pprof/") ? url.substr(url.rfind('/') + 1) : "";
-  if (named == "trace") return std::nullopt;
-  const auto in_url = std::ranges::find(kPagesOfTypes, named, &PageOfType::page);
-  if (type.empty()) return in_url == kPagesOfTypes.end() ? kCpuPage : in_url->page;
-  if (named == "mutex" && (type == "delay" || type == "contentions")) return in_url->page;
-  const auto of_type = std::ranges::find(kPagesOfTypes, type, &PageOfType::type);
-  return of_type == kPagesOfTypes.end() ? std::nullopt : std::optional(of_type->page);
+std::optional<GoProfileRequest> go_profile_request(const GoEndpoint& endpoint, std::string_view type) {
+  // Two pages are no profiles, and one of them is the service's command line.
+  const std::string& given = endpoint.given_page;
+  const std::string_view named = given == "cmdline" || given == "symbol" ? std::string_view() : given;
+  if (named.substr(0, named.find("%20")) == "trace") return std::nullopt;
+  const std::string_view usual = type.empty() ? kCpuPage : page_of(type);
+  const bool is_as_given = !named.empty() && (type.empty() || has_type(named, type));
+  if (!is_as_given && usual.empty()) return std::nullopt;
+
+  // What is in use is a level, and its change over a few seconds says little. So only the URL can ask for
+  // that.
+  const std::string_view meant = type.empty() ? named : usual;
+  const bool accumulates = meant == "allocs" || meant == "mutex" || meant == "block";
+  return GoProfileRequest{std::string(is_as_given ? named : usual),
+                          (endpoint.has_seconds && is_as_given) || (endpoint.duration && accumulates)};
 }
 
-Recording fetch_go_profile(const GoEndpoint& endpoint, std::string_view page, const std::string& save,
-                           const CaptureContext& context) {
+Recording fetch_go_profile(const GoEndpoint& endpoint, const GoProfileRequest& request,
+                           const std::string& save, const CaptureContext& context) {
   SavedCopy copy(context.warnings);
   if (!save.empty()) copy.save_as(save);
   const std::string name = endpoint.base.authority();
   try {
-    const std::string merged = pprof::write_merged(fetch_pieces(endpoint, page, context));
+    const std::vector<std::uint8_t> profile = fetch_profile(endpoint, request, context);
     const auto spool = std::make_shared<Spool>();
-    spool->write(as_bytes(merged));
-    if (!save.empty()) copy.write(gzipped(as_bytes(merged)));
+    spool->write(profile);
+    copy.write(profile);
     return {name, copy.commit(), spool};
   } catch (const HttpCancelled&) {
     throw Error(fmt::format("stopped before {} sent anything", name), "Let it run for a few seconds.");

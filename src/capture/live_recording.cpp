@@ -16,7 +16,6 @@ namespace {
 
 Recording record_go_trace(SourceOptions source, bool with_cpu_profiler, const CaptureContext& context) {
   source.with_cpu_profiler = with_cpu_profiler;
-  source.keep_in_cache = true;
   Input input(source, context);
   const auto spool = std::make_shared<Spool>();
   input.copy_to(*spool);
@@ -27,8 +26,8 @@ Recording record_go_trace(SourceOptions source, bool with_cpu_profiler, const Ca
 
 Recording record_go(const GoEndpoint& endpoint, const SourceOptions& source, std::string_view type,
                     const CaptureContext& context) {
-  if (const std::optional<std::string_view> page = go_profile_page(source.source, type))
-    return fetch_go_profile(endpoint, *page, source.save, context);
+  if (const std::optional<GoProfileRequest> request = go_profile_request(endpoint, type))
+    return fetch_go_profile(endpoint, *request, source.save, context);
   const std::optional<ProfileType> derived = type.empty() ? ProfileType::cpu : profile_type_named(type);
   if (derived && derived != ProfileType::alloc_space)
     return record_go_trace(source, counts_in(*derived, Kind::running), context);
@@ -38,7 +37,7 @@ Recording record_go(const GoEndpoint& endpoint, const SourceOptions& source, std
                           fmt::join(go_profile_types(), ", ")));
 }
 
-Recording record_dotnet(pid_t pid, SourceOptions source, std::string_view type,
+Recording record_dotnet(pid_t pid, const SourceOptions& source, std::string_view type,
                         const CaptureContext& context) {
   const std::optional<ProfileType> derived = type.empty() ? ProfileType::cpu : profile_type_named(type);
   if (derived == ProfileType::cpu || derived == ProfileType::wall)
@@ -49,7 +48,6 @@ Recording record_dotnet(pid_t pid, SourceOptions source, std::string_view type,
     throw Error(fmt::format("a .NET process has no profile of the type {}", shell_word(type)),
                 "Give --type one of: cpu, wall, critical-path, alloc_space, gc-triggers");
   }
-  source.keep_in_cache = true;
   RequestRecording recording = record_dotnet_requests(pid, source, kDefaultMaxOverhead, context);
   return {recording.name, recording.saved, std::move(recording.bytes)};
 }

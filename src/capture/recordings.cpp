@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <optional>
 #include <utility>
 
 #include "base/text.h"
 #include "capture/live_recording.h"
+#include "sources/file_identity.h"
 
 namespace longpole {
 namespace {
@@ -39,9 +39,7 @@ void read_recording(const Recording& recording, Warnings& warnings, const std::f
 
 Recording settle(const SourceOptions& source, std::string_view type, const CaptureContext& context) {
   if (is_live(source)) return record_live(source, type, context);
-  std::error_code ignored;
-  if (source.source != "-" && source.save.empty() && std::filesystem::is_regular_file(source.source, ignored))
-    return {source.source, source.source};
+  if (source.save.empty() && can_be_read_later(source.source)) return {source.source, source.source};
 
   Input input(source, context);
   recording_kind_of(input);
@@ -50,7 +48,7 @@ Recording settle(const SourceOptions& source, std::string_view type, const Captu
   while (!input.next().empty()) {
   }
   input.keep();
-  return {input.name(), source.save, spool};
+  return {input.name(), can_be_read_later(input.file()) ? input.file() : "", spool};
 }
 
 }  // namespace
@@ -81,7 +79,9 @@ Recordings::Recordings(std::span<const SourceOptions> sources, std::string_view 
     if (kind == kind_) {
       all_.push_back(std::move(recording));
     } else if (kind == RecordingKind::nettrace) {
-      throw UsageError("the files mix Go and .NET", "Give the recordings of one service at a time.");
+      throw UsageError(
+          "the files mix Go and .NET",
+          "Give the recordings of one service at a time, such as FOLDER/*.trace or FOLDER/*.nettrace.");
     } else {
       context.warnings.add(Warning::file_skipped,
                            fmt::format("{} is {}, not {}", recording.name, describe(kind), describe(kind_)));

@@ -58,6 +58,10 @@ bool varies(const std::vector<Identity>& all, std::string Identity::*part) {
 
 }  // namespace
 
+std::string recorded_target(const std::string& file) {
+  return identity_of(file).target;
+}
+
 Replicas find_replicas(std::span<const std::string> files) {
   Replicas replicas{.of_file = std::vector(files.size(), ReplicaId::none)};
   if (files.size() < 2) return replicas;

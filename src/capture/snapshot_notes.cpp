@@ -52,10 +52,14 @@ std::optional<SnapshotNote> read_note(const std::filesystem::path& path) {
 
 }  // namespace
 
-std::optional<SnapshotNote> note_beside(const std::string& snapshot) {
+std::string summary_path(const std::string& snapshot) {
   std::filesystem::path path = snapshot;
   if (path.extension() == ".gz" || path.extension() == ".zst") path.replace_extension();
-  std::optional<SnapshotNote> note = read_note(path.replace_extension(".json"));
+  return path.replace_extension(".json");
+}
+
+std::optional<SnapshotNote> note_beside(const std::string& snapshot) {
+  std::optional<SnapshotNote> note = read_note(summary_path(snapshot));
   if (note) note->file = snapshot;
   return note;
 }

@@ -8,6 +8,9 @@
 
 namespace longpole {
 
+// Where it would be.
+std::string summary_path(const std::string& snapshot);
+
 // Empty if the file has no summary, or one that cannot be read.
 std::optional<SnapshotNote> note_beside(const std::string& snapshot);
 

@@ -35,7 +35,7 @@ int run_diff(const DiffArguments& arguments, Warnings& warnings) {
     throw UsageError("BEFORE and AFTER cannot both be standard input", "Give a file for one of them.");
   const DiffQuery query{arguments.profile.query, arguments.profile.filter, arguments.limit};
   const auto open = [&](const std::string& name, std::string_view type) {
-    return open_recordings({{name}, arguments.common}, type, warnings);
+    return open_recordings(SourceArguments{{name}, arguments.common}.sources(), type, warnings);
   };
   std::string_view type =
       query.wants_profiles() ? query.profile.live_type() : name_of(ProfileType::critical_path);

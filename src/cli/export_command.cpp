@@ -30,7 +30,6 @@ struct ExportArguments {
   SourceArguments source;
   ProfileArguments profile;
   std::string format;
-  std::string output;
 };
 
 ExportFormat parse_format(const std::string& text) {
@@ -42,10 +41,19 @@ ExportFormat parse_format(const std::string& text) {
                    "Give --format pprof, folded, speedscope, chrome or sqlite.");
 }
 
+// Folded stacks and speedscope have no negative values, which the difference of two heap profiles has.
+void warn_of_negative_rows(const Profile& profile, Warnings& warnings) {
+  const auto count = std::ranges::count_if(profile.rows, [](const auto& row) { return row.value < 0; });
+  if (count == 0) return;
+  warnings.add(Warning::export_shortened,
+               counted(count, "stack") + " with a negative value; --format pprof keeps those");
+}
+
 void export_profile(ExportFormat format, const Recordings& recordings, const ExportArguments& arguments,
                     StackTable& stacks, Warnings& warnings, OutputFile& output) {
   Profile profile = make_profile(recordings, arguments.profile.query, stacks, warnings).profile;
   filter_profile(arguments.profile, stacks, profile);
+  if (format != ExportFormat::pprof) warn_of_negative_rows(profile, warnings);
   if (format == ExportFormat::folded) {
     output.write(as_bytes(export_folded(profile, stacks)));
     output.commit("Flame graph tools read it.");
@@ -64,7 +72,7 @@ void export_profile(ExportFormat format, const Recordings& recordings, const Exp
       });
     }
     output.write(gzipped(as_bytes(bytes)));
-    output.commit("Open it with: go tool pprof " + shell_word(arguments.output));
+    output.commit("Open it with: go tool pprof " + shell_word(arguments.source.outputs.result));
   }
 }
 
@@ -79,10 +87,11 @@ int run_export(const ExportArguments& arguments, Warnings& warnings) {
         "--type, --focus and --ignore choose a profile, and --format " + arguments.format + " is not one",
         "Leave them out, or use --format pprof, folded or speedscope.");
   }
-  OutputFile output(arguments.output, arguments.source,
+  const std::vector<SourceOptions> sources = arguments.source.sources();
+  OutputFile output(arguments.source.outputs.result,
                     format == ExportFormat::pprof || format == ExportFormat::sqlite);
   const Recordings recordings =
-      open_recordings(arguments.source, is_profile ? query.live_type() : of_requests, warnings);
+      open_recordings(sources, is_profile ? query.live_type() : of_requests, warnings);
   StackTable stacks(arguments.profile.app_prefixes);
 
   if (is_profile) {
@@ -97,7 +106,7 @@ int run_export(const ExportArguments& arguments, Warnings& warnings) {
     const auto add = [&](const auto& record, const std::string& source) { database.add(record, source); };
     read_records(recordings, query.requests, {add, add}, stacks, warnings);
     database.finish([&](Bytes bytes) { output.write(bytes); });
-    output.commit("Open it with: sqlite3 " + shell_word(arguments.output) + " .schema");
+    output.commit("Open it with: sqlite3 " + shell_word(arguments.source.outputs.result) + " .schema");
   }
   return 0;
 }
@@ -111,8 +120,8 @@ Command export_command() {
                                                "standard input, a Go service or a .NET process id");
   options.push_back(
       text_option("--format", "FORMAT", "pprof, folded, speedscope, chrome or sqlite", arguments->format));
-  options.push_back(
-      text_option("-o,--output", "FILE", "Where to write (default: standard output)", arguments->output));
+  options.push_back(text_option("-o,--output", "FILE", "Where to write (default: standard output)",
+                                arguments->source.outputs.result));
   add_profile_options(options, arguments->profile);
   add_live_options(options, arguments->source.common);
   return {"export", "Write a profile, a timeline or a database for another tool", kExportExamples,

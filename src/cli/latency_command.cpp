@@ -11,6 +11,7 @@
 #include "capture/latency_capture.h"
 #include "capture/memory_capture.h"
 #include "cli/command.h"
+#include "cli/each_service.h"
 #include "cli/options.h"
 #include "cli/reading.h"
 #include "cli/request_options.h"
@@ -18,6 +19,7 @@
 #include "output/latency_json.h"
 #include "output/latency_text.h"
 #include "output/waterfall.h"
+#include "sources/file_identity.h"
 
 namespace longpole {
 namespace {
@@ -79,28 +81,29 @@ RequestRecording record_process(pid_t pid, const LatencyArguments& arguments, Wa
 
 using RequestWork = std::function<void(const RequestSource&)>;
 
-void read_pool(const LatencyArguments& arguments, Warnings& warnings, const RequestWork& work) {
+void read_pool(std::span<const SourceOptions> sources, Warnings& warnings, const RequestWork& work) {
   std::vector<std::string> files;
-  for (SourceOptions& source : arguments.sources(kTraces)) files.push_back(std::move(source.source));
+  for (const SourceOptions& source : sources) files.push_back(source.source);
   const Interruption interruption(false);
   ProgressLine progress("Reading " + counted(files.size(), "file"), 0);
   work(requests_in(
       files, {Interruption::stop(), warnings, [&](std::uint64_t bytes) { progress.set_bytes(bytes); }}));
 }
 
-// Gives `work` the source's requests, and returns the one file that holds them, if any does.
-std::string read_requests(const LatencyArguments& arguments, Warnings& warnings, const RequestWork& work) {
+// Gives `work` the service's requests, and returns the one file that holds them, if any does.
+std::string read_requests(const LatencyArguments& arguments, const Service& service, Warnings& warnings,
+                          const RequestWork& work) {
   std::error_code ignored;
   if (arguments.names.size() + (arguments.common.pid ? 1 : 0) > 1 ||
       std::filesystem::is_directory(arguments.common.source, ignored)) {
-    read_pool(arguments, warnings, work);
+    read_pool(service.sources, warnings, work);
     return {};
   }
   const std::optional<pid_t> pid = process_id_of(arguments.common);
   if (!pid) {
     return read_source(arguments.common, warnings, [&](Input& input) {
       work(requests_in(input));
-      return input.file();
+      return can_be_read_later(input.file()) ? input.file() : "";
     });
   }
   const RequestRecording recording = record_process(*pid, arguments, warnings);
@@ -112,43 +115,69 @@ std::string read_requests(const LatencyArguments& arguments, Warnings& warnings,
   return recording.saved;
 }
 
-void print_request(const LatencyArguments& arguments, StackTable& stacks, Warnings& warnings) {
+std::string format_request(const LatencyArguments& arguments, const Service& service, Warnings& warnings) {
   const std::optional<RequestId> id = parse_request(arguments);
+  StackTable stacks(arguments.app_prefixes);
   RequestAnswer answer;
-  read_requests(arguments, warnings, [&](const RequestSource& source) {
+  read_requests(arguments, service, warnings, [&](const RequestSource& source) {
     answer = explain_request(source, arguments.query, {id}, stacks);
   });
-  print(arguments.json ? request_json(answer.detail, stacks, answer.runtime, warnings)
-                       : waterfall(answer.detail, stacks, answer.runtime, arguments.all, output_style()));
+  if (arguments.json) return request_json(answer.detail, stacks, answer.runtime, warnings);
+  return (service.name.empty() ? "" : printable(service.name) + ": ") +
+         waterfall(answer.detail, stacks, answer.runtime, arguments.all, output_style());
 }
 
-void print_endpoints(const LatencyArguments& arguments, StackTable& stacks, Warnings& warnings) {
+std::string format_endpoints(const LatencyArguments& arguments, const Service& service, Warnings& warnings) {
+  StackTable stacks(arguments.app_prefixes);
   LatencyAnswer answer;
-  const std::string file = read_requests(arguments, warnings, [&](const RequestSource& source) {
+  const std::string file = read_requests(arguments, service, warnings, [&](const RequestSource& source) {
     answer = explain_latency(source, arguments.query, stacks, warnings);
   });
   const auto& [found, report] = answer;
-  Provenance source{found.name,    file,          found.extent,      repeated_flags(arguments),
-                    found.runtime, found.tracing, found.pooled_files};
-  for (const std::string& name : found.pooled_files.empty() ? std::vector<std::string>() : arguments.names) {
-    source.pooled_arguments += (source.pooled_arguments.empty() ? "" : " ") + shell_word(name);
+  Provenance source{service.name.empty() ? found.name : service.name,
+                    file,
+                    found.extent,
+                    repeated_flags(arguments),
+                    found.runtime,
+                    found.tracing,
+                    found.pooled_files};
+  if (!found.pooled_files.empty() && std::ranges::all_of(arguments.names, can_be_read_later)) {
+    for (const std::string& name : arguments.names)
+      source.pooled_arguments += (source.pooled_arguments.empty() ? "" : " ") + shell_word(name);
   }
   Detail detail = arguments.all ? Detail::every_endpoint : Detail::first_screen;
   if (arguments.query.endpoint) detail = Detail::with_stacks;
-  print(arguments.json ? latency_json(report, source, stacks, warnings)
-                       : latency_text(report, source, stacks, detail, output_style()));
+  return arguments.json ? latency_json(report, source, stacks, warnings)
+                        : latency_text(report, source, stacks, detail, output_style());
+}
+
+// An id is of one file, so the services that lack it are no news.
+void print_request_by_id(const LatencyArguments& arguments, std::span<const Service> services,
+                         Warnings& warnings) {
+  Warnings unheeded;
+  for_each_service(services, unheeded, [&](const Service& service) {
+    Warnings own;
+    print(format_request(arguments, service, own));
+    warnings.add_all(own);
+  });
 }
 
 int run(LatencyArguments& arguments, Warnings& warnings) {
-  arguments.require_one();
   if (arguments.max_overhead && (*arguments.max_overhead <= 0 || *arguments.max_overhead > 1))
     throw UsageError("--max-overhead cannot be " + percent(*arguments.max_overhead),
                      "Give a percentage above 0 and up to 100, such as 10%.");
   arguments.common.keep_in_cache = true;
   if (!arguments.names.empty()) arguments.common.source = arguments.names.front();
   arguments.common.with_cpu_profiler = !arguments.without_profiler;
-  StackTable stacks(arguments.app_prefixes);
-  (arguments.request.empty() ? print_endpoints : print_request)(arguments, stacks, warnings);
+  const std::vector<SourceOptions> sources = arguments.sources(kTraces);
+  const bool has_id = !arguments.request.empty() && parse_request(arguments);
+  if (const auto services = has_id ? split_by_service(sources) : std::vector<Service>(); !services.empty()) {
+    print_request_by_id(arguments, services, warnings);
+    return 0;
+  }
+  print_each_service(sources, arguments.json, warnings, [&](const Service& service, Warnings& own) {
+    return (arguments.request.empty() ? format_endpoints : format_request)(arguments, service, own);
+  });
   return 0;
 }
 

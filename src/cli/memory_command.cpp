@@ -3,6 +3,7 @@
 #include "capture/live_recording.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/each_service.h"
 #include "cli/interruption.h"
 #include "cli/memory_options.h"
 #include "cli/options.h"
@@ -47,10 +48,15 @@ int run(RankingArguments& arguments, Warnings& warnings) {
                      "Drop one of the two.");
   }
   const std::vector<SourceOptions> sources = arguments.sources();
-  StackTable stacks(arguments.app_prefixes);
-  const MemoryAnswer answer = read(sources, arguments, stacks, warnings);
-  print_memory(answer, arguments, sources.size() > 1 ? arguments.names : std::vector{answer.origin.file},
-               stacks, false, warnings);
+  const auto answer_for = [&](const Service& service, Warnings& own) {
+    StackTable stacks(arguments.app_prefixes);
+    MemoryAnswer answer = read(service.sources, arguments, stacks, own);
+    if (!service.name.empty()) answer.origin.name = service.name;
+    return format_memory(answer, arguments,
+                         sources.size() > 1 ? arguments.names : std::vector{answer.origin.file}, stacks,
+                         false, own);
+  };
+  print_each_service(sources, arguments.json, warnings, answer_for);
   return 0;
 }
 

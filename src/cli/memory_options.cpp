@@ -8,6 +8,7 @@
 #include "cli/options.h"
 #include "output/memory_json.h"
 #include "output/memory_text.h"
+#include "sources/file_identity.h"
 
 namespace longpole {
 namespace {
@@ -20,7 +21,7 @@ Allocations parse_allocations(const std::string& text) {
 }
 
 std::string follow_up(const MemoryArguments& arguments, const std::vector<std::string>& files) {
-  if (files.empty() || std::ranges::count(files, "") + std::ranges::count(files, "-") > 0) return "";
+  if (files.empty() || !std::ranges::all_of(files, can_be_read_later)) return "";
   std::string command = "longpole memory";
   for (const std::string& file : files) command += " " + shell_word(file);
   if (arguments.query.leaks) command += " --leaks";
@@ -45,15 +46,12 @@ std::vector<Option> memory_options(MemoryArguments& arguments, std::string sourc
   return options;
 }
 
-void print_memory(const MemoryAnswer& answer, const MemoryArguments& arguments,
-                  const std::vector<std::string>& files, const StackTable& stacks, bool is_summary,
-                  const Warnings& warnings) {
-  if (arguments.json) {
-    print(memory_json(answer.report, answer.origin, stacks, is_summary, warnings));
-    return;
-  }
+std::string format_memory(const MemoryAnswer& answer, const MemoryArguments& arguments,
+                          const std::vector<std::string>& files, const StackTable& stacks, bool is_summary,
+                          const Warnings& warnings) {
+  if (arguments.json) return memory_json(answer.report, answer.origin, stacks, is_summary, warnings);
   const MemoryView view{arguments.all, arguments.query.leaks, follow_up(arguments, files)};
-  print((is_summary ? "\n" : "") + memory_text(answer.report, answer.origin, stacks, view, output_style()));
+  return (is_summary ? "\n" : "") + memory_text(answer.report, answer.origin, stacks, view, output_style());
 }
 
 }  // namespace longpole

@@ -21,8 +21,8 @@ std::vector<Option> memory_options(MemoryArguments& arguments, std::string sourc
                                    std::string source_help);
 
 // `files` can be read again by a follow-up command.
-void print_memory(const MemoryAnswer& answer, const MemoryArguments& arguments,
-                  const std::vector<std::string>& files, const StackTable& stacks, bool is_summary,
-                  const Warnings& warnings);
+std::string format_memory(const MemoryAnswer& answer, const MemoryArguments& arguments,
+                          const std::vector<std::string>& files, const StackTable& stacks, bool is_summary,
+                          const Warnings& warnings);
 
 }  // namespace longpole

@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <utility>
 
 #include "base/error.h"
 #include "base/size.h"
 #include "base/text.h"
+#include "recorder/settings.h"
 
 namespace longpole {
 namespace {
@@ -99,6 +101,20 @@ void check_order(const std::optional<Moment>& since, const std::optional<Moment>
   }
 }
 
+Option setting_option(std::string_view key, std::string_view value_name, std::string_view help,
+                      std::function<void(const std::string&)> apply) {
+  std::string flag = "--" + std::string(key);
+  std::ranges::replace(flag, '_', '-');
+  return {flag, std::string(value_name), std::string(help),
+          [flag, apply = std::move(apply)](const std::string& text) {
+            try {
+              apply(text);
+            } catch (const UsageError& error) {
+              throw UsageError(flag + " " + error.what(), error.next_step());
+            }
+          }};
+}
+
 Option json_option(bool& value) {
   return switch_option("--json", "Print JSON", value);
 }
@@ -126,11 +142,14 @@ void add_live_options(std::vector<Option>& options, SourceOptions& source) {
                          throw UsageError("--save needs a file's name", "For example: --save app.trace");
                        source.save = path;
                      }});
-  options.push_back(
-      {"--header", "'NAME: VALUE'", "Send this HTTP header (repeatable)",
-       [&source](const std::string& text) { source.http.headers.push_back(parse_http_header(text)); }});
-  options.push_back(
-      text_option("--ca-file", "FILE", "Trust these PEM certificates for HTTPS", source.http.ca_file));
+  add_http_options(options, source.http);
+}
+
+void add_http_options(std::vector<Option>& options, HttpSettings& http) {
+  for (const Setting<HttpSettings>& setting : http_settings())
+    options.push_back(
+        setting_option(setting.key, setting.value_name, setting.help,
+                       [&setting, &http](const std::string& text) { setting.apply(http, text); }));
 }
 
 }  // namespace longpole

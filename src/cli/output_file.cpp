@@ -3,23 +3,17 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <filesystem>
-
+#include "base/error.h"
 #include "base/text.h"
 #include "cli/console.h"
 
 namespace longpole {
 
-OutputFile::OutputFile(const std::string& path, const SourceArguments& source, bool is_binary) {
+OutputFile::OutputFile(const std::string& path, bool is_binary) {
   if (path.empty() || path == "-") {
     if (is_binary && ::isatty(STDOUT_FILENO) != 0)
       throw UsageError("this format is not for a terminal", "Name a file with -o FILE.");
     return;
-  }
-  for (const SourceOptions& each : source.sources()) {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(each.source == "-" ? "/dev/stdin" : each.source, path, ignored))
-      throw UsageError("-o names " + shell_word(path) + ", which is being read", "Give another name.");
   }
   file_.emplace(path);
 }

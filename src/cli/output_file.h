@@ -5,7 +5,6 @@
 #include <string>
 
 #include "base/bytes.h"
-#include "cli/source_arguments.h"
 #include "sources/atomic_file.h"
 
 namespace longpole {
@@ -13,8 +12,8 @@ namespace longpole {
 // Its calls throw Error. Until commit(), an earlier file is untouched and no new one appears.
 class OutputFile {
  public:
-  // Empty or "-" is standard output. Refuses to replace one of the sources.
-  OutputFile(const std::string& path, const SourceArguments& source, bool is_binary);
+  // Empty or "-" is standard output.
+  OutputFile(const std::string& path, bool is_binary);
 
   void write(Bytes bytes);
   // Says on standard error what was written, and `how_to_open` it.

@@ -33,7 +33,7 @@ struct ProfileCommandArguments {
 int run_profile(const ProfileCommandArguments& arguments, Warnings& warnings) {
   ProfileQuery query = arguments.profile.query;
   query.may_be_empty = true;
-  const Recordings recordings = open_recordings(arguments.source, query.live_type(), warnings);
+  const Recordings recordings = open_recordings(arguments.source.sources(), query.live_type(), warnings);
   StackTable stacks(arguments.profile.app_prefixes);
   ProfileAnswer answer = make_profile(recordings, query, stacks, warnings);
 

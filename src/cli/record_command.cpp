@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <chrono>
 #include <memory>
+#include <thread>
 #include <utility>
 
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/interruption.h"
+#include "cli/live_output.h"
 #include "cli/options.h"
-#include "cli/recorder_signals.h"
 #include "recorder/config.h"
 #include "recorder/recorder.h"
 #include "sources/file_source.h"
@@ -36,6 +38,7 @@ struct RecordArguments {
   bool json = false;
   // Flags are applied after the config file, which they override.
   std::vector<std::function<void(RecorderSettings&)>> overrides;
+  HttpSettings http;
 };
 
 std::string read_config(const std::string& path, Warnings& warnings) {
@@ -61,15 +64,24 @@ RecorderSettings settings_from(const RecordArguments& arguments, Warnings& warni
     settings = parse_config(read_config(arguments.config, warnings), arguments.config);
   for (const std::string& target : arguments.targets) settings.targets.push_back({target});
   for (const auto& apply : arguments.overrides) apply(settings);
+  for (TargetSettings& target : settings.targets) target.http.override_with(arguments.http);
   return settings;
 }
 
-void print_news(NewsDesk& news, std::chrono::milliseconds timeout, bool as_json) {
-  for (const NewsItem& item : news.take(timeout)) {
-    print(as_json ? item.json : item.text);
-    flush_output();
-    print_warnings(item.warnings);
-  }
+void print_news(NewsDesk& news, std::chrono::milliseconds timeout, bool as_json, LiveOutput& output) {
+  for (NewsItem& item : news.take(timeout))
+    output.print(std::move(as_json ? item.json : item.text), std::move(item.warnings));
+}
+
+// A target suffers while its reader is suspended, so all are let go first.
+void suspend_recorder(RecorderControl& control) {
+  constexpr Nanos kLongestLettingGo = 10 * kSecond;
+  control.is_paused = true;
+  const Nanos deadline = monotonic_now() + kLongestLettingGo;
+  while (control.open_connections > 0 && monotonic_now() < deadline)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  Interruption::suspend();
+  control.is_paused = false;
 }
 
 int run(const RecordArguments& arguments, Warnings& warnings) {
@@ -77,22 +89,27 @@ int run(const RecordArguments& arguments, Warnings& warnings) {
   const Nanos ends_at = arguments.duration ? monotonic_now() + *arguments.duration : kForever;
   // Large buffers then go back to the system when they are freed, whichever thread had them.
   mallopt(M_MMAP_THRESHOLD, 256 << 10);  // NOLINT(concurrency-mt-unsafe): there is one thread so far.
+  const Interruption interruption(true);
   RecorderControl control;
   NewsDesk news;
-  const RecorderSignals signals(control);
+  LiveOutput output;
   Recorder recorder(settings, !arguments.config.empty(), control, news);
-
-  // Recording matters more than its log, which may be on the very disk that is full.
-  const auto print_if_able = [&](std::chrono::milliseconds timeout) {
-    try {
-      print_news(news, timeout, arguments.json);
-    } catch (const Error& error) {
-      warnings.add(Warning::log_failed, error.what());
+  while (recorder.is_recording() && monotonic_now() < ends_at && !Interruption::is_ending()) {
+    constexpr std::chrono::milliseconds kSignalDelay{50};
+    if (output.is_backed_up()) {
+      std::this_thread::sleep_for(kSignalDelay);
+    } else {
+      print_news(news, kSignalDelay, arguments.json, output);
     }
-  };
-  while (recorder.is_recording() && monotonic_now() < ends_at) print_if_able(std::chrono::milliseconds(100));
+    control.snapshots_asked = Interruption::snapshot_signals();
+    if (Interruption::wants_suspension()) suspend_recorder(control);
+  }
+  control.snapshots_asked = Interruption::snapshot_signals();
   const std::optional<Error> failure = recorder.finish();
-  print_if_able({});
+  print_news(news, {}, arguments.json, output);
+  // Recording matters more than its log, which may be on the very disk that is full.
+  if (const std::optional<Error> unprinted = output.finish())
+    warnings.add(Warning::log_failed, unprinted->what());
   if (failure) throw Error(*failure);
   return 0;
 }
@@ -101,19 +118,14 @@ template <class Settings, class Apply>
 void add_flags(std::span<const Setting<Settings>> settings, RecordArguments& arguments,
                std::vector<Option>& options, Apply apply) {
   for (const Setting<Settings>& setting : settings) {
-    std::string flag = "--" + std::string(setting.key);
-    std::ranges::replace(flag, '_', '-');
-    options.push_back({flag, std::string(setting.value_name), std::string(setting.help),
-                       [&arguments, &setting, flag, apply](const std::string& text) {
-                         try {
-                           Settings trial;
-                           setting.apply(trial, text);
-                         } catch (const UsageError& error) {
-                           throw UsageError(flag + " " + error.what(), error.next_step());
-                         }
+    options.push_back(
+        setting_option(setting.key, setting.value_name, setting.help,
+                       [&arguments, &setting, apply](const std::string& text) {
+                         Settings trial;
+                         setting.apply(trial, text);
                          arguments.overrides.emplace_back(
                              [&setting, text, apply](RecorderSettings& all) { apply(setting, text, all); });
-                       }});
+                       }));
   }
 }
 
@@ -135,6 +147,7 @@ Command record_command() {
             [](const auto& setting, const std::string& text, RecorderSettings& all) {
               for (TargetSettings& target : all.targets) setting.apply(target, text);
             });
+  add_http_options(options, arguments->http);
   add_flags(
       recorder_settings(), *arguments, options,
       [](const auto& setting, const std::string& text, RecorderSettings& all) { setting.apply(all, text); });

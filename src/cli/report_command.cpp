@@ -6,10 +6,11 @@
 #include "analysis/profile_type.h"
 #include "base/text.h"
 #include "capture/findings_capture.h"
-#include "capture/go_heap_capture.h"
+#include "capture/heap_beside_trace.h"
 #include "capture/snapshot_notes.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/interruption.h"
 #include "cli/options.h"
 #include "cli/output_file.h"
 #include "cli/request_options.h"
@@ -31,22 +32,26 @@ The page is one file, and needs no server or network.)";
 struct ReportArguments {
   SourceArguments source;
   FindingsQuery query;
-  std::string output;
   bool is_of_memory = false;
 };
 
-Findings find_all(ReportArguments& arguments, const SourceOptions& first, Warnings& warnings) {
+Findings find_all(const ReportArguments& arguments, std::span<const SourceOptions> sources,
+                  Warnings& warnings) {
+  const SourceOptions& first = sources.front();
   if (arguments.is_of_memory && !process_id_of(first)) {
     throw UsageError("--memory chooses what to record in a running .NET process",
                      "Leave it out: any other source's page shows all that it holds.");
   }
-  const StopFlag never;
+  std::optional<HeapBesideTrace> heap;
   if (const auto endpoint = go_endpoint_of(first))
-    arguments.query.fetch_heap_growth = follow_heap_growth(*endpoint, never);
+    heap.emplace(*endpoint, arguments.query.app_prefixes, Interruption::stop());
   const ProfileType type = arguments.is_of_memory ? ProfileType::alloc_space : ProfileType::critical_path;
-  const Recordings recordings = open_recordings(arguments.source, name_of(type), warnings);
+  const Recordings recordings = open_recordings(sources, name_of(type), warnings);
   const ProgressLine progress("Reading " + recordings.name(), 0);
-  return gather_findings(recordings, arguments.query, warnings);
+  std::optional<MemoryFindings> heap_profile = heap ? heap->finish(warnings) : std::nullopt;
+  Findings findings = gather_findings(recordings, arguments.query, warnings);
+  findings.heap_profile = std::move(heap_profile);
+  return findings;
 }
 
 // Those of the answer that the page opens on. It shows the others beside theirs.
@@ -62,16 +67,14 @@ void repeat_warnings(const Findings& findings, Warnings& warnings) {
 
 int run_report(ReportArguments& arguments, Warnings& warnings) {
   for (std::string& name : arguments.source.names) name = snapshot_for(name);
-  const SourceOptions first = arguments.source.sources().front();
-  if (arguments.output.empty())
+  const std::string& path = arguments.source.outputs.result;
+  const std::vector<SourceOptions> sources = arguments.source.sources();
+  if (path.empty())
     throw UsageError("no file was given for the page", "Add -o FILE.html, or -o - for standard output.");
-  if (arguments.output == first.save)
-    throw UsageError("-o and --save name the same file",
-                     "Give the page a name of its own, such as incident.html.");
   // Opened first, so that a wrong path does not cost a recording.
-  OutputFile output(arguments.output, arguments.source, true);
+  OutputFile output(path, true);
 
-  const Findings findings = find_all(arguments, first, warnings);
+  const Findings findings = find_all(arguments, sources, warnings);
   std::string flags = request_flags(arguments.query.requests);
   for (const std::string& prefix : arguments.query.app_prefixes) flags += " --app " + shell_word(prefix);
   repeat_warnings(findings, warnings);
@@ -88,7 +91,8 @@ Command report_command() {
       arguments->source, "SOURCE",
       "A Go service's HOST:PORT or a .NET process id; or traces, snapshots, profiles or watch logs, "
       "a folder of them, or - for standard input");
-  options.push_back(text_option("-o,--output", "FILE", "Where to write the page", arguments->output));
+  options.push_back(
+      text_option("-o,--output", "FILE", "Where to write the page", arguments->source.outputs.result));
   options.push_back(switch_option("--memory", "Record a .NET process's allocations instead of its requests",
                                   arguments->is_of_memory));
   std::ranges::move(request_options(arguments->query.requests), std::back_inserter(options));

@@ -9,15 +9,11 @@
 
 namespace longpole {
 
-void SourceArguments::require_one() const {
+std::vector<SourceOptions> SourceArguments::sources(std::span<const Format> wanted) const {
   if (names.empty() && !common.pid) {
     throw UsageError("no SOURCE was given",
                      "Give a file, a Go service's HOST:PORT or a .NET process id; `longpole ps` lists both.");
   }
-}
-
-std::vector<SourceOptions> SourceArguments::sources(std::span<const Format> wanted) const {
-  require_one();
   std::vector<SourceOptions> sources;
   if (common.pid) sources.push_back(common);
   for (std::string& name : expand_folders(names, wanted))
@@ -26,6 +22,7 @@ std::vector<SourceOptions> SourceArguments::sources(std::span<const Format> want
     throw UsageError("a running service, or a source to be saved, cannot be pooled with others",
                      "Give one source.");
   }
+  guard_outputs(outputs, sources);
   return sources;
 }
 
@@ -39,8 +36,8 @@ std::vector<Option> source_options(SourceArguments& arguments, std::string name,
            [&arguments](const std::string& text) { arguments.common.pid = parse_process_id(text); }}};
 }
 
-Recordings open_recordings(const SourceArguments& arguments, std::string_view type, Warnings& warnings) {
-  const std::vector<SourceOptions> sources = arguments.sources();
+Recordings open_recordings(std::span<const SourceOptions> sources, std::string_view type,
+                           Warnings& warnings) {
   const SourceOptions& first = sources.front();
   const std::optional<GoEndpoint> endpoint = go_endpoint_of(first);
   const std::optional<pid_t> pid = process_id_of(first);

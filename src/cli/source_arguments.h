@@ -8,17 +8,17 @@
 #include "capture/folders.h"
 #include "capture/recordings.h"
 #include "cli/command.h"
+#include "cli/output_guard.h"
 
 namespace longpole {
 
 struct SourceArguments {
   std::vector<std::string> names;  // As given.
   SourceOptions common;            // What holds for each of them.
+  OutputPaths outputs;
 
-  // Throws UsageError if there is none.
-  void require_one() const;
   // With folders expanded to their `wanted` files. Throws UsageError unless they are files, or one live
-  // target.
+  // target, and no output would spoil any of them.
   [[nodiscard]] std::vector<SourceOptions> sources(std::span<const Format> wanted = kRecordings) const;
 };
 
@@ -26,6 +26,6 @@ struct SourceArguments {
 std::vector<Option> source_options(SourceArguments& arguments, std::string name, std::string help);
 
 // With progress on the terminal, and Ctrl+C to end a live recording early. `type` is as for Recordings.
-Recordings open_recordings(const SourceArguments& arguments, std::string_view type, Warnings& warnings);
+Recordings open_recordings(std::span<const SourceOptions> sources, std::string_view type, Warnings& warnings);
 
 }  // namespace longpole

@@ -1,15 +1,18 @@
 #include <algorithm>
-#include <csignal>
+#include <chrono>
 #include <memory>
 #include <optional>
+#include <thread>
 
 #include "base/text.h"
 #include "capture/live_recording.h"
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/interruption.h"
+#include "cli/live_output.h"
 #include "cli/memory_options.h"
 #include "cli/options.h"
+#include "cli/standard_streams.h"
 #include "model/memory_fanout.h"
 #include "output/watch_json.h"
 #include "output/watch_text.h"
@@ -27,33 +30,21 @@ constexpr const char* kWatchExamples = R"(Examples:
 constexpr std::uint64_t kMostOlderLogs = 1000;
 
 struct WatchArguments : MemoryArguments {
-  std::string log;
   std::optional<std::uint64_t> log_size;
   std::optional<std::uint64_t> older_logs;
   bool with_stacks = false;
 };
 
-// When the reader of our output goes away, the write fails and the target is let go in order. Only then
-// does SIGPIPE end the process, quietly as usual.
-class DelayedBrokenPipe {
- public:
-  DelayedBrokenPipe() {
-    sigset_t broken_pipe;
-    sigemptyset(&broken_pipe);
-    sigaddset(&broken_pipe, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &broken_pipe, &before_);
+RotatingLog::Limits log_limits(const WatchArguments& arguments) {
+  if (arguments.outputs.log.empty() && (arguments.log_size || arguments.older_logs))
+    throw UsageError("--log-size and --log-keep are limits for --log", "Add --log FILE.");
+  RotatingLog::Limits limits;
+  limits.file_bytes = arguments.log_size.value_or(limits.file_bytes);
+  limits.older_files = arguments.older_logs.value_or(limits.older_files);
+  if (limits.older_files < 1 || limits.older_files > kMostOlderLogs) {
+    throw UsageError("--log-keep cannot be " + std::to_string(limits.older_files), "Give 1 to 1000.");
   }
-  DelayedBrokenPipe(const DelayedBrokenPipe&) = delete;
-  DelayedBrokenPipe& operator=(const DelayedBrokenPipe&) = delete;
-  ~DelayedBrokenPipe() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
-void print_now(const std::string& text) {
-  print(text);
-  flush_output();
+  return limits;
 }
 
 SourceOptions target_of(const WatchArguments& arguments) {
@@ -73,44 +64,77 @@ SourceOptions target_of(const WatchArguments& arguments) {
   return target;
 }
 
-std::optional<RotatingLog> open_log(const WatchArguments& arguments, Warnings& warnings) {
-  if (arguments.log.empty()) {
-    if (!arguments.log_size && !arguments.older_logs) return std::nullopt;
-    throw UsageError("--log-size and --log-keep are limits for --log", "Add --log FILE.");
-  }
-  RotatingLog::Limits limits;
-  limits.file_bytes = arguments.log_size.value_or(limits.file_bytes);
-  limits.older_files = arguments.older_logs.value_or(limits.older_files);
-  if (limits.older_files < 1 || limits.older_files > kMostOlderLogs) {
-    throw UsageError("--log-keep cannot be " + std::to_string(limits.older_files), "Give 1 to 1000.");
-  }
-  return RotatingLog(arguments.log, limits, warnings);
-}
+// Holds the watch back while the reader is slow, but never past its end, when there are files to finish.
+class WatchScreen {
+ public:
+  WatchScreen(Nanos duration, bool is_wanted)
+      : ends_at_(duration == kForever ? kForever : monotonic_now() + duration), is_wanted_(is_wanted) {}
 
-int run(const WatchArguments& arguments, Warnings& warnings) {
+  void show(const std::string& text) {
+    if (!is_wanted_) return;
+    output_.print(text);
+    while (output_.is_backed_up() && !Interruption::stop().raised() && monotonic_now() < ends_at_)
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    if (output_.has_failed()) Interruption::end();
+  }
+
+  // The end of a watch may be weeks away, so each is said when it first happens.
+  void warn_once(const Warnings& warnings) {
+    Warnings fresh = warnings;
+    for (const Warning each : {Warning::log_failed, Warning::log_replaced, Warning::log_trimmed}) {
+      if (said_.has(each)) fresh.remove(each);
+    }
+    if (fresh.entries().empty()) return;
+    said_.add_all(fresh);
+    output_.print("", fresh);
+  }
+
+  void finish() {
+    if (const std::optional<Error> failure = output_.finish()) throw Error(*failure);
+  }
+
+ private:
+  LiveOutput output_;
+  Nanos ends_at_;
+  bool is_wanted_;
+  Warnings said_;
+};
+
+int run(WatchArguments& arguments, Warnings& warnings) {
+  const RotatingLog::Limits limits = log_limits(arguments);
+  arguments.outputs.older_logs = limits.older_files;
   const SourceOptions target = target_of(arguments);
-  std::optional<RotatingLog> log = open_log(arguments, warnings);
+  const Interruption interruption(true);
+  Warnings about_log;
+  std::optional<RotatingLog> log;
+  if (!arguments.outputs.log.empty()) log.emplace(arguments.outputs.log, limits, about_log);
+  // With >&-, the files are all that is wanted.
+  WatchScreen screen(target.duration.value_or(kForever),
+                     !is_output_closed() || (!log && target.save.empty()));
+  const auto show = [&](const std::string& text) { screen.show(text); };
+
   StackTable stacks(arguments.app_prefixes);
-  WatchText text(stacks, arguments.with_stacks, output_style(), print_now);
-  WatchJson json(stacks, false, print_now);
+  WatchText text(stacks, arguments.with_stacks, output_style(), show);
+  WatchJson json(stacks, false, show);
   WatchJson log_lines(stacks, true, [&](const std::string& line) {
-    const bool had_failed = warnings.has(Warning::log_failed);
     log->write(line);
-    // The end of a watch may be weeks away.
-    if (!had_failed && warnings.has(Warning::log_failed)) print_warnings(warnings);
+    screen.warn_once(about_log);
   });
   MemoryFanout outputs;
   if (log) outputs.add(log_lines);
   outputs.add(arguments.json ? static_cast<MemorySink&>(json) : text);
 
-  const DelayedBrokenPipe delayed_broken_pipe;
-  const Interruption interruption(true);
   const MemoryAnswer answer =
       explain_memory({&target, 1}, arguments.query, {}, stacks, &outputs, {Interruption::stop(), warnings});
   log_lines.flush();
-  print_memory(answer, arguments, {answer.origin.file.empty() ? arguments.log : answer.origin.file}, stacks,
-               true, warnings);
-  flush_output();
+  Warnings all = warnings;
+  all.add_all(about_log);
+  screen.show(format_memory(answer, arguments,
+                            {answer.origin.file.empty() ? arguments.outputs.log : answer.origin.file}, stacks,
+                            true, all));
+  screen.finish();
+  // Its reader asked for the end, and is not there to be told of it.
+  if (is_pipe_closed()) warnings.remove(Warning::interrupted);
   return 0;
 }
 
@@ -125,7 +149,8 @@ Command watch_command() {
   older_logs.value_name = "N";
   options.insert(
       options.begin() + 1,
-      {text_option("--log", "FILE", "Add each collection to this file too, as JSON lines", arguments->log),
+      {text_option("--log", "FILE", "Add each collection to this file too, as JSON lines",
+                   arguments->outputs.log),
        size_option("--log-size", "Rotate the log at this size (default 64MiB)", arguments->log_size),
        older_logs, switch_option("--stacks", "Print each collection's whole stack", arguments->with_stacks)});
   return {"watch", "Print each garbage collection, and the code that set it off", kWatchExamples,

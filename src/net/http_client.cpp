@@ -1,25 +1,27 @@
 #include "net/http_client.h"
 
 #include <fmt/format.h>
-#include <openssl/evp.h>
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/asio/connect.hpp>
+#include <boost/asio/generic/stream_protocol.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/ssl.hpp>
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/buffer_body.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <chrono>
-#include <filesystem>
 #include <limits>
 #include <optional>
 #include <utility>
+#include <vector>
 
-#include "base/bytes.h"
 #include "base/error.h"
+#include "net/tls_context.h"
 
 namespace longpole {
 namespace {
@@ -27,86 +29,61 @@ namespace {
 namespace asio = boost::asio;
 namespace http = boost::beast::http;
 using Tcp = asio::ip::tcp;
+using Stream = asio::generic::stream_protocol;
 using ErrorCode = boost::system::error_code;
 
 constexpr Nanos kConnectTimeout = 10 * kSecond;
 constexpr std::chrono::milliseconds kPollInterval{20};
 constexpr std::size_t kReadSize = std::size_t{64} * 1024;
-// Where the big distributions keep their roots. OpenSSL knows only the builder's place.
-constexpr std::array kRootBundles{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                                  "/etc/ssl/cert.pem"};
 
-std::string base64(std::string_view text) {
-  std::vector<std::uint8_t> encoded((text.size() + 2) / 3 * 4 + 1);
-  const int size = EVP_EncodeBlock(encoded.data(), as_bytes(text).data(), static_cast<int>(text.size()));
-  return std::string(as_text(Bytes(encoded).first(size)));
+// A server may send any number of "103 Early Hints" and the like before its answer.
+bool is_interim(unsigned status) {
+  return status / 100 == 1 && status != 101;
 }
 
 std::string request_text(const Url& url, const HttpSettings& settings) {
-  std::vector<HttpHeader> defaults{{"Host", url.authority()}, {"User-Agent", "longpole"}};
-  if (!url.credentials.empty()) defaults.push_back({"Authorization", "Basic " + base64(url.credentials)});
   std::string text =
       fmt::format("GET {}{}{} HTTP/1.1\r\n", url.path, url.query.empty() ? "" : "?", url.query);
-  for (const HttpHeader& header : defaults) {
-    const auto replaces = [&](const HttpHeader& given) {
-      return boost::beast::iequals(given.name, header.name);
-    };
-    if (std::ranges::none_of(settings.headers, replaces)) text += header.name + ": " + header.value + "\r\n";
-  }
-  for (const HttpHeader& header : settings.headers) text += header.name + ": " + header.value + "\r\n";
+  for (const HttpHeader& header : settings.headers_for(url))
+    text += header.name + ": " + header.value + "\r\n";
   return text + "\r\n";
 }
 
-void trust(asio::ssl::context& context, const std::string& ca_file) {
-  ErrorCode error;
-  if (ca_file.empty()) {
-    SSL_CTX_set_default_verify_paths(context.native_handle());
-    for (const char* bundle : kRootBundles) {
-      if (!context.load_verify_file(bundle, error)) break;
-    }
-  } else if (context.load_verify_file(ca_file, error)) {
-    std::error_code ignored;
-    const bool exists = std::filesystem::exists(ca_file, ignored);
-    throw Error(fmt::format("cannot read certificates from {}: {}", ca_file,
-                            exists ? error.message() : "no such file"),
-                "Give --ca-file a PEM file with the certificate that signed the server's.");
-  }
+// Before TLS 1.3, a server that misses a certificate says only that the handshake failed.
+bool is_about_our_certificate(const ErrorCode& error) {
+  constexpr std::array kAlerts{SSL_R_TLSV13_ALERT_CERTIFICATE_REQUIRED,
+                               SSL_R_SSLV3_ALERT_BAD_CERTIFICATE,
+                               SSL_R_SSLV3_ALERT_CERTIFICATE_EXPIRED,
+                               SSL_R_SSLV3_ALERT_CERTIFICATE_UNKNOWN,
+                               SSL_R_SSLV3_ALERT_CERTIFICATE_REVOKED,
+                               SSL_R_SSLV3_ALERT_UNSUPPORTED_CERTIFICATE,
+                               SSL_R_TLSV1_ALERT_UNKNOWN_CA,
+                               SSL_R_SSLV3_ALERT_HANDSHAKE_FAILURE};
+  return error.category() == asio::error::get_ssl_category() &&
+         std::ranges::count(kAlerts, ERR_GET_REASON(static_cast<unsigned>(error.value()))) > 0;
 }
 
 }  // namespace
 
-HttpHeader parse_http_header(std::string_view text) {
-  const std::size_t colon = text.find(':');
-  const std::string_view name = text.substr(0, colon);
-  const auto is_control = [](unsigned char byte) { return (byte < ' ' && byte != '\t') || byte == 0x7f; };
-  if (colon == std::string_view::npos || name.empty() ||
-      name.find_first_of(" \t") != std::string_view::npos || std::ranges::any_of(text, is_control)) {
-    throw UsageError("--header needs a name, a colon and a value, on one line",
-                     "For example: --header 'Authorization: Bearer TOKEN'");
-  }
-  const std::size_t value = std::min(text.find_first_not_of(" \t", colon + 1), text.size());
-  return {std::string(name), std::string(text.substr(value))};
-}
-
 class HttpGet::Connection {
  public:
-  Connection(Url url, std::function<bool()> gives_up) : url_(std::move(url)), gives_up_(std::move(gives_up)) {
-    parser_.eager(true);
-    parser_.body_limit(std::numeric_limits<std::uint64_t>::max());
-    parser_.header_limit(kReadSize);
-  }
+  Connection(Url url, std::function<bool()> gives_up)
+      : url_(std::move(url)), gives_up_(std::move(gives_up)) {}
 
   void open(const HttpSettings& settings, Nanos header_timeout) {
-    if (url_.uses_tls) trust(tls_context_.emplace(asio::ssl::context::tls_client), settings.ca_file);
+    if (url_.uses_tls) tls_context_ = make_tls_context(settings);
     deadline_ = monotonic_now() + kConnectTimeout;
-    connect();
+    settings.unix_socket.empty() ? connect_by_tcp() : connect_to_socket(settings.unix_socket);
     if (tls_context_) shake_hands(*tls_context_);
 
     deadline_ = monotonic_now() + header_timeout;
     const std::string request = request_text(url_, settings);
     ErrorCode error =
         transfer([&](auto& stream, auto done) { asio::async_write(stream, asio::buffer(request), done); });
-    while (!error && !parser_.is_header_done()) error = advance();
+    // Under TLS 1.3 a server refuses our certificate after the handshake, so its alert may wait behind a
+    // reset.
+    if (!error || tls_) error = read_header();
+    if (is_about_our_certificate(error)) refuse_our_certificate(error);
     if (error == asio::error::timed_out) {
       throw Error(
           fmt::format("{} sent no answer in {}", url_.to_string(), format_duration(header_timeout)),
@@ -119,13 +96,13 @@ class HttpGet::Connection {
     deadline_ = kForever;
   }
 
-  [[nodiscard]] const http::response<http::buffer_body>& response() const { return parser_.get(); }
+  [[nodiscard]] const http::response<http::buffer_body>& response() const { return parser_->get(); }
 
   std::size_t read(std::span<std::uint8_t> into) {
-    auto& body = parser_.get().body();
+    auto& body = parser_->get().body();
     body.data = into.data();
     body.size = into.size();
-    while (body.size == into.size() && !parser_.is_done()) {
+    while (body.size == into.size() && !parser_->is_done()) {
       // It is kept, because reading a socket past its end would wait for ever.
       if (const ErrorCode error = broken_ ? broken_ : (broken_ = advance())) {
         if (body.size < into.size()) break;
@@ -142,14 +119,30 @@ class HttpGet::Connection {
   void stop_sending() { ::shutdown(socket_.native_handle(), SHUT_WR); }
 
  private:
-  void connect() {
+  using Parser = http::response_parser<http::buffer_body>;
+
+  void connect_to_socket(const std::string& path) {
+    ErrorCode error = asio::error::name_too_long;
+    if (path.size() < sizeof(sockaddr_un::sun_path)) {
+      error = await(
+          [&](auto done) { socket_.async_connect(asio::local::stream_protocol::endpoint(path), done); });
+    }
+    if (error) {
+      throw Error(
+          fmt::format("cannot connect to the socket {}: {}", path, error.message()),
+          "Check that the service is running and listens there, and that you may write to the socket.");
+    }
+  }
+
+  void connect_by_tcp() {
     Tcp::resolver resolver(io_);
-    Tcp::resolver::results_type addresses;
+    std::vector<Stream::endpoint> addresses;
     ErrorCode error = await([&](auto done) {
-      resolver.async_resolve(url_.host, url_.port, [&addresses, done](ErrorCode code, auto found) mutable {
-        addresses = std::move(found);
-        done(code);
-      });
+      resolver.async_resolve(url_.host, url_.port,
+                             [&addresses, done](ErrorCode code, const auto& found) mutable {
+                               for (const auto& each : found) addresses.emplace_back(each.endpoint());
+                               done(code);
+                             });
     });
     if (error) {
       throw Error(fmt::format("cannot look up {}: {}", url_.host, error.message()), "Check the host's name.");
@@ -179,15 +172,34 @@ class HttpGet::Connection {
                               X509_verify_cert_error_string(verdict)),
                   "Give its signer's certificate with --ca-file, and use a host name that it lists.");
     }
+    if (is_about_our_certificate(error)) refuse_our_certificate(error);
     throw Error(fmt::format("TLS with {} failed: {}", url_.authority(), error.message()),
-                "If this port serves plain HTTP, use http://.");
+                "If this port serves plain HTTP, use http://, and leave out --ca-file, --cert and --key.");
+  }
+
+  [[noreturn]] void refuse_our_certificate(const ErrorCode& error) const {
+    throw Error(
+        fmt::format("{} refused the TLS connection: {}", url_.authority(), error.message()),
+        "It may want a client certificate. Give one that it trusts, with --cert FILE and --key FILE.");
+  }
+
+  ErrorCode read_header() {
+    ErrorCode error;
+    do {
+      parser_ = std::make_unique<Parser>();
+      parser_->eager(true);
+      parser_->body_limit(std::numeric_limits<std::uint64_t>::max());
+      parser_->header_limit(kReadSize);
+      while (!error && !parser_->is_header_done()) error = advance();
+    } while (!error && is_interim(response().result_int()));
+    return error;
   }
 
   // Parses what has come in, or else waits for more.
   ErrorCode advance() {
     ErrorCode error;
     if (buffer_.size() > 0) {
-      const std::size_t parsed = parser_.put(buffer_.data(), error);
+      const std::size_t parsed = parser_->put(buffer_.data(), error);
       buffer_.consume(parsed);
       if (error == http::error::need_buffer || (error == http::error::need_more && parsed > 0)) return {};
       if (error != http::error::need_more) return error;
@@ -201,7 +213,7 @@ class HttpGet::Connection {
                              });
     });
     const bool is_closed = error == asio::error::eof || error == asio::ssl::error::stream_truncated;
-    if (is_closed && parser_.got_some()) parser_.put_eof(error);
+    if (is_closed && parser_->got_some()) parser_->put_eof(error);
     return error;
   }
 
@@ -229,11 +241,11 @@ class HttpGet::Connection {
   Nanos deadline_ = kForever;
   ErrorCode broken_;
   asio::io_context io_;
-  Tcp::socket socket_{io_};
+  Stream::socket socket_{io_};
   std::optional<asio::ssl::context> tls_context_;
-  std::optional<asio::ssl::stream<Tcp::socket&>> tls_;
+  std::optional<asio::ssl::stream<Stream::socket&>> tls_;
   boost::beast::flat_buffer buffer_;
-  http::response_parser<http::buffer_body> parser_;
+  std::unique_ptr<Parser> parser_;
 };
 
 HttpGet::HttpGet(const Url& url, const HttpSettings& settings, Nanos header_timeout,

@@ -9,25 +9,12 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/time.h"
+#include "net/http_settings.h"
 #include "net/url.h"
 
 namespace longpole {
-
-struct HttpHeader {
-  std::string name;
-  std::string value;
-};
-
-// Reads "Name: value". Throws UsageError.
-HttpHeader parse_http_header(std::string_view text);
-
-struct HttpSettings {
-  std::string ca_file;  // Empty for the system's certificates.
-  std::vector<HttpHeader> headers;
-};
 
 // The caller's `gives_up` returned true.
 class HttpCancelled : public std::exception {};

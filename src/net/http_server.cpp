@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ip/v6_only.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/parser.hpp>
@@ -17,6 +18,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "net/socket_owner.h"
 
 namespace longpole {
 namespace {
@@ -90,10 +92,16 @@ class HttpExchange : public std::enable_shared_from_this<HttpExchange> {
     try {
       respond(handler_({is_head_ ? "GET" : std::string(request.method_string()), request.target(),
                         request[http::field::authorization], request[http::field::host],
-                        request[http::field::origin]}));
+                        request[http::field::origin], [this] { return find_sender(); }}));
     } catch (const std::exception& error) {
       respond({500, "text/plain", fmt::format("{}\n", error.what())});
     }
+  }
+
+  [[nodiscard]] std::optional<uid_t> find_sender() const {
+    ErrorCode error;
+    const Tcp::endpoint client = socket_.remote_endpoint(error);
+    return error ? std::nullopt : owner_of_client(client, socket_.local_endpoint(error));
   }
 
   void respond(HttpResponse response) {
@@ -171,6 +179,10 @@ class HttpServer::Listener {
     ErrorCode error;
     const auto found = Tcp::resolver(io_).resolve(address.host, address.port, Tcp::resolver::passive, error);
     if (!error) listen(found.begin()->endpoint(), error);
+    // "[::]" asks for every address, also on a host that has no IPv6.
+    if (error == asio::error::address_family_not_supported && !found.empty() &&
+        found.begin()->endpoint().address().is_unspecified())
+      listen({Tcp::v4(), found.begin()->endpoint().port()}, error);
     if (!error) return;
     const char* next_step = "Give --listen an address of this machine, and a port above 1023.";
     if (error == asio::error::address_in_use)
@@ -199,6 +211,7 @@ class HttpServer::Listener {
  private:
   void listen(const Tcp::endpoint& wanted, ErrorCode& error) {
     if (acceptor_.open(wanted.protocol(), error) ||
+        (wanted.address().is_v6() && acceptor_.set_option(asio::ip::v6_only(false), error)) ||
         acceptor_.set_option(Tcp::acceptor::reuse_address(true), error) || acceptor_.bind(wanted, error) ||
         acceptor_.listen(Tcp::acceptor::max_listen_connections, error))
       return;

@@ -1,6 +1,8 @@
 // A small HTTP server on one thread of its own. It answers one request a connection, within fixed limits.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -10,7 +12,7 @@
 
 #include "base/file_descriptor.h"
 #include "base/time.h"
-#include "net/http_client.h"
+#include "net/http_settings.h"
 #include "net/url.h"
 
 namespace longpole {
@@ -22,6 +24,8 @@ struct HttpRequest {
   std::string authorization;
   std::string host;
   std::string origin;
+  // Looks up the local user who sent it, which takes a moment. Only the handler may call it.
+  std::function<std::optional<uid_t>()> find_sender = [] { return std::nullopt; };
 };
 
 struct HttpResponse {

@@ -1,53 +1,59 @@
 #include "net/url.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <cctype>
-#include <charconv>
-#include <cstdint>
+#include <boost/url/authority_view.hpp>
+#include <boost/url/grammar/hexdig_chars.hpp>
+#include <boost/url/parse.hpp>
+#include <boost/url/parse_query.hpp>
+#include <boost/url/rfc/pchars.hpp>
 
 #include "base/text.h"
 
 namespace longpole {
 namespace {
 
-bool remove_scheme(std::string_view& text, std::string_view scheme) {
-  const auto same = [](unsigned char given, char wanted) { return std::tolower(given) == wanted; };
-  if (!std::ranges::equal(text.substr(0, scheme.size()), scheme, same)) return false;
-  text.remove_prefix(scheme.size());
-  return true;
-}
+namespace urls = boost::urls;
 
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
+// People paste passwords and queries with characters that RFC 3986 wants escaped, and curl and Go take them.
+std::string with_strays_escaped(std::string_view text, const urls::grammar::lut_chars& allowed) {
+  std::string escaped;
   for (std::size_t at = 0; at < text.size(); ++at) {
-    std::uint8_t byte = 0;
-    const char* digits = text.data() + at + 1;
     const bool is_escape = text[at] == '%' && at + 2 < text.size() &&
-                           std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    decoded += is_escape ? static_cast<char>(byte) : text[at];
-    if (is_escape) at += 2;
+                           std::ranges::all_of(text.substr(at + 1, 2), urls::grammar::hexdig_chars);
+    escaped += is_escape || allowed(text[at]) ? std::string(1, text[at])
+                                              : fmt::format("%{:02X}", static_cast<unsigned char>(text[at]));
   }
-  return decoded;
+  return escaped;
 }
 
-bool is_port(std::string_view text) {
-  std::uint16_t port = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), port);
-  return error == std::errc{} && end == text.end() && port != 0;
+std::string strict_path_or_query(std::string_view text) {
+  return with_strays_escaped(text, urls::pchars + urls::grammar::lut_chars("/?"));
 }
 
-bool parse_authority(std::string_view text, Url& url) {
-  if (const std::size_t at = text.rfind('@'); at != std::string_view::npos) {
-    url.credentials = percent_decoded(text.substr(0, at));
-    text.remove_prefix(at + 1);
-  }
-  if (const std::size_t colon = text.rfind(':'); colon != std::string_view::npos && !text.ends_with(']')) {
-    url.port = text.substr(colon + 1);
-    text = colon == 0 ? "localhost" : text.substr(0, colon);
-  }
-  const bool is_ipv6 = text.starts_with('[') && text.ends_with(']');
-  url.host = is_ipv6 ? text.substr(1, text.size() - 2) : text;
-  return !url.host.empty() && is_port(url.port) && (is_ipv6 || !contains(text, ":"));
+// `text` is what follows the scheme.
+std::string strict_spelling(std::string_view text) {
+  text = text.substr(0, text.find('#'));
+  const std::size_t path = std::min(text.find_first_of("/?"), text.size());
+  const std::size_t host = text.substr(0, path).rfind('@') + 1;
+  const std::string credentials =
+      host == 0 ? "" : with_strays_escaped(text.substr(0, host - 1), urls::pchars - '@') + "@";
+  return credentials + std::string(text.substr(host, path - host)) + strict_path_or_query(text.substr(path));
+}
+
+std::string decoded_parameter(urls::pct_string_view text) {
+  urls::encoding_opts as_a_form;
+  as_a_form.space_as_plus = true;
+  return text.decode(as_a_form);
+}
+
+template <class Visit>
+void for_each_parameter(std::string_view query, Visit visit) {
+  if (query.empty()) return;
+  const std::string strict = strict_path_or_query(query);
+  const auto parameters = urls::parse_query(strict);
+  for (const auto& parameter : parameters.value()) visit(parameter);
 }
 
 }  // namespace
@@ -61,54 +67,64 @@ std::string Url::to_string() const {
   return (uses_tls ? "https://" : "http://") + authority() + path;
 }
 
-std::optional<Url> parse_url(std::string_view text) {
+std::optional<Url> parse_url(std::string_view text, bool forces_tls) {
   if (std::ranges::any_of(text, [](unsigned char byte) { return byte <= ' ' || byte == 0x7f; }))
     return std::nullopt;
-  Url url;
-  url.uses_tls = remove_scheme(text, "https://");
-  if (url.uses_tls) url.port = "443";
-  if (!url.uses_tls && remove_scheme(text, "http://")) url.port = "80";
+  const std::size_t mark = text.find("://");
+  const bool has_scheme = mark != std::string_view::npos && text.find_first_of(":/?#@") == mark;
+  const std::string strict = fmt::format("{}://{}", has_scheme ? text.substr(0, mark) : "http",
+                                         strict_spelling(has_scheme ? text.substr(mark + 3) : text));
+  const auto parsed = urls::parse_uri(strict);
+  // Boost 1.81 takes what follows a port's digits for a path, as in "trace-10:30.out".
+  if (!parsed || (!parsed->encoded_path().empty() && !parsed->is_path_absolute())) return std::nullopt;
+  const bool is_https = parsed->scheme_id() == urls::scheme::https;
+  if (!is_https && parsed->scheme_id() != urls::scheme::http) return std::nullopt;
+  if (parsed->has_port() ? parsed->port_number() == 0 : !has_scheme || parsed->encoded_host().empty())
+    return std::nullopt;
 
-  text = text.substr(0, text.find('#'));
-  if (const std::size_t mark = text.find('?'); mark != std::string_view::npos) {
-    url.query = text.substr(mark + 1);
-    text = text.substr(0, mark);
-  }
-  if (const std::size_t slash = text.find('/'); slash != std::string_view::npos) {
-    url.path = text.substr(slash);
-    text = text.substr(0, slash);
-  }
-  if (!parse_authority(text, url)) return std::nullopt;
+  Url url{.uses_tls = is_https || forces_tls, .query = std::string(parsed->encoded_query())};
+  if (!parsed->encoded_userinfo().empty()) url.credentials = parsed->user() + ":" + parsed->password();
+  url.host = parsed->encoded_host().empty() ? "localhost" : parsed->host_address();
+  url.port = url.uses_tls ? "443" : "80";
+  if (parsed->has_port()) url.port = parsed->port();
+  if (!parsed->encoded_path().empty()) url.path = std::string(parsed->encoded_path());
   return url;
 }
 
 std::optional<ListenAddress> parse_listen_address(std::string_view text) {
-  const std::size_t colon = text.rfind(':');
-  const std::string_view port = colon == std::string_view::npos ? text : text.substr(colon + 1);
-  std::string_view host = colon == std::string_view::npos ? "" : text.substr(0, colon);
-  const bool is_ipv6 = host.starts_with('[') && host.ends_with(']');
-  if (is_ipv6) host = host.substr(1, host.size() - 2);
-  if ((port != "0" && !is_port(port)) ||
-      host.find_first_of(is_ipv6 ? "/@ " : "/@ :") != std::string_view::npos)
+  const std::string with_colon = (contains(text, ":") ? "" : ":") + std::string(text);
+  const auto parsed = urls::parse_authority(with_colon);
+  if (!parsed || parsed->has_userinfo() || (parsed->port_number() == 0 && parsed->port() != "0"))
     return std::nullopt;
-  return ListenAddress{host.empty() || host == "localhost" ? "127.0.0.1" : std::string(host),
-                       std::string(port)};
+  const std::string host = parsed->host_address();
+  return ListenAddress{host.empty() || host == "localhost" ? "127.0.0.1" : host, parsed->port()};
 }
 
 std::string host_and_port(const std::string& host, const std::string& port) {
   return (contains(host, ":") ? "[" + host + "]" : host) + ":" + port;
 }
 
-std::optional<std::string> query_value(std::string_view query, std::string_view name) {
-  if (query.starts_with('?')) query.remove_prefix(1);
-  for (std::size_t end = 0; !query.empty(); query.remove_prefix(std::min(end + 1, query.size()))) {
-    end = std::min(query.find('&'), query.size());
-    std::string parameter(query.substr(0, end));
-    std::ranges::replace(parameter, '+', ' ');
-    if (parameter.starts_with(std::string(name) + "="))
-      return percent_decoded(parameter.substr(name.size() + 1));
-  }
-  return std::nullopt;
+std::optional<std::string> take_parameter(std::string& query, std::string_view name) {
+  std::optional<std::string> value;
+  std::vector<std::string> others;
+  for_each_parameter(query, [&](const urls::param_pct_view& each) {
+    if (decoded_parameter(each.key) != name) {
+      others.push_back(std::string(each.key) + (each.has_value ? "=" : "") + std::string(each.value));
+    } else if (!value) {
+      value = decoded_parameter(each.value);
+    }
+  });
+  query = fmt::format("{}", fmt::join(others, "&"));
+  return value;
+}
+
+std::vector<std::string> parameter_values(std::string_view query) {
+  std::vector<std::string> values;
+  for_each_parameter(query, [&](const urls::param_pct_view& each) {
+    const urls::pct_string_view value = each.has_value ? each.value : each.key;
+    values.insert(values.end(), {std::string(value), decoded_parameter(value)});
+  });
+  return values;
 }
 
 }  // namespace longpole

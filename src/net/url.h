@@ -4,15 +4,16 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace longpole {
 
 struct Url {
   bool uses_tls = false;
-  std::string credentials;  // "user:password", decoded.
+  std::string credentials;  // "user:password", decoded. A lone token is a user with an empty password.
   std::string host;         // An IPv6 address has no brackets here.
   std::string port;
-  std::string path = "/";
+  std::string path = "/";  // This and the query are encoded, as they are sent.
   std::string query;
 
   // As in a Host header.
@@ -21,8 +22,9 @@ struct Url {
   [[nodiscard]] std::string to_string() const;
 };
 
-// With no scheme, the text needs a port to count as a URL. ":6060" is on localhost.
-std::optional<Url> parse_url(std::string_view text);
+// With no scheme, the text needs a port to count as a URL. ":6060" is on localhost. With `forces_tls` it is
+// https, whatever it says.
+std::optional<Url> parse_url(std::string_view text, bool forces_tls = false);
 
 struct ListenAddress {
   std::string host;
@@ -35,7 +37,10 @@ std::optional<ListenAddress> parse_listen_address(std::string_view text);
 // With brackets around an IPv6 address.
 std::string host_and_port(const std::string& host, const std::string& port);
 
-// The decoded value of the first parameter of that name. The query may start with its "?".
-std::optional<std::string> query_value(std::string_view query, std::string_view name);
+// Removes every parameter of that name, and returns the first one's value, decoded.
+std::optional<std::string> take_parameter(std::string& query, std::string_view name);
+
+// Each parameter's value, both as it is sent and decoded. One without "=" is its own value.
+std::vector<std::string> parameter_values(std::string_view query);
 
 }  // namespace longpole

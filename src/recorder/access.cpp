@@ -1,12 +1,17 @@
 #include "recorder/access.h"
 
 #include <fmt/format.h>
+#include <openssl/crypto.h>
+#include <openssl/sha.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <new>
 
+#include "base/bytes.h"
 #include "base/error.h"
 
 namespace longpole {
@@ -25,9 +30,13 @@ std::string_view without_blanks(std::string_view text) {
 std::string read_token(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   std::array<char, kLongestToken + 1> bytes{};
-  if (!file.read(bytes.data(), bytes.size()) && !file.eof())
-    throw Error(fmt::format("cannot read the token file {}: {}", path, describe_errno(errno)),
-                kHowToMakeAToken);
+  if (!file.read(bytes.data(), bytes.size()) && !file.eof()) {
+    const int code = errno;
+    throw Error(fmt::format("cannot read the token file {}: {}", path, describe_errno(code)),
+                code == EACCES ? "Let longpole's user read it. The systemd unit passes /etc/longpole/token "
+                                 "on as /run/credentials/longpole.service/token."
+                               : kHowToMakeAToken);
+  }
   std::string_view text(bytes.data(), file.gcount());
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   const std::string_view token = without_blanks(text);
@@ -39,12 +48,20 @@ std::string read_token(const std::string& path) {
   return std::string(token);
 }
 
-// Takes as long wherever they differ.
+// Digests have one length, so the time taken tells neither the token's length nor where they differ.
 bool is_same_secret(std::string_view given, std::string_view secret) {
-  std::size_t difference = given.size() ^ secret.size();
-  for (std::size_t index = 0; index < given.size(); ++index)
-    difference |= static_cast<unsigned char>(given[index] ^ secret[index % secret.size()]);
-  return difference == 0;
+  const auto digest_of = [](std::string_view text) {
+    std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+    if (SHA256(as_bytes(text).data(), text.size(), digest.data()) == nullptr) throw std::bad_alloc();
+    return digest;
+  };
+  return CRYPTO_memcmp(digest_of(given).data(), digest_of(secret).data(), SHA256_DIGEST_LENGTH) == 0;
+}
+
+// The same users who may read the files.
+bool is_from_our_user_or_root(const HttpRequest& request) {
+  const std::optional<uid_t> sender = request.find_sender();
+  return sender == 0U || sender == ::geteuid();
 }
 
 // A web page can reach loopback through a browser, under a name of its own that it points here.
@@ -53,6 +70,10 @@ bool may_be_from_a_page(const HttpRequest& request) {
   const bool is_named = host && host->host != "localhost" && !request.host.starts_with('[') &&
                         host->host.find_first_not_of("0123456789.") != std::string::npos;
   return is_named || !request.origin.empty();
+}
+
+HttpResponse forbidden(const char* why) {
+  return {403, "text/plain", why};
 }
 
 HttpResponse unauthorized(const char* why) {
@@ -68,10 +89,13 @@ std::optional<HttpResponse> SnapshotAccess::refusal(const HttpRequest& request) 
   if (is_closed())
     return unauthorized("Off loopback, snapshots need a token. Start the recorder with --token-file.\n");
   if (token_.empty()) {
-    if (!may_be_from_a_page(request)) return std::nullopt;
-    return HttpResponse{
-        403, "text/plain",
-        "Without --token-file, snapshots are served only as localhost, and not to web pages.\n"};
+    if (may_be_from_a_page(request))
+      return forbidden(
+          "Without --token-file, snapshots are served only as localhost, and not to web pages.\n");
+    if (is_from_our_user_or_root(request)) return std::nullopt;
+    return forbidden(
+        "Without --token-file, snapshots are served only to the recorder's user and to root. Ask as one of "
+        "those, or start the recorder with --token-file.\n");
   }
   const std::string_view given = request.authorization;
   if (::strncasecmp(request.authorization.c_str(), "Bearer ", kBearer.size()) == 0 &&

@@ -5,12 +5,22 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <set>
+#include <utility>
 
 #include "base/error.h"
+#include "base/home_folder.h"
+#include "sources/go_endpoint.h"
 
 namespace longpole {
 namespace {
+
+constexpr Setting<TargetSettings> kSocket{.apply = [](TargetSettings& to, const std::string& text) {
+  to.target = with_home_expanded(text);
+  if (!to.target.starts_with('/'))
+    throw UsageError("must be an absolute path", "Give the folder that is the service's TMPDIR.");
+}};
 
 class ConfigReader {
  public:
@@ -23,8 +33,8 @@ class ConfigReader {
       if (key == "target" || apply(recorder_settings(), key, value, settings) ||
           apply_rule(key, value, defaults))
         continue;
-      refuse_unknown(key,
-                     keys_of(recorder_settings()) + keys_of(target_settings()) + "endpoints and [[target]]");
+      refuse_unknown(key, keys_of(recorder_settings()) + keys_of(target_settings()) +
+                              keys_of(http_settings()) + "endpoints and [[target]]");
     }
     const toml::node* targets = top.get("target");
     if (targets == nullptr) {
@@ -51,26 +61,39 @@ class ConfigReader {
 
  private:
   [[nodiscard]] TargetSettings read_target(const toml::table& table, TargetSettings target) const {
+    HttpSettings inherited = std::exchange(target.http, {});
     for (const auto& [key, value] : table) {
       if (key == "url" || key == "pid" || key == "process" || key == "socket") {
         if (!target.target.empty()) fail(key, fmt::format("{} is one too many", key.str()), kOneAddress);
         target.target = key == "pid" && value.is_integer() ? std::to_string(value.value_or<std::int64_t>(0))
                                                            : text_of(key, value);
-        if (key == "socket" && !target.target.starts_with('/'))
-          fail(key, "socket must be an absolute path", "Give the folder that is the service's TMPDIR.");
+        if (key == "socket") apply_text(kSocket, key, target.target, target);
       } else if (key == "name") {
         target.name = text_of(key, value);
       } else if (!apply_rule(key, value, target)) {
-        refuse_unknown(key,
-                       "name, url, pid, process, socket, " + keys_of(target_settings()) + "and endpoints");
+        refuse_unknown(key, "name, url, pid, process, socket, " + keys_of(target_settings()) +
+                                keys_of(http_settings()) + "and endpoints");
       }
     }
     if (target.target.empty()) fail(table, "this [[target]] has no url, pid, process or socket", kOneAddress);
+    // The certificates at the top are for the targets that do not ask for plain HTTP.
+    if (boost::istarts_with(target.target, "http://"))
+      inherited.ca_file = inherited.cert_file = inherited.key_file = "";
+    inherited.override_with(target.http);
+    target.http = std::move(inherited);
+    if (const toml::node* url = table.get("url")) check_url(*url, target);
     return target;
   }
 
+  // Text that is no URL would be taken for the name of a .NET process, and waited for.
+  void check_url(const toml::node& url, const TargetSettings& target) const {
+    if (!parse_go_endpoint(target.target, target.http))
+      fail(url, "url " + std::string(why_not_a_url(target.target)), R"(For example: url = "localhost:6060")");
+  }
+
   bool apply_rule(const toml::key& key, const toml::node& value, TargetSettings& target) const {
-    if (key != "endpoints") return apply(target_settings(), key, value, target);
+    if (key != "endpoints")
+      return apply(target_settings(), key, value, target) || apply(http_settings(), key, value, target.http);
     if (!value.is_table())
       fail(key, "endpoints must be a table", R"(For example: endpoints = { "GET /cart" = "200ms" })");
     const auto& slower_than =
@@ -138,7 +161,11 @@ std::string key_on_line(std::string_view text, std::size_t line) {
   for (; line > 1 && !text.empty(); --line)
     text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
   const std::size_t end = text.find_first_of("=\n");
-  return end != std::string_view::npos && text[end] == '=' ? std::string(text.substr(0, end)) + "= …: " : "";
+  const std::string_view key = text.substr(0, end);
+  // A header on a line of its own, in a list, may have an "=" too.
+  const bool is_key =
+      end != std::string_view::npos && text[end] == '=' && key.find(':') == std::string_view::npos;
+  return is_key ? std::string(key) + "= …: " : "";
 }
 
 }  // namespace

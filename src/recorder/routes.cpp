@@ -77,7 +77,8 @@ HttpResponse Routes::answer(const HttpRequest& request) {
   if (std::optional<HttpResponse> refusal = access_.refusal(request)) return std::move(*refusal);
   path.remove_prefix(std::min(kSnapshotsPath.size() + 1, path.size()));
   if (!path.empty()) return is_get ? send_snapshot(path) : wrong_method("GET");
-  if (request.method == "POST") return order_snapshots(std::string_view(request.target).substr(mark));
+  if (request.method == "POST")
+    return order_snapshots(request.target.substr(std::min(mark + 1, request.target.size())));
   return is_get ? list_snapshots() : wrong_method("GET, POST");
 }
 
@@ -118,8 +119,8 @@ HttpResponse Routes::send_snapshot(std::string_view name) const {
   return plain(404, "There is no such snapshot. /snapshots lists them.");
 }
 
-HttpResponse Routes::order_snapshots(std::string_view query) {
-  const std::optional<std::string> only = query_value(query, "target");
+HttpResponse Routes::order_snapshots(std::string query) {
+  const std::optional<std::string> only = take_parameter(query, "target");
   std::vector<TargetStatus*> chosen = targets_;
   std::erase_if(chosen, [&](const TargetStatus* target) { return only && target->name != *only; });
   if (chosen.empty()) return plain(404, "There is no such target. /healthz lists them.");

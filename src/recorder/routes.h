@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -26,7 +27,7 @@ class Routes {
   [[nodiscard]] HttpResponse health() const;
   [[nodiscard]] HttpResponse list_snapshots() const;
   [[nodiscard]] HttpResponse send_snapshot(std::string_view name) const;
-  HttpResponse order_snapshots(std::string_view query);
+  HttpResponse order_snapshots(std::string query);
 
   std::vector<TargetStatus*> targets_;
   const SnapshotStore& store_;

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "base/error.h"
+#include "base/home_folder.h"
 #include "base/size.h"
 #include "base/text.h"
 
@@ -36,6 +37,10 @@ std::string some(const std::string& text) {
   return text;
 }
 
+std::string path_from(const std::string& text) {
+  return with_home_expanded(some(text));
+}
+
 void set_slower_than(TargetSettings& target, const std::string& text) {
   const std::size_t equals = text.rfind('=');
   const std::string limit = equals == std::string::npos ? text : text.substr(equals + 1);
@@ -62,7 +67,7 @@ void set_detail(TargetSettings& target, const std::string& text) {
   if (text != "auto") target.detail = text == "full" ? RecordingDetail::full : RecordingDetail::light;
 }
 
-constexpr std::array<Setting<TargetSettings>, 10> kTargetSettings{{
+constexpr std::array<Setting<TargetSettings>, 8> kTargetSettings{{
     {"slower_than", "[ENDPOINT=]TIME",
      "Save when a request takes longer; an endpoint may have its own limit, or 'never' (repeatable)",
      set_slower_than},
@@ -78,22 +83,24 @@ constexpr std::array<Setting<TargetSettings>, 10> kTargetSettings{{
     {"detail", "auto|light|full", "How much to record (default auto)", set_detail},
     {"app", "PREFIX", "Your code: functions or files that start with this (repeatable)",
      [](TargetSettings& to, const std::string& text) { to.app_prefixes.push_back(some(text)); }},
-    {"header", "'NAME: VALUE'", "Send this HTTP header (repeatable)",
-     [](TargetSettings& to, const std::string& text) {
-       try {
-         to.http.headers.push_back(parse_http_header(text));
-       } catch (const UsageError&) {
-         throw UsageError("needs a name, a colon and a value, on one line",
-                          "For example: 'Authorization: Bearer TOKEN'");
-       }
-     }},
-    {"ca_file", "FILE", "Trust these PEM certificates for HTTPS",
-     [](TargetSettings& to, const std::string& text) { to.http.ca_file = some(text); }},
+}};
+
+constexpr std::array<Setting<HttpSettings>, 5> kHttpSettings{{
+    {"header", "'NAME: VALUE'|@FILE", "Send this HTTP header, or those in a file (repeatable)",
+     [](HttpSettings& to, const std::string& text) { to.add_headers(text); }},
+    {"ca_file", "FILE", "Use TLS, and trust these PEM certificates",
+     [](HttpSettings& to, const std::string& text) { to.ca_file = path_from(text); }},
+    {"cert", "FILE", "Use TLS, and show this PEM client certificate",
+     [](HttpSettings& to, const std::string& text) { to.cert_file = path_from(text); }},
+    {"key", "FILE", "The key of that certificate, if it is not in the same file",
+     [](HttpSettings& to, const std::string& text) { to.key_file = path_from(text); }},
+    {"unix_socket", "PATH", "Connect through this socket, whatever the URL's host",
+     [](HttpSettings& to, const std::string& text) { to.unix_socket = path_from(text); }},
 }};
 
 constexpr std::array<Setting<RecorderSettings>, 6> kRecorderSettings{{
     {"out", "DIR", "Where snapshots go (default ./longpole-snapshots)",
-     [](RecorderSettings& to, const std::string& text) { to.out = some(text); }},
+     [](RecorderSettings& to, const std::string& text) { to.out = path_from(text); }},
     {"max_disk", "SIZE", "Remove the oldest snapshots past this (default 1GiB)",
      [](RecorderSettings& to, const std::string& text) { to.max_disk = size_from(text); }},
     {"listen", "[HOST:]PORT",
@@ -105,9 +112,9 @@ constexpr std::array<Setting<RecorderSettings>, 6> kRecorderSettings{{
      }},
     {"token_file", "FILE",
      "The snapshot routes need the bearer token in this file; off loopback they need one",
-     [](RecorderSettings& to, const std::string& text) { to.token_file = some(text); }},
+     [](RecorderSettings& to, const std::string& text) { to.token_file = path_from(text); }},
     {"on_snapshot", "PROGRAM", "Run this with the paths of each snapshot and its summary, without a shell",
-     [](RecorderSettings& to, const std::string& text) { to.on_snapshot = some(text); }},
+     [](RecorderSettings& to, const std::string& text) { to.on_snapshot = path_from(text); }},
     {"on_snapshot_timeout", "TIME", "Kill that program after this long (default 1m)",
      [](RecorderSettings& to, const std::string& text) { to.on_snapshot_timeout = duration_from(text); }},
 }};
@@ -122,6 +129,10 @@ Nanos TriggerRules::least_latency() const {
 
 std::span<const Setting<TargetSettings>> target_settings() {
   return kTargetSettings;
+}
+
+std::span<const Setting<HttpSettings>> http_settings() {
+  return kHttpSettings;
 }
 
 std::span<const Setting<RecorderSettings>> recorder_settings() {

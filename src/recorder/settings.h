@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "base/time.h"
-#include "net/http_client.h"
+#include "net/http_settings.h"
 
 namespace longpole {
 
@@ -64,6 +64,7 @@ struct Setting {
 };
 
 std::span<const Setting<TargetSettings>> target_settings();
+std::span<const Setting<HttpSettings>> http_settings();
 std::span<const Setting<RecorderSettings>> recorder_settings();
 
 }  // namespace longpole

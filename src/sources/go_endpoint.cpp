@@ -4,10 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <chrono>
+#include <span>
 #include <thread>
+#include <vector>
 
 #include "base/bytes.h"
+#include "base/secrets.h"
 #include "base/text.h"
 
 namespace longpole {
@@ -16,38 +20,56 @@ namespace {
 constexpr std::chrono::milliseconds kRetryDelay{250};
 constexpr std::size_t kMaxQuoted = 300;
 constexpr Nanos kQuoteTimeout = 2 * kSecond;
+// Enough that a secret which begins in the quoted part is seen whole.
+constexpr std::size_t kMaxRead = std::size_t{16} * 1024;
+constexpr auto kStandardPages =
+    std::to_array<std::string_view>({"allocs", "block", "cmdline", "goroutine", "goroutineleak", "heap",
+                                     "mutex", "profile", "symbol", "threadcreate", "trace"});
 
-std::string base_path(std::string path) {
-  constexpr std::string_view kUsual = "/debug/pprof/";
-  if (!path.ends_with('/')) path += '/';
-  if (const std::size_t at = path.rfind(kUsual); at != std::string::npos)
-    return path.substr(0, at + kUsual.size());
-  // The pages are mounted somewhere else.
-  if (const std::size_t at = path.rfind("/pprof/"); at != std::string::npos)
-    return path.substr(0, at) + "/pprof/";
-  if (path.ends_with("/trace/")) return path.substr(0, path.size() - std::string_view("trace/").size());
-  return path + std::string(kUsual.substr(1));
+bool is_standard_page(std::string_view name) {
+  return std::ranges::count(kStandardPages, name) > 0;
 }
 
-// Removes `seconds` and keeps the rest, which may be a token.
-std::optional<Nanos> take_seconds(std::string& query) {
-  constexpr std::string_view kKey = "seconds=";
-  const std::size_t start = ("&" + query).find("&" + std::string(kKey));
-  if (start == std::string::npos) return std::nullopt;
-  const std::size_t end = std::min(query.find('&', start), query.size());
-  const std::string value = query.substr(start + kKey.size(), end - start - kKey.size());
-  const std::optional<Nanos> duration = parse_duration(value + "s");
-  if (!duration || *duration <= 0) {
-    throw UsageError(fmt::format("seconds={} in the URL is not a positive number", value),
-                     "Use --duration 10s.");
+// Leaves the folder of the pages in `path`, and returns the page that it named.
+std::string take_page(std::string& path) {
+  constexpr std::string_view kUsual = "/debug/pprof/";
+  if (!path.ends_with('/')) path += '/';
+  const std::size_t last = path.substr(0, path.size() - 1).rfind('/') + 1;
+  const std::string name = path.substr(last, path.size() - last - 1);
+  std::size_t page = path.size();
+  if (const std::size_t usual = path.rfind(kUsual); usual != std::string::npos) {
+    page = usual + kUsual.size();
+  } else if (name == "trace" || (path.substr(0, last).ends_with("/pprof/") &&
+                                 is_standard_page(name.substr(0, name.find("%20"))))) {
+    page = last;  // The pages are mounted somewhere else.
+  } else if (name != "pprof") {
+    path += kUsual.substr(1);
+    return {};
   }
-  query.erase(start, end - start + 1);
-  if (query.ends_with('&')) query.pop_back();
-  return duration;
+  std::string given = path.substr(page, path.size() - page - 1);
+  path.erase(page);
+  return given;
+}
+
+// Takes out net/http/pprof's own options and keeps the rest, which may be a token.
+void take_options(GoEndpoint& endpoint) {
+  std::string& query = endpoint.base.query;
+  if (const std::optional<std::string> seconds = take_parameter(query, "seconds")) {
+    endpoint.has_seconds = true;
+    endpoint.duration = parse_duration(*seconds + "s");
+    if (!endpoint.duration || *endpoint.duration <= 0)
+      throw UsageError("seconds in the URL is not a positive number", "Use --duration 10s.");
+  }
+  const std::string gc = take_parameter(query, "gc").value_or("");
+  int wanted = 0;
+  endpoint.forces_gc =
+      std::from_chars(gc.data(), gc.data() + gc.size(), wanted).ptr == gc.data() + gc.size() && wanted > 0;
+  // It asks for the same profile as text.
+  take_parameter(query, "debug");
 }
 
 std::string first_words(HttpGet& response) {
-  std::array<std::uint8_t, kMaxQuoted> buffer{};
+  std::vector<std::uint8_t> buffer(kMaxRead);
   std::size_t size = 0;
   try {
     for (std::size_t more = 1; more > 0 && size < buffer.size(); size += more) {
@@ -63,7 +85,8 @@ std::string first_words(HttpGet& response) {
   return words;
 }
 
-std::string next_step_after(const HttpGet& response, std::string_view words) {
+std::string next_step_after(const HttpGet& response, std::string_view words,
+                            std::span<const std::string> sent) {
   const unsigned status = response.status();
   if (contains(words, "WriteTimeout")) {
     return "Use a --duration below the server's WriteTimeout. From Go 1.23 on, there is no such limit.";
@@ -76,12 +99,19 @@ std::string next_step_after(const HttpGet& response, std::string_view words) {
   if (status == 401 || status == 403 || status == 407) {
     return "Pass credentials, such as --header 'Authorization: Bearer TOKEN'.";
   }
+  if (contains(words, "required SSL certificate"))
+    return "Give a client certificate, with --cert FILE and --key FILE.";
+  if (status == 404 && contains(words, "Unknown profile")) {
+    return "The service has pprof pages, but not this one; the folder's index page lists them. If it has "
+           "another name there, give its whole URL. etcd 3.4 has its trace at /debug/pprof/trace%20";
+  }
   if (status == 404) {
     return "The service must import _ \"net/http/pprof\" and serve http.DefaultServeMux on this port. If its "
            "pages are under a prefix, give that in the URL.";
   }
   if (const std::string location = response.header("Location"); !location.empty()) {
-    return fmt::format("Redirects are not followed. If {} is the right place, give that URL.", location);
+    return fmt::format("Redirects are not followed. If {} is the right place, give that URL.",
+                       without_echoes(location, sent));
   }
   return "Check the URL, the service's log, and any proxy between.";
 }
@@ -90,17 +120,33 @@ std::string next_step_after(const HttpGet& response, std::string_view words) {
 
 Url GoEndpoint::page(std::string_view name, std::string_view query) const {
   Url url = base;
-  url.path += name;
+  url.path += name == "trace" && !given_page.empty() && !is_standard_page(given_page) ? given_page : name;
   url.query = fmt::format("{}{}{}", query, query.empty() || base.query.empty() ? "" : "&", base.query);
   return url;
 }
 
-std::optional<GoEndpoint> parse_go_endpoint(std::string_view text) {
-  std::optional<Url> url = parse_url(text);
+std::optional<GoEndpoint> parse_go_endpoint(std::string_view text, const HttpSettings& http) {
+  // A socket needs no port.
+  const bool is_bare = !http.unix_socket.empty() && text.substr(0, text.find_first_of("/?")) == "localhost";
+  const std::optional<Url> url = parse_url((is_bare ? "http://" : "") + std::string(text), http.wants_tls());
   if (!url) return std::nullopt;
-  url->path = base_path(url->path);
-  const std::optional<Nanos> duration = take_seconds(url->query);
-  return GoEndpoint{*url, {}, duration};
+  GoEndpoint endpoint{*url, http};
+  endpoint.given_page = take_page(endpoint.base.path);
+  take_options(endpoint);
+  return endpoint;
+}
+
+std::string_view why_not_a_url(std::string_view text) {
+  return !contains(text, "://") && parse_url("http://" + std::string(text))
+             ? "needs a port, or else http:// or https://"
+             : "is not a valid http or https URL";
+}
+
+void refuse_broken_url(std::string_view text) {
+  if (!contains(text, "://") && argument_without_secrets(text) == text) return;
+  throw UsageError("the target " + std::string(why_not_a_url(text)),
+                   "For example: http://localhost:6060. In a password, write / as %2F, ? as %3F, # as %23 "
+                   "and a blank as %20.");
 }
 
 std::unique_ptr<HttpGet> get_page(const Url& page, const HttpSettings& settings, Nanos header_timeout,
@@ -114,9 +160,11 @@ std::unique_ptr<HttpGet> get_page(const Url& page, const HttpSettings& settings,
 
     *deadline = monotonic_now() + kQuoteTimeout;
     const std::string words = first_words(*response);
+    const std::vector<std::string> sent = settings.secrets_for(page);
     const std::string cause = fmt::format("{} answered {} {}{}{}", page.to_string(), response->status(),
-                                          response->reason(), words.empty() ? "" : ": ", words);
-    const std::string next_step = next_step_after(*response, words);
+                                          without_echoes(response->reason(), sent), words.empty() ? "" : ": ",
+                                          without_echoes(words, sent).substr(0, kMaxQuoted));
+    const std::string next_step = next_step_after(*response, words, sent);
     if (contains(words, "WriteTimeout")) throw TooLongACapture(cause, next_step);
     if (!contains(words, "Could not enable")) throw Refusal(cause, next_step);
     if (!may_retry) throw TracerBusy(cause, next_step);

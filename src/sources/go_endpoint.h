@@ -17,14 +17,26 @@ namespace longpole {
 struct GoEndpoint {
   Url base;  // Its path ends in a slash: "/debug/pprof/".
   HttpSettings http;
-  std::optional<Nanos> duration;  // From `seconds` in the URL as given.
+  std::optional<Nanos> duration;  // From --duration, or else from `seconds` in the URL.
+  // The rest is from the URL as given.
+  std::string given_page;  // What follows the base, encoded; empty if it names no page.
+  bool has_seconds = false;
+  bool forces_gc = false;
 
+  // Some services have their trace under another name, as etcd 3.4 has "trace%20". So a given page that
+  // net/http/pprof does not have stands for "trace".
   [[nodiscard]] Url page(std::string_view name, std::string_view query = {}) const;
 };
 
 // Takes a host and port, the index page or any page under it, each with any path prefix. Throws UsageError
 // for a bad `seconds`.
-std::optional<GoEndpoint> parse_go_endpoint(std::string_view text);
+std::optional<GoEndpoint> parse_go_endpoint(std::string_view text, const HttpSettings& http = {});
+
+// For text that is none: "needs a port". It reads on from the text's name, and never quotes it.
+std::string_view why_not_a_url(std::string_view text);
+// Throws UsageError if text that is none was plainly meant as a URL. It may hold a password, so it must not
+// go on as the name of a file or a process.
+void refuse_broken_url(std::string_view text);
 
 // The server answered, but not with 200. The message has its own words.
 class Refusal : public Error {

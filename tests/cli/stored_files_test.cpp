@@ -103,12 +103,34 @@ TEST_P(StoredFiles, EveryCollectionOfAWatchLogIsRead) {
   EXPECT_THAT(answer["gc_triggers"][0]["function"].GetString(), testing::StartsWith("Gallery."));
 }
 
-TEST_P(StoredFiles, TogetherTheyAreRefusedAsTwoRuntimes) {
-  for (const char* command : {"latency", "memory"}) {
-    const Outcome outcome = run_longpole({command, folder_.path()});
-    EXPECT_EQ(outcome.out, "");
-    EXPECT_THAT(outcome.err, HasSubstr("mix Go and .NET"));
-  }
+TEST_P(StoredFiles, TogetherTheyGiveAnAnswerForEachService) {
+  const auto alone = whole_answer("memory", the_file(".nettrace"));
+  fs::remove(the_file(".log"));
+  const auto memory = whole_answer("memory", folder_.path());
+  ASSERT_EQ(memory["services"].Size(), 2);
+  const JsonValue& gallery = memory["services"][0];
+  EXPECT_STREQ(gallery["source"].GetString(), "gallery");
+  EXPECT_TRUE(gallery["gc_triggers"] == alone["gc_triggers"]);
+  EXPECT_STREQ(memory["services"][1]["runtime"].GetString(), "go");
+
+  EXPECT_EQ(whole_answer("latency", folder_.path())["services"].Size(), 2);
+  const auto latency =
+      parse_json(run_longpole({"latency", folder_.path(), "--endpoint", "GET /cart", "--json"}).out);
+  ASSERT_EQ(latency["services"].Size(), 1);
+  EXPECT_STREQ(latency["warnings"][0]["code"].GetString(), "service_skipped");
+  const JsonValue& cart = latency["services"][0]["endpoints"][0];
+  EXPECT_STREQ(cart["name"].GetString(), "GET /cart");
+  const Outcome request =
+      run_longpole({"latency", folder_.path(), "--request", cart["slowest"][0]["id"].GetString()});
+  EXPECT_THAT(request.out, HasSubstr("(*priceList).reload"));
+}
+
+TEST_P(StoredFiles, AWatchLogAmongThemJoinsItsRuntime) {
+  const auto memory = whole_answer("memory", folder_.path());
+  ASSERT_EQ(memory["services"].Size(), 2);
+  EXPECT_STREQ(memory["services"][0]["source"].GetString(), ".NET");
+  EXPECT_GT(memory["services"][0]["collections"].GetInt(),
+            whole_answer("memory", the_file(".nettrace"))["collections"].GetInt());
 }
 
 TEST_P(StoredFiles, AConfigKeepsItsMeaning) {

@@ -17,11 +17,12 @@ using testing::StartsWith;
 
 class Served {
  public:
-  explicit Served(HttpLimits limits = {}) : server_({"127.0.0.1", "0"}, limits) {
+  explicit Served(HttpLimits limits = {}, const char* host = "127.0.0.1") : server_({host, "0"}, limits) {
     server_.start([this](const HttpRequest& request) -> HttpResponse {
       if (request.target == "/file")
         return {.file = FileDescriptor(::open(file_.c_str(), O_RDONLY | O_CLOEXEC))};
       if (request.target == "/never") return {.later = [] { return std::nullopt; }};
+      if (request.target == "/user") return {.body = std::to_string(request.find_sender().value())};
       if (request.target == "/throw") throw std::runtime_error("oops");
       return {200, "text/plain", request.method + " " + request.target + " " + request.authorization};
     });
@@ -31,7 +32,7 @@ class Served {
     const std::string address = server_.address();
     const sockaddr_in peer{
         AF_INET,
-        htons(static_cast<std::uint16_t>(std::stoi(address.substr(address.find(':') + 1)))),
+        htons(static_cast<std::uint16_t>(std::stoi(address.substr(address.rfind(':') + 1)))),
         {htonl(INADDR_LOOPBACK)}};
     FileDescriptor client(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
     const timeval patience{60, 0};
@@ -117,6 +118,15 @@ TEST(ListenAddress, IsLoopbackUnlessAHostIsGiven) {
   EXPECT_EQ(host_of("[::]:9464"), "::");
   for (const char* text : {"", "host", "::1", "host:65536", "http://host:1"})
     EXPECT_EQ(host_of(text), "refused");
+}
+
+TEST(HttpServer, KnowsTheLocalUserWhoAsks) {
+  // The second takes IPv4 too.
+  for (const char* host : {"127.0.0.1", "::ffff:127.0.0.1"}) {
+    const Served served({}, host);
+    EXPECT_THAT(Served::receive(served.send("GET /user HTTP/1.1\r\n\r\n")),
+                EndsWith("\r\n" + std::to_string(::geteuid())));
+  }
 }
 
 }  // namespace

@@ -18,6 +18,11 @@ class SnapshotRoutes : public testing::Test {
     return {{&target_}, store_, {token.empty() ? "" : folder_.add("token", token), is_loopback}};
   }
 
+  static HttpResponse ask(Routes& routes, HttpRequest request, std::optional<uid_t> user = ::geteuid()) {
+    request.find_sender = [user] { return user; };
+    return routes.answer(request);
+  }
+
   std::filesystem::path new_name(const char* target) {
     return store_.new_path(target, WallTime{}, TriggerKind::http).concat(".trace");
   }
@@ -40,16 +45,16 @@ TEST_F(SnapshotRoutes, ServeOnlyTheStoresOwnFiles) {
 
   Routes routes = routes_with("", true);
   for (const std::string name : {ours.filename(), ours.stem()})
-    EXPECT_TRUE(routes.answer({"GET", "/snapshots/" + name}).file.is_open()) << name;
+    EXPECT_TRUE(ask(routes, {"GET", "/snapshots/" + name}).file.is_open()) << name;
   for (const std::string& name : std::vector<std::string>{
            "../secret", "%2e%2e%2fsecret", secret, "notes.json", ".", "..", link.filename(), pipe.filename(),
            "../" + new_name("outside").filename().string(), "../out/" + ours.filename().string(),
            ours.filename().string() + std::string("\0x", 2)}) {
-    EXPECT_EQ(routes.answer({"GET", "/snapshots/" + name}).status, 404) << name;
+    EXPECT_EQ(ask(routes, {"GET", "/snapshots/" + name}).status, 404) << name;
   }
-  const std::string list = routes.answer({"GET", "/snapshots"}).body;
+  const std::string list = ask(routes, {"GET", "/snapshots"}).body;
   EXPECT_THAT(list, testing::AllOf(HasSubstr(R"("count":1,)"), HasSubstr(ours.filename().string())));
-  EXPECT_EQ(routes.answer({"DELETE", "/snapshots/" + ours.filename().string()}).status, 405);
+  EXPECT_EQ(ask(routes, {"DELETE", "/snapshots/" + ours.filename().string()}).status, 405);
 }
 
 TEST_F(SnapshotRoutes, NeedTheTokenButMetricsAndHealthDoNot) {
@@ -57,13 +62,13 @@ TEST_F(SnapshotRoutes, NeedTheTokenButMetricsAndHealthDoNot) {
     Routes routes = routes_with("\xef\xbb\xbfsesame\r\n", is_loopback);
     for (const char* wrong :
          {"", "Bearer", "Bearer ", "Bearer sesam", "Bearer sesamesesame", "Basic sesame", "sesame"}) {
-      EXPECT_EQ(routes.answer({"GET", "/snapshots", wrong}).status, 401) << wrong;
-      EXPECT_EQ(routes.answer({"POST", "/snapshots?token=sesame", wrong}).status, 401) << wrong;
-      EXPECT_EQ(routes.answer({"GET", "/snapshots/missing", wrong}).status, 401) << wrong;
+      EXPECT_EQ(ask(routes, {"GET", "/snapshots", wrong}).status, 401) << wrong;
+      EXPECT_EQ(ask(routes, {"POST", "/snapshots?token=sesame", wrong}).status, 401) << wrong;
+      EXPECT_EQ(ask(routes, {"GET", "/snapshots/missing", wrong}).status, 401) << wrong;
     }
-    EXPECT_EQ(routes.answer({"GET", "/snapshots", "bearer sesame", "shop.example"}).status, 200);
-    EXPECT_EQ(routes.answer({"GET", "/metrics"}).status, 200);
-    EXPECT_EQ(routes.answer({"GET", "/healthz"}).status, 200);
+    EXPECT_EQ(ask(routes, {"GET", "/snapshots", "bearer sesame", "shop.example"}).status, 200);
+    EXPECT_EQ(ask(routes, {"GET", "/metrics"}).status, 200);
+    EXPECT_EQ(ask(routes, {"GET", "/healthz"}).status, 200);
   }
 }
 
@@ -71,31 +76,40 @@ TEST_F(SnapshotRoutes, WithoutATokenAreForLoopbackAndNotForWebPages) {
   EXPECT_EQ(routes_with("", false).answer({"GET", "/snapshots", "Bearer "}).status, 401);
   Routes routes = routes_with("", true);
   for (const char* host : {"localhost:9464", "127.0.0.1", "[::1]:9464"})
-    EXPECT_EQ(routes.answer({"GET", "/snapshots", "", host}).status, 200) << host;
-  EXPECT_EQ(routes.answer({"GET", "/snapshots", "", "rebound.example:9464"}).status, 403);
-  EXPECT_EQ(routes.answer({"POST", "/snapshots", "", "localhost", "https://page.example"}).status, 403);
+    EXPECT_EQ(ask(routes, {"GET", "/snapshots", "", host}).status, 200) << host;
+  EXPECT_EQ(ask(routes, {"GET", "/snapshots", "", "rebound.example:9464"}).status, 403);
+  EXPECT_EQ(ask(routes, {"POST", "/snapshots", "", "localhost", "https://page.example"}).status, 403);
+}
+
+TEST_F(SnapshotRoutes, WithoutATokenAreForOurUserAndRoot) {
+  Routes routes = routes_with("", true);
+  EXPECT_EQ(ask(routes, {"GET", "/snapshots"}, 0).status, 200);
+  EXPECT_EQ(ask(routes, {"GET", "/snapshots"}, ::geteuid() + 1).status, 403);
+  EXPECT_EQ(ask(routes, {"GET", "/snapshots"}, std::nullopt).status, 403);
+  Routes with_token = routes_with("sesame", true);
+  EXPECT_EQ(ask(with_token, {"GET", "/snapshots", "Bearer sesame"}, ::geteuid() + 1).status, 200);
 }
 
 TEST_F(SnapshotRoutes, ShareOneSnapshotAmongThoseWhoAskAndLimitThem) {
   Routes routes = routes_with("", true);
-  EXPECT_EQ(routes.answer({"POST", "/snapshots"}).status, 503);
+  EXPECT_EQ(ask(routes, {"POST", "/snapshots"}).status, 503);
   target_.is_recording = true;
-  EXPECT_EQ(routes.answer({"POST", "/snapshots?target=other"}).status, 404);
-  const HttpResponse first = routes.answer({"POST", "/snapshots?target=shop%20one"});
+  EXPECT_EQ(ask(routes, {"POST", "/snapshots?target=other"}).status, 404);
+  const HttpResponse first = ask(routes, {"POST", "/snapshots?target=shop%20one"});
   const SnapshotOrder order = target_.orders.take();
-  const HttpResponse second = routes.answer({"POST", "/snapshots"});
+  const HttpResponse second = ask(routes, {"POST", "/snapshots"});
   EXPECT_FALSE(target_.orders.take());
   EXPECT_FALSE(first.later());
   order->set_value("a.trace");
   EXPECT_THAT(first.later().value().body, HasSubstr(R"("name":"a.trace","summary":"a.json")"));
   EXPECT_EQ(second.later().value().status, 200);
 
-  const HttpResponse dropped = routes.answer({"POST", "/snapshots"});
+  const HttpResponse dropped = ask(routes, {"POST", "/snapshots"});
   target_.orders.take();
   EXPECT_EQ(dropped.later().value().status, 503);
   for (std::size_t asked = 4; asked < Routes::kOrdersAMinute; ++asked)
-    EXPECT_TRUE(routes.answer({"POST", "/snapshots"}).later);
-  EXPECT_EQ(routes.answer({"POST", "/snapshots"}).status, 429);
+    EXPECT_TRUE(ask(routes, {"POST", "/snapshots"}).later);
+  EXPECT_EQ(ask(routes, {"POST", "/snapshots"}).status, 429);
 }
 
 TEST_F(SnapshotRoutes, HaveTheirMistakesNamedAtTheStartWithoutAnySecret) {
@@ -115,7 +129,7 @@ TEST_F(SnapshotRoutes, HaveTheirMistakesNamedAtTheStartWithoutAnySecret) {
   EXPECT_THAT(refusal({"--listen", "0", "--token-file", folder_.add("t", "open sesame")}, 1),
               HasSubstr("one word"));
   EXPECT_THAT(refusal({"--on-snapshot", "curl -u me:sesame"}, 2), HasSubstr("No shell reads it"));
-  EXPECT_THAT(refusal({"me:sesame@host"}, 2), HasSubstr("not a valid"));
+  EXPECT_THAT(refusal({"me:sesame@host"}, 2), HasSubstr("needs a port"));
 }
 
 }  // namespace

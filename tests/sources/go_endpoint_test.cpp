@@ -39,10 +39,19 @@ TEST(GoEndpoint, TakesSecondsAndKeepsSecretsOutOfMessages) {
   EXPECT_THROW(parse_go_endpoint("host:1/?seconds=soon"), UsageError);
 }
 
-TEST(HttpHeader, CannotSmuggleASecondLine) {
-  EXPECT_EQ(parse_http_header("X-Token:  a:b").value, "a:b");
-  EXPECT_THROW(parse_http_header("X-Token: a\r\nHost: b"), UsageError);
-  EXPECT_THROW(parse_http_header("no colon"), UsageError);
+TEST(GoEndpoint, TellsAPageFromAPrefix) {
+  EXPECT_EQ(trace_url("host:1/pprof/shop"), "http://host:1/pprof/shop/debug/pprof/trace");
+  EXPECT_EQ(trace_url("host:1/ops/pprof/heap"), "http://host:1/ops/pprof/trace");
+  EXPECT_EQ(trace_url("host:1/ops/trace"), "http://host:1/ops/trace");
+  EXPECT_EQ(trace_url("host:1/debug/pprof/trace%20"), "http://host:1/debug/pprof/trace%20");
+  EXPECT_EQ(parse_go_endpoint("host:1/debug/pprof/example.com/a.b").value().given_page, "example.com/a.b");
+}
+
+TEST(GoEndpoint, KeepsPprofsOwnOptionsOffItsOtherPages) {
+  const GoEndpoint endpoint = parse_go_endpoint("host:1/debug/pprof/heap?gc=1&token=t&debug=1").value();
+  EXPECT_TRUE(endpoint.forces_gc);
+  EXPECT_EQ(endpoint.page("heap").query, "token=t");
+  EXPECT_FALSE(parse_go_endpoint("host:1/debug/pprof/heap?gc=0").value().forces_gc);
 }
 
 TEST(LagGuard, AllowsAnIdleServerMoreThanABusyOne) {

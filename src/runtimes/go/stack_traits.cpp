@@ -31,6 +31,7 @@ bool starts_http2_stream(std::string_view function) {
 
 bool is_not_a_request(std::string_view function) {
   return function == "net/http/pprof.Trace" || function == "net/http/pprof.Profile" ||
+         function == "net/http/pprof.handler.ServeHTTP" ||
          (function.ends_with("serverConn).serve") && contains(function, "http2"));
 }
 

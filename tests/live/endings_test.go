@@ -1,0 +1,210 @@
+package live
+
+// However a live command is ended, the tracing stops and what was asked for is saved.
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// inShell runs a script in which "$0" is longpole.
+func inShell(t *testing.T, script string, arguments ...string) *run {
+	t.Helper()
+	return startRun(t, exec.Command("bash", append([]string{"-c", script, longpoleBinary()}, arguments...)...)).wait()
+}
+
+// It is in a goroutine dump for as long as a trace is being served.
+const traceHandler = "net/http/pprof.Trace"
+
+// SIGPIPE stands for a reader that has left before anything was printed.
+var endings = []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE}
+
+// Each writes its files in the current folder.
+var savingCommands = [][]string{
+	{"latency", "--save", "saved"},
+	{"memory", "--save", "saved"},
+	{"watch", "--save", "saved", "--log", "log"},
+	{"profile", "--save", "saved"},
+	{"export", "--save", "saved", "--format", "chrome"},
+	{"report", "--save", "saved", "-o", "page.html"},
+}
+
+// startToBeEnded runs for longer than the tests' patience, unless only its end can show it that the reader has left.
+func startToBeEnded(t *testing.T, command []string, target string, ending syscall.Signal) *run {
+	t.Helper()
+	script, duration := `exec "$0" "$@"`, "5m"
+	if ending == syscall.SIGPIPE {
+		script = `exec > >(true); wait $!; ` + script
+		if command[0] != "watch" {
+			duration = "2s"
+		}
+	}
+	process := exec.Command("bash", append(append([]string{"-c", script, longpoleBinary()}, command...), target, "--duration", duration)...)
+	process.Dir = t.TempDir()
+	return startRun(t, process)
+}
+
+func (r *run) expectSavedFilesOpen() {
+	r.t.Helper()
+	r.wait().expectExit(0)
+	for index, argument := range r.command.Args {
+		path := filepath.Join(r.command.Dir, argument)
+		switch r.command.Args[max(index-1, 0)] {
+		case "--save":
+			longpole(r.t, "info", path).expectExit(0)
+		case "--log":
+			if content, _ := os.ReadFile(path); len(content) > 0 {
+				longpole(r.t, "memory", path).expectExit(0)
+			}
+		case "-o":
+			if page, _ := os.ReadFile(path); !strings.HasSuffix(strings.TrimSpace(string(page)), "</html>") {
+				r.t.Errorf("want a whole page from %v", r)
+			}
+		}
+	}
+}
+
+// endEveryCommand ends one run in each way at once. Nothing outside longpole shows that it has read a whole
+// generation, so the runs are given the time for several.
+func endEveryCommand(t *testing.T, targets []string, awaitAttached func(target int, command string)) {
+	for _, command := range savingCommands {
+		var runs []*run
+		for index, ending := range endings {
+			runs = append(runs, startToBeEnded(t, command, targets[index], ending))
+		}
+		signalled := endings[:len(endings)-1]
+		for index := range signalled {
+			awaitAttached(index, command[0])
+		}
+		time.Sleep(time.Second)
+		for _, each := range runs[:len(signalled)] {
+			each.signal(syscall.SIGUSR1)
+		}
+		time.Sleep(3 * time.Second)
+		for index, ending := range signalled {
+			if state, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", runs[index].command.Process.Pid)); strings.Contains(string(state), "zombie") {
+				t.Errorf("SIGUSR1 ended %v", runs[index].wait())
+			}
+			// A closing terminal and timeout both send theirs twice.
+			runs[index].signal(ending)
+			runs[index].signal(ending)
+		}
+		for _, each := range runs {
+			each.expectSavedFilesOpen()
+		}
+	}
+}
+
+func startCollectingService(t *testing.T) *service {
+	command := exec.Command(buildProgram(t, newestGo, "tests/workloads/go/incident"), "-tasks")
+	command.Env = append(os.Environ(), "GOGC=1")
+	s := startSpeaking(t, command)
+	s.provokeAt(t, 50, 1, "")
+	return s
+}
+
+func TestEveryEndingOfAGoCommandSaves(t *testing.T) {
+	t.Parallel()
+	var targets []string
+	for range endings {
+		targets = append(targets, startCollectingService(t).DebugURL)
+	}
+	endEveryCommand(t, targets, func(target int, command string) {
+		if command == "profile" {
+			awaitRunning(t, targets[target], profilerFunction)
+		} else if command != "memory" {
+			awaitRunning(t, targets[target], traceHandler)
+		}
+	})
+	for _, target := range targets {
+		waitUntil(t, "the tracing stops", func() bool { return !isRunning(target, traceHandler) && !isRunning(target, profilerFunction) })
+	}
+}
+
+func TestEveryEndingOfADotnetCommandSaves(t *testing.T) {
+	t.Parallel()
+	s := startDotnetIncident(t, "dotnet-10", "dotnet")
+	s.provokeAt(t, 20, 4, "spin=1&spike=1")
+	endEveryCommand(t, []string{s.pid(), s.pid(), s.pid(), s.pid()}, func(int, string) {})
+}
+
+func TestEveryEndingOfTheRecorderKeepsWhatWasAskedFor(t *testing.T) {
+	t.Parallel()
+	s := startCollectingService(t)
+	for _, ending := range append(endings, syscall.SIGQUIT, syscall.SIGUSR2) {
+		script := `exec "$0" record --out out "$1"`
+		if ending == syscall.SIGPIPE {
+			script = `exec > >(head -n 1 >/dev/null); ` + script
+		}
+		process := exec.Command("bash", "-c", script, longpoleBinary(), s.DebugURL)
+		process.Dir = t.TempDir()
+		recorder := startRun(t, process)
+		awaitRunning(t, s.DebugURL, traceHandler)
+		s.serveMore(120)
+		recorder.signal(syscall.SIGUSR1)
+		if ending != syscall.SIGPIPE {
+			recorder.signal(ending)
+		}
+		recorder.wait().expectExit(0)
+		snapshots, _ := filepath.Glob(filepath.Join(recorder.command.Dir, "out/*.trace"))
+		if len(snapshots) != 1 {
+			t.Fatalf("want one snapshot after %v, got %v from %v", ending, snapshots, recorder)
+		}
+		explain(t, snapshots[0]).endpoint(t, "GET /work")
+		waitUntil(t, "the tracing stops", func() bool { return !isRunning(s.DebugURL, traceHandler) })
+	}
+}
+
+func TestUnderNohupAHangUpEndsNothing(t *testing.T) {
+	t.Parallel()
+	s := startCollectingService(t)
+	recorder := startRecorderUnder(t, "trap '' HUP", s.DebugURL)
+	recorder.signal(syscall.SIGHUP)
+	s.serveMore(60)
+	recorder.signal(syscall.SIGUSR1)
+	recorder.awaitSnapshot(1, "signal")
+}
+
+func TestAStalledReaderDoesNotCostTheSavedFile(t *testing.T) {
+	t.Parallel()
+	saved := newTracePath(t)
+	target := startAllocator(t, newestGo).DebugURL
+	// The reader takes nothing until the file is there, so the pipe is full long before the end.
+	inShell(t, `"$0" watch "$1" --json --duration 3s --save "$2" | { until [ -e "$2" ]; do sleep 0.1; done; wc -c; }`, target, saved).expectExit(0)
+	expectFirst(t, rankMemory(t, saved).Triggers, "main.decodeOrder")
+}
+
+func TestClosedDescriptorsAreNotGivenToOurFiles(t *testing.T) {
+	t.Parallel()
+	target, folder := startAllocator(t, newestGo, "-rate", "50").DebugURL, t.TempDir()
+	log, saved := filepath.Join(folder, "log"), filepath.Join(folder, "saved")
+	inShell(t, `"$0" watch "$1" --duration 1s --log "$2" --save "$3" <&- >&- 2>&-`, target, log, saved).expectExit(0)
+	fromLog, fromSaved := rankMemory(t, log), rankMemory(t, saved)
+	if fromLog.warns("bad_log_lines") || fromLog.Collections == 0 || fromLog.Collections != fromSaved.Collections {
+		t.Errorf("want the same collections in %+v and %+v", fromLog, fromSaved)
+	}
+	inShell(t, `"$0" watch "$1" --duration 5m >&-`, target).expectRefusal("standard output")
+}
+
+func TestADeletedLogIsStartedAgain(t *testing.T) {
+	t.Parallel()
+	log := filepath.Join(t.TempDir(), "gc.log")
+	watch := startLongpole(t, "watch", startAllocator(t, newestGo, "-rate", "50").DebugURL, "--log", log)
+	hasLines := func() bool {
+		content, _ := os.ReadFile(log)
+		return strings.Contains(string(content), `"type":"gc"`)
+	}
+	waitUntil(t, "the log has lines", hasLines)
+	must(t, os.Remove(log))
+	waitUntil(t, "a new log has lines", hasLines)
+	watch.signal(syscall.SIGTERM)
+	if said := strings.Count(watch.wait().expectExit(0).stderr.String(), "a new one was started"); said != 1 {
+		t.Errorf("want it said once by %v", watch)
+	}
+}

@@ -1,0 +1,65 @@
+package live
+
+// Go's heap profile lags by up to two collections. What was allocated before we attached is no growth.
+
+import (
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"strings"
+	"sync/atomic"
+	"testing"
+)
+
+var pageData = regexp.MustCompile(`(?s)<script[^>]*application/json[^>]*>(.*?)</script>`)
+
+type pageHeapProfile struct {
+	memoryReport
+	IsGrowth bool    `json:"retained_is_growth"`
+	Growth   float64 `json:"heap_growth_bytes_per_s"`
+}
+
+func heapProfileIn(t *testing.T, page string) pageHeapProfile {
+	var data struct {
+		HeapProfile struct{ Report pageHeapProfile } `json:"heap_profile"`
+	}
+	must(t, json.Unmarshal([]byte(pageData.FindStringSubmatch(page)[1]), &data))
+	return data.HeapProfile.Report
+}
+
+// startLaggingService has filled a cache, and does not collect until after our first look at its profile.
+func startLaggingService(t *testing.T, megabytesPerSecond string) (url string) {
+	proxy := startAllocator(t, newestGo, "-live", "300", "-rate", megabytesPerSecond, "-gc-percent", "-1").debugProxy()
+	var asked atomic.Int64
+	return startServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/heap") && asked.Add(1) == 2 {
+			r.URL.RawQuery += "&gc=1"
+		}
+		proxy.ServeHTTP(w, r)
+	})).URL
+}
+
+func TestALiveReportDoesNotTakeALaggingHeapProfileForGrowth(t *testing.T) {
+	t.Parallel()
+	page := longpole(t, "report", startLaggingService(t, "0"), "--duration", "1s", "-o", "-").expectExit(0).stdout.String()
+	answer := heapProfileIn(t, page)
+	expectFirst(t, answer.InUse, "main.fillCache")
+	if answer.IsGrowth || answer.Growth != 0 || answer.AllocatedBytes != 0 || !answer.warns("growth_unknown") {
+		t.Errorf("want no growth, and a warning that it is unknown, in %+v", answer)
+	}
+}
+
+func TestALiveReportFindsTheLeakThatMemoryFinds(t *testing.T) {
+	t.Parallel()
+	s := startAllocator(t, newestGo, "-leak", "-live", "64")
+	page := longpole(t, "report", s.DebugURL, "--duration", "3s", "-o", "-").expectExit(0).stdout.String()
+	expectFirst(t, heapProfileIn(t, page).Retained, "main.rememberSession")
+}
+
+func TestAHeapSnapshotDoesNotBlameWhatWasAllocatedBeforeTheRecorderAttached(t *testing.T) {
+	t.Parallel()
+	recorder := startRecorder(t, startLaggingService(t, "20"), "--heap-over", "200MiB")
+	if _, answer := recorder.awaitSnapshot(1, "heap"); strings.Contains(answer.Answer, "fillCache") {
+		t.Errorf("the cache has not grown, but got %+v", answer)
+	}
+}
