@@ -13,6 +13,7 @@
 #include "recorder/config.h"
 #include "recorder/recorder.h"
 #include "sources/file_source.h"
+#include "sources/supervisor.h"
 
 namespace longpole {
 namespace {
@@ -33,6 +34,7 @@ struct RecordArguments {
   std::vector<std::string> targets;
   std::string config;
   std::optional<Nanos> duration;
+  bool is_supervised = false;
   bool json = false;
   // Flags are applied after the config file, which they override.
   std::vector<std::function<void(RecorderSettings&)>> overrides;
@@ -73,8 +75,11 @@ void print_news(NewsDesk& news, std::chrono::milliseconds timeout, bool as_json)
 }
 
 int run(const RecordArguments& arguments, Warnings& warnings) {
-  const RecorderSettings settings = settings_from(arguments, warnings);
   const Nanos ends_at = arguments.duration ? monotonic_now() + *arguments.duration : kForever;
+  if (arguments.is_supervised) {
+    if (const std::optional<int> exit_code = supervise(ends_at, print_note)) return *exit_code;
+  }
+  const RecorderSettings settings = settings_from(arguments, warnings);
   // Large buffers then go back to the system when they are freed, whichever thread had them.
   mallopt(M_MMAP_THRESHOLD, 256 << 10);  // NOLINT(concurrency-mt-unsafe): there is one thread so far.
   RecorderControl control;
@@ -140,6 +145,9 @@ Command record_command() {
       [](const auto& setting, const std::string& text, RecorderSettings& all) { setting.apply(all, text); });
   options.push_back(
       duration_option("--duration", "Stop after this long (default: never)", arguments->duration));
+  options.push_back(switch_option(
+      "--supervise", "Start again after any error or crash instead of exiting, as a sidecar must",
+      arguments->is_supervised));
   options.push_back(json_option(arguments->json));
   return {"record", "Keep the last seconds in memory, and save them when something goes wrong",
           kRecordExamples, std::move(options),
