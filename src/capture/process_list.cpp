@@ -13,7 +13,7 @@ std::vector<ServiceProcess> list_service_processes() {
     const auto dotnet = dotnet_version(process);
     const auto version = dotnet ? dotnet : go_version(process);
     if (!version) continue;
-    services.push_back({process.pid, dotnet ? Runtime::dotnet : Runtime::go, *version, process.command(),
+    services.push_back({process.pid, dotnet ? Runtime::dotnet : Runtime::go, *version, process.program(),
                         listening_ports(process)});
   }
   return services;

@@ -13,7 +13,7 @@ struct ServiceProcess {
   int pid = 0;
   Runtime runtime = Runtime::go;
   std::string version;  // Empty if it cannot be told.
-  std::string command;
+  std::string program;
   std::vector<std::uint16_t> ports;
 };
 

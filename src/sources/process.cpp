@@ -48,6 +48,15 @@ std::vector<std::string> names_in(const std::string& folder) {
   return names;
 }
 
+// The host takes: dotnet [exec] [--OPTION VALUE]... ASSEMBLY [ARGUMENT]...
+std::string main_assembly(const std::vector<std::string>& arguments) {
+  std::size_t at = arguments.size() > 1 && arguments[1] == "exec" ? 2 : 1;
+  while (at < arguments.size() && arguments[at].starts_with("--")) at += 2;
+  if (at >= arguments.size() || arguments[at].starts_with('-')) return "";
+  const std::filesystem::path assembly = arguments[at];
+  return assembly.extension() == ".dll" || assembly.extension() == ".exe" ? assembly.filename() : "";
+}
+
 }  // namespace
 
 std::string Process::path(std::string_view entry) const {
@@ -79,11 +88,17 @@ std::optional<std::string> Process::environment(std::string_view variable) const
   return std::nullopt;
 }
 
-std::string Process::command() const {
-  std::string line = read("cmdline");
-  line.erase(line.find_last_not_of('\0') + 1);
-  std::ranges::replace(line, '\0', ' ');
-  return line.empty() ? name : line;
+std::string Process::program() const {
+  std::vector<std::string> arguments;
+  std::istringstream line(read("cmdline"));
+  for (std::string argument; std::getline(line, argument, '\0');) arguments.push_back(argument);
+  // A process that sets its own title puts its arguments in the first. The kernel's name for it has none, but
+  // is cut to 15 bytes.
+  const bool is_plain = !arguments.empty() && arguments[0].find_first_of(" \t\n=:") == std::string::npos;
+  std::string file = is_plain ? std::filesystem::path(arguments[0]).filename().string() : "";
+  if (file.empty()) file = name;
+  const std::string assembly = file == "dotnet" ? main_assembly(arguments) : "";
+  return assembly.empty() ? file : file + " " + assembly;
 }
 
 bool Process::has_exited() const {
@@ -108,9 +123,13 @@ std::optional<Process> find_process(pid_t pid) {
   const auto ids = status_values(status, "NSpid");
   const auto leader = status_values(status, "Tgid");
   const auto users = status_values(status, "Uid");
+  const auto groups = status_values(status, "Gid");
+  const auto capabilities = status_values(status, "CapPrm");
   process.inner_pid = ids.empty() ? pid : number_in<pid_t>(ids.back());
   process.group_leader = leader.empty() ? pid : number_in<pid_t>(leader[0]);
   process.user = users.size() < 2 ? 0 : number_in<uid_t>(users[1]);
+  process.group = groups.size() < 2 ? 0 : number_in<gid_t>(groups[1]);
+  process.capabilities = capabilities.empty() ? 0 : number_in<std::uint64_t>(capabilities[0], 16);
   return process;
 }
 

@@ -16,6 +16,8 @@ struct Process {
   pid_t inner_pid = 0;     // As the process itself knows it, in its own PID namespace.
   pid_t group_leader = 0;  // Differs from `pid` if that is a thread's id.
   uid_t user = 0;
+  gid_t group = 0;
+  std::uint64_t capabilities = 0;  // The permitted set, with a bit for each.
   char state = '?';
   std::string name;
   std::uint64_t start_ticks = 0;  // Since boot; tells it from an earlier process of the same id.
@@ -27,7 +29,8 @@ struct Process {
   [[nodiscard]] std::vector<std::string> list(std::string_view entry) const;
   // As it was when the process started.
   [[nodiscard]] std::optional<std::string> environment(std::string_view variable) const;
-  [[nodiscard]] std::string command() const;
+  // "shop", or "dotnet Shop.Api.dll". Never another argument, since those can hold secrets.
+  [[nodiscard]] std::string program() const;
   [[nodiscard]] bool has_exited() const;
   [[nodiscard]] std::uint64_t resident_bytes() const;
 };
