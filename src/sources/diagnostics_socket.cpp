@@ -8,10 +8,12 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <sstream>
 #include <vector>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "sources/process_access.h"
 #include "sources/process_runtime.h"
 
 namespace longpole {
@@ -24,7 +26,7 @@ constexpr std::string_view kListProcesses = "`longpole ps` lists the .NET and Go
 struct Findings {
   std::vector<std::string> tried;
   std::string stale;
-  bool was_denied = false;
+  std::string denied;  // A folder or a socket whose permissions keep us out.
 };
 
 // A socket's address holds 107 bytes, which a path through /proc/PID/root can pass; so it goes through the
@@ -41,18 +43,43 @@ FileDescriptor connect_in(const FileDescriptor& folder, const std::string& name)
   return {};
 }
 
-std::vector<std::string> folders_to_try(const Process& process) {
-  std::vector<std::string> folders;
-  const std::string own = process.environment("TMPDIR").value_or("");
-  if (!own.empty()) folders.push_back(process.path(own.starts_with('/') ? "root" : "cwd/") + own);
-  if (own != "/tmp") folders.push_back(process.path("root/tmp"));
-  // Without the right to look into a process, a folder that we share with it still works.
-  if (::access(process.path("root").c_str(), X_OK) != 0) folders.emplace_back("/tmp");
-  return folders;
-}
-
 std::string name_prefix(const Process& process) {
   return fmt::format("{}{}-", kSocketPrefix, process.inner_pid);
+}
+
+std::string usual_name(const Process& process) {
+  return fmt::format("{}{}-socket", name_prefix(process), process.start_ticks);
+}
+
+// The path, as the process sees it, at which it began to listen; empty if it does not. Unlike its TMPDIR,
+// this is open to every user.
+std::filesystem::path bound_path(const Process& process) {
+  std::filesystem::path found;
+  std::istringstream lines(process.read("net/unix"));
+  for (std::string line; std::getline(lines, line);) {
+    if (!contains(line, name_prefix(process))) continue;
+    constexpr int kColumnsBeforePath = 7;
+    std::istringstream columns(line);
+    std::string text;
+    for (int column = 0; column < kColumnsBeforePath; ++column) columns >> text;
+    std::getline(columns >> std::ws, text);
+    if (found.empty() || text.ends_with(usual_name(process))) found = text;
+  }
+  return found;
+}
+
+std::vector<std::string> folders_to_try(const Process& process) {
+  const std::string own = process.environment("TMPDIR").value_or(bound_path(process).parent_path());
+  std::vector<std::string> its_folders{"/tmp"};
+  if (!own.empty() && own != "/tmp") its_folders.insert(its_folders.begin(), own);
+  const bool is_closed = !can_see_files_of(process);
+  std::vector<std::string> folders;
+  for (const std::string& folder : its_folders) {
+    folders.push_back(process.path(folder.starts_with('/') ? "root" : "cwd/") + folder);
+    // Without the right to look into a process, a folder that we share with it still works.
+    if (is_closed && folder.starts_with('/')) folders.push_back(folder);
+  }
+  return folders;
 }
 
 std::vector<std::string> sockets_in(const std::string& folder, std::string_view prefix) {
@@ -67,11 +94,15 @@ std::vector<std::string> sockets_in(const std::string& folder, std::string_view 
 
 // The name ends with the process's start time, which a time namespace shifts; so other endings come next.
 std::vector<std::string> names_to_try(const Process& process, const std::string& folder) {
-  std::vector<std::string> names{fmt::format("{}{}-socket", name_prefix(process), process.start_ticks)};
+  std::vector<std::string> names{usual_name(process)};
   for (std::string& name : sockets_in(folder, name_prefix(process))) {
     if (name != names.front()) names.push_back(std::move(name));
   }
   return names;
+}
+
+bool is_denied(const std::string& folder, int mode) {
+  return ::faccessat(AT_FDCWD, folder.c_str(), mode, AT_EACCESS) != 0 && errno == EACCES;
 }
 
 bool is_served_by(const FileDescriptor& connection, pid_t pid) {
@@ -104,13 +135,17 @@ std::string setting_that_disables(const Process& process) {
                 "Give the address of its net/http/pprof pages instead" +
                     (ports.empty() ? "." : fmt::format("; it listens on {}.", fmt::join(ports, ", "))));
   }
-  const bool is_dotnet = dotnet_version(process).has_value();
-  if (process.user != ::geteuid() && findings.was_denied) {
-    throw Error(
-        fmt::format("permission denied: {} belongs to another user (uid {}); {}", who, process.user, tried),
-        fmt::format("Run longpole as that user (sudo -u '#{}') or as root. In a container, root also "
-                    "needs the SYS_PTRACE capability.",
-                    process.user));
+  const std::filesystem::path bound = bound_path(process);
+  const bool listens = bound.filename() == usual_name(process);
+  const bool is_dotnet = listens || dotnet_version(process).has_value();
+  if (is_dotnet && !bound.empty()) {
+    // With the same mounts, a socket that is not in our folder is not in its folder either.
+    const bool may_be_hidden =
+        !can_see_files_of(process) && !(bound.is_absolute() && shares_mounts_with(process));
+    if (may_be_hidden || !findings.denied.empty()) {
+      const Obstacle obstacle = obstacle_to(process, findings.denied);
+      throw Error(fmt::format("permission denied: {} {}; {}", who, obstacle.cause, tried), obstacle.remedy);
+    }
   }
   if (!findings.stale.empty()) {
     throw Error(fmt::format("{} has only a stale socket: nothing of it listens on {}; {}", who,
@@ -118,13 +153,15 @@ std::string setting_that_disables(const Process& process) {
                 fmt::format("A killed process leaves its socket behind. {}",
                             is_dotnet ? "Restart this one with diagnostics on." : kListProcesses));
   }
-  if (!is_dotnet)
-    throw Error(fmt::format("{} is not a .NET process; {}", who, tried), std::string(kListProcesses));
+  if (!is_dotnet) {
+    throw Error(fmt::format("{} is not a .NET process; {}", who, tried),
+                fmt::format("{} A Go service is given as HOST:PORT.", kListProcesses));
+  }
   if (const std::string setting = setting_that_disables(process); !setting.empty()) {
     throw Error(fmt::format("{} has diagnostics turned off by {}; {}", who, setting, tried),
                 "Restart it without that setting.");
   }
-  if (contains(process.read("net/unix"), fmt::format("{}{}-", name_prefix(process), process.start_ticks))) {
+  if (listens) {
     throw Error(fmt::format("the diagnostics socket of {} has been deleted or hidden; {}", who, tried),
                 "Cleaners of /tmp do that. Restart it with TMPDIR set to a folder that is left alone.");
   }
@@ -155,7 +192,8 @@ DiagnosticsSocket::DiagnosticsSocket(pid_t pid) : process_(running_process(pid))
   Findings findings;
   for (const std::string& folder : folders_to_try(process_)) {
     folder_ = FileDescriptor(::open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-    findings.was_denied = findings.was_denied || (!folder_.is_open() && errno == EACCES);
+    const bool is_behind_proc = folder.starts_with(process_.path("")) && !can_see_files_of(process_);
+    if (!is_behind_proc && is_denied(folder, X_OK)) findings.denied = folder;
     const std::vector<std::string> names = names_to_try(process_, folder);
     findings.tried.push_back(std::filesystem::path(folder) / names.front());
 
@@ -167,7 +205,7 @@ DiagnosticsSocket::DiagnosticsSocket(pid_t pid) : process_(running_process(pid))
       const int code = connection.is_open() ? 0 : errno;
       if (code == 0 && (name == names.front() || is_served_by(connection, pid))) return;
       if (code == EAGAIN && name == names.front()) return;  // It listens, but is not taking calls.
-      if (code == EACCES) findings.was_denied = true;
+      if (code == EACCES) findings.denied = path_;
       if (code == ECONNREFUSED) findings.stale = path_;
     }
   }
@@ -181,7 +219,7 @@ DiagnosticsSocket::DiagnosticsSocket(const std::filesystem::path& place) {
   folder_ = FileDescriptor(::open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
   // A shared folder outlives a container, and keeps the sockets of those that were killed.
   std::vector<std::string> alive;
-  bool was_denied = error == std::errc::permission_denied;
+  bool was_denied = is_denied(folder, is_folder ? R_OK | X_OK : X_OK);
   for (std::string& name :
        is_folder ? sockets_in(folder, kSocketPrefix) : std::vector{place.filename().string()}) {
     const int code = connect_in(folder_, name).is_open() ? 0 : errno;
@@ -196,7 +234,7 @@ DiagnosticsSocket::DiagnosticsSocket(const std::filesystem::path& place) {
   if (alive.empty()) {
     throw Error(fmt::format("{}no .NET diagnostics socket answers at {}",
                             was_denied ? "permission denied: " : "", place.string()),
-                was_denied ? "Run longpole as the service's user."
+                was_denied ? "Run longpole as the service's user: User= under systemd, runAsUser in a pod."
                            : "Give the folder that is the service's TMPDIR. Both containers must mount it.");
   }
   name_ = alive.front();
