@@ -2,6 +2,9 @@
 #
 #   kubectl create secret generic longpole --from-literal "token=$(head -c 24 /dev/urandom | base64)"
 #   kubectl apply --filename go.yaml    # after setting the two images
+#
+# A pod gets traffic only while every container in it is ready. So the sidecar has no probes and never exits, and its
+# config and secret are optional. docs/install.md says what Kubernetes leaves of the risk.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -11,9 +14,12 @@ data:
     out = "/snapshots"
     max_disk = "1GiB"
     max_memory = "128MiB"
-    listen = "0.0.0.0:9464"
+    # IPv4 and IPv6. The service must not use this port, which is also that of OpenTelemetry's Prometheus exporter.
+    listen = "[::]:9464"
     token_file = "/secrets/token"
     slower_than = "1s"
+    # Snapshots go with the pod. To upload them, use the image from `docker build --target upload`, and:
+    # on_snapshot = "/upload"
 
     [[target]]
     name = "shop"
@@ -34,48 +40,40 @@ spec:
         prometheus.io/scrape: "true"
         prometheus.io/port: "9464"
     spec:
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        fsGroup: 65532
-        seccompProfile: { type: RuntimeDefault }
-      # As an init container that stays, longpole outlives the service, and saves its last seconds. Before
-      # Kubernetes 1.29, move it to `containers` and drop its restartPolicy.
-      initContainers:
-        - name: longpole
-          image: longpole
-          args: [record, --config, /config/longpole.toml, --json]
-          restartPolicy: Always
-          ports:
-            - { name: longpole, containerPort: 9464 }
-          resources:
-            requests: { cpu: 100m, memory: 128Mi }
-            limits: { cpu: "1", memory: 384Mi }
-          # There is no readiness probe: a busy recorder must not take the pod out of service.
-          startupProbe:
-            httpGet: { path: /healthz, port: longpole }
-            periodSeconds: 1
-            failureThreshold: 30
-          livenessProbe:
-            httpGet: { path: /healthz, port: longpole }
-            periodSeconds: 20
-            timeoutSeconds: 5
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: { drop: [ALL] }
-          volumeMounts:
-            - { name: config, mountPath: /config, readOnly: true }
-            - { name: token, mountPath: /secrets, readOnly: true }
-            - { name: snapshots, mountPath: /snapshots }
       containers:
         - name: shop
           image: shop
           ports:
             - { name: http, containerPort: 8080 }
+        # After the service, and not an init container, so that the service starts without waiting for it.
+        - name: longpole
+          image: longpole
+          args: [record, --supervise, --config, /config/longpole.toml, --json]
+          env:
+            - { name: TMPDIR, value: /tmp }
+            - { name: XDG_CACHE_HOME, value: /tmp }
+          ports:
+            - { name: longpole, containerPort: 9464 }
+          resources:
+            requests: { cpu: 100m, memory: 128Mi }
+            # Far above max_memory: at this limit the container is killed, and the pod is unready until it is back.
+            limits: { cpu: "1", memory: 1Gi }
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 65532
+            runAsGroup: 65532
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
+            seccompProfile: { type: RuntimeDefault }
+          volumeMounts:
+            - { name: config, mountPath: /config, readOnly: true }
+            - { name: secrets, mountPath: /secrets, readOnly: true }
+            - { name: snapshots, mountPath: /snapshots }
+            - { name: scratch, mountPath: /tmp }
       volumes:
-        - { name: config, configMap: { name: shop-longpole } }
-        - { name: token, secret: { secretName: longpole, defaultMode: 0440 } }
-        # Gone with the pod. To keep snapshots, use a persistent volume, or upload them with on_snapshot.
-        - { name: snapshots, emptyDir: { sizeLimit: 2Gi } }
+        - { name: config, configMap: { name: shop-longpole, optional: true } }
+        - { name: secrets, secret: { secretName: longpole, optional: true } }
+        # No sizeLimit, since passing one evicts the whole pod. max_disk bounds the snapshots.
+        - { name: snapshots, emptyDir: {} }
+        - { name: scratch, emptyDir: {} }

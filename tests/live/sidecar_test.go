@@ -1,56 +1,145 @@
 package live
 
-// The Kubernetes examples' own config files, with namespaces standing in for containers.
+// The Kubernetes examples' sidecars, with their own arguments and config files.
 
 import (
+	"encoding/json"
+	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
+	"strconv"
 	"strings"
+	"sync"
+	"syscall"
 	"testing"
 
 	"longpole/tests/live/rig"
 )
 
-// contained runs a shell script in new PID and mount namespaces, and then the command with no capability.
-func contained(script string, command ...string) *exec.Cmd {
-	return exec.Command("unshare", append([]string{"--map-root-user", "--pid", "--mount-proc", "--kill-child", "sh", "-ec",
-		script + "\nexec setpriv --bounding-set -all --inh-caps -all --no-new-privs \"$@\"", "sh"}, command...)...)
+func expectSnapshotBlames(r *recorder, function string) {
+	r.t.Helper()
+	line := r.await("snapshot", 1)
+	_, text := r.call("GET", "/snapshots/"+filepath.Base(line.Summary), "sesame")
+	var answer summary
+	must(r.t, json.Unmarshal(text, &answer))
+	if line.Trigger != "latency" || answer.Cause.Function != function {
+		r.t.Errorf("want a slow request in %s, got %+v and %+v", function, line, answer)
+	}
 }
 
-// startSidecar replaces pairs of texts in the example's config, beside those of its folders and its port.
-func startSidecar(t *testing.T, example, script string, replacements ...string) *recorder {
+func onlyChildOf(t *testing.T, parent int) int {
 	t.Helper()
-	manifest, err := os.ReadFile(filepath.Join(root, "deploy/kubernetes", example))
+	children, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", parent))
 	must(t, err)
-	folder := t.TempDir()
-	config := strings.NewReplacer(append(replacements, "0.0.0.0:9464", "127.0.0.1:0", "/snapshots", folder,
-		"/secrets/token", writeFile(t, "token", "sesame"))...,
-	).Replace(string(regexp.MustCompile(`(?s)longpole.toml: \|\n(.*?)\n---`).FindSubmatch(manifest)[1]))
-	return followRecorder(t, folder, contained(script, "env", "TMPDIR=/nonexistent", longpoleBinary(), "record", "--config", writeFile(t, "longpole.toml", config), "--json"))
+	child, err := strconv.Atoi(strings.TrimSpace(string(children)))
+	must(t, err)
+	return child
 }
 
 func TestSidecarOfGo(t *testing.T) {
 	t.Parallel()
 	s := startIncidentService(t, newestGo)
-	r := startSidecar(t, "go.yaml", "", "localhost:6060", s.DebugURL)
+	p := newPod(t, "go.yaml", s.DebugURL).provision()
+	r := p.follow(p.sidecarCommand())
 	s.provoke("stall=1100ms")
-	if _, answer := r.awaitSnapshot(1, "latency"); answer.Cause.Function != "main.awaitLedger" {
-		t.Errorf("want main.awaitLedger in %+v", answer)
+	expectSnapshotBlames(r, "main.awaitLedger")
+}
+
+func TestSidecarOutlivesACrashAndObeysSignals(t *testing.T) {
+	t.Parallel()
+	s := startIncidentService(t, newestGo)
+	rig.StartLoad(t, 50, func(int) { s.provoke("") })
+	p := newPod(t, "go.yaml", s.DebugURL).provision()
+	r := p.follow(p.sidecarCommand())
+	first := onlyChildOf(t, r.command.Process.Pid)
+	must(t, syscall.Kill(onlyChildOf(t, first), syscall.SIGKILL))
+	r.await("recording", 2)
+
+	must(t, syscall.Kill(first, syscall.SIGUSR1))
+	if line := r.await("snapshot", 1); line.Trigger != "signal" {
+		t.Errorf("want the signal to be passed on, got %+v", line)
+	}
+	must(t, syscall.Kill(first, syscall.SIGTERM))
+	<-r.ended
+	must(t, r.command.Wait())
+}
+
+// A logWatch calls `seen` when a phrase is first written to it.
+type logWatch struct {
+	phrase, text string
+	seen         func()
+}
+
+func (w *logWatch) Write(data []byte) (int, error) {
+	if w.text += string(data); strings.Contains(w.text, w.phrase) {
+		w.seen()
+	}
+	return len(data), nil
+}
+
+// An exit would take the pod out of service.
+func TestSidecarSaysWhatIsWrongAndWaitsForItToBeMended(t *testing.T) {
+	for name, state := range map[string]struct {
+		spoil func(*pod)
+		said  string
+	}{
+		"no secret":    {func(p *pod) { must(p.t, os.Remove(p.volumes+"/secrets/token")) }, "/secrets/token"},
+		"no ConfigMap": {func(p *pod) { must(p.t, os.Remove(p.volumes+"/config/longpole.toml")) }, "/config/longpole.toml"},
+		"a typo":       {func(p *pod) { p.put("/config/longpole.toml", "slower_then = '1s'\n"+p.config) }, "unknown key slower_then"},
+		"no program":   {func(p *pod) { p.put("/config/longpole.toml", "on_snapshot = '/upload'\n"+p.config) }, "/upload"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := startIncidentService(t, newestGo)
+			rig.StartLoad(t, 50, func(int) { s.provoke("") })
+			p := newPod(t, "go.yaml", s.DebugURL).provision()
+			state.spoil(p)
+			mended := make(chan struct{}, 1)
+			command := p.sidecarCommand()
+			command.Stderr = &logWatch{phrase: state.said, seen: sync.OnceFunc(func() {
+				p.provision()
+				mended <- struct{}{}
+			})}
+			r := p.follow(command)
+			waitUntil(t, "the log has "+state.said, func() bool { return len(mended) > 0 })
+			r.orderSnapshot("sesame")
+		})
 	}
 }
 
+func TestSupervisedRecorderEndsAtItsDurationWithTheLastExitCode(t *testing.T) {
+	t.Parallel()
+	longpole(t, "record", "--supervise", "--duration", "500ms", "--config", writeFile(t, "longpole.toml", "oot = 'x'\n")).
+		expectExit(2).expectStderr("unknown key oot")
+}
+
+func TestCommandsWorkInTheSidecar(t *testing.T) {
+	t.Parallel()
+	s := startIncidentService(t, newestGo)
+	rig.StartLoad(t, 50, func(int) { s.provoke("") })
+	p := newPod(t, "go.yaml", s.DebugURL)
+	expectPrints := func(want string, arguments ...string) {
+		done := startRun(t, p.container(append(arguments, s.DebugURL, "--duration", "1s")...)).wait().expectExit(0)
+		if !strings.Contains(done.stdout.String(), want) {
+			t.Errorf("want %s from %v", want, done)
+		}
+	}
+	expectPrints("</html>", "report", "-o", "-")
+	expectPrints("/tmp/longpole/capture-", "latency")
+	go s.provoke("collect=20000") // so that there is CPU time to sample
+	expectPrints("runtime.gc", "profile", "--json")
+}
+
 func TestSidecarOfDotnetSharesOnlyAFolder(t *testing.T) {
-	shared := t.TempDir()
+	p := newPod(t, "dotnet.yaml", "").provision()
 	start := func() *service {
 		dll := buildDotnet(t, "tests/workloads/dotnet/incident")
 		// Not /tmp, as in the example, since the checkout may lie there.
-		command := contained("mount --bind '"+shared+"' /mnt", "env", "TMPDIR=/mnt", "DOTNET_gcServer=0", "DOTNET_GCgen0size=400000", toolchain(t, "dotnet-8"), dll)
+		command := contained("mount --bind '"+p.volumes+"/diagnostics' /mnt", "", "env", "TMPDIR=/mnt", "DOTNET_gcServer=0", "DOTNET_GCgen0size=400000", toolchain(t, "dotnet-8"), dll)
 		return startSpeaking(t, command)
 	}
 	s := start()
-	r := startSidecar(t, "dotnet.yaml", "mount --bind -o ro '"+shared+"' /srv", "/diagnostics", "/srv")
+	r := p.follow(p.sidecarCommand())
 	stopLoad := rig.StartLoad(t, 100, func(number int) {
 		if number%20 == 0 {
 			s.provoke("stall=200")
@@ -61,14 +150,15 @@ func TestSidecarOfDotnetSharesOnlyAFolder(t *testing.T) {
 	r.awaitMetric(`tail_excess_seconds.*endpoint="GET /work",kind="sleep",function="Incident.Program.AwaitLedgerAsync"`, 0.15)
 	r.awaitMetric(`collections_total.*function="Incident.Program.RenderPage"`, 1)
 	s.provoke("stall=1100")
-	if _, answer := r.awaitSnapshot(1, "latency"); answer.Cause.Function != "Incident.Program.AwaitLedgerAsync" {
-		t.Errorf("want AwaitLedgerAsync in %+v", answer)
-	}
+	expectSnapshotBlames(r, "Incident.Program.AwaitLedgerAsync")
 	stopLoad()
+	startRun(t, p.container("report", "/snapshots", "-o", "-")).wait().expectExit(0)
 
 	// A killed container leaves its socket behind, and the next has the same process id.
 	s.kill()
-	r.awaitSnapshot(2, "target_exit")
+	if line := r.await("snapshot", 2); line.Trigger != "target_exit" {
+		t.Errorf("want the trigger target_exit in %+v", line)
+	}
 	start()
 	r.awaitMetric("gaps_total", 1)
 	r.orderSnapshot("sesame")
