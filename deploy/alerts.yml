@@ -1,20 +1,35 @@
 # Prometheus alert rules. Set the two thresholds of 0.1 s to what your users would notice.
+#
+# Replicas of one service are those with the same job, namespace and target, so give them one `name` in the config.
+# Without honorLabels, prometheus-operator puts the port's name in `endpoint`, and moves ours to `exported_endpoint`.
+# The rules work either way.
 groups:
   - name: longpole-findings
     rules:
       # One alert for a function, however many replicas it slows.
       - alert: LongpoleFunctionBehindP99
-        expr: max by (job, endpoint, kind, function) (longpole_tail_excess_seconds) > 0.1
+        expr: |
+          max by (job, namespace, target, endpoint, kind, function) (
+            label_replace(longpole_tail_excess_seconds, "endpoint", "$1", "exported_endpoint", "(.+)")
+          ) > 0.1
         for: 5m
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.function }} ({{ $labels.kind }}) adds {{ $value | humanizeDuration }} to slow requests of {{ $labels.endpoint }}"
 
+      # The median of two lies halfway to the slower one, so a pair is compared with the faster.
       - alert: LongpoleReplicaSlowerThanTheRest
         expr: |
-          (longpole_ranked_p99_seconds > 0.1 and longpole_ranked_requests >= 100)
-          > on (job, endpoint) group_left ()
-          3 * quantile by (job, endpoint) (0.5, longpole_ranked_p99_seconds)
+          max without (exported_endpoint) (label_replace(
+            (longpole_ranked_p99_seconds > 0.1 and longpole_ranked_requests >= 100)
+            > on (job, namespace, target, endpoint, exported_endpoint) group_left ()
+            3 * (
+              min by (job, namespace, target, endpoint, exported_endpoint) (longpole_ranked_p99_seconds unless longpole_ranked_requests < 100)
+              and count by (job, namespace, target, endpoint, exported_endpoint) (longpole_ranked_p99_seconds unless longpole_ranked_requests < 100) == 2
+              or quantile by (job, namespace, target, endpoint, exported_endpoint) (0.5, longpole_ranked_p99_seconds unless longpole_ranked_requests < 100)
+            ),
+            "endpoint", "$1", "exported_endpoint", "(.+)"
+          ))
         for: 5m
         labels: { severity: warning }
         annotations:
@@ -31,6 +46,14 @@ groups:
 
   - name: longpole-health
     rules:
+      # A sidecar that cannot start leaves its pod ready, so nothing else tells of it.
+      - alert: LongpoleDown
+        expr: up{container="longpole"} == 0 or (up == 0 and on (job, instance) last_over_time(longpole_cpu_seconds_total[1d]))
+        for: 10m
+        labels: { severity: info }
+        annotations:
+          summary: "{{ $labels.instance }} does not answer; its log says why"
+
       - alert: LongpoleNotRecording
         expr: longpole_recording == 0
         for: 10m

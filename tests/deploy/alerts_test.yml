@@ -34,7 +34,7 @@ tests:
       - eval_time: 9m
         alertname: LongpoleFunctionBehindP99
         exp_alerts:
-          - exp_labels: { severity: warning, job: shop, endpoint: GET /cart, kind: network, function: main.reload }
+          - exp_labels: { severity: warning, job: shop, target: t, endpoint: GET /cart, kind: network, function: main.reload }
             exp_annotations: { summary: main.reload (network) adds 400ms to slow requests of GET /cart }
       - eval_time: 9m
         alertname: LongpoleReplicaSlowerThanTheRest
@@ -62,3 +62,98 @@ tests:
         exp_alerts:
           - exp_labels: { severity: info, job: shop, instance: c, target: t }
             exp_annotations: { summary: "c misses part of what t does; give it more CPU, or a lighter detail" }
+
+  # Of two replicas, one is slow.
+  - interval: 1m
+    input_series:
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="a", target="t", endpoint="GET /cart"}', values: 0.1x20 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="a", target="t", endpoint="GET /cart"}', values: 500x20 }
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="b", target="t", endpoint="GET /cart"}', values: 0.4x20 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="b", target="t", endpoint="GET /cart"}', values: 500x20 }
+    alert_rule_test:
+      - eval_time: 9m
+        alertname: LongpoleReplicaSlowerThanTheRest
+        exp_alerts:
+          - exp_labels: { severity: warning, job: shop, instance: b, target: t, endpoint: GET /cart }
+            exp_annotations: { summary: "GET /cart has a p99 of 400ms on b, over three times the median replica's" }
+
+  # A replica with too few requests is no standard.
+  - interval: 1m
+    input_series:
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="a", target="t", endpoint="GET /cart"}', values: 0.01x20 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="a", target="t", endpoint="GET /cart"}', values: 3x20 }
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="b", target="t", endpoint="GET /cart"}', values: 0.4x20 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="b", target="t", endpoint="GET /cart"}', values: 500x20 }
+    alert_rule_test:
+      - { eval_time: 9m, alertname: LongpoleReplicaSlowerThanTheRest, exp_alerts: [] }
+
+  # Three services have an endpoint of one name, and one service runs in three namespaces.
+  - interval: 1m
+    input_series:
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="a", target="t", endpoint="GET /cart"}', values: 0.02x20 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="a", target="t", endpoint="GET /cart"}', values: 500x20 }
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="a", target="u", endpoint="GET /cart"}', values: 0.02x20 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="a", target="u", endpoint="GET /cart"}', values: 500x20 }
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="a", target="v", endpoint="GET /cart"}', values: 0.5x20 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="a", target="v", endpoint="GET /cart"}', values: 500x20 }
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="x", target="t", endpoint="GET /", namespace="x"}', values: 0.02x20 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="x", target="t", endpoint="GET /", namespace="x"}', values: 500x20 }
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="y", target="t", endpoint="GET /", namespace="y"}', values: 0.02x20 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="y", target="t", endpoint="GET /", namespace="y"}', values: 500x20 }
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="z", target="t", endpoint="GET /", namespace="z"}', values: 0.5x20 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="z", target="t", endpoint="GET /", namespace="z"}', values: 500x20 }
+    alert_rule_test:
+      - { eval_time: 9m, alertname: LongpoleReplicaSlowerThanTheRest, exp_alerts: [] }
+
+  # Scraped by prometheus-operator without honorLabels: one healthy replica, whose endpoints differ.
+  - interval: 1m
+    input_series:
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="a", target="t", endpoint="longpole", exported_endpoint="GET /"}', values: 0.01x20 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="a", target="t", endpoint="longpole", exported_endpoint="GET /"}', values: 500x20 }
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="a", target="t", endpoint="longpole", exported_endpoint="GET /cart"}', values: 0.02x20 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="a", target="t", endpoint="longpole", exported_endpoint="GET /cart"}', values: 500x20 }
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="a", target="t", endpoint="longpole", exported_endpoint="GET /export"}', values: 0.9x20 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="a", target="t", endpoint="longpole", exported_endpoint="GET /export"}', values: 500x20 }
+    alert_rule_test:
+      - { eval_time: 9m, alertname: LongpoleReplicaSlowerThanTheRest, exp_alerts: [] }
+
+  # The same, with a slow replica.
+  - interval: 1m
+    input_series:
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="a", target="t", endpoint="longpole", exported_endpoint="GET /cart"}', values: 0.02x20 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="a", target="t", endpoint="longpole", exported_endpoint="GET /cart"}', values: 500x20 }
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="b", target="t", endpoint="longpole", exported_endpoint="GET /cart"}', values: 0.5x20 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="b", target="t", endpoint="longpole", exported_endpoint="GET /cart"}', values: 500x20 }
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="a", target="t", endpoint="longpole", exported_endpoint="GET /export"}', values: 0.9x20 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="a", target="t", endpoint="longpole", exported_endpoint="GET /export"}', values: 500x20 }
+      - { series: 'longpole_ranked_p99_seconds{job="shop", instance="b", target="t", endpoint="longpole", exported_endpoint="GET /export"}', values: 0.9x20 }
+      - { series: 'longpole_ranked_requests{job="shop", instance="b", target="t", endpoint="longpole", exported_endpoint="GET /export"}', values: 500x20 }
+      - series: longpole_tail_excess_seconds{job="shop", instance="b", target="t", endpoint="longpole", exported_endpoint="GET /cart", kind="network", function="main.reload"}
+        values: 0.4x20
+    alert_rule_test:
+      - eval_time: 9m
+        alertname: LongpoleReplicaSlowerThanTheRest
+        exp_alerts:
+          - exp_labels: { severity: warning, job: shop, instance: b, target: t, endpoint: GET /cart }
+            exp_annotations: { summary: "GET /cart has a p99 of 500ms on b, over three times the median replica's" }
+      - eval_time: 9m
+        alertname: LongpoleFunctionBehindP99
+        exp_alerts:
+          - exp_labels: { severity: warning, job: shop, target: t, endpoint: GET /cart, kind: network, function: main.reload }
+            exp_annotations: { summary: main.reload (network) adds 400ms to slow requests of GET /cart }
+
+  # Recorder a has stopped and b never started. c is another program.
+  - interval: 1m
+    input_series:
+      - { series: 'up{job="shop", instance="a"}', values: 1 0x20 }
+      - { series: 'longpole_cpu_seconds_total{job="shop", instance="a"}', values: 1 stale }
+      - { series: 'up{job="shop", instance="b", container="longpole"}', values: 0x20 }
+      - { series: 'up{job="shop", instance="c"}', values: 0x20 }
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: LongpoleDown
+        exp_alerts:
+          - exp_labels: { severity: info, job: shop, instance: a }
+            exp_annotations: { summary: a does not answer; its log says why }
+          - exp_labels: { severity: info, job: shop, instance: b, container: longpole }
+            exp_annotations: { summary: b does not answer; its log says why }
