@@ -3,7 +3,7 @@ JOBS ?= $(shell nproc)
 # Passed to CMake, as in `make CMAKE_FLAGS=-DLONGPOLE_WERROR=ON`.
 CMAKE_FLAGS ?=
 
-.PHONY: all install package demo test unit sanitize fuzz damage races accuracy bench lint clean configure build-deps test-deps
+.PHONY: all install package demo test unit sanitize fuzz damage races kubernetes accuracy bench lint clean configure build-deps test-deps
 
 all: configure
 	@cmake --build build --parallel $(JOBS) --target longpole manuals
@@ -51,6 +51,9 @@ damage: test-deps
 
 races: test-deps
 	@scripts/race-tests.sh
+
+kubernetes:
+	@scripts/kubernetes-tests.sh
 
 accuracy: unit
 	@scripts/live-tests.sh accuracy

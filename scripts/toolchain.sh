@@ -25,11 +25,13 @@ clang) name=clang-tidy program=clang++-22 package='clang-tools=22 clang-22' ask=
 go-1.21 | go-1.22 | go-1.26) program=go package=go-nocgo=${name#go-} version="go version go${name#go-}[. ]*" ;;
 caddy) program=caddy package=caddy version='v2.*' ;;
 traefik) program=traefik package=traefik version='Version:*3.*' ;;
+# etcd and kubectl come beside it.
+kubernetes) program=kube-apiserver package='kubernetes-server=1.34 kubernetes-client=1.34 etcd' ask=--version version='Kubernetes v1.34*' ;;
 dotnet-8) program=dotnet folder=lib/dotnet package='dotnet-sdk=8 dotnet-aspnetcore=8' ask=--list-sdks version='8.*' ;;
 dotnet-10) program=dotnet folder=lib/dotnet package=dotnet-aspnetcore=10 ask=--list-runtimes version='Microsoft.AspNetCore.App 10.*' ;;
 powershell) program=pwsh package=powershell ask=--version version='PowerShell 7.*' ;;
 *)
-	echo "usage: $0 clang|clang-tidy|go-1.21|go-1.22|go-1.26|caddy|traefik|dotnet-8|dotnet-10|dotnet-trace|powershell" >&2
+	echo "usage: $0 clang|clang-tidy|go-1.21|go-1.22|go-1.26|caddy|traefik|kubernetes|dotnet-8|dotnet-10|dotnet-trace|powershell" >&2
 	exit 2
 	;;
 esac
