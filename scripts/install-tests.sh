@@ -38,12 +38,14 @@ for library in glibc gcc openssl zlib zstd sqlite boost cli11 fmt rapidjson prot
 	expect "$library" cat tar/licences/VERSIONS
 done
 expect 'Apache License' cat tar/licences/Apache-2.0
+cmp CHANGELOG.md "$scratch/tar/CHANGELOG.md"
 
 root=$scratch/deb
 mkdir -p "$root/var/lib/dpkg"
 dpkg=(env "PATH=$PATH:/usr/sbin:/sbin" dpkg --root "$root" --force-not-root --force-script-chrootless --log /dev/null)
 expect 'Setting up longpole' "${dpkg[@]}" --install "$PWD"/build/package/*.deb
 answers "the .deb" "$root/usr/bin/longpole"
+cmp CHANGELOG.md "$root/usr/share/doc/longpole/CHANGELOG.md"
 expect '"type":"disconnected"' sh -c "sed 's/localhost:6060/localhost:1/' deb/etc/longpole/longpole.toml >sample.toml &&
 	deb/usr/bin/longpole record --config sample.toml --out out --duration 500ms --json || true"
 

@@ -18,7 +18,7 @@ rm -rf "$out"
 tree=$out/$name
 mkdir -p "$tree"
 install -m 755 build/longpole_static "$tree/longpole"
-cp -r README.md LICENSE docs deploy build/share packaging/longpole.{service,toml} "$tree"
+cp -r README.md CHANGELOG.md LICENSE docs deploy build/share packaging/longpole.{service,toml} "$tree"
 packaging/licences.sh build/longpole_static.map "$tree/licences"
 chmod -R u=rwX,go=rX "$tree"
 tar --create --gzip --file "$tree.tar.gz" --owner 0 --group 0 --numeric-owner --sort name --directory "$out" "$name"
@@ -32,7 +32,7 @@ install -D -m 644 "$tree/longpole.toml" "$root/etc/longpole/longpole.toml"
 cp -r "$tree/share" "$root/usr"
 mv "$root"/usr/share/zsh/{site-functions,vendor-completions}
 gzip -9 --no-name "$root/usr/share/man/man1/longpole.1"
-cp -r "$tree"/{README.md,docs,deploy,licences} "$docs"
+cp -r "$tree"/{README.md,CHANGELOG.md,docs,deploy,licences} "$docs"
 cp "$tree/LICENSE" "$docs/copyright"
 
 for script in postinst prerm; do install -m 755 "packaging/debian/$script.sh" "$root/DEBIAN/$script"; done
