@@ -127,7 +127,7 @@ func TestCommandsWorkInTheSidecar(t *testing.T) {
 	expectPrints("</html>", "report", "-o", "-")
 	expectPrints("/tmp/longpole/capture-", "latency")
 	go s.provoke("collect=20000") // so that there is CPU time to sample
-	expectPrints("runtime.gc", "profile", "--json")
+	expectPrints(`"functions":[{"function":"`, "profile", "--json")
 }
 
 func TestSidecarOfDotnetSharesOnlyAFolder(t *testing.T) {
