@@ -34,7 +34,7 @@ mkdir "$scratch/tar" "$scratch/empty"
 tar --extract --file build/package/*.tar.gz --strip-components 1 --directory "$scratch/tar"
 cp "$scratch"/{tar/longpole,shop.trace,gallery.nettrace.zst} "$scratch/empty"
 answers "the static binary in an empty root" env -i "$(command -v unshare)" --map-root-user --root "$scratch/empty" /longpole
-for library in glibc gcc openssl zlib zstd sqlite boost cli11 fmt rapidjson protozero toml; do
+for library in glibc gcc openssl zlib zstd sqlite boost cli11 fmt rapidjson protozero toml utf8proc; do
 	expect "$library" cat tar/licences/VERSIONS
 done
 expect 'Apache License' cat tar/licences/Apache-2.0
