@@ -34,16 +34,18 @@ mkdir "$scratch/tar" "$scratch/empty"
 tar --extract --file build/package/*.tar.gz --strip-components 1 --directory "$scratch/tar"
 cp "$scratch"/{tar/longpole,shop.trace,gallery.nettrace.zst} "$scratch/empty"
 answers "the static binary in an empty root" env -i "$(command -v unshare)" --map-root-user --root "$scratch/empty" /longpole
-for library in glibc gcc openssl zlib zstd sqlite boost cli11 fmt rapidjson protozero toml; do
+for library in glibc gcc openssl zlib zstd sqlite boost cli11 fmt rapidjson protozero toml utf8proc; do
 	expect "$library" cat tar/licences/VERSIONS
 done
 expect 'Apache License' cat tar/licences/Apache-2.0
+cmp CHANGELOG.md "$scratch/tar/CHANGELOG.md"
 
 root=$scratch/deb
 mkdir -p "$root/var/lib/dpkg"
 dpkg=(env "PATH=$PATH:/usr/sbin:/sbin" dpkg --root "$root" --force-not-root --force-script-chrootless --log /dev/null)
 expect 'Setting up longpole' "${dpkg[@]}" --install "$PWD"/build/package/*.deb
 answers "the .deb" "$root/usr/bin/longpole"
+cmp CHANGELOG.md "$root/usr/share/doc/longpole/CHANGELOG.md"
 expect '"type":"disconnected"' sh -c "sed 's/localhost:6060/localhost:1/' deb/etc/longpole/longpole.toml >sample.toml &&
 	deb/usr/bin/longpole record --config sample.toml --out out --duration 500ms --json || true"
 
