@@ -27,9 +27,9 @@ func heapProfileIn(t *testing.T, page string) pageHeapProfile {
 	return data.HeapProfile.Report
 }
 
-// startLaggingService has filled a cache, and does not collect until after our first look at its profile.
+// startLaggingService has just filled a cache, and next collects after our first look at its profile.
 func startLaggingService(t *testing.T, megabytesPerSecond string) (url string) {
-	proxy := startAllocator(t, newestGo, "-live", "300", "-rate", megabytesPerSecond, "-gc-percent", "-1").debugProxy()
+	proxy := startAllocator(t, newestGo, "-live", "300", "-rate", megabytesPerSecond).debugProxy()
 	var asked atomic.Int64
 	return startServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/heap") && asked.Add(1) == 2 {
