@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/pprof/heap_text.h"
 #include "formats/pprof/reader.h"
 #include "sources/decompression.h"
 #include "sources/go_page.h"
@@ -14,23 +15,39 @@ namespace longpole {
 namespace {
 
 template <class Source>
-pprof::Profile load(Source& source, const std::string& name) {
-  const std::vector<std::uint8_t> bytes = read_to_end(source, kMaxProfileBytes, name, "a pprof profile");
+std::vector<std::uint8_t> whole_profile(Source& source, const std::string& name) {
+  return read_to_end(source, kMaxProfileBytes, name, "a pprof profile");
+}
+
+pprof::Profile parse_profile(Bytes bytes, const std::string& name) {
   try {
     return pprof::read_profile(bytes);
+  } catch (const pprof::PastLimit& limit) {
+    throw Error(fmt::format("{} is past longpole's limit of {}", name, limit.what()),
+                "Take a shorter profile, or open this one with: go tool pprof FILE");
   } catch (const pprof::Damage& damage) {
     throw Error(
         fmt::format("{} is a damaged pprof profile: {}", name, damage.what()),
-        "A profile's names come at its end, so it is of use only whole. Fetch or copy it again, as binary.");
+        pprof::is_heap_text(as_text(bytes))
+            ? "Save it again, with nothing else in the file: curl -o FILE http://HOST:6060/debug/pprof/heap"
+            : "A profile's names come at its end, so it is of use only whole. Fetch or copy it again, as "
+              "binary.");
   }
 }
 
 }  // namespace
 
 pprof::Profile read_pprof(Input& input) {
-  pprof::Profile profile = load(input, input.name());
+  pprof::Profile profile = parse_profile(whole_profile(input, input.name()), input.name());
   input.keep();
+  input.warnings().add_all(profile.warnings);
   return profile;
+}
+
+std::string read_pprof_bytes(Input& input) {
+  const std::vector<std::uint8_t> bytes = whole_profile(input, input.name());
+  const std::string_view text = as_text(bytes);
+  return pprof::is_heap_text(text) ? pprof::translate_heap_text(text, input.warnings()) : std::string(text);
 }
 
 pprof::Profile fetch_pprof(const GoEndpoint& endpoint, std::string_view page, std::string_view query,
@@ -42,7 +59,7 @@ pprof::Profile fetch_pprof(const GoEndpoint& endpoint, std::string_view page, st
   if (const Format format = recognize(source.start()); format != Format::pprof) {
     throw Error(fmt::format("{} is {}", name, describe(format, source.start())), kNotThePprofPages);
   }
-  return load(source, name);
+  return parse_profile(whole_profile(source, name), name);
 }
 
 }  // namespace longpole

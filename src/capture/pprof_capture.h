@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "capture/input.h"
@@ -12,8 +13,10 @@ namespace longpole {
 // Uncompressed.
 inline constexpr std::uint64_t kMaxProfileBytes = std::uint64_t{256} << 20;
 
-// Both throw Error.
+// All throw Error.
 pprof::Profile read_pprof(Input& input);
+// As a protocol buffer, with all its fields, for a profile that read_pprof() has accepted.
+std::string read_pprof_bytes(Input& input);
 // Also throws HttpCancelled.
 pprof::Profile fetch_pprof(const GoEndpoint& endpoint, std::string_view page, std::string_view query,
                            Nanos timeout, const StopFlag& stop);

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/time.h"
+#include "formats/pprof/units.h"
 #include "output/amounts.h"
 #include "output/json.h"
 
@@ -36,10 +37,12 @@ std::string pprof_info_text(const pprof::Profile& profile, std::string_view name
   const std::vector<std::int64_t> totals = totals_of(profile);
   for (std::size_t index = 0; index < totals.size(); ++index) {
     const pprof::Profile::ValueType& type = profile.sample_types[index];
+    const pprof::Unit unit = pprof::unit_named(profile.strings[type.unit]);
     facts.push_back({printable(profile.strings[type.type]),
-                     format_amount(static_cast<double>(totals[index]), profile.strings[type.unit])});
+                     format_amount(static_cast<double>(totals[index] * unit.size), unit.base)});
   }
-  std::string text = fmt::format("{}: pprof profile\n\n", style.strong(printable(name)));
+  std::string text = fmt::format("{}: pprof profile{}\n\n", style.strong(printable(name)),
+                                 profile.is_text ? ", in text" : "");
   for (const std::string& line : table_lines("ll", facts)) text += line + '\n';
   return text;
 }
@@ -48,7 +51,8 @@ std::string pprof_info_json(const pprof::Profile& profile, std::string_view comp
                             const Warnings& warnings) {
   Json json;
   json.field("format", "pprof");
-  json.field("version", compression.empty() ? "proto" : fmt::format("proto+{}", compression));
+  json.field("version", fmt::format("{}{}{}", profile.is_text ? "text" : "proto",
+                                    compression.empty() ? "" : "+", compression));
   json.field("duration_ns", profile.duration_ns);
   json.field("truncated", warnings.has(Warning::truncated));
   if (profile.time_ns > 0) json.field("start", format_rfc3339(WallTime{profile.time_ns}));

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/warnings.h"
+
 namespace longpole::pprof {
 
 struct Profile {
@@ -54,12 +56,20 @@ struct Profile {
   std::int64_t period = 0;
   std::int64_t time_ns = 0;  // Since the Unix epoch; zero if unknown.
   std::int64_t duration_ns = 0;
+  // The main binary's file, build and address. It differs only between processes; empty if unknown.
+  std::string program;
+  bool is_text = false;
+  Warnings warnings;  // Of reading it.
 
   [[nodiscard]] std::optional<std::size_t> find_sample_type(std::string_view type) const {
     for (std::size_t index = 0; index < sample_types.size(); ++index) {
       if (strings[sample_types[index].type] == type) return index;
     }
     return std::nullopt;
+  }
+
+  [[nodiscard]] const std::string& type_name(std::size_t type) const {
+    return strings[sample_types[type].type];
   }
 
   // "alloc_space/bytes".

@@ -9,7 +9,11 @@
 #include <utility>
 #include <vector>
 
+#include "base/text.h"
 #include "formats/pprof/fields.h"
+#include "formats/pprof/heap_text.h"
+#include "formats/pprof/prune.h"
+#include "formats/pprof/units.h"
 
 namespace longpole::pprof {
 namespace {
@@ -19,13 +23,12 @@ using protozero::pbf_wire_type;
 // Far above real profiles, and low enough to keep memory, sums and the work on one sample in bounds.
 constexpr std::size_t kMaxRows = 10'000'000;
 constexpr std::size_t kMaxSampleTypes = 256;
-constexpr std::size_t kMaxSampleFrames = 16'384;
 constexpr std::uint64_t kMaxFrames = 250'000'000;
 constexpr std::uint64_t kMaxTotal = std::uint64_t{1} << 61;
 constexpr std::uint64_t kMaxTime = std::uint64_t{1} << 62;
 
 [[noreturn]] void fail_past_limit(std::uint64_t limit, std::string_view what) {
-  throw Damage(fmt::format("it passes the limit of {} {}", limit, what));
+  throw PastLimit(fmt::format("{} {}", with_commas(limit), what));
 }
 
 inline void check_limit(std::uint64_t count, std::uint64_t limit, std::string_view what) {
@@ -111,6 +114,11 @@ class ProfileReader {
     for_each(ProfileField::function, [this](std::string_view each) { add_function(each); });
     for_each(ProfileField::location, [this](std::string_view each) { add_location(each); });
     for_each(ProfileField::sample, [this](std::string_view each) { add_sample(each); });
+    for (std::size_t type = 0; type < magnitudes_.size(); ++type) {
+      const Unit unit = unit_named(profile_.strings[profile_.sample_types[type].unit]);
+      check_limit(magnitudes_[type], kMaxTotal / unit.size, "in the sum of its values");
+    }
+    prune(profile_.strings[drop_frames_], profile_.strings[keep_frames_], profile_);
     return std::move(profile_);
   }
 
@@ -147,6 +155,8 @@ class ProfileReader {
     for_each_field<ProfileField>(bytes_, [&](ProfileField field, const Value& value) {
       if (field == ProfileField::sample) ++samples;
       if (field == ProfileField::location) ++locations;
+      if (field == ProfileField::drop_frames) drop_frames_ = text(value);
+      if (field == ProfileField::keep_frames) keep_frames_ = text(value);
       if (field == ProfileField::time) profile_.time_ns = value.time();
       if (field == ProfileField::duration) profile_.duration_ns = value.time();
       if (field == ProfileField::period) profile_.period = value.signed_number();
@@ -164,13 +174,18 @@ class ProfileReader {
 
   void add_mapping(std::string_view bytes) {
     std::uint64_t id = 0;
+    std::uint64_t start = 0;
     Profile::Text file = 0;
+    Profile::Text build = 0;
     for_each_field<MappingField>(bytes, [&](MappingField field, const Value& value) {
       if (field == MappingField::id) id = value.number;
+      if (field == MappingField::start) start = value.number;
       if (field == MappingField::file) file = text(value);
+      if (field == MappingField::build_id) build = text(value);
     });
     binaries_[id] = file;
-    ++profile_.mapping_count;
+    if (++profile_.mapping_count == 1)
+      profile_.program = fmt::format("{} {} {:x}", profile_.strings[file], profile_.strings[build], start);
   }
 
   void add_function(std::string_view bytes) {
@@ -249,6 +264,8 @@ class ProfileReader {
 
   std::string_view bytes_;
   Profile profile_;
+  Profile::Text drop_frames_ = 0;
+  Profile::Text keep_frames_ = 0;
   boost::unordered_flat_map<std::uint64_t, Profile::Text> binaries_;
   Ids functions_;
   Ids locations_;
@@ -260,7 +277,12 @@ class ProfileReader {
 
 Profile read_profile(Bytes bytes) {
   try {
-    return ProfileReader(as_text(bytes)).read();
+    if (!is_heap_text(as_text(bytes))) return ProfileReader(as_text(bytes)).read();
+    Warnings warnings;
+    Profile profile = ProfileReader(translate_heap_text(as_text(bytes), warnings)).read();
+    profile.is_text = true;
+    profile.warnings.add_all(warnings);
+    return profile;
   } catch (const protozero::end_of_buffer_exception&) {
     throw Damage("it is cut short");
   } catch (const protozero::exception& error) {

@@ -109,12 +109,17 @@ std::uint64_t Writer::function(const Frame& frame) {
 }
 
 std::uint64_t Writer::location(const Frame& frame) {
-  const std::uint64_t function_id = function(frame);
-  const auto added = locations_.try_emplace({function_id, frame.line}, locations_.size() + 1);
+  const std::uint64_t function_id = frame.address == 0 ? function(frame) : 0;
+  const std::uint64_t place = frame.address == 0 ? static_cast<std::uint64_t>(frame.line) : frame.address;
+  const auto added = locations_.try_emplace({function_id, place}, locations_.size() + 1);
   const std::uint64_t id = added.first->second;
   if (!added.second) return id;
   append(tables_, ProfileField::location, message<LocationField>([&](auto& fields) {
            fields.add_uint64(LocationField::id, id);
+           if (frame.address != 0) {
+             fields.add_uint64(LocationField::address, frame.address);
+             return;
+           }
            fields.add_message(LocationField::line, message<LineField>([&](auto& line) {
                                 line.add_uint64(LineField::function, function_id);
                                 line.add_int64(LineField::number, frame.line);

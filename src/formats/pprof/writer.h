@@ -33,6 +33,7 @@ class Writer {
     std::string_view function;
     std::string_view file;
     std::int64_t line = 0;
+    std::uint64_t address = 0;  // For a frame that has no function, and is known only by this.
   };
   struct Label {
     std::string_view key;
@@ -59,7 +60,8 @@ class Writer {
   std::string strings_;
   std::map<std::string, std::uint64_t, std::less<>> texts_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> functions_;
-  std::map<std::pair<std::uint64_t, std::int64_t>, std::uint64_t> locations_;
+  // By function and line, or by no function and an address.
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> locations_;
 };
 
 // One profile with the samples of all these, which must not be empty. One whose sample types are not the
