@@ -9,7 +9,7 @@ shrink=${LONGPOLE_SHRINK:-build/fuzz/shrink_nettrace}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 seeds=$scratch/seeds
-mkdir -p "$seeds"/{go,legacy-go,nettrace,pprof,watch-log,ipc}
+mkdir -p "$seeds"/{go,legacy-go,nettrace,pprof,heap-text,watch-log,ipc}
 
 # start COMMAND... sets pid, and greeting to its first line. It ends when its input closes.
 start() {
@@ -40,6 +40,7 @@ for version in 1.21 1.22 1.26; do
 		visit "$(field url)" 18
 		wait "$profiler" $!
 		for page in heap goroutine; do fetch "$pages/$page" | gunzip >"$seeds/pprof/$page-$version"; done
+		fetch "$pages/heap?gc=1&debug=1" >"$seeds/heap-text/$version"
 		if [[ $version$tasks == 1.26true ]]; then
 			visit "$(field url)" 40 &
 			"$longpole" watch "$pages" --duration 4s --log "$seeds/watch-log/go" >/dev/null

@@ -9,11 +9,15 @@ cd "$(dirname "$0")/.."
 
 seconds=${1:-1800}
 targets=("${@:2}")
-if ((${#targets[@]} == 0)); then targets=(go legacy-go nettrace pprof watch-log ipc); fi
+if ((${#targets[@]} == 0)); then targets=(go legacy-go nettrace pprof heap-text watch-log ipc); fi
 
 scripts/configure.sh build/fuzz -DLONGPOLE_TESTS=ON -DLONGPOLE_FUZZ=ON "-DCMAKE_CXX_COMPILER=$(scripts/toolchain.sh clang)"
 cmake --build build/fuzz --parallel "${JOBS:-$(nproc)}" --target fuzz shrink_nettrace
-if [[ ! -d build/fuzz/seeds ]]; then scripts/fuzz-seeds.sh build/fuzz/seeds; fi
+for target in "${targets[@]}"; do
+	if [[ -d build/fuzz/seeds/$target ]]; then continue; fi
+	rm -rf build/fuzz/seeds
+	scripts/fuzz-seeds.sh build/fuzz/seeds
+done
 
 # With ASan's defaults, a third of the time goes into page faults on buffers that it has just given back.
 export ASAN_OPTIONS=${ASAN_OPTIONS:-quarantine_size_mb=32:allocator_release_to_os_interval_ms=-1}

@@ -17,6 +17,7 @@
 #include "base/file_descriptor.h"
 #include "cli/command_line.h"
 #include "formats/go_trace/header.h"
+#include "formats/pprof/heap_text.h"
 #include "formats/recognize.h"
 #include "sources/diagnostics_ipc.h"
 
@@ -50,21 +51,22 @@ const std::map<std::string, FileTarget>& file_targets() {
                                                    {"export", "--format", "sqlite", "-o", kOutput},
                                                    {"diff", kInput},
                                                    {"report", "-o", kOutput}};
+  static const std::vector<CommandLine> for_profiles{{"info"},
+                                                     {"info", "--json"},
+                                                     {"memory"},
+                                                     {"memory", "--json", "--leaks"},
+                                                     {"profile", "--lines"},
+                                                     {"profile", "--tree"},
+                                                     {"profile", kInput},
+                                                     {"export", "--format", "pprof"},
+                                                     {"export", "--format", "speedscope"},
+                                                     {"diff", kInput},
+                                                     {"report", "-o", kOutput}};
   static const std::map<std::string, FileTarget> targets{{"go", {Format::go_trace, for_traces}},
                                                          {"legacy-go", {Format::go_trace, for_traces}},
                                                          {"nettrace", {Format::nettrace, for_traces}},
-                                                         {"pprof",
-                                                          {Format::pprof,
-                                                           {{"info"},
-                                                            {"info", "--json"},
-                                                            {"memory"},
-                                                            {"memory", "--json", "--leaks"},
-                                                            {"profile", "--lines"},
-                                                            {"profile", "--tree"},
-                                                            {"export", "--format", "pprof"},
-                                                            {"export", "--format", "speedscope"},
-                                                            {"diff", kInput},
-                                                            {"report", "-o", kOutput}}}},
+                                                         {"pprof", {Format::pprof, for_profiles}},
+                                                         {"heap-text", {Format::pprof, for_profiles}},
                                                          {"watch-log",
                                                           {Format::watch_log,
                                                            {{"memory"},
@@ -125,6 +127,7 @@ bool fuzz(const std::string& name, Bytes input) {
   }
   const FileTarget& target = file_targets().at(name);
   if (recognize(input) != target.format || go_trace::is_legacy(input) != (name == "legacy-go")) return false;
+  if (pprof::is_heap_text(as_text(input)) != (name == "heap-text")) return false;
   // By its size, so that every byte is the file's and a finding is a plain file.
   run_command(target.commands[input.size() % target.commands.size()], input);
   return true;
