@@ -2,20 +2,25 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 
 #include "base/text.h"
 
 namespace longpole::go {
 namespace {
 
-// "No dot in the first element" is not enough: a module may be called `shop`.
-constexpr std::array<std::string_view, 48> kStandardRoots{
-    "archive", "arena",   "bufio",    "builtin", "bytes",  "cmp",      "compress", "container",
-    "context", "crypto",  "database", "debug",   "embed",  "encoding", "errors",   "expvar",
-    "flag",    "fmt",     "go",       "hash",    "html",   "image",    "index",    "io",
-    "iter",    "log",     "maps",     "math",    "mime",   "net",      "os",       "path",
-    "plugin",  "reflect", "regexp",   "slices",  "sort",   "strconv",  "strings",  "structs",
-    "testing", "text",    "time",     "unicode", "unique", "unsafe",   "vendor",   "weak"};
+// Where Go's installers and Docker images put it.
+constexpr std::string_view kUsualStandardFolder = "/usr/local/go/src/";
+
+// For paths that do not show where a package lies. "No dot in the first element" is not enough: a module may
+// be called `shop`.
+constexpr std::array<std::string_view, 50> kStandardRoots{
+    "archive", "arena",    "bufio",   "builtin", "bytes",    "cmp",     "compress", "container", "context",
+    "crypto",  "database", "debug",   "embed",   "encoding", "errors",  "expvar",   "flag",      "fmt",
+    "go",      "hash",     "html",    "image",   "index",    "io",      "iter",     "log",       "maps",
+    "math",    "mime",     "net",     "os",      "path",     "plugin",  "reflect",  "regexp",    "simd",
+    "slices",  "sort",     "strconv", "strings", "structs",  "testing", "text",     "time",      "unicode",
+    "unique",  "unsafe",   "uuid",    "vendor",  "weak"};
 
 // Plumbing that says how a goroutine waits, never why.
 constexpr std::array<std::string_view, 4> kRuntimeRoots{"runtime", "internal", "sync", "syscall"};
@@ -36,9 +41,28 @@ std::string_view first_path_element(std::string_view function) {
   return path.substr(0, slash == std::string_view::npos ? path.find('.') : slash);
 }
 
+bool is_standard(std::string_view root, std::string_view file, std::string_view standard_folder) {
+  const std::string_view folder = standard_folder.empty() ? kUsualStandardFolder : standard_folder;
+  if (file.starts_with(folder) && file.substr(folder.size()).starts_with(std::string(root) + '/'))
+    return true;
+  // The user's module may have a name that a later release gave to a package of its own.
+  const bool is_elsewhere = !standard_folder.empty() && file.starts_with('/') && !file.starts_with(folder);
+  return !is_elsewhere && std::ranges::count(kStandardRoots, root) > 0;
+}
+
 }  // namespace
 
-Owner guess_owner(std::string_view function, std::string_view file) {
+std::string_view standard_folder_in(std::string_view function, std::string_view file) {
+  for (const std::string_view package : {"runtime", "sync", "net/http"}) {
+    if (!function.starts_with(package)) continue;
+    const std::string_view folder = file.substr(0, file.rfind('/'));
+    if (folder.ends_with("/src/" + std::string(package)))
+      return folder.substr(0, folder.size() - package.size());
+  }
+  return {};
+}
+
+Owner guess_owner(std::string_view function, std::string_view file, std::string_view standard_folder) {
   const std::string_view root = first_path_element(function);
   // A generated stub lives in the user's module, but stands between the caller and the library.
   if (file.ends_with(".pb.go") || file.ends_with(".pb.gw.go")) return Owner::dependency;
@@ -46,7 +70,7 @@ Owner guess_owner(std::string_view function, std::string_view file) {
   // Assembly routines have no package, and generated ones start "type:".
   const bool has_no_package = !contains(function, ".") || contains(root, ":");
   if (has_no_package || std::ranges::count(kRuntimeRoots, root) > 0) return Owner::runtime;
-  if (std::ranges::count(kStandardRoots, root) > 0) return Owner::standard_library;
+  if (is_standard(root, file, standard_folder)) return Owner::standard_library;
   const bool is_dependency =
       file.starts_with("vendor/") ||
       std::ranges::any_of(kWellKnownDependencies,

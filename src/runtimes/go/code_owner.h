@@ -6,7 +6,12 @@
 
 namespace longpole::go {
 
-// Guesses whose code a Go function is, from its name and the path of its file.
-Owner guess_owner(std::string_view function, std::string_view file);
+// The folder of the standard library's sources, such as "/usr/lib/go/src/", if this frame gives it away.
+// Builds with -trimpath have none.
+std::string_view standard_folder_in(std::string_view function, std::string_view file);
+
+// Guesses whose code a Go function is, from its name and the path of its file. With `standard_folder`, from
+// another frame of the same program, it knows the standard packages of any release.
+Owner guess_owner(std::string_view function, std::string_view file, std::string_view standard_folder = {});
 
 }  // namespace longpole::go

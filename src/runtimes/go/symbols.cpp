@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <span>
 #include <utility>
 
 #include "runtimes/go/code_owner.h"
@@ -13,7 +14,15 @@ namespace {
 class Interner {
  public:
   Interner(const go_trace::Generation& generation, StackTable& table)
-      : generation_(generation), table_(table) {}
+      : generation_(generation), table_(table) {
+    // One of the first frames tells, or none does.
+    constexpr std::size_t kFramesSearched = 200;
+    for (const auto& frame :
+         std::span(generation.frames).first(std::min(generation.frames.size(), kFramesSearched))) {
+      standard_folder_ = standard_folder_in(generation.string(frame.function), generation.string(frame.file));
+      if (!standard_folder_.empty()) break;
+    }
+  }
 
   StackId intern(const go_trace::Generation::Stack& raw) {
     auto frames = generation_.frames_of(raw);
@@ -35,7 +44,7 @@ class Interner {
     if (is_new) {
       const std::string_view function = generation_.string(frame.function);
       const std::string_view file = generation_.string(frame.file);
-      entry->second = {table_.intern_function(function, file, guess_owner(function, file)),
+      entry->second = {table_.intern_function(function, file, guess_owner(function, file, standard_folder_)),
                        table_.intern_text(file)};
     }
     return entry->second;
@@ -43,6 +52,7 @@ class Interner {
 
   const go_trace::Generation& generation_;
   StackTable& table_;
+  std::string_view standard_folder_;
   boost::unordered_flat_map<std::pair<std::uint64_t, std::uint64_t>, std::pair<FunctionId, TextId>> names_;
 };
 
