@@ -17,9 +17,11 @@ constexpr Nanos kNominalPeriod = kMillisecond;
 constexpr Nanos kLongestPeriod = 100 * kMillisecond;
 
 // In the innermost named frame, these mean that the thread has nothing to do.
-constexpr auto kIdleWords =
-    std::to_array<std::string_view>({"Wait", "Sleep", "Sys.Poll", "Finaliz", ".EventLoop", ".TimerThread",
-                                     ".GateThread", "TieredCompilation"});
+constexpr auto kIdleWords = std::to_array<std::string_view>(
+    {"Wait", "Sleep", "Sys.Poll", "Finaliz", ".EventLoop", ".TimerThread", ".GateThread", "TieredCompilation",
+     // Windows's completion ports, service dispatcher and message loops.
+     "IOCompletionPoller.Poll", "GetQueuedCompletionStatus", "ServiceBase.Run", "StartServiceCtrlDispatcher",
+     "Dispatcher.GetMessage", "GetMessageW", "FPushMessageLoop", "SystemEvents.WindowThreadProc"});
 
 // Where a running thread goes to be stopped for its sample, and the stub of a call into native code.
 StackId without_stops(StackId stack, bool in_native_code, const StackTable& stacks) {

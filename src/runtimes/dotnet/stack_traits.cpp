@@ -24,6 +24,8 @@ constexpr auto kSigns = std::to_array<Sign>({
     {"System.Net.Sockets.SocketPal.", Kind::network},
     {"System.Net.Sockets.SocketAsyncContext.PerformSyncOperation", Kind::network},
     {"System.Net.NameResolutionPal.", Kind::network},
+    {"Microsoft.Data.SqlClient.TdsParserStateObject.ReadSni", Kind::network},
+    {"System.Data.SqlClient.TdsParserStateObject.ReadSni", Kind::network},
     {"System.Threading.Monitor.Wait", Kind::lock},
     {"System.Threading.Monitor.Enter", Kind::lock},
     {"System.Threading.Lock.", Kind::lock},
@@ -38,6 +40,17 @@ constexpr auto kSigns = std::to_array<Sign>({
     {"System.IO.RandomAccess.", Kind::syscall},
     {"System.IO.FileSystem.", Kind::syscall},
     {"System.IO.Strategies.", Kind::syscall},
+    // On Windows, a call into the system is mostly inlined and has no frame, so its callers are the signs.
+    {"System.IO.Pipes.", Kind::syscall},
+    {"System.IO.Ports.", Kind::syscall},
+    {"System.IO.Enumeration.", Kind::syscall},
+    {"System.IO.FileStream.", Kind::syscall},
+    {"System.IO.StdInReader.", Kind::syscall},
+    {"System.ConsolePal.", Kind::syscall},
+    {"System.Console.Read", Kind::syscall},
+    {"Interop.Winsock.", Kind::network},
+    {"Interop.Kernel32.", Kind::syscall},
+    {"Interop.NtDll.", Kind::syscall},
 });
 
 constexpr std::uint32_t kMostFramesKept = 100;
