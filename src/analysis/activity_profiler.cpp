@@ -35,7 +35,7 @@ std::vector<Profile::Row> ActivityProfiler::rows(Warnings& warnings) const {
   const auto sampled = static_cast<double>(samples.total());
   const bool is_sampled = sampled >= kLeastSampledShare * ran;
   if (!is_sampled) warnings.add(Warning::cpu_time_guessed);
-  if (type_ == ProfileType::cpu) return is_sampled ? samples.rows : running.rows;
+  if (type_ == ProfileType::cpu) return is_sampled ? samples.rows : uncounted(running.rows);
 
   ProfileBuilder all = waits_;
   const double scale = is_sampled && sampled > 0 ? ran / sampled : 1;

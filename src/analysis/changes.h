@@ -9,6 +9,7 @@
 
 #include "analysis/latency_report.h"
 #include "model/memory.h"
+#include "model/profile.h"
 
 namespace longpole {
 
@@ -29,6 +30,8 @@ struct EndpointChange {
   Trend trend = Trend::unchanged;
   bool is_of_p99 = true;  // Otherwise the trend is that of p50.
   bool is_over_limit = false;
+  // There is no trend, yet p99 is far from what it was: the slow requests came in a few bursts.
+  bool has_too_few_episodes = false;
   std::vector<Cause> causes;
 };
 
@@ -53,6 +56,7 @@ struct ProfileChanges {
 
   std::string type;
   std::string unit;
+  Measure measure = Measure::span;
   Basis basis = Basis::none;
   double scale = 1;  // Of BEFORE, to AFTER's length or number of requests.
   // By how much most functions moved together besides, as they do with traffic or uptime that is not known.

@@ -12,11 +12,19 @@ namespace {
 
 using Use = HeapProfile::Use;
 
-// The profiler takes each byte with the same small chance, and scales up what it took. This undoes that.
-std::uint64_t samples_behind(std::int64_t bytes, std::int64_t object_size, std::int64_t bytes_per_sample) {
-  const auto size = static_cast<double>(std::max<std::int64_t>(object_size, 1));
-  const double chance = bytes_per_sample > 1 ? -std::expm1(-size / static_cast<double>(bytes_per_sample)) : 1;
-  return std::max<std::uint64_t>(1, std::llround(static_cast<double>(bytes) / size * chance));
+// As z-scores. There are many functions, and so many chances for a fluke.
+constexpr double kEvidenceOfHeapGrowth = 2.5;
+constexpr double kEvidenceOfFunctionGrowth = 3;
+
+HeapSamples samples_behind(std::int64_t bytes, const HeapProfile::Site& site, const Use& use,
+                           const HeapProfile& profile) {
+  const auto mean = [](std::int64_t total, std::int64_t objects) {
+    return objects == 0 ? 0 : total / objects;
+  };
+  std::int64_t size = site.second;
+  if (size == 0) size = mean(use.allocated_bytes, use.allocated_objects);
+  if (size == 0) size = mean(use.in_use_bytes, use.in_use_objects);
+  return {static_cast<double>(bytes), static_cast<double>(size), profile.bytes_per_sample};
 }
 
 // Growth is net for each function, since one of its stacks may shrink as another grows.
@@ -34,9 +42,36 @@ SampleTally tally(const HeapProfile& profile, std::int64_t Use::*figure, const S
     if (bytes == 0) continue;
     sums.add({.stack = site.first,
               .bytes = static_cast<std::uint64_t>(bytes),
-              .count = samples_behind(bytes, site.second, profile.bytes_per_sample)});
+              .count = static_cast<std::uint64_t>(samples_behind(bytes, site, use, profile).count)});
   }
   return sums;
+}
+
+struct Growth {
+  double bytes = 0;
+  double variance = 0;
+
+  [[nodiscard]] bool is_beyond(double evidence) const { return bytes > evidence * std::sqrt(variance); }
+};
+
+// In a steady heap, sampled objects come and go, and each shows as half a megabyte gained or lost. So unless
+// the whole heap grew, a function is listed only if its own growth is more than that.
+std::vector<BytesRow> rows_that_grew(const HeapProfile& profile, const StackTable& stacks) {
+  Growth whole;
+  std::map<FunctionId, Growth> by_function;
+  for (const auto& [site, use] : profile.sites) {
+    const auto bytes = static_cast<double>(use.grown_bytes);
+    const double variance =
+        bytes * bytes * samples_behind(use.grown_bytes, site, use, profile).relative_variance;
+    for (Growth* sum : {&whole, &by_function[blamed_function(stacks, site.first)]})
+      *sum = {sum->bytes + bytes, sum->variance + variance};
+  }
+  std::vector<BytesRow> rows = tally(profile, &Use::grown_bytes, stacks).rows();
+  if (whole.is_beyond(kEvidenceOfHeapGrowth)) return rows;
+  std::erase_if(rows, [&](const BytesRow& row) {
+    return !by_function[blamed_function(stacks, row.stack)].is_beyond(kEvidenceOfFunctionGrowth);
+  });
+  return rows;
 }
 
 }  // namespace
@@ -46,6 +81,7 @@ std::optional<HeapProfile> heap_difference(const HeapProfile& earlier, const Hea
   if (later.total(&Use::allocated_bytes) < earlier.total(&Use::allocated_bytes)) return std::nullopt;
   HeapProfile difference = later;
   difference.window = std::max<Nanos>(window, 1);
+  difference.has_growth = true;
   for (auto& [site, use] : difference.sites) use.grown_bytes = use.in_use_bytes;
   for (const auto& [site, before] : earlier.sites) {
     Use& use = difference.sites[site];
@@ -61,9 +97,9 @@ MemoryReport rank_heap_profile(const HeapProfile& profile, bool wants_growth, co
                                Warnings& warnings) {
   const SampleTally allocated = tally(profile, &Use::allocated_bytes, stacks);
   const SampleTally in_use = tally(profile, &Use::in_use_bytes, stacks);
-  const bool lists_growth = profile.window > 0 && (wants_growth || !profile.has_in_use);
+  const bool lists_growth = profile.window > 0 && profile.has_growth && (wants_growth || !profile.has_in_use);
 
-  MemoryReport report{.runtime = Runtime::go, .until = profile.window, .recorded = profile.window};
+  MemoryReport report{.runtime = profile.runtime, .until = profile.window, .recorded = profile.window};
   if (profile.time) report.start = WallTime{static_cast<Nanos>(*profile.time) - profile.window};
   report.allocated_bytes = allocated.bytes();
   report.allocation_samples = allocated.samples();
@@ -72,7 +108,7 @@ MemoryReport rank_heap_profile(const HeapProfile& profile, bool wants_growth, co
   for (const auto& [site, use] : profile.sites) by_stack.add(site.first, use.allocated_bytes, 0);
   report.detail.allocation_stacks = by_stack.rows();
   report.profile = {profile.window, in_use.bytes(), in_use.rows(), lists_growth};
-  for (BytesRow& row : lists_growth ? tally(profile, &Use::grown_bytes, stacks).rows() : in_use.rows()) {
+  for (BytesRow& row : lists_growth ? rows_that_grew(profile, stacks) : in_use.rows()) {
     const std::uint64_t bytes = row.bytes;
     report.retained.push_back({std::move(row), bytes});
   }

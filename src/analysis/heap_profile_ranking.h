@@ -14,7 +14,7 @@ namespace longpole {
 std::optional<HeapProfile> heap_difference(const HeapProfile& earlier, const HeapProfile& later,
                                            Nanos window);
 
-// `retained` is what grew if that is asked for and known, and else what is in use.
+// `retained` is what grew beyond sampling noise if that is asked for and known, and else what is in use.
 MemoryReport rank_heap_profile(const HeapProfile& profile, bool wants_growth, const StackTable& stacks,
                                Warnings& warnings);
 

@@ -20,7 +20,7 @@ constexpr double kRunToRun = 0.05;
 constexpr double kLeastShareOfTotal = 0.01;
 
 // For a common factor: how well measured a function must be, how many such it takes, and how many must agree.
-constexpr std::int64_t kLeastCountForFactor = 15;
+constexpr double kLeastSamplesForFactor = 15;
 constexpr std::size_t kLeastFunctionsForFactor = 4;
 constexpr double kLeastAgreement = 0.75;
 
@@ -28,12 +28,10 @@ constexpr double kLeastAgreement = 0.75;
 struct Paired {
   std::array<double, 2> value{};
   std::array<double, 2> variance{};
-  std::array<std::int64_t, 2> count{};
 
   void add(std::size_t side, const Profile::Row& row) {
     value.at(side) += static_cast<double>(row.value);
     variance.at(side) += row.variance;
-    count.at(side) = bounded_sum(count.at(side), row.count);
   }
 
   [[nodiscard]] double change(double scale) const { return value[1] - scale * value[0]; }
@@ -47,11 +45,20 @@ struct Paired {
     return std::abs(change(scale)) > kEvidenceForFunction * noise(scale, kRunToRun);
   }
 
-  [[nodiscard]] bool is_over(double scale) const {
-    return change(scale) > kEvidenceForTotal * noise(scale, 0);
+  // As well as that many samples of one size would measure it.
+  [[nodiscard]] bool is_well_measured(std::size_t side) const {
+    return value.at(side) > 0 && variance.at(side) > 0 &&
+           std::round(value.at(side) * value.at(side) / variance.at(side)) >= kLeastSamplesForFactor;
   }
-  [[nodiscard]] bool is_under(double scale) const {
-    return -change(scale) > kEvidenceForTotal * noise(scale, 0);
+
+  // `margin` is a factor above one. The earlier figure may be negative, as the growth of a heap is.
+  [[nodiscard]] bool is_over(double scale, double margin) const {
+    const double bound = value[0] < 0 ? scale / margin : scale * margin;
+    return change(bound) > kEvidenceForTotal * noise(bound, 0);
+  }
+  [[nodiscard]] bool is_under(double scale, double margin) const {
+    const double bound = value[0] < 0 ? scale * margin : scale / margin;
+    return -change(bound) > kEvidenceForTotal * noise(bound, 0);
   }
 };
 
@@ -82,7 +89,8 @@ PairedFunctions pair_up(const Profile& before, const Profile& after, const Stack
 double common_factor_of(const PairedFunctions& functions, double scale) {
   std::vector<const Paired*> measured;
   for (const auto& [id, function] : functions) {
-    if (std::ranges::min(function.sum.count) >= kLeastCountForFactor) measured.push_back(&function.sum);
+    if (function.sum.is_well_measured(0) && function.sum.is_well_measured(1))
+      measured.push_back(&function.sum);
   }
   if (measured.size() < kLeastFunctionsForFactor) return 1;
   const auto ratio = [](const Paired* each) { return each->value[1] / each->value[0]; };
@@ -102,7 +110,7 @@ std::pair<Basis, double> scale_between(const ComparedProfile& before, const Comp
     return static_cast<double>(later) / static_cast<double>(earlier);
   };
   if (before.requests && after.requests) return {Basis::requests, ratio(*before.requests, *after.requests)};
-  if (after.profile.is_cumulative() && before.profile.duration > 0 && after.profile.duration > 0)
+  if (after.profile.measure != Measure::level && before.profile.duration > 0 && after.profile.duration > 0)
     return {Basis::time, ratio(before.profile.duration, after.profile.duration)};
   return {Basis::none, 1};
 }
@@ -111,7 +119,7 @@ std::pair<Basis, double> scale_between(const ComparedProfile& before, const Comp
 
 ProfileChanges compare_profiles(const ComparedProfile& before, const ComparedProfile& after,
                                 std::optional<double> limit, const StackTable& stacks, Warnings& warnings) {
-  ProfileChanges changes{after.profile.type, after.profile.unit};
+  ProfileChanges changes{after.profile.type, after.profile.unit, after.profile.measure};
   std::tie(changes.basis, changes.scale) = scale_between(before, after);
   const bool is_cumulative = after.profile.is_cumulative();
   if (is_cumulative && changes.basis == Basis::none) warnings.add(Warning::lengths_unknown);
@@ -122,9 +130,9 @@ ProfileChanges compare_profiles(const ComparedProfile& before, const ComparedPro
   changes.total_before = changes.scale * total.value[0];
   changes.total_after = total.value[1];
   const double least = 1 + std::min(kLeastChange, limit.value_or(kLeastChange));
-  if (total.is_over(changes.scale * least)) changes.trend = Trend::grew;
-  if (total.is_under(changes.scale / least)) changes.trend = Trend::shrank;
-  changes.is_over_limit = limit && total.is_over(changes.scale * (1 + *limit));
+  if (total.is_over(changes.scale, least)) changes.trend = Trend::grew;
+  if (total.is_under(changes.scale, least)) changes.trend = Trend::shrank;
+  changes.is_over_limit = limit && total.is_over(changes.scale, 1 + *limit);
 
   const PairedFunctions functions = pair_up(before.profile, after.profile, stacks);
   if (is_cumulative && changes.basis != Basis::requests)

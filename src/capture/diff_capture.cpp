@@ -97,7 +97,9 @@ ProfileChanges compare_by_profile(const Recordings& before, const Recordings& af
                             (is_first_timed ? after : before).name()),
                 "Take both in the same way, with --duration or both without.");
   }
-  if (earlier.profile.rows.empty() && later.profile.rows.empty())
+  // That there is none of a thing on either side, such as leaked goroutines, is an answer.
+  const bool needs_rows = earlier.profile.is_cumulative() || query.filter.focus || query.filter.ignore;
+  if (needs_rows && earlier.profile.rows.empty() && later.profile.rows.empty())
     throw Error("neither has anything of " + shell_word(earlier.profile.type) + " to compare",
                 "Record for longer, or leave out --focus and --ignore.");
   return compare_profiles(earlier, later, query.limit, stacks, warnings);

@@ -3,17 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <span>
 #include <utility>
 
 #include "analysis/activity_profiler.h"
 #include "analysis/allocation_profiler.h"
 #include "analysis/path_profiler.h"
+#include "analysis/profile_pool.h"
 #include "base/text.h"
 #include "capture/activity_capture.h"
 #include "capture/memory_capture.h"
 #include "capture/pprof_capture.h"
 #include "capture/request_replay.h"
 #include "runtimes/go/pprof_rows.h"
+#include "runtimes/go/profile_stacks.h"
+#include "runtimes/go/sample_types.h"
 
 namespace longpole {
 namespace {
@@ -67,60 +72,79 @@ Error nothing_of(ProfileType type, const Recordings& recordings, const LatencyQu
           "Use --type wall to see all that its goroutines did, or record for longer."};
 }
 
-// Adds up what pooled recordings cover.
-class Coverage {
- public:
-  Coverage(Profile& profile, Warnings& warnings) : profile_(profile), warnings_(warnings) {}
-
-  void add(std::optional<WallTime> start, Nanos duration) {
-    duration = std::max<Nanos>(duration, 0);
-    profile_.duration = bounded_sum(profile_.duration, duration);
-    if (!start) return;
-    if (!profile_.start || start < profile_.start) profile_.start = start;
-    const auto from = static_cast<Nanos>(*start);
-    const Nanos until = bounded_sum(from, duration);
-    const auto overlaps = [&](const auto& other) { return from < other.second && other.first < until; };
-    if (std::ranges::any_of(covered_, overlaps)) warnings_.add(Warning::files_overlap);
-    covered_.emplace_back(from, until);
+ProcessSigns signs_of_process(const pprof::Profile& profile, std::span<const StackId> sample_stacks,
+                              const std::string& file) {
+  ProcessSigns signs{profile.program, std::filesystem::path(file).parent_path()};
+  for (const std::string_view name : {"alloc_space", "contentions"}) {
+    const std::optional<std::size_t> type = profile.find_sample_type(name);
+    if (!type || go::measure_of(profile, *type) != Measure::since_start) continue;
+    for (const Profile::Row& row : go::profile_of_type(profile, *type, sample_stacks).rows)
+      signs.counters[row.stack] = row.value;
+    signs.are_counters_random = name == "alloc_space" && !signs.counters.empty();
   }
+  return signs;
+}
 
- private:
-  Profile& profile_;
-  Warnings& warnings_;
-  std::vector<std::pair<Nanos, Nanos>> covered_;
-};
+// Some profilers list all the types that they have, turned on or not, and leave an empty one as the default.
+// But of Go's heap, that nothing is in use is an answer.
+std::string type_in_place_of(std::size_t empty, const pprof::Profile& profile) {
+  if (profile.type_name(empty).starts_with("inuse_") && profile.find_sample_type("alloc_space")) return {};
+  std::string count;
+  for (std::size_t type = 0; type < profile.sample_types.size(); ++type) {
+    const auto has_value = [type](const auto& sample) { return sample.values[type] != 0; };
+    if (std::ranges::none_of(profile.samples, has_value)) continue;
+    if (go::unit_of_type(profile, type).base != kCount) return profile.type_name(type);
+    if (count.empty()) count = profile.type_name(type);
+  }
+  return count;
+}
+
+std::string advice_if_empty(const Profile& profile) {
+  if (profile.type == "delay" || profile.type == "contentions") {
+    return "Go fills these only after runtime.SetMutexProfileFraction or SetBlockProfileRate. "
+           "--type sync needs neither: it reads the service's trace.";
+  }
+  if (profile.measure == Measure::change) return "Nothing changed in that time. Take a longer one.";
+  if (profile.measure == Measure::level) return "There was none when the profile was taken.";
+  return "Profile the service for longer, while it has work.";
+}
 
 ProfileAnswer read_profiles(const Recordings& recordings, const ProfileQuery& query, StackTable& stacks,
                             Warnings& warnings) {
-  std::string_view wanted = query.type;
+  std::string wanted = query.type;
+  std::string substitute;
   ProfileAnswer answer;
-  Profile& profile = answer.profile;
-  ProfileBuilder rows;
-  Coverage coverage(profile, warnings);
-  recordings.for_each(warnings, [&](Input& input) {
+  ProfilePool pool;
+  Warnings of_reading;
+  recordings.for_each(of_reading, [&](Input& input) {
     const pprof::Profile read = read_pprof(input);
     std::vector<std::string> types;
     types.reserve(read.sample_types.size());
     for (const auto& each : read.sample_types) types.push_back(read.strings[each.type]);
     std::optional<std::size_t> index =
-        wanted.empty() ? read.default_sample_type : read.find_sample_type(wanted);
-    if (!index) index = read.find_sample_type(sample_type_for(wanted));
+        wanted.empty() ? read.default_sample_type : go::find_type(read, wanted);
+    if (!index) index = go::find_type(read, sample_type_for(wanted));
     if (!index) throw NoSuchType(input.name(), wanted, types);
 
-    profile.unit = read.strings[read.sample_types[*index].unit];
-    wanted = profile.type = types[*index];
+    const std::vector<StackId> sample_stacks = go::intern_profile_stacks(read, stacks);
+    Profile profile = go::profile_of_type(read, *index, sample_stacks);
+    if (profile.rows.empty() && substitute.empty()) substitute = type_in_place_of(*index, read);
+    pool.add(
+        input.name(), std::move(profile),
+        recordings.all().size() == 1 ? ProcessSigns{} : signs_of_process(read, sample_stacks, input.file()));
+    wanted = types[*index];
     answer.types = std::move(types);
-    go::add_pprof_rows(read, *index, stacks, rows);
-    coverage.add(read.time_ns > 0 ? std::optional(WallTime{read.time_ns}) : std::nullopt, read.duration_ns);
   });
+  answer.profile = pool.sum(of_reading);
+  if (answer.profile.rows.empty() && query.type.empty() && !substitute.empty())
+    return read_profiles(recordings, {.type = substitute, .may_be_empty = query.may_be_empty}, stacks,
+                         warnings);
+
+  warnings.add_all(of_reading);
   if (stacks.full()) warnings.add(Warning::too_many_stacks);
-  profile.rows = rows.rows();
-  answer.if_empty = profile.type == "delay" || profile.type == "contentions"
-                        ? "Go fills these only after runtime.SetMutexProfileFraction or SetBlockProfileRate. "
-                          "--type sync needs neither: it reads the service's trace."
-                        : "Profile the service for longer, while it has work.";
-  if (!profile.rows.empty() || query.may_be_empty) return answer;
-  throw Error(fmt::format("{} has no samples of {}", recordings.name(), shell_word(profile.type)),
+  answer.if_empty = advice_if_empty(answer.profile);
+  if (!answer.profile.rows.empty() || query.may_be_empty) return answer;
+  throw Error(fmt::format("{} has no samples of {}", recordings.name(), shell_word(answer.profile.type)),
               answer.if_empty);
 }
 
@@ -170,8 +194,11 @@ void add_paths(const Recordings& recordings, ProfileType type, const LatencyQuer
     }
     sampler.add(detail.path);
   });
-  if (type == ProfileType::cpu && !sampler.saw_samples()) warnings.add(Warning::cpu_time_guessed);
   answer.profile.rows = sampler.saw_samples() ? sampler.rows() : profiler.rows();
+  if (type == ProfileType::cpu && !sampler.saw_samples()) {
+    warnings.add(Warning::cpu_time_guessed);
+    answer.profile.rows = uncounted(std::move(answer.profile.rows));
+  }
   answer.profile.duration = replay.found().extent.duration;
   answer.profile.start = replay.found().extent.start;
   answer.requests = replay.request_count();

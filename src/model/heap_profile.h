@@ -1,15 +1,33 @@
 // What a sampling heap profiler has counted, by stack. All figures are its estimates of the whole.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <utility>
 
 #include "base/time.h"
+#include "model/memory.h"
 #include "model/stacks.h"
 
 namespace longpole {
+
+// A heap profiler takes each byte with the same small chance, and scales up what it took. This undoes that.
+struct HeapSamples {
+  HeapSamples(double bytes, double object_size, std::int64_t bytes_per_sample) {
+    const double size = std::max(std::abs(object_size), 1.0);
+    const double chance =
+        bytes_per_sample > 1 ? -std::expm1(-size / static_cast<double>(bytes_per_sample)) : 1;
+    count = std::max<std::int64_t>(1, std::llround(std::abs(bytes) / size * chance));
+    relative_variance = (1 - chance) / static_cast<double>(count);
+  }
+
+  std::int64_t count = 0;
+  // Of the estimate, over its square. An object far larger than the rate is always taken, and so has none.
+  double relative_variance = 0;
+};
 
 struct HeapProfile {
   struct Use {
@@ -28,6 +46,8 @@ struct HeapProfile {
   // What allocation and growth cover. Zero if allocation counts from the process's start, with no growth.
   Nanos window = 0;
   bool has_in_use = true;
+  bool has_growth = false;
+  Runtime runtime = Runtime::go;
 
   [[nodiscard]] std::int64_t total(std::int64_t Use::*figure) const {
     std::int64_t sum = 0;

@@ -18,10 +18,6 @@ std::int64_t Profile::total_on_cpu() const {
   return sum;
 }
 
-bool Profile::is_cumulative() const {
-  return !type.starts_with("inuse_") && !type.starts_with("goroutine");
-}
-
 std::int64_t Profile::count() const {
   std::int64_t sum = 0;
   for (const Row& row : rows) sum = bounded_sum(sum, row.count);
@@ -30,6 +26,11 @@ std::int64_t Profile::count() const {
 
 bool is_on_cpu(Kind kind) {
   return kind == Kind::running || kind == Kind::gc_assist;
+}
+
+std::vector<Profile::Row> uncounted(std::vector<Profile::Row> rows) {
+  for (Profile::Row& row : rows) row.count = 0;
+  return rows;
 }
 
 void ProfileBuilder::add(StackId stack, std::int64_t value, std::int64_t count, std::optional<Kind> kind) {

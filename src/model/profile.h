@@ -20,6 +20,14 @@ inline constexpr std::string_view kNanoseconds = "nanoseconds";
 inline constexpr std::string_view kBytes = "bytes";
 inline constexpr std::string_view kCount = "count";
 
+// What a profile's values are amounts of, which decides how two may be added or compared.
+enum class Measure : std::uint8_t {
+  span,         // What happened while it was taken, as of CPU time.
+  since_start,  // What has happened since the process started.
+  level,        // What there is at a moment, as of the heap in use.
+  change        // By how much a level moved while it was taken. Values have both signs.
+};
+
 struct Profile {
   struct Row {
     StackId stack{};
@@ -35,16 +43,22 @@ struct Profile {
   Nanos duration = 0;
   std::optional<WallTime> start;
   std::vector<Row> rows;  // One for each stack and kind.
+  Measure measure = Measure::span;
 
   [[nodiscard]] std::int64_t total() const;
   [[nodiscard]] std::int64_t total_on_cpu() const;
   [[nodiscard]] std::int64_t count() const;
   [[nodiscard]] bool has_kinds() const { return !rows.empty() && rows.front().kind; }
   // Whether it grows with time, as allocation does and the heap in use does not.
-  [[nodiscard]] bool is_cumulative() const;
+  [[nodiscard]] bool is_cumulative() const {
+    return measure == Measure::span || measure == Measure::since_start;
+  }
 };
 
 bool is_on_cpu(Kind kind);
+
+// For CPU time that is guessed from stretches of running, which must not pass for samples.
+std::vector<Profile::Row> uncounted(std::vector<Profile::Row> rows);
 
 // Sums stop here, so that no figure from a damaged file overflows.
 inline std::int64_t bounded_sum(std::int64_t left, std::int64_t right) {

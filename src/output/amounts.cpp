@@ -13,9 +13,6 @@ namespace longpole {
 
 std::string format_amount(double amount, std::string_view unit) {
   if (amount < 0) return "-" + format_amount(-amount, unit);
-  if (unit == "microseconds") return format_amount(amount * kMicrosecond, kNanoseconds);
-  if (unit == "milliseconds") return format_amount(amount * kMillisecond, kNanoseconds);
-  if (unit == "seconds") return format_amount(amount * kSecond, kNanoseconds);
   const std::int64_t whole = std::llround(std::min(amount, 0x1p62));
   if (amount == 0) return "0";
   if (unit == kNanoseconds) return format_duration(whole);

@@ -20,10 +20,12 @@ std::string signed_amount(double amount, std::string_view unit) {
   return (amount > 0 ? "+" : "") + format_amount(amount, unit);
 }
 
+// Empty where a ratio would mean nothing.
 std::string growth(double before, double after) {
-  if (before <= 0) return "new";
+  if (before < 0 || after < 0 || (before == 0 && after == 0)) return "";
+  if (before == 0) return "new";
   return after >= 3 * before ? fmt::format("×{:.1f}", after / before)
-                             : fmt::format("{:+.0f}%", 100 * (after / before - 1));
+                             : fmt::format("{:+}%", std::lround(100 * (after / before - 1)));
 }
 
 std::string from_to(Nanos before, Nanos after) {
@@ -33,11 +35,18 @@ std::string from_to(Nanos before, Nanos after) {
 
 std::string changed_endpoint(const EndpointChange& change, const StackTable& stacks, Runtime runtime,
                              TextStyle style) {
+  std::string verdict = change.trend == Trend::grew ? style.culprit("slower") : "faster";
+  if (change.has_too_few_episodes) verdict = "too few episodes to tell";
   std::string text =
-      fmt::format("\n{}  {}  p99 {}  p50 {}  {} → {}\n", style.strong(printable(change.name)),
-                  change.trend == Trend::grew ? style.culprit("slower") : "faster",
+      fmt::format("\n{}  {}  p99 {}  p50 {}  {} → {}\n", style.strong(printable(change.name)), verdict,
                   from_to(change.before.p99, change.after.p99), from_to(change.before.p50, change.after.p50),
                   with_commas(change.before.count), counted(change.after.count, "request"));
+  if (change.has_too_few_episodes) {
+    text += fmt::format(
+        "  {}'s slow requests came in a few bursts, which the other run may have missed by chance.\n"
+        "  Record both for longer.\n",
+        change.before.p99 > change.after.p99 ? "BEFORE" : "AFTER");
+  }
   if (!change.causes.empty())
     text += change.is_of_p99 ? "  In a slow request:\n" : "  In a typical request:\n";
   std::vector<std::vector<std::string>> rows;
@@ -66,13 +75,18 @@ std::string latency_changes(const LatencyChanges& changes, const StackTable& sta
   const auto count = [&](Trend trend) {
     return static_cast<std::size_t>(std::ranges::count(changes.endpoints, trend, &EndpointChange::trend));
   };
-  std::string text = count(Trend::unchanged) == changes.endpoints.size()
-                         ? "no endpoint changed beyond noise\n"
-                         : fmt::format("{} slower, {} faster, of {}\n", count(Trend::grew),
-                                       count(Trend::shrank), counted(changes.endpoints.size(), "endpoint"));
+  const auto unsure = static_cast<std::size_t>(
+      std::ranges::count_if(changes.endpoints, &EndpointChange::has_too_few_episodes));
+  const std::size_t steady = count(Trend::unchanged) - unsure;
+  std::string text =
+      steady == changes.endpoints.size()
+          ? "no endpoint changed beyond noise\n"
+          : fmt::format("{} slower, {} faster, {}of {}\n", count(Trend::grew), count(Trend::shrank),
+                        unsure == 0 ? "" : fmt::format("{} unclear, ", unsure),
+                        counted(changes.endpoints.size(), "endpoint"));
   std::vector<std::vector<std::string>> rows{{"Within noise", "requests", "p50", "p99", ""}};
   for (const EndpointChange& change : changes.endpoints) {
-    if (change.trend != Trend::unchanged) {
+    if (change.trend != Trend::unchanged || change.has_too_few_episodes) {
       text += changed_endpoint(change, stacks, runtime, style);
     } else if (rows.size() <= kMaxChangedRows) {
       const bool has_few = std::min(change.before.count, change.after.count) < kEnoughRequests;
@@ -86,7 +100,7 @@ std::string latency_changes(const LatencyChanges& changes, const StackTable& sta
   text += '\n';
   if (rows.size() > 1) {
     for (const std::string& line : table_lines("lrrrl", rows)) text += line + '\n';
-    if (const std::size_t more = count(Trend::unchanged) + 1 - rows.size(); more > 0)
+    if (const std::size_t more = steady + 1 - rows.size(); more > 0)
       text += fmt::format("and {} more\n", more);
   }
   return text + endpoint_list("Only in AFTER", changes.added) +
@@ -96,10 +110,14 @@ std::string latency_changes(const LatencyChanges& changes, const StackTable& sta
 
 std::string profile_changes(const ProfileChanges& changes, const StackTable& stacks, TextStyle style) {
   const auto amount = [&](double value) { return format_amount(value, changes.unit); };
-  std::string text =
-      fmt::format("{}, {} → {} ({}{})\n", printable(changes.type), amount(changes.total_before),
-                  amount(changes.total_after), growth(changes.total_before, changes.total_after),
-                  changes.trend == Trend::unchanged ? ", within noise" : "");
+  // Growth is near zero in a healthy service, so one is no percentage of another.
+  const bool is_change = changes.measure == Measure::change;
+  const auto ratio = [&](double before, double after) { return is_change ? "" : growth(before, after); };
+  std::string remark = ratio(changes.total_before, changes.total_after);
+  if (changes.trend == Trend::unchanged) remark += remark.empty() ? "within noise" : ", within noise";
+  std::string text = fmt::format("{}{}, {} → {}{}\n", is_change ? "growth of " : "", printable(changes.type),
+                                 amount(changes.total_before), amount(changes.total_after),
+                                 remark.empty() ? "" : " (" + remark + ")");
   if (changes.basis != Basis::none && std::abs(changes.scale - 1) > 0.005) {
     text += fmt::format("BEFORE is scaled by {:.3g}, to AFTER's {}.\n", changes.scale,
                         changes.basis == Basis::time ? "length" : "number of requests");
@@ -117,7 +135,7 @@ std::string profile_changes(const ProfileChanges& changes, const StackTable& sta
     if (rows.size() > kMaxChangedRows) break;
     const bool has_leaf = stacks.function(function.stack) != stacks.function(function.frame);
     rows.push_back(
-        {signed_amount(function.change(), changes.unit), growth(function.before, function.after),
+        {signed_amount(function.change(), changes.unit), ratio(function.before, function.after),
          amount(function.before), amount(function.after),
          place(stacks, function.frame) +
              (has_leaf ? ", as in " + short_function(function_label(stacks, function.stack)) : "")});

@@ -46,6 +46,11 @@ std::string export_pprof(const Profile& profile, const StackTable& stacks) {
   pprof::Writer::Header header{.default_sample_type = profile.type,
                                .time_ns = static_cast<Nanos>(profile.start.value_or(WallTime{})),
                                .duration_ns = profile.duration};
+  // This is how Go marks a count of things that exist, which a reader must not add up over time.
+  if (!profile.is_cumulative() && profile.unit == kCount) {
+    header.period_type = {profile.type, kCount};
+    header.period = 1;
+  }
   if (with_counts) header.sample_types.push_back({"samples", kCount});
   header.sample_types.push_back({profile.type, profile.unit});
 

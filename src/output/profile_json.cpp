@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "output/json.h"
 #include "output/profile_output.h"
@@ -11,6 +12,8 @@ std::string profile_json(const Profile& profile, const StackTable& stacks, const
   json.field("source", view.source);
   json.field("type", profile.type);
   json.field("unit", profile.unit);
+  constexpr std::array kMeasures{"span", "since_start", "level", "change"};
+  json.field("measure", kMeasures.at(index_of(profile.measure)));
   json.field("total", profile.total());
   json.field("count", profile.count());
   json.field("duration_ns", profile.duration);

@@ -25,7 +25,7 @@ class ProfileWriter {
   }
 
   [[nodiscard]] std::string write() const {
-    if (profile_.rows.empty()) return fmt::format("{}\n{}\n", heading(), view_.if_empty);
+    if (profile_.rows.empty()) return fmt::format("{}\n{}\n", heading(), view_.if_empty) + other_types();
     return heading() + by_kind() + '\n' + blamed() + (view_.as_tree ? tree() : table()) + advice();
   }
 
@@ -39,14 +39,15 @@ class ProfileWriter {
   }
 
   [[nodiscard]] std::string heading() const {
-    std::string text = fmt::format("{}: {}, {}", style_.strong(printable(view_.source)),
-                                   printable(profile_.type), style_.strong(amount(profile_.total())));
+    std::string text = fmt::format(
+        "{}: {}, {}{}", style_.strong(printable(view_.source)), printable(profile_.type),
+        profile_.measure == Measure::change ? "changed by " : "", style_.strong(amount(profile_.total())));
     if (view_.unfiltered_total) text += fmt::format(" of {} before filters", amount(*view_.unfiltered_total));
     if (view_.requests) text += " on the paths of " + counted(*view_.requests, "request");
     if (view_.endpoint) text += " to " + printable(*view_.endpoint);
     if (profile_.duration > 0) {
       text += " in " + format_duration(profile_.duration);
-    } else if (profile_.type.starts_with("alloc_")) {
+    } else if (profile_.measure == Measure::since_start && profile_.type.starts_with("alloc_")) {
       text += " since the process started";
     }
     if (profile_.type == name_of(ProfileType::cpu) && profile_.unit == kNanoseconds &&
@@ -158,12 +159,16 @@ class ProfileWriter {
           "Idle waiting counts here too. For the waits that make requests slow: longpole latency, on a "
           "trace or the service.\n";
     }
+    text += other_types();
+    return text.size() > 1 ? text : "";
+  }
+
+  [[nodiscard]] std::string other_types() const {
     std::vector<std::string> others;
     for (const std::string& type : view_.types) {
       if (type != profile_.type) others.push_back(shell_word(type));
     }
-    if (!others.empty()) text += fmt::format("Other values of --type: {}\n", fmt::join(others, ", "));
-    return text.size() > 1 ? text : "";
+    return others.empty() ? "" : fmt::format("Other values of --type: {}\n", fmt::join(others, ", "));
   }
 
   const Profile& profile_;

@@ -129,6 +129,30 @@ TEST(Profile, OfCpuWithoutSamplesSaysThatItGuesses) {
   EXPECT_THAT(warning_codes(answer), ElementsAre("cpu_time_guessed"));
 }
 
+TEST(Profile, OfCpuWithoutSamplesCountsNone) {
+  const std::string trace = encode_text_trace(R"(
+     0 1 begin 1 cart @ main.serve
+    30 1 end 1 @ main.serve)");
+  EXPECT_EQ(profile_of(trace)["count"].GetInt(), 0);
+  EXPECT_EQ(profile_of(trace, {"--endpoint", "cart"})["count"].GetInt(), 0);
+  EXPECT_THAT(run_profile_of(trace, {}).out, HasSubstr("cores)\n"));
+}
+
+TEST(Profile, OfDotnetOnWindowsKnowsAWaitByItsCaller) {
+  RequestScript script;
+  for (int time = 2; time <= 40; time += 2) {
+    script.at(time, 1).sample("Shop.Price Shop.Main");
+    script.at(time, 2).sample("System.IO.Pipes.PipeStream.ReadCore System.IO.Pipes.PipeStream.Read", true);
+    script.at(time, 3).sample("System.ConsolePal.ReadKey Shop.Prompt", true);
+    script.at(time, 4).sample("Interop.Kernel32.ReadFile Shop.Load", true);
+    script.at(time, 5).sample("System.Threading.PortableThreadPool.IOCompletionPoller.Poll", true);
+    script.at(time, 6).sample("System.ServiceProcess.ServiceBase.Run Shop.Host", true);
+    script.at(time, 7).sample("Shop.OnKey System.ConsolePal.ReadKey", true);
+  }
+  EXPECT_THAT(milliseconds_of(profile_of(script.bytes())["functions"]),
+              ElementsAre("Shop.OnKey=39", "Shop.Price=39"));
+}
+
 TEST(Profile, OfNoBlockingIsAnAnswer) {
   EXPECT_EQ(profile_of(two_endpoint_trace(), {"--type", "syscall"})["total"].GetInt64(), 0);
 }

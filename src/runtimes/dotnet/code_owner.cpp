@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 
+#include "base/text.h"
 #include "model/memory.h"
 
 namespace longpole::dotnet {
@@ -45,6 +47,18 @@ Owner guess_owner(std::string_view function) {
     return Owner::standard_library;
   }
   return std::ranges::any_of(kDependencyPrefixes, starts) ? Owner::dependency : Owner::user;
+}
+
+Owner guess_owner_in_profile(std::string_view function, std::string_view assembly) {
+  std::string name(function);
+  std::ranges::replace(name, '!', '.');
+  const Owner by_name = guess_owner(name.starts_with("Unknown-Type.") ? kUnnamedFunction : name);
+  return assembly.empty() ? by_name : std::min(by_name, guess_owner(std::string(assembly) + '.'));
+}
+
+bool is_managed_name(std::string_view function) {
+  return function.starts_with("System.") || function.starts_with("Microsoft.") ||
+         contains(function.substr(0, function.find_first_of("([<")), "!");
 }
 
 // As in "Shop.Stock+StockClient".

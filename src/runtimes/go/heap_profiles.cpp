@@ -8,6 +8,7 @@
 
 #include "formats/pprof/writer.h"
 #include "runtimes/go/profile_stacks.h"
+#include "runtimes/go/sample_types.h"
 
 namespace longpole::go {
 namespace {
@@ -24,17 +25,9 @@ constexpr std::array<Column, 5> kColumns{{{"alloc_objects", "count", &Use::alloc
                                           {"alloc_space", "bytes", &Use::allocated_bytes},
                                           {"inuse_objects", "count", &Use::in_use_objects},
                                           {"inuse_space", "bytes", &Use::in_use_bytes},
-                                          {"inuse_growth", "bytes", &Use::grown_bytes}}};
-constexpr std::string_view kSizeLabel = "bytes";
+                                          {kGrowthType, "bytes", &Use::grown_bytes}}};
 // So that no sum over a damaged profile overflows.
 constexpr double kLargestTotal = 0x1p60;
-
-std::int64_t object_size(const pprof::Profile& profile, const pprof::Profile::Sample& sample) {
-  for (const pprof::Profile::Label& label : sample.labels) {
-    if (profile.strings[label.key] == kSizeLabel) return label.number;
-  }
-  return 0;
-}
 
 std::optional<std::uint64_t> number_after(std::string_view text, std::string_view lead) {
   const std::size_t at = text.rfind(lead);
@@ -48,26 +41,38 @@ std::optional<std::uint64_t> number_after(std::string_view text, std::string_vie
 }  // namespace
 
 std::optional<HeapProfile> heap_profile_from(const pprof::Profile& profile, StackTable& stacks) {
-  if (!profile.find_sample_type("alloc_space") && !profile.find_sample_type("inuse_space"))
-    return std::nullopt;
-  HeapProfile heap{.bytes_per_sample = profile.period, .window = std::max<Nanos>(profile.duration_ns, 0)};
+  const auto index_of_column = [&](std::string_view type, std::string_view unit) {
+    const std::optional<std::size_t> index = find_type(profile, type);
+    return index && (unit != kBytes || unit_of_type(profile, *index).base == kBytes) ? index : std::nullopt;
+  };
+  const std::optional<std::size_t> in_use = index_of_column("inuse_space", kBytes);
+  const bool has_growth = index_of_column(kGrowthType, kBytes).has_value();
+  if (!in_use && !has_growth && !index_of_column("alloc_space", kBytes)) return std::nullopt;
+  HeapProfile heap{.bytes_per_sample = period_in(profile, kBytes),
+                   .window = std::max<Nanos>(profile.duration_ns, 0),
+                   .has_in_use = in_use.has_value(),
+                   .has_growth = has_growth,
+                   .runtime = runtime_of(profile)};
   if (profile.time_ns > 0) heap.time = WallTime{profile.time_ns};
 
   const std::vector<StackId> sample_stacks = intern_profile_stacks(profile, stacks);
   for (const Column& column : kColumns) {
-    const std::optional<std::size_t> index = profile.find_sample_type(column.type);
+    const std::optional<std::size_t> index = index_of_column(column.type, column.unit);
+    if (!index) continue;
+    const std::int64_t unit = unit_of_type(profile, *index).size;
     double magnitude = 0;
-    for (std::size_t at = 0; index && at < profile.samples.size(); ++at) {
+    for (std::size_t at = 0; at < profile.samples.size(); ++at) {
       const pprof::Profile::Sample& sample = profile.samples[at];
-      magnitude += std::abs(static_cast<double>(sample.values[*index]));
+      const std::int64_t value = sample.values[*index] * unit;
+      magnitude += std::abs(static_cast<double>(value));
       if (magnitude > kLargestTotal) return std::nullopt;
-      heap.sites[{sample_stacks[at], object_size(profile, sample)}].*column.figure += sample.values[*index];
+      heap.sites[{sample_stacks[at], object_size(profile, sample)}].*column.figure += value;
     }
   }
 
-  // In the difference that heap?seconds=N gives, what is in use is really the change in it.
-  if (heap.window > 0 && !profile.find_sample_type(kColumns.back().type)) {
+  if (in_use && measure_of(profile, *in_use) == Measure::change) {
     heap.has_in_use = false;
+    heap.has_growth = true;
     for (auto& [site, use] : heap.sites)
       use = {use.allocated_objects, use.allocated_bytes, 0, 0, use.in_use_bytes};
   }

@@ -1,59 +1,96 @@
 #include "runtimes/go/pprof_rows.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <string>
 
-#include "runtimes/go/profile_stacks.h"
+#include "model/heap_profile.h"
+#include "runtimes/go/sample_types.h"
 
 namespace longpole::go {
 namespace {
 
 // A pprof sample sums many of the profiler's. How many is told in a different way for each kind of profile.
-class SampleCounter {
+class RowMaker {
  public:
-  SampleCounter(const pprof::Profile& profile, std::size_t type) : type_(type), period_(profile.period) {
-    const std::string& name = profile.strings[profile.sample_types[type].type];
-    const std::string& unit = profile.strings[profile.sample_types[type].unit];
-    if (name.starts_with("alloc_") || name.starts_with("inuse_")) {
-      const std::string family = name.substr(0, name.find('_'));
-      counted_ = profile.find_sample_type(family + "_objects");
-      periodic_ = profile.find_sample_type(family + "_space");
-    } else if (unit == kCount) {
-      counted_ = type;
-    } else {
-      counted_ = profile.find_sample_type("samples");
-      if (!counted_) counted_ = profile.find_sample_type("contentions");
-      if (!counted_ && profile.strings[profile.period_type.unit] == unit) periodic_ = type;
+  RowMaker(const pprof::Profile& profile, std::size_t type, bool is_cumulative)
+      : profile_(profile), type_(type), unit_(unit_of_type(profile, type)), is_cumulative_(is_cumulative) {
+    const std::string& name = profile.type_name(type);
+    const std::string family = name.substr(0, name.find('_'));
+    if (family == "alloc" || family == "inuse") {
+      space_ = unit_.base == kBytes ? type : find_type(profile, family + "_space");
+      if (name != kGrowthType) objects_ = find_type(profile, family + "_objects");
     }
-    if (period_ <= 0) periodic_.reset();
+    if (space_) bytes_in_unit_ = unit_of_type(profile, *space_).size;
+    if (unit_.base == kCount) counted_ = type;
+    for (const std::string& each :
+         {family + "_samples", family + "_count", std::string("samples"), std::string("contentions")}) {
+      if (!counted_) counted_ = profile.find_sample_type(each);
+    }
+    period_ = period_in(profile, space_ ? kBytes : unit_.base);
   }
 
-  [[nodiscard]] std::int64_t count(const pprof::Profile::Sample& sample) const {
-    if (sample.values[type_] <= 0 || (!counted_ && !periodic_)) return 0;
-    std::int64_t count = sample.values[counted_.value_or(type_)];
-    // An object larger than the period is still one sample.
-    if (periodic_) count = std::min(count, sample.values[*periodic_] / period_);
-    return std::max<std::int64_t>(count, 1);
+  [[nodiscard]] Profile::Row row(const pprof::Profile::Sample& sample, StackId stack) const {
+    Profile::Row row{.stack = stack, .value = sample.values[type_] * unit_.size};
+    if (row.value == 0) return row;
+    const double square = static_cast<double>(row.value) * static_cast<double>(row.value);
+    if (space_ && period_ > 1) {
+      const HeapSamples samples = heap_samples(sample, *space_);
+      row.count = samples.count;
+      // How often a program allocates is itself a matter of chance, even where every object is seen.
+      row.variance =
+          square * (is_cumulative_ ? 1 / static_cast<double>(row.count) : samples.relative_variance);
+    } else if (const std::optional<std::size_t> column = counted_ ? counted_ : objects_;
+               column || period_ > 1) {
+      row.count = std::max<std::int64_t>(1, std::abs(column ? sample.values[*column] : row.value / period_));
+      // Other things come and go with the load, but a leaked goroutine is there for good.
+      if (profile_.type_name(type_) != "goroutineleak")
+        row.variance = square / static_cast<double>(row.count);
+    } else if (period_ == 1) {
+      // No timer is that fine: it stands for no period, and the row may be a single sample.
+      row.variance = square;
+    }
+    return row;
   }
 
  private:
+  [[nodiscard]] HeapSamples heap_samples(const pprof::Profile::Sample& sample, std::size_t space) const {
+    const auto bytes = static_cast<double>(sample.values[space] * bytes_in_unit_);
+    auto size = static_cast<double>(object_size(profile_, sample));
+    if (size == 0 && objects_ && sample.values[*objects_] != 0)
+      size = bytes / static_cast<double>(sample.values[*objects_]);
+    return {bytes, size, period_};
+  }
+
+  const pprof::Profile& profile_;
   std::size_t type_;
-  std::int64_t period_;
+  pprof::Unit unit_;
+  bool is_cumulative_;
+  std::int64_t period_ = 0;
   std::optional<std::size_t> counted_;
-  std::optional<std::size_t> periodic_;
+  // These three are of a heap profile.
+  std::optional<std::size_t> objects_;
+  std::optional<std::size_t> space_;
+  std::int64_t bytes_in_unit_ = 1;
 };
 
 }  // namespace
 
-void add_pprof_rows(const pprof::Profile& profile, std::size_t type, StackTable& stacks,
-                    ProfileBuilder& rows) {
-  const SampleCounter counter(profile, type);
-  const std::vector<StackId> sample_stacks = intern_profile_stacks(profile, stacks);
-  for (std::size_t index = 0; index < profile.samples.size(); ++index) {
-    const pprof::Profile::Sample& sample = profile.samples[index];
-    rows.add(sample_stacks[index], sample.values[type], counter.count(sample));
-  }
+Profile profile_of_type(const pprof::Profile& profile, std::size_t type,
+                        std::span<const StackId> sample_stacks) {
+  Profile result{.type = profile.type_name(type),
+                 .unit = std::string(unit_of_type(profile, type).base),
+                 .measure = measure_of(profile, type)};
+  if (result.measure != Measure::level) result.duration = profile.duration_ns;
+  if (profile.time_ns > 0) result.start = WallTime{profile.time_ns};
+
+  const RowMaker maker(profile, type, result.is_cumulative());
+  ProfileBuilder rows;
+  for (std::size_t index = 0; index < profile.samples.size(); ++index)
+    rows.add(maker.row(profile.samples[index], sample_stacks[index]));
+  result.rows = rows.rows();
+  return result;
 }
 
 }  // namespace longpole::go

@@ -1,24 +1,46 @@
 #include "runtimes/go/profile_stacks.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
-#include "model/memory.h"
+#include "runtimes/dotnet/code_owner.h"
 #include "runtimes/go/code_owner.h"
 
 namespace longpole::go {
+namespace {
+
+std::string_view standard_folder_of(const pprof::Profile& profile) {
+  for (const auto& [name, file] : profile.functions) {
+    const std::string_view folder = standard_folder_in(profile.strings[name], profile.strings[file]);
+    if (!folder.empty()) return folder;
+  }
+  return {};
+}
+
+}  // namespace
+
+Runtime runtime_of(const pprof::Profile& profile) {
+  const auto is_managed = [&](const auto& each) {
+    return dotnet::is_managed_name(profile.strings[each.name]);
+  };
+  return std::ranges::any_of(profile.functions, is_managed) ? Runtime::dotnet : Runtime::go;
+}
 
 std::vector<StackId> intern_profile_stacks(const pprof::Profile& profile, StackTable& stacks) {
   stacks.reserve(profile.functions.size(), profile.frame_count);
   std::vector<TextId> files(profile.strings.size());
+  const bool is_go = runtime_of(profile) == Runtime::go;
+  const std::string_view standard_folder = standard_folder_of(profile);
   std::vector<Frame> functions;
   functions.reserve(profile.functions.size());
   for (const pprof::Profile::Function& function : profile.functions) {
     const std::string& name = profile.strings[function.name];
     const std::string& file = profile.strings[function.file];
     if (files[function.file] == TextId::none) files[function.file] = stacks.intern_text(file);
-    functions.push_back(
-        {{}, stacks.intern_function(name, file, guess_owner(name, file)), files[function.file]});
+    const Owner owner =
+        is_go ? guess_owner(name, file, standard_folder) : dotnet::guess_owner_in_profile(name, file);
+    functions.push_back({{}, stacks.intern_function(name, file, owner), files[function.file]});
   }
 
   // Each location's frames, outermost first and side by side, since samples jump between them at random.
