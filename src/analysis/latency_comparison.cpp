@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "base/hash.h"
@@ -134,11 +135,13 @@ LatencyChanges LatencyComparison::compare(std::optional<double> limit, bool with
             {suspect.blame, std::llround(trend == Trend::grew ? suspect.excess : -suspect.excess)});
       break;
     }
+    change.has_too_few_episodes =
+        change.trend == Trend::unchanged && (slower.is_striking() || faster.is_striking());
     change.is_over_limit = limit && change.trend == Trend::grew && slower.passes(*limit, true);
     changes.endpoints.push_back(std::move(change));
   }
   std::ranges::stable_sort(changes.endpoints, {}, [](const EndpointChange& each) {
-    return std::pair(each.trend == Trend::unchanged, -size_of(each));
+    return std::tuple(each.trend == Trend::unchanged, !each.has_too_few_episodes, -size_of(each));
   });
   return changes;
 }

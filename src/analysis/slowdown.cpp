@@ -29,6 +29,11 @@ bool Slowdown::passes(double limit, bool at_p99) const {
   return evidence >= kClearEvidence || (evidence >= kEvidenceForNewCode && is_new_code(at_p99));
 }
 
+bool Slowdown::is_striking() const {
+  const Nanos earlier = from_.profiles.percentiles.p99;
+  return to_.profiles.percentiles.p99 - earlier >= std::max(earlier, kLeastSlowdown);
+}
+
 std::vector<Suspect> Slowdown::suspects(bool at_p99) const {
   const auto profile = at_p99 ? &EndpointProfiles::slow : &EndpointProfiles::typical;
   const TimeProfile& before = from_.profiles.*profile;

@@ -22,6 +22,8 @@ class Slowdown {
 
   // Whether p99, or else p50, grew by more than that share, beyond noise.
   [[nodiscard]] bool passes(double limit, bool at_p99) const;
+  // Whether p99 grew by too much to be called noise, whatever the evidence.
+  [[nodiscard]] bool is_striking() const;
   // Largest first.
   [[nodiscard]] std::vector<Suspect> suspects(bool at_p99) const;
 

@@ -17,6 +17,7 @@ void write_change(Json& json, const EndpointChange& change, const StackTable& st
   json.field("name", change.name);
   json.field("verdict", kVerdicts.at(index_of(change.trend)));
   if (change.trend != Trend::unchanged) json.field("changed_at", change.is_of_p99 ? "p99" : "p50");
+  json.field("too_few_episodes", change.has_too_few_episodes);
   json.field("over_limit", change.is_over_limit);
   json.field("requests_before", change.before.count);
   json.field("requests_after", change.after.count);

@@ -70,6 +70,26 @@ TEST(Diff, DoesNotTakeNoiseOrOneStallForChange) {
   }
 }
 
+TEST(Diff, DoesNotCallAFewLongStallsNoise) {
+  const ServiceRun stalling{.stall = [](int request) { return request % 130 > 126 ? 220 : 0; }};
+  const TempFolder folder;
+  const std::string before = folder.add("before", stalling.trace());
+  const std::string after = folder.add("after", ServiceRun{.seed = 2}.trace());
+  for (const auto& [first, second] : {std::pair(before, after), std::pair(after, before)}) {
+    const Outcome outcome = run_longpole({"diff", first, second, "--fail-over", "20%"});
+    EXPECT_EQ(outcome.exit_code, 0);
+    EXPECT_THAT(outcome.out, HasSubstr("cart  too few episodes to tell"));
+    EXPECT_THAT(outcome.out, testing::Not(testing::ContainsRegex("Within noise|no endpoint changed")));
+  }
+  const auto is_unclear = [](const ServiceRun& first) {
+    return diff_of(first.trace(), ServiceRun{.seed = 2}.trace())
+        .answer["endpoints"][0]["too_few_episodes"]
+        .GetBool();
+  };
+  EXPECT_TRUE(is_unclear(stalling));
+  EXPECT_FALSE(is_unclear(ServiceRun{}));
+}
+
 TEST(Diff, ComparesTheCpuOfTracesByTheRequest) {
   const Compared compared = diff_of(ServiceRun{.requests = 200}.trace(),
                                     ServiceRun{.requests = 800, .spacing = 50}.trace(), {"--type", "cpu"});
