@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "model/profile.h"
 #include "output/amounts.h"
-#include "output/chain_words.h"
 #include "output/diff_output.h"
+#include "output/verdict_words.h"
 
 namespace longpole {
 namespace {
@@ -53,9 +53,7 @@ std::string changed_endpoint(const EndpointChange& change, const StackTable& sta
   rows.reserve(change.causes.size());
   for (const auto& [blame, time] : change.causes) {
     rows.push_back({signed_amount(static_cast<double>(time), kNanoseconds),
-                    headline(blame.kind, blame.function, blame.frame != StackId::none, runtime) +
-                        (blame.is_guess ? " (a guess)" : ""),
-                    short_location(stacks, blame.frame)});
+                    blame_headline(blame, stacks, runtime), short_location(stacks, blame.frame)});
   }
   for (const std::string& line : table_lines("rll", rows)) text += "  " + line + '\n';
   return text;
