@@ -16,7 +16,7 @@ using Use = HeapProfile::Use;
 constexpr double kEvidenceOfHeapGrowth = 2.5;
 constexpr double kEvidenceOfFunctionGrowth = 3;
 
-HeapSamples samples_behind(std::int64_t bytes, const HeapProfile::Site& site, const Use& use,
+HeapSamples samples_behind(double bytes, const HeapProfile::Site& site, const Use& use,
                            const HeapProfile& profile) {
   const auto mean = [](std::int64_t total, std::int64_t objects) {
     return objects == 0 ? 0 : total / objects;
@@ -24,7 +24,7 @@ HeapSamples samples_behind(std::int64_t bytes, const HeapProfile::Site& site, co
   std::int64_t size = site.second;
   if (size == 0) size = mean(use.allocated_bytes, use.allocated_objects);
   if (size == 0) size = mean(use.in_use_bytes, use.in_use_objects);
-  return {static_cast<double>(bytes), static_cast<double>(size), profile.bytes_per_sample};
+  return {bytes, static_cast<double>(size), profile.bytes_per_sample};
 }
 
 // Growth is net for each function, since one of its stacks may shrink as another grows.
@@ -42,7 +42,8 @@ SampleTally tally(const HeapProfile& profile, std::int64_t Use::*figure, const S
     if (bytes == 0) continue;
     sums.add({.stack = site.first,
               .bytes = static_cast<std::uint64_t>(bytes),
-              .count = static_cast<std::uint64_t>(samples_behind(bytes, site, use, profile).count)});
+              .count = static_cast<std::uint64_t>(
+                  samples_behind(static_cast<double>(bytes), site, use, profile).count)});
   }
   return sums;
 }
@@ -61,8 +62,11 @@ std::vector<BytesRow> rows_that_grew(const HeapProfile& profile, const StackTabl
   std::map<FunctionId, Growth> by_function;
   for (const auto& [site, use] : profile.sites) {
     const auto bytes = static_cast<double>(use.grown_bytes);
+    const double turnover = turnover_behind(
+        bytes, static_cast<double>(use.allocated_bytes),
+        profile.has_in_use ? std::optional(static_cast<double>(use.in_use_bytes)) : std::nullopt);
     const double variance =
-        bytes * bytes * samples_behind(use.grown_bytes, site, use, profile).relative_variance;
+        turnover * turnover * samples_behind(turnover, site, use, profile).relative_variance;
     for (Growth* sum : {&whole, &by_function[blamed_function(stacks, site.first)]})
       *sum = {sum->bytes + bytes, sum->variance + variance};
   }

@@ -98,7 +98,8 @@ ProfileChanges compare_by_profile(const Recordings& before, const Recordings& af
                 "Take both in the same way, with --duration or both without.");
   }
   // That there is none of a thing on either side, such as leaked goroutines, is an answer.
-  const bool needs_rows = earlier.profile.is_cumulative() || query.filter.focus || query.filter.ignore;
+  const bool needs_rows =
+      earlier.profile.measure != Measure::level || query.filter.focus || query.filter.ignore;
   if (needs_rows && earlier.profile.rows.empty() && later.profile.rows.empty())
     throw Error("neither has anything of " + shell_word(earlier.profile.type) + " to compare",
                 "Record for longer, or leave out --focus and --ignore.");

@@ -29,6 +29,15 @@ struct HeapSamples {
   double relative_variance = 0;
 };
 
+// The bytes that came into use or left it behind a net change, all of which add to its noise: a cache that
+// replaces its entries is sampled afresh. Without `in_use`, at the end, that cannot be told from garbage. A
+// few times the change is then the most that is assumed, so that a large leak is never explained away.
+inline double turnover_behind(double change, double allocated, std::optional<double> in_use) {
+  constexpr double kMostAssumed = 5;
+  const double came = std::min(allocated, in_use.value_or(kMostAssumed * std::abs(change)));
+  return std::abs(change) + 2 * std::max(came - std::max(change, 0.0), 0.0);
+}
+
 struct HeapProfile {
   struct Use {
     std::int64_t allocated_objects = 0;

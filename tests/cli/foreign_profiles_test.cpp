@@ -186,6 +186,21 @@ TEST(HeapChanges, ShowALeakBesideAShrinkingCacheAndOneHugeObject) {
             3);
 }
 
+TEST(HeapChanges, OfACacheThatReplacesItsEntriesAreNoise) {
+  const std::string early = made_heap(kSecond, {{"main.cache", {100 * kMB, 95 * kMB}}});
+  const auto rows_after = [&](std::int64_t allocated) {
+    const std::string late = made_heap(9 * kSecond, {{"main.cache", {allocated, 110 * kMB}}});
+    return rows_of(json_on({"memory", "--leaks"}, {early, late})["retained"], "bytes");
+  };
+  EXPECT_THAT(rows_after(900 * kMB), IsEmpty());
+  EXPECT_THAT(rows_after(115 * kMB), ElementsAre("main.cache=15000000"));
+
+  const auto change = [](std::int64_t bytes) {
+    return made_heap(kSecond, {{"main.cache", {800 * kMB, bytes}}}, kSecond);
+  };
+  EXPECT_EQ(run_on({"diff", "--fail-over", "20%"}, {change(-8 * kMB), change(15 * kMB)}).exit_code, 0);
+}
+
 TEST(HeapChanges, AreComparedByTheirRates) {
   const auto change = [](std::int64_t bytes, Nanos duration) {
     return made_heap(kSecond, {{"main.leak", {900 * kMB, bytes}}}, duration);

@@ -14,13 +14,18 @@ namespace {
 // A pprof sample sums many of the profiler's. How many is told in a different way for each kind of profile.
 class RowMaker {
  public:
-  RowMaker(const pprof::Profile& profile, std::size_t type, bool is_cumulative)
-      : profile_(profile), type_(type), unit_(unit_of_type(profile, type)), is_cumulative_(is_cumulative) {
+  RowMaker(const pprof::Profile& profile, std::size_t type, Measure measure)
+      : profile_(profile), type_(type), unit_(unit_of_type(profile, type)), measure_(measure) {
     const std::string& name = profile.type_name(type);
     const std::string family = name.substr(0, name.find('_'));
     if (family == "alloc" || family == "inuse") {
       space_ = unit_.base == kBytes ? type : find_type(profile, family + "_space");
-      if (name != kGrowthType) objects_ = find_type(profile, family + "_objects");
+      allocated_ = find_type(profile, "alloc_space");
+      if (name == kGrowthType) {
+        in_use_ = find_type(profile, "inuse_space");
+      } else {
+        objects_ = find_type(profile, family + "_objects");
+      }
     }
     if (space_) bytes_in_unit_ = unit_of_type(profile, *space_).size;
     if (unit_.base == kCount) counted_ = type;
@@ -38,9 +43,7 @@ class RowMaker {
     if (space_ && period_ > 1) {
       const HeapSamples samples = heap_samples(sample, *space_);
       row.count = samples.count;
-      // How often a program allocates is itself a matter of chance, even where every object is seen.
-      row.variance =
-          square * (is_cumulative_ ? 1 / static_cast<double>(row.count) : samples.relative_variance);
+      row.variance = square * relative_variance(sample, *space_, samples);
     } else if (const std::optional<std::size_t> column = counted_ ? counted_ : objects_;
                column || period_ > 1) {
       row.count = std::max<std::int64_t>(1, std::abs(column ? sample.values[*column] : row.value / period_));
@@ -63,15 +66,29 @@ class RowMaker {
     return {bytes, size, period_};
   }
 
+  [[nodiscard]] double relative_variance(const pprof::Profile::Sample& sample, std::size_t space,
+                                         const HeapSamples& samples) const {
+    if (measure_ == Measure::level) return samples.relative_variance;
+    // How often a program allocates is itself a matter of chance, even where every object is seen.
+    if (measure_ != Measure::change) return 1 / static_cast<double>(samples.count);
+    const auto value = [&](std::size_t type) { return static_cast<double>(sample.values[type]); };
+    if (!allocated_ || value(space) == 0) return samples.relative_variance;
+    const double turnover = turnover_behind(value(space), value(*allocated_),
+                                            in_use_ ? std::optional(value(*in_use_)) : std::nullopt);
+    return samples.relative_variance * turnover / std::abs(value(space));
+  }
+
   const pprof::Profile& profile_;
   std::size_t type_;
   pprof::Unit unit_;
-  bool is_cumulative_;
+  Measure measure_;
   std::int64_t period_ = 0;
   std::optional<std::size_t> counted_;
-  // These three are of a heap profile.
+  // The rest are of a heap profile.
   std::optional<std::size_t> objects_;
   std::optional<std::size_t> space_;
+  std::optional<std::size_t> allocated_;
+  std::optional<std::size_t> in_use_;  // Beside its growth.
   std::int64_t bytes_in_unit_ = 1;
 };
 
@@ -85,7 +102,7 @@ Profile profile_of_type(const pprof::Profile& profile, std::size_t type,
   if (result.measure != Measure::level) result.duration = profile.duration_ns;
   if (profile.time_ns > 0) result.start = WallTime{profile.time_ns};
 
-  const RowMaker maker(profile, type, result.is_cumulative());
+  const RowMaker maker(profile, type, result.measure);
   ProfileBuilder rows;
   for (std::size_t index = 0; index < profile.samples.size(); ++index)
     rows.add(maker.row(profile.samples[index], sample_stacks[index]));
