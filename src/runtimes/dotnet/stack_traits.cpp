@@ -41,15 +41,21 @@ constexpr auto kSigns = std::to_array<Sign>({
     {"System.IO.FileSystem.", Kind::syscall},
     {"System.IO.Strategies.", Kind::syscall},
     // On Windows, a call into the system is mostly inlined and has no frame, so its callers are the signs.
-    {"System.IO.Pipes.", Kind::syscall},
+    {"System.IO.Pipes.PipeStream.", Kind::syscall},
     {"System.IO.Ports.", Kind::syscall},
     {"System.IO.Enumeration.", Kind::syscall},
     {"System.IO.FileStream.", Kind::syscall},
     {"System.IO.StdInReader.", Kind::syscall},
-    {"System.ConsolePal.", Kind::syscall},
+    {"System.ConsolePal.Read", Kind::syscall},
+    {"System.ConsolePal.WindowsConsoleStream.", Kind::syscall},
     {"System.Console.Read", Kind::syscall},
     {"Interop.Winsock.", Kind::network},
-    {"Interop.Kernel32.", Kind::syscall},
+    // Not all of Kernel32: on Linux too, the runtime wakes threads through calls of that name.
+    {"Interop.Kernel32.Read", Kind::syscall},
+    {"Interop.Kernel32.Write", Kind::syscall},
+    {"Interop.Kernel32.CreateFile", Kind::syscall},
+    {"Interop.Kernel32.FlushFileBuffers", Kind::syscall},
+    {"Interop.Kernel32.ConnectNamedPipe", Kind::syscall},
     {"Interop.NtDll.", Kind::syscall},
 });
 
