@@ -24,6 +24,8 @@ constexpr auto kSigns = std::to_array<Sign>({
     {"System.Net.Sockets.SocketPal.", Kind::network},
     {"System.Net.Sockets.SocketAsyncContext.PerformSyncOperation", Kind::network},
     {"System.Net.NameResolutionPal.", Kind::network},
+    {"Microsoft.Data.SqlClient.TdsParserStateObject.ReadSni", Kind::network},
+    {"System.Data.SqlClient.TdsParserStateObject.ReadSni", Kind::network},
     {"System.Threading.Monitor.Wait", Kind::lock},
     {"System.Threading.Monitor.Enter", Kind::lock},
     {"System.Threading.Lock.", Kind::lock},
@@ -38,6 +40,23 @@ constexpr auto kSigns = std::to_array<Sign>({
     {"System.IO.RandomAccess.", Kind::syscall},
     {"System.IO.FileSystem.", Kind::syscall},
     {"System.IO.Strategies.", Kind::syscall},
+    // On Windows, a call into the system is mostly inlined and has no frame, so its callers are the signs.
+    {"System.IO.Pipes.PipeStream.", Kind::syscall},
+    {"System.IO.Ports.", Kind::syscall},
+    {"System.IO.Enumeration.", Kind::syscall},
+    {"System.IO.FileStream.", Kind::syscall},
+    {"System.IO.StdInReader.", Kind::syscall},
+    {"System.ConsolePal.Read", Kind::syscall},
+    {"System.ConsolePal.WindowsConsoleStream.", Kind::syscall},
+    {"System.Console.Read", Kind::syscall},
+    {"Interop.Winsock.", Kind::network},
+    // Not all of Kernel32: on Linux too, the runtime wakes threads through calls of that name.
+    {"Interop.Kernel32.Read", Kind::syscall},
+    {"Interop.Kernel32.Write", Kind::syscall},
+    {"Interop.Kernel32.CreateFile", Kind::syscall},
+    {"Interop.Kernel32.FlushFileBuffers", Kind::syscall},
+    {"Interop.Kernel32.ConnectNamedPipe", Kind::syscall},
+    {"Interop.NtDll.", Kind::syscall},
 });
 
 constexpr std::uint32_t kMostFramesKept = 100;
