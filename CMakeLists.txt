@@ -15,7 +15,7 @@ include(cmake/dependencies.cmake)
 include(cmake/layer.cmake)
 
 # The one statement of which way layers depend; scripts/check-includes.sh reads it too.
-add_layer(base LIBRARIES header_libraries)
+add_layer(base LIBRARIES header_libraries ${UTF8PROC_LIBRARY})
 add_layer(model USES base)
 add_layer(net USES base LIBRARIES OpenSSL::SSL Threads::Threads)
 add_layer(formats USES base)
