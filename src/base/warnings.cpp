@@ -107,7 +107,7 @@ WarningDeclaration declaration_of(Warning warning) {
     case Warning::log_failed:
       return {"log_failed", "lines could not be written to the log; its earlier lines are intact"};
     case Warning::bad_log_lines:
-      return {"bad_log_lines", "lines of the log that are cut short or damaged are left out"};
+      return {"bad_log_lines", "lines of the log that longpole cannot read are left out"};
     case Warning::no_collection:
       return {"no_collection",
               "Go's heap profile advances only at collections, and none ran, so only what was in use at an "
@@ -164,7 +164,7 @@ WarningDeclaration declaration_of(Warning warning) {
               "the profiles count from their process's start, and do not say how long that was; for ones of "
               "a known length, use longpole profile with --duration and --save"};
     case Warning::export_shortened:
-      return {"export_shortened", "the source has more than a viewer can load, so part is left out"};
+      return {"export_shortened", "the export leaves out what its format or a viewer cannot take"};
     case Warning::streams_left_out:
       return {"streams_left_out",
               "streamed responses and upgraded or hijacked connections last as long as their clients like, "

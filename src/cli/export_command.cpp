@@ -42,10 +42,19 @@ ExportFormat parse_format(const std::string& text) {
                    "Give --format pprof, folded, speedscope, chrome or sqlite.");
 }
 
+// Folded stacks and speedscope have no negative values, which the difference of two heap profiles has.
+void warn_of_negative_rows(const Profile& profile, Warnings& warnings) {
+  const auto count = std::ranges::count_if(profile.rows, [](const auto& row) { return row.value < 0; });
+  if (count == 0) return;
+  warnings.add(Warning::export_shortened,
+               counted(count, "stack") + " with a negative value; --format pprof keeps those");
+}
+
 void export_profile(ExportFormat format, const Recordings& recordings, const ExportArguments& arguments,
                     StackTable& stacks, Warnings& warnings, OutputFile& output) {
   Profile profile = make_profile(recordings, arguments.profile.query, stacks, warnings).profile;
   filter_profile(arguments.profile, stacks, profile);
+  if (format != ExportFormat::pprof) warn_of_negative_rows(profile, warnings);
   if (format == ExportFormat::folded) {
     output.write(as_bytes(export_folded(profile, stacks)));
     output.commit("Flame graph tools read it.");
