@@ -177,7 +177,10 @@ std::size_t Framer::take_object(Bytes input) {
   std::size_t size = kTraceObjectSize;
   if (kind != BlockKind::trace) {
     size = cursor.fixed<std::uint32_t>();
-    if (size > kMaxBlockSize) return fail(fmt::format("a block that claims {} bytes", size));
+    if (size > kMaxBlockSize) {
+      return fail(
+          fmt::format("a block that claims {} bytes, over the limit of {} MiB,", size, kMaxBlockSize >> 20));
+    }
     cursor.take((0 - (offset_ + shift_ + used())) % 4);
   }
   const Bytes payload = cursor.take(size);
@@ -217,6 +220,7 @@ std::size_t Framer::take_block(Bytes input) {
 
 std::size_t Framer::fail(std::string_view what) {
   error_ = fmt::format("{} at byte {}", what, offset_);
+  if (first_error_.empty()) first_error_ = error_;
   return 0;
 }
 

@@ -63,6 +63,8 @@ class Framer {
   [[nodiscard]] bool ended() const { return ended_; }
   // Why no further block has been found; empty while all is well.
   [[nodiscard]] const std::string& error() const { return error_; }
+  // The first such reason, even if blocks were found after it.
+  [[nodiscard]] const std::string& first_error() const { return first_error_; }
   // More input would be ignored.
   [[nodiscard]] bool has_stopped() const { return (ended_ || !error_.empty()) && !can_search(); }
   // The length of the stream up to the end of its last whole block.
@@ -92,6 +94,7 @@ class Framer {
   bool has_objects_ = false;
   bool ended_ = false;
   std::string error_;
+  std::string first_error_;
 };
 
 }  // namespace longpole::nettrace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
 #include "formats/nettrace/trace_header.h"
 
 namespace longpole::nettrace {
@@ -50,6 +51,11 @@ Reader::Reader(TypeTable& types, EventSink& sink, OnDamage on_damage)
 
 void Reader::read(const Block& block) {
   if (!decode(block) && damaged_blocks_++ == 0) first_damage_offset_ = block.offset;
+}
+
+bool Reader::pass_limit(std::size_t limit, std::string_view of_what) {
+  if (limit_passed_.empty()) limit_passed_ = "over " + with_commas(limit) + " " + std::string(of_what);
+  return false;
 }
 
 bool Reader::decode(const Block& block) {
@@ -127,10 +133,12 @@ bool Reader::read_metadata(Bytes payload) {
 
 bool Reader::define(Bytes record) {
   auto metadata = parse_metadata(record, version());
-  if (!metadata || known_types_.size() == kMaxTableRows) return false;
+  if (!metadata) return false;
+  if (known_types_.size() == kMaxTableRows) return pass_limit(kMaxTableRows, "descriptions of events");
   const EventType* type = types_.intern(std::move(metadata->type));
-  if (type != nullptr) known_types_[metadata->id] = {type, sink_.wants(*type)};
-  return type != nullptr;
+  if (type == nullptr) return pass_limit(TypeTable::kMaxTypes, "kinds of event, or 8 MiB to describe them");
+  known_types_[metadata->id] = {type, sink_.wants(*type)};
+  return true;
 }
 
 bool Reader::read_stacks(ByteCursor cursor, std::uint32_t pointer_size) {
@@ -138,9 +146,10 @@ bool Reader::read_stacks(ByteCursor cursor, std::uint32_t pointer_size) {
   for (auto count = cursor.fixed<std::uint32_t>(); count > 0; --count) {
     ByteCursor stack(cursor.take(cursor.fixed<std::uint32_t>()));
     const std::size_t size = stack.rest().size() / pointer_size;
-    if (!cursor.ok() || addresses_.size() + size > kMaxAddresses || stacks_.size() == kMaxTableRows) {
-      return false;
-    }
+    if (!cursor.ok()) return false;
+    if (stacks_.size() == kMaxTableRows) return pass_limit(kMaxTableRows, "stacks between sequence points");
+    if (addresses_.size() + size > kMaxAddresses)
+      return pass_limit(kMaxAddresses, "frames between sequence points");
     stacks_[id++] = {static_cast<std::uint32_t>(addresses_.size()), static_cast<std::uint32_t>(size)};
     for (std::size_t frame = 0; frame < size; ++frame) {
       addresses_.push_back(pointer_size == 8 ? stack.fixed<Address>() : stack.fixed<std::uint32_t>());
@@ -173,12 +182,13 @@ bool Reader::read_sequence_point(ByteCursor cursor) {
 }
 
 bool Reader::read_threads(ByteCursor cursor) {
-  while (!cursor.at_end() && thread_ids_.size() < kMaxTableRows) {
+  while (!cursor.at_end()) {
+    if (thread_ids_.size() == kMaxTableRows) return pass_limit(kMaxTableRows, "threads");
     ByteCursor row(cursor.take(cursor.fixed<std::uint16_t>()));
     const std::uint64_t index = row.varint();
     if (const auto id = find_thread_id(row)) thread_ids_[index] = *id;
   }
-  return cursor.ok() && cursor.at_end();
+  return cursor.ok();
 }
 
 bool Reader::read_removed_threads(ByteCursor cursor) {
@@ -197,7 +207,8 @@ bool Reader::read_labels(ByteCursor cursor) {
   auto id = cursor.fixed<std::uint32_t>();
   auto count = cursor.fixed<std::uint32_t>();
   Labels labels;
-  while (count > 0 && labels_.size() < kMaxTableRows) {
+  while (count > 0) {
+    if (labels_.size() == kMaxTableRows) return pass_limit(kMaxTableRows, "labels between sequence points");
     const std::uint8_t kind = cursor.byte();
     switch (static_cast<Label>(kind & ~kLastLabel)) {
       case Label::activity: labels.activity = cursor.fixed<Guid>(); break;
@@ -223,7 +234,7 @@ bool Reader::read_labels(ByteCursor cursor) {
       --count;
     }
   }
-  return cursor.ok() && count == 0;
+  return cursor.ok();
 }
 
 }  // namespace longpole::nettrace

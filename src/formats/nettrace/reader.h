@@ -35,7 +35,7 @@ class EventSink {
 
 class Reader {
  public:
-  // Of the stacks, labels and threads held between two sequence points. Those past it are damage.
+  // Of the stacks, labels and threads held between two sequence points. Those past it are left out.
   static constexpr std::size_t kMaxAddresses = 8 << 20;
   static constexpr std::size_t kMaxTableRows = 1 << 20;
 
@@ -53,6 +53,9 @@ class Reader {
   [[nodiscard]] bool has_stopped() const { return framer_.has_stopped(); }
   // If not empty, the input so far ends in bytes that are no blocks.
   [[nodiscard]] const std::string& framing_error() const { return framer_.error(); }
+  [[nodiscard]] const std::string& first_framing_error() const { return framer_.first_error(); }
+  // Empty, or the first limit that cost a block. Such blocks count as damaged too.
+  [[nodiscard]] const std::string& limit_passed() const { return limit_passed_; }
   [[nodiscard]] std::uint64_t whole_bytes() const { return framer_.whole_bytes(); }
   [[nodiscard]] std::uint64_t events() const { return events_; }
   [[nodiscard]] std::uint64_t lost_events() const { return losses_.lost(); }
@@ -90,6 +93,7 @@ class Reader {
   bool read_threads(ByteCursor cursor);
   bool read_removed_threads(ByteCursor cursor);
   bool read_labels(ByteCursor cursor);
+  bool pass_limit(std::size_t limit, std::string_view of_what);
 
   TypeTable& types_;
   EventSink& sink_;
@@ -104,6 +108,7 @@ class Reader {
   std::uint64_t events_ = 0;
   std::uint64_t damaged_blocks_ = 0;
   std::uint64_t first_damage_offset_ = 0;
+  std::string limit_passed_;
   Ticks earliest_ = std::numeric_limits<Ticks>::max();
   Ticks latest_ = std::numeric_limits<Ticks>::min();
 };
