@@ -78,6 +78,8 @@ Format recognize(Bytes prefix) {
   if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) return Format::utf16_text;
   if (is_text(start)) {
     const std::string_view words = first_words(start);
+    // Go's heap page with debug=1. The reader of profiles takes this form too.
+    if (words.starts_with("heap profile:")) return Format::pprof;
     if (words.starts_with('<')) return Format::html;
     if (words.starts_with('{') && watch_log::starts_log(words)) return Format::watch_log;
     return words.starts_with('{') || words.starts_with('[') ? Format::json : Format::text;
