@@ -2,10 +2,12 @@
 
 #include "capture/input.h"
 #include "model/memory.h"
+#include "model/watch_log_info.h"
 
 namespace longpole {
 
-// Replays a watch log. Throws Error if it has no line that can be read.
+// Both throw Error if the log has no line that can be read.
 MemoryOrigin read_watch_log(Input& input, bool with_allocations, StackTable& stacks, MemorySink& sink);
+WatchLogInfo summarize_watch_log(Input& input);
 
 }  // namespace longpole

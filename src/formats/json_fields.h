@@ -4,6 +4,7 @@
 #include <rapidjson/document.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -21,7 +22,9 @@ class JsonFields {
 
   [[nodiscard]] std::string_view text(const char* name) const { return text_of(find(name)); }
   [[nodiscard]] bool truth(const char* name) const { return find(name).IsTrue(); }
-  [[nodiscard]] bool has_number(const char* name) const { return find(name).IsUint64(); }
+  [[nodiscard]] bool has(const char* name) const { return !find(name).IsNull(); }
+  [[nodiscard]] bool has_number(const char* name) const { return is_number(find(name)); }
+  [[nodiscard]] bool has_list(const char* name) const { return find(name).IsArray(); }
   [[nodiscard]] std::uint64_t number(const char* name) const { return number_of(find(name)); }
   [[nodiscard]] Nanos duration(const char* name) const {
     return static_cast<Nanos>(std::min(number(name), kMaxDuration));
@@ -36,7 +39,12 @@ class JsonFields {
     return value.IsString() ? std::string_view(value.GetString(), value.GetStringLength()) : "";
   }
   static std::uint64_t number_of(const Value& value) {
-    return value.IsUint64() ? std::min(value.GetUint64(), kMaxNumber) : 0;
+    if (value.IsUint64()) return std::min(value.GetUint64(), kMaxNumber);
+    return is_number(value) ? static_cast<std::uint64_t>(std::min<double>(value.GetDouble(), kMaxNumber)) : 0;
+  }
+  // A whole one, from zero up. Tools that hold numbers as floating point write 5 as 5.0, or 1000 as 1e3.
+  static bool is_number(const Value& value) {
+    return value.IsNumber() && value.GetDouble() >= 0 && std::floor(value.GetDouble()) == value.GetDouble();
   }
 
  private:

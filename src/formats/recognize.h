@@ -21,6 +21,14 @@ enum class Format : std::uint8_t {
   nettrace,
   netperf,
   watch_log,
+  text_profile,
+  speedscope,
+  chrome_trace,
+  folded_stacks,
+  sqlite,
+  report_page,
+  snapshot_summary,
+  json_answer,  // What --json prints.
   html,
   json,
   tar,
@@ -33,10 +41,14 @@ enum class Format : std::uint8_t {
 
 inline constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
 
-// recognize() looks at this many bytes, where the input has them.
+// recognize() needs this many bytes, where the input has them.
 inline constexpr std::size_t kRecognizedPrefix = 512;
 
 Format recognize(Bytes prefix);
+
+// Whether more of the input could yet show it to be a watch log, whose first line may be long, cut or
+// foreign.
+bool may_be_watch_log(Bytes prefix);
 
 // What to do with such an input; empty if the answer is to get another.
 std::string_view remedy_for(Format format);

@@ -28,11 +28,17 @@ class ByteSource {
 class PeekedSource : public ByteSource {
  public:
   PeekedSource(std::unique_ptr<ByteSource> source, std::size_t wanted) : source_(std::move(source)) {
+    peek(wanted);
+  }
+
+  // Only before the first next(). False if the source has ended.
+  bool peek(std::size_t wanted) {
     while (start_.size() < wanted && !has_ended_) {
       const Bytes chunk = source_->next();
       has_ended_ = chunk.empty();
       start_.insert(start_.end(), chunk.begin(), chunk.end());
     }
+    return !has_ended_;
   }
 
   // Shorter than wanted only if that is all there is.

@@ -47,33 +47,54 @@ struct Line {
   std::vector<TypeBytes> types;
 };
 
-// Whether an input that starts so is a watch log.
-bool starts_log(std::string_view start);
+// Whether a log's lines are among this text, with their fields in any order.
+bool has_log_lines(std::string_view text);
+
+// Lines that could not be read, for one reason.
+struct LeftOut {
+  std::string reason;  // Completes "3 lines …".
+  std::uint64_t count = 0;
+  std::uint64_t first_line = 0;
+};
+
+// The reason for a line whose type, say, has a value that means nothing to us.
+std::string with_unknown(std::string_view field, std::string_view value);
 
 class Reader {
  public:
-  // A longer line is a bad one.
   static constexpr std::size_t kMaxLineSize = 4 << 20;
 
-  // Lines of other types are passed over.
+  // The summary that ends `watch --json` repeats the other lines, and is passed over.
   explicit Reader(std::function<void(const Line&)> on_line) : on_line_(std::move(on_line)) {}
 
   void feed(Bytes chunk);
   void finish();
 
-  [[nodiscard]] std::uint64_t bad_lines() const { return bad_lines_; }
-  [[nodiscard]] std::uint64_t first_bad_line() const { return first_bad_line_; }
+  // Counts the line that is being read as one that gave nothing.
+  void leave_out(std::string reason);
+
+  // The first few reasons, and then one for all the others.
+  [[nodiscard]] const std::vector<LeftOut>& left_out() const { return left_out_; }
+  [[nodiscard]] std::uint64_t bad_lines() const;
+  // The input ended inside a line.
+  [[nodiscard]] bool is_cut() const { return is_cut_; }
+  [[nodiscard]] bool has_newer_schema() const { return has_newer_schema_; }
 
  private:
   void end_line();
-  bool parse();
+  // Empties `pending`.
+  void parse(std::string& pending);
 
   std::function<void(const Line&)> on_line_;
   std::string text_;
+  std::string object_;  // One that a tool has spread over several lines, so far.
   bool is_too_long_ = false;
+  bool is_finished_ = false;
+  bool is_cut_ = false;
+  bool has_newer_schema_ = false;
   std::uint64_t lines_ = 0;
-  std::uint64_t bad_lines_ = 0;
-  std::uint64_t first_bad_line_ = 0;
+  std::uint64_t first_line_ = 0;  // Of the object that is being read.
+  std::vector<LeftOut> left_out_;
 };
 
 }  // namespace longpole::watch_log
