@@ -43,6 +43,8 @@ Input::Input(const SourceOptions& options, CaptureContext context)
   Decompressed plain = decompressed(std::move(bytes), name_, is_live_ ? warnings() : file_warnings_);
   compression_ = plain.compression;
   auto peeked = std::make_unique<PeekedSource>(std::move(plain.source), kRecognizedPrefix);
+  while (!is_live_ && may_be_watch_log(peeked->start()) && peeked->peek(2 * peeked->start().size())) {
+  }
   start_.assign(peeked->start().begin(), peeked->start().end());
   source_ = std::move(peeked);
   format_ = recognize(start_);
