@@ -3,12 +3,14 @@
 #include "capture/go_trace_capture.h"
 #include "capture/nettrace_capture.h"
 #include "capture/pprof_capture.h"
+#include "capture/watch_log_capture.h"
 #include "cli/command.h"
 #include "cli/options.h"
 #include "cli/reading.h"
 #include "output/go_trace_info.h"
 #include "output/nettrace_info.h"
 #include "output/pprof_info.h"
+#include "output/watch_log_info.h"
 #include "runtimes/go/summarizer.h"
 
 namespace longpole {
@@ -17,6 +19,7 @@ namespace {
 constexpr const char* kInfoExamples = R"(Examples:
   longpole info app.trace
   longpole info app.nettrace
+  longpole info gc.log
   longpole info app.trace.gz --json)";
 
 struct InfoArguments {
@@ -44,9 +47,16 @@ std::string describe_pprof(Input& input, const InfoArguments& arguments) {
                         : pprof_info_text(profile, input.name(), output_style());
 }
 
+std::string describe_watch_log(Input& input, const InfoArguments& arguments) {
+  const WatchLogInfo info = summarize_watch_log(input);
+  return arguments.json ? watch_log_info_json(info, input.warnings())
+                        : watch_log_info_text(info, input.name(), output_style());
+}
+
 int run(const InfoArguments& arguments, Warnings& warnings) {
   print(read_source(arguments.source, warnings, [&](Input& input) {
     if (input.format() == Format::pprof) return describe_pprof(input, arguments);
+    if (input.format() == Format::watch_log) return describe_watch_log(input, arguments);
     return (input.format() == Format::nettrace ? describe_nettrace : describe_go_trace)(input, arguments);
   }));
   return 0;

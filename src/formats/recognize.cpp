@@ -192,8 +192,7 @@ std::string describe(Format format, Bytes prefix) {
     case Format::nettrace: return "a .NET trace, which this command does not read";
     case Format::netperf:
       return "a .NET trace in the netperf format of .NET Core 2, which longpole does not read";
-    case Format::watch_log:
-      return "a watch log, which has only collections and allocations; `longpole memory` ranks those";
+    case Format::watch_log: return "a watch log, which `longpole memory` reads, not an execution trace";
     case Format::speedscope:
       return "speedscope JSON, an export for that viewer, which longpole does not read";
     case Format::chrome_trace:

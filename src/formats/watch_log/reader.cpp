@@ -158,7 +158,10 @@ void Reader::parse(std::string& pending) {
   }
   if (const auto bad = find_bad_field(fields, main_figure))
     return leave_out(fmt::format("without a valid {}", *bad));
-  const auto time = parse_rfc3339(fields.text("time"));
+  // RFC 3339 allows a space for the T, and databases write one.
+  std::string written_time(fields.text("time"));
+  std::ranges::replace(written_time, ' ', 'T');
+  const auto time = parse_rfc3339(written_time);
   if (!time) return leave_out("without a time such as 2026-01-31T03:12:00Z");
   line.time = *time;
   line.runtime = fields.text("runtime");
