@@ -17,6 +17,11 @@ constexpr const char* kHowToGetATrace =
 [[noreturn]] void explain_nothing_read(const Input& input, const go_trace::Reader& reader) {
   const Warnings& warnings = input.warnings();
   const std::string& damage = reader.first_damage();
+  if (!reader.first_limit_passed().empty()) {
+    throw Error(
+        fmt::format("{} is past one of longpole's limits: {}", input.name(), reader.first_limit_passed()),
+        "Trace a replica with less load, or open the file with `go tool trace`.");
+  }
   if (reader.version() > go_trace::kNewestVersion) {
     throw Error(
         fmt::format("{} is in the Go 1.{} trace format, and could not be read as 1.{}, the newest that this "

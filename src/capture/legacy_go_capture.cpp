@@ -39,16 +39,19 @@ TraceExtent read_legacy_go_trace(Input& input, go::TracePass& pass) {
   Warnings& warnings = input.warnings();
   try {
     pass.replay(trace.tables);
+  } catch (const go_trace::OverLimit& limit) {
+    warnings.add(Warning::over_limit, std::string(limit.what()) + "; nothing after that was read");
   } catch (const go_trace::Damage& damage) {
     warnings.add(Warning::damaged, std::string(damage.what()) + "; nothing after it was read");
   }
   pass.finish();
 
+  if (!trace.limit_passed.empty()) warnings.add(Warning::over_limit, trace.limit_passed);
   if (trace.damaged_batches > 0) {
     warnings.add(Warning::damaged,
                  fmt::format("{}, the first at byte {}", counted(trace.damaged_batches, "place"),
                              trace.first_damage_offset));
-  } else if (merger.breaks() > 0) {
+  } else if (merger.breaks() > 0 && trace.limit_passed.empty()) {
     warnings.add(Warning::damaged,
                  "its events fit no possible order in " + counted(merger.breaks(), "place"));
   }

@@ -33,9 +33,11 @@ TraceExtent read_whole(Input& input, nettrace::Reader& reader, Spool* spool) {
 
   Warnings& warnings = input.warnings();
   if (reader.damaged_blocks() > 0) {
-    warnings.add(Warning::damaged,
-                 fmt::format("{}, the first at byte {}", counted(reader.damaged_blocks(), "block"),
-                             reader.first_damage_offset()));
+    const std::string& limit = reader.limit_passed();
+    const std::string& cause = limit.empty() ? reader.first_framing_error() : limit;
+    warnings.add(limit.empty() ? Warning::damaged : Warning::over_limit,
+                 fmt::format("{}, the first at byte {}{}{}", counted(reader.damaged_blocks(), "block"),
+                             reader.first_damage_offset(), cause.empty() ? "" : ": ", cause));
   }
   if (!error.empty()) {
     warnings.add(Warning::damaged, error + "; nothing after it was read");

@@ -4,9 +4,11 @@
 #include <fmt/format.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <algorithm>
 #include <new>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,11 +21,13 @@ namespace {
 constexpr std::size_t kExpandedChunkSize = std::size_t{128} * 1024;
 // A profile is gzipped already when someone compresses it, and a transfer may do so again.
 constexpr int kMaxLayers = 3;
+// The library's own limit, as the zstd program's is.
+constexpr const char* kWindowTooLarge = "a zstd window over 128 MiB, as --long=28 or more makes";
 
 class Decompressor : public ByteSource {
  public:
-  Decompressor(std::unique_ptr<ByteSource> source, Warnings& warnings)
-      : source_(std::move(source)), warnings_(warnings) {}
+  Decompressor(std::unique_ptr<ByteSource> source, std::string name, Warnings& warnings)
+      : source_(std::move(source)), name_(std::move(name)), warnings_(warnings) {}
 
   Bytes next() final {
     while (!has_ended_) {
@@ -31,8 +35,7 @@ class Decompressor : public ByteSource {
       if (input_.empty() && !may_hold_output_) {
         has_ended_ = true;
         const bool is_explained = warnings_.has(Warning::interrupted);
-        if (!is_between_members_ && !is_explained)
-          warnings_.add(Warning::truncated, "its compression is cut");
+        if (!is_between_members_ && !is_explained) end_early({Warning::truncated, "its compression is cut"});
         break;
       }
       // Tapes and some uploads pad a file with zeros.
@@ -45,10 +48,8 @@ class Decompressor : public ByteSource {
       input_ = input_.subspan(step.consumed);
       if (step.consumed + step.produced > 0) is_between_members_ = step.ends_member;
       may_hold_output_ = step.produced == output_.size() && !step.ends_member;
-      if (!step.problem.empty()) {
-        has_ended_ = true;
-        warnings_.add(Warning::damaged, step.problem);
-      }
+      has_content_ = has_content_ || step.produced > 0;
+      if (step.problem) end_early(*step.problem);
       if (step.produced > 0) return Bytes(output_).first(step.produced);
     }
     return {};
@@ -57,28 +58,48 @@ class Decompressor : public ByteSource {
   void note_clock(Nanos covered) final { source_->note_clock(covered); }
 
  protected:
+  struct Problem {
+    Warning warning;
+    std::string detail;
+  };
   struct Step {
     std::size_t consumed = 0;
     std::size_t produced = 0;
     bool ends_member = false;
-    std::string problem;
+    std::optional<Problem> problem;
   };
 
   virtual Step expand(Bytes input, std::span<std::uint8_t> output) = 0;
 
  private:
+  // Without an error here, a file that gave nothing would be called empty.
+  void end_early(const Problem& problem) {
+    has_ended_ = true;
+    if (has_content_) return warnings_.add(problem.warning, problem.detail);
+    if (problem.warning == Warning::over_limit) {
+      throw Error(fmt::format("{} is past one of longpole's limits: {}", name_, problem.detail),
+                  "Unpack it, and give the file that comes out: zstd -dc --long=31 FILE >unpacked");
+    }
+    throw Error(fmt::format("{} is {} before any of it can be unpacked ({})", name_,
+                            problem.warning == Warning::truncated ? "cut short" : "damaged", problem.detail),
+                "Copy it again, whole and as binary.");
+  }
+
   std::unique_ptr<ByteSource> source_;
+  std::string name_;
   Warnings& warnings_;
   Bytes input_;
   std::vector<std::uint8_t> output_ = std::vector<std::uint8_t>(kExpandedChunkSize);
   bool may_hold_output_ = false;
   bool is_between_members_ = false;
+  bool has_content_ = false;
   bool has_ended_ = false;
 };
 
 class Gunzip final : public Decompressor {
  public:
-  Gunzip(std::unique_ptr<ByteSource> source, Warnings& warnings) : Decompressor(std::move(source), warnings) {
+  Gunzip(std::unique_ptr<ByteSource> source, const std::string& name, Warnings& warnings)
+      : Decompressor(std::move(source), name, warnings) {
     constexpr int kGzipOnly = 16;
     if (inflateInit2(&stream_, kGzipOnly + MAX_WBITS) != Z_OK) throw std::bad_alloc();
   }
@@ -95,7 +116,8 @@ class Gunzip final : public Decompressor {
     if (step.ends_member) {
       inflateReset(&stream_);
     } else if (result != Z_OK && result != Z_BUF_ERROR) {
-      step.problem = std::string("gzip: ") + (stream_.msg != nullptr ? stream_.msg : zError(result));
+      step.problem = {Warning::damaged,
+                      std::string("gzip: ") + (stream_.msg != nullptr ? stream_.msg : zError(result))};
     }
     return step;
   }
@@ -105,7 +127,8 @@ class Gunzip final : public Decompressor {
 
 class Unzstd final : public Decompressor {
  public:
-  Unzstd(std::unique_ptr<ByteSource> source, Warnings& warnings) : Decompressor(std::move(source), warnings) {
+  Unzstd(std::unique_ptr<ByteSource> source, const std::string& name, Warnings& warnings)
+      : Decompressor(std::move(source), name, warnings) {
     if (context_ == nullptr) throw std::bad_alloc();
   }
   ~Unzstd() override { ZSTD_freeDCtx(context_); }
@@ -115,8 +138,13 @@ class Unzstd final : public Decompressor {
     ZSTD_inBuffer from{input.data(), input.size(), 0};
     ZSTD_outBuffer to{output.data(), output.size(), 0};
     const std::size_t result = ZSTD_decompressStream(context_, &to, &from);
-    const bool failed = ZSTD_isError(result) != 0;
-    return {from.pos, to.pos, result == 0, failed ? std::string("zstd: ") + ZSTD_getErrorName(result) : ""};
+    Step step{from.pos, to.pos, result == 0, {}};
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge) {
+      step.problem = {Warning::over_limit, kWindowTooLarge};
+    } else if (ZSTD_isError(result) != 0) {
+      step.problem = {Warning::damaged, std::string("zstd: ") + ZSTD_getErrorName(result)};
+    }
+    return step;
   }
 
   ZSTD_DCtx* context_ = ZSTD_createDCtx();
@@ -168,23 +196,26 @@ class ExpansionGuard final : public ByteSource {
 Decompressed decompressed(std::unique_ptr<ByteSource> source, const std::string& name, Warnings& warnings) {
   const auto stored = std::make_shared<std::uint64_t>();
   Decompressed plain{std::make_unique<CountedSource>(std::move(source), stored), {}};
-  for (int layer = 0; layer < kMaxLayers; ++layer) {
+  for (int layer = 0;; ++layer) {
     auto peeked = std::make_unique<PeekedSource>(std::move(plain.source), 4);
     const std::string_view start = as_text(peeked->start());
     const bool is_gzip = start.starts_with("\x1f\x8b");
     // Parallel zstd starts with a skippable frame.
     const bool is_zstd = start.starts_with("\x28\xb5\x2f\xfd") || start.starts_with("\x50\x2a\x4d\x18");
     if (!is_gzip && !is_zstd) return {std::move(peeked), plain.compression};
+    if (layer == kMaxLayers) {
+      throw Error(fmt::format("{} is compressed more than {} times over, the limit", name, kMaxLayers),
+                  "Unpack it first.");
+    }
 
     if (is_gzip) {
-      plain.source = std::make_unique<Gunzip>(std::move(peeked), warnings);
+      plain.source = std::make_unique<Gunzip>(std::move(peeked), name, warnings);
     } else {
-      plain.source = std::make_unique<Unzstd>(std::move(peeked), warnings);
+      plain.source = std::make_unique<Unzstd>(std::move(peeked), name, warnings);
     }
     plain.source = std::make_unique<ExpansionGuard>(std::move(plain.source), stored, name);
     if (layer == 0) plain.compression = is_gzip ? "gzip" : "zstd";
   }
-  return plain;
 }
 
 }  // namespace longpole

@@ -20,7 +20,8 @@ struct Decompressed {
 };
 
 // Sees through gzip and zstd, known by their content; other bytes pass unchanged. Compressed data that is
-// cut or damaged ends there, with a warning. Reading throws Error, about `name`, past the limit above.
+// cut or damaged ends there, with a warning. Throws Error, about `name`, if that leaves nothing; so does
+// reading past the limit above.
 Decompressed decompressed(std::unique_ptr<ByteSource> source, const std::string& name, Warnings& warnings);
 
 }  // namespace longpole

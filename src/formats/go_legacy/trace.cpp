@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/id.h"
+#include "base/text.h"
 
 namespace longpole::go_legacy {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 constexpr std::uint8_t kBatchByte = 0x41;
 constexpr std::uint64_t kNoProcessor = ~std::uint64_t{0};
 constexpr std::uint64_t kMaxProcessors = 4096;
+constexpr std::uint64_t kImpossibleProcessor = 1 << 16;
 // Ids count up from 1. This many may be missing, through damage, before one counts as damaged itself.
 constexpr std::uint64_t kMissingIds = 65536;
 
@@ -22,7 +24,7 @@ bool is_event(Type type) {
 
 bool is_batch_header(const Record& record) {
   return record.type == Type::Batch &&
-         (record.arguments[0] < kMaxProcessors || record.arguments[0] == kNoProcessor);
+         (record.arguments[0] < kImpossibleProcessor || record.arguments[0] == kNoProcessor);
 }
 
 class Indexer {
@@ -44,6 +46,9 @@ class Indexer {
     ByteCursor cursor(bytes);
     Record header;
     if (!read_record(cursor, header) || !is_batch_header(header)) return skip_damage(bytes, !cursor.ok());
+    const bool has_room = header.arguments[0] < kMaxProcessors || header.arguments[0] == kNoProcessor;
+    if (!has_room && !looks_like_batch(bytes)) return skip_damage(bytes, false);
+    if (!has_room) pass_limit(kMaxProcessors, "processors");
     ++counts_[index_of(Type::Batch)];
     latest_ticks_ = header.arguments[1];
 
@@ -56,7 +61,7 @@ class Indexer {
       has_events |= is_event(record.type);
     }
     batch.records = batch.records.first(batch.records.size() - rest.size());
-    if (has_events) {
+    if (has_events && has_room) {
       const auto [entry, is_new] = processor_index_.emplace(header.arguments[0], trace_.processors.size());
       if (is_new) trace_.processors.push_back({header.arguments[0], {}});
       trace_.processors[entry->second].batches.push_back(batch);
@@ -89,17 +94,26 @@ class Indexer {
 
   bool add_stack(ByteCursor cursor) {
     auto& frames = trace_.tables.frames;
-    const go_trace::Generation::Stack stack{cursor.varint(), frames.size(), cursor.varint()};
+    go_trace::Generation::Stack stack{cursor.varint(), frames.size(), cursor.varint()};
     for (std::size_t left = stack.frame_count; left > 0 && cursor.ok(); --left) {
       cursor.varint();  // The program counter.
       frames.push_back({cursor.varint(), cursor.varint(), cursor.varint()});
     }
-    if (!cursor.ok() || !cursor.at_end() || stack.frame_count > go_trace::kMaxStackDepth) {
+    if (!cursor.ok() || !cursor.at_end()) {
       frames.resize(stack.first_frame);
       return false;
     }
+    if (stack.frame_count > go_trace::kMaxStackDepth) {
+      pass_limit(go_trace::kMaxStackDepth, "frames in a stack");
+      stack.frame_count = go_trace::kMaxStackDepth;
+      frames.resize(stack.first_frame + stack.frame_count);
+    }
     trace_.tables.stacks.push_back(stack);
     return true;
+  }
+
+  void pass_limit(std::uint64_t limit, const char* of_what) {
+    if (trace_.limit_passed.empty()) trace_.limit_passed = "over " + with_commas(limit) + " " + of_what;
   }
 
   Bytes skip_damage(Bytes bad, bool ran_out) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "formats/go_legacy/record.h"
@@ -40,7 +41,8 @@ struct Trace {
   std::vector<std::uint64_t> timer_goroutines;  // Sorted. Up to Go 1.13, timers have goroutines of their own.
   std::uint64_t damaged_batches = 0;
   std::uint64_t first_damage_offset = 0;
-  bool is_cut = false;  // It stops inside a record, or lacks stacks that its events have.
+  std::string limit_passed;  // Empty, or the first for which something was left out.
+  bool is_cut = false;       // It stops inside a record, or lacks stacks that its events have.
 };
 
 // `bytes` start with the header. After damage, reading goes on at the next batch.

@@ -58,6 +58,7 @@ class Framer {
   [[nodiscard]] std::optional<Version> version() const { return version_; }
   // What was wrong and where; empty while framing holds, and once it is found again.
   [[nodiscard]] const std::string& error() const { return error_; }
+  [[nodiscard]] std::uint64_t max_generation_bytes() const { return max_generation_bytes_; }
   // From the first batch's time to the latest's.
   [[nodiscard]] std::uint64_t ticks_elapsed() const { return latest_ticks_ - first_ticks_.value_or(0); }
 

@@ -6,6 +6,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "base/id.h"
+#include "base/text.h"
 #include "formats/go_trace/event_cursor.h"
 
 namespace longpole::go_trace {
@@ -20,22 +21,21 @@ class GenerationDecoder {
   GenerationDecoder(const RawGeneration& raw, Generation& out) : raw_(raw), out_(out) {
     // Ids are nearly dense, so a huge one is damage, and must not size a table.
     for (const Batch& batch : raw.batches) id_limit_ += batch.payload.size() / 2;
-    id_limit_ = std::min(id_limit_, kMaxTableId);
   }
 
   void decode() {
     for (const Batch& batch : raw_.batches) add(batch);
     if (raw_.ending == RawGeneration::Ending::marker) count(Type::EndOfGeneration);
-    if (out_.ticks_per_second == 0) throw Damage("it has no clock frequency");
+    if (out_.ticks_per_second == 0) throw MissingTables("it has no clock frequency");
     std::ranges::stable_sort(out_.cpu_samples, {}, &Generation::CpuSample::ticks);
 
     // The runtime writes stacks and then strings last, so a cut anywhere leaves one of them short.
     for (const Generation::Frame& frame : out_.frames) {
       if (!has_string(frame.function) || !has_string(frame.file))
-        throw Damage("its string table is incomplete");
+        throw MissingTables("its string table is incomplete");
     }
     if (out_.stacks.empty() && events_need_tables()) {
-      throw Damage("its tables are missing");
+      throw MissingTables("its tables are missing");
     }
   }
 
@@ -64,7 +64,7 @@ class GenerationDecoder {
   void add_events(const Batch& batch) {
     const auto [entry, is_new] = thread_index_.emplace(batch.thread, out_.threads.size());
     if (is_new) out_.threads.push_back({batch.thread, {}});
-    if (out_.threads.size() > kMaxThreads) throw Damage(fmt::format("it has over {} threads", kMaxThreads));
+    if (out_.threads.size() > kMaxThreads) throw OverLimit(kMaxThreads, "threads");
     out_.threads[entry->second].batches.push_back(batch);
   }
 
@@ -92,8 +92,7 @@ class GenerationDecoder {
     for (std::uint64_t left = cursor.varint(); left > 0 && cursor.ok(); --left) {
       cursor.varint();  // The program counter.
       out_.frames.push_back({cursor.varint(), cursor.varint(), cursor.varint()});
-      if (++stack.frame_count > kMaxStackDepth)
-        throw Damage(fmt::format("a stack has over {} frames", kMaxStackDepth));
+      if (++stack.frame_count > kMaxStackDepth) throw OverLimit(kMaxStackDepth, "frames in a stack");
     }
     out_.stacks.push_back(stack);
   }
@@ -119,7 +118,11 @@ class GenerationDecoder {
 
   std::uint64_t table_id(ByteCursor& cursor) const {
     const std::uint64_t id = cursor.varint();
-    if (id > id_limit_) throw Damage(fmt::format("a table holds the impossible id {}", id));
+    if (id > id_limit_) {
+      throw Damage(fmt::format("a table holds the id {}, past the limit of {} in a generation of this size",
+                               with_commas(id), with_commas(std::min(id_limit_, kMaxTableId))));
+    }
+    if (id > kMaxTableId) throw OverLimit(kMaxTableId, "ids in a table");
     return id;
   }
 
@@ -151,6 +154,9 @@ class GenerationDecoder {
 };
 
 }  // namespace
+
+OverLimit::OverLimit(std::uint64_t limit, std::string_view of_what)
+    : Damage(fmt::format("over {} {}", with_commas(limit), of_what)) {}
 
 void decode_generation(const RawGeneration& raw, Version version, Generation& out) {
   out.version = version;

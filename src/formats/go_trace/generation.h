@@ -22,6 +22,18 @@ class Damage : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// It may be sound, but has more of something than longpole makes room for.
+class OverLimit : public Damage {
+ public:
+  OverLimit(std::uint64_t limit, std::string_view of_what);
+};
+
+// It lacks what the runtime writes last, as it would if the trace were cut between two batches.
+class MissingTables : public Damage {
+ public:
+  using Damage::Damage;
+};
+
 // Its views point into the RawGeneration that it was decoded from.
 struct Generation {
   struct Frame {
@@ -74,7 +86,7 @@ struct Generation {
   }
 };
 
-// Reuses the memory of `out`. Throws Damage, also for a last generation that was cut between two batches.
+// Reuses the memory of `out`. Throws Damage.
 void decode_generation(const RawGeneration& raw, Version version, Generation& out);
 
 }  // namespace longpole::go_trace

@@ -40,28 +40,36 @@ void Reader::read(const RawGeneration& raw) {
   framed_bytes_ = raw.end_offset;
   if (raw.is_broken) return sink_.restart();
   if (raw.too_large) {
-    warnings_.add(Warning::generation_too_large, fmt::format("generation {}", raw.number));
-    whole_bytes_ = raw.end_offset;
-    sink_.restart();
-    return;
+    return report_limit(
+        Warning::generation_too_large, raw,
+        fmt::format("over {:g} MiB", static_cast<double>(framer_.max_generation_bytes()) / (1 << 20)));
   }
 
-  bool has_tables = false;
   try {
     decode_generation(raw, std::min(version(), kNewestVersion), generation_);
-    has_tables = true;
     whole_bytes_ = raw.end_offset;
     ticks_per_second_ = generation_.ticks_per_second;
     sink_.replay(generation_);
     ++generations_;
+  } catch (const OverLimit& limit) {
+    report_limit(Warning::over_limit, raw, limit.what());
   } catch (const Damage& damage) {
-    if (!has_tables && raw.ending == RawGeneration::Ending::end_of_input) {
+    const bool may_be_cut = raw.ending == RawGeneration::Ending::end_of_input;
+    if (may_be_cut && dynamic_cast<const MissingTables*>(&damage) != nullptr) {
       truncated_ = true;
       return;
     }
     report_damage(fmt::format("generation {}: {}", raw.number, damage.what()));
     sink_.restart();
   }
+}
+
+void Reader::report_limit(Warning warning, const RawGeneration& raw, std::string_view what) {
+  const std::string detail = fmt::format("generation {} has {}", raw.number, what);
+  if (first_limit_passed_.empty()) first_limit_passed_ = detail;
+  warnings_.add(warning, detail);
+  whole_bytes_ = raw.end_offset;
+  sink_.restart();
 }
 
 void Reader::report_damage(const std::string& what) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "base/bytes.h"
 #include "base/time.h"
@@ -46,12 +47,15 @@ class Reader {
   [[nodiscard]] bool lost_framing() const { return !framer_.error().empty(); }
   // Empty if nothing was damaged.
   [[nodiscard]] const std::string& first_damage() const { return first_damage_; }
+  // Empty if no generation was left out for a limit.
+  [[nodiscard]] const std::string& first_limit_passed() const { return first_limit_passed_; }
   // How far the trace's own clock has come, in batches of any generation, whole or not.
   [[nodiscard]] Nanos clock() const;
 
  private:
   void read(const RawGeneration& raw);
   void report_damage(const std::string& what);
+  void report_limit(Warning warning, const RawGeneration& raw, std::string_view what);
 
   GenerationSink& sink_;
   Warnings& warnings_;
@@ -64,6 +68,7 @@ class Reader {
   std::uint64_t ticks_per_second_ = 15'625'000;  // Linux's, until the trace gives its own.
   bool truncated_ = false;
   std::string first_damage_;
+  std::string first_limit_passed_;
 };
 
 }  // namespace longpole::go_trace

@@ -143,6 +143,10 @@ class SchedulerState {
     throw go_trace::Damage(std::string(go_trace::spec_of(type).name) + " " + problem);
   }
 
+  [[noreturn, gnu::noinline]] static void fail_for_too_many() {
+    throw go_trace::OverLimit(kMaxGoroutines, "goroutines alive at once");
+  }
+
   LONGPOLE_INLINE static Goroutine& expect(const ScheduledEvent& event, GoStatus status) {
     if (event.self == nullptr || event.self->status != status) [[unlikely]] {
       fail(event.type, "by a goroutine in the wrong state");
@@ -174,7 +178,7 @@ class SchedulerState {
   // Makes it the event's target.
   LONGPOLE_INLINE Goroutine* create(ScheduledEvent& event, GoStatus status) {
     const std::uint64_t id = event.arguments[0];
-    if (alive_.size() == kMaxGoroutines) fail(Type::GoCreate, "past the limit on goroutines alive at once");
+    if (alive_.size() == kMaxGoroutines) fail_for_too_many();
     if (id == 0 || find(id) != nullptr) fail(Type::GoCreate, "with an id that is taken");
     Goroutine* goroutine = &alive_.add(id);
     goroutine->sequence = sequence_base_;

@@ -1,0 +1,165 @@
+// An input that passes a limit, or finds no room, gets that as its cause.
+#include <gmock/gmock.h>
+
+#include "base/byte_writer.h"
+#include "base/id.h"
+#include "base/text.h"
+#include "formats/go_legacy/record.h"
+#include "formats/go_trace/reader.h"
+#include "support/dotnet_script.h"
+#include "support/files.h"
+#include "support/run_longpole.h"
+
+namespace longpole {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+Outcome info_on(const std::string& bytes) {
+  const TempFolder folder;
+  return run_longpole({"info", "--json", folder.add("file", bytes)});
+}
+
+std::string info_error(const std::string& pipeline) {
+  const Outcome outcome =
+      run_longpole({"info", "-"}, "cat " + shell_word(shop_trace().string()) + " | " + pipeline + " |");
+  EXPECT_EQ(outcome.exit_code, 1);
+  return outcome.err;
+}
+
+std::string varints(std::initializer_list<std::uint64_t> numbers) {
+  ByteWriter out;
+  for (const std::uint64_t number : numbers) out.varint(number);
+  return std::string(as_text(out.bytes()));
+}
+
+std::string go_batch(std::uint64_t generation, std::uint64_t thread, const std::string& payload) {
+  return varints({index_of(go_trace::Type::EventBatch), generation, thread, 1, payload.size()}) + payload;
+}
+
+std::string go_clock(std::uint64_t generation) {
+  return go_batch(generation, go_trace::kNoThread, varints({index_of(go_trace::Type::Frequency), 1000}));
+}
+
+// This version does not mark a generation's end, so a last one that cannot be decoded might be cut.
+std::string go_1_23(const std::string& batches) {
+  return std::string("go 1.23 trace\0\0\0", 16) + go_clock(1) + batches;
+}
+
+TEST(CompressionLimit, OnAZstdWindowIsNamedWithACommandThatUnpacksIt) {
+  EXPECT_THAT(info_error("zstd -q --long=28"),
+              AllOf(HasSubstr("window over 128 MiB"), HasSubstr("zstd -dc --long=31")));
+  const std::string trace = shell_word(shop_trace().string());
+  for (const char* pipeline : {"zstd -q --long=27", "zstd -q --long=28 | zstd -dc --long=31"})
+    EXPECT_EQ(run_longpole({"info", "-"}, "cat " + trace + " | " + pipeline + " |").exit_code, 0);
+}
+
+TEST(CompressionLimit, OnLayersIsNamedAndNothingCutIsCalledEmpty) {
+  EXPECT_THAT(info_error("gzip -1 | gzip -1 | gzip -1 | gzip -1"), HasSubstr("more than 3 times"));
+  EXPECT_THAT(info_error("zstd -q | head -c 99"), HasSubstr("cut short before any of it can be unpacked"));
+  EXPECT_THAT(info_error(R"(printf '\37\213nonsense')"),
+              HasSubstr("damaged before any of it can be unpacked"));
+}
+
+TEST(GoLimit, IsNamedAndCostsOnlyItsGeneration) {
+  using enum go_trace::Type;
+  std::string threads;
+  for (std::uint64_t thread = 0; thread <= 50'000; ++thread)
+    threads += go_batch(1, thread, varints({index_of(HeapGoal), 0, 1}));
+  const std::string stack =
+      go_batch(1, 0, varints({index_of(Stacks), index_of(Stack), 1, 1025}) + std::string(4100, '\0'));
+  std::string ids;
+  for (int batch = 0; batch < 290; ++batch)
+    ids += go_batch(
+        1, 0, varints({index_of(Strings), index_of(String), 8'388'609, 60'000}) + std::string(60'000, 'x'));
+
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {threads, "over 50,000 threads"}, {stack, "over 1,024 frames in a stack"}, {ids, "over 8,388,608 ids"}};
+  for (const auto& [batches, cause] : cases) {
+    EXPECT_THAT(
+        info_on(go_1_23(batches)).err,
+        AllOf(HasSubstr("past one of longpole's limits: generation 1 has " + cause), Not(HasSubstr("cut"))));
+    const auto rest = parse_json(info_on(go_1_23(batches + go_clock(2))).out);
+    EXPECT_EQ(rest["generations"].GetInt(), 1);
+    EXPECT_THAT(warning_codes(rest), ElementsAre("over_limit"));
+  }
+  EXPECT_THAT(info_on(go_1_23(go_batch(1, 0, varints({index_of(Strings), 99})))).err,
+              HasSubstr("is a damaged Go trace"));
+}
+
+TEST(GoLimit, OnAGenerationsSizeIsNamed) {
+  struct Unheeding : go_trace::GenerationSink {
+    void replay(const go_trace::Generation& /*generation*/) override {}
+    void restart() override {}
+  } sink;
+  Warnings warnings;
+  go_trace::Reader reader(sink, warnings, 1 << 20);
+  reader.feed(as_bytes(go_1_23("")));
+  for (int batch = 0; batch < 20; ++batch) reader.feed(as_bytes(go_batch(1, 0, std::string(60'000, '\0'))));
+  reader.finish();
+  EXPECT_EQ(reader.first_limit_passed(), "generation 1 has over 1 MiB");
+}
+
+TEST(LegacyGoLimit, IsNamedAndIsNoDamage) {
+  using enum go_legacy::Type;
+  // A record's first byte also says how many numbers follow, or that its length does.
+  const auto record = [](go_legacy::Type type, std::size_t count, const std::string& rest) {
+    return static_cast<char>(index_of(type) | (count - 1) << 6) + rest;
+  };
+  const auto trace = [&](std::uint64_t processor, std::uint64_t frames) {
+    const std::string stack = varints({1, frames}) + std::string(4 * frames, '\0');
+    return std::string("go 1.21 trace\0\0\0", 16) + record(Batch, 2, varints({processor, 1000})) +
+           record(ProcStart, 2, varints({1, 7})) + record(Frequency, 1, varints({1000})) +
+           record(Stack, 4, varints({stack.size()}) + stack);
+  };
+  EXPECT_EQ(info_on(trace(4095, 1024)).err, "");
+  const std::vector<std::pair<std::string, std::string>> cases{{trace(4096, 1), "over 4,096 processors"},
+                                                               {trace(0, 1025), "over 1,024 frames"}};
+  for (const auto& [bytes, cause] : cases) {
+    const Outcome outcome = info_on(bytes);
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+    EXPECT_THAT(warning_codes(parse_json(outcome.out)), ElementsAre("over_limit"));
+  }
+}
+
+// A trace with a block of stacks, all without frames, after its last.
+std::string nettrace_with_stacks(std::uint32_t stacks) {
+  std::string trace = DotnetScript().bytes();
+  trace.pop_back();
+  ByteWriter start;
+  start.append(std::array{nettrace::kBeginTag, nettrace::kBeginTag, nettrace::kNullTag});
+  start.fixed<std::uint32_t>(2).fixed<std::uint32_t>(2).fixed<std::uint32_t>(10).append(
+      as_bytes("StackBlock"));
+  start.fixed<std::uint8_t>(nettrace::kEndTag).fixed<std::uint32_t>(8 + 4 * stacks);
+  while ((trace.size() + start.size()) % 4 != 0) start.fixed<std::uint8_t>(0);
+  trace += as_text(start.fixed<std::uint32_t>(1).fixed<std::uint32_t>(stacks).bytes());
+  trace.append(std::size_t{4} * stacks, '\0');
+  return trace + static_cast<char>(nettrace::kEndTag) + static_cast<char>(nettrace::kNullTag);
+}
+
+TEST(NettraceLimit, IsNamed) {
+  EXPECT_EQ(info_on(nettrace_with_stacks(9)).err, "");
+  const Outcome of_stacks = info_on(nettrace_with_stacks((1 << 20) + 1));
+  EXPECT_THAT(warning_codes(parse_json(of_stacks.out)), ElementsAre("over_limit"));
+  EXPECT_THAT(of_stacks.err, HasSubstr("over 1,048,576 stacks"));
+  EXPECT_THAT(info_on(nettrace_with_stacks(4 << 20)).err, HasSubstr("over the limit of 16 MiB"));
+}
+
+TEST(TemporaryCopy, ThatFailsNamesItsFolderAndWhy) {
+  const auto error_with = [](const std::string& setting) {
+    const Outcome outcome =
+        run_longpole({"profile", "-"}, setting + "; cat " + shell_word(shop_trace().string()) + " |");
+    EXPECT_EQ(outcome.exit_code, 1);
+    return outcome.err;
+  };
+  EXPECT_THAT(error_with("export TMPDIR=absent"),
+              AllOf(HasSubstr("in absent: No such file"), HasSubstr("a folder that you may write to")));
+  EXPECT_THAT(error_with("export TMPDIR=.; ulimit -f 8"),
+              AllOf(HasSubstr("in .: File too large"), HasSubstr("ulimit -f"), Not(HasSubstr("pipe"))));
+}
+
+}  // namespace
+}  // namespace longpole
