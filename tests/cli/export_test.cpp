@@ -71,7 +71,7 @@ TEST(Export, OfATraceAsPprofIsReadBackWhole) {
 }
 
 TEST(TimelineSelection, KeepsTheSlowestRequestsAndWhatTheirGoroutinesDid) {
-  TimelineSelection selection("t", Runtime::go, 4);
+  TimelineSelection selection("t", Runtime::go, 4, 4);
   for (const std::uint64_t actor : {3, 9, 1, 5}) {
     const auto length = static_cast<Nanos>(actor);
     RequestDetail detail{{.start = 100, .end = 100 + length}};
