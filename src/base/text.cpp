@@ -1,7 +1,9 @@
 #include "base/text.h"
 
 #include <fmt/format.h>
+#include <utf8proc.h>
 
+#include <algorithm>
 #include <boost/nowide/utf/utf.hpp>
 
 namespace longpole {
@@ -15,13 +17,16 @@ constexpr char32_t kInvalid = 0xffffffff;
 template <class Visit>
 void for_each_character(std::string_view text, Visit visit) {
   while (!text.empty()) {
-    const auto* next = text.begin();
-    const char32_t point = utf::utf_traits<char>::decode(next, text.end());
-    const bool valid = point != utf::illegal && point != utf::incomplete;
-    const std::size_t size = valid ? static_cast<std::size_t>(next - text.begin()) : 1;
-    visit(valid ? point : kInvalid, text.substr(0, size));
-    text.remove_prefix(size);
+    const Character character = first_character(text);
+    visit(character.point.value_or(kInvalid), character.bytes);
+    text.remove_prefix(character.bytes.size());
   }
+}
+
+// A terminal shows an invalid byte as a replacement character.
+std::size_t columns_of(char32_t point) {
+  return point == kInvalid ? 1
+                           : static_cast<std::size_t>(utf8proc_charwidth(static_cast<std::int32_t>(point)));
 }
 
 bool steers_terminal(char32_t point) {
@@ -40,6 +45,13 @@ void append_escaped(std::string& out, std::string_view bytes) {
 }
 
 }  // namespace
+
+Character first_character(std::string_view text) {
+  const auto* next = text.begin();
+  const char32_t point = utf::utf_traits<char>::decode(next, text.end());
+  if (point == utf::illegal || point == utf::incomplete) return {std::nullopt, text.substr(0, 1)};
+  return {point, {text.begin(), next}};
+}
 
 std::string valid_utf8(std::string_view text) {
   std::string out;
@@ -78,26 +90,39 @@ std::string shell_word(std::string_view text) {
   return out + "'";
 }
 
+std::size_t quoted_word_size(std::string_view text) {
+  constexpr std::string_view kInnerQuote = R"('\'')";
+  if (!text.starts_with('\'') && !text.starts_with("$'")) return 0;
+  std::size_t end = text.find_first_of("'\n", text.find('\'') + 1);
+  while (end != std::string_view::npos && text.substr(end).starts_with(kInnerQuote))
+    end = text.find_first_of("'\n", end + kInnerQuote.size());
+  return end != std::string_view::npos && text[end] == '\'' ? end + 1 : 0;
+}
+
 std::size_t text_width(std::string_view text) {
   std::size_t width = 0;
-  for_each_character(text, [&](char32_t, std::string_view) { ++width; });
+  for_each_character(text, [&](char32_t point, std::string_view) { width += columns_of(point); });
   return width;
 }
 
 std::string shorten(std::string_view text, std::size_t width) {
-  const std::size_t length = text_width(text);
+  // Each character counts for at least one, or a name of accents alone could be of any length.
+  const auto cost_of = [](char32_t point) { return std::max<std::size_t>(columns_of(point), 1); };
+  std::size_t length = 0;
+  for_each_character(text, [&](char32_t point, std::string_view) { length += cost_of(point); });
   if (length <= width) return std::string(text);
   // The end of a function's name says more than its package path.
-  const std::size_t head = width / 3;
-  const std::size_t tail_from = length - (width - head - 1);
-  std::string out;
+  const std::size_t head_width = width / 3;
+  const std::size_t tail_from = length - (width - head_width - 1);
+  std::string head;
+  std::string tail;
   std::size_t position = 0;
-  for_each_character(text, [&](char32_t, std::string_view bytes) {
-    if (position < head || position >= tail_from) out += bytes;
-    if (position == head) out += "…";
-    ++position;
+  for_each_character(text, [&](char32_t point, std::string_view bytes) {
+    if (position >= tail_from) tail += bytes;
+    position += cost_of(point);
+    if (position <= head_width) head += bytes;
   });
-  return out;
+  return head + "…" + tail;
 }
 
 std::string with_commas(std::uint64_t number) {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,6 +12,14 @@ namespace longpole {
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
+
+struct Character {
+  std::optional<char32_t> point;  // Nothing for a byte that is not UTF-8, which comes alone.
+  std::string_view bytes;
+};
+
+// `text` is not empty.
+Character first_character(std::string_view text);
 
 // Invalid bytes become U+FFFD.
 std::string valid_utf8(std::string_view text);
@@ -21,7 +30,10 @@ std::string printable(std::string_view text);
 // One shell word that stands for `text`, and is printable too.
 std::string shell_word(std::string_view text);
 
-// Code points, as an estimate of terminal columns.
+// The bytes of the word in quotes that `text` starts with, as shell_word() writes one; zero if there is none.
+std::size_t quoted_word_size(std::string_view text);
+
+// Terminal columns, whatever the locale: two for a wide character, and none for an accent that combines.
 std::size_t text_width(std::string_view text);
 
 // Cuts the middle out of text wider than `width`.

@@ -18,6 +18,9 @@ namespace longpole {
 
 TextStyle output_style();
 
+// Text is fitted to its stream's width and to the locale. From now on, standard output is data, which is not.
+void use_output_for_data();
+
 // Both throw Error if standard output cannot take it.
 void print(std::string_view text);
 void flush_output();

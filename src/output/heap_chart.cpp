@@ -11,25 +11,26 @@
 namespace longpole {
 namespace {
 
-constexpr std::size_t kColumns = 64;
+constexpr std::size_t kMostColumns = 64;
 constexpr int kRows = 3;
 constexpr std::size_t kLabelWidth = 9;
 constexpr std::array<std::string_view, 9> kBlocks{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
 
 // Each column's peak. Between collections the size is unknown, so the last one is carried on.
-std::vector<std::uint64_t> columns_of(const std::vector<HeapStep>& steps) {
+std::vector<std::uint64_t> columns_of(const std::vector<HeapStep>& steps, std::size_t count) {
   const Nanos start = steps.front().start;
   const auto length = static_cast<double>(steps.back().start + steps.back().duration - start);
   std::vector<std::uint64_t> columns;
   std::uint64_t last = 0;
   for (const HeapStep& step : steps) {
-    const auto column = static_cast<std::size_t>(static_cast<double>(step.start - start) / length * kColumns);
+    const auto column = static_cast<std::size_t>(static_cast<double>(step.start - start) / length *
+                                                 static_cast<double>(count));
     if (columns.size() < column) columns.resize(column, last);
     if (columns.size() == column) columns.push_back(0);
     columns.back() = std::max(columns.back(), step.most_bytes);
     last = step.last_bytes;
   }
-  columns.resize(kColumns, last);
+  columns.resize(count, last);
   return columns;
 }
 
@@ -44,7 +45,8 @@ std::string label(const MemoryReport& report, Nanos time) {
 
 std::string heap_chart(const MemoryReport& report, TextStyle style) {
   if (report.heap.size() < 3) return "";
-  const std::vector<std::uint64_t> columns = columns_of(report.heap);
+  const std::vector<std::uint64_t> columns =
+      columns_of(report.heap, std::min(kMostColumns, style.columns - kLabelWidth - 2));
   const std::uint64_t peak = std::max<std::uint64_t>(std::ranges::max(columns), 1);
   std::string text;
   for (int row = kRows - 1; row >= 0; --row) {
@@ -60,9 +62,9 @@ std::string heap_chart(const MemoryReport& report, TextStyle style) {
   const std::string first = label(report, std::max(report.heap.front().start, report.from));
   const std::string last =
       label(report, std::min(report.heap.back().start + report.heap.back().duration, report.until));
-  return text +
-         style.faint(pad_left("", kLabelWidth + 2) + first + pad_left(last, kColumns - text_width(first))) +
-         '\n';
+  const std::string left = pad_left("", kLabelWidth + 2) + first + "  ";
+  const std::size_t width = kLabelWidth + 2 + columns.size();
+  return text + style.faint(left + pad_left(last, width - std::min(width, text_width(left)))) + '\n';
 }
 
 }  // namespace longpole

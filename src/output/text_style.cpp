@@ -5,14 +5,20 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "output/ascii_text.h"
 
 namespace longpole {
 namespace {
 
 constexpr std::size_t kMaxFunctionWidth = 80;
 
+// Cells must line up as the console will spell them.
+std::size_t shown_width(std::string_view text) {
+  return locale_is_utf8() ? text_width(text) : as_ascii(text).size();
+}
+
 std::string padding(std::string_view text, std::size_t width) {
-  std::string spaces(width - std::min(width, text_width(text)), ' ');
+  std::string spaces(width - std::min(width, shown_width(text)), ' ');
   return spaces;
 }
 
@@ -86,7 +92,7 @@ std::vector<std::string> table_lines(std::string_view alignment,
   std::vector<std::size_t> widths(alignment.size());
   for (const auto& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
-      widths.at(column) = std::max(widths.at(column), text_width(row[column]));
+      widths.at(column) = std::max(widths.at(column), shown_width(row[column]));
     }
   }
   std::vector<std::string> lines;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,7 +13,10 @@
 namespace longpole {
 
 struct TextStyle {
+  static constexpr std::size_t kAnyWidth = std::numeric_limits<std::size_t>::max();
+
   bool has_color = false;
+  std::size_t columns = kAnyWidth;  // Only drawings need it: the console folds the rest.
 
   [[nodiscard]] std::string strong(std::string_view text) const { return wrap("1", text); }
   [[nodiscard]] std::string faint(std::string_view text) const { return wrap("2", text); }

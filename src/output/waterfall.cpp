@@ -14,7 +14,10 @@
 namespace longpole {
 namespace {
 
-constexpr Nanos kBarWidth = 24;
+constexpr std::size_t kNarrowestBar = 8;
+constexpr std::size_t kWidestBar = 24;
+// The bar takes what is left of a line after the times and a few words.
+constexpr std::size_t kWidthBesideBar = 68;
 constexpr std::size_t kColumnWidth = 9;
 // In hundredths of the request.
 constexpr Nanos kShortStep = 1;
@@ -182,13 +185,16 @@ class Waterfall {
   }
 
   void draw_row(Nanos start, Nanos end, std::string_view mark, std::string_view words) {
-    const auto column = [this](Nanos time) {
+    const auto bar_width = static_cast<Nanos>(
+        std::clamp(style_.columns, kWidthBesideBar + kNarrowestBar, kWidthBesideBar + kWidestBar) -
+        kWidthBesideBar);
+    const auto column = [&](Nanos time) {
       const double share = static_cast<double>(time - request_.start) /
                            static_cast<double>(std::max<Nanos>(request_.duration(), 1));
-      return std::clamp<Nanos>(static_cast<Nanos>(share * kBarWidth), 0, kBarWidth - 1);
+      return std::clamp<Nanos>(static_cast<Nanos>(share * static_cast<double>(bar_width)), 0, bar_width - 1);
     };
     std::string bar;
-    for (Nanos at = 0; at < kBarWidth; ++at) bar += at >= column(start) && at <= column(end) ? mark : " ";
+    for (Nanos at = 0; at < bar_width; ++at) bar += at >= column(start) && at <= column(end) ? mark : " ";
     text_ += fmt::format("{} {}  {}  {}\n", pad_left(format_duration(start - request_.start), kColumnWidth),
                          pad_left(end > start ? format_duration(end - start) : "", kColumnWidth), bar, words);
   }
