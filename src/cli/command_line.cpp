@@ -25,17 +25,24 @@ constexpr const char* kExamples = R"(Examples:
 
 Exit codes: 0 answered, 1 no answer in the input, 2 usage, 3 a --fail-over limit passed.)";
 
+// The commands that we suggest repeat a file's name, where a leading dash would make it a flag.
+std::string without_leading_dash(const Option& option, const std::string& value) {
+  const bool may_be_path =
+      !option.name.starts_with('-') || option.value_name == "FILE" || option.value_name == "DIR";
+  return may_be_path && value.starts_with('-') && value != "-" ? "./" + value : value;
+}
+
 void declare(CLI::App& app, const Option& option) {
   if (option.value_name.empty()) {
     app.add_flag_callback(
         option.name, [&option] { option.set(""); }, option.help);
     return;
   }
-  CLI::Option* added = app.add_option(option.name, CLI::callback_t([&option](const CLI::results_t& values) {
-                                        std::ranges::for_each(values, option.set);
-                                        return true;
-                                      }),
-                                      option.help);
+  const auto set_all = [&option](const CLI::results_t& values) {
+    for (const std::string& value : values) option.set(without_leading_dash(option, value));
+    return true;
+  };
+  CLI::Option* added = app.add_option(option.name, CLI::callback_t(set_all), option.help);
   if (option.name.starts_with('-')) {
     added->option_text(option.value_name)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   } else if (option.is_list) {
@@ -45,46 +52,78 @@ void declare(CLI::App& app, const Option& option) {
   }
 }
 
-[[noreturn]] void explain_misuse(const CLI::App& app, const CLI::ParseError& error,
-                                 std::span<const char* const> arguments) {
-  if (!app.get_subcommands().empty()) {
-    throw UsageError(error.what(),
-                     fmt::format("See longpole {} --help.", app.get_subcommands().front()->get_name()));
-  }
+void declare_help(CLI::App& app, const std::string& examples) {
+  app.set_help_flag("-h,--help", "Print this help");
+  app.footer(examples);
+}
+
+std::string overview(std::span<const Command> commands) {
+  CLI::App app(kSummary, "longpole");
+  app.set_version_flag("--version", "", "Print the version");
+  declare_help(app, kExamples);
+  app.require_subcommand(1)->get_formatter()->label("SUBCOMMAND", "COMMAND");
+  for (const Command& command : commands)
+    app.add_subcommand(command.name, command.summary)->group("Commands");
+  return app.help();
+}
+
+[[noreturn]] void ask_for_command(const std::string& cause, std::span<const Command> commands) {
   std::vector<std::string> names;
-  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  for (const Command& command : commands) names.push_back(command.name);
   throw UsageError(
-      arguments.size() < 2 ? "no command given" : shell_word(arguments[1]) + " is not a command",
-      fmt::format("The commands are {}. Start with: longpole latency HOST:6060\nSee longpole --help.",
-                  fmt::join(names, ", ")));
+      cause, fmt::format("The commands are {}. Start with: longpole latency HOST:6060\nSee longpole --help.",
+                         fmt::join(names, ", ")));
+}
+
+bool asks_for_help(std::string_view word) {
+  return word == "help" || word == "--help" || word == "-h";
+}
+
+// JSON is for programs, and so is what a command prints in place of its --output file.
+bool prints_data(const CLI::App& parser) {
+  const CLI::Option* json = parser.get_option_no_throw("--json");
+  return (json != nullptr && json->count() > 0) || parser.get_option_no_throw("--output") != nullptr;
+}
+
+// `words` start with the command's name. It gets a parser of its own, since as a CLI11 subcommand it would
+// end at a "--".
+const Command* parse_options(const Command& command, std::span<const char* const> words, bool wants_help) {
+  CLI::App parser(command.summary, "longpole " + command.name);
+  declare_help(parser, command.examples);
+  for (const Option& option : command.options) declare(parser, option);
+  try {
+    if (!wants_help) parser.parse(static_cast<int>(words.size()), words.data());
+  } catch (const CLI::CallForHelp&) {
+    wants_help = true;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what(), fmt::format("See longpole {} --help.", command.name));
+  }
+  if (wants_help) {
+    print(parser.help());
+    return nullptr;
+  }
+  if (prints_data(parser)) use_output_for_data();
+  return &command;
 }
 
 }  // namespace
 
 const Command* parse_command_line(std::span<const char* const> arguments, std::span<const Command> commands) {
-  CLI::App app(kSummary, "longpole");
-  app.set_version_flag("--version", "longpole " LONGPOLE_VERSION, "Print the version");
-  app.set_help_flag("-h,--help", "Print this help");
-  app.footer(kExamples)->require_subcommand(1);
-  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-  for (const Command& command : commands) {
-    CLI::App* parser =
-        app.add_subcommand(command.name, command.summary)->footer(command.examples)->group("Commands");
-    for (const Option& option : command.options) declare(*parser, option);
-  }
-
-  try {
-    app.parse(static_cast<int>(arguments.size()), arguments.data());
-  } catch (const CLI::CallForVersion& version) {
-    print(std::string(version.what()) + '\n');
+  if (arguments.size() < 2) ask_for_command("no command given", commands);
+  const bool wants_help = asks_for_help(arguments[1]);
+  const std::span<const char* const> words = arguments.subspan(wants_help ? 2 : 1);
+  if (words.empty() || asks_for_help(words[0])) {
+    print(overview(commands));
     return nullptr;
-  } catch (const CLI::CallForHelp&) {
-    print(app.get_subcommands().empty() ? app.help() : app.get_subcommands().front()->help("longpole"));
-    return nullptr;
-  } catch (const CLI::ParseError& error) {
-    explain_misuse(app, error, arguments);
   }
-  return &*std::ranges::find(commands, app.get_subcommands().front()->get_name(), &Command::name);
+  const std::string name = words[0];
+  if (name == "--version") {
+    print("longpole " LONGPOLE_VERSION "\n");
+    return nullptr;
+  }
+  const auto command = std::ranges::find(commands, name, &Command::name);
+  if (command == commands.end()) ask_for_command(shell_word(name) + " is not a command", commands);
+  return parse_options(*command, words, wants_help);
 }
 
 }  // namespace longpole
