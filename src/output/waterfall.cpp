@@ -14,7 +14,10 @@
 namespace longpole {
 namespace {
 
-constexpr Nanos kBarWidth = 24;
+constexpr std::size_t kNarrowestBar = 8;
+constexpr std::size_t kWidestBar = 24;
+// The bar takes what is left of a line after the times and a few words.
+constexpr std::size_t kWidthBesideBar = 68;
 constexpr std::size_t kColumnWidth = 9;
 // In hundredths of the request.
 constexpr Nanos kShortStep = 1;
@@ -100,8 +103,8 @@ class Waterfall {
     return step.end - step.start >= request_.duration() / 100 * hundredths;
   }
 
-  [[nodiscard]] std::string label(Kind kind, StackId frame) const {
-    return headline(kind, stacks_.name(frame), frame != StackId::none, runtime_);
+  [[nodiscard]] std::string label(const Step& step) const {
+    return headline(detail_.path.chain(*step.longest), step.frame, stacks_, runtime_);
   }
 
   void draw_steps(const std::vector<Step>& steps) {
@@ -123,7 +126,7 @@ class Waterfall {
 
   void draw_step(const Step& step) {
     const bool is_long = takes_at_least(step, kLongStep);
-    const std::string what = label(step.kind, step.frame);
+    const std::string what = label(step);
     const std::string location = short_location(stacks_, step.frame);
     const bool is_on_cpu = step.kind == Kind::running || step.kind == Kind::gc_assist;
     draw_row(step.start, step.end, is_on_cpu ? "█" : "░",
@@ -163,7 +166,7 @@ class Waterfall {
 
   void draw_totals(const std::vector<Step>& steps) {
     std::map<std::string, Nanos> by_label;
-    for (const Step& step : steps) by_label[label(step.kind, step.frame)] += step.end - step.start;
+    for (const Step& step : steps) by_label[label(step)] += step.end - step.start;
     std::vector<std::pair<std::string, Nanos>> totals(by_label.begin(), by_label.end());
     std::ranges::stable_sort(totals, std::greater{}, &std::pair<std::string, Nanos>::second);
     text_ += '\n' + style_.faint("In total") + '\n';
@@ -182,13 +185,16 @@ class Waterfall {
   }
 
   void draw_row(Nanos start, Nanos end, std::string_view mark, std::string_view words) {
-    const auto column = [this](Nanos time) {
+    const auto bar_width = static_cast<Nanos>(
+        std::clamp(style_.columns, kWidthBesideBar + kNarrowestBar, kWidthBesideBar + kWidestBar) -
+        kWidthBesideBar);
+    const auto column = [&](Nanos time) {
       const double share = static_cast<double>(time - request_.start) /
                            static_cast<double>(std::max<Nanos>(request_.duration(), 1));
-      return std::clamp<Nanos>(static_cast<Nanos>(share * kBarWidth), 0, kBarWidth - 1);
+      return std::clamp<Nanos>(static_cast<Nanos>(share * static_cast<double>(bar_width)), 0, bar_width - 1);
     };
     std::string bar;
-    for (Nanos at = 0; at < kBarWidth; ++at) bar += at >= column(start) && at <= column(end) ? mark : " ";
+    for (Nanos at = 0; at < bar_width; ++at) bar += at >= column(start) && at <= column(end) ? mark : " ";
     text_ += fmt::format("{} {}  {}  {}\n", pad_left(format_duration(start - request_.start), kColumnWidth),
                          pad_left(end > start ? format_duration(end - start) : "", kColumnWidth), bar, words);
   }
