@@ -87,9 +87,10 @@ std::string argument_without_secrets(std::string_view argument) {
   if (const std::size_t equals = argument.find('='); argument.starts_with("--") && equals != kNowhere)
     return std::string(argument.substr(0, equals + 1)) +
            argument_without_secrets(argument.substr(equals + 1));
-  const std::size_t colon = argument.find(": ");
-  if (colon != kNowhere && argument.find_first_of("/@ ") > colon)
-    return std::string(argument.substr(0, colon + 2)).append(kHidden);
+  const std::size_t colon = argument.find(':');
+  const bool is_header = colon != kNowhere && argument.find_first_of("/@. ") > colon &&
+                         (argument.substr(colon).starts_with(": ") || argument.starts_with("Authorization:"));
+  if (is_header) return std::string(argument.substr(0, colon + 1)).append(" ").append(kHidden);
   return word_without_secrets(argument);
 }
 

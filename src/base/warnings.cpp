@@ -8,9 +8,8 @@ namespace longpole {
 WarningDeclaration declaration_of(Warning warning) {
   switch (warning) {
     case Warning::truncated:
-      return {"truncated",
-              "the trace is cut short, so the answer covers only its whole generations or blocks"};
-    case Warning::damaged: return {"damaged", "part of the trace could not be read and is left out"};
+      return {"truncated", "the recording is cut short, so the answer covers only its whole parts"};
+    case Warning::damaged: return {"damaged", "part of the recording could not be read and is left out"};
     case Warning::generation_gap:
       return {"generation_gap", "generations are missing, so requests that span the gap count as partial"};
     case Warning::generation_too_large:
@@ -162,8 +161,8 @@ WarningDeclaration declaration_of(Warning warning) {
               "some files cover the same time, which counts twice if they are of one process"};
     case Warning::lengths_unknown:
       return {"lengths_unknown",
-              "the profiles count from their process's start, and do not say how long that was; for ones of "
-              "a known length, use longpole profile with --duration and --save"};
+              "the profiles do not say how much time they cover; for ones of a known length, use longpole "
+              "profile with --duration and --save"};
     case Warning::export_shortened:
       return {"export_shortened", "the export leaves out what its format or a viewer cannot take"};
     case Warning::streams_left_out:

@@ -92,7 +92,7 @@ class LiveHeap {
   HeapProfileWindow::Reading fetch() {
     const Nanos asked = elapsed();
     const pprof::Profile profile =
-        fetch_pprof(endpoint_, "heap", query_.force_gc ? "gc=1" : "", kFetchTimeout, context_.stop);
+        fetch_pprof(endpoint_, "heap", query_.force_gc ? "gc=1" : "", kFetchTimeout, context_.stop).profile;
     fetch_time_ = elapsed() - asked;
     polled_at_ = asked;
     return {as_heap_profile(profile, "the answer from " + endpoint_.base.authority(), stacks_), asked};
@@ -199,10 +199,10 @@ std::function<HeapProfile(StackTable&)> follow_heap_growth(const GoEndpoint& end
     const auto first = baseline->reading();
     if (!first) throw Error("the heap profile of " + name + " has not caught up", "Use longpole memory.");
     const StopFlag never;
-    HeapProfile growth =
-        difference_of(as_heap_profile(first->profile, name, stacks),
-                      as_heap_profile(fetch_pprof(endpoint, "heap", "", kTimeout, never), name, stacks),
-                      monotonic_now() - first->time, name);
+    HeapProfile growth = difference_of(
+        as_heap_profile(first->profile, name, stacks),
+        as_heap_profile(fetch_pprof(endpoint, "heap", "", kTimeout, never).profile, name, stacks),
+        monotonic_now() - first->time, name);
     go::drop_profiler_sites(growth, stacks);
     return growth;
   };

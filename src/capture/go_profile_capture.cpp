@@ -4,13 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "analysis/profile_type.h"
 #include "capture/pprof_capture.h"
 #include "formats/pprof/merge.h"
 #include "sources/compression.h"
-#include "sources/go_page.h"
-#include "sources/read_to_end.h"
 
 namespace longpole {
 namespace {
@@ -60,34 +59,10 @@ bool has_type(std::string_view page, std::string_view type) {
   return usual.empty() ? !profile_type_named(type) : usual == page;
 }
 
-struct FetchedProfile {
-  std::vector<std::uint8_t> as_sent;
-  std::vector<std::uint8_t> plain;
-  Nanos duration = 0;
-};
-
-FetchedProfile fetch_whole(const GoEndpoint& endpoint, std::string_view page, std::string_view query,
-                           Nanos timeout, const StopFlag& stop) {
-  const std::string name = "the answer from " + endpoint.page(page).to_string();
-  FetchedProfile fetched{read_to_end(*open_go_page(endpoint, page, query, timeout, stop), kMaxProfileBytes,
-                                     name, "a pprof profile")};
-  Spool spool;
-  spool.write(fetched.as_sent);
-  const StopFlag never;
-  Warnings unheeded;  // Broken compression shows as a damaged profile.
-  Input checked({spool.path()}, {never, unheeded});
-  checked.rename(name);
-  if (checked.format() != Format::pprof) checked.refuse(kNotThePprofPages);
-  fetched.duration = read_pprof(checked).duration_ns;
-  Input plain({spool.path()}, {never, unheeded});
-  if (page == kCpuPage) fetched.plain = read_to_end(plain, kMaxProfileBytes, name, "a pprof profile");
-  return fetched;
-}
-
 std::vector<std::uint8_t> merged(const std::vector<FetchedProfile>& pieces) {
   std::vector<Bytes> profiles;
   profiles.reserve(pieces.size());
-  for (const FetchedProfile& piece : pieces) profiles.emplace_back(piece.plain);
+  for (const FetchedProfile& piece : pieces) profiles.emplace_back(piece.uncompressed);
   return gzipped(as_bytes(pprof::merge_profiles(profiles)));
 }
 
@@ -97,8 +72,10 @@ std::vector<std::uint8_t> fetch_cpu_profile(const GoEndpoint& endpoint, const Ca
   try {
     do {
       const Nanos length = std::min(left, pieces.empty() ? kSecond : kLongestPiece);
-      pieces.push_back(fetch_whole(endpoint, kCpuPage, seconds_query(length), kPageTimeout, context.stop));
-      left -= std::max(length, std::clamp<Nanos>(pieces.back().duration, 0, left) / kSecond * kSecond);
+      pieces.push_back(fetch_pprof(endpoint, kCpuPage, seconds_query(length), kPageTimeout, context.stop));
+      // Only its bytes are needed from here on.
+      const Nanos covered = std::exchange(pieces.back().profile, {}).duration_ns;
+      left -= std::max(length, std::clamp<Nanos>(covered, 0, left) / kSecond * kSecond);
     } while (left >= kSecond / 2);
   } catch (const HttpCancelled&) {
     if (pieces.empty()) throw;
@@ -116,7 +93,7 @@ std::vector<std::uint8_t> fetch_profile(const GoEndpoint& endpoint, const GoProf
   std::vector<std::string> options;
   if (request.is_timed) options.push_back(seconds_query(endpoint.duration.value_or(kDefaultDuration)));
   if (endpoint.forces_gc) options.emplace_back("gc=1");
-  return fetch_whole(endpoint, request.page, fmt::format("{}", fmt::join(options, "&")),
+  return fetch_pprof(endpoint, request.page, fmt::format("{}", fmt::join(options, "&")),
                      kPageTimeout + endpoint.duration.value_or(0), context.stop)
       .as_sent;
 }

@@ -47,6 +47,16 @@ constexpr const char* kHowToGetATrace =
       input.is_live() ? "Check that the service is still running." : kHowToGetATrace);
 }
 
+void feed_all(Input& input, go_trace::Reader& reader) {
+  for (Bytes chunk = input.next(); !chunk.empty(); chunk = input.next()) {
+    reader.feed(chunk);
+    input.note_clock(reader.clock());
+    if (input.bytes_read() - reader.framed_bytes() > kGenerationWorthReadingAhead) input.read_ahead();
+    if (input.is_live() && reader.lost_framing()) break;
+  }
+  reader.finish();
+}
+
 }  // namespace
 
 TraceExtent read_go_trace(Input& input, go::TracePass& pass) {
@@ -55,13 +65,13 @@ TraceExtent read_go_trace(Input& input, go::TracePass& pass) {
   Warnings& warnings = input.warnings();
   go_trace::Reader reader(pass, warnings, go_trace::Framer::kMaxGenerationBytes,
                           input.is_live() ? OnDamage::stop : OnDamage::skip);
-  for (Bytes chunk = input.next(); !chunk.empty(); chunk = input.next()) {
-    reader.feed(chunk);
-    input.note_clock(reader.clock());
-    if (input.bytes_read() - reader.framed_bytes() > kGenerationWorthReadingAhead) input.read_ahead();
-    if (input.is_live() && reader.lost_framing()) break;
+  try {
+    feed_all(input, reader);
+  } catch (const std::exception&) {
+    // Memory or TMPDIR may run out. That costs the answer, but a live capture cannot be taken again.
+    if (input.is_live() && reader.generations() > 0) input.keep(reader.whole_bytes());
+    throw;
   }
-  reader.finish();
   if (reader.generations() == 0) explain_nothing_read(input, reader);
   input.keep(reader.whole_bytes());
   pass.finish();

@@ -44,7 +44,7 @@ void HeapBaseline::catch_up(const GoEndpoint& endpoint) {
   for (Nanos rest = kFirstBaselineRest; !stop_.raised();
        rest = std::min(rest * 3 / 2, kLongestBaselineRest)) {
     try {
-      Reading reading{fetch_pprof(endpoint, "heap", "", kBaselineTimeout, stop_), monotonic_now()};
+      Reading reading{fetch_pprof(endpoint, "heap", "", kBaselineTimeout, stop_).profile, monotonic_now()};
       const std::optional<std::int64_t> before = std::exchange(allocated, allocated_in(reading.profile));
       if (before && before != allocated && ++advances == kAdvancesToCatchUp) {
         const std::scoped_lock lock(mutex_);

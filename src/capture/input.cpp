@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/secrets.h"
 #include "formats/go_trace/header.h"
 #include "sources/decompression.h"
 #include "sources/file_identity.h"
@@ -14,25 +15,29 @@
 
 namespace longpole {
 
+std::string describe_answer(const GoEndpoint& endpoint, Bytes start) {
+  const std::string safe =
+      without_echoes(std::string(as_text(start)), endpoint.http.secrets_for(endpoint.base));
+  return describe(recognize(start), as_bytes(safe));
+}
+
 Input::Input(const SourceOptions& options, CaptureContext context)
-    : context_(std::move(context)), copy_(context_.warnings) {
-  const std::optional<GoEndpoint> endpoint = go_endpoint_of(options);
-  is_live_ = endpoint.has_value();
+    : context_(std::move(context)), endpoint_(go_endpoint_of(options)), copy_(context_.warnings) {
   if (!options.save.empty()) {
     copy_.save_as(options.save);
-  } else if (is_live_ && options.keep_in_cache) {
+  } else if (is_live() && options.keep_in_cache) {
     copy_.keep_in_cache(".trace");
   }
 
   std::unique_ptr<ByteSource> bytes;
-  if (endpoint) {
-    name_ = endpoint->base.authority();
+  if (endpoint_) {
+    name_ = endpoint_->base.authority();
     opened_at_ = wall_now();
-    const GoTraceRequest request{.duration = endpoint->duration.value_or(kDefaultDuration),
+    const GoTraceRequest request{.duration = endpoint_->duration.value_or(kDefaultDuration),
                                  .with_cpu_profiler = options.with_cpu_profiler,
                                  .is_legacy = go_trace::is_legacy,
                                  .streaming_command = options.streaming_command};
-    bytes = std::make_unique<GoTraceStream>(*endpoint, request, context_.stop, warnings());
+    bytes = std::make_unique<GoTraceStream>(*endpoint_, request, context_.stop, warnings());
   } else {
     name_ = options.source == "-" ? "standard input" : options.source;
     bytes = open_file(options.source, context_.stop, file_warnings_);
@@ -41,10 +46,10 @@ Input::Input(const SourceOptions& options, CaptureContext context)
       file_ = options.source;
     can_read_ahead_ = options.may_read_ahead && !file_.empty();
   }
-  Decompressed plain = decompressed(std::move(bytes), name_, is_live_ ? warnings() : file_warnings_);
+  Decompressed plain = decompressed(std::move(bytes), name_, is_live() ? warnings() : file_warnings_);
   compression_ = plain.compression;
   auto peeked = std::make_unique<PeekedSource>(std::move(plain.source), kRecognizedPrefix);
-  while (!is_live_ && may_be_watch_log(peeked->start()) && peeked->peek(2 * peeked->start().size())) {
+  while (!is_live() && may_be_watch_log(peeked->start()) && peeked->peek(2 * peeked->start().size())) {
   }
   start_.assign(peeked->start().begin(), peeked->start().end());
   source_ = std::move(peeked);
@@ -77,7 +82,7 @@ Bytes Input::next() {
 void Input::keep(std::uint64_t whole_bytes) {
   source_.reset();
   take_file_warnings();
-  std::string copy = copy_.commit(is_live_ ? whole_bytes : SavedCopy::kAllBytes);
+  std::string copy = copy_.commit(is_live() ? whole_bytes : SavedCopy::kAllBytes);
   if (!copy.empty() && !can_be_read_later(file_)) file_ = std::move(copy);
 }
 
@@ -85,17 +90,19 @@ void Input::refuse(const std::string& how_to_get_one) const {
   if (format_ == Format::empty && warnings().has(Warning::interrupted)) {
     throw Error(fmt::format("stopped before {} sent anything", name_), "Let it run for a few seconds.");
   }
-  const std::string subject = is_live_ ? "the answer from " + name_ : name_;
+  const std::string subject = is_live() ? "the answer from " + name_ : name_;
   std::string next_step(remedy_for(format_).empty() ? how_to_get_one : remedy_for(format_));
   if (format_ == Format::pprof) {
     next_step =
         "A profile says what uses CPU or memory: longpole profile FILE. Why requests wait needs a trace.\n" +
         how_to_get_one;
   }
-  if (is_live_ && (format_ == Format::html || format_ == Format::json || format_ == Format::text)) {
+  if (is_live() && (format_ == Format::html || format_ == Format::json || format_ == Format::text)) {
     next_step = kNotThePprofPages;
   }
-  throw Error(fmt::format("{} is {}", subject, describe(format_, start_)), next_step);
+  throw Error(fmt::format("{} is {}", subject,
+                          endpoint_ ? describe_answer(*endpoint_, start_) : describe(format_, start_)),
+              next_step);
 }
 
 }  // namespace longpole

@@ -20,6 +20,9 @@ inline constexpr const char* kNotThePprofPages =
     "Something other than net/http/pprof answered, perhaps a login page or a catch-all route. Check the port "
     "and the path prefix, or pass credentials with --header.";
 
+// What a service's answer is, when it is not what was asked for. Its first words may be quoted.
+std::string describe_answer(const GoEndpoint& endpoint, Bytes start);
+
 class Input {
  public:
   // Throws Error.
@@ -28,7 +31,7 @@ class Input {
   Input& operator=(const Input&) = delete;
 
   [[nodiscard]] Format format() const { return format_; }
-  [[nodiscard]] bool is_live() const { return is_live_; }
+  [[nodiscard]] bool is_live() const { return endpoint_.has_value(); }
   // A Go trace from before 1.22, which is of use only once it has ended.
   [[nodiscard]] bool is_legacy_go() const { return is_legacy_go_; }
   // For messages.
@@ -66,7 +69,7 @@ class Input {
   CaptureContext context_;
   std::string name_;
   std::string file_;
-  bool is_live_ = false;
+  std::optional<GoEndpoint> endpoint_;
   bool is_legacy_go_ = false;
   std::optional<WallTime> opened_at_;
   std::string_view compression_;

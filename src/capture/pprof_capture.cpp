@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "formats/pprof/heap_text.h"
@@ -13,6 +15,15 @@
 
 namespace longpole {
 namespace {
+
+class SourceInMemory final : public ByteSource {
+ public:
+  explicit SourceInMemory(Bytes bytes) : rest_(bytes) {}
+  Bytes next() override { return std::exchange(rest_, {}); }
+
+ private:
+  Bytes rest_;
+};
 
 template <class Source>
 std::vector<std::uint8_t> whole_profile(Source& source, const std::string& name) {
@@ -50,16 +61,18 @@ std::string read_pprof_bytes(Input& input) {
   return pprof::is_heap_text(text) ? pprof::translate_heap_text(text, input.warnings()) : std::string(text);
 }
 
-pprof::Profile fetch_pprof(const GoEndpoint& endpoint, std::string_view page, std::string_view query,
+FetchedProfile fetch_pprof(const GoEndpoint& endpoint, std::string_view page, std::string_view query,
                            Nanos timeout, const StopFlag& stop) {
   Warnings unheeded;  // Broken compression shows as a damaged profile.
   const std::string name = "the answer from " + endpoint.page(page).to_string();
-  PeekedSource source(decompressed(open_go_page(endpoint, page, query, timeout, stop), name, unheeded).source,
+  FetchedProfile fetched{whole_profile(*open_go_page(endpoint, page, query, timeout, stop), name)};
+  PeekedSource source(decompressed(std::make_unique<SourceInMemory>(fetched.as_sent), name, unheeded).source,
                       kRecognizedPrefix);
-  if (const Format format = recognize(source.start()); format != Format::pprof) {
-    throw Error(fmt::format("{} is {}", name, describe(format, source.start())), kNotThePprofPages);
-  }
-  return parse_profile(whole_profile(source, name), name);
+  if (recognize(source.start()) != Format::pprof)
+    throw Error(fmt::format("{} is {}", name, describe_answer(endpoint, source.start())), kNotThePprofPages);
+  fetched.uncompressed = whole_profile(source, name);
+  fetched.profile = parse_profile(fetched.uncompressed, name);
+  return fetched;
 }
 
 }  // namespace longpole

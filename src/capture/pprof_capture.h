@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "capture/input.h"
 #include "formats/pprof/profile.h"
@@ -17,8 +18,15 @@ inline constexpr std::uint64_t kMaxProfileBytes = std::uint64_t{256} << 20;
 pprof::Profile read_pprof(Input& input);
 // As a protocol buffer, with all its fields, for a profile that read_pprof() has accepted.
 std::string read_pprof_bytes(Input& input);
+
+struct FetchedProfile {
+  std::vector<std::uint8_t> as_sent;
+  std::vector<std::uint8_t> uncompressed;
+  pprof::Profile profile;
+};
+
 // Also throws HttpCancelled.
-pprof::Profile fetch_pprof(const GoEndpoint& endpoint, std::string_view page, std::string_view query,
+FetchedProfile fetch_pprof(const GoEndpoint& endpoint, std::string_view page, std::string_view query,
                            Nanos timeout, const StopFlag& stop);
 
 }  // namespace longpole

@@ -6,8 +6,10 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "base/error.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "cli/console.h"
 
@@ -96,7 +98,9 @@ const Command* parse_options(const Command& command, std::span<const char* const
   } catch (const CLI::CallForHelp&) {
     wants_help = true;
   } catch (const CLI::ParseError& error) {
-    throw UsageError(error.what(), fmt::format("See longpole {} --help.", command.name));
+    std::string cause = error.what();
+    for (const char* word : words) boost::replace_all(cause, word, argument_without_secrets(word));
+    throw UsageError(cause, fmt::format("See longpole {} --help.", command.name));
   }
   if (wants_help) {
     print(parser.help());
@@ -122,7 +126,8 @@ const Command* parse_command_line(std::span<const char* const> arguments, std::s
     return nullptr;
   }
   const auto command = std::ranges::find(commands, name, &Command::name);
-  if (command == commands.end()) ask_for_command(shell_word(name) + " is not a command", commands);
+  if (command == commands.end())
+    ask_for_command(shell_word(argument_without_secrets(name)) + " is not a command", commands);
   return parse_options(*command, words, wants_help);
 }
 

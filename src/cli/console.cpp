@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "cli/standard_streams.h"
 #include "output/ascii_text.h"
 #include "output/line_wrap.h"
 
@@ -68,8 +69,12 @@ void print_aside(std::string_view text) {
   write_aside(fitted(text, STDERR_FILENO));
 }
 
-[[noreturn]] void fail_to_print() {
-  throw Error("cannot write to standard output: " + describe_errno(errno), "Send it somewhere with room.");
+// A reader that has left wants no more, which is no fault.
+void fail_to_print() {
+  const int code = errno;
+  if (code == EPIPE || has_reader_left()) return;
+  throw Error("cannot write to standard output: " + describe_errno(code),
+              code == EBADF ? "Leave it open, or send it to /dev/null." : "Send it somewhere with room.");
 }
 
 }  // namespace

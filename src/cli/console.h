@@ -21,7 +21,7 @@ TextStyle output_style();
 // Text is fitted to its stream's width and to the locale. From now on, standard output is data, which is not.
 void use_output_for_data();
 
-// Both throw Error if standard output cannot take it.
+// Both throw Error if standard output cannot take it, unless its reader has left.
 void print(std::string_view text);
 void flush_output();
 

@@ -5,6 +5,7 @@
 
 #include "analysis/profile_type.h"
 #include "base/text.h"
+#include "capture/pprof_capture.h"
 #include "capture/timeline_capture.h"
 #include "cli/options.h"
 #include "cli/output_file.h"
@@ -66,11 +67,7 @@ void export_profile(ExportFormat format, const Recordings& recordings, const Exp
     std::string bytes = is_unchanged ? "" : export_pprof(profile, stacks);
     // So that it keeps its other sample types, its labels and its addresses.
     Warnings repeated;
-    if (is_unchanged) {
-      recordings.for_each(repeated, [&](Input& input) {
-        for (Bytes chunk = input.next(); !chunk.empty(); chunk = input.next()) bytes += as_text(chunk);
-      });
-    }
+    if (is_unchanged) recordings.for_each(repeated, [&](Input& input) { bytes = read_pprof_bytes(input); });
     output.write(gzipped(as_bytes(bytes)));
     output.commit("Open it with: go tool pprof " + shell_word(arguments.source.outputs.result));
   }

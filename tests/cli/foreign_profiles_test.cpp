@@ -289,6 +289,9 @@ TEST_F(FieldProfiles, AHeapInTextIsReadByEveryCommand) {
   EXPECT_STREQ(json_on({"diff"}, {text, text})["verdict"].GetString(), "unchanged");
   const TempFolder folder;
   EXPECT_EQ(run_on({"report", "-o", folder.path() / "page.html"}, {text}).exit_code, 0);
+  const std::string exported = folder.path() / "heap.pprof";
+  run_on({"export", "--format", "pprof", "-o", exported}, {text});
+  EXPECT_STREQ(json_on({"info"}, {read_file(exported)})["version"].GetString(), "proto+gzip");
 }
 
 std::string heap_text(int objects, int second) {

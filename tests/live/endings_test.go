@@ -208,3 +208,12 @@ func TestADeletedLogIsStartedAgain(t *testing.T) {
 		t.Errorf("want it said once by %v", watch)
 	}
 }
+
+func TestAFullTemporaryFolderDoesNotCostTheSavedFile(t *testing.T) {
+	t.Parallel()
+	saved := newTracePath(t)
+	// The folder is too small for the shop's trace, and is gone with the namespace.
+	inShell(t, `unshare --map-root-user --mount sh -c 'mount -t tmpfs -o size=150k none "$1" && TMPDIR=$1 "$0" report "$2" --save "$3" -o /dev/null' "$0" "$@"`,
+		t.TempDir(), startServer(t, newReplay()).URL, saved).expectRefusal("TMPDIR")
+	explain(t, saved).endpoint(t, "GET /cart")
+}

@@ -151,6 +151,9 @@ func TestAServerThatRepeatsOurSecretsIsNotQuotedWhole(t *testing.T) {
 		"redirect": func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, "/login?session=new-"+secret, http.StatusFound)
 		},
+		"welcome": func(w http.ResponseWriter, r *http.Request) {
+			fmt.Fprint(w, "no route for the holder of ", r.Header.Get("X-Api-Key"))
+		},
 		"echo": func(w http.ResponseWriter, r *http.Request) {
 			_, password, _ := r.BasicAuth()
 			http.Error(w, fmt.Sprint(r.Header.Get("Authorization"), " with ", password, ", ", strings.Fields(r.Header.Get("X-Api-Key"))[1], " or ", r.FormValue("token")), 401)
@@ -159,7 +162,7 @@ func TestAServerThatRepeatsOurSecretsIsNotQuotedWhole(t *testing.T) {
 		target := strings.Replace(startServer(t, handler).URL, "://", "://me:"+secret+"@", 1) + "?token=q-" + secret
 		for _, command := range [][]string{{"latency"}, {"memory"}, {"profile"}, {"record", "--json", "--out", t.TempDir()}} {
 			refused := longpole(t, append(command, target, "--header", "X-Api-Key: Key h-"+secret)...).expectExit(1)
-			refused.expectStderr(map[string]string{"redirect": "/login?***", "echo": "401"}[name]).expectNoSecret()
+			refused.expectStderr(map[string]string{"redirect": "/login?***", "welcome": "holder of ***", "echo": "401"}[name]).expectNoSecret()
 		}
 	}
 }

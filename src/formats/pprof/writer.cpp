@@ -21,33 +21,6 @@ void append(std::string& bytes, ProfileField field, std::string_view content) {
   pbf_builder<ProfileField>(bytes).add_bytes(field, content.data(), content.size());
 }
 
-std::vector<Writer::ValueType> sample_types_of(const Profile& profile) {
-  std::vector<Writer::ValueType> types;
-  types.reserve(profile.sample_types.size());
-  for (const auto& each : profile.sample_types)
-    types.push_back({profile.strings[each.type], profile.strings[each.unit]});
-  return types;
-}
-
-void copy_samples(const Profile& profile, Writer& writer) {
-  for (const Profile::Sample& sample : profile.samples) {
-    std::vector<Writer::Frame> frames;
-    for (const std::size_t index : sample.locations) {
-      const Profile::Location& location = profile.locations[index];
-      if (location.lines.empty()) frames.push_back({{}, profile.strings[location.binary]});
-      for (const Profile::Line& line : location.lines) {
-        const Profile::Function& function = profile.functions[line.function];
-        frames.push_back({profile.strings[function.name], profile.strings[function.file], line.number});
-      }
-    }
-    std::vector<Writer::Label> labels;
-    labels.reserve(sample.labels.size());
-    for (const Profile::Label& label : sample.labels)
-      labels.push_back({profile.strings[label.key], profile.strings[label.text], label.number});
-    writer.add_sample(frames, {sample.values.data(), sample.values.size()}, labels);
-  }
-}
-
 }  // namespace
 
 Writer::Writer(const Header& header) {
@@ -126,26 +99,6 @@ std::uint64_t Writer::location(const Frame& frame) {
                               }));
          }));
   return id;
-}
-
-std::string write_merged(std::span<const Profile> profiles) {
-  const Profile& first = profiles.front();
-  Writer::Header header{sample_types_of(first),
-                        first.strings[first.sample_types[first.default_sample_type].type],
-                        {first.strings[first.period_type.type], first.strings[first.period_type.unit]},
-                        first.period,
-                        first.time_ns};
-  const auto is_like = [&](const Profile& each) { return sample_types_of(each) == header.sample_types; };
-  // Unsigned, so that a damaged profile's sum wraps rather than overflows.
-  std::uint64_t duration = 0;
-  for (const Profile& profile : profiles) duration += is_like(profile) ? profile.duration_ns : 0;
-  header.duration_ns = static_cast<std::int64_t>(duration);
-
-  Writer writer(header);
-  for (const Profile& profile : profiles) {
-    if (is_like(profile)) copy_samples(profile, writer);
-  }
-  return writer.finish();
 }
 
 }  // namespace longpole::pprof

@@ -9,8 +9,6 @@
 #include <utility>
 #include <vector>
 
-#include "formats/pprof/profile.h"
-
 namespace longpole::pprof {
 
 class Writer {
@@ -18,8 +16,6 @@ class Writer {
   struct ValueType {
     std::string_view type;
     std::string_view unit;
-
-    bool operator==(const ValueType&) const = default;
   };
   struct Header {
     std::vector<ValueType> sample_types;
@@ -63,9 +59,5 @@ class Writer {
   // By function and line, or by no function and an address.
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> locations_;
 };
-
-// One profile with the samples of all these, which must not be empty. One whose sample types are not the
-// first's is left out.
-std::string write_merged(std::span<const Profile> profiles);
 
 }  // namespace longpole::pprof
