@@ -57,8 +57,7 @@ void MemoryRanking::begin(Runtime runtime, std::optional<WallTime> start) {
   }
   detailer_.begin_recording();
   repeats_.begin_recording();
-  shift_ = start && totals_.start ? static_cast<Nanos>(*start) - static_cast<Nanos>(*totals_.start) : 0;
-  recorded_.begin_recording(shift_, start && totals_.start);
+  shift_ = recorded_.begin_recording(start);
 }
 
 bool MemoryRanking::in_window(Nanos from, Nanos until) const {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -12,14 +13,14 @@ namespace longpole {
 
 class RecordedTime {
  public:
-  // Those with one `shift` are parts of one recording, as a rotated log's files are. Without a wall clock,
-  // nothing says that they overlap.
-  void begin_recording(Nanos shift, bool has_wall_clock) {
-    if (!has_wall_clock) {
-      earlier_ = total();
-      spans_.clear();
-    }
-    shift_ = shift;
+  // Returns the shift from its times to the first recording's. Those with one start are parts of one
+  // recording, as a rotated log's files are. Without a wall clock, nothing says that they overlap.
+  Nanos begin_recording(std::optional<WallTime> start) {
+    if (!std::exchange(has_begun_, true)) first_start_ = start;
+    if (start && first_start_) return shift_ = static_cast<Nanos>(*start) - static_cast<Nanos>(*first_start_);
+    earlier_ = total();
+    spans_.clear();
+    return shift_ = 0;
   }
 
   // In the first recording's time.
@@ -43,6 +44,15 @@ class RecordedTime {
     return sum;
   }
 
+  // The time between recordings that none of them covers.
+  [[nodiscard]] Nanos gaps() const {
+    if (spans_.empty()) return 0;
+    Span whole = spans_.begin()->second;
+    for (const auto& [shift, span] : spans_)
+      whole = {std::min(whole.first, span.first), std::max(whole.second, span.second)};
+    return whole.second - whole.first - (total() - earlier_);
+  }
+
   [[nodiscard]] Nanos length_of(Nanos shift) const {
     const auto span = spans_.find(shift);
     return span == spans_.end() ? 0 : span->second.second - span->second.first;
@@ -52,6 +62,8 @@ class RecordedTime {
   using Span = std::pair<Nanos, Nanos>;
 
   std::map<Nanos, Span> spans_;
+  bool has_begun_ = false;
+  std::optional<WallTime> first_start_;
   Nanos shift_ = 0;
   Nanos earlier_ = 0;
 };

@@ -19,6 +19,7 @@ struct TraceExtent {
   std::uint64_t generations = 0;
   std::uint64_t cpu_samples = 0;
   bool truncated = false;
+  Nanos gaps = 0;  // Between pooled recordings, and no part of `duration`.
 };
 
 struct TraceInfo {

@@ -132,7 +132,8 @@ std::string latency_json(const LatencyReport& report, const Provenance& source, 
   json.field("runtime", name_of(source.runtime));
   json.field("source", source.name);
   if (!source.file.empty()) json.field("file", source.file);
-  json.field("duration_ns", source.extent.duration);
+  json.field("duration_ns", source.extent.duration + source.extent.gaps);
+  json.field("recorded_ns", source.extent.duration);
   json.field("cpu_samples", source.extent.cpu_samples);
   const char* origin = report.origin == RequestOrigin::http ? "http" : "tasks";
   json.field("requests_from", report.is_of_runs ? "handler" : origin);

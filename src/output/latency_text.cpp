@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "output/chain_words.h"
 #include "output/dotnet_words.h"
+#include "output/recorded_words.h"
 #include "output/replica_words.h"
 #include "output/verdict_words.h"
 
@@ -70,10 +71,11 @@ class LatencyPage {
     const std::string partial =
         fmt::format(", and {} partial (not ranked)", with_commas(report.partial_requests));
     const char* grouping = report.origin == RequestOrigin::http ? "handler" : "task name";
-    line("{}", style_.faint(fmt::format("{}: {}, {} by {}{}", printable(source.name),
-                                        format_duration(source.extent.duration), counted(requests, "request"),
-                                        runtime_ == Runtime::dotnet ? "route" : grouping,
-                                        report.partial_requests > 0 ? partial : "")));
+    line("{}",
+         style_.faint(fmt::format(
+             "{}: {}, {} by {}{}", printable(source.name),
+             recorded_in_words(source.extent.duration, source.extent.gaps), counted(requests, "request"),
+             runtime_ == Runtime::dotnet ? "route" : grouping, report.partial_requests > 0 ? partial : "")));
     if (source.tracing.cost) line("{}", style_.faint(tracing_in_words(source.tracing)));
     if (!can_explain_)
       line("Only percentiles: the recording lacks the events or names that would explain them.");

@@ -1,5 +1,7 @@
 #include "output/memory_json.h"
 
+#include <algorithm>
+
 namespace longpole {
 namespace {
 
@@ -62,7 +64,7 @@ std::string memory_json(const MemoryReport& report, const MemoryOrigin& origin, 
   json.field("source", origin.name);
   if (report.start) json.field("start", format_rfc3339(*report.start));
   json.field("since_ns", report.from);
-  json.field("duration_ns", report.until - report.from);
+  json.field("duration_ns", std::max(report.until - report.from, report.recorded));
   json.field("recorded_ns", report.recorded);
   json.field("collections", report.collections);
   json.field("full_collections", report.full_collections);

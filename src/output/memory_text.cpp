@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "output/heap_chart.h"
 #include "output/memory_words.h"
+#include "output/recorded_words.h"
 #include "output/replica_words.h"
 
 namespace longpole {
@@ -112,9 +113,8 @@ class MemoryPage {
   }
 
   void write_totals(const MemoryOrigin& origin) {
-    const Nanos span = report_.until - report_.from;
-    std::string time = format_duration(report_.recorded);
-    if (span - report_.recorded > span / 10) time += " recorded over " + format_duration(span);
+    const std::string time =
+        recorded_in_words(report_.recorded, report_.until - report_.from - report_.recorded);
     std::string totals =
         fmt::format("{}: {}, {}", printable(origin.name), time, counted(report_.collections, "collection"));
     if (report_.collections > 0) {
