@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/recorded_time.h"
 #include "analysis/request_pool.h"
 #include "base/text.h"
 #include "capture/go_trace_capture.h"
@@ -100,7 +101,8 @@ class Pooling {
       return;
     }
     all_.runtime = one.runtime;
-    all_.extent.duration += one.extent.duration;
+    const Nanos shift = recorded_.begin_recording(one.extent.start);
+    recorded_.cover(shift, shift + one.extent.duration);
     all_.extent.cpu_samples += one.extent.cpu_samples;
 
     all_.tracing.can_explain &= one.tracing.can_explain;
@@ -114,12 +116,15 @@ class Pooling {
     }
     all_.name = counted(all_.pooled_files.size(), "file");
     all_.catalog = pool_.catalog();
+    all_.extent.duration = recorded_.total();
+    all_.extent.gaps = recorded_.gaps();
     return std::move(all_);
   }
 
  private:
   const CaptureContext& context_;
   RequestPool pool_;
+  RecordedTime recorded_;
   FoundRequests all_;
 };
 
