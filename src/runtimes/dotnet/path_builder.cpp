@@ -12,6 +12,7 @@ constexpr std::uint32_t kMaxWaitsInChain = 8;
 void PathBuilder::begin(Nanos end) {
   path_.segments.clear();
   path_.links.clear();
+  activities_.clear();
   waits_.clear();
   scopes_.clear();
   after_pauses_ = history_.pauses.first_starting_from(end);
@@ -81,8 +82,11 @@ void PathBuilder::append(Nesting nesting, Nanos start, Nanos end, const Stretch&
   const bool is_own_link =
       stretch.link.stack != StackId::none || kind == Kind::running || kind == Kind::runnable;
   for (std::uint32_t wait = nesting.link; wait != kNone; wait = waits_[wait].parent) {
-    if (!is_own_link || history_.traits.is_owned(waits_[wait].link.stack)) links.push_back(waits_[wait].link);
+    if (is_own_link && !history_.traits.is_owned(waits_[wait].link.stack)) continue;
+    links.push_back(waits_[wait].link);
+    activities_.emplace_back(waits_[wait].activity);
   }
+  std::reverse(activities_.begin() + static_cast<std::ptrdiff_t>(first), activities_.end());
   std::reverse(links.begin() + static_cast<std::ptrdiff_t>(first), links.end());
   if (is_own_link || links.size() == first) {
     links.push_back(stretch.link);
@@ -108,6 +112,7 @@ void PathBuilder::append(Nesting nesting, Nanos start, Nanos end, const Stretch&
   } else {
     path_.segments.push_back(segment);
   }
+  activities_.resize(links.size());
 }
 
 // No event marks a WhenAll. It is taken to be the innermost wait for other waits.

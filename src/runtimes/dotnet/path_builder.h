@@ -40,6 +40,8 @@ class PathBuilder {
   void note_runner_up(Nanos time);
   const Path& finish();
 
+  // For each of the path's links that is a wait: the activity that waited.
+  [[nodiscard]] const std::vector<std::optional<std::uint64_t>>& activities() const { return activities_; }
   [[nodiscard]] std::size_t size() const { return path_.segments.size() + scopes_.size(); }
 
  private:
@@ -62,6 +64,7 @@ class PathBuilder {
 
   const History& history_;
   Path path_;  // Until finish(), a segment's slack is its scope.
+  std::vector<std::optional<std::uint64_t>> activities_;
   std::vector<Wait> waits_;
   std::vector<Scope> scopes_;
   GcPauses::List::const_iterator after_pauses_;  // Those before it are still to come.

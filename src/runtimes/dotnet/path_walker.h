@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "base/warnings.h"
@@ -33,6 +34,10 @@ class PathWalker {
   const Path& walk_await(StepId await_end, Nanos floor);
   // The await_ends that the last walk went through.
   [[nodiscard]] const std::vector<StepId>& resumed_on_path() const { return resumed_on_path_; }
+  // Whose wait a link of the last path is. Zero is no request's, and a link that is no wait has none.
+  [[nodiscard]] std::optional<std::uint64_t> activity_of(std::size_t link) const {
+    return builder_.activities()[link];
+  }
 
  private:
   struct Context {

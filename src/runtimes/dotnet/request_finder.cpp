@@ -151,8 +151,7 @@ void RequestFinder::complete(const Open& open, StepId stop) {
   if (!sink_.offer(request)) return;
   const RequestSteps steps{arrival.time, open.started, open.start, stop, open.last_resumed};
   const Path& path = walker_.walk(steps, last.time);
-  if (Scene* scene = sink_.wanted_scene())
-    *scene = gather_scene(history_, steps, path, walker_.resumed_on_path());
+  if (Scene* scene = sink_.wanted_scene()) *scene = gather_scene(history_, steps, path, walker_);
   sink_.take(request, path, {});
 }
 

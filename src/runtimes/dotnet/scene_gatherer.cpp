@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "model/sync_object.h"
+
 namespace longpole::dotnet {
 namespace {
 
@@ -21,21 +23,23 @@ constexpr Nanos kRowDivisor = 50;
 struct RowKey {
   FunctionId function{};
   std::uint64_t thread = 0;
-  bool holds_lock = false;
+  bool is_outsider = false;
 
   auto operator<=>(const RowKey&) const = default;  // NOLINT(modernize-use-nullptr): it has no pointer.
 };
 
 class CallGatherer {
  public:
-  CallGatherer(History& history, Nanos start, Nanos end) : history_(history), start_(start), end_(end) {
+  CallGatherer(History& history, Nanos start, const Step& stop)
+      : history_(history), start_(start), end_(stop.time), activity_(stop.activity) {
     scene_.actors.emplace_back();
     keys_.emplace_back();
   }
 
-  // The request's own path comes first.
-  void add_strand(const Path& path, bool is_critical) {
+  // The request's own path comes first. One that was made of samples has no walker.
+  void add_strand(const Path& path, const PathWalker* walker, bool is_critical) {
     if (path.segments.empty()) return;
+    find_outsiders(path, walker);
     std::map<RowKey, std::uint32_t> rows = rows_for(path, is_critical);
     std::vector<std::uint32_t> before{0};
     for (const Segment& segment : path.segments) {
@@ -78,7 +82,7 @@ class CallGatherer {
           {state->first, state->last, static_cast<std::uint32_t>(path.links.size()), 1, 0, dequeue.thread});
       path.links.push_back({.kind = state->kind, .evidence = Evidence::sampled, .stack = state->stack});
     }
-    add_strand(path, false);
+    add_strand(path, nullptr, false);
   }
 
   Scene finish() {
@@ -100,6 +104,22 @@ class CallGatherer {
            (link.kind == Kind::channel || link.kind == Kind::sleep || link.kind == Kind::network);
   }
 
+  // The request did not start a lock's holder, nor whatever waits under another activity, such as a queue's
+  // worker; nor anything that those wait for.
+  void find_outsiders(const Path& path, const PathWalker* walker) {
+    is_outsider_.assign(path.links.size(), false);
+    for (const Segment& segment : path.segments) {
+      for (std::size_t at = segment.first_link + 1; at < segment.first_link + segment.link_count; ++at) {
+        const Link& waiter = path.links[at - 1];
+        const bool is_holder = waiter.kind == Kind::lock &&
+                               sync_object_of(waiter.stack, history_.traits.stacks()) == SyncObject::lock;
+        const bool is_stranger =
+            walker != nullptr && activity_ != 0 && walker->activity_of(at).value_or(activity_) != activity_;
+        is_outsider_[at] = is_outsider_[at - 1] || is_holder || is_stranger;
+      }
+    }
+  }
+
   // The links that might have a row of their own. The others are their waiter's time.
   [[nodiscard]] std::vector<std::pair<RowKey, const Link*>> keyed_links(const Path& path,
                                                                         const Segment& segment,
@@ -107,7 +127,6 @@ class CallGatherer {
     std::vector<std::pair<RowKey, const Link*>> keyed;
     const StackTraitsTable& traits = history_.traits;
     const Link* waiter = nullptr;
-    bool holds_lock = false;
     for (const Link& link : path.chain(segment)) {
       if (link.role == Role::caused_by || !traits.is_owned(link.stack)) continue;
       const bool is_waiters_own =
@@ -116,11 +135,11 @@ class CallGatherer {
                                   traits.passes_through(link.stack, traits.blamed_function(waiter->stack));
       if (!is_waiters_own) {
         const bool is_call = link.evidence == Evidence::recorded;
-        keyed.push_back({{is_call ? traits.blamed_function(link.stack) : FunctionId::none,
-                          is_call ? 0 : segment.actor, holds_lock},
-                         &link});
+        keyed.push_back(
+            {{is_call ? traits.blamed_function(link.stack) : FunctionId::none, is_call ? 0 : segment.actor,
+              is_outsider_[static_cast<std::size_t>(&link - path.links.data())]},
+             &link});
       }
-      holds_lock |= link.kind == Kind::lock;
       waiter = &link;
     }
     return keyed;
@@ -143,7 +162,7 @@ class CallGatherer {
       const auto [place, is_new] = places.try_emplace(key, uses.size());
       if (is_new) uses.push_back({key});
       uses[place->second].time += segment.duration();
-      uses[place->second].waits |= !key.holds_lock && (kind == Kind::sleep || kind == Kind::network);
+      uses[place->second].waits |= !key.is_outsider && (kind == Kind::sleep || kind == Kind::network);
     }
     std::map<RowKey, std::uint32_t> rows;
     for (const Use& use : uses) {
@@ -164,7 +183,7 @@ class CallGatherer {
       ++scene_.actors_left_out;
       return std::nullopt;
     }
-    scene_.actors.push_back({key.holds_lock ? Scene::Part::outsider : Scene::Part::child});
+    scene_.actors.push_back({key.is_outsider ? Scene::Part::outsider : Scene::Part::child});
     keys_.push_back(key);
     return row;
   }
@@ -190,8 +209,10 @@ class CallGatherer {
   History& history_;
   Nanos start_;
   Nanos end_;
+  std::uint64_t activity_;
   Scene scene_;
-  std::vector<RowKey> keys_;                                             // By row.
+  std::vector<bool> is_outsider_;  // By link of the strand that is being added.
+  std::vector<RowKey> keys_;       // By row.
   std::map<std::uint64_t, std::vector<std::pair<Nanos, Nanos>>> drawn_;  // By thread.
 };
 
@@ -219,12 +240,13 @@ std::size_t add_work_items(CallGatherer& gatherer, History& history, const Reque
 }  // namespace
 
 Scene gather_scene(History& history, const RequestSteps& request, const Path& path,
-                   std::span<const StepId> resumed_on_path) {
-  CallGatherer gatherer(history, request.arrived, history.steps.find(request.stop)->time);
-  gatherer.add_strand(path, true);
+                   const PathWalker& walked_by) {
+  CallGatherer gatherer(history, request.arrived, *history.steps.find(request.stop));
+  gatherer.add_strand(path, &walked_by, true);
 
   // From the last to the first, so that a call's own awaits are walked as part of its caller's.
-  boost::unordered_flat_set<StepId> walked(resumed_on_path.begin(), resumed_on_path.end());
+  boost::unordered_flat_set<StepId> walked(walked_by.resumed_on_path().begin(),
+                                           walked_by.resumed_on_path().end());
   Warnings unheeded;
   PathWalker walker(history, unheeded);
   std::uint64_t searched = 0;
@@ -234,7 +256,7 @@ Scene gather_scene(History& history, const RequestSteps& request, const Path& pa
     const Step* begin = history.steps.find(end.from);
     if (begin != nullptr && !walked.contains(id)) {
       const Path& beside = walker.walk_await(id, std::max(begin->time, request.arrived));
-      gatherer.add_strand(beside, false);
+      gatherer.add_strand(beside, &walker, false);
       walked.insert(walker.resumed_on_path().begin(), walker.resumed_on_path().end());
       searched += beside.links.size();
       ++awaits;

@@ -12,6 +12,10 @@ namespace {
 // Dynamic methods can bring new names without end.
 constexpr std::size_t kMaxFunctions = 250'000;
 
+constexpr std::string_view kSemaphoreRelease = "System.Threading.SemaphoreSlim.Release";
+// From where a task's continuations are run, out to the code that completed it.
+constexpr std::ptrdiff_t kFramesToComplete = 6;
+
 // A continuation runs on top of the code that completed its task, and that code is not its caller.
 bool runs_continuations(const Method& method) {
   return method.type.starts_with("System.Threading.Tasks.") &&
@@ -110,7 +114,16 @@ StackId StackNamer::intern(std::span<const OpenStack::Frame> frames) {
   const auto waker = std::ranges::find_if(frames, [this](const OpenStack::Frame& frame) {
     return frame.function != FunctionId::none && runs_continuations_[index_of(frame.function)];
   });
-  if (waker != frames.end()) frames = {frames.begin(), waker + 1};
+  if (waker != frames.end()) {
+    // A semaphore only queues its waiter's continuation, and its frame is the one sign of what was waited
+    // for.
+    const auto completers =
+        std::span(waker, frames.end()).first(std::min(frames.end() - waker, kFramesToComplete));
+    const auto release = std::ranges::find(completers, kSemaphoreRelease, [&](const OpenStack::Frame& frame) {
+      return stacks_.name(frame.function);
+    });
+    frames = {frames.begin(), (release == completers.end() ? waker : release) + 1};
+  }
 
   if (stacks_.stack_count() >= kMaxWholeStacks) {
     warnings_.add(Warning::callers_dropped);

@@ -31,6 +31,7 @@ class StackTraitsTable {
  public:
   explicit StackTraitsTable(const StackTable& stacks) : stacks_(stacks) {}
 
+  [[nodiscard]] const StackTable& stacks() const { return stacks_; }
   StackTraits of(StackId stack);
   // Whether it has a frame of the user's or of a dependency.
   [[nodiscard]] bool is_owned(StackId stack) const { return owner_of(stack) >= Owner::dependency; }
