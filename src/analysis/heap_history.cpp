@@ -1,17 +1,12 @@
 #include "analysis/heap_history.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace longpole {
 namespace {
 
 constexpr std::uint64_t kSmallestJump = 16'000'000;
 constexpr std::size_t kFewestStepsForJump = 8;
-
-Nanos divide_down(Nanos value, Nanos by) {
-  return value / by - (value % by < 0 ? 1 : 0);
-}
 
 }  // namespace
 
@@ -30,22 +25,18 @@ void HeapHistory::Step::merge(const Step& other) {
 }
 
 void HeapHistory::add(Nanos time, std::uint64_t bytes) {
-  steps_[divide_down(time, step_length_)].merge({1, bytes, bytes, bytes, time});
-  while (steps_.rbegin()->first - steps_.begin()->first >= kMaxSteps) {
-    step_length_ *= 2;
-    for (const auto& [number, step] : std::exchange(steps_, {})) steps_[divide_down(number, 2)].merge(step);
-  }
+  steps_.at(time).merge({1, bytes, bytes, bytes, time});
 }
 
 Nanos HeapHistory::start_of_step_at(Nanos time) const {
-  return divide_down(time, step_length_) * step_length_;
+  return steps_.number_at(time) * step_length();
 }
 
 std::vector<HeapStep> HeapHistory::steps() const {
   std::vector<HeapStep> steps;
-  steps.reserve(steps_.size());
-  for (const auto& [number, step] : steps_) {
-    steps.push_back({number * step_length_, step_length_, step.points, step.least, step.most, step.last});
+  steps.reserve(steps_.all().size());
+  for (const auto& [number, step] : steps_.all()) {
+    steps.push_back({number * step_length(), step_length(), step.points, step.least, step.most, step.last});
   }
   return steps;
 }
@@ -59,8 +50,8 @@ std::optional<HeapJump> HeapHistory::jump() const {
 
   // A rise starts just after a step's last collection, so that the calm before it is no part of it.
   std::vector<Nanos> calm_until;
-  calm_until.reserve(steps_.size());
-  for (const auto& [number, step] : steps_) calm_until.push_back(step.last_time + kMicrosecond);
+  calm_until.reserve(steps_.all().size());
+  for (const auto& [number, step] : steps_.all()) calm_until.push_back(step.last_time + kMicrosecond);
 
   std::vector<HeapJump> rises;
   for (std::size_t low = 0; low < all.size(); ++low) {
@@ -83,21 +74,6 @@ std::optional<HeapJump> HeapHistory::jump() const {
   const bool is_large = jump.bytes >= std::max({kSmallestJump, lowest.most_bytes / 5,
                                                 (highest.most_bytes - lowest.most_bytes) / 2});
   return is_large && !has_rival ? std::optional(jump) : std::nullopt;
-}
-
-// Welford's updates, which stay exact over weeks where plain sums would cancel.
-void HeapTrend::add(Nanos time, std::uint64_t bytes) {
-  const double seconds = static_cast<double>(time) / kSecond;
-  const double from_old_mean = seconds - mean_seconds_;
-  ++points_;
-  mean_seconds_ += from_old_mean / points_;
-  mean_bytes_ += (static_cast<double>(bytes) - mean_bytes_) / points_;
-  time_spread_ += from_old_mean * (seconds - mean_seconds_);
-  joint_spread_ += from_old_mean * (static_cast<double>(bytes) - mean_bytes_);
-}
-
-double HeapTrend::bytes_per_second() const {
-  return points_ >= 3 && time_spread_ > 0 ? joint_spread_ / time_spread_ : 0;
 }
 
 }  // namespace longpole

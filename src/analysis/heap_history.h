@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <vector>
 
 #include "analysis/memory_report.h"
+#include "analysis/time_steps.h"
 
 namespace longpole {
 
@@ -17,7 +17,7 @@ class HeapHistory {
 
   void add(Nanos time, std::uint64_t bytes);
 
-  [[nodiscard]] Nanos step_length() const { return step_length_; }
+  [[nodiscard]] Nanos step_length() const { return steps_.length(); }
   [[nodiscard]] Nanos start_of_step_at(Nanos time) const;
   [[nodiscard]] std::vector<HeapStep> steps() const;
   [[nodiscard]] std::optional<HeapJump> jump() const;
@@ -33,23 +33,7 @@ class HeapHistory {
     void merge(const Step& other);
   };
 
-  Nanos step_length_ = kSecond / 64;
-  std::map<Nanos, Step> steps_;  // By number: time over step length, rounded down.
-};
-
-// The least-squares line through the heap's sizes.
-class HeapTrend {
- public:
-  void add(Nanos time, std::uint64_t bytes);
-  // Zero for fewer than three points.
-  [[nodiscard]] double bytes_per_second() const;
-
- private:
-  double points_ = 0;
-  double mean_seconds_ = 0;
-  double mean_bytes_ = 0;
-  double time_spread_ = 0;
-  double joint_spread_ = 0;
+  TimeSteps<Step> steps_{kMaxSteps};
 };
 
 }  // namespace longpole

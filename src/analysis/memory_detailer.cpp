@@ -15,10 +15,9 @@ void MemoryDetailer::add(const Collection& collection, Nanos shift, std::uint64_
       for (const auto& each : triggers) add_trigger(history.start_of_step_at(start), each.second);
     }
   }
-  const std::uint64_t count = collection.shares_trigger ? 0 : 1;
   add_trigger(history.start_of_step_at(collection.time + shift),
-              {collection.stack, collection.reason, count, 0, collection.pause, heap_rise});
-  if (count > 0) trigger_stacks_.add(collection.stack, 1);
+              {collection.stack, collection.reason, 1, 0, collection.pause, heap_rise});
+  if (!collection.shares_trigger) trigger_stacks_.add(collection.stack, 1);
   mark(collection);
 }
 

@@ -77,11 +77,12 @@ void MemoryRanking::on_collection(const Collection& collection) {
   totals_.allocated_bytes += collection.allocated_bytes;
 
   history_.add(collection.time + shift_, collection.heap_bytes);
+  witness_.add(collection, shift_);
   if (shift_ > trend_shift_) {
     trend_ = {};
     trend_shift_ = shift_;
   }
-  if (shift_ == trend_shift_) trend_.add(collection.time, collection.heap_bytes);
+  if (shift_ == trend_shift_) trend_.add(collection.time + shift_, collection.heap_bytes);
 
   Triggers& triggers = triggers_[{collection.stack, collection.reason}];
   triggers.count += collection.shares_trigger ? 0 : 1;
@@ -98,6 +99,7 @@ void MemoryRanking::on_allocation(const Sample& sample) {
   on_covered(sample.time, sample.time);
   if (!in_window(sample.time, sample.time)) return;
   allocations_.add(sample);
+  witness_.add(sample, shift_);
   detailer_.add(sample);
 }
 
@@ -139,8 +141,10 @@ MemoryReport MemoryRanking::finish(Warnings& warnings) const {
   report.heap = history_.steps();
   if (!report.has_many_heaps) {
     report.jump = history_.jump();
-    report.heap_growth_bytes_per_s = trend_.bytes_per_second();
-    report.trend_span = recorded_.length_of(trend_shift_);
+    if (report.jump) report.jump_suspects = witness_.suspects(*report.jump);
+    const auto [from, until] = recorded_.span_of(trend_shift_);
+    report.heap_growth_bytes_per_s = trend_.bytes_per_second(from, until);
+    report.trend_span = until - from;
   }
   report.replicas = replicas_.compare();
   report.gc_triggers = rank_triggers();

@@ -7,6 +7,8 @@
 #include <optional>
 
 #include "analysis/heap_history.h"
+#include "analysis/heap_trend.h"
+#include "analysis/jump_witness.h"
 #include "analysis/memory_detailer.h"
 #include "analysis/memory_report.h"
 #include "analysis/recorded_time.h"
@@ -34,6 +36,7 @@ class MemoryRanking : public MemorySink {
   MemoryRanking(const StackTable& stacks, TimeWindow window)
       : stacks_(stacks),
         window_(window),
+        witness_(stacks),
         allocations_(stacks),
         retained_(stacks),
         detailer_(stacks),
@@ -92,6 +95,7 @@ class MemoryRanking : public MemorySink {
   std::uint64_t measured_collections_ = 0;
   std::optional<std::uint64_t> largest_heap_;
   HeapHistory history_;
+  JumpWitness witness_;
   HeapTrend trend_;  // Of the newest recording only, since a restart is no trend.
   Nanos trend_shift_ = -kForever;
   boost::unordered_flat_map<std::pair<StackId, GcReason>, Triggers> triggers_;

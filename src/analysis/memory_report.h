@@ -57,6 +57,15 @@ struct HeapJump {
   std::uint64_t bytes = 0;
 };
 
+// A function that did more during a jump than it usually does.
+struct JumpSuspect {
+  StackId stack{};
+  // If sampled, what it allocated beyond its usual. Otherwise, how far the heap rose at its collections.
+  std::uint64_t bytes = 0;
+  double share = 0;
+  bool is_sampled = false;
+};
+
 // With fewer, a share can be off by more than twenty points.
 inline constexpr std::uint64_t kFewestSamples = 25;
 
@@ -99,10 +108,12 @@ struct MemoryDetail {
   static constexpr std::size_t kMaxMarks = 4000;
 
   std::vector<Profile::Row> trigger_stacks;
-  std::vector<Profile::Row> allocation_stacks;            // Scaled as the report's rows are.
-  std::vector<BytesRow::Type> allocated_types;            // Likewise.
-  std::vector<std::vector<TriggerRow>> triggers_by_step;  // For each step of the heap.
-  std::vector<CollectionMark> marks;                      // Of too many, those that paused longest.
+  std::vector<Profile::Row> allocation_stacks;  // Scaled as the report's rows are.
+  std::vector<BytesRow::Type> allocated_types;  // Likewise.
+  // For each step of the heap. A row counts every collection, one that shares its trigger too, as a step
+  // does.
+  std::vector<std::vector<TriggerRow>> triggers_by_step;
+  std::vector<CollectionMark> marks;  // Of too many, those that paused longest.
   std::uint32_t recordings = 0;
 };
 
@@ -127,6 +138,7 @@ struct MemoryReport {
   Nanos trend_span = 0;        // What that was measured over.
   std::vector<HeapStep> heap;  // In time order; stretches without a collection are left out.
   std::optional<HeapJump> jump;
+  std::vector<JumpSuspect> jump_suspects;
 
   std::vector<TriggerRow> gc_triggers;
   std::vector<BytesRow> allocations;

@@ -13,6 +13,8 @@ namespace longpole {
 
 class RecordedTime {
  public:
+  using Span = std::pair<Nanos, Nanos>;
+
   // Returns the shift from its times to the first recording's. Those with one start are parts of one
   // recording, as a rotated log's files are. Without a wall clock, nothing says that they overlap.
   Nanos begin_recording(std::optional<WallTime> start) {
@@ -53,14 +55,12 @@ class RecordedTime {
     return whole.second - whole.first - (total() - earlier_);
   }
 
-  [[nodiscard]] Nanos length_of(Nanos shift) const {
+  [[nodiscard]] Span span_of(Nanos shift) const {
     const auto span = spans_.find(shift);
-    return span == spans_.end() ? 0 : span->second.second - span->second.first;
+    return span == spans_.end() ? Span() : span->second;
   }
 
  private:
-  using Span = std::pair<Nanos, Nanos>;
-
   std::map<Nanos, Span> spans_;
   bool has_begun_ = false;
   std::optional<WallTime> first_start_;

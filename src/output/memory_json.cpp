@@ -10,7 +10,7 @@ void write_blame(Json& json, StackId stack, const StackTable& stacks) {
   json.key("stack").stack(stacks, stack);
 }
 
-void write_heap(Json& json, const MemoryReport& report) {
+void write_heap(Json& json, const MemoryReport& report, const StackTable& stacks) {
   json.field("heap_growth_bytes_per_s", report.heap_growth_bytes_per_s);
   json.objects("heap", report.heap, [&](const HeapStep& step) {
     json.field("start_ns", step.start);
@@ -25,6 +25,12 @@ void write_heap(Json& json, const MemoryReport& report) {
     json.field("since_ns", report.jump->from);
     json.field("until_ns", report.jump->until);
     json.field("bytes", report.jump->bytes);
+    json.objects("suspects", report.jump_suspects, [&](const JumpSuspect& suspect) {
+      json.field("bytes", suspect.bytes);
+      json.field("share", suspect.share);
+      json.field("sampled", suspect.is_sampled);
+      write_blame(json, suspect.stack, stacks);
+    });
   });
 }
 
@@ -75,7 +81,7 @@ std::string memory_json(const MemoryReport& report, const MemoryOrigin& origin, 
   json.field("resolved_frames", report.resolved_frames);
   json.field("events_lost", report.events_lost);
   if (origin.cpu_share) json.field("estimated_cpu_share", *origin.cpu_share);
-  write_heap(json, report);
+  write_heap(json, report, stacks);
 
   json.objects("gc_triggers", report.gc_triggers, [&](const TriggerRow& row) {
     json.field("reason", name_of(row.reason));

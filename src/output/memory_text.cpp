@@ -162,6 +162,24 @@ class MemoryPage {
     line("\n{} {}{}", style_.strong("Heap after collections:"), format_bytes(report_.heap.back().last_bytes),
          trend);
     text_ += heap_chart(report_, style_);
+    if (report_.jump) write_jump_suspects();
+  }
+
+  // Whoever leads the whole recording's lists had no part in the jump for that, so none of those is marked.
+  void write_jump_suspects() {
+    std::vector<Entry> entries;
+    entries.reserve(report_.jump_suspects.size());
+    for (const JumpSuspect& each : report_.jump_suspects)
+      entries.push_back({{format_bytes(each.bytes), percent(each.share), ""}, each.stack, each.share});
+    if (entries.empty()) {
+      line("\nNo code stands out during the jump.");
+    } else {
+      write_section(report_.jump_suspects.front().is_sampled
+                        ? "During the jump, more than usual was allocated by"
+                        : "During the jump, the heap rose at collections set off by",
+                    entries);
+    }
+    has_culprit_ = true;
   }
 
   [[nodiscard]] std::string moment(Nanos time) const {
