@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "output/amounts.h"
 #include "output/heap_chart.h"
 #include "output/memory_words.h"
 #include "output/recorded_words.h"
@@ -75,7 +76,8 @@ class MemoryPage {
   [[nodiscard]] double seconds() const { return in_seconds(report_.recorded); }
 
   void write_profile(const ProfiledHeap& profile, const MemoryOrigin& origin) {
-    std::string totals = printable(origin.name) + ": Go heap profile";
+    const bool is_go = report_.runtime == Runtime::go;
+    std::string totals = fmt::format("{}: {} heap profile", printable(origin.name), is_go ? "Go" : ".NET");
     if (report_.until > 0) totals += ", " + format_duration(report_.until);
     if (profile.heap_bytes) {
       totals += fmt::format(", {}, heap now {} with garbage", counted(report_.collections, "collection"),
@@ -93,23 +95,36 @@ class MemoryPage {
       return fmt::format("in {} ({})", format_duration(profile.window),
                          per_second(bytes * kSecond / static_cast<double>(profile.window)));
     };
-    if (profile.retained_is_growth && report_.allocated_bytes > 0) {
-      std::uint64_t grown = 0;
-      for (const RetainedRow& row : report_.retained) grown += row.bytes;
-      if (grown == 0) line("\n{}", style_.strong("Nothing grew in " + format_duration(profile.window)));
-      write_section(fmt::format("Grew by {} {}, allocated by", format_bytes(grown),
-                                over_window(static_cast<double>(grown))),
+    const double net = report_.heap_growth_bytes_per_s * in_seconds(profile.window);
+    const bool has_advanced = report_.allocated_bytes > 0 || net != 0;
+    if (profile.retained_is_growth && has_advanced) {
+      double gains = 0;
+      for (const RetainedRow& row : report_.retained) gains += static_cast<double>(row.bytes);
+      const std::string change = format_amount(net, kBytes);
+      if (gains == 0) {
+        line("\n{}", style_.strong(fmt::format("Nothing grew in {}, beyond sampling noise (net change {})",
+                                               format_duration(profile.window), change)));
+      }
+      write_section(net >= 0.95 * gains
+                        ? fmt::format("Grew by {} {}, allocated by", change, over_window(net))
+                        : fmt::format("Net change {} {}, with gains allocated by", change, over_window(net)),
                     entries_of(report_.retained));
     }
     write_section(fmt::format("In use {}, allocated by", format_bytes(profile.in_use_bytes)),
                   entries_of(profile.in_use));
-    const std::string when = profile.window > 0 ? over_window(static_cast<double>(report_.allocated_bytes))
-                                                : "since the process started";
+    std::string when = is_go ? "since the process started" : "in an unstated time";
+    if (profile.window > 0) when = over_window(static_cast<double>(report_.allocated_bytes));
     has_culprit_ = profile.retained_is_growth && has_culprit_;
     write_section(fmt::format("Allocated {} {} by", format_bytes(report_.allocated_bytes), when),
                   entries_of(report_.allocations));
-    if (report_.allocations.empty() && profile.in_use.empty())
+    if (has_advanced || !profile.in_use.empty()) return;
+    if (!is_go) {
+      line("\nThe profile has no samples of memory. Turn on the profiler's allocation or heap profiling.");
+    } else if (profile.window > 0) {
+      line("\nThe profile has no samples in this time. It advances only at a collection, so ask for longer.");
+    } else {
       line("\nThe profile has no samples: the heap is tiny, or runtime.MemProfileRate is 0.");
+    }
   }
 
   void write_totals(const MemoryOrigin& origin) {
