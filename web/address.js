@@ -20,25 +20,44 @@ export function addressOf(view, subject = "", settings = {}) {
   return `#/${view}${subject === "" ? "" : "/" + encodeURIComponent(subject)}${query && "?" + query}`;
 }
 
+// Browsers limit how often the address may change, so of a gesture's many states only some and the last count.
+const MOST_NOTES_IN_A_SECOND = 8;
+/** @type {number[]} */
+let noteTimes = [];
+/** @type {{hash: string, changes: Settings} | undefined} */
+let unnoted;
 /** @type {ReturnType<typeof setTimeout> | undefined} */
-let pendingSettings;
+let noteTimer;
 
-/** Notes in the address what the view already shows. Browsers limit how often, so a gesture's last state counts.
- * @param {Settings} changes @param {{isStep?: boolean, isGesture?: boolean}} [how] A step is one that Back undoes. */
-export function noteSettings(changes, { isStep = false, isGesture = false } = {}) {
+/** The address of what is shown, with these changes. @param {Settings} [changes] */
+export function addressWith(changes) {
   const { view, subject, settings } = currentAddress();
-  const note = () => {
-    const now = currentAddress();
-    if (now.view !== view || now.subject !== subject) return;
-    const address = addressOf(view, subject, {
-      ...Object.fromEntries(isGesture ? now.settings : settings),
-      ...changes,
-    });
-    history[isStep ? "pushState" : "replaceState"](null, "", address);
-  };
-  if (!isGesture) return note();
-  clearTimeout(pendingSettings);
-  pendingSettings = setTimeout(note, 150);
+  const waiting = unnoted?.hash === location.hash ? unnoted.changes : {};
+  return addressOf(view, subject, { ...Object.fromEntries(settings), ...waiting, ...changes });
+}
+
+function writeUnnoted() {
+  if (unnoted?.hash === location.hash) history.replaceState(null, "", addressWith());
+  unnoted = undefined;
+}
+
+/** Notes in the address what the view already shows.
+ * @param {Settings} changes @param {{isStep?: boolean}} [how] A step is one that Back undoes. */
+export function noteSettings(changes, { isStep = false } = {}) {
+  clearTimeout(noteTimer);
+  if (isStep) {
+    writeUnnoted();
+    return history.pushState(null, "", addressWith(changes));
+  }
+  const waiting = unnoted?.hash === location.hash ? unnoted.changes : {};
+  unnoted = { hash: location.hash, changes: { ...waiting, ...changes } };
+  noteTimes = noteTimes.filter((time) => time > performance.now() - 1000);
+  if (noteTimes.length >= MOST_NOTES_IN_A_SECOND) {
+    noteTimer = setTimeout(writeUnnoted, 150);
+  } else {
+    noteTimes.push(performance.now());
+    writeUnnoted();
+  }
 }
 
 /** @param {URLSearchParams} settings @param {string} name */

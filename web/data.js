@@ -84,9 +84,27 @@ export function kindInWords(kind) {
   return data().kinds.find(([name]) => name === kind)?.[1] ?? kind;
 }
 
-/** A command that reads the same source. @param {string} name @param {string} [more] */
+/** @param {string} text */
+export function shellWord(text) {
+  if (!/[\p{Cc}]/u.test(text)) return `'${text.replaceAll("'", "'\\''")}'`;
+  const escaped = (/** @type {string} */ character) =>
+    [...new TextEncoder().encode(character)]
+      .map((byte) => `\\x${byte.toString(16).padStart(2, "0")}`)
+      .join("");
+  return `$'${text.replace(/[\p{Cc}'\\]/gu, escaped)}'`;
+}
+
+/** A command that reads the same source in the same way. @param {string} name @param {string} [more] */
 export function commandLine(name, more = "") {
-  return `longpole ${name} ${data().arguments}${name === "latency" ? data().flags : ""} ${more}`.trim();
+  const { arguments: source, flags } = data();
+  // The first flag may say what a request is, which `memory` does not ask.
+  const taken = name === "memory" ? flags.replace(/^ --(?:handler|requests) (?:'[^']*'|\\.|\S)+/, "") : flags;
+  return `longpole ${name} ${source || "SOURCE"}${taken} ${more}`.trim();
+}
+
+/** How a command names the running service. */
+export function liveTarget() {
+  return { go: "HOST:6060", dotnet: "PID", either: "TARGET" }[data().runtime ?? "either"];
 }
 
 /** What the page's first answer rests on. */

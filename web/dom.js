@@ -36,7 +36,8 @@ export function button(label, act, attributes = {}) {
   return element;
 }
 
-/** @param {string} label @param {string} value @param {(text: string) => void} onInput */
+/** Spaces around the text, as pasting leaves them, are no part of it.
+ * @param {string} label @param {string} value @param {(text: string) => void} onInput */
 export function searchBox(label, value, onInput) {
   const input = h("input", {
     type: "search",
@@ -45,13 +46,13 @@ export function searchBox(label, value, onInput) {
     value,
     spellcheck: "false",
   });
-  input.addEventListener("input", () => onInput(input.value));
+  input.addEventListener("input", () => onInput(input.value.trim()));
   return input;
 }
 
 /** @param {string} label @param {boolean} checked @param {(checked: boolean) => void} onChange */
 export function checkBox(label, checked, onChange) {
-  const input = h("input", { type: "checkbox", checked });
+  const input = h("input", { type: "checkbox", checked, id: `check-${label.replaceAll(" ", "-")}` });
   input.addEventListener("change", () => onChange(input.checked));
   return h("label", { class: "check" }, input, label);
 }

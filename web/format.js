@@ -54,10 +54,7 @@ export function formatPercent(share) {
 /** @param {number} value @param {string} unit */
 export function formatAmount(value, unit) {
   if (unit === "bytes") return formatBytes(value);
-  /** @type {Record<string, number | undefined>} */
-  const nanosIn = { nanoseconds: 1, microseconds: 1e3, milliseconds: 1e6, seconds: 1e9 };
-  const nanos = nanosIn[unit];
-  return nanos ? formatDuration(value * nanos) : formatCount(value);
+  return unit === "nanoseconds" ? formatDuration(value) : formatCount(value);
 }
 
 /** Control characters and direction overrides become escapes, so that no name can hide or reorder text.

@@ -7,13 +7,14 @@ import { printable } from "./format.js";
 import { copyText } from "./parts/clipboard.js";
 import { pageFooter } from "./parts/footer.js";
 import { emptyState } from "./parts/layout.js";
+import { ticket } from "./parts/markdown.js";
 import { themeButton } from "./parts/theme.js";
 import { endpointView } from "./views/endpoint.js";
 import { endpointsView } from "./views/endpoints.js";
 import { flamesView } from "./views/flames.js";
 import { memoryView } from "./views/memory.js";
 import { requestView } from "./views/request.js";
-import { summaryMarkdown, summaryView } from "./views/summary.js";
+import { summaryView } from "./views/summary.js";
 
 /** @type {Map<string, {tab: string, draw: (address: Address) => View}>} */
 const VIEWS = new Map([
@@ -42,6 +43,7 @@ function unknownView() {
   return {
     title: "No such view",
     content: emptyState("This page has no view at that address", "Choose one above."),
+    markdown: () => ticket(["The page has no view at that address."]),
   };
 }
 
@@ -49,6 +51,8 @@ function show() {
   const address = currentAddress();
   const { tab, draw } = VIEWS.get(address.view) ?? { draw: unknownView };
   hideTooltip();
+  // A control that leads to a view with the same control keeps the focus, so that it can be pressed again.
+  const focusedId = stage.contains(document.activeElement) ? document.activeElement?.id : "";
   shownView = draw(address);
   document.title = printable(`${shownView.title} · ${data().source} · longpole`);
   fill(
@@ -59,13 +63,13 @@ function show() {
   );
   fill(stage, shownView.content);
   const place = addressOf(address.view, address.subject);
-  if (shownPlace !== "") stage.focus({ preventScroll: true });
+  if (shownPlace !== "") (document.getElementById(focusedId ?? "") ?? stage).focus({ preventScroll: true });
   if (place !== shownPlace) scrollTo(0, 0);
   shownPlace = place;
 }
 
 function start() {
-  const copy = button("Copy as Markdown", () => copyText((shownView?.markdown ?? summaryMarkdown)(), copy), {
+  const copy = button("Copy as Markdown", () => shownView && copyText(shownView.markdown(), copy), {
     class: "copy",
     "aria-live": "polite",
   });

@@ -43,7 +43,7 @@ interface Endpoint extends Percentiles {
 }
 
 interface Latency {
-  duration_ns: number;
+  recorded_ns: number;
   partial_requests: number;
   tracing?: { throughout: boolean; windows: { start_ns: number; duration_ns: number }[] };
   endpoints: Endpoint[];
@@ -86,7 +86,12 @@ interface MemoryReport {
   allocated_is_lower_bound: boolean;
   heap_growth_bytes_per_s: number;
   heap: HeapStep[];
-  heap_jump?: { since_ns: number; until_ns: number; bytes: number };
+  heap_jump?: {
+    since_ns: number;
+    until_ns: number;
+    bytes: number;
+    suspects: { bytes: number; share: number; sampled: boolean }[];
+  };
   gc_triggers: TriggerRow[];
   allocations: BytesRow[];
   retained: BytesRow[];
@@ -110,22 +115,33 @@ interface Blame {
 
 interface Chain extends Blame {
   kind: string;
+  /** The kind in words, which tell a WaitGroup from a lock. */
+  state: string;
   blamed: number;
   /** The link whose stack explains it. */
   site: number;
   links: [sentence: string, stack: number][];
 }
 
+type FunctionFigures = [func: number, flat: number, cum: number];
+
 interface Flame {
   type: string;
   unit: string;
   total: number;
+  /** Of a profile: its total without signs, since that of a change can be near zero. */
+  magnitude?: number;
   least_share: number;
   /** Callers come before their callees. */
   nodes: [depth: number, func: number, value: number][];
-  top?: [func: number, flat: number, cum: number][];
+  /** If frames are left out: the heaviest functions' exact figures, and the most that any other has. */
+  functions?: FunctionFigures[];
+  largest_unlisted?: number;
+  top?: FunctionFigures[];
+  /** Its figures are those of `memory`, and not of `profile`. */
+  is_of_memory?: boolean;
   /** With what the runtime and its library did for each. */
-  blamed?: Flame["top"];
+  blamed?: FunctionFigures[];
   warnings?: Warning[];
 }
 
@@ -155,7 +171,14 @@ interface Actor {
   goroutine?: string;
   parent: number;
   name: number;
-  stints: [start: number, duration: number, kind: number, stack: number, awaitsOther: number][];
+  stints: [
+    start: number,
+    duration: number,
+    kind: number,
+    stack: number,
+    awaitsOther: number,
+    state?: string,
+  ][];
 }
 
 /** Times inside it count from its start. */
@@ -197,6 +220,7 @@ interface Memory {
   gc_triggers: Site[];
   allocations: Site[];
   retained: Site[];
+  jump_suspects: Site[];
   in_use?: Site[];
   rows_left_out: number;
   followed_objects: boolean;
@@ -231,7 +255,7 @@ interface PageData {
   source: string;
   description: string;
   runtime?: "go" | "dotnet";
-  /** The source and the flags, as a follow-up command takes them. */
+  /** The source and the flags, as a follow-up command takes them. No source if its bytes are gone. */
   arguments: string;
   flags: string;
   kinds: [name: string, words: string][];
@@ -267,6 +291,6 @@ interface Address {
 interface View {
   title: string;
   content: Child;
-  /** The finding for a ticket, if the view has one of its own. */
-  markdown?: () => string;
+  /** What is shown, for a ticket. */
+  markdown: () => string;
 }

@@ -143,9 +143,11 @@ class LatencyPage {
       text_.erase(text_.find_last_not_of(" \n") + 1).push_back('\n');
       write_chain(cause.blame);
       if (const std::string backlog = backlog_in_words(cause); !backlog.empty()) line("     {}", backlog);
-      line("     In {} of {} slow requests, such as {}. Without it, expect p99 near {}.",
-           with_commas(cause.tail_requests), with_commas(endpoint.tail_size), cause.example.to_string(),
-           style_.strong(format_duration(cause.p99_without)));
+      const std::string promise =
+          " Without it, expect p99 near " + style_.strong(format_duration(cause.p99_without)) + ".";
+      line("     In {} of {} slow requests, such as {}.{}", with_commas(cause.tail_requests),
+           with_commas(endpoint.tail_size), cause.example.to_string(),
+           endpoint.verdict == Verdict::cause_found ? promise : "");
     }
     if (const auto& next = endpoint.next_cause)
       line("\n  Next, in other requests: {}  {}", format_duration(next->time), located(next->blame));

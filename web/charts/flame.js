@@ -30,15 +30,11 @@ function flameBoxes(zoomed) {
   return boxes;
 }
 
-/**
- * @param {object} graph
- * @param {FlameNode} graph.root
- * @param {FlameNode} graph.zoomed
- * @param {string} graph.unit
- * @param {(func: number) => boolean} [graph.matches] If there is a search.
- * @param {(node: FlameNode) => void} graph.onZoom
- */
-export function flameChart({ root, zoomed, unit, matches, onZoom }) {
+/** @typedef {{root: FlameNode, zoomed: FlameNode, matches?: (func: number) => boolean}} FlameGraph */
+
+/** @param {FlameGraph} graph @param {string} unit @param {number} whole What shares are of.
+ * @param {(node: FlameNode) => void} onZoom */
+export function flameChart({ root, zoomed, matches }, unit, whole, onZoom) {
   let boxes = flameBoxes(zoomed);
   let pointed = zoomed;
   const firstDepth = () => Math.max(0, zoomed.depth - DEEPEST_FLAME / 10);
@@ -75,7 +71,7 @@ export function flameChart({ root, zoomed, unit, matches, onZoom }) {
     h(
       "p",
       {},
-      `${formatAmount(node.value, unit)} (${formatPercent(node.value / (root.value || 1))} of all)`,
+      `${formatAmount(node.value, unit)} (${formatPercent(node.value / whole)} of all)`,
       `, ${formatAmount(node.own, unit)} of it not in a frame below`,
     ),
   ];
@@ -86,12 +82,12 @@ export function flameChart({ root, zoomed, unit, matches, onZoom }) {
         y >= topOf(node) && y < topOf(node) + FLAME_ROW && across >= left && across < left + size,
     )?.node;
   };
-  const zoom = (/** @type {FlameNode | undefined} */ node) => {
-    if (!node || node === zoomed) return;
-    pointed = zoomed = node;
-    boxes = flameBoxes(node);
+  const zoom = (/** @type {FlameNode | undefined} */ node) => node && node !== zoomed && onZoom(node);
+  const show = (/** @type {FlameGraph} */ graph) => {
+    ({ root, zoomed, matches } = graph);
+    pointed = zoomed;
+    boxes = flameBoxes(zoomed);
     redraw();
-    onZoom(node);
   };
   const point = (/** @type {FlameNode | undefined} */ node) => {
     const box = boxes.find((each) => each.node === node);
@@ -118,5 +114,5 @@ export function flameChart({ root, zoomed, unit, matches, onZoom }) {
     Enter: () => zoom(pointed),
     Escape: () => zoom(root),
   });
-  return { canvas, zoom };
+  return { canvas, show };
 }

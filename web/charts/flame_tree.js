@@ -1,9 +1,14 @@
 // A flame graph's frames as a tree.
-import { data, isOwned } from "../data.js";
+import { data } from "../data.js";
+import { followZoom, isLibrary } from "./flame_zoom.js";
+
+/** @typedef {import("./flame_zoom.js").ZoomStep} ZoomStep */
 
 /**
  * @typedef {object} FlameNode
- * @property {number} func Below zero for the root.
+ * @property {number} func Below zero for the root, and for the callees that a zoom leaves out.
+ * @property {boolean} isAfterFold
+ * @property {boolean} endsInLibrary
  * @property {number} depth
  * @property {number} value With its callees'. In a difference it can be negative.
  * @property {number} own
@@ -17,6 +22,8 @@ import { data, isOwned } from "../data.js";
 function newFlameNode(func, parent) {
   return {
     func,
+    isAfterFold: false,
+    endsInLibrary: true,
     depth: parent ? parent.depth + 1 : 0,
     value: 0,
     own: 0,
@@ -53,28 +60,46 @@ export function forEachFlameStack({ nodes, total }, visit) {
   visit([], outside);
 }
 
-/** Of the runtime's and its library's frames, keeps the one that was called last, and those that name a wait.
- * @param {number[]} path @param {(func: number) => boolean} isWanted */
-export function withoutLibraryFrames(path, isWanted) {
-  const { functions } = data();
-  const innermost = path.findLastIndex((func) => isOwned(functions[func][2]));
-  const namesWait = (/** @type {number} */ func) => /^\([^()]*\)$/.test(functions[func][0]);
-  if (innermost < 0) return path;
-  return path.filter(
+/** Whether folding keeps each frame. Of the runtime's and its library's, it keeps the one that was called last,
+ * and those that name a wait. @param {number[]} path @param {(func: number) => boolean} isWanted */
+function framesKept(path, isWanted) {
+  const innermost = path.findLastIndex((func) => !isLibrary(func));
+  const namesWait = (/** @type {number} */ func) => /^\([^()]*\)$/.test(data().functions[func][0]);
+  return path.map(
     (func, index) =>
-      isOwned(functions[func][2]) || index === innermost + 1 || namesWait(func) || isWanted(func),
+      innermost < 0 || !isLibrary(func) || index === innermost + 1 || isWanted(func) || namesWait(func),
   );
 }
 
-/** @param {Flame[]} flames They are added up. @param {(path: number[]) => number[]} shorten */
-export function buildFlameTree(flames, shorten) {
+/** Down to the zoomed frame, the tree is as it was when the reader zoomed.
+ * @param {Flame[]} flames They are added up. @param {ZoomStep[]} zoom
+ * @param {boolean} isFolded @param {(func: number) => boolean} isWanted Whether to keep it from folding.
+ * @returns {{root: FlameNode, zoomed: FlameNode}} A zoom that names nothing is none. */
+export function buildFlameTree(flames, zoom, isFolded, isWanted) {
   const root = newFlameNode(-1);
   const all = [root];
+  const calleeOf = (/** @type {FlameNode} */ node, /** @type {number} */ func) => {
+    if (!node.callees.has(func)) node.callees.set(func, (all[all.length] = newFlameNode(func, node)));
+    return /** @type {FlameNode} */ (node.callees.get(func));
+  };
   const add = (/** @type {number[]} */ path, /** @type {number} */ own) => {
+    const { steps, frames } = followZoom(zoom, path);
     let node = root;
-    for (const func of shorten(path)) {
-      if (!node.callees.has(func)) node.callees.set(func, (all[all.length] = newFlameNode(func, node)));
-      node = /** @type {FlameNode} */ (node.callees.get(func));
+    for (const step of zoom.slice(0, steps)) node = Object.assign(calleeOf(node, step.func), step);
+    if (steps < zoom.length) {
+      (frames < path.length ? calleeOf(node, -1) : node).own += own;
+      return;
+    }
+    // With the zoomed frame, so that a zoom into a library's frame unfolds what that calls.
+    const rest = path.slice(Math.max(frames - 1, 0));
+    const isKept = isFolded ? framesKept(rest, isWanted) : rest.map(() => true);
+    const innermost = rest.findLastIndex((func) => !isLibrary(func));
+    for (let at = Math.min(frames, 1), drawn = at - 1; at < rest.length; at++) {
+      if (!isKept[at]) continue;
+      node = calleeOf(node, rest[at]);
+      node.isAfterFold ||= at > drawn + 1;
+      node.endsInLibrary &&= at > innermost;
+      drawn = at;
     }
     node.own += own;
   };
@@ -83,27 +108,25 @@ export function buildFlameTree(flames, shorten) {
     node.value += node.own;
     node.width += Math.max(node.own, 0);
     node.children = [...node.callees.values()]
-      .filter(({ width }) => width > 0)
+      .filter(({ func, width }) => func >= 0 && width > 0)
       .sort((one, other) => other.width - one.width);
     if (!node.parent) continue;
     node.parent.value += node.value;
     node.parent.width += node.width;
   }
-  return root;
-}
-
-/** The functions from the root down to a node, which is how an address names it. @param {FlameNode} node */
-export function flamePath(node) {
-  const path = [];
-  for (let at = node; at.parent; at = at.parent) path.unshift(at.func);
-  return path;
-}
-
-/** As far down `path` as the tree goes. Frames that are folded away are passed over.
- * @param {FlameNode} root @param {number[]} path */
-export function flameNodeAt(root, path) {
-  return path.reduce(
-    (node, func) => (node.callees.get(func)?.width ? (node.callees.get(func) ?? node) : node),
+  const zoomed = zoom.reduce(
+    (/** @type {FlameNode | undefined} */ node, { func }) => node?.callees.get(func),
     root,
   );
+  return zoomed?.width || zoom.length === 0
+    ? { root, zoomed: zoomed ?? root }
+    : buildFlameTree(flames, [], isFolded, isWanted);
+}
+
+/** @param {FlameNode} node @returns {ZoomStep[]} */
+export function zoomTo(node) {
+  const steps = [];
+  for (let at = node; at.parent; at = at.parent)
+    steps.unshift({ func: at.func, isAfterFold: at.isAfterFold, endsInLibrary: at.endsInLibrary });
+  return steps;
 }

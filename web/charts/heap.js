@@ -47,7 +47,7 @@ function heapTicks(report, from, until, toX) {
 }
 
 /** @param {MemoryReport} report @param {number} height @param {StepRange | undefined} selected
- * @param {(range: StepRange) => void} onSelect */
+ * @param {(range: StepRange | undefined) => void} onSelect */
 export function heapChart(report, height, selected, onSelect) {
   const steps = report.heap;
   const endOf = (/** @type {HeapStep} */ step) => step.start_ns + step.duration_ns;
@@ -59,7 +59,8 @@ export function heapChart(report, height, selected, onSelect) {
   let toX = linearScale(from, until, 0, 1);
   const middleOf = (/** @type {HeapStep} */ step) => toX(step.start_ns + step.duration_ns / 2);
 
-  const label = "The heap after collections. Arrow keys select a moment, and with Shift a stretch.";
+  const label =
+    "The heap after collections. Arrow keys select a moment, and with Shift a stretch. Escape clears it.";
   const { canvas, redraw } = makeChart(
     label,
     () => height,
@@ -102,6 +103,12 @@ export function heapChart(report, height, selected, onSelect) {
     redraw();
     onSelect(selected);
   };
+  const clear = () => {
+    selected = undefined;
+    anchor = reach = -1;
+    redraw();
+    onSelect(selected);
+  };
   canvas.addEventListener("pointerdown", ({ offsetX, pointerId, shiftKey }) => {
     canvas.setPointerCapture(pointerId);
     select(stepAt(offsetX), shiftKey);
@@ -112,6 +119,7 @@ export function heapChart(report, height, selected, onSelect) {
   onKeys(canvas, {
     ArrowLeft: ({ shiftKey }) => select(reach - 1, shiftKey),
     ArrowRight: ({ shiftKey }) => select(reach + 1, shiftKey),
+    Escape: clear,
   });
   describeOnHover(canvas, (x) => {
     const step = steps[stepAt(x)];
@@ -120,5 +128,5 @@ export function heapChart(report, height, selected, onSelect) {
       ` after ${counted(step.collections, "collection")} at ${heapMoment(report, step.start_ns)}`,
     ];
   });
-  return canvas;
+  return { canvas, clear };
 }

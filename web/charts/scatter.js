@@ -18,6 +18,7 @@ import {
   onKeys,
   timeTicks,
 } from "./canvas.js";
+import { keyHints } from "../parts/layout.js";
 import { describeOnHover, showTooltip } from "./tooltip.js";
 
 /** @typedef {import("../data.js").RankedEndpoint} RankedEndpoint */
@@ -70,7 +71,7 @@ function traceDot(pen, x, y, radius) {
 /** Each of several recordings is cut at its last request, so together they are shorter than their sum. */
 function recordedUntil() {
   const { collections = [], recordings = [], latency } = data();
-  if (recordings.length < 2) return latency?.duration_ns ?? 0;
+  if (recordings.length < 2) return latency?.recorded_ns ?? 0;
   return Math.max(...recordings, ...collections.map(([start]) => start));
 }
 
@@ -186,5 +187,10 @@ function scatterCaption(endpoint, timelines, dots) {
       : collections && memory?.report.collections === 0 && "No collection ran. ",
     latency?.tracing?.throughout === false && "Tracing was on in the shaded stretches. ",
     recordings.length > 1 && "Recordings are laid end to end.",
+    timelines > 0 &&
+      keyHints([
+        ["↓ ↑", "choose, slowest first"],
+        ["Enter", "open"],
+      ]),
   );
 }

@@ -57,7 +57,9 @@ export function legendItem(name, paint) {
   return h("span", { class: "legend-item" }, canvas, name);
 }
 
-/** @param {string} kind */
-export function kindLabel(kind) {
-  return legendItem(kindInWords(kind), (pen, width) => fillKind(pen, kind, 0, 0, width, 14));
+/** @param {string} kind @param {string[]} states The words for the times of this kind that are meant. */
+export function kindLabel(kind, states) {
+  return legendItem([...new Set(states)].join(" or ") || kindInWords(kind), (pen, width) =>
+    fillKind(pen, kind, 0, 0, width, 14),
+  );
 }

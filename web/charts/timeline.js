@@ -1,6 +1,6 @@
 // A request's timeline: its rows' names beside a chart that can be zoomed, panned and stepped through.
 import { data } from "../data.js";
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { capitalized, clamp, formatDuration } from "../format.js";
 import { briefStack } from "../parts/stack.js";
 import { linearScale, makeChart, onKeys, timeTicks } from "./canvas.js";
@@ -50,6 +50,15 @@ export class TimeWindow {
     this.show(this.from + by, this.until + by);
   }
 
+  /** Moves as little as it takes to show this stretch, at a width that can be seen.
+   * @param {number} start @param {number} end */
+  reveal(start, end) {
+    const length = end - start;
+    const span = length < this.span / 200 ? 20 * length : Math.max(this.span, 1.1 * length);
+    if (span >= this.span && start >= this.from && end <= this.until) return;
+    this.show((start + end - span) / 2, (start + end + span) / 2);
+  }
+
   reset() {
     this.show(0, this.whole);
   }
@@ -79,6 +88,8 @@ function rowLabel(row, duration) {
       title: whole.filter(Boolean).join(", "),
     },
     h("span", { class: "who" }, h("bdi", {}, rowName(row))),
+    actor?.part === "outsider" &&
+      h("span", { class: "outside", title: "The request waited for it, but did not start it" }, "outside"),
     counts && h("span", { class: "time", title: "Its time on the critical path" }, formatDuration(critical)),
   );
 }
@@ -100,7 +111,7 @@ export function markPlace({ type, start }) {
   return `At ${formatDuration(start)}${type === "region" || type === "log" ? "" : parts[type]}`;
 }
 
-/** Drag to pan. The wheel zooms with Ctrl, or once the chart has the focus; otherwise it scrolls the page.
+/** Drag to pan. The wheel zooms with Ctrl, and otherwise scrolls the page.
  * @param {HTMLCanvasElement} canvas @param {TimeWindow} time @param {(x: number, y: number) => void} onClick */
 function followGestures(canvas, time, onClick) {
   const perPixel = () => time.span / (canvas.clientWidth - 2 * TIMELINE_MARGIN);
@@ -118,7 +129,7 @@ function followGestures(canvas, time, onClick) {
   canvas.addEventListener("click", ({ offsetX, offsetY }) => travelled < 4 && onClick(offsetX, offsetY));
   const onWheel = (/** @type {WheelEvent} */ event) => {
     const isSideways = Math.abs(event.deltaX) > Math.abs(event.deltaY);
-    if (!isSideways && !event.ctrlKey && !event.metaKey && document.activeElement !== canvas) return;
+    if (!isSideways && !event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     hideTooltip();
     if (isSideways) time.pan(event.deltaX * perPixel());
@@ -184,7 +195,11 @@ export function timelineChart(timeline, time, withPlumbing, selection) {
     );
   });
 
-  let current = rows[0];
+  /** @type {Row | undefined} */
+  let current;
+  // Until the reader chooses, the selection is the address's.
+  const currentRow = () =>
+    current ?? rows.find(({ marks }) => marks.some((mark) => mark === selection.mark)) ?? rows[0];
   const choose = (/** @type {Row} */ row, /** @type {Mark | undefined} */ mark) => {
     current = row;
     if (!mark) return;
@@ -195,7 +210,7 @@ export function timelineChart(timeline, time, withPlumbing, selection) {
     const { start, end } = selection.mark ?? { start: 0, end: time.whole };
     time.show(start - (end - start) / 8, end + (end - start) / 8);
   };
-  followGestures(canvas, time, (x, y) => choose(rowAt(y) ?? current, markAt(rowAt(y), x, y)));
+  followGestures(canvas, time, (x, y) => choose(rowAt(y) ?? currentRow(), markAt(rowAt(y), x, y)));
   canvas.addEventListener("dblclick", zoomToSelection);
 
   // A stint that a step covers would only repeat it.
@@ -208,14 +223,14 @@ export function timelineChart(timeline, time, withPlumbing, selection) {
       )
       .sort((one, other) => one.start - other.start);
   const along = (/** @type {number} */ by) => () => {
-    const stops = stopsOf(current);
+    const stops = stopsOf(currentRow());
     choose(
-      current,
+      currentRow(),
       stops[clamp(stops.findIndex((mark) => mark === selection.mark) + by, 0, stops.length - 1)],
     );
   };
   const across = (/** @type {number} */ by) => () => {
-    const row = rows[clamp(rows.indexOf(current) + by, 0, rows.length - 1)];
+    const row = rows[clamp(rows.indexOf(currentRow()) + by, 0, rows.length - 1)];
     const moment = selection.mark ? (selection.mark.start + selection.mark.end) / 2 : 0;
     const stops = stopsOf(row).filter(({ lane }) => lane === 0);
     choose(row, stops.findLast(({ start }) => start <= moment) ?? stops[0]);
@@ -246,5 +261,16 @@ export function timelineChart(timeline, time, withPlumbing, selection) {
     { class: "rows", style: `padding-top: ${AXIS_HEIGHT}px` },
     rows.map((row) => rowLabel(row, timeline.duration_ns)),
   );
-  return { element: h("div", { class: "timeline" }, labels, canvas), rows, fanOut, plumbing, redraw };
+  // Two timelines share one scale, so a zoom into the longer can lie beyond the end of the shorter.
+  const ended = h("p", { class: "ended hint" });
+  const noteEnd = () =>
+    fill(
+      ended,
+      time.from >= timeline.duration_ns &&
+        `It had ended by then, after ${formatDuration(timeline.duration_ns)}. Zoom out to see it.`,
+    );
+  time.listeners.push(noteEnd);
+  noteEnd();
+  const element = h("div", { class: "timeline" }, labels, canvas, ended);
+  return { element, timeline, rows, fanOut, plumbing, redraw, choose };
 }

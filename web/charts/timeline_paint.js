@@ -1,5 +1,4 @@
 // Paints the rows of a timeline, and the legend that explains them.
-import { kindInWords } from "../data.js";
 import { formatDuration } from "../format.js";
 import { chartFont, colour, drawLevel, drawText, drawTickLabels, drawUpright, fillShape } from "./canvas.js";
 import { fillKind, kindLabel, legendItem } from "./textures.js";
@@ -61,8 +60,7 @@ function paintCaption(pen, mark, left, right, y, isWholePath) {
   if (mark.type === "region") drawText(pen, mark.text, left + 7, y, { ink: "text", room });
   if (mark.type === "wait") paintNote(pen, `${length} ${mark.text}`, left + 14, right - 14, y);
   if (mark.type !== "step" || room < 30) return;
-  const words = kindInWords(mark.kind);
-  const choices = [isWholePath ? `${length} ${mark.text}` : "", `${length} ${words}`, length];
+  const choices = [isWholePath ? `${length} ${mark.text}` : "", `${length} ${mark.state}`, length];
   const text = choices.find((choice) => choice !== "" && pen.measureText(choice).width <= room);
   if (!text) return;
   pen.fillStyle = colour(mark.kind);
@@ -174,9 +172,9 @@ export function timelineLegend(timelines, marks) {
   const arrow = (/** @type {number} */ type, /** @type {string} */ name) =>
     timelines.some(({ arrows }) => arrows.some((each) => each[3] === type)) &&
     legendItem(name, (pen, width) => paintArrow(pen, width / 2, type ? 14 : 0, type ? 0 : 14, type === 1));
-  const kinds = new Set(
-    marks.filter(({ type }) => type === "step" || type === "stint").map(({ kind }) => kind),
-  );
+  const bars = marks.filter(({ type }) => type === "step" || type === "stint");
+  const statesOf = (/** @type {string} */ kind) =>
+    bars.flatMap((bar) => (bar.kind === kind && bar.state) || []);
   return [
     [
       shape("step", "on the critical path"),
@@ -189,6 +187,6 @@ export function timelineLegend(timelines, marks) {
       timelines.some(({ pauses }) => pauses.length > 0) &&
         legendItem("all paused", (pen, width) => paintPause(pen, width / 4, (3 * width) / 4, 0, 14)),
     ],
-    [...kinds].map(kindLabel),
+    [...new Set(bars.map(({ kind }) => kind))].map((kind) => kindLabel(kind, statesOf(kind))),
   ];
 }

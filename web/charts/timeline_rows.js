@@ -7,6 +7,7 @@ import { data, isOwned } from "../data.js";
  * @property {number} start
  * @property {number} end
  * @property {string} kind
+ * @property {string} [state] The kind in words, unless it is a region or a log.
  * @property {number} lane Zero for the row's own line; regions and logs go below it.
  * @property {string} text
  * @property {number} stack
@@ -37,6 +38,7 @@ function stepMark([start, duration, number]) {
     start,
     end: start + duration,
     kind: chain.kind,
+    state: chain.state,
     lane: 0,
     text: chain.headline,
     stack,
@@ -45,10 +47,20 @@ function stepMark([start, duration, number]) {
 }
 
 /** @param {Actor["stints"][number]} stint @returns {Mark} */
-function stintMark([start, duration, kindIndex, stack, awaitsOther]) {
+function stintMark([start, duration, kindIndex, stack, awaitsOther, ownState]) {
   const [kind, words] = data().kinds[kindIndex];
-  const text = awaitsOther && data().runtime === "dotnet" && kind === "channel" ? "await" : words;
-  return { type: awaitsOther ? "wait" : "stint", start, end: start + duration, kind, lane: 0, text, stack };
+  const state = ownState ?? words;
+  const text = awaitsOther && data().runtime === "dotnet" && kind === "channel" ? "await" : state;
+  return {
+    type: awaitsOther ? "wait" : "stint",
+    start,
+    end: start + duration,
+    kind,
+    state,
+    lane: 0,
+    text,
+    stack,
+  };
 }
 
 /** Nested regions take the lanes in turn. @param {Timeline["annotations"]} annotations @returns {Mark[]} */

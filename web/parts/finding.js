@@ -1,9 +1,10 @@
 // An endpoint's verdict, in the words of the command line.
-import { commandLine, data } from "../data.js";
+import { addressOf } from "../address.js";
+import { commandLine, data, liveTarget, shellWord } from "../data.js";
 import { h } from "../dom.js";
 import { counted, formatCount, formatDuration, formatPercent } from "../format.js";
-import { emptyState, figures } from "./layout.js";
-import { blameSpan, chainBlock, codeSpan } from "./markdown.js";
+import { card, commandBlock, emptyState, figures } from "./layout.js";
+import { blameSpan, chainBlock, codeSpan, isStackShown } from "./markdown.js";
 import { blameWords } from "./stack.js";
 
 /** @typedef {import("../data.js").RankedEndpoint} RankedEndpoint */
@@ -64,6 +65,51 @@ export function endpointFigures(endpoint, isBrief) {
   ]);
 }
 
+/** Without a cause, there is still something to do.
+ * @param {RankedEndpoint} endpoint @returns {{advice: string, command?: string, link?: Child}[]} */
+function nextSteps({ verdict, index, p99_ns: p99, extras }) {
+  if (verdict === "cause_found") return [];
+  const target = liveTarget();
+  const limit = `${Number(Math.ceil((3 * p99) / 1e6).toPrecision(1))}ms`;
+  const flameGraph = addressOf("flames", "critical-path", { endpoint: index });
+  return [
+    verdict === "too_few_requests" && {
+      advice: "To rank its causes, capture more of its requests:",
+      command: `longpole report ${target} --duration 1m -o incident.html`,
+    },
+    !data().can_explain && {
+      advice: "To explain these requests, trace the running service:",
+      command: `longpole report ${target} -o incident.html`,
+    },
+    {
+      advice:
+        "If it is slow at other times, this recording missed that. Save the seconds around the next slow request:",
+      command: `longpole record ${target} --slower-than ${limit}`,
+    },
+    extras.flames !== undefined && {
+      advice: "If all its requests are too slow, see where their time goes.",
+      link: h("a", { href: flameGraph }, "Flame graph of the critical path"),
+    },
+    extras.flames !== undefined && {
+      advice: "If it was faster before, compare with a recording from then:",
+      command: `longpole diff BEFORE ${data().recordings?.length === 1 && data().arguments ? data().arguments : "AFTER"}`,
+    },
+  ].flatMap((step) => step || []);
+}
+
+/** @param {RankedEndpoint} endpoint */
+export function nextStepsCard(endpoint) {
+  const items = nextSteps(endpoint).map(({ advice, command, link }) =>
+    h("li", {}, advice, " ", link, command && commandBlock(command)),
+  );
+  return items.length > 0 && card("What to do next", "", h("ul", { class: "steps" }, items));
+}
+
+/** @param {RankedEndpoint} endpoint */
+export function endpointCommand({ name }) {
+  return commandLine("latency", `--endpoint ${shellWord(name)}`);
+}
+
 /** @param {RankedEndpoint} endpoint */
 export function endpointMarkdown(endpoint) {
   const percentiles = /** @type {const} */ (["p50", "p90", "p99", "max"]).map(
@@ -80,14 +126,19 @@ export function endpointMarkdown(endpoint) {
     verdictSentence(endpoint),
     ...causes.flatMap((cause, index) => {
       const words = endpoint.extras.causes?.[index];
-      if (!words || (index > 0 && cause.share < 0.1)) return [];
+      const chain = words?.chain === undefined ? undefined : data().chains[words.chain];
+      const isOpen = chain?.links.some(([, stack]) => isStackShown(stack));
+      if (!words || (index > 0 && cause.share < 0.1 && !isOpen)) return [];
       return [
         `**${shareClause(cause)}** ${blameSpan(words)}. ${words.backlog && words.backlog + " "}` +
           `In ${formatCount(cause.tail_requests)} of ${formatCount(endpoint.tail_size)} slow requests, ` +
           `such as ${cause.example}. Without it, expect p99 near **${formatDuration(cause.p99_without_ns)}**.`,
-        words.chain === undefined ? "" : chainBlock(data().chains[words.chain]),
+        chain && chainBlock(chain),
       ];
     }),
+    nextSteps(endpoint)
+      .map(({ advice, command }) => `- ${advice}${command ? ` ${codeSpan(command)}` : ""}`)
+      .join("\n"),
   ];
 }
 
@@ -111,10 +162,9 @@ export function withoutPaths() {
 
 /** For an endpoint past the page's limit. @param {RankedEndpoint} endpoint */
 export function withoutRoom(endpoint) {
-  const name = `'${endpoint.name.replaceAll("'", "'\\''")}'`;
   return emptyState(
     "The page had no room for this endpoint's detail",
     "The command line has it:",
-    commandLine("latency", `--endpoint ${name}`),
+    endpointCommand(endpoint),
   );
 }

@@ -44,7 +44,7 @@ export function pageFooter() {
     h(
       "p",
       {},
-      `Made by longpole from ${source}: ${description}${latency ? ` of ${formatDuration(latency.duration_ns)}` : ""}.`,
+      `Made by longpole from ${source}: ${description}${latency ? ` of ${formatDuration(latency.recorded_ns)}` : ""}.`,
       partial > 0 && ` ${counted(partial, "partial request")} could not be ranked.`,
       tracing && ` ${tracing.replaceAll("\n", " ")}`,
     ),

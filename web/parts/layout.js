@@ -81,15 +81,52 @@ export function clipped(text, whole = text) {
   return h("span", { class: "clip", title: whole }, text);
 }
 
+/** The keys that work a chart once it has the focus. @param {[keys: string, effect: string][]} list */
+export function keyHints(list) {
+  return h(
+    "span",
+    { class: "keys" },
+    list.map(([keys, effect]) =>
+      h(
+        "span",
+        {},
+        keys.split(" ").map((key) => h("kbd", {}, key)),
+        ` ${effect}`,
+      ),
+    ),
+  );
+}
+
+/** @param {string} text */
+export function commandBlock(text) {
+  return h("code", { class: "command" }, text);
+}
+
+/** The command line's advice, in which the names of .NET's providers are only noise until someone wants them.
+ * @param {string} text @returns {[words: string, fold: Child]} */
+function withoutProviders(text) {
+  const [found, command] = /(?:\nor with:|, or) (dotnet-trace collect .*')/.exec(text) ?? [""];
+  return [
+    text.replace(found, "").replace(/ \((?:Microsoft|System)[.-][\w.-]+\)/g, ""),
+    command &&
+      h("details", { class: "more" }, h("summary", {}, "With dotnet-trace instead"), commandBlock(command)),
+  ];
+}
+
 /** For a view without data: why, and what would fill it.
  * @param {string} title @param {string} advice @param {...string} commands */
 export function emptyState(title, advice, ...commands) {
+  const [words, fold] = withoutProviders(advice);
   return h(
     "div",
     { class: "empty" },
-    h("h3", {}, capitalized(title)),
-    advice.split("\n").map((line) => h("p", {}, line)),
-    commands.map((command) => h("code", { class: "command" }, command)),
+    h("h3", {}, capitalized(withoutProviders(title)[0])),
+    words.split("\n").map((line) => {
+      const [sentence, command] = line.split(/(?<=:) (?=longpole )/);
+      return [h("p", {}, sentence), command && commandBlock(command)];
+    }),
+    commands.map(commandBlock),
+    fold,
   );
 }
 
@@ -100,7 +137,9 @@ export function warningList(warnings) {
     h(
       "ul",
       { class: "warnings", "aria-label": "Warnings" },
-      warnings.map(({ code, message }) => h("li", { title: code }, h("strong", {}, "Warning: "), message)),
+      warnings.map(({ code, message }) =>
+        h("li", { title: code }, h("strong", {}, "Warning: "), withoutProviders(message)),
+      ),
     )
   );
 }

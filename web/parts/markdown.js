@@ -1,6 +1,7 @@
 // A finding as Markdown, for a ticket. Whatever came from the recording is code in it, so it cannot be markup.
-import { commandLine, data, framesOf, leadingWarnings } from "../data.js";
-import { printable } from "../format.js";
+import { addressWith } from "../address.js";
+import { commandLine, data, framesOf, isOwned, leadingWarnings } from "../data.js";
+import { counted, printable } from "../format.js";
 
 const FRAMES_IN_TICKET = 30;
 
@@ -22,19 +23,37 @@ export function codeBlock(lines) {
   return lines.length === 0 ? "" : [fence, ...lines.map(printable), fence].join("\n");
 }
 
-/** @param {number} stack @param {string} [indent] */
-export function stackLines(stack, indent = "") {
-  return framesOf(stack)
-    .slice(0, FRAMES_IN_TICKET)
-    .map(({ name, file, line }) => `${indent}${name}${file && `  ${file}:${line}`}`);
+/** Of a deep stack, the part around the frame that it blames.
+ * @param {number} stack @param {number} blamed @param {string} [indent] */
+export function stackLines(stack, blamed, indent = "") {
+  const frames = framesOf(stack);
+  const named = frames.findIndex(({ id }) => id === blamed);
+  const anchor = named < 0 ? frames.findIndex(({ owner }) => isOwned(owner)) : named;
+  const first = Math.max(0, Math.min(anchor - FRAMES_IN_TICKET / 2, frames.length - FRAMES_IN_TICKET));
+  const kept = frames.slice(first, first + FRAMES_IN_TICKET);
+  const leftOut = (/** @type {number} */ count) => (count > 0 ? [`… ${counted(count, "frame")}`] : []);
+  return [
+    ...leftOut(first),
+    ...kept.map(({ name, file, line }) => `${name}${file && `  ${file}:${line}`}`),
+    ...leftOut(frames.length - first - kept.length),
+  ].map((line) => indent + line);
 }
 
-/** @param {Chain} chain */
+/** Whether the reader has this stack open. @param {number} stack */
+export function isStackShown(stack) {
+  return [...document.querySelectorAll(`main [data-stack="${stack}"]`)].some(
+    (list) => !list.closest("details:not([open])"),
+  );
+}
+
+/** With the stacks that the reader has open, or else the one that explains it. @param {Chain} chain */
 export function chainBlock(chain) {
+  const shown = chain.links.map(([, stack]) => isStackShown(stack));
+  if (!shown.includes(true)) shown[chain.site] = true;
   return codeBlock(
     chain.links.flatMap(([sentence, stack], index) => [
       (index === 0 ? "" : "└ ") + sentence,
-      ...(index === chain.site ? stackLines(stack, "    ") : []),
+      ...(shown[index] ? stackLines(stack, chain.blamed, "    ") : []),
     ]),
   );
 }
@@ -44,11 +63,22 @@ export function blameSpan({ headline, location }) {
   return codeSpan(location ? `${headline} (${location})` : headline);
 }
 
+/** @param {string | undefined} command */
+function wayToSeeAgain(command) {
+  if (!data().arguments) return "The recording was not kept. Next time, add `--save FILE`.";
+  if (command) return `To see it again: ${codeSpan(command)}`;
+  const page = commandLine("report", "-o again.html");
+  return `To see it again: ${codeSpan(page)}, and open ${codeSpan(`again.html${addressWith()}`)}`;
+}
+
 /** @param {(string | false | undefined)[]} paragraphs
- * @param {string} command Prints the same figures.
+ * @param {string} [command] Prints the same figures. None if only a page has them.
  * @param {Warning[]} [warnings] */
-export function ticket(paragraphs, command = commandLine("latency"), warnings = leadingWarnings()) {
+export function ticket(paragraphs, command, warnings = leadingWarnings()) {
+  const { source, tracing } = data();
   const cautions = warnings.map(({ message }) => `- Warning: ${codeSpan(message)}`).join("\n");
-  const source = `From ${codeSpan(data().source)}. To see it again: ${codeSpan(command)}`;
-  return [...paragraphs, cautions, source].filter(Boolean).join("\n\n") + "\n";
+  const origin = `From ${codeSpan(source)}. ${wayToSeeAgain(command)}`;
+  return (
+    [...paragraphs, cautions, tracing?.replaceAll("\n", " "), origin].filter(Boolean).join("\n\n") + "\n"
+  );
 }

@@ -53,7 +53,7 @@ export function stackList(stack, blamed = 0) {
     }
   });
   endRun();
-  return h("ol", { class: "stack", "aria-label": "Stack, innermost first" }, items);
+  return h("ol", { class: "stack", "data-stack": stack, "aria-label": "Stack, innermost first" }, items);
 }
 
 /** For a tooltip: the frames around the innermost of the user's. @param {number} stack @param {number} [blamed] */
@@ -91,16 +91,17 @@ export function chainSentences(chain) {
   );
 }
 
-/** Each sentence opens on its stack. That of the culprit is open already. @param {Chain} chain */
-export function chainWithStacks(chain, isOpen = true) {
+/** Each sentence opens on its stack. The one that explains the chain is open already.
+ * @param {Chain} chain @param {boolean} [isBlamed] Whether to mark its frame as a culprit. */
+export function chainWithStacks(chain, isBlamed = true) {
   const itemOf = (/** @type {[string, number]} */ [sentence, stack], /** @type {number} */ index) =>
     stack === 0
       ? sentenceWords(sentence)
       : h(
           "details",
-          { open: isOpen && index === chain.site },
+          { open: index === chain.site },
           h("summary", {}, sentenceWords(sentence)),
-          stackList(stack, chain.blamed),
+          stackList(stack, isBlamed ? chain.blamed : 0),
         );
   return h(
     "ol",

@@ -2,17 +2,37 @@
 import { redrawCharts } from "../charts/canvas.js";
 import { button, fill } from "../dom.js";
 
+const THEME_KEY = "longpole-theme";
+
+/** A browser may deny a page on disk its storage. The choice then lasts while the page is open.
+ * @template Result @param {(storage: Storage) => Result} use */
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return undefined;
+  }
+}
+
 export function themeButton() {
   const system = matchMedia("(prefers-color-scheme: dark)");
   const root = document.documentElement;
-  const control = button("", () => apply(root.dataset.theme !== "dark"), { class: "theme" });
-  const apply = (/** @type {boolean} */ isDark) => {
+  let chosen = withStorage((storage) => storage.getItem(THEME_KEY));
+  const apply = () => {
+    const isDark = chosen ? chosen === "dark" : system.matches;
     root.dataset.theme = isDark ? "dark" : "light";
     fill(control, isDark ? "Light" : "Dark");
     control.title = `Switch to ${isDark ? "light" : "dark"} colours`;
     redrawCharts();
   };
-  system.addEventListener("change", () => apply(system.matches));
-  apply(system.matches);
+  const toggle = () => {
+    const other = root.dataset.theme === "dark" ? "light" : "dark";
+    withStorage((storage) => storage.setItem(THEME_KEY, other));
+    chosen = other;
+    apply();
+  };
+  const control = button("", toggle, { class: "theme" });
+  system.addEventListener("change", apply);
+  apply();
   return control;
 }

@@ -3,14 +3,16 @@ import { addressOf } from "../address.js";
 import { histogramChart } from "../charts/histogram.js";
 import { scatterChart } from "../charts/scatter.js";
 import { kindLabel } from "../charts/textures.js";
-import { data, endpoints, timelineOf } from "../data.js";
+import { data, endpoints, timelineOf, timelinesOf } from "../data.js";
 import { h } from "../dom.js";
 import { formatCount, formatDuration, formatPercent } from "../format.js";
 import {
+  endpointCommand,
   endpointFigures,
   endpointMarkdown,
   findingParagraphs,
   nextCauseNote,
+  nextStepsCard,
   withoutPaths,
   withoutRoom,
 } from "../parts/finding.js";
@@ -26,15 +28,21 @@ function requestLink(id) {
   return timelineOf(id) ? h("a", { href: addressOf("request", id) }, id) : id;
 }
 
+/** In words, since one kind covers locks, WaitGroups and their like. @param {number} endpoint @param {string} kind */
+function statesOnPaths(endpoint, kind) {
+  const chains = timelinesOf(endpoint).flatMap(({ path }) => path.map(([, , chain]) => data().chains[chain]));
+  return chains.filter((chain) => chain.kind === kind).map(({ state }) => state);
+}
+
 /** @param {RankedEndpoint} endpoint */
-function kindComparison({ index, extras: { typical = [], slow = [] }, tail_size: tailSize }) {
+function kindComparison({ index, verdict, extras: { typical = [], slow = [] }, tail_size: tailSize }) {
   const longest = Math.max(...typical, ...slow);
   const bar = (/** @type {string} */ name, /** @type {number} */ time) =>
     h(
       "div",
       { class: "pair" },
       h("span", { class: "faint" }, name),
-      meter(time / longest, name),
+      meter(time / longest, verdict === "cause_found" ? name : ""),
       h("span", {}, time ? formatDuration(time) : "0"),
     );
   const rows = data()
@@ -42,7 +50,7 @@ function kindComparison({ index, extras: { typical = [], slow = [] }, tail_size:
     .filter(({ at }) => Math.max(slow[at], typical[at]) > longest / 500)
     .sort((one, other) => other.more - one.more)
     .map(({ kind, at, more }) => [
-      kindLabel(kind),
+      kindLabel(kind, statesOnPaths(index, kind)),
       [bar("slow", slow[at]), bar("typical", typical[at])],
       (more > 0 ? "+" : "") + formatDuration(more),
     ]);
@@ -71,12 +79,13 @@ function causeItem(endpoint, cause, rank) {
   const words = endpoint.extras.causes?.[rank];
   if (!words) return false;
   const example = timelineOf(endpoint.extras.examples?.[rank]);
+  const isCause = endpoint.verdict === "cause_found";
   return h(
     "li",
     {},
     h(
       "details",
-      { open: rank === 0 || cause.share >= 0.25 },
+      { open: isCause && (rank === 0 || cause.share >= 0.25) },
       h(
         "summary",
         { class: "ranked" },
@@ -90,11 +99,10 @@ function causeItem(endpoint, cause, rank) {
         words.backlog && `${words.backlog} `,
         `In ${formatCount(cause.tail_requests)} of ${formatCount(endpoint.tail_size)} slow requests, such as `,
         requestLink(example?.id ?? cause.example),
-        ". Without it, expect p99 near ",
-        h("strong", {}, formatDuration(cause.p99_without_ns)),
+        isCause && [". Without it, expect p99 near ", h("strong", {}, formatDuration(cause.p99_without_ns))],
         ".",
       ),
-      words.chain !== undefined && chainWithStacks(data().chains[words.chain]),
+      words.chain !== undefined && chainWithStacks(data().chains[words.chain], isCause),
     ),
   );
 }
@@ -179,8 +187,9 @@ export function endpointView(address) {
         endpointFigures(endpoint, false),
       ),
       findingParagraphs(endpoint),
+      data().can_explain && nextStepsCard(endpoint),
       endpointDetail(endpoint),
     ],
-    markdown: () => ticket(endpointMarkdown(endpoint)),
+    markdown: () => ticket(endpointMarkdown(endpoint), endpointCommand(endpoint)),
   };
 }

@@ -1,10 +1,11 @@
 // Every endpoint, worst first.
 import { addressOf, noteSettings } from "../address.js";
-import { data, endpoints } from "../data.js";
+import { commandLine, data, endpoints } from "../data.js";
 import { fill, h, searchBox } from "../dom.js";
 import { counted, formatCount, formatDuration } from "../format.js";
 import { withoutRequests } from "../parts/finding.js";
 import { card, clipped, heading, table, toolbar } from "../parts/layout.js";
+import { codeSpan, ticket } from "../parts/markdown.js";
 
 /** @param {import("../data.js").RankedEndpoint[]} list */
 export function endpointTable(list) {
@@ -33,6 +34,17 @@ export function endpointTable(list) {
   );
 }
 
+/** @param {import("../data.js").RankedEndpoint[]} list @param {number} count Of all endpoints. */
+function endpointsMarkdown(list, count) {
+  const rows = list.map(
+    ({ name, requests, p50_ns: p50, p99_ns: p99, extras }) =>
+      `- ${codeSpan(name)}: ${counted(requests, "request")}, p50 ${formatDuration(p50)}, p99 ${formatDuration(p99)}` +
+      (data().can_explain ? `; ${codeSpan(extras.brief)}` : ""),
+  );
+  const title = `### ${list.length < count ? `${formatCount(list.length)} of ` : ""}${counted(count, "endpoint")}, worst first`;
+  return ticket([title, rows.join("\n")], commandLine("latency", "--all"));
+}
+
 /** @param {Address} address @returns {View} */
 export function endpointsView({ settings }) {
   const all = endpoints();
@@ -40,14 +52,16 @@ export function endpointsView({ settings }) {
     return {
       title: "Endpoints",
       content: [heading("", "Endpoints"), h("div", { class: "card" }, withoutRequests())],
+      markdown: () => ticket(["The recording has no requests to explain."]),
     };
 
   const results = h("div", {});
   const tally = h("span", { class: "faint", role: "status" });
+  let found = all;
   const filter = (/** @type {string} */ text) => {
     const has = (/** @type {string | undefined} */ words) =>
       words?.toLowerCase().includes(text.toLowerCase());
-    const found = all.filter(({ name, extras }) => has(name) || has(extras.brief));
+    found = all.filter(({ name, extras }) => has(name) || has(extras.brief));
     fill(tally, text && `${formatCount(found.length)} of ${formatCount(all.length)}`);
     fill(
       results,
@@ -56,7 +70,7 @@ export function endpointsView({ settings }) {
         : h("p", { class: "hint" }, "No endpoint or cause has that in its name."),
     );
   };
-  filter(settings.get("find") ?? "");
+  filter(settings.get("find")?.trim() ?? "");
   const search = searchBox("Filter by name or cause", settings.get("find") ?? "", (text) => {
     filter(text);
     noteSettings({ find: text });
@@ -72,5 +86,6 @@ export function endpointsView({ settings }) {
         results,
       ),
     ],
+    markdown: () => endpointsMarkdown(found, all.length),
   };
 }

@@ -1,30 +1,11 @@
 // Flame graphs, of requests' critical paths and of the whole process.
-import { addressOf, noteSettings } from "../address.js";
-import { colour } from "../charts/canvas.js";
-import { OWNER_COLOURS, flameChart } from "../charts/flame.js";
-import {
-  buildFlameTree,
-  flameNodeAt,
-  flamePath,
-  forEachFlameStack,
-  withoutLibraryFrames,
-} from "../charts/flame_tree.js";
-import { legendItem } from "../charts/textures.js";
-import { commandLine, data, endpoints, isOwned } from "../data.js";
-import { button, checkBox, fill, h, searchBox } from "../dom.js";
-import { formatAmount, formatPercent } from "../format.js";
+import { addressOf } from "../address.js";
+import { commandLine, data, endpoints, liveTarget, shellWord } from "../data.js";
+import { h } from "../dom.js";
+import { counted, formatAmount, formatPercent } from "../format.js";
 import { withoutPaths, withoutRequests } from "../parts/finding.js";
-import {
-  action,
-  card,
-  clipped,
-  emptyState,
-  heading,
-  meter,
-  table,
-  toolbar,
-  warningList,
-} from "../parts/layout.js";
+import { flameExplorer, wholeOf } from "../parts/flame_explorer.js";
+import { action, card, clipped, emptyState, heading, table, toolbar, warningList } from "../parts/layout.js";
 import { codeSpan, ticket } from "../parts/markdown.js";
 
 /** Those that any page offers, with what each shows. @type {Map<string, [title: string, meaning: string]>} */
@@ -47,7 +28,6 @@ const FLAME_TYPES = new Map([
   ["alloc_space", ["Allocations", "The bytes that each stack allocated, whether or not they were kept."]],
   ["gc-triggers", ["GC triggers", "How many collections each stack set off."]],
 ]);
-const DEPTH_THAT_FITS = 20;
 
 /** @param {string} type */
 function flameTitle(type) {
@@ -74,7 +54,7 @@ function withoutFlame(type) {
     return canExplain
       ? emptyState("Nothing to draw for this endpoint", "Choose another, or capture more of its requests.")
       : withoutPaths();
-  const target = { go: "HOST:6060", dotnet: "PID", either: "TARGET" }[runtime ?? "either"];
+  const target = liveTarget();
   const report = `longpole report ${target} -o incident.html`;
   if (type === "cpu")
     return emptyState(
@@ -104,103 +84,6 @@ function withoutFlame(type) {
   );
 }
 
-/** @param {Flame} flame */
-function topFunctions({ top = [], total, unit }) {
-  const rows = top.map(([func, flat, cum]) => [
-    formatAmount(flat, unit),
-    formatPercent(flat / (total || 1)),
-    meter(flat / total),
-    formatAmount(cum, unit),
-    clipped(data().functions[func][1], data().functions[func][0]),
-  ]);
-  return table(
-    [
-      ["Own", "number"],
-      ["", "number"],
-      ["", "meter"],
-      ["With callees", "number"],
-      ["Function", "name"],
-    ],
-    rows,
-  );
-}
-
-/** @param {Flame[]} flames @param {URLSearchParams} settings */
-function flameExplorer(flames, settings) {
-  const { unit } = flames[0];
-  const { functions } = data();
-  const canFold = flames.some(({ nodes }) => nodes.some(([, func]) => isOwned(functions[func][2])));
-  const isDeep = flames.some(({ nodes }) => nodes.some(([depth]) => depth >= DEPTH_THAT_FITS));
-  let isFolded = canFold && (settings.get("fold") ?? String(Number(isDeep))) === "1";
-  let search = settings.get("find") ?? "";
-  let zoomedPath = (settings.get("zoom") ?? "").split(".").filter(Boolean).map(Number);
-  let zoomOut = () => {};
-
-  const holder = h("div", { class: "flame" });
-  const tally = h("span", { class: "faint grow", role: "status" });
-  const reset = button("Zoom out", () => zoomOut());
-  const draw = () => {
-    const wanted = search.toLowerCase();
-    const found = functions.map(([name]) => wanted !== "" && name.toLowerCase().includes(wanted));
-    const matches = (/** @type {number} */ func) => found[func];
-    const root = buildFlameTree(flames, (path) => (isFolded ? withoutLibraryFrames(path, matches) : path));
-    const onZoom = (/** @type {typeof root} */ node) => {
-      zoomedPath = flamePath(node);
-      reset.disabled = node === root;
-      noteSettings({ zoom: zoomedPath.join(".") }, { isStep: true });
-    };
-    const zoomed = flameNodeAt(root, zoomedPath);
-    const chart = flameChart({ root, zoomed, unit, matches: search ? matches : undefined, onZoom });
-    zoomOut = () => chart.zoom(root);
-    reset.disabled = zoomed === root;
-    fill(holder, chart.canvas);
-
-    let matched = 0;
-    for (const flame of flames)
-      forEachFlameStack(flame, (path, own) => (matched += path.some(matches) ? own : 0));
-    const share = formatPercent(matched / (root.value || 1));
-    fill(
-      tally,
-      search &&
-        (matched === 0
-          ? "No frame matches."
-          : `${formatAmount(matched, unit)} (${share}) is in frames that match.`),
-    );
-  };
-  draw();
-
-  const finder = searchBox("Find a function", search, (text) => {
-    noteSettings({ find: (search = text) });
-    draw();
-  });
-  const folder = checkBox("Fold library frames", isFolded, (isOn) => {
-    noteSettings({ fold: Number((isFolded = isOn)) });
-    draw();
-  });
-  const swatch = (/** @type {number} */ owner, /** @type {string} */ name) =>
-    legendItem(name, (pen, width) => {
-      pen.fillStyle = colour(OWNER_COLOURS[owner]);
-      pen.fillRect(0, 0, width, 14);
-    });
-  const narrowest = Number((100 * Math.max(...flames.map((flame) => flame.least_share))).toPrecision(1));
-  return [
-    toolbar(finder, tally, canFold && folder, reset),
-    holder,
-    h(
-      "p",
-      { class: "legend" },
-      swatch(3, "your code, in bold"),
-      swatch(2, "dependencies"),
-      swatch(0, "runtime and standard library"),
-      h(
-        "span",
-        {},
-        `Click a frame to zoom. Frames under ${narrowest}%${flames.length > 1 ? " of their endpoint" : ""} count in their callers.`,
-      ),
-    ),
-  ];
-}
-
 /** @param {string} type @param {string} chosen */
 function endpointChooser(type, chosen) {
   const options = endpoints()
@@ -213,13 +96,12 @@ function endpointChooser(type, chosen) {
     ]);
   const select = h(
     "select",
-    { "aria-label": "Endpoint" },
+    { id: "endpoint", "aria-label": "Endpoint" },
     options.map(([value, name]) => h("option", { value, selected: value === chosen }, name)),
   );
-  select.addEventListener("change", () => {
-    addEventListener("hashchange", () => document.querySelector("select")?.focus(), { once: true });
-    location.assign(addressOf("flames", type, { endpoint: select.value }));
-  });
+  select.addEventListener("change", () =>
+    location.assign(addressOf("flames", type, { endpoint: select.value })),
+  );
   return options.length > 0 && select;
 }
 
@@ -246,6 +128,7 @@ export function flamesView({ subject, settings }) {
     );
   });
   const [first] = flames;
+  const explorer = flames.length > 0 ? flameExplorer(flames, settings) : undefined;
   return {
     title: flameTitle(type),
     content: [
@@ -275,18 +158,23 @@ export function flamesView({ subject, settings }) {
           ),
           isOfRequests(type) && endpointChooser(type, endpointFor(type)),
         ),
-        first ? flameExplorer(flames, settings) : withoutFlame(type),
+        explorer?.graph ?? withoutFlame(type),
       ),
-      first?.top && card("Functions", "", topFunctions(first)),
+      explorer?.list,
     ],
-    markdown: first?.top && (() => profileMarkdown(first)),
+    markdown() {
+      if (!explorer) return ticket([`The recording has no flame graph of ${codeSpan(type)}.`]);
+      return isOfRequests(type)
+        ? pathFlameMarkdown(flames, endpointFor(type), explorer)
+        : profileMarkdown(first, explorer);
+    },
   };
 }
 
 /** The first screen of a source that is only a profile. @param {Flame} flame @param {URLSearchParams} settings */
 export function profileLead(flame, settings) {
   const { type, total, unit, blamed = [] } = flame;
-  const shareOf = (/** @type {number} */ value) => formatPercent(value / (total || 1));
+  const shareOf = (/** @type {number} */ value) => formatPercent(value / wholeOf([flame]));
   const nameOf = (/** @type {number} */ func) => data().functions[func];
   const [[func, value]] = blamed;
   const rows = blamed
@@ -327,21 +215,39 @@ export function profileLead(flame, settings) {
         ),
       ),
   );
-  return h("div", { class: "pile" }, lead, card("Flame graph", "", flameExplorer([flame], settings)));
+  const explorer = flameExplorer([flame], settings);
+  return {
+    element: h("div", { class: "pile" }, lead, card("Flame graph", "", explorer.graph), explorer.list),
+    markdown: () =>
+      profileMarkdown(
+        flame,
+        explorer,
+        `${formatAmount(value, unit)} of that (${shareOf(value)}) is in ${codeSpan(nameOf(func)[0])}, with the library code that it calls.`,
+      ),
+  };
 }
 
-/** @param {Flame} flame */
-export function profileMarkdown({ type, total, unit, top = [], warnings }) {
-  const rows = top
-    .slice(0, 10)
-    .map(
-      ([func, flat, cum]) =>
-        `- ${formatAmount(flat, unit)} (${formatAmount(cum, unit)} with callees): ${codeSpan(data().functions[func][0])}`,
-    );
-  const command = commandLine("profile", /^[\w-]+$/.test(type) ? `--type ${type}` : "");
+/** @typedef {ReturnType<typeof flameExplorer>} FlameExplorer */
+
+/** @param {Flame} flame @param {FlameExplorer} explorer @param {string} [answer] */
+function profileMarkdown({ type, total, unit, warnings, is_of_memory: isOfMemory }, explorer, answer) {
+  const command = commandLine("profile", `--type ${/^[\w-]+$/.test(type) ? type : shellWord(type)}`);
   return ticket(
-    [`### Profile of ${codeSpan(type)}: ${formatAmount(total, unit)}`, rows.join("\n")],
-    command,
+    [`### Profile of ${codeSpan(type)}: ${formatAmount(total, unit)}`, answer, ...explorer.findings()],
+    explorer.isWhole() && !isOfMemory ? command : undefined,
     warnings,
   );
+}
+
+/** @param {Flame[]} flames @param {string} endpoint Its number, or "all". @param {FlameExplorer} explorer */
+function pathFlameMarkdown(flames, endpoint, explorer) {
+  const [{ type, unit }] = flames;
+  const chosen = endpoints()[Number(endpoint)];
+  const total = flames.reduce((sum, flame) => sum + flame.total, 0);
+  const whose = chosen ? codeSpan(chosen.name) : counted(flames.length, "endpoint");
+  return ticket([
+    `### ${flameTitle(type)} of ${whose}: ${formatAmount(total, unit)}`,
+    FLAME_TYPES.get(type)?.[1],
+    ...explorer.findings(),
+  ]);
 }

@@ -1,8 +1,8 @@
 // The heap over time, and the code that allocates, keeps, and sets off collections.
 import { addressOf, noteSettings, numberSetting } from "../address.js";
 import { heapChart, heapMoment } from "../charts/heap.js";
-import { commandLine, data, frameOf } from "../data.js";
-import { fill, h } from "../dom.js";
+import { commandLine, data, frameOf, liveTarget } from "../data.js";
+import { button, fill, h } from "../dom.js";
 import { counted, formatBytes, formatCount, formatDuration, formatPercent } from "../format.js";
 import {
   action,
@@ -12,19 +12,21 @@ import {
   emptyState,
   figures,
   heading,
+  keyHints,
   meter,
   table,
   toolbar,
   warningList,
 } from "../parts/layout.js";
-import { codeBlock, codeSpan, stackLines, ticket } from "../parts/markdown.js";
+import { codeBlock, codeSpan, isStackShown, stackLines, ticket } from "../parts/markdown.js";
 import { siteWords, stackList } from "../parts/stack.js";
 
 /** @typedef {import("../charts/heap.js").StepRange} StepRange */
 /** @typedef {{amount: string, share: number, remark: string, stack: number, blamed: number}} RankedSite */
-/** @typedef {{title: string, claim: string, sites: RankedSite[]}} SiteList */
+/** @typedef {{title: string, claim: string, sites: RankedSite[], hint?: string}} SiteList */
 
 const SITES_SHOWN = 8;
+const SITES_IN_TICKET = 4;
 
 /** @param {BytesRow[] | undefined} rows @param {Site[] | undefined} sites @returns {RankedSite[]} */
 function byteSites(rows = [], sites = []) {
@@ -51,8 +53,25 @@ function siteLists(memory) {
     share,
     remark: triggerRemark(reason, pause),
   }));
-  /** @type {Record<"retained" | "inUse" | "allocations" | "triggers", SiteList>} */
+  const suspects = report.heap_jump?.suspects ?? [];
+  const isSampled = suspects[0]?.sampled;
+  const [first] = report.gc_triggers;
+  const sharing = first ? report.collections - Math.round(first.count / first.share) : 0;
+  /** @type {Record<"jump" | "retained" | "inUse" | "allocations" | "triggers", SiteList>} */
   const lists = {
+    jump: {
+      title: "Who ran during the jump",
+      hint: isSampled
+        ? "By how much more than usual each allocated then."
+        : "By how far the heap rose at the collections that each set off.",
+      claim: isSampled ? "more than usual was allocated by" : "of the rise came at collections set off by",
+      sites: suspects.map(({ bytes, share }, index) => ({
+        ...memory.jump_suspects[index],
+        amount: formatBytes(bytes),
+        share,
+        remark: memory.jump_suspects[index].surroundings,
+      })),
+    },
     retained: {
       title: isGrowth
         ? "What the heap gained, by who allocated it"
@@ -73,15 +92,20 @@ function siteLists(memory) {
     triggers: {
       title: "Who set off collections",
       claim: "of the collections were set off by",
+      hint:
+        sharing > 0
+          ? `Of the ${counted(report.collections, "collection")}, ${formatCount(sharing)} began together with another. Those count with that one here.`
+          : "",
       sites: triggers,
     },
   };
   return lists;
 }
 
-/** @param {Memory} memory */
+/** Of the whole recording. @param {Memory} memory */
 function leadingList(memory) {
-  return Object.values(siteLists(memory)).find(({ sites }) => sites.length > 0);
+  const { retained, inUse, allocations, triggers } = siteLists(memory);
+  return [retained, inUse, allocations, triggers].find(({ sites }) => sites.length > 0);
 }
 
 /** @param {Memory} memory */
@@ -122,9 +146,9 @@ function siteRanking(sites) {
 }
 
 /** @param {SiteList} list @param {Child} otherwise */
-function siteCard({ title, sites }, otherwise) {
+function siteCard({ title, hint, sites }, otherwise) {
   return (
-    (sites.length > 0 || otherwise) && card(title, "", sites.length > 0 ? siteRanking(sites) : otherwise)
+    (sites.length > 0 || otherwise) && card(title, hint, sites.length > 0 ? siteRanking(sites) : otherwise)
   );
 }
 
@@ -137,6 +161,21 @@ function heapSentence({ report, is_growing: isGrowing, has_many_heaps: hasManyHe
   if (jump)
     return `${size}, after a jump of ${formatBytes(jump.bytes)} at ${heapMoment(report, jump.since_ns)}.`;
   return isGrowing ? `${size}, growing ${formatBytes(report.heap_growth_bytes_per_s)}/s.` : `${size}.`;
+}
+
+const NOBODY_IN_JUMP = "No code stands out during the jump.";
+
+/** @param {Memory} memory */
+function jumpFinding(memory) {
+  if (!memory.report.heap_jump) return false;
+  const { claim, sites } = siteLists(memory).jump;
+  if (sites.length === 0) return h("p", { class: "finding" }, NOBODY_IN_JUMP);
+  return h(
+    "p",
+    { class: "finding" },
+    `During the jump, ${sites[0].amount} ${claim} `,
+    siteWords(sites[0].blamed),
+  );
 }
 
 /** @param {Memory} memory */
@@ -173,7 +212,7 @@ function timesOf({ heap }, [first, last]) {
   return { from: heap[first].start_ns, to: heap[last].start_ns + heap[last].duration_ns };
 }
 
-/** @param {Memory} memory @param {StepRange} range */
+/** @param {Memory} memory @param {StepRange} range @returns {SiteList} */
 function triggersThen({ report, triggers_by_step: bySteps }, range) {
   /** @type {Map<string, {stack: number, blamed: number, reason: string, count: number, pause: number, rise: number}>} */
   const sums = new Map();
@@ -183,7 +222,7 @@ function triggersThen({ report, triggers_by_step: bySteps }, range) {
     sums.set(key, { ...sum, count: sum.count + count, pause: sum.pause + pause, rise: sum.rise + rise });
   }
   const rows = [...sums.values()].sort((one, other) => other.count - one.count);
-  const triggers = rows.reduce((sum, { count }) => sum + count, 0);
+  const listed = rows.reduce((sum, { count }) => sum + count, 0);
   const collections = report.heap
     .slice(range[0], range[1] + 1)
     .reduce((sum, step) => sum + step.collections, 0);
@@ -191,37 +230,67 @@ function triggersThen({ report, triggers_by_step: bySteps }, range) {
   const sites = rows.map(({ count, reason, pause, rise, ...site }) => ({
     ...site,
     amount: formatCount(count),
-    share: count / (triggers || 1),
+    share: count / collections,
     remark: triggerRemark(reason, pause) + (rise > 0 ? ` · the heap's peak rose ${formatBytes(rise)}` : ""),
   }));
-  return [
-    h(
-      "h3",
-      {},
-      `Who set off the ${counted(collections, "collection")} from ${heapMoment(report, from)} to ${heapMoment(report, to)}`,
-    ),
-    siteRanking(sites),
-  ];
+  return {
+    title: `Who set off the ${counted(collections, "collection")} from ${heapMoment(report, from)} to ${heapMoment(report, to)}`,
+    hint: listed < collections ? `Rarer code set off the other ${formatCount(collections - listed)}.` : "",
+    claim: "of the collections were set off by",
+    sites,
+  };
 }
 
-/** @param {Memory} memory @param {URLSearchParams} settings */
+/** @param {MemoryReport} report */
+function jumpSteps(report) {
+  return stepsBetween(report, report.heap_jump?.since_ns, report.heap_jump?.until_ns);
+}
+
+/** It opens with the jump selected, unless its address says otherwise. @param {Memory} memory @param {URLSearchParams} settings */
 function heapCard(memory, settings) {
   const { report } = memory;
   const then = h("div", { class: "then", "aria-live": "polite" });
-  const selected =
-    stepsBetween(report, numberSetting(settings, "from"), numberSetting(settings, "to")) ??
-    stepsBetween(report, report.heap_jump?.since_ns, report.heap_jump?.until_ns);
-  if (selected) fill(then, triggersThen(memory, selected));
+  /** @type {SiteList | undefined} */
+  let list;
+  const show = (/** @type {StepRange | undefined} */ range) => {
+    list = range && triggersThen(memory, range);
+    clear.disabled = !list;
+    fill(
+      then,
+      list && [
+        h("h3", {}, list.title),
+        siteRanking(list.sites),
+        list.hint && h("p", { class: "hint" }, list.hint),
+      ],
+    );
+  };
+  const selected = settings.has("from")
+    ? stepsBetween(report, numberSetting(settings, "from"), numberSetting(settings, "to"))
+    : jumpSteps(report);
   const chart = heapChart(report, 200, selected, (range) => {
-    fill(then, triggersThen(memory, range));
-    noteSettings(timesOf(report, range), { isGesture: true });
+    show(range);
+    noteSettings(range ? timesOf(report, range) : { from: report.heap_jump && "none", to: "" });
   });
-  return card(
+  const clear = button("Clear selection", () => {
+    chart.clear();
+    chart.canvas.focus();
+  });
+  show(selected);
+  const keys = keyHints([
+    ["← →", "select"],
+    ["Shift", "extend"],
+    ["Esc", "clear"],
+  ]);
+  const element = card(
     "Heap after collections",
     "Click a spike, or drag across one, to see who set off collections then.",
-    chart,
+    chart.canvas,
+    toolbar(h("span", { class: "caption grow" }, keys), clear),
     then,
   );
+  // After a stack in the list has been opened, the focus is no longer on the chart.
+  then.addEventListener("keydown", ({ key }) => key === "Escape" && clear.click());
+  return { element, selection: () => list };
 }
 
 /** @param {Memory} memory */
@@ -300,12 +369,18 @@ export function memoryView({ settings }) {
       "Give a heap profile, or the running Go or .NET service:",
       ...commands,
     );
-    return { title: "Memory", content: [heading("", "Memory"), h("div", { class: "card" }, absence)] };
+    return {
+      title: "Memory",
+      content: [heading("", "Memory"), h("div", { class: "card" }, absence)],
+      markdown: () => ticket(["This profile is not of memory."]),
+    };
   }
   const sampled = profile ?? memory;
   const { retained, inUse, allocations } = siteLists(sampled);
   const hasHistory = memory.report.heap.length > 0;
+  const heap = hasHistory ? heapCard(memory, settings) : undefined;
   const cards = [
+    siteCard(siteLists(memory).jump, false),
     siteCard(retained, inUse.sites.length === 0 && withoutRetainers(sampled)),
     siteCard(inUse, false),
     siteCard(allocations, withoutSamples()),
@@ -321,12 +396,17 @@ export function memoryView({ settings }) {
       h(
         "div",
         { class: "masthead" },
-        heading("", "Memory", hasHistory && h("p", { class: "finding" }, heapSentence(memory))),
+        heading(
+          "",
+          "Memory",
+          hasHistory && h("p", { class: "finding" }, heapSentence(memory)),
+          jumpFinding(memory),
+        ),
         memoryFigures(memory.report),
       ),
       ...replicaFindings(memory),
       warningList([...memory.report.warnings, ...(profile?.report.warnings ?? [])]),
-      hasHistory && heapCard(memory, settings),
+      heap?.element,
       columns(
         [0, 1].map((side) =>
           h(
@@ -337,7 +417,7 @@ export function memoryView({ settings }) {
         ),
       ),
     ],
-    markdown: () => memoryMarkdown(hasMemoryAnswer(sampled) ? sampled : memory),
+    markdown: () => memoryMarkdown(sampled, heap?.selection()),
   };
 }
 
@@ -351,9 +431,10 @@ export function memoryLead(memory) {
   const { report } = memory;
   const { claim, sites, title } = /** @type {SiteList} */ (leadingList(memory));
   const [{ share, amount, blamed }] = sites;
-  const jump = stepsBetween(report, report.heap_jump?.since_ns, report.heap_jump?.until_ns);
+  const jump = jumpSteps(report);
+  const overall = `${formatPercent(share)} (${amount}) ${claim}`;
   let chosen = jump;
-  const chart = report.heap.length > 0 && heapChart(report, 250, jump, (range) => (chosen = range));
+  const chart = report.heap.length > 0 && heapChart(report, 250, jump, (range) => (chosen = range)).canvas;
   const open = () => location.assign(addressOf("memory", "", chosen && timesOf(report, chosen)));
   if (chart) {
     chart.addEventListener("pointerup", open);
@@ -366,7 +447,11 @@ export function memoryLead(memory) {
       "div",
       {},
       heading("Memory", heapSentence(memory).replace(/\.$/, "") || memoryTotal(report)),
-      h("p", { class: "finding" }, `${formatPercent(share)} (${amount}) ${claim} `, siteWords(blamed)),
+      jumpFinding(memory),
+      // Whoever leads over hours need have had no part in a jump.
+      report.heap_jump
+        ? h("p", { class: "hint" }, `Over the whole recording, ${overall} ${frameOf(blamed).shortName}.`)
+        : h("p", { class: "finding" }, `${overall} `, siteWords(blamed)),
       ...replicaFindings(memory),
       memoryFigures(report),
       toolbar(action(addressOf("memory"), "Allocators and their stacks", true)),
@@ -376,29 +461,61 @@ export function memoryLead(memory) {
       {},
       h("h2", {}, chart ? "Heap after collections" : title),
       chart || siteRanking(sites.slice(0, 4)),
+      chart &&
+        h(
+          "p",
+          { class: "caption" },
+          "Click a spike, or drag across one, to look at it. ",
+          keyHints([
+            ["← →", "select"],
+            ["Enter", "open"],
+          ]),
+        ),
     ),
   );
 }
 
-/** @param {Memory} memory */
-export function memoryMarkdown(memory) {
-  const sections = Object.values(siteLists(memory))
-    .filter(({ sites }) => sites.length > 0)
-    .flatMap(({ title, sites }, index) => [
+/** A row comes with its stack if the reader has that open. With none open, the very first does.
+ * @param {SiteList[]} lists */
+function siteListsMarkdown(lists) {
+  const isAnyOpen = lists.some(({ sites }) => sites.some(({ stack }) => isStackShown(stack)));
+  const hasStack = (/** @type {RankedSite} */ site) =>
+    isAnyOpen ? isStackShown(site.stack) : site === lists[0].sites[0];
+  const opened = new Set();
+  return lists.flatMap(({ title, hint, sites }) => {
+    const told = sites.filter((site, rank) => rank < SITES_IN_TICKET || hasStack(site));
+    const rows = told.map(
+      ({ amount, share, blamed }) =>
+        `- ${amount} (${formatPercent(share)}): ${codeSpan(frameOf(blamed).name)}`,
+    );
+    const stacks = told.filter((site) => hasStack(site) && !opened.has(site.stack) && opened.add(site.stack));
+    return [
       `**${title}**`,
-      sites
-        .slice(0, 4)
-        .map(
-          ({ amount, share, blamed }) =>
-            `- ${amount} (${formatPercent(share)}): ${codeSpan(frameOf(blamed).name)}`,
-        )
-        .join("\n"),
-      index === 0 && codeBlock(stackLines(sites[0].stack)),
-    ]);
+      hint,
+      rows.join("\n"),
+      ...stacks.map(({ stack, blamed }) => codeBlock(stackLines(stack, blamed))),
+    ];
+  });
+}
+
+/** @param {Memory} sampled Where the bytes' figures are from. @param {SiteList} [selection] */
+export function memoryMarkdown(sampled, selection) {
+  const { memory = sampled, heap_profile: profile } = data();
+  const { jump, triggers } = siteLists(memory);
+  const { retained, inUse, allocations } = siteLists(sampled);
+  const lists = [jump, selection ?? [], retained, inUse, allocations, triggers]
+    .flat()
+    .filter(({ sites }) => sites.length > 0);
+  const paragraphs = [
+    "### Memory",
+    heapSentence(memory),
+    memory.report.heap_jump && jump.sites.length === 0 && NOBODY_IN_JUMP,
+    ...memory.replicas.map(codeSpan),
+    ...siteListsMarkdown(lists),
+    sampled === profile &&
+      `The bytes are from the running service's heap profile, which the recording lacks. To measure them again: ${codeSpan(`longpole memory ${liveTarget()} --leaks`)}`,
+  ];
   const command = commandLine("memory", memory.report.retained.length > 0 ? "--leaks" : "");
-  return ticket(
-    ["### Memory", heapSentence(memory), ...memory.replicas.map(codeSpan), ...sections],
-    command,
-    memory.report.warnings,
-  );
+  const warnings = [...memory.report.warnings, ...(sampled === profile ? sampled.report.warnings : [])];
+  return ticket(paragraphs, selection ? undefined : command, warnings);
 }

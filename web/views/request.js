@@ -1,20 +1,27 @@
 // One request's timeline, with a typical one beside it.
-import { addressOf, noteSettings, numberSetting } from "../address.js";
+import { addressOf, addressWith, noteSettings, numberSetting } from "../address.js";
 import { TimeWindow, markPlace, markTitle, rowName, timelineChart } from "../charts/timeline.js";
 import { timelineLegend } from "../charts/timeline_paint.js";
 import { commandLine, data, endpoints, timelineOf, timelinesOf } from "../data.js";
 import { button, checkBox, fill, h } from "../dom.js";
 import { counted, formatCount, formatDuration } from "../format.js";
-import { action, card, emptyState, heading, meter, table, toolbar } from "../parts/layout.js";
-import { blameSpan, chainBlock, codeSpan, ticket } from "../parts/markdown.js";
+import { card, emptyState, heading, keyHints, meter, table, toolbar } from "../parts/layout.js";
+import { blameSpan, chainBlock, codeBlock, codeSpan, stackLines, ticket } from "../parts/markdown.js";
 import { blameWords, chainWithStacks, stackList } from "../parts/stack.js";
 
 /** @typedef {import("../charts/timeline_rows.js").Mark} Mark */
 /** @typedef {import("../charts/timeline_rows.js").Row} Row */
 /** @typedef {ReturnType<typeof timelineChart>} TimelineChart */
+/** @typedef {{mark: Mark, owner: Timeline}} ChosenBar */
 
 function actorNoun() {
   return data().runtime === "go" ? "goroutine" : "task";
+}
+
+/** Nothing is marked as a culprit in an ordinary request, or where no cause stands out. @param {Timeline} timeline */
+function isSuspect({ featured, endpoint, duration_ns: duration }) {
+  const { verdict, p50_ns: p50, p90_ns: p90, p99_ns: p99 } = endpoints()[endpoint];
+  return featured || duration > (verdict === "cause_found" ? Math.min(p90, 1.2 * p50) : 3 * p99);
 }
 
 /** How to read this timeline, for someone new to critical paths. @param {TimelineChart} chart */
@@ -49,21 +56,25 @@ function timelineOmissions({ simplified, actors_left_out: leftOut, id }) {
 function partsTable(timeline, showStep) {
   const rows = timeline.parts.map(([chain, start, time, typical]) => [
     formatDuration(time),
-    meter(time / timeline.duration_ns, "slow"),
+    meter(time / timeline.duration_ns, isSuspect(timeline) ? "slow" : ""),
     typical > 0 ? formatDuration(typical) : "0",
+    (time > typical ? "+" : "") + formatDuration(time - typical),
     button(blameWords(data().chains[chain]), () => showStep(start), {
       class: "plain clip",
       title: data().chains[chain].headline,
     }),
   ]);
+  const differences = timeline.parts.map(([, , time, typical]) => time - typical);
+  const isByDifference = differences.every((each, rank) => rank === 0 || each <= differences[rank - 1]);
   return card(
     "Where its time went",
-    "",
+    `${isByDifference ? "The largest difference from a typical request" : "The longest"} comes first. Click one to see its longest step.`,
     table(
       [
         ["This request", "number"],
         ["", "meter"],
         ["Typical", "number"],
+        ["Difference", "number"],
         ["", "name"],
       ],
       rows,
@@ -100,7 +111,7 @@ function markDetail(mark, row, timeline) {
   return [
     h(
       "h2",
-      {},
+      { class: isSuspect(timeline) && "suspect" },
       chain ? [`${formatDuration(mark.end - mark.start)} of `, blameWords(chain)] : markTitle(mark),
     ),
     h(
@@ -109,7 +120,7 @@ function markDetail(mark, row, timeline) {
       `${markPlace(mark)} ${lane ? "in" : "of"} request ${timeline.id}`,
       row.actor?.goroutine && `; goroutine ${row.actor.goroutine}`,
     ),
-    chain ? chainWithStacks(chain) : lane === 0 && stackList(stack),
+    chain ? chainWithStacks(chain, isSuspect(timeline)) : lane === 0 && stackList(stack),
   ];
 }
 
@@ -119,10 +130,7 @@ function timelinePanels(timeline, typical, settings) {
   time.show(numberSetting(settings, "from") ?? 0, numberSetting(settings, "to") ?? time.whole);
   time.listeners.push(() => {
     const isWhole = time.span >= time.whole;
-    noteSettings(
-      { from: isWhole ? "" : Math.round(time.from), to: isWhole ? "" : Math.round(time.until) },
-      { isGesture: true },
-    );
+    noteSettings({ from: isWhole ? "" : Math.round(time.from), to: isWhole ? "" : Math.round(time.until) });
   });
 
   const detail = h("aside", {
@@ -130,23 +138,38 @@ function timelinePanels(timeline, typical, settings) {
     "aria-label": "The selected step",
     "aria-live": "polite",
   });
+  /** @type {ChosenBar | undefined} */
+  let chosen;
+  const select = (/** @type {Mark} */ mark, /** @type {Row} */ row, /** @type {Timeline} */ owner) => {
+    chosen = { mark, owner };
+    selection.mark = mark;
+    fill(detail, markDetail(mark, row, owner));
+    for (const chart of charts) chart.redraw();
+  };
   /** @type {Parameters<typeof timelineChart>[3]} */
   const selection = {
     choose(mark, row, owner) {
-      selection.mark = mark;
-      fill(detail, markDetail(mark, row, owner));
-      for (const chart of charts) chart.redraw();
+      select(mark, row, owner);
+      noteSettings({ bar: [shown.indexOf(owner), row.index, row.marks.indexOf(mark)].join(".") });
     },
   };
   const withPlumbing = settings.has("helpers");
   const shown = typical ? [timeline, typical] : [timeline];
   const charts = shown.map((each) => timelineChart(each, time, withPlumbing, selection));
   const [own, beside] = charts;
+  const stepAt = (/** @type {number} */ start) => own.rows[0].marks.findLast((mark) => mark.start <= start);
   const showStep = (/** @type {number} */ start) => {
-    const step = own.rows[0].marks.findLast((mark) => mark.start <= start);
-    if (step) selection.choose(step, own.rows[0], timeline);
+    const step = stepAt(start);
+    if (!step) return;
+    time.reveal(step.start, step.end);
+    own.choose(own.rows[0], step);
+    own.element.querySelector("li")?.scrollIntoView({ block: "nearest" });
   };
-  showStep(timeline.parts[0]?.[1] ?? 0);
+  const [chartIndex, rowIndex, markIndex] = (settings.get("bar") ?? "").split(".").map(Number);
+  const namedRow = charts[chartIndex]?.rows.find(({ index }) => index === rowIndex);
+  const firstStep = stepAt(timeline.parts[0]?.[1] ?? 0);
+  if (namedRow?.marks[markIndex]) select(namedRow.marks[markIndex], namedRow, shown[chartIndex]);
+  else if (firstStep) select(firstStep, own.rows[0], timeline);
 
   const plumbing = own.plumbing + (beside?.plumbing ?? 0);
   const controls = toolbar(
@@ -159,10 +182,17 @@ function timelinePanels(timeline, typical, settings) {
       "span",
       { class: "caption grow" },
       "Click a bar for its stack. Drag to pan, and Ctrl+wheel or double-click to zoom.",
+      keyHints([
+        ["← → ↑ ↓", "step"],
+        ["+ -", "zoom"],
+        ["a d", "pan"],
+        ["Enter", "fit the step"],
+        ["0", "fit all"],
+      ]),
     ),
     plumbing > 0 &&
       checkBox(`Library ${actorNoun()}s`, withPlumbing, (isOn) =>
-        location.replace(addressOf("request", timeline.id, { helpers: isOn ? 1 : "" })),
+        location.replace(addressWith({ helpers: isOn ? 1 : "" })),
       ),
   );
   const marks = charts.flatMap(({ rows }) => rows.flatMap((row) => row.marks));
@@ -186,16 +216,26 @@ function timelinePanels(timeline, typical, settings) {
     ],
     hints,
   );
-  return h(
+  const element = h(
     "div",
     { class: "with-detail" },
     h("div", {}, picture, partsTable(timeline, showStep), annotationTable(timeline)),
     detail,
   );
+  return { element, chosen: () => chosen };
 }
 
-/** @param {Timeline} timeline @param {string} endpoint */
-function requestMarkdown(timeline, endpoint) {
+/** @param {Mark} mark @param {Timeline} timeline */
+function markMarkdown(mark, timeline) {
+  return [
+    `**${markPlace(mark)} ${mark.lane ? "in" : "of"} request ${timeline.id}:** ${codeSpan(markTitle(mark))}`,
+    mark.chain ? chainBlock(mark.chain) : codeBlock(stackLines(mark.stack, 0)),
+  ];
+}
+
+/** @param {Timeline} timeline @param {string} endpoint @param {ChosenBar | undefined} chosen */
+function requestMarkdown(timeline, endpoint, chosen) {
+  const isOnPath = !chosen || (chosen.owner === timeline && chosen.mark.type === "step");
   const { chains } = data();
   const parts = timeline.parts.map(
     ([chain, , time, typical]) =>
@@ -205,11 +245,10 @@ function requestMarkdown(timeline, endpoint) {
     [
       `### Request ${timeline.id} of ${codeSpan(endpoint)} ${tookWords(timeline)}`,
       parts.join("\n"),
-      timeline.parts[0] && chainBlock(chains[timeline.parts[0][0]]),
+      ...(chosen ? markMarkdown(chosen.mark, chosen.owner) : []),
     ],
-    timeline.unfinished
-      ? commandLine("report", "-o incident.html")
-      : commandLine("latency", `--request ${timeline.id}`),
+    // The command line draws only the path of a finished request, and not what ran beside it.
+    timeline.unfinished || !isOnPath ? undefined : commandLine("latency", `--request ${timeline.id}`),
   );
 }
 
@@ -229,15 +268,22 @@ export function requestView({ subject, settings }) {
       advice,
       commandLine("latency", `--request ${id}`),
     );
-    return { title: "Request", content: [heading("", "Request"), h("div", { class: "card" }, absence)] };
+    return {
+      title: "Request",
+      content: [heading("", "Request"), h("div", { class: "card" }, absence)],
+      markdown: () =>
+        ticket(["The page has no timeline of that request."], commandLine("latency", `--request ${id}`)),
+    };
   }
   const endpoint = endpoints()[timeline.endpoint];
   const typical = timelineOf(endpoint.extras.typical_request);
   const siblings = timelinesOf(endpoint.index);
-  const neighbour = (/** @type {number} */ by, /** @type {string} */ label) => {
+  const neighbour = (/** @type {number} */ by, /** @type {string} */ id, /** @type {string} */ label) => {
     const other = siblings[siblings.indexOf(timeline) + by];
-    return other && action(addressOf("request", other.id), label);
+    const way = other ? { href: addressOf("request", other.id) } : { "aria-disabled": "true", tabindex: -1 };
+    return h("a", { id, class: "action", ...way }, label);
   };
+  const panels = timelinePanels(timeline, typical === timeline ? undefined : typical, settings);
   return {
     title: `Request ${timeline.id}`,
     content: [
@@ -251,10 +297,10 @@ export function requestView({ subject, settings }) {
             typical === timeline && h("span", { class: "faint" }, ", which is typical"),
           ],
         ),
-        toolbar(neighbour(-1, "← Slower"), neighbour(1, "Faster →")),
+        toolbar(neighbour(-1, "slower", "← Slower"), neighbour(1, "faster", "Faster →")),
       ),
-      timelinePanels(timeline, typical === timeline ? undefined : typical, settings),
+      panels.element,
     ],
-    markdown: () => requestMarkdown(timeline, endpoint.name),
+    markdown: () => requestMarkdown(timeline, endpoint.name, panels.chosen()),
   };
 }

@@ -9,13 +9,14 @@ import {
   endpointMarkdown,
   findingParagraphs,
   nextCauseNote,
+  nextStepsCard,
   withoutRequests,
 } from "../parts/finding.js";
 import { action, card, clipped, heading, table, toolbar, warningList } from "../parts/layout.js";
 import { chainBlock, codeSpan, ticket } from "../parts/markdown.js";
 import { chainSentences, chainWithStacks } from "../parts/stack.js";
 import { endpointTable } from "./endpoints.js";
-import { profileLead, profileMarkdown } from "./flames.js";
+import { profileLead } from "./flames.js";
 import { hasMemoryAnswer, memoryLead, memoryMarkdown } from "./memory.js";
 
 const ENDPOINTS_IN_SUMMARY = 8;
@@ -154,14 +155,15 @@ export function summaryView({ settings }) {
   const ofMemory = [heapProfile, memory].find((each) => each && hasMemoryAnswer(each));
   const snapshot = leadingSnapshot();
   const isAboutMemory = all.length === 0 || ["heap", "gc_rate"].includes(snapshot?.trigger ?? "");
+  const ofProfile =
+    all.length === 0 && profiles.length > 0 && (!ofMemory || profiles[0].type === "cpu")
+      ? profileLead(profiles[0], settings)
+      : undefined;
   const leads = [
     snapshot && snapshotLead(snapshot, snapshots.length),
     isAboutMemory && ofMemory && memoryLead(ofMemory),
     all.length > 0 && latencyLead(all[0], all.length),
-    all.length === 0 &&
-      profiles.length > 0 &&
-      (!ofMemory || profiles[0].type === "cpu") &&
-      profileLead(profiles[0], settings),
+    ofProfile?.element,
   ].filter(Boolean);
   // One answer has the page's heading.
   for (const title of leads.slice(1).flatMap((lead) => (lead ? [...lead.querySelectorAll("h1")] : [])))
@@ -171,6 +173,7 @@ export function summaryView({ settings }) {
     content: [
       warningList(leadingWarnings()),
       leads,
+      !snapshot && all.length > 0 && nextStepsCard(all[0]),
       snapshots.length > 1 &&
         (snapshot
           ? snapshotList("Earlier snapshots", snapshots.slice(1))
@@ -193,24 +196,22 @@ export function summaryView({ settings }) {
           h("a", { href: addressOf("endpoints") }, "See why, and what to record."),
         ),
     ],
+    markdown() {
+      if (snapshot) return snapshotMarkdown(snapshot);
+      if (all.length > 0) return ticket(endpointMarkdown(all[0]), commandLine("latency"));
+      if (ofMemory) return memoryMarkdown(ofMemory);
+      return ofProfile?.markdown() ?? ticket(["The recording gives no answer."]);
+    },
   };
 }
 
-export function summaryMarkdown() {
-  const { memory, profiles } = data();
-  const snapshot = leadingSnapshot();
-  const [worst] = endpoints();
-  if (snapshot) {
-    const chain = offendersChain(snapshot);
-    const title = `### Snapshot of ${codeSpan(originOf(snapshot))} at ${codeSpan(snapshotTime(snapshot))}`;
-    const paragraphs = [
-      title,
-      `Trigger: ${codeSpan(snapshot.reason)}`,
-      `Answer: ${codeSpan(snapshot.answer)}`,
-    ];
-    return ticket([...paragraphs, chain && chainBlock(chain)], commandLine("report", "-o incident.html"));
-  }
-  if (worst) return ticket(endpointMarkdown(worst));
-  if (memory && (hasMemoryAnswer(memory) || profiles.length === 0)) return memoryMarkdown(memory);
-  return profiles.length > 0 ? profileMarkdown(profiles[0]) : ticket(["The recording gives no answer."]);
+/** @param {Snapshot} snapshot */
+function snapshotMarkdown(snapshot) {
+  const chain = offendersChain(snapshot);
+  return ticket([
+    `### Snapshot of ${codeSpan(originOf(snapshot))} at ${codeSpan(snapshotTime(snapshot))}`,
+    `Trigger: ${codeSpan(snapshot.reason)}`,
+    `Answer: ${codeSpan(snapshot.answer)}`,
+    chain && chainBlock(chain),
+  ]);
 }

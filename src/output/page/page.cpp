@@ -21,9 +21,10 @@ namespace {
 constexpr std::size_t kPageBytes = 8'000'000;
 constexpr std::size_t kFewestTimelineBytes = 500'000;
 constexpr std::size_t kMostTimelineBytes = 4'000'000;
+// A profile's flame graph is whole if it fits its part of the first figure, and else is cut to the second.
+constexpr std::size_t kWholeFlameBytes = 4'000'000;
 constexpr std::size_t kNodesInFlame = 8000;
 constexpr std::size_t kMaxSnapshotsListed = 200;
-constexpr std::size_t kMaxFilesNamed = 8;
 
 void write_source(Json& json, const Findings& findings, const std::string& flags, Runtime runtime) {
   json.field("source", findings.name);
@@ -31,8 +32,7 @@ void write_source(Json& json, const Findings& findings, const std::string& flags
   if (findings.runtime) json.field("runtime", name_of(*findings.runtime));
   std::string arguments;
   for (const std::string& file : findings.files) arguments += " " + shell_word(file);
-  json.field("arguments",
-             arguments.empty() || findings.files.size() > kMaxFilesNamed ? "SOURCE" : arguments.substr(1));
+  json.field("arguments", arguments.empty() ? "" : arguments.substr(1));
   json.field("flags", flags);
   json.key("kinds").array(std::views::iota(std::size_t{0}, TimeByKind().size()), [&](std::size_t index) {
     json.tuple(name_of(id_at<Kind>(index)), kind_in_words(id_at<Kind>(index), runtime));
@@ -84,9 +84,12 @@ std::vector<ProfileFindings> all_profiles(const Findings& findings) {
 }
 
 void write_profiles(Json& json, PageTables& tables, const Findings& findings) {
-  json.objects("profiles", all_profiles(findings), [&](const ProfileFindings& each) {
-    write_flame(json, tables, each.profile, *each.stacks, kNodesInFlame);
+  const std::vector<ProfileFindings> profiles = all_profiles(findings);
+  json.objects("profiles", profiles, [&](const ProfileFindings& each) {
+    write_flame(json, tables, each.profile, *each.stacks,
+                {kWholeFlameBytes / profiles.size(), kNodesInFlame});
     write_top_functions(json, tables, each.profile, *each.stacks);
+    json.field("is_of_memory", static_cast<std::size_t>(&each - profiles.data()) >= findings.profiles.size());
     json.warnings(each.warnings);
   });
 }

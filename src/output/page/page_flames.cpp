@@ -1,7 +1,8 @@
 #include "output/page/page_flames.h"
 
 #include <algorithm>
-#include <string_view>
+#include <cmath>
+#include <span>
 #include <vector>
 
 #include "analysis/profile_views.h"
@@ -11,18 +12,46 @@ namespace {
 
 constexpr double kLeastFlameShare = 0.0001;
 constexpr std::size_t kTopFunctionsOnPage = 15;
+constexpr std::size_t kBytesOfANode = 20;
+
+std::size_t bytes_of(const std::vector<TreeNode>& tree, const StackTable& stacks) {
+  std::vector<bool> is_named(stacks.function_count());
+  std::size_t bytes = kBytesOfANode * tree.size();
+  for (const TreeNode& node : tree) {
+    const FunctionId function = stacks.function(node.entry.frame);
+    // The page has each name in full and in short.
+    if (!is_named[index_of(function)]) bytes += kBytesOfANode + 2 * stacks.name(function).size();
+    is_named[index_of(function)] = true;
+  }
+  return bytes;
+}
+
+void write_entries(Json& json, PageTables& tables, const StackTable& stacks,
+                   std::span<const ProfileEntry> entries, std::size_t count) {
+  json.array(entries.first(std::min(entries.size(), count)), [&](const ProfileEntry& entry) {
+    json.tuple(tables.function(stacks, stacks.function(entry.frame)), entry.flat, entry.cum);
+  });
+}
 
 }  // namespace
 
 void write_flame(Json& json, PageTables& tables, const Profile& profile, const StackTable& stacks,
-                 std::size_t max_nodes) {
-  double least_share = kLeastFlameShare;
+                 FlameLimits limits) {
+  double least_share = 0;
   std::vector<TreeNode> tree = profile_tree(profile, stacks, Granularity::functions, least_share);
-  while (tree.size() > max_nodes && least_share < 0.1) {
-    least_share *= 3;
-    tree = profile_tree(profile, stacks, Granularity::functions, least_share);
+  if (tree.size() > limits.max_nodes && bytes_of(tree, stacks) > limits.max_bytes) {
+    while (tree.size() > limits.max_nodes && least_share < 0.1) {
+      least_share = std::max(kLeastFlameShare, 3 * least_share);
+      tree = profile_tree(profile, stacks, Granularity::functions, least_share);
+    }
+    tree.resize(std::min(tree.size(), limits.max_nodes));
+
+    const std::vector<ProfileEntry> entries =
+        profile_entries(profile, stacks, EntryOrder::cum, Granularity::functions);
+    write_entries(json.key("functions"), tables, stacks, entries, limits.max_nodes);
+    json.field("largest_unlisted",
+               entries.size() > limits.max_nodes ? std::abs(entries[limits.max_nodes].cum) : 0);
   }
-  tree.resize(std::min(tree.size(), max_nodes));
 
   json.field("type", profile.type);
   json.field("unit", profile.unit);
@@ -34,14 +63,13 @@ void write_flame(Json& json, PageTables& tables, const Profile& profile, const S
 }
 
 void write_top_functions(Json& json, PageTables& tables, const Profile& profile, const StackTable& stacks) {
-  const auto write_list = [&](std::string_view name, std::vector<ProfileEntry> entries) {
-    entries.resize(std::min(entries.size(), kTopFunctionsOnPage));
-    json.key(name).array(entries, [&](const ProfileEntry& entry) {
-      json.tuple(tables.function(stacks, stacks.function(entry.frame)), entry.flat, entry.cum);
-    });
-  };
-  write_list("top", profile_entries(profile, stacks, EntryOrder::flat, Granularity::functions));
-  write_list("blamed", blamed_entries(profile, stacks));
+  double magnitude = 0;
+  for (const Profile::Row& row : profile.rows) magnitude += std::abs(static_cast<double>(row.value));
+  json.field("magnitude", magnitude);
+  write_entries(json.key("top"), tables, stacks,
+                profile_entries(profile, stacks, EntryOrder::flat, Granularity::functions),
+                kTopFunctionsOnPage);
+  write_entries(json.key("blamed"), tables, stacks, blamed_entries(profile, stacks), kTopFunctionsOnPage);
 }
 
 }  // namespace longpole

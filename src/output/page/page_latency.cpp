@@ -89,10 +89,10 @@ class EndpointWriter {
     json_.key("typical_request");
     write_id(portrait.typical_request);
     const std::size_t nodes = std::min(kNodesInEndpointFlame, kEndpointFlameNodes / 2 / sharers);
-    json_.key("flames").array(std::array{&portrait.critical_path, &portrait.slow_minus_typical},
-                              [&](const Profile* profile) {
-                                json_.object([&] { write_flame(json_, tables_, *profile, stacks_, nodes); });
-                              });
+    json_.key("flames").array(
+        std::array{&portrait.critical_path, &portrait.slow_minus_typical}, [&](const Profile* profile) {
+          json_.object([&] { write_flame(json_, tables_, *profile, stacks_, {.max_nodes = nodes}); });
+        });
   }
 
  private:

@@ -40,6 +40,7 @@ void write_page_memory(Json& json, PageTables& tables, const MemoryFindings& mem
   write_sites("gc_triggers", report.gc_triggers);
   write_sites("allocations", report.allocations);
   write_sites("retained", report.retained);
+  write_sites("jump_suspects", report.jump_suspects);
   if (report.profile) write_sites("in_use", report.profile->in_use);
   json.field("rows_left_out", left_out);
   json.key("report").raw(memory_json(report, memory.origin, stacks, false, memory.warnings));

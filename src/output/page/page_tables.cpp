@@ -69,9 +69,13 @@ std::uint32_t PageTables::chain(const StackTable& stacks, Chain links, StackId b
   const auto [entry, is_new] = chain_numbers_.try_emplace(std::move(key), chains_.size());
   if (!is_new) return entry->second;
 
-  WordedChain worded{kind_of(links), headline(links, blamed, stacks, runtime), short_location(stacks, blamed),
-                     stack(stacks, blamed), site_index(links, blamed, stacks)};
-  bytes_ += 4 * kBytesOfARow + worded.headline.size() + worded.location.size();
+  WordedChain worded{kind_of(links),
+                     state_in_words(links, stacks, runtime),
+                     headline(links, blamed, stacks, runtime),
+                     short_location(stacks, blamed),
+                     stack(stacks, blamed),
+                     site_index(links, blamed, stacks)};
+  bytes_ += 4 * kBytesOfARow + worded.state.size() + worded.headline.size() + worded.location.size();
   for (std::string& sentence : chain_in_words(links, blamed, stacks, runtime)) {
     bytes_ += kBytesOfARow + sentence.size();
     const std::uint32_t number = stack(stacks, links[worded.links.size()].stack);
@@ -90,6 +94,7 @@ void PageTables::write(Json& json) const {
       frames_, [&](const Line& each) { json.tuple(each.caller, each.function, each.file, each.line); });
   json.objects("chains", chains_, [&](const WordedChain& each) {
     json.field("kind", name_of(each.kind));
+    json.field("state", each.state);
     json.field("headline", each.headline);
     json.field("location", each.location);
     json.field("blamed", each.blamed);

@@ -48,6 +48,7 @@ class PageTables {
   };
   struct WordedChain {
     Kind kind = Kind::other;
+    std::string state;
     std::string headline;
     std::string location;
     std::uint32_t blamed = 0;

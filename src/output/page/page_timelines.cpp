@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "output/chain_words.h"
+
 namespace longpole {
 namespace {
 
@@ -69,8 +71,18 @@ class TimelineWriter {
       json_.field("parent", actor.parent);
       json_.field("name", tables_.function(stacks_, stacks_.function(frame_to_name(actor, stacks_))));
       json_.key("stints").array(actor.stints, [&](const Scene::Stint& stint) {
-        json_.tuple(stint.start - start_, stint.end - stint.start, index_of(stint.kind),
-                    tables_.stack(stacks_, stint.stack), stint.awaits_other ? 1 : 0);
+        const Nanos start = stint.start - start_;
+        const Nanos duration = stint.end - stint.start;
+        const std::uint32_t stack = tables_.stack(stacks_, stint.stack);
+        const int awaits_other = stint.awaits_other ? 1 : 0;
+        // Only this kind's words depend on the stack, and stints are most of a page.
+        if (stint.kind == Kind::lock) {
+          const Link link{.kind = stint.kind, .stack = stint.stack};
+          json_.tuple(start, duration, index_of(stint.kind), stack, awaits_other,
+                      state_in_words({&link, 1}, stacks_, runtime_));
+        } else {
+          json_.tuple(start, duration, index_of(stint.kind), stack, awaits_other);
+        }
       });
     });
     json_.key("arrows").array(scene.arrows, [&](const Scene::Arrow& arrow) {
