@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <map>
 #include <utility>
@@ -86,8 +87,8 @@ class ChromeLayout {
     return fmt::format("{} {}", timeline_.runtime == Runtime::go ? "goroutine" : "thread", actor);
   }
 
-  [[nodiscard]] std::string label(Kind kind, StackId frame) const {
-    return headline(kind, function_label(stacks_, frame), frame != StackId::none, timeline_.runtime);
+  [[nodiscard]] std::string label(Chain chain, StackId frame) const {
+    return headline(chain, frame, stacks_, timeline_.runtime);
   }
 
   void write_segment(ChromeRow row, const RequestDetail& detail, std::size_t index, std::string_view category,
@@ -103,7 +104,7 @@ class ChromeLayout {
           fmt::format("{}", fmt::join(chain_in_words(chain, frame, stacks_, timeline_.runtime), "\n")));
       details.emplace_back("stack", stack_lines(stacks_, site_of(chain, stacks_).stack, ""));
     }
-    events_.add_span(row, category, label(kind_of(chain), detail.blamed[index]), segment.start, segment.end,
+    events_.add_span(row, category, label(chain, detail.blamed[index]), segment.start, segment.end,
                      std::move(details));
   }
 
@@ -206,7 +207,8 @@ class ChromeLayout {
         const bool is_named = activity->kind != Kind::runnable &&
                               (activity->kind != Kind::running || timeline_.runtime != Runtime::go);
         events_.add_span(rows[actor], "state",
-                         is_named ? label(activity->kind, stacks_.blamed_frame(activity->stack))
+                         is_named ? label(std::array{Link{.kind = activity->kind, .stack = activity->stack}},
+                                          stacks_.blamed_frame(activity->stack))
                                   : std::string(name_of(activity->kind)),
                          activity->start, activity->end);
         if (!is_shown_at(activity->waker, activity->start) || !is_shown_at(actor, activity->end)) continue;

@@ -100,8 +100,8 @@ class Waterfall {
     return step.end - step.start >= request_.duration() / 100 * hundredths;
   }
 
-  [[nodiscard]] std::string label(Kind kind, StackId frame) const {
-    return headline(kind, stacks_.name(frame), frame != StackId::none, runtime_);
+  [[nodiscard]] std::string label(const Step& step) const {
+    return headline(detail_.path.chain(*step.longest), step.frame, stacks_, runtime_);
   }
 
   void draw_steps(const std::vector<Step>& steps) {
@@ -123,7 +123,7 @@ class Waterfall {
 
   void draw_step(const Step& step) {
     const bool is_long = takes_at_least(step, kLongStep);
-    const std::string what = label(step.kind, step.frame);
+    const std::string what = label(step);
     const std::string location = short_location(stacks_, step.frame);
     const bool is_on_cpu = step.kind == Kind::running || step.kind == Kind::gc_assist;
     draw_row(step.start, step.end, is_on_cpu ? "█" : "░",
@@ -163,7 +163,7 @@ class Waterfall {
 
   void draw_totals(const std::vector<Step>& steps) {
     std::map<std::string, Nanos> by_label;
-    for (const Step& step : steps) by_label[label(step.kind, step.frame)] += step.end - step.start;
+    for (const Step& step : steps) by_label[label(step)] += step.end - step.start;
     std::vector<std::pair<std::string, Nanos>> totals(by_label.begin(), by_label.end());
     std::ranges::stable_sort(totals, std::greater{}, &std::pair<std::string, Nanos>::second);
     text_ += '\n' + style_.faint("In total") + '\n';
