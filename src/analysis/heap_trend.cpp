@@ -57,10 +57,10 @@ double HeapTrend::bytes_per_second(Nanos from, Nanos until) const {
   const Line& whole = from_here_on.front();
   if (whole.points < kFewestPoints || lines.back().mean_seconds < seconds_at(kLeastShareCollected)) return 0;
 
-  std::size_t first = 0;
-  while (lines[first].mean_seconds < seconds_at(kWarmUpShare) &&
-         from_here_on[first + 1].points >= kFewestPoints)
-    ++first;
+  const auto after_warm_up = static_cast<std::size_t>(std::ranges::count_if(
+      lines, [&](const Line& line) { return line.mean_seconds < seconds_at(kWarmUpShare); }));
+  std::size_t first = after_warm_up;
+  while (from_here_on[first].points < kFewestPoints) --first;
   Line warm = from_here_on[first];
   double misfit_to_beat = warm.misfit() / 2;
   Line early;
@@ -70,11 +70,14 @@ double HeapTrend::bytes_per_second(Nanos from, Nanos until) const {
     if (late.points < kFewestPoints) break;
     // A leak that begins late bends the line too, but upward.
     const double misfit = early.misfit() + late.misfit();
-    if (misfit >= misfit_to_beat || 2 * late.slope() > from_here_on[first].slope()) continue;
+    if (misfit >= misfit_to_beat || late.slope() > from_here_on[first].slope()) continue;
     misfit_to_beat = misfit;
     warm = late;
   }
-  return warm.is_beyond_chance() ? warm.slope() : 0;
+  if (!warm.is_beyond_chance()) return 0;
+  // Two points are too few for a line of their own, but can show that the warm-up's rise has ended.
+  const Line& rest = from_here_on[after_warm_up];
+  return rest.points == 2 ? std::min(warm.slope(), std::max(rest.slope(), 0.0)) : warm.slope();
 }
 
 }  // namespace longpole

@@ -155,6 +155,39 @@ TEST_F(Report, GivesParallelCallsOfOneDotnetMethodARowEach) {
   EXPECT_THAT(wake_ups_of(data), ElementsAre("1 woke 0"));
 }
 
+TEST_F(Report, DrawsWhoeverADotnetRequestDidNotStartAsAnOutsider) {
+  for (const std::string completer :
+       {"System.Threading.SemaphoreSlim.Release", "System.Threading.Tasks.TaskCompletionSource.SetResult"}) {
+    RequestScript script;
+    script.at(0, 1).window(0, 50).dequeue(0).await(1, "App.Export");
+    script.at(1, 1, 1).serve().await(2, "App.Serve");
+    script.at(41, 2).woken_by(RequestScript::kTimerThread).resume(1);
+    script.enqueue(
+        7, "System.Threading.ThreadPoolWorkQueue.Enqueue System.Threading.Tasks.Task.RunContinuations " +
+               completer + " App.Export");
+    script.at(41, 1, 1).dequeue(7).resume(2).stop();
+    const std::string trace = folder_.add("app.nettrace", script.bytes());
+    EXPECT_THAT(rows_of(data_of(trace)),
+                ElementsAre("request itself: 0 until 40", "outsider App.Export: 40 until 40"));
+    EXPECT_THAT(run_longpole({"latency", trace, "--request", "slowest"}).out,
+                HasSubstr(completer.ends_with("Release") ? "the holder waits for a timer"
+                                                         : "that task waits for a timer"));
+  }
+}
+
+TEST_F(Report, DrawsATaskThatADotnetRequestBlocksOnAsItsChild) {
+  RequestScript script;
+  script.at(0, 1).window(0, 50);
+  script.at(1, 1, 1).serve().enqueue(7, "System.Threading.Tasks.Task.Run App.Serve");
+  script.block(1, "System.Threading.Tasks.Task.Wait App.Serve");
+  script.at(1, 3).dequeue(7);
+  script.at(20, 3).sample("App.Hash");
+  script.at(41, 3).complete(1);
+  script.at(41, 1, 1).resume(1).stop();
+  EXPECT_THAT(rows_of(data_of(folder_.add("app.nettrace", script.bytes()))),
+              ElementsAre("request itself: 0 until 40", "child App.Hash: 40 until 40"));
+}
+
 TEST_F(Report, FindsADotnetTaskThatOnlyComputesBesideThePath) {
   RequestScript script;
   script.at(0, 1).window(0, 50);

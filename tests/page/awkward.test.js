@@ -88,3 +88,17 @@ test("a Go fan-out has a row for each child", async (t) => {
   assert.equal(names[4], "main.readColdStorage");
   assertHas(await textOf(page, ".lesson"), "side by side and waited for the last, main.readColdStorage");
 });
+
+test("a WaitGroup is not called a lock", async (t) => {
+  const page = await openPage(t, trace);
+  await visit(page, (await addressesOf(page, "GET /search")).request);
+  await page.locator(".timeline canvas").first().press("ArrowDown");
+  assert.match(await textOf(page, ".detail"), /^\S+ ms of WaitGroup wait .*sync\.\(\*WaitGroup\)\.Wait/);
+});
+
+test("a space after the text does not defeat the filter", async (t) => {
+  const page = await openPage(t, trace, { address: "#/endpoints" });
+  await page.getByRole("searchbox").fill("resource123 ");
+  assert.equal(await page.locator("tbody tr").count(), 1);
+  assert.match(await copiedMarkdown(page), /^### 1 of 200 endpoints, worst first\n\n- `[^`]*resource123/);
+});

@@ -13,6 +13,8 @@ import {
   longpole,
   longpoleJson,
   openPage,
+  reload,
+  rerun,
   settle,
   textOf,
   visit,
@@ -312,4 +314,52 @@ test("an address that names nothing says so", async (t) => {
     await assertWellDrawn(page);
     assert.notEqual(await textOf(page), "");
   }
+});
+
+test("a healthy service gets no blame, and a next step", async (t) => {
+  const flags = ["--handler", "showProduct$"];
+  const page = await openPage(t, SHOP, { flags });
+  const [{ id }] = longpoleJson("latency", SHOP, ...flags).endpoints[0].slowest;
+  for (const address of ["#/", "#/endpoint/0", `#/request/${id}`]) {
+    await visit(page, address);
+    assert.equal(await page.locator(".blamed, .suspect, .finding .blame").count(), 0, address);
+    assert.doesNotMatch(await page.locator("main").textContent(), /Without it/);
+    if (address.includes("request")) continue;
+    for (const text of [await textOf(page), await copiedMarkdown(page)])
+      assertHas(text, "longpole record HOST:6060 --slower-than 10ms");
+  }
+  assert.doesNotMatch(longpole("latency", SHOP, ...flags, "--all"), /Without it/);
+});
+
+test("a ticket has the stack that is open, the caveat on tracing, and a command that prints it again", async (t) => {
+  const shop = await openPage(t, SHOP, {
+    address: "#/endpoint/1",
+    flags: ["--requests", "tasks", "--app", "main."],
+  });
+  const printed = rerun(await copiedMarkdown(shop));
+  assertHas(printed, "GET /products/{id}  163 requests");
+  assert.doesNotMatch(printed, /GET \/cart/);
+  await visit(shop, "#/memory");
+  const ofMemory = await copiedMarkdown(shop);
+  assertHas(ofMemory, `\`longpole memory ${SHOP} --app main.\``);
+  assertHas(rerun(ofMemory), "collections");
+
+  await visit(shop, "#/endpoint/0");
+  const waiter = /^ {4}main\.\(\*priceList\)\.total /m;
+  assert.doesNotMatch(await copiedMarkdown(shop), waiter);
+  await shop.locator(".chain summary").first().click();
+  assert.match(await copiedMarkdown(shop), waiter);
+
+  assertHas(await copiedMarkdown(await openPage(t, WEB)), "Estimated cost to the service");
+});
+
+test("each chart shows its keys, and the theme is remembered", async (t) => {
+  const page = await openPage(t, WEB, { colorScheme: "light" });
+  for (const address of ["#/", `#/request/${(await dataOf(page)).requests[0].id}`, "#/flames"]) {
+    await visit(page, address);
+    assertHas((await page.locator("kbd:visible").allTextContents()).join(), "Enter");
+  }
+  await page.getByRole("button", { name: "Dark" }).click();
+  await reload(page);
+  assert.equal(await page.locator("html").getAttribute("data-theme"), "dark");
 });

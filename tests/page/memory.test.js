@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import {
@@ -8,42 +7,32 @@ import {
   assertHas,
   assertShows,
   assertWellDrawn,
+  cardCalled,
   copiedMarkdown,
   figuresOf,
   follow,
   longpole,
   longpoleJson,
   openPage,
+  reload,
   scratch,
   textOf,
   visit,
+  writeWatchLog,
 } from "./pages.js";
 
-const cardCalled = (page, title) =>
-  page.locator(".card", { has: page.getByRole("heading", { name: title }) });
-
 /** Two hours of one collection a minute. Three of them, from 01:00 on, are an import's, which takes the heap up. */
-function writeWatchLog() {
+function logOfAnImport() {
   const lines = Array.from({ length: 120 }, (_, minute) => {
     const isImport = minute >= 60 && minute < 63;
-    const name = isImport ? "App.Import.ReadAll" : "App.Pages.Render";
     return {
-      schema_version: 1,
-      type: "gc",
-      runtime: "dotnet",
-      time: new Date(Date.UTC(2026, 0, 31, 0, minute)).toISOString(),
-      offset_ns: minute * 60e9,
+      seconds: 60 * minute,
       reason: isImport ? "large_allocation" : "small_allocation",
-      generation: 2,
       heap_bytes: 50e6 + minute + (isImport ? (minute - 59) * 300e6 : 0),
-      pause_ns: 2e6,
-      duration_ns: 2e6,
-      stack: [{ function: name }, { function: "App.Main" }],
+      stack: [isImport ? "App.Import.ReadAll" : "App.Pages.Render", "App.Main"],
     };
   });
-  const path = join(scratch, "gc.log");
-  writeFileSync(path, lines.map((line) => JSON.stringify(line) + "\n").join(""));
-  return path;
+  return writeWatchLog("gc.log", lines);
 }
 
 test("a recording of memory opens on who keeps it, with the figures of --json", async (t) => {
@@ -80,7 +69,7 @@ test("a recording of memory opens on who keeps it, with the figures of --json", 
 });
 
 test("selecting a spike in a watch log shows who set off collections then", async (t) => {
-  const page = await openPage(t, writeWatchLog(), { address: "#/memory" });
+  const page = await openPage(t, logOfAnImport(), { address: "#/memory" });
   const leader = () => textOf(page, ".then .ranked");
   assert.match(await leader(), /^3 \d+% App\.Import\.ReadAll large allocation/);
 
@@ -130,8 +119,76 @@ test("a view without data says what to record", async (t) => {
     [SHOP, "#/flames/alloc_space", "longpole report HOST:6060"],
     [SHOP, "#/flames/gc-triggers", "longpole watch HOST:6060 --log"],
     [SHOP, "#/memory", "longpole memory HOST:6060 --leaks"],
-    [writeWatchLog(), "#/endpoints", "longpole report PID"],
+    [logOfAnImport(), "#/endpoints", "longpole report PID"],
   ]) {
     assertHas(await textOf(await openPage(t, source, { address }), ".empty"), advice);
   }
+});
+
+test("beside a spike in hours of steady allocation, the culprit is who ran during the jump", async (t) => {
+  const lines = Array.from({ length: 1080 }, (_, step) => {
+    const [seconds, stack] = [10 * step, ["App.Pages.Render"]];
+    return [
+      { seconds, stack, heap_bytes: step > 700 ? 950e6 : 50e6 },
+      { seconds, stack, type: "allocations", bytes: 500e6 + (step % 7) * 10e6, samples: 500 },
+      step === 700
+        ? { seconds, stack: ["App.Import.ReadAll"], type: "allocations", bytes: 900e6, samples: 90 }
+        : [],
+    ].flat();
+  });
+  const log = writeWatchLog("steady.log", lines.flat());
+  const page = await openPage(t, log);
+  assert.deepEqual(await page.locator(".finding .blame").allTextContents(), ["App.Import.ReadAll"]);
+  assertHas(await textOf(page, ".finding"), "During the jump, 900 MB more than usual was allocated by");
+  assert.match(
+    await copiedMarkdown(page),
+    /Who ran during the jump.*900 MB \(100%\): `App.Import.ReadAll`.*Allocators/s,
+  );
+  assert.match(longpole("memory", log), /During the jump.*\n +900 MB 100% +App.Import.ReadAll/);
+  assert.equal(longpoleJson("memory", log).heap_jump.suspects[0].function, "App.Import.ReadAll");
+});
+
+test("a heap that warms up and is then flat is not growing, and one that leaks is", async (t) => {
+  const times = Array.from({ length: 30 }, (_, step) => (step < 10 ? step / 50 : (step - 9) / 2));
+  const lines = times.map((seconds) => ({
+    seconds,
+    heap_bytes: 1e6 + 60e6 * Math.min(seconds, 0.2),
+    stack: ["App.Load"],
+  }));
+  const log = writeWatchLog("warm.log", lines);
+  assert.equal(await textOf(await openPage(t, log), "h1"), "The heap after collections is 13.0 MB");
+  assertHas(longpole("memory", log), "Heap after collections: 13.0 MB\n");
+  assert.equal(longpoleJson("memory", log).heap_growth_bytes_per_s, 0);
+  assert.match(await textOf(await openPage(t, GALLERY), "h1"), /growing 3\.\d MB\/s/);
+});
+
+test("a selection of the heap has counts that add up, and can be cleared", async (t) => {
+  const page = await openPage(t, GALLERY, { address: "#/memory?from=0&to=16e9" });
+  const sumIn = async (place) =>
+    (await place.locator(".amount").allTextContents()).reduce((sum, amount) => sum + Number(amount), 0);
+  assertHas(await textOf(page, ".then h3"), "the 76 collections");
+  assert.equal(await sumIn(page.locator(".then")), 76);
+  const whole = cardCalled(page, "Who set off collections");
+  assert.equal(await sumIn(whole), 69);
+  assertHas(await whole.innerText(), "Of the 76 collections, 7 began together with another");
+
+  await visit(page, "#/memory?from=3.5e9&to=3.6e9");
+  assert.match(await textOf(page, ".then .ranked"), /^1 100% Gallery\./);
+  assertHas(await copiedMarkdown(page), "Who set off the 1 collection from 3.50 s");
+  await page.getByRole("button", { name: "Clear selection" }).click();
+  assert.equal(await page.locator(".then h3").count(), 0);
+  await page.waitForURL(/#\/memory$/);
+
+  const spiked = await openPage(t, logOfAnImport(), { address: "#/memory" });
+  assert.equal(await spiked.locator(".then h3").count(), 1);
+  await spiked.locator("main canvas").first().press("Escape");
+  await reload(spiked);
+  assert.equal(await spiked.locator(".then h3").count(), 0);
+});
+
+test("a view without data keeps the names of providers folded away", async (t) => {
+  const page = await openPage(t, GALLERY, { address: "#/endpoints" });
+  assert.doesNotMatch(await textOf(page), /Microsoft|EventSource|0x/);
+  await page.getByText("With dotnet-trace instead").click();
+  assertHas(await textOf(page), "dotnet-trace collect -p PID");
 });

@@ -1,7 +1,7 @@
 // Makes pages with the real binary, and opens them from disk as a colleague would.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { after } from "node:test";
@@ -12,6 +12,7 @@ export const binary = resolve(process.env.LONGPOLE_BIN ?? "build/longpole");
 export const scratch = mkdtempSync(join(tmpdir(), "longpole-page-"));
 export const SHOP = "examples/shop/shop.trace";
 export const WEB = "tests/page/web.nettrace.zst";
+export const SEMAPHORE = "tests/page/semaphore.nettrace.zst";
 export const GALLERY = "examples/gallery/gallery.nettrace.zst";
 
 // A busy machine may be slow, but is not wrong.
@@ -32,6 +33,33 @@ export function longpoleJson(...words) {
   return JSON.parse(longpole(...words, "--json"));
 }
 
+/** Runs the command that a ticket ends on. */
+export function rerun(markdown) {
+  const [, words] = /To see it again: `longpole ([^`]*)`/.exec(markdown);
+  return execFileSync("bash", ["-c", `"$0" ${words}`, binary], { encoding: "utf8", stdio: "pipe" });
+}
+
+/** Writes a .NET watch log. Each line has its time in `seconds`, and its `stack` as names, innermost first. */
+export function writeWatchLog(name, lines) {
+  const lineOf = ({ seconds, stack, ...fields }) => ({
+    schema_version: 1,
+    type: "gc",
+    runtime: "dotnet",
+    time: new Date(Date.UTC(2026, 0, 31) + Math.round(seconds * 1000)).toISOString(),
+    offset_ns: Math.round(seconds * 1000) * 1e6,
+    reason: "small_allocation",
+    generation: 2,
+    heap_bytes: 50e6,
+    pause_ns: 2e6,
+    duration_ns: 2e6,
+    ...fields,
+    stack: stack.map((each) => ({ function: each })),
+  });
+  const path = join(scratch, name);
+  writeFileSync(path, lines.map((line) => JSON.stringify(lineOf(line)) + "\n").join(""));
+  return path;
+}
+
 /** Builds a Go program of this repository, and returns its path. */
 export function buildGo(folder) {
   const program = join(scratch, folder.replaceAll("/", "-"));
@@ -41,12 +69,13 @@ export function buildGo(folder) {
 
 /** The test fails if the page logs anything, throws, opens a dialog or asks for any other resource. */
 export async function openPage(t, source, { address = "", flags = [], ...options } = {}) {
-  if (!urls.has(source)) {
+  const key = [source, ...flags].join(" ");
+  if (!urls.has(key)) {
     const file = join(scratch, `${urls.size}.html`);
     longpole("report", source, ...flags, "-o", file);
-    urls.set(source, pathToFileURL(file).href);
+    urls.set(key, pathToFileURL(file).href);
   }
-  const url = urls.get(source);
+  const url = urls.get(key);
   browser ??= launchChromium();
   const page = await (await browser).newPage({ viewport: { width: 1366, height: 768 }, ...options });
   page.setDefaultTimeout(PATIENCE);
@@ -94,6 +123,15 @@ export async function follow(page, link) {
 
 export async function textOf(page, selector = "main") {
   return (await page.locator(selector).first().innerText()).replace(/\s+/g, " ");
+}
+
+export function cardCalled(page, title) {
+  return page.locator(".card", { has: page.getByRole("heading", { name: title }) });
+}
+
+export async function reload(page) {
+  await page.reload();
+  await settle(page);
 }
 
 export function assertHas(text, part) {

@@ -3,7 +3,16 @@ import assert from "node:assert/strict";
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { SHOP, assertHas, assertWellDrawn, copiedMarkdown, openPage, scratch, textOf } from "./pages.js";
+import {
+  SHOP,
+  assertHas,
+  assertWellDrawn,
+  copiedMarkdown,
+  openPage,
+  rerun,
+  scratch,
+  textOf,
+} from "./pages.js";
 
 const STORED = "tests/stored/0.1.0/20261226T084551493Z-shop-latency-fe8d80";
 
@@ -41,4 +50,11 @@ test("snapshots that were asked for open on their pooled answer", async (t) => {
   assertHas(await textOf(page), "shop-1/shop GET /cart took 45.4 ms");
   assertHas(await copiedMarkdown(page), "main.(*priceList).reload");
   await assertWellDrawn(page);
+});
+
+test("the command for a folder of many files names them", async (t) => {
+  const folder = join(scratch, "many");
+  mkdirSync(folder);
+  for (let copy = 0; copy < 9; copy++) copyFileSync(`${STORED}.trace.zst`, join(folder, `${copy}.trace.zst`));
+  assertHas(rerun(await copiedMarkdown(await openPage(t, folder))), "9 files: ");
 });

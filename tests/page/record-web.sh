@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Records web.nettrace.zst again: the test service's fan-out with one straggler. Needs build/longpole and zstd.
 #
-#   record-web.sh [CASE FILE]  records another of its cases
+#   record-web.sh [CASE FILE]  records another of its cases, such as semaphore.nettrace.zst
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
