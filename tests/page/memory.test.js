@@ -174,7 +174,7 @@ test("a selection of the heap has counts that add up, and can be cleared", async
 
   await visit(page, "#/memory?from=3.5e9&to=3.6e9");
   assert.match(await textOf(page, ".then .ranked"), /^1 100% Gallery\./);
-  assertHas(await copiedMarkdown(page), "Who set off the 1 collection from 3.50 s");
+  assertHas(await copiedMarkdown(page), "Who set off the collection from 3.50 s");
   await page.getByRole("button", { name: "Clear selection" }).click();
   assert.equal(await page.locator(".then h3").count(), 0);
   await page.waitForURL(/#\/memory$/);

@@ -52,6 +52,11 @@ export function flameChart({ root, zoomed, matches }, unit, whole, onZoom) {
       pen.fillStyle = colour(isMatch ? "flame-match" : OWNER_COLOURS[owner]);
       pen.fillRect(x, y, length, FLAME_ROW - 1);
       pen.globalAlpha = 1;
+      // Matches can be scattered over frames that are too narrow to see, so their callers show them too.
+      if (matches && node.depth >= zoomed.depth && node.matched > 0) {
+        pen.fillStyle = colour("flame-match-share");
+        pen.fillRect(x, y + FLAME_ROW - 4, (length * node.matched) / node.width, 3);
+      }
       pen.font = chartFont(12, owner === 3);
       const amount = formatAmount(node.value, unit);
       const hasRoom = pen.measureText(name + amount).width + 24 < length;

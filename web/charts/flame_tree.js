@@ -13,6 +13,7 @@ import { followZoom, isLibrary } from "./flame_zoom.js";
  * @property {number} value With its callees'. In a difference it can be negative.
  * @property {number} own
  * @property {number} width What it and its callees have above zero.
+ * @property {number} matched The part of its width whose stacks have a frame that is wanted.
  * @property {FlameNode | undefined} parent
  * @property {Map<number, FlameNode>} callees By function.
  * @property {FlameNode[]} children Those of any width, widest first.
@@ -28,6 +29,7 @@ function newFlameNode(func, parent) {
     value: 0,
     own: 0,
     width: 0,
+    matched: 0,
     parent,
     callees: new Map(),
     children: [],
@@ -102,6 +104,7 @@ export function buildFlameTree(flames, zoom, isFolded, isWanted) {
       drawn = at;
     }
     node.own += own;
+    if (own > 0 && path.some(isWanted)) node.matched += own;
   };
   for (const flame of flames) forEachFlameStack(flame, add);
   for (const node of all.reverse()) {
@@ -113,6 +116,7 @@ export function buildFlameTree(flames, zoom, isFolded, isWanted) {
     if (!node.parent) continue;
     node.parent.value += node.value;
     node.parent.width += node.width;
+    node.parent.matched += node.matched;
   }
   const zoomed = zoom.reduce(
     (/** @type {FlameNode | undefined} */ node, { func }) => node?.callees.get(func),

@@ -46,7 +46,9 @@ export function histogramChart(endpoint, height) {
         width,
       );
       for (const [start, end, count] of bars) {
-        pen.fillStyle = colour(end > endpoint.p99_ns ? "accent" : "dot");
+        pen.fillStyle = colour(
+          end > endpoint.p99_ns && endpoint.verdict === "cause_found" ? "accent" : "dot",
+        );
         pen.fillRect(toX(start), toY(count), Math.max(1, toX(end) - toX(start) - 1), bottom - toY(count));
       }
       const [p50, p99] = [toX(endpoint.p50_ns), toX(endpoint.p99_ns)];

@@ -112,7 +112,9 @@ export function scatterChart(endpoint, height) {
         /** @type {number} */ duration,
         /** @type {number} */ radius,
       ) => {
-        pen.fillStyle = colour(duration >= endpoint.p99_ns ? "accent" : "dot");
+        pen.fillStyle = colour(
+          duration >= endpoint.p99_ns && endpoint.verdict === "cause_found" ? "accent" : "dot",
+        );
         traceDot(pen, toX(start), toY(duration), radius);
         pen.fill();
       };

@@ -92,7 +92,7 @@ function nextSteps({ verdict, index, p99_ns: p99, extras }) {
     },
     extras.flames !== undefined && {
       advice: "If it was faster before, compare with a recording from then:",
-      command: `longpole diff BEFORE ${data().recordings?.length === 1 && data().arguments ? data().arguments : "AFTER"}`,
+      command: `longpole diff BEFORE ${data().recordings?.length === 1 && data().arguments ? data().arguments : "AFTER"}${data().flags}`,
     },
   ].flatMap((step) => step || []);
 }

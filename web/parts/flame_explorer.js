@@ -97,7 +97,7 @@ function flameLegend(flames) {
     h(
       "p",
       { class: "caption" },
-      "Click a frame to zoom. ",
+      "Click a frame to zoom. In a search, a frame's underline is its share that matches.",
       keyHints([
         ["← → ↑ ↓", "move"],
         ["Enter", "zoom in"],

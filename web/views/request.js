@@ -21,7 +21,12 @@ function actorNoun() {
 /** Nothing is marked as a culprit in an ordinary request, or where no cause stands out. @param {Timeline} timeline */
 function isSuspect({ featured, endpoint, duration_ns: duration }) {
   const { verdict, p50_ns: p50, p90_ns: p90, p99_ns: p99 } = endpoints()[endpoint];
-  return featured || duration > (verdict === "cause_found" ? Math.min(p90, 1.2 * p50) : 3 * p99);
+  const ordinary = {
+    cause_found: Math.min(p90, 1.2 * p50),
+    no_clear_cause: 3 * p99,
+    too_few_requests: 3 * p50,
+  };
+  return featured || duration > ordinary[verdict];
 }
 
 /** How to read this timeline, for someone new to critical paths. @param {TimelineChart} chart */

@@ -14,10 +14,12 @@ import {
 } from "../parts/finding.js";
 import { action, card, clipped, heading, table, toolbar, warningList } from "../parts/layout.js";
 import { chainBlock, codeSpan, ticket } from "../parts/markdown.js";
+import { hasMemoryAnswer } from "../parts/memory_sites.js";
+import { memoryMarkdown } from "../parts/memory_ticket.js";
 import { chainSentences, chainWithStacks } from "../parts/stack.js";
 import { endpointTable } from "./endpoints.js";
 import { profileLead } from "./flames.js";
-import { hasMemoryAnswer, memoryLead, memoryMarkdown } from "./memory.js";
+import { memoryLead } from "./memory.js";
 
 const ENDPOINTS_IN_SUMMARY = 8;
 
