@@ -12,6 +12,7 @@
 #include "output/amounts.h"
 #include "output/heap_chart.h"
 #include "output/memory_words.h"
+#include "output/recorded_words.h"
 #include "output/replica_words.h"
 
 namespace longpole {
@@ -127,9 +128,8 @@ class MemoryPage {
   }
 
   void write_totals(const MemoryOrigin& origin) {
-    const Nanos span = report_.until - report_.from;
-    std::string time = format_duration(report_.recorded);
-    if (span - report_.recorded > span / 10) time += " recorded over " + format_duration(span);
+    const std::string time =
+        recorded_in_words(report_.recorded, report_.until - report_.from - report_.recorded);
     std::string totals =
         fmt::format("{}: {}, {}", printable(origin.name), time, counted(report_.collections, "collection"));
     if (report_.collections > 0) {
@@ -177,6 +177,24 @@ class MemoryPage {
     line("\n{} {}{}", style_.strong("Heap after collections:"), format_bytes(report_.heap.back().last_bytes),
          trend);
     text_ += heap_chart(report_, style_);
+    if (report_.jump) write_jump_suspects();
+  }
+
+  // Whoever leads the whole recording's lists had no part in the jump for that, so none of those is marked.
+  void write_jump_suspects() {
+    std::vector<Entry> entries;
+    entries.reserve(report_.jump_suspects.size());
+    for (const JumpSuspect& each : report_.jump_suspects)
+      entries.push_back({{format_bytes(each.bytes), percent(each.share), ""}, each.stack, each.share});
+    if (entries.empty()) {
+      line("\nNo code stands out during the jump.");
+    } else {
+      write_section(report_.jump_suspects.front().is_sampled
+                        ? "During the jump, more than usual was allocated by"
+                        : "During the jump, the heap rose at collections set off by",
+                    entries);
+    }
+    has_culprit_ = true;
   }
 
   [[nodiscard]] std::string moment(Nanos time) const {
