@@ -1,14 +1,27 @@
 // The data that longpole wrote into the page, and ways to look things up in it.
 
+/** @type {PageData[] | undefined} */
+let parsedServices;
 /** @type {PageData | undefined} */
-let parsedData;
+let shownService;
 /** @type {Map<string, Timeline> | undefined} */
 let timelinesById;
 
-/** @returns {PageData} */
+/** There are several if a folder had both Go and .NET. @returns {PageData[]} */
+export function services() {
+  if (!parsedServices) {
+    const parsed = /** @type {PageData | {services: PageData[]}} */ (
+      JSON.parse(document.getElementById("data")?.textContent ?? "")
+    );
+    parsedServices = "services" in parsed ? parsed.services : [parsed];
+  }
+  return parsedServices;
+}
+
+/** Of the service that the address names. Going to another loads the page again. @returns {PageData} */
 export function data() {
-  parsedData ??= /** @type {PageData} */ (JSON.parse(document.getElementById("data")?.textContent ?? ""));
-  return parsedData;
+  shownService ??= services()[Number(new URLSearchParams(location.search).get("service"))] ?? services()[0];
+  return shownService;
 }
 
 /** @param {string | null | undefined} id */

@@ -1,7 +1,7 @@
 // Draws the frame of the page, and in it the view that the address names.
 import { addressOf, currentAddress } from "./address.js";
 import { hideTooltip } from "./charts/tooltip.js";
-import { data } from "./data.js";
+import { data, services } from "./data.js";
 import { button, fill, h } from "./dom.js";
 import { printable } from "./format.js";
 import { copyText } from "./parts/clipboard.js";
@@ -68,6 +68,17 @@ function show() {
   shownPlace = place;
 }
 
+function serviceBar() {
+  return h(
+    "nav",
+    { class: "services", "aria-label": "Services" },
+    h("span", {}, "Services"),
+    services().map((service, index) =>
+      h("a", { href: `?service=${index}`, "aria-current": service === data() && "page" }, service.source),
+    ),
+  );
+}
+
 function start() {
   const copy = button("Copy as Markdown", () => shownView && copyText(shownView.markdown(), copy), {
     class: "copy",
@@ -83,6 +94,7 @@ function start() {
       copy,
       themeButton(),
     ),
+    ...(services().length > 1 ? [serviceBar()] : []),
     stage,
     pageFooter(),
   );

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <iterator>
 #include <memory>
 #include <utility>
@@ -10,6 +11,7 @@
 #include "capture/snapshot_notes.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/each_service.h"
 #include "cli/interruption.h"
 #include "cli/options.h"
 #include "cli/output_file.h"
@@ -54,9 +56,29 @@ Findings find_all(const ReportArguments& arguments, std::span<const SourceOption
   return findings;
 }
 
+// With the service that last had a snapshot first.
+std::vector<Findings> find_for_each_service(const ReportArguments& arguments,
+                                            std::span<const SourceOptions> sources, Warnings& warnings) {
+  const std::vector<Service> services = split_by_service(sources);
+  std::vector<Findings> all;
+  if (services.empty()) {
+    all.push_back(find_all(arguments, sources, warnings));
+    warnings = {};  // They are in the findings now.
+  }
+  for_each_service(services, warnings, [&](const Service& service) {
+    Warnings own;
+    all.push_back(find_all(arguments, service.sources, own));
+    all.back().name = service.name;
+  });
+  std::ranges::stable_sort(all, std::greater{}, [](const Findings& each) {
+    return each.snapshots.empty() ? std::string() : each.snapshots.front().time;
+  });
+  return all;
+}
+
 // Those of the answer that the page opens on. It shows the others beside theirs.
 void repeat_warnings(const Findings& findings, Warnings& warnings) {
-  warnings = findings.latency ? findings.latency->warnings : findings.warnings;
+  warnings.add_all(findings.latency ? findings.latency->warnings : findings.warnings);
   if (findings.latency) return;
   if (findings.memory) {
     warnings.add_all(findings.memory->warnings);
@@ -74,10 +96,10 @@ int run_report(ReportArguments& arguments, Warnings& warnings) {
   // Opened first, so that a wrong path does not cost a recording.
   OutputFile output(path, true);
 
-  const Findings findings = find_all(arguments, sources, warnings);
+  const std::vector<Findings> findings = find_for_each_service(arguments, sources, warnings);
   std::string flags = request_flags(arguments.query.requests);
   for (const std::string& prefix : arguments.query.app_prefixes) flags += " --app " + shell_word(prefix);
-  repeat_warnings(findings, warnings);
+  repeat_warnings(findings.front(), warnings);
   output.write(as_bytes(report_page(findings, flags)));
   output.commit("Open it in a browser.");
   return 0;

@@ -58,3 +58,25 @@ test("the command for a folder of many files names them", async (t) => {
   for (let copy = 0; copy < 9; copy++) copyFileSync(`${STORED}.trace.zst`, join(folder, `${copy}.trace.zst`));
   assertHas(rerun(await copiedMarkdown(await openPage(t, folder))), "9 files: ");
 });
+
+test("a folder with Go and .NET has an answer for each service", async (t) => {
+  const page = await openPage(
+    t,
+    "tests/stored/0.1.0/20261226T084557234Z-gallery-gc_rate-10a1e3.nettrace.zst",
+    {
+      flags: [`${STORED}.trace.zst`],
+    },
+  );
+  const bar = page.getByRole("navigation", { name: "Services" });
+  assert.equal(await bar.locator("[aria-current]").textContent(), "gallery");
+  assertHas(await textOf(page), "Gallery.Albums.RenderAsync");
+  await assertWellDrawn(page);
+
+  await bar.getByRole("link", { name: "shop" }).click();
+  await page.waitForURL(/service=1/);
+  await page.getByRole("link", { name: "Endpoints", exact: true }).click();
+  await page.reload();
+  assertHas(await textOf(page), "GET /cart");
+  assert.equal(await bar.locator("[aria-current]").textContent(), "shop");
+  assertHas(rerun(await copiedMarkdown(page)), "main.(*priceList).reload");
+});

@@ -68,7 +68,7 @@ function wayToSeeAgain(command) {
   if (!data().arguments) return "The recording was not kept. Next time, add `--save FILE`.";
   if (command) return `To see it again: ${codeSpan(command)}`;
   const page = commandLine("report", "-o again.html");
-  return `To see it again: ${codeSpan(page)}, and open ${codeSpan(`again.html${addressWith()}`)}`;
+  return `To see it again: ${codeSpan(page)}, and open ${codeSpan(`again.html${location.search}${addressWith()}`)}`;
 }
 
 /** @param {(string | false | undefined)[]} paragraphs

@@ -123,12 +123,19 @@ std::string page_data(const Findings& findings, const std::string& flags) {
   return json.finish(findings.warnings);
 }
 
+std::string data_of_all(std::span<const Findings> services, const std::string& flags) {
+  if (services.size() == 1) return page_data(services.front(), flags);
+  Json json;
+  json.key("services").array(services, [&](const Findings& each) { json.raw(page_data(each, flags)); });
+  return json.finish({});
+}
+
 }  // namespace
 
-std::string report_page(const Findings& findings, const std::string& flags) {
+std::string report_page(std::span<const Findings> services, const std::string& flags) {
   std::string page = page_before_data();
   // Only a string of the JSON can hold this character, and without it nothing can end the script's element.
-  for (const char character : page_data(findings, flags)) {
+  for (const char character : data_of_all(services, flags)) {
     if (character == '<') {
       page += "\\u003c";
     } else {

@@ -1,13 +1,14 @@
 // One HTML file that needs no other. web/types.d.ts describes the data in it.
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "analysis/findings.h"
 
 namespace longpole {
 
-// `flags` is what a follow-up command must repeat, each flag after a space.
-std::string report_page(const Findings& findings, const std::string& flags);
+// It opens on the first service. `flags` is what a follow-up command must repeat, each flag after a space.
+std::string report_page(std::span<const Findings> services, const std::string& flags);
 
 }  // namespace longpole
