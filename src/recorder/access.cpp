@@ -1,18 +1,15 @@
 #include "recorder/access.h"
 
 #include <fmt/format.h>
-#include <openssl/crypto.h>
-#include <openssl/sha.h>
 #include <strings.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <fstream>
-#include <new>
 
-#include "base/bytes.h"
 #include "base/error.h"
+#include "net/token.h"
 
 namespace longpole {
 namespace {
@@ -46,16 +43,6 @@ std::string read_token(const std::string& path) {
                 kHowToMakeAToken);
   }
   return std::string(token);
-}
-
-// Digests have one length, so the time taken tells neither the token's length nor where they differ.
-bool is_same_secret(std::string_view given, std::string_view secret) {
-  const auto digest_of = [](std::string_view text) {
-    std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-    if (SHA256(as_bytes(text).data(), text.size(), digest.data()) == nullptr) throw std::bad_alloc();
-    return digest;
-  };
-  return CRYPTO_memcmp(digest_of(given).data(), digest_of(secret).data(), SHA256_DIGEST_LENGTH) == 0;
 }
 
 // The same users who may read the files.
@@ -99,7 +86,7 @@ std::optional<HttpResponse> SnapshotAccess::refusal(const HttpRequest& request) 
   }
   const std::string_view given = request.authorization;
   if (::strncasecmp(request.authorization.c_str(), "Bearer ", kBearer.size()) == 0 &&
-      is_same_secret(without_blanks(given.substr(kBearer.size())), token_))
+      is_same_token(without_blanks(given.substr(kBearer.size())), token_))
     return std::nullopt;
   return unauthorized("Send the recorder's token, as Authorization: Bearer TOKEN.\n");
 }

@@ -6,7 +6,7 @@
 
 namespace longpole {
 
-// For /dev/stdout, /dev/fd/3 and the like. Opening one again would lose its offset and its mode.
+// For /dev/fd/3, and links to such a name. Opening one again would lose its offset and its mode.
 std::optional<int> own_descriptor_named(const std::filesystem::path& path);
 
 // Also for files that do not exist yet. Never for a terminal or /dev/null, which any number may share.

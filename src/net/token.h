@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace longpole {
+
+// The time that it takes tells neither the token's length nor where the two differ.
+bool is_same_token(std::string_view given, std::string_view token);
+
+}  // namespace longpole
