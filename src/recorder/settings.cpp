@@ -71,7 +71,7 @@ constexpr std::array<Setting<TargetSettings>, 10> kTargetSettings{{
     {"gc_rate_over", "N/s", "Save when collections come faster than this", set_gc_rate},
     {"cooldown", "TIME", "After a snapshot, only count triggers of its kind for this long (default 30s)",
      [](TargetSettings& to, const std::string& text) { to.rules.cooldown = duration_from(text, 0); }},
-    {"keep", "TIME", "How far back a snapshot reaches (default 10s)",
+    {"keep", "TIME", "How far back a snapshot reaches (default 10s, or enough for --slower-than)",
      [](TargetSettings& to, const std::string& text) { to.keep = duration_from(text); }},
     {"max_memory", "SIZE", "The most memory for that (default 256MiB)",
      [](TargetSettings& to, const std::string& text) { to.max_memory = size_from(text); }},

@@ -33,9 +33,9 @@ struct TriggerRules {
 };
 
 struct TargetSettings {
-  std::string target;  // A Go service's address, or a .NET process's id, name or socket.
-  std::string name;    // For file names and messages; the target's if empty.
-  Nanos keep = 10 * kSecond;
+  std::string target;         // A Go service's address, or a .NET process's id, name or socket.
+  std::string name;           // For file names and messages; the target's if empty.
+  std::optional<Nanos> keep;  // Empty unless the user gave it.
   std::uint64_t max_memory = std::uint64_t{256} << 20;
   RecordingDetail detail = RecordingDetail::automatic;
   TriggerRules rules;
