@@ -38,6 +38,7 @@ class CollectionFinder final : public Observer<ScheduledGoroutine>, public Passe
   }
   void on_progress(GoroutineTable<Goroutine>& /*alive*/, Nanos now) { advance_to(now); }
   void on_break(GoroutineTable<Goroutine>& /*alive*/, Nanos now) { break_off(now); }
+  void on_pause(GoroutineTable<Goroutine>& /*alive*/, Nanos now) { pause(now); }
 
   void on_collector_event(Type type, go_trace::Arguments arguments, Nanos time) override {
     switch (type) {
@@ -61,6 +62,11 @@ class CollectionFinder final : public Observer<ScheduledGoroutine>, public Passe
     report(now);
     heap_.reset();
     paused_at_.reset();
+  }
+
+  // Between two cycles the heap's range holds on, so that the next one's allocation is counted whole.
+  void pause(Nanos now) override {
+    if (open_) break_off(now);
   }
 
  private:

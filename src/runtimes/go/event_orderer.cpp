@@ -87,6 +87,9 @@ class EventOrderer::Merger {
       if (stream->cursor.next()) [[likely]] {
         stream = requeue(stream, place);
       } else {
+        // A thread that the system holds up in the middle of a switch still ends it in the old generation.
+        if (const Type last = stream->cursor.type(); last == Type::GoStart || last == Type::GoStop)
+          mark_as_maybe_late(last);
         queue_.erase(queue_.begin() + static_cast<std::ptrdiff_t>(place));
         if (queue_.empty()) return;
         stream = queue_.front();
@@ -120,7 +123,16 @@ class EventOrderer::Merger {
       throw go_trace::Damage(
           fmt::format("event type {} is not in the 1.{} format", index_of(type), version_));
     }
-    return step(stream, type);
+    if (!step(stream, type)) return false;
+    // Idle goroutines are described only once the next generation has begun.
+    if (stream.thread_id == go_trace::kNoThread) mark_as_maybe_late(type);
+    return true;
+  }
+
+  // For the event that has just been written.
+  void mark_as_maybe_late(Type type) {
+    const std::size_t words = (with_threads_ ? 3 : 2) + go_trace::spec_of(type).argument_count;
+    *(out_ - words) |= EventHead{.may_be_late = true}.packed();
   }
 
   LONGPOLE_INLINE bool step(Stream& stream, Type type) {

@@ -21,17 +21,20 @@ struct EventHead {
   bool has_new_target = false;
   Slot self{};
   Slot target{};
+  // It may have been dated after its generation had ended.
+  bool may_be_late = false;
 
   static constexpr int kSlotBits = 24;
 
   [[nodiscard]] constexpr std::uint64_t packed() const {
     return static_cast<std::uint64_t>(type) | static_cast<std::uint64_t>(has_new_target) << 8 |
-           static_cast<std::uint64_t>(self) << 16 | static_cast<std::uint64_t>(target) << (16 + kSlotBits);
+           static_cast<std::uint64_t>(may_be_late) << 9 | static_cast<std::uint64_t>(self) << 16 |
+           static_cast<std::uint64_t>(target) << (16 + kSlotBits);
   }
   static constexpr EventHead from(std::uint64_t word) {
     return {static_cast<go_trace::Type>(word & 0xff), (word >> 8 & 1) != 0,
             static_cast<Slot>(word >> 16 & ((1U << kSlotBits) - 1)),
-            static_cast<Slot>(word >> (16 + kSlotBits))};
+            static_cast<Slot>(word >> (16 + kSlotBits)), (word >> 9 & 1) != 0};
   }
 };
 

@@ -32,6 +32,8 @@ class Passenger {
   virtual void advance_to(Nanos now) = 0;
   // The trace ends or breaks off here.
   virtual void break_off(Nanos now) = 0;
+  // One capture ends, and the next follows after a short gap.
+  virtual void pause(Nanos now) { break_off(now); }
 };
 
 }  // namespace longpole::go

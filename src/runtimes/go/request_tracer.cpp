@@ -1,12 +1,14 @@
 #include "runtimes/go/request_tracer.h"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <utility>
 #include <vector>
 
 #include "base/inline.h"
 #include "runtimes/go/annotator.h"
 #include "runtimes/go/block_reasons.h"
+#include "runtimes/go/carried_requests.h"
 #include "runtimes/go/http_finder.h"
 #include "runtimes/go/passenger.h"
 #include "runtimes/go/run_finder.h"
@@ -84,7 +86,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
         break;
       case Type::GoSwitchDestroy: Timeline::leave_family(*event.self); [[fallthrough]];
       case Type::GoSwitch: timeline_.switch_to(*event.self, now, *event.target); break;
-      case Type::GoStatus: timeline_.describe(*event.target, epoch_, StackId::none); break;
+      case Type::GoStatus: describe(*event.target, now, StackId::none); break;
       case Type::GoStatusStack: describe(*event.target, now, stack(3)); break;
 
       case Type::GCBegin: collection_trigger_ = stack(1); break;
@@ -145,7 +147,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
     next_trim_ =
         spans.next_position() + std::min(4 * (alive.size() + tasks_.open_count()), options_.max_spans / 8);
 
-    Nanos horizon = std::min(now - kRecognitionDelay, tasks_.earliest_start());
+    Nanos horizon = std::min({now - kRecognitionDelay, tasks_.earliest_start(), carried_.earliest_start()});
     alive.for_each(
         [&](const Goroutine& each) { horizon = std::min(horizon, HttpFinder::earliest_start(each)); });
     spans.drop_ended_before(horizon);
@@ -163,6 +165,25 @@ class RequestTracer : public Observer<TracedGoroutine> {
     show_overdue(alive, now, true);
     alive.for_each([&](Goroutine& each) { http_.abandon(each, now); });
     tasks_.abandon_begun_before(kForever);
+    timeline_.history().pauses.abandon();
+    carried_.begin_gap(now);
+    epoch_ = now;
+  }
+
+  // Tasks stay open, since their ends name them.
+  void on_pause(GoroutineTable<Goroutine>& alive, Nanos now) {
+    if (options_.passenger != nullptr) options_.passenger->pause(now);
+    tasks_.abandon_begun_before(epoch_);
+    boost::unordered_flat_set<std::uint64_t> with_tasks;
+    tasks_.for_each_open(
+        [&](std::uint64_t /*id*/, const TaskFinder::OpenTask& task) { with_tasks.insert(task.goroutine); });
+    carried_.begin_gap(now);
+    alive.for_each([&](Goroutine& each) {
+      if (each.http.serving == Serving::unknown && !with_tasks.contains(each.id)) return;
+      const Nanos since = each.since;
+      timeline_.cut(each, now);
+      carried_.add(each, since);
+    });
     timeline_.history().pauses.abandon();
     epoch_ = now;
   }
@@ -186,7 +207,11 @@ class RequestTracer : public Observer<TracedGoroutine> {
     };
     tasks_.for_each_open([&](std::uint64_t id, const TaskFinder::OpenTask& task) {
       Goroutine* goroutine = now - task.start >= least ? alive.find(task.goroutine) : nullptr;
-      if (now - task.start >= least && !is_capturing(goroutine) &&
+      // One from an earlier capture may have ended in the gap, unless its HTTP request is known to go on.
+      const bool is_running =
+          task.start >= epoch_ || (goroutine != nullptr && goroutine->http.start < epoch_ &&
+                                   goroutine->http.serving == Serving::handling);
+      if (now - task.start >= least && is_running && !is_capturing(goroutine) &&
           (goroutine == nullptr || !HttpFinder::is_stream(goroutine->http, now)))
         show({task.endpoint, {id, 0}, task.start, now}, goroutine);
     });
@@ -201,6 +226,8 @@ class RequestTracer : public Observer<TracedGoroutine> {
   LONGPOLE_INLINE void find_http(Goroutine& self, Nanos now, StackId stack, bool by_chance) {
     const HttpStep step = traits_.of(stack).http;
     if (step == HttpStep::none) return;
+    if (self.http.serving == Serving::unknown && !carried_.is_empty()) [[unlikely]]
+      carried_.confirm(self, step);
     if (step == HttpStep::by_pattern) {
       runs_.saw(self, now, stack, by_chance);
     } else {
@@ -247,7 +274,9 @@ class RequestTracer : public Observer<TracedGoroutine> {
   }
 
   void describe(Goroutine& goroutine, Nanos now, StackId stack) {
+    const bool is_first = goroutine.since == Goroutine::kUnseen;
     timeline_.describe(goroutine, epoch_, stack);
+    if (is_first && !carried_.is_empty()) carried_.resume(goroutine, now);
     // A request that hangs throughout the trace has no other event.
     const bool is_unknown = goroutine.http.serving == Serving::unknown;
     const HttpStep step = traits_.of(stack).http;
@@ -293,6 +322,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
   HttpFinder http_;
   RunFinder runs_;
   Annotator annotator_;
+  CarriedRequests carried_;
   Nanos epoch_ = 0;  // When the trace started, or resumed after a gap.
   SpanPosition next_trim_ = 0;
   StackId collection_trigger_{};

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/inline.h"
+#include "runtimes/go/capture_bridge.h"
 #include "runtimes/go/event_orderer.h"
 #include "runtimes/go/goroutine_table.h"
 #include "runtimes/go/trace_pass.h"
@@ -23,7 +24,8 @@ struct Event {
   Goroutine* target = nullptr;  // The one that it creates, starts, wakes or describes.
 };
 
-// An observer derives from this, hides what it cares about, and adds on_event().
+// An observer derives from this, hides what it cares about, and adds on_event(). One that can do better
+// between two captures than on_break() also adds on_pause().
 template <class GoroutineState>
 struct Observer {
   using Goroutine = GoroutineState;
@@ -47,6 +49,7 @@ class Sequencer final : public TracePass {
   explicit Sequencer(Arguments&&... arguments) : observer_(std::forward<Arguments>(arguments)...) {}
 
   void replay(const go_trace::Generation& generation) override {
+    if (is_bridge(generation)) return pause();
     if (const auto first_ticks = orderer_.begin(generation))
       clock_.begin_generation(generation, *first_ticks);
     samples_ = generation.cpu_samples;
@@ -59,6 +62,16 @@ class Sequencer final : public TracePass {
   void restart() override {
     break_off();
     orderer_.restart();
+  }
+
+  void pause() override {
+    if constexpr (requires { observer_.on_pause(alive_, Nanos{}); }) {
+      observer_.on_pause(alive_, clock_.now());
+      alive_ = {};
+      orderer_.restart();
+    } else {
+      restart();
+    }
   }
 
   void finish() override {
@@ -92,7 +105,12 @@ class Sequencer final : public TracePass {
   // Both return where the next event starts.
   LONGPOLE_INLINE Words show(Type type, Words at) {
     const EventHead head = EventHead::from(*at++);
-    Event<Goroutine> event{.type = type, .time = clock_.advance_to(static_cast<Nanos>(*at++))};
+    const auto dated = static_cast<Nanos>(*at++);
+    const bool is_doubtful = (type == Type::GoStart || type == Type::GoStop || type == Type::GoStatus ||
+                              type == Type::GoStatusStack) &&
+                             head.may_be_late;
+    Event<Goroutine> event{.type = type,
+                           .time = is_doubtful ? clock_.advance_warily_to(dated) : clock_.advance_to(dated)};
     if constexpr (ObserverType::kWantsThreads) event.thread = *at++;
     copy_arguments(type, at, event.arguments.data());
 

@@ -60,6 +60,12 @@ class TraceClock {
     return now_;
   }
 
+  // For an event that may be dated well into the next generation, as some are on a starved machine. The clock
+  // must not follow it there, or it would stand still through that generation's first requests.
+  Nanos advance_warily_to(Nanos converted) {
+    return advance_to(converted - now_ > kLongestPlausibleStep && now_ >= 0 ? now_ : converted);
+  }
+
   [[nodiscard]] const TickScale& scale() const { return scale_; }
   [[nodiscard]] Nanos now() const { return std::max<Nanos>(now_, 0); }
   // The latest generation starts before the one before it did, and was moved to follow it.
@@ -73,6 +79,7 @@ class TraceClock {
 
  private:
   static constexpr Nanos kLatest = Nanos{1} << 56;
+  static constexpr Nanos kLongestPlausibleStep = 10 * kMillisecond;
   static constexpr Nanos kUsualOverlap = 250 * kMillisecond;
   static constexpr Nanos kLongestOverlap = 10 * kSecond;
 

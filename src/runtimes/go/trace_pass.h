@@ -13,6 +13,8 @@ class TracePass : public go_trace::GenerationSink {
  public:
   [[nodiscard]] virtual const TraceClock& clock() const = 0;
   [[nodiscard]] virtual std::uint64_t cpu_samples() const = 0;
+  // One capture ends, and the next of the same process follows after a short gap.
+  virtual void pause() = 0;
   // Comes once, after the last generation.
   virtual void finish() = 0;
 };
