@@ -15,6 +15,9 @@ constexpr std::size_t kReadSize = std::size_t{64} * 1024;
 constexpr Nanos kLongestBuffering = 60 * kSecond;
 // From Go 1.22 on, even an idle service has answered by then.
 constexpr Nanos kLongestSilence = 8 * kSecond;
+// For a trace of a millisecond, which no proxy has cause to hold back.
+constexpr Nanos kLongestProbe = 5 * kSecond;
+constexpr Nanos kShortestRenewal = 100 * kMillisecond;
 constexpr std::size_t kTraceHeaderSize = 16;
 // Go has no "until stopped", and overflows on a huge number of seconds.
 constexpr Nanos kLongestTrace = kSecond * 3600 * 24 * 365;
@@ -26,6 +29,7 @@ GoTraceStream::GoTraceStream(GoEndpoint endpoint, GoTraceRequest request, const 
     : endpoint_(std::move(endpoint)),
       request_(request),
       duration_(std::min(request.duration, kLongestTrace)),
+      stop_(stop),
       done_(&stop),
       warnings_(warnings),
       queue_(request.max_queued_bytes) {
@@ -68,6 +72,7 @@ void GoTraceStream::read_trace() {
     began_ = monotonic_now();
     pump();
     if (stopped_at_) early_end_ = {Warning::interrupted, ""};
+    if (!early_end_) renew();
   } catch (const HttpCancelled&) {
     early_end_ = done_.raised() ? EarlyEnd{Warning::interrupted, ""}
                                 : EarlyEnd{Warning::fell_behind, "the trace arrived more than 5 s late"};
@@ -78,10 +83,11 @@ void GoTraceStream::read_trace() {
 }
 
 // Before Go 1.22, a quiet service sends nothing until its trace ends. So after some silence on a long trace,
-// a very short one tells whether that is the reason.
+// a very short one tells whether that is the reason, or the service is frozen.
 void GoTraceStream::open() {
-  if (duration_ <= kLongestBuffering) return ask_for(duration_, duration_ + LagGuard::kMaxIdleLag);
-  const Nanos usual_timeout = kLongestBuffering + LagGuard::kMaxIdleLag;
+  if (duration_ <= kLongestBuffering && request_.streaming_command.empty())
+    return ask_for(duration_, duration_ + LagGuard::kMaxIdleLag);
+  const Nanos usual_timeout = std::min(duration_, kLongestBuffering) + LagGuard::kMaxIdleLag;
   patient_until_ = monotonic_now() + kLongestSilence;
   try {
     return ask_for(duration_, usual_timeout);
@@ -89,7 +95,7 @@ void GoTraceStream::open() {
     if (done_.raised()) throw;
   }
   patient_until_ = kForever;
-  ask_for(kMillisecond, usual_timeout);
+  ask_for(kMillisecond, kLongestProbe);
   std::array<std::uint8_t, kTraceHeaderSize> header{};
   read_header(header);
   ask_for(duration_, is_legacy_ ? duration_ + LagGuard::kMaxIdleLag : usual_timeout);
@@ -128,6 +134,16 @@ void GoTraceStream::pump() {
       return;
     }
   }
+}
+
+// On this thread, so that the gap does not grow with the time that the last bytes take to analyse.
+void GoTraceStream::renew() {
+  const Nanos now = monotonic_now();
+  GoTraceRequest next = request_;
+  next.duration = std::min(duration_, request_.renew_until - now);
+  const bool ran_its_length = now - asked_at_ >= duration_ / 10 * 9;
+  if (ran_its_length && next.duration >= kShortestRenewal && !done_.raised())
+    next_ = std::make_unique<GoTraceStream>(endpoint_, next, stop_, warnings_);
 }
 
 bool GoTraceStream::gives_up() {

@@ -28,6 +28,8 @@ struct GoTraceRequest {
   bool (*is_legacy)(Bytes) = [](Bytes /*start*/) { return false; };
   // If not empty, such a trace is refused in this command's name.
   std::string_view streaming_command;
+  // Until this time on our clock, a capture that runs its length is followed at once by another.
+  Nanos renew_until = 0;
 };
 
 // Connects in the background. Reading throws Error if the trace cannot be started. Tracing in the target
@@ -49,6 +51,8 @@ class GoTraceStream final : public ByteSource {
 
   // Known once the stream has ended.
   [[nodiscard]] const std::optional<EarlyEnd>& early_end() const { return early_end_; }
+  // Once the stream has ended: the capture that follows it, if there is one.
+  std::unique_ptr<GoTraceStream> take_next() { return std::move(next_); }
 
  private:
   void hang_up();
@@ -57,11 +61,13 @@ class GoTraceStream final : public ByteSource {
   void ask_for(Nanos duration, Nanos header_timeout);
   std::size_t read_header(std::span<std::uint8_t> into);
   void pump();
+  void renew();
   bool gives_up();
 
   GoEndpoint endpoint_;
   GoTraceRequest request_;
   Nanos duration_;
+  const StopFlag& stop_;
   StopFlag done_;
   Warnings& warnings_;
   ChunkQueue queue_;
@@ -80,6 +86,7 @@ class GoTraceStream final : public ByteSource {
   std::uint64_t received_ = 0;
   std::exception_ptr failure_;
   std::optional<EarlyEnd> early_end_;
+  std::unique_ptr<GoTraceStream> next_;
 
   std::optional<CpuProfilerHold> profiler_;
   std::thread reader_;
