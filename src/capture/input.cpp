@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "capture/renewed_go_trace.h"
 #include "formats/go_trace/header.h"
 #include "sources/decompression.h"
 #include "sources/file_source.h"
@@ -31,7 +32,9 @@ Input::Input(const SourceOptions& options, CaptureContext context)
                                  .with_cpu_profiler = options.with_cpu_profiler,
                                  .is_legacy = go_trace::is_legacy,
                                  .streaming_command = options.streaming_command};
-    bytes = std::make_unique<GoTraceStream>(*endpoint, request, context_.stop, warnings());
+    bytes = options.streaming_command.empty()
+                ? std::make_unique<GoTraceStream>(*endpoint, request, context_.stop, warnings())
+                : open_renewed_go_trace(*endpoint, request, context_.stop, warnings());
   } else {
     name_ = options.source == "-" ? "standard input" : options.source;
     file_ = options.source;
