@@ -2,12 +2,22 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace longpole {
 
 std::string label_value(std::string_view name) {
-  return shorten(valid_utf8(name), kLongestLabel);
+  // Of the control characters, the format has an escape only for a newline.
+  const std::string text = valid_utf8(name);
+  std::string label;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::size_t end = std::min(text.find('\n', at), text.size());
+    label += printable(text.substr(at, end - at)) + text.substr(end, 1);
+    at = end + 1;
+  }
+  return shorten(label, kLongestLabel);
 }
 
 void MetricsPage::begin(std::string_view name, std::string_view type, std::string_view help) {
