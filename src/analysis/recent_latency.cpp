@@ -32,7 +32,7 @@ void RecentLatency::name_endpoint(EndpointId endpoint, std::string_view name, Re
 }
 
 bool RecentLatency::offer(const Request& request) {
-  if (origin_ + request.end <= counted_until_) return false;
+  if (!is_counting_ || origin_ + request.end <= counted_until_) return false;
   latest_end_ = std::max(latest_end_, origin_ + request.end);
   origins_.count(origin_of_.at(index_of(request.endpoint)));
   for (Period& period : periods_) period.wants_path = period.pool.offer(request);

@@ -29,8 +29,8 @@ class RecentLatency final : public RequestSink {
   // `now` is on any steady clock. Of a recording that `overlaps` the last, only later requests count.
   void begin_recording(Nanos now, bool overlaps);
   void end_recording(const RequestCatalog& catalog);
-  // Where the current recording's time zero is, on the traced machine's clock.
-  [[nodiscard]] Nanos origin() const { return origin_; }
+  // For a reader that knows better than their times which requests are repeats.
+  void set_counting(bool is_counting) { is_counting_ = is_counting; }
   // Worst first.
   [[nodiscard]] std::vector<RecentEndpoint> rank();
 
@@ -55,6 +55,7 @@ class RecentLatency final : public RequestSink {
 
   const StackTable& stacks_;
   std::deque<Period> periods_;  // Oldest first.
+  bool is_counting_ = true;
   OriginTally origins_;
   std::vector<RequestOrigin> origin_of_;  // By the current recording's ids.
   // On the traced machine's clock.

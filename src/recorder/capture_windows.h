@@ -9,13 +9,15 @@ namespace longpole {
 
 class CaptureWindows {
  public:
+  explicit CaptureWindows(Nanos longest) : longest_(longest), length_(longest) {}
+
   [[nodiscard]] Nanos length() const { return length_; }
-  [[nodiscard]] bool is_shortened() const { return length_ != kForever; }
+  [[nodiscard]] bool is_shortened() const { return length_ != longest_; }
 
   // False if it is at its shortest.
   bool on_refused() {
     if (length_ == kShortest) return false;
-    length_ = std::max(kShortest, length_ > kFirstGuess ? kFirstGuess : length_ / 4 * 3);
+    length_ = std::max(kShortest, length_ / 4 * 3);
     return true;
   }
 
@@ -31,15 +33,15 @@ class CaptureWindows {
   void on_completed() {
     last_cut_ = 0;
     completed_ += length_;
-    if (completed_ >= kRetryLongAfter) *this = {};
+    if (completed_ >= kRetryLongAfter) *this = CaptureWindows(longest_);
   }
 
  private:
   static constexpr Nanos kShortest = kSecond / 2;
-  static constexpr Nanos kFirstGuess = 290 * kSecond;
   static constexpr Nanos kRetryLongAfter = 3600 * kSecond;
 
-  Nanos length_ = kForever;
+  Nanos longest_;
+  Nanos length_;
   Nanos last_cut_ = 0;
   Nanos completed_ = 0;
 };

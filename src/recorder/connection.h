@@ -1,4 +1,4 @@
-// One unbroken stream from a target, which fills the ring and feeds the triggers.
+// One stream from a process, which fills the ring and feeds the triggers.
 #pragma once
 
 #include <cstdint>
@@ -24,13 +24,19 @@ struct ConnectionContext {
 struct Ending {
   enum class Kind : std::uint8_t {
     hung_up,  // By us.
-    planned,  // A window ran out.
+    stalled,  // By us, since its data was late. The link may have died; the next connection tells.
     broken,   // The target may have exited; the next connection tells.
     exited
   };
 
   Kind kind = Kind::hung_up;
   std::string why;
+};
+
+// The moment between two of a connection's captures.
+struct Pause {
+  Nanos length = 0;
+  std::string why;  // Empty unless captures are shorter than we would like.
 };
 
 // The connection's time starts at zero, about when it is made.
@@ -49,6 +55,9 @@ class Connection {
 
   // By the runtime, since the last call.
   virtual std::uint64_t take_lost_events() { return 0; }
+
+  // Since the last call.
+  virtual std::optional<Pause> take_pause() { return std::nullopt; }
 
   // In the connection's time.
   [[nodiscard]] virtual Nanos now() const = 0;

@@ -18,6 +18,7 @@ using Content = SessionMerger::Content;
 
 constexpr Nanos kLongestPump = 100 * kMillisecond;
 constexpr std::size_t kMaxUnsortedBytes = std::size_t{10} << 20;
+constexpr Nanos kSilenceBeforeCheck = 3 * kSecond;
 constexpr Nanos kRetryExtrasAfter = 30 * kSecond;
 // A process that closes its sessions takes a moment more to be gone.
 constexpr Nanos kLongestExit = 2 * kSecond;
@@ -51,6 +52,7 @@ class DotnetConnection final : public Connection {
       if (cutter_.methods().has_unknown_code() && rundowns_.allows(now()) && now() >= extras_from_)
         start_rundown();
       take_news();
+      check_for_freeze();
       return std::nullopt;
     }
     sessions_.stop_all(EventSessions::kStopTimeout);
@@ -119,7 +121,7 @@ class DotnetConnection final : public Connection {
       if (failure_) throw Error(*failure_);
       if (has_hung_up_ || context_.stop.raised() || monotonic_now() > deadline) {
         throw Error(socket_.owner() + " sent no trace that can be read",
-                    "Check that it is still running, and is .NET 6 or later.");
+                    "Check that it is running, not frozen or stopped, and is .NET 6 or later.");
       }
     }
   }
@@ -134,6 +136,7 @@ class DotnetConnection final : public Connection {
   void take_news() {
     const std::vector<SessionNews> batch = sessions_.take(kLongestPump);
     const Nanos taken_at = merger_.now();
+    if (!batch.empty()) next_freeze_check_ = monotonic_now() + kSilenceBeforeCheck;
     for (const SessionNews& news : batch) {
       if (!merger_.feed(news.session, news.bytes)) sessions_.stop_in(news.session, 0);
       if (news.ending) on_ended(news);
@@ -148,6 +151,16 @@ class DotnetConnection final : public Connection {
       requests_before_ = cutter_.requests();
       rate_since_ = reached;
     }
+  }
+
+  // An idle process is as silent as a stopped one, so only the system can tell them apart.
+  void check_for_freeze() {
+    if (monotonic_now() < next_freeze_check_ || socket_.process().pid == 0) return;
+    next_freeze_check_ = monotonic_now() + kSilenceBeforeCheck;
+    const std::optional<Process> process = find_process(socket_.process().pid);
+    const bool is_stopped = process && (process->state == 'T' || process->state == 't');
+    if (!std::exchange(was_stopped_, is_stopped) && is_stopped)
+      context_.warnings.add(Warning::target_silent, socket_.owner() + " is stopped");
   }
 
   // Events reach the ring some time after they happen, so the new level counts only once they have caught up.
@@ -203,6 +216,8 @@ class DotnetConnection final : public Connection {
 
   bool has_hung_up_ = false;
   bool is_closing_ = false;
+  bool was_stopped_ = false;
+  Nanos next_freeze_check_ = 0;
   std::optional<Nanos> closed_at_;
   std::optional<Error> failure_;
 

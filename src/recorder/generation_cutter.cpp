@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "output/text_style.h"
+#include "runtimes/go/capture_joiner.h"
 #include "runtimes/go/collection_finder.h"
 #include "runtimes/go/request_tracer.h"
 
@@ -17,10 +19,8 @@ constexpr std::uint64_t kLargestHistory = std::uint64_t{40} << 20;
 
 }  // namespace
 
-GenerationCutter::GenerationCutter(const ConnectionContext& context)
-    : context_(context),
-      reader_(*this, context.warnings, context.ring.max_bytes(), OnDamage::stop),
-      open_(context.ring.new_piece()) {
+GenerationCutter::GenerationCutter(const ConnectionContext& context) : context_(context) {
+  begin_capture();
   if (context.latency != nullptr) {
     passes_.push_back(go::trace_requests({.max_spans = 0}, stacks_, *context.latency, catalog_, unheeded_));
   }
@@ -31,30 +31,52 @@ GenerationCutter::GenerationCutter(const ConnectionContext& context)
   if (passes_.empty()) passes_.push_back(go::keep_time());
 }
 
+void GenerationCutter::begin_capture() {
+  go_trace::GenerationSink& sink = *this;
+  reader_ =
+      std::make_unique<go_trace::Reader>(sink, context_.warnings, context_.ring.max_bytes(), OnDamage::stop);
+  unsorted_.clear();
+  stored_offset_ = 0;
+  open_ = context_.ring.new_piece();
+}
+
+void GenerationCutter::begin_next_capture() {
+  reader_->finish();
+  for (const auto& pass : passes_) pass->pause();
+  follows_gap_ = last_number_ != 0;
+  begin_capture();
+}
+
 void GenerationCutter::feed(Bytes chunk) {
-  const Bytes start = chunk.first(std::min(chunk.size(), go_trace::kHeaderSize - header_.size()));
-  header_.insert(header_.end(), start.begin(), start.end());
+  const std::size_t missing = go_trace::kHeaderSize - std::min(go_trace::kHeaderSize, stored_offset_);
+  const Bytes start = chunk.first(std::min(chunk.size(), missing));
+  if (header_.size() < go_trace::kHeaderSize) header_.insert(header_.end(), start.begin(), start.end());
   stored_offset_ += start.size();
   unsorted_.insert(unsorted_.end(), chunk.begin() + static_cast<std::ptrdiff_t>(start.size()), chunk.end());
-  reader_.feed(chunk);
+  reader_->feed(chunk);
   if (unsorted_.size() > kLongestBatchHeader) store(stored_offset_ + unsorted_.size() - kLongestBatchHeader);
 }
 
 void GenerationCutter::finish(bool ended_properly) {
-  if (ended_properly) reader_.finish();
+  if (ended_properly) reader_->finish();
   for (const auto& pass : passes_) pass->finish();
 }
 
 void GenerationCutter::replay(const go_trace::Generation& generation) {
+  if (follows_gap_ && !go::is_next_capture(last_number_, generation.number)) has_met_another_process_ = true;
+  if (has_met_another_process_) return;
+  const bool follows_gap = std::exchange(follows_gap_, false);
   for (const auto& pass : passes_) pass->replay(generation);
   if (first_number_ == 0) first_number_ = generation.number;
   last_number_ = generation.number;
 
-  store(reader_.framed_bytes());
+  store(reader_->framed_bytes());
   const Nanos from = std::exchange(covered_, passes_.front()->clock().now());
+  if (follows_gap) gap_ = std::max<Nanos>(0, passes_.front()->clock().scale().base - from);
   if (open_) {
     open_->from = from;
     open_->until = covered_;
+    open_->follows_gap = follows_gap;
 
     const std::uint64_t beside = 2 * open_->size() + std::min(kLargestHistory, 8 * open_->size());
     context_.ring.reserve(beside - std::min(beside, kAllowance));
@@ -73,7 +95,7 @@ void GenerationCutter::restart() {
     context_.warnings.add(Warning::ring_too_small,
                           "--max-memory is " + format_bytes(context_.ring.max_bytes()));
   open_.reset();
-  store(reader_.framed_bytes());
+  store(reader_->framed_bytes());
   context_.ring.clear();
   open_ = context_.ring.new_piece();
 }
@@ -83,6 +105,23 @@ void GenerationCutter::store(std::uint64_t until_offset) {
   if (open_ && !context_.ring.fill(*open_, Bytes(unsorted_).first(size))) open_.reset();
   unsorted_.erase(unsorted_.begin(), unsorted_.begin() + static_cast<std::ptrdiff_t>(size));
   stored_offset_ = until_offset;
+}
+
+void compose_go_trace(Bytes header, const Pieces& pieces, const ByteOutput& output) {
+  if (std::ranges::none_of(pieces, [](const auto& piece) { return piece->follows_gap; })) {
+    output(header);
+    for (const auto& piece : pieces) std::ranges::for_each(piece->blocks(), output);
+    return;
+  }
+  go::CaptureJoiner joiner(output);
+  for (const auto& piece : pieces) {
+    if (piece->follows_gap) joiner.end_capture();
+    if (piece->follows_gap || piece == pieces.front()) joiner.feed(header);
+    for (const auto& block : piece->blocks()) joiner.feed(block);
+  }
+  joiner.end_capture();
+  if (!joiner.failure().empty())
+    throw Error("two captures could not be joined: " + joiner.failure(), "Please report it.");
 }
 
 }  // namespace longpole

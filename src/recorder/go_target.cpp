@@ -9,6 +9,7 @@
 #include "formats/recognize.h"
 #include "recorder/capture_windows.h"
 #include "recorder/generation_cutter.h"
+#include "runtimes/go/capture_joiner.h"
 #include "sources/cpu_profiler_hold.h"
 #include "sources/go_trace_stream.h"
 
@@ -40,7 +41,12 @@ class GoConnection final : public Connection {
       chunk = stream_->next_within(kLongestChunkWait);
     } catch (const TooLongACapture&) {
       if (!continuity_.windows.on_refused()) throw;
+      profiler_.reset();
       open();
+    } catch (const Error& error) {
+      if (!is_attached_) throw;
+      cutter_.finish(false);
+      return Ending{Ending::Kind::broken, error.what()};
     }
     if (profiler_) profiler_->report(context_.warnings);
     if (!chunk) return std::nullopt;
@@ -49,6 +55,10 @@ class GoConnection final : public Connection {
     cutter_.feed(*chunk);
     stream_->note_clock(cutter_.reader().clock());
     note_generations();
+    if (cutter_.has_met_another_process()) {
+      cutter_.finish(false);
+      return Ending{Ending::Kind::broken, go::kAnotherProcessAnswered};
+    }
     if (!cutter_.reader().lost_framing()) return std::nullopt;
     cutter_.finish(false);
     return Ending{Ending::Kind::hung_up, "its trace could not be read"};
@@ -56,7 +66,15 @@ class GoConnection final : public Connection {
 
   [[nodiscard]] bool is_attached() const override { return is_attached_; }
   [[nodiscard]] std::optional<bool> is_same_process() const override { return is_same_process_; }
-  [[nodiscard]] Nanos now() const override { return monotonic_now() - asked_at_; }
+  std::optional<Pause> take_pause() override {
+    const std::optional<Nanos> gap = cutter_.take_gap();
+    if (!gap) return std::nullopt;
+    const CaptureWindows& windows = continuity_.windows;
+    return Pause{*gap, windows.is_shortened()
+                           ? "its server allows captures of only about " + format_duration(windows.length())
+                           : ""};
+  }
+  [[nodiscard]] Nanos now() const override { return monotonic_now() - began_at_; }
   bool prepare_footage(Nanos time) override { return cutter_.covered() >= time; }
 
   Footage footage(Nanos /*focus*/) override {
@@ -64,8 +82,7 @@ class GoConnection final : public Connection {
             start_,
             context_.ring.pieces(),
             [header = cutter_.header()](const Pieces& pieces, const ByteOutput& output) {
-              output(header);
-              for (const auto& piece : pieces) std::ranges::for_each(piece->blocks(), output);
+              compose_go_trace(header, pieces, output);
             },
             heap_growth_,
             level_};
@@ -86,12 +103,15 @@ class GoConnection final : public Connection {
  private:
   void open() {
     asked_at_ = monotonic_now();
-    start_ = wall_now();
-    profiler_.reset();
+    if (!is_attached_) {
+      began_at_ = asked_at_;
+      start_ = wall_now();
+    }
     const GoTraceRequest request{.duration = continuity_.windows.length(),
                                  .max_queued_bytes = kMaxQueuedBytes,
                                  .is_legacy = go_trace::is_legacy,
-                                 .streaming_command = "record"};
+                                 .streaming_command = "record",
+                                 .renew_until = kForever};
     stream_ = std::make_unique<GoTraceStream>(endpoint_, request, context_.stop, unheeded_);
   }
 
@@ -116,28 +136,42 @@ class GoConnection final : public Connection {
     continuity_.last_generation = cutter_.last_number();
   }
 
-  Ending end() {
+  std::optional<Ending> end() {
     const auto& early = stream_->early_end();
     if (!is_attached_ && !context_.stop.raised()) {
       throw Error(early ? early->detail : endpoint_.base.authority() + " sent no trace", kNotThePprofPages);
     }
+    const Nanos age = monotonic_now() - asked_at_;
+    if (std::unique_ptr<GoTraceStream> next = stream_->take_next()) {
+      stream_ = std::move(next);
+      asked_at_ = monotonic_now();
+      const Nanos length = continuity_.windows.length();
+      continuity_.windows.on_completed();
+      if (continuity_.windows.length() != length) {
+        stream_.reset();
+        open();
+      }
+      cutter_.begin_next_capture();
+      note_generations();
+      return std::nullopt;
+    }
     cutter_.finish(!early);
     note_generations();
-    if (early && early->warning == Warning::fell_behind) context_.warnings.add(early->warning, early->detail);
-    if (early && early->warning != Warning::truncated) return {Ending::Kind::hung_up, early->detail};
-    if (!early && now() >= continuity_.windows.length() / 10 * 9) {
-      const std::string why =
-          "its server allows captures of only about " + format_duration(continuity_.windows.length());
-      continuity_.windows.on_completed();
-      return {Ending::Kind::planned, why};
+    if (early && early->warning == Warning::fell_behind) {
+      context_.warnings.add(early->warning, early->detail);
+      return Ending{Ending::Kind::stalled, early->detail};
     }
-    // With no whole generation there is nothing to tell a restart by, and nothing to lose.
+    if (early && early->warning != Warning::truncated) return Ending{Ending::Kind::hung_up, early->detail};
+    // A capture may run out just as we stop.
+    if (!early && context_.stop.raised()) return Ending{Ending::Kind::hung_up, ""};
     if (cutter_.first_number() == 0) {
-      continuity_.windows.on_cut(now());
+      // With no whole generation, it is known only that the process has had its first.
+      continuity_.last_generation = std::max<std::uint64_t>(continuity_.last_generation, 1);
+      continuity_.windows.on_cut(age);
     } else {
-      continuity_.cut_after = now();
+      continuity_.cut_after = age;
     }
-    return {Ending::Kind::broken, early ? early->detail : "the server ended the capture"};
+    return Ending{Ending::Kind::broken, early ? early->detail : "the server ended the capture"};
   }
 
   const GoEndpoint& endpoint_;
@@ -149,7 +183,8 @@ class GoConnection final : public Connection {
   std::optional<CpuProfilerHold> profiler_;
   std::function<HeapProfile(StackTable&)> heap_growth_;
   Level level_ = Level::light;
-  Nanos asked_at_ = 0;
+  Nanos began_at_ = 0;
+  Nanos asked_at_ = 0;  // For the current capture.
   WallTime start_{};
   bool is_attached_ = false;
   std::optional<bool> is_same_process_;
@@ -157,7 +192,8 @@ class GoConnection final : public Connection {
 
 class GoTarget final : public Target {
  public:
-  explicit GoTarget(GoEndpoint endpoint) : endpoint_(std::move(endpoint)) {}
+  GoTarget(GoEndpoint endpoint, Nanos longest_capture)
+      : endpoint_(std::move(endpoint)), continuity_{CaptureWindows(longest_capture)} {}
 
   [[nodiscard]] Runtime runtime() const override { return Runtime::go; }
   [[nodiscard]] std::string label() const override { return endpoint_.base.authority(); }
@@ -174,8 +210,8 @@ class GoTarget final : public Target {
 
 }  // namespace
 
-std::unique_ptr<Target> make_go_target(GoEndpoint endpoint) {
-  return std::make_unique<GoTarget>(std::move(endpoint));
+std::unique_ptr<Target> make_go_target(GoEndpoint endpoint, Nanos longest_capture) {
+  return std::make_unique<GoTarget>(std::move(endpoint), longest_capture);
 }
 
 }  // namespace longpole

@@ -7,6 +7,6 @@
 
 namespace longpole {
 
-std::unique_ptr<Target> make_go_target(GoEndpoint endpoint);
+std::unique_ptr<Target> make_go_target(GoEndpoint endpoint, Nanos longest_capture);
 
 }  // namespace longpole

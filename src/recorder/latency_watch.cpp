@@ -18,13 +18,17 @@ void LatencyWatch::name_endpoint(EndpointId endpoint, std::string_view name, Req
   const bool has_own = own != rules_.slower_than_at.end();
   endpoints_[index_of(endpoint)] = {std::string(name), origin, has_own ? own->second : rules_.slower_than,
                                     has_own, label_value(name)};
+  if (check_ != nullptr) check_->see(name, false, monotonic_now());
 }
 
 bool LatencyWatch::offer(const Request& request) {
-  const Watched& endpoint = endpoints_.at(index_of(request.endpoint));
+  Watched& endpoint = endpoints_.at(index_of(request.endpoint));
   origins_.count(endpoint.origin);
-  if (meter_ != nullptr && origins_.stands_for_requests(endpoint.origin))
-    meter_->count(endpoint.label, request);
+  if (origins_.stands_for_requests(endpoint.origin)) {
+    if (meter_ != nullptr) meter_->count(endpoint.label, request);
+    if (check_ != nullptr && !std::exchange(endpoint.was_listed, true))
+      check_->see(endpoint.name, true, monotonic_now());
+  }
   if (request.duration() <= endpoint.limit && overdue_.empty()) return false;
   const auto seen = overdue_.extract({request.id.subject, request.id.ordinal});
   if (request.duration() > endpoint.limit && (seen.empty() || !seen.mapped().was_reported))

@@ -10,6 +10,7 @@
 
 #include "analysis/origin_tally.h"
 #include "model/request.h"
+#include "recorder/endpoint_check.h"
 #include "recorder/request_meter.h"
 #include "recorder/settings.h"
 #include "recorder/trigger.h"
@@ -23,8 +24,9 @@ class LatencyWatch final : public RequestSink {
     std::uint64_t count = 0;
   };
 
-  explicit LatencyWatch(const TriggerRules& rules, RequestMeter* meter = nullptr)
-      : rules_(rules), meter_(meter) {}
+  explicit LatencyWatch(const TriggerRules& rules, RequestMeter* meter = nullptr,
+                        EndpointCheck* check = nullptr)
+      : rules_(rules), meter_(meter), check_(check) {}
 
   [[nodiscard]] bool is_needed() const { return meter_ != nullptr || rules_.least_latency() != kForever; }
 
@@ -48,6 +50,7 @@ class LatencyWatch final : public RequestSink {
     Nanos limit = kForever;
     bool has_own_limit = false;
     std::string label;
+    bool was_listed = false;
   };
   struct Overdue {
     Nanos first_seen = 0;
@@ -58,6 +61,7 @@ class LatencyWatch final : public RequestSink {
 
   const TriggerRules& rules_;
   RequestMeter* meter_;
+  EndpointCheck* check_;
   Nanos origin_ = 0;
   std::vector<Watched> endpoints_;  // By EndpointId.
   OriginTally origins_;

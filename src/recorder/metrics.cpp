@@ -129,6 +129,9 @@ class MetricsWriter {
     }
     for_targets("snapshot_failures_total", "Snapshots that were due, and were not written.",
                 [](const TargetReading& each) { return each.status.snapshots_failed.load(); });
+    for_targets("snapshots_removed_total",
+                "Older snapshots, of any target, deleted to make room for this one's.",
+                [](const TargetReading& each) { return each.status.snapshots_removed.load(); });
     for_targets("on_snapshot_failures_total",
                 "Runs of the --on-snapshot program that failed or were skipped.",
                 [](const TargetReading& each) { return each.status.hooks_failed.load(); });
@@ -144,7 +147,8 @@ class MetricsWriter {
     }
     for_targets("gaps_total", "Times that recording was broken off and taken up again.",
                 [](const TargetReading& each) { return each.status.gaps.load(); });
-    for_targets("gap_seconds_total", "The length of those gaps.",
+    for_targets("gap_seconds_total",
+                "The length of those gaps, and of the short ones between a Go service's captures.",
                 [](const TargetReading& each) { return in_seconds(each.status.gap_time); });
     for_targets("events_lost_total", "Events that a .NET runtime dropped.",
                 [](const TargetReading& each) { return each.status.events_lost.load(); });

@@ -1,5 +1,6 @@
 #include "recorder/metrics_feed.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace longpole {
@@ -16,12 +17,14 @@ void MetricsFeed::follow(Connection& connection, bool has_ended) {
   const Pieces held = ring_.pieces();
   const Nanos reviewed = schedule_.reviewed_until();
   if (held.empty() || held.back()->until <= reviewed || !connection.is_attached()) return;
-  if (!(has_ended || schedule_.is_due(held)) || reviewer_.has_waiting(review_)) return;
+  if (!has_ended && (!schedule_.is_due(held) || reviewer_.has_waiting(review_))) return;
 
   Footage footage = connection.footage(reviewed);
   if (footage.pieces.empty()) return;
   status_.unreviewed_time += schedule_.choose(footage.pieces, meter_.take_earliest_start());
-  reviewer_.submit({review_, status_.name, std::move(footage), reviewed > 0});
+  const auto repeated = static_cast<std::size_t>(
+      std::ranges::count_if(footage.pieces, [&](const auto& piece) { return piece->until <= reviewed; }));
+  reviewer_.submit({review_, status_.name, std::move(footage), repeated});
 }
 
 }  // namespace longpole

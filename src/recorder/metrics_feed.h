@@ -26,6 +26,8 @@ class MetricsFeed {
   RequestMeter& begin_connection();
   // Comes after each of the connection's pumps.
   void follow(Connection& connection, bool has_ended);
+  // The ring must hold what is still to be reviewed, however late it came and however busy the reviewer is.
+  [[nodiscard]] Nanos needed_from() const { return schedule_.needed_from(meter_.earliest_start()); }
 
  private:
   TargetStatus& status_;

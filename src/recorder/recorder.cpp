@@ -21,7 +21,7 @@ Recorder::Recorder(const RecorderSettings& settings, bool waits_for_targets, Rec
                            ? nullptr
                            : &hook_.emplace(settings.on_snapshot, settings.on_snapshot_timeout, news);
   const RecorderServices services{
-      control, news, writer_.emplace(store_, news, hook),
+      control, news, writer_.emplace(store_, pruner_, news, hook),
       settings.listen ? &reviewer_.emplace(store_.folder(), control.stop, news) : nullptr};
   for (const TargetSettings& target : settings.targets) workers_.emplace_back(target, services);
   if (settings.listen) serve(settings, *settings.listen);

@@ -43,6 +43,7 @@ class Recorder {
   SnapshotStore store_;
   // Each of these uses those before it.
   std::list<Worker> workers_;
+  SnapshotPruner pruner_{store_, news_};
   std::optional<SnapshotHook> hook_;
   std::optional<SnapshotWriter> writer_;
   std::optional<Reviewer> reviewer_;

@@ -26,7 +26,8 @@ class RequestMeter {
     });
   }
 
-  // Of the requests counted since the last call; kForever if there were none.
+  // Of the requests counted since it was last taken; kForever if there were none.
+  [[nodiscard]] Nanos earliest_start() const { return earliest_start_; }
   Nanos take_earliest_start() { return std::exchange(earliest_start_, kForever); }
 
  private:

@@ -19,11 +19,16 @@ class ReviewSchedule {
     return ring.back()->until - until_ >= std::clamp(held / 2, kShortestInterval, kLongestInterval);
   }
 
+  // How far back the next review must reach, for a request from `earliest_start`.
+  [[nodiscard]] Nanos needed_from(Nanos earliest_start) const {
+    return std::min(earliest_start, until_ - kLeastOverlap);
+  }
+
   // Cuts `pieces` down to the new ones, and as many before them as a request from `earliest_start` needs.
   // Returns how much left the ring unread.
   Nanos choose(Pieces& pieces, Nanos earliest_start) {
     const Nanos missed = std::max<Nanos>(0, pieces.front()->from - until_);
-    const Nanos from = std::min(earliest_start, until_ - kLeastOverlap);
+    const Nanos from = needed_from(earliest_start);
     until_ = pieces.back()->until;
     std::erase_if(pieces, [from](const auto& piece) { return piece->until < from; });
     return missed;

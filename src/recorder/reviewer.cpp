@@ -9,7 +9,7 @@ namespace longpole {
 void Reviewer::run(const Job& job) {
   if (stop_.raised()) return;
   try {
-    job.review->read(job.footage, job.overlaps, scratch_);
+    job.review->read(job.footage, job.repeated, scratch_);
     has_failed_ = false;
   } catch (const std::exception& error) {
     if (!std::exchange(has_failed_, true)) news_.warn(job.target, Warning::metrics_incomplete, error.what());

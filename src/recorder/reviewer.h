@@ -17,7 +17,7 @@ class Reviewer {
     std::shared_ptr<TargetReview> review;
     std::string target;
     Footage footage;
-    bool overlaps = false;
+    std::size_t repeated = 0;
   };
 
   // What is being read lies in `folder` for a moment, in a file without a name.

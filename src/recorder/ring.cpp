@@ -36,7 +36,12 @@ void Ring::add(const std::shared_ptr<Piece>& piece) {
   piece->seal();
   pieces_.push_back(piece);
   held_ += piece->size();
-  while (pieces_.size() > 1 && piece->until - pieces_[1]->from >= keep_) drop_oldest();
+}
+
+void Ring::age(Nanos needed_from) {
+  while (pieces_.size() > 1 && pieces_.back()->until - pieces_[1]->from >= keep_ &&
+         pieces_.front()->until < needed_from)
+    drop_oldest();
 }
 
 void Ring::clear() {

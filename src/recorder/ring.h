@@ -36,6 +36,7 @@ class Piece {
   Nanos from = 0;
   Nanos until = 0;
   Level level = Level::light;
+  bool follows_gap = false;  // Go only: it is the first of a further capture.
 
  private:
   static constexpr std::size_t kBlockSize = std::size_t{64} * 1024;
@@ -56,6 +57,8 @@ class Ring {
   bool fill(Piece& piece, Bytes bytes);
   // It must follow the last without a gap.
   void add(const std::shared_ptr<Piece>& piece);
+  // Lets go of the pieces that are too old, unless they reach `needed_from`.
+  void age(Nanos needed_from = kForever);
   void clear();
 
   // Leaves room for other uses of the target's memory.

@@ -32,20 +32,28 @@ std::string as_argument(const std::string& path) {
 SnapshotHook::SnapshotHook(const std::string& program, Nanos time_limit, NewsDesk& news)
     : program_(program_path(program)), time_limit_(time_limit), news_(news) {}
 
-void SnapshotHook::submit(TargetStatus& target, const std::string& snapshot, const std::string& summary) {
-  Run run{&target, snapshot, summary};
-  if (runs_.count_if([](const Run& /*run*/) { return true; }) >= kMaxWaiting)
-    return fail(run, "was skipped, with too many runs waiting");
+void SnapshotHook::submit(Run run) {
+  if (runs_.count_if([](const Run& /*run*/) { return true; }) >= kMaxWaiting ||
+      waiting_bytes_ >= kMaxWaitingBytes)
+    return skip(run, "with too many runs waiting");
+  waiting_bytes_ += run.bytes;
   runs_.push(std::move(run));
 }
 
 void SnapshotHook::perform(const Run& run) {
+  waiting_bytes_ -= run.bytes;
   const Nanos deadline = monotonic_now() + time_limit_;
   const auto gives_up = [&] { return monotonic_now() > std::min(deadline, closes_at_.load()); };
-  if (gives_up()) return fail(run, "was skipped, as longpole is stopping");
+  if (gives_up()) return skip(run, "as longpole is stopping");
   if (const auto failure =
           run_program({program_, as_argument(run.snapshot), as_argument(run.summary)}, gives_up))
     fail(run, *failure);
+  run.on_done(true);
+}
+
+void SnapshotHook::skip(const Run& run, std::string_view why) {
+  fail(run, fmt::format("was skipped, {}", why));
+  run.on_done(false);
 }
 
 void SnapshotHook::fail(const Run& run, std::string_view what) {

@@ -39,6 +39,12 @@ bool is_ours(const std::string& name) {
          with_check(std::string_view(stem).substr(0, stem.rfind('-'))) == stem;
 }
 
+// A stem is TIME-TARGET-TRIGGER, then perhaps a copy's number, then the check. No part holds a dash.
+std::string series_of(const std::string& stem) {
+  const std::size_t target = stem.find('-') + 1;
+  return stem.substr(target, stem.find('-', stem.find('-', target) + 1) - target);
+}
+
 }  // namespace
 
 SnapshotStore::SnapshotStore(fs::path folder, std::uint64_t max_bytes)
@@ -95,19 +101,22 @@ FileDescriptor SnapshotStore::open(const std::string& name) const {
   return file;
 }
 
-void SnapshotStore::prune(const fs::path& newest) const {
-  const std::vector<File> all = files();
-  std::uint64_t total = 0;
-  for (const File& file : all) total += file.bytes;
-  fs::path going;
-  for (const File& file : all) {
-    const fs::path stem = fs::path(file.name).stem();
-    if (total <= max_bytes_ && stem != going) return;
-    if (stem == newest.stem()) continue;
-    going = stem;
-    std::error_code ignored;
-    total -= fs::remove(folder_ / file.name, ignored) ? file.bytes : 0;
+std::vector<SnapshotStore::Entry> SnapshotStore::snapshots() const {
+  std::vector<Entry> snapshots;
+  for (const File& file : files()) {
+    const std::string stem = fs::path(file.name).stem();
+    if (snapshots.empty() || snapshots.back().stem != stem) snapshots.push_back({stem, series_of(stem)});
+    snapshots.back().files.push_back(file.name);
+    snapshots.back().bytes += file.bytes;
   }
+  return snapshots;
+}
+
+bool SnapshotStore::remove(const Entry& snapshot) const {
+  std::error_code ignored;
+  bool has_removed = false;
+  for (const std::string& name : snapshot.files) has_removed = fs::remove(folder_ / name, ignored);
+  return has_removed;
 }
 
 }  // namespace longpole

@@ -20,14 +20,24 @@ class SnapshotStore {
     std::uint64_t bytes = 0;
   };
 
+  // A snapshot with its summary, or whichever of them is left.
+  struct Entry {
+    std::string stem;
+    std::string series;              // Its target and trigger.
+    std::vector<std::string> files;  // The summary comes first.
+    std::uint64_t bytes = 0;
+  };
+
   // Makes the folder, privately, and throws Error unless a file can be written there.
   SnapshotStore(std::filesystem::path folder, std::uint64_t max_bytes);
 
   // Without an extension.
   [[nodiscard]] std::filesystem::path new_path(std::string_view target, WallTime time,
                                                TriggerKind trigger) const;
-  // Removes the oldest snapshots, each with its summary, until the rest fit. `newest` always stays.
-  void prune(const std::filesystem::path& newest) const;
+  // Oldest first.
+  [[nodiscard]] std::vector<Entry> snapshots() const;
+  // False if its files could not be removed.
+  [[nodiscard]] bool remove(const Entry& snapshot) const;
 
   // Snapshots and summaries, oldest first.
   [[nodiscard]] std::vector<File> files() const;

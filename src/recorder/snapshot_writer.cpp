@@ -31,7 +31,7 @@ void fit_to_disk(Snapshot& snapshot, std::uint64_t max_bytes) {
 
 void SnapshotWriter::submit(TargetStatus& target, Snapshot snapshot) {
   if (snapshot.footage.pieces.empty()) {
-    fail(target, snapshot.trigger.reason + ", but nothing whole is in memory");
+    fail(target, snapshot.trigger.reason + ", but no snapshot could be taken: nothing whole is in memory");
   } else if (jobs_.count_if([&](const Job& job) { return job.target == &target; }) >= kMaxWaitingForATarget) {
     fail(target, snapshot.trigger.reason + ", but earlier ones still wait for the disk");
   } else {
@@ -70,12 +70,14 @@ void SnapshotWriter::write(TargetStatus& target, Snapshot& snapshot) {
   const Summary words = summarize_snapshot(snapshot, coverage, diagnosis, trace.path(), stacks);
   summary.write(as_bytes(words.json));
 
+  const std::uint64_t size = trace.size() + summary.size();
+
   // Both reach the disk first, so that they appear together.
   trace.sync();
   summary.sync();
   trace.commit();
   summary.commit();
-  store_.prune(trace.path());
+  pruner_.add(target, trace.path(), hook_ != nullptr);
   ++target.snapshots.at(index_of(snapshot.trigger.kind));
 
   const std::string text = fmt::format("{}\n  {}\n  {}", printable(snapshot.trigger.reason), words.answer,
@@ -92,7 +94,11 @@ void SnapshotWriter::write(TargetStatus& target, Snapshot& snapshot) {
       },
       snapshot.warnings);
   if (snapshot.trigger.order) snapshot.trigger.order->set_value(trace.path().filename());
-  if (hook_ != nullptr) hook_->submit(target, trace.path(), summary.path());
+  if (hook_ == nullptr) return;
+  hook_->submit({&target, trace.path(), summary.path(), size,
+                 [&pruner = pruner_, &target, path = trace.path()](bool was_run) {
+                   pruner.release(target, path, was_run);
+                 }});
 }
 
 }  // namespace longpole

@@ -5,6 +5,7 @@
 #include "recorder/news.h"
 #include "recorder/snapshot.h"
 #include "recorder/snapshot_hook.h"
+#include "recorder/snapshot_pruner.h"
 #include "recorder/snapshot_store.h"
 
 namespace longpole {
@@ -12,8 +13,9 @@ namespace longpole {
 // As it ends, it finishes those that are waiting.
 class SnapshotWriter {
  public:
-  SnapshotWriter(const SnapshotStore& store, NewsDesk& news, SnapshotHook* hook = nullptr)
-      : store_(store), news_(news), hook_(hook) {}
+  SnapshotWriter(const SnapshotStore& store, SnapshotPruner& pruner, NewsDesk& news,
+                 SnapshotHook* hook = nullptr)
+      : store_(store), pruner_(pruner), news_(news), hook_(hook) {}
 
   // Never waits. If too many are waiting, the snapshot is dropped with a warning.
   void submit(TargetStatus& target, Snapshot snapshot);
@@ -31,6 +33,7 @@ class SnapshotWriter {
   void fail(TargetStatus& target, const std::string& why);
 
   const SnapshotStore& store_;
+  SnapshotPruner& pruner_;
   NewsDesk& news_;
   SnapshotHook* hook_;
   WorkQueue<Job> jobs_{[this](Job& job) { run(job); }};

@@ -10,6 +10,8 @@
 #include "base/text.h"
 #include "recorder/dotnet_target.h"
 #include "recorder/go_target.h"
+#include "recorder/ring_length.h"
+#include "runtimes/go/capture_joiner.h"
 
 namespace longpole {
 namespace {
@@ -20,8 +22,15 @@ constexpr Nanos kLongestRetry = 5 * kSecond;
 constexpr Nanos kHealthyAge = 400 * kMillisecond;
 // An idle Go service is slow to send the generation that a trigger falls in.
 constexpr Nanos kLongestWaitForFootage = 4500 * kMillisecond;
+// Even an idle service has sent something by then.
+constexpr Nanos kLongestFirstSilence = 7 * kSecond;
 constexpr Nanos kRaisedFor = 60 * kSecond;
 constexpr Nanos kWarningInterval = 60 * kSecond;
+
+// A request is followed across one gap between captures, but not always across two.
+Nanos capture_length(const TriggerRules& rules) {
+  return std::max(go::kLongestCapture, default_keep(rules));
+}
 
 std::unique_ptr<Target> make_target(const TargetSettings& settings) {
   if (settings.target.starts_with('/')) return make_dotnet_target(settings.target);
@@ -33,7 +42,7 @@ std::unique_ptr<Target> make_target(const TargetSettings& settings) {
   }
   if (!endpoint) return make_dotnet_target(settings.target);
   endpoint->http = settings.http;
-  return make_go_target(std::move(*endpoint));
+  return make_go_target(std::move(*endpoint), capture_length(settings.rules));
 }
 
 class CountedConnection {
@@ -56,7 +65,9 @@ TargetRecorder::TargetRecorder(const TargetSettings& settings, const RecorderSer
       news_(services.news),
       target_(make_target(settings)),
       status_(settings.name.empty() ? target_->label() : settings.name),
-      ring_(settings.keep, settings.max_memory),
+      keep_(settings.keep.value_or(default_keep(settings.rules))),
+      ring_(keep_, settings.max_memory),
+      endpoint_check_(settings.rules),
       heap_(settings.rules),
       gate_(settings.rules.cooldown) {
   if (services.reviewer != nullptr)
@@ -64,35 +75,50 @@ TargetRecorder::TargetRecorder(const TargetSettings& settings, const RecorderSer
 }
 
 std::optional<Error> TargetRecorder::run(bool waits_for_target) {
+  if (const Nanos limit = longest_limit(settings_.rules); keep_ <= limit) {
+    news_.warn(name_, Warning::keep_too_short,
+               fmt::format("{} against {}", format_duration(keep_), format_duration(limit)));
+  }
+  const Nanos started = monotonic_now();
   std::optional<Error> failure;
   for (Nanos delay = 0; !control_.stop.raised(); rest(delay)) {
     const Nanos began = monotonic_now();
     try {
       const Ending ending = record_connection();
       if (target_->is_gone_for_good()) break;
-      if (!control_.stop.raised()) note_gap(ending.why, ending.kind == Ending::Kind::planned);
+      if (!control_.stop.raised()) note_gap(ending.why);
       // After falling behind, going straight back would only burden the service again.
-      const bool was_healthy = ending.kind != Ending::Kind::hung_up && monotonic_now() - began >= kHealthyAge;
+      const bool was_healthy = ending.kind != Ending::Kind::hung_up && ending.kind != Ending::Kind::stalled &&
+                               monotonic_now() - began >= kHealthyAge;
       delay = was_healthy ? 0 : std::clamp(2 * delay, kFirstRetry, kLongestRetry);
     } catch (const Error& error) {
       if (control_.stop.raised()) break;
       failure = error;
       settle_exit(dynamic_cast<const TracerBusy*>(&error) == nullptr && !control_.is_paused);
       if ((!has_attached_ && !waits_for_target) || target_->is_gone_for_good()) break;
-      note_gap(error.what(), false);
+      note_gap(error.what(), error.next_step());
       delay = std::clamp(2 * delay, kFirstRetry, kLongestRetry);
     }
   }
-  settle_exit(!last_seen_alive_);
+  settle_exit(has_broken_off_);
+  refuse_requests();
   report_suppressed(kForever);
-  return has_attached_ ? std::nullopt : failure;
+  if (has_attached_) {
+    endpoint_check_.report(kForever, warnings_);
+    report_warnings();
+    return std::nullopt;
+  }
+  return failure.value_or(
+      Error(fmt::format("nothing was recorded: {} sent no trace in {}", name_,
+                        format_duration(monotonic_now() - started)),
+            "It may be frozen or stopped. If it is only idle, let longpole run for longer."));
 }
 
 Ending TargetRecorder::record_connection() {
   const CountedConnection counted(control_);
   if (control_.is_paused) return {Ending::Kind::hung_up, "longpole was suspended"};
   StopFlag hang_up(&control_.stop);
-  LatencyWatch latency(settings_.rules, metrics_ ? &metrics_->begin_connection() : nullptr);
+  LatencyWatch latency(settings_.rules, metrics_ ? &metrics_->begin_connection() : nullptr, &endpoint_check_);
   ring_.clear();
   level_.reset();
   const std::unique_ptr<Connection> connection =
@@ -101,14 +127,22 @@ Ending TargetRecorder::record_connection() {
 
   std::optional<Ending> ending;
   bool is_announced = false;
+  bool is_known_silent = false;
   while (!ending) {
     if (control_.is_paused) hang_up.raise();
     if (!hang_up.raised()) steer_detail(*connection);
     if (connection->is_attached() && !std::exchange(is_announced, true)) announce(*connection);
     ending = connection->pump();
+    if (!connection->is_attached() && connection->now() > kLongestFirstSilence &&
+        !std::exchange(is_known_silent, true))
+      warnings_.add(Warning::target_silent,
+                    fmt::format("{}, for {}", name_, format_duration(kLongestFirstSilence)));
+    if (const std::optional<Pause> pause = connection->take_pause()) note_pause(*pause);
     if (const std::optional<bool> is_same = connection->is_same_process()) settle_exit(!*is_same);
     if (is_announced) gather_triggers(*connection, latency);
     if (metrics_) metrics_->follow(*connection, ending.has_value());
+    ring_.age(metrics_ ? metrics_->needed_from() : kForever);
+    endpoint_check_.report(monotonic_now(), warnings_);
     report_warnings();
     const auto& due = gate_.due();
     if (due && (ending || connection->prepare_footage(due->trigger.time) ||
@@ -117,14 +151,16 @@ Ending TargetRecorder::record_connection() {
     }
   }
 
-  // Between two windows, too, the service may exit before the next has anything to show. No earlier
-  // snapshot waits here: one piece in the ring is enough to tell a restart by, and so has settled it.
+  if (connection->is_attached() && !std::exchange(is_announced, true)) announce(*connection);
+  if (is_announced) answer_all(*connection, latency);
+
+  // An earlier snapshot waits here only if this connection had nothing to tell a restart by.
   const bool has_exited = ending->kind == Ending::Kind::exited;
-  if (has_exited || (ending->kind != Ending::Kind::hung_up && !ring_.pieces().empty())) {
+  if (ending->kind != Ending::Kind::hung_up && !if_exited_) {
     if_exited_ = snapshot_of(*connection, {{TriggerKind::target_exit, connection->now(),
                                             has_exited ? "the process exited"
                                                        : "the service exited, or can no longer be reached"}});
-    last_seen_alive_ = ending->kind == Ending::Kind::planned ? std::optional(monotonic_now()) : std::nullopt;
+    has_broken_off_ = ending->kind == Ending::Kind::broken;
     if (has_exited) settle_exit(true);
   }
   if (control_.is_paused) ending->why = "longpole was suspended";
@@ -132,30 +168,44 @@ Ending TargetRecorder::record_connection() {
 }
 
 void TargetRecorder::announce(const Connection& connection) {
-  const bool is_next_window = gap_ && gap_->is_planned;
-  if (gap_ && has_attached_) {
-    const Nanos length = std::max<Nanos>(0, monotonic_now() - connection.now() - gap_->since);
-    ++status_.gaps;
-    status_.gap_time += length;
-    const bool is_old_news = is_next_window && std::exchange(has_told_of_windows_, true);
-    const std::string text =
-        fmt::format("recording again after a gap of {}: {}", format_duration(length), printable(gap_->why));
-    news_.tell("gap", name_, is_old_news ? "" : text, [&](Json& json) {
-      json.field("duration_ns", length);
-      json.field("reason", gap_->why);
-    });
-  }
+  if (gap_ && has_attached_)
+    tell_gap(std::max<Nanos>(0, monotonic_now() - connection.now() - gap_->since), gap_->why, false);
   gap_.reset();
   status_.is_recording = true;
-  const std::string text =
-      fmt::format("recording, with the last {} in memory", format_duration(settings_.keep));
-  if (!is_next_window) {
-    news_.tell("recording", name_, has_attached_ ? "" : text, [&](Json& json) {
-      json.field("runtime", name_of(target_->runtime()));
-      json.field("detail", name_of(level_.value_or(Level::light)));
-    });
-  }
+  const std::string text = fmt::format("recording, with the last {} in memory", format_duration(keep_));
+  news_.tell("recording", name_, has_attached_ ? "" : text, [&](Json& json) {
+    json.field("runtime", name_of(target_->runtime()));
+    json.field("detail", name_of(level_.value_or(Level::light)));
+  });
   has_attached_ = true;
+}
+
+void TargetRecorder::tell_gap(Nanos length, const std::string& why, bool is_old_news) {
+  ++status_.gaps;
+  status_.gap_time += length;
+  const std::string text =
+      fmt::format("recording again after a gap of {}: {}", format_duration(length), printable(why));
+  news_.tell("gap", name_, is_old_news ? "" : text, [&](Json& json) {
+    json.field("duration_ns", length);
+    json.field("reason", why);
+  });
+}
+
+void TargetRecorder::note_pause(const Pause& pause) {
+  if (pause.why.empty()) {
+    status_.gap_time += pause.length;
+  } else {
+    tell_gap(pause.length, pause.why, std::exchange(has_told_of_windows_, true));
+  }
+}
+
+// As a connection ends, those who wait their turn for a snapshot get one of what there is.
+void TargetRecorder::answer_all(Connection& connection, LatencyWatch& latency) {
+  // A signal and an order may both be waiting.
+  for (int turn = 0; turn < 2; ++turn) {
+    gather_triggers(connection, latency);
+    if (gate_.due()) submit_due(connection);
+  }
 }
 
 void TargetRecorder::gather_triggers(const Connection& connection, LatencyWatch& latency) {
@@ -191,7 +241,7 @@ void TargetRecorder::submit_due(Connection& connection) {
   // Just in time to fill the ring before the next snapshot can be taken.
   if (snapshot.trigger.kind == TriggerKind::latency && level_ != Level::full) {
     const Nanos cooldown_ends = monotonic_now() + settings_.rules.cooldown;
-    raised_from_ = cooldown_ends - settings_.keep;
+    raised_from_ = cooldown_ends - keep_;
     raised_until_ = cooldown_ends + kRaisedFor;
   }
   submit(std::move(snapshot));
@@ -199,24 +249,20 @@ void TargetRecorder::submit_due(Connection& connection) {
 
 Snapshot TargetRecorder::snapshot_of(Connection& connection, TriggerGate::Due due) const {
   const Nanos focus = due.trigger.slow ? due.trigger.slow->request.start
-                                       : due.trigger.time - std::min(due.trigger.time, settings_.keep) / 2;
+                                       : due.trigger.time - std::min(due.trigger.time, keep_) / 2;
   return {name_, settings_.app_prefixes, connection.footage(focus), std::move(due.trigger), due.folded};
 }
 
 void TargetRecorder::submit(Snapshot snapshot) {
   const Pieces& pieces = snapshot.footage.pieces;
   snapshot.lost_end = pieces.empty() ? 0 : std::max<Nanos>(0, snapshot.trigger.time - pieces.back()->until);
-  if (snapshot.lost_end > 0 || snapshot.trigger.kind == TriggerKind::target_exit) {
+  if (snapshot.lost_end > 0)
     snapshot.warnings.add(Warning::end_lost, "up to " + format_duration(snapshot.lost_end));
-  }
   writer_.submit(status_, std::move(snapshot));
 }
 
 void TargetRecorder::settle_exit(bool has_exited) {
-  if (if_exited_ && has_exited) {
-    if (last_seen_alive_) if_exited_->trigger.time += monotonic_now() - *last_seen_alive_;
-    submit(std::move(*if_exited_));
-  }
+  if (if_exited_ && has_exited) submit(std::move(*if_exited_));
   if_exited_.reset();
 }
 
@@ -239,23 +285,35 @@ void TargetRecorder::report_suppressed(Nanos now) {
              [&](Json& json) { json.field("count", count); });
 }
 
-void TargetRecorder::note_gap(const std::string& why, bool is_planned) {
-  if (gap_ && (is_planned || !gap_->is_planned)) return;
-  gap_ = {gap_ ? gap_->since : monotonic_now(), why, is_planned};
-  if (is_planned) return;
+// Causes hold ids and times, so it is a different next step that makes one worth telling.
+void TargetRecorder::note_gap(const std::string& why, const std::string& next_step) {
+  if (gap_ && (next_step.empty() || next_step == gap_->next_step)) return;
+  if (!gap_) gap_ = {monotonic_now(), why};
+  gap_->next_step = next_step;
   status_.is_recording = false;
-  news_.tell("disconnected", name_, fmt::format("not recording, and will keep trying: {}", printable(why)),
-             [&](Json& json) { json.field("reason", why); });
+  std::string advice = next_step;
+  std::ranges::replace(advice, '\n', ' ');
+  news_.tell("disconnected", name_,
+             fmt::format("not recording, and will keep trying: {}{}{}", printable(why),
+                         advice.empty() ? "" : "\n  ", printable(advice)),
+             [&](Json& json) {
+               json.field("reason", why);
+               if (!next_step.empty()) json.field("next_step", next_step);
+             });
+}
+
+void TargetRecorder::refuse_requests() {
+  const std::uint64_t asked = control_.snapshots_asked;
+  const bool was_ordered = status_.orders.take() != nullptr;
+  if (std::exchange(snapshots_answered_, asked) == asked && !was_ordered) return;
+  ++status_.snapshots_failed;
+  news_.warn(name_, Warning::snapshot_failed, "a snapshot was asked for, but nothing is being recorded");
 }
 
 void TargetRecorder::rest(Nanos length) {
   const Nanos until = monotonic_now() + length;
   while (!control_.stop.raised() && (control_.is_paused || monotonic_now() < until)) {
-    if (const std::uint64_t asked = control_.snapshots_asked;
-        std::exchange(snapshots_answered_, asked) != asked || status_.orders.take()) {
-      ++status_.snapshots_failed;
-      news_.warn(name_, Warning::snapshot_failed, "a snapshot was asked for, but nothing is being recorded");
-    }
+    refuse_requests();
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
 }

@@ -39,13 +39,17 @@ class TargetRecorder {
   void announce(const Connection& connection);
   void gather_triggers(const Connection& connection, LatencyWatch& latency);
   void steer_detail(Connection& connection);
+  void answer_all(Connection& connection, LatencyWatch& latency);
   void submit_due(Connection& connection);
   Snapshot snapshot_of(Connection& connection, TriggerGate::Due due) const;
   void submit(Snapshot snapshot);
   void settle_exit(bool has_exited);
   void report_warnings();
   void report_suppressed(Nanos now);
-  void note_gap(const std::string& why, bool is_planned);
+  void note_gap(const std::string& why, const std::string& next_step = {});
+  void note_pause(const Pause& pause);
+  void tell_gap(Nanos length, const std::string& why, bool is_old_news);
+  void refuse_requests();
   void rest(Nanos length);
 
   const TargetSettings& settings_;
@@ -56,20 +60,22 @@ class TargetRecorder {
   TargetStatus status_;
   const std::string& name_ = status_.name;
   std::optional<MetricsFeed> metrics_;
+  Nanos keep_;
   Ring ring_;
+  EndpointCheck endpoint_check_;
   HeapWatch heap_;
   TriggerGate gate_;
 
   struct Gap {
     Nanos since = 0;
     std::string why;
-    bool is_planned = false;
+    std::string next_step;  // The last that was told.
   };
   std::optional<Gap> gap_;
   bool has_attached_ = false;
   bool has_told_of_windows_ = false;
-  std::optional<Snapshot> if_exited_;     // Of the last connection.
-  std::optional<Nanos> last_seen_alive_;  // If that ended as planned.
+  std::optional<Snapshot> if_exited_;  // Of the last connection.
+  bool has_broken_off_ = false;        // That connection, by no doing of ours.
   std::uint64_t snapshots_answered_ = 0;
   Nanos raised_from_ = 0;
   Nanos raised_until_ = 0;

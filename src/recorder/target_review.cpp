@@ -1,6 +1,7 @@
 #include "recorder/target_review.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "capture/latency_capture.h"
@@ -43,34 +44,65 @@ void add_endpoint(RankedLatency& ranked, const RecentEndpoint& recent) {
   }
 }
 
+// Says when a Go trace's first new generation begins. Times cannot tell what is new: where generations
+// overlap, an event's time depends on whether the one before was read.
+class RepeatCounter final : public go::Passenger {
+ public:
+  RepeatCounter(std::size_t repeated, go::Passenger& next, std::function<void(Nanos)> on_new)
+      : repeated_(repeated), next_(next), on_new_(std::move(on_new)) {}
+
+  void begin_generation(const go_trace::Generation& generation, const go::TraceClock& clock) override {
+    if (generations_++ == repeated_) on_new_(repeated_ == 0 ? 0 : clock.now() + 1);
+    next_.begin_generation(generation, clock);
+  }
+  void on_collector_event(go_trace::Type type, go_trace::Arguments arguments, Nanos time) override {
+    next_.on_collector_event(type, arguments, time);
+  }
+  void advance_to(Nanos now) override { next_.advance_to(now); }
+  void break_off(Nanos now) override { next_.break_off(now); }
+
+ private:
+  std::size_t repeated_;
+  std::size_t generations_ = 0;
+  go::Passenger& next_;
+  std::function<void(Nanos)> on_new_;
+};
+
 }  // namespace
 
-void TargetReview::read(const Footage& footage, bool overlaps, const std::filesystem::path& scratch) {
+void TargetReview::read(const Footage& footage, std::size_t repeated, const std::filesystem::path& scratch) {
   if (!stacks_ || stacks_->stack_count() > kMostStacksKept) {
     latency_.reset();
     stacks_ = std::make_unique<StackTable>(app_prefixes_);
     latency_ = std::make_unique<RecentLatency>(*stacks_);
   }
-  if (!overlaps) collection_starts_.clear();
+  if (repeated == 0) collection_starts_.clear();
   AtomicFile file(scratch);
   footage.compose(footage.pieces, [&](Bytes bytes) { file.write(bytes); });
 
-  const bool is_go = footage.runtime == Runtime::go;
-  if (!is_go) read_collections(file.readable_path());
-  if (is_go || footage.level != Level::light) {
-    read_requests(file.readable_path(), overlaps, is_go);
-    publish_latency();
-  }
+  if (footage.runtime == Runtime::go) return read_go(file.readable_path(), repeated);
+  read_collections(file.readable_path());
+  if (footage.level != Level::light) read_requests(file.readable_path(), repeated > 0, nullptr);
 }
 
-void TargetReview::read_requests(const std::string& file, bool overlaps, bool with_collections) {
+void TargetReview::read_go(const std::string& file, std::size_t repeated) {
+  Warnings unheeded;
+  const auto collections = go::find_collections_on_the_way(*stacks_, *this, std::nullopt, unheeded);
+  new_from_ = kForever;
+  latency_->set_counting(false);
+  RepeatCounter counter(repeated, *collections, [this](Nanos now) {
+    new_from_ = now;
+    latency_->set_counting(true);
+  });
+  read_requests(file, false, &counter);
+}
+
+void TargetReview::read_requests(const std::string& file, bool overlaps, go::Passenger* passenger) {
   const StopFlag never;
   Warnings unheeded;
   Input input({.source = file, .may_read_ahead = false}, {never, unheeded});
   go::TracerOptions options = tracer_options({.is_frugal = true});
-  const auto collections =
-      with_collections ? go::find_collections_on_the_way(*stacks_, *this, std::nullopt, unheeded) : nullptr;
-  options.passenger = collections.get();
+  options.passenger = passenger;
 
   latency_->begin_recording(monotonic_now(), overlaps);
   FoundRequests found;
@@ -80,6 +112,7 @@ void TargetReview::read_requests(const std::string& file, bool overlaps, bool wi
     // There was no request in these seconds.
   }
   latency_->end_recording(found.catalog);
+  publish_latency();
 }
 
 void TargetReview::read_collections(const std::string& file) {
@@ -106,7 +139,8 @@ void TargetReview::begin(Runtime runtime, std::optional<WallTime> start) {
 
 // Known by its start, since one review may have seen only that.
 bool TargetReview::is_new(const Collection& collection) {
-  const Nanos start = dotnet_origin_.value_or(latency_->origin()) + collection.time - collection.duration;
+  if (!dotnet_origin_) return collection.time - collection.duration >= new_from_;
+  const Nanos start = *dotnet_origin_ + collection.time - collection.duration;
   const auto near = collection_starts_.lower_bound(start - kMicrosecond);
   if (near != collection_starts_.end() && *near <= start + kMicrosecond) return false;
   collection_starts_.insert(start);

@@ -10,6 +10,7 @@
 #include "analysis/recent_latency.h"
 #include "recorder/snapshot.h"
 #include "recorder/target_status.h"
+#include "runtimes/go/passenger.h"
 
 namespace longpole {
 
@@ -18,12 +19,13 @@ class TargetReview final : private MemorySink {
   TargetReview(TargetStatus& status, std::vector<std::string> app_prefixes)
       : status_(status), app_prefixes_(std::move(app_prefixes)) {}
 
-  // `scratch` names a file that is never committed. `overlaps` if the last footage was of the same
-  // connection. Throws Error.
-  void read(const Footage& footage, bool overlaps, const std::filesystem::path& scratch);
+  // `scratch` names a file that is never committed. The first `repeated` pieces were in the last footage
+  // too. Throws Error.
+  void read(const Footage& footage, std::size_t repeated, const std::filesystem::path& scratch);
 
  private:
-  void read_requests(const std::string& file, bool overlaps, bool with_collections);
+  void read_go(const std::string& file, std::size_t repeated);
+  void read_requests(const std::string& file, bool overlaps, go::Passenger* passenger);
   void read_collections(const std::string& file);
   void publish_latency();
   bool is_new(const Collection& collection);
@@ -35,8 +37,9 @@ class TargetReview final : private MemorySink {
   std::vector<std::string> app_prefixes_;
   std::unique_ptr<StackTable> stacks_;
   std::unique_ptr<RecentLatency> latency_;
+  Nanos new_from_ = 0;  // Go's collections that began before it have been counted.
   std::optional<Nanos> dotnet_origin_;
-  std::set<Nanos> collection_starts_;  // Of the latest, on the target's clock.
+  std::set<Nanos> collection_starts_;  // Of .NET's latest, on the target's clock.
 };
 
 }  // namespace longpole

@@ -80,6 +80,7 @@ struct TargetStatus {
   std::atomic<std::uint64_t> events_lost = 0;
   std::array<std::atomic<std::uint64_t>, kTriggerKinds> snapshots{};
   std::atomic<std::uint64_t> snapshots_failed = 0;
+  std::atomic<std::uint64_t> snapshots_removed = 0;
   std::atomic<std::uint64_t> hooks_failed = 0;
 
   Guarded<std::map<std::string, RequestHistogram>> requests;

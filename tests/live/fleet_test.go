@@ -107,7 +107,8 @@ func startPrometheus(t *testing.T, recorders []*recorder) prometheus {
 		targets = append(targets, strconv.Quote(r.address()))
 	}
 	config := writeFile(t, "prometheus.yml", fmt.Sprintf("global: {scrape_interval: 1s}\nrule_files: [%q]\n"+
-		"scrape_configs: [{job_name: shop, static_configs: [{targets: [%s]}]}]\n",
+		// Replicas share a target's name. These are named by their ports, which differ only because they share a host.
+		"scrape_configs: [{job_name: shop, static_configs: [{targets: [%s]}], metric_relabel_configs: [{target_label: target, replacement: shop}]}]\n",
 		filepath.Join(root, "deploy/alerts.yml"), strings.Join(targets, ", ")))
 	promtool(t, nil, "check", "config", config)
 	p := prometheus{t, reserveAddress(t)}

@@ -49,9 +49,13 @@ func TestRecorderTakesShorterWindowsFromAServerThatRefusesLongOnes(t *testing.T)
 	r := startRecorder(t, s.DebugURL)
 	r.await("gap", 2)
 	r.signal(syscall.SIGUSR1)
-	r.awaitSnapshot(1, "signal")
+	line, answer := r.awaitSnapshot(1, "signal")
+	if answer.Duration < int64(4*time.Second) {
+		t.Errorf("want the earlier windows too in %+v", answer)
+	}
+	expectOpensInGo(t, newestGo, line.Path)
 	r.await("gap", len(r.all("gap"))+1)
-	s.kill() // before the new window has a whole generation
+	s.kill()
 	r.awaitSnapshot(2, "target_exit")
 	r.stopWith(2)
 }

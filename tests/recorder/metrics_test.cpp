@@ -30,9 +30,9 @@ class Metrics : public testing::Test {
     watch_.offer({id, {}, 0, duration});
   }
 
-  void review(const std::string& trace, bool overlaps) {
+  void review(const std::string& trace, std::size_t repeated) {
     review_.read({.compose = [&](const Pieces&, const ByteOutput& output) { output(as_bytes(trace)); }},
-                 overlaps, folder_.path() / "scratch");
+                 repeated, folder_.path() / "scratch");
   }
 
   TempFolder folder_;
@@ -64,16 +64,16 @@ TEST_F(Metrics, KeepNamesAsTextAndFewAndShort) {
   EXPECT_THAT(text, HasSubstr(R"x(_count{target="shop",endpoint="(other endpoints)"} 202)x"));
 }
 
-TEST_F(Metrics, NameACauseFromStretchesThatOverlapAndCountEachRequestOnce) {
+TEST_F(Metrics, NameACauseFromSeveralStretches) {
   time_request("cart", kSecond);
   const auto stretch = [](int first, int last) {
     return ServiceRun{.requests = last, .audit = [](int n) { return n % 20 == 0 ? 50 : 0; }, .first = first}
         .trace();
   };
-  review(stretch(1, 80), false);
+  review(stretch(1, 80), 0);
   EXPECT_THAT(page(), Not(HasSubstr("longpole_tail_excess_seconds{")));
-  review(stretch(60, 160), true);
-  review(stretch(140, 240), true);
+  review(stretch(81, 160), 0);
+  review(stretch(161, 240), 0);
   EXPECT_THAT(page(), HasSubstr("longpole_ranked_requests{target=\"shop\",endpoint=\"cart\"} 240\n"));
   EXPECT_THAT(page(), ContainsRegex(
                           R"(tail_excess_seconds.*"cart",kind="sleep",function="main.audit"\} 0\.0(49|5))"));
@@ -83,13 +83,44 @@ TEST_F(Metrics, NameACauseFromStretchesThatOverlapAndCountEachRequestOnce) {
 
 TEST_F(Metrics, CountACollectionThatTwoStretchesShareOnce) {
   const std::string begun = "5 1 heap 10\n6 1 collect @ main.decode runtime.mallocgc\n";
-  review(encode_text_trace("1 1 collect @ main.tidy runtime.GC\n2 1 collected\n" + begun + "7 1 heap 11"),
-         false);
-  review(
-      encode_text_trace(begun + "8 1 collected\n9 1 collect @ main.decode runtime.mallocgc\n10 1 collected"),
-      true);
+  review(encode_text_trace("1 1 collect @ main.tidy runtime.GC\n2 1 collected\ngeneration\n" + begun), 0);
+  review(encode_text_trace(
+             begun + "generation\n8 1 collected\n9 1 collect @ main.decode runtime.mallocgc\n10 1 collected"),
+         1);
   EXPECT_THAT(page(), HasSubstr("function=\"main.decode\",reason=\"allocation\"} 2\n"));
   EXPECT_THAT(page(), HasSubstr("function=\"main.tidy\",reason=\"induced\"} 1\n"));
+}
+
+TEST_F(Metrics, CountWhatOverlappingGenerationsHoldOnce) {
+  time_request("a", kSecond);
+  // The first generation's last event is dated after the next two have begun, and so moves their times.
+  const std::string first = "1 1 begin 1 a\n2 1 end 1\n200 1 log 0 a b\nclock-back\ngeneration\n";
+  const std::string second =
+      "50 1 begin 2 a\n51 1 collect @ main.tidy runtime.GC\n52 1 collected\n53 1 end 2\n";
+  review(encode_text_trace(first + second), 0);
+  review(encode_text_trace(second + "generation\n100 1 begin 3 a\n101 1 end 3"), 1);
+  EXPECT_THAT(page(), HasSubstr("ranked_requests{target=\"shop\",endpoint=\"a\"} 3\n"));
+  EXPECT_THAT(page(), HasSubstr("function=\"main.tidy\",reason=\"induced\"} 1\n"));
+}
+
+TEST_F(Metrics, SpellOutControlCharacters) {
+  time_request("a\x1b[2J\r\tb", kSecond);
+  const std::string text = page();
+  EXPECT_THAT(text, HasSubstr(R"(endpoint="a\\x1b[2J)"));
+  EXPECT_TRUE(std::ranges::none_of(text, [](unsigned char each) { return each < ' ' && each != '\n'; }));
+}
+
+TEST(RecentLatency, CountsARequestThatTwoRecordingsShareOnce) {
+  StackTable stacks;
+  RecentLatency recent(stacks);
+  for (const ServiceRun& run : {ServiceRun{.requests = 80}, ServiceRun{.requests = 160, .first = 60}}) {
+    Warnings warnings;
+    RequestCatalog catalog;
+    recent.begin_recording(0, true);
+    feed_go_trace(run.trace(), *go::trace_requests({}, stacks, recent, catalog, warnings), warnings);
+    recent.end_recording(catalog);
+  }
+  EXPECT_EQ(recent.rank().at(0).latency.percentiles.count, 160);
 }
 
 TEST(RecentLatency, ForgetsACauseWithinTwoPeriods) {

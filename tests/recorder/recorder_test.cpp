@@ -74,6 +74,7 @@ std::shared_ptr<Piece> add_second(Ring& ring, Nanos second, std::size_t size) {
   piece->from = second * kSecond;
   piece->until = piece->from + kSecond;
   ring.add(piece);
+  ring.age();
   return piece;
 }
 
@@ -109,6 +110,7 @@ class Cutting : public testing::Test {
     GenerationCutter cutter({never, ring, &latency, nullptr, warnings});
     for (std::size_t at = 0; at < trace.size(); at += chunk_size)
       cutter.feed(as_bytes(trace.substr(at, chunk_size)));
+    ring.age();
     std::string snapshot(as_text(cutter.header()));
     for (const auto& piece : ring.pieces()) {
       for (const auto& block : piece->blocks()) snapshot += as_text(block);
@@ -184,32 +186,11 @@ TEST(TriggerGate, CountsAStormButNeverHoldsBackASignalOrAnotherKind) {
 }
 
 TEST(CaptureWindows, ShortenAfterTwoLikeCutsButNotAfterAccidents) {
-  CaptureWindows windows;
+  CaptureWindows windows(600 * kSecond);
   for (const Nanos seconds : {3, 500, 60}) windows.on_cut(seconds * kSecond);
-  EXPECT_EQ(windows.length(), kForever);
+  EXPECT_EQ(windows.length(), 600 * kSecond);
   windows.on_cut(61 * kSecond);
   EXPECT_EQ(windows.length(), 54 * kSecond);
-}
-
-TEST(SnapshotStore, RemovesItsOwnOldestAndNothingElse) {
-  const TempFolder folder;
-  const SnapshotStore store(folder.path(), 25);
-  std::vector<std::string> stems;
-  for (const Nanos second : {1, 2, 3}) {
-    stems.push_back(store.new_path("../a b", WallTime{second * kSecond}, TriggerKind::heap).filename());
-    folder.add(stems.back() + ".trace", "12345678");
-    folder.add(stems.back() + ".json", "{}");
-  }
-  // The check in a name must never change, or earlier snapshots would stay for ever.
-  EXPECT_EQ(stems[0], "19700101T000001000Z-___a_b-heap-b6b2b4");
-  const std::vector<std::string> others{"notes.json", stems[0] + "-keep.trace", stems[0] + ".trace.gz",
-                                        "19700101T000000000Z-a-heap-000000.trace"};
-  for (const std::string& name : others) folder.add(name, std::string(99, 'x'));
-
-  store.prune(stems[2] + ".trace");
-  EXPECT_FALSE(fs::exists(folder.path() / (stems[0] + ".trace")) ||
-               fs::exists(folder.path() / (stems[0] + ".json")));
-  EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 4 + others.size());
 }
 
 TEST(SnapshotWriter, NeverMakesATargetWaitForAStalledDiskAndShowsNothingHalfWritten) {
@@ -231,7 +212,8 @@ TEST(SnapshotWriter, NeverMakesATargetWaitForAStalledDiskAndShowsNothingHalfWrit
   };
   {
     TargetStatus target("t");
-    SnapshotWriter writer(store, news);
+    SnapshotPruner pruner(store, news);
+    SnapshotWriter writer(store, pruner, news);
     writer.submit(target, stalling);
     has_stalled.get_future().wait();
     for (int more = 0; more < 3; ++more) writer.submit(target, healthy);

@@ -17,7 +17,7 @@ class OnSnapshot : public testing::Test {
     const std::string program = folder_.add("hook", "#!/bin/sh\nhere=$(dirname \"$0\")\n" + script);
     std::filesystem::permissions(program, std::filesystem::perms::owner_all);
     SnapshotHook hook(program, time_limit, news_);
-    for (const std::string& snapshot : snapshots) hook.submit(target_, snapshot, "summary");
+    for (const std::string& snapshot : snapshots) hook.submit({&target_, snapshot, "summary"});
   }
 
   std::string warning() { return news_.take({}).at(0).warnings.entries().at(0).message; }
