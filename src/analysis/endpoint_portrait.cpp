@@ -12,6 +12,7 @@
 #include "analysis/path_profiler.h"
 #include "analysis/scene_thinning.h"
 #include "analysis/tail.h"
+#include "model/sync_object.h"
 
 namespace longpole {
 namespace {
@@ -117,9 +118,10 @@ class Portraitist {
     const Chain chain = collector_.chains()[id];
     StackId stack = joined_stack(chain, stacks_);
     const Kind kind = kind_of(chain);
+    const std::string_view name =
+        kind == Kind::lock ? name_of(sync_object_of(chain.back().stack, stacks_)) : name_of(kind);
     if (kind != Kind::running && kind != Kind::runnable && kind != Kind::gc_pause)
-      stack = stacks_.intern(
-          {stack, stacks_.intern_function(fmt::format("({})", name_of(kind)), "", Owner::runtime)});
+      stack = stacks_.intern({stack, stacks_.intern_function(fmt::format("({})", name), "", Owner::runtime)});
     return known->second = stack;
   }
 

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/text.h"
+#include "model/sync_object.h"
 #include "output/dotnet_words.h"
 #include "output/text_style.h"
 
@@ -21,11 +23,11 @@ bool passes_through(const StackTable& stacks, StackId stack, std::string_view pa
 }
 
 bool waits_for_group(const Link& link, const StackTable& stacks) {
-  return link.kind == Kind::lock && passes_through(stacks, link.stack, "WaitGroup");
+  return link.kind == Kind::lock && sync_object_of(link.stack, stacks) == SyncObject::wait_group;
 }
 
 bool waits_for_signal(const Link& link, const StackTable& stacks) {
-  return link.kind == Kind::lock && passes_through(stacks, link.stack, "(*Cond)");
+  return link.kind == Kind::lock && sync_object_of(link.stack, stacks) == SyncObject::condition;
 }
 
 bool waits_for_database(const Link& link, const StackTable& stacks) {
@@ -108,6 +110,15 @@ std::string culprit_in_words(const Link& link, StackId blamed, const StackTable&
                      link.stack == StackId::none ? " by the runtime" : whereabouts(link, blamed, stacks));
 }
 
+std::string with_function(std::string state, Kind kind, std::string_view function) {
+  const char* joint = " in ";
+  if (kind == Kind::runnable) joint = " taken by ";
+  if (kind == Kind::gc_pause) joint = " set off by ";
+  return state.append(joint).append(short_function(function));
+}
+
+}  // namespace
+
 std::string_view kind_in_words(Kind kind, Runtime runtime) {
   if (runtime == Runtime::dotnet && kind == Kind::runnable) return "wait for a pool thread";
   if (runtime == Runtime::dotnet && kind == Kind::gc_pause) return "GC pause";
@@ -117,14 +128,21 @@ std::string_view kind_in_words(Kind kind, Runtime runtime) {
   return kWords.at(index_of(kind));
 }
 
-}  // namespace
+std::string state_in_words(Chain chain, const StackTable& stacks, Runtime runtime) {
+  const Kind kind = kind_of(chain);
+  if (kind != Kind::lock) return std::string(kind_in_words(kind, runtime));
+  return fmt::format("{} wait", name_of(sync_object_of(chain.back().stack, stacks)));
+}
+
+std::string headline(Chain chain, StackId blamed, const StackTable& stacks, Runtime runtime) {
+  std::string state = state_in_words(chain, stacks, runtime);
+  if (blamed == StackId::none) return state;
+  return with_function(std::move(state), kind_of(chain), function_label(stacks, blamed));
+}
 
 std::string headline(Kind kind, std::string_view function, bool has_function, Runtime runtime) {
-  if (!has_function) return std::string(kind_in_words(kind, runtime));
-  const char* joint = " in ";
-  if (kind == Kind::runnable) joint = " taken by ";
-  if (kind == Kind::gc_pause) joint = " set off by ";
-  return std::string(kind_in_words(kind, runtime)) + joint + short_function(function);
+  std::string state(kind_in_words(kind, runtime));
+  return has_function ? with_function(std::move(state), kind, function) : state;
 }
 
 std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const StackTable& stacks,

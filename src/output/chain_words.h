@@ -10,7 +10,13 @@
 
 namespace longpole {
 
+// "network wait".
+std::string_view kind_in_words(Kind kind, Runtime runtime);
+// The same, of the last one waited for, but a WaitGroup and its like are told from a lock.
+std::string state_in_words(Chain chain, const StackTable& stacks, Runtime runtime);
+
 // "network wait in main.reload".
+std::string headline(Chain chain, StackId blamed, const StackTable& stacks, Runtime runtime);
 std::string headline(Kind kind, std::string_view function, bool has_function, Runtime runtime);
 
 // One sentence for each link. `blamed` is the frame to name in the link whose stack holds it.

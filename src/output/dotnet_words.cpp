@@ -6,19 +6,13 @@
 #include <array>
 
 #include "base/text.h"
+#include "model/sync_object.h"
 
 namespace longpole {
 namespace {
 
 bool blocks_on_task(const Link& link, const StackTable& stacks) {
-  for (StackId at = link.stack; at != StackId::none && stacks.owner(at) < Owner::dependency;
-       at = stacks.caller(at)) {
-    const std::string_view name = stacks.name(at);
-    if (name.starts_with("System.Threading.Tasks.Task.InternalWait") ||
-        name == "System.Threading.Tasks.Task.Wait")
-      return true;
-  }
-  return false;
+  return sync_object_of(link.stack, stacks) == SyncObject::task;
 }
 
 std::string_view subject_after(const Link& waiter, const StackTable& stacks) {

@@ -47,7 +47,9 @@ class LatencyPage {
     text_ += fmt::format(format, std::forward<Arguments>(arguments)...) + '\n';
   }
 
-  [[nodiscard]] std::string headline_of(const Blame& blame) const { return blame_headline(blame, runtime_); }
+  [[nodiscard]] std::string headline_of(const Blame& blame) const {
+    return blame_headline(blame, stacks_, runtime_);
+  }
 
   [[nodiscard]] std::string located(const Blame& blame) const {
     const std::string location = short_location(stacks_, blame.frame);
@@ -177,7 +179,7 @@ class LatencyPage {
     for (const EndpointLatency& endpoint : endpoints.first(std::min(endpoints.size(), kEndpointsListed))) {
       rows.push_back({short_name(endpoint), with_commas(endpoint.percentiles.count),
                       format_duration(endpoint.percentiles.p50), format_duration(endpoint.percentiles.p99),
-                      can_explain_ ? verdict_in_brief(endpoint, runtime_) : ""});
+                      can_explain_ ? verdict_in_brief(endpoint, stacks_, runtime_) : ""});
     }
     write_table("lrrrl", rows, "");
     if (endpoints.size() > kEndpointsListed)

@@ -9,9 +9,8 @@
 
 namespace longpole {
 
-std::string blame_headline(const Blame& blame, Runtime runtime) {
-  return headline(blame.kind, blame.function, blame.frame != StackId::none, runtime) +
-         (blame.is_guess ? " (a guess)" : "");
+std::string blame_headline(const Blame& blame, const StackTable& stacks, Runtime runtime) {
+  return headline(blame.chain, blame.frame, stacks, runtime) + (blame.is_guess ? " (a guess)" : "");
 }
 
 std::string verdict_in_words(const EndpointLatency& endpoint) {
@@ -28,9 +27,11 @@ std::string verdict_in_words(const EndpointLatency& endpoint) {
                      speed && speed->is_baseline ? "the slower speed" : "typical ones");
 }
 
-std::string verdict_in_brief(const EndpointLatency& endpoint, Runtime runtime) {
-  if (endpoint.verdict == Verdict::cause_found) return blame_headline(endpoint.causes.front().blame, runtime);
-  if (endpoint.slower_speed) return "two speeds: " + blame_headline(endpoint.slower_speed->blame, runtime);
+std::string verdict_in_brief(const EndpointLatency& endpoint, const StackTable& stacks, Runtime runtime) {
+  if (endpoint.verdict == Verdict::cause_found)
+    return blame_headline(endpoint.causes.front().blame, stacks, runtime);
+  if (endpoint.slower_speed)
+    return "two speeds: " + blame_headline(endpoint.slower_speed->blame, stacks, runtime);
   return endpoint.verdict == Verdict::too_few_requests ? "too few requests" : "no clear cause";
 }
 

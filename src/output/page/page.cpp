@@ -35,7 +35,7 @@ void write_source(Json& json, const Findings& findings, const std::string& flags
              arguments.empty() || findings.files.size() > kMaxFilesNamed ? "SOURCE" : arguments.substr(1));
   json.field("flags", flags);
   json.key("kinds").array(std::views::iota(std::size_t{0}, TimeByKind().size()), [&](std::size_t index) {
-    json.tuple(name_of(id_at<Kind>(index)), headline(id_at<Kind>(index), "", false, runtime));
+    json.tuple(name_of(id_at<Kind>(index)), kind_in_words(id_at<Kind>(index), runtime));
   });
 }
 

@@ -46,7 +46,7 @@ class EndpointWriter {
   void write_words(const EndpointLatency& endpoint, bool is_in_full) {
     json_.field("short_name", short_function(endpoint.name));
     json_.field("verdict", verdict_in_words(endpoint));
-    json_.field("brief", verdict_in_brief(endpoint, runtime_));
+    json_.field("brief", verdict_in_brief(endpoint, stacks_, runtime_));
     if (!is_in_full) return;
     json_.field("baseline", baseline_in_words(endpoint));
     json_.key("replicas")
@@ -97,7 +97,7 @@ class EndpointWriter {
 
  private:
   void write_blame(const Blame& blame) {
-    json_.field("headline", blame_headline(blame, runtime_));
+    json_.field("headline", blame_headline(blame, stacks_, runtime_));
     json_.field("location", short_location(stacks_, blame.frame));
   }
 

@@ -69,10 +69,8 @@ std::uint32_t PageTables::chain(const StackTable& stacks, Chain links, StackId b
   const auto [entry, is_new] = chain_numbers_.try_emplace(std::move(key), chains_.size());
   if (!is_new) return entry->second;
 
-  const Kind kind = kind_of(links);
-  WordedChain worded{kind, headline(kind, function_label(stacks, blamed), blamed != StackId::none, runtime),
-                     short_location(stacks, blamed), stack(stacks, blamed),
-                     site_index(links, blamed, stacks)};
+  WordedChain worded{kind_of(links), headline(links, blamed, stacks, runtime), short_location(stacks, blamed),
+                     stack(stacks, blamed), site_index(links, blamed, stacks)};
   bytes_ += 4 * kBytesOfARow + worded.headline.size() + worded.location.size();
   for (std::string& sentence : chain_in_words(links, blamed, stacks, runtime)) {
     bytes_ += kBytesOfARow + sentence.size();
