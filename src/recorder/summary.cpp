@@ -35,7 +35,7 @@ Finding not_recorded(std::string_view why) {
 
 std::string blame_in_words(const Blame& blame, Runtime runtime, const StackTable& stacks) {
   const std::string location = short_location(stacks, blame.frame);
-  return headline(blame.kind, blame.function, blame.frame != StackId::none, runtime) +
+  return headline(blame.chain, blame.frame, stacks, runtime) +
          (location.empty() ? "" : " (" + location + ")");
 }
 
