@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "base/time.h"
 
@@ -16,32 +17,38 @@ class LagGuard {
 
   // `elapsed` is our time since the stream began; `covered` is the target's time in the `bytes` so far.
   bool is_behind(Nanos elapsed, Nanos covered, std::uint64_t bytes) {
-    if (elapsed - newer_.time >= kRateWindow) {
-      older_ = newer_;
-      newer_ = {elapsed, bytes};
-      forgiven_ += (newer_.time - older_.time) / kSlowestDrift;
-    }
+    if (elapsed - forgiven_until_ >= kDriftWindow)
+      forgiven_ += (elapsed - std::exchange(forgiven_until_, elapsed)) / kSlowestDrift;
     forgiven_ = std::min(forgiven_, elapsed - covered);  // A clock may also run ahead of ours.
     const Nanos lag = elapsed - covered - forgiven_;
-    const double seconds = static_cast<double>(elapsed - older_.time) / kSecond;
-    const bool is_idle = static_cast<double>(bytes - older_.bytes) < kIdleBytesPerSecond * seconds;
-    return lag > (is_idle ? kMaxIdleLag : kMaxLag);
+    return lag > (is_thin(covered, bytes) ? kMaxIdleLag : kMaxLag);
   }
 
  private:
-  static constexpr double kIdleBytesPerSecond = 8000;
-  static constexpr Nanos kRateWindow = 30 * kSecond;
+  // The longer wait then costs a service under 4 MB.
+  static constexpr double kThinBytesPerSecond = 250'000;
+  static constexpr Nanos kDriftWindow = 30 * kSecond;
   // Over days, two hosts' clocks part by seconds. Lag that grows by under one part in this many is that.
   static constexpr Nanos kSlowestDrift = 5000;
 
-  struct Mark {
-    Nanos time = 0;
-    std::uint64_t bytes = 0;
-  };
+  // By the target's latest seconds, since traffic may stop at any moment, and by its own clock, since a slow
+  // link makes any trace arrive thinly.
+  bool is_thin(Nanos covered, std::uint64_t bytes) {
+    const Nanos stretch = covered - marked_at_;
+    const double rate = static_cast<double>(bytes - marked_bytes_) / in_seconds(std::max(stretch, kSecond));
+    if (stretch >= kSecond) {
+      marked_at_ = covered;
+      marked_bytes_ = bytes;
+      last_rate_ = rate;
+    }
+    return std::max(rate, last_rate_) < kThinBytesPerSecond;
+  }
 
-  Mark older_;
-  Mark newer_;
+  Nanos marked_at_ = 0;
+  std::uint64_t marked_bytes_ = 0;
+  double last_rate_ = 0;
   Nanos forgiven_ = 0;
+  Nanos forgiven_until_ = 0;
 };
 
 }  // namespace longpole
