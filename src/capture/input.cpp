@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/secrets.h"
+#include "capture/renewed_go_trace.h"
 #include "formats/go_trace/header.h"
 #include "sources/decompression.h"
 #include "sources/file_identity.h"
@@ -37,7 +38,9 @@ Input::Input(const SourceOptions& options, CaptureContext context)
                                  .with_cpu_profiler = options.with_cpu_profiler,
                                  .is_legacy = go_trace::is_legacy,
                                  .streaming_command = options.streaming_command};
-    bytes = std::make_unique<GoTraceStream>(*endpoint_, request, context_.stop, warnings());
+    bytes = options.streaming_command.empty()
+                ? std::make_unique<GoTraceStream>(*endpoint_, request, context_.stop, warnings())
+                : open_renewed_go_trace(*endpoint_, request, context_.stop, warnings());
   } else {
     name_ = options.source == "-" ? "standard input" : options.source;
     bytes = open_file(options.source, context_.stop, file_warnings_);
