@@ -14,7 +14,7 @@ namespace {
 using testing::ElementsAre;
 using testing::IsEmpty;
 
-constexpr std::uint64_t kMegabyte = 1'000'000;
+constexpr std::uint64_t kOneMegabyte = 1'000'000;
 constexpr int kSpikeAt = 9000;
 constexpr int kEnd = 4 * 3600;
 
@@ -28,10 +28,10 @@ class Jump : public testing::Test {
   void collect(Nanos time, std::string_view function, std::uint64_t megabytes,
                GcReason reason = GcReason::small_allocation) {
     ranking_.on_collection(
-        {.time = time, .reason = reason, .heap_bytes = megabytes * kMegabyte, .stack = call(function)});
+        {.time = time, .reason = reason, .heap_bytes = megabytes * kOneMegabyte, .stack = call(function)});
   }
   void allocate(Nanos time, std::string_view function, std::uint64_t megabytes) {
-    ranking_.on_allocation({.time = time, .stack = call(function), .bytes = megabytes * kMegabyte});
+    ranking_.on_allocation({.time = time, .stack = call(function), .bytes = megabytes * kOneMegabyte});
   }
   // A collection a second, and if sampled about 50 MB.
   void render(int from, int until, std::uint64_t heap, bool is_sampled) {
@@ -49,7 +49,7 @@ class Jump : public testing::Test {
     std::vector<std::string> words;
     words.reserve(report.jump_suspects.size());
     for (const JumpSuspect& each : report.jump_suspects)
-      words.push_back(fmt::format("{} {}", stacks_.name(each.stack), each.bytes / kMegabyte));
+      words.push_back(fmt::format("{} {}", stacks_.name(each.stack), each.bytes / kOneMegabyte));
     return words;
   }
 

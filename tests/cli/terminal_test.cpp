@@ -1,4 +1,5 @@
 // Text fits the terminal and the locale, and data ignores both.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -48,9 +49,8 @@ std::string trace_of_wide_names() {
   std::string script;
   int task = 0;
   for (const std::string name : {"世界", "日本", "it's-µ", "abcd", "東京大阪", "e"}) {
-    const std::string id = std::to_string(++task);
-    script +=
-        id + "0 1 begin " + id + " " + name + "\n" + id + std::to_string(8 - task) + " 1 end " + id + "\n";
+    ++task;
+    script += fmt::format("{0}0 1 begin {0} {1}\n{0}{2} 1 end {0}\n", task, name, 8 - task);
   }
   return encode_text_trace(script + "70 1 block sync @ main.世界\n80 2 wake 1\n");
 }
