@@ -44,13 +44,15 @@ GoTraceStream::GoTraceStream(GoEndpoint endpoint, GoTraceRequest request, const 
 
 Bytes GoTraceStream::next() {
   while (true) {
-    if (const std::optional<Bytes> chunk = next_within(kSecond)) return *chunk;
+    if (const std::optional<Bytes> chunk = next_within(100 * kMillisecond)) return *chunk;
   }
 }
 
 std::optional<Bytes> GoTraceStream::next_within(Nanos timeout) {
+  if (!queue_.wait(0)) check_lag();
   if (!queue_.wait(timeout)) return std::nullopt;
   chunk_ = queue_.pop();
+  taken_ += chunk_.size();
   if (chunk_.empty() && reader_.joinable()) {
     hang_up();
     if (failure_) std::rethrow_exception(failure_);
@@ -58,6 +60,12 @@ std::optional<Bytes> GoTraceStream::next_within(Nanos timeout) {
     if (profiler_) profiler_->report(warnings_);
   }
   return chunk_;
+}
+
+// Only once all that has arrived is analysed. What waits in our own queue costs the service nothing.
+void GoTraceStream::check_lag() {
+  const Nanos began = began_;
+  if (began != kForever && guard_.is_behind(monotonic_now() - began, covered_, taken_)) is_behind_ = true;
 }
 
 void GoTraceStream::hang_up() {
@@ -149,7 +157,7 @@ void GoTraceStream::renew() {
 bool GoTraceStream::gives_up() {
   const Nanos now = monotonic_now();
   if (!response_) return done_.raised() || now > patient_until_;
-  if (!is_legacy_) return done_.raised() || (began_ && guard_.is_behind(now - *began_, covered_, received_));
+  if (!is_legacy_) return done_.raised() || is_behind_;
 
   // A legacy trace's clock is unknown until its end, so only that can be late. To stop it early and still
   // have its end, the service is asked to finish.

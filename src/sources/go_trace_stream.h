@@ -55,6 +55,7 @@ class GoTraceStream final : public ByteSource {
   std::unique_ptr<GoTraceStream> take_next() { return std::move(next_); }
 
  private:
+  void check_lag();
   void hang_up();
   void read_trace();
   void open();
@@ -72,17 +73,19 @@ class GoTraceStream final : public ByteSource {
   Warnings& warnings_;
   ChunkQueue queue_;
   ChunkQueue::Chunk chunk_;
-  std::atomic<Nanos> covered_ = 0;
+  LagGuard guard_;
+  Nanos covered_ = 0;
+  std::uint64_t taken_ = 0;  // In bytes.
+  std::atomic<Nanos> began_ = kForever;
+  std::atomic<bool> is_behind_ = false;
   std::atomic<bool> is_hanging_up_ = false;
 
   // These belong to the reading thread until it is joined.
   std::unique_ptr<HttpGet> response_;
   Nanos asked_at_ = 0;
   Nanos patient_until_ = kForever;  // For the response's header.
-  std::optional<Nanos> began_;
   std::optional<Nanos> stopped_at_;
   bool is_legacy_ = false;
-  LagGuard guard_;
   std::uint64_t received_ = 0;
   std::exception_ptr failure_;
   std::optional<EarlyEnd> early_end_;

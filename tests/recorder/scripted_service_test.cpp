@@ -231,6 +231,17 @@ TEST_F(ScriptedRecording, GivesTheNextStepWhenTheCauseOfAGapChanges) {
   await_news(R"("next_step":"Something other than net/http/pprof answered)");
 }
 
+TEST(GoTraceStream, DoesNotHangUpBecauseItsOwnAnalysisIsSlow) {
+  const ScriptedService service({{std::string(2'000'000, 'x'), LagGuard::kMaxLag + kSecond / 2}});
+  const StopFlag never;
+  Warnings warnings;
+  GoTraceStream stream(parse_go_endpoint(service.address()).value_or(GoEndpoint{}), {.duration = kSecond},
+                       never, warnings);
+  std::this_thread::sleep_for(std::chrono::nanoseconds(LagGuard::kMaxLag + kSecond));
+  while (!stream.next().empty()) stream.note_clock(LagGuard::kMaxLag);
+  EXPECT_THAT(warnings.entries(), testing::IsEmpty());
+}
+
 // The same process's second capture, whose generations are numbered on from the first's one.
 std::string second_capture(const std::string& script) {
   return encode_text_trace("").substr(0, 16) +
