@@ -44,7 +44,8 @@ class RequestTracer : public Observer<TracedGoroutine> {
         tasks_(endpoints_, outlet_, clock_, warnings),
         http_(stacks, traits_, endpoints_, outlet_, clock_, options_.mode != RequestMode::tasks),
         runs_(stacks, traits_, timeline_.history().spans, http_),
-        annotator_(tasks_, outlet_) {
+        annotator_(tasks_, outlet_),
+        carried_(stacks) {
     if (options_.passenger != nullptr) options_.passenger->begin_trace();
   }
 
@@ -56,6 +57,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
     traits_.update();
     reasons_.load(generation);
     annotator_.begin_generation(generation);
+    if (!carried_.is_empty()) carried_.end_gap(generation, clock.scale().base);
     if (options_.passenger != nullptr) options_.passenger->begin_generation(generation, clock);
   }
 
@@ -158,7 +160,10 @@ class RequestTracer : public Observer<TracedGoroutine> {
     spans.drop_older_half(latest, horizon);
   }
 
-  void end_generation(GoroutineTable<Goroutine>& alive, Nanos now) { show_overdue(alive, now, false); }
+  void end_generation(GoroutineTable<Goroutine>& alive, Nanos now) {
+    carried_.clear();
+    show_overdue(alive, now, false);
+  }
 
   void on_break(GoroutineTable<Goroutine>& alive, Nanos now) {
     if (options_.passenger != nullptr) options_.passenger->break_off(now);
@@ -166,7 +171,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
     alive.for_each([&](Goroutine& each) { http_.abandon(each, now); });
     tasks_.abandon_begun_before(kForever);
     timeline_.history().pauses.abandon();
-    carried_.begin_gap(now);
+    carried_.clear();
     epoch_ = now;
   }
 
@@ -226,8 +231,6 @@ class RequestTracer : public Observer<TracedGoroutine> {
   LONGPOLE_INLINE void find_http(Goroutine& self, Nanos now, StackId stack, bool by_chance) {
     const HttpStep step = traits_.of(stack).http;
     if (step == HttpStep::none) return;
-    if (self.http.serving == Serving::unknown && !carried_.is_empty()) [[unlikely]]
-      carried_.confirm(self, step);
     if (step == HttpStep::by_pattern) {
       runs_.saw(self, now, stack, by_chance);
     } else {
@@ -276,7 +279,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
   void describe(Goroutine& goroutine, Nanos now, StackId stack) {
     const bool is_first = goroutine.since == Goroutine::kUnseen;
     timeline_.describe(goroutine, epoch_, stack);
-    if (is_first && !carried_.is_empty()) carried_.resume(goroutine, now);
+    if (is_first && !carried_.is_empty()) carried_.resume(goroutine);
     // A request that hangs throughout the trace has no other event.
     const bool is_unknown = goroutine.http.serving == Serving::unknown;
     const HttpStep step = traits_.of(stack).http;

@@ -25,6 +25,7 @@ std::string joined(const std::vector<std::string>& scripts) {
         earlier +
         fmt::format(fmt::runtime(script),
                     fmt::arg("read", serve + "net/http.(*conn).readRequest net.(*conn).Read"),
+                    fmt::arg("dispatch", serve + "net/http.(*connReader).startBackgroundRead"),
                     fmt::arg("handle", serve + "net/http.serverHandler.ServeHTTP main.cart"),
                     fmt::arg("finish", serve + "net/http.(*response).finishRequest syscall.Write")));
     // Empty generations were put first, so that this one has the next number.
@@ -45,6 +46,8 @@ constexpr const char* kRequestBegins = R"(
     10 0 wake 1
     10 1 syscall @ {read}
     10 1 return
+    10 1 go 3 net/http.(*connReader).backgroundRead @ {dispatch}
+    10 3 block network
     10 1 block sleep @ {handle} main.audit time.Sleep
   1000 2 log 0 a b)";
 
@@ -52,7 +55,8 @@ TEST(JoinedCaptures, FollowARequestAcrossTheGapWithItsCause) {
   const Traced traced(joined({kRequestBegins, R"(
     1005 1 parked
     1510 0 wake 1
-    1510 1 syscall @ {finish})"}));
+    1510 1 syscall @ {finish}
+    1511 3 parked)"}));
   EXPECT_THAT(traced.listed(), ElementsAre(testing::EndsWith(" 1500")));
   EXPECT_THAT(traced.path(), ElementsAre("sleep main.audit 1500"));
   EXPECT_THAT(traced.warnings.entries(), IsEmpty());
@@ -71,7 +75,12 @@ TEST(JoinedCaptures, NeverTakeARequestThatEndedInTheGapForOneThatHangs) {
   };
   EXPECT_EQ(slow_ones(kRequestBegins, "1005 1 parked"), 0);
   EXPECT_EQ(slow_ones(kRequestBegins, "1005 1 parked\n8000 0 wake 1\n8000 1 syscall @ {read}"), 0);
-  EXPECT_EQ(slow_ones(kRequestBegins, "1005 1 parked @ {handle} main.audit time.Sleep"), 1);
+  // The connection's next request waits in the same place.
+  EXPECT_EQ(slow_ones(kRequestBegins,
+                      "1005 1 parked @ {handle} main.audit time.Sleep\n1005 4 parked\n2900 0 wake 1\n2900 1 "
+                      "syscall @ {finish}"),
+            0);
+  EXPECT_EQ(slow_ones(kRequestBegins, "1005 1 parked\n1005 3 parked"), 1);
   const std::string task_begins = "0 1 begin 1 job\n1000 2 log 0 a b";
   EXPECT_EQ(slow_ones(task_begins, "1005 1 log 0 a b"), 0);
   EXPECT_EQ(slow_ones(task_begins, "1005 1 log 0 a b\n8000 1 end 1"), 1);
