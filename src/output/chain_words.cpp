@@ -140,11 +140,6 @@ std::string headline(Chain chain, StackId blamed, const StackTable& stacks, Runt
   return with_function(std::move(state), kind_of(chain), function_label(stacks, blamed));
 }
 
-std::string headline(Kind kind, std::string_view function, bool has_function, Runtime runtime) {
-  std::string state(kind_in_words(kind, runtime));
-  return has_function ? with_function(std::move(state), kind, function) : state;
-}
-
 std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const StackTable& stacks,
                                         Runtime runtime) {
   std::vector<std::string> sentences;

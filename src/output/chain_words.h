@@ -17,7 +17,6 @@ std::string state_in_words(Chain chain, const StackTable& stacks, Runtime runtim
 
 // "network wait in main.reload".
 std::string headline(Chain chain, StackId blamed, const StackTable& stacks, Runtime runtime);
-std::string headline(Kind kind, std::string_view function, bool has_function, Runtime runtime);
 
 // One sentence for each link. `blamed` is the frame to name in the link whose stack holds it.
 std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const StackTable& stacks,

@@ -121,7 +121,8 @@ class GoConnection final : public Connection {
     const Format format = recognize(start);
     is_attached_ = format == Format::go_trace;
     if (is_attached_ || start.size() < go_trace::kHeaderSize) return;
-    throw Error(fmt::format("the answer from {} is {}", endpoint_.base.authority(), describe(format, start)),
+    throw Error(fmt::format("the answer from {} is {}", endpoint_.base.authority(),
+                            describe_answer(endpoint_, start)),
                 kNotThePprofPages);
   }
 

@@ -25,9 +25,15 @@ Recorder::Recorder(const RecorderSettings& settings, bool waits_for_targets, Rec
       settings.listen ? &reviewer_.emplace(store_.folder(), control.stop, news) : nullptr};
   for (const TargetSettings& target : settings.targets) workers_.emplace_back(target, services);
   if (settings.listen) serve(settings, *settings.listen);
-  for (Worker& worker : workers_) {
-    ++running_;
-    worker.thread = std::thread([this, &worker, waits_for_targets] { run(worker, waits_for_targets); });
+  try {
+    for (Worker& worker : workers_) {
+      ++running_;
+      worker.thread = std::thread([this, &worker, waits_for_targets] { run(worker, waits_for_targets); });
+    }
+  } catch (const std::exception&) {
+    // There may be threads for only some of the targets, and no destructor runs.
+    finish();
+    throw;
   }
 }
 
@@ -58,7 +64,7 @@ void Recorder::run(Worker& worker, bool waits_for_target) {
   try {
     worker.failure = worker.recorder.run(waits_for_target);
   } catch (const std::exception& error) {
-    worker.failure = Error(error.what(), "This is a fault in longpole. Please report it.");
+    worker.failure = explain_exception(error);
   }
   worker.recorder.status().is_recording = false;
   if (worker.failure && workers_.size() > 1)

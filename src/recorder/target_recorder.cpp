@@ -34,15 +34,10 @@ Nanos capture_length(const TriggerRules& rules) {
 
 std::unique_ptr<Target> make_target(const TargetSettings& settings) {
   if (settings.target.starts_with('/')) return make_dotnet_target(settings.target);
-  std::optional<GoEndpoint> endpoint = parse_go_endpoint(settings.target);
-  // Such text may hold a password, so it is not taken for a process's name, which messages quote.
-  if (!endpoint && (contains(settings.target, "://") ||
-                    (contains(settings.target, "@") && contains(settings.target, ":")))) {
-    throw UsageError("a target is not a valid http or https URL", "For example: http://localhost:6060");
-  }
-  if (!endpoint) return make_dotnet_target(settings.target);
-  endpoint->http = settings.http;
-  return make_go_target(std::move(*endpoint), capture_length(settings.rules));
+  if (std::optional<GoEndpoint> endpoint = parse_go_endpoint(settings.target, settings.http))
+    return make_go_target(std::move(*endpoint), capture_length(settings.rules));
+  refuse_broken_url(settings.target);
+  return make_dotnet_target(settings.target);
 }
 
 class CountedConnection {

@@ -136,7 +136,7 @@ Standing standing_in(const go_trace::Generation& generation, bool at_end) {
 // Most of the work is done on a thread and a processor that the process does not have.
 class BridgeBuilder {
  public:
-  BridgeBuilder(Standing before, Standing after, std::uint64_t ticks, BatchWriter& writer)
+  BridgeBuilder(Standing before, Standing after, std::uint64_t ticks, go_trace::BatchWriter& writer)
       : before_(std::move(before)), after_(std::move(after)), ticks_(ticks), writer_(writer) {
     for (const Standing* standing : {&before_, &after_}) {
       if (!standing->processors.empty()) spare_ = std::max(spare_, standing->processors.rbegin()->first + 1);
@@ -258,14 +258,14 @@ class BridgeBuilder {
   Standing before_;
   Standing after_;
   std::uint64_t ticks_;
-  BatchWriter& writer_;
+  go_trace::BatchWriter& writer_;
   std::uint64_t spare_ = 0;
 };
 
 }  // namespace
 
 void write_bridge_events(const go_trace::Generation& before, const go_trace::Generation& after,
-                         std::uint64_t ticks, CollectorState& collector, BatchWriter& writer) {
+                         std::uint64_t ticks, CollectorState& collector, go_trace::BatchWriter& writer) {
   BridgeBuilder(standing_in(before, true), standing_in(after, false), ticks, writer).build(collector);
 }
 

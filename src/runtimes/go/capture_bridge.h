@@ -8,8 +8,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "formats/go_trace/batch_writer.h"
 #include "formats/go_trace/generation.h"
-#include "runtimes/go/batch_writer.h"
 
 namespace longpole::go {
 
@@ -30,6 +30,6 @@ struct CollectorState {
 // Writes the bridge's events, from `ticks` on, and brings `collector` up to date. Throws Damage, before it
 // has written anything.
 void write_bridge_events(const go_trace::Generation& before, const go_trace::Generation& after,
-                         std::uint64_t ticks, CollectorState& collector, BatchWriter& writer);
+                         std::uint64_t ticks, CollectorState& collector, go_trace::BatchWriter& writer);
 
 }  // namespace longpole::go

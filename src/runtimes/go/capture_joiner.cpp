@@ -70,7 +70,7 @@ void CaptureJoiner::add(const RawGeneration& raw) {
     // Only its tables tell whether the last generation is whole.
     if (raw.ending == RawGeneration::Ending::end_of_input) decoded(raw, header_);
     if (std::exchange(needs_bridge_, false)) add_bridge(raw);
-    BatchWriter writer(raw.number + generation_shift_);
+    go_trace::BatchWriter writer(raw.number + generation_shift_);
     copy(raw, writer);
     last_ = writer.finish(raw.ending == RawGeneration::Ending::marker);
   } catch (const go_trace::Damage& damage) {
@@ -81,14 +81,14 @@ void CaptureJoiner::add(const RawGeneration& raw) {
   output_(last_);
   if (raw.ending != RawGeneration::Ending::next_generation) return;
   // A live reader would otherwise learn of this generation's end only with the whole of the next.
-  BatchWriter next(raw.number + generation_shift_ + 1);
+  go_trace::BatchWriter next(raw.number + generation_shift_ + 1);
   next.add_batch(go_trace::kNoThread, last_ticks_, {});
   output_(next.finish(false));
 }
 
 void CaptureJoiner::add_bridge(const RawGeneration& next) {
   const std::uint64_t number = last_number_ + generation_shift_ + 1;
-  BatchWriter writer(number);
+  go_trace::BatchWriter writer(number);
   for (const Batch& batch : next.batches) {
     const Type type = first_type_in(batch);
     if (!batch.is_experimental && (type == Type::Frequency || type == Type::Sync))
@@ -106,7 +106,7 @@ void CaptureJoiner::add_bridge(const RawGeneration& next) {
   collector_shift_.reset();
 }
 
-void CaptureJoiner::copy(const RawGeneration& raw, BatchWriter& writer) {
+void CaptureJoiner::copy(const RawGeneration& raw, go_trace::BatchWriter& writer) {
   std::map<std::uint64_t, Type> numbered;
   std::vector<const Batch*> with_numbered;
   for (const Batch& batch : raw.batches) {

@@ -41,7 +41,7 @@ class CaptureJoiner {
  private:
   void add(const go_trace::RawGeneration& raw);
   void add_bridge(const go_trace::RawGeneration& next);
-  void copy(const go_trace::RawGeneration& raw, BatchWriter& writer);
+  void copy(const go_trace::RawGeneration& raw, go_trace::BatchWriter& writer);
 
   std::function<void(Bytes)> output_;
   std::optional<go_trace::Framer> framer_;

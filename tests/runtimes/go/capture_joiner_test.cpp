@@ -21,13 +21,11 @@ std::string joined(const std::vector<std::string>& scripts) {
   go::CaptureJoiner joiner([&](Bytes bytes) { trace += as_text(bytes); });
   std::string earlier;
   for (const std::string& script : scripts) {
-    std::string capture = encode_text_trace(
-        earlier +
-        fmt::format(fmt::runtime(script),
-                    fmt::arg("read", serve + "net/http.(*conn).readRequest net.(*conn).Read"),
-                    fmt::arg("dispatch", serve + "net/http.(*connReader).startBackgroundRead"),
-                    fmt::arg("handle", serve + "net/http.serverHandler.ServeHTTP main.cart"),
-                    fmt::arg("finish", serve + "net/http.(*response).finishRequest syscall.Write")));
+    std::string capture = encode_text_trace(std::string(earlier).append(fmt::format(
+        fmt::runtime(script), fmt::arg("read", serve + "net/http.(*conn).readRequest net.(*conn).Read"),
+        fmt::arg("dispatch", serve + "net/http.(*connReader).startBackgroundRead"),
+        fmt::arg("handle", serve + "net/http.serverHandler.ServeHTTP main.cart"),
+        fmt::arg("finish", serve + "net/http.(*response).finishRequest syscall.Write"))));
     // Empty generations were put first, so that this one has the next number.
     if (!earlier.empty()) {
       const std::size_t skipped = encode_text_trace(earlier.substr(earlier.find('\n') + 1)).size();

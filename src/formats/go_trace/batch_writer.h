@@ -10,7 +10,7 @@
 #include "base/bytes.h"
 #include "formats/go_trace/event_types.h"
 
-namespace longpole::go {
+namespace longpole::go_trace {
 
 class BatchWriter {
  public:
@@ -25,8 +25,7 @@ class BatchWriter {
   }
 
   // A thread's events must come in time order.
-  void add_event(std::uint64_t thread, std::uint64_t ticks, go_trace::Type type,
-                 const go_trace::Arguments& arguments) {
+  void add_event(std::uint64_t thread, std::uint64_t ticks, Type type, const Arguments& arguments) {
     OpenBatch& batch = open_[thread];
     if (batch.payload.size() > kFullPayload) write(thread, batch.start, std::exchange(batch.payload, {}));
     if (batch.payload.empty()) batch.start = batch.latest = ticks;
@@ -37,17 +36,17 @@ class BatchWriter {
 
   void add_string(std::uint64_t ticks, std::uint64_t id, std::string_view text) {
     Buffer table;
-    append(table, go_trace::Type::Strings);
-    append(table, go_trace::Type::String);
+    append(table, Type::Strings);
+    append(table, Type::String);
     append(table, id);
     append(table, text.size());
     table.insert(table.end(), text.begin(), text.end());
-    add_batch(go_trace::kNoThread, ticks, table);
+    add_batch(kNoThread, ticks, table);
   }
 
   Buffer finish(bool with_end_marker) {
     for (const auto& [thread, batch] : std::exchange(open_, {})) write(thread, batch.start, batch.payload);
-    if (with_end_marker) append(out_, go_trace::Type::EndOfGeneration);
+    if (with_end_marker) append(out_, Type::EndOfGeneration);
     return std::move(out_);
   }
 
@@ -61,7 +60,7 @@ class BatchWriter {
     Buffer payload;
   };
 
-  static void append(Buffer& to, go_trace::Type type) { to.push_back(static_cast<std::uint8_t>(type)); }
+  static void append(Buffer& to, Type type) { to.push_back(static_cast<std::uint8_t>(type)); }
 
   static void append(Buffer& to, std::uint64_t number, std::size_t least_size = 1) {
     for (std::size_t size = 1; number >= 0x80 || size < least_size; ++size, number >>= 7)
@@ -70,7 +69,7 @@ class BatchWriter {
   }
 
   void write(std::uint64_t thread, std::uint64_t ticks, Bytes payload) {
-    append(out_, go_trace::Type::EventBatch);
+    append(out_, Type::EventBatch);
     for (const std::uint64_t number : {generation_, thread, ticks}) append(out_, number);
     // Padded as the runtime pads it, since that is how a batch is found again after damage.
     append(out_, payload.size(), kMaxVarintSize);
@@ -82,4 +81,4 @@ class BatchWriter {
   Buffer out_;
 };
 
-}  // namespace longpole::go
+}  // namespace longpole::go_trace
