@@ -42,7 +42,8 @@ std::vector<std::string> choices_of(const Option& option) {
 }
 
 bool takes_path(const Option& option) {
-  return contains(option.value_name, "FILE") || option.value_name == "DIR" || option.value_name == "PROGRAM";
+  return contains(option.value_name, "FILE") || option.value_name == "DIR" || option.value_name == "PATH" ||
+         option.value_name == "PROGRAM";
 }
 
 std::string roff(std::string_view text) {

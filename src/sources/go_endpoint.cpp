@@ -138,7 +138,7 @@ std::optional<GoEndpoint> parse_go_endpoint(std::string_view text, const HttpSet
 
 std::string_view why_not_a_url(std::string_view text) {
   return !contains(text, "://") && parse_url("http://" + std::string(text))
-             ? "needs a port, or else http:// or https://"
+             ? "is not a valid address: it needs a port, or else http:// or https://"
              : "is not a valid http or https URL";
 }
 

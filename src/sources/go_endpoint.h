@@ -32,7 +32,7 @@ struct GoEndpoint {
 // for a bad `seconds`.
 std::optional<GoEndpoint> parse_go_endpoint(std::string_view text, const HttpSettings& http = {});
 
-// For text that is none: "needs a port". It reads on from the text's name, and never quotes it.
+// For text that is none: "is not a valid…". It reads on from the text's name, and never quotes it.
 std::string_view why_not_a_url(std::string_view text);
 // Throws UsageError if text that is none was plainly meant as a URL. It may hold a password, so it must not
 // go on as the name of a file or a process.

@@ -22,8 +22,9 @@ TEST(ConfigValues, ATildeIsTheHomeFolder) {
 }
 
 TEST(ConfigValues, AUrlNeedsAPort) {
-  EXPECT_THAT([] { parse_config("[[target]]\nurl = \"localhost\"", "c"); },
-              testing::ThrowsMessage<UsageError>(HasSubstr("line 2: url needs a port")));
+  EXPECT_THAT(
+      [] { parse_config("[[target]]\nurl = \"localhost\"", "c"); },
+      testing::ThrowsMessage<UsageError>(HasSubstr("line 2: url is not a valid address: it needs a port")));
 }
 
 TEST(ConfigValues, CertificatesAtTheTopAreNotForATargetThatAsksForPlainHttp) {
