@@ -76,6 +76,7 @@ TEST(TimelineSelection, WithoutRequestsKeepsTheNewestStatesInOrder) {
   for (Nanos start = 0; start < 7; ++start) selection.on_activity({1, start, start + 1});
   const SelectedTimeline timeline = selection.finish();
   std::vector<Nanos> starts;
+  starts.reserve(timeline.activities.size());
   for (const Activity& activity : timeline.activities) starts.push_back(activity.start);
   EXPECT_THAT(starts, ElementsAre(4, 5, 6));
   EXPECT_EQ(timeline.activities_left_out, 4);

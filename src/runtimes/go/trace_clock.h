@@ -61,9 +61,11 @@ class TraceClock {
   }
 
   // For an event that may be dated well into the next generation, as some are on a starved machine. The clock
-  // must not follow it there, or it would stand still through that generation's first requests.
+  // must not follow it there, or it would stand still through that generation's first requests. The next one
+  // cannot have begun before this one was a second old, so up to then the event is believed.
   Nanos advance_warily_to(Nanos converted) {
-    return advance_to(converted - now_ > kLongestPlausibleStep && now_ >= 0 ? now_ : converted);
+    if (converted - now_ <= kLongestPlausibleStep || now_ < 0) return advance_to(converted);
+    return advance_to(std::max(now_, std::min(converted, scale_.base + kShortestGeneration)));
   }
 
   [[nodiscard]] const TickScale& scale() const { return scale_; }
@@ -80,6 +82,7 @@ class TraceClock {
  private:
   static constexpr Nanos kLatest = Nanos{1} << 56;
   static constexpr Nanos kLongestPlausibleStep = 10 * kMillisecond;
+  static constexpr Nanos kShortestGeneration = kSecond;
   static constexpr Nanos kUsualOverlap = 250 * kMillisecond;
   static constexpr Nanos kLongestOverlap = 10 * kSecond;
 
