@@ -9,6 +9,7 @@ namespace {
 // On a starved machine, Go 1.22 dates a few of a generation's last events well into the next.
 TEST(LateEvents, NeitherLoseNorStretchTheNextGenerationsRequests) {
   const Traced traced(encode_text_trace(R"(
+       0 2 log 0 a b
     1000 2 log 0 a b
     1001 1 begin 1 r
     1400 2 preempt
