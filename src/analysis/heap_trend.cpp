@@ -1,6 +1,7 @@
 #include "analysis/heap_trend.h"
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 namespace longpole {
@@ -46,7 +47,6 @@ void HeapTrend::add(Nanos time, std::uint64_t bytes) {
 
 // A warm-up is the first tenth of the time; or up to half of it, if the heap's line clearly bends there.
 double HeapTrend::bytes_per_second(Nanos from, Nanos until) const {
-  const auto seconds_at = [&](double share) { return in_seconds(from) + share * in_seconds(until - from); };
   std::vector<Line> lines;
   for (const auto& each : steps_.all()) lines.push_back(each.second);
   std::vector<Line> from_here_on(lines.size() + 1);
@@ -55,7 +55,13 @@ double HeapTrend::bytes_per_second(Nanos from, Nanos until) const {
     from_here_on[index].merge(lines[index]);
   }
   const Line& whole = from_here_on.front();
-  if (whole.points < kFewestPoints || lines.back().mean_seconds < seconds_at(kLeastShareCollected)) return 0;
+  if (whole.points < kFewestPoints ||
+      lines.back().mean_seconds < in_seconds(from) + kLeastShareCollected * in_seconds(until - from))
+    return 0;
+  // From the first collection to the last, since a watch's log does not say when the watch ended.
+  const auto seconds_at = [&](double share) {
+    return std::lerp(lines.front().mean_seconds, lines.back().mean_seconds, share);
+  };
 
   const auto after_warm_up = static_cast<std::size_t>(std::ranges::count_if(
       lines, [&](const Line& line) { return line.mean_seconds < seconds_at(kWarmUpShare); }));
