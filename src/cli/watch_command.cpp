@@ -4,6 +4,7 @@
 #include <optional>
 #include <thread>
 
+#include "base/id.h"
 #include "base/text.h"
 #include "capture/live_recording.h"
 #include "cli/command.h"
@@ -100,6 +101,13 @@ class WatchScreen {
   Warnings said_;
 };
 
+// Nobody has read the answer, so only the fate of the file is still worth saying.
+void drop_warnings_about_answer(Warnings& warnings) {
+  for (std::size_t index = 0; index < index_of(Warning::count_); ++index) {
+    if (id_at<Warning>(index) != Warning::save_failed) warnings.remove(id_at<Warning>(index));
+  }
+}
+
 int run(WatchArguments& arguments, Warnings& warnings) {
   const RotatingLog::Limits limits = log_limits(arguments);
   arguments.outputs.older_logs = limits.older_files;
@@ -133,8 +141,7 @@ int run(WatchArguments& arguments, Warnings& warnings) {
                             {answer.origin.file.empty() ? arguments.outputs.log : answer.origin.file}, stacks,
                             true, all));
   screen.finish();
-  // Its reader asked for the end, and is not there to be told of it.
-  if (is_pipe_closed()) warnings.remove(Warning::interrupted);
+  if (is_pipe_closed()) drop_warnings_about_answer(warnings);
   return 0;
 }
 
