@@ -36,17 +36,23 @@ func startDotnetIncident(t *testing.T, runtime, program string) *service {
 
 func (s *service) pid() string { return strconv.Itoa(s.process.Process.Pid) }
 
-func expectNamedInTraceEvent(t *testing.T, path string) {
+type traceEventView struct{ Events, Lost, Frames, NamedFrames int }
+
+func openInTraceEvent(t *testing.T, path string) (view traceEventView) {
 	t.Helper()
 	// TraceEvent leaves an index beside what it opens.
 	link := filepath.Join(t.TempDir(), "snapshot.nettrace")
 	must(t, os.Link(path, link))
 	output, err := exec.Command(toolchain(t, "dotnet-8"), buildDotnet(t, "tests/tools/open_nettrace"), link).Output()
 	must(t, err)
-	var view struct{ Events, Lost, Frames, NamedFrames int }
 	must(t, json.Unmarshal(output, &view))
-	if view.Events == 0 || view.Lost != 0 || view.Frames == 0 || view.NamedFrames*100 < view.Frames*99 {
-		t.Errorf("want events with named frames from TraceEvent, got %s", output)
+	return view
+}
+
+func expectNamedInTraceEvent(t *testing.T, path string) {
+	t.Helper()
+	if view := openInTraceEvent(t, path); view.Events == 0 || view.Lost != 0 || view.Frames == 0 || view.NamedFrames*100 < view.Frames*99 {
+		t.Errorf("want events with named frames from TraceEvent, got %+v", view)
 	}
 }
 

@@ -75,7 +75,7 @@ func expectEveryCommandToKeepSecrets(t *testing.T, target string, flags ...strin
 		{"latency", "--json"},
 		{"memory", "--save", in("memory"), "--max-wait", "1ms"},
 		{"watch", "--save", in("watch"), "--log", in("log")},
-		{"profile", "--type", "alloc_space", "--save", in("profile")},
+		{"profile", "--save", in("profile")},
 		{"export", "--format", "sqlite", "-o", in("sqlite")},
 		{"report", "--save", in("trace"), "-o", in("page")},
 	} {
@@ -137,7 +137,13 @@ func TestNoSecretOfADotnetServiceIsKept(t *testing.T) {
 			longpole(t, "ps").expectExit(0).expectNoSecret()
 			// This one is the runtime's own stream, changed in place.
 			raw := filepath.Join(saved, "profile")
-			expectNamedInTraceEvent(t, raw)
+			var info struct {
+				Events int `json:"events_total"`
+			}
+			longpole(t, "info", "--json", raw).decode(&info)
+			if view := openInTraceEvent(t, raw); view.Events != info.Events {
+				t.Errorf("want %d events from TraceEvent, got %+v", info.Events, view)
+			}
 			if events := longpole(t, "events", raw, "--no-stacks").expectExit(0).stdout.String(); !strings.Contains(events, `incident.dll" OSInformation=Linux`) {
 				t.Errorf("want the program's name, and the fields after it, in %s", raw)
 			}
