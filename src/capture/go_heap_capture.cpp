@@ -22,6 +22,7 @@ namespace {
 
 // A forced collection of a huge heap is slow.
 constexpr Nanos kFetchTimeout = 60 * kSecond;
+constexpr Nanos kBriefFetchTimeout = 3 * kSecond;
 constexpr Nanos kTotalsTimeout = 5 * kSecond;
 constexpr std::size_t kTotalsTail = std::size_t{32} * 1024;
 constexpr Nanos kLongestPoll = 2 * kSecond;
@@ -47,19 +48,32 @@ class LiveHeap {
         context_(context) {}
 
   HeapProfileWindow watch() {
-    HeapProfileWindow window(first_reading(), query_.force_gc);
+    HeapProfileWindow window = begin(kFetchTimeout);
+    poll_until(window, [&] { return is_done(window); });
+    return window;
+  }
+
+  // A busy service catches up in a moment. A trace must not wait longer for a quiet one, or for one that is
+  // stuck.
+  HeapProfileWindow watch_before_trace() {
+    HeapProfileWindow window = begin(query_.force_gc ? kFetchTimeout : kBriefFetchTimeout);
+    duration_ = std::min(duration_ / 4, kSecond);
+    poll_until(window, [&] { return window.has_caught_up() || polled_at_ >= duration_; });
+    return window;
+  }
+
+  // It waits for more collections only if some are coming.
+  void watch_after_trace(HeapProfileWindow& window) {
+    duration_ = elapsed();
     try {
-      first_totals_ = fetch_totals(context_.stop);
-      while (!is_done(window) && rest_until(next_poll(window))) {
-        if (window.add(fetch())) note_size(window.end());
-      }
-    } catch (const HttpCancelled&) {
-      // The flag says so, below.
+      // A Ctrl+C that ended the trace still wants the heap as it is now.
+      const StopFlag never;
+      if (context_.stop.raised() && window.add(fetch(kBriefFetchTimeout, never))) note_size(window.end());
     } catch (const Error& error) {
       context_.warnings.add(Warning::target_gone, error.what());
     }
-    if (context_.stop.raised()) context_.warnings.add(Warning::interrupted);
-    return window;
+    poll_until(window,
+               [&] { return is_done(window) || (polled_at_ >= duration_ && !window.has_advanced()); });
   }
 
   // Adds what the profiles alone do not tell.
@@ -78,21 +92,35 @@ class LiveHeap {
  private:
   [[nodiscard]] Nanos elapsed() const { return monotonic_now() - began_; }
 
-  HeapProfileWindow::Reading first_reading() {
+  HeapProfileWindow begin(Nanos timeout) {
     try {
-      HeapProfileWindow::Reading reading = fetch();
-      note_size(reading);
-      return reading;
+      HeapProfileWindow window(fetch(timeout, context_.stop), query_.force_gc);
+      note_size(window.end());
+      first_totals_ = fetch_totals(context_.stop);
+      return window;
     } catch (const HttpCancelled&) {
       throw Error(fmt::format("stopped before {} sent anything", endpoint_.base.authority()),
                   "Let it run for a few seconds.");
     }
   }
 
-  HeapProfileWindow::Reading fetch() {
+  void poll_until(HeapProfileWindow& window, const std::function<bool()>& is_enough) {
+    try {
+      while (!is_enough() && rest_until(next_poll(window))) {
+        if (window.add(fetch(kFetchTimeout, context_.stop))) note_size(window.end());
+      }
+    } catch (const HttpCancelled&) {
+      // The flag says so, below.
+    } catch (const Error& error) {
+      context_.warnings.add(Warning::target_gone, error.what());
+    }
+    if (context_.stop.raised()) context_.warnings.add(Warning::interrupted);
+  }
+
+  HeapProfileWindow::Reading fetch(Nanos timeout, const StopFlag& stop) {
     const Nanos asked = elapsed();
     const pprof::Profile profile =
-        fetch_pprof(endpoint_, "heap", query_.force_gc ? "gc=1" : "", kFetchTimeout, context_.stop).profile;
+        fetch_pprof(endpoint_, "heap", query_.force_gc ? "gc=1" : "", timeout, stop).profile;
     fetch_time_ = elapsed() - asked;
     polled_at_ = asked;
     return {as_heap_profile(profile, "the answer from " + endpoint_.base.authority(), stacks_), asked};
@@ -109,6 +137,8 @@ class LiveHeap {
       return go::parse_collector_totals(tail);
     } catch (const Error&) {
       return std::nullopt;
+    } catch (const HttpCancelled&) {
+      return std::nullopt;
     }
   }
 
@@ -119,8 +149,7 @@ class LiveHeap {
 
   [[nodiscard]] bool is_done(const HeapProfileWindow& window) const {
     return polled_at_ >= duration_ &&
-           (window.is_fresh() || query_.force_gc || (query_.is_beside_trace && !window.has_advanced()) ||
-            polled_at_ >= duration_ + query_.max_wait);
+           (window.is_fresh() || query_.force_gc || polled_at_ >= duration_ + query_.max_wait);
   }
 
   // Often at first, to see the first collections soon.
@@ -174,22 +203,55 @@ MemoryAnswer profile_go_heap(const GoEndpoint& endpoint, const std::string& save
   query.force_gc = query.force_gc || endpoint.forces_gc;
   LiveHeap heap(endpoint, query, stacks, context);
   const HeapProfileWindow window = heap.watch();
-  const bool drops_growth = query.is_beside_trace && !window.is_fresh();
-  const auto& [start, end] = std::tie(drops_growth ? window.end() : window.start(), window.end());
+  const auto& [start, end] = std::tie(window.start(), window.end());
   HeapProfile profile = difference_of(start.profile, end.profile, end.time - start.time, name);
   go::drop_profiler_sites(profile, stacks);
-  if (drops_growth) {
-    context.warnings.add(Warning::growth_unknown);
-  } else if (!window.is_fresh()) {
+  if (!window.is_fresh())
     context.warnings.add(window.has_advanced() ? Warning::profile_lags : Warning::no_collection);
-  }
   copy.write(gzipped(as_bytes(go::heap_profile_to_pprof(profile, stacks))));
 
   MemoryAnswer answer{
-      rank_heap_profile(profile, query.leaks && !drops_growth, stacks, context.warnings),
+      rank_heap_profile(profile, query.leaks, stacks, context.warnings),
       {.name = name, .file = copy.commit(), .why_unnamed = kWhyUnnamed, .followed_objects = true}};
   heap.complete(answer.report);
   return answer;
+}
+
+std::optional<MemoryFindings> profile_go_heap_around(const std::function<void()>& trace,
+                                                     const GoEndpoint& endpoint,
+                                                     const std::vector<std::string>& app_prefixes,
+                                                     const CaptureContext& context) {
+  const auto stacks = std::make_shared<StackTable>(app_prefixes);
+  Warnings warnings;
+  const CaptureContext own{context.stop, warnings};
+  const Nanos max_wait = std::min(endpoint.duration.value_or(kDefaultDuration), kDefaultDuration);
+  LiveHeap heap(endpoint, {.max_wait = max_wait, .force_gc = endpoint.forces_gc}, *stacks, own);
+  std::optional<HeapProfileWindow> window;
+  try {
+    window = heap.watch_before_trace();
+  } catch (const Error& error) {
+    trace();
+    context.warnings.add(Warning::heap_profile_unavailable, error.what());
+    return std::nullopt;
+  }
+  trace();
+  heap.watch_after_trace(*window);
+
+  // `memory` can wait minutes for the profile to catch up. A page leaves out growth that may be older
+  // instead.
+  const bool is_fresh = window->is_fresh();
+  const auto& [start, end] = std::tie(is_fresh ? window->start() : window->end(), window->end());
+  std::optional<HeapProfile> profile = heap_difference(start.profile, end.profile, end.time - start.time);
+  if (!profile) {
+    context.warnings.add(Warning::heap_profile_unavailable,
+                         "its profiles are not all from one run of one process");
+    return std::nullopt;
+  }
+  go::drop_profiler_sites(*profile, *stacks);
+  if (!is_fresh) warnings.add(Warning::growth_unknown);
+  MemoryReport report = rank_heap_profile(*profile, is_fresh, *stacks, warnings);
+  heap.complete(report);
+  return MemoryFindings{stacks, std::move(report), {endpoint.base.authority()}, warnings};
 }
 
 std::function<HeapProfile(StackTable&)> follow_heap_growth(const GoEndpoint& endpoint, const StopFlag& stop) {

@@ -12,7 +12,8 @@ namespace longpole {
 namespace {
 
 constexpr int kAdvancesToCatchUp = 2;
-constexpr Nanos kFirstBaselineRest = 250 * kMillisecond;
+// Each profile makes the service allocate about a megabyte, so few are asked for.
+constexpr Nanos kFirstBaselineRest = kSecond;
 constexpr Nanos kLongestBaselineRest = 30 * kSecond;
 constexpr Nanos kBaselineTimeout = 10 * kSecond;
 
@@ -41,8 +42,7 @@ std::shared_ptr<const HeapBaseline::Reading> HeapBaseline::reading() const {
 void HeapBaseline::catch_up(const GoEndpoint& endpoint) {
   std::optional<std::int64_t> allocated;
   int advances = 0;
-  for (Nanos rest = kFirstBaselineRest; !stop_.raised();
-       rest = std::min(rest * 3 / 2, kLongestBaselineRest)) {
+  for (Nanos rest = kFirstBaselineRest; !stop_.raised(); rest = std::min(2 * rest, kLongestBaselineRest)) {
     try {
       Reading reading{fetch_pprof(endpoint, "heap", "", kBaselineTimeout, stop_).profile, monotonic_now()};
       const std::optional<std::int64_t> before = std::exchange(allocated, allocated_in(reading.profile));

@@ -34,6 +34,8 @@ class HeapProfileWindow {
   }
 
   [[nodiscard]] bool has_advanced() const { return advances_ > 0; }
+  // The next advance will be all from after we attached.
+  [[nodiscard]] bool has_caught_up() const { return advances_ + 1 >= advances_needed_; }
   // All of the difference was allocated after we attached.
   [[nodiscard]] bool is_fresh() const { return advances_ >= advances_needed_; }
   [[nodiscard]] const Reading& start() const { return start_; }

@@ -15,9 +15,6 @@ struct MemoryQuery {
   // For a live Go service, whose heap profile advances only at collections.
   Nanos max_wait = 120 * kSecond;
   bool force_gc = false;
-  // A page must not wait long. So it waits only if collections are coming, and never lists growth that may be
-  // older.
-  bool is_beside_trace = false;
 };
 
 // A live source can learn a frame's name long after it has seen it.

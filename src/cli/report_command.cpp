@@ -7,7 +7,7 @@
 #include "analysis/profile_type.h"
 #include "base/text.h"
 #include "capture/findings_capture.h"
-#include "capture/heap_beside_trace.h"
+#include "capture/go_heap_capture.h"
 #include "capture/snapshot_notes.h"
 #include "cli/command.h"
 #include "cli/console.h"
@@ -44,14 +44,19 @@ Findings find_all(const ReportArguments& arguments, std::span<const SourceOption
     throw UsageError("--memory chooses what to record in a running .NET process",
                      "Leave it out: any other source's page shows all that it holds.");
   }
-  std::optional<HeapBesideTrace> heap;
-  if (const auto endpoint = go_endpoint_of(first))
-    heap.emplace(*endpoint, arguments.query.app_prefixes, Interruption::stop());
   const ProfileType type = arguments.is_of_memory ? ProfileType::alloc_space : ProfileType::critical_path;
-  const Recordings recordings = open_recordings(sources, name_of(type), warnings);
-  const ProgressLine progress("Reading " + recordings.name(), 0);
-  std::optional<MemoryFindings> heap_profile = heap ? heap->finish(warnings) : std::nullopt;
-  Findings findings = gather_findings(recordings, arguments.query, warnings);
+  std::optional<Recordings> recordings;
+  const auto record = [&] { recordings = open_recordings(sources, name_of(type), warnings); };
+  std::optional<MemoryFindings> heap_profile;
+  if (const auto endpoint = go_endpoint_of(first)) {
+    const Interruption interruption(true);
+    heap_profile = profile_go_heap_around(record, *endpoint, arguments.query.app_prefixes,
+                                          {Interruption::stop(), warnings});
+  } else {
+    record();
+  }
+  const ProgressLine progress("Reading " + recordings.value().name(), 0);
+  Findings findings = gather_findings(recordings.value(), arguments.query, warnings);
   findings.heap_profile = std::move(heap_profile);
   return findings;
 }

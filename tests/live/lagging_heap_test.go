@@ -63,3 +63,24 @@ func TestAHeapSnapshotDoesNotBlameWhatWasAllocatedBeforeTheRecorderAttached(t *t
 		t.Errorf("the cache has not grown, but got %+v", answer)
 	}
 }
+
+// Each profile makes the service allocate, and the trace would blame its code for the collections.
+func TestALiveReportAsksForNoHeapProfileWhileItTraces(t *testing.T) {
+	t.Parallel()
+	proxy := startAllocator(t, newestGo, "-rate", "1").debugProxy()
+	var tracing, all, during atomic.Int64
+	gateway := startServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/trace") {
+			tracing.Add(1)
+			defer tracing.Add(-1)
+		} else if strings.HasSuffix(r.URL.Path, "/heap") {
+			all.Add(1)
+			during.Add(tracing.Load())
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	longpole(t, "report", gateway.URL, "--duration", "1s", "-o", "/dev/null").expectExit(0)
+	if all.Load() < 2 || during.Load() > 0 {
+		t.Errorf("want none of the %d heap profiles during the trace, got %d", all.Load(), during.Load())
+	}
+}
