@@ -288,8 +288,8 @@ RequestRecording record_dotnet_requests(pid_t pid, const SourceOptions& source, 
   SavedCopy copy(context.warnings);
   if (!source.save.empty()) {
     copy.save_as(source.save);
-  } else if (source.keep_in_cache) {
-    copy.keep_in_cache(".nettrace");
+  } else if (!source.cache_series.empty()) {
+    copy.keep_in_cache(source.cache_series, ".nettrace");
   }
   auto merged = std::make_unique<Spool>();
   const DiagnosticsSocket socket(pid);

@@ -26,8 +26,8 @@ Input::Input(const SourceOptions& options, CaptureContext context)
     : context_(std::move(context)), endpoint_(go_endpoint_of(options)), copy_(context_.warnings) {
   if (!options.save.empty()) {
     copy_.save_as(options.save);
-  } else if (is_live() && options.keep_in_cache) {
-    copy_.keep_in_cache(".trace");
+  } else if (is_live() && !options.cache_series.empty()) {
+    copy_.keep_in_cache(options.cache_series, ".trace");
   }
 
   std::unique_ptr<ByteSource> bytes;

@@ -9,10 +9,10 @@ SavedCopy::SavedCopy(Warnings& warnings) : warnings_(warnings) {}
 
 SavedCopy::~SavedCopy() = default;
 
-void SavedCopy::keep_in_cache(std::string_view extension) {
+void SavedCopy::keep_in_cache(std::string_view series, std::string_view extension) {
   is_cached_ = true;
   try {
-    file_.emplace(new_cache_path(extension));
+    file_.emplace(new_cache_path(series, extension));
   } catch (const Error& error) {
     give_up(error.what());
   }

@@ -30,7 +30,7 @@ class SavedCopy {
 
   // Throws Error, so that a bad path fails before the target is touched.
   void save_as(const std::string& path) { file_.emplace(path); }
-  void keep_in_cache(std::string_view extension);
+  void keep_in_cache(std::string_view series, std::string_view extension);
   // For a nettrace stream as the runtime wrote it. One that we write ourselves has no arguments left.
   void erase_arguments();
 

@@ -26,7 +26,8 @@ struct SourceOptions {
   HttpSettings http;
   std::string save;
   bool with_cpu_profiler = false;
-  bool keep_in_cache = false;          // For a live source that is not saved.
+  std::string_view
+      cache_series;  // If set, a live source that is not saved is kept in the cache under this name.
   bool may_read_ahead = true;          // The recorder has no memory to spare for it.
   std::string_view streaming_command;  // Set by one that must read a live trace as it is written.
 };

@@ -166,7 +166,7 @@ int run(LatencyArguments& arguments, Warnings& warnings) {
   if (arguments.max_overhead && (*arguments.max_overhead <= 0 || *arguments.max_overhead > 1))
     throw UsageError("--max-overhead cannot be " + percent(*arguments.max_overhead),
                      "Give a percentage above 0 and up to 100, such as 10%.");
-  arguments.common.keep_in_cache = true;
+  arguments.common.cache_series = "capture";
   if (!arguments.names.empty()) arguments.common.source = arguments.names.front();
   arguments.common.with_cpu_profiler = !arguments.without_profiler;
   const std::vector<SourceOptions> sources = arguments.sources(kTraces);

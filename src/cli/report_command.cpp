@@ -94,6 +94,8 @@ void repeat_warnings(const Findings& findings, Warnings& warnings) {
 
 int run_report(ReportArguments& arguments, Warnings& warnings) {
   for (std::string& name : arguments.source.names) name = snapshot_for(name);
+  // The commands on the page name the file.
+  arguments.source.common.cache_series = "report";
   const std::string& path = arguments.source.outputs.result;
   const std::vector<SourceOptions> sources = arguments.source.sources();
   if (path.empty())

@@ -19,8 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kPrefix = "capture-";
-
 fs::path cache_folder() {
   const auto absolute_in = [](const char* variable) {
     const char* value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): nothing sets variables.
@@ -33,7 +31,7 @@ fs::path cache_folder() {
 
 }  // namespace
 
-fs::path new_cache_path(std::string_view extension) {
+fs::path new_cache_path(std::string_view series, std::string_view extension) {
   const fs::path folder = cache_folder();
   std::error_code error;
   fs::create_directories(folder, error);
@@ -43,15 +41,17 @@ fs::path new_cache_path(std::string_view extension) {
 
   std::string stamp = format_rfc3339(wall_now()).substr(0, std::string_view("2006-01-02T15:04:05").size());
   std::erase_if(stamp, [](unsigned char each) { return std::isalnum(each) == 0; });
-  return folder / fmt::format("{}{}-{}{}", kPrefix, stamp, ::getpid(), extension);
+  return folder / fmt::format("{}-{}-{}{}", series, stamp, ::getpid(), extension);
 }
 
 void prune_cache(const fs::path& newest, Warnings& warnings) {
+  const std::string name = newest.filename();
+  const std::string prefix = name.substr(0, name.find('-') + 1);
   std::error_code error;
   std::vector<std::pair<fs::file_time_type, fs::path>> older;
   for (const fs::directory_entry& entry : fs::directory_iterator(newest.parent_path(), error)) {
     const bool is_capture =
-        entry.path().filename().string().starts_with(kPrefix) && entry.is_regular_file(error);
+        entry.path().filename().string().starts_with(prefix) && entry.is_regular_file(error);
     if (is_capture && entry.path() != newest) older.emplace_back(entry.last_write_time(error), entry.path());
   }
   std::ranges::sort(older, std::greater{});

@@ -13,10 +13,11 @@ namespace longpole {
 inline constexpr std::size_t kMaxCachedCaptures = 5;
 inline constexpr std::uint64_t kMaxCacheBytes = std::uint64_t{1} << 30;
 
-// A free name in the user's cache folder, which is made private. Throws Error.
-std::filesystem::path new_cache_path(std::string_view extension);
+// A free name in the user's cache folder, which is made private. Each series, a word, has the limits to
+// itself, so that one command cannot push out another's captures. Throws Error.
+std::filesystem::path new_cache_path(std::string_view series, std::string_view extension);
 
-// Removes the oldest captures beside `newest` until the limits hold. Other files are left alone.
+// Removes the oldest captures of the series of `newest` until the limits hold. Other files are left alone.
 void prune_cache(const std::filesystem::path& newest, Warnings& warnings);
 
 }  // namespace longpole

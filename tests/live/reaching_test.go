@@ -191,7 +191,7 @@ header = ["authorization: target", "X-Team: target"]`))
 	stopProcess(recorder.command)
 }
 
-func TestOnlyLatencyUsesTheCacheAndItSaysWhatItDeletes(t *testing.T) {
+func TestOnlyLatencyPushesItsCapturesOutOfTheCacheAndItSaysSo(t *testing.T) {
 	t.Parallel()
 	target, cache := startServer(t, newReplay()).URL, t.TempDir()
 	inCache := func(arguments ...string) *run {
@@ -202,7 +202,9 @@ func TestOnlyLatencyUsesTheCacheAndItSaysWhatItDeletes(t *testing.T) {
 	for range 2 {
 		inCache("profile", target, "--type", "sync")
 		inCache("export", target, "--format", "chrome", "-o", "/dev/null")
-		inCache("report", target, "-o", "/dev/null")
+		if page := inCache("report", target, "-o", "-").stdout.String(); !strings.Contains(page, cache+"/longpole/report-") {
+			t.Error("the page's commands do not name its capture")
+		}
 		inCache("diff", target, target)
 	}
 	for range 4 {
