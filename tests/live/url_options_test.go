@@ -69,10 +69,25 @@ func TestACustomProfileIsFetchedAndSavedAsItWasSent(t *testing.T) {
 	}
 }
 
+// Which functions are sampled is chance, so the saved file is compared with pprof's own merge of the pieces.
 func TestASavedCPUProfileCanGuideTheCompiler(t *testing.T) {
 	t.Parallel()
-	saved := filepath.Join(t.TempDir(), "default.pgo")
-	live := profile(t, startAllocator(t, newestGo).DebugURL, "--duration", "2s", "--save", saved)
+	proxy, folder := startAllocator(t, newestGo).debugProxy(), t.TempDir()
+	gateway := startServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		answer := httptest.NewRecorder()
+		proxy.ServeHTTP(answer, r)
+		if piece, err := os.CreateTemp(folder, "piece"); err == nil {
+			piece.Write(answer.Body.Bytes())
+			piece.Close()
+		}
+		w.Write(answer.Body.Bytes())
+	}))
+	ours, theirs := filepath.Join(folder, "ours"), filepath.Join(folder, "theirs")
+	profile(t, gateway.URL, "--duration", "3s", "--save", ours)
+	pieces, _ := filepath.Glob(filepath.Join(folder, "piece*"))
+	if len(pieces) < 2 {
+		t.Fatalf("want several pieces, got %v", pieces)
+	}
 	tool := func(arguments ...string) string {
 		output, err := goCommand(toolchain(t, newestGo), append([]string{"tool"}, arguments...)...).CombinedOutput()
 		if err != nil {
@@ -80,13 +95,10 @@ func TestASavedCPUProfileCanGuideTheCompiler(t *testing.T) {
 		}
 		return string(output)
 	}
-	if edges := tool("preprofile", "-i", saved); !strings.Contains(edges, "main.churn\nmain.decodeOrder\n") {
-		t.Errorf("want the call of decodeOrder in\n%s", edges)
-	}
-	if top := tool("pprof", "-top", "-nodefraction=0", saved); !strings.Contains(top, "File: allocator") || !strings.Contains(top, "main.decodeOrder (inline)") {
-		t.Errorf("want the mapping and the inlining in\n%s", top)
-	}
-	if live.Duration.Seconds() < 2 {
-		t.Errorf("want both pieces, got %v", live.Duration)
+	tool(append([]string{"pprof", "-proto", "-output", theirs}, pieces...)...)
+	for _, view := range [][]string{{"preprofile", "-i"}, {"pprof", "-top", "-nodefraction=0", "-addresses"}} {
+		if got, want := tool(append(view, ours)...), tool(append(view, theirs)...); got != want {
+			t.Errorf("go tool %v: want\n%s\ngot\n%s", view, want, got)
+		}
 	}
 }
