@@ -260,6 +260,12 @@ void Warnings::add_all(const Warnings& others) {
   }
 }
 
+Warnings Warnings::without(const Warnings& known) const {
+  Warnings rest = *this;
+  for (const auto& [warning, seen] : known.seen_) rest.remove(warning);
+  return rest;
+}
+
 std::vector<Warnings::Entry> Warnings::entries() const {
   std::vector<Entry> entries;
   for (const auto& [warning, seen] : seen_) {

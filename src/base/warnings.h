@@ -111,6 +111,9 @@ class Warnings {
   void add_all(const Warnings& others);
   void remove(Warning warning) { seen_.erase(warning); }
 
+  // Those of ours that `known` does not have.
+  [[nodiscard]] Warnings without(const Warnings& known) const;
+
   [[nodiscard]] bool has(Warning warning) const { return seen_.contains(warning); }
   [[nodiscard]] std::vector<Entry> entries() const;
 

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "base/id.h"
 #include "base/text.h"
 #include "capture/activity_capture.h"
 #include "capture/memory_capture.h"
@@ -50,11 +49,8 @@ class CollectionForwarder final : public MemorySink {
 };
 
 // A file is read several times, and each reading repeats most of the warnings of the last.
-void add_new_warnings(Warnings of_reading, Warnings& warnings) {
-  for (std::size_t index = 0; index < index_of(Warning::count_); ++index) {
-    if (warnings.has(id_at<Warning>(index))) of_reading.remove(id_at<Warning>(index));
-  }
-  warnings.add_all(of_reading);
+void add_new_warnings(const Warnings& of_reading, Warnings& warnings) {
+  warnings.add_all(of_reading.without(warnings));
 }
 
 void warn_of_shortening(std::span<const SelectedTimeline> timelines, Warnings& warnings) {

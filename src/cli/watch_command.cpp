@@ -81,10 +81,7 @@ class WatchScreen {
 
   // The end of a watch may be weeks away, so each is said when it first happens.
   void warn_once(const Warnings& warnings) {
-    Warnings fresh = warnings;
-    for (const Warning each : {Warning::log_failed, Warning::log_replaced, Warning::log_trimmed}) {
-      if (said_.has(each)) fresh.remove(each);
-    }
+    const Warnings fresh = warnings.without(said_);
     if (fresh.entries().empty()) return;
     said_.add_all(fresh);
     output_.print("", fresh);
