@@ -34,11 +34,6 @@ HeapBaseline::~HeapBaseline() {
   thread_.join();
 }
 
-std::shared_ptr<const HeapBaseline::Reading> HeapBaseline::reading() const {
-  const std::scoped_lock lock(mutex_);
-  return reading_;
-}
-
 void HeapBaseline::catch_up(const GoEndpoint& endpoint) {
   std::optional<std::int64_t> allocated;
   int advances = 0;
@@ -47,8 +42,7 @@ void HeapBaseline::catch_up(const GoEndpoint& endpoint) {
       Reading reading{fetch_pprof(endpoint, "heap", "", kBaselineTimeout, stop_).profile, monotonic_now()};
       const std::optional<std::int64_t> before = std::exchange(allocated, allocated_in(reading.profile));
       if (before && before != allocated && ++advances == kAdvancesToCatchUp) {
-        const std::scoped_lock lock(mutex_);
-        reading_ = std::make_shared<const Reading>(std::move(reading));
+        reading_.with([&](auto& kept) { kept = std::make_shared<const Reading>(std::move(reading)); });
         return;
       }
     } catch (const std::exception&) {

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <thread>
 
+#include "base/guarded.h"
 #include "base/stop_flag.h"
 #include "base/time.h"
 #include "formats/pprof/profile.h"
@@ -27,14 +27,13 @@ class HeapBaseline {
   ~HeapBaseline();
 
   // Null until it has caught up.
-  [[nodiscard]] std::shared_ptr<const Reading> reading() const;
+  [[nodiscard]] std::shared_ptr<const Reading> reading() const { return reading_.copy(); }
 
  private:
   void catch_up(const GoEndpoint& endpoint);
 
   StopFlag stop_;
-  mutable std::mutex mutex_;
-  std::shared_ptr<const Reading> reading_;
+  Guarded<std::shared_ptr<const Reading>> reading_;
   std::thread thread_;
 };
 
