@@ -46,6 +46,15 @@ void append_escaped(std::string& out, std::string_view bytes) {
 
 }  // namespace
 
+std::string_view without_blanks(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+std::string_view without_utf8_mark(std::string_view text) {
+  return text.substr(text.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0);
+}
+
 Character first_character(std::string_view text) {
   const auto* next = text.begin();
   const char32_t point = utf::utf_traits<char>::decode(next, text.end());

@@ -13,6 +13,14 @@ inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+inline constexpr std::string_view kBlanks = " \t\r\n";
+// Editors on Windows put it at the start of a file.
+inline constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
+
+// Takes them off both ends.
+std::string_view without_blanks(std::string_view text);
+std::string_view without_utf8_mark(std::string_view text);
+
 struct Character {
   std::optional<char32_t> point;  // Nothing for a byte that is not UTF-8, which comes alone.
   std::string_view bytes;

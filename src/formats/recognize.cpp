@@ -56,8 +56,8 @@ bool is_text(std::string_view start) {
 }
 
 std::string_view first_words(std::string_view start) {
-  if (start.starts_with(kUtf8Mark)) start.remove_prefix(kUtf8Mark.size());
-  start.remove_prefix(std::min(start.find_first_not_of(" \t\r\n"), start.size()));
+  start = without_utf8_mark(start);
+  start.remove_prefix(std::min(start.find_first_not_of(kBlanks), start.size()));
   return start;
 }
 

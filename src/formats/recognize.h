@@ -39,8 +39,6 @@ enum class Format : std::uint8_t {
   unknown
 };
 
-inline constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
-
 // recognize() needs this many bytes, where the input has them.
 inline constexpr std::size_t kRecognizedPrefix = 512;
 

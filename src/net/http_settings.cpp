@@ -16,6 +16,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/home_folder.h"
+#include "base/text.h"
 
 namespace longpole {
 namespace {
@@ -58,11 +59,10 @@ std::vector<HttpHeader> read_headers(const std::string& path) {
                                     : kHowToWrite);
   }
   text.resize(file.gcount());
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
 
   std::vector<std::string> lines;
   std::vector<HttpHeader> headers;
-  for (std::string& line : boost::split(lines, text, boost::is_any_of("\n"))) {
+  for (std::string& line : boost::split(lines, without_utf8_mark(text), boost::is_any_of("\n"))) {
     boost::trim(line);
     if (line.empty()) continue;
     const std::optional<HttpHeader> header = parse_header(line);

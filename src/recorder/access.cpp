@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "net/token.h"
 
 namespace longpole {
@@ -17,12 +18,6 @@ namespace {
 constexpr std::size_t kLongestToken = 4096;
 constexpr std::string_view kBearer = "Bearer ";
 constexpr const char* kHowToMakeAToken = "Make one with: (umask 077; head -c 24 /dev/urandom | base64 >FILE)";
-
-std::string_view without_blanks(std::string_view text) {
-  constexpr std::string_view kBlanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
-}
 
 std::string read_token(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
@@ -34,8 +29,7 @@ std::string read_token(const std::string& path) {
                                  "on as /run/credentials/longpole.service/token."
                                : kHowToMakeAToken);
   }
-  std::string_view text(bytes.data(), file.gcount());
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  const std::string_view text = without_utf8_mark(std::string_view(bytes.data(), file.gcount()));
   const std::string_view token = without_blanks(text);
   const auto is_visible = [](char each) { return each > ' ' && each < 0x7f; };
   if (token.empty() || text.size() > kLongestToken || !std::ranges::all_of(token, is_visible)) {

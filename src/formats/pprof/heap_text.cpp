@@ -11,24 +11,14 @@
 #include <utility>
 #include <vector>
 
+#include "base/text.h"
 #include "formats/pprof/reader.h"
 #include "formats/pprof/writer.h"
-#include "formats/recognize.h"
 
 namespace longpole::pprof {
 namespace {
 
 constexpr std::string_view kHeapTextStart = "heap profile:";
-constexpr std::string_view kBlanks = " \t\r\n";
-
-std::string_view without_blanks(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
-}
-
-std::string_view without_mark(std::string_view text) {
-  return text.substr(text.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0);
-}
 
 // Takes words and numbers off the front of some text, whatever blanks lie between them.
 class Words {
@@ -90,7 +80,7 @@ Writer::Frame frame_in(std::string_view text, std::uint64_t address) {
 
 class HeapTextTranslator {
  public:
-  explicit HeapTextTranslator(std::string_view text) : text_(without_blanks(without_mark(text))) {}
+  explicit HeapTextTranslator(std::string_view text) : text_(without_blanks(without_utf8_mark(text))) {}
 
   std::string translate(Warnings& warnings) {
     Writer writer(read_header());
@@ -206,7 +196,7 @@ class HeapTextTranslator {
 }  // namespace
 
 bool is_heap_text(std::string_view text) {
-  return Words(without_mark(text)).take(kHeapTextStart);
+  return Words(without_utf8_mark(text)).take(kHeapTextStart);
 }
 
 std::string translate_heap_text(std::string_view text, Warnings& warnings) {

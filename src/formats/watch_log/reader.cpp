@@ -8,7 +8,6 @@
 
 #include "base/text.h"
 #include "formats/json_fields.h"
-#include "formats/recognize.h"
 
 namespace longpole::watch_log {
 namespace {
