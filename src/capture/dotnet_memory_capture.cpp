@@ -50,7 +50,7 @@ class DotnetWatch {
   MemoryOrigin run(Nanos duration) {
     attach(code_session());  // First, so that it stops last and leaves nothing costly behind.
     attach(collections_session(version_, query_));
-    start_rundown();
+    if (!context_.stop.raised()) start_rundown();
     while (!context_.stop.raised() && !has_hung_up_ && merger_.now() < duration) {
       steer_sampling();
       if (pass_.namer().has_open_stacks() && may_take_rundown()) start_rundown();
@@ -83,10 +83,11 @@ class DotnetWatch {
     const SessionId session = start(request, Content::everything, kForever);
     while (!merger_.has_begun(session)) {
       if (start_failure_) throw Error(*start_failure_);
-      if (context_.stop.raised())
-        throw Error("stopped before the process answered", "Let it run for a few seconds.");
-      if (has_hung_up_ || monotonic_now() > deadline) {
-        if (merger_.now() > 0) return;  // What has come so far still gives an answer.
+      if (context_.stop.raised() || has_hung_up_ || monotonic_now() > deadline) {
+        // Once one session has begun, the user has been told so, and is owed an answer and a file.
+        if (merger_.now() > 0) return;
+        if (context_.stop.raised())
+          throw Error("stopped before the process answered", "Let it run for a few seconds.");
         throw Error(
             fmt::format("process {} accepted a session but sent no trace that can be read", process_.pid),
             "Check that it is still running, and is .NET 6 or later.");
