@@ -98,6 +98,7 @@ std::size_t Framer::take_all(Bytes input) {
       if (size == 0 && !is_searching_) break;
       size = std::max<std::size_t>(size, 1);
     }
+    if (size > 0 && whole_bytes_ <= offset_) on_skipped_(offset_, offset_ + size);
     used += size;
     offset_ += size;
   }

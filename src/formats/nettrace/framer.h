@@ -50,8 +50,11 @@ class Framer {
  public:
   static constexpr std::size_t kMaxBlockSize = 16 << 20;
 
-  Framer(std::function<void(const Block&)> on_block, OnDamage on_damage)
-      : on_block_(std::move(on_block)), on_damage_(on_damage) {}
+  // Hears of each stretch of the stream, from one offset until another, that is searched and holds no block.
+  using OnSkipped = std::function<void(std::uint64_t, std::uint64_t)>;
+
+  Framer(std::function<void(const Block&)> on_block, OnSkipped on_skipped, OnDamage on_damage)
+      : on_block_(std::move(on_block)), on_skipped_(std::move(on_skipped)), on_damage_(on_damage) {}
 
   // After the end mark or an error, input is ignored, or searched for more blocks.
   void feed(Bytes chunk);
@@ -82,6 +85,7 @@ class Framer {
   [[nodiscard]] bool can_search() const { return on_damage_ == OnDamage::skip && version_ != 0; }
 
   std::function<void(const Block&)> on_block_;
+  OnSkipped on_skipped_;
   OnDamage on_damage_;
   std::vector<std::uint8_t> partial_;
   std::uint64_t offset_ = 0;

@@ -47,7 +47,11 @@ std::optional<std::uint64_t> find_thread_id(ByteCursor properties) {
 }  // namespace
 
 Reader::Reader(TypeTable& types, EventSink& sink, OnDamage on_damage)
-    : types_(types), sink_(sink), framer_([this](const Block& block) { read(block); }, on_damage) {}
+    : types_(types),
+      sink_(sink),
+      framer_([this](const Block& block) { read(block); },
+              [this](std::uint64_t from, std::uint64_t until) { sink_.on_skipped(from, until); }, on_damage) {
+}
 
 void Reader::read(const Block& block) {
   if (!decode(block) && damaged_blocks_++ == 0) first_damage_offset_ = block.offset;

@@ -31,6 +31,8 @@ class EventSink {
   virtual void on_event(const Event& event) = 0;
   // Comes before an event that held a command line, which no sink is given whole.
   virtual void on_arguments_removed(Bytes /*original*/, Bytes /*safe*/) {}
+  // The bytes between these offsets were passed over as damage. A long stretch comes in parts.
+  virtual void on_skipped(std::uint64_t /*from*/, std::uint64_t /*until*/) {}
   // No event still to come is older than this.
   virtual void on_settled(Ticks /*ticks*/) {}
 };

@@ -58,6 +58,22 @@ TEST(CommandLines, AreErasedFromACopyWhateverItsChunksAndWhereverItIsCut) {
     ASSERT_THAT(erased(trace.substr(0, size), 100), Not(HasSubstr(secret))) << size;
 }
 
+TEST(CommandLines, InBytesSkippedAsDamageAreNotCopied) {
+  const std::string whole = trace_of("dotnet Shop.dll --password sesame");
+  constexpr std::size_t kBytesBeforeName = 15;
+  const std::size_t block = whole.find("EventBlock") - kBytesBeforeName;
+  const std::size_t size = whole.rfind("SPBlock") - kBytesBeforeName - block;
+  // The block of events twice over: first with a broken tag, then as it should be.
+  const std::string broken = '\x7f' + whole.substr(block + 1, size - 1);
+  const std::string trace = whole.substr(0, block) + broken + whole.substr(block);
+  const std::string good = erased(whole, whole.size());
+  const std::string wanted = good.substr(0, block) + std::string(broken.size(), '\0') + good.substr(block);
+  for (const std::size_t chunk_size : {std::size_t{1}, std::size_t{100}, trace.size()})
+    EXPECT_EQ(erased(trace, chunk_size), wanted) << chunk_size;
+  // With no block after them, they are left out like a last block that is cut short.
+  EXPECT_EQ(erased(whole.substr(0, block) + broken, 100), good.substr(0, block));
+}
+
 TEST(CommandLines, WithoutArgumentsAreCopiedUnchanged) {
   const std::string trace = trace_of("dotnet Shop.dll");
   EXPECT_EQ(erased(trace, 7), trace);
