@@ -156,7 +156,7 @@ std::string_view remedy_for(Format format) {
     case Format::report_page:
     case Format::json_answer: return "Give the trace, profile or watch log that it was made from.";
     case Format::snapshot_summary:
-      return "Give the snapshot beside it, whose name ends in .trace.zst or .nettrace.zst, or their folder.";
+      return "Give the snapshot beside it, whose name ends in .trace or .nettrace, or their folder.";
     default: return {};
   }
 }

@@ -44,7 +44,7 @@ TEST(ForeignFile, ThatWeWroteLeadsToItsSource) {
   expect_named(folder.add("answer", run_longpole({"memory", shop_trace(), "--json"}).out),
                "is JSON that longpole printed", "that it was made from");
   expect_named(LONGPOLE_ROOT "/tests/stored/0.1.0/20261226T084551493Z-shop-latency-fe8d80.json",
-               "summary of a snapshot", ".trace.zst");
+               "summary of a snapshot", "ends in .trace or .nettrace,");
 }
 
 TEST(ForeignFile, FromADebugPageOfGoLeadsToItsOtherForm) {
