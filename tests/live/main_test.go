@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"log"
 	"os"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"longpole/tests/live/rig"
@@ -28,6 +30,10 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(programsDir)
+	// Under nohup, longpole would inherit an ignored SIGHUP. A signal that is caught here starts afresh in a child.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	m.Run()
 }
 
