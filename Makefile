@@ -3,7 +3,7 @@ JOBS ?= $(shell nproc)
 # Passed to CMake, as in `make CMAKE_FLAGS=-DLONGPOLE_WERROR=ON`.
 CMAKE_FLAGS ?=
 
-.PHONY: all install package demo test unit sanitize fuzz damage races kubernetes accuracy bench lint clean configure build-deps test-deps
+.PHONY: all install package demo test unit update-goldens sanitize fuzz damage races kubernetes accuracy bench lint clean configure build-deps test-deps
 
 all: configure
 	@cmake --build build --parallel $(JOBS) --target longpole manuals
@@ -34,7 +34,12 @@ demo: build-deps
 unit: test-deps
 	@scripts/unit-tests.sh build $(CMAKE_FLAGS)
 
+update-goldens: test-deps
+	@$(MAKE) --no-print-directory all
+	@scripts/golden-tests.sh --update
+
 test: unit
+	@scripts/golden-tests.sh
 	@scripts/install-tests.sh
 	@scripts/browser-tests.sh
 	@scripts/live-tests.sh
