@@ -6,8 +6,10 @@ option(LONGPOLE_WERROR "Treat warnings as errors" OFF)
 option(LONGPOLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(LONGPOLE_STATIC "Link the C library in too, so that the binary runs on any Linux" OFF)
 
-# Compiling each layer as one file is several times as fast from scratch, and slower after a small edit.
-option(CMAKE_UNITY_BUILD "Compile each layer as one file" ON)
+# Compiling each folder as one file is several times as fast as compiling its files one by one.
+option(CMAKE_UNITY_BUILD "Compile each folder as one file" ON)
+# Faster still from scratch, and slower after a small edit. The linter and the sanitizers use it.
+option(LONGPOLE_WHOLE_LAYERS "Compile each layer as one file, with all its subfolders" OFF)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 include(cmake/compiler.cmake)
@@ -19,19 +21,21 @@ add_layer(base LIBRARIES header_libraries ${UTF8PROC_LIBRARY})
 add_layer(model USES base)
 add_layer(net USES base LIBRARIES OpenSSL::SSL ${BOOST_URL_LIBRARY} Threads::Threads)
 add_layer(formats USES base)
-add_layer(sources USES base net LIBRARIES ZLIB::ZLIB ${ZSTD_LIBRARY})
-add_layer(runtimes USES base formats model LIBRARIES Threads::Threads)
+add_layer(io USES base LIBRARIES ZLIB::ZLIB ${ZSTD_LIBRARY} Threads::Threads)
+add_layer(host USES base model)
+add_layer(recording USES base model formats io)
+add_layer(runtimes USES base model net formats io host recording)
 add_layer(analysis USES base model)
-add_layer(capture USES base model net formats sources runtimes analysis)
+add_layer(queries USES base model net formats io host recording runtimes analysis)
 add_layer(output USES base model formats analysis LIBRARIES SQLite::SQLite3)
-add_layer(recorder USES base model net formats sources runtimes analysis capture output)
-add_layer(cli USES base model net formats sources runtimes analysis capture output recorder)
+add_layer(recorder USES base model net formats io host recording runtimes analysis queries output)
+add_layer(cli USES base model net formats io host recording runtimes analysis queries output recorder)
 include(cmake/page.cmake)
 target_compile_definitions(longpole_cli PUBLIC LONGPOLE_VERSION="${PROJECT_VERSION}")
 # Those with flags or macros of their own, and the hot loops, whose inlining should not depend on neighbours.
 set_source_files_properties(src/base/fmt_library.cpp src/base/pattern.cpp
-                            src/cli/command_line.cpp src/recorder/config.cpp src/runtimes/go/request_tracer.cpp
-                            src/runtimes/go/event_orderer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+                            src/cli/command_line.cpp src/recorder/config.cpp src/runtimes/go/requests/request_tracer.cpp
+                            src/runtimes/go/order/event_orderer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(NOT LONGPOLE_SANITIZE)
   # These are mostly library templates and never hot; optimising them only slows the build.
   target_compile_options(longpole_net PRIVATE -O1)

@@ -45,7 +45,7 @@ test: unit
 	@scripts/live-tests.sh
 
 sanitize: test-deps
-	@scripts/unit-tests.sh build/sanitize -DLONGPOLE_SANITIZE=ON "-DCMAKE_CXX_COMPILER=$$(scripts/toolchain.sh clang)" $(CMAKE_FLAGS)
+	@scripts/unit-tests.sh build/sanitize -DLONGPOLE_SANITIZE=ON -DLONGPOLE_WHOLE_LAYERS=ON "-DCMAKE_CXX_COMPILER=$$(scripts/toolchain.sh clang)" $(CMAKE_FLAGS)
 
 fuzz: test-deps
 	@$(MAKE) --no-print-directory all

@@ -1,15 +1,15 @@
 find_package(GTest REQUIRED)
 
 add_executable(check_paths tools/check_paths.cpp)
-target_link_libraries(check_paths PRIVATE longpole_capture)
+target_link_libraries(check_paths PRIVATE longpole_queries)
 
 add_executable(encode_trace tools/encode_trace.cpp support/text_trace.cpp)
 target_include_directories(encode_trace PRIVATE .)
-target_link_libraries(encode_trace PRIVATE longpole_formats)
+target_link_libraries(encode_trace PRIVATE longpole_runtimes)
 target_compile_options(encode_trace PRIVATE -O0)
 
 add_executable(replay_runtime EXCLUDE_FROM_ALL tools/replay_runtime.cpp)
-target_link_libraries(replay_runtime PRIVATE longpole_capture)
+target_link_libraries(replay_runtime PRIVATE longpole_queries)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(unit_tests ${test_sources})

@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "base/secrets.h"
 #include "base/text.h"
-#include "cli/console.h"
+#include "cli/terminal/console.h"
 
 namespace longpole {
 namespace {

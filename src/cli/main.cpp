@@ -9,9 +9,9 @@
 #include "base/secrets.h"
 #include "base/text.h"
 #include "cli/command_line.h"
-#include "cli/console.h"
-#include "cli/interruption.h"
-#include "cli/standard_streams.h"
+#include "cli/terminal/console.h"
+#include "cli/terminal/interruption.h"
+#include "cli/terminal/standard_streams.h"
 
 namespace longpole {
 namespace {

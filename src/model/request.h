@@ -60,7 +60,7 @@ inline constexpr std::size_t kRequestOrigins = 3;
 // Fewer tasks than one for this many HTTP requests are background jobs, not the annotation of those requests.
 inline constexpr std::uint64_t kHttpPerBackgroundTask = 10;
 
-struct Scene;
+struct RequestTimeline;
 
 class RequestSink {
  public:
@@ -80,7 +80,7 @@ class RequestSink {
   virtual bool offer(const Request& request) = 0;
   virtual void take(const Request& request, const Path& path, std::vector<Annotation> annotations) = 0;
   // Asked of each request that is walked. If there is one, it is filled in before take() is called.
-  virtual Scene* wanted_scene() { return nullptr; }
+  virtual RequestTimeline* wanted_timeline() { return nullptr; }
 
   // A request that has been running for this long is shown to offer_unfinished(), as if it ended now: about
   // once a second, and once more where the trace ends. Only then may that return true, for take() to follow.

@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "analysis/changes.h"
+#include "analysis/compare/changes.h"
 #include "base/warnings.h"
-#include "output/text_style.h"
+#include "output/text/text_style.h"
 
 namespace longpole {
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "analysis/profile_views.h"
+#include "analysis/profile/profile_views.h"
 #include "base/warnings.h"
-#include "output/text_style.h"
+#include "output/text/text_style.h"
 
 namespace longpole {
 

@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 #include "base/home_folder.h"
-#include "sources/go_endpoint.h"
+#include "runtimes/go/live/endpoint.h"
 
 namespace longpole {
 namespace {

@@ -7,9 +7,9 @@
 #include <string>
 
 #include "base/stop_flag.h"
-#include "recorder/heap_watch.h"
-#include "recorder/latency_watch.h"
-#include "recorder/snapshot.h"
+#include "recorder/snapshots/snapshot.h"
+#include "recorder/triggers/heap_watch.h"
+#include "recorder/triggers/latency_watch.h"
 
 namespace longpole {
 
@@ -34,7 +34,7 @@ struct Ending {
 };
 
 // The moment between two of a connection's captures.
-struct Pause {
+struct CaptureGap {
   Nanos length = 0;
   std::string why;  // Empty unless captures are shorter than we would like.
 };
@@ -57,14 +57,14 @@ class Connection {
   virtual std::uint64_t take_lost_events() { return 0; }
 
   // Since the last call.
-  virtual std::optional<Pause> take_pause() { return std::nullopt; }
+  virtual std::optional<CaptureGap> take_capture_gap() { return std::nullopt; }
 
   // In the connection's time.
   [[nodiscard]] virtual Nanos now() const = 0;
   // Asked until it says that footage() would hold all up to `time`, with its names.
-  virtual bool prepare_footage(Nanos time) = 0;
+  virtual bool prepare_snapshot(Nanos time) = 0;
   // What matters most in it began at `focus`.
-  virtual Footage footage(Nanos focus) = 0;
+  virtual RingSnapshot snapshot_ring(Nanos focus) = 0;
 
   // What `auto` picks. After a trigger, it is raised for a while.
   [[nodiscard]] virtual Level affordable_level(bool is_raised) const = 0;

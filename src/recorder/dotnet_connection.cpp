@@ -5,11 +5,11 @@
 #include <set>
 #include <thread>
 
-#include "capture/dotnet_sessions.h"
-#include "capture/request_sessions.h"
-#include "capture/rundown_schedule.h"
-#include "capture/session_merger.h"
 #include "recorder/event_cutter.h"
+#include "runtimes/dotnet/live/rundown_schedule.h"
+#include "runtimes/dotnet/live/sessions/memory_sessions.h"
+#include "runtimes/dotnet/live/sessions/request_sessions.h"
+#include "runtimes/dotnet/live/sessions/session_merger.h"
 
 namespace longpole {
 namespace {
@@ -51,7 +51,7 @@ class DotnetConnection final : public Connection {
     if (!context_.stop.raised() && !has_hung_up_) {
       if (cutter_.methods().has_unknown_code() && rundowns_.allows(now()) && now() >= extras_from_)
         start_rundown();
-      take_news();
+      take_updates();
       check_for_freeze();
       return std::nullopt;
     }
@@ -59,7 +59,7 @@ class DotnetConnection final : public Connection {
     const Nanos heard_until = cutter_.covered();
     const bool was_hung_up_on = has_hung_up_;
     is_closing_ = true;
-    while (!running_.empty()) take_news();
+    while (!running_.empty()) take_updates();
     merger_.release_all(was_hung_up_on ? heard_until : now());
     cutter_.finish();
     if (!was_hung_up_on) return Ending{Ending::Kind::hung_up, ""};
@@ -72,13 +72,13 @@ class DotnetConnection final : public Connection {
   std::uint64_t take_lost_events() override { return cutter_.take_lost_events(); }
   [[nodiscard]] Nanos now() const override { return closed_at_.value_or(merger_.now()); }
 
-  bool prepare_footage(Nanos time) override {
+  bool prepare_snapshot(Nanos time) override {
     if (cutter_.covered() < time) return false;
     if (cutter_.methods().has_unknown_code() && rundown_began_ < time) start_rundown();
     return rundown_ == SessionId::none;
   }
 
-  Footage footage(Nanos focus) override { return cutter_.footage(focus); }
+  RingSnapshot snapshot_ring(Nanos focus) override { return cutter_.snapshot_ring(focus); }
 
   [[nodiscard]] Level affordable_level(bool is_raised) const override {
     const auto affords = [this](Level level, double most) {
@@ -117,7 +117,7 @@ class DotnetConnection final : public Connection {
   void attach(const SessionRequest& request) {
     const Nanos deadline = monotonic_now() + kAnswerTimeout + kSecond;
     const SessionId session = *lasting_.insert(start(request, Content::everything, kForever)).first;
-    for (; !merger_.has_begun(session); take_news()) {
+    for (; !merger_.has_begun(session); take_updates()) {
       if (failure_) throw Error(*failure_);
       if (has_hung_up_ || context_.stop.raised() || monotonic_now() > deadline) {
         throw Error(socket_.owner() + " sent no trace that can be read",
@@ -133,13 +133,13 @@ class DotnetConnection final : public Connection {
     rundown_ = start(rundown_session(), Content::rundown, 0);
   }
 
-  void take_news() {
-    const std::vector<SessionNews> batch = sessions_.take(kLongestPump);
+  void take_updates() {
+    const std::vector<SessionUpdate> batch = sessions_.take(kLongestPump);
     const Nanos taken_at = merger_.now();
     if (!batch.empty()) next_freeze_check_ = monotonic_now() + kSilenceBeforeCheck;
-    for (const SessionNews& news : batch) {
-      if (!merger_.feed(news.session, news.bytes)) sessions_.stop_in(news.session, 0);
-      if (news.ending) on_ended(news);
+    for (const SessionUpdate& update : batch) {
+      if (!merger_.feed(update.session, update.bytes)) sessions_.stop_in(update.session, 0);
+      if (update.ending) on_ended(update);
     }
     const Nanos reached = merger_.release(taken_at);
     if (is_closing_ || has_hung_up_) return;
@@ -172,31 +172,31 @@ class DotnetConnection final : public Connection {
     is_level_settling_ = false;
   }
 
-  void on_ended(const SessionNews& news) {
-    running_.erase(news.session);
-    const SessionMerger::Totals totals = merger_.close(news.session);
-    if (news.session == rundown_) {
+  void on_ended(const SessionUpdate& update) {
+    running_.erase(update.session);
+    const SessionMerger::Totals totals = merger_.close(update.session);
+    if (update.session == rundown_) {
       rundown_ = SessionId::none;
       rundowns_.on_rundown(now(), totals.busy_time);
       cutter_.methods().end_rundown();
       has_names_ = true;
-    } else if (news.session == extras_) {
+    } else if (update.session == extras_) {
       extras_ = SessionId::none;
       level_ = Level::light;
       is_level_settling_ = false;
-      if (!is_closing_ && news.ending != SessionEnding::hung_up) cutter_.set_level(level_);
-      if (!is_closing_ && news.ending == SessionEnding::stopped)
+      if (!is_closing_ && update.ending != SessionEnding::hung_up) cutter_.set_level(level_);
+      if (!is_closing_ && update.ending == SessionEnding::stopped)
         start(request_reset_session(), Content::nothing, 0);
-    } else if (lasting_.contains(news.session)) {
+    } else if (lasting_.contains(update.session)) {
       if (!std::exchange(has_hung_up_, true)) closed_at_ = merger_.now();
-      failure_ = news.error;
+      failure_ = update.error;
       return;
     }
-    if (news.ending == SessionEnding::stopped || news.ending == SessionEnding::hung_up) return;
+    if (update.ending == SessionEnding::stopped || update.ending == SessionEnding::hung_up) return;
     // A process that is stopped, or busy with another tool, must not find a pile of our commands waiting.
     extras_from_ = now() + kRetryExtrasAfter;
     if (!socket_.has_exited())
-      context_.warnings.add(Warning::session_refused, news.error ? news.error->what() : "");
+      context_.warnings.add(Warning::session_refused, update.error ? update.error->what() : "");
   }
 
   [[nodiscard]] bool has_exited() const {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "recorder/connection.h"
-#include "sources/diagnostics_socket.h"
+#include "runtimes/dotnet/live/sessions/diagnostics_socket.h"
 
 namespace longpole {
 

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "base/text.h"
-#include "capture/source_options.h"
+#include "host/process_runtime.h"
+#include "queries/sources/source_options.h"
 #include "recorder/dotnet_connection.h"
-#include "sources/process_runtime.h"
 
 namespace longpole {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "output/text_style.h"
+#include "output/text/text_style.h"
 #include "recorder/nettrace_composer.h"
 
 namespace longpole {
@@ -118,7 +118,7 @@ void EventCutter::close_piece() {
   open_piece();
 }
 
-Footage EventCutter::footage(Nanos focus) {
+RingSnapshot EventCutter::snapshot_ring(Nanos focus) {
   close_piece();
   // A request is explained rightly only if all of it was recorded at one level. So a snapshot is either the
   // latest stretch above light, if that has the focus, or everything, cut down to light.

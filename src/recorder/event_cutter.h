@@ -8,11 +8,11 @@
 #include <optional>
 #include <utility>
 
-#include "formats/nettrace/writer.h"
 #include "recorder/connection.h"
-#include "recorder/method_book.h"
-#include "runtimes/dotnet/memory_pass.h"
-#include "runtimes/dotnet/request_tracer.h"
+#include "runtimes/dotnet/live/rundown_cache.h"
+#include "runtimes/dotnet/memory/memory_pass.h"
+#include "runtimes/dotnet/requests/request_tracer.h"
+#include "runtimes/dotnet/wire/writer.h"
 
 namespace longpole {
 
@@ -32,9 +32,9 @@ class EventCutter final : public dotnet::EventPass {
   // For the events from now on.
   void set_level(Level level);
 
-  Footage footage(Nanos focus);
+  RingSnapshot snapshot_ring(Nanos focus);
   [[nodiscard]] Level level() const { return level_; }
-  [[nodiscard]] MethodBook& methods() { return methods_; }
+  [[nodiscard]] RundownCache& methods() { return methods_; }
   [[nodiscard]] Nanos covered() const { return now_; }
   [[nodiscard]] std::uint64_t requests() const { return requests_; }
   std::uint64_t take_lost_events() { return std::exchange(lost_, 0); }
@@ -45,7 +45,7 @@ class EventCutter final : public dotnet::EventPass {
 
   ConnectionContext context_;
   nettrace::TraceHeader header_;
-  MethodBook methods_;
+  RundownCache methods_;
   StackTable stacks_;
   dotnet::CodeMap code_;
   dotnet::CodeMap no_code_;

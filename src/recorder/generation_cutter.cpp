@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "output/text_style.h"
-#include "runtimes/go/capture_joiner.h"
-#include "runtimes/go/collection_finder.h"
-#include "runtimes/go/request_tracer.h"
+#include "output/text/text_style.h"
+#include "runtimes/go/memory/collection_finder.h"
+#include "runtimes/go/order/capture_joiner.h"
+#include "runtimes/go/requests/request_tracer.h"
 
 namespace longpole {
 namespace {

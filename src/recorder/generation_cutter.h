@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "formats/go_trace/reader.h"
 #include "recorder/connection.h"
-#include "runtimes/go/trace_pass.h"
+#include "runtimes/go/order/trace_pass.h"
+#include "runtimes/go/wire/reader.h"
 
 namespace longpole {
 

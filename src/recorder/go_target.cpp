@@ -4,14 +4,14 @@
 
 #include <utility>
 
-#include "capture/go_heap_capture.h"
-#include "capture/input.h"
-#include "formats/recognize.h"
-#include "recorder/capture_windows.h"
+#include "queries/memory/go_heap_capture.h"
+#include "queries/sources/input.h"
+#include "queries/sources/recognize.h"
 #include "recorder/generation_cutter.h"
-#include "runtimes/go/capture_joiner.h"
-#include "sources/cpu_profiler_hold.h"
-#include "sources/go_trace_stream.h"
+#include "runtimes/go/live/capture_windows.h"
+#include "runtimes/go/live/cpu_profiler_hold.h"
+#include "runtimes/go/live/trace_stream.h"
+#include "runtimes/go/order/capture_joiner.h"
 
 namespace longpole {
 namespace {
@@ -66,18 +66,18 @@ class GoConnection final : public Connection {
 
   [[nodiscard]] bool is_attached() const override { return is_attached_; }
   [[nodiscard]] std::optional<bool> is_same_process() const override { return is_same_process_; }
-  std::optional<Pause> take_pause() override {
+  std::optional<CaptureGap> take_capture_gap() override {
     const std::optional<Nanos> gap = cutter_.take_gap();
     if (!gap) return std::nullopt;
     const CaptureWindows& windows = continuity_.windows;
-    return Pause{*gap, windows.is_shortened()
-                           ? "its server allows captures of only about " + format_duration(windows.length())
-                           : ""};
+    return CaptureGap{*gap, windows.is_shortened() ? "its server allows captures of only about " +
+                                                         format_duration(windows.length())
+                                                   : ""};
   }
   [[nodiscard]] Nanos now() const override { return monotonic_now() - began_at_; }
-  bool prepare_footage(Nanos time) override { return cutter_.covered() >= time; }
+  bool prepare_snapshot(Nanos time) override { return cutter_.covered() >= time; }
 
-  Footage footage(Nanos /*focus*/) override {
+  RingSnapshot snapshot_ring(Nanos /*focus*/) override {
     return {Runtime::go,
             start_,
             context_.ring.pieces(),

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "recorder/connection.h"
-#include "sources/go_endpoint.h"
+#include "runtimes/go/live/endpoint.h"
 
 namespace longpole {
 

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "formats/nettrace/reader.h"
-#include "formats/nettrace/writer.h"
-#include "runtimes/dotnet/request_events.h"
+#include "runtimes/dotnet/wire/reader.h"
+#include "runtimes/dotnet/wire/request_events.h"
+#include "runtimes/dotnet/wire/writer.h"
 
 namespace longpole {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formats/nettrace/event.h"
-#include "recorder/snapshot.h"
+#include "recorder/snapshots/snapshot.h"
+#include "runtimes/dotnet/wire/event.h"
 
 namespace longpole {
 

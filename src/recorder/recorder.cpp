@@ -7,22 +7,22 @@
 #include <set>
 
 #include "base/text.h"
-#include "output/metrics_page.h"
+#include "output/export/metrics_page.h"
 
 namespace longpole {
 
 Recorder::Recorder(const RecorderSettings& settings, bool waits_for_targets, RecorderControl& control,
-                   NewsDesk& news)
-    : control_(control), news_(news), store_(settings.out, settings.max_disk) {
+                   RecorderLog& log)
+    : control_(control), log_(log), store_(settings.out, settings.max_disk) {
   if (!settings.listen && !settings.token_file.empty())
     throw UsageError("--token-file guards the routes of --listen, which is not given",
                      "Add --listen, or leave it out.");
   SnapshotHook* hook = settings.on_snapshot.empty()
                            ? nullptr
-                           : &hook_.emplace(settings.on_snapshot, settings.on_snapshot_timeout, news);
+                           : &hook_.emplace(settings.on_snapshot, settings.on_snapshot_timeout, log);
   const RecorderServices services{
-      control, news, writer_.emplace(store_, pruner_, news, hook),
-      settings.listen ? &reviewer_.emplace(store_.folder(), control.stop, news) : nullptr};
+      control, log, writer_.emplace(store_, pruner_, log, hook),
+      settings.listen ? &reviewer_.emplace(store_.folder(), control.stop, log) : nullptr};
   for (const TargetSettings& target : settings.targets) workers_.emplace_back(target, services);
   if (settings.listen) serve(settings, *settings.listen);
   try {
@@ -55,7 +55,7 @@ void Recorder::serve(const RecorderSettings& settings, const ListenAddress& addr
   });
   Warnings warnings;
   if (access.is_closed()) warnings.add(Warning::token_missing);
-  news_.tell(
+  log_.tell(
       "listening", "longpole", fmt::format("serving http://{}/metrics", server.address()),
       [&](Json& json) { json.field("address", server.address()); }, warnings);
 }
@@ -68,7 +68,7 @@ void Recorder::run(Worker& worker, bool waits_for_target) {
   }
   worker.recorder.status().is_recording = false;
   if (worker.failure && workers_.size() > 1)
-    news_.warn(worker.recorder.status().name, Warning::target_not_recorded, worker.failure->what());
+    log_.warn(worker.recorder.status().name, Warning::target_not_recorded, worker.failure->what());
   --running_;
 }
 

@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "net/http_server.h"
-#include "recorder/routes.h"
-#include "recorder/snapshot_hook.h"
+#include "recorder/server/routes.h"
+#include "recorder/snapshots/snapshot_hook.h"
 #include "recorder/target_recorder.h"
 
 namespace longpole {
@@ -17,7 +17,7 @@ class Recorder {
  public:
   // Throws Error, before any target is touched, if the snapshots have nowhere to go or the port is taken.
   Recorder(const RecorderSettings& settings, bool waits_for_targets, RecorderControl& control,
-           NewsDesk& news);
+           RecorderLog& log);
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
   ~Recorder() { finish(); }
@@ -39,11 +39,11 @@ class Recorder {
   void run(Worker& worker, bool waits_for_target);
 
   RecorderControl& control_;
-  NewsDesk& news_;
+  RecorderLog& log_;
   SnapshotStore store_;
   // Each of these uses those before it.
   std::list<Worker> workers_;
-  SnapshotPruner pruner_{store_, news_};
+  SnapshotPruner pruner_{store_, log_};
   std::optional<SnapshotHook> hook_;
   std::optional<SnapshotWriter> writer_;
   std::optional<Reviewer> reviewer_;

@@ -11,7 +11,7 @@
 #include "recorder/dotnet_target.h"
 #include "recorder/go_target.h"
 #include "recorder/ring_length.h"
-#include "runtimes/go/capture_joiner.h"
+#include "runtimes/go/order/capture_joiner.h"
 
 namespace longpole {
 namespace {
@@ -21,7 +21,7 @@ constexpr Nanos kLongestRetry = 5 * kSecond;
 // A connection that lasted this long was healthy, so the next attempt need not wait.
 constexpr Nanos kHealthyAge = 400 * kMillisecond;
 // An idle Go service is slow to send the generation that a trigger falls in.
-constexpr Nanos kLongestWaitForFootage = 4500 * kMillisecond;
+constexpr Nanos kLongestWaitForTrace = 4500 * kMillisecond;
 // Even an idle service has sent something by then.
 constexpr Nanos kLongestFirstSilence = 7 * kSecond;
 constexpr Nanos kRaisedFor = 60 * kSecond;
@@ -57,7 +57,7 @@ TargetRecorder::TargetRecorder(const TargetSettings& settings, const RecorderSer
     : settings_(settings),
       control_(services.control),
       writer_(services.writer),
-      news_(services.news),
+      log_(services.log),
       target_(make_target(settings)),
       status_(settings.name.empty() ? target_->label() : settings.name),
       keep_(settings.keep.value_or(default_keep(settings.rules))),
@@ -71,8 +71,8 @@ TargetRecorder::TargetRecorder(const TargetSettings& settings, const RecorderSer
 
 std::optional<Error> TargetRecorder::run(bool waits_for_target) {
   if (const Nanos limit = longest_limit(settings_.rules); keep_ <= limit) {
-    news_.warn(name_, Warning::keep_too_short,
-               fmt::format("{} against {}", format_duration(keep_), format_duration(limit)));
+    log_.warn(name_, Warning::keep_too_short,
+              fmt::format("{} against {}", format_duration(keep_), format_duration(limit)));
   }
   const Nanos started = monotonic_now();
   std::optional<Error> failure;
@@ -132,7 +132,7 @@ Ending TargetRecorder::record_connection() {
         !std::exchange(is_known_silent, true))
       warnings_.add(Warning::target_silent,
                     fmt::format("{}, for {}", name_, format_duration(kLongestFirstSilence)));
-    if (const std::optional<Pause> pause = connection->take_pause()) note_pause(*pause);
+    if (const std::optional<CaptureGap> gap = connection->take_capture_gap()) note_capture_gap(*gap);
     if (const std::optional<bool> is_same = connection->is_same_process()) settle_exit(!*is_same);
     if (is_announced) gather_triggers(*connection, latency);
     if (metrics_) metrics_->follow(*connection, ending.has_value());
@@ -140,8 +140,8 @@ Ending TargetRecorder::record_connection() {
     endpoint_check_.report(monotonic_now(), warnings_);
     report_warnings();
     const auto& due = gate_.due();
-    if (due && (ending || connection->prepare_footage(due->trigger.time) ||
-                monotonic_now() - due->since >= kLongestWaitForFootage)) {
+    if (due && (ending || connection->prepare_snapshot(due->trigger.time) ||
+                monotonic_now() - due->since >= kLongestWaitForTrace)) {
       submit_due(*connection);
     }
   }
@@ -168,29 +168,29 @@ void TargetRecorder::announce(const Connection& connection) {
   gap_.reset();
   status_.is_recording = true;
   const std::string text = fmt::format("recording, with the last {} in memory", format_duration(keep_));
-  news_.tell("recording", name_, has_attached_ ? "" : text, [&](Json& json) {
+  log_.tell("recording", name_, has_attached_ ? "" : text, [&](Json& json) {
     json.field("runtime", name_of(target_->runtime()));
     json.field("detail", name_of(level_.value_or(Level::light)));
   });
   has_attached_ = true;
 }
 
-void TargetRecorder::tell_gap(Nanos length, const std::string& why, bool is_old_news) {
+void TargetRecorder::tell_gap(Nanos length, const std::string& why, bool was_told_before) {
   ++status_.gaps;
   status_.gap_time += length;
   const std::string text =
       fmt::format("recording again after a gap of {}: {}", format_duration(length), printable(why));
-  news_.tell("gap", name_, is_old_news ? "" : text, [&](Json& json) {
+  log_.tell("gap", name_, was_told_before ? "" : text, [&](Json& json) {
     json.field("duration_ns", length);
     json.field("reason", why);
   });
 }
 
-void TargetRecorder::note_pause(const Pause& pause) {
-  if (pause.why.empty()) {
-    status_.gap_time += pause.length;
+void TargetRecorder::note_capture_gap(const CaptureGap& gap) {
+  if (gap.why.empty()) {
+    status_.gap_time += gap.length;
   } else {
-    tell_gap(pause.length, pause.why, std::exchange(has_told_of_windows_, true));
+    tell_gap(gap.length, gap.why, std::exchange(has_told_of_windows_, true));
   }
 }
 
@@ -227,8 +227,8 @@ void TargetRecorder::steer_detail(Connection& connection) {
   level = connection.set_level(level);
   status_.level = level;
   if (std::exchange(level_, level).value_or(level) == level || !has_attached_ || gap_) return;
-  news_.tell("detail", name_, fmt::format("the level of detail is now '{}'", name_of(level)),
-             [&](Json& json) { json.field("detail", name_of(level)); });
+  log_.tell("detail", name_, fmt::format("the level of detail is now '{}'", name_of(level)),
+            [&](Json& json) { json.field("detail", name_of(level)); });
 }
 
 void TargetRecorder::submit_due(Connection& connection) {
@@ -245,11 +245,11 @@ void TargetRecorder::submit_due(Connection& connection) {
 Snapshot TargetRecorder::snapshot_of(Connection& connection, TriggerGate::Due due) const {
   const Nanos focus = due.trigger.slow ? due.trigger.slow->request.start
                                        : due.trigger.time - std::min(due.trigger.time, keep_) / 2;
-  return {name_, settings_.app_prefixes, connection.footage(focus), std::move(due.trigger), due.folded};
+  return {name_, settings_.app_prefixes, connection.snapshot_ring(focus), std::move(due.trigger), due.folded};
 }
 
 void TargetRecorder::submit(Snapshot snapshot) {
-  const Pieces& pieces = snapshot.footage.pieces;
+  const Pieces& pieces = snapshot.ring.pieces;
   snapshot.lost_end = pieces.empty() ? 0 : std::max<Nanos>(0, snapshot.trigger.time - pieces.back()->until);
   if (snapshot.lost_end > 0)
     snapshot.warnings.add(Warning::end_lost, "up to " + format_duration(snapshot.lost_end));
@@ -267,17 +267,17 @@ void TargetRecorder::report_warnings() {
     warned_.clear();
     warned_at_ = monotonic_now();
   }
-  bool is_news = false;
+  bool is_new = false;
   for (const Warnings::Entry& entry : warnings_.entries())
-    is_news = warned_.insert(entry.code).second || is_news;
-  if (is_news) news_.warn(name_, std::exchange(warnings_, {}));
+    is_new = warned_.insert(entry.code).second || is_new;
+  if (is_new) log_.warn(name_, std::exchange(warnings_, {}));
 }
 
 void TargetRecorder::report_suppressed(Nanos now) {
   const std::uint64_t count = gate_.take_suppressed(now);
   if (count == 0) return;
-  news_.tell("suppressed", name_, counted(count, "more trigger") + " fell in the cooldown",
-             [&](Json& json) { json.field("count", count); });
+  log_.tell("suppressed", name_, counted(count, "more trigger") + " fell in the cooldown",
+            [&](Json& json) { json.field("count", count); });
 }
 
 // Causes hold ids and times, so it is a different next step that makes one worth telling.
@@ -288,13 +288,13 @@ void TargetRecorder::note_gap(const std::string& why, const std::string& next_st
   status_.is_recording = false;
   std::string advice = next_step;
   std::ranges::replace(advice, '\n', ' ');
-  news_.tell("disconnected", name_,
-             fmt::format("not recording, and will keep trying: {}{}{}", printable(why),
-                         advice.empty() ? "" : "\n  ", printable(advice)),
-             [&](Json& json) {
-               json.field("reason", why);
-               if (!next_step.empty()) json.field("next_step", next_step);
-             });
+  log_.tell("disconnected", name_,
+            fmt::format("not recording, and will keep trying: {}{}{}", printable(why),
+                        advice.empty() ? "" : "\n  ", printable(advice)),
+            [&](Json& json) {
+              json.field("reason", why);
+              if (!next_step.empty()) json.field("next_step", next_step);
+            });
 }
 
 void TargetRecorder::refuse_requests() {
@@ -302,7 +302,7 @@ void TargetRecorder::refuse_requests() {
   const bool was_ordered = status_.orders.take() != nullptr;
   if (std::exchange(snapshots_answered_, asked) == asked && !was_ordered) return;
   ++status_.snapshots_failed;
-  news_.warn(name_, Warning::snapshot_failed, "a snapshot was asked for, but nothing is being recorded");
+  log_.warn(name_, Warning::snapshot_failed, "a snapshot was asked for, but nothing is being recorded");
 }
 
 void TargetRecorder::rest(Nanos length) {

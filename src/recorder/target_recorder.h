@@ -9,17 +9,17 @@
 #include "base/error.h"
 #include "recorder/connection.h"
 #include "recorder/control.h"
-#include "recorder/metrics_feed.h"
-#include "recorder/news.h"
-#include "recorder/snapshot_writer.h"
-#include "recorder/trigger_gate.h"
+#include "recorder/recorder_log.h"
+#include "recorder/server/metrics_feed.h"
+#include "recorder/snapshots/snapshot_writer.h"
+#include "recorder/triggers/trigger_gate.h"
 
 namespace longpole {
 
 // What all targets share.
 struct RecorderServices {
   RecorderControl& control;
-  NewsDesk& news;
+  RecorderLog& log;
   SnapshotWriter& writer;
   Reviewer* reviewer = nullptr;  // Null if no metrics are served.
 };
@@ -47,15 +47,15 @@ class TargetRecorder {
   void report_warnings();
   void report_suppressed(Nanos now);
   void note_gap(const std::string& why, const std::string& next_step = {});
-  void note_pause(const Pause& pause);
-  void tell_gap(Nanos length, const std::string& why, bool is_old_news);
+  void note_capture_gap(const CaptureGap& gap);
+  void tell_gap(Nanos length, const std::string& why, bool was_told_before);
   void refuse_requests();
   void rest(Nanos length);
 
   const TargetSettings& settings_;
   RecorderControl& control_;
   SnapshotWriter& writer_;
-  NewsDesk& news_;
+  RecorderLog& log_;
   std::unique_ptr<Target> target_;
   TargetStatus status_;
   const std::string& name_ = status_.name;

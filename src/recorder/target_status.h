@@ -10,9 +10,9 @@
 #include <utility>
 
 #include "base/guarded.h"
-#include "recorder/level.h"
-#include "recorder/snapshot_orders.h"
-#include "recorder/trigger.h"
+#include "recorder/snapshots/snapshot_orders.h"
+#include "recorder/triggers/trigger.h"
+#include "recording/level.h"
 
 namespace longpole {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/memory_ranking.h"
+#include "analysis/memory/memory_ranking.h"
 #include "base/hash.h"
 
 namespace longpole {

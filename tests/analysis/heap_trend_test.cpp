@@ -1,4 +1,4 @@
-#include "analysis/heap_trend.h"
+#include "analysis/memory/heap_trend.h"
 
 #include <gtest/gtest.h>
 

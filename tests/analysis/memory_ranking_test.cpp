@@ -1,4 +1,4 @@
-#include "analysis/memory_ranking.h"
+#include "analysis/memory/memory_ranking.h"
 
 #include <gtest/gtest.h>
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "analysis/endpoint_ranking.h"
+#include "analysis/latency/endpoint_ranking.h"
 
 namespace longpole {
 namespace {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "analysis/endpoint_ranking.h"
+#include "analysis/latency/endpoint_ranking.h"
 
 namespace longpole {
 namespace {

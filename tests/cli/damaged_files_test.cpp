@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "base/text.h"
-#include "capture/input.h"
-#include "sources/read_to_end.h"
+#include "io/read_to_end.h"
+#include "queries/sources/input.h"
 #include "support/corpus.h"
 #include "support/run_longpole.h"
 

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "analysis/timeline_selection.h"
+#include "analysis/report/timeline_selection.h"
 #include "support/dotnet_script.h"
 #include "support/files.h"
 #include "support/run_longpole.h"

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "analysis/timeline_selection.h"
+#include "analysis/report/timeline_selection.h"
 #include "support/dotnet_script.h"
 #include "support/files.h"
 #include "support/run_longpole.h"

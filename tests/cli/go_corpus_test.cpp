@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "formats/go_trace/header.h"
+#include "runtimes/go/wire/header.h"
 #include "support/corpus.h"
 #include "support/run_longpole.h"
 #include "support/traced.h"

@@ -3,10 +3,10 @@
 #include <array>
 #include <random>
 
-#include "capture/heap_profile_window.h"
 #include "formats/pprof/reader.h"
 #include "formats/pprof/writer.h"
-#include "runtimes/go/heap_profiles.h"
+#include "runtimes/go/live/heap_profile_window.h"
+#include "runtimes/go/memory/heap_profiles.h"
 #include "support/corpus.h"
 #include "support/run_longpole.h"
 #include "support/text_trace.h"

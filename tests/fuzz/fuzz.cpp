@@ -16,10 +16,10 @@
 #include "base/error.h"
 #include "base/file_descriptor.h"
 #include "cli/command_line.h"
-#include "formats/go_trace/header.h"
 #include "formats/pprof/heap_text.h"
-#include "formats/recognize.h"
-#include "sources/diagnostics_ipc.h"
+#include "queries/sources/recognize.h"
+#include "runtimes/dotnet/live/sessions/diagnostics_ipc.h"
+#include "runtimes/go/wire/header.h"
 
 namespace longpole {
 namespace {

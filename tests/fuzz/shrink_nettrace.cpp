@@ -8,10 +8,10 @@
 #include <span>
 
 #include "base/text.h"
-#include "capture/named_nettrace.h"
-#include "formats/nettrace/writer.h"
-#include "runtimes/dotnet/event_pass.h"
-#include "runtimes/dotnet/runtime_events.h"
+#include "queries/sources/named_nettrace.h"
+#include "runtimes/dotnet/wire/event_pass.h"
+#include "runtimes/dotnet/wire/runtime_events.h"
+#include "runtimes/dotnet/wire/writer.h"
 
 namespace longpole {
 namespace {

@@ -1,9 +1,9 @@
-#include "output/line_wrap.h"
+#include "output/text/line_wrap.h"
 
 #include <gmock/gmock.h>
 
 #include "base/text.h"
-#include "output/ascii_text.h"
+#include "output/text/ascii_text.h"
 
 namespace longpole {
 namespace {

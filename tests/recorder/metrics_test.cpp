@@ -1,11 +1,11 @@
-#include "recorder/metrics.h"
+#include "recorder/server/metrics.h"
 
 #include <gmock/gmock.h>
 
-#include "output/metrics_page.h"
-#include "recorder/latency_watch.h"
-#include "recorder/review_schedule.h"
-#include "recorder/target_review.h"
+#include "output/export/metrics_page.h"
+#include "recorder/server/review_schedule.h"
+#include "recorder/server/target_review.h"
+#include "recorder/triggers/latency_watch.h"
 #include "support/files.h"
 #include "support/service_run.h"
 #include "support/traced.h"

@@ -3,12 +3,12 @@
 #include <future>
 
 #include "base/error.h"
-#include "recorder/capture_windows.h"
 #include "recorder/config.h"
 #include "recorder/generation_cutter.h"
-#include "recorder/snapshot_store.h"
-#include "recorder/snapshot_writer.h"
-#include "recorder/trigger_gate.h"
+#include "recorder/snapshots/snapshot_store.h"
+#include "recorder/snapshots/snapshot_writer.h"
+#include "recorder/triggers/trigger_gate.h"
+#include "runtimes/go/live/capture_windows.h"
 #include "support/files.h"
 #include "support/text_trace.h"
 #include "support/traced.h"
@@ -196,7 +196,7 @@ TEST(CaptureWindows, ShortenAfterTwoLikeCutsButNotAfterAccidents) {
 TEST(SnapshotWriter, NeverMakesATargetWaitForAStalledDiskAndShowsNothingHalfWritten) {
   const TempFolder folder;
   const SnapshotStore store(folder.path(), 1 << 20);
-  NewsDesk news;
+  RecorderLog log;
   Ring ring(kSecond, 100);
   std::promise<void> has_stalled;
   std::promise<void> disk;
@@ -205,19 +205,19 @@ TEST(SnapshotWriter, NeverMakesATargetWaitForAStalledDiskAndShowsNothingHalfWrit
                   output(as_bytes(encode_text_trace("0 1 begin 1 a\n1 1 end 1")));
                 }}};
   Snapshot stalling = healthy;
-  stalling.footage.compose = [&](const Pieces& pieces, const ByteOutput& output) {
-    healthy.footage.compose(pieces, output);
+  stalling.ring.compose = [&](const Pieces& pieces, const ByteOutput& output) {
+    healthy.ring.compose(pieces, output);
     has_stalled.set_value();
     disk.get_future().wait();
   };
   {
     TargetStatus target("t");
-    SnapshotPruner pruner(store, news);
-    SnapshotWriter writer(store, pruner, news);
+    SnapshotPruner pruner(store, log);
+    SnapshotWriter writer(store, pruner, log);
     writer.submit(target, stalling);
     has_stalled.get_future().wait();
     for (int more = 0; more < 3; ++more) writer.submit(target, healthy);
-    EXPECT_TRUE(news.take({}).at(0).warnings.has(Warning::snapshot_failed));
+    EXPECT_TRUE(log.take({}).at(0).warnings.has(Warning::snapshot_failed));
     for (const auto& file : fs::directory_iterator(folder.path()))
       EXPECT_EQ(file.path().extension(), ".partial");
     disk.set_value();

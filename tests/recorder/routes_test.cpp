@@ -1,4 +1,4 @@
-#include "recorder/routes.h"
+#include "recorder/server/routes.h"
 
 #include <gmock/gmock.h>
 #include <sys/stat.h>

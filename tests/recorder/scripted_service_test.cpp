@@ -8,9 +8,9 @@
 #include <thread>
 
 #include "base/text.h"
-#include "capture/renewed_go_trace.h"
 #include "recorder/recorder.h"
 #include "recorder/ring_length.h"
+#include "runtimes/go/live/renewed_trace.h"
 #include "support/files.h"
 #include "support/text_trace.h"
 #include "support/traced.h"
@@ -97,7 +97,7 @@ class ScriptedRecording : public testing::Test {
   void start(const ScriptedService& service, bool waits = false) {
     target_.target = service.address();
     settings_.targets = {target_};
-    recorder_.emplace(settings_, waits, control_, news_);
+    recorder_.emplace(settings_, waits, control_, log_);
   }
 
   template <class IsMet>
@@ -109,11 +109,11 @@ class ScriptedRecording : public testing::Test {
   }
 
   const std::string& told() {
-    for (const NewsItem& item : news_.take({})) told_ += item.json;
+    for (const LogMessage& item : log_.take({})) told_ += item.json;
     return told_;
   }
 
-  void await_news(const std::string& words) {
+  void await_message(const std::string& words) {
     await([&] { return contains(told(), words); });
   }
 
@@ -123,7 +123,7 @@ class ScriptedRecording : public testing::Test {
   TargetSettings target_;
   RecorderSettings settings_;
   RecorderControl control_;
-  NewsDesk news_;
+  RecorderLog log_;
   std::string told_;
   std::optional<Recorder> recorder_;
 };
@@ -133,10 +133,10 @@ TEST_F(ScriptedRecording, RanksRequestsThatArriveInABurstLongerThanTheRing) {
   target_.target = service.address();
   target_.keep = 2 * kSecond;
   const SnapshotStore store(folder_.path(), 1 << 20);
-  SnapshotPruner pruner(store, news_);
-  SnapshotWriter writer(store, pruner, news_);
-  Reviewer reviewer(folder_.path(), control_.stop, news_);
-  TargetRecorder recorder(target_, {control_, news_, writer, &reviewer});
+  SnapshotPruner pruner(store, log_);
+  SnapshotWriter writer(store, pruner, log_);
+  Reviewer reviewer(folder_.path(), control_.stop, log_);
+  TargetRecorder recorder(target_, {control_, log_, writer, &reviewer});
   std::thread running([&] { recorder.run(false); });
   await([&] { return recorder.status().latency.copy().endpoints.contains("a"); });
   control_.stop.raise();
@@ -152,7 +152,7 @@ TEST_F(ScriptedRecording, AsksForACaptureThatEndsAndKeepsEnoughForItsLongestLimi
   EXPECT_EQ(default_keep(target_.rules), 18 * kSecond);
   EXPECT_EQ(default_keep({}), 10 * kSecond);
   start(service);
-  await_news(R"("type":"recording")");
+  await_message(R"("type":"recording")");
   EXPECT_THAT(service.requests(), HasSubstr("trace?seconds=60.000 "));
   EXPECT_THAT(told(), Not(HasSubstr("keep_too_short")));
 }
@@ -164,7 +164,7 @@ TEST_F(ScriptedRecording, ExplainsARequestAsLongAsItsLimitByDefault) {
   const ScriptedService service({{encode_text_trace(script + "20500 0 wake 1\n20501 1 end 1")}});
   target_.rules.slower_than_at = {{"a", 20 * kSecond}};
   start(service);
-  await_news(R"("type":"snapshot")");
+  await_message(R"("type":"snapshot")");
   EXPECT_THAT(told(), HasSubstr("20.5 s of 20.5 s was timer wait in main.export"));
 }
 
@@ -173,7 +173,7 @@ TEST_F(ScriptedRecording, WarnsOfLimitsThatCannotWork) {
   target_.rules.slower_than_at = {{"/e0", 10 * kSecond}, {"GET /e0", kSecond}};
   target_.keep = 5 * kSecond;
   start(service);
-  await_news(R"("type":"recording")");
+  await_message(R"("type":"recording")");
   finish();
   EXPECT_THAT(told(), AllOf(HasSubstr("keep_too_short"), HasSubstr("endpoint_not_seen"),
                             HasSubstr("(/e0; seen so far: 'GET /e0')")));
@@ -203,7 +203,7 @@ TEST_F(ScriptedRecording, FailsIfItEndsBeforeAFrozenServiceHasSentAnything) {
 TEST_F(ScriptedRecording, SaysThatNoSnapshotCouldBeTakenOfAServiceThatDiesAtOnce) {
   const ScriptedService service({{seconds_of_requests(1).substr(0, 40), 0, false}});
   start(service);
-  await_news(R"("type":"disconnected")");
+  await_message(R"("type":"disconnected")");
   finish();
   EXPECT_THAT(told(), HasSubstr("can no longer be reached, but no snapshot could be taken"));
 }
@@ -211,7 +211,7 @@ TEST_F(ScriptedRecording, SaysThatNoSnapshotCouldBeTakenOfAServiceThatDiesAtOnce
 TEST_F(ScriptedRecording, WritesASnapshotThatIsAskedForAsItStops) {
   const ScriptedService service({{seconds_of_requests(9)}});
   start(service);
-  await_news(R"("type":"recording")");
+  await_message(R"("type":"recording")");
   ++control_.snapshots_asked;
   finish();
   EXPECT_THAT(told(), HasSubstr(R"("trigger":"signal")"));
@@ -220,7 +220,7 @@ TEST_F(ScriptedRecording, WritesASnapshotThatIsAskedForAsItStops) {
 TEST_F(ScriptedRecording, WarnsOfNoLossIfTheTraceReachesTheCrash) {
   const ScriptedService service({{seconds_of_requests(90), 0, false}});
   start(service);
-  await_news(R"("type":"disconnected")");
+  await_message(R"("type":"disconnected")");
   finish();
   EXPECT_THAT(told(), AllOf(HasSubstr(R"("trigger":"target_exit")"), Not(HasSubstr("end_lost"))));
 }
@@ -228,7 +228,7 @@ TEST_F(ScriptedRecording, WarnsOfNoLossIfTheTraceReachesTheCrash) {
 TEST_F(ScriptedRecording, GivesTheNextStepWhenTheCauseOfAGapChanges) {
   const ScriptedService service({{seconds_of_requests(2), 0, false}, {"<html>Please log in</html>", 0}});
   start(service, true);
-  await_news(R"("next_step":"Something other than net/http/pprof answered)");
+  await_message(R"("next_step":"Something other than net/http/pprof answered)");
 }
 
 TEST(GoTraceStream, DoesNotHangUpBecauseItsOwnAnalysisIsSlow) {

@@ -1,10 +1,10 @@
-#include "recorder/snapshot_hook.h"
+#include "recorder/snapshots/snapshot_hook.h"
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
 
 #include "base/file_descriptor.h"
-#include "sources/process.h"
+#include "host/process.h"
 #include "support/files.h"
 
 namespace longpole {
@@ -16,14 +16,14 @@ class OnSnapshot : public testing::Test {
   void run(const std::string& script, Nanos time_limit, const std::vector<std::string>& snapshots) {
     const std::string program = folder_.add("hook", "#!/bin/sh\nhere=$(dirname \"$0\")\n" + script);
     std::filesystem::permissions(program, std::filesystem::perms::owner_all);
-    SnapshotHook hook(program, time_limit, news_);
+    SnapshotHook hook(program, time_limit, log_);
     for (const std::string& snapshot : snapshots) hook.submit({&target_, snapshot, "summary"});
   }
 
-  std::string warning() { return news_.take({}).at(0).warnings.entries().at(0).message; }
+  std::string warning() { return log_.take({}).at(0).warnings.entries().at(0).message; }
 
   TempFolder folder_;
-  NewsDesk news_;
+  RecorderLog log_;
   TargetStatus target_{"shop"};
 };
 

@@ -1,9 +1,9 @@
-#include "recorder/snapshot_pruner.h"
+#include "recorder/snapshots/snapshot_pruner.h"
 
 #include <gmock/gmock.h>
 
-#include "recorder/metrics.h"
-#include "recorder/snapshot_writer.h"
+#include "recorder/server/metrics.h"
+#include "recorder/snapshots/snapshot_writer.h"
 #include "support/files.h"
 #include "support/text_trace.h"
 
@@ -32,9 +32,9 @@ class Pruning : public testing::Test {
 
   TempFolder folder_;
   SnapshotStore store_{folder_.path(), 35};
-  NewsDesk news_;
+  RecorderLog log_;
   TargetStatus target_{"shop"};
-  SnapshotPruner pruner_{store_, news_};
+  SnapshotPruner pruner_{store_, log_};
   Nanos seconds_ = 0;
 };
 
@@ -58,7 +58,7 @@ TEST_F(Pruning, KeepsTheNewestOfEachTargetAndTriggerLongestAndReportsEachDeletio
   pruner_.add(target_, storm.back(), false);
   EXPECT_EQ(kept(), "125");
 
-  const std::vector<NewsItem> told = news_.take({});
+  const std::vector<LogMessage> told = log_.take({});
   ASSERT_EQ(told.size(), 2);
   EXPECT_THAT(told[0].text, HasSubstr("deleted for room: " + storm[0].string()));
   EXPECT_THAT(told[1].json, testing::AllOf(HasSubstr(R"("type":"removed")"), HasSubstr(storm[1].string())));
@@ -80,7 +80,7 @@ TEST_F(Pruning, SparesThoseThatWaitAndNamesOneThatWasNeverPassedOn) {
   pruner_.release(target_, storm[2], true);
   EXPECT_EQ(kept(), "345");
   std::vector<bool> is_lost;
-  for (const NewsItem& item : news_.take({}))
+  for (const LogMessage& item : log_.take({}))
     is_lost.push_back(item.warnings.has(Warning::snapshot_not_passed_on));
   EXPECT_THAT(is_lost, ElementsAre(false, true));
 }
@@ -92,9 +92,9 @@ TEST_F(Pruning, LetsASlowProgramHaveEverySnapshot) {
   fs::permissions(program, fs::perms::owner_all);
   const Ring ring(kSecond, 1);
   {
-    SnapshotHook hook(program, 60 * kSecond, news_);
+    SnapshotHook hook(program, 60 * kSecond, log_);
     for (int count = 0; count < 4; ++count) {
-      SnapshotWriter(store_, pruner_, news_, &hook)
+      SnapshotWriter(store_, pruner_, log_, &hook)
           .submit(target_, {"shop",
                             {},
                             {.start = WallTime{count * kSecond},

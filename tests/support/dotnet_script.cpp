@@ -1,7 +1,7 @@
 #include "support/dotnet_script.h"
 
 #include "base/utf16.h"
-#include "runtimes/dotnet/runtime_events.h"
+#include "runtimes/dotnet/wire/runtime_events.h"
 #include "support/files.h"
 #include "support/run_longpole.h"
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/byte_writer.h"
-#include "formats/nettrace/metadata.h"
-#include "formats/nettrace/writer.h"
+#include "runtimes/dotnet/wire/metadata.h"
+#include "runtimes/dotnet/wire/writer.h"
 #include "support/parsed_json.h"
 
 namespace longpole {

@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <sstream>
 
-#include "analysis/helpers.h"
+#include "analysis/blame/helpers.h"
 #include "base/utf16.h"
-#include "capture/nettrace_requests.h"
-#include "runtimes/dotnet/request_events.h"
-#include "runtimes/dotnet/request_tracer.h"
-#include "runtimes/dotnet/runtime_events.h"
+#include "queries/latency/nettrace_requests.h"
+#include "runtimes/dotnet/requests/request_tracer.h"
+#include "runtimes/dotnet/wire/request_events.h"
+#include "runtimes/dotnet/wire/runtime_events.h"
 #include "support/files.h"
 
 namespace longpole {

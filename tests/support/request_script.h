@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "analysis/latency_report.h"
+#include "analysis/latency/latency_report.h"
 #include "base/warnings.h"
-#include "formats/nettrace/metadata.h"
-#include "formats/nettrace/writer.h"
+#include "runtimes/dotnet/wire/metadata.h"
+#include "runtimes/dotnet/wire/writer.h"
 
 namespace longpole {
 

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "base/time.h"
-#include "formats/go_trace/event_types.h"
+#include "runtimes/go/wire/event_types.h"
 
 namespace longpole {
 namespace {

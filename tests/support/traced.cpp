@@ -6,8 +6,8 @@
 #include <cmath>
 #include <utility>
 
-#include "analysis/endpoint_ranking.h"
-#include "output/latency_json.h"
+#include "analysis/latency/endpoint_ranking.h"
+#include "output/json/latency_json.h"
 
 namespace longpole {
 namespace {

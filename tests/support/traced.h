@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/latency_report.h"
-#include "runtimes/go/request_tracer.h"
+#include "analysis/latency/latency_report.h"
+#include "runtimes/go/requests/request_tracer.h"
 
 namespace longpole {
 

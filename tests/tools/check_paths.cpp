@@ -4,10 +4,10 @@
 #include <iostream>
 #include <span>
 
-#include "capture/go_trace_capture.h"
-#include "capture/nettrace_requests.h"
-#include "runtimes/dotnet/request_tracer.h"
-#include "runtimes/go/request_tracer.h"
+#include "queries/latency/nettrace_requests.h"
+#include "queries/sources/go_trace_capture.h"
+#include "runtimes/dotnet/requests/request_tracer.h"
+#include "runtimes/go/requests/request_tracer.h"
 
 namespace longpole {
 namespace {

@@ -15,10 +15,10 @@
 
 #include "base/file_descriptor.h"
 #include "base/utf16.h"
-#include "formats/nettrace/reader.h"
-#include "formats/nettrace/writer.h"
-#include "runtimes/dotnet/runtime_events.h"
-#include "sources/process.h"
+#include "host/process.h"
+#include "runtimes/dotnet/wire/reader.h"
+#include "runtimes/dotnet/wire/runtime_events.h"
+#include "runtimes/dotnet/wire/writer.h"
 
 namespace longpole {
 namespace {

@@ -5,14 +5,14 @@
 #include <span>
 #include <string_view>
 
-#include "analysis/profile_type.h"
+#include "analysis/profile/profile_type.h"
 #include "base/text.h"
-#include "output/chain_words.h"
 #include "output/page/page_assets.h"
 #include "output/page/page_flames.h"
 #include "output/page/page_latency.h"
 #include "output/page/page_memory.h"
 #include "output/page/page_timelines.h"
+#include "output/words/chain_words.h"
 
 namespace longpole {
 namespace {
@@ -116,7 +116,7 @@ std::string page_data(const Findings& findings, const std::string& flags) {
     if (findings.memory) write_collection_marks(json, findings.memory->report.detail, latency->shifts);
     const std::size_t room = kPageBytes - std::min(kPageBytes, json.size() + tables.bytes());
     write_timelines(json, tables,
-                    std::span(latency->portraits).first(latency->tracing.can_explain ? in_full : 0),
+                    std::span(latency->details).first(latency->tracing.can_explain ? in_full : 0),
                     *latency->stacks, runtime, std::clamp(room, kFewestTimelineBytes, kMostTimelineBytes));
   }
   tables.write(json);

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "analysis/findings.h"
+#include "analysis/report/findings.h"
 
 namespace longpole {
 

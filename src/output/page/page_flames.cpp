@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "analysis/profile_views.h"
+#include "analysis/profile/profile_views.h"
 
 namespace longpole {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstddef>
 
 #include "model/profile.h"
-#include "output/json.h"
+#include "output/json/json.h"
 #include "output/page/page_tables.h"
 
 namespace longpole {

@@ -5,12 +5,12 @@
 #include <span>
 #include <string>
 
-#include "output/dotnet_words.h"
-#include "output/latency_json.h"
+#include "output/json/latency_json.h"
 #include "output/page/page_flames.h"
-#include "output/replica_words.h"
-#include "output/text_style.h"
-#include "output/verdict_words.h"
+#include "output/text/text_style.h"
+#include "output/words/dotnet_words.h"
+#include "output/words/replica_words.h"
+#include "output/words/verdict_words.h"
 
 namespace longpole {
 namespace {
@@ -73,24 +73,23 @@ class EndpointWriter {
   }
 
   // Half of each budget is shared by the first few endpoints, which are the ones that get looked at.
-  void write_charts(const EndpointPortrait& portrait, std::size_t rank, std::size_t endpoints,
-                    bool can_explain) {
+  void write_charts(const EndpointDetail& detail, std::size_t rank, std::size_t endpoints, bool can_explain) {
     constexpr std::size_t kFirstFew = 5;
     const std::size_t sharers = 2 * (rank < kFirstFew ? kFirstFew : endpoints);
-    json_.key("histogram").array(portrait.census.histogram(), [&](const RequestCensus::Bar& bar) {
+    json_.key("histogram").array(detail.bands.histogram(), [&](const DurationBands::Bar& bar) {
       json_.tuple(bar.from, bar.until, bar.count);
     });
-    json_.key("dots").array(portrait.census.dots(std::min(kDotsInChart, kDotsOnPage / sharers)),
-                            [&](const RequestCensus::Dot& dot) { json_.tuple(dot.start, dot.duration); });
+    json_.key("dots").array(detail.bands.dots(std::min(kDotsInChart, kDotsOnPage / sharers)),
+                            [&](const DurationBands::Dot& dot) { json_.tuple(dot.start, dot.duration); });
     if (!can_explain) return;
-    json_.key("typical").array(portrait.typical, [&](Nanos time) { json_.value(time); });
-    json_.key("slow").array(portrait.slow, [&](Nanos time) { json_.value(time); });
-    json_.key("examples").array(portrait.examples, [&](const auto& id) { write_id(id); });
+    json_.key("typical").array(detail.typical, [&](Nanos time) { json_.value(time); });
+    json_.key("slow").array(detail.slow, [&](Nanos time) { json_.value(time); });
+    json_.key("examples").array(detail.examples, [&](const auto& id) { write_id(id); });
     json_.key("typical_request");
-    write_id(portrait.typical_request);
+    write_id(detail.typical_request);
     const std::size_t nodes = std::min(kNodesInEndpointFlame, kEndpointFlameNodes / 2 / sharers);
     json_.key("flames").array(
-        std::array{&portrait.critical_path, &portrait.slow_minus_typical}, [&](const Profile* profile) {
+        std::array{&detail.critical_path, &detail.slow_minus_typical}, [&](const Profile* profile) {
           json_.object([&] { write_flame(json_, tables_, *profile, stacks_, {.max_nodes = nodes}); });
         });
   }
@@ -137,7 +136,7 @@ std::size_t write_page_latency(Json& json, PageTables& tables, const Findings& f
     const auto rank = static_cast<std::size_t>(&endpoint - endpoints.data());
     writer.write_words(endpoint, rank < in_full);
     if (rank < in_full)
-      writer.write_charts(latency.portraits[rank], rank, in_full, latency.tracing.can_explain);
+      writer.write_charts(latency.details[rank], rank, in_full, latency.tracing.can_explain);
   });
   return in_full;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/findings.h"
-#include "output/json.h"
+#include "analysis/report/findings.h"
+#include "output/json/json.h"
 #include "output/page/page_tables.h"
 
 namespace longpole {

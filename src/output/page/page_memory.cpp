@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "output/memory_json.h"
-#include "output/memory_words.h"
-#include "output/replica_words.h"
+#include "output/json/memory_json.h"
+#include "output/words/memory_words.h"
+#include "output/words/replica_words.h"
 
 namespace longpole {
 namespace {

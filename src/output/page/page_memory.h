@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "analysis/findings.h"
-#include "output/json.h"
+#include "analysis/report/findings.h"
+#include "output/json/json.h"
 #include "output/page/page_tables.h"
 
 namespace longpole {

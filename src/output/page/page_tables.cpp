@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "output/chain_words.h"
-#include "output/text_style.h"
+#include "output/text/text_style.h"
+#include "output/words/chain_words.h"
 
 namespace longpole {
 namespace {

@@ -12,7 +12,7 @@
 
 #include "model/memory.h"
 #include "model/path.h"
-#include "output/json.h"
+#include "output/json/json.h"
 
 namespace longpole {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "output/chain_words.h"
+#include "output/words/chain_words.h"
 
 namespace longpole {
 namespace {
@@ -14,15 +14,15 @@ namespace {
 constexpr std::size_t kMaxAnnotationsDrawn = 300;
 
 // The frame that it spent longest in, of its best-owned code; failing that, what it was started for.
-StackId frame_to_name(const Scene::Actor& actor, const StackTable& stacks) {
+StackId frame_to_name(const RequestTimeline::Actor& actor, const StackTable& stacks) {
   std::map<std::pair<Owner, FunctionId>, std::pair<Nanos, StackId>> times;
-  for (const Scene::Stint& stint : actor.stints) {
-    if (stint.stack == StackId::none) continue;
-    StackId frame = stacks.blamed_frame(stint.stack);
+  for (const RequestTimeline::Interval& interval : actor.intervals) {
+    if (interval.stack == StackId::none) continue;
+    StackId frame = stacks.blamed_frame(interval.stack);
     const Owner owner = std::max(stacks.owner(frame), Owner::standard_library);
-    if (owner == Owner::standard_library) frame = stacks.outermost_first(stint.stack).front();
+    if (owner == Owner::standard_library) frame = stacks.outermost_first(interval.stack).front();
     auto& [time, any_frame] = times[{owner, stacks.function(frame)}];
-    time += stint.end - stint.start;
+    time += interval.end - interval.start;
     any_frame = frame;
   }
   const auto merit = [](const auto& each) { return std::pair(each.first.first, each.second.first); };
@@ -35,68 +35,69 @@ class TimelineWriter {
   TimelineWriter(Json& json, PageTables& tables, const StackTable& stacks, Runtime runtime)
       : json_(json), tables_(tables), stacks_(stacks), runtime_(runtime) {}
 
-  void write(const PortrayedRequest& request, std::size_t endpoint) {
-    const Exhibit& exhibit = request.exhibit;
-    start_ = exhibit.request.start;
-    json_.field("id", exhibit.request.id.to_string());
+  void write(const ExplainedRequest& request, std::size_t endpoint) {
+    const ExampleRequest& example = request.example;
+    start_ = example.request.start;
+    json_.field("id", example.request.id.to_string());
     json_.field("endpoint", endpoint);
     json_.field("start_ns", start_);
-    json_.field("duration_ns", exhibit.request.duration());
-    json_.field("shift_ns", exhibit.shift);
-    json_.field("featured", exhibit.is_featured);
-    json_.field("unfinished", exhibit.is_unfinished);
+    json_.field("duration_ns", example.request.duration());
+    json_.field("shift_ns", example.shift);
+    json_.field("featured", example.is_featured);
+    json_.field("unfinished", example.is_unfinished);
     json_.field("simplified",
-                exhibit.scene.is_simplified || exhibit.annotations.size() > kMaxAnnotationsDrawn);
-    json_.field("actors_left_out", exhibit.scene.actors_left_out);
+                example.timeline.is_simplified || example.annotations.size() > kMaxAnnotationsDrawn);
+    json_.field("actors_left_out", example.timeline.actors_left_out);
     json_.key("parts").array(request.parts, [&](const PathPart& part) {
       json_.tuple(tables_.chain(stacks_, part.chain, part.blamed, runtime_), part.start - start_, part.time,
                   part.typical);
     });
-    json_.key("path").array(exhibit.path.segments, [&](const Segment& segment) {
-      const auto index = static_cast<std::size_t>(&segment - exhibit.path.segments.data());
+    json_.key("path").array(example.path.segments, [&](const Segment& segment) {
+      const auto index = static_cast<std::size_t>(&segment - example.path.segments.data());
       json_.tuple(segment.start - start_, segment.duration(),
-                  tables_.chain(stacks_, exhibit.path.chain(segment), request.blamed[index], runtime_),
-                  exhibit.scene.places[index]);
+                  tables_.chain(stacks_, example.path.chain(segment), request.blamed[index], runtime_),
+                  example.timeline.places[index]);
     });
-    write_scene(exhibit.scene);
-    write_annotations(exhibit);
+    write_actors(example.timeline);
+    write_annotations(example);
   }
 
  private:
-  void write_scene(const Scene& scene) {
+  void write_actors(const RequestTimeline& timeline) {
     constexpr std::array kParts{"request", "child", "outsider", "others"};
-    json_.objects("actors", scene.actors, [&](const Scene::Actor& actor) {
+    json_.objects("actors", timeline.actors, [&](const RequestTimeline::Actor& actor) {
       json_.field("part", kParts.at(index_of(actor.part)));
       if (actor.goroutine != 0) json_.field("goroutine", std::to_string(actor.goroutine));
       json_.field("parent", actor.parent);
       json_.field("name", tables_.function(stacks_, stacks_.function(frame_to_name(actor, stacks_))));
-      json_.key("stints").array(actor.stints, [&](const Scene::Stint& stint) {
-        const Nanos start = stint.start - start_;
-        const Nanos duration = stint.end - stint.start;
-        const std::uint32_t stack = tables_.stack(stacks_, stint.stack);
-        const int awaits_other = stint.awaits_other ? 1 : 0;
+      json_.key("stints").array(actor.intervals, [&](const RequestTimeline::Interval& interval) {
+        const Nanos start = interval.start - start_;
+        const Nanos duration = interval.end - interval.start;
+        const std::uint32_t stack = tables_.stack(stacks_, interval.stack);
+        const int awaits_other = interval.awaits_other ? 1 : 0;
         // Only this kind's words depend on the stack, and stints are most of a page.
-        if (stint.kind == Kind::lock) {
-          const Link link{.kind = stint.kind, .stack = stint.stack};
-          json_.tuple(start, duration, index_of(stint.kind), stack, awaits_other,
+        if (interval.kind == Kind::lock) {
+          const Link link{.kind = interval.kind, .stack = interval.stack};
+          json_.tuple(start, duration, index_of(interval.kind), stack, awaits_other,
                       state_in_words({&link, 1}, stacks_, runtime_));
         } else {
-          json_.tuple(start, duration, index_of(stint.kind), stack, awaits_other);
+          json_.tuple(start, duration, index_of(interval.kind), stack, awaits_other);
         }
       });
     });
-    json_.key("arrows").array(scene.arrows, [&](const Scene::Arrow& arrow) {
-      json_.tuple(arrow.time - start_, arrow.from, arrow.to, arrow.type == Scene::Arrow::Type::woke ? 1 : 0);
+    json_.key("arrows").array(timeline.arrows, [&](const RequestTimeline::Arrow& arrow) {
+      json_.tuple(arrow.time - start_, arrow.from, arrow.to,
+                  arrow.type == RequestTimeline::Arrow::Type::woke ? 1 : 0);
     });
-    json_.key("pauses").array(scene.pauses, [&](const Scene::Pause& pause) {
+    json_.key("pauses").array(timeline.pauses, [&](const RequestTimeline::Pause& pause) {
       json_.tuple(pause.start - start_, pause.end - pause.start, stacks_.text(pause.reason),
                   tables_.stack(stacks_, pause.stack));
     });
   }
 
-  void write_annotations(const Exhibit& exhibit) {
+  void write_annotations(const ExampleRequest& example) {
     const auto drawn =
-        std::span(exhibit.annotations).first(std::min(exhibit.annotations.size(), kMaxAnnotationsDrawn));
+        std::span(example.annotations).first(std::min(example.annotations.size(), kMaxAnnotationsDrawn));
     json_.key("annotations").array(drawn, [&](const Annotation& each) {
       json_.tuple(each.start - start_, each.end - each.start, name_of(each.type), std::to_string(each.actor),
                   each.name, each.message);
@@ -112,13 +113,13 @@ class TimelineWriter {
 
 }  // namespace
 
-void write_timelines(Json& json, PageTables& tables, std::span<const EndpointPortrait> portraits,
+void write_timelines(Json& json, PageTables& tables, std::span<const EndpointDetail> details,
                      const StackTable& stacks, Runtime runtime, std::size_t max_bytes) {
-  std::vector<std::pair<const PortrayedRequest*, std::size_t>> all;
-  for (std::size_t endpoint = 0; endpoint < portraits.size(); ++endpoint) {
-    for (const PortrayedRequest& request : portraits[endpoint].requests) all.emplace_back(&request, endpoint);
+  std::vector<std::pair<const ExplainedRequest*, std::size_t>> all;
+  for (std::size_t endpoint = 0; endpoint < details.size(); ++endpoint) {
+    for (const ExplainedRequest& request : details[endpoint].requests) all.emplace_back(&request, endpoint);
   }
-  std::ranges::stable_sort(all, {}, [](const auto& each) { return each.first->exhibit.priority; });
+  std::ranges::stable_sort(all, {}, [](const auto& each) { return each.first->example.priority; });
 
   const std::size_t limit = json.size() + tables.bytes() + max_bytes;
   TimelineWriter writer(json, tables, stacks, runtime);

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "output/watch_json.h"
+#include "output/json/watch_json.h"
 #include "support/dotnet_script.h"
 #include "support/files.h"
 #include "support/run_longpole.h"

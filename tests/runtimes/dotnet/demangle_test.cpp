@@ -1,10 +1,10 @@
-#include "runtimes/dotnet/demangle.h"
+#include "runtimes/dotnet/symbols/demangle.h"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
-#include "runtimes/dotnet/code_owner.h"
+#include "runtimes/dotnet/symbols/code_owner.h"
 
 namespace longpole::dotnet {
 namespace {

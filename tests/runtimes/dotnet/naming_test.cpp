@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/utf16.h"
-#include "runtimes/dotnet/naming_queue.h"
+#include "runtimes/dotnet/memory/naming_queue.h"
 #include "support/dotnet_script.h"
 
 namespace longpole::dotnet {

@@ -3,8 +3,8 @@
 #include <array>
 #include <functional>
 
-#include "runtimes/dotnet/in_order.h"
-#include "runtimes/dotnet/request_tracer.h"
+#include "runtimes/dotnet/requests/request_tracer.h"
+#include "runtimes/dotnet/wire/in_order.h"
 #include "support/files.h"
 #include "support/parsed_json.h"
 #include "support/request_script.h"

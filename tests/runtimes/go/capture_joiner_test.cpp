@@ -1,10 +1,10 @@
-#include "runtimes/go/capture_joiner.h"
+#include "runtimes/go/order/capture_joiner.h"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "recorder/latency_watch.h"
-#include "runtimes/go/collection_finder.h"
+#include "recorder/triggers/latency_watch.h"
+#include "runtimes/go/memory/collection_finder.h"
 #include "support/text_trace.h"
 #include "support/traced.h"
 

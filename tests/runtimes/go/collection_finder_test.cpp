@@ -1,4 +1,4 @@
-#include "runtimes/go/collection_finder.h"
+#include "runtimes/go/memory/collection_finder.h"
 
 #include <gtest/gtest.h>
 

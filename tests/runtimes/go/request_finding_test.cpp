@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "runtimes/go/code_owner.h"
+#include "runtimes/go/symbols/code_owner.h"
 #include "support/text_trace.h"
 #include "support/traced.h"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "runtimes/go/event_lister.h"
+#include "runtimes/go/events/event_lister.h"
 #include "support/text_trace.h"
 #include "support/traced.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtimes/go/code_owner.h"
+#include "runtimes/go/symbols/code_owner.h"
 #include "support/text_trace.h"
 #include "support/traced.h"
 

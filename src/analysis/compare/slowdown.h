@@ -1,0 +1,40 @@
+// Whether, and why, one set of an endpoint's requests is slower than another.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/blame/suspects.h"
+#include "analysis/latency/tail.h"
+
+namespace longpole {
+
+struct MeasuredRequests {
+  EndpointProfiles profiles;
+  std::vector<double> durations;  // Of all or a random part, in the order that they ended.
+};
+
+class Slowdown {
+ public:
+  Slowdown(const MeasuredRequests& from, const MeasuredRequests& to, const ChainTable& chains,
+           const FunctionSet& helpers, const std::string& name)
+      : from_(from), to_(to), chains_(chains), helpers_(helpers), name_(name) {}
+
+  // Whether p99, or else p50, grew by more than that share, beyond noise.
+  [[nodiscard]] bool passes(double limit, bool at_p99) const;
+  // Whether p99 grew by too much to be called noise, whatever the evidence.
+  [[nodiscard]] bool is_striking() const;
+  // Largest first.
+  [[nodiscard]] std::vector<Suspect> suspects(bool at_p99) const;
+
+ private:
+  [[nodiscard]] bool is_new_code(bool at_p99) const;
+
+  const MeasuredRequests& from_;
+  const MeasuredRequests& to_;
+  const ChainTable& chains_;
+  const FunctionSet& helpers_;
+  const std::string& name_;
+};
+
+}  // namespace longpole

@@ -1,0 +1,90 @@
+#include "analysis/latency/endpoint_ranking.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "analysis/latency/tail.h"
+
+namespace longpole {
+namespace {
+
+// Otherwise, ranking the pool would explain the unnamed requests under this endpoint's name.
+bool leads_pooled_tail(const EndpointRecord& named, Distribution pooled) {
+  pooled.add(named.durations);
+  const Nanos p99 = pooled.percentiles().p99;
+  double slow = 0;
+  for (const auto& [summary, weight] : named.sample.weighted()) slow += summary->duration >= p99 ? weight : 0;
+  return 4 * slow >= static_cast<double>(pooled.count() - rank_of_percentile(pooled.count(), 99) + 1);
+}
+
+// A handler that never blocks leaves its name only when a sample or a preemption catches it, which mostly
+// happens to its slow requests. Compared among themselves, they would look normal.
+bool is_mostly_unnamed(const EndpointRecord& named, const Distribution& unnamed) {
+  const Percentiles own = named.durations.percentiles();
+  if (3 * own.count > unnamed.count()) return false;
+  if (!leads_pooled_tail(named, unnamed)) return false;
+  if (5 * named.named_by_chance >= own.count) return true;
+  // Or it blocks only when it is slow.
+  if (own.p50 <= unnamed.percentiles().p90) return false;
+  return own.count < kEnoughRequests || (own.p99 < 3 * own.p50 && 9 * own.count <= unnamed.count());
+}
+
+EndpointLatency explain(const LatencyCollector& collector, const RequestCatalog& catalog,
+                        const Endpoint& endpoint, const EndpointRecord& record, const FunctionSet& helpers) {
+  std::vector<const EndpointRecord*> baseline;
+  std::vector<std::string> names;
+  Distribution unnamed;
+  for (const EndpointId fallback : endpoint.fallbacks) {
+    const EndpointRecord* other = collector.find(fallback);
+    if (other == nullptr) continue;
+    baseline.push_back(other);
+    names.push_back(catalog.endpoints[index_of(fallback)].name);
+    unnamed.add(other->durations);
+  }
+  if (!baseline.empty() && !is_mostly_unnamed(record, unnamed)) baseline.clear();
+  EndpointLatency latency = explain_tail(endpoint.name, record, baseline, collector.chains(), helpers);
+  if (latency.baseline) latency.baseline->endpoints = std::move(names);
+  return latency;
+}
+
+}  // namespace
+
+LatencyReport rank_endpoints(const LatencyCollector& collector, const RequestCatalog& catalog,
+                             const std::optional<std::string>& only, Warnings& warnings) {
+  const FunctionSet helpers = find_helpers(collector.chains().stacks());
+  LatencyReport report{catalog.listed_origin, catalog.partial_requests, {}};
+  for (std::size_t index = 0; index < catalog.endpoints.size(); ++index) {
+    const Endpoint& endpoint = catalog.endpoints[index];
+    const EndpointRecord* record = collector.find(id_at<EndpointId>(index));
+    if (!endpoint.listed || record == nullptr || (only && endpoint.name != *only)) continue;
+    report.endpoints.push_back(explain(collector, catalog, endpoint, *record, helpers));
+    report.endpoints.back().id = id_at<EndpointId>(index);
+  }
+  std::ranges::stable_sort(report.endpoints, {}, [](const EndpointLatency& each) {
+    return std::tuple(each.verdict, -(each.baseline ? each.baseline->pooled : each.percentiles).p99);
+  });
+
+  for (const EndpointLatency& endpoint : report.endpoints) {
+    if (endpoint.baseline) warnings.add(Warning::borrowed_baseline, endpoint.name);
+    if (endpoint.verdict == Verdict::cause_found && endpoint.causes.front().blame.is_guess) {
+      warnings.add(Warning::cpu_time_unnamed, endpoint.name);
+    }
+  }
+  return report;
+}
+
+void allow_for_tracing(const TracingCost& cost, LatencyReport& report, Warnings& warnings) {
+  constexpr double kNoticeableShare = 0.05;
+  if (std::max(cost.paused_share, cost.throughput_lost) < kNoticeableShare) return;
+  for (EndpointLatency& endpoint : report.endpoints) {
+    if (endpoint.verdict != Verdict::cause_found) continue;
+    const Blame& first = endpoint.causes.front().blame;
+    if (first.kind != Kind::runnable || first.frame != StackId::none) continue;
+    endpoint.verdict = Verdict::no_clear_cause;
+    warnings.add(Warning::tracing_may_queue, endpoint.name);
+  }
+}
+
+}  // namespace longpole

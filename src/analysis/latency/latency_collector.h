@@ -1,0 +1,59 @@
+// Keeps, in bounded memory, what ranking needs to know about each endpoint's requests.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <vector>
+
+#include "analysis/blame/chain_table.h"
+#include "analysis/latency/distribution.h"
+#include "analysis/latency/request_sample.h"
+#include "model/request.h"
+
+namespace longpole {
+
+struct ReplicaRecord {
+  Distribution durations;
+  std::vector<double> in_order;  // Every `thinning`th.
+  std::uint64_t thinning = 1;
+
+  void add(Nanos duration);
+};
+
+struct EndpointRecord {
+  Distribution durations;
+  RequestSample sample;
+  std::uint64_t named_by_chance = 0;
+  std::map<ReplicaId, ReplicaRecord> replicas;
+};
+
+class LatencyCollector final : public RequestSink {
+ public:
+  // Over this, samples get smaller, which makes shares less exact but leaves them unbiased.
+  static constexpr std::size_t kDefaultSampleBytes = std::size_t{32} << 20;
+
+  LatencyCollector(const StackTable& stacks, Warnings& warnings,
+                   std::size_t max_sample_bytes = kDefaultSampleBytes)
+      : chains_(stacks, warnings), max_sample_bytes_(max_sample_bytes) {}
+
+  bool offer(const Request& request) override;
+  void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
+
+  // Null if the endpoint had no complete request.
+  [[nodiscard]] const EndpointRecord* find(EndpointId endpoint) const;
+  [[nodiscard]] const ChainTable& chains() const { return chains_; }
+
+ private:
+  void condense_largest();
+  void shrink_samples();
+
+  ChainTable chains_;
+  std::deque<EndpointRecord> endpoints_;  // By EndpointId.
+  std::size_t exact_durations_ = 0;
+  std::size_t max_sample_bytes_;
+  std::size_t bytes_until_check_ = 0;
+};
+
+}  // namespace longpole

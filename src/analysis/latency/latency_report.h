@@ -1,0 +1,114 @@
+// The answer to "why is p99 high?".
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/latency/distribution.h"
+#include "model/request.h"
+
+namespace longpole {
+
+// A kind of time, and the code that it is blamed on.
+struct Blame {
+  Kind kind = Kind::other;
+  std::string function;
+  StackId frame{};          // The stack down to `function`; none if no one function is to blame.
+  std::vector<Link> chain;  // The one that cost most.
+  bool is_guess = false;    // No sample shows where this computation ran.
+};
+
+struct Cause {
+  Blame blame;
+  Nanos excess = 0;
+  double share = 0;
+  std::uint64_t tail_requests = 0;
+  Nanos p99_without = 0;
+  RequestId example;
+  Nanos backlog = 0;  // The part of the excess that is the wait for a CPU that it leaves behind.
+};
+
+struct SlowRequest {
+  struct Part {
+    Blame blame;
+    Nanos time = 0;
+  };
+
+  RequestId id;
+  Nanos start = 0;
+  Nanos duration = 0;
+  std::vector<Part> parts;  // The largest few of what sets it apart.
+};
+
+// In the order that endpoints are listed.
+enum class Verdict : std::uint8_t { cause_found, no_clear_cause, too_few_requests };
+
+// Requests with no handler's name, pooled with an endpoint's own to rank its causes.
+struct Baseline {
+  std::vector<std::string> endpoints;
+  Percentiles pooled;
+};
+
+// The endpoint has two speeds, and this is what sets the slower apart.
+struct SlowerSpeed {
+  Blame blame;
+  Nanos faster = 0;
+  Nanos slower = 0;
+  double share = 0;          // Of the requests.
+  bool is_baseline = false;  // Slow requests are compared with those at this speed.
+};
+
+struct ReplicaLatency {
+  // It is slower than the rest, beyond noise.
+  struct Difference {
+    Percentiles rest;
+    bool is_of_p99 = true;                   // Otherwise of p50.
+    std::optional<SlowRequest::Part> cause;  // With how much longer it takes here.
+  };
+
+  std::string name;
+  Percentiles percentiles;
+  std::optional<Difference> difference;
+};
+
+struct EndpointLatency {
+  std::string name;
+  Percentiles percentiles;
+  Verdict verdict = Verdict::too_few_requests;
+  std::uint64_t tail_size = 0;
+  Nanos excess = 0;
+  std::vector<Cause> causes;
+  std::vector<SlowRequest> slowest;
+  std::optional<Baseline> baseline;
+  std::optional<SlowerSpeed> slower_speed;
+  // What would lead once the first cause is gone, if the slow requests do not show it yet.
+  std::optional<SlowRequest::Part> next_cause;
+  std::optional<SlowRequest::Part> most_time;  // Over all requests, as a mean.
+  EndpointId id{};
+  std::vector<ReplicaLatency> replicas;  // If it was recorded on several; those that differ come first.
+
+  [[nodiscard]] bool has_finding() const {
+    return verdict == Verdict::cause_found || (!replicas.empty() && replicas.front().difference);
+  }
+};
+
+struct LatencyReport {
+  RequestOrigin origin = RequestOrigin::task;
+  std::uint64_t partial_requests = 0;
+  std::vector<EndpointLatency> endpoints;  // Worst first.
+  bool is_of_runs = false;                 // Of the functions that match a pattern.
+};
+
+// One request, whole.
+struct RequestDetail {
+  Request request;
+  std::string endpoint;
+  Path path;
+  std::vector<StackId> blamed;  // The frame to name for each segment.
+  std::vector<Annotation> annotations;
+};
+
+}  // namespace longpole

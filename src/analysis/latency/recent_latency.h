@@ -1,0 +1,67 @@
+// Ranks the requests of the last minute or two, from recordings that follow and overlap one another.
+//
+// A ranking cannot forget single requests. So two run side by side, a period apart, and the older one
+// answers.
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "analysis/latency/latency_collector.h"
+#include "analysis/latency/latency_report.h"
+#include "analysis/latency/origin_tally.h"
+#include "analysis/latency/request_pool.h"
+
+namespace longpole {
+
+struct RecentEndpoint {
+  EndpointLatency latency;
+  std::vector<SlowRequest::Part> typical;  // Where a typical request's time goes, largest first.
+};
+
+class RecentLatency final : public RequestSink {
+ public:
+  static constexpr Nanos kPeriod = 60 * kSecond;
+
+  explicit RecentLatency(const StackTable& stacks) : stacks_(stacks) {}
+
+  // `now` is on any steady clock. Of a recording that `overlaps` the last, only later requests count.
+  void begin_recording(Nanos now, bool overlaps);
+  void end_recording(const RequestCatalog& catalog);
+  // For a reader that knows better than their times which requests are repeats.
+  void set_counting(bool is_counting) { is_counting_ = is_counting; }
+  // Worst first.
+  [[nodiscard]] std::vector<RecentEndpoint> rank();
+
+  void set_origin(Nanos origin) override;
+  void name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) override;
+  bool offer(const Request& request) override;
+  void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
+
+ private:
+  static constexpr std::size_t kSampleBytes = std::size_t{2} << 20;
+
+  struct Period {
+    Period(Nanos start, const StackTable& stacks)
+        : began(start), collector(stacks, unheeded, kSampleBytes), pool(collector, unheeded, 0) {}
+
+    Nanos began;
+    Warnings unheeded;
+    LatencyCollector collector;
+    RequestPool pool;
+    bool wants_path = false;
+  };
+
+  const StackTable& stacks_;
+  std::deque<Period> periods_;  // Oldest first.
+  bool is_counting_ = true;
+  OriginTally origins_;
+  std::vector<RequestOrigin> origin_of_;  // By the current recording's ids.
+  // On the traced machine's clock.
+  Nanos origin_ = 0;
+  Nanos counted_until_ = 0;
+  Nanos latest_end_ = 0;
+};
+
+}  // namespace longpole

@@ -1,0 +1,55 @@
+#include "analysis/latency/request_picker.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+#include "analysis/blame/helpers.h"
+
+namespace longpole {
+
+void RequestPicker::name_endpoint(EndpointId endpoint, std::string_view /*name*/, RequestOrigin origin) {
+  origins_[endpoint] = origin;
+}
+
+bool RequestPicker::is_sighted(const Request& request) const {
+  const auto is_at = [this](Nanos time, Nanos on_clock) { return std::abs(origin_ + time - on_clock) <= 50; };
+  const auto& seen = wanted_.sighting;
+  return seen && (is_at(request.start, seen->start) || is_at(request.end, seen->end)) &&
+         origins_.at(request.endpoint) == seen->origin;
+}
+
+bool RequestPicker::offer(const Request& request) {
+  const auto [longest, is_first] = longest_.try_emplace(request.endpoint, request.duration());
+  const bool is_longest = is_first || request.duration() > longest->second;
+  if (is_longest) longest->second = request.duration();
+  if (wanted_.sighting) return is_sighted(request);
+  if (!wanted_.id) return is_longest;
+  // An id from a pool is good for its own file too.
+  return request.id == RequestId{wanted_.id->subject, wanted_.id->ordinal,
+                                 request.id.recording == 0 ? 0 : wanted_.id->recording};
+}
+
+void RequestPicker::take(const Request& request, const Path& path, std::vector<Annotation> annotations) {
+  candidates_[request.endpoint] = {request, {}, path, {}, std::move(annotations)};
+}
+
+std::optional<RequestDetail> RequestPicker::pick(const RequestCatalog& catalog, const StackTable& stacks,
+                                                 const std::optional<std::string>& only) const {
+  const RequestDetail* best = nullptr;
+  for (const auto& [id, candidate] : candidates_) {
+    const Endpoint& endpoint = catalog.endpoints[index_of(id)];
+    if ((!wanted_.id && !wanted_.sighting && !endpoint.listed) || (only && endpoint.name != *only)) continue;
+    if (best == nullptr || candidate.request.duration() > best->request.duration()) best = &candidate;
+  }
+  if (best == nullptr) return std::nullopt;
+  RequestDetail detail = *best;
+  detail.endpoint = catalog.endpoints[index_of(detail.request.endpoint)].name;
+  const FunctionSet helpers = find_helpers(stacks);
+  for (const Segment& segment : detail.path.segments) {
+    detail.blamed.push_back(frame_to_blame(detail.path.chain(segment), stacks, helpers));
+  }
+  return detail;
+}
+
+}  // namespace longpole

@@ -1,0 +1,57 @@
+// Keeps the whole path of one request.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/latency/latency_report.h"
+#include "model/request.h"
+
+namespace longpole {
+
+// With neither an id nor a sighting, the slowest.
+struct WantedRequest {
+  // In another cut of the same stream, on the traced machine's clock. It may have been unfinished.
+  struct Sighting {
+    Nanos start = 0;
+    Nanos end = 0;
+    RequestOrigin origin = RequestOrigin::task;
+  };
+
+  std::optional<RequestId> id;
+  std::optional<Sighting> sighting;
+};
+
+class RequestPicker final : public RequestSink {
+ public:
+  explicit RequestPicker(WantedRequest wanted) : wanted_(wanted) {}
+
+  [[nodiscard]] bool wants_annotations() const override { return true; }
+  void set_origin(Nanos origin) override { origin_ = origin; }
+  void name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) override;
+  bool offer(const Request& request) override;
+  [[nodiscard]] Nanos overdue_after() const override { return wanted_.sighting ? 0 : kForever; }
+  bool offer_unfinished(const Request& so_far, bool trace_has_ended) override {
+    return trace_has_ended && is_sighted({so_far.endpoint, so_far.id, so_far.start, -kSecond});
+  }
+  void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
+
+  [[nodiscard]] bool has_requests(EndpointId endpoint) const { return longest_.contains(endpoint); }
+  // Among the listed endpoints, or in the one named. An id is found in any.
+  [[nodiscard]] std::optional<RequestDetail> pick(const RequestCatalog& catalog, const StackTable& stacks,
+                                                  const std::optional<std::string>& only) const;
+
+ private:
+  [[nodiscard]] bool is_sighted(const Request& request) const;
+
+  WantedRequest wanted_;
+  Nanos origin_ = 0;
+  std::map<EndpointId, RequestOrigin> origins_;
+  // Which endpoints are listed is known only at the end, so each has a candidate.
+  std::map<EndpointId, Nanos> longest_;
+  std::map<EndpointId, RequestDetail> candidates_;
+};
+
+}  // namespace longpole

@@ -1,0 +1,61 @@
+// Passes the requests of several recordings to one sink, as if they were one recording's.
+//
+// Endpoints are joined by name. A request that two overlapping snapshots both hold is known by its start and
+// end on the machine's own clock, and counts once.
+#pragma once
+
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/warnings.h"
+#include "model/request.h"
+
+namespace longpole {
+
+class RequestPool final : public RequestSink {
+ public:
+  static constexpr std::size_t kMaxEndpoints = 3000;
+  // Past this, the earliest recordings' requests are forgotten. In time order, those overlap no later one.
+  static constexpr std::size_t kMaxRemembered = 2'000'000;
+
+  RequestPool(RequestSink& sink, Warnings& warnings, std::size_t max_remembered = kMaxRemembered)
+      : sink_(sink), warnings_(warnings), max_remembered_(max_remembered) {}
+
+  // For the recordings from now on.
+  void set_replica(ReplicaId replica) { replica_ = replica; }
+  // Comes after each recording. Returns the tag in its requests' ids.
+  std::uint32_t end_recording(const RequestCatalog& catalog);
+  [[nodiscard]] RequestCatalog catalog() const;
+
+  [[nodiscard]] bool wants_annotations() const override { return sink_.wants_annotations(); }
+  void set_origin(Nanos origin) override;
+  void name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) override;
+  bool offer(const Request& request) override;
+  void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
+  RequestTimeline* wanted_timeline() override { return sink_.wanted_timeline(); }
+
+ private:
+  [[nodiscard]] Request pooled(Request request) const;
+
+  RequestSink& sink_;
+  Warnings& warnings_;
+  std::size_t max_remembered_;
+  std::vector<Endpoint> endpoints_;
+  std::map<std::pair<RequestOrigin, std::string>, EndpointId> ids_;
+  std::uint64_t partial_requests_ = 0;
+  boost::unordered_flat_set<std::uint32_t> tags_;
+  boost::unordered_flat_set<std::uint64_t> earlier_;
+
+  // Of the recording being read.
+  Nanos origin_ = 0;
+  std::uint32_t tag_ = 0;
+  ReplicaId replica_{};
+  std::vector<EndpointId> pooled_ids_;
+  std::vector<std::uint64_t> seen_;
+};
+
+}  // namespace longpole

@@ -1,0 +1,35 @@
+// The shape of an endpoint's durations, where it bears on which requests to compare.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "analysis/latency/distribution.h"
+#include "analysis/latency/request_summary.h"
+
+namespace longpole {
+
+// A part of the requests, between two ranks that run from 0 to 1.
+struct Band {
+  double from = 0;
+  double to = 0;
+};
+
+// Requests fall into two groups with a gap between, as hits and misses of a cache do.
+struct TwoSpeeds {
+  static constexpr Band kFaster{0.05, 0.25};
+  static constexpr Band kSlower{0.83, 0.93};
+
+  Nanos faster = 0;
+  Nanos slower = 0;
+  double slower_share = 0;
+};
+
+// Both take the requests fastest first.
+std::optional<TwoSpeeds> find_two_speeds(std::span<const WeightedRequest> sorted, std::uint64_t count);
+
+// The duration that slower requests are scaled down to: p99, unless far slower ones keep coming.
+Nanos tail_ceiling(std::span<const WeightedRequest> sorted, const Percentiles& percentiles);
+
+}  // namespace longpole

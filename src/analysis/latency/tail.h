@@ -1,0 +1,40 @@
+// Explains one endpoint: what its slowest requests do that its typical ones don't.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "analysis/blame/helpers.h"
+#include "analysis/blame/suspects.h"
+#include "analysis/latency/latency_collector.h"
+#include "analysis/latency/latency_report.h"
+
+namespace longpole {
+
+// With fewer, p99 is just the slowest request.
+inline constexpr std::uint64_t kEnoughRequests = 100;
+
+// The requests of `baseline` are pooled with the endpoint's own for ranking, but not counted as its own.
+EndpointLatency explain_tail(std::string name, const EndpointRecord& own,
+                             std::span<const EndpointRecord* const> baseline, const ChainTable& chains,
+                             const FunctionSet& helpers);
+
+struct EndpointProfiles {
+  Percentiles percentiles;
+  TimeProfile typical;
+  TimeProfile slow;
+};
+
+// What explain_tail() compares, for the requests of these records pooled. There must be at least one.
+EndpointProfiles profile_endpoint(std::span<const EndpointRecord* const> records);
+// The same for any sample, whose weights add up to the count of `percentiles`.
+EndpointProfiles profile_requests(std::vector<WeightedRequest> sample, const Percentiles& percentiles);
+
+// Where a typical request's time goes, largest first.
+std::vector<SlowRequest::Part> explain_typical(std::string_view name, const EndpointRecord& record,
+                                               const ChainTable& chains, const FunctionSet& helpers);
+
+// Where one request's time went, with no other to set it against.
+SlowRequest explain_path(const RequestDetail& detail, const StackTable& stacks);
+
+}  // namespace longpole

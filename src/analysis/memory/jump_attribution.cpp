@@ -1,0 +1,134 @@
+#include "analysis/memory/jump_attribution.h"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include "analysis/memory/sample_tally.h"
+
+namespace longpole {
+namespace {
+
+// Of the jump. Code that allocated less than this beyond its busiest other moment cannot account for it.
+constexpr double kLeastShareAllocated = 0.1;
+// A function's share of the rise must pass twice its usual share of the triggers, by this much.
+constexpr double kLeastShareBeyondUsual = 0.05;
+
+std::uint64_t whole_bytes(double bytes) {
+  return static_cast<std::uint64_t>(std::clamp(bytes, 0.0, 0x1p63));
+}
+
+}  // namespace
+
+void JumpAttribution::Contribution::merge(const Contribution& other) {
+  allocated += other.allocated;
+  triggers += other.triggers;
+  heap_rise += other.heap_rise;
+  if (other.stack_bytes < stack_bytes) return;
+  stack = other.stack;
+  stack_bytes = other.stack_bytes;
+}
+
+void JumpAttribution::Step::merge(const Step& other) {
+  for (const auto& [function, contribution] : other.by_function) by_function[function].merge(contribution);
+}
+
+void JumpAttribution::note(Nanos time, const Contribution& contribution) {
+  steps_.at(time).by_function[blamed_function(stacks_, contribution.stack)].merge(contribution);
+}
+
+void JumpAttribution::add(const Collection& collection, Nanos shift) {
+  const Nanos time = collection.time + shift;
+  // A rotated log's files come newest first.
+  if (time < earliest_) {
+    earliest_ = time;
+    largest_heap_ = collection.heap_bytes;
+  }
+  const std::uint64_t rise = collection.heap_bytes - std::min(collection.heap_bytes, largest_heap_);
+  largest_heap_ += rise;
+  // .NET collects before it makes a large object, so the object shows only after the next collection.
+  const bool is_large = collection.reason == GcReason::large_allocation;
+  const StackId riser = is_large ? collection.stack : large_object_to_come_.value_or(collection.stack);
+  if (!collection.shares_trigger) large_object_to_come_.reset();
+  if (is_large) large_object_to_come_ = collection.stack;
+
+  note(time, {.triggers = 1, .stack = collection.stack});
+  if (rise > 0) note(time, {.heap_rise = static_cast<double>(rise), .stack = riser, .stack_bytes = rise});
+}
+
+void JumpAttribution::add(const Sample& allocation, Nanos shift) {
+  note(allocation.time + shift, {.allocated = static_cast<double>(allocation.bytes),
+                                 .stack = allocation.stack,
+                                 .stack_bytes = allocation.bytes});
+}
+
+std::vector<JumpSuspect> JumpAttribution::suspects(const HeapJump& jump) const {
+  const Stretch stretch{steps_.number_at(jump.from), steps_.number_at(jump.until - 1)};
+  Step during;
+  Step otherwise;
+  for (const auto& [number, step] : steps_.all())
+    (number >= stretch.first && number <= stretch.last ? during : otherwise).merge(step);
+  std::vector<JumpSuspect> found = by_samples(during, stretch, jump.bytes);
+  if (found.empty()) found = by_triggers(during, otherwise);
+  std::erase_if(found, [](const JumpSuspect& each) { return each.stack == StackId::none; });
+  std::ranges::sort(found, std::greater{},
+                    [](const JumpSuspect& each) { return std::pair(each.bytes, each.stack); });
+  return found;
+}
+
+std::vector<JumpSuspect> JumpAttribution::by_samples(const Step& during, Stretch stretch,
+                                                     std::uint64_t jump_bytes) const {
+  const Nanos origin = steps_.all().begin()->first;
+  const Nanos count = steps_.all().rbegin()->first - origin + 1;
+  const Nanos length = std::min(stretch.last - stretch.first + 1, count);
+  const double least = kLeastShareAllocated * static_cast<double>(jump_bytes);
+
+  std::vector<JumpSuspect> found;
+  double all_beyond = 0;
+  for (const auto& [function, contribution] : during.by_function) {
+    if (contribution.allocated < least) continue;
+    std::vector<double> elsewhere(static_cast<std::size_t>(count));
+    for (const auto& [number, step] : steps_.all()) {
+      const auto then = step.by_function.find(function);
+      if (then != step.by_function.end() && (number < stretch.first || number > stretch.last))
+        elsewhere[static_cast<std::size_t>(number - origin)] = then->second.allocated;
+    }
+    double busiest = 0;
+    for (auto from = elsewhere.begin(); elsewhere.end() - from >= length; ++from)
+      busiest = std::max(busiest, std::accumulate(from, from + length, 0.0));
+    if (contribution.allocated - busiest < least) continue;
+
+    const double usual = std::accumulate(elsewhere.begin(), elsewhere.end(), 0.0) *
+                         static_cast<double>(length) /
+                         static_cast<double>(std::max<Nanos>(count - length, 1));
+    const double beyond = contribution.allocated - std::min(usual, busiest);
+    found.push_back({.stack = contribution.stack, .bytes = whole_bytes(beyond), .is_sampled = true});
+    all_beyond += beyond;
+  }
+  for (JumpSuspect& each : found) each.share = static_cast<double>(each.bytes) / all_beyond;
+  return found;
+}
+
+std::vector<JumpSuspect> JumpAttribution::by_triggers(const Step& during, const Step& otherwise) {
+  const auto sum_of = [](const Step& step) {
+    Contribution sum;
+    for (const auto& each : step.by_function) sum.merge(each.second);
+    return sum;
+  };
+  const double all_rise = sum_of(during).heap_rise;
+  const double all_triggers = sum_of(otherwise).triggers;
+  std::vector<JumpSuspect> found;
+  for (const auto& [function, contribution] : during.by_function) {
+    if (contribution.heap_rise == 0) continue;
+    const auto usual = otherwise.by_function.find(function);
+    const double usual_share =
+        usual == otherwise.by_function.end() ? 0 : usual->second.triggers / std::max(all_triggers, 1.0);
+    const double share = contribution.heap_rise / all_rise;
+    if (share >= 2 * usual_share + kLeastShareBeyondUsual)
+      found.push_back(
+          {.stack = contribution.stack, .bytes = whole_bytes(contribution.heap_rise), .share = share});
+  }
+  return found;
+}
+
+}  // namespace longpole

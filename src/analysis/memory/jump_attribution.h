@@ -1,0 +1,62 @@
+// Tells who ran during a jump of the heap. In hours of log, a jump is placed only to within minutes, and most
+// of what happens in those is the service's usual work. So code counts only for what it did beyond its usual.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "analysis/memory/memory_report.h"
+#include "analysis/memory/time_steps.h"
+
+namespace longpole {
+
+class JumpAttribution {
+ public:
+  explicit JumpAttribution(const StackTable& stacks) : stacks_(stacks) {}
+
+  // Each counts at its own time plus `shift`.
+  void add(const Collection& collection, Nanos shift);
+  void add(const Sample& allocation, Nanos shift);
+
+  // From the samples if those show any, else from the triggers. Empty if only the usual code ran.
+  [[nodiscard]] std::vector<JumpSuspect> suspects(const HeapJump& jump) const;
+
+ private:
+  // What one function did.
+  struct Contribution {
+    double allocated = 0;
+    double triggers = 0;
+    double heap_rise = 0;
+    StackId stack{};  // That of its largest sample or rise.
+    std::uint64_t stack_bytes = 0;
+
+    void merge(const Contribution& other);
+  };
+  struct Step {
+    boost::unordered_flat_map<FunctionId, Contribution> by_function;
+
+    void merge(const Step& other);
+  };
+  // The numbers of its first and last step.
+  struct Stretch {
+    Nanos first = 0;
+    Nanos last = 0;
+  };
+
+  void note(Nanos time, const Contribution& contribution);
+  [[nodiscard]] std::vector<JumpSuspect> by_samples(const Step& during, Stretch stretch,
+                                                    std::uint64_t jump_bytes) const;
+  [[nodiscard]] static std::vector<JumpSuspect> by_triggers(const Step& during, const Step& otherwise);
+
+  static constexpr Nanos kMaxSteps = 240;
+
+  const StackTable& stacks_;
+  TimeSteps<Step> steps_{kMaxSteps};
+  Nanos earliest_ = kForever;
+  std::uint64_t largest_heap_ = 0;
+  std::optional<StackId> large_object_to_come_;
+};
+
+}  // namespace longpole

@@ -1,0 +1,255 @@
+#include "analysis/memory/memory_ranking.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "base/text.h"
+
+namespace longpole {
+namespace {
+
+// They are all that a Go trace has, and a large heap gives few.
+constexpr std::uint64_t kFewestGoTriggers = 100;
+constexpr std::uint64_t kFewestCollectionsToMeasure = 20;
+
+bool is_allocation(GcReason reason) {
+  return reason == GcReason::small_allocation || reason == GcReason::large_allocation ||
+         reason == GcReason::allocation;
+}
+
+Nanos resolve(const std::optional<Moment>& moment, std::optional<WallTime> start, Nanos if_absent) {
+  if (!moment) return if_absent;
+  if (const auto offset = moment->offset(start)) return *offset;
+  throw Error("this recording has no wall clock",
+              "Give --since and --until as offsets from its start: 2.5s.");
+}
+
+void warn_of_thin_evidence(const MemoryReport& report, Warnings& warnings) {
+  std::uint64_t triggers = 0;
+  for (const TriggerRow& row : report.gc_triggers) triggers += is_allocation(row.reason) ? row.count : 0;
+  // In Go, a trigger is a fair sample of the bytes, whatever the sizes of objects.
+  if (report.allocations.empty() && triggers > 0 && report.runtime != Runtime::go)
+    warnings.add(Warning::trigger_stacks_only);
+
+  const std::uint64_t evidence = report.allocations.empty() ? triggers : report.allocation_samples;
+  if (evidence > 0 && evidence < (report.runtime == Runtime::go ? kFewestGoTriggers : kFewestSamples)) {
+    warnings.add(Warning::few_samples,
+                 counted(evidence, report.allocations.empty() ? "trigger stack" : "sample"));
+  }
+  if (!report.retained.empty() && report.retained.front().confirmed_bytes == 0) {
+    warnings.add(Warning::retention_unconfirmed);
+  }
+}
+
+}  // namespace
+
+void MemoryRanking::begin(Runtime runtime, std::optional<WallTime> start) {
+  if (!std::exchange(has_begun_, true)) {
+    totals_.runtime = runtime;
+    totals_.start = start;
+    since_ = resolve(window_.since, start, -kForever);
+    until_ = resolve(window_.until, start, kForever);
+  } else if (runtime != totals_.runtime) {
+    throw MixedRuntimes();
+  }
+  detailer_.begin_recording();
+  repeats_.begin_recording();
+  shift_ = recorded_.begin_recording(start);
+}
+
+bool MemoryRanking::in_window(Nanos from, Nanos until) const {
+  return until + shift_ >= since_ && from + shift_ <= until_;
+}
+
+void MemoryRanking::on_collection(const Collection& collection) {
+  on_covered(collection.time, collection.time);
+  if (!in_window(collection.time - collection.duration, collection.time)) return;
+  replicas_.add(collection);
+  if (repeats_.is_repeat(collection)) return;
+  ++totals_.collections;
+  measured_collections_ += collection.allocated_bytes > 0 && !collection.is_background ? 1 : 0;
+  totals_.full_collections += collection.is_full ? 1 : 0;
+  totals_.total_pause += collection.pause;
+  totals_.longest_pause = std::max(totals_.longest_pause, collection.pause);
+  totals_.allocated_bytes += collection.allocated_bytes;
+
+  history_.add(collection.time + shift_, collection.heap_bytes);
+  attribution_.add(collection, shift_);
+  if (shift_ > trend_shift_) {
+    trend_ = {};
+    trend_shift_ = shift_;
+  }
+  if (shift_ == trend_shift_) trend_.add(collection.time + shift_, collection.heap_bytes);
+
+  Triggers& triggers = triggers_[{collection.stack, collection.reason}];
+  triggers.count += collection.shares_trigger ? 0 : 1;
+  triggers.pause += collection.pause;
+  // The first collection may itself be the one that shows a spike.
+  const std::uint64_t before = largest_heap_.value_or(
+      collection.heap_bytes - std::min(collection.heap_bytes, collection.allocated_bytes));
+  largest_heap_ = std::max(before, collection.heap_bytes);
+  triggers.heap_rise += *largest_heap_ - before;
+  detailer_.add(collection, shift_, *largest_heap_ - before, history_);
+}
+
+void MemoryRanking::on_allocation(const Sample& sample) {
+  on_covered(sample.time, sample.time);
+  if (!in_window(sample.time, sample.time)) return;
+  allocations_.add(sample);
+  attribution_.add(sample, shift_);
+  detailer_.add(sample);
+}
+
+void MemoryRanking::on_survivor(const Sample& sample, Fate fate) {
+  if (!in_window(sample.time, sample.time)) return;
+  Fates& fates = fates_[blamed_function(stacks_, sample.stack)];
+  switch (fate) {
+    case Fate::young: young_.push_back(sample); return;
+    case Fate::freed_young: fates.freed_young_bytes += sample.bytes; return;
+    case Fate::freed: fates.freed_bytes += sample.bytes; break;
+    case Fate::alive: fates.confirmed_bytes += sample.bytes; [[fallthrough]];
+    case Fate::unconfirmed: retained_.add(sample); break;
+  }
+  fates.grew_old_bytes += sample.bytes;
+}
+
+// A loss is noticed some time after it happens, so it counts whatever the window.
+void MemoryRanking::on_lost(Nanos /*time*/, std::uint64_t events) {
+  totals_.events_lost += events;
+}
+
+void MemoryRanking::on_covered(Nanos from, Nanos until) {
+  covered_from_ = std::min(covered_from_, from + shift_);
+  covered_until_ = std::max(covered_until_, until + shift_);
+  const Nanos first = std::max(from + shift_, since_);
+  const Nanos last = std::min(until + shift_, until_);
+  recorded_.cover(first, last);
+  replicas_.cover(first, last);
+}
+
+MemoryReport MemoryRanking::finish(Warnings& warnings) const {
+  MemoryReport report = totals_;
+  if (covered_from_ <= covered_until_) {
+    check_window();
+    report.from = std::max(covered_from_, since_);
+    report.until = std::min(covered_until_, until_);
+  }
+  report.recorded = recorded_.total();
+  report.heap = history_.steps();
+  if (!report.has_many_heaps) {
+    report.jump = history_.jump();
+    if (report.jump) report.jump_suspects = attribution_.suspects(*report.jump);
+    const auto [from, until] = recorded_.span_of(trend_shift_);
+    report.heap_growth_bytes_per_s = trend_.bytes_per_second(from, until);
+    report.trend_span = until - from;
+  }
+  report.replicas = replicas_.compare();
+  report.gc_triggers = rank_triggers();
+  report.retained = rank_retained();
+  report.resolved_frames = resolved_frames();
+  report.detail = detailer_.finish(report.heap);
+  rank_allocations(report, warnings);
+  if (report.events_lost > 0) warnings.add(Warning::events_lost, counted(report.events_lost, "event"));
+  warn_of_thin_evidence(report, warnings);
+  return report;
+}
+
+void MemoryRanking::check_window() const {
+  if (since_ <= covered_until_ && until_ >= covered_from_) return;
+  const auto spelled = [this](Nanos time) {
+    if (!totals_.start) return format_duration(time);
+    return fmt::format("{} ({})", format_rfc3339(WallTime{static_cast<Nanos>(*totals_.start) + time}),
+                       format_duration(time));
+  };
+  throw Error("--since and --until leave nothing of the recording",
+              fmt::format("It runs from {} to {}.", spelled(covered_from_), spelled(covered_until_)));
+}
+
+std::vector<TriggerRow> MemoryRanking::rank_triggers() const {
+  std::map<std::pair<FunctionId, GcReason>, TriggerRow> by_function;
+  std::uint64_t total = 0;
+  for (const auto& [key, triggers] : triggers_) {
+    const auto [stack, reason] = key;
+    const auto [entry, is_new] =
+        by_function.try_emplace({blamed_function(stacks_, stack), reason}, TriggerRow{stack, reason});
+    TriggerRow& row = entry->second;
+    if (std::pair(triggers.count, row.stack) > std::pair(triggers_.at({row.stack, reason}).count, stack)) {
+      row.stack = stack;
+    }
+    row.count += triggers.count;
+    row.pause += triggers.pause;
+    row.heap_rise += triggers.heap_rise;
+    total += triggers.count;
+  }
+  std::vector<TriggerRow> rows;
+  for (auto& [key, row] : by_function) {
+    if (row.count == 0) continue;
+    row.share = static_cast<double>(row.count) / static_cast<double>(total);
+    rows.push_back(row);
+  }
+  std::ranges::stable_sort(rows, std::greater{}, &TriggerRow::count);
+  return rows;
+}
+
+// A large heap can go minutes between the collections that would make objects old. So young survivors
+// count too, at the rate at which their function's earlier ones lived on.
+std::vector<RetainedRow> MemoryRanking::rank_retained() const {
+  SampleTally held = retained_;
+  for (Sample sample : young_) {
+    const Fates& fates = fates_.at(blamed_function(stacks_, sample.stack));
+    const auto lived_on = static_cast<double>(fates.grew_old_bytes);
+    const double examined = lived_on + static_cast<double>(fates.freed_young_bytes);
+    if (examined > 0)
+      sample.bytes = static_cast<std::uint64_t>(static_cast<double>(sample.bytes) * (lived_on / examined));
+    if (sample.bytes > 0) held.add(sample);
+  }
+  std::vector<RetainedRow> rows;
+  for (BytesRow& row : held.rows()) {
+    const Fates& fates = fates_.at(blamed_function(stacks_, row.stack));
+    rows.push_back({std::move(row), fates.confirmed_bytes, fates.freed_bytes});
+  }
+  return rows;
+}
+
+// There are two measures of the total. The collector's is the finer, unless it has few collections to go
+// by or many are in the background, when it errs low.
+void MemoryRanking::rank_allocations(MemoryReport& report, Warnings& warnings) const {
+  report.allocations = allocations_.rows();
+  report.allocation_samples = allocations_.samples();
+  const std::uint64_t sampled = allocations_.bytes();
+  const bool is_measured = measured_collections_ >= kFewestCollectionsToMeasure &&
+                           10 * measured_collections_ >= 9 * report.collections &&
+                           sampled / 2 <= report.allocated_bytes;
+  if (!is_measured) report.allocated_bytes = std::max(report.allocated_bytes, sampled);
+  report.allocated_is_lower_bound = !is_measured && sampled == 0;
+  if (sampled == 0) return;
+
+  const double scale = static_cast<double>(report.allocated_bytes) / static_cast<double>(sampled);
+  if (scale > 2) {
+    // Stretching the samples over bytes that they never saw would blame the wrong code for a spike.
+    warnings.add(Warning::sampling_missed, fmt::format("they account for {:.0f}%", 100 / scale));
+    return;
+  }
+  const auto stretch = [scale](std::uint64_t& bytes) {
+    bytes = static_cast<std::uint64_t>(std::min(static_cast<double>(bytes) * scale, 0x1p63));
+  };
+  for (BytesRow& row : report.allocations) {
+    stretch(row.bytes);
+    for (BytesRow::Type& type : row.types) stretch(type.bytes);
+  }
+  for (BytesRow::Type& type : report.detail.allocated_types) stretch(type.bytes);
+  for (Profile::Row& row : report.detail.allocation_stacks)
+    row.value = static_cast<std::int64_t>(std::min(static_cast<double>(row.value) * scale, 0x1p62));
+}
+
+double MemoryRanking::resolved_frames() const {
+  FrameCount frames;
+  for (const auto& [key, triggers] : triggers_) frames.add(stacks_, key.first, triggers.count);
+  allocations_.count_frames(frames);
+  return frames.all == 0 ? 1 : 1 - frames.unnamed / frames.all;
+}
+
+}  // namespace longpole

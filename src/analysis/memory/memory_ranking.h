@@ -1,0 +1,110 @@
+// Ranks the code behind collections, allocated bytes and retained bytes. Its memory follows the number of
+// distinct stacks, never the number of collections or samples.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+#include <optional>
+
+#include "analysis/latency/recorded_time.h"
+#include "analysis/memory/heap_history.h"
+#include "analysis/memory/heap_trend.h"
+#include "analysis/memory/jump_attribution.h"
+#include "analysis/memory/memory_detailer.h"
+#include "analysis/memory/memory_report.h"
+#include "analysis/memory/repeated_collections.h"
+#include "analysis/memory/replica_memory.h"
+#include "analysis/memory/sample_tally.h"
+#include "base/error.h"
+#include "base/warnings.h"
+#include "model/memory.h"
+
+namespace longpole {
+
+struct TimeWindow {
+  std::optional<Moment> since;
+  std::optional<Moment> until;
+};
+
+class MixedRuntimes : public Error {
+ public:
+  MixedRuntimes() : Error("the sources mix Go and .NET", "Give the recordings of one service at a time.") {}
+};
+
+class MemoryRanking : public MemorySink {
+ public:
+  MemoryRanking(const StackTable& stacks, TimeWindow window)
+      : stacks_(stacks),
+        window_(window),
+        attribution_(stacks),
+        allocations_(stacks),
+        retained_(stacks),
+        detailer_(stacks),
+        replicas_(stacks) {}
+
+  // Comes before each recording, if they are of several replicas.
+  void begin_replica(const std::string& name, bool is_distinct) {
+    replicas_.begin_recording(name);
+    totals_.has_many_heaps = is_distinct;
+  }
+
+  // Throws Error if the window has a wall time and the recording no wall clock, and MixedRuntimes.
+  void begin(Runtime runtime, std::optional<WallTime> start) override;
+  void on_collection(const Collection& collection) override;
+  void on_allocation(const Sample& sample) override;
+  void on_survivor(const Sample& sample, Fate fate) override;
+  void on_lost(Nanos time, std::uint64_t events) override;
+  void on_covered(Nanos from, Nanos until) override;
+
+  // Adds what limits the answer to `warnings`. Throws Error if the window lies outside the recording.
+  [[nodiscard]] MemoryReport finish(Warnings& warnings) const;
+
+ private:
+  struct Triggers {
+    std::uint64_t count = 0;
+    Nanos pause = 0;
+    std::uint64_t heap_rise = 0;
+  };
+  struct Fates {
+    std::uint64_t confirmed_bytes = 0;
+    std::uint64_t freed_bytes = 0;
+    std::uint64_t grew_old_bytes = 0;
+    std::uint64_t freed_young_bytes = 0;
+  };
+
+  [[nodiscard]] bool in_window(Nanos from, Nanos until) const;
+  void check_window() const;
+  [[nodiscard]] std::vector<TriggerRow> rank_triggers() const;
+  [[nodiscard]] std::vector<RetainedRow> rank_retained() const;
+  void rank_allocations(MemoryReport& report, Warnings& warnings) const;
+  [[nodiscard]] double resolved_frames() const;
+
+  const StackTable& stacks_;
+  TimeWindow window_;
+  bool has_begun_ = false;
+  Nanos shift_ = 0;  // From the current recording's times to the first one's.
+  Nanos since_ = -kForever;
+  Nanos until_ = kForever;
+  Nanos covered_from_ = kForever;
+  Nanos covered_until_ = -kForever;
+
+  RecordedTime recorded_;
+  RepeatedCollections repeats_;
+
+  MemoryReport totals_;
+  std::uint64_t measured_collections_ = 0;
+  std::optional<std::uint64_t> largest_heap_;
+  HeapHistory history_;
+  JumpAttribution attribution_;
+  HeapTrend trend_;  // Of the newest recording only, since a restart is no trend.
+  Nanos trend_shift_ = -kForever;
+  boost::unordered_flat_map<std::pair<StackId, GcReason>, Triggers> triggers_;
+  SampleTally allocations_;
+  SampleTally retained_;
+  std::vector<Sample> young_;  // Told once, as a recording ends.
+  boost::unordered_flat_map<FunctionId, Fates> fates_;
+  MemoryDetailer detailer_;
+  ReplicaMemoryTally replicas_;
+};
+
+}  // namespace longpole

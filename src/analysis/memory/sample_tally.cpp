@@ -1,0 +1,64 @@
+#include "analysis/memory/sample_tally.h"
+
+#include <algorithm>
+#include <map>
+
+namespace longpole {
+
+void FrameCount::add(const StackTable& stacks, StackId stack, std::uint64_t times) {
+  for (; stack != StackId::none; stack = stacks.caller(stack)) {
+    all += static_cast<double>(times);
+    if (stacks.name(stack) == kUnnamedFunction) unnamed += static_cast<double>(times);
+  }
+}
+
+void SampleTally::add(const Sample& sample) {
+  for (Sum* sum : {&total_, &by_stack_[sample.stack]}) {
+    sum->bytes += sample.bytes;
+    sum->samples += sample.count;
+  }
+  const std::pair key(blamed_function(stacks_, sample.stack), sample.type);
+  if (sample.type != TextId::none && (by_type_.size() < kMaxTypeEntries || by_type_.contains(key))) {
+    by_type_[key] += sample.bytes;
+  }
+}
+
+void SampleTally::clear() {
+  total_ = {};
+  by_stack_.clear();
+  by_type_.clear();
+}
+
+std::vector<BytesRow> SampleTally::rows() const {
+  const auto ratio = [](std::uint64_t part, std::uint64_t whole) {
+    return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+  };
+  std::map<FunctionId, BytesRow> by_function;
+  for (const auto& [stack, sum] : by_stack_) {
+    const auto [entry, is_new] = by_function.try_emplace(blamed_function(stacks_, stack));
+    BytesRow& row = entry->second;
+    if (is_new || std::pair(sum.bytes, row.stack) > std::pair(by_stack_.at(row.stack).bytes, stack)) {
+      row.stack = stack;
+    }
+    row.bytes += sum.bytes;
+    row.samples += sum.samples;
+  }
+  for (const auto& [key, bytes] : by_type_) by_function[key.first].types.push_back({key.second, bytes});
+
+  std::vector<BytesRow> rows;
+  for (auto& [function, row] : by_function) {
+    row.share = ratio(row.bytes, total_.bytes);
+    std::ranges::sort(row.types, {},
+                      [](const BytesRow::Type& type) { return std::pair(~type.bytes, type.name); });
+    row.types.resize(std::min(row.types.size(), kTypesInRow));
+    rows.push_back(std::move(row));
+  }
+  std::ranges::stable_sort(rows, std::greater{}, &BytesRow::bytes);
+  return rows;
+}
+
+void SampleTally::count_frames(FrameCount& count) const {
+  for (const auto& [stack, sum] : by_stack_) count.add(stacks_, stack, sum.samples);
+}
+
+}  // namespace longpole

@@ -1,0 +1,52 @@
+// Sums samples by the function that each one's stack blames.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+#include <vector>
+
+#include "analysis/memory/memory_report.h"
+
+namespace longpole {
+
+// The frames of some stacks, each counted as often as it was seen.
+struct FrameCount {
+  double all = 0;
+  double unnamed = 0;
+
+  void add(const StackTable& stacks, StackId stack, std::uint64_t times);
+};
+
+class SampleTally {
+ public:
+  // Past this many pairs of function and type, new pairs add to their function without a type.
+  static constexpr std::size_t kMaxTypeEntries = 100'000;
+  static constexpr std::size_t kTypesInRow = 5;
+
+  explicit SampleTally(const StackTable& stacks) : stacks_(stacks) {}
+
+  void add(const Sample& sample);
+  void clear();
+
+  [[nodiscard]] std::uint64_t bytes() const { return total_.bytes; }
+  [[nodiscard]] std::uint64_t samples() const { return total_.samples; }
+  [[nodiscard]] std::vector<BytesRow> rows() const;
+  void count_frames(FrameCount& count) const;
+
+ private:
+  struct Sum {
+    std::uint64_t bytes = 0;
+    std::uint64_t samples = 0;
+  };
+
+  const StackTable& stacks_;
+  Sum total_;
+  boost::unordered_flat_map<StackId, Sum> by_stack_;
+  boost::unordered_flat_map<std::pair<FunctionId, TextId>, std::uint64_t> by_type_;
+};
+
+inline FunctionId blamed_function(const StackTable& stacks, StackId stack) {
+  return stacks.function(stacks.blamed_frame(stack));
+}
+
+}  // namespace longpole

@@ -1,0 +1,49 @@
+#include "analysis/profile/activity_profiler.h"
+
+#include <cmath>
+
+namespace longpole {
+namespace {
+
+// Samples must stand for this much of the running time, or the profiler was off for most of it.
+constexpr double kLeastSampledShare = 0.1;
+
+}  // namespace
+
+// Go's blocking for the collector's credit is the one kind of assist that an activity has, and is a wait.
+void ActivityProfiler::on_activity(const Activity& activity) {
+  if (activity.kind == Kind::running) {
+    running_.add(activity.stack, activity.duration());
+  } else if (type_ == ProfileType::wall) {
+    waits_.add(activity.stack, activity.duration(), 1,
+               is_on_cpu(activity.kind) ? Kind::other : activity.kind);
+  } else if (type_ != ProfileType::cpu && activity.is_whole) {
+    waits_.add(activity.stack, activity.duration());
+  }
+}
+
+void ActivityProfiler::on_sample(const CpuSample& sample) {
+  if (type_ == ProfileType::cpu || (type_ == ProfileType::wall && sample.is_running))
+    samples_.add(sample.stack, sample.weight);
+}
+
+// The scheduler's events say how long goroutines ran, but only samples say where.
+std::vector<Profile::Row> ActivityProfiler::rows(Warnings& warnings) const {
+  const Profile running{.rows = running_.rows()};
+  const Profile samples{.rows = samples_.rows()};
+  const auto ran = static_cast<double>(running.total());
+  const auto sampled = static_cast<double>(samples.total());
+  const bool is_sampled = sampled >= kLeastSampledShare * ran;
+  if (!is_sampled) warnings.add(Warning::cpu_time_guessed);
+  if (type_ == ProfileType::cpu) return is_sampled ? samples.rows : uncounted(running.rows);
+
+  ProfileBuilder all = waits_;
+  const double scale = is_sampled && sampled > 0 ? ran / sampled : 1;
+  for (const Profile::Row& row : is_sampled ? samples.rows : running.rows) {
+    all.add({row.stack, Kind::running, std::llround(scale * static_cast<double>(row.value)), row.count,
+             scale * scale * row.variance});
+  }
+  return all.rows();
+}
+
+}  // namespace longpole

@@ -1,0 +1,89 @@
+#include "analysis/profile/path_profiler.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace longpole {
+namespace {
+
+// Of a longer chain, such as a queue for a lock, the middle says nothing new.
+constexpr std::size_t kMaxInnerLinks = 4;
+
+StackId append(StackId outer, StackId inner, StackTable& stacks) {
+  if (outer == StackId::none) return inner;
+  for (const StackId prefix : stacks.outermost_first(inner)) {
+    Frame frame = stacks.frame(prefix);
+    frame.caller = outer;
+    outer = stacks.intern(frame);
+  }
+  return outer;
+}
+
+}  // namespace
+
+StackId joined_stack(Chain chain, StackTable& stacks) {
+  StackId joined = chain.front().stack;
+  for (const Link& link : chain.last(std::min(chain.size() - 1, kMaxInnerLinks))) {
+    if (link.role == Role::waited_for) joined = append(joined, link.stack, stacks);
+  }
+  // Where these two struck is chance.
+  const Kind kind = kind_of(chain);
+  if (kind != Kind::runnable && kind != Kind::gc_pause) return joined;
+  const char* name = kind == Kind::runnable ? "(waiting for a CPU)" : "(GC pause)";
+  return stacks.intern({joined, stacks.intern_function(name, "", Owner::runtime)});
+}
+
+void PathProfiler::add(const Path& path) {
+  for (const Segment& segment : path.segments) {
+    Chain chain = path.chain(segment);
+    // A wait for a lock is followed to its holder, but it is the wait that this profile is of.
+    if (type_ == ProfileType::sync) chain = chain.first(1);
+    if (!counts_in(type_, kind_of(chain))) continue;
+    const std::size_t index = index_of(chains_.intern(chain));
+    if (index >= by_chain_.size()) by_chain_.resize(index + 1);
+    Profile::Row& row = by_chain_[index];
+    row.value = bounded_sum(row.value, segment.duration());
+    row.variance += static_cast<double>(segment.duration()) * static_cast<double>(segment.duration());
+    ++row.count;
+  }
+}
+
+std::vector<Profile::Row> PathProfiler::rows() {
+  const bool has_kinds = type_ == ProfileType::wall || type_ == ProfileType::critical_path;
+  ProfileBuilder rows;
+  for (std::size_t index = 0; index < by_chain_.size(); ++index) {
+    const Chain chain = chains_[id_at<ChainId>(index)];
+    Profile::Row row = by_chain_[index];
+    row.stack = type_ == ProfileType::cpu ? chain.back().stack : joined_stack(chain, stacks_);
+    if (has_kinds) row.kind = kind_of(chain);
+    rows.add(row);
+  }
+  return rows.rows();
+}
+
+void PathSampler::on_sample(const CpuSample& sample) {
+  saw_samples_ = true;
+  if (++held_ <= kMaxSamples) by_actor_[sample.actor].push_back(sample);
+  if (held_ == kMaxSamples + 1) warnings_.add(Warning::samples_dropped);
+}
+
+void PathSampler::forget_samples() {
+  by_actor_.clear();
+  held_ = 0;
+}
+
+void PathSampler::add(const Path& path) {
+  for (const Segment& segment : path.segments) {
+    const Kind kind = kind_of(path.chain(segment));
+    const auto actor = by_actor_.find(segment.actor);
+    if (actor == by_actor_.end() || (!is_on_cpu(kind) && kind != Kind::syscall)) continue;
+    std::vector<CpuSample>& samples = actor->second;
+    auto sample = std::ranges::lower_bound(samples, segment.start, {}, &CpuSample::time);
+    for (; sample != samples.end() && sample->time < segment.end; ++sample) {
+      // A lock's holder is on the paths of all who wait, but it ran only once.
+      if (sample->weight > 0) kept_.add(sample->stack, std::exchange(sample->weight, 0));
+    }
+  }
+}
+
+}  // namespace longpole

@@ -1,0 +1,60 @@
+// Makes profiles of the time on requests' critical paths.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "analysis/blame/chain_table.h"
+#include "analysis/profile/profile_type.h"
+#include "model/activity.h"
+#include "model/profile.h"
+
+namespace longpole {
+
+// One stack for a whole chain: the request's own, and inside it those of whoever it waited for.
+StackId joined_stack(Chain chain, StackTable& stacks);
+
+class PathProfiler {
+ public:
+  PathProfiler(ProfileType type, StackTable& stacks, Warnings& warnings)
+      : type_(type), stacks_(stacks), chains_(stacks, warnings) {}
+
+  void add(const Path& path);
+  // Adds the joined stacks to the table.
+  std::vector<Profile::Row> rows();
+
+ private:
+  ProfileType type_;
+  StackTable& stacks_;
+  ChainTable chains_;
+  std::vector<Profile::Row> by_chain_;
+};
+
+// Takes all CPU samples first, and then keeps those that fall on the paths that it is shown.
+class PathSampler final : public ActivitySink {
+ public:
+  // About 100 MB. Later ones are left out.
+  static constexpr std::size_t kMaxSamples = 3'000'000;
+
+  explicit PathSampler(Warnings& warnings) : warnings_(warnings) {}
+
+  [[nodiscard]] bool wants(Kind /*kind*/) const override { return false; }
+  void on_activity(const Activity& /*activity*/) override {}
+  void on_sample(const CpuSample& sample) override;
+  // Before the samples of another recording.
+  void forget_samples();
+
+  void add(const Path& path);
+  [[nodiscard]] bool saw_samples() const { return saw_samples_; }
+  [[nodiscard]] std::vector<Profile::Row> rows() const { return kept_.rows(); }
+
+ private:
+  Warnings& warnings_;
+  std::map<std::uint64_t, std::vector<CpuSample>> by_actor_;
+  std::size_t held_ = 0;
+  bool saw_samples_ = false;
+  ProfileBuilder kept_;
+};
+
+}  // namespace longpole

@@ -1,0 +1,90 @@
+// Stands before another sink, and keeps some requests whole: each endpoint's slowest, a few of every
+// duration, and all of them while there are few. It takes a census of the rest.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "analysis/report/duration_bands.h"
+#include "model/request.h"
+#include "model/request_timeline.h"
+#include "model/snapshot_note.h"
+
+namespace longpole {
+
+// The request that set off a snapshot.
+using FeaturedRequest = SnapshotNote::SlowRequest;
+
+struct ExampleRequest {
+  Request request;
+  Nanos shift = 0;  // Pooled recordings are laid end to end, and this is where its own begins.
+  Path path;
+  RequestTimeline timeline;
+  std::vector<Annotation> annotations;
+  bool is_featured = false;
+  bool is_unfinished = false;
+  std::size_t priority = 0;  // Where there is no room for all, the lowest stay.
+
+  [[nodiscard]] std::size_t bytes() const;
+};
+
+class ExampleCollector final : public RequestSink {
+ public:
+  static constexpr std::uint64_t kFewRequests = 3000;
+  static constexpr std::size_t kSlowestKept = 64;
+  static constexpr std::size_t kDefaultBytes = std::size_t{48} << 20;
+
+  struct EndpointExamples {
+    std::string name;
+    DurationBands bands;
+    std::vector<ExampleRequest> examples;
+    std::vector<Nanos> slowest;        // Descending.
+    std::vector<std::uint64_t> draws;  // The highest in each band of durations.
+  };
+
+  ExampleCollector(RequestSink& next, std::vector<FeaturedRequest> featured,
+                   std::size_t max_bytes = kDefaultBytes)
+      : next_(next), featured_(std::move(featured)), max_bytes_(max_bytes) {}
+
+  [[nodiscard]] bool wants_annotations() const override { return true; }
+  void set_origin(Nanos origin) override { next_.set_origin(origin); }
+  void name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) override;
+  bool offer(const Request& request) override;
+  RequestTimeline* wanted_timeline() override;
+  void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
+  [[nodiscard]] Nanos overdue_after() const override;
+  bool offer_unfinished(const Request& so_far, bool trace_has_ended) override;
+
+  // Comes once, at the end. It sets each exhibit's priority, and sorts them slowest first.
+  void close();
+  EndpointExamples& examples_of(EndpointId endpoint);
+  // For each recording that had a request, in order.
+  [[nodiscard]] const std::vector<Nanos>& shifts() const { return shifts_; }
+
+ private:
+  bool is_notable(EndpointExamples& kept, Nanos duration) const;
+  void prioritize(EndpointExamples& kept) const;
+  void make_room();
+
+  RequestSink& next_;
+  std::vector<FeaturedRequest> featured_;
+  std::size_t max_bytes_;
+  std::deque<EndpointExamples> kept_;  // By EndpointId.
+  std::uint64_t offered_ = 0;
+  std::uint64_t records_searched_ = 0;
+  std::size_t bytes_ = 0;
+  std::uint32_t recording_ = 0;
+  std::vector<Nanos> shifts_;
+  Nanos latest_end_ = 0;
+
+  // Of the request that was last offered.
+  bool next_wants_it_ = false;
+  std::optional<ExampleRequest> wanted_;
+};
+
+}  // namespace longpole

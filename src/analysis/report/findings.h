@@ -1,0 +1,66 @@
+// All the answers that one source gives, for a page. Each part names its stacks in a table of its own, as the
+// command that gives the same answer does.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/memory/memory_report.h"
+#include "analysis/report/endpoint_detail.h"
+#include "base/warnings.h"
+#include "model/snapshot_note.h"
+#include "model/trace_info.h"
+#include "model/tracing_report.h"
+
+namespace longpole {
+
+struct LatencyFindings {
+  std::shared_ptr<const StackTable> stacks;
+  LatencyReport report;
+  std::vector<EndpointDetail> details;  // For each of the report's endpoints.
+  std::vector<Nanos> shifts;            // Where each recording begins, when they are laid end to end.
+  TraceExtent extent;
+  TracingReport tracing;
+  std::map<std::uint32_t, std::string> pooled_files;
+  Warnings warnings;
+};
+
+struct MemoryFindings {
+  std::shared_ptr<const StackTable> stacks;
+  MemoryReport report;
+  MemoryOrigin origin;
+  Warnings warnings;
+};
+
+struct ProfileFindings {
+  std::shared_ptr<const StackTable> stacks;
+  Profile profile;
+  Warnings warnings;
+};
+
+// Why a source gives no answer of some kind, and what would.
+struct NoAnswer {
+  std::string cause;
+  std::string next_step;
+};
+
+struct Findings {
+  std::string name;
+  std::string description;         // "a Go trace".
+  std::vector<std::string> files;  // For a follow-up command; empty if the bytes are gone.
+  std::optional<Runtime> runtime;
+  std::vector<SnapshotNote> snapshots;  // Newest first.
+
+  std::optional<LatencyFindings> latency;
+  std::optional<NoAnswer> no_latency;  // If it is a trace.
+  std::optional<MemoryFindings> memory;
+  std::optional<MemoryFindings> heap_profile;  // Of a live Go service, beside its trace.
+  std::vector<ProfileFindings> profiles;
+  Warnings warnings;  // About the recording itself.
+};
+
+}  // namespace longpole

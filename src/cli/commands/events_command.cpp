@@ -1,0 +1,63 @@
+#include <memory>
+
+#include "cli/command.h"
+#include "cli/options/options.h"
+#include "cli/terminal/console.h"
+#include "output/listings/event_lines.h"
+#include "queries/sources/go_trace_capture.h"
+#include "queries/sources/nettrace_capture.h"
+#include "runtimes/go/events/event_lister.h"
+
+namespace longpole {
+namespace {
+
+constexpr const char* kEventsExamples = R"(Examples:
+  longpole events app.trace --goroutine 42 | less
+  longpole events app.trace --since 2.5s --until 2.6s --no-stacks)";
+
+struct EventsArguments {
+  SourceOptions source;
+  EventFilter filter;
+  bool without_stacks = false;
+  bool json = false;
+};
+
+int run(const EventsArguments& arguments, Warnings& warnings) {
+  check_order(arguments.filter.since, arguments.filter.until);
+  StackTable stacks;
+  const TextStyle style = output_style();
+  const auto print_event = [&](const ListedEvent& event) {
+    print(arguments.json ? event_json(event, stacks, !arguments.without_stacks)
+                         : event_text(event, stacks, !arguments.without_stacks, style));
+  };
+  // Events are printed as they are read, so Ctrl+C has nothing to wait for.
+  const StopFlag never;
+  Input input(arguments.source, {never, warnings});
+  if (input.format() == Format::nettrace) {
+    list_nettrace_events(input, arguments.filter, stacks, print_event);
+  } else {
+    read_go_trace(input, *go::list_events(arguments.filter, stacks, print_event, warnings));
+  }
+  if (arguments.json && !warnings.entries().empty()) print(warnings_json(warnings));
+  return 0;
+}
+
+}  // namespace
+
+Command events_command() {
+  const auto arguments = std::make_shared<EventsArguments>();
+  EventFilter& filter = arguments->filter;
+  return {"events",
+          "List a trace's events in order, with their stacks",
+          kEventsExamples,
+          {file_argument(arguments->source),
+           id_option("--goroutine", "Only events by this goroutine, or that act on it", filter.goroutine),
+           id_option("--thread", "Only events on this thread", filter.thread),
+           moment_option("--since", "From this offset (2.5s) or RFC 3339 time", filter.since),
+           moment_option("--until", "Up to this offset or time", filter.until),
+           switch_option("--no-stacks", "Leave out the stacks", arguments->without_stacks),
+           json_option(arguments->json)},
+          [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
+}
+
+}  // namespace longpole

@@ -1,0 +1,128 @@
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <utility>
+
+#include "analysis/profile/profile_type.h"
+#include "base/text.h"
+#include "cli/options/options.h"
+#include "cli/options/profile_options.h"
+#include "cli/terminal/output_file.h"
+#include "io/compression.h"
+#include "output/export/chrome_export.h"
+#include "output/export/profile_export.h"
+#include "output/export/sqlite_export.h"
+#include "queries/report/timeline_query.h"
+#include "queries/sources/pprof_capture.h"
+
+namespace longpole {
+namespace {
+
+constexpr const char* kExportExamples = R"(Examples:
+  longpole export app.trace --format chrome -o app.json       a timeline, for ui.perfetto.dev
+  longpole export app.trace --format sqlite -o app.db         requests, paths and collections
+  longpole export app.trace --format pprof --type critical-path --endpoint 'GET /cart' -o cart.pprof
+  longpole export app.nettrace --format speedscope --type wall -o app.speedscope.json
+  longpole export gc.log --format folded --type gc-triggers)";
+
+enum class ExportFormat : std::uint8_t { pprof, folded, speedscope, chrome, sqlite };
+
+struct ExportArguments {
+  SourceArguments source;
+  ProfileArguments profile;
+  std::string format;
+};
+
+ExportFormat parse_format(const std::string& text) {
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"pprof", "folded", "speedscope", "chrome", "sqlite"});
+  const auto found = std::ranges::find(kNames, text);
+  if (found != kNames.end()) return id_at<ExportFormat>(found - kNames.begin());
+  throw UsageError(text.empty() ? "no --format was given" : "--format cannot be " + shell_word(text),
+                   "Give --format pprof, folded, speedscope, chrome or sqlite.");
+}
+
+// Folded stacks and speedscope have no negative values, which the difference of two heap profiles has.
+void warn_of_negative_rows(const Profile& profile, Warnings& warnings) {
+  const auto count = std::ranges::count_if(profile.rows, [](const auto& row) { return row.value < 0; });
+  if (count == 0) return;
+  warnings.add(Warning::export_shortened,
+               counted(count, "stack") + " with a negative value; --format pprof keeps those");
+}
+
+void export_profile(ExportFormat format, const Recordings& recordings, const ExportArguments& arguments,
+                    StackTable& stacks, Warnings& warnings, OutputFile& output) {
+  Profile profile = make_profile(recordings, arguments.profile.query, stacks, warnings).profile;
+  filter_profile(arguments.profile, stacks, profile);
+  if (format != ExportFormat::pprof) warn_of_negative_rows(profile, warnings);
+  if (format == ExportFormat::folded) {
+    output.write(as_bytes(export_folded(profile, stacks)));
+    output.commit("Flame graph tools read it.");
+  } else if (format == ExportFormat::speedscope) {
+    output.write(as_bytes(export_speedscope(profile, stacks, recordings.name())));
+    output.commit("Open it in speedscope.");
+  } else {
+    const bool is_unchanged = recordings.kind() == RecordingKind::pprof && recordings.all().size() == 1 &&
+                              arguments.profile.query.type.empty() && !arguments.profile.is_filtered();
+    std::string bytes = is_unchanged ? "" : export_pprof(profile, stacks);
+    // So that it keeps its other sample types, its labels and its addresses.
+    Warnings repeated;
+    if (is_unchanged) recordings.for_each(repeated, [&](Input& input) { bytes = read_pprof_bytes(input); });
+    output.write(gzipped(as_bytes(bytes)));
+    output.commit("Open it with: go tool pprof " + shell_word(arguments.source.outputs.result));
+  }
+}
+
+int run_export(const ExportArguments& arguments, Warnings& warnings) {
+  const ExportFormat format = parse_format(arguments.format);
+  const ProfileQuery& query = arguments.profile.query;
+  const bool is_profile = format != ExportFormat::chrome && format != ExportFormat::sqlite;
+  const std::string_view of_requests = name_of(ProfileType::critical_path);
+  if (!is_profile &&
+      (arguments.profile.is_filtered() || (!query.type.empty() && query.type != of_requests))) {
+    throw UsageError(
+        "--type, --focus and --ignore choose a profile, and --format " + arguments.format + " is not one",
+        "Leave them out, or use --format pprof, folded or speedscope.");
+  }
+  const std::vector<SourceOptions> sources = arguments.source.sources();
+  OutputFile output(arguments.source.outputs.result,
+                    format == ExportFormat::pprof || format == ExportFormat::sqlite);
+  const Recordings recordings =
+      open_recordings(sources, is_profile ? query.live_type() : of_requests, warnings);
+  StackTable stacks(arguments.profile.app_prefixes);
+
+  if (is_profile) {
+    export_profile(format, recordings, arguments, stacks, warnings, output);
+  } else if (format == ExportFormat::chrome) {
+    const std::vector<SelectedTimeline> timelines =
+        select_timelines(recordings, query.requests, stacks, warnings);
+    output.write(as_bytes(export_chrome(timelines, stacks, warnings)));
+    output.commit("Open it in ui.perfetto.dev.");
+  } else {
+    SqliteExport database(stacks);
+    const auto add = [&](const auto& record, const std::string& source) { database.add(record, source); };
+    read_records(recordings, query.requests, {add, add}, stacks, warnings);
+    database.finish([&](Bytes bytes) { output.write(bytes); });
+    output.commit("Open it with: sqlite3 " + shell_word(arguments.source.outputs.result) + " .schema");
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command export_command() {
+  const auto arguments = std::make_shared<ExportArguments>();
+  std::vector<Option> options = source_options(arguments->source, "SOURCE",
+                                               "Traces, profiles or watch logs, a folder of them, - for "
+                                               "standard input, a Go service or a .NET process id");
+  options.push_back(
+      text_option("--format", "FORMAT", "pprof, folded, speedscope, chrome or sqlite", arguments->format));
+  options.push_back(text_option("-o,--output", "FILE", "Where to write (default: standard output)",
+                                arguments->source.outputs.result));
+  add_profile_options(options, arguments->profile);
+  add_live_options(options, arguments->source.common);
+  return {"export", "Write a profile, a timeline or a database for another tool", kExportExamples,
+          std::move(options), [arguments](Warnings& warnings) { return run_export(*arguments, warnings); }};
+}
+
+}  // namespace longpole

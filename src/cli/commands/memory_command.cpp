@@ -1,0 +1,84 @@
+#include <memory>
+
+#include "cli/command.h"
+#include "cli/commands/each_service.h"
+#include "cli/options/memory_options.h"
+#include "cli/options/options.h"
+#include "cli/terminal/console.h"
+#include "cli/terminal/interruption.h"
+#include "queries/sources/live_recording.h"
+
+namespace longpole {
+namespace {
+
+constexpr const char* kMemoryExamples = R"(Examples:
+  longpole memory 4242                           sample a .NET process for 10 s and rank its code
+  longpole memory 4242 --leaks --duration 2m     who keeps what it allocates
+  longpole memory 4242 --save app.nettrace       keep the recording
+  longpole memory localhost:6060 --leaks         a Go service: what it allocates, holds and gains
+  longpole memory heap-0300.pprof heap-0400.pprof --leaks
+  longpole memory gc.log* --since 2026-01-31T03:10:00Z --until 2026-01-31T03:14:00Z)";
+
+struct RankingArguments : MemoryArguments {
+  TimeWindow window;
+  std::optional<Nanos> max_wait;
+};
+
+const char* activity(const SourceOptions& source, MemoryQuery query) {
+  if (go_endpoint_of(source) && query.allocations != Allocations::off) return "Waiting for collections";
+  return is_live(source) ? "Tracing" : "Reading";
+}
+
+MemoryAnswer read(const std::vector<SourceOptions>& sources, const RankingArguments& arguments,
+                  StackTable& stacks, Warnings& warnings) {
+  const bool has_live_target = is_live(sources.front());
+  const Interruption interruption(has_live_target);
+  ProgressLine progress(activity(sources.front(), arguments.query),
+                        has_live_target ? arguments.common.duration.value_or(kDefaultDuration) : 0);
+  return explain_memory(
+      sources, arguments.query, arguments.window, stacks, nullptr,
+      {Interruption::stop(), warnings, [&](std::uint64_t bytes) { progress.set_bytes(bytes); }});
+}
+
+int run(RankingArguments& arguments, Warnings& warnings) {
+  arguments.query.max_wait = arguments.max_wait.value_or(arguments.query.max_wait);
+  check_order(arguments.window.since, arguments.window.until);
+  if (arguments.query.leaks && arguments.query.allocations == Allocations::off) {
+    throw UsageError("--leaks follows sampled objects, which --allocations off rules out",
+                     "Drop one of the two.");
+  }
+  const std::vector<SourceOptions> sources = arguments.sources();
+  const auto answer_for = [&](const Service& service, Warnings& own) {
+    StackTable stacks(arguments.app_prefixes);
+    MemoryAnswer answer = read(service.sources, arguments, stacks, own);
+    if (!service.name.empty()) answer.origin.name = service.name;
+    return format_memory(answer, arguments,
+                         sources.size() > 1 ? arguments.names : std::vector{answer.origin.file}, stacks,
+                         false, own);
+  };
+  print_each_service(sources, arguments.json, warnings, answer_for);
+  return 0;
+}
+
+}  // namespace
+
+Command memory_command() {
+  const auto arguments = std::make_shared<RankingArguments>();
+  std::vector<Option> options = memory_options(*arguments, "SOURCE",
+                                               "A .NET process id or a Go service's HOST:PORT; or "
+                                               "recordings, a folder of them, or - for standard input");
+  options.insert(
+      options.begin() + 1,
+      {switch_option("--leaks", "Name the code whose objects stay; costs the service more",
+                     arguments->query.leaks),
+       moment_option("--since", "From this offset (2.5s) or RFC 3339 time", arguments->window.since),
+       moment_option("--until", "Up to this offset or time", arguments->window.until),
+       duration_option("--max-wait", "Go: how much longer to wait for collections (default 2m)",
+                       arguments->max_wait),
+       switch_option("--force-gc", "Go: force a collection at each end, instead of waiting",
+                     arguments->query.force_gc)});
+  return {"memory", "Say which code allocates, and which keeps, the memory", kMemoryExamples,
+          std::move(options), [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
+}
+
+}  // namespace longpole

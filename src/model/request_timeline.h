@@ -1,0 +1,64 @@
+// All that took part in one request, on its critical path or beside it: what a timeline draws.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/time.h"
+#include "model/path.h"
+
+namespace longpole {
+
+struct RequestTimeline {
+  static constexpr std::size_t kMaxActors = 40;
+
+  // A stretch of one actor in one state.
+  struct Interval {
+    Nanos start = 0;
+    Nanos end = 0;
+    StackId stack{};
+    Kind kind = Kind::other;
+    bool awaits_other = false;  // It lasts until another goroutine or task ends it.
+  };
+
+  enum class Part : std::uint8_t {
+    request,
+    child,     // Started by the request, or by one of its children.
+    outsider,  // Waited for: a lock's holder, a worker, a connection's reader.
+    others     // Stands for the rest of those on the critical path, and has no stints.
+  };
+
+  // A goroutine, or one call of an async method.
+  struct Actor {
+    Part part = Part::request;
+    std::uint64_t goroutine = 0;
+    std::uint32_t parent = 0;         // Of a child. It comes earlier in the list.
+    std::vector<Interval> intervals;  // In time order.
+  };
+
+  struct Arrow {
+    enum class Type : std::uint8_t { started, woke };
+
+    Type type = Type::woke;
+    std::uint32_t from = 0;
+    std::uint32_t to = 0;
+    Nanos time = 0;
+  };
+
+  struct Pause {
+    Nanos start = 0;
+    Nanos end = 0;
+    StackId stack{};
+    TextId reason{};
+  };
+
+  std::vector<Actor> actors;          // The first is the request's own.
+  std::vector<std::uint32_t> places;  // The actor for each segment of the request's path.
+  std::vector<Arrow> arrows;
+  std::vector<Pause> pauses;
+  std::uint64_t actors_left_out = 0;
+  bool is_simplified = false;          // Brief stints were merged, or some left out.
+  std::uint64_t records_searched = 0;  // What it cost to gather.
+};
+
+}  // namespace longpole

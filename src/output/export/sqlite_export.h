@@ -1,0 +1,32 @@
+// Writes requests, their paths and collections as a SQLite database. docs/export.md describes its tables.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+
+#include "analysis/latency/latency_report.h"
+#include "base/bytes.h"
+#include "model/memory.h"
+
+namespace longpole {
+
+// Its calls throw Error. The database grows in TMPDIR, in a file without a name.
+class SqliteExport {
+ public:
+  explicit SqliteExport(const StackTable& stacks);
+  SqliteExport(const SqliteExport&) = delete;
+  SqliteExport& operator=(const SqliteExport&) = delete;
+  ~SqliteExport();
+
+  void add(const RequestDetail& detail, std::string_view source);
+  void add(const Collection& collection, std::string_view source);
+  void finish(const std::function<void(Bytes)>& output);
+
+ private:
+  struct Database;
+
+  std::unique_ptr<Database> database_;
+};
+
+}  // namespace longpole

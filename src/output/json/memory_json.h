@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/memory/memory_report.h"
+#include "base/warnings.h"
+#include "output/json/json.h"
+
+namespace longpole {
+
+// With `is_summary`, as the last line of a watch.
+std::string memory_json(const MemoryReport& report, const MemoryOrigin& origin, const StackTable& stacks,
+                        bool is_summary, const Warnings& warnings);
+
+// All of a row but its share.
+void write_bytes_row(Json& json, const BytesRow& row, const StackTable& stacks);
+
+}  // namespace longpole

@@ -1,0 +1,230 @@
+#include "output/text/latency_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "base/text.h"
+#include "output/words/chain_words.h"
+#include "output/words/dotnet_words.h"
+#include "output/words/recorded_words.h"
+#include "output/words/replica_words.h"
+#include "output/words/verdict_words.h"
+
+namespace longpole {
+namespace {
+
+constexpr std::size_t kEndpointsExplained = 3;
+constexpr std::size_t kEndpointsListed = 12;
+constexpr std::size_t kCausesShown = 3;
+constexpr double kShareShown = 0.1;
+constexpr std::size_t kSlowestShown = 3;
+constexpr std::size_t kNameWidth = 60;
+
+class LatencyPage {
+ public:
+  LatencyPage(const Provenance& source, const StackTable& stacks, Detail detail, TextStyle style)
+      : runtime_(source.runtime),
+        can_explain_(source.tracing.can_explain),
+        stacks_(stacks),
+        detail_(detail),
+        style_(style) {}
+
+  std::string write(const LatencyReport& report, const Provenance& source) {
+    write_source(report, source);
+    const std::span<const EndpointLatency> endpoints = report.endpoints;
+    const std::size_t explained = count_explained(endpoints);
+    for (const EndpointLatency& endpoint : endpoints.first(explained)) write_endpoint(endpoint);
+    write_others(endpoints.subspan(explained));
+    if (can_explain_) write_next_steps(report, source);
+    return std::move(text_);
+  }
+
+ private:
+  template <class... Arguments>
+  void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    text_ += fmt::format(format, std::forward<Arguments>(arguments)...) + '\n';
+  }
+
+  [[nodiscard]] std::string headline_of(const Blame& blame) const {
+    return blame_headline(blame, stacks_, runtime_);
+  }
+
+  [[nodiscard]] std::string located(const Blame& blame) const {
+    const std::string location = short_location(stacks_, blame.frame);
+    return headline_of(blame) + (location.empty() ? "" : "  " + location);
+  }
+
+  [[nodiscard]] bool is_full() const { return detail_ == Detail::with_stacks; }
+
+  [[nodiscard]] std::size_t count_explained(std::span<const EndpointLatency> endpoints) const {
+    if (detail_ != Detail::first_screen) return endpoints.size();
+    const auto found = std::ranges::count_if(endpoints, &EndpointLatency::has_finding);
+    return std::min(kEndpointsExplained, found > 0 ? static_cast<std::size_t>(found) : endpoints.size());
+  }
+
+  void write_source(const LatencyReport& report, const Provenance& source) {
+    std::uint64_t requests = 0;
+    for (const EndpointLatency& endpoint : report.endpoints) requests += endpoint.percentiles.count;
+    const std::string partial =
+        fmt::format(", and {} partial (not ranked)", with_commas(report.partial_requests));
+    const char* grouping = report.origin == RequestOrigin::http ? "handler" : "task name";
+    line("{}",
+         style_.faint(fmt::format(
+             "{}: {}, {} by {}{}", printable(source.name),
+             recorded_in_words(source.extent.duration, source.extent.gaps), counted(requests, "request"),
+             runtime_ == Runtime::dotnet ? "route" : grouping, report.partial_requests > 0 ? partial : "")));
+    if (source.tracing.cost) line("{}", style_.faint(tracing_in_words(source.tracing)));
+    if (!can_explain_)
+      line("Only percentiles: the recording lacks the events or names that would explain them.");
+  }
+
+  void write_endpoint(const EndpointLatency& endpoint) {
+    const Percentiles& own = endpoint.percentiles;
+    line("\n{}  {}  p50 {}  p90 {}  {}  max {}",
+         style_.strong(is_full() ? printable(endpoint.name) : short_name(endpoint)),
+         counted(own.count, "request"), format_duration(own.p50), format_duration(own.p90),
+         style_.strong("p99 " + format_duration(own.p99)), format_duration(own.max));
+    if (endpoint.baseline) line("  {}", baseline_in_words(endpoint));
+    for (const std::string& sentence : replica_differences(endpoint, stacks_, runtime_))
+      line("  {}", style_.strong(sentence));
+    if (is_full() && !endpoint.replicas.empty()) write_replicas(endpoint);
+    if (!can_explain_) return;
+    if (const auto& speed = endpoint.slower_speed)
+      line("  {}{}", two_speeds_in_words(endpoint), style_.strong(located(speed->blame)));
+    write_verdict(endpoint);
+    if (endpoint.verdict == Verdict::cause_found ||
+        (is_full() && endpoint.verdict == Verdict::no_clear_cause)) {
+      write_causes(endpoint);
+    }
+    if (endpoint.verdict != Verdict::cause_found || is_full() || has_outlier(endpoint))
+      write_slowest(endpoint);
+  }
+
+  void write_replicas(const EndpointLatency& endpoint) {
+    std::vector<std::vector<std::string>> rows{{"From", "requests", "p50", "p99"}};
+    for (const ReplicaLatency& replica : endpoint.replicas) {
+      rows.push_back({printable(replica.name), with_commas(replica.percentiles.count),
+                      format_duration(replica.percentiles.p50), format_duration(replica.percentiles.p99)});
+    }
+    write_table("lrrr", rows, "  ");
+    text_ += '\n';
+  }
+
+  static std::string short_name(const EndpointLatency& endpoint) {
+    return shorten(short_function(endpoint.name), kNameWidth);
+  }
+
+  // The ranking holds such a request to p99, so its own cause may not be in the list.
+  static bool has_outlier(const EndpointLatency& endpoint) {
+    return endpoint.percentiles.max > 3 * endpoint.percentiles.p99;
+  }
+
+  void write_verdict(const EndpointLatency& endpoint) {
+    line("  {}{}", verdict_in_words(endpoint), endpoint.verdict == Verdict::cause_found ? ":" : ".");
+    if (endpoint.verdict != Verdict::no_clear_cause || endpoint.slower_speed || is_full()) return;
+    if (const auto largest = endpoint.causes.begin(); largest != endpoint.causes.end()) {
+      line("  The largest part is {} ({}), in {} of them: {}", format_duration(largest->excess),
+           percent(largest->share), with_commas(largest->tail_requests), headline_of(largest->blame));
+    }
+  }
+
+  void write_causes(const EndpointLatency& endpoint) {
+    for (std::size_t index = 0; index < endpoint.causes.size(); ++index) {
+      const Cause& cause = endpoint.causes[index];
+      if (!is_full() && index > 0 && (index == kCausesShown || cause.share < kShareShown)) break;
+      const std::string what = headline_of(cause.blame);
+      const bool is_culprit = index == 0 && endpoint.verdict == Verdict::cause_found;
+      line("\n  {}. {} ({})  {}  {}", index + 1, style_.strong(format_duration(cause.excess)),
+           percent(cause.share), is_culprit ? style_.culprit(what) : style_.strong(what),
+           short_location(stacks_, cause.blame.frame));
+      text_.erase(text_.find_last_not_of(" \n") + 1).push_back('\n');
+      write_chain(cause.blame);
+      if (const std::string backlog = backlog_in_words(cause); !backlog.empty()) line("     {}", backlog);
+      const std::string promise =
+          " Without it, expect p99 near " + style_.strong(format_duration(cause.p99_without)) + ".";
+      line("     In {} of {} slow requests, such as {}.{}", with_commas(cause.tail_requests),
+           with_commas(endpoint.tail_size), cause.example.to_string(),
+           endpoint.verdict == Verdict::cause_found ? promise : "");
+    }
+    if (const auto& next = endpoint.next_cause)
+      line("\n  Next, in other requests: {}  {}", format_duration(next->time), located(next->blame));
+  }
+
+  void write_chain(const Blame& blame) {
+    const std::vector<std::string> sentences = chain_in_words(blame.chain, blame.frame, stacks_, runtime_);
+    for (std::size_t index = 0; index < sentences.size(); ++index) {
+      line("     {}{}", index == 0 ? "" : "└ ", sentences[index]);
+      if (is_full()) text_ += style_.faint(stack_lines(stacks_, blame.chain[index].stack, "         "));
+    }
+  }
+
+  void write_slowest(const EndpointLatency& endpoint) {
+    std::vector<std::vector<std::string>> rows{{"Slowest", "took", "of which", ""}};
+    for (const SlowRequest& request :
+         std::span(endpoint.slowest)
+             .first(std::min(endpoint.slowest.size(), is_full() ? endpoint.slowest.size() : kSlowestShown))) {
+      rows.push_back({request.id.to_string(), format_duration(request.duration)});
+      for (const SlowRequest::Part& part : request.parts) {
+        if (&part != request.parts.data() && !is_full() && 4 * part.time < request.duration) continue;
+        if (rows.back().size() > 2) rows.push_back({"", ""});
+        rows.back().push_back(format_duration(part.time));
+        rows.back().push_back(located(part.blame));
+      }
+    }
+    write_table("lrrl", rows, "  ");
+  }
+
+  void write_others(std::span<const EndpointLatency> endpoints) {
+    if (endpoints.empty()) return;
+    std::vector<std::vector<std::string>> rows{{"Other endpoints", "requests", "p50", "p99", ""}};
+    for (const EndpointLatency& endpoint : endpoints.first(std::min(endpoints.size(), kEndpointsListed))) {
+      rows.push_back({short_name(endpoint), with_commas(endpoint.percentiles.count),
+                      format_duration(endpoint.percentiles.p50), format_duration(endpoint.percentiles.p99),
+                      can_explain_ ? verdict_in_brief(endpoint, stacks_, runtime_) : ""});
+    }
+    write_table("lrrrl", rows, "");
+    if (endpoints.size() > kEndpointsListed)
+      line("and {} more; --all explains every one", with_commas(endpoints.size() - kEndpointsListed));
+  }
+
+  void write_table(std::string_view alignment, const std::vector<std::vector<std::string>>& rows,
+                   std::string_view indent) {
+    const std::vector<std::string> lines = table_lines(alignment, rows);
+    line("\n{}{}", indent, style_.faint(lines.front()));
+    for (const std::string& row : std::span(lines).subspan(1)) line("{}{}", indent, row);
+  }
+
+  void write_next_steps(const LatencyReport& report, const Provenance& source) {
+    if (source.file.empty() && source.pooled_arguments.empty()) {
+      line("\nTo look at single requests, capture again with --save FILE.");
+      return;
+    }
+    const EndpointLatency& worst = report.endpoints.front();
+    const RequestId example =
+        worst.verdict == Verdict::cause_found ? worst.causes.front().example : worst.slowest.front().id;
+    const std::string command = "longpole latency " +
+                                (source.file.empty() ? source.pooled_arguments : shell_word(source.file)) +
+                                source.flags;
+    line("\nOne request's path:  {} --request {}", command, example.to_string());
+    if (!is_full()) line("All causes, stacks:  {} --endpoint {}", command, shell_word(worst.name));
+  }
+
+  Runtime runtime_;
+  bool can_explain_;
+  const StackTable& stacks_;
+  Detail detail_;
+  TextStyle style_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string latency_text(const LatencyReport& report, const Provenance& source, const StackTable& stacks,
+                         Detail detail, TextStyle style) {
+  return LatencyPage(source, stacks, detail, style).write(report, source);
+}
+
+}  // namespace longpole

@@ -1,0 +1,54 @@
+#include "output/text/watch_text.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "output/words/memory_words.h"
+
+namespace longpole {
+namespace {
+
+std::string columns(std::string_view time, std::string_view reason, std::string_view generation,
+                    std::string_view heap, std::string_view pause) {
+  return fmt::format("{:12}  {:16}  {:4}  {:>8}  {}  ", time, reason, generation, heap, pad_left(pause, 8));
+}
+
+}  // namespace
+
+void WatchText::begin(Runtime runtime, std::optional<WallTime> start) {
+  if (runtime == Runtime::go) {
+    write_(
+        "This keeps Go's execution trace on, which can cost a busy service a tenth of its CPU or more.\n"
+        "Nobody else can trace it meanwhile. `longpole memory` needs no trace.\n");
+  }
+  start_ = start.value_or(wall_now());
+  write_(style_.faint(fmt::format("Watching since {}. Ctrl+C stops and ranks.\n{}set off by",
+                                  format_rfc3339(start_),
+                                  columns("time (UTC)", "reason", "gen", "heap", "pause"))) +
+         '\n');
+}
+
+std::string WatchText::clock(Nanos time) const {
+  return time_of_day(WallTime{static_cast<Nanos>(start_) + time});
+}
+
+void WatchText::on_collection(const Collection& collection) {
+  const std::string generation =
+      collection.generation ? std::to_string(*collection.generation) + (collection.is_background ? " bg" : "")
+                            : "-";
+  std::string text = columns(clock(collection.time), reason_in_words(collection.reason), generation,
+                             format_bytes(collection.heap_bytes), format_duration(collection.pause));
+  text += style_.strong(place(stacks_, stacks_.blamed_frame(collection.stack)));
+  if (const std::string around = surroundings(stacks_, collection.stack); !with_stacks_ && !around.empty()) {
+    text += "  " + style_.faint(around);
+  }
+  text += '\n';
+  if (with_stacks_) text += style_.faint(stack_lines(stacks_, collection.stack, "              "));
+  write_(text);
+}
+
+void WatchText::on_lost(Nanos time, std::uint64_t events) {
+  write_(fmt::format("{}  the runtime lost {}\n", clock(time), counted(events, "event")));
+}
+
+}  // namespace longpole

@@ -1,0 +1,219 @@
+#include "output/text/waterfall.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "base/text.h"
+#include "output/words/chain_words.h"
+
+namespace longpole {
+namespace {
+
+constexpr std::size_t kNarrowestBar = 8;
+constexpr std::size_t kWidestBar = 24;
+// The bar takes what is left of a line after the times and a few words.
+constexpr std::size_t kWidthBesideBar = 68;
+constexpr std::size_t kColumnWidth = 9;
+// In hundredths of the request.
+constexpr Nanos kShortStep = 1;
+constexpr Nanos kLongStep = 5;
+constexpr std::size_t kTotalsShown = 4;
+constexpr std::size_t kAnnotationsShown = 40;
+constexpr std::size_t kMessageWidth = 120;
+
+// Neighbouring segments with the same kind and function.
+struct Step {
+  Nanos start = 0;
+  Nanos end = 0;
+  Kind kind = Kind::other;
+  StackId frame{};
+  const Segment* longest = nullptr;
+};
+
+class Waterfall {
+ public:
+  Waterfall(const RequestDetail& detail, const StackTable& stacks, Runtime runtime, bool every_step,
+            TextStyle style)
+      : detail_(detail),
+        request_(detail.request),
+        stacks_(stacks),
+        runtime_(runtime),
+        every_step_(every_step),
+        style_(style) {}
+
+  std::string draw() {
+    text_ = fmt::format("Request {}  {}  took {}, starting {} into the trace\n\n", request_.id.to_string(),
+                        style_.strong(printable(detail_.endpoint)),
+                        style_.strong(format_duration(request_.duration())), format_duration(request_.start));
+    const std::vector<Step> steps = find_steps();
+    draw_heading("Critical path");
+    draw_steps(every_step_ ? steps : bridged(steps));
+    draw_annotations();
+    draw_totals(steps);
+    if (has_left_out_)
+      text_ += style_.faint(runtime_ == Runtime::go ? "\n--all shows every step, region and log, with stacks."
+                                                    : "\n--all shows every step, with stacks.") +
+               '\n';
+    return std::move(text_);
+  }
+
+ private:
+  [[nodiscard]] std::vector<Step> find_steps() const {
+    std::vector<Step> steps;
+    for (const Segment& segment : detail_.path.segments) {
+      const Kind kind = kind_of(detail_.path.chain(segment));
+      const StackId frame = detail_.blamed[&segment - detail_.path.segments.data()];
+      if (steps.empty() || steps.back().kind != kind ||
+          stacks_.function(steps.back().frame) != stacks_.function(frame)) {
+        steps.push_back({segment.start, segment.end, kind, frame, &segment});
+      }
+      Step& step = steps.back();
+      step.end = segment.end;
+      if (segment.duration() > step.longest->duration()) step = {step.start, step.end, kind, frame, &segment};
+    }
+    return steps;
+  }
+
+  // A long step that is only briefly interrupted, by a preemption say, is drawn as one.
+  [[nodiscard]] std::vector<Step> bridged(const std::vector<Step>& steps) const {
+    std::vector<Step> rows;
+    std::size_t after_long = 0;
+    for (const Step& step : steps) {
+      Step* before = after_long == 0 ? nullptr : &rows[after_long - 1];
+      const bool resumes = before != nullptr && before->kind == step.kind &&
+                           stacks_.function(before->frame) == stacks_.function(step.frame) &&
+                           !takes_at_least({before->end, step.start}, kShortStep);
+      if (resumes) {
+        before->end = step.end;
+        rows.resize(after_long);
+        continue;
+      }
+      rows.push_back(step);
+      if (takes_at_least(step, kShortStep)) after_long = rows.size();
+    }
+    return rows;
+  }
+
+  [[nodiscard]] bool takes_at_least(const Step& step, Nanos hundredths) const {
+    return step.end - step.start >= request_.duration() / 100 * hundredths;
+  }
+
+  [[nodiscard]] std::string label(const Step& step) const {
+    return headline(detail_.path.chain(*step.longest), step.frame, stacks_, runtime_);
+  }
+
+  void draw_steps(const std::vector<Step>& steps) {
+    const auto is_shown = [this](const Step& step) {
+      return every_step_ || takes_at_least(step, kShortStep);
+    };
+    for (auto step = steps.begin(); step != steps.end();) {
+      const auto next_shown = std::find_if(step, steps.end(), is_shown);
+      if (next_shown - step > 1) {
+        draw_row(step->start, next_shown[-1].end, "·",
+                 style_.faint(fmt::format("{} short steps", next_shown - step)));
+        has_left_out_ = true;
+        step = next_shown;
+      } else {
+        draw_step(*step++);
+      }
+    }
+  }
+
+  void draw_step(const Step& step) {
+    const bool is_long = takes_at_least(step, kLongStep);
+    const std::string what = label(step);
+    const std::string location = short_location(stacks_, step.frame);
+    const bool is_on_cpu = step.kind == Kind::running || step.kind == Kind::gc_assist;
+    draw_row(step.start, step.end, is_on_cpu ? "█" : "░",
+             (is_long ? style_.strong(what) : what) + (location.empty() ? "" : "  " + location));
+
+    const Chain chain = detail_.path.chain(*step.longest);
+    const bool says_more = chain.size() > 1 || chain.front().evidence == Evidence::next_event ||
+                           stacks_.owner(stacks_.caller(step.frame)) == Owner::user;
+    if (!every_step_ && !(is_long && says_more)) return;
+    const std::string indent(2 * kColumnWidth + 4, ' ');
+    const std::vector<std::string> sentences = chain_in_words(chain, step.frame, stacks_, runtime_);
+    for (std::size_t index = 0; index < chain.size(); ++index) {
+      text_ += fmt::format("{}{}{}\n", indent, index == 0 ? "" : "└ ", sentences[index]);
+      if (every_step_ && is_long)
+        text_ += style_.faint(stack_lines(stacks_, chain[index].stack, indent + "    "));
+    }
+  }
+
+  void draw_annotations() {
+    const std::vector<Annotation>& annotations = detail_.annotations;
+    if (annotations.empty()) return;
+    text_ += '\n';
+    draw_heading("Regions and logs");
+    const std::size_t shown =
+        every_step_ ? annotations.size() : std::min(annotations.size(), kAnnotationsShown);
+    for (const Annotation& each : std::span(annotations).first(shown)) {
+      const bool is_log = each.type == Annotation::Type::log;
+      const std::string words =
+          printable(each.name + (is_log && !each.name.empty() ? ": " : "") + each.message);
+      draw_row(each.start, each.end, is_log ? "•" : "─",
+               fmt::format("{} {}", name_of(each.type), every_step_ ? words : shorten(words, kMessageWidth)));
+    }
+    if (shown < annotations.size())
+      text_ += fmt::format("and {} more\n", with_commas(annotations.size() - shown));
+    has_left_out_ |= shown < annotations.size();
+  }
+
+  void draw_totals(const std::vector<Step>& steps) {
+    std::map<std::string, Nanos> by_label;
+    for (const Step& step : steps) by_label[label(step)] += step.end - step.start;
+    std::vector<std::pair<std::string, Nanos>> totals(by_label.begin(), by_label.end());
+    std::ranges::stable_sort(totals, std::greater{}, &std::pair<std::string, Nanos>::second);
+    text_ += '\n' + style_.faint("In total") + '\n';
+    for (const auto& [what, time] : std::span(totals).first(std::min(totals.size(), kTotalsShown))) {
+      const double share = static_cast<double>(time) / static_cast<double>(request_.duration());
+      if (share < 0.01) break;
+      text_ += fmt::format("{} {}  {}\n", pad_left(format_duration(time), kColumnWidth),
+                           pad_left(percent(share), 4), what);
+    }
+  }
+
+  void draw_heading(std::string_view title) {
+    text_ += style_.faint(fmt::format("{} {}  {}", pad_left("at", kColumnWidth),
+                                      pad_left("for", kColumnWidth), title)) +
+             '\n';
+  }
+
+  void draw_row(Nanos start, Nanos end, std::string_view mark, std::string_view words) {
+    const auto bar_width = static_cast<Nanos>(
+        std::clamp(style_.columns, kWidthBesideBar + kNarrowestBar, kWidthBesideBar + kWidestBar) -
+        kWidthBesideBar);
+    const auto column = [&](Nanos time) {
+      const double share = static_cast<double>(time - request_.start) /
+                           static_cast<double>(std::max<Nanos>(request_.duration(), 1));
+      return std::clamp<Nanos>(static_cast<Nanos>(share * static_cast<double>(bar_width)), 0, bar_width - 1);
+    };
+    std::string bar;
+    for (Nanos at = 0; at < bar_width; ++at) bar += at >= column(start) && at <= column(end) ? mark : " ";
+    text_ += fmt::format("{} {}  {}  {}\n", pad_left(format_duration(start - request_.start), kColumnWidth),
+                         pad_left(end > start ? format_duration(end - start) : "", kColumnWidth), bar, words);
+  }
+
+  const RequestDetail& detail_;
+  const Request& request_;
+  const StackTable& stacks_;
+  Runtime runtime_;
+  bool every_step_;
+  TextStyle style_;
+  std::string text_;
+  bool has_left_out_ = false;
+};
+
+}  // namespace
+
+std::string waterfall(const RequestDetail& detail, const StackTable& stacks, Runtime runtime, bool every_step,
+                      TextStyle style) {
+  return Waterfall(detail, stacks, runtime, every_step, style).draw();
+}
+
+}  // namespace longpole

@@ -1,0 +1,25 @@
+// A chain of who waited for whom, in plain words.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/latency/latency_report.h"
+#include "model/memory.h"
+
+namespace longpole {
+
+// "network wait".
+std::string_view kind_in_words(Kind kind, Runtime runtime);
+// The same, of the last one waited for, but a WaitGroup and its like are told from a lock.
+std::string state_in_words(Chain chain, const StackTable& stacks, Runtime runtime);
+
+// "network wait in main.reload".
+std::string headline(Chain chain, StackId blamed, const StackTable& stacks, Runtime runtime);
+
+// One sentence for each link. `blamed` is the frame to name in the link whose stack holds it.
+std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const StackTable& stacks,
+                                        Runtime runtime);
+
+}  // namespace longpole

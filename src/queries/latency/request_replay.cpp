@@ -1,0 +1,95 @@
+#include "queries/latency/request_replay.h"
+
+#include <utility>
+
+#include "analysis/blame/helpers.h"
+
+namespace longpole {
+namespace {
+
+// An endpoint has the same id on every reading.
+class ReplaySink final : public RequestSink {
+ public:
+  ReplaySink(const FoundRequests& found, const LatencyQuery& query, const StackTable& stacks,
+             bool with_annotations, const std::function<void(RequestDetail&)>& visit)
+      : found_(found),
+        query_(query),
+        stacks_(stacks),
+        helpers_(find_helpers(stacks)),
+        with_annotations_(with_annotations),
+        visit_(visit) {}
+
+  [[nodiscard]] bool wants_annotations() const override { return with_annotations_; }
+
+  bool offer(const Request& request) override {
+    // The file has grown since.
+    if (index_of(request.endpoint) >= found_.catalog.endpoints.size()) return false;
+    const Endpoint& endpoint = found_.catalog.endpoints[index_of(request.endpoint)];
+    return endpoint.listed && (!query_.endpoint || endpoint.name == *query_.endpoint);
+  }
+
+  void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override {
+    detail_.request = request;
+    detail_.endpoint = found_.catalog.endpoints[index_of(request.endpoint)].name;
+    if (found_.tracing.can_explain) detail_.path = path;
+    detail_.annotations = std::move(annotations);
+    detail_.blamed.clear();
+    for (const Segment& segment : detail_.path.segments)
+      detail_.blamed.push_back(frame_to_blame(path.chain(segment), stacks_, helpers_));
+    visit_(detail_);
+  }
+
+ private:
+  const FoundRequests& found_;
+  const LatencyQuery& query_;
+  const StackTable& stacks_;
+  FunctionSet helpers_;
+  bool with_annotations_;
+  const std::function<void(RequestDetail&)>& visit_;
+  RequestDetail detail_;
+};
+
+}  // namespace
+
+RequestReplay::RequestReplay(const Recordings& recordings, LatencyQuery query, StackTable& stacks)
+    : recordings_(recordings), query_(std::move(query)), stacks_(stacks) {
+  Warnings repeated;
+  const auto source = [&](const go::TracerOptions& options, StackTable& table, RequestSink& sink) {
+    return recordings.requests(repeated)(options_ = options, table, sink);
+  };
+  answer_ = explain_latency(source, query_, stacks, repeated);
+}
+
+std::uint64_t RequestReplay::request_count() const {
+  std::uint64_t count = 0;
+  for (const EndpointLatency& endpoint : report().endpoints) count += endpoint.percentiles.count;
+  return count;
+}
+
+void RequestReplay::check_paths() const {
+  if (found().tracing.can_explain) return;
+  throw Error(found().name + " lacks the events that a request's path is made of",
+              "longpole latency on it gives its percentiles, and says what to record.");
+}
+
+void RequestReplay::feed(RequestSink& sink, Warnings& warnings) const {
+  recordings_.requests(warnings)(options_, stacks_, sink);
+}
+
+void RequestReplay::for_each(bool with_annotations, Warnings& warnings,
+                             const std::function<void(RequestDetail&)>& visit) const {
+  ReplaySink sink(found(), query_, stacks_, with_annotations, visit);
+  feed(sink, warnings);
+}
+
+MaybeRequests::MaybeRequests(const Recordings& recordings, const LatencyQuery& query, StackTable& stacks) {
+  try {
+    replay.emplace(recordings, query, stacks);
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& thrown) {
+    error = thrown;
+  }
+}
+
+}  // namespace longpole

@@ -1,0 +1,45 @@
+// Reads recordings twice: first to learn their endpoints, and then for the whole paths of their requests.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "queries/latency/latency_query.h"
+#include "queries/sources/recordings.h"
+
+namespace longpole {
+
+class RequestReplay {
+ public:
+  // Throws Error if there are no requests, or none at the query's endpoint.
+  RequestReplay(const Recordings& recordings, LatencyQuery query, StackTable& stacks);
+
+  [[nodiscard]] const FoundRequests& found() const { return answer_.found; }
+  [[nodiscard]] const LatencyReport& report() const { return answer_.report; }
+  [[nodiscard]] std::uint64_t request_count() const;
+  // Throws Error if the requests can only be timed.
+  void check_paths() const;
+
+  void feed(RequestSink& sink, Warnings& warnings) const;
+  // Visits those of the report's endpoints. Where they can only be timed, their paths are empty.
+  void for_each(bool with_annotations, Warnings& warnings,
+                const std::function<void(RequestDetail&)>& visit) const;
+
+ private:
+  const Recordings& recordings_;
+  LatencyQuery query_;
+  StackTable& stacks_;
+  LatencyAnswer answer_;
+  go::TracerOptions options_;  // Those of the first reading.
+};
+
+// A source's requests, or why it has none.
+struct MaybeRequests {
+  // Throws only UsageError.
+  MaybeRequests(const Recordings& recordings, const LatencyQuery& query, StackTable& stacks);
+
+  std::optional<RequestReplay> replay;
+  std::optional<Error> error;
+};
+
+}  // namespace longpole

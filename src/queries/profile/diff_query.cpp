@@ -1,0 +1,136 @@
+#include "queries/profile/diff_query.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/compare/latency_comparison.h"
+#include "analysis/compare/profile_comparison.h"
+#include "analysis/latency/tail.h"
+#include "analysis/profile/profile_type.h"
+#include "base/text.h"
+#include "queries/latency/request_replay.h"
+
+namespace longpole {
+namespace {
+
+constexpr std::size_t kNamesQuoted = 3;
+
+std::string some_of(const std::vector<std::string>& names) {
+  std::vector<std::string> words;
+  for (const std::string& name : std::span(names).first(std::min(names.size(), kNamesQuoted)))
+    words.push_back(shell_word(name));
+  return fmt::format("{}{}", fmt::join(words, ", "), names.size() > kNamesQuoted ? " and more" : "");
+}
+
+LatencyChanges compare_requests(const RequestReplay& before, const RequestReplay& after,
+                                std::optional<double> limit, StackTable& stacks, Warnings& warnings) {
+  LatencyComparison comparison(stacks, warnings);
+  for (const RequestReplay* run : {&before, &after}) {
+    comparison.begin_run(run->found().catalog, run->report());
+    run->feed(comparison, warnings);
+  }
+  LatencyChanges changes =
+      comparison.compare(limit, before.found().tracing.can_explain && after.found().tracing.can_explain);
+  if (!changes.endpoints.empty()) return changes;
+  throw Error(
+      fmt::format("the two have no endpoint in common: {} has {}, and {} has {}", before.found().name,
+                  some_of(changes.removed), after.found().name, some_of(changes.added)),
+      "Give two recordings of one service under the same kind of traffic. If only one has trace tasks, "
+      "add --requests http.");
+}
+
+// Waiting is mostly idle, and grows with time whatever the traffic.
+bool grows_with_requests(const Profile& profile) {
+  return profile.type == name_of(ProfileType::cpu) || profile.unit != kNanoseconds;
+}
+
+ComparedProfile profile_to_compare(const Recordings& recordings, const DiffQuery& query, StackTable& stacks,
+                                   Warnings& warnings) {
+  ProfileAnswer answer = make_profile(recordings, query.profile, stacks, warnings);
+  apply_filter(query.filter, stacks, answer.profile);
+  if (!answer.requests && recordings.is_trace() && grows_with_requests(answer.profile)) {
+    const MaybeRequests requests(recordings, query.profile.requests, stacks);
+    if (requests.replay && requests.replay->request_count() >= kEnoughRequests)
+      answer.requests = requests.replay->request_count();
+  }
+  return {std::move(answer.profile), answer.requests};
+}
+
+ProfileChanges compare_by_profile(const Recordings& before, const Recordings& after, DiffQuery query,
+                                  StackTable& stacks, Warnings& warnings) {
+  query.profile.may_be_empty = true;
+  Warnings of_earlier;
+  Warnings of_later;
+  const ComparedProfile earlier = profile_to_compare(before, query, stacks, of_earlier);
+  const bool is_chosen = !std::exchange(query.profile.type, earlier.profile.type).empty();
+  ComparedProfile later;
+  try {
+    later = profile_to_compare(after, query, stacks, of_later);
+  } catch (const NoSuchType& missing) {
+    if (is_chosen) throw;
+    throw Error(fmt::format("cannot compare unlike profiles: {} is of {}, but {} has only {}", before.name(),
+                            shell_word(earlier.profile.type), after.name(), some_of(missing.present)),
+                "Give two profiles of the same kind, such as two of CPU or two of the heap.");
+  }
+  // The same work would be put down to different functions.
+  if (const bool is_first_guessed = of_earlier.has(Warning::cpu_time_guessed);
+      is_first_guessed != of_later.has(Warning::cpu_time_guessed)) {
+    throw Error(
+        fmt::format("cannot compare unlike profiles: {} has CPU samples, but {} has few or none",
+                    (is_first_guessed ? after : before).name(), (is_first_guessed ? before : after).name()),
+        "Take both with: longpole latency TARGET --save FILE. Or leave out --type, to compare endpoints.");
+  }
+  warnings.add_all(of_earlier);
+  warnings.add_all(of_later);
+  if (earlier.profile.unit != later.profile.unit) {
+    throw Error(fmt::format("cannot compare unlike profiles: {} counts {}, but {} counts {}", before.name(),
+                            shell_word(earlier.profile.unit), after.name(), shell_word(later.profile.unit)),
+                "Give two profiles from the same profiler.");
+  }
+  if ((earlier.profile.duration > 0) != (later.profile.duration > 0)) {
+    const bool is_first_timed = earlier.profile.duration > 0;
+    throw Error(fmt::format("cannot compare unlike profiles: {} covers {}, but {} gives no length of time",
+                            (is_first_timed ? before : after).name(),
+                            format_duration(std::max(earlier.profile.duration, later.profile.duration)),
+                            (is_first_timed ? after : before).name()),
+                "Take both in the same way, with --duration or both without.");
+  }
+  // That there is none of a thing on either side, such as leaked goroutines, is an answer.
+  const bool needs_rows =
+      earlier.profile.measure != Measure::level || query.filter.focus || query.filter.ignore;
+  if (needs_rows && earlier.profile.rows.empty() && later.profile.rows.empty())
+    throw Error("neither has anything of " + shell_word(earlier.profile.type) + " to compare",
+                "Record for longer, or leave out --focus and --ignore.");
+  return compare_profiles(earlier, later, query.limit, stacks, warnings);
+}
+
+}  // namespace
+
+Changes compare_sources(const Recordings& before, const Recordings& after, const DiffQuery& query,
+                        StackTable& stacks, Warnings& warnings) {
+  if (before.kind() != after.kind()) {
+    throw Error(
+        fmt::format("cannot compare unlike things: {} is {}, but {} is {}", before.name(),
+                    describe(before.kind()), after.name(), describe(after.kind())),
+        "Give two of a kind, from one service. To set a trace against a profile, first make one of it: "
+        "longpole export TRACE --format pprof --type cpu -o cpu.pprof");
+  }
+  Changes changes{before.name(), after.name(),
+                  before.kind() == RecordingKind::nettrace ? Runtime::dotnet : Runtime::go, query.limit};
+  if (before.is_trace() && !query.wants_profiles()) {
+    const MaybeRequests earlier(before, query.profile.requests, stacks);
+    const MaybeRequests later(after, query.profile.requests, stacks);
+    if (earlier.replay && later.replay) {
+      changes.latency = compare_requests(*earlier.replay, *later.replay, query.limit, stacks, warnings);
+      return changes;
+    }
+    if (earlier.replay || later.replay || query.profile.requests.endpoint)
+      throw Error((earlier.error ? earlier.error : later.error).value());
+  }
+  changes.profile = compare_by_profile(before, after, query, stacks, warnings);
+  return changes;
+}
+
+}  // namespace longpole

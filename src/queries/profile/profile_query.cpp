@@ -1,0 +1,266 @@
+#include "queries/profile/profile_query.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <span>
+#include <utility>
+
+#include "analysis/profile/activity_profiler.h"
+#include "analysis/profile/allocation_profiler.h"
+#include "analysis/profile/path_profiler.h"
+#include "analysis/profile/profile_pool.h"
+#include "base/text.h"
+#include "queries/latency/request_replay.h"
+#include "queries/memory/explain_memory.h"
+#include "queries/profile/activity_capture.h"
+#include "queries/sources/pprof_capture.h"
+#include "runtimes/go/memory/pprof_rows.h"
+#include "runtimes/go/memory/profile_stacks.h"
+#include "runtimes/go/memory/sample_types.h"
+
+namespace longpole {
+namespace {
+
+// Pages of a Go service, by the sample type that they are known for.
+std::string_view sample_type_for(std::string_view type) {
+  if (type == "heap") return "inuse_space";
+  if (type == "allocs") return "alloc_space";
+  if (type == "mutex" || type == "block") return "delay";
+  return type == "goroutines" ? "goroutine" : type.substr(0, type.find('/'));
+}
+
+// The usual one comes first.
+std::vector<ProfileType> types_in(RecordingKind kind, bool of_endpoint) {
+  using enum ProfileType;
+  if (of_endpoint) return {cpu, wall, sync, net, syscall, sched, critical_path};
+  if (kind == RecordingKind::go_trace)
+    return {cpu, wall, sync, net, syscall, sched, critical_path, gc_triggers};
+  if (kind == RecordingKind::nettrace) return {cpu, wall, critical_path, alloc_space, gc_triggers};
+  return {alloc_space, gc_triggers};
+}
+
+std::string type_advice(const std::vector<std::string>& types) {
+  std::vector<std::string> words;
+  words.reserve(types.size());
+  for (const std::string& type : types) words.push_back(shell_word(type));
+  return fmt::format("Give --type one of: {}", fmt::join(words, ", "));
+}
+
+Error nothing_of(ProfileType type, const Recordings& recordings, const LatencyQuery& requests) {
+  const std::string name = recordings.name();
+  if (requests.endpoint) {
+    return {fmt::format("{} has no {} time on the paths of {}", name, name_of(type),
+                        shell_word(*requests.endpoint)),
+            "Use --type wall to see where their time goes, or record for longer."};
+  }
+  if (type == ProfileType::gc_triggers) {
+    return {fmt::format("{} has no collection events (GCBegin in Go, GCStart in .NET)", name),
+            "Record for longer: longpole memory TARGET --duration 1m --save FILE"};
+  }
+  if (type == ProfileType::alloc_space) {
+    return {fmt::format("{} has no allocation samples (AllocationTick or AllocationSampled events)", name),
+            "Record them with: longpole profile PID --type alloc_space --save app.nettrace"};
+  }
+  if (recordings.kind() == RecordingKind::nettrace) {
+    return {fmt::format("{} has no stack samples{} (Microsoft-DotNETCore-SampleProfiler events)", name,
+                        type == ProfileType::cpu ? " of a running thread" : ""),
+            "Record them with: longpole profile PID --save app.nettrace"};
+  }
+  return {fmt::format("{} has no goroutine events that give {} time", name, name_of(type)),
+          "Use --type wall to see all that its goroutines did, or record for longer."};
+}
+
+ProcessSigns signs_of_process(const pprof::Profile& profile, std::span<const StackId> sample_stacks,
+                              const std::string& file) {
+  ProcessSigns signs{profile.program, std::filesystem::path(file).parent_path()};
+  for (const std::string_view name : {"alloc_space", "contentions"}) {
+    const std::optional<std::size_t> type = profile.find_sample_type(name);
+    if (!type || go::measure_of(profile, *type) != Measure::since_start) continue;
+    for (const Profile::Row& row : go::profile_of_type(profile, *type, sample_stacks).rows)
+      signs.counters[row.stack] = row.value;
+    signs.are_counters_random = name == "alloc_space" && !signs.counters.empty();
+  }
+  return signs;
+}
+
+// Some profilers list all the types that they have, turned on or not, and leave an empty one as the default.
+// But of Go's heap, that nothing is in use is an answer.
+std::string type_in_place_of(std::size_t empty, const pprof::Profile& profile) {
+  if (profile.type_name(empty).starts_with("inuse_") && profile.find_sample_type("alloc_space")) return {};
+  std::string count;
+  for (std::size_t type = 0; type < profile.sample_types.size(); ++type) {
+    const auto has_value = [type](const auto& sample) { return sample.values[type] != 0; };
+    if (std::ranges::none_of(profile.samples, has_value)) continue;
+    if (go::unit_of_type(profile, type).base != kCount) return profile.type_name(type);
+    if (count.empty()) count = profile.type_name(type);
+  }
+  return count;
+}
+
+std::string advice_if_empty(const Profile& profile) {
+  if (profile.type == "delay" || profile.type == "contentions") {
+    return "Go fills these only after runtime.SetMutexProfileFraction or SetBlockProfileRate. "
+           "--type sync needs neither: it reads the service's trace.";
+  }
+  if (profile.measure == Measure::change) return "Nothing changed in that time. Take a longer one.";
+  if (profile.measure == Measure::level) return "There was none when the profile was taken.";
+  return "Profile the service for longer, while it has work.";
+}
+
+ProfileAnswer read_profiles(const Recordings& recordings, const ProfileQuery& query, StackTable& stacks,
+                            Warnings& warnings) {
+  std::string wanted = query.type;
+  std::string substitute;
+  ProfileAnswer answer;
+  ProfilePool pool;
+  Warnings of_reading;
+  recordings.for_each(of_reading, [&](Input& input) {
+    const pprof::Profile read = read_pprof(input);
+    std::vector<std::string> types;
+    types.reserve(read.sample_types.size());
+    for (const auto& each : read.sample_types) types.push_back(read.strings[each.type]);
+    std::optional<std::size_t> index =
+        wanted.empty() ? read.default_sample_type : go::find_type(read, wanted);
+    if (!index) index = go::find_type(read, sample_type_for(wanted));
+    if (!index) throw NoSuchType(input.name(), wanted, types);
+
+    const std::vector<StackId> sample_stacks = go::intern_profile_stacks(read, stacks);
+    Profile profile = go::profile_of_type(read, *index, sample_stacks);
+    if (profile.rows.empty() && substitute.empty()) substitute = type_in_place_of(*index, read);
+    pool.add(
+        input.name(), std::move(profile),
+        recordings.all().size() == 1 ? ProcessSigns{} : signs_of_process(read, sample_stacks, input.file()));
+    wanted = types[*index];
+    answer.types = std::move(types);
+  });
+  answer.profile = pool.sum(of_reading);
+  if (answer.profile.rows.empty() && query.type.empty() && !substitute.empty())
+    return read_profiles(recordings, {.type = substitute, .may_be_empty = query.may_be_empty}, stacks,
+                         warnings);
+
+  warnings.add_all(of_reading);
+  if (stacks.full()) warnings.add(Warning::too_many_stacks);
+  answer.if_empty = advice_if_empty(answer.profile);
+  if (!answer.profile.rows.empty() || query.may_be_empty) return answer;
+  throw Error(fmt::format("{} has no samples of {}", recordings.name(), shell_word(answer.profile.type)),
+              answer.if_empty);
+}
+
+void add_activity(const Recordings& recordings, ProfileType type, StackTable& stacks, Warnings& warnings,
+                  Profile& profile) {
+  ProfileBuilder rows;
+  Coverage coverage(profile, warnings);
+  recordings.for_each(warnings, [&](Input& input) {
+    ActivityProfiler profiler(type);
+    const TraceExtent extent = read_activity(input, stacks, profiler);
+    coverage.add(extent.start, extent.duration);
+    for (const Profile::Row& row : profiler.rows(warnings)) rows.add(row);
+  });
+  profile.rows = rows.rows();
+}
+
+void add_memory(const Recordings& recordings, ProfileType type, StackTable& stacks, Warnings& warnings,
+                Profile& profile) {
+  AllocationProfiler profiler(type);
+  Coverage coverage(profile, warnings);
+  const MemoryQuery query{type == ProfileType::alloc_space ? Allocations::on : Allocations::off};
+  recordings.for_each(warnings, [&](Input& input) {
+    read_memory_events(input, query, stacks, {profiler});
+    coverage.add(profiler.start(), profiler.covered());
+  });
+  if (profiler.events_lost() > 0)
+    warnings.add(Warning::events_lost, counted(profiler.events_lost(), "event"));
+  profile.rows = profiler.rows();
+  if (type == ProfileType::gc_triggers && !profile.rows.empty()) warnings.add(Warning::trigger_stacks_only);
+}
+
+void add_paths(const Recordings& recordings, ProfileType type, const LatencyQuery& query, StackTable& stacks,
+               Warnings& warnings, ProfileAnswer& answer) {
+  const RequestReplay replay(recordings, query, stacks);
+  replay.check_paths();
+  PathProfiler profiler(type, stacks, warnings);
+  PathSampler sampler(warnings);
+  std::optional<std::uint32_t> sampled_recording;
+  replay.for_each(false, warnings, [&](const RequestDetail& detail) {
+    profiler.add(detail.path);
+    if (type != ProfileType::cpu) return;
+    const RequestId id = detail.request.id;
+    if (std::exchange(sampled_recording, id.recording) != id.recording) {
+      sampler.forget_samples();
+      recordings.read_source_of(id, replay.found(),
+                                [&](Input& input) { read_activity(input, stacks, sampler); });
+    }
+    sampler.add(detail.path);
+  });
+  answer.profile.rows = sampler.saw_samples() ? sampler.rows() : profiler.rows();
+  if (type == ProfileType::cpu && !sampler.saw_samples()) {
+    warnings.add(Warning::cpu_time_guessed);
+    answer.profile.rows = uncounted(std::move(answer.profile.rows));
+  }
+  answer.profile.duration = replay.found().extent.duration;
+  answer.profile.start = replay.found().extent.start;
+  answer.requests = replay.request_count();
+}
+
+ProfileAnswer derive(const Recordings& recordings, ProfileType type, const LatencyQuery& requests,
+                     StackTable& stacks, Warnings& warnings) {
+  ProfileAnswer answer{{std::string(name_of(type)), std::string(unit_of(type))}};
+  if (requests.endpoint || type == ProfileType::critical_path) {
+    add_paths(recordings, type, requests, stacks, warnings, answer);
+  } else if (unit_of(type) == kNanoseconds) {
+    add_activity(recordings, type, stacks, warnings, answer.profile);
+  } else {
+    add_memory(recordings, type, stacks, warnings, answer.profile);
+  }
+  return answer;
+}
+
+}  // namespace
+
+NoSuchType::NoSuchType(const std::string& source, std::string_view type, std::vector<std::string> types)
+    : Error(fmt::format("{} has no profile of the type {}", source, shell_word(type)), type_advice(types)),
+      present(std::move(types)) {}
+
+std::string_view ProfileQuery::live_type() const {
+  return requests.endpoint ? name_of(ProfileType::critical_path) : type;
+}
+
+ProfileAnswer make_profile(const Recordings& recordings, const ProfileQuery& query, StackTable& stacks,
+                           Warnings& warnings) {
+  const bool of_endpoint = query.requests.endpoint.has_value();
+  if (of_endpoint && !recordings.is_trace()) {
+    throw Error(fmt::format("{} is {}, which has no requests for --endpoint to choose from",
+                            recordings.name(), describe(recordings.kind())),
+                "Give a trace or the running service, or choose by function with --focus.");
+  }
+  if (recordings.kind() == RecordingKind::pprof) return read_profiles(recordings, query, stacks, warnings);
+
+  std::vector<ProfileType> candidates = types_in(recordings.kind(), of_endpoint);
+  std::vector<std::string> names;
+  names.reserve(candidates.size());
+  for (const ProfileType type : candidates) names.emplace_back(name_of(type));
+  std::erase_if(candidates, [&](ProfileType type) {
+    // Without a type, a recording of memory has its profile too.
+    if (query.type.empty()) return type != ProfileType::cpu && unit_of(type) == kNanoseconds;
+    return name_of(type) != sample_type_for(query.type);
+  });
+  if (candidates.empty()) throw NoSuchType(recordings.name(), query.type, names);
+
+  Warnings of_last_try;
+  for (const ProfileType type : candidates) {
+    of_last_try = {};
+    ProfileAnswer answer = derive(recordings, type, query.requests, stacks, of_last_try);
+    const bool would_show = !counts_in(type, Kind::running) && unit_of(type) == kNanoseconds;
+    if (answer.profile.rows.empty() && !(query.may_be_empty && would_show)) continue;
+    answer.if_empty = nothing_of(type, recordings, query.requests).next_step();
+    warnings.add_all(of_last_try);
+    answer.types = std::move(names);
+    return answer;
+  }
+  warnings.add_all(of_last_try);
+  throw nothing_of(candidates.front(), recordings, query.requests);
+}
+
+}  // namespace longpole

@@ -1,0 +1,157 @@
+#include "queries/report/timeline_query.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "queries/latency/request_replay.h"
+#include "queries/memory/explain_memory.h"
+#include "queries/profile/activity_capture.h"
+#include "queries/sources/named_nettrace.h"
+
+namespace longpole {
+namespace {
+
+// With as many activities and their arrows, about 100 MB of JSON.
+constexpr std::size_t kTimelineRoom = 150'000;
+
+using CollectionVisit = std::function<void(const Collection&, WallTime start, const std::string& source)>;
+using RequestVisit = std::function<void(const RequestDetail&, const std::string& source)>;
+
+// Puts one file's collections on one clock, since each watch in a log counts from its own start.
+class CollectionForwarder final : public MemorySink {
+ public:
+  CollectionForwarder(const CollectionVisit& visit, std::string source)
+      : visit_(visit), source_(std::move(source)) {}
+
+  void begin(Runtime /*runtime*/, std::optional<WallTime> start) override {
+    start_ = start.value_or(WallTime{});
+    if (!std::exchange(has_begun_, true)) first_start_ = start_;
+  }
+  void on_collection(const Collection& collection) override {
+    Collection shifted = collection;
+    shifted.time += static_cast<Nanos>(start_) - static_cast<Nanos>(first_start_);
+    visit_(shifted, first_start_, source_);
+    ++collections_;
+  }
+  void on_lost(Nanos /*time*/, std::uint64_t events) override { events_lost_ += events; }
+
+  [[nodiscard]] std::uint64_t collections() const { return collections_; }
+  [[nodiscard]] std::uint64_t events_lost() const { return events_lost_; }
+
+ private:
+  const CollectionVisit& visit_;
+  std::string source_;
+  bool has_begun_ = false;
+  WallTime first_start_{};
+  WallTime start_{};
+  std::uint64_t collections_ = 0;
+  std::uint64_t events_lost_ = 0;
+};
+
+// A file is read several times, and each reading repeats most of the warnings of the last.
+void add_new_warnings(const Warnings& of_reading, Warnings& warnings) {
+  warnings.add_all(of_reading.without(warnings));
+}
+
+void warn_of_shortening(std::span<const SelectedTimeline> timelines, Warnings& warnings) {
+  std::vector<std::string> parts;
+  const auto add_part = [&](auto left_out, std::string_view before, std::string_view noun,
+                            std::string_view after) {
+    std::uint64_t count = 0;
+    for (const SelectedTimeline& timeline : timelines) count += timeline.*left_out;
+    if (count > 0) parts.push_back(fmt::format("{}{}{}", before, counted(count, noun), after));
+  };
+  add_part(&SelectedTimeline::requests_left_out, "the fastest ", "request", "");
+  add_part(&SelectedTimeline::collections_left_out, "the oldest ", "collection", "");
+  add_part(&SelectedTimeline::activities_left_out, "", "state", " of goroutines or threads");
+  if (parts.empty()) return;
+  warnings.add(Warning::export_shortened,
+               fmt::format("{}; --format sqlite has every request and collection", fmt::join(parts, ", ")));
+}
+
+[[noreturn]] void explain_no_records(const Recordings& recordings, bool with_activity) {
+  const std::string name = recordings.name();
+  if (recordings.kind() == RecordingKind::pprof) {
+    throw Error(
+        fmt::format("nothing to export: {} is a pprof profile, which has no events with a time, such as "
+                    "requests and collections",
+                    name),
+        "Use --format pprof, folded or speedscope, or give a trace.");
+  }
+  const bool is_go = recordings.kind() == RecordingKind::go_trace;
+  const char* activity =
+      is_go ? ", goroutine states" : ", stack samples (Microsoft-DotNETCore-SampleProfiler)";
+  throw Error(
+      fmt::format("nothing to export: {} has no events for complete requests ({}){} or collections ({})",
+                  name, is_go ? "trace tasks or net/http" : "Microsoft.AspNetCore.Hosting",
+                  with_activity ? activity : "", is_go ? "GCBegin" : "GCStart"),
+      "Record the service while it has traffic: longpole latency TARGET --save FILE");
+}
+
+// Returns how many there were.
+std::uint64_t visit_records(const Recordings& recordings, const LatencyQuery& query, bool with_annotations,
+                            const RequestVisit& on_request, const CollectionVisit& on_collection,
+                            StackTable& stacks, Warnings& warnings) {
+  if (recordings.kind() == RecordingKind::pprof) explain_no_records(recordings, false);
+  const MaybeRequests requests(recordings, query, stacks);
+  if (requests.error && query.endpoint) throw Error(*requests.error);
+
+  std::uint64_t count = 0;
+  Warnings of_collections;
+  recordings.for_each(requests.replay ? of_collections : warnings, [&](Input& input) {
+    CollectionForwarder sink(on_collection, input.name());
+    read_memory_events(input, {Allocations::off}, stacks, {sink});
+    count += sink.collections();
+    warn_of_losses(sink.events_lost(), input.warnings());
+  });
+  if (!requests.replay) return count;
+
+  const FoundRequests& found = requests.replay->found();
+  requests.replay->for_each(with_annotations, warnings, [&](const RequestDetail& detail) {
+    const auto pooled = found.pooled_files.find(detail.request.id.recording);
+    on_request(detail, pooled == found.pooled_files.end() ? found.name : pooled->second);
+  });
+  add_new_warnings(of_collections, warnings);
+  return count + requests.replay->request_count();
+}
+
+}  // namespace
+
+void read_records(const Recordings& recordings, const LatencyQuery& query, const RecordVisitor& visitor,
+                  StackTable& stacks, Warnings& warnings) {
+  const auto on_collection = [&](const Collection& collection, WallTime /*start*/,
+                                 const std::string& source) { visitor.on_collection(collection, source); };
+  if (visit_records(recordings, query, false, visitor.on_request, on_collection, stacks, warnings) == 0)
+    explain_no_records(recordings, false);
+}
+
+std::vector<SelectedTimeline> select_timelines(const Recordings& recordings, const LatencyQuery& query,
+                                               StackTable& stacks, Warnings& warnings) {
+  const Runtime runtime = recordings.kind() == RecordingKind::go_trace ? Runtime::go : Runtime::dotnet;
+  std::vector<SelectedTimeline> timelines;
+  recordings.for_each_alone(warnings, [&](const Recordings& one) {
+    TimelineSelection selection(one.name(), runtime, kTimelineRoom / recordings.all().size(), kTimelineRoom);
+    const std::uint64_t records = visit_records(
+        one, query, true,
+        [&](const RequestDetail& detail, const std::string& /*source*/) { selection.add(detail); },
+        [&](const Collection& collection, WallTime start, const std::string& /*source*/) {
+          selection.add(collection, start);
+        },
+        stacks, warnings);
+    Warnings of_activity;
+    if (one.is_trace())
+      one.for_each(of_activity, [&](Input& input) { read_activity(input, stacks, selection); });
+    // It is about shares of CPU time, which a timeline does not give.
+    of_activity.remove(Warning::native_time_unsure);
+    add_new_warnings(of_activity, warnings);
+
+    SelectedTimeline timeline = selection.finish();
+    if (records == 0 && timeline.activities.empty()) explain_no_records(one, true);
+    timelines.push_back(std::move(timeline));
+    keep_newest_collections(timelines, kTimelineRoom);
+  });
+  warn_of_shortening(timelines, warnings);
+  return timelines;
+}
+
+}  // namespace longpole

@@ -1,0 +1,119 @@
+#include "queries/sources/folders.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+
+#include "base/error.h"
+#include "queries/sources/input.h"
+
+namespace longpole {
+namespace {
+
+// Recordings that no command reads. They stay, so that the command says that they are left out.
+constexpr std::array kUnreadable{Format::retired_go_trace, Format::utf16_go_trace, Format::reencoded_go_trace,
+                                 Format::cut_header, Format::netperf};
+
+constexpr int kDeepestFolder = 2;
+
+class FileChooser {
+ public:
+  explicit FileChooser(std::span<const Format> wanted) : wanted_(wanted) {}
+
+  void add_folder(const std::string& folder, int depth = 0) {
+    std::error_code error;
+    std::vector<std::string> files;
+    std::vector<std::string> subfolders;
+    for (std::filesystem::directory_iterator entry(folder, error), end; entry != end;
+         entry.increment(error)) {
+      std::error_code ignored;
+      // A hidden one may be a snapshot that is still being written.
+      const bool is_hidden = entry->path().filename().string().starts_with('.');
+      if (entry->is_regular_file(ignored) && !is_hidden) files.push_back(entry->path());
+      if (entry->is_directory(ignored) && !entry->is_symlink(ignored) && !is_hidden)
+        subfolders.push_back(entry->path());
+    }
+    if (error && depth == 0) {
+      throw Error(fmt::format("cannot list {}: {}", folder, error.message()),
+                  "Run as a user who may read it.");
+    }
+    std::ranges::sort(files);
+
+    const std::size_t chosen_before = chosen_.size();
+    std::vector<std::string> profiles;
+    bool has_others = false;
+    for (const std::string& file : files) {
+      const std::optional<Format> format = format_of(file);
+      if (format && !is_wanted(*format, file)) continue;
+      has_others |= format != Format::pprof && std::ranges::count(wanted_, format) > 0;
+      (format == Format::pprof ? profiles : chosen_).push_back(file);
+    }
+    if (!has_others) chosen_.insert(chosen_.end(), profiles.begin(), profiles.end());
+
+    // As in a bucket with a folder for each replica.
+    if (chosen_.size() > chosen_before || depth == kDeepestFolder) return;
+    std::ranges::sort(subfolders);
+    for (const std::string& subfolder : subfolders) add_folder(subfolder, depth + 1);
+  }
+
+  void add_source(const std::string& source) {
+    std::error_code ignored;
+    const bool can_peek = source != "-" && std::filesystem::is_regular_file(source, ignored);
+    const std::optional<Format> format = can_peek ? format_of(source) : std::nullopt;
+    if (!format || is_wanted(*format, source)) chosen_.push_back(source);
+  }
+
+  std::vector<std::string> finish(const std::string& cause) {
+    if (chosen_.empty()) throw Error(cause, next_step_);
+    return std::move(chosen_);
+  }
+
+ private:
+  // Nothing if it cannot be opened. It may be a recording, so the command should say why it is left out.
+  static std::optional<Format> format_of(const std::string& file) {
+    const StopFlag never;
+    Warnings unheeded;
+    try {
+      return Input({file}, {never, unheeded}).format();
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+  }
+
+  bool is_wanted(Format format, const std::string& file) {
+    if (!remedy_for(format).empty()) next_step_ = fmt::format("For {}: {}", file, remedy_for(format));
+    return std::ranges::find(wanted_, format) != wanted_.end() ||
+           std::ranges::find(kUnreadable, format) != kUnreadable.end();
+  }
+
+  std::span<const Format> wanted_;
+  std::vector<std::string> chosen_;
+  std::string next_step_ = "`longpole info FILE` says what a file is.";
+};
+
+}  // namespace
+
+std::vector<std::string> expand_folders(std::span<const std::string> sources,
+                                        std::span<const Format> wanted) {
+  const auto is_folder = [](const std::string& source) {
+    std::error_code ignored;
+    return source != "-" && std::filesystem::is_directory(source, ignored);
+  };
+  if (sources.empty() || (sources.size() == 1 && !is_folder(sources[0])))
+    return {sources.begin(), sources.end()};
+  FileChooser chooser(wanted);
+  for (const std::string& source : sources) {
+    if (is_folder(source)) {
+      chooser.add_folder(source);
+    } else {
+      chooser.add_source(source);
+    }
+  }
+  return chooser.finish(sources.size() == 1
+                            ? sources[0] + " is a folder with no recording for this command in it"
+                            : "none of the files is a recording for this command");
+}
+
+}  // namespace longpole

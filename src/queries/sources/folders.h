@@ -1,0 +1,22 @@
+// Which of several files a command reads.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "queries/sources/recognize.h"
+
+namespace longpole {
+
+inline constexpr std::array kTraces{Format::go_trace, Format::nettrace};
+inline constexpr std::array kRecordings{Format::go_trace, Format::nettrace, Format::watch_log, Format::pprof};
+
+// Puts each folder's files in its place, in order of name. Of those, and of several files given together, it
+// keeps the ones whose content is `wanted`; a folder's profiles only if it has nothing else that is. A lone
+// file, a pipe and a target stay as they are. Throws Error if nothing is left.
+std::vector<std::string> expand_folders(std::span<const std::string> sources,
+                                        std::span<const Format> wanted = kRecordings);
+
+}  // namespace longpole

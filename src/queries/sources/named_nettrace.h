@@ -1,0 +1,54 @@
+// Reads a .nettrace file or pipe for a pass that needs the names of its methods.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "io/spool.h"
+#include "model/trace_info.h"
+#include "queries/sources/input.h"
+#include "runtimes/dotnet/symbols/method_scan.h"
+#include "runtimes/dotnet/wire/reader.h"
+
+namespace longpole {
+
+// Reads to the end, and accounts for all that could not be read. Throws Error if that includes the header.
+TraceExtent read_whole(Input& input, nettrace::Reader& reader, Spool* spool);
+
+void warn_of_losses(std::uint64_t events, Warnings& warnings);
+
+// A file names its methods at its end, so it is read once for those and again for the answer.
+class NamedFile {
+ public:
+  explicit NamedFile(Input& input);
+
+  // Reads exactly what the first pass did, even if the file has grown or that pass was interrupted.
+  void replay(dotnet::EventPass& pass);
+
+  [[nodiscard]] std::string why_unnamed() const;
+  [[nodiscard]] dotnet::CodeMap& code() { return code_; }
+  [[nodiscard]] bool has_whole_rundown() const { return sources_.has_whole_rundown; }
+  [[nodiscard]] bool follows_code() const { return sources_.follows_code; }
+  [[nodiscard]] std::uint64_t lost_events() const { return lost_events_; }
+  [[nodiscard]] Nanos end() const { return end_; }
+  [[nodiscard]] const TraceExtent& extent() const { return extent_; }
+  // The times between which events were lost.
+  [[nodiscard]] const std::vector<std::pair<Nanos, Nanos>>& gaps() const { return gaps_; }
+
+ private:
+  Input& input_;
+  std::string path_;
+  std::optional<Spool> spool_;
+  nettrace::TypeTable types_;
+  dotnet::CodeMap code_;
+  dotnet::NameSources sources_;
+  TraceExtent extent_;
+  std::vector<std::pair<Nanos, Nanos>> gaps_;
+  std::uint64_t whole_bytes_ = 0;
+  std::uint64_t lost_events_ = 0;
+  Nanos end_ = 0;
+};
+
+}  // namespace longpole

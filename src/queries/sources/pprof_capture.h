@@ -1,0 +1,32 @@
+// Loads pprof profiles. Their tables come last, so they are read whole, up to a limit.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/pprof/profile.h"
+#include "queries/sources/input.h"
+
+namespace longpole {
+
+// Uncompressed.
+inline constexpr std::uint64_t kMaxProfileBytes = std::uint64_t{256} << 20;
+
+// All throw Error.
+pprof::Profile read_pprof(Input& input);
+// As a protocol buffer, with all its fields, for a profile that read_pprof() has accepted.
+std::string read_pprof_bytes(Input& input);
+
+struct FetchedProfile {
+  std::vector<std::uint8_t> as_sent;
+  std::vector<std::uint8_t> uncompressed;
+  pprof::Profile profile;
+};
+
+// Also throws HttpCancelled.
+FetchedProfile fetch_pprof(const GoEndpoint& endpoint, std::string_view page, std::string_view query,
+                           Nanos timeout, const StopFlag& stop);
+
+}  // namespace longpole

@@ -1,0 +1,41 @@
+// The work that a target's own thread does for the metrics: counting, and handing its ring over for review.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "recorder/connection.h"
+#include "recorder/server/request_meter.h"
+#include "recorder/server/review_schedule.h"
+#include "recorder/server/reviewer.h"
+
+namespace longpole {
+
+class MetricsFeed {
+ public:
+  MetricsFeed(TargetStatus& status, const Ring& ring, const std::vector<std::string>& app_prefixes,
+              Reviewer& reviewer)
+      : status_(status),
+        ring_(ring),
+        reviewer_(reviewer),
+        meter_(status),
+        review_(std::make_shared<TargetReview>(status, app_prefixes)) {}
+
+  // Returns the meter for its requests.
+  RequestMeter& begin_connection();
+  // Comes after each of the connection's pumps.
+  void follow(Connection& connection, bool has_ended);
+  // The ring must hold what is still to be reviewed, however late it came and however busy the reviewer is.
+  [[nodiscard]] Nanos needed_from() const { return schedule_.needed_from(meter_.earliest_start()); }
+
+ private:
+  TargetStatus& status_;
+  const Ring& ring_;
+  Reviewer& reviewer_;
+  RequestMeter meter_;
+  ReviewSchedule schedule_;
+  std::shared_ptr<TargetReview> review_;
+};
+
+}  // namespace longpole

@@ -1,0 +1,72 @@
+#include "recorder/snapshots/diagnosis.h"
+
+#include <algorithm>
+
+#include "analysis/latency/tail.h"
+#include "analysis/memory/heap_profile_ranking.h"
+
+namespace longpole {
+namespace {
+
+template <class Explain>
+auto if_answered(Explain explain) -> std::optional<decltype(explain())> {
+  try {
+    return explain();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+// Set against the endpoint's typical request where it is among the slowest, as it nearly always is.
+std::vector<SlowRequest::Part> parts_of(const RequestDetail& offender, const LatencyReport* report,
+                                        const StackTable& stacks) {
+  for (const EndpointLatency& endpoint :
+       report == nullptr ? std::span<const EndpointLatency>() : report->endpoints) {
+    const auto same = std::ranges::find(endpoint.slowest, offender.request.id, &SlowRequest::id);
+    if (same != endpoint.slowest.end()) return same->parts;
+  }
+  return explain_path(offender, stacks).parts;
+}
+
+}  // namespace
+
+Diagnosis diagnose(const std::filesystem::path& file, const Snapshot& snapshot, StackTable& stacks) {
+  Diagnosis diagnosis;
+  const StopFlag never;
+  const SourceOptions source{.source = file.string(), .may_read_ahead = false};
+  const LatencyQuery query{.is_frugal = true};
+  Warnings unheeded;  // Those of the parts that have nothing to do with the trigger would only distract.
+  const bool is_about_memory =
+      snapshot.trigger.kind == TriggerKind::heap || snapshot.trigger.kind == TriggerKind::gc_rate;
+
+  // First, while the heap is as near as can be to how it was.
+  if (snapshot.trigger.kind == TriggerKind::heap && snapshot.ring.fetch_heap_growth) {
+    diagnosis.heap_growth = if_answered(
+        [&] { return rank_heap_profile(snapshot.ring.fetch_heap_growth(stacks), true, stacks, unheeded); });
+  }
+  diagnosis.memory = if_answered([&] {
+    return explain_memory({&source, 1}, {}, {}, stacks, nullptr,
+                          {never, is_about_memory ? diagnosis.warnings : unheeded});
+  });
+  diagnosis.latency = if_answered([&] {
+    Input input(source, {never, is_about_memory ? unheeded : diagnosis.warnings});
+    return explain_latency(requests_in(input), query, stacks, input.warnings());
+  });
+  if (const auto& slow = snapshot.trigger.slow) {
+    diagnosis.offender = if_answered([&] {
+      Input input(source, {never, diagnosis.warnings});
+      return explain_request(requests_in(input), query,
+                             {.sighting = {{slow->clock_origin + slow->request.start,
+                                            slow->clock_origin + slow->request.end, slow->origin}}},
+                             stacks)
+          .detail;
+    });
+  }
+  if (diagnosis.offender) {
+    diagnosis.offender_parts =
+        parts_of(*diagnosis.offender, diagnosis.latency ? &diagnosis.latency->report : nullptr, stacks);
+  }
+  return diagnosis;
+}
+
+}  // namespace longpole

@@ -1,0 +1,24 @@
+// Explains a snapshot that has just been written. A part that the file gives no answer for is left empty.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "queries/latency/latency_query.h"
+#include "queries/memory/explain_memory.h"
+#include "recorder/snapshots/snapshot.h"
+
+namespace longpole {
+
+struct Diagnosis {
+  std::optional<LatencyAnswer> latency;
+  std::optional<RequestDetail> offender;
+  std::vector<SlowRequest::Part> offender_parts;  // Empty if the detail recorded cannot tell.
+  std::optional<MemoryAnswer> memory;
+  std::optional<MemoryReport> heap_growth;  // From a Go service's heap profile, since we attached.
+  Warnings warnings;
+};
+
+Diagnosis diagnose(const std::filesystem::path& file, const Snapshot& snapshot, StackTable& stacks);
+
+}  // namespace longpole

@@ -1,0 +1,104 @@
+#include "recorder/snapshots/snapshot_writer.h"
+
+#include <fmt/format.h>
+#include <malloc.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "io/atomic_file.h"
+#include "recorder/snapshots/diagnosis.h"
+#include "recorder/snapshots/summary.h"
+
+namespace longpole {
+namespace {
+
+// The oldest pieces give way, and a tenth is left for the summary.
+void fit_to_disk(Snapshot& snapshot, std::uint64_t max_bytes) {
+  Pieces& pieces = snapshot.ring.pieces;
+  std::uint64_t bytes = 0;
+  for (const auto& piece : pieces) bytes += piece->size();
+  if (bytes > max_bytes / 10 * 9) snapshot.warnings.add(Warning::snapshot_over_limit);
+  while (pieces.size() > 1 && bytes > max_bytes / 10 * 9 && pieces[1]->from <= snapshot.trigger.time) {
+    bytes -= pieces.front()->size();
+    pieces.erase(pieces.begin());
+  }
+}
+
+}  // namespace
+
+void SnapshotWriter::submit(TargetStatus& target, Snapshot snapshot) {
+  if (snapshot.ring.pieces.empty()) {
+    fail(target, snapshot.trigger.reason + ", but no snapshot could be taken: nothing whole is in memory");
+  } else if (jobs_.count_if([&](const Job& job) { return job.target == &target; }) >= kMaxWaitingForATarget) {
+    fail(target, snapshot.trigger.reason + ", but earlier ones still wait for the disk");
+  } else {
+    jobs_.push({&target, std::move(snapshot)});
+  }
+}
+
+void SnapshotWriter::run(Job& job) {
+  try {
+    write(*job.target, job.snapshot);
+  } catch (const std::exception& error) {
+    fail(*job.target, error.what());
+  }
+  malloc_trim(0);  // Explaining needs far more memory than recording does.
+}
+
+void SnapshotWriter::fail(TargetStatus& target, const std::string& why) {
+  ++target.snapshots_failed;
+  log_.warn(target.name, Warning::snapshot_failed, why);
+}
+
+void SnapshotWriter::write(TargetStatus& target, Snapshot& snapshot) {
+  fit_to_disk(snapshot, store_.max_bytes());
+  const std::string stem =
+      store_.new_path(snapshot.target, snapshot.wall_time(snapshot.trigger.time), snapshot.trigger.kind)
+          .string();
+  AtomicFile trace(stem + (snapshot.ring.runtime == Runtime::go ? ".trace" : ".nettrace"));
+  AtomicFile summary(stem + ".json");
+
+  snapshot.ring.compose(snapshot.ring.pieces, [&](Bytes bytes) { trace.write(bytes); });
+  const Coverage coverage = coverage_of(snapshot);
+  snapshot.ring.pieces.clear();
+
+  StackTable stacks(snapshot.app_prefixes);
+  const Diagnosis diagnosis = diagnose(trace.readable_path(), snapshot, stacks);
+  const Summary words = summarize_snapshot(snapshot, coverage, diagnosis, trace.path(), stacks);
+  summary.write(as_bytes(words.json));
+
+  const std::uint64_t size = trace.size() + summary.size();
+
+  // Both reach the disk first, so that they appear together.
+  trace.sync();
+  summary.sync();
+  trace.commit();
+  summary.commit();
+  pruner_.add(target, trace.path(), hook_ != nullptr);
+  ++target.snapshots.at(index_of(snapshot.trigger.kind));
+
+  const std::string text = fmt::format("{}\n  {}\n  {}", printable(snapshot.trigger.reason), words.answer,
+                                       printable(trace.path().string()));
+  log_.tell(
+      "snapshot", snapshot.target, text,
+      [&](Json& json) {
+        json.field("path", trace.path().string());
+        json.field("summary", summary.path().string());
+        json.field("trigger", name_of(snapshot.trigger.kind));
+        json.field("reason", snapshot.trigger.reason);
+        json.field("answer", words.answer);
+        json.field("folded_triggers", snapshot.folded_triggers);
+      },
+      snapshot.warnings);
+  if (snapshot.trigger.order) snapshot.trigger.order->set_value(trace.path().filename());
+  if (hook_ == nullptr) return;
+  hook_->submit({&target, trace.path(), summary.path(), size,
+                 [&pruner = pruner_, &target, path = trace.path()](bool was_run) {
+                   pruner.release(target, path, was_run);
+                 }});
+}
+
+}  // namespace longpole

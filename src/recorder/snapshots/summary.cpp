@@ -1,0 +1,220 @@
+#include "recorder/snapshots/summary.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "host/process.h"
+#include "output/json/json.h"
+#include "output/json/latency_json.h"
+#include "output/json/memory_json.h"
+#include "output/text/latency_text.h"
+#include "output/text/memory_text.h"
+#include "output/text/waterfall.h"
+#include "output/words/chain_words.h"
+
+namespace longpole {
+namespace {
+
+// A longer path would outweigh the snapshot. `latency --request` still draws it.
+constexpr std::size_t kMaxSegments = 2000;
+constexpr std::size_t kMaxEndpoints = 20;
+constexpr std::size_t kMaxMemoryRows = 20;
+
+struct Finding {
+  std::string words;
+  bool is_recorded = true;
+  std::string kind;
+  std::string function;
+};
+
+Finding not_recorded(std::string_view why) {
+  return {fmt::format("cause not recorded: {}", why), false};
+}
+
+std::string blame_in_words(const Blame& blame, Runtime runtime, const StackTable& stacks) {
+  const std::string location = short_location(stacks, blame.frame);
+  return headline(blame.chain, blame.frame, stacks, runtime) +
+         (location.empty() ? "" : " (" + location + ")");
+}
+
+Finding find_in_request(const SlowRequestSighting& slow, const Coverage& coverage, const Diagnosis& diagnosis,
+                        const StackTable& stacks) {
+  if (slow.request.start < coverage.from && !diagnosis.offender) {
+    return not_recorded("the request began before the snapshot does; raise --keep or --max-memory");
+  }
+  const char* advice = coverage.level == Level::full ? "" : "; --detail full records more";
+  if (!diagnosis.offender || diagnosis.offender_parts.empty()) {
+    return not_recorded(fmt::format("the snapshot does not have this request's path{}", advice));
+  }
+  const SlowRequest::Part& part = diagnosis.offender_parts.front();
+  const std::string time = fmt::format("{} of {}", format_duration(part.time),
+                                       format_duration(diagnosis.offender->request.duration()));
+  if (part.blame.kind == Kind::other) return not_recorded(fmt::format("{} has no evidence{}", time, advice));
+  if (part.blame.is_guess) {
+    return not_recorded(fmt::format("{} was computation with no sample, near {}{}", time,
+                                    place(stacks, part.blame.frame), advice));
+  }
+  return {fmt::format("{} was {}", time, blame_in_words(part.blame, coverage.runtime, stacks)), true,
+          std::string(name_of(part.blame.kind)), part.blame.function};
+}
+
+Finding blame_allocation(StackId stack, const std::string& words, const StackTable& stacks) {
+  const StackId frame = stacks.blamed_frame(stack);
+  if (frame == StackId::none) return not_recorded("the collections in the snapshot have no stack");
+  return {place(stacks, frame) + " " + words, true, "allocation", std::string(function_label(stacks, frame))};
+}
+
+// A profile knows who keeps the bytes, but lags. Triggers are prompt, but only know who allocated at the
+// time.
+Finding find_in_heap(const Diagnosis& diagnosis, const StackTable& stacks) {
+  const std::vector<TriggerRow> triggers =
+      diagnosis.memory ? diagnosis.memory->report.gc_triggers : std::vector<TriggerRow>();
+  std::uint64_t rise = 0;
+  for (const TriggerRow& row : triggers) rise += row.reason == GcReason::induced ? 0 : row.heap_rise;
+  if (const auto& growth = diagnosis.heap_growth; growth && !growth->retained.empty()) {
+    const RetainedRow& row = growth->retained.front();
+    if (row.samples >= 8 && row.bytes >= rise / 10) {
+      return blame_allocation(
+          row.stack,
+          fmt::format(
+              "allocated {} of what the heap has gained since recording began ({}, at an earlier collection)",
+              percent(row.share), format_bytes(row.bytes)),
+          stacks);
+    }
+  }
+  if (rise == 0)
+    return not_recorded(
+        "no collection in the snapshot saw the heap rise; longpole memory --leaks on the service can tell");
+  const TriggerRow& row = *std::ranges::max_element(triggers, {}, [](const TriggerRow& each) {
+    return each.reason == GcReason::induced ? 0 : each.heap_rise;
+  });
+  return blame_allocation(row.stack,
+                          fmt::format("set off the collections at which the heap rose by {}, of {} in all",
+                                      format_bytes(row.heap_rise), format_bytes(rise)),
+                          stacks);
+}
+
+Finding find_in_collections(const Diagnosis& diagnosis, const StackTable& stacks) {
+  if (!diagnosis.memory || diagnosis.memory->report.gc_triggers.empty())
+    return not_recorded("the snapshot has no collection");
+  const MemoryReport& report = diagnosis.memory->report;
+  const TriggerRow& row = report.gc_triggers.front();
+  return blame_allocation(row.stack,
+                          fmt::format("{} {} of {}", row.reason == GcReason::induced ? "forced" : "set off",
+                                      with_commas(row.count), counted(report.collections, "collection")),
+                          stacks);
+}
+
+Finding find_in_tail(const Diagnosis& diagnosis, const StackTable& stacks) {
+  if (!diagnosis.latency) return not_recorded("the snapshot has no complete request");
+  const EndpointLatency& worst = diagnosis.latency->report.endpoints.front();
+  const std::string lead =
+      fmt::format("{} had a p99 of {}", printable(worst.name), format_duration(worst.percentiles.p99));
+  if (worst.verdict != Verdict::cause_found) return {lead + ", with no clear cause", false};
+  const Blame& blame = worst.causes.front().blame;
+  return {lead + ", from " + blame_in_words(blame, diagnosis.latency->found.runtime, stacks), true,
+          std::string(name_of(blame.kind)), blame.function};
+}
+
+Finding find_cause(const Trigger& trigger, const Coverage& coverage, const Diagnosis& diagnosis,
+                   const StackTable& stacks) {
+  if (trigger.slow) return find_in_request(*trigger.slow, coverage, diagnosis, stacks);
+  if (trigger.kind == TriggerKind::heap) return find_in_heap(diagnosis, stacks);
+  return trigger.kind == TriggerKind::gc_rate ? find_in_collections(diagnosis, stacks)
+                                              : find_in_tail(diagnosis, stacks);
+}
+
+void write_request(Json& json, const Snapshot& snapshot, const SlowRequestSighting& slow,
+                   const Diagnosis& diagnosis, const StackTable& stacks) {
+  json.field("endpoint", slow.endpoint);
+  json.field("start", format_rfc3339(snapshot.wall_time(slow.request.start)));
+  json.field("duration_ns", slow.request.duration());
+  json.field("still_running", slow.is_unfinished);
+  const auto& offender = diagnosis.offender;
+  if (offender && !slow.is_unfinished) json.field("id", offender->request.id.to_string());
+  if (offender && offender->path.segments.size() <= kMaxSegments)
+    write_request_path(json, *offender, stacks, snapshot.ring.runtime);
+}
+
+template <class Row>
+void keep_first(std::vector<Row>& rows, std::size_t count) {
+  rows.resize(std::min(rows.size(), count));
+}
+
+MemoryReport briefly(MemoryReport report) {
+  keep_first(report.gc_triggers, kMaxMemoryRows);
+  keep_first(report.allocations, kMaxMemoryRows);
+  keep_first(report.retained, kMaxMemoryRows);
+  if (report.profile) keep_first(report.profile->in_use, kMaxMemoryRows);
+  return report;
+}
+
+}  // namespace
+
+Coverage coverage_of(const Snapshot& snapshot) {
+  const Pieces& pieces = snapshot.ring.pieces;
+  return {pieces.front()->from, pieces.back()->until, snapshot.ring.level, snapshot.ring.runtime};
+}
+
+Summary summarize_snapshot(const Snapshot& snapshot, const Coverage& coverage, const Diagnosis& diagnosis,
+                           const std::filesystem::path& trace, const StackTable& stacks) {
+  const Finding finding = find_cause(snapshot.trigger, coverage, diagnosis, stacks);
+  std::string text = fmt::format("{}: {}\n{}\n", printable(snapshot.target),
+                                 printable(snapshot.trigger.reason), finding.words);
+
+  Json json;
+  json.field("type", "summary");
+  json.field("target", snapshot.target);
+  json.field("host", host_name());
+  json.field("runtime", name_of(snapshot.ring.runtime));
+  json.field("snapshot", trace.filename().string());
+  json.field("time", format_rfc3339(snapshot.wall_time(snapshot.trigger.time)));
+  json.field("trigger", name_of(snapshot.trigger.kind));
+  json.field("reason", snapshot.trigger.reason);
+  json.field("answer", finding.words);
+  if (finding.is_recorded) {
+    json.key("cause").object([&] {
+      json.field("kind", finding.kind);
+      json.field("function", finding.function);
+    });
+  }
+  json.field("folded_triggers", snapshot.folded_triggers);
+  json.field("detail", name_of(coverage.level));
+  json.field("start", format_rfc3339(snapshot.wall_time(coverage.from)));
+  json.field("duration_ns", coverage.until - coverage.from);
+  json.field("lost_end_ns", snapshot.lost_end);
+
+  if (const auto& slow = snapshot.trigger.slow) {
+    json.key("request").object([&] { write_request(json, snapshot, *slow, diagnosis, stacks); });
+    if (diagnosis.offender)
+      text += '\n' + waterfall(*diagnosis.offender, stacks, coverage.runtime, false, {});
+  }
+  if (diagnosis.latency) {
+    LatencyReport report = diagnosis.latency->report;
+    keep_first(report.endpoints, kMaxEndpoints);
+    const FoundRequests& found = diagnosis.latency->found;
+    const Provenance source{
+        trace.filename().string(), trace.string(), found.extent, "", found.runtime, found.tracing};
+    json.key("latency").raw(latency_json(report, source, stacks, {}));
+    text += '\n' + latency_text(report, source, stacks, Detail::first_screen, {});
+  }
+  const MemoryOrigin origin{trace.filename().string()};
+  if (diagnosis.memory) {
+    const MemoryReport report = briefly(diagnosis.memory->report);
+    json.key("memory").raw(memory_json(report, origin, stacks, false, {}));
+    text += '\n' + memory_text(report, origin, stacks,
+                               {.command = "longpole memory " + shell_word(trace.string())}, {});
+  }
+  if (diagnosis.heap_growth)
+    json.key("heap_profile")
+        .raw(memory_json(briefly(*diagnosis.heap_growth), {snapshot.target}, stacks, false, {}));
+  json.field("text", text);
+
+  Warnings warnings = diagnosis.warnings;
+  warnings.add_all(snapshot.warnings);
+  return {finding.words, json.finish(warnings)};
+}
+
+}  // namespace longpole

@@ -1,0 +1,30 @@
+// The file beside a snapshot, which has the answer waiting.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "recorder/snapshots/diagnosis.h"
+#include "recorder/snapshots/snapshot.h"
+
+namespace longpole {
+
+// What is worth knowing of a snapshot's pieces once they have been let go.
+struct Coverage {
+  Nanos from = 0;
+  Nanos until = 0;
+  Level level = Level::light;
+  Runtime runtime = Runtime::go;
+};
+
+Coverage coverage_of(const Snapshot& snapshot);
+
+struct Summary {
+  std::string answer;  // One printable sentence.
+  std::string json;
+};
+
+Summary summarize_snapshot(const Snapshot& snapshot, const Coverage& coverage, const Diagnosis& diagnosis,
+                           const std::filesystem::path& trace, const StackTable& stacks);
+
+}  // namespace longpole

@@ -1,0 +1,39 @@
+// Finds when the heap's size or the rate of collections breaks its rule. Each fires as an episode begins, not
+// all through it, since the seconds that explain it are the first.
+#pragma once
+
+#include <deque>
+#include <utility>
+#include <vector>
+
+#include "model/memory.h"
+#include "recorder/settings.h"
+#include "recorder/triggers/trigger.h"
+
+namespace longpole {
+
+class HeapWatch final : public MemorySink {
+ public:
+  explicit HeapWatch(const TriggerRules& rules) : rules_(rules) {}
+
+  [[nodiscard]] bool is_needed() const { return rules_.heap_over || rules_.gc_rate_over; }
+
+  void begin(Runtime /*runtime*/, std::optional<WallTime> /*start*/) override;
+  void on_collection(const Collection& collection) override;
+  void on_heap_size(Nanos time, std::uint64_t bytes) override;
+
+  std::vector<Trigger> take_triggers() { return std::exchange(triggers_, {}); }
+
+ private:
+  void check_rate(Nanos time, const TriggerRules::Rate& limit);
+
+  const TriggerRules& rules_;
+  std::vector<Trigger> triggers_;
+  std::uint64_t reported_heap_ = 0;  // Zero outside an episode.
+  std::optional<Nanos> heap_was_over_;
+  bool is_collecting_fast_ = false;
+  Nanos rate_was_over_ = 0;
+  std::deque<Nanos> collections_;
+};
+
+}  // namespace longpole

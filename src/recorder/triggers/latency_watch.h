@@ -1,0 +1,72 @@
+// Finds the requests that break a latency rule, as they end or while they are still running, and shows a
+// meter all that end.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "analysis/latency/origin_tally.h"
+#include "model/request.h"
+#include "recorder/server/request_meter.h"
+#include "recorder/settings.h"
+#include "recorder/triggers/endpoint_check.h"
+#include "recorder/triggers/trigger.h"
+
+namespace longpole {
+
+class LatencyWatch final : public RequestSink {
+ public:
+  struct Findings {
+    std::optional<Trigger> worst;
+    std::uint64_t count = 0;
+  };
+
+  explicit LatencyWatch(const TriggerRules& rules, RequestMeter* meter = nullptr,
+                        EndpointCheck* check = nullptr)
+      : rules_(rules), meter_(meter), check_(check) {}
+
+  [[nodiscard]] bool is_needed() const { return meter_ != nullptr || rules_.least_latency() != kForever; }
+
+  void set_origin(Nanos origin) override { origin_ = origin; }
+  void name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) override;
+  bool offer(const Request& request) override;
+  void take(const Request& /*request*/, const Path& /*path*/,
+            std::vector<Annotation> /*annotations*/) override {}
+  [[nodiscard]] Nanos overdue_after() const override { return rules_.least_latency(); }
+  bool offer_unfinished(const Request& so_far, bool trace_has_ended) override;
+
+  // What was found since the last call.
+  Findings take_findings();
+
+ private:
+  static constexpr std::size_t kMaxOverdue = 100'000;
+
+  struct Watched {
+    std::string name;
+    RequestOrigin origin = RequestOrigin::task;
+    Nanos limit = kForever;
+    bool has_own_limit = false;
+    std::string label;
+    bool was_listed = false;
+  };
+  struct Overdue {
+    Nanos first_seen = 0;
+    bool was_reported = false;
+  };
+
+  void report(const Request& request, bool is_unfinished);
+
+  const TriggerRules& rules_;
+  RequestMeter* meter_;
+  EndpointCheck* check_;
+  Nanos origin_ = 0;
+  std::vector<Watched> endpoints_;  // By EndpointId.
+  OriginTally origins_;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, Overdue> overdue_;
+  Findings findings_;
+};
+
+}  // namespace longpole

@@ -1,0 +1,41 @@
+// Why a snapshot is taken.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/request.h"
+#include "recorder/snapshots/snapshot_orders.h"
+
+namespace longpole {
+
+enum class TriggerKind : std::uint8_t { latency, heap, gc_rate, signal, http, target_exit };
+
+inline constexpr std::size_t kTriggerKinds = 6;
+
+inline std::string_view name_of(TriggerKind kind) {
+  constexpr std::array kNames{"latency", "heap", "gc_rate", "signal", "http", "target_exit"};
+  return kNames.at(index_of(kind));
+}
+
+// Known from the live stream, so it holds even if the ring no longer has the request's start.
+struct SlowRequestSighting {
+  Request request;
+  std::string endpoint;
+  RequestOrigin origin = RequestOrigin::task;
+  bool is_unfinished = false;
+  Nanos clock_origin = 0;  // Of its times, by which it is found again in the snapshot.
+};
+
+struct Trigger {
+  TriggerKind kind = TriggerKind::signal;
+  Nanos time = 0;  // In the connection's time.
+  std::string reason;
+  std::optional<SlowRequestSighting> slow;
+  SnapshotOrder order;  // Null unless someone waits for the snapshot.
+};
+
+}  // namespace longpole

@@ -1,0 +1,123 @@
+#include "runtimes/dotnet/events/activity_pass.h"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+#include <vector>
+
+#include "base/text.h"
+#include "model/memory.h"
+
+namespace longpole::dotnet {
+namespace {
+
+constexpr std::uint32_t kOutsideManagedCode = 1;
+constexpr Nanos kNominalPeriod = kMillisecond;
+// After a longer silence, the sampler was off or the thread was not yet there.
+constexpr Nanos kLongestPeriod = 100 * kMillisecond;
+
+// In the innermost named frame, these mean that the thread has nothing to do.
+constexpr auto kIdleWords = std::to_array<std::string_view>(
+    {"Wait", "Sleep", "Sys.Poll", "Finaliz", ".EventLoop", ".TimerThread", ".GateThread", "TieredCompilation",
+     // Windows's completion ports, service dispatcher and message loops.
+     "IOCompletionPoller.Poll", "GetQueuedCompletionStatus", "ServiceBase.Run", "StartServiceCtrlDispatcher",
+     "Dispatcher.GetMessage", "GetMessageW", "FPushMessageLoop", "SystemEvents.WindowThreadProc"});
+
+// Where a running thread goes to be stopped for its sample, and the stub of a call into native code.
+StackId without_stops(StackId stack, bool in_native_code, const StackTable& stacks) {
+  const auto is_stop = [&](std::string_view name) {
+    return name == kUnnamedFunction || name.starts_with("System.Threading.Thread.PollGC") ||
+           (!in_native_code && name.starts_with("System.Threading.Monitor.") && name.ends_with("_Slowpath"));
+  };
+  while (stacks.caller(stack) != StackId::none && is_stop(stacks.name(stack))) stack = stacks.caller(stack);
+  return stack;
+}
+
+}  // namespace
+
+ActivityPass::ActivityPass(CodeMap& code, StackTable& stacks, ActivitySink& sink, Warnings& warnings)
+    : stacks_(stacks), sink_(sink), namer_(code, stacks, warnings), traits_(stacks) {
+  namer_.expect_no_rundown();
+}
+
+bool ActivityPass::wants(const nettrace::EventType& type) const {
+  const RequestEvent event = request_event_of(type);
+  const EventKind kind = kind_of(type);
+  return event == RequestEvent::thread_sample || event == RequestEvent::contention_start ||
+         event == RequestEvent::contention_stop || kind == EventKind::method_load ||
+         kind == EventKind::method_unload || kind == EventKind::method_rundown;
+}
+
+void ActivityPass::on_event(const nettrace::Event& event) {
+  now_ = std::max(now_, header_.since_start(event.ticks));
+  switch (request_events_(*event.type)) {
+    case RequestEvent::contention_start: threads_[event.thread].is_contending = true; break;
+    case RequestEvent::contention_stop: threads_[event.thread].is_contending = false; break;
+    case RequestEvent::thread_sample:
+      if (event.stack.empty()) break;
+      on_sample(event.thread, namer_.name(namer_.look_up(event.stack, now_)),
+                PayloadCursor(event, header_.pointer_size).u32() == kOutsideManagedCode);
+      break;
+    default: namer_.follow(code_events_(*event.type), event, now_);
+  }
+}
+
+// The sampler sleeps for a millisecond between rounds, and on a busy host for longer. So a sample stands for
+// the time since its thread's last.
+void ActivityPass::on_sample(std::uint64_t id, StackId stack, bool in_native_code) {
+  ++samples_;
+  samples_with_gaps_ += traits_.of(stack).has_gap ? 1 : 0;
+  sampled_time_ +=
+      sampled_at_ && now_ - *sampled_at_ <= kLongestPeriod ? now_ - *sampled_at_ : kNominalPeriod;
+  sampled_at_ = now_;
+
+  Thread& thread = threads_[id];
+  Activity& current = thread.current;
+  Kind kind = Kind::running;
+  if (in_native_code) kind = thread.is_contending ? Kind::lock : kind_in_native_code(stack);
+  running_ += kind == Kind::running ? 1 : 0;
+  running_in_native_code_ += kind == Kind::running && in_native_code ? 1 : 0;
+  stack = without_stops(stack, in_native_code, stacks_);
+  const bool follows = current.duration() > 0 && now_ - current.end <= kLongestPeriod;
+  const Nanos from = follows ? current.end : std::max(now_ - kNominalPeriod, current.end);
+  if (kind == Kind::running) sink_.on_sample({id, now_, now_ - from, stack, true});
+  if (!follows || current.kind != kind || current.stack != stack) {
+    report(current);
+    current = {id, from, now_, kind, stack};
+  }
+  current.end = now_;
+}
+
+Kind ActivityPass::kind_in_native_code(StackId stack) {
+  const auto [known, is_new] = native_kinds_.try_emplace(stack, traits_.of(stack).in_native_code);
+  if (!is_new || (known->second != Kind::running && known->second != Kind::syscall)) return known->second;
+  StackId named = stack;
+  while (stacks_.name(named) == kUnnamedFunction) named = stacks_.caller(named);
+  const auto is_in_name = [&](std::string_view word) { return contains(stacks_.name(named), word); };
+  const bool is_frameworks = stacks_.owner(named) < Owner::dependency;
+  if (named == StackId::none || (is_frameworks && std::ranges::any_of(kIdleWords, is_in_name)))
+    known->second = Kind::other;
+  return known->second;
+}
+
+void ActivityPass::report(const Activity& activity) {
+  if (activity.duration() > 0 && sink_.wants(activity.kind)) sink_.on_activity(activity);
+}
+
+void ActivityPass::finish() {
+  std::vector<Activity> last;
+  for (const auto& entry : threads_) last.push_back(entry.second.current);
+  std::ranges::sort(last, {}, &Activity::actor);
+  for (const Activity& activity : last) report(activity);
+}
+
+double ActivityPass::native_share() const {
+  return static_cast<double>(running_in_native_code_) /
+         static_cast<double>(std::max<std::uint64_t>(running_, 1));
+}
+
+double ActivityPass::unnamed_share() const {
+  return static_cast<double>(samples_with_gaps_) / static_cast<double>(std::max<std::uint64_t>(samples_, 1));
+}
+
+}  // namespace longpole::dotnet

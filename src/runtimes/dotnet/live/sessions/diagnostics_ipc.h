@@ -1,0 +1,58 @@
+// The commands of .NET's diagnostics protocol that we use. Each takes a connection of its own.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/time.h"
+#include "runtimes/dotnet/live/sessions/diagnostics_socket.h"
+
+namespace longpole {
+
+struct EventProvider {
+  std::string name;
+  std::uint64_t keywords = 0;
+  std::uint32_t level = 0;
+  std::string arguments;
+};
+
+struct SessionRequest {
+  std::vector<EventProvider> providers;
+  // The most that the target holds for us; past it, it drops events.
+  std::uint32_t buffer_megabytes = 0;
+  bool with_rundown = false;  // List all code as the session stops.
+  bool with_stacks = true;    // Only .NET 9 and later can leave them out.
+};
+
+// Who is asked, for messages.
+struct IpcPeer {
+  std::string name;
+  pid_t pid = 0;
+};
+
+struct StartedSession {
+  FileDescriptor stream;  // Nettrace follows on it.
+  std::uint64_t id = 0;
+};
+
+// The runtime takes one command at a time, so another tool's can hold ours up.
+inline constexpr Nanos kAnswerTimeout = 10 * kSecond;
+
+// These throw Error: if the runtime refuses, does not answer in time, or `gives_up` says so.
+std::string ask_runtime_version(const DiagnosticsSocket& socket, const std::function<bool()>& gives_up);
+StartedSession start_session(const DiagnosticsSocket& socket, const SessionRequest& request,
+                             const std::function<bool()>& gives_up);
+
+// The two steps of reading a reply. The first throws as those above do, and returns the payload.
+std::vector<std::uint8_t> read_answer(const IpcPeer& peer, const FileDescriptor& connection,
+                                      const std::function<bool()>& gives_up);
+std::string runtime_version_in(Bytes process_info);
+
+// Does not wait: the runtime answers only once the session's stream is read to its end. Keep the
+// connection until then. Throws Error.
+FileDescriptor send_stop(const DiagnosticsSocket& socket, std::uint64_t session);
+
+}  // namespace longpole

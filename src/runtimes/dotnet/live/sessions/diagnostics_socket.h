@@ -1,0 +1,36 @@
+// Finds the socket on which a .NET runtime takes commands, in whichever container and TMPDIR it is.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "base/file_descriptor.h"
+#include "host/process.h"
+
+namespace longpole {
+
+class DiagnosticsSocket {
+ public:
+  // Throws an Error that says why the process cannot be attached to, the paths tried, and the remedy.
+  explicit DiagnosticsSocket(pid_t pid);
+  // For a process that we cannot see, as from a sidecar: the socket itself, or a folder with one that
+  // answers.
+  explicit DiagnosticsSocket(const std::filesystem::path& place);
+
+  // A new connection, which never blocks. Throws Error. Safe to call from several threads.
+  [[nodiscard]] FileDescriptor connect() const;
+
+  // Its id is zero if it cannot be seen.
+  [[nodiscard]] const Process& process() const { return process_; }
+  // For messages: "process 42".
+  [[nodiscard]] std::string owner() const;
+  [[nodiscard]] bool has_exited() const;
+
+ private:
+  Process process_;
+  FileDescriptor folder_;
+  std::string name_;
+  std::string path_;  // For messages.
+};
+
+}  // namespace longpole

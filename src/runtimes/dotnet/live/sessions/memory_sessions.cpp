@@ -1,0 +1,55 @@
+#include "runtimes/dotnet/live/sessions/memory_sessions.h"
+
+#include <charconv>
+
+#include "runtimes/dotnet/wire/runtime_events.h"
+
+namespace longpole {
+namespace {
+
+// These are limits: the runtime takes memory only for the events that it has not yet sent.
+constexpr std::uint32_t kQuietMegabytes = 16;
+constexpr std::uint32_t kBusyMegabytes = 64;
+constexpr std::uint32_t kRundownMegabytes = 512;  // All of a rundown must fit at once.
+
+EventProvider runtime_provider(std::uint64_t keywords, std::uint32_t level) {
+  return {std::string(dotnet::kRuntimeProvider), keywords, level};
+}
+
+// .NET 10 samples at random, which a regular pattern of allocation cannot mislead as it can a tick.
+EventProvider sampling_provider(std::string_view runtime_version) {
+  int major = 0;
+  std::from_chars(runtime_version.begin(), runtime_version.end(), major);
+  return major >= 10 ? runtime_provider(dotnet::kAllocationSamplingKeyword, dotnet::kInformational)
+                     : runtime_provider(dotnet::kGcKeyword, dotnet::kVerbose);
+}
+
+}  // namespace
+
+SessionRequest code_session() {
+  return {{runtime_provider(dotnet::kJitKeyword, dotnet::kVerbose)}, kQuietMegabytes};
+}
+
+SessionRequest collections_session(std::string_view runtime_version, MemoryQuery query) {
+  if (!query.leaks && query.allocations != Allocations::on) {
+    return {{runtime_provider(dotnet::kGcKeyword, dotnet::kInformational)}, kQuietMegabytes};
+  }
+  EventProvider provider = sampling_provider(runtime_version);
+  provider.keywords |= dotnet::kGcKeyword | (query.leaks ? dotnet::kSurvivalKeyword : 0);
+  return {{provider}, kBusyMegabytes};
+}
+
+SessionRequest samples_session(std::string_view runtime_version) {
+  return {{sampling_provider(runtime_version)}, kQuietMegabytes};
+}
+
+SessionRequest reset_session() {
+  constexpr std::uint32_t kCritical = 1;
+  return {{runtime_provider(0, kCritical)}, 1};
+}
+
+SessionRequest rundown_session() {
+  return {{{"Longpole-Rundown", 0, dotnet::kInformational}}, kRundownMegabytes, true};
+}
+
+}  // namespace longpole

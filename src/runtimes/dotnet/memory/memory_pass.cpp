@@ -1,0 +1,107 @@
+#include "runtimes/dotnet/memory/memory_pass.h"
+
+#include <algorithm>
+
+#include "base/utf16.h"
+#include "runtimes/dotnet/memory/allocation_sample.h"
+#include "runtimes/dotnet/symbols/demangle.h"
+
+namespace longpole::dotnet {
+namespace {
+
+constexpr double kMaxSamplingScale = 1e6;
+
+}  // namespace
+
+MemoryPass::MemoryPass(CodeMap& code, StackTable& stacks, Options options, Warnings& warnings)
+    : stacks_(stacks),
+      options_(options),
+      namer_(code, stacks, warnings),
+      collections_(
+          [this](const Collection& collection, const StackHandle& stack) { emit(collection, stack); }) {
+  if (!options.with_survivors) return;
+  survivors_.emplace(
+      [this](const Sample& sample, const StackHandle& stack, Fate fate) {
+        emit(NamingQueue::Survivor{sample, fate}, stack);
+      },
+      warnings);
+}
+
+void MemoryPass::begin(const nettrace::TraceHeader& header) {
+  header_ = header;
+  for (const NamingQueue& queue : queues_) queue.sink().begin(Runtime::dotnet, header.start);
+}
+
+bool MemoryPass::wants(const nettrace::EventType& type) const {
+  switch (kind_of(type)) {
+    case EventKind::other:
+    case EventKind::rundown_complete: return false;
+    case EventKind::allocation_tick:
+    case EventKind::allocation_sampled: return options_.with_allocations;
+    case EventKind::surviving_ranges:
+    case EventKind::moved_ranges:
+    case EventKind::generation_range: return options_.with_survivors;
+    default: return true;
+  }
+}
+
+void MemoryPass::on_event(const nettrace::Event& event) {
+  const EventKind kind = kinds_(*event.type);
+  PayloadCursor payload(event, header_.pointer_size);
+  now_ = header_.since_start(event.ticks);
+  switch (kind) {
+    case EventKind::allocation_tick:
+    case EventKind::allocation_sampled: on_allocation(kind, event); break;
+    case EventKind::gc_triggered: collections_.on_triggered(namer_.look_up(event.stack, now_)); break;
+    case EventKind::sampling_scale:
+      if (const auto scale = payload.fixed<double>(); scale >= 1 && scale <= kMaxSamplingScale) {
+        sampling_scale_ = scale;
+      }
+      break;
+    default:
+      namer_.follow(kind, event, now_);
+      collections_.on_event(kind, payload, now_);
+      if (survivors_) survivors_->on_event(kind, payload);
+  }
+}
+
+void MemoryPass::on_allocation(EventKind kind, const nettrace::Event& event) {
+  const auto allocation = parse_allocation(kind, PayloadCursor(event, header_.pointer_size));
+  if (!allocation) return;
+  const Sample sample{.time = now_,
+                      .type = intern_type(allocation->type),
+                      .bytes = static_cast<std::uint64_t>(allocation->bytes * sampling_scale_)};
+  const StackHandle stack = namer_.look_up(event.stack, now_);
+  emit(sample, stack);
+  if (survivors_) survivors_->on_allocation(allocation->address, sample, stack);
+}
+
+TextId MemoryPass::intern_type(Bytes name) {
+  const std::size_t hash = std::hash<std::string_view>{}(as_text(name));
+  if (const auto known = types_.find(hash); known != types_.end()) return known->second;
+  if (types_.size() == kMaxTypes) return TextId::none;
+  return types_[hash] = stacks_.intern_text(demangle_type(utf16_to_utf8(name)));
+}
+
+void MemoryPass::emit(const NamingQueue::Record& record, const StackHandle& stack) {
+  for (NamingQueue& queue : queues_) queue.add(record, stack, now_);
+}
+
+void MemoryPass::on_lost(std::uint64_t events) {
+  for (const NamingQueue& queue : queues_) queue.sink().on_lost(now_, events);
+}
+
+void MemoryPass::advance_to(Nanos time) {
+  now_ = std::max(now_, time);
+  for (NamingQueue& queue : queues_) {
+    queue.release(time);
+    queue.sink().on_covered(0, std::max<Nanos>(time, 0));
+  }
+}
+
+void MemoryPass::finish() {
+  if (survivors_ && survivors_->saw_ranges()) survivors_->finish();
+  for (NamingQueue& queue : queues_) queue.release_all();
+}
+
+}  // namespace longpole::dotnet

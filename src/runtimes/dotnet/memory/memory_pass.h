@@ -1,0 +1,61 @@
+// The pass that turns a process's events into collections and samples with named stacks.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <deque>
+#include <optional>
+
+#include "runtimes/dotnet/memory/collection_tracker.h"
+#include "runtimes/dotnet/memory/naming_queue.h"
+#include "runtimes/dotnet/memory/survivor_tracker.h"
+#include "runtimes/dotnet/symbols/stack_namer.h"
+#include "runtimes/dotnet/wire/event_pass.h"
+
+namespace longpole::dotnet {
+
+class MemoryPass : public EventPass {
+ public:
+  // Past this many names of types, new ones are left out.
+  static constexpr std::size_t kMaxTypes = 50'000;
+
+  struct Options {
+    bool with_allocations = true;
+    bool with_survivors = false;
+  };
+
+  MemoryPass(CodeMap& code, StackTable& stacks, Options options, Warnings& warnings);
+
+  // A stack with gaps keeps its record from the sink for up to `patience`.
+  void add_sink(MemorySink& sink, Nanos patience) { queues_.emplace_back(namer_, sink, patience); }
+
+  void begin(const nettrace::TraceHeader& header) override;
+  [[nodiscard]] bool wants(const nettrace::EventType& type) const override;
+  void on_event(const nettrace::Event& event) override;
+  void on_lost(std::uint64_t events) override;
+
+  // Every event up to this time has come.
+  void advance_to(Nanos time);
+  void finish();
+
+  [[nodiscard]] StackNamer& namer() { return namer_; }
+  [[nodiscard]] bool could_follow_objects() const { return survivors_ && survivors_->saw_ranges(); }
+
+ private:
+  void on_allocation(EventKind kind, const nettrace::Event& event);
+  TextId intern_type(Bytes name);
+  void emit(const NamingQueue::Record& record, const StackHandle& stack);
+
+  StackTable& stacks_;
+  Options options_;
+  StackNamer namer_;
+  CollectionTracker collections_;
+  std::optional<SurvivorTracker> survivors_;
+  std::deque<NamingQueue> queues_;
+  nettrace::TraceHeader header_;
+  EventKinds kinds_;
+  boost::unordered_flat_map<std::size_t, TextId> types_;  // By the hash of the name.
+  double sampling_scale_ = 1;
+  Nanos now_ = 0;
+};
+
+}  // namespace longpole::dotnet

@@ -1,0 +1,52 @@
+#include "runtimes/dotnet/memory/naming_queue.h"
+
+namespace longpole::dotnet {
+namespace {
+
+bool has_gaps(const StackHandle& stack) {
+  return stack && stack->has_gaps();
+}
+
+}  // namespace
+
+void NamingQueue::add(const Record& record, const StackHandle& stack, Nanos now) {
+  const bool must_queue = !waiting_.empty() && std::holds_alternative<Collection>(record);
+  if (patience_ == 0 || (!has_gaps(stack) && !must_queue)) {
+    pass_on(record, stack);
+    return;
+  }
+  if (waiting_.size() == kMaxWaiting) release_oldest();
+  waiting_.push_back({record, stack, now});
+}
+
+void NamingQueue::release(Nanos now) {
+  while (!waiting_.empty() &&
+         (!has_gaps(waiting_.front().stack) || now - waiting_.front().since >= patience_)) {
+    release_oldest();
+  }
+}
+
+void NamingQueue::release_all() {
+  while (!waiting_.empty()) release_oldest();
+}
+
+void NamingQueue::release_oldest() {
+  pass_on(waiting_.front().record, waiting_.front().stack);
+  waiting_.pop_front();
+}
+
+void NamingQueue::pass_on(Record record, const StackHandle& stack) {
+  const StackId named = namer_.name(stack);
+  if (auto* collection = std::get_if<Collection>(&record)) {
+    collection->stack = named;
+    sink_.on_collection(*collection);
+  } else if (auto* sample = std::get_if<Sample>(&record)) {
+    sample->stack = named;
+    sink_.on_allocation(*sample);
+  } else if (auto* survivor = std::get_if<Survivor>(&record)) {
+    survivor->sample.stack = named;
+    sink_.on_survivor(survivor->sample, survivor->fate);
+  }
+}
+
+}  // namespace longpole::dotnet

@@ -1,0 +1,59 @@
+#include "runtimes/dotnet/requests/arrival.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace longpole::dotnet {
+namespace {
+
+constexpr int kMaxSteps = 2000;
+constexpr int kMaxQueues = 8;
+// The socket thread is among the first to run after a pause.
+constexpr Nanos kPollAfterPause = kMillisecond;
+
+// One turn of the poller serves, in their order, all the sockets that became ready while it was queued.
+Arrival within_poll(const History& history, const Step& queued, const Step& poll, std::uint64_t rank) {
+  const Nanos stall = poll.time - queued.time;
+  const std::uint64_t place = rank + queued.detail;
+  const double share =
+      static_cast<double>(place) / static_cast<double>(std::max(poll.detail, rank + 1) + queued.detail);
+  const Arrival arrival{queued.time + static_cast<Nanos>(share * static_cast<double>(stall)),
+                        place == 0 ? 0 : stall};
+
+  const auto after = history.pauses.first_starting_from(queued.time);
+  if (after == history.pauses.list().begin() || arrival.time > after[-1].end + kPollAfterPause)
+    return arrival;
+  const Nanos pause = after[-1].end - after[-1].start;
+  return {std::min(arrival.time, after[-1].start + pause / 2), pause};
+}
+
+}  // namespace
+
+Arrival arrival_of(const History& history, const Step& request_start) {
+  // Only a chain that leads to a socket is known to be this request's all the way.
+  std::optional<Arrival> last_queue;
+  std::uint64_t queued_in_item = 0;
+  int queues = 0;
+  const Step* step = history.steps.find(request_start.previous);
+  for (int taken = 0; step != nullptr && taken < kMaxSteps && queues < kMaxQueues; ++taken) {
+    if (step->type == StepType::dequeue) {
+      const Step* queued = history.steps.find(step->from);
+      if (queued == nullptr) break;
+      if (step->source == Kind::network) {
+        return within_poll(history, *queued, *step, std::max<std::uint64_t>(queued_in_item, 1) - 1);
+      }
+      if (++queues == 1) last_queue = {queued->time};
+      queued_in_item = 0;
+      step = queued;
+    } else if (step->type == StepType::enqueue || step->type == StepType::await_begin ||
+               step->type == StepType::await_end) {
+      queued_in_item += step->type == StepType::enqueue ? 1 : 0;
+      step = history.steps.find(step->previous);
+    } else {
+      break;
+    }
+  }
+  return last_queue.value_or(Arrival{request_start.time});
+}
+
+}  // namespace longpole::dotnet

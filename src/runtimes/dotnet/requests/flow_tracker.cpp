@@ -1,0 +1,258 @@
+#include "runtimes/dotnet/requests/flow_tracker.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace longpole::dotnet {
+namespace {
+
+constexpr Nanos kPoolSilence = 20 * kMillisecond;
+constexpr Nanos kMoment = 200 * kMicrosecond;
+constexpr int kRequestsInSilence = 3;
+
+template <class Table>
+Table& with_room(Table& table) {
+  if (table.size() >= FlowTracker::kMaxPending) table.clear();
+  return table;
+}
+
+template <class Table>
+typename Table::mapped_type take(Table& table, typename Table::key_type key) {
+  const auto known = table.find(key);
+  if (known == table.end()) return {};
+  const auto value = known->second;
+  table.erase(known);
+  return value;
+}
+
+}  // namespace
+
+FlowTracker::Thread& FlowTracker::thread_of(const Occurrence& at) {
+  if (threads_.size() >= kMaxThreads) {
+    threads_.clear();
+    history_.states.clear();
+  }
+  Thread& thread = threads_[at.thread];
+  if (thread.role == ThreadRole::unknown && at.stack != StackId::none) {
+    thread.role = history_.traits.of(at.stack).role;
+    if (thread.role == ThreadRole::pool) history_.states.note_pool_thread(at.thread);
+  }
+  return thread;
+}
+
+StepId FlowTracker::add(Thread& thread, const Occurrence& at, Step step) {
+  // Between its events, any other thread may be parked.
+  const bool is_at_work = thread.item != StepId::none || !thread.continuations.empty();
+  step.time = at.time;
+  step.activity = at.activity;
+  step.thread = at.thread;
+  step.stack = at.stack;
+  step.previous = is_at_work ? thread.last : StepId::none;
+  history_.states.on_event(at.thread, at.time);
+  thread.has_set_timer = false;
+  thread.last = history_.steps.add(step);
+  return thread.last;
+}
+
+void FlowTracker::on_enqueue(const Occurrence& at, std::uint64_t item) {
+  Thread& thread = thread_of(at);
+  const bool is_from_sockets = thread.role == ThreadRole::sockets;
+  if (is_from_sockets) with_room(pollers_).insert(item);
+  StepId& queued = with_room(queued_)[item];
+  if (pollers_.contains(item)) {
+    // Whoever queues the poller, what it finds came from the network.
+    queued = history_.steps.add({.time = at.time,
+                                 .thread = at.thread,
+                                 .detail = is_from_sockets ? 0U : 1U,
+                                 .type = StepType::enqueue,
+                                 .source = Kind::network});
+    return;
+  }
+  if (Step* poll = thread.polls ? history_.steps.find(thread.item) : nullptr) ++poll->detail;
+  queued = add(
+      thread, at,
+      {.type = StepType::enqueue, .source = thread.role == ThreadRole::timers ? Kind::sleep : Kind::other});
+}
+
+void FlowTracker::on_dequeue(const Occurrence& at, std::uint64_t item) {
+  Thread& thread = thread_of(at);
+  if (std::exchange(thread.role, ThreadRole::pool) != ThreadRole::pool)
+    history_.states.note_pool_thread(at.thread);
+  last_dequeue_ = at.time;
+  requests_since_dequeue_ = 0;
+  thread.last = StepId::none;
+  thread.continuations.clear();
+  thread.polls = pollers_.contains(item);
+  thread.item = add(thread, at,
+                    {.from = take(queued_, item),
+                     .type = StepType::dequeue,
+                     .source = thread.polls ? Kind::network : Kind::other});
+}
+
+void FlowTracker::on_timer_set(const Occurrence& at, std::uint64_t timer, Nanos delay) {
+  with_room(timers_due_)[timer] = at.time + delay;
+  thread_of(at).has_set_timer = true;
+}
+
+void FlowTracker::on_timer_fired(const Occurrence& at, std::uint64_t timer) {
+  const Nanos due = take(timers_due_, timer);
+  const Nanos late = due == 0 ? kForever : std::max<Nanos>(at.time - due, 0);
+  add(thread_of(at), at,
+      {.detail = static_cast<std::uint64_t>(late), .type = StepType::timer_fired, .source = Kind::sleep});
+}
+
+// Split between two sessions, a wait begins in each, and only one copy has a stack.
+bool FlowTracker::is_second_copy(Thread& thread, const Occurrence& at, std::uint32_t task) {
+  Step* first =
+      thread.wait == thread.last && thread.wait_task == task ? history_.steps.find(thread.last) : nullptr;
+  if (first == nullptr || thread.wait_has_stack == (at.stack != StackId::none)) return false;
+  if (first->type == StepType::block_begin) {
+    if (at.stack != StackId::none) first->stack = at.stack;
+    history_.states.on_blocked(at.thread, at.time, first->stack);
+  } else {
+    name_await(thread, at.stack);
+  }
+  thread.wait = StepId::none;
+  return true;
+}
+
+// A request that has to wait returns through its callers, and each awaits in turn. Those that await after a
+// dispatcher has returned are middleware, which waits for nothing of its own.
+void FlowTracker::name_await(Thread& thread, StackId stack) {
+  if (stack == StackId::none) return;
+  Step& await = *history_.steps.find(thread.wait);
+  const StackTraits traits = history_.traits.of(stack);
+  const bool is_caller = await.previous != StepId::none && await.previous == thread.named_await;
+  thread.awaits_pipeline = is_caller && (thread.awaits_pipeline || traits.dispatchers < thread.dispatchers);
+  thread.named_await = thread.wait;
+  thread.dispatchers = traits.dispatchers;
+  if (traits.is_in_client) await.awaited = Kind::network;
+  await.stack = history_.sites.inside_middleware(stack);
+  if (await.awaited != Kind::sleep) await.stack = history_.sites.outside_relays(await.stack);
+  if (thread.awaits_pipeline) await.stack = StackId::none;
+}
+
+StepId FlowTracker::on_wait_begin(const Occurrence& at, std::uint32_t task, bool blocks) {
+  Thread& thread = thread_of(at);
+  if (is_second_copy(thread, at, task)) return StepId::none;
+  thread.wait_has_stack = at.stack != StackId::none;
+  thread.wait_task = task;
+  thread.is_blocked = blocks;
+  if (blocks) {
+    thread.wait = add(thread, at, {.type = StepType::block_begin});
+    history_.states.on_blocked(at.thread, at.time, at.stack);
+    with_room(blocked_on_).try_emplace(task);
+    return StepId::none;
+  }
+  Waiters& waiters = with_room(awaited_)[task];
+  thread.wait = add(thread, at,
+                    {.from = waiters.last,
+                     .type = StepType::await_begin,
+                     .awaited = thread.has_set_timer ? Kind::sleep : Kind::channel});
+  waiters = {thread.wait, waiters.count + 1};
+  name_await(thread, at.stack);
+  return thread.wait;
+}
+
+StepId FlowTracker::on_wait_end(const Occurrence& at, std::uint32_t task) {
+  Thread& thread = thread_of(at);
+  if (thread.wait_task == task && std::exchange(thread.is_blocked, false)) {
+    const StepId task_end = take(blocked_on_, task);
+    const Step* before = history_.steps.find(thread.last);
+    // Otherwise the thread ran the task itself.
+    if (before == nullptr || before->type != StepType::block_begin) return StepId::none;
+    return add(thread, at, {.from = task_end, .type = StepType::block_end});
+  }
+  StepId last_waiter{};
+  if (const auto waiters = awaited_.find(task); waiters != awaited_.end()) {
+    last_waiter = waiters->second.last;
+    if (--waiters->second.count == 0) awaited_.erase(waiters);
+  }
+  for (Step* waiter = history_.steps.find(last_waiter); waiter != nullptr && !waiter->is_over;
+       waiter = history_.steps.find(waiter->from)) {
+    waiter->is_over = true;
+  }
+  const StepId step = add(thread, at, {.from = last_waiter, .type = StepType::await_end});
+  if (thread.continuations.size() == kMaxNesting) thread.continuations.clear();
+  thread.continuations.push_back({task, step});
+  return step;
+}
+
+void FlowTracker::on_continuation_end(const Occurrence& at, std::uint32_t task) {
+  Thread& thread = thread_of(at);
+  std::vector<Continuation>& open = thread.continuations;
+  const auto ended =
+      std::find_if(open.rbegin(), open.rend(), [task](Continuation each) { return each.task == task; });
+  if (ended == open.rend()) return;
+  if (thread.polls && ended + 1 == open.rend()) {
+    // The poller's next socket may have become ready only just now, so this work did not hold it up.
+    thread.last = StepId::none;
+    add(thread, at, {.type = StepType::continuation_end, .source = Kind::network});
+  } else {
+    add(thread, at, {.from = ended->began, .type = StepType::continuation_end});
+  }
+  open.erase(ended.base() - 1, open.end());
+}
+
+void FlowTracker::on_task_completed(const Occurrence& at, std::uint32_t task) {
+  if (const auto blocked = blocked_on_.find(task); blocked != blocked_on_.end()) {
+    blocked->second = add(thread_of(at), at, {.type = StepType::task_end});
+  }
+}
+
+void FlowTracker::on_contention_start(const Occurrence& at, std::uint64_t lock, std::uint64_t owner) {
+  Thread& thread = thread_of(at);
+  thread.contention = add(thread, at, {.detail = lock, .type = StepType::lock_begin});
+  history_.states.on_blocked(at.thread, at.time, at.stack);
+  if (lock != 0) history_.owners.note(lock, {at.time, owner});
+}
+
+void FlowTracker::on_contention_stop(const Occurrence& at) {
+  Thread& thread = thread_of(at);
+  const StepId began = std::exchange(thread.contention, {});
+  const Step* begin = history_.steps.find(began);
+  if (begin == nullptr) return;
+  if (begin->detail != 0) history_.owners.note(begin->detail, {at.time, at.thread});
+  add(thread, at, {.from = began, .type = StepType::lock_end});
+}
+
+void FlowTracker::on_sample(const Occurrence& at, bool in_native_code) {
+  thread_of(at);
+  const Kind kind = in_native_code ? history_.traits.of(at.stack).in_native_code : Kind::running;
+  history_.states.on_sample(at.thread, at.time, at.stack, kind);
+}
+
+StepId FlowTracker::on_request(const Occurrence& at, StepType type) {
+  // Requests come through the pool, so if they come without its events, those have been turned off.
+  if (type == StepType::request_start && last_dequeue_ < at.time - kPoolSilence &&
+      ++requests_since_dequeue_ == kRequestsInSilence) {
+    forget();
+  }
+  return add(thread_of(at), at, {.type = type});
+}
+
+bool FlowTracker::has_just_resumed(const Occurrence& at) const {
+  const auto known = threads_.find(at.thread);
+  if (known == threads_.end() || known->second.continuations.empty()) return false;
+  const Step* resumed = history_.steps.find(known->second.continuations.back().began);
+  return resumed != nullptr && at.time - resumed->time < kMoment;
+}
+
+bool FlowTracker::knows_role(std::uint64_t thread) const {
+  const auto known = threads_.find(thread);
+  return known != threads_.end() && known->second.role != ThreadRole::unknown;
+}
+
+void FlowTracker::forget() {
+  last_dequeue_ = kForever;
+  threads_.clear();
+  queued_.clear();
+  timers_due_.clear();
+  awaited_.clear();
+  blocked_on_.clear();
+  history_.states.clear();
+  history_.owners.clear();
+  history_.pauses.abandon();
+}
+
+}  // namespace longpole::dotnet

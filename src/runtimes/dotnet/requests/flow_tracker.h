@@ -1,0 +1,99 @@
+// Follows work from thread to thread, and writes it into a History. A continuation runs either as a work
+// item of its own or on top of the code that completed its task, so each thread has a stack of them:
+//
+//   dequeue ── await_end ── await_end ──── continuation_end ── continuation_end ── (next dequeue)
+//   a timer    its awaiter  that one's caller
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <cstdint>
+#include <vector>
+
+#include "runtimes/dotnet/walk/history.h"
+
+namespace longpole::dotnet {
+
+// What every event has.
+struct Occurrence {
+  Nanos time = 0;
+  std::uint64_t thread = 0;
+  std::uint64_t activity = 0;
+  StackId stack{};
+};
+
+class FlowTracker {
+ public:
+  // A table that reaches its limit starts again, and the waits in it go unexplained.
+  static constexpr std::size_t kMaxPending = 400'000;
+  static constexpr std::size_t kMaxThreads = 20'000;
+  static constexpr std::size_t kMaxNesting = 1000;
+
+  explicit FlowTracker(History& history) : history_(history) {}
+
+  void on_enqueue(const Occurrence& at, std::uint64_t item);
+  void on_dequeue(const Occurrence& at, std::uint64_t item);
+  void on_timer_set(const Occurrence& at, std::uint64_t timer, Nanos delay);
+  void on_timer_fired(const Occurrence& at, std::uint64_t timer);
+  // Returns an await_begin, or none.
+  StepId on_wait_begin(const Occurrence& at, std::uint32_t task, bool blocks);
+  // Returns an await_end, a block_end, or none.
+  StepId on_wait_end(const Occurrence& at, std::uint32_t task);
+  void on_continuation_end(const Occurrence& at, std::uint32_t task);
+  void on_task_completed(const Occurrence& at, std::uint32_t task);
+  void on_contention_start(const Occurrence& at, std::uint64_t lock, std::uint64_t owner);
+  void on_contention_stop(const Occurrence& at);
+  void on_sample(const Occurrence& at, bool in_native_code);
+  StepId on_request(const Occurrence& at, StepType type);
+
+  // Then the thread is on its way up a chain of awaits, and no time there needs a name.
+  [[nodiscard]] bool has_just_resumed(const Occurrence& at) const;
+  [[nodiscard]] bool knows_role(std::uint64_t thread) const;
+
+  // Events are missing up to here, so nothing that is under way can be trusted.
+  void forget();
+
+ private:
+  struct Continuation {
+    std::uint32_t task = 0;
+    StepId began{};
+  };
+  struct Thread {
+    ThreadRole role = ThreadRole::unknown;
+    StepId last{};
+    StepId item{};  // The dequeue of the work item that it runs.
+    bool polls = false;
+    std::vector<Continuation> continuations;
+    StepId wait{};  // Its last wait for a task.
+    std::uint32_t wait_task = 0;
+    bool wait_has_stack = false;
+    bool is_blocked = false;
+    StepId contention{};
+    bool has_set_timer = false;  // Since its last step.
+    // Of its last await with a stack.
+    StepId named_await{};
+    std::uint32_t dispatchers = 0;
+    bool awaits_pipeline = false;
+  };
+  struct Waiters {
+    StepId last{};
+    std::uint32_t count = 0;
+  };
+
+  Thread& thread_of(const Occurrence& at);
+  StepId add(Thread& thread, const Occurrence& at, Step step);
+  bool is_second_copy(Thread& thread, const Occurrence& at, std::uint32_t task);
+  void name_await(Thread& thread, StackId stack);
+
+  History& history_;
+  boost::unordered_flat_map<std::uint64_t, Thread> threads_;
+  boost::unordered_flat_map<std::uint64_t, StepId> queued_;
+  boost::unordered_flat_map<std::uint64_t, Nanos> timers_due_;
+  boost::unordered_flat_map<std::uint32_t, Waiters> awaited_;
+  boost::unordered_flat_map<std::uint32_t, StepId> blocked_on_;  // With the task's end, once that has come.
+  boost::unordered_flat_set<std::uint64_t> pollers_;             // The work items that serve ready sockets.
+  Nanos last_dequeue_ = kForever;
+  int requests_since_dequeue_ = 0;
+};
+
+}  // namespace longpole::dotnet

@@ -1,0 +1,259 @@
+#include "runtimes/dotnet/requests/request_finder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "runtimes/dotnet/requests/arrival.h"
+#include "runtimes/dotnet/requests/route_template.h"
+#include "runtimes/dotnet/walk/timeline_gatherer.h"
+
+namespace longpole::dotnet {
+namespace {
+
+constexpr Nanos kNotableDoubt = 10 * kMillisecond;
+// Longer than a blocked thread takes to wake, even on a busy host.
+constexpr Nanos kWakeUp = 10 * kMillisecond;
+constexpr std::size_t kStreamsNamed = 5;
+
+// Over HTTP/2, a WebSocket opens with CONNECT and keeps the status 200.
+bool is_streamed(std::string_view method, std::string_view status, std::string_view content_type) {
+  const std::string type = lower_case(content_type);
+  return status == "101" || (method == "CONNECT" && status == "200") ||
+         type.starts_with("text/event-stream") || type.starts_with("multipart/x-mixed-replace");
+}
+
+}  // namespace
+
+void RequestFinder::on_start(StepId step, std::string method, std::string path) {
+  const Step& start = *history_.steps.find(step);
+  method.resize(std::min(method.size(), kMaxPathBytes));
+  path.resize(std::min(path.size(), kMaxPathBytes));
+  Open open{++counts_.started, start.time, start.thread, step, {}, std::move(method), std::move(path)};
+  if (start.activity == 0) {
+    alone_ = ++open_without_id_ == 1 ? std::optional(std::move(open)) : std::nullopt;
+    return;
+  }
+  ++counts_.with_id;
+  if (open_.size() == kMaxOpen) {
+    warnings_.add(Warning::too_many_open_tasks);
+    counts_.partial += open_.size();
+    open_.clear();
+  }
+  if (!open_.insert_or_assign(start.activity, std::move(open)).second) ++counts_.partial;
+}
+
+// An error handler can route a request a second time; the first is what the client asked for.
+void RequestFinder::on_routed(std::uint64_t activity, std::string_view values) {
+  const auto found = open_.find(activity);
+  if (found == open_.end() || found->second.endpoint) return;
+  Open& open = found->second;
+  // Values cannot be found in a path that was cut.
+  if (open.path.size() < kMaxPathBytes) open.endpoint = routes_.routed(open.method, open.path, values);
+}
+
+void RequestFinder::on_response(std::uint64_t activity, std::string_view status,
+                                std::string_view content_type) {
+  const auto found = open_.find(activity);
+  if (found == open_.end()) return;
+  Open& open = found->second;
+  open.is_stream = is_streamed(open.method, status, content_type);
+  if (*open.is_stream) {
+    streams_[endpoint_of(open)].are_usual = true;
+  } else if (!streams_.empty() && status == "200") {
+    if (const auto known = streams_.find(endpoint_of(open)); known != streams_.end())
+      known->second.are_usual = false;
+  }
+}
+
+void RequestFinder::on_streaming_method(std::uint64_t activity) {
+  if (const auto open = open_.find(activity); open != open_.end())
+    streams_[endpoint_of(open->second)].are_all = true;
+}
+
+void RequestFinder::on_await(StepId step) {
+  const Step* begin = history_.steps.find(step);
+  const auto open = begin == nullptr ? open_.end() : open_.find(begin->activity);
+  if (open == open_.end()) return;
+  std::vector<StepId>& awaits = open->second.awaits;
+  if (awaits.size() == kMaxAwaits) {
+    std::erase_if(awaits, [this](StepId id) {
+      const Step* await = history_.steps.find(id);
+      return await == nullptr || await->is_over;
+    });
+    if (awaits.size() > kMaxAwaits / 2) awaits.erase(awaits.begin(), awaits.end() - kMaxAwaits / 2);
+  }
+  awaits.push_back(step);
+}
+
+void RequestFinder::on_resumed(StepId step) {
+  Step* end = history_.steps.find(step);
+  if (end == nullptr) return;
+  const bool is_await = end->type == StepType::await_end;
+  const Step* begin = history_.steps.find(is_await ? end->from : end->previous);
+  const auto open = begin == nullptr ? open_.end() : open_.find(begin->activity);
+  if (open == open_.end()) return;
+  StepId& last_resumed = open->second.last_resumed;
+  if (is_await) {
+    if (begin->from == StepId::none) end->detail = index_of(std::exchange(last_resumed, step));
+    hung_children_.on_resumed(*end, open->second.awaits);
+    return;
+  }
+  // An async method raises no event as it completes, but its last await has just ended.
+  const Step* resumed = history_.steps.find(last_resumed);
+  if (end->from == StepId::none && resumed != nullptr && resumed->time > begin->time &&
+      end->time - resumed->time < kWakeUp) {
+    end->from = last_resumed;
+  }
+}
+
+void RequestFinder::on_stop(StepId step) {
+  const std::uint64_t activity = history_.steps.find(step)->activity;
+  const auto open = open_.find(activity);
+  if (open == open_.end()) {
+    on_stop_without_id(step);
+    return;
+  }
+  complete(open->second, step);
+  open_.erase(open);
+}
+
+void RequestFinder::on_stop_without_id(StepId step) {
+  if (alone_ && counts_.with_id == 0 && !window_) {
+    complete(*alone_, step);
+  } else {
+    ++counts_.partial;
+  }
+  alone_.reset();
+  open_without_id_ -= std::min<std::uint64_t>(open_without_id_, 1);
+}
+
+void RequestFinder::complete(const Open& open, StepId stop) {
+  if (is_stream(open)) {
+    leave_out(open);
+    return;
+  }
+  const Step& last = *history_.steps.find(stop);
+  const Step* first = history_.steps.find(open.start);
+  const Arrival arrival = first == nullptr ? Arrival{open.started} : arrival_of(history_, *first);
+  if (!is_whole(open, arrival.time, last.time)) {
+    ++counts_.partial;
+    return;
+  }
+  ++counts_.complete;
+  counts_.unrouted += open.endpoint ? 0 : 1;
+  counts_.changed_thread += open.thread == last.thread ? 0 : 1;
+  counts_.arrived_unseen += arrival.doubt >= kNotableDoubt ? 1 : 0;
+
+  const Request request{endpoint_of(open), {open.number}, arrival.time, last.time};
+  if (!sink_.offer(request)) return;
+  const RequestSteps steps{arrival.time, open.started, open.start, stop, open.last_resumed};
+  const Path& path = walker_.walk(steps, last.time);
+  if (RequestTimeline* timeline = sink_.wanted_timeline())
+    *timeline = gather_timeline(history_, steps, path, walker_);
+  sink_.take(request, path, {});
+}
+
+bool RequestFinder::is_whole(const Open& open, Nanos from, Nanos until) const {
+  return (!window_ || open.started >= window_->start) && !spans_gap(from, until);
+}
+
+EndpointId RequestFinder::endpoint_of(const Open& open) {
+  const EndpointId endpoint = open.endpoint ? *open.endpoint : routes_.unrouted(open.method, open.path);
+  for (; endpoints_named_ < routes_.endpoints().size(); ++endpoints_named_) {
+    sink_.name_endpoint(id_at<EndpointId>(endpoints_named_), routes_.endpoints()[endpoints_named_].name,
+                        RequestOrigin::http);
+  }
+  return endpoint;
+}
+
+bool RequestFinder::is_stream(const Open& open) {
+  const auto known = streams_.empty() ? streams_.end() : streams_.find(endpoint_of(open));
+  return known != streams_.end() &&
+         (known->second.are_all || open.is_stream.value_or(known->second.are_usual));
+}
+
+void RequestFinder::leave_out(const Open& stream) {
+  ++streams_[endpoint_of(stream)].count;
+  ++counts_.streams;
+}
+
+// One that spans a gap may have stopped in it.
+void RequestFinder::offer_overdue(Nanos now, bool trace_has_ended) {
+  const Nanos overdue_after = sink_.overdue_after();
+  if (overdue_after == kForever) return;
+  for (const auto& [activity, open] : open_) {
+    if (now - open.started < std::max<Nanos>(overdue_after, 1) || !is_whole(open, open.started, now) ||
+        is_stream(open))
+      continue;
+    const Request so_far{endpoint_of(open), {open.number}, open.started, now};
+    if (!sink_.offer_unfinished(so_far, trace_has_ended)) continue;
+    // A path is walked back from its end, and this one has none yet.
+    sink_.take(so_far, {{{open.started, now, 0, 1}}, {Link{}}, {kForever}}, {});
+  }
+}
+
+void RequestFinder::note_gap(Nanos from, Nanos until) {
+  until = std::max(from, until);
+  for (auto after = gaps_.upper_bound(until); after != gaps_.begin() && std::prev(after)->second >= from;) {
+    from = std::min(from, std::prev(after)->first);
+    until = std::max(until, std::prev(after)->second);
+    after = gaps_.erase(std::prev(after));
+  }
+  gaps_[from] = until;
+  if (gaps_.size() <= kMaxGaps) return;
+  const auto second = std::next(gaps_.begin());
+  gaps_.begin()->second = second->second;
+  gaps_.erase(second);
+}
+
+bool RequestFinder::spans_gap(Nanos from, Nanos until) const {
+  const auto after = gaps_.upper_bound(until);
+  return after != gaps_.begin() && std::prev(after)->second >= from;
+}
+
+void RequestFinder::open_window(TracedWindow window) {
+  close_window();
+  window_ = window;
+}
+
+void RequestFinder::close_window() {
+  if (!window_) return;
+  const Nanos start = window_->start;
+  const Nanos middle = start + (window_->end - start) / 2;
+  for (const auto& [activity, open] : open_) {
+    outlasted_windows_ += open.started >= start && open.started < middle && !is_stream(open) ? 1 : 0;
+  }
+}
+
+void RequestFinder::warn_of_streams() {
+  std::vector<std::string> named;
+  named.reserve(streams_.size());
+  for (const auto& [endpoint, streams] : streams_) {
+    named.push_back(
+        fmt::format("{} of {}", with_commas(streams.count), routes_.endpoints()[index_of(endpoint)].name));
+  }
+  if (named.size() > kStreamsNamed) {
+    named.resize(kStreamsNamed);
+    named.emplace_back("others");
+  }
+  if (!named.empty()) warnings_.add(Warning::streams_left_out, fmt::format("{}", fmt::join(named, ", ")));
+}
+
+void RequestFinder::finish(RequestCatalog& catalog) {
+  close_window();
+  counts_.partial += open_without_id_;
+  for (const auto& [activity, open] : open_) {
+    if (is_stream(open)) {
+      leave_out(open);
+    } else {
+      ++counts_.partial;
+    }
+  }
+  warn_of_streams();
+  catalog = {routes_.endpoints(), RequestOrigin::http, counts_.partial};
+}
+
+}  // namespace longpole::dotnet

@@ -1,0 +1,114 @@
+// Pairs the start of each ASP.NET Core request with its stop, and hands the complete ones to a sink.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/tracing_report.h"
+#include "runtimes/dotnet/requests/hung_child.h"
+#include "runtimes/dotnet/requests/route_table.h"
+#include "runtimes/dotnet/walk/path_walker.h"
+
+namespace longpole::dotnet {
+
+struct RequestCounts {
+  std::uint64_t started = 0;
+  std::uint64_t with_id = 0;
+  std::uint64_t complete = 0;
+  std::uint64_t partial = 0;
+  std::uint64_t streams = 0;         // They are neither.
+  std::uint64_t unrouted = 0;        // Of the complete ones.
+  std::uint64_t changed_thread = 0;  // Likewise.
+  std::uint64_t arrived_unseen = 0;  // Likewise: at an unknown time in a long stall.
+};
+
+class RequestFinder {
+ public:
+  // At this many, all count as partial.
+  static constexpr std::size_t kMaxOpen = 100'000;
+  static constexpr std::size_t kMaxPathBytes = 512;
+  // Of a request's pending awaits. Past it, the older half are not searched for one that hung.
+  static constexpr std::size_t kMaxAwaits = 256;
+  // Past this many gaps, the two oldest become one.
+  static constexpr std::size_t kMaxGaps = 10'000;
+
+  RequestFinder(History& history, RequestSink& sink, Warnings& warnings)
+      : history_(history),
+        sink_(sink),
+        warnings_(warnings),
+        walker_(history, warnings),
+        hung_children_(history),
+        routes_(warnings) {}
+
+  void on_start(StepId step, std::string method, std::string path);
+  void on_routed(std::uint64_t activity, std::string_view values);
+  void on_response(std::uint64_t activity, std::string_view status, std::string_view content_type);
+  void on_await(StepId step);
+  void on_streaming_method(std::uint64_t activity);
+  // Takes an await_end or a block_end.
+  void on_resumed(StepId step);
+  void on_stop(StepId step);
+
+  // A request that overlaps a gap is partial. It may be told of one at any time before the request stops.
+  void note_gap(Nanos from, Nanos until);
+  // From here on, only requests inside this window are complete.
+  void open_window(TracedWindow window);
+  void offer_overdue(Nanos now, bool trace_has_ended);
+  void finish(RequestCatalog& catalog);
+
+  [[nodiscard]] const RequestCounts& counts() const { return counts_; }
+  // Requests that were still running at the end of a window, and had been for half of it.
+  [[nodiscard]] std::uint64_t outlasted_windows() const { return outlasted_windows_; }
+
+ private:
+  struct Open {
+    std::uint64_t number = 0;
+    Nanos started = 0;
+    std::uint64_t thread = 0;
+    StepId start{};
+    StepId last_resumed{};
+    std::string method;
+    std::string path;
+    std::optional<EndpointId> endpoint;
+    std::vector<StepId> awaits;
+    std::optional<bool> is_stream;  // Known once it has responded.
+  };
+  struct Streams {
+    std::uint64_t count = 0;
+    bool are_usual = false;  // The endpoint's last successful response was one, so its next is likely to be.
+    bool are_all = false;
+  };
+
+  void on_stop_without_id(StepId step);
+  void complete(const Open& open, StepId stop);
+  [[nodiscard]] bool spans_gap(Nanos from, Nanos until) const;
+  [[nodiscard]] bool is_whole(const Open& open, Nanos from, Nanos until) const;
+  EndpointId endpoint_of(const Open& open);
+  bool is_stream(const Open& open);
+  void leave_out(const Open& stream);
+  void close_window();
+  void warn_of_streams();
+
+  History& history_;
+  RequestSink& sink_;
+  Warnings& warnings_;
+  PathWalker walker_;
+  HungChildFinder hung_children_;
+  RouteTable routes_;
+  std::size_t endpoints_named_ = 0;
+  boost::unordered_flat_map<std::uint64_t, Open> open_;  // By activity.
+  // Without ids, a stop can be paired only with a request that was alone all its life.
+  std::optional<Open> alone_;
+  std::uint64_t open_without_id_ = 0;
+  std::map<Nanos, Nanos> gaps_;  // From start to end. None overlap.
+  std::map<EndpointId, Streams> streams_;
+  std::optional<TracedWindow> window_;
+  std::uint64_t outlasted_windows_ = 0;
+  RequestCounts counts_;
+};
+
+}  // namespace longpole::dotnet

@@ -1,0 +1,39 @@
+#include "runtimes/dotnet/symbols/call_sites.h"
+
+#include <string_view>
+
+#include "base/text.h"
+
+namespace longpole::dotnet {
+namespace {
+
+// A DelegatingHandler or an interceptor, by the names that convention gives them. An async method calls its
+// base through a stub.
+bool relays_calls(std::string_view function) {
+  return function.ends_with("Handler.SendAsync") || contains(function, "Handler.<>n__") ||
+         contains(function, "Interceptor.");
+}
+
+}  // namespace
+
+StackId CallSites::inside_middleware(StackId stack) {
+  const StackId dispatcher = traits_.of(stack).dispatcher;
+  // A caller's id is the smaller.
+  if (!traits_.is_users(stack) || stacks_.blamed_frame(stack) > dispatcher) return stack;
+  const auto [inside, is_new] = inside_.try_emplace(stack);
+  if (!is_new) return inside->second;
+  for (const StackId prefix : stacks_.outermost_first(stack)) {
+    if (prefix >= dispatcher) inside->second = stacks_.intern({inside->second, stacks_.function(prefix)});
+  }
+  return inside->second;
+}
+
+StackId CallSites::outside_relays(StackId stack) const {
+  StackId outside = stack;
+  while (traits_.is_users(outside) && relays_calls(stacks_.name(stacks_.blamed_frame(outside)))) {
+    outside = stacks_.caller(stacks_.blamed_frame(outside));
+  }
+  return outside == stack || traits_.is_users(outside) ? outside : StackId::none;
+}
+
+}  // namespace longpole::dotnet

@@ -1,0 +1,146 @@
+#include "runtimes/dotnet/symbols/stack_namer.h"
+
+#include <algorithm>
+
+#include "model/memory.h"
+#include "runtimes/dotnet/symbols/code_owner.h"
+#include "runtimes/dotnet/symbols/demangle.h"
+
+namespace longpole::dotnet {
+namespace {
+
+// Dynamic methods can bring new names without end.
+constexpr std::size_t kMaxFunctions = 250'000;
+
+constexpr std::string_view kSemaphoreRelease = "System.Threading.SemaphoreSlim.Release";
+// From where a task's continuations are run, out to the code that completed it.
+constexpr std::ptrdiff_t kFramesToComplete = 6;
+
+// A continuation runs on top of the code that completed its task, and that code is not its caller.
+bool runs_continuations(const Method& method) {
+  return method.type.starts_with("System.Threading.Tasks.") &&
+         (method.name == "RunContinuations" || method.name == "RunOrScheduleAction");
+}
+
+}  // namespace
+
+void StackNamer::follow(EventKind kind, const nettrace::Event& event, Nanos time) {
+  if (kind != EventKind::method_load && kind != EventKind::method_unload &&
+      kind != EventKind::method_rundown) {
+    return;
+  }
+  const auto method = parse_method(event);
+  if (!method) return;
+  if (kind == EventKind::method_load) code_.load(*method, time);
+  if (kind == EventKind::method_rundown) code_.add_if_unknown(*method);
+  if (kind != EventKind::method_unload) return;
+  if (!code_.knows(*method)) {
+    // It went before any rundown could name it, so this is the last chance for the stacks that show it.
+    code_.add_if_unknown(*method);
+    for (const StackHandle& stack : open_) fill_gaps(*stack);
+  }
+  code_.unload(*method);
+}
+
+StackHandle StackNamer::look_up(std::span<const Address> addresses, Nanos time) {
+  if (addresses.empty()) return nullptr;
+  if (code_.removals() != removals_seen_ || by_hash_.size() == kMaxCachedStacks) {
+    by_hash_ = {};
+    removals_seen_ = code_.removals();
+  }
+  StackHandle& stack = by_hash_[nettrace::hash_of(addresses)];
+  if (stack) return stack;
+
+  stack = std::make_shared<OpenStack>();
+  stack->seen_at_ = time;
+  stack->frames_.reserve(addresses.size());
+  for (const Address address : addresses) stack->frames_.push_back({address});
+  if (fill_gaps(*stack) || open_frames_ + addresses.size() > max_open_frames_) {
+    close(*stack);
+  } else {
+    open_.push_back(stack);
+    open_frames_ += addresses.size();
+  }
+  return stack;
+}
+
+StackId StackNamer::name(const StackHandle& stack) {
+  if (!stack) return StackId::none;
+  if (!stack->has_gaps()) return stack->id_;
+  fill_gaps(*stack);
+  return intern(stack->frames_);
+}
+
+void StackNamer::after_rundown(Nanos began) {
+  std::erase_if(open_, [&](const StackHandle& stack) {
+    if (!fill_gaps(*stack) && stack->seen_at_ >= began) return false;
+    open_frames_ -= stack->frames_.size();
+    close(*stack);
+    return true;
+  });
+}
+
+bool StackNamer::fill_gaps(OpenStack& stack) {
+  bool is_whole = true;
+  for (OpenStack::Frame& frame : stack.frames_) {
+    if (frame.function != FunctionId::none) continue;
+    if (Method* method = code_.find(frame.address, stack.seen_at_)) {
+      frame.function = function_of(*method);
+    } else {
+      is_whole = false;
+    }
+  }
+  return is_whole;
+}
+
+FunctionId StackNamer::function_of(Method& method) {
+  if (method.function != FunctionId::none) return method.function;
+  const std::string name = stacks_.function_count() < kMaxFunctions
+                               ? demangle_method(method.type, method.name)
+                               : std::string(kUnnamedFunction);
+  const Owner owner = is_generated_client(method.type) ? Owner::dependency : guess_owner(name);
+  method.function = stacks_.intern_function(name, {}, owner);
+  named_dynamic_method_ = named_dynamic_method_ || (method.is_dynamic && owner == Owner::user);
+  runs_continuations_.resize(stacks_.function_count());
+  runs_continuations_[index_of(method.function)] = runs_continuations(method);
+  return method.function;
+}
+
+StackId StackNamer::intern(std::span<const OpenStack::Frame> frames) {
+  const auto function_in = [this](const OpenStack::Frame& frame) {
+    if (frame.function != FunctionId::none) return frame.function;
+    return stacks_.intern_function(kUnnamedFunction, {}, guess_owner(kUnnamedFunction));
+  };
+  const auto waker = std::ranges::find_if(frames, [this](const OpenStack::Frame& frame) {
+    return frame.function != FunctionId::none && runs_continuations_[index_of(frame.function)];
+  });
+  if (waker != frames.end()) {
+    // A semaphore only queues its waiter's continuation, and its frame is the one sign of what was waited
+    // for.
+    const auto completers =
+        std::span(waker, frames.end()).first(std::min(frames.end() - waker, kFramesToComplete));
+    const auto release = std::ranges::find(completers, kSemaphoreRelease, [&](const OpenStack::Frame& frame) {
+      return stacks_.name(frame.function);
+    });
+    frames = {frames.begin(), (release == completers.end() ? waker : release) + 1};
+  }
+
+  if (stacks_.stack_count() >= kMaxWholeStacks) {
+    warnings_.add(Warning::callers_dropped);
+    const auto blamed = std::ranges::max_element(
+        frames, {}, [&](const auto& frame) { return stacks_.owner(function_in(frame)); });
+    frames = {blamed, 1};
+  }
+  StackId stack = StackId::none;
+  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    stack = stacks_.intern({stack, function_in(*frame)});
+  }
+  return stack;
+}
+
+void StackNamer::close(OpenStack& stack) {
+  stack.id_ = intern(stack.frames_);
+  stack.frames_ = std::vector<OpenStack::Frame>();
+}
+
+}  // namespace longpole::dotnet

@@ -1,0 +1,84 @@
+// Turns stacks of addresses into stacks of names. Frames are looked up as their event passes, when the map
+// of code is right for them. Precompiled code raises no event when it first runs, so a live stack can stay
+// open until a rundown fills its gaps.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/warnings.h"
+#include "model/stacks.h"
+#include "runtimes/dotnet/symbols/code_map.h"
+
+namespace longpole::dotnet {
+
+class OpenStack {
+ public:
+  // Whether a rundown could still improve it.
+  [[nodiscard]] bool has_gaps() const { return !frames_.empty(); }
+
+ private:
+  friend class StackNamer;
+
+  struct Frame {
+    Address address = 0;
+    FunctionId function{};
+  };
+
+  Nanos seen_at_ = 0;
+  std::vector<Frame> frames_;  // Innermost first; empty once `id_` is final.
+  StackId id_{};
+};
+
+// Null for an event without a stack.
+using StackHandle = std::shared_ptr<OpenStack>;
+
+class StackNamer {
+ public:
+  // Past these, in turn: the cache of addresses starts again; a stack with gaps is closed as it is; and a
+  // new stack keeps only the frame that it blames.
+  static constexpr std::size_t kMaxCachedStacks = 32'768;
+  static constexpr std::size_t kMaxOpenFrames = 500'000;
+  static constexpr std::size_t kMaxWholeStacks = 400'000;
+
+  StackNamer(CodeMap& code, StackTable& stacks, Warnings& warnings)
+      : code_(code), stacks_(stacks), warnings_(warnings) {}
+
+  // For a file, whose map of code already holds all that will be known.
+  void expect_no_rundown() { max_open_frames_ = 0; }
+
+  // Keeps the map of code current. Other kinds of event are ignored.
+  void follow(EventKind kind, const nettrace::Event& event, Nanos time);
+
+  StackHandle look_up(std::span<const Address> addresses, Nanos time);
+  // The best that is known now, with any gaps as unnamed frames.
+  StackId name(const StackHandle& stack);
+
+  [[nodiscard]] bool has_open_stacks() const { return !open_.empty(); }
+  // Fills what gaps it can. The stacks seen before `began` will get no better, and are closed.
+  void after_rundown(Nanos began);
+
+  [[nodiscard]] bool named_dynamic_method() const { return named_dynamic_method_; }
+
+ private:
+  bool fill_gaps(OpenStack& stack);
+  FunctionId function_of(Method& method);
+  StackId intern(std::span<const OpenStack::Frame> frames);
+  void close(OpenStack& stack);
+
+  CodeMap& code_;
+  StackTable& stacks_;
+  Warnings& warnings_;
+  boost::unordered_flat_map<std::uint64_t, StackHandle> by_hash_;
+  std::uint64_t removals_seen_ = 0;
+  std::vector<StackHandle> open_;
+  std::size_t open_frames_ = 0;
+  std::size_t max_open_frames_ = kMaxOpenFrames;
+  std::vector<bool> runs_continuations_;  // By function.
+  bool named_dynamic_method_ = false;
+};
+
+}  // namespace longpole::dotnet

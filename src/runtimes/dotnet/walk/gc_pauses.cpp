@@ -1,0 +1,73 @@
+#include "runtimes/dotnet/walk/gc_pauses.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace longpole::dotnet {
+namespace {
+
+constexpr std::size_t kMaxPauses = 100'000;
+constexpr std::size_t kMaxSuspenders = 1000;
+constexpr std::uint32_t kForCollection = 1;
+constexpr std::uint32_t kForBackgroundPhase = 6;
+
+std::string describe(const GcStart& start) {
+  std::string reason(name_of(start.reason));
+  std::ranges::replace(reason, '_', ' ');
+  return fmt::format("{}gen {}, {}", start.is_background ? "background " : "",
+                     std::min(start.generation, kOldestGeneration), reason);
+}
+
+}  // namespace
+
+Nanos GcPauses::Pause::aftermath() const {
+  return std::clamp((end - start) / 4, kMillisecond, 5 * kMillisecond);
+}
+
+void GcPauses::on_start(const GcStart& start) {
+  if (!open_ || std::exchange(has_started_, true)) return;
+  open_->stack = std::exchange(trigger_, {});
+  open_->reason = stacks_.intern_text(describe(start));
+  if (start.is_background) background_trigger_ = open_->stack;
+}
+
+void GcPauses::on_suspend(std::uint64_t thread, std::uint32_t reason, Nanos time) {
+  if (other_suspenders_.size() >= kMaxSuspenders) other_suspenders_.clear();
+  if (reason != kForCollection && reason != kForBackgroundPhase) {
+    other_suspenders_.insert(thread);
+    return;
+  }
+  other_suspenders_.erase(thread);
+  // The next collection can ask before the last has said that it restarted the threads.
+  if (open_) {
+    const std::uint64_t late = suspender_;
+    on_restart(thread, time);
+    if (late != thread) other_suspenders_.insert(late);
+  }
+  suspender_ = thread;
+  open_ = {time, time};
+  has_started_ = false;
+  if (reason == kForBackgroundPhase)
+    open_ = {time, time, background_trigger_, stacks_.intern_text("background gen 2")};
+}
+
+void GcPauses::on_restart(std::uint64_t thread, Nanos time) {
+  if (other_suspenders_.erase(thread) > 0 || !open_) return;
+  if (list_.size() == kMaxPauses) list_.pop_front();
+  list_.push_back({open_->start, time, open_->stack, open_->reason});
+  open_.reset();
+}
+
+void GcPauses::abandon() {
+  open_.reset();
+  trigger_ = background_trigger_ = StackId::none;
+  other_suspenders_.clear();
+}
+
+GcPauses::List::const_iterator GcPauses::first_starting_from(Nanos time) const {
+  return std::ranges::partition_point(list_, [time](const Pause& pause) { return pause.start < time; });
+}
+
+}  // namespace longpole::dotnet

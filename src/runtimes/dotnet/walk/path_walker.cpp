@@ -1,0 +1,331 @@
+#include "runtimes/dotnet/walk/path_walker.h"
+
+#include <algorithm>
+
+namespace longpole::dotnet {
+namespace {
+
+// Each waiter in a semaphore's queue is a level or two.
+constexpr int kMaxDepth = 2000;
+constexpr std::size_t kMaxSegments = 100'000;
+constexpr int kMaxStepsSearched = 1000;
+constexpr int kMaxRunnersUp = 64;
+constexpr std::ptrdiff_t kMaxSamplesAway = 100;
+constexpr Nanos kLongQueue = kMillisecond;
+// Less than this between two awaits is only the way back up from the first.
+constexpr Nanos kNotableOverlap = 500 * kMicrosecond;
+constexpr Nanos kNotableInCutStacks = 5 * kMillisecond;
+
+}  // namespace
+
+const Path& PathWalker::walk(const RequestSteps& request, Nanos end) {
+  builder_.begin(end);
+  resumed_on_path_.clear();
+  hit_limit_ = false;
+  in_cut_stacks_ = 0;
+  const Step* start = history_.steps.find(request.start);
+  const Step* stop = history_.steps.find(request.stop);
+  lost_history_ = start == nullptr;
+
+  explain(before(*stop, request.started, {}), request.started, {.activity = stop->activity});
+  if (start != nullptr) explain({start->previous, request.started}, request.arrived, {});
+  limit_gains(request.last_resumed);
+
+  if (lost_history_) warnings_.add(Warning::history_dropped);
+  if (hit_limit_) warnings_.add(Warning::path_too_complex);
+  if (in_cut_stacks_ >= kNotableInCutStacks) warnings_.add(Warning::stacks_cut);
+  return builder_.finish();
+}
+
+const Path& PathWalker::walk_await(StepId await_end, Nanos floor) {
+  const Nanos end = history_.steps.find(await_end)->time;
+  builder_.begin(end);
+  resumed_on_path_.clear();
+  explain({await_end, end}, floor, {});
+  return builder_.finish();
+}
+
+// Tiles the time from `floor` to the cursor.
+void PathWalker::explain(Cursor cursor, Nanos floor, Context context) {
+  while (cursor.until > floor) {
+    const Step* step = history_.steps.find(cursor.at);
+    const bool is_too_much = builder_.size() >= kMaxSegments || context.depth >= kMaxDepth;
+    if (step == nullptr || is_too_much) {
+      lost_history_ |= step == nullptr && cursor.at != StepId::none;
+      hit_limit_ |= is_too_much;
+      add_wait(context.source, floor, cursor.until, context);
+      return;
+    }
+    add_running(step->thread, std::max(step->time, floor), cursor.until, context);
+    if (step->time <= floor) return;
+    cursor = step_back(cursor.at, *step, floor, context);
+  }
+}
+
+// Explains what led up to the step, as far as the step itself tells.
+PathWalker::Cursor PathWalker::step_back(StepId id, const Step& step, Nanos floor, Context& context) {
+  if (step.hands_off() && step.activity != 0) context.activity = step.activity;
+  if (step.source != Kind::other) context.source = step.source;
+  if (step.stack != StackId::none) context.next_stack = step.stack;
+  Cursor cursor;
+  switch (step.type) {
+    case StepType::dequeue: context.next_stack = StackId::none; return across_queue(step, floor, context);
+    case StepType::timer_fired: return across_timer(step, floor, context);
+    case StepType::await_end:
+      resumed_on_path_.push_back(id);
+      cursor = across_await(step, floor, context);
+      context.completer = StackId::none;
+      return cursor;
+    case StepType::continuation_end: return across_continuation(step, floor, context);
+    case StepType::block_end: return across_block(step, floor, context);
+    case StepType::lock_end: return across_lock(step, floor, context);
+    // What another request did before it began, or what its connection did, is beside the point.
+    case StepType::request_start: return {StepId::none, step.time};
+    default: return before(step, floor, context);
+  }
+}
+
+// Where a step has no known past, its thread may be one of the user's own, which samples can follow.
+PathWalker::Cursor PathWalker::before(const Step& step, Nanos floor, const Context& context) {
+  const bool is_own_thread = step.previous == StepId::none && context.source == Kind::other;
+  if (!is_own_thread) return {step.previous, step.time};
+  add_other_thread(step.thread, floor, step.time, context);
+  return {StepId::none, floor};
+}
+
+PathWalker::Cursor PathWalker::across_queue(const Step& dequeue, Nanos floor, const Context& context) {
+  const Step* enqueue = history_.steps.find(dequeue.from);
+  if (enqueue == nullptr) return {dequeue.from, dequeue.time};
+  PathBuilder::Stretch queued{.start = std::max(enqueue->time, floor),
+                              .end = dequeue.time,
+                              .link = {.kind = Kind::runnable},
+                              .is_ready = true};
+  if (queued.end - queued.start >= kLongQueue) {
+    if (const auto hog = history_.states.pool_hog(queued.start, queued.end)) {
+      queued.culprit = {Role::caused_by, hog->kind, Evidence::sampled, hog->stack};
+    }
+  }
+  builder_.add(context.nesting, queued);
+  return {dequeue.from, queued.start};
+}
+
+// One work item fires all the timers that are due, so it may have been queued before this one was.
+PathWalker::Cursor PathWalker::across_timer(const Step& fired, Nanos floor, const Context& context) {
+  const auto late = static_cast<Nanos>(fired.detail);
+  if (late == kForever) return {fired.previous, fired.time};
+  const Nanos due = fired.time - std::min(late, fired.time - floor);
+  Context overdue = context;
+  overdue.is_overdue = true;
+  ++overdue.depth;
+  explain({fired.previous, fired.time}, due, overdue);
+  add_until_timer(floor, due, context);
+  return {StepId::none, floor};
+}
+
+PathWalker::Cursor PathWalker::across_await(const Step& end, Nanos floor, const Context& context) {
+  StepId resume_at = waiter_of(end, context.activity);
+  const Step* begin = history_.steps.find(resume_at);
+  if (begin == nullptr) return before(end, floor, context);
+  if (const StepId fork = fork_of(end.previous, *begin); fork != StepId::none) resume_at = fork;
+
+  const Nanos start = std::max(history_.steps.find(resume_at)->time, floor);
+  Context inner = inside(context, *begin, kind_of_await(end), start, end.time);
+  inner.completer = inner.next_stack = end.stack;
+  explain(before(end, start, inner), start, inner);
+  return {resume_at, start};
+}
+
+// A thread that ran someone's continuation did nothing else meanwhile, whatever that had been waiting for.
+PathWalker::Cursor PathWalker::across_continuation(const Step& end, Nanos floor, const Context& context) {
+  const Step* began = history_.steps.find(end.from);
+  if (began == nullptr) return {end.from, end.time};
+  Context inner = context;
+  inner.next_stack = StackId::none;
+  ++inner.depth;
+  explain({end.previous, end.time}, std::max(began->time, floor), inner);
+  return began->time <= floor ? Cursor{StepId::none, floor} : before(*began, floor, context);
+}
+
+PathWalker::Cursor PathWalker::across_block(const Step& end, Nanos floor, const Context& context) {
+  const Step* begin = history_.steps.find(end.previous);
+  if (begin == nullptr) return before(end, floor, context);
+  const Nanos start = std::max(begin->time, floor);
+  const Context inner = inside(context, *begin, Kind::lock, start, end.time);
+  const Step* waker = history_.steps.find(end.from);
+  const Nanos woken = waker == nullptr ? end.time : std::max(waker->time, start);
+  add_wait(Kind::lock, woken, end.time, inner);
+  explain({end.from, woken}, start, inner);
+  return {end.previous, start};
+}
+
+PathWalker::Cursor PathWalker::across_lock(const Step& end, Nanos floor, const Context& context) {
+  const Step* begin = history_.steps.find(end.from);
+  if (begin == nullptr) return {end.from, end.time};
+  const Nanos start = std::max(begin->time, floor);
+  const Context inner = inside(context, *begin, Kind::lock, start, end.time);
+  const auto owners = history_.owners.before(begin->detail, end.time);
+  Nanos until = end.time;
+  for (auto owner = owners.rbegin(); owner != owners.rend() && until > start; ++owner) {
+    const auto earlier = owner + 1;
+    if (owner->time > start && earlier != owners.rend() && earlier->thread == owner->thread) continue;
+    const Nanos since = std::max(owner->time, start);
+    add_other_thread(owner->thread, since, until, inner);
+    until = since;
+  }
+  add_wait(Kind::lock, start, until, inner);
+  return {end.from, start};
+}
+
+// The end of a wait does not say which of a task's waiters it resumes.
+StepId PathWalker::waiter_of(const Step& await_end, std::uint64_t activity) const {
+  StepId id = await_end.from;
+  for (int searched = 0; searched < kMaxStepsSearched; ++searched) {
+    const Step* waiter = history_.steps.find(id);
+    if (waiter == nullptr) break;
+    if (waiter->activity == activity) return id;
+    id = waiter->from;
+  }
+  return await_end.from;
+}
+
+// A request that starts a task, does something else and then awaits it was held up by that task all along.
+// Returns where the task was when the await began, if it is the same request's.
+StepId PathWalker::fork_of(StepId waker, const Step& await_begin) const {
+  for (int searched = 0; searched < kMaxStepsSearched && await_begin.activity != 0; ++searched) {
+    const Step* step = history_.steps.find(waker);
+    if (step == nullptr || step->type == StepType::request_start) break;
+    if (step->time <= await_begin.time && step->hands_off()) {
+      const bool is_fork =
+          step->activity == await_begin.activity && await_begin.time - step->time >= kNotableOverlap;
+      return is_fork ? waker : StepId::none;
+    }
+    if (step->type == StepType::continuation_end) {
+      const Step* began = history_.steps.find(step->from);
+      waker = began == nullptr ? StepId::none : began->previous;
+    } else if (step->type == StepType::await_end) {
+      waker = waiter_of(*step, await_begin.activity);
+    } else {
+      waker = step->type == StepType::dequeue ? step->from : step->previous;
+    }
+  }
+  return StepId::none;
+}
+
+// A semaphore shows only in the stack of whoever releases it.
+Kind PathWalker::kind_of_await(const Step& await_end) const {
+  const Step* item = history_.steps.find(await_end.previous);
+  const Step* release =
+      item != nullptr && item->type == StepType::dequeue ? history_.steps.find(item->from) : nullptr;
+  return release != nullptr && history_.traits.of(release->stack).releases_semaphore ? Kind::lock
+                                                                                     : Kind::channel;
+}
+
+PathWalker::Context PathWalker::inside(const Context& outer, const Step& begin, Kind kind, Nanos start,
+                                       Nanos end) {
+  const Nanos slack = start < begin.time ? end - begin.time : kForever;
+  return {.nesting = builder_.enter(outer.nesting, {.kind = kind, .stack = begin.stack}, begin.activity,
+                                    start, end, slack),
+          .activity = begin.activity,
+          .await = begin.type == StepType::await_begin ? &begin : nullptr,
+          .depth = outer.depth + 1};
+}
+
+void PathWalker::add_running(std::uint64_t thread, Nanos start, Nanos end, const Context& context) {
+  if (end <= start) return;
+  history_.states.between(thread, start, end, states_);
+  const Evidence evidence = states_.empty() ? Evidence::next_event : Evidence::sampled;
+  if (states_.empty()) states_.push_back({start, end, context.next_stack, Kind::running});
+  for (ThreadState state : states_) {
+    const bool lost_callers =
+        !history_.traits.is_users(state.stack) && history_.traits.of(state.stack).is_too_deep;
+    const Evidence named_by = lost_callers ? restore_callers(state, context) : evidence;
+    builder_.add(context.nesting, {.start = state.first,
+                                   .end = state.last,
+                                   .link = {.kind = state.kind, .evidence = named_by, .stack = state.stack},
+                                   .thread = thread,
+                                   .is_ready = state.kind == Kind::running});
+  }
+}
+
+// The sample was too deep in a library to show the user's code. One close by may show the way in.
+Evidence PathWalker::restore_callers(ThreadState& state, const Context& context) {
+  const auto own =
+      std::ranges::partition_point(states_, [&](const ThreadState& each) { return each.last > state.last; });
+  const auto shows_way_in = [&](std::ptrdiff_t offset) {
+    if (offset < states_.begin() - own || offset >= states_.end() - own) return false;
+    return history_.traits.is_users(own[offset].stack) &&
+           history_.traits.overlaps(own[offset].stack, state.stack);
+  };
+  for (std::ptrdiff_t distance = 1; distance <= kMaxSamplesAway; ++distance) {
+    for (const std::ptrdiff_t offset : {distance, -distance}) {
+      if (!shows_way_in(offset)) continue;
+      state.stack = own[offset].stack;
+      return Evidence::inferred;
+    }
+  }
+  in_cut_stacks_ += state.last - state.first;
+  if (!history_.traits.is_users(context.next_stack)) return Evidence::sampled;
+  state.stack = context.next_stack;
+  return Evidence::next_event;
+}
+
+// A timer that ends a wait for something else is a timeout, and the time belongs to what did not come.
+void PathWalker::add_until_timer(Nanos start, Nanos due, const Context& context) {
+  Kind kind = Kind::sleep;
+  if (context.await != nullptr) {
+    if (context.await->awaited == Kind::network) kind = Kind::network;
+    const Step* hung = history_.steps.find(id_at<StepId>(context.await->detail));
+    if (hung != nullptr && hung->time < due) {
+      const Nanos since = std::max(start, hung->time);
+      builder_.add(inside(context, *hung, Kind::channel, since, due).nesting,
+                   {.start = since, .end = due, .link = {.kind = hung->awaited}, .is_timed = true});
+      due = since;
+    }
+  }
+  builder_.add(context.nesting, {.start = start, .end = due, .link = {.kind = kind}, .is_timed = true});
+}
+
+// A lock's owner, or a thread outside the pool. It counts only while it is in code with a useful name.
+void PathWalker::add_other_thread(std::uint64_t thread, Nanos start, Nanos end, const Context& context) {
+  if (end <= start) return;
+  history_.states.between(thread, start, end, states_);
+  if (states_.empty()) add_wait(Kind::other, start, end, context);
+  for (const ThreadState& state : states_) {
+    if (!history_.traits.is_owned(state.stack)) {
+      add_wait(Kind::other, state.first, state.last, context);
+      continue;
+    }
+    builder_.add(context.nesting,
+                 {.start = state.first,
+                  .end = state.last,
+                  .link = {.kind = state.kind, .evidence = Evidence::sampled, .stack = state.stack},
+                  .thread = thread,
+                  .is_ready = state.kind == Kind::running});
+  }
+}
+
+// A method that awaits a socket directly raises no event, but it is what completes its caller's task.
+void PathWalker::add_wait(Kind kind, Nanos start, Nanos end, const Context& context) {
+  const bool names_completer = kind == Kind::network && history_.traits.is_owned(context.completer);
+  builder_.add(context.nesting,
+               {.start = start,
+                .end = end,
+                .link = {.kind = kind, .stack = names_completer ? context.completer : StackId::none},
+                .is_ready = context.is_overdue});
+}
+
+void PathWalker::limit_gains(StepId last_resumed) {
+  std::ranges::sort(resumed_on_path_);
+  int runners_up = 0;
+  for (StepId id = last_resumed; runners_up < kMaxRunnersUp;) {
+    const Step* resumed = history_.steps.find(id);
+    if (resumed == nullptr) break;
+    if (!std::ranges::binary_search(resumed_on_path_, id)) {
+      builder_.note_runner_up(resumed->time);
+      ++runners_up;
+    }
+    id = id_at<StepId>(resumed->detail);
+  }
+}
+
+}  // namespace longpole::dotnet

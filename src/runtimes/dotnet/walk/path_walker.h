@@ -1,0 +1,91 @@
+// Walks a request's critical path backward from its end. An await is explained by walking whatever
+// completed its task, and so on down to a socket, a timer or a computation.
+//
+//   request   ──await─┐                           ┌──run── stop
+//   child             └──await─┐       ┌──run─────┘
+//   timer                      └─sleep─┴ queued
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/warnings.h"
+#include "runtimes/dotnet/walk/path_builder.h"
+
+namespace longpole::dotnet {
+
+struct RequestSteps {
+  Nanos arrived = 0;
+  Nanos started = 0;
+  StepId start{};
+  StepId stop{};
+  StepId last_resumed{};  // Its last await_end, whether on the path or not.
+};
+
+class PathWalker {
+ public:
+  PathWalker(History& history, Warnings& warnings)
+      : history_(history), warnings_(warnings), builder_(history) {}
+
+  // Valid until the next call.
+  const Path& walk(const RequestSteps& request, Nanos end);
+  // What one await was held up by, back to `floor`, whether or not its request was.
+  const Path& walk_await(StepId await_end, Nanos floor);
+  // The await_ends that the last walk went through.
+  [[nodiscard]] const std::vector<StepId>& resumed_on_path() const { return resumed_on_path_; }
+  // Whose wait a link of the last path is. Zero is no request's, and a link that is no wait has none.
+  [[nodiscard]] std::optional<std::uint64_t> activity_of(std::size_t link) const {
+    return builder_.activities()[link];
+  }
+
+ private:
+  struct Context {
+    PathBuilder::Nesting nesting;
+    std::uint64_t activity = 0;   // Of the last step that had one.
+    StackId next_stack{};         // Where the thread was at its next step.
+    StackId completer{};          // What completed the task that the innermost wait is for.
+    const Step* await = nullptr;  // The innermost wait's beginning.
+    Kind source = Kind::other;
+    bool is_overdue = false;
+    int depth = 0;
+  };
+  // Time up to `until` is still to be explained, by the step `at` and those before it.
+  struct Cursor {
+    StepId at{};
+    Nanos until = 0;
+  };
+
+  void explain(Cursor cursor, Nanos floor, Context context);
+  Cursor step_back(StepId id, const Step& step, Nanos floor, Context& context);
+  Cursor before(const Step& step, Nanos floor, const Context& context);
+  Cursor across_queue(const Step& dequeue, Nanos floor, const Context& context);
+  Cursor across_timer(const Step& fired, Nanos floor, const Context& context);
+  Cursor across_await(const Step& end, Nanos floor, const Context& context);
+  Cursor across_continuation(const Step& end, Nanos floor, const Context& context);
+  Cursor across_block(const Step& end, Nanos floor, const Context& context);
+  Cursor across_lock(const Step& end, Nanos floor, const Context& context);
+
+  [[nodiscard]] StepId waiter_of(const Step& await_end, std::uint64_t activity) const;
+  [[nodiscard]] StepId fork_of(StepId waker, const Step& await_begin) const;
+  [[nodiscard]] Kind kind_of_await(const Step& await_end) const;
+  Context inside(const Context& outer, const Step& begin, Kind kind, Nanos start, Nanos end);
+
+  void add_running(std::uint64_t thread, Nanos start, Nanos end, const Context& context);
+  Evidence restore_callers(ThreadState& state, const Context& context);
+  void add_until_timer(Nanos start, Nanos due, const Context& context);
+  void add_other_thread(std::uint64_t thread, Nanos start, Nanos end, const Context& context);
+  void add_wait(Kind kind, Nanos start, Nanos end, const Context& context);
+  void limit_gains(StepId last_resumed);
+
+  History& history_;
+  Warnings& warnings_;
+  PathBuilder builder_;
+  std::vector<StepId> resumed_on_path_;
+  std::vector<ThreadState> states_;
+  bool lost_history_ = false;
+  bool hit_limit_ = false;
+  Nanos in_cut_stacks_ = 0;
+};
+
+}  // namespace longpole::dotnet

@@ -1,0 +1,56 @@
+// What each thread was doing between its events, from stack samples and the waits that raise an event.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "runtimes/dotnet/symbols/stack_traits.h"
+
+namespace longpole::dotnet {
+
+struct ThreadState {
+  Nanos first = 0;
+  Nanos last = 0;
+  StackId stack{};
+  Kind kind = Kind::running;
+};
+
+class ThreadStates {
+ public:
+  // Past this, the older half of every thread's states go.
+  static constexpr std::size_t kMaxStates = 500'000;
+
+  explicit ThreadStates(const StackTraitsTable& traits) : traits_(traits) {}
+
+  void on_sample(std::uint64_t thread, Nanos time, StackId stack, Kind kind);
+  // It lasts until the thread's next sample or event.
+  void on_blocked(std::uint64_t thread, Nanos time, StackId stack);
+  void on_event(std::uint64_t thread, Nanos time);
+  void note_pool_thread(std::uint64_t thread) { threads_[thread].is_pool = true; }
+  void clear();
+
+  // Newest first, and stretched to tile the interval. Empty if nothing was seen in it.
+  void between(std::uint64_t thread, Nanos from, Nanos until, std::vector<ThreadState>& states) const;
+  // What held half of the thread pool meanwhile, if one function did.
+  [[nodiscard]] std::optional<ThreadState> pool_hog(Nanos from, Nanos until) const;
+
+ private:
+  struct Thread {
+    std::deque<ThreadState> states;
+    Nanos last_event = 0;
+    bool is_pool = false;
+    bool can_extend = false;  // No event has come since its last sample.
+  };
+
+  void add(Thread& thread, const ThreadState& state);
+
+  const StackTraitsTable& traits_;
+  boost::unordered_flat_map<std::uint64_t, Thread> threads_;
+  std::size_t count_ = 0;
+  bool has_samples_ = false;
+};
+
+}  // namespace longpole::dotnet

@@ -1,0 +1,88 @@
+// The runtime's events come without names or field lists. This is what we know of them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "runtimes/dotnet/wire/event.h"
+
+namespace longpole::dotnet {
+
+using nettrace::Address;
+
+inline constexpr std::string_view kRuntimeProvider = "Microsoft-Windows-DotNETRuntime";
+inline constexpr std::string_view kRundownProvider = "Microsoft-Windows-DotNETRuntimeRundown";
+// Of the events that we add to a recording, to say how it was made.
+inline constexpr std::string_view kOwnProvider = "Longpole";
+
+inline constexpr std::uint64_t kGcKeyword = 0x1;
+inline constexpr std::uint64_t kJitKeyword = 0x10;
+inline constexpr std::uint64_t kSurvivalKeyword = 0x400000;
+inline constexpr std::uint64_t kAllocationSamplingKeyword = 0x80000000000;  // From .NET 10.
+inline constexpr std::uint32_t kInformational = 4;
+inline constexpr std::uint32_t kVerbose = 5;
+
+enum class EventKind : std::uint8_t {
+  other,
+  gc_triggered,
+  gc_start,
+  gc_end,
+  heap_stats,
+  heap_history,
+  suspend_begin,
+  restart_end,
+  allocation_tick,
+  allocation_sampled,
+  surviving_ranges,
+  moved_ranges,
+  generation_range,
+  method_load,
+  method_unload,
+  method_rundown,
+  rundown_complete,
+  sampling_scale
+};
+
+EventKind kind_of(const nettrace::EventType& type);
+
+// kind_of(), remembered, for the types of one TypeTable.
+class EventKinds {
+ public:
+  EventKind operator()(const nettrace::EventType& type) {
+    if (type.index >= kinds_.size()) kinds_.resize(type.index + 1);
+    std::optional<EventKind>& kind = kinds_[type.index];
+    if (!kind) kind = kind_of(type);
+    return *kind;
+  }
+
+ private:
+  std::vector<std::optional<EventKind>> kinds_;
+};
+
+// The type with its name and leading fields filled in, where it lacks them and we know them.
+nettrace::EventType described(nettrace::EventType type, std::uint32_t pointer_size);
+
+// From this event on, one allocation sample stands for `Scale` (a double) times its usual bytes, because
+// sampling is on for only that fraction of the time.
+nettrace::EventType sampling_scale_type();
+
+// Reads a payload, whose pointers are as wide as the traced process's.
+class PayloadCursor : public ByteCursor {
+ public:
+  PayloadCursor(const nettrace::Event& event, std::uint32_t pointer_size)
+      : ByteCursor(event.payload), pointer_size_(pointer_size) {}
+
+  std::uint32_t u32() { return fixed<std::uint32_t>(); }
+  std::uint64_t u64() { return fixed<std::uint64_t>(); }
+  Address pointer() { return pointer_size_ == 8 ? u64() : u32(); }
+  void skip_pointers(std::uint64_t count) { take(count * pointer_size_); }
+  void skip_runtime_id() { take(2); }
+
+ private:
+  std::uint32_t pointer_size_;
+};
+
+}  // namespace longpole::dotnet

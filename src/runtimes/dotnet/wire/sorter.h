@@ -1,0 +1,65 @@
+// Puts events in time order, from one stream or several on the same clock. Events of equal time keep the
+// order that they came in.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <vector>
+
+#include "runtimes/dotnet/wire/event.h"
+
+namespace longpole::nettrace {
+
+class Sorter {
+ public:
+  static constexpr std::size_t kDefaultMaxBytes = 64 << 20;
+
+  // With `max_bytes` held, the older half of the events leave without waiting any longer.
+  explicit Sorter(std::function<void(const Event&)> on_event, std::size_t max_bytes = kDefaultMaxBytes)
+      : on_event_(std::move(on_event)), max_bytes_(max_bytes) {}
+
+  void add(const Event& event);
+  void release_through(Ticks ticks);
+  void release_all();
+
+  // The limit made an event leave before an older one had come.
+  [[nodiscard]] bool misordered() const { return misordered_; }
+
+ private:
+  struct Held {
+    Event event;  // Its views are empty; the sizes below and `first_word` stand for them.
+    std::uint32_t first_word = 0;
+    std::uint32_t frames = 0;
+    std::uint32_t payload_size = 0;
+  };
+  struct Batch {
+    std::vector<Held> events;
+    std::vector<std::uint64_t> words;  // Each event's stack, then its payload.
+
+    void add(const Event& event);
+    [[nodiscard]] Event view(const Held& held) const;
+  };
+
+  // Held events that came in time order, as those of one thread do. Merging runs is cheaper than sorting.
+  struct Run {
+    Ticks ticks = 0;  // Of its next event.
+    std::uint32_t next = 0;
+    std::uint32_t end = 0;
+  };
+
+  void release_older_half();
+  void compact();
+
+  std::function<void(const Event&)> on_event_;
+  std::size_t max_bytes_;
+  Batch held_;
+  Batch spare_;
+  std::vector<Run> runs_;
+  std::size_t released_ = 0;  // Of the events in `held_`.
+  Ticks forced_through_ = std::numeric_limits<Ticks>::min();
+  bool misordered_ = false;
+};
+
+}  // namespace longpole::nettrace

@@ -1,0 +1,19 @@
+// The block that opens a stream.
+#pragma once
+
+#include <optional>
+
+#include "base/byte_writer.h"
+#include "runtimes/dotnet/wire/event.h"
+
+namespace longpole::nettrace {
+
+std::optional<TraceHeader> parse_trace_header(Bytes payload, std::uint32_t version);
+
+// As version 4.
+void write_trace_header(ByteWriter& out, const TraceHeader& header);
+
+// Reads the eight 16-bit calendar fields that the format uses for a time in UTC.
+WallTime read_calendar_time(ByteCursor& cursor);
+
+}  // namespace longpole::nettrace

@@ -1,0 +1,160 @@
+#include "runtimes/dotnet/wire/writer.h"
+
+#include <algorithm>
+
+#include "runtimes/dotnet/wire/metadata.h"
+#include "runtimes/dotnet/wire/trace_header.h"
+
+namespace longpole::nettrace {
+namespace {
+
+constexpr std::size_t kBlockSize = 64 << 10;
+constexpr int kBlocksBetweenSequencePoints = 16;
+constexpr std::uint16_t kRowsHeaderSize = 20;
+
+// The events are in order, so the stream can say that one thread captured them all.
+constexpr std::uint64_t kCaptureThread = 1;
+
+void write_string(ByteWriter& out, std::string_view text) {
+  out.fixed<std::uint32_t>(static_cast<std::uint32_t>(text.size())).append(as_bytes(text));
+}
+
+}  // namespace
+
+Writer::Writer(const TraceHeader& header, std::function<void(Bytes)> output)
+    : header_(header), output_(std::move(output)), now_(header.start_ticks) {
+  ByteWriter preamble;
+  write_string(preamble.append(as_bytes(kMagic)), kSerializer);
+  output_(preamble.bytes());
+  offset_ = preamble.size();
+  ByteWriter payload;
+  write_trace_header(payload, header);
+  write_object(BlockKind::trace, payload.bytes());
+}
+
+void Writer::write(const Event& event) {
+  now_ = std::max(now_, event.ticks);
+  if (event_rows_.size() == 0) block_start_ = now_;
+  describe(*event.type);
+  write_row({.metadata_id = event.type->index + 1,
+             .sequence = ++sequence_,
+             .capture_thread = kCaptureThread,
+             .thread = event.thread,
+             .stack_id = intern_stack(event.stack),
+             .ticks = static_cast<std::uint64_t>(now_),
+             .activity = event.activity,
+             .related_activity = event.related_activity,
+             .payload = event.payload});
+  if (event_rows_.size() + stack_rows_.size() < kBlockSize) return;
+  flush();
+  if (++blocks_since_sequence_point_ == kBlocksBetweenSequencePoints) write_sequence_point();
+}
+
+void Writer::finish() {
+  flush();
+  write_sequence_point();
+  output_({&kNullTag, 1});
+}
+
+void Writer::describe(const EventType& type) {
+  if (type.index >= is_described_.size()) is_described_.resize(type.index + 1);
+  if (is_described_[type.index]) return;
+  is_described_[type.index] = true;
+  ByteWriter record;
+  write_metadata(record, type.index + 1, type);
+  const Ticks elapsed = metadata_rows_.size() == 0 ? block_start_ : 0;
+  metadata_rows_.fixed<std::uint8_t>(kHasPayloadSize)
+      .varint(elapsed)
+      .varint(record.size())
+      .append(record.bytes());
+}
+
+std::uint32_t Writer::intern_stack(std::span<const Address> stack) {
+  if (stack.empty()) return 0;
+  const auto [entry, is_new] = stack_ids_.try_emplace(hash_of(stack), stack_ids_.size() + 1);
+  if (is_new) {
+    stack_rows_.fixed<std::uint32_t>(static_cast<std::uint32_t>(stack.size()) * header_.pointer_size);
+    for (const Address address : stack) {
+      stack_rows_.append({reinterpret_cast<const std::uint8_t*>(&address), header_.pointer_size});
+    }
+  }
+  return entry->second;
+}
+
+void Writer::write_row(const Row& row) {
+  const auto flag_if = [](bool differs, RowFlag flag) { return differs ? flag : 0; };
+  const int flags =
+      kIsSorted | flag_if(row.metadata_id != previous_.metadata_id, kHasMetadataId) |
+      flag_if(row.sequence != previous_.sequence + 1 || row.capture_thread != previous_.capture_thread,
+              kHasSequence) |
+      flag_if(row.thread != previous_.thread, kHasThread) |
+      flag_if(row.stack_id != previous_.stack_id, kHasStackId) |
+      flag_if(row.activity != previous_.activity, kHasActivity) |
+      flag_if(row.related_activity != previous_.related_activity, kHasRelatedActivity) |
+      flag_if(row.payload.size() != previous_.payload.size(), kHasPayloadSize);
+
+  ByteWriter& out = event_rows_;
+  out.fixed<std::uint8_t>(static_cast<std::uint8_t>(flags));
+  if ((flags & kHasMetadataId) != 0) out.varint(row.metadata_id);
+  if ((flags & kHasSequence) != 0) {
+    out.varint(row.sequence - previous_.sequence - 1).varint(row.capture_thread).varint(0);
+  }
+  if ((flags & kHasThread) != 0) out.varint(row.thread);
+  if ((flags & kHasStackId) != 0) out.varint(row.stack_id);
+  out.varint(row.ticks - previous_.ticks);
+  if ((flags & kHasActivity) != 0) out.append(row.activity);
+  if ((flags & kHasRelatedActivity) != 0) out.append(row.related_activity);
+  if ((flags & kHasPayloadSize) != 0) out.varint(row.payload.size());
+  out.append(row.payload);
+  previous_ = row;
+}
+
+void Writer::flush() {
+  write_rows(BlockKind::metadata, metadata_rows_.bytes());
+  if (const auto stacks = static_cast<std::uint32_t>(stack_ids_.size()); stacks > stacks_flushed_) {
+    ByteWriter payload;
+    payload.fixed<std::uint32_t>(stacks_flushed_ + 1).fixed<std::uint32_t>(stacks - stacks_flushed_);
+    write_object(BlockKind::stacks, payload.append(stack_rows_.bytes()).bytes());
+    stacks_flushed_ = stacks;
+  }
+  write_rows(BlockKind::events, event_rows_.bytes());
+  metadata_rows_.clear();
+  stack_rows_.clear();
+  event_rows_.clear();
+  previous_ = {};
+}
+
+void Writer::write_sequence_point() {
+  ByteWriter payload;
+  payload.fixed<Ticks>(now_).fixed<std::uint32_t>(1);
+  payload.fixed<std::uint64_t>(kCaptureThread).fixed<std::uint32_t>(sequence_);
+  write_object(BlockKind::sequence_point, payload.bytes());
+  stack_ids_.clear();
+  stacks_flushed_ = 0;
+  blocks_since_sequence_point_ = 0;
+}
+
+void Writer::write_rows(BlockKind kind, Bytes rows) {
+  if (rows.empty()) return;
+  ByteWriter payload;
+  payload.fixed<std::uint16_t>(kRowsHeaderSize).fixed<std::uint16_t>(kCompressedRows);
+  payload.fixed<Ticks>(block_start_).fixed<Ticks>(now_);
+  write_object(kind, payload.append(rows).bytes());
+}
+
+void Writer::write_object(BlockKind kind, Bytes payload) {
+  const std::uint32_t version = kind == BlockKind::trace ? 4 : 2;
+  ByteWriter out;
+  out.append(std::array{kBeginTag, kBeginTag, kNullTag});
+  out.fixed<std::uint32_t>(version).fixed<std::uint32_t>(version);
+  write_string(out, object_name(kind));
+  out.fixed<std::uint8_t>(kEndTag);
+  if (kind != BlockKind::trace) {
+    out.fixed<std::uint32_t>(static_cast<std::uint32_t>(payload.size()));
+    while ((offset_ + out.size()) % 4 != 0) out.fixed<std::uint8_t>(0);
+  }
+  output_(out.append(payload).fixed<std::uint8_t>(kEndTag).bytes());
+  offset_ += out.size();
+}
+
+}  // namespace longpole::nettrace

@@ -1,0 +1,35 @@
+// Keeps a Go service's CPU profiler on while it lasts, because only then does the trace hold CPU samples.
+// The profile itself is not wanted.
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include "base/stop_flag.h"
+#include "base/warnings.h"
+#include "runtimes/go/live/endpoint.h"
+
+namespace longpole {
+
+class CpuProfilerHold {
+ public:
+  // `longest` is a capture's length that the server is known to allow.
+  CpuProfilerHold(const GoEndpoint& endpoint, Nanos longest, const StopFlag& stop);
+  CpuProfilerHold(const CpuProfilerHold&) = delete;
+  CpuProfilerHold& operator=(const CpuProfilerHold&) = delete;
+  ~CpuProfilerHold();
+
+  // Adds a warning if it has been refused since the last call.
+  void report(Warnings& warnings);
+
+ private:
+  void hold(const GoEndpoint& endpoint, Nanos length);
+
+  StopFlag done_;
+  std::mutex mutex_;
+  std::string refusal_;
+  std::thread thread_;
+};
+
+}  // namespace longpole

@@ -1,0 +1,343 @@
+#include "runtimes/go/requests/request_tracer.h"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <utility>
+#include <vector>
+
+#include "base/inline.h"
+#include "runtimes/go/order/passenger.h"
+#include "runtimes/go/order/sequencer.h"
+#include "runtimes/go/requests/annotator.h"
+#include "runtimes/go/requests/carried_requests.h"
+#include "runtimes/go/requests/http_finder.h"
+#include "runtimes/go/requests/run_finder.h"
+#include "runtimes/go/requests/task_finder.h"
+#include "runtimes/go/symbols/block_reasons.h"
+#include "runtimes/go/symbols/symbols.h"
+#include "runtimes/go/walk/span_recorder.h"
+
+namespace longpole::go {
+namespace {
+
+using go_trace::Type;
+
+// A request is recognised a little after it started, at its first event.
+constexpr Nanos kRecognitionDelay = 10 * kMillisecond;
+
+// Sends each event to the timeline, and then to the request finders.
+class RequestTracer : public Observer<TracedGoroutine> {
+ public:
+  RequestTracer(TracerOptions options, StackTable& stacks, RequestSink& sink, RequestCatalog& catalog,
+                Warnings& warnings)
+      : options_(std::move(options)),
+        wants_annotations_(sink.wants_annotations()),
+        stacks_(stacks),
+        sink_(sink),
+        catalog_(catalog),
+        symbols_(stacks, warnings),
+        traits_(stacks, options_.handler),
+        span_recorder_(stacks, traits_),
+        endpoints_(sink, warnings),
+        outlet_(sink, PathWalker(span_recorder_.history(), traits_, warnings), endpoints_, warnings),
+        clock_(warnings),
+        tasks_(endpoints_, outlet_, clock_, warnings),
+        http_(stacks, traits_, endpoints_, outlet_, clock_, options_.mode != RequestMode::tasks),
+        runs_(stacks, traits_, span_recorder_.history().spans, http_),
+        annotator_(tasks_, outlet_),
+        carried_(stacks) {
+    if (options_.passenger != nullptr) options_.passenger->begin_trace();
+  }
+
+  void begin_generation(const go_trace::Generation& generation, const TraceClock& clock) {
+    sink_.set_origin(clock.origin());
+    clock_.begin_generation(clock);
+    generation_ = &generation;
+    symbols_.load(generation);
+    traits_.update();
+    reasons_.load(generation);
+    annotator_.begin_generation(generation);
+    if (!carried_.is_empty()) carried_.end_gap(generation, clock.scale().base);
+    if (options_.passenger != nullptr) options_.passenger->begin_generation(generation, clock);
+  }
+
+  LONGPOLE_INLINE void on_event(const Event<Goroutine>& event) {
+    const auto stack = [&](std::size_t argument) { return symbols_.stack(event.arguments[argument]); };
+    const Nanos now = event.time;
+    if (Passenger::is_collector_event(event.type) && options_.passenger != nullptr)
+      options_.passenger->on_collector_event(event.type, event.arguments, now);
+    switch (event.type) {
+      case Type::GoStart: span_recorder_.resume(*event.target, now, Kind::running); break;
+      case Type::GoStop: suspend(*event.self, now, Kind::runnable, stack(1)); break;
+      case Type::GoBlock: suspend(*event.self, now, reasons_.kind(event.arguments[0]), stack(1)); break;
+      case Type::GoUnblock:
+        span_recorder_.wake(*event.target, now, act(event.self, now, stack(2), true));
+        break;
+      case Type::GoSyscallBegin: suspend(*event.self, now, Kind::syscall, stack(1)); break;
+      case Type::GoSyscallEnd: span_recorder_.resume(*event.self, now, Kind::running); break;
+      case Type::GoSyscallEndBlocked: span_recorder_.resume(*event.self, now, Kind::runnable); break;
+
+      case Type::GoCreate: create(event, stack(1), stack(2), Kind::runnable); break;
+      case Type::GoCreateBlocked: create(event, stack(1), stack(2), Kind::channel); break;
+      case Type::GoCreateSyscall:
+        span_recorder_.create(*event.target, now, nullptr, StackId::none, Kind::syscall);
+        break;
+      case Type::GoDestroy:
+      case Type::GoDestroySyscall:
+        span_recorder_.exit(*event.self, now);
+        if (options_.handler) runs_.exited(*event.self, now);
+        http_.exited(*event.self, now);
+        break;
+      case Type::GoSwitchDestroy: SpanRecorder::leave_family(*event.self); [[fallthrough]];
+      case Type::GoSwitch: span_recorder_.switch_to(*event.self, now, *event.target); break;
+      case Type::GoStatus: describe(*event.target, now, StackId::none); break;
+      case Type::GoStatusStack: describe(*event.target, now, stack(3)); break;
+
+      case Type::GCBegin: collection_trigger_ = stack(1); break;
+      case Type::GCSweepBegin: catch_at(event.self, now, stack(0)); break;
+      case Type::GCMarkAssistBegin:
+        span_recorder_.begin_assist(*event.self, now, stack(0));
+        find_http(*event.self, now, stack(0), true);
+        break;
+      case Type::GCMarkAssistActive:
+        if (event.target != nullptr) span_recorder_.begin_assist(*event.target, now, StackId::none);
+        break;
+      case Type::GCMarkAssistEnd: span_recorder_.end_assist(*event.self, now); break;
+      case Type::STWBegin: stop_world(now, generation_->string(event.arguments[0]), stack(1)); break;
+      case Type::STWEnd: span_recorder_.history().pauses.end(now); break;
+
+      case Type::UserTaskBegin:
+        annotate(event, stack(3));
+        if (options_.mode == RequestMode::http) break;
+        tasks_.begin(event.arguments[0], event.arguments[1], generation_->string(event.arguments[2]), now,
+                     event.self->id);
+        break;
+      case Type::UserTaskEnd:
+        annotate(event, stack(1));
+        if (is_capturing(event.self)) {
+          tasks_.forget(event.arguments[0]);
+        } else if (options_.mode != RequestMode::http) {
+          tasks_.end(event.arguments[0], now, *event.self);
+        }
+        break;
+      case Type::UserRegionBegin:
+      case Type::UserRegionEnd: annotate(event, stack(2)); break;
+      case Type::UserLog: annotate(event, stack(3)); break;
+      default: break;
+    }
+  }
+
+  void on_sample(const go_trace::Generation::CpuSample& sample, Nanos now, Goroutine* sampled) {
+    if (options_.passenger != nullptr) options_.passenger->on_cpu_sample(symbols_.stack(sample.stack));
+    if (sampled == nullptr || sampled->kind != Kind::running) return;
+    const StackId stack = symbols_.stack(sample.stack);
+    span_recorder_.catch_at(*sampled, now, stack);
+    // A sample's time is less exact than an event's, so it may name a request but not start or end one.
+    const HttpStep step = traits_.of(stack).http;
+    const Serving serving = sampled->http.serving;
+    const bool is_open =
+        serving == Serving::handling || serving == Serving::reading || serving == Serving::awaiting;
+    const bool is_inside = step == HttpStep::handling || step == HttpStep::maybe_cut;
+    if ((is_open && is_inside) || step == HttpStep::delegated || step == HttpStep::by_pattern)
+      find_http(*sampled, now, stack, true);
+  }
+
+  // Keeps history only as far back as an open request can reach, and within the budget.
+  void on_progress(GoroutineTable<Goroutine>& alive, Nanos now) {
+    if (options_.passenger != nullptr) options_.passenger->advance_to(now);
+    SpanLog& spans = span_recorder_.history().spans;
+    if (options_.max_spans == 0) return spans.drop_ended_before(now);
+    if (spans.next_position() < next_trim_) return;
+    next_trim_ =
+        spans.next_position() + std::min(4 * (alive.size() + tasks_.open_count()), options_.max_spans / 8);
+
+    Nanos horizon = std::min({now - kRecognitionDelay, tasks_.earliest_start(), carried_.earliest_start()});
+    alive.for_each(
+        [&](const Goroutine& each) { horizon = std::min(horizon, HttpFinder::earliest_start(each)); });
+    spans.drop_ended_before(horizon);
+    if (spans.size() <= options_.max_spans) return;
+
+    std::vector<SpanPosition> latest;
+    alive.for_each([&](const Goroutine& each) { latest.push_back(each.last); });
+    spans.drop_older_half(latest, horizon);
+  }
+
+  void end_generation(GoroutineTable<Goroutine>& alive, Nanos now) {
+    carried_.clear();
+    show_overdue(alive, now, false);
+  }
+
+  void on_break(GoroutineTable<Goroutine>& alive, Nanos now) {
+    if (options_.passenger != nullptr) options_.passenger->break_off(now);
+    show_overdue(alive, now, true);
+    alive.for_each([&](Goroutine& each) { http_.abandon(each, now); });
+    tasks_.abandon_begun_before(kForever);
+    span_recorder_.history().pauses.abandon();
+    carried_.clear();
+    epoch_ = now;
+  }
+
+  // Tasks stay open, since their ends name them.
+  void on_pause(GoroutineTable<Goroutine>& alive, Nanos now) {
+    if (options_.passenger != nullptr) options_.passenger->pause(now);
+    tasks_.abandon_begun_before(epoch_);
+    boost::unordered_flat_set<std::uint64_t> with_tasks;
+    tasks_.for_each_open(
+        [&](std::uint64_t /*id*/, const TaskFinder::OpenTask& task) { with_tasks.insert(task.goroutine); });
+    carried_.begin_gap(now);
+    alive.for_each([&](Goroutine& each) {
+      if (each.http.serving == Serving::unknown && !with_tasks.contains(each.id)) return;
+      const Nanos since = each.since;
+      span_recorder_.cut(each, now);
+      carried_.add(each, since);
+    });
+    span_recorder_.history().pauses.abandon();
+    epoch_ = now;
+  }
+
+  void finish() { catalog_ = endpoints_.catalog(); }
+
+ private:
+  // Middleware may wrap the pprof pages too, and so make a task of our own long request.
+  static bool is_capturing(const Goroutine* goroutine) {
+    return goroutine != nullptr && goroutine->http.serving == Serving::ignored;
+  }
+
+  // A task's path is that of the goroutine that began it, which as a rule will end it too.
+  void show_overdue(GoroutineTable<Goroutine>& alive, Nanos now, bool has_ended) {
+    const Nanos least = sink_.overdue_after();
+    if (least == kForever) return;
+    const auto show = [&](const Request& so_far, Goroutine* goroutine) {
+      if (!sink_.offer_unfinished(so_far, has_ended) || !has_ended) return;
+      if (goroutine != nullptr) span_recorder_.cut(*goroutine, now);
+      outlet_.walk(so_far, goroutine == nullptr ? kNoSpan : goroutine->last);
+    };
+    tasks_.for_each_open([&](std::uint64_t id, const TaskFinder::OpenTask& task) {
+      Goroutine* goroutine = now - task.start >= least ? alive.find(task.goroutine) : nullptr;
+      // One from an earlier capture may have ended in the gap, unless its HTTP request is known to go on.
+      const bool is_running =
+          task.start >= epoch_ || (goroutine != nullptr && goroutine->http.start < epoch_ &&
+                                   goroutine->http.serving == Serving::handling);
+      if (now - task.start >= least && is_running && !is_capturing(goroutine) &&
+          (goroutine == nullptr || !HttpFinder::is_stream(goroutine->http, now)))
+        show({task.endpoint, {id, 0}, task.start, now}, goroutine);
+    });
+    if (options_.mode == RequestMode::tasks) return;
+    alive.for_each([&](Goroutine& each) {
+      if (each.http.serving == Serving::handling && now - each.http.start >= least &&
+          !HttpFinder::is_stream(each.http, now))
+        show(http_.so_far(each, now), &each);
+    });
+  }
+
+  LONGPOLE_INLINE void find_http(Goroutine& self, Nanos now, StackId stack, bool by_chance) {
+    const HttpStep step = traits_.of(stack).http;
+    if (step == HttpStep::none) return;
+    if (step == HttpStep::by_pattern) {
+      runs_.saw(self, now, stack, by_chance);
+    } else {
+      http_.saw(self, now, stack, by_chance);
+    }
+  }
+
+  // Returns `self` if the event is its own doing, and not the scheduler's.
+  LONGPOLE_INLINE Goroutine* act(Goroutine* self, Nanos now, StackId stack, bool hands_over) {
+    if (self == nullptr || self->kind != Kind::running || traits_.of(stack).is_scheduler) return nullptr;
+    span_recorder_.call(*self, now, stack, hands_over);
+    find_http(*self, now, stack, false);
+    return self;
+  }
+
+  void catch_at(Goroutine* self, Nanos now, StackId stack) {
+    if (self == nullptr || self->kind != Kind::running) return;
+    span_recorder_.catch_at(*self, now, stack);
+    find_http(*self, now, stack, true);
+  }
+
+  LONGPOLE_INLINE void suspend(Goroutine& self, Nanos now, Kind kind, StackId stack) {
+    if (kind == Kind::runnable) {
+      catch_at(&self, now, stack);
+    } else {
+      span_recorder_.call(self, now, stack);
+      find_http(self, now, stack, false);
+    }
+    SpanRecorder::suspend(self, kind, stack);
+  }
+
+  LONGPOLE_INLINE void create(const Event<Goroutine>& event, StackId entry, StackId stack, Kind kind) {
+    Goroutine* creator = event.self != nullptr && event.self->kind == Kind::running ? event.self : nullptr;
+    if (creator != nullptr) {
+      span_recorder_.call(*creator, event.time, stack);
+      find_http(*creator, event.time, stack, false);
+    }
+    span_recorder_.create(*event.target, event.time, creator, entry, kind);
+    if (options_.handler) [[unlikely]] {
+      runs_.created(*event.target, event.time, entry);
+    } else {
+      http_.created(*event.target, event.time, entry);
+    }
+  }
+
+  void describe(Goroutine& goroutine, Nanos now, StackId stack) {
+    const bool is_first = goroutine.since == Goroutine::kUnseen;
+    span_recorder_.describe(goroutine, epoch_, stack);
+    if (is_first && !carried_.is_empty()) carried_.resume(goroutine);
+    // A request that hangs throughout the trace has no other event.
+    const bool is_unknown = goroutine.http.serving == Serving::unknown;
+    const HttpStep step = traits_.of(stack).http;
+    if (is_unknown && (step == HttpStep::handling || step == HttpStep::by_pattern))
+      find_http(goroutine, now, stack, false);
+  }
+
+  LONGPOLE_INLINE void annotate(const Event<Goroutine>& event, StackId stack) {
+    // A request may end here, and then needs a span that ends with it.
+    if (event.type == Type::UserTaskEnd || traits_.of(stack).http != HttpStep::none) {
+      span_recorder_.call(*event.self, event.time, stack);
+      find_http(*event.self, event.time, stack, false);
+    } else {
+      span_recorder_.pass(*event.self, event.time, stack);
+    }
+    if (wants_annotations_) {
+      annotator_.add(event.type, event.time, *event.self, event.arguments[0], event.arguments[1],
+                     event.arguments[2]);
+    }
+  }
+
+  // A collection's last pause is made by a worker, but the cycle was set off by someone's allocation.
+  void stop_world(Nanos now, std::string_view reason, StackId stack) {
+    const bool ends_collection = reason == "GC mark termination" && collection_trigger_ != StackId::none;
+    span_recorder_.history().pauses.begin(now, ends_collection ? collection_trigger_ : stack,
+                                          stacks_.intern_text(reason));
+  }
+
+  TracerOptions options_;
+  bool wants_annotations_;
+  StackTable& stacks_;
+  RequestSink& sink_;
+  RequestCatalog& catalog_;
+  const go_trace::Generation* generation_ = nullptr;
+  Symbols symbols_;
+  StackTraitsTable traits_;
+  BlockReasons reasons_;
+  SpanRecorder span_recorder_;
+  EndpointTable endpoints_;
+  RequestOutlet outlet_;
+  ClockGuard clock_;
+  TaskFinder tasks_;
+  HttpFinder http_;
+  RunFinder runs_;
+  Annotator annotator_;
+  CarriedRequests carried_;
+  Nanos epoch_ = 0;  // When the trace started, or resumed after a gap.
+  SpanPosition next_trim_ = 0;
+  StackId collection_trigger_{};
+};
+
+}  // namespace
+
+std::unique_ptr<TracePass> trace_requests(TracerOptions options, StackTable& stacks, RequestSink& sink,
+                                          RequestCatalog& catalog, Warnings& warnings) {
+  return std::make_unique<Sequencer<RequestTracer>>(std::move(options), stacks, sink, catalog, warnings);
+}
+
+}  // namespace longpole::go

@@ -1,0 +1,70 @@
+#include "runtimes/go/walk/cpu_usage.h"
+
+#include <algorithm>
+
+#include "base/hash.h"
+#include "runtimes/go/walk/computation_namer.h"
+
+namespace longpole::go {
+namespace {
+
+constexpr std::size_t kMaxRuns = 200'000;
+constexpr std::ptrdiff_t kMaxRunsExamined = 256;
+// The runtime preempts a goroutine within about this long.
+constexpr Nanos kLongestRun = 25 * kMillisecond;
+
+}  // namespace
+
+void CpuUsage::add(const Span& running) {
+  const StackId job = traits_.of(running.stack).job;
+  // Of a short run, the next event says reliably only which job it was for.
+  const bool is_vague =
+      running.evidence == Evidence::next_event && running.end - running.start < ComputationNamer::kLong;
+  if (runs_.size() == kMaxRuns) runs_.pop_front();
+  runs_.push_back({running.start, running.end, is_vague ? job : running.stack, stacks_.function(job)});
+}
+
+StackId CpuUsage::hog(Nanos start, Nanos end) const {
+  const auto ending_after = [&](Nanos time) {
+    return std::partition_point(runs_.begin(), runs_.end(),
+                                [time](const Run& run) { return run.end <= time; });
+  };
+  const auto first = ending_after(start);
+  const std::ptrdiff_t count = ending_after(end + std::min(end - start, kLongestRun)) - first;
+  const std::ptrdiff_t stride = count / kMaxRunsExamined + 1;
+  const auto for_each_run = [&](auto visit) {
+    for (std::ptrdiff_t i = 0; i < count; i += stride) {
+      const Run& run = first[i];
+      const Nanos points =
+          (std::min(run.end, end) >> kGridShift) - (std::max(run.start, start) >> kGridShift);
+      if (points > 0) visit(run, points * stride);
+    }
+  };
+
+  // Boyer and Moore's majority vote.
+  FunctionId leader{};
+  Nanos lead = 0;
+  for_each_run([&](const Run& run, Nanos points) {
+    lead += run.job == leader ? points : -points;
+    if (lead < 0) {
+      leader = run.job;
+      lead = -lead;
+    }
+  });
+
+  // One of its stacks, drawn by weight, so that many intervals together give a fair profile.
+  Nanos total = 0;
+  Nanos led = 0;
+  StackId drawn{};
+  for_each_run([&](const Run& run, Nanos points) {
+    total += points;
+    if (run.job != leader) return;
+    led += points;
+    const std::uint64_t draw =
+        scramble(static_cast<std::uint64_t>(start + led)) % static_cast<std::uint64_t>(led);
+    if (draw < static_cast<std::uint64_t>(points)) drawn = run.stack;
+  });
+  return 2 * led >= total && 2 * led >= (end - start) >> kGridShift ? drawn : StackId::none;
+}
+
+}  // namespace longpole::go

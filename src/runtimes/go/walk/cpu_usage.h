@@ -1,0 +1,44 @@
+// Who had the processors, sampled on a fixed grid of time, to explain why a goroutine got none.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+
+#include "base/inline.h"
+#include "base/time.h"
+#include "runtimes/go/symbols/stack_traits.h"
+#include "runtimes/go/walk/span_log.h"
+
+namespace longpole::go {
+
+class CpuUsage {
+ public:
+  CpuUsage(const StackTable& stacks, const StackTraitsTable& traits) : stacks_(stacks), traits_(traits) {}
+
+  LONGPOLE_INLINE void note(const Span& running) {
+    if ((running.start ^ running.end) >> kGridShift != 0) [[unlikely]]
+      add(running);
+  }
+
+  // A stack of the job that had at least half of the CPU time in the interval, and enough to fill half of
+  // it. None if no job did.
+  [[nodiscard]] StackId hog(Nanos start, Nanos end) const;
+
+ private:
+  static constexpr int kGridShift = 18;  // About a quarter of a millisecond.
+
+  struct Run {
+    Nanos start = 0;
+    Nanos end = 0;
+    StackId stack{};
+    FunctionId job{};
+  };
+
+  void add(const Span& running);
+
+  const StackTable& stacks_;
+  const StackTraitsTable& traits_;
+  std::deque<Run> runs_;  // By end.
+};
+
+}  // namespace longpole::go

@@ -1,0 +1,75 @@
+// Walks a request's critical path backwards from its end. Time that the goroutine spent waiting for
+// another is explained by walking that one, and so on down. There is no backtracking.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/warnings.h"
+#include "model/path.h"
+#include "runtimes/go/symbols/stack_traits.h"
+#include "runtimes/go/walk/span_recorder.h"
+
+namespace longpole::go {
+
+// Where the walk of a request sets out.
+struct Trail {
+  // NOLINTNEXTLINE(google-explicit-constructor): most requests stay on one goroutine.
+  Trail(SpanPosition last_span, std::uint64_t begun_by = 0) : last(last_span), beginner(begun_by) {}
+
+  SpanPosition last;       // The latest span of the goroutine that ended it.
+  std::uint64_t beginner;  // The goroutine that began it, if that is another.
+};
+
+class PathWalker {
+ public:
+  PathWalker(const History& history, const StackTraitsTable& traits, Warnings& warnings)
+      : history_(history), traits_(traits), warnings_(warnings) {}
+
+  // The path lasts until the next call.
+  const Path& walk(Trail trail, Nanos start, Nanos end);
+
+  [[nodiscard]] const History& history() const { return history_; }
+
+ private:
+  static constexpr std::uint32_t kNoWait = ~std::uint32_t{0};
+
+  // A followed wait. They form a tree, whose branches are the chains.
+  struct Wait {
+    Link link;
+    std::uint64_t goroutine = 0;
+    std::uint32_t parent = kNoWait;
+    std::uint32_t chain_length = 0;
+  };
+  struct Context {
+    std::uint32_t wait = kNoWait;
+    std::uint32_t slack = 0;
+    std::uint16_t depth = 0;
+    bool has_timed_out = false;  // The waiter gave up on this goroutine.
+  };
+
+  void explain(SpanPosition at, Nanos floor, Nanos until, const Context& context);
+  Nanos follow(SpanPosition at, const Span& wait, const Link& link, Nanos floor, const Context& outer);
+  std::uint32_t enter_wait(const Link& link, std::uint64_t goroutine, std::uint32_t parent);
+  [[nodiscard]] Link link_for(const Span& span, StackId next_stack, const Context& context) const;
+
+  void add_with_pauses(const Span& span, const Link& link, Nanos start, Nanos end, const Context& context);
+  void add_unpaused(const Span& span, const Link& link, Nanos start, Nanos end, const Context& context);
+  void add_unknown(Nanos start, Nanos end, const Context& context);
+  template <class... Links>
+  void add(Nanos start, Nanos end, std::uint64_t actor, const Context& context, const Links&... last_links);
+
+  const History& history_;
+  const StackTraitsTable& traits_;
+  Warnings& warnings_;
+
+  Path path_;
+  std::uint64_t beginner_ = 0;
+  std::vector<Wait> waits_;
+  // Segments are added latest first, so pauses are used up from the back.
+  std::vector<Pauses::Pause> pauses_;
+  bool lost_history_ = false;
+  bool hit_limit_ = false;
+};
+
+}  // namespace longpole::go

@@ -1,0 +1,79 @@
+// All that finding and walking requests keeps about a live goroutine.
+#pragma once
+
+#include <cstdint>
+
+#include "base/time.h"
+#include "model/path.h"
+#include "runtimes/go/order/goroutine_table.h"
+#include "runtimes/go/walk/span_log.h"
+
+namespace longpole::go {
+
+// Where a goroutine is in serving HTTP.
+enum class Serving : std::uint8_t {
+  unknown,
+  idle,
+  reading,
+  awaiting,  // The next request starts when it is woken.
+  handling,
+  began_earlier,  // In a request whose start is not in the trace.
+  ignored,
+};
+
+struct HttpProgress {
+  Nanos start = 0;
+  Nanos last_seen = 0;  // In the handler.
+  std::uint64_t ordinal = 0;
+  // Since when the handler has had the connection to itself, or has been flushing its response.
+  Nanos streams_since = kForever;
+  Nanos last_flush = 0;
+  StackId handler{};
+  StackId before_run{};  // With --handler: the last call outside one.
+  std::uint16_t handler_depth = 0;
+  Serving serving = Serving::unknown;
+  bool named_by_chance = false;
+  bool is_http2 = false;
+  bool is_taken_over = false;
+  bool lost_handler = false;  // To the limit on a stack's depth.
+  std::uint8_t flushes = 0;
+};
+
+struct TracedGoroutine : ScheduledGoroutine {
+  static constexpr Nanos kUnseen = -1;
+
+  // The open span, and the one before it.
+  Kind kind = Kind::other;
+  bool is_assisting = false;
+  bool is_timer = false;  // A timer started it, as it does at a context's deadline.
+  StackId stack{};
+  Nanos since = kUnseen;
+  SpanPosition last = kNoSpan;
+
+  // The computation since its last call into the runtime.
+  Nanos computed = 0;
+  StackId last_call{};
+  StackId caught{};
+
+  StackId assist_stack{};
+  StackId created_by{};
+  Nanos created_at = kUnseen;
+  Nanos woke_at = kUnseen;  // Or was created.
+  Nanos network_ready_at = kUnseen;
+  Nanos last_child_exit = kUnseen;
+  TracedGoroutine* creator_slot = nullptr;
+  std::uint64_t creator_id = 0;
+  // Those of a goroutine's children that are alive, as a list.
+  TracedGoroutine* youngest_child = nullptr;
+  TracedGoroutine* elder = nullptr;
+  TracedGoroutine* younger = nullptr;
+
+  HttpProgress http;
+
+  // Null once the creator has exited.
+  [[nodiscard]] TracedGoroutine* creator() const {
+    return creator_slot != nullptr && creator_slot->id == creator_id ? creator_slot : nullptr;
+  }
+};
+
+}  // namespace longpole::go

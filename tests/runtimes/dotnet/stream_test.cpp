@@ -1,0 +1,165 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "runtimes/dotnet/wire/payload.h"
+#include "runtimes/dotnet/wire/reader.h"
+#include "runtimes/dotnet/wire/sorter.h"
+#include "runtimes/dotnet/wire/writer.h"
+#include "support/corpus.h"
+
+namespace longpole::nettrace {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+// Reads a stream, and sums up each event in a number.
+struct Digest : EventSink {
+  Digest(std::string_view stream, std::size_t chunk_size, bool with_copy = false) : rewrites(with_copy) {
+    for (std::size_t at = 0; at < stream.size(); at += chunk_size)
+      reader.feed(as_bytes(stream.substr(at, chunk_size)));
+    sorter.release_all();
+    if (writer) writer->finish();
+  }
+
+  void begin(const TraceHeader& header) override {
+    if (rewrites) writer.emplace(header, [this](Bytes bytes) { rewritten += as_text(bytes); });
+  }
+  void on_event(const Event& event) override { sorter.add(event); }
+  void on_settled(Ticks ticks) override { sorter.release_through(ticks); }
+  void on_sorted(const Event& event) {
+    const std::hash<std::string_view> hash;
+    events.push_back(scramble(hash(event.type->provider) + event.type->id) ^ scramble(event.ticks) ^
+                     scramble(event.thread + 1) ^ hash_of(event.stack) ^ hash(as_text(event.payload)) ^
+                     hash(as_text(event.activity)) ^ scramble(hash(as_text(event.related_activity))));
+    is_in_order = is_in_order && event.ticks >= std::exchange(last_ticks, event.ticks);
+    if (writer) writer->write(event);
+  }
+
+  bool rewrites;
+  TypeTable types;
+  Reader reader{types, *this};
+  Sorter sorter{[this](const Event& event) { on_sorted(event); }};
+  std::optional<Writer> writer;
+  std::string rewritten;
+  std::vector<std::uint64_t> events;
+  Ticks last_ticks = 0;
+  bool is_in_order = true;
+};
+
+using NettraceStreams = CorpusTest;
+
+TEST_F(NettraceStreams, ComeOutInOrderWhateverTheChunkSize) {
+  const int files = for_each_file("nettrace", [](const std::string& path, const JsonValue& figures) {
+    const std::string stream = read_file(path);
+    const Digest whole(stream, stream.size());
+    EXPECT_EQ(whole.events.size(), figures["events_total"].GetUint());
+    EXPECT_TRUE(whole.is_in_order);
+    EXPECT_EQ(Digest(stream, stream.size() < 10'000 ? 1 : 509).events, whole.events);
+  });
+  EXPECT_GE(files, 9);
+}
+
+TEST_F(NettraceStreams, SurviveBeingWrittenAgain) {
+  for_each_file("nettrace", [](const std::string& path, const JsonValue& /*figures*/) {
+    const Digest original(read_file(path), 1 << 16, true);
+    const Digest copy(original.rewritten, 1 << 16);
+    EXPECT_EQ(copy.events, original.events);
+    EXPECT_TRUE(copy.reader.ended());
+    EXPECT_EQ(copy.reader.lost_events() + copy.reader.damaged_blocks(), 0);
+    EXPECT_EQ(copy.reader.header()->start, original.reader.header()->start);
+  });
+}
+
+TEST_F(NettraceStreams, CutAnywhereGiveTheirWholeBlocks) {
+  for (const char* name : {"dotnet/synthetic-v6.nettrace", "dotnet/perfview-net6-checkpoints.nettrace"}) {
+    const std::string stream = read_file(path_of(name));
+    std::size_t most = 0;
+    for (std::size_t size = 1; size < stream.size(); size += 3) {
+      const Digest cut(stream.substr(0, size), size);
+      ASSERT_FALSE(cut.reader.ended());
+      ASSERT_EQ(cut.reader.framing_error(), "");
+      ASSERT_GE(cut.events.size(), std::exchange(most, cut.events.size()));
+    }
+    EXPECT_EQ(most, Digest(stream, 100).events.size());
+  }
+}
+
+TEST(NettraceFramer, RefusesANewerVersionByNumber) {
+  const ByteWriter stream =
+      ByteWriter().append(as_bytes(kMagic)).fixed<std::array<std::uint32_t, 3>>({0, 7, 0});
+  EXPECT_THAT(Digest(as_text(stream.bytes()), 1).reader.framing_error(), HasSubstr("version 7"));
+}
+
+TEST(NettraceRows, UncompressedOnesArePaddedToFourBytes) {
+  ByteWriter block;
+  block.fixed<std::uint16_t>(20).fixed<std::uint16_t>(0).fixed<Guid>({});
+  for (const std::uint32_t sequence : {1, 2}) {
+    block.fixed<std::array<std::uint32_t, 3>>({0, 0x80000005, sequence})
+        .fixed<std::array<std::uint64_t, 2>>({11, 12});
+    block.fixed<std::array<std::uint32_t, 2>>({0, 9}).fixed<std::uint64_t>(1234).fixed<Guid>({}).fixed<Guid>(
+        {});
+    block.fixed<std::uint32_t>(3).append(as_bytes("abc?"));
+  }
+  RowCursor rows(block.bytes(), 4);
+  ASSERT_TRUE(rows.next() && rows.next());
+  const Row& row = rows.row();
+  EXPECT_EQ(fmt::format("{} {} {} {} {} {} {}", row.metadata_id, row.is_sorted, row.sequence, row.thread,
+                        row.stack_id, row.ticks, as_text(row.payload)),
+            "5 true 2 11 9 1234 abc");
+  EXPECT_FALSE(rows.next());
+  EXPECT_TRUE(rows.ok());
+}
+
+TEST(NettraceLosses, ShowAsGapsOrOnlyAtASequencePoint) {
+  LossCounter losses;
+  losses.on_event(1, 1, 10);
+  losses.on_event(1, 5, 20);
+  EXPECT_EQ(losses.lost(), 3);
+  losses.on_checkpoint(1, 7, 30);
+  losses.on_checkpoint(2, 10, 40);
+  losses.on_event(1, 8, 50);
+  EXPECT_EQ(losses.lost(), 15);
+  losses.on_checkpoint(1, 2, 60);  // Only a lower bound.
+  losses.on_event(2, 1, 70);       // A new thread with the old id.
+  EXPECT_EQ(losses.lost(), 15);
+}
+
+TEST(NettraceLosses, AGapRunsFromItsThreadsLastSignOfLife) {
+  LossCounter losses;
+  losses.on_event(1, 1, 10);
+  losses.on_event(2, 1, 20);
+  losses.on_event(1, 5, 30);
+  losses.on_checkpoint(2, 1, 40);
+  losses.on_checkpoint(2, 3, 50);
+  ASSERT_EQ(losses.gaps().size(), 2);
+  EXPECT_EQ(std::pair(losses.gaps()[0].from, losses.gaps()[0].until), (std::pair<Ticks, Ticks>(10, 30)));
+  EXPECT_EQ(std::pair(losses.gaps()[1].from, losses.gaps()[1].until), (std::pair<Ticks, Ticks>(40, 50)));
+}
+
+TEST(NettraceSorter, HoldsNoMoreThanItsLimit) {
+  std::size_t released = 0;
+  Sorter sorter([&](const Event& /*event*/) { ++released; }, 10'000);
+  const std::vector<std::uint8_t> payload(1000);
+  for (Ticks ticks = 0; ticks < 100; ++ticks) sorter.add({.ticks = ticks, .payload = payload});
+  EXPECT_GE(released, 90);
+  EXPECT_FALSE(sorter.misordered());
+  sorter.add({.ticks = 50});
+  EXPECT_TRUE(sorter.misordered());
+}
+
+TEST(NettracePayload, GivesTheFieldsBeforeACut) {
+  const std::vector<Field> fields{{"point", FieldKind::object, {{"x", FieldKind::int16}}},
+                                  {"list", FieldKind::array, {{"", FieldKind::varint}}},
+                                  {"cut", FieldKind::uint64}};
+  std::vector<std::string> spelled;
+  for (const FieldValue& field :
+       read_payload(fields, std::to_array<std::uint8_t>({0xfe, 0xff, 2, 0, 3, 4, 9}))) {
+    std::visit([&](const auto& value) { spelled.push_back(fmt::format("{}={}", field.name, value)); },
+               field.value);
+  }
+  EXPECT_THAT(spelled, ElementsAre("point.x=-2", "list=[-2, 2]"));
+}
+
+}  // namespace
+}  // namespace longpole::nettrace
