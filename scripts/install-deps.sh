@@ -2,7 +2,7 @@
 # Installs the system packages that `build` or `test` needs, if any is missing.
 set -euo pipefail
 
-packages=(g++ cmake ninja-build libcli11-dev libfmt-dev rapidjson-dev libprotozero-dev libtomlplusplus-dev zlib1g-dev libzstd-dev libssl-dev libsqlite3-dev libutf8proc-dev)
+packages=(g++ cmake ninja-build esbuild libcli11-dev libfmt-dev rapidjson-dev libprotozero-dev libtomlplusplus-dev zlib1g-dev libzstd-dev libssl-dev libsqlite3-dev libutf8proc-dev)
 case ${1:-} in
 build) ;;
 test)

@@ -47,13 +47,15 @@ double quota_of(const Process& process) {
 Nanos cpu_time_of(const Process& process) {
   clockid_t clock = 0;
   timespec used{};
-  if (::clock_getcpuclockid(process.pid, &clock) != 0 || ::clock_gettime(clock, &used) != 0) return 0;
+  if (::clock_getcpuclockid(static_cast<pid_t>(process.pid), &clock) != 0 ||
+      ::clock_gettime(clock, &used) != 0)
+    return 0;
   return used.tv_sec * kSecond + used.tv_nsec;
 }
 
 double cores_allowed(const Process& process) {
   cpu_set_t allowed;
-  const bool is_known = ::sched_getaffinity(process.pid, sizeof allowed, &allowed) == 0;
+  const bool is_known = ::sched_getaffinity(static_cast<pid_t>(process.pid), sizeof allowed, &allowed) == 0;
   return std::min<double>(is_known ? CPU_COUNT(&allowed) : 1, quota_of(process));
 }
 

@@ -106,7 +106,7 @@ bool Process::has_exited() const {
   return !now || now->start_ticks != start_ticks || now->state == 'Z' || now->state == 'X';
 }
 
-std::optional<Process> find_process(pid_t pid) {
+std::optional<Process> find_process(ProcessId pid) {
   Process process{.pid = pid};
   // The name may hold spaces and brackets, so fields count from the last bracket: the third is first.
   const std::string stat = process.read("stat");
@@ -125,8 +125,8 @@ std::optional<Process> find_process(pid_t pid) {
   const auto users = status_values(status, "Uid");
   const auto groups = status_values(status, "Gid");
   const auto capabilities = status_values(status, "CapPrm");
-  process.inner_pid = ids.empty() ? pid : number_in<pid_t>(ids.back());
-  process.group_leader = leader.empty() ? pid : number_in<pid_t>(leader[0]);
+  process.inner_pid = ids.empty() ? pid : ProcessId{number_in<pid_t>(ids.back())};
+  process.group_leader = leader.empty() ? pid : ProcessId{number_in<pid_t>(leader[0])};
   process.user = users.size() < 2 ? 0 : number_in<uid_t>(users[1]);
   process.group = groups.size() < 2 ? 0 : number_in<gid_t>(groups[1]);
   process.capabilities = capabilities.empty() ? 0 : number_in<std::uint64_t>(capabilities[0], 16);
@@ -137,7 +137,8 @@ std::vector<Process> all_processes() {
   std::vector<Process> processes;
   for (const std::string& name : names_in("/proc")) {
     const auto pid = number_in<pid_t>(name);
-    if (auto process = pid > 0 ? find_process(pid) : std::nullopt) processes.push_back(std::move(*process));
+    if (auto process = pid > 0 ? find_process(ProcessId{pid}) : std::nullopt)
+      processes.push_back(std::move(*process));
   }
   std::ranges::sort(processes, {}, &Process::pid);
   return processes;

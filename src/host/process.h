@@ -9,12 +9,14 @@
 #include <string_view>
 #include <vector>
 
+#include "model/ids.h"
+
 namespace longpole {
 
 struct Process {
-  pid_t pid = 0;
-  pid_t inner_pid = 0;     // As the process itself knows it, in its own PID namespace.
-  pid_t group_leader = 0;  // Differs from `pid` if that is a thread's id.
+  ProcessId pid{};
+  ProcessId inner_pid{};     // As the process itself knows it, in its own PID namespace.
+  ProcessId group_leader{};  // Differs from `pid` if that is a thread's id.
   uid_t user = 0;
   gid_t group = 0;
   std::uint64_t capabilities = 0;  // The permitted set, with a bit for each.
@@ -35,7 +37,7 @@ struct Process {
   [[nodiscard]] std::uint64_t resident_bytes() const;
 };
 
-std::optional<Process> find_process(pid_t pid);
+std::optional<Process> find_process(ProcessId pid);
 std::vector<Process> all_processes();
 
 // In Kubernetes, the pod's.

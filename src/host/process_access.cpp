@@ -15,7 +15,7 @@ constexpr std::string_view kPtraceSettings =
     "AmbientCapabilities=CAP_SYS_PTRACE and CapabilityBoundingSet=CAP_SYS_PTRACE";
 
 Process this_process() {
-  return find_process(::getpid()).value_or(Process{});
+  return find_process(ProcessId{::getpid()}).value_or(Process{});
 }
 
 std::uint64_t capabilities_beyond_ours(const Process& process) {

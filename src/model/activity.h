@@ -10,20 +10,21 @@ namespace longpole {
 
 // A goroutine or thread in one state. One actor's come in time order, and do not overlap.
 struct Activity {
-  std::uint64_t actor = 0;
+  ActorId actor{};
   Nanos start = 0;
   Nanos end = 0;
   Kind kind = Kind::other;
   // Go's running time has no stack of its own, so it takes that of the event that ended it.
   StackId stack{};
-  std::uint64_t waker = 0;  // Of a wait for a CPU: who created the actor or ended its wait, if anyone did.
-  bool is_whole = false;    // It counts in the profiles of blocking: the trace has both its ends.
+  ActorId waker{};        // Of a wait for a CPU: who created the actor or ended its wait, if anyone did.
+  bool is_whole = false;  // It counts in the profiles of blocking: the trace has both its ends.
+  WaitOn wait_on = WaitOn::unknown;
 
   [[nodiscard]] Nanos duration() const { return end - start; }
 };
 
 struct CpuSample {
-  std::uint64_t actor = 0;
+  ActorId actor{};
   Nanos time = 0;
   Nanos weight = 0;
   StackId stack{};

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "model/ids.h"
 #include "model/stacks.h"
 
 namespace longpole {
@@ -25,15 +26,15 @@ struct ListedEvent {
   std::string_view type;
   Nanos time = 0;
   std::optional<WallTime> wall_time;
-  std::optional<std::uint64_t> thread;
-  std::optional<std::uint64_t> goroutine;
+  std::optional<ThreadId> thread;
+  std::optional<GoroutineId> goroutine;
   std::vector<Field> fields;
   StackId stack{};
 };
 
 struct EventFilter {
-  std::optional<std::uint64_t> goroutine;  // Events by it, and those that act on it.
-  std::optional<std::uint64_t> thread;
+  std::optional<GoroutineId> goroutine;  // Events by it, and those that act on it.
+  std::optional<ThreadId> thread;
   std::optional<Moment> since;
   std::optional<Moment> until;
 };

@@ -4,12 +4,6 @@
 
 namespace longpole {
 
-std::string_view name_of(Kind kind) {
-  constexpr std::array kNames{"running", "runnable", "syscall",  "network",   "sleep",
-                              "lock",    "channel",  "gc_pause", "gc_assist", "other"};
-  return kNames.at(index_of(kind));
-}
-
 std::string_view name_of(Role role) {
   constexpr std::array kNames{"request", "waited_for", "caused_by"};
   return kNames.at(index_of(role));
@@ -20,22 +14,9 @@ std::string_view name_of(Evidence evidence) {
   return kNames.at(index_of(evidence));
 }
 
-Kind kind_of(Chain chain) {
+const Link& last_waited_for(Chain chain) {
   const bool has_culprit = chain.size() > 1 && chain.back().role == Role::caused_by;
-  return chain[chain.size() - (has_culprit ? 2 : 1)].kind;
-}
-
-const Link& site_of(Chain chain, const StackTable& stacks) {
-  if (chain.back().role == Role::caused_by) return chain.back();
-  const auto worth = [&](const Link& link) {
-    if (link.stack == StackId::none) return -1;
-    return static_cast<int>(stacks.owner(stacks.blamed_frame(link.stack)));
-  };
-  const Link* site = &chain.front();
-  for (const Link& link : chain) {
-    if (worth(link) >= worth(*site)) site = &link;
-  }
-  return *site;
+  return chain[chain.size() - (has_culprit ? 2 : 1)];
 }
 
 bool Path::tiles(Nanos start, Nanos end) const {

@@ -7,22 +7,12 @@
 #include <vector>
 
 #include "base/time.h"
+#include "model/ids.h"
+#include "model/kind.h"
 #include "model/stacks.h"
+#include "model/wait_on.h"
 
 namespace longpole {
-
-enum class Kind : std::uint8_t {
-  running,
-  runnable,
-  syscall,
-  network,
-  sleep,
-  lock,
-  channel,
-  gc_pause,
-  gc_assist,
-  other
-};
 
 enum class Role : std::uint8_t { request, waited_for, caused_by };
 
@@ -34,7 +24,6 @@ enum class Evidence : std::uint8_t {
   next_event,  // A guess from what it did next.
 };
 
-std::string_view name_of(Kind kind);
 std::string_view name_of(Role role);
 std::string_view name_of(Evidence evidence);
 
@@ -43,21 +32,27 @@ struct Link {
   Role role = Role::request;
   Kind kind = Kind::other;
   Evidence evidence = Evidence::recorded;
+  WaitOn wait_on = WaitOn::unknown;
   StackId stack{};
   StackId before{};  // For a guess wider than the next event's stack: that stack.
   TextId reason{};   // Why the world was stopped.
 
   bool operator==(const Link&) const = default;
+  // Whether it waits for something that another has and must give back. A semaphore counts as a lock.
+  [[nodiscard]] bool waits_for_holder() const {
+    return wait_on == WaitOn::unknown ? kind == Kind::lock : traits_of(wait_on).has_holder;
+  }
 };
 
 // Starts with the request's own state; never empty.
 using Chain = std::span<const Link>;
 
-// What the last one waited for was doing.
-Kind kind_of(Chain chain);
+// The last one that was waited for. Only a culprit can follow it.
+const Link& last_waited_for(Chain chain);
 
-// The link whose stack explains the chain: whoever caused it, else the last with the best-owned frame.
-const Link& site_of(Chain chain, const StackTable& stacks);
+inline Kind kind_of(Chain chain) {
+  return last_waited_for(chain).kind;
+}
 
 struct Segment {
   Nanos start = 0;
@@ -65,7 +60,7 @@ struct Segment {
   std::uint32_t first_link = 0;
   std::uint32_t link_count = 0;
   std::uint32_t slack = 0;  // Index into Path::slacks.
-  std::uint64_t actor = 0;  // The goroutine or task of the last link waited for.
+  ActorId actor{};          // The goroutine or thread of the last link waited for.
 
   [[nodiscard]] Nanos duration() const { return end - start; }
 };

@@ -24,10 +24,6 @@ std::int64_t Profile::count() const {
   return sum;
 }
 
-bool is_on_cpu(Kind kind) {
-  return kind == Kind::running || kind == Kind::gc_assist;
-}
-
 std::vector<Profile::Row> uncounted(std::vector<Profile::Row> rows) {
   for (Profile::Row& row : rows) row.count = 0;
   return rows;

@@ -55,8 +55,6 @@ struct Profile {
   }
 };
 
-bool is_on_cpu(Kind kind);
-
 // For CPU time that is guessed from stretches of running, which must not pass for samples.
 std::vector<Profile::Row> uncounted(std::vector<Profile::Row> rows);
 

@@ -47,7 +47,7 @@ struct Annotation {
   Type type = Type::log;
   Nanos start = 0;
   Nanos end = 0;
-  std::uint64_t actor = 0;
+  ActorId actor{};
   std::string name;  // A log's category.
   std::string message;
 };

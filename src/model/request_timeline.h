@@ -19,6 +19,7 @@ struct RequestTimeline {
     StackId stack{};
     Kind kind = Kind::other;
     bool awaits_other = false;  // It lasts until another goroutine or task ends it.
+    WaitOn wait_on = WaitOn::unknown;
   };
 
   enum class Part : std::uint8_t {
@@ -31,7 +32,7 @@ struct RequestTimeline {
   // A goroutine, or one call of an async method.
   struct Actor {
     Part part = Part::request;
-    std::uint64_t goroutine = 0;
+    GoroutineId goroutine{};
     std::uint32_t parent = 0;         // Of a child. It comes earlier in the list.
     std::vector<Interval> intervals;  // In time order.
   };

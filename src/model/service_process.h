@@ -4,13 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "model/ids.h"
 #include "model/memory.h"
 
 namespace longpole {
 
 // A running Go or .NET program.
 struct ServiceProcess {
-  int pid = 0;
+  ProcessId pid{};
   Runtime runtime = Runtime::go;
   std::string version;  // Empty if it cannot be told.
   std::string program;

@@ -8,7 +8,7 @@
 namespace longpole {
 
 StackTable::StackTable(std::vector<std::string> app_prefixes)
-    : app_prefixes_(std::move(app_prefixes)), functions_(1), frames_(1), blamed_(1), first_callees_(1) {
+    : app_prefixes_(std::move(app_prefixes)), functions_(1), frames_(1), best_owned_(1), first_callees_(1) {
   intern_text("");
   function_ids_.emplace(TextId::none, FunctionId::none);
 }
@@ -37,7 +37,7 @@ void StackTable::reserve(std::size_t functions, std::size_t stacks) {
   text_ids_.reserve(functions + functions / 4);  // Their files too.
   function_ids_.reserve(functions);
   frames_.reserve(std::min(stacks, kMaxStacks));
-  blamed_.reserve(frames_.capacity());
+  best_owned_.reserve(frames_.capacity());
   first_callees_.reserve(frames_.capacity());
 }
 
@@ -56,9 +56,9 @@ StackId StackTable::intern(const Frame& frame) {
   if (full()) return frame.caller;
 
   const auto id = id_at<StackId>(frames_.size());
-  const StackId outer = blamed_frame(frame.caller);
+  const StackId outer = best_owned_frame(frame.caller);
   const Owner own = owner(frame.function);
-  const bool takes_blame = outer == StackId::none || (own != Owner::runtime && own >= owner(outer));
+  const bool is_best_owned = outer == StackId::none || (own != Owner::runtime && own >= owner(outer));
   if (first == StackId::none) {
     first_callees_[index_of(frame.caller)] = id;
   } else {
@@ -66,7 +66,7 @@ StackId StackTable::intern(const Frame& frame) {
   }
   first_callees_.emplace_back();
   frames_.push_back(frame);
-  blamed_.push_back(takes_blame ? id : outer);
+  best_owned_.push_back(is_best_owned ? id : outer);
   return id;
 }
 

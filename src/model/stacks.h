@@ -66,9 +66,10 @@ class StackTable {
   [[nodiscard]] Owner owner(FunctionId id) const { return functions_[index_of(id)].owner; }
   [[nodiscard]] Owner owner(StackId stack) const { return owner(function(stack)); }
 
-  // The frame that stands for a stack: the innermost of the highest owner in it. A stack wholly inside
-  // the runtime is known by its outermost frame, since the inner ones are all alike.
-  [[nodiscard]] StackId blamed_frame(StackId stack) const { return blamed_[index_of(stack)]; }
+  // The innermost frame of the highest owner in a stack. If all frames are the runtime's, it is the
+  // outermost, since the inner ones are all alike. To name code in an answer, use analysis/blame instead.
+  [[nodiscard]] StackId best_owned_frame(StackId stack) const { return best_owned_[index_of(stack)]; }
+  [[nodiscard]] Owner best_owner(StackId stack) const { return owner(best_owned_frame(stack)); }
 
   // The prefixes of `stack`, from its outermost frame to itself.
   [[nodiscard]] std::vector<StackId> outermost_first(StackId stack) const;
@@ -88,7 +89,7 @@ class StackTable {
   std::vector<Function> functions_;
   boost::unordered_flat_map<TextId, FunctionId> function_ids_;
   std::vector<Frame> frames_;
-  std::vector<StackId> blamed_;
+  std::vector<StackId> best_owned_;
   // Most frames call only one other, which is then found beside them, with no search.
   std::vector<StackId> first_callees_;
   boost::unordered_flat_map<Frame, StackId, FrameHash> later_callees_;

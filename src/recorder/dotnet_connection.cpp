@@ -155,7 +155,7 @@ class DotnetConnection final : public Connection {
 
   // An idle process is as silent as a stopped one, so only the system can tell them apart.
   void check_for_freeze() {
-    if (monotonic_now() < next_freeze_check_ || socket_.process().pid == 0) return;
+    if (monotonic_now() < next_freeze_check_ || socket_.process().pid == ProcessId::none) return;
     next_freeze_check_ = monotonic_now() + kSilenceBeforeCheck;
     const std::optional<Process> process = find_process(socket_.process().pid);
     const bool is_stopped = process && (process->state == 'T' || process->state == 't');

@@ -26,8 +26,8 @@ bool is_called(const Process& process, const std::string& name) {
   return false;
 }
 
-pid_t find_by_name(const std::string& name) {
-  std::vector<pid_t> found;
+ProcessId find_by_name(const std::string& name) {
+  std::vector<ProcessId> found;
   for (const Process& process : all_processes()) {
     if (is_called(process, name) && dotnet_version(process)) found.push_back(process.pid);
   }
@@ -64,7 +64,7 @@ class DotnetTarget final : public Target {
 
  private:
   std::string text_;
-  std::optional<pid_t> pid_;
+  std::optional<ProcessId> pid_;
   std::optional<Process> process_;
 };
 

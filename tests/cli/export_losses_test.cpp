@@ -73,7 +73,7 @@ TEST(TimelineSelection, SharesItsRoomForCollectionsBetweenRotatedLogs) {
 
 TEST(TimelineSelection, WithoutRequestsKeepsTheNewestStatesInOrder) {
   TimelineSelection selection("t", Runtime::go, 3, 3);
-  for (Nanos start = 0; start < 7; ++start) selection.on_activity({1, start, start + 1});
+  for (Nanos start = 0; start < 7; ++start) selection.on_activity({ActorId{1}, start, start + 1});
   const SelectedTimeline timeline = selection.finish();
   std::vector<Nanos> starts;
   starts.reserve(timeline.activities.size());

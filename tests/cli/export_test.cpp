@@ -75,11 +75,11 @@ TEST(TimelineSelection, KeepsTheSlowestRequestsAndWhatTheirGoroutinesDid) {
   for (const std::uint64_t actor : {3, 9, 1, 5}) {
     const auto length = static_cast<Nanos>(actor);
     RequestDetail detail{{.start = 100, .end = 100 + length}};
-    detail.path.segments.push_back({.start = 100, .end = 100 + length, .actor = actor});
+    detail.path.segments.push_back({.start = 100, .end = 100 + length, .actor = id_at<ActorId>(actor)});
     selection.add(detail);
   }
   for (const Nanos start : {0, 100, 200}) {
-    for (const std::uint64_t actor : {1, 5, 9}) selection.on_activity({actor, start, start + 50});
+    for (const std::uint64_t actor : {1, 5, 9}) selection.on_activity({ActorId{actor}, start, start + 50});
   }
   const SelectedTimeline timeline = selection.finish();
   ASSERT_EQ(timeline.requests.size(), 2);
@@ -87,7 +87,7 @@ TEST(TimelineSelection, KeepsTheSlowestRequestsAndWhatTheirGoroutinesDid) {
   EXPECT_EQ(timeline.requests[1].request.duration(), 5);
   EXPECT_EQ(timeline.requests_left_out, 2);
   ASSERT_EQ(timeline.activities.size(), 2);
-  EXPECT_EQ(timeline.activities[0].actor, 5);
+  EXPECT_EQ(timeline.activities[0].actor, ActorId{5});
   EXPECT_EQ(timeline.activities[1].start, 100);
   EXPECT_EQ(timeline.activities_left_out, 7);
 }

@@ -12,7 +12,7 @@ std::string_view blamed_in_query(StackTable& stacks) {
         std::pair("pq.query", Owner::dependency), std::pair("net.Read", Owner::standard_library)}) {
     stack = stacks.intern({stack, stacks.intern_function(name, "", owner)});
   }
-  return stacks.name(stacks.blamed_frame(stack));
+  return stacks.name(stacks.best_owned_frame(stack));
 }
 
 TEST(StackTable, BlamesTheUsersInnermostFrame) {

@@ -48,7 +48,8 @@ TEST_F(OnSnapshot, ThatFailsIsReportedAndRunAgainForTheNext) {
 TEST_F(OnSnapshot, ThatHangsIsKilledWithWhatItStarted) {
   run(R"(trap '' TERM; sleep 600 & echo $! >"$here/child"; wait)", 2 * kSecond, {"first"});
   EXPECT_THAT(warning(), testing::HasSubstr("ran out of time"));
-  const std::optional<Process> child = find_process(std::stoi(read_file(folder_.path() / "child")));
+  const std::optional<Process> child =
+      find_process(ProcessId{std::stoi(read_file(folder_.path() / "child"))});
   for (const Nanos deadline = monotonic_now() + 60 * kSecond; child && !child->has_exited();)
     ASSERT_LT(monotonic_now(), deadline);
 }

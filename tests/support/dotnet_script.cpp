@@ -29,7 +29,7 @@ void DotnetScript::event(U32 id, const ByteWriter& payload, const Stack& stack, 
   now_ += kMicrosecond;
   writer_.write({.type = types_.intern({provider, id}),
                  .ticks = now_,
-                 .thread = 7,
+                 .thread = ThreadId{7},
                  .stack = stack,
                  .payload = payload.bytes()});
 }

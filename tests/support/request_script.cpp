@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "analysis/blame/helpers.h"
+#include "analysis/blame/blame.h"
 #include "base/utf16.h"
 #include "queries/latency/nettrace_requests.h"
 #include "runtimes/dotnet/requests/request_tracer.h"
@@ -62,7 +62,8 @@ RequestScript& RequestScript::event(nettrace::EventType type, const ByteWriter& 
   for (std::string name; names >> name;) {
     addresses.push_back(methods_.try_emplace(name, (methods_.size() + 1) * kMethodSize).first->second);
   }
-  writer_.write({types_.intern(std::move(type)), now_, thread_, {request_}, {}, addresses, payload.bytes()});
+  writer_.write(
+      {types_.intern(std::move(type)), now_, ThreadId{thread_}, {request_}, {}, addresses, payload.bytes()});
   return *this;
 }
 

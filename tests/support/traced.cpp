@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "analysis/blame/blame.h"
 #include "analysis/latency/endpoint_ranking.h"
 #include "output/json/latency_json.h"
 
@@ -42,7 +43,7 @@ std::vector<std::string> Traced::path(std::size_t index) const {
   for (const Segment& segment : whole.segments) {
     if (to_a_tenth_of_a_millisecond(segment.duration()) == 0) continue;
     const Chain chain = whole.chain(segment);
-    const StackId frame = stacks.blamed_frame(site_of(chain, stacks).stack);
+    const StackId frame = frame_to_blame(site_of(chain, stacks).stack, stacks);
     const std::string what = fmt::format("{} {}", name_of(kind_of(chain)), function_label(stacks, frame));
     if (stretches.empty() || stretches.back().first != what) stretches.emplace_back(what, 0);
     stretches.back().second += segment.duration();

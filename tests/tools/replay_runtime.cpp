@@ -118,7 +118,7 @@ FileDescriptor listen_at(const std::string& path) {
 }
 
 [[noreturn]] void serve(const Recording& recording, std::uint64_t wanted) {
-  const Process self = find_process(::getpid()).value();
+  const Process self = find_process(ProcessId{::getpid()}).value();
   const std::string path = std::filesystem::temp_directory_path() /
                            fmt::format("dotnet-diagnostic-{}-{}-socket", self.pid, self.start_ticks);
   const FileDescriptor listener = listen_at(path);

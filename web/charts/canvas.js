@@ -8,17 +8,20 @@ import { formatTick, printable } from "../format.js";
 /** @type {WeakMap<Element, () => void>} */
 const painters = new WeakMap();
 /** @type {Map<string, string>} */
-const colours = new Map();
+const properties = new Map();
 
 /** One of the style sheet's. @param {string} name */
-export function colour(name) {
-  const known = colours.get(name) ?? getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
-  colours.set(name, known);
+export function styleProperty(name) {
+  const known =
+    properties.get(name) ?? getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+  properties.set(name, known);
   return known;
 }
 
+export const colour = styleProperty;
+
 export function redrawCharts() {
-  colours.clear();
+  properties.clear();
   for (const canvas of document.querySelectorAll("canvas")) painters.get(canvas)?.();
 }
 

@@ -1,25 +1,12 @@
 // Each kind of time has a colour and a texture, so that neither must be told apart alone.
+// longpole writes both into the page as CSS properties.
 import { kindInWords } from "../data.js";
 import { h } from "../dom.js";
-import { colour, makeChart } from "./canvas.js";
+import { colour, makeChart, styleProperty } from "./canvas.js";
 
 /** @typedef {import("./canvas.js").Pen} Pen */
 
 const TILE = 8;
-const RISING = "M-2 10L10 -2M-2 2L2 -2M6 10L10 6";
-const FALLING = "M-2 -2L10 10M6 -2L10 2M-2 6L2 10";
-/** Paths on a tile. @type {Record<string, string | undefined>} */
-const TEXTURES = {
-  runnable: RISING,
-  syscall: "M0 4H8",
-  network: "M0 5.5L4 2.5L8 5.5",
-  sleep: "M1.2 2h1.6M5.2 6h1.6",
-  lock: RISING + FALLING,
-  channel: "M4 0V8",
-  gc_pause: FALLING,
-  gc_assist: "M0 4H8M4 0V8",
-  other: "M2 4H6",
-};
 
 /** @type {Map<string, CanvasPattern | null>} */
 const patterns = new Map();
@@ -36,7 +23,7 @@ function patternOf(pen, kind) {
     tilePen.fillRect(0, 0, TILE, TILE);
     tilePen.strokeStyle = colour("texture");
     tilePen.lineWidth = 1.3;
-    tilePen.stroke(new Path2D(TEXTURES[kind]));
+    tilePen.stroke(new Path2D(styleProperty(`${kind}-texture`)));
     const pattern = pen.createPattern(tile, "repeat");
     pattern?.setTransform(new DOMMatrix().scale(1 / density));
     patterns.set(key, pattern);

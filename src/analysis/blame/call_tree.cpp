@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/blame/blame.h"
+#include "analysis/ranking_thresholds.h"
 #include "base/hash.h"
 
 namespace longpole {
@@ -13,7 +15,7 @@ std::vector<StackId> frames_in_tree(const StackTable& stacks, StackId stack, con
   std::vector<StackId> frames = stacks.outermost_first(stack);
   const bool may_be_cut = frames.size() >= StackTable::kMaybeCut;
   // Frames below the blamed one cannot change the answer.
-  frames.erase(std::ranges::upper_bound(frames, stacks.blamed_frame(stack)), frames.end());
+  frames.erase(std::ranges::upper_bound(frames, frame_to_blame(stack, stacks)), frames.end());
   if (!may_be_cut) return frames;
 
   auto root = frames.begin();
@@ -75,9 +77,9 @@ CallTree::NodeId CallTree::heaviest_child(NodeId parent) const {
 // The aim is the point where slow requests turn off the usual way, or below it where one callee has nearly
 // all.
 double CallTree::share_needed(NodeId parent, NodeId child) const {
-  if (stacks_.owner(nodes_[parent].function) != Owner::user) return 0.25;
-  if (!usual_.contains(nodes_[parent].function)) return 0.8;
-  return usual_.contains(nodes_[child].function) ? 0.5 : 0.3;
+  if (stacks_.owner(nodes_[parent].function) != Owner::user) return kShareBelowLibrary;
+  if (!usual_.contains(nodes_[parent].function)) return kShareBelowUnusual;
+  return usual_.contains(nodes_[child].function) ? kShareOfUsualCallee : kShareOfUnusualCallee;
 }
 
 // A helper's name says less than its caller's, unless that is the handler, which everything passes through.

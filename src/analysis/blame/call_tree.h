@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "analysis/blame/helpers.h"
+#include "analysis/blame/blame.h"
 #include "model/stacks.h"
 
 namespace longpole {

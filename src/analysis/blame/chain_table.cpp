@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "analysis/blame/blame.h"
 #include "base/hash.h"
 
 namespace longpole {
@@ -13,7 +14,8 @@ ChainId ChainTable::intern(Chain chain) {
 
   if (chain.size() > 1) warnings_.add(Warning::too_many_chains);
   const Link& site = site_of(chain, stacks_);
-  const Link brief{Role::request, kind_of(chain), site.evidence, site.stack};
+  const Link& last = last_waited_for(chain);
+  const Link brief{Role::request, last.kind, site.evidence, last.wait_on, site.stack};
   const auto known = ids_.find(Chain(&brief, 1));
   return known != ids_.end() ? known->second : add(Chain(&brief, 1));
 }

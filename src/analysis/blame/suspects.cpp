@@ -6,13 +6,13 @@
 #include <limits>
 #include <utility>
 
+#include "analysis/blame/blame.h"
+#include "analysis/ranking_thresholds.h"
+
 namespace longpole {
 namespace {
 
 constexpr std::size_t kWholeStack = std::numeric_limits<std::size_t>::max();
-constexpr int kMaxSubtrees = 20;
-// Of a typical request's time.
-constexpr double kUsualShare = 0.01;
 
 }  // namespace
 
@@ -102,7 +102,7 @@ std::vector<Suspect> SuspectFinder::compare(const TimeProfile& slow) const {
 
   std::vector<Suspect> suspects;
   for (const auto& [kind, items] : by_kind) {
-    if (kind == Kind::running || kind == Kind::gc_assist) {
+    if (is_on_cpu(kind)) {
       add_by_subtree(items, suspects);
     } else if (kind == Kind::runnable) {
       add_starvation(items, suspects);
@@ -117,8 +117,7 @@ std::vector<Suspect> SuspectFinder::compare(const TimeProfile& slow) const {
 
 void SuspectFinder::add_by_function(const Items& items, std::vector<Suspect>& suspects) const {
   std::map<FunctionId, Items> by_function;
-  for (const Item& item : items)
-    by_function[stacks_.function(stacks_.blamed_frame(item.site))].push_back(item);
+  for (const Item& item : items) by_function[function_to_blame(item.site, stacks_)].push_back(item);
   for (const auto& entry : by_function) suspects.push_back(suspect_from(entry.second, kWholeStack));
 }
 
@@ -180,7 +179,7 @@ Suspect SuspectFinder::suspect_from(const Items& items, std::size_t depth) const
   const Item& largest = *std::ranges::max_element(items, {}, &Item::excess);
   const Chain chain = chains_[largest.chain];
   const std::vector<StackId> prefixes = frames_in_tree(stacks_, largest.site, usual_, helpers_);
-  const StackId frame = stacks_.blamed_frame(depth < prefixes.size() ? prefixes[depth - 1] : largest.site);
+  const StackId frame = frame_to_blame(depth < prefixes.size() ? prefixes[depth - 1] : largest.site, stacks_);
   suspect.blame = {kind_of(chain),
                    std::string(function_label(stacks_, frame)),
                    frame,

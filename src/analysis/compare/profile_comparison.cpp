@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "analysis/blame/helpers.h"
+#include "analysis/blame/blame.h"
 
 namespace longpole {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/blame/blame.h"
 #include "analysis/compare/exceedance.h"
 
 namespace longpole {
@@ -50,8 +51,7 @@ bool Slowdown::is_new_code(bool at_p99) const {
   if (found.empty()) return false;
   const Suspect& first = found.front();
   const Kind kind = first.blame.kind;
-  const bool could_be_host = kind == Kind::runnable || kind == Kind::syscall || kind == Kind::gc_pause ||
-                             kind == Kind::gc_assist || kind == Kind::other || first.blame.is_guess;
+  const bool could_be_host = traits_of(kind).host_can_cause || first.blame.is_guess;
   const StackTable& stacks = chains_.stacks();
   const FunctionId function = stacks.function(first.blame.frame);
   double earlier = 0;

@@ -3,14 +3,11 @@
 #include <algorithm>
 #include <functional>
 
+#include "analysis/blame/blame.h"
+#include "analysis/ranking_thresholds.h"
+
 namespace longpole {
 namespace {
-
-// A hold-up much smaller than a wait did not make it, and a wait much smaller than that is like any other.
-constexpr double kLargestBacklog = 2;
-constexpr double kSmallestBacklog = 0.1;
-// Of the backlog, this much must fall in the requests that were held up.
-constexpr double kLeastTogether = 0.75;
 
 bool waits_for_other_code(Chain chain, const StackTable& stacks) {
   const bool is_queue = chain.front().kind == Kind::lock || chain.front().kind == Kind::channel;

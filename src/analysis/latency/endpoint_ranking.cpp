@@ -6,29 +6,31 @@
 #include <vector>
 
 #include "analysis/latency/tail.h"
+#include "analysis/ranking_thresholds.h"
 
 namespace longpole {
 namespace {
 
-// Otherwise, ranking the pool would explain the unnamed requests under this endpoint's name.
 bool leads_pooled_tail(const EndpointRecord& named, Distribution pooled) {
   pooled.add(named.durations);
   const Nanos p99 = pooled.percentiles().p99;
   double slow = 0;
   for (const auto& [summary, weight] : named.sample.weighted()) slow += summary->duration >= p99 ? weight : 0;
-  return 4 * slow >= static_cast<double>(pooled.count() - rank_of_percentile(pooled.count(), 99) + 1);
+  return slow >= kLeastShareOfPooledTail *
+                     static_cast<double>(pooled.count() - rank_of_percentile(pooled.count(), 99) + 1);
 }
 
 // A handler that never blocks leaves its name only when a sample or a preemption catches it, which mostly
 // happens to its slow requests. Compared among themselves, they would look normal.
 bool is_mostly_unnamed(const EndpointRecord& named, const Distribution& unnamed) {
   const Percentiles own = named.durations.percentiles();
-  if (3 * own.count > unnamed.count()) return false;
+  if (kUnnamedPerNamed * own.count > unnamed.count()) return false;
   if (!leads_pooled_tail(named, unnamed)) return false;
-  if (5 * named.named_by_chance >= own.count) return true;
+  if (kNamedPerNamedByChance * named.named_by_chance >= own.count) return true;
   // Or it blocks only when it is slow.
   if (own.p50 <= unnamed.percentiles().p90) return false;
-  return own.count < kEnoughRequests || (own.p99 < 3 * own.p50 && 9 * own.count <= unnamed.count());
+  return own.count < kEnoughRequests ||
+         (own.p99 < kMediansOfAnOwnTail * own.p50 && kUnnamedPerSlowOnly * own.count <= unnamed.count());
 }
 
 EndpointLatency explain(const LatencyCollector& collector, const RequestCatalog& catalog,
@@ -76,8 +78,7 @@ LatencyReport rank_endpoints(const LatencyCollector& collector, const RequestCat
 }
 
 void allow_for_tracing(const TracingCost& cost, LatencyReport& report, Warnings& warnings) {
-  constexpr double kNoticeableShare = 0.05;
-  if (std::max(cost.paused_share, cost.throughput_lost) < kNoticeableShare) return;
+  if (std::max(cost.paused_share, cost.throughput_lost) < kNoticeableTracingCost) return;
   for (EndpointLatency& endpoint : report.endpoints) {
     if (endpoint.verdict != Verdict::cause_found) continue;
     const Blame& first = endpoint.causes.front().blame;

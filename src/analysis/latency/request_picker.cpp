@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "analysis/blame/helpers.h"
+#include "analysis/blame/blame.h"
 
 namespace longpole {
 
@@ -45,10 +45,7 @@ std::optional<RequestDetail> RequestPicker::pick(const RequestCatalog& catalog, 
   if (best == nullptr) return std::nullopt;
   RequestDetail detail = *best;
   detail.endpoint = catalog.endpoints[index_of(detail.request.endpoint)].name;
-  const FunctionSet helpers = find_helpers(stacks);
-  for (const Segment& segment : detail.path.segments) {
-    detail.blamed.push_back(frame_to_blame(detail.path.chain(segment), stacks, helpers));
-  }
+  detail.blamed = frames_to_blame(detail.path, stacks, find_helpers(stacks));
   return detail;
 }
 

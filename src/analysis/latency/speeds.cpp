@@ -8,13 +8,6 @@
 namespace longpole {
 namespace {
 
-// A cause that is too rare to set p99 counts in full if it strikes this often, and this many separate times.
-constexpr double kRarestCause = 0.005;
-constexpr double kLeastStrikes = 4;
-
-constexpr std::size_t kWidestGap = 4;  // In percent of the requests.
-constexpr double kSpreadOfASpeed = 0.35;
-
 std::array<Nanos, 100> durations_by_percent(std::span<const WeightedRequest> sorted, std::uint64_t count) {
   std::array<Nanos, 100> durations{};
   std::size_t percent = 0;
@@ -37,10 +30,10 @@ bool overlap(const RequestSummary& one, const RequestSummary& other) {
 std::optional<TwoSpeeds> find_two_speeds(std::span<const WeightedRequest> sorted, std::uint64_t count) {
   const std::array<Nanos, 100> at = durations_by_percent(sorted, count);
   const auto percent = [](double rank) { return static_cast<std::size_t>(std::lround(100 * rank)); };
-  const std::size_t low = percent(TwoSpeeds::kFaster.to);
-  const std::size_t high = percent(TwoSpeeds::kSlower.from);
+  const std::size_t low = percent(kFasterBand.to);
+  const std::size_t high = percent(kSlowerBand.from);
   const Nanos apart = at.at(high) - at.at(low);
-  const auto spread = static_cast<double>(at.at(percent(TwoSpeeds::kSlower.to)) - at.at(high));
+  const auto spread = static_cast<double>(at.at(percent(kSlowerBand.to)) - at.at(high));
   if (apart < std::max(kMillisecond, at.at(low) / 2) || spread > kSpreadOfASpeed * static_cast<double>(apart))
     return std::nullopt;
 
@@ -58,7 +51,7 @@ Nanos tail_ceiling(std::span<const WeightedRequest> sorted, const Percentiles& p
   std::vector<const RequestSummary*> strikes;  // Requests caught in one stall count once.
   for (auto next = sorted.rbegin(); next != sorted.rend(); ++next) {
     const RequestSummary& request = *next->summary;
-    if (request.duration <= 2 * percentiles.p99) break;
+    if (request.duration <= kP99sOfAnOutlier * percentiles.p99) break;
     if (std::ranges::any_of(strikes, [&](const auto* other) { return overlap(request, *other); })) continue;
     strikes.push_back(&request);
     wanted -= next->weight;

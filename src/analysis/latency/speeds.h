@@ -7,20 +7,12 @@
 
 #include "analysis/latency/distribution.h"
 #include "analysis/latency/request_summary.h"
+#include "analysis/ranking_thresholds.h"
 
 namespace longpole {
 
-// A part of the requests, between two ranks that run from 0 to 1.
-struct Band {
-  double from = 0;
-  double to = 0;
-};
-
 // Requests fall into two groups with a gap between, as hits and misses of a cache do.
 struct TwoSpeeds {
-  static constexpr Band kFaster{0.05, 0.25};
-  static constexpr Band kSlower{0.83, 0.93};
-
   Nanos faster = 0;
   Nanos slower = 0;
   double slower_share = 0;

@@ -13,19 +13,13 @@
 namespace longpole {
 namespace {
 
-constexpr std::uint64_t kLeastTail = 10;
-constexpr std::size_t kMaxCauses = 10;
-constexpr double kLeastShare = 0.02;
 constexpr std::size_t kPartsOfASlowRequest = 3;
-
-constexpr Band kTypical{0.25, 0.75};
-constexpr double kShareOfAShownCause = 0.1;
 
 using Requests = std::vector<WeightedRequest>;
 
-// The slowest 2%, but at least ten and at most a fifth.
 std::uint64_t tail_size(std::uint64_t count) {
-  return std::max<std::uint64_t>(1, std::min(std::max(rank_of_percentile(count, 2), kLeastTail), count / 5));
+  return std::max<std::uint64_t>(1, std::min(std::max(rank_of_percentile(count, kTailPercent), kLeastTail),
+                                             count / kRequestsPerTailRequest));
 }
 
 // Those between two ranks. One that stands for many may be partly inside.
@@ -70,12 +64,12 @@ class TailExplainer {
   [[nodiscard]] const Requests& tail() const { return tail_; }
 
   [[nodiscard]] Nanos upper_quartile() const {
-    const Requests inside = between(all_, 0, static_cast<double>(percentiles_.count) * kTypical.to);
+    const Requests inside = between(all_, 0, static_cast<double>(percentiles_.count) * kTypicalBand.to);
     return inside.empty() ? 0 : inside.back().summary->duration;
   }
 
   // A handful of requests has no typical one.
-  [[nodiscard]] TimeProfile typical(Band band = kTypical) const {
+  [[nodiscard]] TimeProfile typical(Band band = kTypicalBand) const {
     const auto count = static_cast<double>(percentiles_.count);
     if (percentiles_.count < 4) return {};
     return mean_profile(between(all_, count * band.from, count * band.to));
@@ -194,7 +188,7 @@ std::optional<SlowRequest::Part> find_next_cause(const TailExplainer& tail, cons
   return SlowRequest::Part{next.blame, next.excess};
 }
 
-// With two speeds, what the slow requests add to the slower is the news, if they add anything.
+// If durations form two groups, the tail is compared with the slower group first.
 void rank_causes(EndpointLatency& endpoint, const TailExplainer& tail, const SuspectFinder& ordinary,
                  const ChainTable& chains, const FunctionSet& helpers) {
   const Percentiles& pooled = tail.percentiles();
@@ -209,8 +203,8 @@ void rank_causes(EndpointLatency& endpoint, const TailExplainer& tail, const Sus
   const std::optional<TwoSpeeds> speeds =
       has_enough ? find_two_speeds(tail.all(), pooled.count) : std::nullopt;
   if (speeds) {
-    const SuspectFinder slower(chains, helpers, tail.typical(TwoSpeeds::kSlower), endpoint.name);
-    const SuspectFinder faster(chains, helpers, tail.typical(TwoSpeeds::kFaster), endpoint.name);
+    const SuspectFinder slower(chains, helpers, tail.typical(kSlowerBand), endpoint.name);
+    const SuspectFinder faster(chains, helpers, tail.typical(kFasterBand), endpoint.name);
     Comparison above = compare_tail(tail, slower, {speeds->slower});
     if (const auto difference = first_of(faster.compare(slower.typical()))) {
       endpoint.slower_speed = {difference->blame, speeds->faster, speeds->slower, speeds->slower_share,
@@ -221,7 +215,7 @@ void rank_causes(EndpointLatency& endpoint, const TailExplainer& tail, const Sus
   const UsualTime usual{pooled.p50, tail.upper_quartile() - pooled.p50};
   Comparison result = compare_tail(tail, ordinary, usual);
   // A speed that typical requests have too is no tail.
-  if (speeds && speeds->slower_share > 1 - kTypical.to) result.is_clear = false;
+  if (speeds && speeds->slower_share > 1 - kTypicalBand.to) result.is_clear = false;
   conclude(std::move(result), ordinary, usual);
 }
 

@@ -4,15 +4,13 @@
 #include <span>
 #include <string>
 
-#include "analysis/blame/helpers.h"
+#include "analysis/blame/blame.h"
 #include "analysis/blame/suspects.h"
 #include "analysis/latency/latency_collector.h"
 #include "analysis/latency/latency_report.h"
+#include "analysis/ranking_thresholds.h"
 
 namespace longpole {
-
-// With fewer, p99 is just the slowest request.
-inline constexpr std::uint64_t kEnoughRequests = 100;
 
 // The requests of `baseline` are pooled with the endpoint's own for ranking, but not counted as its own.
 EndpointLatency explain_tail(std::string name, const EndpointRecord& own,

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/blame/blame.h"
 #include "analysis/memory/sample_tally.h"
 #include "base/text.h"
 
@@ -31,12 +32,12 @@ HeapSamples samples_behind(double bytes, const HeapProfile::Site& site, const Us
 SampleTally tally(const HeapProfile& profile, std::int64_t Use::*figure, const StackTable& stacks) {
   std::map<FunctionId, std::int64_t> shrunk;
   for (const auto& [site, use] : profile.sites) {
-    if (use.*figure < 0) shrunk[blamed_function(stacks, site.first)] -= use.*figure;
+    if (use.*figure < 0) shrunk[function_to_blame(site.first, stacks)] -= use.*figure;
   }
   SampleTally sums(stacks);
   for (const auto& [site, use] : profile.sites) {
     if (use.*figure <= 0) continue;
-    std::int64_t& debt = shrunk[blamed_function(stacks, site.first)];
+    std::int64_t& debt = shrunk[function_to_blame(site.first, stacks)];
     const std::int64_t bytes = std::max<std::int64_t>(use.*figure - debt, 0);
     debt -= use.*figure - bytes;
     if (bytes == 0) continue;
@@ -67,13 +68,13 @@ std::vector<BytesRow> rows_that_grew(const HeapProfile& profile, const StackTabl
         profile.has_in_use ? std::optional(static_cast<double>(use.in_use_bytes)) : std::nullopt);
     const double variance =
         turnover * turnover * samples_behind(turnover, site, use, profile).relative_variance;
-    for (Growth* sum : {&whole, &by_function[blamed_function(stacks, site.first)]})
+    for (Growth* sum : {&whole, &by_function[function_to_blame(site.first, stacks)]})
       *sum = {sum->bytes + bytes, sum->variance + variance};
   }
   std::vector<BytesRow> rows = tally(profile, &Use::grown_bytes, stacks).rows();
   if (whole.is_beyond(kEvidenceOfHeapGrowth)) return rows;
   std::erase_if(rows, [&](const BytesRow& row) {
-    return !by_function[blamed_function(stacks, row.stack)].is_beyond(kEvidenceOfFunctionGrowth);
+    return !by_function[function_to_blame(row.stack, stacks)].is_beyond(kEvidenceOfFunctionGrowth);
   });
   return rows;
 }

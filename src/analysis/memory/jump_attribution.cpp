@@ -4,6 +4,7 @@
 #include <functional>
 #include <numeric>
 
+#include "analysis/blame/blame.h"
 #include "analysis/memory/sample_tally.h"
 
 namespace longpole {
@@ -34,7 +35,7 @@ void JumpAttribution::Step::merge(const Step& other) {
 }
 
 void JumpAttribution::note(Nanos time, const Contribution& contribution) {
-  steps_.at(time).by_function[blamed_function(stacks_, contribution.stack)].merge(contribution);
+  steps_.at(time).by_function[function_to_blame(contribution.stack, stacks_)].merge(contribution);
 }
 
 void JumpAttribution::add(const Collection& collection, Nanos shift) {

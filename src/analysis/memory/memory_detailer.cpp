@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "analysis/blame/blame.h"
 #include "analysis/memory/sample_tally.h"
 
 namespace longpole {
@@ -29,7 +30,7 @@ void MemoryDetailer::add(const Sample& allocation) {
 
 void MemoryDetailer::add_trigger(Nanos step_start, const TriggerRow& trigger) {
   const auto [entry, is_new] =
-      by_step_[step_start].try_emplace({blamed_function(stacks_, trigger.stack), trigger.reason}, trigger);
+      by_step_[step_start].try_emplace({function_to_blame(trigger.stack, stacks_), trigger.reason}, trigger);
   if (is_new) return;
   entry->second.count += trigger.count;
   entry->second.pause += trigger.pause;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/blame/blame.h"
 #include "base/text.h"
 
 namespace longpole {
@@ -105,7 +106,7 @@ void MemoryRanking::on_allocation(const Sample& sample) {
 
 void MemoryRanking::on_survivor(const Sample& sample, Fate fate) {
   if (!in_window(sample.time, sample.time)) return;
-  Fates& fates = fates_[blamed_function(stacks_, sample.stack)];
+  Fates& fates = fates_[function_to_blame(sample.stack, stacks_)];
   switch (fate) {
     case Fate::young: young_.push_back(sample); return;
     case Fate::freed_young: fates.freed_young_bytes += sample.bytes; return;
@@ -174,7 +175,7 @@ std::vector<TriggerRow> MemoryRanking::rank_triggers() const {
   for (const auto& [key, triggers] : triggers_) {
     const auto [stack, reason] = key;
     const auto [entry, is_new] =
-        by_function.try_emplace({blamed_function(stacks_, stack), reason}, TriggerRow{stack, reason});
+        by_function.try_emplace({function_to_blame(stack, stacks_), reason}, TriggerRow{stack, reason});
     TriggerRow& row = entry->second;
     if (std::pair(triggers.count, row.stack) > std::pair(triggers_.at({row.stack, reason}).count, stack)) {
       row.stack = stack;
@@ -199,7 +200,7 @@ std::vector<TriggerRow> MemoryRanking::rank_triggers() const {
 std::vector<RetainedRow> MemoryRanking::rank_retained() const {
   SampleTally held = retained_;
   for (Sample sample : young_) {
-    const Fates& fates = fates_.at(blamed_function(stacks_, sample.stack));
+    const Fates& fates = fates_.at(function_to_blame(sample.stack, stacks_));
     const auto lived_on = static_cast<double>(fates.grew_old_bytes);
     const double examined = lived_on + static_cast<double>(fates.freed_young_bytes);
     if (examined > 0)
@@ -208,7 +209,7 @@ std::vector<RetainedRow> MemoryRanking::rank_retained() const {
   }
   std::vector<RetainedRow> rows;
   for (BytesRow& row : held.rows()) {
-    const Fates& fates = fates_.at(blamed_function(stacks_, row.stack));
+    const Fates& fates = fates_.at(function_to_blame(row.stack, stacks_));
     rows.push_back({std::move(row), fates.confirmed_bytes, fates.freed_bytes});
   }
   return rows;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/blame/blame.h"
+
 namespace longpole {
 namespace {
 
@@ -42,7 +44,7 @@ void ReplicaMemoryTally::add(const Collection& collection) {
   Tally& tally = tallies_[*current_];
   ++tally.collections;
   tally.largest_heap = std::max(tally.largest_heap, collection.heap_bytes);
-  const StackId frame = stacks_.blamed_frame(collection.stack);
+  const StackId frame = frame_to_blame(collection.stack, stacks_);
   ++tally.triggers.try_emplace(stacks_.function(frame), Trigger{frame}).first->second.count;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/blame/blame.h"
+
 namespace longpole {
 
 void FrameCount::add(const StackTable& stacks, StackId stack, std::uint64_t times) {
@@ -17,7 +19,7 @@ void SampleTally::add(const Sample& sample) {
     sum->bytes += sample.bytes;
     sum->samples += sample.count;
   }
-  const std::pair key(blamed_function(stacks_, sample.stack), sample.type);
+  const std::pair key(function_to_blame(sample.stack, stacks_), sample.type);
   if (sample.type != TextId::none && (by_type_.size() < kMaxTypeEntries || by_type_.contains(key))) {
     by_type_[key] += sample.bytes;
   }
@@ -35,7 +37,7 @@ std::vector<BytesRow> SampleTally::rows() const {
   };
   std::map<FunctionId, BytesRow> by_function;
   for (const auto& [stack, sum] : by_stack_) {
-    const auto [entry, is_new] = by_function.try_emplace(blamed_function(stacks_, stack));
+    const auto [entry, is_new] = by_function.try_emplace(function_to_blame(stack, stacks_));
     BytesRow& row = entry->second;
     if (is_new || std::pair(sum.bytes, row.stack) > std::pair(by_stack_.at(row.stack).bytes, stack)) {
       row.stack = stack;

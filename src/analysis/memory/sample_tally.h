@@ -45,8 +45,4 @@ class SampleTally {
   boost::unordered_flat_map<std::pair<FunctionId, TextId>, std::uint64_t> by_type_;
 };
 
-inline FunctionId blamed_function(const StackTable& stacks, StackId stack) {
-  return stacks.function(stacks.blamed_frame(stack));
-}
-
 }  // namespace longpole

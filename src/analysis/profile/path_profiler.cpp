@@ -26,10 +26,8 @@ StackId joined_stack(Chain chain, StackTable& stacks) {
   for (const Link& link : chain.last(std::min(chain.size() - 1, kMaxInnerLinks))) {
     if (link.role == Role::waited_for) joined = append(joined, link.stack, stacks);
   }
-  // Where these two struck is chance.
-  const Kind kind = kind_of(chain);
-  if (kind != Kind::runnable && kind != Kind::gc_pause) return joined;
-  const char* name = kind == Kind::runnable ? "(waiting for a CPU)" : "(GC pause)";
+  const std::string_view name = traits_of(kind_of(chain)).chance_frame;
+  if (name.empty()) return joined;
   return stacks.intern({joined, stacks.intern_function(name, "", Owner::runtime)});
 }
 

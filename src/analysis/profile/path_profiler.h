@@ -51,7 +51,7 @@ class PathSampler final : public ActivitySink {
 
  private:
   Warnings& warnings_;
-  std::map<std::uint64_t, std::vector<CpuSample>> by_actor_;
+  std::map<ActorId, std::vector<CpuSample>> by_actor_;
   std::size_t held_ = 0;
   bool saw_samples_ = false;
   ProfileBuilder kept_;

@@ -29,14 +29,8 @@ std::string_view unit_of(ProfileType type) {
 }
 
 bool counts_in(ProfileType type, Kind kind) {
-  switch (type) {
-    case ProfileType::cpu: return is_on_cpu(kind);
-    case ProfileType::sync: return kind == Kind::lock || kind == Kind::channel;
-    case ProfileType::net: return kind == Kind::network;
-    case ProfileType::syscall: return kind == Kind::syscall;
-    case ProfileType::sched: return kind == Kind::runnable;
-    default: return type == ProfileType::wall || type == ProfileType::critical_path;
-  }
+  return type == ProfileType::wall || type == ProfileType::critical_path ||
+         traits_of(kind).profile == name_of(type);
 }
 
 }  // namespace longpole

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/blame/blame.h"
 #include "base/hash.h"
 
 namespace longpole {
@@ -114,7 +115,7 @@ std::vector<ProfileEntry> profile_entries(const Profile& profile, const StackTab
 
 std::vector<ProfileEntry> blamed_entries(const Profile& profile, const StackTable& stacks) {
   Profile blamed{.rows = profile.rows};
-  for (Profile::Row& row : blamed.rows) row.stack = stacks.blamed_frame(row.stack);
+  for (Profile::Row& row : blamed.rows) row.stack = frame_to_blame(row.stack, stacks);
   return profile_entries(blamed, stacks, EntryOrder::flat, Granularity::functions);
 }
 

@@ -9,10 +9,10 @@
 #include <string>
 #include <utility>
 
+#include "analysis/blame/blame.h"
 #include "analysis/latency/tail.h"
 #include "analysis/profile/path_profiler.h"
 #include "analysis/report/timeline_thinning.h"
-#include "model/sync_object.h"
 
 namespace longpole {
 namespace {
@@ -117,10 +117,10 @@ class EndpointDetailer {
     if (!is_new) return known->second;
     const Chain chain = collector_.chains()[id];
     StackId stack = joined_stack(chain, stacks_);
-    const Kind kind = kind_of(chain);
-    const std::string_view name =
-        kind == Kind::lock ? name_of(sync_object_of(chain.back().stack, stacks_)) : name_of(kind);
-    if (kind != Kind::running && kind != Kind::runnable && kind != Kind::gc_pause)
+    const Link& last = last_waited_for(chain);
+    const std::string_view object = traits_of(last.wait_on).object;
+    const std::string_view name = object.empty() ? name_of(last.kind) : object;
+    if (last.kind != Kind::running && !traits_of(last.kind).strikes_by_chance())
       stack = stacks_.intern({stack, stacks_.intern_function(fmt::format("({})", name), "", Owner::runtime)});
     return known->second = stack;
   }
@@ -139,8 +139,7 @@ class EndpointDetailer {
     const Nanos duration = request.example.request.duration();
     request.parts = parts_of(path, duration, typical);
     thin_path(path, request.example.timeline, duration);
-    for (const Segment& segment : path.segments)
-      request.blamed.push_back(frame_to_blame(path.chain(segment), stacks_, helpers_));
+    request.blamed = frames_to_blame(path, stacks_, helpers_);
     return request;
   }
 

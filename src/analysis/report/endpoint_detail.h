@@ -13,7 +13,7 @@
 namespace longpole {
 
 // Mean nanoseconds a request, by Kind.
-using TimeByKind = std::array<Nanos, index_of(Kind::other) + 1>;
+using TimeByKind = std::array<Nanos, kKinds.size()>;
 
 // All of one kind of time in one function.
 struct PathPart {

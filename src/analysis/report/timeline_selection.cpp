@@ -75,7 +75,7 @@ void TimelineSelection::on_activity(const Activity& activity) {
 void TimelineSelection::keep_only_involved() {
   std::vector<RequestDetail>& requests = timeline_.requests;
   std::ranges::stable_sort(requests, std::greater{}, length_of);
-  std::vector<std::tuple<std::uint64_t, Nanos, Nanos>> parts;
+  std::vector<std::tuple<ActorId, Nanos, Nanos>> parts;
   for (const RequestDetail& detail :
        std::span(requests).first(std::min(requests.size(), kRequestsWithActivity))) {
     for (const Segment& segment : detail.path.segments)

@@ -56,7 +56,7 @@ class TimelineSelection final : public ActivitySink {
   std::size_t request_spans_ = 0;
   bool is_choosy_ = false;
   // For each actor, from when until when, without overlaps.
-  std::map<std::pair<std::uint64_t, Nanos>, Nanos> involved_;
+  std::map<std::pair<ActorId, Nanos>, Nanos> involved_;
 };
 
 }  // namespace longpole

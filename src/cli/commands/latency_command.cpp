@@ -65,14 +65,14 @@ std::string repeated_flags(const LatencyArguments& arguments) {
   return flags;
 }
 
-RequestRecording record_process(pid_t pid, const LatencyArguments& arguments, Warnings& warnings) {
+RequestRecording record_process(ProcessId pid, const LatencyArguments& arguments, Warnings& warnings) {
   if (arguments.query.mode == go::RequestMode::tasks || arguments.query.handler ||
       arguments.without_profiler) {
     throw UsageError("--requests tasks, --handler and --no-cpu-profile are for Go services",
                      "Use --max-overhead to make tracing cheaper.");
   }
   const Interruption interruption(true);
-  ProgressLine progress("Tracing process " + std::to_string(pid),
+  ProgressLine progress("Tracing process " + fmt::to_string(pid),
                         arguments.common.duration.value_or(kDefaultDuration));
   return record_dotnet_requests(
       pid, arguments.common, arguments.max_overhead.value_or(kDefaultMaxOverhead),
@@ -99,7 +99,7 @@ std::string read_requests(const LatencyArguments& arguments, const Service& serv
     read_pool(service.sources, warnings, work);
     return {};
   }
-  const std::optional<pid_t> pid = process_id_of(arguments.common);
+  const std::optional<ProcessId> pid = process_id_of(arguments.common);
   if (!pid) {
     return read_source(arguments.common, warnings, [&](Input& input) {
       work(requests_in(input));

@@ -146,7 +146,7 @@ Command record_command() {
       {"TARGET", "TARGET", "A Go service's HOST:PORT or URL, or a .NET process's id, name or socket folder",
        add_target, true},
       {"--pid", "PID", "A .NET process",
-       [add_target](const std::string& text) { add_target(std::to_string(parse_process_id(text))); }},
+       [add_target](const std::string& text) { add_target(fmt::to_string(parse_process_id(text))); }},
       text_option("--config", "FILE", "A TOML file of targets, each with its own rules", arguments->config)};
   add_flags(target_settings(), *arguments, options,
             [](const auto& setting, const std::string& text, RecorderSettings& all) {

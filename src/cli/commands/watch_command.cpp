@@ -149,8 +149,9 @@ Command watch_command() {
   std::vector<Option> options =
       memory_options(*arguments, "TARGET", "A .NET process id, or a Go service's HOST:PORT");
   std::ranges::find(options, "--duration", &Option::name)->help = "Stop after this long (default: never)";
-  Option older_logs = id_option("--log-keep", "Older logs to keep (default 4)", arguments->older_logs);
-  older_logs.value_name = "N";
+  const Option older_logs =
+      number_option("--log-keep", "N", "Older logs to keep (default 4)",
+                    [arguments](std::uint64_t count) { arguments->older_logs = count; });
   options.insert(
       options.begin() + 1,
       {text_option("--log", "FILE", "Add each collection to this file too, as JSON lines",

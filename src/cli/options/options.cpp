@@ -24,7 +24,7 @@ Option parsed_option(std::string name, std::string value_name, std::string help,
   return {std::move(name), std::move(value_name), std::move(help), set};
 }
 
-std::optional<std::uint64_t> parse_id(std::string_view text) {
+std::optional<std::uint64_t> parse_whole_number(std::string_view text) {
   std::uint64_t id = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), id);
   return error == std::errc{} && end == text.end() ? std::optional(id) : std::nullopt;
@@ -60,14 +60,21 @@ Option moment_option(std::string name, std::string help, std::optional<Moment>& 
       "Give an offset from the start with its unit, such as 2.5s, or a time such as 2026-01-31T03:12:00Z.");
 }
 
-Option id_option(std::string name, std::string help, std::optional<std::uint64_t>& value) {
-  return parsed_option(std::move(name), "ID", std::move(help), value, parse_id,
+Option number_option(std::string name, std::string value_name, std::string help,
+                     std::function<void(std::uint64_t)> set) {
+  const auto parse = [name, set = std::move(set)](const std::string& text) {
+    const std::optional<std::uint64_t> number = parse_whole_number(text);
+    if (!number)
+      throw UsageError(fmt::format("{} cannot be {}", name, shell_word(text)),
                        "Give a whole number, such as 42.");
+    set(*number);
+  };
+  return {std::move(name), std::move(value_name), std::move(help), parse};
 }
 
 Option count_option(std::string name, std::string help, std::optional<std::size_t>& value) {
   const auto parse = [](std::string_view text) {
-    const std::optional<std::uint64_t> count = parse_id(text);
+    const std::optional<std::uint64_t> count = parse_whole_number(text);
     return count > 0U ? count : std::nullopt;
   };
   return parsed_option(std::move(name), "N", std::move(help), value, parse,

@@ -19,7 +19,8 @@ Option switch_option(std::string name, std::string help, bool& value);
 Option text_option(std::string name, std::string value_name, std::string help, std::string& value);
 Option duration_option(std::string name, std::string help, std::optional<Nanos>& value);
 Option moment_option(std::string name, std::string help, std::optional<Moment>& value);
-Option id_option(std::string name, std::string help, std::optional<std::uint64_t>& value);
+Option number_option(std::string name, std::string value_name, std::string help,
+                     std::function<void(std::uint64_t)> set);
 Option count_option(std::string name, std::string help, std::optional<std::size_t>& value);
 Option pattern_option(std::string name, std::string help, std::optional<Pattern>& value);
 // Sets a share: 0.2 for 20%.

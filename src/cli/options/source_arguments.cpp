@@ -40,11 +40,11 @@ Recordings open_recordings(std::span<const SourceOptions> sources, std::string_v
                            Warnings& warnings) {
   const SourceOptions& first = sources.front();
   const std::optional<GoEndpoint> endpoint = go_endpoint_of(first);
-  const std::optional<pid_t> pid = process_id_of(first);
+  const std::optional<ProcessId> pid = process_id_of(first);
   const Interruption interruption(is_live(first));
   std::string activity = "Reading " + first.source;
   if (endpoint) activity = "Recording " + endpoint->base.authority();
-  if (pid) activity = "Recording process " + std::to_string(*pid);
+  if (pid) activity = "Recording process " + fmt::to_string(*pid);
   const Nanos expected = (endpoint ? endpoint->duration : first.duration).value_or(kDefaultDuration);
   ProgressLine progress(activity, is_live(first) ? expected : 0);
   return {sources, type, {Interruption::stop(), warnings, [&](std::uint64_t bytes) {

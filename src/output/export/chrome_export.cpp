@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/blame/segment_blame.h"
+#include "analysis/blame/blame.h"
 #include "base/text.h"
 #include "output/export/chrome_events.h"
 #include "output/text/text_style.h"
@@ -82,8 +82,8 @@ class ChromeLayout {
   }
 
  private:
-  [[nodiscard]] std::string actor_name(std::uint64_t actor) const {
-    if (actor == 0) return "no thread";
+  [[nodiscard]] std::string actor_name(ActorId actor) const {
+    if (actor == ActorId::none) return "no thread";
     return fmt::format("{} {}", timeline_.runtime == Runtime::go ? "goroutine" : "thread", actor);
   }
 
@@ -95,7 +95,7 @@ class ChromeLayout {
                      bool with_chain) {
     const Segment& segment = detail.path.segments[index];
     const Chain chain = detail.path.chain(segment);
-    const StackId frame = frame_of_segment(detail, index, stacks_);
+    const StackId frame = frame_to_show(chain, detail.blamed[index], stacks_);
     ChromeEvents::Details details{{"kind", std::string(name_of(kind_of(chain)))},
                                   {"function", std::string(function_label(stacks_, frame))}};
     if (with_chain) {
@@ -139,7 +139,7 @@ class ChromeLayout {
         events_.add_process(fmt::format("{}Slowest {}: {}, {}", prefix_, rank + 1, detail.endpoint,
                                         format_duration(detail.request.duration())));
     write_path(events_.add_row(process, "critical path"), detail, "slowest", true);
-    std::map<std::uint64_t, ChromeRow> rows;
+    std::map<ActorId, ChromeRow> rows;
     const Segment* previous = nullptr;
     for (std::size_t index = 0; index < detail.path.segments.size(); ++index) {
       const Segment& segment = detail.path.segments[index];
@@ -157,7 +157,7 @@ class ChromeLayout {
   }
 
   void write_annotations(std::uint32_t process, const std::vector<Annotation>& annotations) {
-    std::map<std::uint64_t, Lanes> by_actor;
+    std::map<ActorId, Lanes> by_actor;
     const auto ends = [](const Annotation& each) { return std::pair(each.start, each.end); };
     for (const Annotation* each : in_lane_order(annotations, ends)) {
       Lanes& lanes =
@@ -176,26 +176,26 @@ class ChromeLayout {
     const auto ends = [](const Collection& each) { return std::pair(each.time - each.duration, each.time); };
     for (const Collection* each : in_lane_order(timeline_.collections, ends)) {
       const auto [start, end] = ends(*each);
-      events_.add_span(lanes.place(start, end), "collection", "GC: " + reason_in_words(each->reason), start,
-                       end,
-                       {{"function", std::string(function_label(stacks_, stacks_.blamed_frame(each->stack)))},
-                        {"pause", format_duration(each->pause)},
-                        {"heap after", format_bytes(each->heap_bytes)}});
+      events_.add_span(
+          lanes.place(start, end), "collection", "GC: " + reason_in_words(each->reason), start, end,
+          {{"function", std::string(function_label(stacks_, frame_to_blame(each->stack, stacks_)))},
+           {"pause", format_duration(each->pause)},
+           {"heap after", format_bytes(each->heap_bytes)}});
     }
   }
 
   void write_activities() {
     const std::uint32_t process =
         events_.add_process(prefix_ + (timeline_.runtime == Runtime::go ? "Goroutines" : "Threads"));
-    std::map<std::uint64_t, std::vector<const Activity*>> by_actor;
+    std::map<ActorId, std::vector<const Activity*>> by_actor;
     for (const Activity& activity : timeline_.activities) {
       if (ChromeEvents::has_length(activity.start, activity.end))
         by_actor[activity.actor].push_back(&activity);
     }
-    std::map<std::uint64_t, ChromeRow> rows;
+    std::map<ActorId, ChromeRow> rows;
     for (const auto& entry : by_actor) rows[entry.first] = events_.add_row(process, actor_name(entry.first));
 
-    const auto is_shown_at = [&](std::uint64_t actor, Nanos time) {
+    const auto is_shown_at = [&](ActorId actor, Nanos time) {
       const auto shown = by_actor.find(actor);
       if (shown == by_actor.end()) return false;
       const auto next = std::ranges::upper_bound(shown->second, time, {}, &Activity::start);
@@ -206,11 +206,14 @@ class ChromeLayout {
         // Go's running time has only the stack of whatever ended it.
         const bool is_named = activity->kind != Kind::runnable &&
                               (activity->kind != Kind::running || timeline_.runtime != Runtime::go);
-        events_.add_span(rows[actor], "state",
-                         is_named ? label(std::array{Link{.kind = activity->kind, .stack = activity->stack}},
-                                          stacks_.blamed_frame(activity->stack))
-                                  : std::string(name_of(activity->kind)),
-                         activity->start, activity->end);
+        events_.add_span(
+            rows[actor], "state",
+            is_named
+                ? label(std::array{Link{
+                            .kind = activity->kind, .wait_on = activity->wait_on, .stack = activity->stack}},
+                        frame_to_blame(activity->stack, stacks_))
+                : std::string(name_of(activity->kind)),
+            activity->start, activity->end);
         if (!is_shown_at(activity->waker, activity->start) || !is_shown_at(actor, activity->end)) continue;
         events_.add_span(rows[activity->waker], "state", "wakes " + actor_name(actor), activity->start,
                          activity->start);

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/blame/segment_blame.h"
+#include "analysis/blame/blame.h"
 #include "base/error.h"
 #include "base/file_descriptor.h"
 #include "base/text.h"
@@ -149,8 +149,8 @@ void SqliteExport::add(const RequestDetail& detail, std::string_view source) {
     const auto site = database_->id_of(site_of(chain, stacks).stack);
     const auto own = database_->id_of(chain.front().stack);
     database_->segments.add(id, segment.start, segment.duration(), name_of(kind_of(chain)),
-                            function_label(stacks, frame_of_segment(detail, index, stacks)),
-                            unless_zero(segment.actor), site, name_of(chain.front().kind), own);
+                            function_label(stacks, frame_to_show(chain, detail.blamed[index], stacks)),
+                            unless_zero(index_of(segment.actor)), site, name_of(chain.front().kind), own);
   }
 }
 
@@ -160,7 +160,7 @@ void SqliteExport::add(const Collection& collection, std::string_view source) {
   database_->collections.add(
       collection.time - collection.duration, collection.duration, collection.pause,
       name_of(collection.reason), collection.generation, collection.heap_bytes,
-      stack ? std::optional(function_label(stacks, stacks.blamed_frame(collection.stack))) : std::nullopt,
+      stack ? std::optional(function_label(stacks, frame_to_blame(collection.stack, stacks))) : std::nullopt,
       stack, source);
 }
 

@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 
+#include "analysis/blame/blame.h"
 #include "output/diff_output.h"
 #include "output/json/json.h"
 

@@ -1,8 +1,10 @@
 #include "output/json/latency_json.h"
 
+#include <fmt/format.h>
+
 #include <array>
 
-#include "analysis/blame/segment_blame.h"
+#include "analysis/blame/blame.h"
 #include "output/json/json.h"
 
 namespace longpole {
@@ -147,21 +149,21 @@ std::string latency_json(const LatencyReport& report, const Provenance& source, 
 void write_request_path(Json& json, const RequestDetail& detail, const StackTable& stacks, Runtime runtime) {
   json.objects("path", detail.path.segments, [&](const Segment& segment) {
     const Chain chain = detail.path.chain(segment);
-    const StackId frame = frame_of_segment(detail, &segment - detail.path.segments.data(), stacks);
+    const StackId frame = frame_to_show(chain, detail.blamed[&segment - detail.path.segments.data()], stacks);
     json.field("start_ns", segment.start);
     json.field("duration_ns", segment.duration());
     json.field("kind", name_of(kind_of(chain)));
     json.field("function", function_label(stacks, frame));
     write_place(json, stacks, frame);
-    if (segment.actor != 0)
-      json.field(runtime == Runtime::go ? "goroutine" : "thread", std::to_string(segment.actor));
+    if (segment.actor != ActorId::none)
+      json.field(runtime == Runtime::go ? "goroutine" : "thread", fmt::to_string(segment.actor));
     write_chain(json, chain, stacks);
   });
   json.objects("annotations", detail.annotations, [&](const Annotation& annotation) {
     json.field("type", name_of(annotation.type));
     json.field("start_ns", annotation.start);
     json.field("duration_ns", annotation.end - annotation.start);
-    json.field("goroutine", std::to_string(annotation.actor));
+    json.field("goroutine", fmt::to_string(annotation.actor));
     json.field("name", annotation.name);
     if (annotation.type == Annotation::Type::log) json.field("message", annotation.message);
   });

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "analysis/blame/blame.h"
+
 namespace longpole {
 namespace {
 
 void write_blame(Json& json, StackId stack, const StackTable& stacks) {
-  json.field("function", function_label(stacks, stacks.blamed_frame(stack)));
+  json.field("function", function_label(stacks, frame_to_blame(stack, stacks)));
   json.key("stack").stack(stacks, stack);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "analysis/blame/blame.h"
 #include "base/text.h"
 #include "output/json/memory_json.h"
 
@@ -36,7 +37,7 @@ void WatchJson::on_collection(const Collection& collection) {
   if (collection.is_full) json.field("full", true);
   if (collection.is_background) json.field("background", true);
   if (collection.shares_trigger) json.field("shares_trigger", true);
-  json.field("function", function_label(stacks_, stacks_.blamed_frame(collection.stack)));
+  json.field("function", function_label(stacks_, frame_to_blame(collection.stack, stacks_)));
   json.key("stack").stack(stacks_, collection.stack);
   write_line_(json.finish({}));
 }

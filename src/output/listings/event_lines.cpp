@@ -29,9 +29,7 @@ std::string field_text(const ListedEvent::Field& field, const StackTable& stacks
 
 std::string event_text(const ListedEvent& event, const StackTable& stacks, bool with_stacks,
                        TextStyle style) {
-  const auto tagged = [](char tag, std::optional<std::uint64_t> id) {
-    return id ? fmt::format("{}{}", tag, *id) : "-";
-  };
+  const auto tagged = [](char tag, const auto& id) { return id ? fmt::format("{}{}", tag, *id) : "-"; };
   std::string text = fmt::format("{:4}.{:09}  {:8} {:7} {}", event.time / kSecond, event.time % kSecond,
                                  tagged('T', event.thread), tagged('G', event.goroutine),
                                  style.strong(printable(event.type)));
@@ -48,8 +46,8 @@ std::string event_json(const ListedEvent& event, const StackTable& stacks, bool 
   json.field("type", event.type);
   json.field("time_ns", event.time);
   if (event.wall_time) json.field("time", format_rfc3339(*event.wall_time));
-  if (event.thread) json.field("thread", std::to_string(*event.thread));
-  if (event.goroutine) json.field("goroutine", std::to_string(*event.goroutine));
+  if (event.thread) json.field("thread", fmt::to_string(*event.thread));
+  if (event.goroutine) json.field("goroutine", fmt::to_string(*event.goroutine));
   json.key("fields").object([&] {
     for (const auto& [name, value] : event.fields) {
       json.key(name);

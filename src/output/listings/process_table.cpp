@@ -14,7 +14,7 @@ std::string process_table_text(std::span<const ServiceProcess> processes, TextSt
   }
   std::vector<std::vector<std::string>> rows{{"PID", "Runtime", "Version", "Ports", "Program"}};
   for (const ServiceProcess& process : processes) {
-    rows.push_back({std::to_string(process.pid), process.runtime == Runtime::go ? "Go" : ".NET",
+    rows.push_back({fmt::to_string(process.pid), process.runtime == Runtime::go ? "Go" : ".NET",
                     process.version.empty() ? "?" : printable(process.version),
                     process.ports.empty() ? "-" : fmt::to_string(fmt::join(process.ports, ",")),
                     printable(process.program)});
@@ -28,7 +28,7 @@ std::string process_table_text(std::span<const ServiceProcess> processes, TextSt
 std::string process_table_json(std::span<const ServiceProcess> processes, const Warnings& warnings) {
   Json json;
   json.objects("processes", processes, [&](const ServiceProcess& process) {
-    json.field("pid", process.pid);
+    json.field("pid", index_of(process.pid));
     json.field("runtime", name_of(process.runtime));
     json.field("version", process.version);
     json.field("command", process.program);

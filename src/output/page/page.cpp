@@ -1,7 +1,9 @@
 #include "output/page/page.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <ranges>
+#include <boost/algorithm/string/replace.hpp>
 #include <span>
 #include <string_view>
 
@@ -34,9 +36,8 @@ void write_source(Json& json, const Findings& findings, const std::string& flags
   for (const std::string& file : findings.files) arguments += " " + shell_word(file);
   json.field("arguments", arguments.empty() ? "" : arguments.substr(1));
   json.field("flags", flags);
-  json.key("kinds").array(std::views::iota(std::size_t{0}, TimeByKind().size()), [&](std::size_t index) {
-    json.tuple(name_of(id_at<Kind>(index)), kind_in_words(id_at<Kind>(index), runtime));
-  });
+  json.key("kinds").array(
+      kKinds, [&](const KindTraits& each) { json.tuple(each.name, kind_in_words(each.kind, runtime)); });
 }
 
 void write_snapshot(Json& json, const SnapshotNote& note) {
@@ -130,19 +131,31 @@ std::string data_of_all(std::span<const Findings> services, const std::string& f
   return json.finish({});
 }
 
+// Only a string of the JSON can hold a "<", and without one nothing can end the script's element.
+std::string safe_in_script(std::string json) {
+  boost::replace_all(json, "<", "\\u003c");
+  return json;
+}
+
+// The charts read each kind's colour and texture from these properties.
+std::string kind_styles() {
+  std::string light;
+  std::string dark;
+  for (const KindTraits& kind : kKinds) {
+    light += fmt::format("--{0}: {1}; --{0}-texture: {2};\n", kind.name, kind.look.light_colour,
+                         kind.look.texture);
+    dark += fmt::format("--{}: {};\n", kind.name, kind.look.dark_colour);
+  }
+  return fmt::format(":root {{\n{}}}\n:root[data-theme=dark] {{\n{}}}\n", light, dark);
+}
+
 }  // namespace
 
 std::string report_page(std::span<const Findings> services, const std::string& flags) {
-  std::string page = page_before_data();
-  // Only a string of the JSON can hold this character, and without it nothing can end the script's element.
-  for (const char character : data_of_all(services, flags)) {
-    if (character == '<') {
-      page += "\\u003c";
-    } else {
-      page += character;
-    }
-  }
-  return page + page_after_data();
+  const PageAssets assets = page_assets();
+  return fmt::format(fmt::runtime(assets.html), fmt::arg("styles", assets.styles),
+                     fmt::arg("kind_styles", kind_styles()), fmt::arg("script", assets.script),
+                     fmt::arg("data", safe_in_script(data_of_all(services, flags))));
 }
 
 }  // namespace longpole

@@ -1,12 +1,16 @@
-// The files of web/, which cmake/page.cmake puts into the binary.
+// The files of web/, bundled when longpole is built.
 #pragma once
 
-#include <string>
+#include <string_view>
 
 namespace longpole {
 
-// The page with its style and script, before and after the place for its data.
-std::string page_before_data();
-std::string page_after_data();
+struct PageAssets {
+  std::string_view html;  // A format string, with a named argument for each part that is filled in.
+  std::string_view styles;
+  std::string_view script;
+};
+
+PageAssets page_assets();
 
 }  // namespace longpole

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/blame/blame.h"
 #include "output/json/memory_json.h"
 #include "output/words/memory_words.h"
 #include "output/words/replica_words.h"
@@ -20,7 +21,7 @@ std::span<const Row> first_rows(const std::vector<Row>& rows, std::size_t count)
 }
 
 void write_site(Json& json, PageTables& tables, const StackTable& stacks, StackId stack) {
-  const StackId blamed = stacks.blamed_frame(stack);
+  const StackId blamed = frame_to_blame(stack, stacks);
   json.field("stack", tables.stack(stacks, stack));
   json.field("blamed", tables.stack(stacks, blamed));
   json.field("surroundings", surroundings(stacks, stack));
@@ -57,7 +58,7 @@ void write_page_memory(Json& json, PageTables& tables, const MemoryFindings& mem
       [&](const BytesRow::Type& type) { json.tuple(stacks.text(type.name), type.bytes); });
   json.key("triggers_by_step").array(detail.triggers_by_step, [&](const std::vector<TriggerRow>& rows) {
     json.array(first_rows(rows, kTriggersInStep), [&](const TriggerRow& row) {
-      json.tuple(tables.stack(stacks, row.stack), tables.stack(stacks, stacks.blamed_frame(row.stack)),
+      json.tuple(tables.stack(stacks, row.stack), tables.stack(stacks, frame_to_blame(row.stack, stacks)),
                  name_of(row.reason), row.count, row.pause, row.heap_rise);
     });
   });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/blame/blame.h"
 #include "base/text.h"
 #include "output/text/text_style.h"
 #include "output/words/chain_words.h"
@@ -13,17 +14,6 @@ constexpr std::size_t kMaxNameOnPage = 500;
 constexpr std::size_t kBytesOfARow = 24;
 
 }  // namespace
-
-std::size_t site_index(Chain chain, StackId blamed, const StackTable& stacks) {
-  const auto site = static_cast<std::size_t>(&site_of(chain, stacks) - chain.data());
-  const auto holds_blamed = [&](const Link& link) {
-    return std::ranges::count(stacks.outermost_first(link.stack), blamed) > 0;
-  };
-  const auto holder = std::ranges::find_if(chain, holds_blamed);
-  return holds_blamed(chain[site]) || holder == chain.end()
-             ? site
-             : static_cast<std::size_t>(holder - chain.begin());
-}
 
 PageTables::PageTables() : files_(1), functions_{{"(unknown)"}}, frames_(1) {}
 
@@ -70,7 +60,7 @@ std::uint32_t PageTables::chain(const StackTable& stacks, Chain links, StackId b
   if (!is_new) return entry->second;
 
   WordedChain worded{kind_of(links),
-                     state_in_words(links, stacks, runtime),
+                     state_in_words(links, runtime),
                      headline(links, blamed, stacks, runtime),
                      short_location(stacks, blamed),
                      stack(stacks, blamed),

@@ -69,7 +69,4 @@ class PageTables {
   std::size_t bytes_ = 0;
 };
 
-// The link whose stack holds the blamed frame, or else the one that explains the chain.
-std::size_t site_index(Chain chain, StackId blamed, const StackTable& stacks);
-
 }  // namespace longpole

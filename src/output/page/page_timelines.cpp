@@ -1,11 +1,14 @@
 #include "output/page/page_timelines.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "analysis/blame/blame.h"
 #include "output/words/chain_words.h"
 
 namespace longpole {
@@ -18,7 +21,7 @@ StackId frame_to_name(const RequestTimeline::Actor& actor, const StackTable& sta
   std::map<std::pair<Owner, FunctionId>, std::pair<Nanos, StackId>> times;
   for (const RequestTimeline::Interval& interval : actor.intervals) {
     if (interval.stack == StackId::none) continue;
-    StackId frame = stacks.blamed_frame(interval.stack);
+    StackId frame = frame_to_blame(interval.stack, stacks);
     const Owner owner = std::max(stacks.owner(frame), Owner::standard_library);
     if (owner == Owner::standard_library) frame = stacks.outermost_first(interval.stack).front();
     auto& [time, any_frame] = times[{owner, stacks.function(frame)}];
@@ -67,7 +70,7 @@ class TimelineWriter {
     constexpr std::array kParts{"request", "child", "outsider", "others"};
     json_.objects("actors", timeline.actors, [&](const RequestTimeline::Actor& actor) {
       json_.field("part", kParts.at(index_of(actor.part)));
-      if (actor.goroutine != 0) json_.field("goroutine", std::to_string(actor.goroutine));
+      if (actor.goroutine != GoroutineId::none) json_.field("goroutine", fmt::to_string(actor.goroutine));
       json_.field("parent", actor.parent);
       json_.field("name", tables_.function(stacks_, stacks_.function(frame_to_name(actor, stacks_))));
       json_.key("stints").array(actor.intervals, [&](const RequestTimeline::Interval& interval) {
@@ -77,9 +80,9 @@ class TimelineWriter {
         const int awaits_other = interval.awaits_other ? 1 : 0;
         // Only this kind's words depend on the stack, and stints are most of a page.
         if (interval.kind == Kind::lock) {
-          const Link link{.kind = interval.kind, .stack = interval.stack};
+          const Link link{.kind = interval.kind, .wait_on = interval.wait_on, .stack = interval.stack};
           json_.tuple(start, duration, index_of(interval.kind), stack, awaits_other,
-                      state_in_words({&link, 1}, stacks_, runtime_));
+                      state_in_words({&link, 1}, runtime_));
         } else {
           json_.tuple(start, duration, index_of(interval.kind), stack, awaits_other);
         }
@@ -99,7 +102,7 @@ class TimelineWriter {
     const auto drawn =
         std::span(example.annotations).first(std::min(example.annotations.size(), kMaxAnnotationsDrawn));
     json_.key("annotations").array(drawn, [&](const Annotation& each) {
-      json_.tuple(each.start - start_, each.end - each.start, name_of(each.type), std::to_string(each.actor),
+      json_.tuple(each.start - start_, each.end - each.start, name_of(each.type), fmt::to_string(each.actor),
                   each.name, each.message);
     });
   }

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "analysis/blame/blame.h"
 #include "base/text.h"
 #include "output/text/amounts.h"
 #include "output/text/heap_chart.h"
@@ -272,7 +273,7 @@ class MemoryPage {
     while (!view_.is_full && shown > 1 && entries[shown - 1].share < kLeastShareShown) --shown;
     line("\n{}", style_.strong(title));
     for (const Entry& entry : entries.first(shown)) {
-      const std::string function = place(stacks_, stacks_.blamed_frame(entry.stack));
+      const std::string function = place(stacks_, frame_to_blame(entry.stack, stacks_));
       line("{} {}  {}  {}{}", pad_left(entry.figures[0], 9), pad_left(entry.figures[1], 4),
            style_.faint(pad_left(entry.figures[2], 14)), has_culprit_ ? function : style_.culprit(function),
            entry.remark.empty() ? "" : "  " + entry.remark);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/blame/blame.h"
 #include "base/text.h"
 #include "output/words/memory_words.h"
 
@@ -38,7 +39,7 @@ void WatchText::on_collection(const Collection& collection) {
                             : "-";
   std::string text = columns(clock(collection.time), reason_in_words(collection.reason), generation,
                              format_bytes(collection.heap_bytes), format_duration(collection.pause));
-  text += style_.strong(place(stacks_, stacks_.blamed_frame(collection.stack)));
+  text += style_.strong(place(stacks_, frame_to_blame(collection.stack, stacks_)));
   if (const std::string around = surroundings(stacks_, collection.stack); !with_stacks_ && !around.empty()) {
     text += "  " + style_.faint(around);
   }

@@ -128,8 +128,8 @@ class Waterfall {
     const bool is_long = takes_at_least(step, kLongStep);
     const std::string what = label(step);
     const std::string location = short_location(stacks_, step.frame);
-    const bool is_on_cpu = step.kind == Kind::running || step.kind == Kind::gc_assist;
-    draw_row(step.start, step.end, is_on_cpu ? "█" : "░",
+
+    draw_row(step.start, step.end, is_on_cpu(step.kind) ? "█" : "░",
              (is_long ? style_.strong(what) : what) + (location.empty() ? "" : "  " + location));
 
     const Chain chain = detail_.path.chain(*step.longest);

@@ -13,7 +13,7 @@ namespace longpole {
 // "network wait".
 std::string_view kind_in_words(Kind kind, Runtime runtime);
 // The same, of the last one waited for, but a WaitGroup and its like are told from a lock.
-std::string state_in_words(Chain chain, const StackTable& stacks, Runtime runtime);
+std::string state_in_words(Chain chain, Runtime runtime);
 
 // "network wait in main.reload".
 std::string headline(Chain chain, StackId blamed, const StackTable& stacks, Runtime runtime);

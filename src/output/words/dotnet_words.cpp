@@ -6,39 +6,22 @@
 #include <array>
 
 #include "base/text.h"
-#include "model/sync_object.h"
 
 namespace longpole {
 namespace {
 
-bool blocks_on_task(const Link& link, const StackTable& stacks) {
-  return sync_object_of(link.stack, stacks) == SyncObject::task;
-}
-
-std::string_view subject_after(const Link& waiter, const StackTable& stacks) {
-  return waiter.kind == Kind::lock && !blocks_on_task(waiter, stacks) ? "the holder" : "that task";
-}
-
-std::string_view dotnet_action_of(const Link& link, const StackTable& stacks) {
-  if (link.kind == Kind::lock && blocks_on_task(link, stacks)) return "blocks its thread on a task";
-  constexpr std::array kActions{"computes",
-                                "is queued for a pool thread",
-                                "is in a system call",
-                                "waits for the network",
-                                "waits for a timer",
-                                "waits for a lock or a semaphore",
-                                "awaits a task",
-                                "is paused with all others",
-                                "is made to help the garbage collector",
-                                "waits for something not recorded"};
-  return kActions.at(index_of(link.kind));
+std::string_view dotnet_action_of(const Link& link) {
+  if (link.wait_on != WaitOn::unknown) return traits_of(link.wait_on).verb;
+  if (link.kind == Kind::runnable) return "is queued for a pool thread";
+  if (link.kind == Kind::lock) return "waits for a lock or a semaphore";
+  return link.kind == Kind::channel ? "awaits a task" : traits_of(link.kind).verb;
 }
 
 }  // namespace
 
-std::string dotnet_link_in_words(Chain chain, std::size_t index, const StackTable& stacks) {
-  return fmt::format("{} {}", index == 0 ? "the request" : subject_after(chain[index - 1], stacks),
-                     dotnet_action_of(chain[index], stacks));
+std::string dotnet_link_in_words(Chain chain, std::size_t index) {
+  const char* waker = index > 0 && chain[index - 1].waits_for_holder() ? "the holder" : "that task";
+  return fmt::format("{} {}", index == 0 ? "the request" : waker, dotnet_action_of(chain[index]));
 }
 
 std::string_view dotnet_hog_in_words(const Link& link) {

@@ -10,7 +10,7 @@
 namespace longpole {
 
 // The subject and verb for a link of a chain: "the holder computes".
-std::string dotnet_link_in_words(Chain chain, std::size_t index, const StackTable& stacks);
+std::string dotnet_link_in_words(Chain chain, std::size_t index);
 // For the link that had the thread pool: "meanwhile the pool's threads are blocked".
 std::string_view dotnet_hog_in_words(const Link& link);
 

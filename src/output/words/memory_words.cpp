@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/blame/blame.h"
 #include "output/text/text_style.h"
 
 namespace longpole {
@@ -37,7 +38,7 @@ std::string time_of_day(WallTime time) {
 }
 
 std::string surroundings(const StackTable& stacks, StackId stack) {
-  const StackId blamed = stacks.blamed_frame(stack);
+  const StackId blamed = frame_to_blame(stack, stacks);
   const StackId callee = callee_of(stacks, stack, blamed);
   std::string text = callee == StackId::none ? "" : "in " + short_function(stacks.name(callee));
   std::size_t shown = 0;

@@ -283,7 +283,7 @@ class RequestCapture {
 
 }  // namespace
 
-RequestRecording record_dotnet_requests(pid_t pid, const SourceOptions& source, double max_overhead,
+RequestRecording record_dotnet_requests(ProcessId pid, const SourceOptions& source, double max_overhead,
                                         const CaptureContext& context) {
   SavedCopy copy(context.warnings);
   if (!source.save.empty()) {

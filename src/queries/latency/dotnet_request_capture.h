@@ -26,7 +26,7 @@ struct RequestRecording {
 };
 
 // Every way out stops our sessions. Throws Error if it cannot attach, or the process serves no HTTP.
-RequestRecording record_dotnet_requests(pid_t pid, const SourceOptions& source, double max_overhead,
+RequestRecording record_dotnet_requests(ProcessId pid, const SourceOptions& source, double max_overhead,
                                         const CaptureContext& context);
 
 }  // namespace longpole

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "analysis/blame/helpers.h"
+#include "analysis/blame/blame.h"
 
 namespace longpole {
 namespace {
@@ -33,9 +33,7 @@ class ReplaySink final : public RequestSink {
     detail_.endpoint = found_.catalog.endpoints[index_of(request.endpoint)].name;
     if (found_.tracing.can_explain) detail_.path = path;
     detail_.annotations = std::move(annotations);
-    detail_.blamed.clear();
-    for (const Segment& segment : detail_.path.segments)
-      detail_.blamed.push_back(frame_to_blame(path.chain(segment), stacks_, helpers_));
+    detail_.blamed = frames_to_blame(detail_.path, stacks_, helpers_);
     visit_(detail_);
   }
 

@@ -254,7 +254,7 @@ class DotnetWatch {
 
 }  // namespace
 
-MemoryOrigin watch_dotnet_memory(pid_t pid, Nanos duration, const std::string& save, MemoryQuery query,
+MemoryOrigin watch_dotnet_memory(ProcessId pid, Nanos duration, const std::string& save, MemoryQuery query,
                                  StackTable& stacks, MemorySinks sinks, const CaptureContext& context) {
   SavedCopy copy(context.warnings);
   if (!save.empty()) copy.save_as(save);

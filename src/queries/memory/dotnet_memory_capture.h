@@ -15,7 +15,7 @@ namespace longpole {
 
 // Runs for `duration`, or until stopped or the process ends. Every way out stops our sessions. Throws
 // Error if it cannot attach.
-MemoryOrigin watch_dotnet_memory(pid_t pid, Nanos duration, const std::string& save, MemoryQuery query,
+MemoryOrigin watch_dotnet_memory(ProcessId pid, Nanos duration, const std::string& save, MemoryQuery query,
                                  StackTable& stacks, MemorySinks sinks, const CaptureContext& context);
 
 }  // namespace longpole

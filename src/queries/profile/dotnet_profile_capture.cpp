@@ -50,7 +50,7 @@ SessionUpdate read_session(EventSessions& sessions, const CaptureContext& contex
 
 }  // namespace
 
-Recording record_dotnet_profile(pid_t pid, DotnetSamples samples, const SourceOptions& source,
+Recording record_dotnet_profile(ProcessId pid, DotnetSamples samples, const SourceOptions& source,
                                 const CaptureContext& context) {
   SavedCopy copy(context.warnings);
   if (!source.save.empty()) copy.save_as(source.save);

@@ -12,7 +12,7 @@ namespace longpole {
 enum class DotnetSamples : std::uint8_t { threads, allocations };
 
 // Every way out stops the session. Throws Error if it cannot attach.
-Recording record_dotnet_profile(pid_t pid, DotnetSamples samples, const SourceOptions& source,
+Recording record_dotnet_profile(ProcessId pid, DotnetSamples samples, const SourceOptions& source,
                                 const CaptureContext& context);
 
 }  // namespace longpole

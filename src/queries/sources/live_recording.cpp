@@ -37,7 +37,7 @@ Recording record_go(const GoEndpoint& endpoint, const SourceOptions& source, std
                           fmt::join(go_profile_types(), ", ")));
 }
 
-Recording record_dotnet(pid_t pid, const SourceOptions& source, std::string_view type,
+Recording record_dotnet(ProcessId pid, const SourceOptions& source, std::string_view type,
                         const CaptureContext& context) {
   const std::optional<ProfileType> derived = type.empty() ? ProfileType::cpu : profile_type_named(type);
   if (derived == ProfileType::cpu || derived == ProfileType::wall)
@@ -55,7 +55,7 @@ Recording record_dotnet(pid_t pid, const SourceOptions& source, std::string_view
 }  // namespace
 
 Recording record_live(const SourceOptions& source, std::string_view type, const CaptureContext& context) {
-  if (const std::optional<pid_t> pid = process_id_of(source))
+  if (const std::optional<ProcessId> pid = process_id_of(source))
     return record_dotnet(*pid, source, type, context);
   return record_go(go_endpoint_of(source).value(), source, type, context);
 }

@@ -20,7 +20,7 @@ std::optional<GoEndpoint> go_endpoint_of(const SourceOptions& options) {
   return endpoint;
 }
 
-std::optional<pid_t> process_id_of(const SourceOptions& options) {
+std::optional<ProcessId> process_id_of(const SourceOptions& options) {
   const std::string& text = options.source;
   std::error_code ignored;
   if (text.empty()) return options.pid;
@@ -30,13 +30,13 @@ std::optional<pid_t> process_id_of(const SourceOptions& options) {
   return parse_process_id(text);
 }
 
-pid_t parse_process_id(std::string_view text) {
+ProcessId parse_process_id(std::string_view text) {
   pid_t pid = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), pid);
   if (error != std::errc{} || end != text.end() || pid <= 0) {
     throw UsageError(shell_word(text) + " is not a process id", "`longpole ps` lists them.");
   }
-  return pid;
+  return ProcessId{pid};
 }
 
 }  // namespace longpole

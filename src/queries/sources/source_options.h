@@ -12,6 +12,7 @@
 #include "base/stop_flag.h"
 #include "base/time.h"
 #include "base/warnings.h"
+#include "model/ids.h"
 #include "net/http_client.h"
 #include "runtimes/go/live/endpoint.h"
 
@@ -20,8 +21,8 @@ namespace longpole {
 inline constexpr Nanos kDefaultDuration = 10 * kSecond;
 
 struct SourceOptions {
-  std::string source;        // A file, "-", or a target.
-  std::optional<pid_t> pid;  // Given by --pid, in place of a source.
+  std::string source;            // A file, "-", or a target.
+  std::optional<ProcessId> pid;  // Given by --pid, in place of a source.
   std::optional<Nanos> duration;
   HttpSettings http;
   std::string save;
@@ -36,8 +37,8 @@ struct SourceOptions {
 std::optional<GoEndpoint> go_endpoint_of(const SourceOptions& options);
 
 // The process that the source names, if it is a bare number. A file of that name wins. Throws UsageError.
-std::optional<pid_t> process_id_of(const SourceOptions& options);
-pid_t parse_process_id(std::string_view text);
+std::optional<ProcessId> process_id_of(const SourceOptions& options);
+ProcessId parse_process_id(std::string_view text);
 
 // What a capture shares with the command that runs it.
 struct CaptureContext {

@@ -160,7 +160,7 @@ class MetricsWriter {
   void write_cost() {
     for_targets("ring_bytes", "The trace that is held in memory.",
                 [](const TargetReading& each) { return each.status.ring_bytes.load(); });
-    const std::optional<Process> self = find_process(::getpid());
+    const std::optional<Process> self = find_process(ProcessId{::getpid()});
     if (!self) return;
     page_.begin("cpu_seconds_total", "counter", "The CPU time that longpole itself has used.");
     page_.sample({}, in_seconds(cpu_time_of(*self)));

@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "analysis/blame/blame.h"
 #include "io/atomic_file.h"
 #include "output/export/metrics_page.h"
 #include "queries/latency/latency_query.h"
@@ -152,7 +153,7 @@ bool TargetReview::is_new(const Collection& collection) {
 
 void TargetReview::on_collection(const Collection& collection) {
   if (!is_new(collection)) return;
-  std::pair key(label_value(function_label(*stacks_, stacks_->blamed_frame(collection.stack))),
+  std::pair key(label_value(function_label(*stacks_, frame_to_blame(collection.stack, *stacks_))),
                 name_of(collection.reason));
   status_.collections.with([&](CollectionTotals& totals) {
     if (totals.by_trigger.size() >= kMaxFunctionLabels && !totals.by_trigger.contains(key))

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/blame/blame.h"
 #include "base/text.h"
 #include "host/process.h"
 #include "output/json/json.h"
@@ -61,7 +62,7 @@ Finding find_in_request(const SlowRequestSighting& slow, const Coverage& coverag
 }
 
 Finding blame_allocation(StackId stack, const std::string& words, const StackTable& stacks) {
-  const StackId frame = stacks.blamed_frame(stack);
+  const StackId frame = frame_to_blame(stack, stacks);
   if (frame == StackId::none) return not_recorded("the collections in the snapshot have no stack");
   return {place(stacks, frame) + " " + words, true, "allocation", std::string(function_label(stacks, frame))};
 }

@@ -30,8 +30,9 @@ struct Digest : EventSink {
   void on_sorted(const Event& event) {
     const std::hash<std::string_view> hash;
     events.push_back(scramble(hash(event.type->provider) + event.type->id) ^ scramble(event.ticks) ^
-                     scramble(event.thread + 1) ^ hash_of(event.stack) ^ hash(as_text(event.payload)) ^
-                     hash(as_text(event.activity)) ^ scramble(hash(as_text(event.related_activity))));
+                     scramble(index_of(event.thread) + 1) ^ hash_of(event.stack) ^
+                     hash(as_text(event.payload)) ^ hash(as_text(event.activity)) ^
+                     scramble(hash(as_text(event.related_activity))));
     is_in_order = is_in_order && event.ticks >= std::exchange(last_ticks, event.ticks);
     if (writer) writer->write(event);
   }

@@ -39,7 +39,7 @@ TEST(GoCollections, HaveTheirTriggerBothPausesAndTheMarkedHeap) {
     13 1 heap 1300)");
   ASSERT_EQ(found.all.size(), 1);
   const Collection& collection = found.all[0];
-  EXPECT_EQ(found.stacks.name(found.stacks.blamed_frame(collection.stack)), "main.decode");
+  EXPECT_EQ(found.stacks.name(found.stacks.best_owned_frame(collection.stack)), "main.decode");
   EXPECT_EQ(collection.reason, GcReason::allocation);
   EXPECT_EQ(collection.heap_bytes, 1200);
   EXPECT_EQ(collection.allocated_bytes, 3500);

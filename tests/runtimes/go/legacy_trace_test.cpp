@@ -60,8 +60,8 @@ class LegacyScript {
     std::vector<std::string> lines;
     const auto note = [&](const ListedEvent& event) {
       if (event.time < kMicrosecond) return;
-      lines.push_back(
-          fmt::format("{} {} {}", event.time / kMicrosecond, event.type, event.goroutine.value_or(0)));
+      lines.push_back(fmt::format("{} {} {}", event.time / kMicrosecond, event.type,
+                                  event.goroutine.value_or(GoroutineId::none)));
     };
     Input input({folder.add("trace", bytes())}, {never, warnings});
     read_go_trace(input, *go::list_events({}, stacks, note, warnings));

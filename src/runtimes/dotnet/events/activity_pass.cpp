@@ -64,7 +64,7 @@ void ActivityPass::on_event(const nettrace::Event& event) {
 
 // The sampler sleeps for a millisecond between rounds, and on a busy host for longer. So a sample stands for
 // the time since its thread's last.
-void ActivityPass::on_sample(std::uint64_t id, StackId stack, bool in_native_code) {
+void ActivityPass::on_sample(ThreadId id, StackId stack, bool in_native_code) {
   ++samples_;
   samples_with_gaps_ += traits_.of(stack).has_gap ? 1 : 0;
   sampled_time_ +=
@@ -80,10 +80,15 @@ void ActivityPass::on_sample(std::uint64_t id, StackId stack, bool in_native_cod
   stack = without_stops(stack, in_native_code, stacks_);
   const bool follows = current.duration() > 0 && now_ - current.end <= kLongestPeriod;
   const Nanos from = follows ? current.end : std::max(now_ - kNominalPeriod, current.end);
-  if (kind == Kind::running) sink_.on_sample({id, now_, now_ - from, stack, true});
+  if (kind == Kind::running) sink_.on_sample({as_actor(id), now_, now_ - from, stack, true});
   if (!follows || current.kind != kind || current.stack != stack) {
     report(current);
-    current = {id, from, now_, kind, stack};
+    current = {.actor = as_actor(id),
+               .start = from,
+               .end = now_,
+               .kind = kind,
+               .stack = stack,
+               .wait_on = traits_.of(stack).wait_on(kind)};
   }
   current.end = now_;
 }

@@ -39,7 +39,7 @@ class ActivityPass : public EventPass {
     bool is_contending = false;
   };
 
-  void on_sample(std::uint64_t id, StackId stack, bool in_native_code);
+  void on_sample(ThreadId id, StackId stack, bool in_native_code);
   Kind kind_in_native_code(StackId stack);
   void report(const Activity& activity);
 
@@ -50,7 +50,7 @@ class ActivityPass : public EventPass {
   nettrace::TraceHeader header_;
   RequestEvents request_events_;
   EventKinds code_events_;
-  boost::unordered_flat_map<std::uint64_t, Thread> threads_;
+  boost::unordered_flat_map<ThreadId, Thread> threads_;
   boost::unordered_flat_map<StackId, Kind> native_kinds_;
   Nanos now_ = 0;
   std::optional<Nanos> sampled_at_;

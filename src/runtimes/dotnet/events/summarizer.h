@@ -25,7 +25,7 @@ class Summarizer : public nettrace::EventSink {
   NettraceInfo& info_;
   EventKinds kinds_;
   std::vector<NettraceInfo::EventCount*> counts_;  // By type.
-  boost::unordered_flat_set<std::uint64_t> threads_;
+  boost::unordered_flat_set<ThreadId> threads_;
 };
 
 }  // namespace longpole::dotnet

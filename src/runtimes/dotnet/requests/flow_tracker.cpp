@@ -200,7 +200,7 @@ void FlowTracker::on_task_completed(const Occurrence& at, std::uint32_t task) {
   }
 }
 
-void FlowTracker::on_contention_start(const Occurrence& at, std::uint64_t lock, std::uint64_t owner) {
+void FlowTracker::on_contention_start(const Occurrence& at, std::uint64_t lock, ThreadId owner) {
   Thread& thread = thread_of(at);
   thread.contention = add(thread, at, {.detail = lock, .type = StepType::lock_begin});
   history_.states.on_blocked(at.thread, at.time, at.stack);
@@ -238,7 +238,7 @@ bool FlowTracker::has_just_resumed(const Occurrence& at) const {
   return resumed != nullptr && at.time - resumed->time < kMoment;
 }
 
-bool FlowTracker::knows_role(std::uint64_t thread) const {
+bool FlowTracker::knows_role(ThreadId thread) const {
   const auto known = threads_.find(thread);
   return known != threads_.end() && known->second.role != ThreadRole::unknown;
 }

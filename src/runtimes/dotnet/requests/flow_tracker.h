@@ -17,7 +17,7 @@ namespace longpole::dotnet {
 // What every event has.
 struct Occurrence {
   Nanos time = 0;
-  std::uint64_t thread = 0;
+  ThreadId thread{};
   std::uint64_t activity = 0;
   StackId stack{};
 };
@@ -41,14 +41,14 @@ class FlowTracker {
   StepId on_wait_end(const Occurrence& at, std::uint32_t task);
   void on_continuation_end(const Occurrence& at, std::uint32_t task);
   void on_task_completed(const Occurrence& at, std::uint32_t task);
-  void on_contention_start(const Occurrence& at, std::uint64_t lock, std::uint64_t owner);
+  void on_contention_start(const Occurrence& at, std::uint64_t lock, ThreadId owner);
   void on_contention_stop(const Occurrence& at);
   void on_sample(const Occurrence& at, bool in_native_code);
   StepId on_request(const Occurrence& at, StepType type);
 
   // Then the thread is on its way up a chain of awaits, and no time there needs a name.
   [[nodiscard]] bool has_just_resumed(const Occurrence& at) const;
-  [[nodiscard]] bool knows_role(std::uint64_t thread) const;
+  [[nodiscard]] bool knows_role(ThreadId thread) const;
 
   // Events are missing up to here, so nothing that is under way can be trusted.
   void forget();
@@ -86,7 +86,7 @@ class FlowTracker {
   void name_await(Thread& thread, StackId stack);
 
   History& history_;
-  boost::unordered_flat_map<std::uint64_t, Thread> threads_;
+  boost::unordered_flat_map<ThreadId, Thread> threads_;
   boost::unordered_flat_map<std::uint64_t, StepId> queued_;
   boost::unordered_flat_map<std::uint64_t, Nanos> timers_due_;
   boost::unordered_flat_map<std::uint32_t, Waiters> awaited_;

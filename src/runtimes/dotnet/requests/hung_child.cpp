@@ -34,7 +34,7 @@ void HungChildFinder::on_resumed(const Step& await_end, std::span<const StepId> 
 StepId HungChildFinder::child_of(StepId waiter, std::span<const StepId> awaits) {
   const StackId stack = history_.steps.find(waiter)->stack;
   const StepId own_run = start_of_run(history_.steps, waiter);
-  const FunctionId site = history_.traits.blamed_function(stack);
+  const FunctionId site = history_.traits.best_owned_function(stack);
   StepId started_here{};  // It has not moved since the waiter started it.
   StepId moved_on{};      // It began meanwhile, so it may be another branch of the request.
   bool is_only_branch = true;
@@ -50,7 +50,7 @@ StepId HungChildFinder::child_of(StepId waiter, std::span<const StepId> awaits) 
       const Step* earlier = history_.steps.find(started_here);
       const bool is_caller =
           earlier != nullptr &&
-          history_.traits.passes_through(earlier->stack, history_.traits.blamed_function(step->stack));
+          history_.traits.passes_through(earlier->stack, history_.traits.best_owned_function(step->stack));
       if (is_child && is_users && !is_caller) started_here = id;
     } else if (run != own_run) {
       if (awaited_meanwhile == Kind::channel) awaited_meanwhile = step->awaited;

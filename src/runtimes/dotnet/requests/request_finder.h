@@ -68,7 +68,7 @@ class RequestFinder {
   struct Open {
     std::uint64_t number = 0;
     Nanos started = 0;
-    std::uint64_t thread = 0;
+    ThreadId thread{};
     StepId start{};
     StepId last_resumed{};
     std::string method;

@@ -225,7 +225,7 @@ void RequestTracer::on_runtime_event(RequestEvent kind, const nettrace::Event& e
       payload.take(3);  // Flags and the runtime's id. Before .NET 8 nothing follows, which reads as zero.
       const Address lock = payload.pointer();
       payload.skip_pointers(1);
-      flows_.on_contention_start(at, lock, payload.u64());
+      flows_.on_contention_start(at, lock, ThreadId{payload.u64()});
       break;
     }
     case RequestEvent::contention_stop: flows_.on_contention_stop(at); break;

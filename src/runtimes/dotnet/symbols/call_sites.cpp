@@ -19,7 +19,7 @@ bool relays_calls(std::string_view function) {
 StackId CallSites::inside_middleware(StackId stack) {
   const StackId dispatcher = traits_.of(stack).dispatcher;
   // A caller's id is the smaller.
-  if (!traits_.is_users(stack) || stacks_.blamed_frame(stack) > dispatcher) return stack;
+  if (!traits_.is_users(stack) || stacks_.best_owned_frame(stack) > dispatcher) return stack;
   const auto [inside, is_new] = inside_.try_emplace(stack);
   if (!is_new) return inside->second;
   for (const StackId prefix : stacks_.outermost_first(stack)) {
@@ -30,8 +30,8 @@ StackId CallSites::inside_middleware(StackId stack) {
 
 StackId CallSites::outside_relays(StackId stack) const {
   StackId outside = stack;
-  while (traits_.is_users(outside) && relays_calls(stacks_.name(stacks_.blamed_frame(outside)))) {
-    outside = stacks_.caller(stacks_.blamed_frame(outside));
+  while (traits_.is_users(outside) && relays_calls(stacks_.name(stacks_.best_owned_frame(outside)))) {
+    outside = stacks_.caller(stacks_.best_owned_frame(outside));
   }
   return outside == stack || traits_.is_users(outside) ? outside : StackId::none;
 }

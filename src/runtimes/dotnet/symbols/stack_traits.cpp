@@ -59,6 +59,18 @@ constexpr auto kSigns = std::to_array<Sign>({
     {"Interop.NtDll.", Kind::syscall},
 });
 
+struct KnownWait {
+  std::string_view function;
+  WaitOn wait_on = WaitOn::unknown;
+};
+
+// The runtime records a thread that blocks in these as it does one that waits for a lock.
+constexpr auto kKnownWaits = std::to_array<KnownWait>({
+    {"System.Threading.Tasks.Task.InternalWait", WaitOn::task},
+    {"System.Threading.Tasks.Task.InternalWaitCore", WaitOn::task},
+    {"System.Threading.Tasks.Task.Wait", WaitOn::task},
+});
+
 constexpr std::uint32_t kMostFramesKept = 100;
 constexpr std::string_view kGrpcHandlers = "Grpc.AspNetCore.Server.Internal.CallHandlers.";
 
@@ -114,6 +126,9 @@ StackTraits examine(const StackTable& stacks, StackId stack) {
     }
     is_innermost_call = is_innermost_call && stacks.owner(at) < Owner::dependency;
     if (!is_innermost_call) continue;
+    for (const KnownWait& known : kKnownWaits) {
+      if (name == known.function) traits.lock_wait_on = known.wait_on;
+    }
     best = std::find_if(kSigns.begin(), best,
                         [name](const Sign& sign) { return name.starts_with(sign.prefix); });
   }

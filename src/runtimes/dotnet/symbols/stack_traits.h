@@ -14,6 +14,7 @@ enum class ThreadRole : std::uint8_t { unknown, pool, sockets, timers };
 struct StackTraits {
   Kind in_native_code = Kind::running;  // What a thread with this stack does, when outside managed code.
   ThreadRole role = ThreadRole::unknown;
+  WaitOn lock_wait_on = WaitOn::unknown;
   bool releases_semaphore = false;  // Or gives a connection back to its pool.
   bool is_in_client = false;        // It ends inside the client of some network protocol.
   bool ends_race = false;           // It completes a Task.WhenAny or a WaitAsync.
@@ -25,6 +26,10 @@ struct StackTraits {
   // The frames of libraries that hand a request on down its pipeline, and the innermost of them.
   std::uint32_t dispatchers = 0;
   StackId dispatcher{};
+
+  [[nodiscard]] WaitOn wait_on(Kind kind) const {
+    return kind == Kind::lock ? lock_wait_on : WaitOn::unknown;
+  }
 };
 
 class StackTraitsTable {
@@ -36,9 +41,9 @@ class StackTraitsTable {
   // Whether it has a frame of the user's or of a dependency.
   [[nodiscard]] bool is_owned(StackId stack) const { return owner_of(stack) >= Owner::dependency; }
   [[nodiscard]] bool is_users(StackId stack) const { return owner_of(stack) == Owner::user; }
-  [[nodiscard]] Owner owner_of(StackId stack) const { return stacks_.owner(stacks_.blamed_frame(stack)); }
-  [[nodiscard]] FunctionId blamed_function(StackId stack) const {
-    return stacks_.function(stacks_.blamed_frame(stack));
+  [[nodiscard]] Owner owner_of(StackId stack) const { return stacks_.best_owner(stack); }
+  [[nodiscard]] FunctionId best_owned_function(StackId stack) const {
+    return stacks_.function(stacks_.best_owned_frame(stack));
   }
   [[nodiscard]] bool passes_through(StackId stack, FunctionId function) const;
   // Whether `whole` has some function of `part`.

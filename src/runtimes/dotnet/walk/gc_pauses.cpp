@@ -33,7 +33,7 @@ void GcPauses::on_start(const GcStart& start) {
   if (start.is_background) background_trigger_ = open_->stack;
 }
 
-void GcPauses::on_suspend(std::uint64_t thread, std::uint32_t reason, Nanos time) {
+void GcPauses::on_suspend(ThreadId thread, std::uint32_t reason, Nanos time) {
   if (other_suspenders_.size() >= kMaxSuspenders) other_suspenders_.clear();
   if (reason != kForCollection && reason != kForBackgroundPhase) {
     other_suspenders_.insert(thread);
@@ -42,7 +42,7 @@ void GcPauses::on_suspend(std::uint64_t thread, std::uint32_t reason, Nanos time
   other_suspenders_.erase(thread);
   // The next collection can ask before the last has said that it restarted the threads.
   if (open_) {
-    const std::uint64_t late = suspender_;
+    const ThreadId late = suspender_;
     on_restart(thread, time);
     if (late != thread) other_suspenders_.insert(late);
   }
@@ -53,7 +53,7 @@ void GcPauses::on_suspend(std::uint64_t thread, std::uint32_t reason, Nanos time
     open_ = {time, time, background_trigger_, stacks_.intern_text("background gen 2")};
 }
 
-void GcPauses::on_restart(std::uint64_t thread, Nanos time) {
+void GcPauses::on_restart(ThreadId thread, Nanos time) {
   if (other_suspenders_.erase(thread) > 0 || !open_) return;
   if (list_.size() == kMaxPauses) list_.pop_front();
   list_.push_back({open_->start, time, open_->stack, open_->reason});

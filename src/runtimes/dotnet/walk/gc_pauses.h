@@ -28,8 +28,8 @@ class GcPauses {
 
   void on_triggered(StackId stack) { trigger_ = stack; }
   void on_start(const GcStart& start);
-  void on_suspend(std::uint64_t thread, std::uint32_t reason, Nanos time);
-  void on_restart(std::uint64_t thread, Nanos time);
+  void on_suspend(ThreadId thread, std::uint32_t reason, Nanos time);
+  void on_restart(ThreadId thread, Nanos time);
   // Events are missing from here on, so what is under way will not be seen to end.
   void abandon();
 
@@ -41,11 +41,11 @@ class GcPauses {
   StackTable& stacks_;
   List list_;
   std::optional<Pause> open_;
-  std::uint64_t suspender_ = 0;
+  ThreadId suspender_{};
   bool has_started_ = false;
   StackId trigger_{};
   StackId background_trigger_{};
-  boost::unordered_flat_set<std::uint64_t> other_suspenders_;  // The stack sampler, above all.
+  boost::unordered_flat_set<ThreadId> other_suspenders_;  // The stack sampler, above all.
 };
 
 }  // namespace longpole::dotnet

@@ -19,7 +19,7 @@ class LockOwners {
 
   struct Sighting {
     Nanos time = 0;
-    std::uint64_t thread = 0;
+    ThreadId thread{};
   };
 
   void note(std::uint64_t lock, Sighting owner) {

@@ -42,7 +42,7 @@ std::uint32_t PathBuilder::link_for(std::uint32_t parent, const Link& link, std:
     }
     const Wait& caller = waits_[parent];
     const bool is_in_stack = caller.link.kind == Kind::channel && caller.activity == activity &&
-                             traits.passes_through(link.stack, traits.blamed_function(caller.link.stack));
+                             traits.passes_through(link.stack, traits.best_owned_function(caller.link.stack));
     if (is_in_stack || !traits.is_owned(caller.link.stack) || is_full) {
       parent = caller.parent;
     }
@@ -95,6 +95,7 @@ void PathBuilder::append(Nesting nesting, Nanos start, Nanos end, const Stretch&
   }
   for (std::size_t index = first; index < links.size(); ++index) {
     links[index].role = index == first ? Role::request : Role::waited_for;
+    links[index].wait_on = history_.traits.of(links[index].stack).wait_on(links[index].kind);
   }
   if (stretch.culprit) links.push_back(*stretch.culprit);
 
@@ -103,7 +104,7 @@ void PathBuilder::append(Nesting nesting, Nanos start, Nanos end, const Stretch&
                         static_cast<std::uint32_t>(first),
                         static_cast<std::uint32_t>(links.size() - first),
                         nesting.scope,
-                        stretch.thread};
+                        as_actor(stretch.thread)};
   Segment* later = path_.segments.empty() ? nullptr : &path_.segments.back();
   if (later != nullptr && later->slack == segment.slack && later->actor == segment.actor &&
       std::ranges::equal(path_.chain(*later), path_.chain(segment))) {

@@ -25,12 +25,12 @@ class PathBuilder {
     Nanos end = 0;
     Link link;  // Without a stack, it only says what the innermost wait was for.
     std::optional<Link> culprit;
-    std::uint64_t thread = 0;
+    ThreadId thread{};
     bool is_ready = false;  // It could have gone on, so any pause meanwhile held it up.
     bool is_timed = false;  // It would have lasted as long without any pause.
   };
 
-  explicit PathBuilder(const History& history) : history_(history) {}
+  explicit PathBuilder(History& history) : history_(history) {}
 
   void begin(Nanos end);
   // The request can gain at most `slack` from whatever happened during this wait.
@@ -62,7 +62,7 @@ class PathBuilder {
   std::uint32_t link_for(std::uint32_t parent, const Link& link, std::uint64_t activity);
   void append(Nesting nesting, Nanos start, Nanos end, const Stretch& stretch);
 
-  const History& history_;
+  History& history_;
   Path path_;  // Until finish(), a segment's slack is its scope.
   std::vector<std::optional<std::uint64_t>> activities_;
   std::vector<Wait> waits_;

@@ -102,7 +102,8 @@ PathWalker::Cursor PathWalker::across_queue(const Step& dequeue, Nanos floor, co
                               .is_ready = true};
   if (queued.end - queued.start >= kLongQueue) {
     if (const auto hog = history_.states.pool_hog(queued.start, queued.end)) {
-      queued.culprit = {Role::caused_by, hog->kind, Evidence::sampled, hog->stack};
+      queued.culprit = {
+          .role = Role::caused_by, .kind = hog->kind, .evidence = Evidence::sampled, .stack = hog->stack};
     }
   }
   builder_.add(context.nesting, queued);
@@ -230,7 +231,7 @@ PathWalker::Context PathWalker::inside(const Context& outer, const Step& begin, 
           .depth = outer.depth + 1};
 }
 
-void PathWalker::add_running(std::uint64_t thread, Nanos start, Nanos end, const Context& context) {
+void PathWalker::add_running(ThreadId thread, Nanos start, Nanos end, const Context& context) {
   if (end <= start) return;
   history_.states.between(thread, start, end, states_);
   const Evidence evidence = states_.empty() ? Evidence::next_event : Evidence::sampled;
@@ -286,7 +287,7 @@ void PathWalker::add_until_timer(Nanos start, Nanos due, const Context& context)
 }
 
 // A lock's owner, or a thread outside the pool. It counts only while it is in code with a useful name.
-void PathWalker::add_other_thread(std::uint64_t thread, Nanos start, Nanos end, const Context& context) {
+void PathWalker::add_other_thread(ThreadId thread, Nanos start, Nanos end, const Context& context) {
   if (end <= start) return;
   history_.states.between(thread, start, end, states_);
   if (states_.empty()) add_wait(Kind::other, start, end, context);

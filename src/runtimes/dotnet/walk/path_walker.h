@@ -71,10 +71,10 @@ class PathWalker {
   [[nodiscard]] Kind kind_of_await(const Step& await_end) const;
   Context inside(const Context& outer, const Step& begin, Kind kind, Nanos start, Nanos end);
 
-  void add_running(std::uint64_t thread, Nanos start, Nanos end, const Context& context);
+  void add_running(ThreadId thread, Nanos start, Nanos end, const Context& context);
   Evidence restore_callers(ThreadState& state, const Context& context);
   void add_until_timer(Nanos start, Nanos due, const Context& context);
-  void add_other_thread(std::uint64_t thread, Nanos start, Nanos end, const Context& context);
+  void add_other_thread(ThreadId thread, Nanos start, Nanos end, const Context& context);
   void add_wait(Kind kind, Nanos start, Nanos end, const Context& context);
   void limit_gains(StepId last_resumed);
 

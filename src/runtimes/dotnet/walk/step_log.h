@@ -31,7 +31,7 @@ enum class StepType : std::uint8_t {
 struct Step {
   Nanos time = 0;
   std::uint64_t activity = 0;
-  std::uint64_t thread = 0;
+  ThreadId thread{};
   StepId previous{};  // None unless the thread is known to have been at work since then.
   StepId from{};
   std::uint64_t detail = 0;

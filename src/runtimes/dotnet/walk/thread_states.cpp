@@ -18,7 +18,7 @@ void close_open_state(std::deque<ThreadState>& states, Nanos time) {
 
 }  // namespace
 
-void ThreadStates::on_sample(std::uint64_t thread, Nanos time, StackId stack, Kind kind) {
+void ThreadStates::on_sample(ThreadId thread, Nanos time, StackId stack, Kind kind) {
   has_samples_ = true;
   Thread& known = threads_[thread];
   close_open_state(known.states, time);
@@ -30,12 +30,12 @@ void ThreadStates::on_sample(std::uint64_t thread, Nanos time, StackId stack, Ki
   add(known, {time, time, stack, kind});
 }
 
-void ThreadStates::on_blocked(std::uint64_t thread, Nanos time, StackId stack) {
+void ThreadStates::on_blocked(ThreadId thread, Nanos time, StackId stack) {
   on_event(thread, time);
   add(threads_[thread], {time, kForever, stack, Kind::lock});
 }
 
-void ThreadStates::on_event(std::uint64_t thread, Nanos time) {
+void ThreadStates::on_event(ThreadId thread, Nanos time) {
   Thread& known = threads_[thread];
   close_open_state(known.states, time);
   known.can_extend = false;
@@ -57,8 +57,7 @@ void ThreadStates::add(Thread& thread, const ThreadState& state) {
   }
 }
 
-void ThreadStates::between(std::uint64_t thread, Nanos from, Nanos until,
-                           std::vector<ThreadState>& states) const {
+void ThreadStates::between(ThreadId thread, Nanos from, Nanos until, std::vector<ThreadState>& states) const {
   states.clear();
   const auto known = threads_.find(thread);
   if (known == threads_.end()) return;
@@ -89,7 +88,7 @@ std::optional<ThreadState> ThreadStates::pool_hog(Nanos from, Nanos until) const
       if (is_seen || (!has_samples_ && thread.last_event > time - kPoolThreadTimeout)) ++total;
       // What a thread took up only afterwards cannot have been in the way.
       if (!is_seen || state->first > until || !traits_.is_owned(state->stack)) continue;
-      Tally& tally = by_function[traits_.blamed_function(state->stack)];
+      Tally& tally = by_function[traits_.best_owned_function(state->stack)];
       if (++tally.sightings == 1 || state->stack < tally.state.stack) tally.state = *state;
     }
   }

@@ -25,15 +25,15 @@ class ThreadStates {
 
   explicit ThreadStates(const StackTraitsTable& traits) : traits_(traits) {}
 
-  void on_sample(std::uint64_t thread, Nanos time, StackId stack, Kind kind);
+  void on_sample(ThreadId thread, Nanos time, StackId stack, Kind kind);
   // It lasts until the thread's next sample or event.
-  void on_blocked(std::uint64_t thread, Nanos time, StackId stack);
-  void on_event(std::uint64_t thread, Nanos time);
-  void note_pool_thread(std::uint64_t thread) { threads_[thread].is_pool = true; }
+  void on_blocked(ThreadId thread, Nanos time, StackId stack);
+  void on_event(ThreadId thread, Nanos time);
+  void note_pool_thread(ThreadId thread) { threads_[thread].is_pool = true; }
   void clear();
 
   // Newest first, and stretched to tile the interval. Empty if nothing was seen in it.
-  void between(std::uint64_t thread, Nanos from, Nanos until, std::vector<ThreadState>& states) const;
+  void between(ThreadId thread, Nanos from, Nanos until, std::vector<ThreadState>& states) const;
   // What held half of the thread pool meanwhile, if one function did.
   [[nodiscard]] std::optional<ThreadState> pool_hog(Nanos from, Nanos until) const;
 
@@ -48,7 +48,7 @@ class ThreadStates {
   void add(Thread& thread, const ThreadState& state);
 
   const StackTraitsTable& traits_;
-  boost::unordered_flat_map<std::uint64_t, Thread> threads_;
+  boost::unordered_flat_map<ThreadId, Thread> threads_;
   std::size_t count_ = 0;
   bool has_samples_ = false;
 };

@@ -8,8 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include "model/sync_object.h"
-
 namespace longpole::dotnet {
 namespace {
 
@@ -22,7 +20,7 @@ constexpr Nanos kRowDivisor = 50;
 // work.
 struct RowKey {
   FunctionId function{};
-  std::uint64_t thread = 0;
+  ActorId thread{};
   bool is_outsider = false;
 
   auto operator<=>(const RowKey&) const = default;  // NOLINT(modernize-use-nullptr): it has no pointer.
@@ -57,7 +55,7 @@ class CallGatherer {
         interval.stack = link->stack;
         interval.kind = wait_in(*link);
       }
-      if (segment.actor != 0) drawn_[segment.actor].emplace_back(segment.start, segment.end);
+      if (segment.actor != ActorId::none) drawn_[segment.actor].emplace_back(segment.start, segment.end);
       interval.kind = kind_of(chain);
       interval.awaits_other = false;
       if (is_critical || nested.back() != 0) add_interval(nested.back(), interval);
@@ -73,15 +71,18 @@ class CallGatherer {
     const auto overlaps = [&](const std::pair<Nanos, Nanos>& drawn) {
       return drawn.first < until && drawn.second > dequeue.time;
     };
-    if (until <= dequeue.time || std::ranges::any_of(drawn_[dequeue.thread], overlaps)) return;
+    if (until <= dequeue.time || std::ranges::any_of(drawn_[as_actor(dequeue.thread)], overlaps)) return;
     std::vector<ThreadState> states;
     history_.states.between(dequeue.thread, dequeue.time, until, states);
     Path path;
     for (auto state = states.rbegin(); state != states.rend(); ++state) {
       if (!history_.traits.is_owned(state->stack)) continue;
-      path.segments.push_back(
-          {state->first, state->last, static_cast<std::uint32_t>(path.links.size()), 1, 0, dequeue.thread});
-      path.links.push_back({.kind = state->kind, .evidence = Evidence::sampled, .stack = state->stack});
+      path.segments.push_back({state->first, state->last, static_cast<std::uint32_t>(path.links.size()), 1, 0,
+                               as_actor(dequeue.thread)});
+      path.links.push_back({.kind = state->kind,
+                            .evidence = Evidence::sampled,
+                            .wait_on = history_.traits.of(state->stack).wait_on(state->kind),
+                            .stack = state->stack});
     }
     add_strand(path, nullptr, false);
   }
@@ -112,9 +113,7 @@ class CallGatherer {
     is_outsider_.assign(path.links.size(), false);
     for (const Segment& segment : path.segments) {
       for (std::size_t at = segment.first_link + 1; at < segment.first_link + segment.link_count; ++at) {
-        const Link& waiter = path.links[at - 1];
-        const bool is_holder = waiter.kind == Kind::lock &&
-                               sync_object_of(waiter.stack, history_.traits.stacks()) == SyncObject::lock;
+        const bool is_holder = path.links[at - 1].waits_for_holder();
         const bool is_stranger =
             walker != nullptr && activity_ != 0 && walker->activity_of(at).value_or(activity_) != activity_;
         is_outsider_[at] = is_outsider_[at - 1] || is_holder || is_stranger;
@@ -132,15 +131,16 @@ class CallGatherer {
     for (const Link& link : path.chain(segment)) {
       if (link.role == Role::caused_by || !traits.is_owned(link.stack)) continue;
       const bool is_waiters_own =
-          waiter == nullptr ? is_critical && !is_await(link)
-                            : link.evidence != Evidence::recorded && waiter->kind != Kind::lock &&
-                                  traits.passes_through(link.stack, traits.blamed_function(waiter->stack));
+          waiter == nullptr
+              ? is_critical && !is_await(link)
+              : link.evidence != Evidence::recorded && waiter->kind != Kind::lock &&
+                    traits.passes_through(link.stack, traits.best_owned_function(waiter->stack));
       if (!is_waiters_own) {
         const bool is_call = link.evidence == Evidence::recorded;
-        keyed.push_back(
-            {{is_call ? traits.blamed_function(link.stack) : FunctionId::none, is_call ? 0 : segment.actor,
-              is_outsider_[static_cast<std::size_t>(&link - path.links.data())]},
-             &link});
+        keyed.push_back({{is_call ? traits.best_owned_function(link.stack) : FunctionId::none,
+                          is_call ? ActorId::none : segment.actor,
+                          is_outsider_[static_cast<std::size_t>(&link - path.links.data())]},
+                         &link});
       }
       waiter = &link;
     }
@@ -193,7 +193,8 @@ class CallGatherer {
     return row;
   }
 
-  void add_interval(std::uint32_t row, const RequestTimeline::Interval& interval) {
+  void add_interval(std::uint32_t row, RequestTimeline::Interval interval) {
+    interval.wait_on = history_.traits.of(interval.stack).wait_on(interval.kind);
     timeline_.actors[row].intervals.push_back(interval);
   }
 
@@ -221,7 +222,7 @@ class CallGatherer {
   RequestTimeline timeline_;
   std::vector<bool> is_outsider_;  // By link of the strand that is being added.
   std::vector<RowKey> keys_;       // By row.
-  std::map<std::uint64_t, std::vector<std::pair<Nanos, Nanos>>> drawn_;  // By thread.
+  std::map<ActorId, std::vector<std::pair<Nanos, Nanos>>> drawn_;  // By thread.
 };
 
 // Those that the request's own code queued. Each lasts until its thread takes another.
@@ -230,7 +231,7 @@ std::size_t add_work_items(CallGatherer& gatherer, History& history, const Reque
   const Step& stop = *steps.find(request.stop);
   const std::size_t last = index_of(request.stop);
   const std::size_t first = std::max(index_of(request.start), last - std::min(last, kMaxStepsForWorkItems));
-  std::map<std::uint64_t, const Step*> running;  // By thread.
+  std::map<ThreadId, const Step*> running;  // By thread.
   for (std::size_t index = first; index < last; ++index) {
     const Step* step = steps.find(id_at<StepId>(index));
     if (step == nullptr || step->type != StepType::dequeue) continue;

@@ -11,6 +11,7 @@
 #include "base/bytes.h"
 #include "base/hash.h"
 #include "base/time.h"
+#include "model/ids.h"
 
 namespace longpole::nettrace {
 
@@ -82,7 +83,7 @@ struct EventType {
 struct Event {
   const EventType* type = nullptr;
   Ticks ticks = 0;
-  std::uint64_t thread = 0;
+  ThreadId thread{};
   Guid activity{};
   Guid related_activity{};
   std::span<const Address> stack;  // Innermost first.

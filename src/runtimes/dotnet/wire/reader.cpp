@@ -108,13 +108,15 @@ bool Reader::read_events(Bytes payload) {
 }
 
 bool Reader::pass_on(const Row& row, const EventType& type) {
-  Event event{&type,      static_cast<Ticks>(row.ticks), row.thread, row.activity, row.related_activity, {},
+  Event event{&type,        static_cast<Ticks>(row.ticks), ThreadId{row.thread},
+              row.activity, row.related_activity,          {},
               row.payload};
   const auto stack = stacks_.find(row.stack_id);
   if (stack != stacks_.end())
     event.stack = std::span(addresses_).subspan(stack->second.first, stack->second.size);
   if (version() >= 6) {
-    if (const auto id = thread_ids_.find(row.thread); id != thread_ids_.end()) event.thread = id->second;
+    if (const auto id = thread_ids_.find(row.thread); id != thread_ids_.end())
+      event.thread = ThreadId{id->second};
     if (const auto labels = labels_.find(row.labels_id); labels != labels_.end()) {
       event.activity = labels->second.activity;
       event.related_activity = labels->second.related_activity;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/id.h"
 #include "runtimes/dotnet/wire/metadata.h"
 #include "runtimes/dotnet/wire/trace_header.h"
 
@@ -39,7 +40,7 @@ void Writer::write(const Event& event) {
   write_row({.metadata_id = event.type->index + 1,
              .sequence = ++sequence_,
              .capture_thread = kCaptureThread,
-             .thread = event.thread,
+             .thread = index_of(event.thread),
              .stack_id = intern_stack(event.stack),
              .ticks = static_cast<std::uint64_t>(now_),
              .activity = event.activity,

@@ -66,7 +66,8 @@ class ActivityTracer : public Observer<ActiveGoroutine> {
   }
 
   void on_sample(const go_trace::Generation::CpuSample& sample, Nanos now, Goroutine* sampled) {
-    sink_.on_sample({sample.goroutine, now, kCpuSamplePeriod, symbols_.stack(sample.stack),
+    sink_.on_sample({as_actor(GoroutineId{sample.goroutine}), now, kCpuSamplePeriod,
+                     symbols_.stack(sample.stack),
                      sampled != nullptr && sampled->current.kind == Kind::running});
   }
 
@@ -80,8 +81,11 @@ class ActivityTracer : public Observer<ActiveGoroutine> {
 
  private:
   LONGPOLE_INLINE void report(const Activity& activity) {
-    if (wanted_[index_of(activity.kind)] && activity.actor != 0 && activity.duration() > 0)
-      sink_.on_activity(activity);
+    if (!wanted_[index_of(activity.kind)] || activity.actor == ActorId::none || activity.duration() <= 0)
+      return;
+    Activity described = activity;
+    described.wait_on = traits_.of(activity.stack).wait_on(activity.kind);
+    sink_.on_activity(described);
   }
 
   void finish_with(Goroutine& goroutine, Nanos now) {
@@ -95,7 +99,7 @@ class ActivityTracer : public Observer<ActiveGoroutine> {
     Activity& current = goroutine.current;
     current.end = now;
     goroutine.has_run ? report(current) : report_before_run(goroutine, kind);
-    current = {goroutine.id, now, now, kind, current.stack, 0, goroutine.has_run};
+    current = {as_actor(goroutine.id), now, now, kind, current.stack, ActorId::none, goroutine.has_run};
   }
 
   void report_before_run(Goroutine& goroutine, Kind next) {
@@ -125,19 +129,20 @@ class ActivityTracer : public Observer<ActiveGoroutine> {
     enter(goroutine, now, Kind::runnable);
     if ((wait == Kind::lock || wait == Kind::channel) && waker != nullptr &&
         !traits_.of(wakers_stack).is_scheduler)
-      goroutine.current.waker = waker->id;
+      goroutine.current.waker = as_actor(waker->id);
   }
 
   LONGPOLE_INLINE static void create(const Event<Goroutine>& event, Kind kind, StackId entry) {
-    const std::uint64_t creator = event.self != nullptr && kind == Kind::runnable ? event.self->id : 0;
-    event.target->current = {event.target->id, event.time,           event.time, kind, entry,
-                             creator,          kind == Kind::syscall};
+    const ActorId creator =
+        event.self != nullptr && kind == Kind::runnable ? as_actor(event.self->id) : ActorId::none;
+    event.target->current = {as_actor(event.target->id), event.time, event.time, kind, entry, creator,
+                             kind == Kind::syscall};
   }
 
   void describe(Goroutine& goroutine, Nanos now, StackId stack) {
     Activity& current = goroutine.current;
-    const bool is_new = current.actor == 0;
-    if (is_new) current = {goroutine.id, epoch_, now, kind_in(goroutine.status)};
+    const bool is_new = current.actor == ActorId::none;
+    if (is_new) current = {as_actor(goroutine.id), epoch_, now, kind_in(goroutine.status)};
     if (current.stack == StackId::none && stack != StackId::none) {
       if (!current.is_whole && current.kind == Kind::other) current.kind = traits_.of(stack).wait;
       // The events that begin a wait leave these frames out.
@@ -146,7 +151,7 @@ class ActivityTracer : public Observer<ActiveGoroutine> {
     }
     if (!is_new || current.kind != Kind::syscall) return;
     report(current);
-    current = {goroutine.id, now, now, Kind::syscall, current.stack, 0, true};
+    current = {as_actor(goroutine.id), now, now, Kind::syscall, current.stack, ActorId::none, true};
   }
 
   static Kind kind_in(GoStatus status) {
@@ -160,7 +165,7 @@ class ActivityTracer : public Observer<ActiveGoroutine> {
   StackTraitsTable traits_;
   BlockReasons reasons_;
   ActivitySink& sink_;
-  std::bitset<index_of(Kind::other) + 1> wanted_;
+  std::bitset<kKinds.size()> wanted_;
   Nanos epoch_ = 0;  // When the trace started, or resumed after a gap.
 };
 

@@ -36,8 +36,10 @@ class EventLister : public Observer<ScheduledGoroutine> {
   [[gnu::noinline]] void on_event(const Event<Goroutine>& event) {
     // Before a start, the thread held no goroutine.
     const Goroutine* subject = event.type == go_trace::Type::GoStart ? event.target : event.self;
-    const std::uint64_t goroutine = subject == nullptr ? 0 : subject->id;
-    if (!admits(event.time, event.thread, goroutine, event.target == nullptr ? 0 : event.target->id)) return;
+    const GoroutineId goroutine = subject == nullptr ? GoroutineId::none : subject->id;
+    if (!admits(event.time, event.thread, goroutine,
+                event.target == nullptr ? GoroutineId::none : event.target->id))
+      return;
 
     const go_trace::TypeSpec& spec = go_trace::spec_of(event.type);
     start_event(spec.name, event.time, event.thread, goroutine);
@@ -46,8 +48,10 @@ class EventLister : public Observer<ScheduledGoroutine> {
   }
 
   void on_sample(const go_trace::Generation::CpuSample& sample, Nanos time, Goroutine* /*sampled*/) {
-    if (!admits(time, sample.thread, sample.goroutine, 0)) return;
-    start_event("CPUSample", time, sample.thread, sample.goroutine);
+    const ThreadId thread{sample.thread};
+    const GoroutineId goroutine{sample.goroutine};
+    if (!admits(time, thread, goroutine, GoroutineId::none)) return;
+    start_event("CPUSample", time, thread, goroutine);
     listed_.stack = symbols_.stack(sample.stack);
     on_event_(listed_);
   }
@@ -60,19 +64,18 @@ class EventLister : public Observer<ScheduledGoroutine> {
                 "Give --since and --until as offsets from the start, such as 2.5s.");
   }
 
-  [[nodiscard]] bool admits(Nanos time, std::uint64_t thread, std::uint64_t goroutine,
-                            std::uint64_t target) const {
+  [[nodiscard]] bool admits(Nanos time, ThreadId thread, GoroutineId goroutine, GoroutineId target) const {
     return time >= since_ && time <= until_ && (!filter_.thread || filter_.thread == thread) &&
            (!filter_.goroutine || filter_.goroutine == goroutine ||
-            (target != 0 && filter_.goroutine == target));
+            (target != GoroutineId::none && filter_.goroutine == target));
   }
 
-  void start_event(std::string_view type, Nanos time, std::uint64_t thread, std::uint64_t goroutine) {
+  void start_event(std::string_view type, Nanos time, ThreadId thread, GoroutineId goroutine) {
     listed_.type = type;
     listed_.time = time;
     listed_.wall_time = start_ ? std::optional(WallTime{static_cast<Nanos>(*start_) + time}) : std::nullopt;
-    listed_.thread = thread == go_trace::kNoThread ? std::nullopt : std::optional(thread);
-    listed_.goroutine = goroutine == 0 ? std::nullopt : std::optional(goroutine);
+    listed_.thread = thread == ThreadId{go_trace::kNoThread} ? std::nullopt : std::optional(thread);
+    listed_.goroutine = goroutine == GoroutineId::none ? std::nullopt : std::optional(goroutine);
     listed_.fields.clear();
     listed_.stack = StackId::none;
   }

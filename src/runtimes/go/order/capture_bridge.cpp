@@ -59,14 +59,14 @@ class StandingFinder : public Observer<ScheduledGoroutine> {
       case Type::GoStatus:
       case Type::GoStatusStack: {
         const auto status = static_cast<GoStatus>(third);
-        standing_.goroutines[id] = {status, status == GoStatus::running ? event.thread : second};
+        standing_.goroutines[id] = {status, status == GoStatus::running ? index_of(event.thread) : second};
         break;
       }
       case Type::ProcStatus: {
         const auto status = static_cast<ProcStatus>(second);
         const bool is_held = status == ProcStatus::running || status == ProcStatus::syscall;
-        standing_.processors[id] = {status, is_held ? std::optional(event.thread) : std::nullopt};
-        if (is_held) held_[event.thread] = id;
+        standing_.processors[id] = {status, is_held ? std::optional(index_of(event.thread)) : std::nullopt};
+        if (is_held) held_[index_of(event.thread)] = id;
         break;
       }
       case Type::GCMarkAssistActive:
@@ -80,7 +80,7 @@ class StandingFinder : public Observer<ScheduledGoroutine> {
 
   void follow_goroutine(const Event<Goroutine>& event) {
     const auto set = [&](const Goroutine* goroutine, GoStatus status) {
-      standing_.goroutines[goroutine->id] = {status, event.thread};
+      standing_.goroutines[index_of(goroutine->id)] = {status, index_of(event.thread)};
     };
     switch (event.type) {
       case Type::GoCreate:
@@ -97,20 +97,20 @@ class StandingFinder : public Observer<ScheduledGoroutine> {
       case Type::GoSyscallEnd: set(event.self, GoStatus::running); break;
       default: break;
     }
-    if (ends_goroutine(event.type)) standing_.goroutines.erase(event.self->id);
+    if (ends_goroutine(event.type)) standing_.goroutines.erase(index_of(event.self->id));
   }
 
   void follow_processor(const Event<Goroutine>& event) {
     const std::uint64_t id = event.arguments[0];
     if (event.type == Type::ProcSteal) standing_.processors[id] = {ProcStatus::idle};
     if (event.type == Type::ProcStart) {
-      standing_.processors[id] = {ProcStatus::running, event.thread};
-      held_[event.thread] = id;
+      standing_.processors[id] = {ProcStatus::running, index_of(event.thread)};
+      held_[index_of(event.thread)] = id;
     }
-    const auto held = held_.find(event.thread);
+    const auto held = held_.find(index_of(event.thread));
     if (held == held_.end()) return;
     Standing::Processor& processor = standing_.processors[held->second];
-    if (processor.thread != event.thread) return;
+    if (processor.thread != index_of(event.thread)) return;
     switch (event.type) {
       case Type::ProcStop: processor = {ProcStatus::idle}; break;
       case Type::GoDestroySyscall: processor = {ProcStatus::syscall_abandoned}; break;

@@ -7,13 +7,14 @@
 #include <vector>
 
 #include "base/id.h"
+#include "model/ids.h"
 #include "runtimes/go/order/event_run.h"
 
 namespace longpole::go {
 
 // An observer extends it with its own state.
 struct ScheduledGoroutine {
-  std::uint64_t id = 0;         // Zero once it has exited.
+  GoroutineId id{};             // Zero once it has exited.
   go_trace::GoStatus status{};  // As its latest status event gave it.
 };
 
@@ -25,7 +26,7 @@ class GoroutineTable {
   [[nodiscard]] Goroutine* at(Slot slot) const { return by_slot_[index_of(slot)]; }
 
   // For occasional use: the first call after a change indexes them all.
-  [[nodiscard]] Goroutine* find(std::uint64_t id) {
+  [[nodiscard]] Goroutine* find(GoroutineId id) {
     if (!is_indexed_) {
       by_id_.clear();
       for_each([&](Goroutine& each) { by_id_[each.id] = &each; });
@@ -36,7 +37,7 @@ class GoroutineTable {
   }
 
   // The slot is a free one, or the next.
-  void add(Slot slot, std::uint64_t id) {
+  void add(Slot slot, GoroutineId id) {
     if (index_of(slot) == by_slot_.size()) by_slot_.push_back(&goroutines_.emplace_back());
     *at(slot) = fresh_;
     at(slot)->id = id;
@@ -45,8 +46,8 @@ class GoroutineTable {
   }
 
   void remove(Goroutine& goroutine) {
-    if (goroutine.id != 0) --size_;
-    goroutine.id = 0;
+    if (goroutine.id != GoroutineId::none) --size_;
+    goroutine.id = GoroutineId::none;
     is_indexed_ = false;
   }
 
@@ -55,7 +56,7 @@ class GoroutineTable {
   template <class Visit>
   void for_each(Visit visit) {
     for (Goroutine& goroutine : goroutines_) {
-      if (goroutine.id != 0) visit(goroutine);
+      if (goroutine.id != GoroutineId::none) visit(goroutine);
     }
   }
 
@@ -64,7 +65,7 @@ class GoroutineTable {
   std::deque<Goroutine> goroutines_;
   std::vector<Goroutine*> by_slot_{nullptr};
   std::size_t size_ = 0;
-  boost::unordered_flat_map<std::uint64_t, Goroutine*> by_id_;
+  boost::unordered_flat_map<GoroutineId, Goroutine*> by_id_;
   bool is_indexed_ = false;
 };
 

@@ -11,7 +11,7 @@
 
 #include "base/inline.h"
 #include "runtimes/go/order/event_run.h"
-#include "runtimes/go/walk/live_goroutines.h"
+#include "runtimes/go/order/live_goroutines.h"
 #include "runtimes/go/wire/event_cursor.h"
 
 namespace longpole::go {

@@ -19,7 +19,7 @@ struct Event {
   go_trace::Type type{};
   go_trace::Arguments arguments{};
   Nanos time = 0;
-  std::uint64_t thread = 0;     // For an observer that asks.
+  ThreadId thread{};            // For an observer that asks.
   Goroutine* self = nullptr;    // The one that its thread held before the event, if any.
   Goroutine* target = nullptr;  // The one that it creates, starts, wakes or describes.
 };
@@ -111,10 +111,10 @@ class Sequencer final : public TracePass {
                              head.may_be_late;
     Event<Goroutine> event{.type = type,
                            .time = is_doubtful ? clock_.advance_warily_to(dated) : clock_.advance_to(dated)};
-    if constexpr (ObserverType::kWantsThreads) event.thread = *at++;
+    if constexpr (ObserverType::kWantsThreads) event.thread = ThreadId{*at++};
     copy_arguments(type, at, event.arguments.data());
 
-    if (head.has_new_target) alive_.add(head.target, event.arguments[0]);
+    if (head.has_new_target) alive_.add(head.target, GoroutineId{event.arguments[0]});
     event.self = alive_.at(head.self);
     event.target = alive_.at(head.target);
     if (type == Type::GoStatus || type == Type::GoStatusStack)

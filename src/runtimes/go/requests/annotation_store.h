@@ -22,7 +22,7 @@ struct AnnotationView {
   Annotation::Type type = Annotation::Type::log;
   Nanos start = 0;
   Nanos end = 0;
-  std::uint64_t actor = 0;
+  ActorId actor{};
   std::string_view name;
   std::string_view message;
 };
@@ -39,7 +39,7 @@ class AnnotationStore {
     struct Entry {
       Nanos start = 0;
       Nanos end = 0;
-      std::uint64_t actor = 0;
+      ActorId actor{};
       std::uint32_t text = 0;  // Where its name begins. The message follows.
       std::uint32_t name_size = 0;
       std::uint32_t message_size = 0;

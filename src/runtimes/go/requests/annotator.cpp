@@ -12,7 +12,7 @@ constexpr std::size_t kMaxTaskNesting = 16;
 void Annotator::add(go_trace::Type type, Nanos time, const TracedGoroutine& self, std::uint64_t task,
                     std::uint64_t second, std::uint64_t third) {
   using go_trace::Type;
-  AnnotationView annotation{Annotation::Type::region, time, kForever, self.id, {}, {}};
+  AnnotationView annotation{Annotation::Type::region, time, kForever, as_actor(self.id), {}, {}};
   switch (type) {
     case Type::UserTaskBegin:
       annotation.type = Annotation::Type::task;
@@ -28,7 +28,7 @@ void Annotator::add(go_trace::Type type, Nanos time, const TracedGoroutine& self
       break;
     }
     case Type::UserLog:
-      annotation = {Annotation::Type::log,     time, time, self.id, generation_->string(second),
+      annotation = {Annotation::Type::log,     time, time, as_actor(self.id), generation_->string(second),
                     generation_->string(third)};
       break;
     default: annotation.name = generation_->string(second);

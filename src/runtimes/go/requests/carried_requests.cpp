@@ -17,23 +17,23 @@ void CarriedRequests::clear() {
   survivors_.clear();
 }
 
-std::uint64_t CarriedRequests::attribution_for(const Goroutine& goroutine) const {
+GoroutineId CarriedRequests::witness_for(const Goroutine& goroutine) const {
   const HttpProgress& http = goroutine.http;
   // A stream or a capture of our own is never timed, so nothing is lost if it has ended after all.
   if (http.serving == Serving::ignored || HttpFinder::is_stream(http, gap_start_)) return goroutine.id;
-  if (http.serving != Serving::handling) return 0;
+  if (http.serving != Serving::handling) return GoroutineId::none;
   if (http.is_http2) return goroutine.id;
   for (const Goroutine* child = goroutine.youngest_child; child != nullptr; child = child->elder) {
     if (child->created_at >= http.start &&
         stacks_.name(child->created_by) == "net/http.(*connReader).startBackgroundRead")
       return child->id;
   }
-  return 0;
+  return GoroutineId::none;
 }
 
 void CarriedRequests::add(const Goroutine& goroutine, Nanos since) {
-  carried_[goroutine.id] = {
-      goroutine.http, attribution_for(goroutine), goroutine.last, goroutine.kind, goroutine.stack, since};
+  carried_[goroutine.id] = {goroutine.http, witness_for(goroutine), goroutine.last,
+                            goroutine.kind, goroutine.stack,        since};
 }
 
 // A goroutine that waits gets its status only at the generation's end, which is too late to wait for.
@@ -45,7 +45,7 @@ void CarriedRequests::end_gap(const go_trace::Generation& generation, Nanos now)
       const go_trace::Arguments arguments =
           cursor.read_arguments(go_trace::spec_of(cursor.type()).argument_count);
       if (cursor.type() == Type::GoStatus || cursor.type() == Type::GoStatusStack)
-        survivors_.insert(arguments[0]);
+        survivors_.insert(GoroutineId{arguments[0]});
     }
   }
 }
@@ -57,7 +57,7 @@ void CarriedRequests::resume(Goroutine& goroutine) {
   goroutine.last = before.last;
   // No two requests in one trace may share an id.
   goroutine.http.ordinal = before.http.ordinal;
-  if (survivors_.contains(before.attribution)) goroutine.http = before.http;
+  if (survivors_.contains(before.witness)) goroutine.http = before.http;
 
   // A status may have no stack. A wait that has lasted much longer than the gap is taken to go on.
   constexpr Nanos kLeastGapsOld = 5;

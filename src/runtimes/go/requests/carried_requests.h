@@ -40,18 +40,18 @@ class CarriedRequests {
  private:
   struct Carried {
     HttpProgress http;
-    std::uint64_t attribution = 0;  // The goroutine whose life proves that the request goes on.
+    GoroutineId witness{};  // The goroutine whose life proves that the request goes on.
     SpanPosition last = kNoSpan;
     Kind kind = Kind::other;
     StackId stack{};
     Nanos since = 0;
   };
 
-  [[nodiscard]] std::uint64_t attribution_for(const Goroutine& goroutine) const;
+  [[nodiscard]] GoroutineId witness_for(const Goroutine& goroutine) const;
 
   const StackTable& stacks_;
-  boost::unordered_flat_map<std::uint64_t, Carried> carried_;
-  boost::unordered_flat_set<std::uint64_t> survivors_;
+  boost::unordered_flat_map<GoroutineId, Carried> carried_;
+  boost::unordered_flat_set<GoroutineId> survivors_;
   Nanos gap_start_ = 0;
   Nanos gap_length_ = 0;
 };

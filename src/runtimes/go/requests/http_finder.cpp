@@ -88,7 +88,7 @@ void HttpFinder::saw(Goroutine& self, Nanos now, StackId stack, bool by_chance) 
       break;
     case HttpStep::handshake:
     case HttpStep::not_a_request:
-      if (progress.serving == Serving::handling) outlet_.abandon({self.id, progress.ordinal});
+      if (progress.serving == Serving::handling) outlet_.abandon({index_of(self.id), progress.ordinal});
       progress.serving = traits.http == HttpStep::handshake ? Serving::idle : Serving::ignored;
       break;
     case HttpStep::by_pattern:
@@ -141,7 +141,7 @@ bool HttpFinder::is_stream(const HttpProgress& progress, Nanos now) {
 Request HttpFinder::so_far(const Goroutine& goroutine, Nanos now) {
   const HttpProgress& progress = goroutine.http;
   return {endpoint_for(progress.handler),
-          {goroutine.id, progress.ordinal},
+          {index_of(goroutine.id), progress.ordinal},
           progress.start,
           now,
           progress.named_by_chance};
@@ -174,7 +174,7 @@ void HttpFinder::abandon(Goroutine& goroutine, Nanos now) {
   } else if (reports_) {
     endpoints_.count_nameless_partial(RequestOrigin::http);
   }
-  outlet_.abandon({goroutine.id, progress.ordinal});
+  outlet_.abandon({index_of(goroutine.id), progress.ordinal});
   progress.serving = Serving::idle;
 }
 
@@ -198,7 +198,8 @@ EndpointId HttpFinder::endpoint_for(StackId handler) {
 std::optional<RequestId> HttpFinder::request_of(const Goroutine& goroutine) {
   const Goroutine* ancestor = &goroutine;
   for (int steps = 0; ancestor != nullptr && steps < kMaxAncestors; ++steps) {
-    if (ancestor->http.serving == Serving::handling) return RequestId{ancestor->id, ancestor->http.ordinal};
+    if (ancestor->http.serving == Serving::handling)
+      return RequestId{index_of(ancestor->id), ancestor->http.ordinal};
     const Goroutine* creator = ancestor->creator();
     // One left over from an earlier request on the connection is not part of this one.
     if (creator != nullptr && creator->http.start > ancestor->created_at) break;

@@ -16,7 +16,7 @@ void RequestOutlet::complete(const Request& request, Trail trail) {
 void RequestOutlet::walk(const Request& request, Trail trail) {
   const Path& path = walker_.walk(trail, request.start, request.end);
   if (RequestTimeline* timeline = sink_.wanted_timeline())
-    *timeline = gather_timeline(walker_.history(), request, trail.last, path);
+    *timeline = gather_timeline(walker_.history(), walker_.traits(), request, trail.last, path);
   sink_.take(request, path, annotations_.take(request));
 }
 

@@ -181,7 +181,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
   void on_pause(GoroutineTable<Goroutine>& alive, Nanos now) {
     if (options_.passenger != nullptr) options_.passenger->pause(now);
     tasks_.abandon_begun_before(epoch_);
-    boost::unordered_flat_set<std::uint64_t> with_tasks;
+    boost::unordered_flat_set<GoroutineId> with_tasks;
     tasks_.for_each_open(
         [&](std::uint64_t /*id*/, const TaskFinder::OpenTask& task) { with_tasks.insert(task.goroutine); });
     carried_.begin_gap(now);

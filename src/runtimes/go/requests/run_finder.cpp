@@ -22,7 +22,7 @@ void RunFinder::saw(Goroutine& self, Nanos now, StackId stack, bool by_chance) {
     return;
   }
   // These may be inside a run and not show it.
-  const bool is_on_system_stack = by_chance && stacks_.owner(stacks_.blamed_frame(stack)) == Owner::runtime;
+  const bool is_on_system_stack = by_chance && stacks_.best_owner(stack) == Owner::runtime;
   if (traits.depth >= StackTable::kMaybeCut || is_on_system_stack) return;
   if (!by_chance || progress.serving != Serving::awaiting) leave(self, now, stack);
 }

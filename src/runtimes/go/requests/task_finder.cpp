@@ -13,7 +13,7 @@ constexpr std::size_t kMaxOpenTasks = 400'000;
 }  // namespace
 
 void TaskFinder::begin(std::uint64_t id, std::uint64_t parent, std::string_view name, Nanos now,
-                       std::uint64_t goroutine) {
+                       GoroutineId goroutine) {
   if (open_.size() == kMaxOpenTasks) abandon_older_half();
   const EndpointId endpoint =
       endpoints_.intern(parent == 0 ? RequestOrigin::task : RequestOrigin::subtask, name);
@@ -38,7 +38,7 @@ void TaskFinder::end(std::uint64_t id, Nanos now, const TracedGoroutine& ender) 
     outlet_.abandon({id, 0});
   } else {
     outlet_.complete({task.endpoint, {id, 0}, task.start, now},
-                     {ender.last, ender.id == task.goroutine ? 0 : task.goroutine});
+                     {ender.last, ender.id == task.goroutine ? GoroutineId::none : task.goroutine});
   }
 }
 

@@ -18,14 +18,13 @@ class TaskFinder {
     Nanos start = 0;
     std::uint64_t parent = 0;
     EndpointId endpoint{};
-    std::uint64_t goroutine = 0;  // That began it.
+    GoroutineId goroutine{};  // That began it.
   };
 
   TaskFinder(EndpointTable& endpoints, RequestOutlet& outlet, ClockGuard& clock, Warnings& warnings)
       : endpoints_(endpoints), outlet_(outlet), clock_(clock), warnings_(warnings) {}
 
-  void begin(std::uint64_t id, std::uint64_t parent, std::string_view name, Nanos now,
-             std::uint64_t goroutine);
+  void begin(std::uint64_t id, std::uint64_t parent, std::string_view name, Nanos now, GoroutineId goroutine);
   void end(std::uint64_t id, Nanos now, const TracedGoroutine& ender);
   void abandon_begun_before(Nanos time);
 

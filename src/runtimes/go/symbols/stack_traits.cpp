@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "runtimes/go/symbols/grpc_names.h"
+#include "runtimes/go/symbols/known_waits.h"
 
 namespace longpole::go {
 namespace {
@@ -60,16 +61,6 @@ bool is_io_method(std::string_view function) {
   return std::ranges::any_of(kMethods, [&](std::string_view method) { return function.ends_with(method); });
 }
 
-Kind wait_in(std::string_view function) {
-  if (function.starts_with("internal/poll.(*FD).") || function == "runtime.netpollblock")
-    return Kind::network;
-  if (function == "time.Sleep") return Kind::sleep;
-  if (function.starts_with("runtime.chan") || function == "runtime.selectgo") return Kind::channel;
-  if (function.starts_with("sync.") && (function.ends_with("Lock") || function.ends_with("Wait")))
-    return Kind::lock;
-  return Kind::other;
-}
-
 }  // namespace
 
 void StackTraitsTable::update() {
@@ -88,7 +79,15 @@ StackTraits StackTraitsTable::derive(StackId stack) {
   if (stacks_.owner(stack) != Owner::runtime || traits.queue == FunctionId::none) {
     traits.queue = stacks_.owner(stack) == Owner::user ? FunctionId::none : stacks_.function(stack);
   }
-  if (const Kind wait = wait_in(function); wait != Kind::other) traits.wait = wait;
+  if (const Kind wait = kind_of_wait_in(function); wait != Kind::other) traits.wait = wait;
+  // A lock is known by the standard library's frames, and a channel by those of any library.
+  const Owner owner = stacks_.owner(stack);
+  traits.lock_wait_on = owner >= Owner::dependency
+                            ? WaitOn::unknown
+                            : more_telling(traits.lock_wait_on, wait_on_in(function, Kind::lock));
+  traits.channel_wait_on = owner == Owner::user
+                               ? WaitOn::unknown
+                               : more_telling(traits.channel_wait_on, wait_on_in(function, Kind::channel));
   find_step(stack, traits);
 
   if (handlers_) {

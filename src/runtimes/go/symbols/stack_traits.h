@@ -37,7 +37,9 @@ struct StackTraits {
   FunctionId queue{};
   std::uint16_t depth = 0;
   HttpStep http = HttpStep::none;
-  Kind wait = Kind::other;           // What a goroutine parked here waits for.
+  Kind wait = Kind::other;  // What a goroutine parked here waits for.
+  WaitOn lock_wait_on = WaitOn::unknown;
+  WaitOn channel_wait_on = WaitOn::unknown;
   bool is_http2_stream : 1 = false;  // The goroutine exists for one request.
   bool is_rpc : 1 = false;
   bool is_between_requests : 1 = false;
@@ -48,6 +50,11 @@ struct StackTraits {
   bool is_mutex : 1 = false;
   // The event belongs to the scheduler, which only borrowed this goroutine's thread.
   bool is_scheduler = false;
+
+  [[nodiscard]] WaitOn wait_on(Kind kind) const {
+    if (kind == Kind::lock) return lock_wait_on;
+    return kind == Kind::channel ? channel_wait_on : WaitOn::unknown;
+  }
 };
 
 class StackTraitsTable {

@@ -13,9 +13,9 @@ bool may_receive_work(const Span& span, const StackTraitsTable& traits) {
 }  // namespace
 
 bool is_handover(const SpanLog& spans, const StackTraitsTable& traits, SpanPosition position,
-                 std::uint64_t beginner, Nanos floor) {
+                 GoroutineId beginner, Nanos floor) {
   const Span* span = spans.find(position);
-  const std::uint64_t waiter = span->goroutine;
+  const GoroutineId waiter = span->goroutine;
   if (waiter == beginner || !may_receive_work(*span, traits)) return false;
   for (int steps = 0; steps < kMaxStepsUpstream; ++steps) {
     position = step_back(position, may_receive_work(*span, traits) ? span->detail : span->previous);

@@ -15,6 +15,6 @@ namespace longpole::go {
 
 // Whether the wait at `position` ended with work from `beginner`, directly or down a pipeline, since `floor`.
 bool is_handover(const SpanLog& spans, const StackTraitsTable& traits, SpanPosition position,
-                 std::uint64_t beginner, Nanos floor);
+                 GoroutineId beginner, Nanos floor);
 
 }  // namespace longpole::go

@@ -55,7 +55,7 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Contex
     if (span->start < until) {
       const Link link = link_for(*span, next_stack, context);
       hit_limit_ |= span->has_waker() && context.depth == kMaxDepth;
-      if (beginner_ != 0 && context.wait == kNoWait && span->end == until &&
+      if (beginner_ != GoroutineId::none && context.wait == kNoWait && span->end == until &&
           is_handover(history_.spans, traits_, at, beginner_, floor)) {
         at = step_back(at, span->detail);
         continue;
@@ -97,7 +97,7 @@ Nanos PathWalker::follow(SpanPosition at, const Span& wait, const Link& link, Na
 }
 
 // A queue of waiters at one place is one link, so that a chain leads straight to the holder.
-std::uint32_t PathWalker::enter_wait(const Link& link, std::uint64_t goroutine, std::uint32_t parent) {
+std::uint32_t PathWalker::enter_wait(const Link& link, GoroutineId goroutine, std::uint32_t parent) {
   for (std::uint32_t outer = parent; outer != kNoWait; outer = waits_[outer].parent) {
     if (waits_[outer].link.stack == link.stack && waits_[outer].link.kind == link.kind) return outer;
   }
@@ -107,7 +107,8 @@ std::uint32_t PathWalker::enter_wait(const Link& link, std::uint64_t goroutine, 
 }
 
 Link PathWalker::link_for(const Span& span, StackId next_stack, const Context& context) const {
-  Link link{context.wait == kNoWait ? Role::request : Role::waited_for, span.kind, span.evidence, span.stack};
+  Link link{context.wait == kNoWait ? Role::request : Role::waited_for, span.kind, span.evidence,
+            WaitOn::unknown, span.stack};
   if (span.kind == Kind::running) link.before = id_at<StackId>(span.detail);
   // No reader has woken it, so there is none to follow to the network.
   if (context.has_timed_out && span.kind == Kind::channel && traits_.of(span.stack).awaits_peer)
@@ -118,6 +119,7 @@ Link PathWalker::link_for(const Span& span, StackId next_stack, const Context& c
     link.kind = Kind::network;
     link.stack = next_stack;
   }
+  link.wait_on = traits_.of(link.stack).wait_on(link.kind);
   return link;
 }
 
@@ -132,7 +134,7 @@ void PathWalker::add_with_pauses(const Span& span, const Link& link, Nanos start
       const Nanos paused_until = std::min(end, pause.end);
       add_unpaused(span, link, paused_until, end, context);
       add(paused_from, paused_until, span.goroutine, context,
-          Link{link.role, Kind::gc_pause, Evidence::recorded, link.stack},
+          Link{.role = link.role, .kind = Kind::gc_pause, .stack = link.stack},
           Link{
               .role = Role::caused_by, .kind = Kind::gc_pause, .stack = pause.stack, .reason = pause.reason});
       end = paused_from;
@@ -150,21 +152,21 @@ void PathWalker::add_unpaused(const Span& span, const Link& link, Nanos start, N
     add(start, end, span.goroutine, context, link);
   } else {
     add(start, end, span.goroutine, context, link,
-        Link{Role::caused_by, Kind::running, Evidence::sampled, hog});
+        Link{.role = Role::caused_by, .kind = Kind::running, .evidence = Evidence::sampled, .stack = hog});
   }
 }
 
 // Where a waker's history is missing or beside the point, the wait itself is still true.
 void PathWalker::add_unknown(Nanos start, Nanos end, const Context& context) {
   if (context.wait == kNoWait) {
-    add(start, end, 0, context, Link{});
+    add(start, end, GoroutineId::none, context, Link{});
   } else {
     add(start, end, waits_[context.wait].goroutine, context);
   }
 }
 
 template <class... Links>
-void PathWalker::add(Nanos start, Nanos end, std::uint64_t actor, const Context& context,
+void PathWalker::add(Nanos start, Nanos end, GoroutineId goroutine, const Context& context,
                      const Links&... last_links) {
   if (end <= start) return;
   const std::size_t first = path_.links.size();
@@ -180,7 +182,7 @@ void PathWalker::add(Nanos start, Nanos end, std::uint64_t actor, const Context&
   segment.first_link = static_cast<std::uint32_t>(first);
   segment.link_count = static_cast<std::uint32_t>(path_.links.size() - first);
   segment.slack = context.slack;
-  segment.actor = actor;
+  segment.actor = as_actor(goroutine);
 }
 
 }  // namespace longpole::go

@@ -15,10 +15,11 @@ namespace longpole::go {
 // Where the walk of a request sets out.
 struct Trail {
   // NOLINTNEXTLINE(google-explicit-constructor): most requests stay on one goroutine.
-  Trail(SpanPosition last_span, std::uint64_t begun_by = 0) : last(last_span), beginner(begun_by) {}
+  Trail(SpanPosition last_span, GoroutineId begun_by = GoroutineId::none)
+      : last(last_span), beginner(begun_by) {}
 
-  SpanPosition last;       // The latest span of the goroutine that ended it.
-  std::uint64_t beginner;  // The goroutine that began it, if that is another.
+  SpanPosition last;     // The latest span of the goroutine that ended it.
+  GoroutineId beginner;  // The goroutine that began it, if that is another.
 };
 
 class PathWalker {
@@ -30,6 +31,7 @@ class PathWalker {
   const Path& walk(Trail trail, Nanos start, Nanos end);
 
   [[nodiscard]] const History& history() const { return history_; }
+  [[nodiscard]] const StackTraitsTable& traits() const { return traits_; }
 
  private:
   static constexpr std::uint32_t kNoWait = ~std::uint32_t{0};
@@ -37,7 +39,7 @@ class PathWalker {
   // A followed wait. They form a tree, whose branches are the chains.
   struct Wait {
     Link link;
-    std::uint64_t goroutine = 0;
+    GoroutineId goroutine{};
     std::uint32_t parent = kNoWait;
     std::uint32_t chain_length = 0;
   };
@@ -50,21 +52,21 @@ class PathWalker {
 
   void explain(SpanPosition at, Nanos floor, Nanos until, const Context& context);
   Nanos follow(SpanPosition at, const Span& wait, const Link& link, Nanos floor, const Context& outer);
-  std::uint32_t enter_wait(const Link& link, std::uint64_t goroutine, std::uint32_t parent);
+  std::uint32_t enter_wait(const Link& link, GoroutineId goroutine, std::uint32_t parent);
   [[nodiscard]] Link link_for(const Span& span, StackId next_stack, const Context& context) const;
 
   void add_with_pauses(const Span& span, const Link& link, Nanos start, Nanos end, const Context& context);
   void add_unpaused(const Span& span, const Link& link, Nanos start, Nanos end, const Context& context);
   void add_unknown(Nanos start, Nanos end, const Context& context);
   template <class... Links>
-  void add(Nanos start, Nanos end, std::uint64_t actor, const Context& context, const Links&... last_links);
+  void add(Nanos start, Nanos end, GoroutineId goroutine, const Context& context, const Links&... last_links);
 
   const History& history_;
   const StackTraitsTable& traits_;
   Warnings& warnings_;
 
   Path path_;
-  std::uint64_t beginner_ = 0;
+  GoroutineId beginner_{};
   std::vector<Wait> waits_;
   // Segments are added latest first, so pauses are used up from the back.
   std::vector<Pauses::Pause> pauses_;

@@ -11,15 +11,15 @@ constexpr int kMaxSteps = 4096;
 // A waker that took this many messages from others before the wait began was not at the waiter's work.
 constexpr int kJobsOfASharedWorker = 16;
 
-std::uint64_t waker_of(const SpanLog& spans, SpanPosition position, const Span& span) {
+GoroutineId waker_of(const SpanLog& spans, SpanPosition position, const Span& span) {
   const Span* waker = span.has_waker() ? spans.find(step_back(position, span.detail)) : nullptr;
-  return waker == nullptr ? 0 : waker->goroutine;
+  return waker == nullptr ? GoroutineId::none : waker->goroutine;
 }
 
 // Whether the waker of the wait at `position` had already woken the same goroutine since `since`.
 bool answered_before(const SpanLog& spans, SpanPosition position, Nanos since) {
   const Span* span = spans.find(position);
-  const std::uint64_t waker = waker_of(spans, position, *span);
+  const GoroutineId waker = waker_of(spans, position, *span);
   for (int steps = 0; steps < kMaxSteps; ++steps) {
     position = step_back(position, span->previous);
     span = spans.find(position);

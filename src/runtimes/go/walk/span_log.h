@@ -26,7 +26,7 @@ struct Span {
 
   Nanos start;
   Nanos end;
-  std::uint64_t goroutine;
+  GoroutineId goroutine;
   // How far back in the log the span before it is, or 0. Before a goroutine's first comes its creator's.
   std::uint32_t previous;
   // For a wait: how far back its waker's span is, or 0 if it cannot be followed.

@@ -18,14 +18,20 @@ constexpr Nanos kNotableDivisor = 100;
 constexpr std::size_t kMaxCandidates = 5000;
 constexpr std::size_t kMaxIntervalsGathered = 200'000;
 
+GoroutineId goroutine_of(const Segment& segment) {
+  return id_at<GoroutineId>(index_of(segment.actor));
+}
+
 class TimelineGatherer {
  public:
-  TimelineGatherer(const History& history, const Request& request, const Path& path)
-      : history_(history), request_(request), path_(path) {}
+  TimelineGatherer(const History& history, const StackTraitsTable& traits, const Request& request,
+                   const Path& path)
+      : history_(history), traits_(traits), request_(request), path_(path) {}
 
   RequestTimeline gather(SpanPosition last) {
     const Span* own = history_.spans.find(last);
-    candidates_.push_back({{RequestTimeline::Part::request, own == nullptr ? 0 : own->goroutine}});
+    candidates_.push_back(
+        {{RequestTimeline::Part::request, own == nullptr ? GoroutineId::none : own->goroutine}});
     by_goroutine_[candidates_.front().actor.goroutine] = 0;
     weigh_path();
     follow_request(last);
@@ -46,7 +52,7 @@ class TimelineGatherer {
 
   struct Candidate {
     RequestTimeline::Actor actor;
-    std::vector<std::pair<std::uint64_t, Nanos>> wakers;
+    std::vector<std::pair<GoroutineId, Nanos>> wakers;
     std::uint32_t row = kLeftOut;
   };
   struct OnPath {
@@ -57,24 +63,27 @@ class TimelineGatherer {
   // A lock's holder may spend its time waiting in turn, so those that pass a wake-up on share its weight.
   void weigh_path() {
     Nanos passed_on = 0;
-    std::uint64_t previous = 0;
+    GoroutineId previous{};
     for (const Segment& segment : path_.segments) {
-      OnPath& part = on_path_[segment.actor];
-      if (std::exchange(previous, segment.actor) != segment.actor) part.weight += passed_on /= 4;
+      OnPath& part = on_path_[goroutine_of(segment)];
+      if (std::exchange(previous, goroutine_of(segment)) != goroutine_of(segment))
+        part.weight += passed_on /= 4;
       part.weight += segment.duration();
       part.until = segment.end;
       passed_on += segment.duration();
     }
-    std::vector<std::pair<Nanos, std::uint64_t>> ranked;
+    std::vector<std::pair<Nanos, GoroutineId>> ranked;
     for (const auto& [goroutine, part] : on_path_) {
-      if (goroutine != 0 && !by_goroutine_.contains(goroutine)) ranked.emplace_back(part.weight, goroutine);
+      if (goroutine != GoroutineId::none && !by_goroutine_.contains(goroutine))
+        ranked.emplace_back(part.weight, goroutine);
     }
     std::ranges::sort(ranked, std::greater{});
     for (const auto& [weight, goroutine] : ranked | std::views::take(kMaxFollowedFromPath)) {
       if (ranked.size() > kFewOnPath && weight < request_.duration() / kNotableDivisor) break;
       add_candidate({RequestTimeline::Part::outsider, goroutine});
     }
-    for (const Candidate& each : candidates_) may_be_known_.set(each.actor.goroutine % may_be_known_.size());
+    for (const Candidate& each : candidates_)
+      may_be_known_.set(index_of(each.actor.goroutine) % may_be_known_.size());
   }
 
   std::uint32_t add_candidate(RequestTimeline::Actor actor) {
@@ -110,7 +119,7 @@ class TimelineGatherer {
       const SpanPosition at = *first + offset;
       const Span& span = *spans.find(at);
       const std::uint16_t before = span.previous <= offset ? owners[offset - span.previous] : 0;
-      if (before == 0 && !may_be_known_[span.goroutine % may_be_known_.size()]) continue;
+      if (before == 0 && !may_be_known_[index_of(span.goroutine) % may_be_known_.size()]) continue;
       const std::uint32_t owner = owner_of(span, before == 0 ? kLeftOut : before - 1U);
       if (owner == kLeftOut) continue;
       owners[offset] = static_cast<std::uint16_t>(owner + 1);
@@ -148,7 +157,8 @@ class TimelineGatherer {
       timeline_.is_simplified = true;
       return;
     }
-    actor.intervals.push_back({start, end, span.stack, span.kind, span.has_waker()});
+    actor.intervals.push_back(
+        {start, end, span.stack, span.kind, span.has_waker(), traits_.of(span.stack).wait_on(span.kind)});
     const Span* waker = span.has_waker() ? history_.spans.find(step_back(at, span.detail)) : nullptr;
     if (waker != nullptr && span.end == end) candidate.wakers.emplace_back(waker->goroutine, end);
   }
@@ -186,7 +196,7 @@ class TimelineGatherer {
     }
   }
 
-  [[nodiscard]] std::uint32_t row_of(std::uint64_t goroutine) const {
+  [[nodiscard]] std::uint32_t row_of(GoroutineId goroutine) const {
     const auto known = by_goroutine_.find(goroutine);
     return known == by_goroutine_.end() ? kLeftOut : candidates_[known->second].row;
   }
@@ -204,17 +214,19 @@ class TimelineGatherer {
   void place_segments() {
     const auto others = static_cast<std::uint32_t>(timeline_.actors.size());
     for (const Segment& segment : path_.segments)
-      timeline_.places.push_back(segment.actor == 0 ? 0 : std::min(row_of(segment.actor), others));
+      timeline_.places.push_back(
+          segment.actor == ActorId::none ? 0 : std::min(row_of(goroutine_of(segment)), others));
     if (std::ranges::count(timeline_.places, others) > 0)
       timeline_.actors.push_back({RequestTimeline::Part::others});
   }
 
   const History& history_;
+  const StackTraitsTable& traits_;
   const Request& request_;
   const Path& path_;
-  boost::unordered_flat_map<std::uint64_t, OnPath> on_path_;
+  boost::unordered_flat_map<GoroutineId, OnPath> on_path_;
   std::vector<Candidate> candidates_;
-  boost::unordered_flat_map<std::uint64_t, std::uint32_t> by_goroutine_;
+  boost::unordered_flat_map<GoroutineId, std::uint32_t> by_goroutine_;
   std::bitset<4096> may_be_known_;  // Spares most spans a look-up.
   std::size_t intervals_ = 0;
   RequestTimeline timeline_;
@@ -222,9 +234,9 @@ class TimelineGatherer {
 
 }  // namespace
 
-RequestTimeline gather_timeline(const History& history, const Request& request, SpanPosition last,
-                                const Path& path) {
-  return TimelineGatherer(history, request, path).gather(last);
+RequestTimeline gather_timeline(const History& history, const StackTraitsTable& traits,
+                                const Request& request, SpanPosition last, const Path& path) {
+  return TimelineGatherer(history, traits, request, path).gather(last);
 }
 
 }  // namespace longpole::go

@@ -8,7 +8,7 @@
 namespace longpole::go {
 
 // `last` is the latest span of the goroutine that ended the request.
-RequestTimeline gather_timeline(const History& history, const Request& request, SpanPosition last,
-                                const Path& path);
+RequestTimeline gather_timeline(const History& history, const StackTraitsTable& traits,
+                                const Request& request, SpanPosition last, const Path& path);
 
 }  // namespace longpole::go

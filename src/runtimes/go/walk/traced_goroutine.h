@@ -62,7 +62,7 @@ struct TracedGoroutine : ScheduledGoroutine {
   Nanos network_ready_at = kUnseen;
   Nanos last_child_exit = kUnseen;
   TracedGoroutine* creator_slot = nullptr;
-  std::uint64_t creator_id = 0;
+  GoroutineId creator_id{};
   // Those of a goroutine's children that are alive, as a list.
   TracedGoroutine* youngest_child = nullptr;
   TracedGoroutine* elder = nullptr;

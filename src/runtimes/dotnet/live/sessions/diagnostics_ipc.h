@@ -30,7 +30,7 @@ struct SessionRequest {
 // Who is asked, for messages.
 struct IpcPeer {
   std::string name;
-  pid_t pid = 0;
+  ProcessId pid{};
 };
 
 struct StartedSession {

@@ -105,10 +105,11 @@ bool is_denied(const std::string& folder, int mode) {
   return ::faccessat(AT_FDCWD, folder.c_str(), mode, AT_EACCESS) != 0 && errno == EACCES;
 }
 
-bool is_served_by(const FileDescriptor& connection, pid_t pid) {
+bool is_served_by(const FileDescriptor& connection, ProcessId pid) {
   ucred peer{};
   socklen_t size = sizeof peer;
-  return ::getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.pid == pid;
+  return ::getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+         ProcessId{peer.pid} == pid;
 }
 
 // Anyone can create files in /tmp, so the socket must be the process's own, and not a link.
@@ -171,7 +172,7 @@ std::string setting_that_disables(const Process& process) {
       "can write to.");
 }
 
-Process running_process(pid_t pid) {
+Process running_process(ProcessId pid) {
   auto process = find_process(pid);
   if (!process) {
     throw Error(fmt::format("no such process: /proc/{} does not exist", pid),
@@ -188,7 +189,7 @@ Process running_process(pid_t pid) {
 
 }  // namespace
 
-DiagnosticsSocket::DiagnosticsSocket(pid_t pid) : process_(running_process(pid)) {
+DiagnosticsSocket::DiagnosticsSocket(ProcessId pid) : process_(running_process(pid)) {
   Findings findings;
   for (const std::string& folder : folders_to_try(process_)) {
     folder_ = FileDescriptor(::open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
@@ -242,11 +243,12 @@ DiagnosticsSocket::DiagnosticsSocket(const std::filesystem::path& place) {
 }
 
 std::string DiagnosticsSocket::owner() const {
-  return process_.pid == 0 ? "the process at " + path_ : fmt::format("process {}", process_.pid);
+  return process_.pid == ProcessId::none ? "the process at " + path_
+                                         : fmt::format("process {}", process_.pid);
 }
 
 bool DiagnosticsSocket::has_exited() const {
-  if (process_.pid != 0) return process_.has_exited();
+  if (process_.pid != ProcessId::none) return process_.has_exited();
   return !connect_in(folder_, name_).is_open() && errno != EAGAIN;
 }
 

@@ -12,7 +12,7 @@ namespace longpole {
 class DiagnosticsSocket {
  public:
   // Throws an Error that says why the process cannot be attached to, the paths tried, and the remedy.
-  explicit DiagnosticsSocket(pid_t pid);
+  explicit DiagnosticsSocket(ProcessId pid);
   // For a process that we cannot see, as from a sidecar: the socket itself, or a folder with one that
   // answers.
   explicit DiagnosticsSocket(const std::filesystem::path& place);

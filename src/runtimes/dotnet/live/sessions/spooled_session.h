@@ -52,7 +52,7 @@ class SpooledSession : nettrace::EventSink {
   dotnet::RequestEvents kinds_;
   Counts counts_;
   std::uint64_t runtime_events_ = 0;
-  std::uint64_t sampler_thread_ = 0;
+  ThreadId sampler_thread_{};
   std::optional<Nanos> paused_since_;
   nettrace::Ticks latest_ = 0;
   std::uint64_t lost_events_ = 0;

@@ -1,0 +1,40 @@
+// The ids of those who run code. They are distinct types, so that one cannot be passed for another.
+#pragma once
+
+#include <cstdint>
+
+namespace longpole {
+
+enum class GoroutineId : std::uint64_t { none };
+enum class ThreadId : std::uint64_t { none };
+enum class ProcessId : std::int32_t { none };
+
+// A goroutine or a thread, whichever the runtime schedules requests on.
+enum class ActorId : std::uint64_t { none };
+
+constexpr ActorId as_actor(GoroutineId goroutine) {
+  return ActorId{static_cast<std::uint64_t>(goroutine)};
+}
+
+constexpr ActorId as_actor(ThreadId thread) {
+  return ActorId{static_cast<std::uint64_t>(thread)};
+}
+
+// With these, fmt prints each as its number.
+constexpr std::uint64_t format_as(GoroutineId goroutine) {
+  return static_cast<std::uint64_t>(goroutine);
+}
+
+constexpr std::uint64_t format_as(ThreadId thread) {
+  return static_cast<std::uint64_t>(thread);
+}
+
+constexpr std::uint64_t format_as(ActorId actor) {
+  return static_cast<std::uint64_t>(actor);
+}
+
+constexpr std::int32_t format_as(ProcessId process) {
+  return static_cast<std::int32_t>(process);
+}
+
+}  // namespace longpole

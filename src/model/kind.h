@@ -1,0 +1,134 @@
+// The kinds of time on a critical path. All that is known about a kind is in its row of kKinds.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "base/id.h"
+
+namespace longpole {
+
+enum class Kind : std::uint8_t {
+  running,
+  runnable,
+  syscall,
+  network,
+  sleep,
+  lock,
+  channel,
+  gc_pause,
+  gc_assist,
+  other
+};
+
+struct KindTraits {
+  // How the page draws it. Each has a texture too, so that nobody must tell colours apart.
+  struct Look {
+    std::string_view light_colour;
+    std::string_view dark_colour;
+    std::string_view texture;  // An SVG path on a tile of 8 by 8.
+  };
+
+  Kind kind = Kind::other;
+  std::string_view name;  // In JSON, metrics and exports.
+  std::string_view noun;  // "network wait". A runtime may have words of its own for this and the next.
+  std::string_view verb;  // Reads on from "the request": "waits for the network".
+  std::string_view joint = " in ";  // Between the noun and the function that is blamed.
+  std::string_view profile;         // The --type that holds it, apart from wall and critical-path.
+  bool is_on_cpu = false;
+  // The host can cause it on its own, so a change in it does not prove that the code changed.
+  bool host_can_cause = false;
+  // It strikes wherever the request happens to be, so the request's own stack explains nothing. A flame
+  // graph ends such stacks in this frame.
+  std::string_view chance_frame;
+  Look look;
+
+  [[nodiscard]] constexpr bool strikes_by_chance() const { return !chance_frame.empty(); }
+};
+
+inline constexpr auto kKinds = std::to_array<KindTraits>({
+    {.kind = Kind::running,
+     .name = "running",
+     .noun = "CPU work",
+     .verb = "computes",
+     .profile = "cpu",
+     .is_on_cpu = true,
+     .look = {"#74c791", "#2a7a49", ""}},
+    {.kind = Kind::runnable,
+     .name = "runnable",
+     .noun = "wait for a CPU",
+     .verb = "is ready, but waits for a CPU",
+     .joint = " taken by ",
+     .profile = "sched",
+     .host_can_cause = true,
+     .chance_frame = "(waiting for a CPU)",
+     .look = {"#f0d264", "#857012", "M-2 10L10 -2M-2 2L2 -2M6 10L10 6"}},
+    {.kind = Kind::syscall,
+     .name = "syscall",
+     .noun = "system call",
+     .verb = "is in a system call",
+     .profile = "syscall",
+     .host_can_cause = true,
+     .look = {"#c9a888", "#7d5d3f", "M0 4H8"}},
+    {.kind = Kind::network,
+     .name = "network",
+     .noun = "network wait",
+     .verb = "waits for the network",
+     .profile = "net",
+     .look = {"#84b8f2", "#2c66ab", "M0 5.5L4 2.5L8 5.5"}},
+    {.kind = Kind::sleep,
+     .name = "sleep",
+     .noun = "timer wait",
+     .verb = "waits for a timer",
+     .look = {"#86d6d6", "#1f7878", "M1.2 2h1.6M5.2 6h1.6"}},
+    {.kind = Kind::lock,
+     .name = "lock",
+     .noun = "lock wait",
+     .verb = "waits for a lock",
+     .profile = "sync",
+     .look = {"#f5a06c", "#ad5418", "M-2 10L10 -2M-2 2L2 -2M6 10L10 6M-2 -2L10 10M6 -2L10 2M-2 6L2 10"}},
+    {.kind = Kind::channel,
+     .name = "channel",
+     .noun = "channel wait",
+     .verb = "waits on a channel",
+     .profile = "sync",
+     .look = {"#c4b0f0", "#674cab", "M4 0V8"}},
+    {.kind = Kind::gc_pause,
+     .name = "gc_pause",
+     .noun = "stop-the-world pause",
+     .verb = "is paused with all others",
+     .joint = " set off by ",
+     .host_can_cause = true,
+     .chance_frame = "(GC pause)",
+     .look = {"#ee8d98", "#b03a4a", "M-2 -2L10 10M6 -2L10 2M-2 6L2 10"}},
+    {.kind = Kind::gc_assist,
+     .name = "gc_assist",
+     .noun = "GC assist",
+     .verb = "is made to help the garbage collector",
+     .profile = "cpu",
+     .is_on_cpu = true,
+     .host_can_cause = true,
+     .look = {"#eeaadb", "#994183", "M0 4H8M4 0V8"}},
+    {.kind = Kind::other,
+     .name = "other",
+     .noun = "unexplained wait",
+     .verb = "waits for something not recorded",
+     .host_can_cause = true,
+     .look = {"#c6cbd2", "#59616d", "M2 4H6"}},
+});
+static_assert(is_indexed_by(kKinds, &KindTraits::kind) && kKinds.back().kind == Kind::other);
+
+constexpr const KindTraits& traits_of(Kind kind) {
+  return kKinds[index_of(kind)];
+}
+
+constexpr std::string_view name_of(Kind kind) {
+  return traits_of(kind).name;
+}
+
+constexpr bool is_on_cpu(Kind kind) {
+  return traits_of(kind).is_on_cpu;
+}
+
+}  // namespace longpole
