@@ -7,7 +7,7 @@ file(GLOB_RECURSE page_files CONFIGURE_DEPENDS ${web}/*.js ${web}/*.css ${web}/*
 
 add_custom_command(
   OUTPUT ${generated}/page_assets.cpp
-  COMMAND ${ESBUILD} script=main.js styles=main.css --bundle --format=esm --charset=utf8 --log-level=warning
+  COMMAND ${ESBUILD} script=main.js styles=main.css --bundle --format=esm --charset=utf8 --log-level=error
           --outdir=${generated}
   COMMAND ${CMAKE_COMMAND} -Dweb=${web} -Dgenerated=${generated} -P ${CMAKE_CURRENT_LIST_DIR}/embed_page.cmake
   WORKING_DIRECTORY ${web}

@@ -23,6 +23,8 @@ done
 
 for folder in src/runtimes/*/; do
 	own=${folder#src/}
+	complain "Outside ${own}, only runtimes/registry.cpp may include it; the rest go through runtimes/runtime.h" \
+		"$(grep -rn "^#include \"$own" src | grep -Ev "^($folder|src/runtimes/registry.cpp)" || true)"
 	complain "${own}wire decodes bytes, so it may include only itself, base, model and formats" \
 		"$(includes_beyond "${folder}wire" "${own}wire/|base/|model/|formats/")"
 	for part in "$folder"*/; do
@@ -32,6 +34,8 @@ for folder in src/runtimes/*/; do
 	done
 done
 
+complain "To name a frame in an answer, ask analysis/blame/blame.h" \
+	"$(grep -rn 'best_owned_frame' src | grep -Ev '^src/(model|runtimes|analysis/blame)/' || true)"
 complain "Only net may use the networking libraries" \
 	"$(grep -rnE '^#include <(boost/(asio|beast)|openssl)' src | grep -v '^src/net/' || true)"
 complain "Only cli may print or exit" \

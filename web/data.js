@@ -4,6 +4,8 @@
 let parsedServices;
 /** @type {PageData | undefined} */
 let shownService;
+/** @type {RuntimeWords[] | undefined} */
+let parsedRuntimes;
 /** @type {Map<string, Timeline> | undefined} */
 let timelinesById;
 
@@ -115,9 +117,22 @@ export function commandLine(name, more = "") {
   return `longpole ${name} ${source || "SOURCE"}${taken} ${more}`.trim();
 }
 
+/** All that longpole knows. */
+export function runtimes() {
+  parsedRuntimes ??= /** @type {{runtimes: RuntimeWords[]}} */ (
+    JSON.parse(document.getElementById("runtimes")?.textContent ?? "")
+  ).runtimes;
+  return parsedRuntimes;
+}
+
+/** That of the shown service, if its source says. */
+export function runtime() {
+  return runtimes().find(({ name }) => name === data().runtime);
+}
+
 /** How a command names the running service. */
 export function liveTarget() {
-  return { go: "HOST:6060", dotnet: "PID", either: "TARGET" }[data().runtime ?? "either"];
+  return runtime()?.target ?? "TARGET";
 }
 
 /** What the page's first answer rests on. */

@@ -254,7 +254,7 @@ interface Snapshot {
 interface PageData {
   source: string;
   description: string;
-  runtime?: "go" | "dotnet";
+  runtime?: string;
   /** The source and the flags, as a follow-up command takes them. No source if its bytes are gone. */
   arguments: string;
   flags: string;
@@ -293,4 +293,15 @@ interface View {
   content: Child;
   /** What is shown, for a ticket. */
   markdown: () => string;
+}
+
+/** A runtime's own words, from its RuntimeTraits. */
+interface RuntimeWords {
+  name: string;
+  label: string;
+  target: string;
+  timeline_row: string;
+  async_wait: string;
+  leaks_file: string;
+  has_allocation_samples: boolean;
 }

@@ -1,5 +1,7 @@
 #include "base/size.h"
 
+#include <fmt/format.h>
+
 #include <boost/algorithm/string/case_conv.hpp>
 #include <charconv>
 #include <cmath>
@@ -27,6 +29,14 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
   if (error != std::errc{} || !unit) return std::nullopt;
   const double bytes = number * *unit;
   return bytes >= 1 && bytes < 0x1p62 ? std::optional(static_cast<std::uint64_t>(bytes)) : std::nullopt;
+}
+
+std::string format_bytes(std::uint64_t bytes) {
+  if (bytes < 1000) return fmt::format("{} B", bytes);
+  auto amount = static_cast<double>(bytes) / 1000;
+  std::string_view prefixes = "kMGTPE";
+  for (; amount >= 999.5; amount /= 1000) prefixes.remove_prefix(1);
+  return fmt::format("{:.{}f} {}B", amount, amount < 99.95 ? 1 : 0, prefixes.front());
 }
 
 }  // namespace longpole

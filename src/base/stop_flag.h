@@ -18,4 +18,7 @@ class StopFlag {
   std::atomic<bool> raised_ = false;
 };
 
+// For work that must finish even after Ctrl+C, such as reading back what was just recorded.
+inline constinit const StopFlag kNeverStop;
+
 }  // namespace longpole

@@ -108,6 +108,10 @@ class Warnings {
   // Of a repeated warning, the first detail is kept and the rest are counted.
   void add(Warning warning, std::string_view detail = {});
 
+  // For a condition that is met over and over, where a count would mean nothing.
+  void add_once(Warning warning) {
+    if (!has(warning)) add(warning);
+  }
   void add_all(const Warnings& others);
   void remove(Warning warning) { seen_.erase(warning); }
 

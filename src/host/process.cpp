@@ -12,7 +12,9 @@
 #include <set>
 #include <sstream>
 
+#include "base/error.h"
 #include "base/file_descriptor.h"
+#include "base/text.h"
 
 namespace longpole {
 namespace {
@@ -173,6 +175,15 @@ std::uint64_t Process::resident_bytes() const {
 std::string host_name() {
   utsname system{};
   return ::uname(&system) == 0 ? system.nodename : "";
+}
+
+ProcessId parse_process_id(std::string_view text) {
+  pid_t pid = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), pid);
+  if (error != std::errc{} || end != text.end() || pid <= 0) {
+    throw UsageError(shell_word(text) + " is not a process id", "`longpole ps` lists them.");
+  }
+  return ProcessId{pid};
 }
 
 }  // namespace longpole

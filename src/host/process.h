@@ -46,4 +46,7 @@ std::string host_name();
 // The TCP ports that it listens on, in rising order.
 std::vector<std::uint16_t> listening_ports(const Process& process);
 
+// Throws UsageError.
+ProcessId parse_process_id(std::string_view text);
+
 }  // namespace longpole

@@ -3,13 +3,22 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "base/bytes.h"
 #include "base/time.h"
+#include "base/warnings.h"
 
 namespace longpole {
+
+// Why a source ended before its end.
+struct EarlyEnd {
+  Warning reason = Warning::truncated;  // Or interrupted, fell_behind, damaged or over_limit.
+  std::string detail;
+};
 
 class ByteSource {
  public:
@@ -18,23 +27,40 @@ class ByteSource {
   ByteSource& operator=(const ByteSource&) = delete;
   virtual ~ByteSource() = default;
 
-  // Empty at the end. A chunk lasts until the next call. A source that ends early adds its own warning.
+  // Empty at the end. A chunk lasts until the next call.
   virtual Bytes next() = 0;
   // How much of the target's time the chunks so far cover, so that a live source can tell if it lags.
   virtual void note_clock(Nanos /*covered*/) {}
+  // Empty until it has ended, and after that if it was whole.
+  [[nodiscard]] virtual std::optional<EarlyEnd> early_end() const { return std::nullopt; }
+};
+
+// A source that reads from another.
+class SourceFilter : public ByteSource {
+ public:
+  explicit SourceFilter(std::unique_ptr<ByteSource> source) : source_(std::move(source)) {}
+
+  void note_clock(Nanos covered) final { source_->note_clock(covered); }
+  [[nodiscard]] std::optional<EarlyEnd> early_end() const override { return source_->early_end(); }
+
+ protected:
+  Bytes read_source() { return source_->next(); }
+
+ private:
+  std::unique_ptr<ByteSource> source_;
 };
 
 // Shows the start of a source without using it up.
-class PeekedSource : public ByteSource {
+class PeekedSource : public SourceFilter {
  public:
-  PeekedSource(std::unique_ptr<ByteSource> source, std::size_t wanted) : source_(std::move(source)) {
+  PeekedSource(std::unique_ptr<ByteSource> source, std::size_t wanted) : SourceFilter(std::move(source)) {
     peek(wanted);
   }
 
   // Only before the first next(). False if the source has ended.
   bool peek(std::size_t wanted) {
     while (start_.size() < wanted && !has_ended_) {
-      const Bytes chunk = source_->next();
+      const Bytes chunk = read_source();
       has_ended_ = chunk.empty();
       start_.insert(start_.end(), chunk.begin(), chunk.end());
     }
@@ -46,15 +72,12 @@ class PeekedSource : public ByteSource {
 
   Bytes next() override {
     if (!std::exchange(gave_start_, true)) return start_;
-    const Bytes chunk = has_ended_ ? Bytes{} : source_->next();
+    const Bytes chunk = has_ended_ ? Bytes{} : read_source();
     has_ended_ = chunk.empty();
     return chunk;
   }
 
-  void note_clock(Nanos covered) override { source_->note_clock(covered); }
-
  private:
-  std::unique_ptr<ByteSource> source_;
   std::vector<std::uint8_t> start_;
   bool gave_start_ = false;
   bool has_ended_ = false;

@@ -24,18 +24,20 @@ constexpr int kMaxLayers = 3;
 // The library's own limit, as the zstd program's is.
 constexpr const char* kWindowTooLarge = "a zstd window over 128 MiB, as --long=28 or more makes";
 
-class Decompressor : public ByteSource {
+class Decompressor : public SourceFilter {
  public:
-  Decompressor(std::unique_ptr<ByteSource> source, std::string name, Warnings& warnings)
-      : source_(std::move(source)), name_(std::move(name)), warnings_(warnings) {}
+  Decompressor(std::unique_ptr<ByteSource> source, std::string name)
+      : SourceFilter(std::move(source)), name_(std::move(name)) {}
 
   Bytes next() final {
     while (!has_ended_) {
-      if (input_.empty() && !may_hold_output_) input_ = source_->next();
+      if (input_.empty() && !may_hold_output_) input_ = read_source();
       if (input_.empty() && !may_hold_output_) {
         has_ended_ = true;
-        const bool is_explained = warnings_.has(Warning::interrupted);
-        if (!is_between_members_ && !is_explained) end_early({Warning::truncated, "its compression is cut"});
+        const std::optional<EarlyEnd> outer = SourceFilter::early_end();
+        const bool was_interrupted = outer && outer->reason == Warning::interrupted;
+        if (!is_between_members_ && !was_interrupted)
+          end_early({Warning::truncated, "its compression is cut"});
         break;
       }
       // Tapes and some uploads pad a file with zeros.
@@ -55,39 +57,37 @@ class Decompressor : public ByteSource {
     return {};
   }
 
-  void note_clock(Nanos covered) final { source_->note_clock(covered); }
+  [[nodiscard]] std::optional<EarlyEnd> early_end() const final {
+    return early_end_ ? early_end_ : SourceFilter::early_end();
+  }
 
  protected:
-  struct Problem {
-    Warning warning;
-    std::string detail;
-  };
   struct Step {
     std::size_t consumed = 0;
     std::size_t produced = 0;
     bool ends_member = false;
-    std::optional<Problem> problem;
+    std::optional<EarlyEnd> problem;
   };
 
   virtual Step expand(Bytes input, std::span<std::uint8_t> output) = 0;
 
  private:
   // Without an error here, a file that gave nothing would be called empty.
-  void end_early(const Problem& problem) {
+  void end_early(const EarlyEnd& problem) {
     has_ended_ = true;
-    if (has_content_) return warnings_.add(problem.warning, problem.detail);
-    if (problem.warning == Warning::over_limit) {
+    early_end_ = problem;
+    if (has_content_) return;
+    if (problem.reason == Warning::over_limit) {
       throw Error(fmt::format("{} is past one of longpole's limits: {}", name_, problem.detail),
                   "Unpack it, and give the file that comes out: zstd -dc --long=31 FILE >unpacked");
     }
     throw Error(fmt::format("{} is {} before any of it can be unpacked ({})", name_,
-                            problem.warning == Warning::truncated ? "cut short" : "damaged", problem.detail),
+                            problem.reason == Warning::truncated ? "cut short" : "damaged", problem.detail),
                 "Copy it again, whole and as binary.");
   }
 
-  std::unique_ptr<ByteSource> source_;
   std::string name_;
-  Warnings& warnings_;
+  std::optional<EarlyEnd> early_end_;
   Bytes input_;
   std::vector<std::uint8_t> output_ = std::vector<std::uint8_t>(kExpandedChunkSize);
   bool may_hold_output_ = false;
@@ -98,8 +98,8 @@ class Decompressor : public ByteSource {
 
 class Gunzip final : public Decompressor {
  public:
-  Gunzip(std::unique_ptr<ByteSource> source, const std::string& name, Warnings& warnings)
-      : Decompressor(std::move(source), name, warnings) {
+  Gunzip(std::unique_ptr<ByteSource> source, const std::string& name)
+      : Decompressor(std::move(source), name) {
     constexpr int kGzipOnly = 16;
     if (inflateInit2(&stream_, kGzipOnly + MAX_WBITS) != Z_OK) throw std::bad_alloc();
   }
@@ -127,8 +127,8 @@ class Gunzip final : public Decompressor {
 
 class Unzstd final : public Decompressor {
  public:
-  Unzstd(std::unique_ptr<ByteSource> source, const std::string& name, Warnings& warnings)
-      : Decompressor(std::move(source), name, warnings) {
+  Unzstd(std::unique_ptr<ByteSource> source, const std::string& name)
+      : Decompressor(std::move(source), name) {
     if (context_ == nullptr) throw std::bad_alloc();
   }
   ~Unzstd() override { ZSTD_freeDCtx(context_); }
@@ -150,30 +150,28 @@ class Unzstd final : public Decompressor {
   ZSTD_DCtx* context_ = ZSTD_createDCtx();
 };
 
-class CountedSource final : public ByteSource {
+class CountedSource final : public SourceFilter {
  public:
   CountedSource(std::unique_ptr<ByteSource> source, std::shared_ptr<std::uint64_t> count)
-      : source_(std::move(source)), count_(std::move(count)) {}
+      : SourceFilter(std::move(source)), count_(std::move(count)) {}
 
   Bytes next() override {
-    const Bytes chunk = source_->next();
+    const Bytes chunk = read_source();
     *count_ += chunk.size();
     return chunk;
   }
-  void note_clock(Nanos covered) override { source_->note_clock(covered); }
 
  private:
-  std::unique_ptr<ByteSource> source_;
   std::shared_ptr<std::uint64_t> count_;
 };
 
-class ExpansionGuard final : public ByteSource {
+class ExpansionGuard final : public SourceFilter {
  public:
   ExpansionGuard(std::unique_ptr<ByteSource> source, std::shared_ptr<std::uint64_t> stored, std::string name)
-      : source_(std::move(source)), stored_(std::move(stored)), name_(std::move(name)) {}
+      : SourceFilter(std::move(source)), stored_(std::move(stored)), name_(std::move(name)) {}
 
   Bytes next() override {
-    const Bytes chunk = source_->next();
+    const Bytes chunk = read_source();
     expanded_ += chunk.size();
     if (expanded_ > kFreeExpansionBytes && expanded_ / kMaxExpansion > *stored_) {
       throw Error(fmt::format("{} expands past {} MiB and {} times its size, the limit for a compressed file",
@@ -182,10 +180,8 @@ class ExpansionGuard final : public ByteSource {
     }
     return chunk;
   }
-  void note_clock(Nanos covered) override { source_->note_clock(covered); }
 
  private:
-  std::unique_ptr<ByteSource> source_;
   std::shared_ptr<std::uint64_t> stored_;
   std::string name_;
   std::uint64_t expanded_ = 0;
@@ -193,7 +189,7 @@ class ExpansionGuard final : public ByteSource {
 
 }  // namespace
 
-Decompressed decompressed(std::unique_ptr<ByteSource> source, const std::string& name, Warnings& warnings) {
+Decompressed decompressed(std::unique_ptr<ByteSource> source, const std::string& name) {
   const auto stored = std::make_shared<std::uint64_t>();
   Decompressed plain{std::make_unique<CountedSource>(std::move(source), stored), {}};
   for (int layer = 0;; ++layer) {
@@ -209,9 +205,9 @@ Decompressed decompressed(std::unique_ptr<ByteSource> source, const std::string&
     }
 
     if (is_gzip) {
-      plain.source = std::make_unique<Gunzip>(std::move(peeked), name, warnings);
+      plain.source = std::make_unique<Gunzip>(std::move(peeked), name);
     } else {
-      plain.source = std::make_unique<Unzstd>(std::move(peeked), name, warnings);
+      plain.source = std::make_unique<Unzstd>(std::move(peeked), name);
     }
     plain.source = std::make_unique<ExpansionGuard>(std::move(plain.source), stored, name);
     if (layer == 0) plain.compression = is_gzip ? "gzip" : "zstd";

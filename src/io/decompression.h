@@ -5,7 +5,6 @@
 #include <string>
 #include <string_view>
 
-#include "base/warnings.h"
 #include "io/byte_source.h"
 
 namespace longpole {
@@ -20,8 +19,8 @@ struct Decompressed {
 };
 
 // Sees through gzip and zstd, known by their content; other bytes pass unchanged. Compressed data that is
-// cut or damaged ends there, with a warning. Throws Error, about `name`, if that leaves nothing; so does
+// cut or damaged ends there, early. Throws Error, about `name`, if that leaves nothing; so does
 // reading past the limit above.
-Decompressed decompressed(std::unique_ptr<ByteSource> source, const std::string& name, Warnings& warnings);
+Decompressed decompressed(std::unique_ptr<ByteSource> source, const std::string& name);
 
 }  // namespace longpole

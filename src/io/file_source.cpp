@@ -27,11 +27,10 @@ constexpr int kPollMilliseconds = 50;
 
 class FileSource : public ByteSource {
  public:
-  FileSource(const std::string& path, const StopFlag& stop, Warnings& warnings)
+  FileSource(const std::string& path, const StopFlag& stop)
       : path_(path),
         file_(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)),
-        stop_(stop),
-        warnings_(warnings) {
+        stop_(stop) {
     if (!file_.is_open()) fail_to_read(path, errno);
     if (path == "-" && ::isatty(file_.get()) != 0) {
       throw UsageError("standard input is a terminal", "Pipe a trace in, or name a file.");
@@ -46,22 +45,24 @@ class FileSource : public ByteSource {
       if (size >= 0) return Bytes(chunk_).first(size);
       if (errno != EINTR && errno != EAGAIN) fail_to_read(path_, errno);
     }
-    warnings_.add(Warning::interrupted);
+    early_end_ = {Warning::interrupted, ""};
     return {};
   }
+
+  [[nodiscard]] std::optional<EarlyEnd> early_end() const override { return early_end_; }
 
  private:
   std::string path_;
   FileDescriptor file_;
   const StopFlag& stop_;
-  Warnings& warnings_;
+  std::optional<EarlyEnd> early_end_;
   std::vector<std::uint8_t> chunk_ = std::vector<std::uint8_t>(kChunkSize);
 };
 
 }  // namespace
 
-std::unique_ptr<ByteSource> open_file(const std::string& path, const StopFlag& stop, Warnings& warnings) {
-  return std::make_unique<FileSource>(path, stop, warnings);
+std::unique_ptr<ByteSource> open_file(const std::string& path, const StopFlag& stop) {
+  return std::make_unique<FileSource>(path, stop);
 }
 
 }  // namespace longpole

@@ -33,6 +33,11 @@ class ReadAhead : public ByteSource {
     return current_;
   }
 
+  [[nodiscard]] std::optional<EarlyEnd> early_end() const override {
+    const std::scoped_lock lock(mutex_);
+    return has_ended_ ? source_->early_end() : std::nullopt;
+  }
+
  private:
   using Chunk = std::vector<std::uint8_t>;
 
@@ -73,7 +78,7 @@ class ReadAhead : public ByteSource {
   std::size_t max_bytes_;
   Chunk current_;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable_any changed_;
   std::deque<Chunk> ready_;
   std::size_t ready_bytes_ = 0;

@@ -40,6 +40,8 @@ class ActivitySink {
 
   // Asked once for each kind, before any activity.
   [[nodiscard]] virtual bool wants(Kind /*kind*/) const { return true; }
+  // It needs neither activities nor CpuSample::is_running, which may save most of the work.
+  [[nodiscard]] virtual bool wants_only_samples() const { return false; }
   virtual void on_activity(const Activity& activity) = 0;
   virtual void on_sample(const CpuSample& /*sample*/) {}
 };

@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "base/time.h"
 #include "model/memory.h"
@@ -56,7 +58,7 @@ struct HeapProfile {
   Nanos window = 0;
   bool has_in_use = true;
   bool has_growth = false;
-  Runtime runtime = Runtime::go;
+  const RuntimeTraits* runtime = &kUnknownRuntime;
 
   [[nodiscard]] std::int64_t total(std::int64_t Use::*figure) const {
     std::int64_t sum = 0;
@@ -65,10 +67,29 @@ struct HeapProfile {
   }
 };
 
+// What was allocated and what grew between two profiles of one process, and what is in use in the later.
+// Empty if counts went back, which means a restart.
+std::optional<HeapProfile> heap_difference(const HeapProfile& earlier, const HeapProfile& later,
+                                           Nanos window);
+// The same, but it throws an Error about the profiles of `source` instead.
+HeapProfile heap_difference_in(const std::string& source, const HeapProfile& earlier,
+                               const HeapProfile& later, Nanos window);
+
 // A collector's running totals.
 struct CollectorTotals {
   std::uint64_t collections = 0;
   std::uint64_t heap_bytes = 0;
+};
+
+// What a running service's own heap profiler showed while we watched.
+struct HeapObservation {
+  HeapProfile profile;
+  bool is_fresh = false;  // All of its allocation and growth is from that time.
+  WallTime start{};
+  Nanos duration = 0;
+  std::vector<std::pair<Nanos, std::uint64_t>> sizes;  // The bytes in use at each time that it advanced.
+  std::optional<CollectorTotals> totals;               // The collections meanwhile, and the heap at the end.
+  MemoryOrigin origin;
 };
 
 }  // namespace longpole

@@ -7,11 +7,10 @@
 #include <string_view>
 
 #include "base/time.h"
+#include "model/runtime_traits.h"
 #include "model/stacks.h"
 
 namespace longpole {
-
-enum class Runtime : std::uint8_t { go, dotnet };
 
 enum class GcReason : std::uint8_t {
   small_allocation,
@@ -24,9 +23,9 @@ enum class GcReason : std::uint8_t {
 };
 
 // These are the names in JSON and in watch logs.
-std::string_view name_of(Runtime runtime);
+
 std::string_view name_of(GcReason reason);
-std::optional<Runtime> runtime_named(std::string_view name);
+
 GcReason gc_reason_named(std::string_view name);
 
 // The function of a frame whose address no name covers.
@@ -83,7 +82,7 @@ class MemorySink {
   virtual ~MemorySink() = default;
 
   // Times count from `start` until the next call, which pools another recording.
-  virtual void begin(Runtime runtime, std::optional<WallTime> start) = 0;
+  virtual void begin(const RuntimeTraits& runtime, std::optional<WallTime> start) = 0;
   virtual void on_collection(const Collection& collection) = 0;
   // Between collections, garbage included, where a runtime tells it.
   virtual void on_heap_size(Nanos /*time*/, std::uint64_t /*bytes*/) {}

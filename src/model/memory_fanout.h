@@ -11,11 +11,14 @@ class MemoryFanout : public MemorySink {
  public:
   void add(MemorySink& sink) { sinks_.push_back(&sink); }
 
-  void begin(Runtime runtime, std::optional<WallTime> start) override {
+  void begin(const RuntimeTraits& runtime, std::optional<WallTime> start) override {
     for (MemorySink* sink : sinks_) sink->begin(runtime, start);
   }
   void on_collection(const Collection& collection) override {
     for (MemorySink* sink : sinks_) sink->on_collection(collection);
+  }
+  void on_heap_size(Nanos time, std::uint64_t bytes) override {
+    for (MemorySink* sink : sinks_) sink->on_heap_size(time, bytes);
   }
   void on_allocation(const Sample& sample) override {
     for (MemorySink* sink : sinks_) sink->on_allocation(sample);

@@ -12,7 +12,7 @@ namespace longpole {
 // A running Go or .NET program.
 struct ServiceProcess {
   ProcessId pid{};
-  Runtime runtime = Runtime::go;
+  const RuntimeTraits* runtime = &kUnknownRuntime;
   std::string version;  // Empty if it cannot be told.
   std::string program;
   std::vector<std::uint16_t> ports;

@@ -1,40 +1,40 @@
-// What a trace is and holds.
+// What `info` tells about a trace. The runtime chooses the facts.
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <optional>
 #include <string>
+#include <variant>
+#include <vector>
 
-#include "base/time.h"
+#include "model/trace_extent.h"
 
 namespace longpole {
 
-// Known after any pass over a trace.
-struct TraceExtent {
-  std::string version;  // Of the format: "1.26".
-  Nanos duration = 0;
-  std::optional<WallTime> start;  // Formats before Go 1.25 have no wall clock.
-  std::uint64_t bytes = 0;
-  std::uint64_t generations = 0;
-  std::uint64_t cpu_samples = 0;
-  bool truncated = false;
-  Nanos gaps = 0;  // Between pooled recordings, and no part of `duration`.
-};
-
 struct TraceInfo {
-  struct LongestTask {
-    std::uint64_t id = 0;
+  // For a person. The value is printable already.
+  struct Fact {
     std::string name;
-    Nanos duration = 0;
+    std::string value;
   };
 
+  // For JSON, where it follows the fields of the extent.
+  struct Field {
+    std::string name;
+    std::variant<std::uint64_t, Nanos, bool, std::string, std::vector<Field>> value;
+  };
+
+  struct EventCount {
+    std::string type;
+    std::uint64_t count = 0;
+    std::string name;  // If the type is only a number.
+  };
+
+  std::string format;  // In JSON: "go-trace".
+  std::string title;   // "Go execution trace, format 1.26".
   TraceExtent extent;
-  std::map<std::string, std::uint64_t> events;  // Records as encoded, by the format's own names.
-  std::uint64_t collections = 0;
-  std::uint64_t goroutines = 0;
-  std::uint64_t complete_tasks = 0;
-  std::optional<LongestTask> longest_task;
+  std::vector<Fact> facts;
+  std::vector<Field> fields;
+  std::vector<EventCount> events;  // In the order of their types.
 };
 
 }  // namespace longpole

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <set>
+#include <vector>
 
 #include "base/time.h"
 #include "model/memory.h"
@@ -10,8 +10,8 @@
 namespace longpole {
 
 struct WatchLogInfo {
-  std::set<Runtime> runtimes;  // Logs that were joined may have both.
-  WallTime first{};            // The times of its oldest and its newest line.
+  std::vector<const RuntimeTraits*> runtimes;  // Logs that were joined may have both.
+  WallTime first{};                            // The times of its oldest and its newest line.
   WallTime last{};
   std::uint64_t bytes = 0;
   std::uint64_t watches = 0;  // The runs of `watch` that wrote it.

@@ -9,6 +9,8 @@
 #include <boost/url/parse_query.hpp>
 #include <boost/url/rfc/pchars.hpp>
 
+#include "base/error.h"
+#include "base/secrets.h"
 #include "base/text.h"
 
 namespace longpole {
@@ -125,6 +127,19 @@ std::vector<std::string> parameter_values(std::string_view query) {
     values.insert(values.end(), {std::string(value), decoded_parameter(value)});
   });
   return values;
+}
+
+std::string_view why_not_a_url(std::string_view text) {
+  return !contains(text, "://") && parse_url("http://" + std::string(text))
+             ? "is not a valid address: it needs a port, or else http:// or https://"
+             : "is not a valid http or https URL";
+}
+
+void refuse_broken_url(std::string_view text) {
+  if (!contains(text, "://") && argument_without_secrets(text) == text) return;
+  throw UsageError("the target " + std::string(why_not_a_url(text)),
+                   "For example: http://localhost:6060. In a password, write / as %2F, ? as %3F, # as %23 "
+                   "and a blank as %20.");
 }
 
 }  // namespace longpole

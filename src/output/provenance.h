@@ -7,7 +7,7 @@
 
 #include "model/memory.h"
 #include "model/request.h"
-#include "model/trace_info.h"
+#include "model/trace_extent.h"
 #include "model/tracing_report.h"
 
 namespace longpole {
@@ -17,7 +17,7 @@ struct Provenance {
   std::string file;  // For a follow-up command; empty if the bytes are gone.
   TraceExtent extent;
   std::string flags;  // What a follow-up command must repeat, each flag after a space.
-  Runtime runtime = Runtime::go;
+  const RuntimeTraits* runtime = &kUnknownRuntime;
   TracingReport tracing;
   // If several files were pooled: each by the tag in its requests' ids, and all as shell words.
   std::map<std::uint32_t, std::string> pooled_files;

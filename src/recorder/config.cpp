@@ -11,7 +11,8 @@
 
 #include "base/error.h"
 #include "base/home_folder.h"
-#include "runtimes/go/live/endpoint.h"
+#include "net/url.h"
+#include "runtimes/registry.h"
 
 namespace longpole {
 namespace {
@@ -87,7 +88,8 @@ class ConfigReader {
 
   // Text that is no URL would be taken for the name of a .NET process, and waited for.
   void check_url(const toml::node& url, const TargetSettings& target) const {
-    if (!parse_go_endpoint(target.target, target.http))
+    const std::unique_ptr<Target> parsed = parse_address({.source = target.target, .http = target.http});
+    if (!parsed || !parsed->is_url())
       fail(url, "url " + std::string(why_not_a_url(target.target)), R"(For example: url = "localhost:6060")");
   }
 

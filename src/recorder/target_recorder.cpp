@@ -8,10 +8,8 @@
 #include <utility>
 
 #include "base/text.h"
-#include "recorder/dotnet_target.h"
-#include "recorder/go_target.h"
 #include "recorder/ring_length.h"
-#include "runtimes/go/order/capture_joiner.h"
+#include "runtimes/registry.h"
 
 namespace longpole {
 namespace {
@@ -26,19 +24,6 @@ constexpr Nanos kLongestWaitForTrace = 4500 * kMillisecond;
 constexpr Nanos kLongestFirstSilence = 7 * kSecond;
 constexpr Nanos kRaisedFor = 60 * kSecond;
 constexpr Nanos kWarningInterval = 60 * kSecond;
-
-// A request is followed across one gap between captures, but not always across two.
-Nanos capture_length(const TriggerRules& rules) {
-  return std::max(go::kLongestCapture, default_keep(rules));
-}
-
-std::unique_ptr<Target> make_target(const TargetSettings& settings) {
-  if (settings.target.starts_with('/')) return make_dotnet_target(settings.target);
-  if (std::optional<GoEndpoint> endpoint = parse_go_endpoint(settings.target, settings.http))
-    return make_go_target(std::move(*endpoint), capture_length(settings.rules));
-  refuse_broken_url(settings.target);
-  return make_dotnet_target(settings.target);
-}
 
 class CountedConnection {
  public:
@@ -58,7 +43,7 @@ TargetRecorder::TargetRecorder(const TargetSettings& settings, const RecorderSer
       control_(services.control),
       writer_(services.writer),
       log_(services.log),
-      target_(make_target(settings)),
+      target_(parse_target({.source = settings.target, .may_be_file = false, .http = settings.http})),
       status_(settings.name.empty() ? target_->label() : settings.name),
       keep_(settings.keep.value_or(default_keep(settings.rules))),
       ring_(keep_, settings.max_memory),
@@ -79,17 +64,18 @@ std::optional<Error> TargetRecorder::run(bool waits_for_target) {
   for (Nanos delay = 0; !control_.stop.raised(); rest(delay)) {
     const Nanos began = monotonic_now();
     try {
-      const Ending ending = record_connection();
+      const ConnectionEnd ending = record_connection();
       if (target_->is_gone_for_good()) break;
       if (!control_.stop.raised()) note_gap(ending.why);
       // After falling behind, going straight back would only burden the service again.
-      const bool was_healthy = ending.kind != Ending::Kind::hung_up && ending.kind != Ending::Kind::stalled &&
+      const bool was_healthy = ending.kind != ConnectionEnd::Kind::hung_up &&
+                               ending.kind != ConnectionEnd::Kind::stalled &&
                                monotonic_now() - began >= kHealthyAge;
       delay = was_healthy ? 0 : std::clamp(2 * delay, kFirstRetry, kLongestRetry);
     } catch (const Error& error) {
       if (control_.stop.raised()) break;
       failure = error;
-      settle_exit(dynamic_cast<const TracerBusy*>(&error) == nullptr && !control_.is_paused);
+      settle_exit(!target_->is_only_busy(error) && !control_.is_paused);
       if ((!has_attached_ && !waits_for_target) || target_->is_gone_for_good()) break;
       note_gap(error.what(), error.next_step());
       delay = std::clamp(2 * delay, kFirstRetry, kLongestRetry);
@@ -109,18 +95,18 @@ std::optional<Error> TargetRecorder::run(bool waits_for_target) {
             "It may be frozen or stopped. If it is only idle, let longpole run for longer."));
 }
 
-Ending TargetRecorder::record_connection() {
+ConnectionEnd TargetRecorder::record_connection() {
   const CountedConnection counted(control_);
-  if (control_.is_paused) return {Ending::Kind::hung_up, "longpole was suspended"};
+  if (control_.is_paused) return {ConnectionEnd::Kind::hung_up, "longpole was suspended"};
   StopFlag hang_up(&control_.stop);
   LatencyWatch latency(settings_.rules, metrics_ ? &metrics_->begin_connection() : nullptr, &endpoint_check_);
   ring_.clear();
   level_.reset();
   const std::unique_ptr<Connection> connection =
       target_->connect({hang_up, ring_, latency.is_needed() ? &latency : nullptr,
-                        heap_.is_needed() ? &heap_ : nullptr, warnings_});
+                        heap_.is_needed() ? &heap_ : nullptr, warnings_, default_keep(settings_.rules)});
 
-  std::optional<Ending> ending;
+  std::optional<ConnectionEnd> ending;
   bool is_announced = false;
   bool is_known_silent = false;
   while (!ending) {
@@ -150,12 +136,12 @@ Ending TargetRecorder::record_connection() {
   if (is_announced) answer_all(*connection, latency);
 
   // An earlier snapshot waits here only if this connection had nothing to tell a restart by.
-  const bool has_exited = ending->kind == Ending::Kind::exited;
-  if (ending->kind != Ending::Kind::hung_up && !if_exited_) {
+  const bool has_exited = ending->kind == ConnectionEnd::Kind::exited;
+  if (ending->kind != ConnectionEnd::Kind::hung_up && !if_exited_) {
     if_exited_ = snapshot_of(*connection, {{TriggerKind::target_exit, connection->now(),
                                             has_exited ? "the process exited"
                                                        : "the service exited, or can no longer be reached"}});
-    has_broken_off_ = ending->kind == Ending::Kind::broken;
+    has_broken_off_ = ending->kind == ConnectionEnd::Kind::broken;
     if (has_exited) settle_exit(true);
   }
   if (control_.is_paused) ending->why = "longpole was suspended";
@@ -169,7 +155,7 @@ void TargetRecorder::announce(const Connection& connection) {
   status_.is_recording = true;
   const std::string text = fmt::format("recording, with the last {} in memory", format_duration(keep_));
   log_.tell("recording", name_, has_attached_ ? "" : text, [&](Json& json) {
-    json.field("runtime", name_of(target_->runtime()));
+    json.field("runtime", target_->runtime().traits().name);
     json.field("detail", name_of(level_.value_or(Level::light)));
   });
   has_attached_ = true;

@@ -7,12 +7,15 @@
 #include <string>
 
 #include "base/error.h"
-#include "recorder/connection.h"
 #include "recorder/control.h"
 #include "recorder/recorder_log.h"
 #include "recorder/server/metrics_feed.h"
 #include "recorder/snapshots/snapshot_writer.h"
+#include "recorder/triggers/heap_watch.h"
+#include "recorder/triggers/latency_watch.h"
 #include "recorder/triggers/trigger_gate.h"
+#include "runtimes/connection.h"
+#include "runtimes/target.h"
 
 namespace longpole {
 
@@ -35,7 +38,7 @@ class TargetRecorder {
   [[nodiscard]] TargetStatus& status() { return status_; }
 
  private:
-  Ending record_connection();
+  ConnectionEnd record_connection();
   void announce(const Connection& connection);
   void gather_triggers(const Connection& connection, LatencyWatch& latency);
   void steer_detail(Connection& connection);

@@ -12,7 +12,7 @@
 #include "base/guarded.h"
 #include "recorder/snapshots/snapshot_orders.h"
 #include "recorder/triggers/trigger.h"
-#include "recording/level.h"
+#include "recording/ring/level.h"
 
 namespace longpole {
 

@@ -7,6 +7,7 @@
 
 #include "analysis/memory/memory_ranking.h"
 #include "base/hash.h"
+#include "runtimes/dotnet/traits.h"
 
 namespace longpole {
 namespace {
@@ -20,7 +21,7 @@ constexpr int kEnd = 4 * 3600;
 
 class Jump : public testing::Test {
  protected:
-  Jump() { ranking_.begin(Runtime::dotnet, WallTime{}); }
+  Jump() { ranking_.begin(dotnet::kTraits, WallTime{}); }
 
   StackId call(std::string_view name) {
     return stacks_.intern({{}, stacks_.intern_function(name, "", Owner::user)});

@@ -5,6 +5,8 @@
 #include <functional>
 
 #include "base/error.h"
+#include "runtimes/dotnet/traits.h"
+#include "runtimes/go/traits.h"
 
 namespace longpole {
 namespace {
@@ -13,7 +15,7 @@ constexpr std::uint64_t kMegabyte = 1'000'000;
 
 class Memory : public testing::Test {
  protected:
-  Memory() { ranking.begin(Runtime::dotnet, WallTime{}); }
+  Memory() { ranking.begin(dotnet::kTraits, WallTime{}); }
 
   StackId call(std::string_view name, StackId caller = {}) {
     return stacks.intern({caller, stacks.intern_function(name, "", Owner::user)});
@@ -48,7 +50,7 @@ TEST_F(Memory, AFunctionIsOneRowWithItsHeaviestStack) {
 TEST_F(Memory, GapsBetweenRecordingsAreNotRecordedTimeAndOverlapsCountOnce) {
   ranking.on_covered(0, 10 * kSecond);
   for (const Nanos start : {3600 * kSecond, 4 * kSecond}) {
-    ranking.begin(Runtime::dotnet, WallTime{start});
+    ranking.begin(dotnet::kTraits, WallTime{start});
     ranking.on_covered(0, 10 * kSecond);
   }
   const MemoryReport report = finish();
@@ -59,7 +61,7 @@ TEST_F(Memory, GapsBetweenRecordingsAreNotRecordedTimeAndOverlapsCountOnce) {
 TEST_F(Memory, RecordingsWithoutAWallClockAddUp) {
   MemoryRanking timeless(stacks, {});
   for (const Nanos length : {3 * kSecond, 4 * kSecond}) {
-    timeless.begin(Runtime::go, std::nullopt);
+    timeless.begin(go::kTraits, std::nullopt);
     timeless.on_covered(0, length);
   }
   EXPECT_EQ(timeless.finish(warnings).recorded, 7 * kSecond);
@@ -110,14 +112,14 @@ TEST_F(Memory, AJumpIsFoundWhereItHappened) {
 
 TEST_F(Memory, ARestartIsNoTrend) {
   collect(10, [](int) { return 900; });
-  ranking.begin(Runtime::dotnet, WallTime{60 * kSecond});
+  ranking.begin(dotnet::kTraits, WallTime{60 * kSecond});
   collect(10, [](int) { return 100; });
   EXPECT_EQ(finish().heap_growth_bytes_per_s, 0);
 }
 
 TEST_F(Memory, AWindowOutsideTheRecordingIsRefused) {
   MemoryRanking late(stacks, {.since = Moment{60 * kSecond}});
-  late.begin(Runtime::dotnet, WallTime{});
+  late.begin(dotnet::kTraits, WallTime{});
   late.on_covered(0, 10 * kSecond);
   EXPECT_THROW((void)late.finish(warnings), Error);
 }

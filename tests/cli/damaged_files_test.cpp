@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 #include "io/read_to_end.h"
-#include "queries/sources/input.h"
+#include "recording/input.h"
 #include "support/corpus.h"
 #include "support/run_longpole.h"
 
@@ -50,9 +50,7 @@ std::string harmed(std::string bytes, Harm harm, std::size_t at, std::size_t siz
 }
 
 std::string unpacked(const std::string& path) {
-  const StopFlag never;
-  Warnings warnings;
-  Input input({path}, {never, warnings});
+  Input input({path});
   return std::string(as_text(read_to_end(input, std::size_t{1} << 30, path, "a test")));
 }
 

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "analysis/report/timeline_selection.h"
+#include "runtimes/go/traits.h"
 #include "support/dotnet_script.h"
 #include "support/files.h"
 #include "support/run_longpole.h"
@@ -72,7 +73,7 @@ TEST(TimelineSelection, SharesItsRoomForCollectionsBetweenRotatedLogs) {
 }
 
 TEST(TimelineSelection, WithoutRequestsKeepsTheNewestStatesInOrder) {
-  TimelineSelection selection("t", Runtime::go, 3, 3);
+  TimelineSelection selection("t", go::kTraits, 3, 3);
   for (Nanos start = 0; start < 7; ++start) selection.on_activity({ActorId{1}, start, start + 1});
   const SelectedTimeline timeline = selection.finish();
   std::vector<Nanos> starts;

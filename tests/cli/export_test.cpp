@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "analysis/report/timeline_selection.h"
+#include "runtimes/go/traits.h"
 #include "support/dotnet_script.h"
 #include "support/files.h"
 #include "support/run_longpole.h"
@@ -71,7 +72,7 @@ TEST(Export, OfATraceAsPprofIsReadBackWhole) {
 }
 
 TEST(TimelineSelection, KeepsTheSlowestRequestsAndWhatTheirGoroutinesDid) {
-  TimelineSelection selection("t", Runtime::go, 4, 4);
+  TimelineSelection selection("t", go::kTraits, 4, 4);
   for (const std::uint64_t actor : {3, 9, 1, 5}) {
     const auto length = static_cast<Nanos>(actor);
     RequestDetail detail{{.start = 100, .end = 100 + length}};

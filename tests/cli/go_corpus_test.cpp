@@ -45,9 +45,9 @@ TEST_F(GoCorpus, EveryPathTilesAndChunkSizeChangesNothing) {
   for_each_readable([](const std::string& path, const JsonValue& figures) {
     const std::string trace = read_file(path);
     if (go_trace::is_legacy(as_bytes(trace))) return;
-    const Traced traced(trace, {go::RequestMode::tasks});
+    const Traced traced(trace, {RequestMode::tasks});
     EXPECT_EQ(traced.requests.size(), figures["tasks_complete"].GetUint());
-    EXPECT_FALSE(Traced(trace, {go::RequestMode::http}).warnings.has(Warning::damaged));
+    EXPECT_FALSE(Traced(trace, {RequestMode::http}).warnings.has(Warning::damaged));
     EXPECT_EQ(latency_json_of(trace, 13), latency_json_of(trace, trace.size()));
   });
 }

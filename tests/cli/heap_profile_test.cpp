@@ -5,8 +5,9 @@
 
 #include "formats/pprof/reader.h"
 #include "formats/pprof/writer.h"
+#include "recording/profiles/heap_profiles.h"
 #include "runtimes/go/live/heap_profile_window.h"
-#include "runtimes/go/memory/heap_profiles.h"
+#include "runtimes/registry.h"
 #include "support/corpus.h"
 #include "support/run_longpole.h"
 #include "support/text_trace.h"
@@ -92,9 +93,12 @@ TEST(HeapProfiles, ThatAreCutOrDamagedAreRefusedWithoutACrash) {
     damaged[random() % damaged.size()] = static_cast<char>(random());
     try {
       StackTable stacks;
-      go::heap_profile_from(pprof::read_profile(as_bytes(damaged)), stacks);
+      const pprof::Profile profile = pprof::read_profile(as_bytes(damaged));
+      heap_profile_from("damaged", profile, runtime_of(profile), stacks);
     } catch (const pprof::Damage&) {
       ++refused;
+    } catch (const Error&) {
+      // It is still a profile, but no longer one of the heap.
     }
   }
   EXPECT_GT(refused, 500);
@@ -112,9 +116,9 @@ TEST(PooledMemory, OfARecordersFolderCountsACollectionInTwoSnapshotsOnce) {
 
 TEST(HeapProfileWindow, LeavesOutWhatMayBeFromBeforeWeAttached) {
   const auto reading = [](std::int64_t allocated) {
-    return HeapProfileWindow::Reading{{.sites = {{{}, {.allocated_bytes = allocated}}}}, allocated};
+    return go::HeapProfileWindow::Reading{{.sites = {{{}, {.allocated_bytes = allocated}}}}, allocated};
   };
-  HeapProfileWindow window(reading(1), false);
+  go::HeapProfileWindow window(reading(1), false);
   EXPECT_FALSE(window.add(reading(1)));
   for (std::int64_t step = 2; step <= 6; ++step) {
     EXPECT_TRUE(window.add(reading(step)));

@@ -16,10 +16,11 @@
 #include "base/error.h"
 #include "base/file_descriptor.h"
 #include "cli/command_line.h"
+#include "formats/file_format.h"
 #include "formats/pprof/heap_text.h"
-#include "queries/sources/recognize.h"
 #include "runtimes/dotnet/live/sessions/diagnostics_ipc.h"
 #include "runtimes/go/wire/header.h"
+#include "runtimes/registry.h"
 
 namespace longpole {
 namespace {
@@ -32,6 +33,7 @@ constexpr const char* kOutput = "OUTPUT";
 
 struct FileTarget {
   Format format{};
+  std::string_view runtime;
   std::vector<CommandLine> commands;
 };
 
@@ -62,13 +64,14 @@ const std::map<std::string, FileTarget>& file_targets() {
                                                      {"export", "--format", "speedscope"},
                                                      {"diff", kInput},
                                                      {"report", "-o", kOutput}};
-  static const std::map<std::string, FileTarget> targets{{"go", {Format::go_trace, for_traces}},
-                                                         {"legacy-go", {Format::go_trace, for_traces}},
-                                                         {"nettrace", {Format::nettrace, for_traces}},
-                                                         {"pprof", {Format::pprof, for_profiles}},
-                                                         {"heap-text", {Format::pprof, for_profiles}},
+  static const std::map<std::string, FileTarget> targets{{"go", {Format::trace, "go", for_traces}},
+                                                         {"legacy-go", {Format::trace, "go", for_traces}},
+                                                         {"nettrace", {Format::trace, "dotnet", for_traces}},
+                                                         {"pprof", {Format::pprof, "", for_profiles}},
+                                                         {"heap-text", {Format::pprof, "", for_profiles}},
                                                          {"watch-log",
                                                           {Format::watch_log,
+                                                           "",
                                                            {{"memory"},
                                                             {"memory", "--json"},
                                                             {"memory", "--since", "1s"},
@@ -116,7 +119,7 @@ void read_reply(Bytes reply) {
   if (::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) std::abort();
   const FileDescriptor ours(ends[0]);
   write_all(FileDescriptor(ends[1]), reply);
-  runtime_version_in(read_answer({}, ours, [] { return false; }));
+  dotnet::runtime_version_in(dotnet::read_answer({}, ours, [] { return false; }));
 }
 
 // False if the input belongs to another target.
@@ -126,7 +129,10 @@ bool fuzz(const std::string& name, Bytes input) {
     return true;
   }
   const FileTarget& target = file_targets().at(name);
-  if (recognize(input) != target.format || go_trace::is_legacy(input) != (name == "legacy-go")) return false;
+  const RecognizedFile file = recognize_file(input);
+  if (file.type.format != target.format || file.runtime != runtime_named(target.runtime) ||
+      go_trace::is_legacy(input) != (name == "legacy-go"))
+    return false;
   if (pprof::is_heap_text(as_text(input)) != (name == "heap-text")) return false;
   // By its size, so that every byte is the file's and a finding is a plain file.
   run_command(target.commands[input.size() % target.commands.size()], input);

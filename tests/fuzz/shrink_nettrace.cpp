@@ -1,5 +1,6 @@
 // Cuts a .NET recording down to a seed for the fuzzer: a few events in a row, and the methods on their
 // stacks.
+#include <array>
 #include <exception>
 #include <iostream>
 #include <map>
@@ -8,7 +9,7 @@
 #include <span>
 
 #include "base/text.h"
-#include "queries/sources/named_nettrace.h"
+#include "runtimes/dotnet/named_file.h"
 #include "runtimes/dotnet/wire/event_pass.h"
 #include "runtimes/dotnet/wire/runtime_events.h"
 #include "runtimes/dotnet/wire/writer.h"
@@ -76,13 +77,11 @@ int main(int argc, char** argv) {
   const std::span arguments(argv, static_cast<std::size_t>(argc));
   try {
     if (arguments.size() == 3) {
-      const longpole::StopFlag never;
-      longpole::Warnings warnings;
-      longpole::Input input({.source = arguments[1]}, {never, warnings});
-      longpole::NamedFile file(input);
+      longpole::Input input({arguments[1]});
+      longpole::dotnet::NamedFile file(input);
       longpole::Shrinker shrinker(arguments[2]);
-      file.replay(shrinker);
-      file.replay(shrinker);
+      file.replay(std::array<longpole::dotnet::EventPass*, 1>{&shrinker});
+      file.replay(std::array<longpole::dotnet::EventPass*, 1>{&shrinker});
       shrinker.finish();
       return 0;
     }

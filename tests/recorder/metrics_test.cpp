@@ -31,7 +31,8 @@ class Metrics : public testing::Test {
   }
 
   void review(const std::string& trace, std::size_t repeated) {
-    review_.read({.compose = [&](const Pieces&, const ByteOutput& output) { output(as_bytes(trace)); }},
+    review_.read({.compose = [&](const Pieces&, const ByteOutput& output) { output(as_bytes(trace)); },
+                  .pieces_are_generations = true},
                  repeated, folder_.path() / "scratch");
   }
 
@@ -117,7 +118,7 @@ TEST(RecentLatency, CountsARequestThatTwoRecordingsShareOnce) {
     Warnings warnings;
     RequestCatalog catalog;
     recent.begin_recording(0, true);
-    feed_go_trace(run.trace(), *go::trace_requests({}, stacks, recent, catalog, warnings), warnings);
+    feed_go_trace(run.trace(), go::trace_requests({}, stacks, recent, catalog, warnings), warnings);
     recent.end_recording(catalog);
   }
   EXPECT_EQ(recent.rank().at(0).latency.percentiles.count, 160);
@@ -130,7 +131,7 @@ TEST(RecentLatency, ForgetsACauseWithinTwoPeriods) {
     Warnings warnings;
     RequestCatalog catalog;
     recent.begin_recording(now, false);
-    feed_go_trace(run.trace(), *go::trace_requests({}, stacks, recent, catalog, warnings), warnings);
+    feed_go_trace(run.trace(), go::trace_requests({}, stacks, recent, catalog, warnings), warnings);
     recent.end_recording(catalog);
     return recent.rank().at(0).latency.causes.at(0).blame.function;
   };

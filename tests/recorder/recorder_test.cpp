@@ -4,11 +4,14 @@
 
 #include "base/error.h"
 #include "recorder/config.h"
-#include "recorder/generation_cutter.h"
 #include "recorder/snapshots/snapshot_store.h"
 #include "recorder/snapshots/snapshot_writer.h"
+#include "recorder/triggers/heap_watch.h"
+#include "recorder/triggers/latency_watch.h"
 #include "recorder/triggers/trigger_gate.h"
 #include "runtimes/go/live/capture_windows.h"
+#include "runtimes/go/live/generation_cutter.h"
+#include "runtimes/go/traits.h"
 #include "support/files.h"
 #include "support/text_trace.h"
 #include "support/traced.h"
@@ -106,8 +109,7 @@ class Cutting : public testing::Test {
   }
 
   std::vector<std::string> kept(std::string_view trace, Ring ring, std::size_t chunk_size) {
-    const StopFlag never;
-    GenerationCutter cutter({never, ring, &latency, nullptr, warnings});
+    go::GenerationCutter cutter({kNeverStop, ring, &latency, nullptr, warnings});
     for (std::size_t at = 0; at < trace.size(); at += chunk_size)
       cutter.feed(as_bytes(trace.substr(at, chunk_size)));
     ring.age();
@@ -186,7 +188,7 @@ TEST(TriggerGate, CountsAStormButNeverHoldsBackASignalOrAnotherKind) {
 }
 
 TEST(CaptureWindows, ShortenAfterTwoLikeCutsButNotAfterAccidents) {
-  CaptureWindows windows(600 * kSecond);
+  go::CaptureWindows windows(600 * kSecond);
   for (const Nanos seconds : {3, 500, 60}) windows.on_cut(seconds * kSecond);
   EXPECT_EQ(windows.length(), 600 * kSecond);
   windows.on_cut(61 * kSecond);
@@ -200,10 +202,13 @@ TEST(SnapshotWriter, NeverMakesATargetWaitForAStalledDiskAndShowsNothingHalfWrit
   Ring ring(kSecond, 100);
   std::promise<void> has_stalled;
   std::promise<void> disk;
-  const Snapshot healthy{
-      "t", {}, {.pieces = {add_second(ring, 0, 1)}, .compose = [](const Pieces&, const ByteOutput& output) {
-                  output(as_bytes(encode_text_trace("0 1 begin 1 a\n1 1 end 1")));
-                }}};
+  const Snapshot healthy{"t",
+                         {},
+                         {.runtime = &go::kTraits,
+                          .pieces = {add_second(ring, 0, 1)},
+                          .compose = [](const Pieces&, const ByteOutput& output) {
+                            output(as_bytes(encode_text_trace("0 1 begin 1 a\n1 1 end 1")));
+                          }}};
   Snapshot stalling = healthy;
   stalling.ring.compose = [&](const Pieces& pieces, const ByteOutput& output) {
     healthy.ring.compose(pieces, output);

@@ -231,15 +231,14 @@ TEST_F(ScriptedRecording, GivesTheNextStepWhenTheCauseOfAGapChanges) {
   await_message(R"("next_step":"Something other than net/http/pprof answered)");
 }
 
-TEST(GoTraceStream, DoesNotHangUpBecauseItsOwnAnalysisIsSlow) {
-  const ScriptedService service({{std::string(2'000'000, 'x'), LagGuard::kMaxLag + kSecond / 2}});
-  const StopFlag never;
+TEST(TraceStream, DoesNotHangUpBecauseItsOwnAnalysisIsSlow) {
+  const ScriptedService service({{std::string(2'000'000, 'x'), go::LagGuard::kMaxLag + kSecond / 2}});
   Warnings warnings;
-  GoTraceStream stream(parse_go_endpoint(service.address()).value_or(GoEndpoint{}), {.duration = kSecond},
-                       never, warnings);
-  std::this_thread::sleep_for(std::chrono::nanoseconds(LagGuard::kMaxLag + kSecond));
-  while (!stream.next().empty()) stream.note_clock(LagGuard::kMaxLag);
-  EXPECT_THAT(warnings.entries(), testing::IsEmpty());
+  go::TraceStream stream(go::parse_pprof_endpoint(service.address()).value_or(go::PprofEndpoint{}),
+                         {.duration = kSecond}, kNeverStop, warnings);
+  std::this_thread::sleep_for(std::chrono::nanoseconds(go::LagGuard::kMaxLag + kSecond));
+  while (!stream.next().empty()) stream.note_clock(go::LagGuard::kMaxLag);
+  EXPECT_FALSE(stream.early_end());
 }
 
 // The same process's second capture, whose generations are numbered on from the first's one.
@@ -248,27 +247,29 @@ std::string second_capture(const std::string& script) {
          encode_text_trace("generation\n" + script).substr(encode_text_trace("").size());
 }
 
+// How it ended goes to `warnings`.
 std::string renewed_trace(const std::string& second, Warnings& warnings) {
   constexpr Nanos kLength = 200 * kMillisecond;
   const ScriptedService service(
       {{encode_text_trace("1 1 begin 1 a\n3 1 end 1"), kLength}, {second, 0, false}});
-  const StopFlag never;
-  const auto source = open_renewed_go_trace(parse_go_endpoint(service.address()).value_or(GoEndpoint{}),
-                                            {.duration = kForever}, never, warnings, kLength);
+  const auto source =
+      go::open_renewed_trace(go::parse_pprof_endpoint(service.address()).value_or(go::PprofEndpoint{}),
+                             {.duration = kForever}, kNeverStop, warnings, kLength);
   std::string trace;
   for (Bytes chunk = source->next(); !chunk.empty(); chunk = source->next()) trace += as_text(chunk);
   EXPECT_THAT(service.requests(), HasSubstr("seconds=0.200"));
+  if (const std::optional<EarlyEnd> end = source->early_end()) warnings.add(end->reason, end->detail);
   return trace;
 }
 
-TEST(RenewedGoTrace, IsOneTraceOfItsCaptures) {
+TEST(RenewedTrace, IsOneTraceOfItsCaptures) {
   Warnings warnings;
   const Traced traced(renewed_trace(second_capture("200 1 begin 2 a\n205 1 end 2"), warnings));
   EXPECT_THAT(traced.listed(), ElementsAre("a 2", "a 5"));
   EXPECT_THAT(traced.warnings.entries(), testing::IsEmpty());
 }
 
-TEST(RenewedGoTrace, EndsRatherThanJoinAnotherProcess) {
+TEST(RenewedTrace, EndsRatherThanJoinAnotherProcess) {
   Warnings warnings;
   EXPECT_THAT(Traced(renewed_trace(seconds_of_requests(1), warnings)).listed(), ElementsAre("a 2"));
   EXPECT_THAT(warnings.entries().at(0).message, HasSubstr("another process"));

@@ -4,6 +4,7 @@
 
 #include "recorder/server/metrics.h"
 #include "recorder/snapshots/snapshot_writer.h"
+#include "runtimes/go/traits.h"
 #include "support/files.h"
 #include "support/text_trace.h"
 
@@ -97,7 +98,8 @@ TEST_F(Pruning, LetsASlowProgramHaveEverySnapshot) {
       SnapshotWriter(store_, pruner_, log_, &hook)
           .submit(target_, {"shop",
                             {},
-                            {.start = WallTime{count * kSecond},
+                            {.runtime = &go::kTraits,
+                             .start = WallTime{count * kSecond},
                              .pieces = {ring.new_piece()},
                              .compose = [](const Pieces&, const ByteOutput& output) {
                                output(as_bytes(encode_text_trace("0 1 begin 1 a\n1 1 end 1")));

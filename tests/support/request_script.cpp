@@ -8,7 +8,7 @@
 
 #include "analysis/blame/blame.h"
 #include "base/utf16.h"
-#include "queries/latency/nettrace_requests.h"
+#include "runtimes/dotnet/dotnet_runtime.h"
 #include "runtimes/dotnet/requests/request_tracer.h"
 #include "runtimes/dotnet/wire/request_events.h"
 #include "runtimes/dotnet/wire/runtime_events.h"
@@ -191,9 +191,11 @@ const std::string& RequestScript::bytes() {
 
 WalkedRequests::WalkedRequests(RequestScript& script) {
   const TempFolder folder;
-  const StopFlag never;
-  Input input({.source = folder.add("script.nettrace", script.bytes())}, {never, warnings});
-  catalog = read_nettrace_requests(input, stacks, *this, dotnet::RequestTracer::kStepsToExplain).catalog;
+
+  Input input(Input::File{folder.add("script.nettrace", script.bytes())}, {kNeverStop, warnings});
+  const Reading reading = dotnet::runtime().read(input, {.requests = {{*this, stacks, warnings}}});
+  if (reading.no_requests) reading.no_requests->raise();
+  catalog = reading.catalog;
 }
 
 void WalkedRequests::take(const Request& request, const Path& path, std::vector<Annotation> /*annotations*/) {

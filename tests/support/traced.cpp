@@ -9,6 +9,7 @@
 #include "analysis/blame/blame.h"
 #include "analysis/latency/endpoint_ranking.h"
 #include "output/json/latency_json.h"
+#include "runtimes/go/order/sequencer.h"
 
 namespace longpole {
 namespace {
@@ -19,17 +20,19 @@ double to_a_tenth_of_a_millisecond(Nanos time) {
 
 }  // namespace
 
-void feed_go_trace(std::string_view trace, go::TracePass& pass, Warnings& warnings, std::size_t chunk_size) {
-  go_trace::Reader reader(pass, warnings);
+void feed_go_trace(std::string_view trace, std::unique_ptr<go::TracePass> pass, Warnings& warnings,
+                   std::size_t chunk_size) {
+  go::Sequencer sequencer(std::move(pass));
+  go_trace::Reader reader(sequencer, warnings);
   for (std::size_t at = 0; at < trace.size(); at += chunk_size)
     reader.feed(as_bytes(trace.substr(at, chunk_size)));
   reader.finish();
-  pass.finish();
+  sequencer.finish();
   if (reader.truncated()) warnings.add(Warning::truncated);
 }
 
 Traced::Traced(std::string_view trace, go::TracerOptions options) {
-  feed_go_trace(trace, *go::trace_requests(std::move(options), stacks, *this, catalog, warnings), warnings);
+  feed_go_trace(trace, go::trace_requests(std::move(options), stacks, *this, catalog, warnings), warnings);
 }
 
 void Traced::take(const Request& request, const Path& path, std::vector<Annotation> annotations) {
@@ -71,7 +74,7 @@ std::string latency_json_of(std::string_view trace, std::size_t chunk_size) {
   Warnings warnings;
   RequestCatalog catalog;
   LatencyCollector collector(stacks, warnings);
-  feed_go_trace(trace, *go::trace_requests({}, stacks, collector, catalog, warnings), warnings, chunk_size);
+  feed_go_trace(trace, go::trace_requests({}, stacks, collector, catalog, warnings), warnings, chunk_size);
   return latency_json(rank_endpoints(collector, catalog, std::nullopt, warnings), {}, stacks, warnings);
 }
 

@@ -12,7 +12,7 @@
 
 namespace longpole {
 
-void feed_go_trace(std::string_view trace, go::TracePass& pass, Warnings& warnings,
+void feed_go_trace(std::string_view trace, std::unique_ptr<go::TracePass> pass, Warnings& warnings,
                    std::size_t chunk_size = 1 << 20);
 
 // Every request of a trace, with its whole path. A path that does not tile its request fails the test.

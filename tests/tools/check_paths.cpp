@@ -4,10 +4,7 @@
 #include <iostream>
 #include <span>
 
-#include "queries/latency/nettrace_requests.h"
-#include "queries/sources/go_trace_capture.h"
-#include "runtimes/dotnet/requests/request_tracer.h"
-#include "runtimes/go/requests/request_tracer.h"
+#include "queries/sources/input_file.h"
 
 namespace longpole {
 namespace {
@@ -29,17 +26,11 @@ struct TilingCheck final : RequestSink {
 };
 
 bool check(const char* file) {
-  const StopFlag never;
   Warnings warnings;
   StackTable stacks;
   TilingCheck tiling;
-  RequestCatalog catalog;
-  Input input({.source = file}, {never, warnings});
-  if (input.format() == Format::nettrace) {
-    read_nettrace_requests(input, stacks, tiling, dotnet::RequestTracer::kStepsToExplain);
-  } else {
-    read_go_trace(input, *go::trace_requests({}, stacks, tiling, catalog, warnings));
-  }
+  InputFile input({file});
+  input.runtime_of_trace().read(input, {.requests = {{tiling, stacks, warnings}}});
   std::cout << tiling.requests << " requests, " << tiling.segments << " segments, " << tiling.failures
             << " not tiled\n";
   return tiling.requests > 0 && tiling.failures == 0;

@@ -1,5 +1,5 @@
 // Lays a request's timeline out in rows of marks.
-import { data, isOwned } from "../data.js";
+import { data, isOwned, runtime } from "../data.js";
 
 /**
  * @typedef {object} Mark
@@ -50,7 +50,7 @@ function stepMark([start, duration, number]) {
 function stintMark([start, duration, kindIndex, stack, awaitsOther, ownState]) {
   const [kind, words] = data().kinds[kindIndex];
   const state = ownState ?? words;
-  const text = awaitsOther && data().runtime === "dotnet" && kind === "channel" ? "await" : state;
+  const text = (awaitsOther && kind === "channel" && runtime()?.async_wait) || state;
   return {
     type: awaitsOther ? "wait" : "stint",
     start,

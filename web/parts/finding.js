@@ -1,6 +1,6 @@
 // An endpoint's verdict, in the words of the command line.
 import { addressOf } from "../address.js";
-import { commandLine, data, liveTarget, shellWord } from "../data.js";
+import { commandLine, data, liveTarget, runtime, runtimes, shellWord } from "../data.js";
 import { h } from "../dom.js";
 import { counted, formatCount, formatDuration, formatPercent } from "../format.js";
 import { card, commandBlock, emptyState, figures } from "./layout.js";
@@ -144,9 +144,9 @@ export function endpointMarkdown(endpoint) {
 
 /** What to record for a page that has requests. */
 export function withoutRequests() {
-  const { no_latency: absence, description, runtime } = data();
+  const { no_latency: absence, description } = data();
   if (absence) return emptyState(absence[0], absence[1]);
-  const targets = { go: ["HOST:6060"], dotnet: ["PID"], either: ["HOST:6060", "PID"] }[runtime ?? "either"];
+  const targets = runtime() ? [liveTarget()] : runtimes().map(({ target }) => target);
   return emptyState(
     `${description} has no requests`,
     "Trace the running service to see what slow requests wait for:",

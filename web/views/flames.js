@@ -1,6 +1,6 @@
 // Flame graphs, of requests' critical paths and of the whole process.
 import { addressOf } from "../address.js";
-import { commandLine, data, endpoints, liveTarget, shellWord } from "../data.js";
+import { commandLine, data, endpoints, liveTarget, runtime, shellWord } from "../data.js";
 import { h } from "../dom.js";
 import { counted, formatAmount, formatPercent } from "../format.js";
 import { withoutPaths, withoutRequests } from "../parts/finding.js";
@@ -48,7 +48,7 @@ function flamesOf(type, endpoint) {
 
 /** What to record to fill a graph. @param {string} type */
 function withoutFlame(type) {
-  const { latency, can_explain: canExplain, runtime, memory } = data();
+  const { latency, can_explain: canExplain, memory } = data();
   if (isOfRequests(type) && !latency) return withoutRequests();
   if (isOfRequests(type))
     return canExplain
@@ -74,13 +74,13 @@ function withoutFlame(type) {
   }
   if (type !== "alloc_space") return emptyState("This page has no such graph", "Choose one above.");
   const advice =
-    runtime === "go"
-      ? "A Go trace has none, but its GC triggers are a fair sample of the bytes. A page of the running service adds its heap profile:"
+    runtime()?.has_allocation_samples === false
+      ? `A ${runtime()?.label} trace has none, but its GC triggers are a fair sample of the bytes. A page of the running service adds its heap profile:`
       : "Record them from the running service:";
   return emptyState(
     "The recording has no allocation samples",
     advice,
-    runtime === "dotnet" ? "longpole report PID --memory -o memory.html" : report,
+    runtime()?.has_allocation_samples ? `longpole report ${liveTarget()} --memory -o memory.html` : report,
   );
 }
 

@@ -1,7 +1,7 @@
 // The heap over time, and the code that allocates, keeps, and sets off collections.
 import { addressOf } from "../address.js";
 import { heapChart } from "../charts/heap.js";
-import { data, frameOf } from "../data.js";
+import { data, frameOf, liveTarget, runtime } from "../data.js";
 import { h } from "../dom.js";
 import { formatBytes, formatCount, formatDuration, formatPercent } from "../format.js";
 import { heapCard, jumpSteps, timesOf } from "../parts/heap_card.js";
@@ -77,20 +77,23 @@ function typeCard({ types, report }) {
   return card(
     "Types",
     "",
-    data().runtime === "go"
-      ? emptyState("Go does not record types", "An allocator's stack names the line, which gives the type.")
+    runtime()?.has_allocation_samples === false
+      ? emptyState(
+          `${runtime()?.label} does not record types`,
+          "An allocator's stack names the line, which gives the type.",
+        )
       : withoutSamples(),
   );
 }
 
 function withoutSamples() {
-  const isGo = data().runtime === "go";
+  const needsHeapProfile = runtime()?.has_allocation_samples === false;
   return emptyState(
     "The recording has no allocation samples",
-    isGo
-      ? "A Go trace has none. A page of the running service adds its heap profile:"
+    needsHeapProfile
+      ? `A ${runtime()?.label} trace has none. A page of the running service adds its heap profile:`
       : "Record them from the running process:",
-    `longpole report ${isGo ? "HOST:6060" : "PID --memory"} -o memory.html`,
+    `longpole report ${liveTarget()}${needsHeapProfile ? "" : " --memory"} -o memory.html`,
   );
 }
 
@@ -101,7 +104,7 @@ function withoutRetainers({ followed_objects: hasFollowed }) {
       "Nothing was seen to stay",
       "Nothing that was sampled in this time outlived the collections after it.",
     );
-  const [target, file] = data().runtime === "go" ? ["HOST:6060", "heap.pprof"] : ["PID", "leaks.nettrace"];
+  const [target, file] = [liveTarget(), runtime()?.leaks_file ?? "FILE"];
   const commands = [
     `longpole memory ${target} --leaks --duration 2m --save ${file}`,
     `longpole report ${file} -o leaks.html`,

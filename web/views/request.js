@@ -2,7 +2,7 @@
 import { addressOf, addressWith, noteSettings, numberSetting } from "../address.js";
 import { TimeWindow, markPlace, markTitle, rowName, timelineChart } from "../charts/timeline.js";
 import { timelineLegend } from "../charts/timeline_paint.js";
-import { commandLine, data, endpoints, timelineOf, timelinesOf } from "../data.js";
+import { commandLine, data, endpoints, runtime, timelineOf, timelinesOf } from "../data.js";
 import { button, checkBox, fill, h } from "../dom.js";
 import { counted, formatCount, formatDuration } from "../format.js";
 import { card, emptyState, heading, keyHints, meter, table, toolbar } from "../parts/layout.js";
@@ -15,7 +15,7 @@ import { blameWords, chainWithStacks, stackList } from "../parts/stack.js";
 /** @typedef {{mark: Mark, owner: Timeline}} ChosenBar */
 
 function actorNoun() {
-  return data().runtime === "go" ? "goroutine" : "task";
+  return runtime()?.timeline_row ?? "task";
 }
 
 /** Nothing is marked as a culprit in an ordinary request, or where no cause stands out. @param {Timeline} timeline */

@@ -71,7 +71,7 @@ struct ProfileChanges {
 struct Changes {
   std::string before;  // The sources' names.
   std::string after;
-  Runtime runtime = Runtime::go;
+  const RuntimeTraits* runtime = &kUnknownRuntime;
   std::optional<double> limit;
   std::optional<LatencyChanges> latency;
   std::optional<ProfileChanges> profile;

@@ -37,7 +37,7 @@ bool RequestPool::offer(const Request& request) {
   const auto blurred = [this](Nanos time) { return static_cast<std::uint64_t>(origin_ + time) >> kBlurBits; };
   const std::uint64_t key = scramble(scramble(blurred(request.start)) + blurred(request.end));
   if (earlier_.contains(key)) {
-    if (!warnings_.has(Warning::duplicate_requests)) warnings_.add(Warning::duplicate_requests);
+    warnings_.add_once(Warning::duplicate_requests);
     return false;
   }
   if (seen_.size() < max_remembered_) seen_.push_back(key);

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/blame/blame.h"
+#include "analysis/memory/heap_history.h"
 #include "analysis/memory/sample_tally.h"
 #include "base/text.h"
 
@@ -81,23 +82,6 @@ std::vector<BytesRow> rows_that_grew(const HeapProfile& profile, const StackTabl
 
 }  // namespace
 
-std::optional<HeapProfile> heap_difference(const HeapProfile& earlier, const HeapProfile& later,
-                                           Nanos window) {
-  if (later.total(&Use::allocated_bytes) < earlier.total(&Use::allocated_bytes)) return std::nullopt;
-  HeapProfile difference = later;
-  difference.window = std::max<Nanos>(window, 1);
-  difference.has_growth = true;
-  for (auto& [site, use] : difference.sites) use.grown_bytes = use.in_use_bytes;
-  for (const auto& [site, before] : earlier.sites) {
-    Use& use = difference.sites[site];
-    use.allocated_objects -= before.allocated_objects;
-    use.allocated_bytes -= before.allocated_bytes;
-    use.grown_bytes -= before.in_use_bytes;
-    if (use.allocated_bytes < 0) return std::nullopt;
-  }
-  return difference;
-}
-
 MemoryReport rank_heap_profile(const HeapProfile& profile, bool wants_growth, const StackTable& stacks,
                                Warnings& warnings) {
   const SampleTally allocated = tally(profile, &Use::allocated_bytes, stacks);
@@ -129,6 +113,21 @@ MemoryReport rank_heap_profile(const HeapProfile& profile, bool wants_growth, co
   if (const std::uint64_t samples = std::max(allocated.samples(), in_use.samples());
       samples < kFewestSamples) {
     warnings.add(Warning::few_samples, counted(samples, "sample"));
+  }
+  return report;
+}
+
+MemoryReport rank_heap_observation(const HeapObservation& observed, bool wants_growth,
+                                   const StackTable& stacks, Warnings& warnings) {
+  MemoryReport report = rank_heap_profile(observed.profile, wants_growth, stacks, warnings);
+  report.start = observed.start;
+  report.until = report.recorded = observed.duration;
+  HeapHistory history;
+  for (const auto& [time, bytes] : observed.sizes) history.add(time, bytes);
+  report.heap = history.steps();
+  if (observed.totals) {
+    report.full_collections = report.collections = observed.totals->collections;
+    report.profile.value().heap_bytes = observed.totals->heap_bytes;
   }
   return report;
 }

@@ -12,8 +12,8 @@
 namespace longpole {
 namespace {
 
-// They are all that a Go trace has, and a large heap gives few.
-constexpr std::uint64_t kFewestGoTriggers = 100;
+// Where triggers are a fair sample, they are all that a trace has, and a large heap gives few.
+constexpr std::uint64_t kFewestFairTriggers = 100;
 constexpr std::uint64_t kFewestCollectionsToMeasure = 20;
 
 bool is_allocation(GcReason reason) {
@@ -31,12 +31,12 @@ Nanos resolve(const std::optional<Moment>& moment, std::optional<WallTime> start
 void warn_of_thin_evidence(const MemoryReport& report, Warnings& warnings) {
   std::uint64_t triggers = 0;
   for (const TriggerRow& row : report.gc_triggers) triggers += is_allocation(row.reason) ? row.count : 0;
-  // In Go, a trigger is a fair sample of the bytes, whatever the sizes of objects.
-  if (report.allocations.empty() && triggers > 0 && report.runtime != Runtime::go)
+  const bool are_triggers_fair = report.runtime->triggers_sample_bytes;
+  if (report.allocations.empty() && triggers > 0 && !are_triggers_fair)
     warnings.add(Warning::trigger_stacks_only);
 
   const std::uint64_t evidence = report.allocations.empty() ? triggers : report.allocation_samples;
-  if (evidence > 0 && evidence < (report.runtime == Runtime::go ? kFewestGoTriggers : kFewestSamples)) {
+  if (evidence > 0 && evidence < (are_triggers_fair ? kFewestFairTriggers : kFewestSamples)) {
     warnings.add(Warning::few_samples,
                  counted(evidence, report.allocations.empty() ? "trigger stack" : "sample"));
   }
@@ -47,14 +47,14 @@ void warn_of_thin_evidence(const MemoryReport& report, Warnings& warnings) {
 
 }  // namespace
 
-void MemoryRanking::begin(Runtime runtime, std::optional<WallTime> start) {
+void MemoryRanking::begin(const RuntimeTraits& runtime, std::optional<WallTime> start) {
   if (!std::exchange(has_begun_, true)) {
-    totals_.runtime = runtime;
+    totals_.runtime = &runtime;
     totals_.start = start;
     since_ = resolve(window_.since, start, -kForever);
     until_ = resolve(window_.until, start, kForever);
-  } else if (runtime != totals_.runtime) {
-    throw MixedRuntimes();
+  } else if (&runtime != totals_.runtime) {
+    throw MixedRuntimes(*totals_.runtime, runtime);
   }
   detailer_.begin_recording();
   repeats_.begin_recording();

@@ -18,6 +18,7 @@
 #include "base/error.h"
 #include "base/warnings.h"
 #include "model/memory.h"
+#include "model/replica.h"
 
 namespace longpole {
 
@@ -28,7 +29,9 @@ struct TimeWindow {
 
 class MixedRuntimes : public Error {
  public:
-  MixedRuntimes() : Error("the sources mix Go and .NET", "Give the recordings of one service at a time.") {}
+  MixedRuntimes(const RuntimeTraits& one, const RuntimeTraits& other)
+      : Error("the sources mix " + std::string(one.label) + " and " + std::string(other.label),
+              "Give the recordings of one service at a time.") {}
 };
 
 class MemoryRanking : public MemorySink {
@@ -49,7 +52,12 @@ class MemoryRanking : public MemorySink {
   }
 
   // Throws Error if the window has a wall time and the recording no wall clock, and MixedRuntimes.
-  void begin(Runtime runtime, std::optional<WallTime> start) override;
+  // Comes before each of several files.
+  void begin_file(const Replicas& replicas, std::size_t index) {
+    const ReplicaId replica = replicas.of_file[index];
+    if (replica != ReplicaId::none) begin_replica(replicas.names[index_of(replica)], replicas.are_distinct);
+  }
+  void begin(const RuntimeTraits& runtime, std::optional<WallTime> start) override;
   void on_collection(const Collection& collection) override;
   void on_allocation(const Sample& sample) override;
   void on_survivor(const Sample& sample, Fate fate) override;

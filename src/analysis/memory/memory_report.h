@@ -118,7 +118,7 @@ struct MemoryDetail {
 };
 
 struct MemoryReport {
-  Runtime runtime = Runtime::dotnet;
+  const RuntimeTraits* runtime = &kUnknownRuntime;
   std::optional<WallTime> start;  // What times count from.
   Nanos from = 0;                 // The part of the recording that the answer covers.
   Nanos until = 0;

@@ -27,19 +27,25 @@ void ActivityProfiler::on_sample(const CpuSample& sample) {
     samples_.add(sample.stack, sample.weight);
 }
 
+bool ActivityProfiler::is_sampled() const {
+  const auto total = [](const ProfileBuilder& rows) {
+    return static_cast<double>(Profile{.rows = rows.rows()}.total());
+  };
+  return total(samples_) >= kLeastSampledShare * total(running_);
+}
+
 // The scheduler's events say how long goroutines ran, but only samples say where.
-std::vector<Profile::Row> ActivityProfiler::rows(Warnings& warnings) const {
+std::vector<Profile::Row> ActivityProfiler::rows() const {
   const Profile running{.rows = running_.rows()};
   const Profile samples{.rows = samples_.rows()};
   const auto ran = static_cast<double>(running.total());
   const auto sampled = static_cast<double>(samples.total());
-  const bool is_sampled = sampled >= kLeastSampledShare * ran;
-  if (!is_sampled) warnings.add(Warning::cpu_time_guessed);
-  if (type_ == ProfileType::cpu) return is_sampled ? samples.rows : uncounted(running.rows);
+  const bool has_samples = is_sampled();
+  if (type_ == ProfileType::cpu) return has_samples ? samples.rows : uncounted(running.rows);
 
   ProfileBuilder all = waits_;
-  const double scale = is_sampled && sampled > 0 ? ran / sampled : 1;
-  for (const Profile::Row& row : is_sampled ? samples.rows : running.rows) {
+  const double scale = has_samples && sampled > 0 ? ran / sampled : 1;
+  for (const Profile::Row& row : has_samples ? samples.rows : running.rows) {
     all.add({row.stack, Kind::running, std::llround(scale * static_cast<double>(row.value)), row.count,
              scale * scale * row.variance});
   }

@@ -3,10 +3,9 @@
 
 #include <vector>
 
-#include "analysis/profile/profile_type.h"
-#include "base/warnings.h"
 #include "model/activity.h"
 #include "model/profile.h"
+#include "model/profile_type.h"
 
 namespace longpole {
 
@@ -18,12 +17,28 @@ class ActivityProfiler final : public ActivitySink {
   void on_activity(const Activity& activity) override;
   void on_sample(const CpuSample& sample) override;
 
-  [[nodiscard]] std::vector<Profile::Row> rows(Warnings& warnings) const;
+  // If not, running time is only guessed from the calls that ended it.
+  [[nodiscard]] bool is_sampled() const;
+  [[nodiscard]] std::vector<Profile::Row> rows() const;
 
  private:
   ProfileType type_;
   ProfileBuilder waits_;
   ProfileBuilder running_;
+  ProfileBuilder samples_;
+};
+
+// The CPU samples alone, for a reading whose main work is something else.
+class CpuSampleProfiler final : public ActivitySink {
+ public:
+  [[nodiscard]] bool wants(Kind /*kind*/) const override { return false; }
+  [[nodiscard]] bool wants_only_samples() const override { return true; }
+  void on_activity(const Activity& /*activity*/) override {}
+  void on_sample(const CpuSample& sample) override { samples_.add(sample.stack, sample.weight); }
+
+  [[nodiscard]] std::vector<Profile::Row> rows() const { return samples_.rows(); }
+
+ private:
   ProfileBuilder samples_;
 };
 

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "analysis/profile/profile_type.h"
 #include "model/memory.h"
 #include "model/profile.h"
+#include "model/profile_type.h"
 
 namespace longpole {
 
@@ -14,7 +14,7 @@ class AllocationProfiler final : public MemorySink {
  public:
   explicit AllocationProfiler(ProfileType type) : type_(type) {}
 
-  void begin(Runtime /*runtime*/, std::optional<WallTime> start) override {
+  void begin(const RuntimeTraits& /*runtime*/, std::optional<WallTime> start) override {
     start_ = start;
     covered_ = 0;
   }

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "analysis/blame/chain_table.h"
-#include "analysis/profile/profile_type.h"
 #include "model/activity.h"
 #include "model/profile.h"
+#include "model/profile_type.h"
 
 namespace longpole {
 

@@ -11,9 +11,10 @@
 
 #include "analysis/memory/memory_report.h"
 #include "analysis/report/endpoint_detail.h"
+#include "base/answer_or.h"
 #include "base/warnings.h"
 #include "model/snapshot_note.h"
-#include "model/trace_info.h"
+#include "model/trace_extent.h"
 #include "model/tracing_report.h"
 
 namespace longpole {
@@ -42,18 +43,12 @@ struct ProfileFindings {
   Warnings warnings;
 };
 
-// Why a source gives no answer of some kind, and what would.
-struct NoAnswer {
-  std::string cause;
-  std::string next_step;
-};
-
 struct Findings {
   std::string name;
-  std::string description;         // "a Go trace".
-  std::vector<std::string> files;  // For a follow-up command; empty if the bytes are gone.
-  std::optional<Runtime> runtime;
-  std::vector<SnapshotNote> snapshots;  // Newest first.
+  std::string description;                 // "a Go trace".
+  std::vector<std::string> files;          // For a follow-up command; empty if the bytes are gone.
+  const RuntimeTraits* runtime = nullptr;  // Null if the source does not say.
+  std::vector<SnapshotNote> snapshots;     // Newest first.
 
   std::optional<LatencyFindings> latency;
   std::optional<NoAnswer> no_latency;  // If it is a trace.

@@ -17,7 +17,7 @@ namespace longpole {
 
 struct SelectedTimeline {
   std::string name;
-  Runtime runtime = Runtime::go;
+  const RuntimeTraits* runtime = &kUnknownRuntime;
   std::vector<RequestDetail> requests;  // Slowest first.
   std::vector<Activity> activities;
   std::vector<Collection> collections;
@@ -34,8 +34,9 @@ void keep_newest_collections(std::span<SelectedTimeline> timelines, std::size_t 
 class TimelineSelection final : public ActivitySink {
  public:
   // `room` is the most spans to keep of requests and their paths, and as many again of activities.
-  TimelineSelection(std::string name, Runtime runtime, std::size_t room, std::size_t collection_room)
-      : timeline_{std::move(name), runtime}, room_(room), collection_room_(collection_room) {}
+  TimelineSelection(std::string name, const RuntimeTraits& runtime, std::size_t room,
+                    std::size_t collection_room)
+      : timeline_{std::move(name), &runtime}, room_(room), collection_room_(collection_room) {}
 
   void add(const RequestDetail& detail);
   // Its time counts from `start`, which is the same in every call.

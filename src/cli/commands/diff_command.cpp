@@ -1,11 +1,11 @@
 #include <memory>
 #include <utility>
 
-#include "analysis/profile/profile_type.h"
 #include "cli/options/options.h"
 #include "cli/options/profile_options.h"
 #include "cli/options/source_arguments.h"
 #include "cli/terminal/console.h"
+#include "model/profile_type.h"
 #include "output/diff_output.h"
 #include "queries/profile/diff_query.h"
 
@@ -35,14 +35,15 @@ int run_diff(const DiffArguments& arguments, Warnings& warnings) {
     throw UsageError("BEFORE and AFTER cannot both be standard input", "Give a file for one of them.");
   const DiffQuery query{arguments.profile.query, arguments.profile.filter, arguments.limit};
   const auto open = [&](const std::string& name, std::string_view type) {
-    return open_recordings(SourceArguments{{name}, arguments.common}.sources(), type, warnings);
+    return open_recordings(SourceArguments{.names = {name}, .common = arguments.common}.sources(), type,
+                           warnings);
   };
   std::string_view type =
       query.wants_profiles() ? query.profile.live_type() : name_of(ProfileType::critical_path);
   const Recordings before = open(arguments.before, type);
   // A live AFTER must give what BEFORE is.
-  if (before.kind() == RecordingKind::go_trace) type = name_of(ProfileType::critical_path);
-  if (before.kind() == RecordingKind::pprof) type = query.profile.type;
+  if (before.traits().has_own_profiler) type = name_of(ProfileType::critical_path);
+  if (before.format() == Format::pprof) type = query.profile.type;
   const Recordings after = open(arguments.after, type);
 
   StackTable stacks(arguments.profile.app_prefixes);

@@ -4,9 +4,7 @@
 #include "cli/options/options.h"
 #include "cli/terminal/console.h"
 #include "output/listings/event_lines.h"
-#include "queries/sources/go_trace_capture.h"
-#include "queries/sources/nettrace_capture.h"
-#include "runtimes/go/events/event_lister.h"
+#include "queries/sources/input_file.h"
 
 namespace longpole {
 namespace {
@@ -31,13 +29,8 @@ int run(const EventsArguments& arguments, Warnings& warnings) {
                          : event_text(event, stacks, !arguments.without_stacks, style));
   };
   // Events are printed as they are read, so Ctrl+C has nothing to wait for.
-  const StopFlag never;
-  Input input(arguments.source, {never, warnings});
-  if (input.format() == Format::nettrace) {
-    list_nettrace_events(input, arguments.filter, stacks, print_event);
-  } else {
-    read_go_trace(input, *go::list_events(arguments.filter, stacks, print_event, warnings));
-  }
+  InputFile input({arguments.source.source}, {kNeverStop, warnings});
+  input.runtime_of_trace().list_events(input, arguments.filter, stacks, print_event);
   if (arguments.json && !warnings.entries().empty()) print(warnings_json(warnings));
   return 0;
 }

@@ -3,17 +3,17 @@
 #include <memory>
 #include <utility>
 
-#include "analysis/profile/profile_type.h"
 #include "base/text.h"
 #include "cli/options/options.h"
 #include "cli/options/profile_options.h"
 #include "cli/terminal/output_file.h"
 #include "io/compression.h"
+#include "model/profile_type.h"
 #include "output/export/chrome_export.h"
 #include "output/export/profile_export.h"
 #include "output/export/sqlite_export.h"
 #include "queries/report/timeline_query.h"
-#include "queries/sources/pprof_capture.h"
+#include "recording/profiles/pprof_input.h"
 
 namespace longpole {
 namespace {
@@ -62,12 +62,14 @@ void export_profile(ExportFormat format, const Recordings& recordings, const Exp
     output.write(as_bytes(export_speedscope(profile, stacks, recordings.name())));
     output.commit("Open it in speedscope.");
   } else {
-    const bool is_unchanged = recordings.kind() == RecordingKind::pprof && recordings.all().size() == 1 &&
+    const bool is_unchanged = recordings.format() == Format::pprof && recordings.all().size() == 1 &&
                               arguments.profile.query.type.empty() && !arguments.profile.is_filtered();
     std::string bytes = is_unchanged ? "" : export_pprof(profile, stacks);
     // So that it keeps its other sample types, its labels and its addresses.
-    Warnings repeated;
-    if (is_unchanged) recordings.for_each(repeated, [&](Input& input) { bytes = read_pprof_bytes(input); });
+    if (is_unchanged) {
+      Input again({recordings.all().front().path()});
+      bytes = read_pprof_bytes(again);
+    }
     output.write(gzipped(as_bytes(bytes)));
     output.commit("Open it with: go tool pprof " + shell_word(arguments.source.outputs.result));
   }

@@ -1,17 +1,14 @@
 #include <memory>
 
 #include "cli/command.h"
-#include "cli/commands/reading.h"
 #include "cli/options/options.h"
-#include "output/listings/go_trace_info.h"
-#include "output/listings/nettrace_info.h"
+#include "cli/terminal/capture_progress.h"
 #include "output/listings/pprof_info.h"
+#include "output/listings/trace_info.h"
 #include "output/listings/watch_log_info.h"
-#include "queries/sources/go_trace_capture.h"
-#include "queries/sources/nettrace_capture.h"
-#include "queries/sources/pprof_capture.h"
-#include "queries/sources/watch_log_capture.h"
-#include "runtimes/go/events/summarizer.h"
+#include "queries/memory/watch_log_reading.h"
+#include "queries/sources/input_file.h"
+#include "recording/profiles/pprof_input.h"
 
 namespace longpole {
 namespace {
@@ -27,18 +24,10 @@ struct InfoArguments {
   bool json = false;
 };
 
-std::string describe_go_trace(Input& input, const InfoArguments& arguments) {
-  TraceInfo info;
-  const TraceExtent extent = read_go_trace(input, *go::summarize(info, input.warnings()));
-  info.extent = extent;
-  return arguments.json ? go_trace_info_json(info, input.warnings())
-                        : go_trace_info_text(info, input.name(), output_style());
-}
-
-std::string describe_nettrace(Input& input, const InfoArguments& arguments) {
-  const NettraceInfo info = summarize_nettrace(input);
-  return arguments.json ? nettrace_info_json(info, input.warnings())
-                        : nettrace_info_text(info, input.name(), output_style());
+std::string describe_trace(InputFile& input, const InfoArguments& arguments) {
+  const TraceInfo info = input.runtime_of_trace().summarize(input);
+  return arguments.json ? trace_info_json(info, input.warnings())
+                        : trace_info_text(info, input.name(), output_style());
 }
 
 std::string describe_pprof(Input& input, const InfoArguments& arguments) {
@@ -53,12 +42,16 @@ std::string describe_watch_log(Input& input, const InfoArguments& arguments) {
                         : watch_log_info_text(info, input.name(), output_style());
 }
 
+std::string describe_file(const InfoArguments& arguments, Warnings& warnings) {
+  const CaptureProgress progress("Reading " + arguments.source.source, nullptr, warnings);
+  InputFile input({arguments.source.source}, progress.context());
+  if (input.format() == Format::pprof) return describe_pprof(input, arguments);
+  if (input.format() == Format::watch_log) return describe_watch_log(input, arguments);
+  return describe_trace(input, arguments);
+}
+
 int run(const InfoArguments& arguments, Warnings& warnings) {
-  print(read_source(arguments.source, warnings, [&](Input& input) {
-    if (input.format() == Format::pprof) return describe_pprof(input, arguments);
-    if (input.format() == Format::watch_log) return describe_watch_log(input, arguments);
-    return (input.format() == Format::nettrace ? describe_nettrace : describe_go_trace)(input, arguments);
-  }));
+  print(describe_file(arguments, warnings));
   return 0;
 }
 

@@ -8,17 +8,16 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/commands/each_service.h"
-#include "cli/commands/reading.h"
 #include "cli/options/options.h"
 #include "cli/options/request_options.h"
 #include "cli/options/source_arguments.h"
+#include "cli/terminal/capture_progress.h"
 #include "io/file_identity.h"
 #include "output/json/latency_json.h"
 #include "output/text/latency_text.h"
 #include "output/text/waterfall.h"
-#include "queries/latency/dotnet_request_capture.h"
 #include "queries/latency/latency_query.h"
-#include "queries/memory/explain_memory.h"
+#include "queries/memory/memory_query.h"
 #include "queries/sources/folders.h"
 
 namespace longpole {
@@ -38,8 +37,7 @@ struct LatencyArguments : SourceArguments {
   LatencyQuery query;
   std::string request;
   std::vector<std::string> app_prefixes;
-  std::optional<double> max_overhead;
-  bool without_profiler = false;
+
   bool all = false;
   bool json = false;
 };
@@ -52,67 +50,37 @@ std::optional<RequestId> parse_request(const LatencyArguments& arguments) {
     throw UsageError("--request cannot be " + shell_word(arguments.request),
                      "Give slowest, or an id that latency printed.");
   }
-  if (go_endpoint_of(arguments.common) || process_id_of(arguments.common)) {
+  if (arguments.pid || parse_target({.source = arguments.names.front(), .http = arguments.common.http})) {
     throw UsageError("a request's id belongs to one capture, and a running service would give a new one",
                      "Name the file that the earlier command printed, or use --request slowest.");
   }
   return id;
 }
 
-std::string repeated_flags(const LatencyArguments& arguments) {
-  std::string flags = request_flags(arguments.query);
-  for (const std::string& prefix : arguments.app_prefixes) flags += " --app " + shell_word(prefix);
-  return flags;
-}
-
-RequestRecording record_process(ProcessId pid, const LatencyArguments& arguments, Warnings& warnings) {
-  if (arguments.query.mode == go::RequestMode::tasks || arguments.query.handler ||
-      arguments.without_profiler) {
-    throw UsageError("--requests tasks, --handler and --no-cpu-profile are for Go services",
-                     "Use --max-overhead to make tracing cheaper.");
-  }
-  const Interruption interruption(true);
-  ProgressLine progress("Tracing process " + fmt::to_string(pid),
-                        arguments.common.duration.value_or(kDefaultDuration));
-  return record_dotnet_requests(
-      pid, arguments.common, arguments.max_overhead.value_or(kDefaultMaxOverhead),
-      {Interruption::stop(), warnings, [&](std::uint64_t bytes) { progress.set_bytes(bytes); }});
-}
-
 using RequestWork = std::function<void(const RequestSource&)>;
-
-void read_pool(std::span<const SourceOptions> sources, Warnings& warnings, const RequestWork& work) {
-  std::vector<std::string> files;
-  for (const SourceOptions& source : sources) files.push_back(source.source);
-  const Interruption interruption(false);
-  ProgressLine progress("Reading " + counted(files.size(), "file"), 0);
-  work(requests_in(
-      files, {Interruption::stop(), warnings, [&](std::uint64_t bytes) { progress.set_bytes(bytes); }}));
-}
 
 // Gives `work` the service's requests, and returns the one file that holds them, if any does.
 std::string read_requests(const LatencyArguments& arguments, const Service& service, Warnings& warnings,
                           const RequestWork& work) {
+  const SourceOptions& first = service.sources.front();
+  if (const std::unique_ptr<Target> target = parse_target(first)) {
+    const CaptureProgress progress("Tracing " + target->name(), target.get(), warnings);
+    const std::unique_ptr<Input> input = target->trace_requests(arguments.query, progress.context());
+    work(requests_in(target->runtime(), *input));
+    return input->lasting_file();
+  }
   std::error_code ignored;
-  if (arguments.names.size() + (arguments.common.pid ? 1 : 0) > 1 ||
-      std::filesystem::is_directory(arguments.common.source, ignored)) {
-    read_pool(service.sources, warnings, work);
-    return {};
+  if (arguments.names.size() == 1 && !std::filesystem::is_directory(arguments.names.front(), ignored)) {
+    const CaptureProgress progress("Reading " + first.source, nullptr, warnings);
+    InputFile input({first.source, first.save}, progress.context());
+    work(requests_in(input.runtime_of_trace(), input));
+    return input.lasting_file();
   }
-  const std::optional<ProcessId> pid = process_id_of(arguments.common);
-  if (!pid) {
-    return read_source(arguments.common, warnings, [&](Input& input) {
-      work(requests_in(input));
-      return can_be_read_later(input.file()) ? input.file() : "";
-    });
-  }
-  const RequestRecording recording = record_process(*pid, arguments, warnings);
-  // A Ctrl+C that ended the recording still wants its answer.
-  const StopFlag never;
-  Input input({.source = recording.bytes->path()}, {never, warnings});
-  input.rename(recording.name);
-  work(requests_in(input));
-  return recording.saved;
+  std::vector<std::string> files;
+  for (const SourceOptions& source : service.sources) files.push_back(source.source);
+  const CaptureProgress progress("Reading " + counted(files.size(), "file"), nullptr, warnings);
+  work(requests_in(std::move(files), progress.context()));
+  return {};
 }
 
 std::string format_request(const LatencyArguments& arguments, const Service& service, Warnings& warnings) {
@@ -120,25 +88,25 @@ std::string format_request(const LatencyArguments& arguments, const Service& ser
   StackTable stacks(arguments.app_prefixes);
   RequestAnswer answer;
   read_requests(arguments, service, warnings, [&](const RequestSource& source) {
-    answer = explain_request(source, arguments.query, {id}, stacks);
+    answer = explain_request(source, arguments.query, {id}, stacks).value();
   });
-  if (arguments.json) return request_json(answer.detail, stacks, answer.runtime, warnings);
+  if (arguments.json) return request_json(answer.detail, stacks, *answer.runtime, warnings);
   return (service.name.empty() ? "" : printable(service.name) + ": ") +
-         waterfall(answer.detail, stacks, answer.runtime, arguments.all, output_style());
+         waterfall(answer.detail, stacks, *answer.runtime, arguments.all, output_style());
 }
 
 std::string format_endpoints(const LatencyArguments& arguments, const Service& service, Warnings& warnings) {
   StackTable stacks(arguments.app_prefixes);
   LatencyAnswer answer;
   const std::string file = read_requests(arguments, service, warnings, [&](const RequestSource& source) {
-    answer = explain_latency(source, arguments.query, stacks, warnings);
+    answer = explain_latency(source, arguments.query, stacks, warnings).value();
   });
   const auto& [found, report] = answer;
   Provenance source{service.name.empty() ? found.name : service.name,
                     file,
                     found.extent,
-                    repeated_flags(arguments),
-                    found.runtime,
+                    request_flags(arguments.query) + app_flags(arguments.app_prefixes),
+                    &found.runtime->traits(),
                     found.tracing,
                     found.pooled_files};
   if (!found.pooled_files.empty() && std::ranges::all_of(arguments.names, can_be_read_later)) {
@@ -163,12 +131,11 @@ void print_request_by_id(const LatencyArguments& arguments, std::span<const Serv
 }
 
 int run(LatencyArguments& arguments, Warnings& warnings) {
-  if (arguments.max_overhead && (*arguments.max_overhead <= 0 || *arguments.max_overhead > 1))
-    throw UsageError("--max-overhead cannot be " + percent(*arguments.max_overhead),
+  if (const auto& share = arguments.common.max_overhead; share && (*share <= 0 || *share > 1))
+    throw UsageError("--max-overhead cannot be " + percent(*share),
                      "Give a percentage above 0 and up to 100, such as 10%.");
   arguments.common.cache_series = "capture";
-  if (!arguments.names.empty()) arguments.common.source = arguments.names.front();
-  arguments.common.with_cpu_profiler = !arguments.without_profiler;
+
   const std::vector<SourceOptions> sources = arguments.sources(kTraces);
   const bool has_id = !arguments.request.empty() && parse_request(arguments);
   if (const auto services = has_id ? split_by_service(sources) : std::vector<Service>(); !services.empty()) {
@@ -199,11 +166,11 @@ Command latency_command() {
        json_option(arguments->json)});
   std::ranges::move(request_options(arguments->query), std::back_inserter(options));
   add_live_options(options, arguments->common);
-  options.push_back(
-      switch_option("--no-cpu-profile", "Leave the service's CPU profiler off", arguments->without_profiler));
+  options.push_back(switch_option("--no-cpu-profile", "Leave the service's CPU profiler off",
+                                  arguments->common.without_cpu_profiler));
   options.push_back(percent_option(
       "--max-overhead", "The throughput that a .NET service may lose, averaged over --duration (default 10%)",
-      arguments->max_overhead));
+      arguments->common.max_overhead));
   return {"latency", "Say which code makes each endpoint's slow requests slow", kLatencyExamples,
           std::move(options), [arguments](Warnings& warnings) { return run(*arguments, warnings); }};
 }

@@ -4,9 +4,9 @@
 #include "cli/commands/each_service.h"
 #include "cli/options/memory_options.h"
 #include "cli/options/options.h"
+#include "cli/terminal/capture_progress.h"
 #include "cli/terminal/console.h"
 #include "cli/terminal/interruption.h"
-#include "queries/sources/live_recording.h"
 
 namespace longpole {
 namespace {
@@ -24,20 +24,19 @@ struct RankingArguments : MemoryArguments {
   std::optional<Nanos> max_wait;
 };
 
-const char* activity(const SourceOptions& source, MemoryQuery query) {
-  if (go_endpoint_of(source) && query.allocations != Allocations::off) return "Waiting for collections";
-  return is_live(source) ? "Tracing" : "Reading";
-}
-
 MemoryAnswer read(const std::vector<SourceOptions>& sources, const RankingArguments& arguments,
                   StackTable& stacks, Warnings& warnings) {
-  const bool has_live_target = is_live(sources.front());
-  const Interruption interruption(has_live_target);
-  ProgressLine progress(activity(sources.front(), arguments.query),
-                        has_live_target ? arguments.common.duration.value_or(kDefaultDuration) : 0);
-  return explain_memory(
-      sources, arguments.query, arguments.window, stacks, nullptr,
-      {Interruption::stop(), warnings, [&](std::uint64_t bytes) { progress.set_bytes(bytes); }});
+  if (const std::unique_ptr<Target> target = parse_target(sources.front())) {
+    const CaptureProgress progress(
+        uses_heap_profile(*target, arguments.query) ? "Waiting for collections" : "Tracing", target.get(),
+        warnings);
+    return explain_memory(*target, arguments.query, arguments.window, stacks, nullptr, progress.context());
+  }
+  std::vector<Input::File> files;
+  files.reserve(sources.size());
+  for (const SourceOptions& source : sources) files.push_back({source.source, source.save});
+  const CaptureProgress progress("Reading", nullptr, warnings);
+  return explain_memory(files, arguments.query, arguments.window, stacks, progress.context());
 }
 
 int run(RankingArguments& arguments, Warnings& warnings) {

@@ -12,6 +12,7 @@
 #include "cli/terminal/console.h"
 #include "cli/terminal/interruption.h"
 #include "cli/terminal/live_output.h"
+#include "host/process.h"
 #include "host/supervisor.h"
 #include "io/file_source.h"
 #include "recorder/config.h"
@@ -43,9 +44,8 @@ struct RecordArguments {
   HttpSettings http;
 };
 
-std::string read_config(const std::string& path, Warnings& warnings) {
-  const StopFlag never;
-  const auto file = open_file(path, never, warnings);
+std::string read_config(const std::string& path) {
+  const auto file = open_file(path);
   std::string text;
   for (Bytes chunk = file->next(); !chunk.empty(); chunk = file->next()) {
     text += as_text(chunk);
@@ -55,15 +55,14 @@ std::string read_config(const std::string& path, Warnings& warnings) {
   return text;
 }
 
-RecorderSettings settings_from(const RecordArguments& arguments, Warnings& warnings) {
+RecorderSettings settings_from(const RecordArguments& arguments) {
   if (arguments.config.empty() == arguments.targets.empty()) {
     throw UsageError(
         arguments.config.empty() ? "nothing to record" : "a target and --config cannot be given together",
         "Give a Go service's HOST:PORT, a .NET process's id or name, or --config FILE.");
   }
   RecorderSettings settings;
-  if (!arguments.config.empty())
-    settings = parse_config(read_config(arguments.config, warnings), arguments.config);
+  if (!arguments.config.empty()) settings = parse_config(read_config(arguments.config), arguments.config);
   for (const std::string& target : arguments.targets) settings.targets.push_back({target});
   for (const auto& apply : arguments.overrides) apply(settings);
   for (TargetSettings& target : settings.targets) target.http.override_with(arguments.http);
@@ -91,7 +90,7 @@ int run(const RecordArguments& arguments, Warnings& warnings) {
   if (arguments.is_supervised) {
     if (const std::optional<int> exit_code = supervise(ends_at, print_note)) return *exit_code;
   }
-  const RecorderSettings settings = settings_from(arguments, warnings);
+  const RecorderSettings settings = settings_from(arguments);
   // Large buffers then go back to the system when they are freed, whichever thread had them.
   mallopt(M_MMAP_THRESHOLD, 256 << 10);  // NOLINT(concurrency-mt-unsafe): there is one thread so far.
   const Interruption interruption(true);

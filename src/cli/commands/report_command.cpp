@@ -4,7 +4,6 @@
 #include <memory>
 #include <utility>
 
-#include "analysis/profile/profile_type.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/commands/each_service.h"
@@ -14,8 +13,8 @@
 #include "cli/terminal/console.h"
 #include "cli/terminal/interruption.h"
 #include "cli/terminal/output_file.h"
+#include "model/profile_type.h"
 #include "output/page/page.h"
-#include "queries/memory/go_heap_capture.h"
 #include "queries/report/report_query.h"
 #include "recording/snapshot_notes.h"
 
@@ -39,8 +38,8 @@ struct ReportArguments {
 
 Findings find_all(const ReportArguments& arguments, std::span<const SourceOptions> sources,
                   Warnings& warnings) {
-  const SourceOptions& first = sources.front();
-  if (arguments.is_of_memory && !process_id_of(first)) {
+  const std::unique_ptr<Target> target = parse_target(sources.front());
+  if (arguments.is_of_memory && (!target || !target->runtime().traits().has_allocation_samples)) {
     throw UsageError("--memory chooses what to record in a running .NET process",
                      "Leave it out: any other source's page shows all that it holds.");
   }
@@ -48,10 +47,9 @@ Findings find_all(const ReportArguments& arguments, std::span<const SourceOption
   std::optional<Recordings> recordings;
   const auto record = [&] { recordings = open_recordings(sources, name_of(type), warnings); };
   std::optional<MemoryFindings> heap_profile;
-  if (const auto endpoint = go_endpoint_of(first)) {
+  if (target && target->runtime().traits().has_own_profiler) {
     const Interruption interruption(true);
-    heap_profile = profile_go_heap_around(record, *endpoint, arguments.query.app_prefixes,
-                                          {Interruption::stop(), warnings});
+    heap_profile = observe_heap_around(record, *target, arguments.query, {Interruption::stop(), warnings});
   } else {
     record();
   }
@@ -104,10 +102,11 @@ int run_report(ReportArguments& arguments, Warnings& warnings) {
   OutputFile output(path, true);
 
   const std::vector<Findings> findings = find_for_each_service(arguments, sources, warnings);
-  std::string flags = request_flags(arguments.query.requests);
-  for (const std::string& prefix : arguments.query.app_prefixes) flags += " --app " + shell_word(prefix);
+  const std::string flags = request_flags(arguments.query.requests) + app_flags(arguments.query.app_prefixes);
   repeat_warnings(findings.front(), warnings);
-  output.write(as_bytes(report_page(findings, flags)));
+  std::vector<const RuntimeTraits*> runtimes;
+  for (const Runtime* runtime : all_runtimes()) runtimes.push_back(&runtime->traits());
+  output.write(as_bytes(report_page(findings, flags, runtimes)));
   output.commit("Open it in a browser.");
   return 0;
 }

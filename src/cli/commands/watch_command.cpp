@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <chrono>
 #include <memory>
@@ -17,7 +19,6 @@
 #include "model/memory_fanout.h"
 #include "output/json/watch_json.h"
 #include "output/text/watch_text.h"
-#include "queries/sources/live_recording.h"
 
 namespace longpole {
 namespace {
@@ -48,21 +49,23 @@ RotatingLog::Limits log_limits(const WatchArguments& arguments) {
   return limits;
 }
 
-SourceOptions target_of(const WatchArguments& arguments) {
-  SourceOptions target = arguments.sources().front();
-  if (!is_live(target)) {
-    throw UsageError(shell_word(target.source) + " is not a running service",
+// Without a duration, it is watched for ever.
+std::unique_ptr<Target> target_of(const WatchArguments& arguments) {
+  SourceOptions source = arguments.sources().front();
+  const std::unique_ptr<Target> target = parse_target(source);
+  if (!target) {
+    throw UsageError(shell_word(source.source) + " is not a running service",
                      "Give a .NET process id or a Go service's HOST:PORT, from `longpole ps`. A recording is "
                      "read by `longpole memory`.");
   }
-  const std::optional<GoEndpoint> endpoint = go_endpoint_of(target);
-  if (endpoint && arguments.query.allocations == Allocations::on) {
-    throw UsageError("a Go trace has no allocation samples",
-                     "`longpole memory` ranks a Go service's bytes, from its heap profile.");
+  const RuntimeTraits& runtime = target->runtime().traits();
+  if (!runtime.has_allocation_samples && arguments.query.allocations == Allocations::on) {
+    throw UsageError(
+        fmt::format("a {} trace has no allocation samples", runtime.label),
+        fmt::format("`longpole memory` ranks a {} service's bytes, from its heap profile.", runtime.label));
   }
-  if (!target.duration) target.duration = endpoint && endpoint->duration ? endpoint->duration : kForever;
-  target.streaming_command = "watch";
-  return target;
+  source.duration = target->duration().value_or(kForever);
+  return parse_target(source);
 }
 
 // Holds the watch back while the reader is slow, but never past its end, when there are files to finish.
@@ -108,14 +111,14 @@ void drop_warnings_about_answer(Warnings& warnings) {
 int run(WatchArguments& arguments, Warnings& warnings) {
   const RotatingLog::Limits limits = log_limits(arguments);
   arguments.outputs.older_logs = limits.older_files;
-  const SourceOptions target = target_of(arguments);
+  const std::unique_ptr<Target> target = target_of(arguments);
   const Interruption interruption(true);
   Warnings about_log;
   std::optional<RotatingLog> log;
   if (!arguments.outputs.log.empty()) log.emplace(arguments.outputs.log, limits, about_log);
   // With >&-, the files are all that is wanted.
-  WatchScreen screen(target.duration.value_or(kForever),
-                     !is_output_closed() || (!log && target.save.empty()));
+  WatchScreen screen(target->duration().value_or(kForever),
+                     !is_output_closed() || (!log && arguments.common.save.empty()));
   const auto show = [&](const std::string& text) { screen.show(text); };
 
   StackTable stacks(arguments.app_prefixes);
@@ -130,7 +133,7 @@ int run(WatchArguments& arguments, Warnings& warnings) {
   outputs.add(arguments.json ? static_cast<MemorySink&>(json) : text);
 
   const MemoryAnswer answer =
-      explain_memory({&target, 1}, arguments.query, {}, stacks, &outputs, {Interruption::stop(), warnings});
+      explain_memory(*target, arguments.query, {}, stacks, &outputs, {Interruption::stop(), warnings});
   log_lines.flush();
   Warnings all = warnings;
   all.add_all(about_log);

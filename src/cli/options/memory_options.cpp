@@ -25,8 +25,7 @@ std::string follow_up(const MemoryArguments& arguments, const std::vector<std::s
   std::string command = "longpole memory";
   for (const std::string& file : files) command += " " + shell_word(file);
   if (arguments.query.leaks) command += " --leaks";
-  for (const std::string& prefix : arguments.app_prefixes) command += " --app " + shell_word(prefix);
-  return command;
+  return command + app_flags(arguments.app_prefixes);
 }
 
 }  // namespace

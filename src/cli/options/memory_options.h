@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/options/source_arguments.h"
-#include "queries/memory/explain_memory.h"
+#include "queries/memory/memory_query.h"
 
 namespace longpole {
 

@@ -10,6 +10,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "recorder/settings.h"
+#include "runtimes/registry.h"
 
 namespace longpole {
 namespace {
@@ -131,13 +132,22 @@ Option app_option(std::vector<std::string>& prefixes) {
           [&prefixes](const std::string& prefix) { prefixes.push_back(prefix); }};
 }
 
+std::string app_flags(const std::vector<std::string>& prefixes) {
+  std::string flags;
+  for (const std::string& prefix : prefixes) flags += " --app " + shell_word(prefix);
+  return flags;
+}
+
 Option file_argument(SourceOptions& source) {
   return {"FILE", "FILE", "A trace, plain or compressed, or - for standard input",
           [&source](const std::string& text) {
             source.source = text;
-            if (!go_endpoint_of(source)) return;
+            const std::unique_ptr<Target> target = parse_target(source);
+            if (!target) return;
+            const RuntimeTraits& runtime = target->runtime().traits();
             throw UsageError("this command reads a file, not a running service",
-                             "Capture one first: longpole latency HOST:6060 --save app.trace");
+                             fmt::format("Capture one first: longpole latency {} --save app{}",
+                                         runtime.target, runtime.trace_extension));
           }};
 }
 

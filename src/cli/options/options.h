@@ -11,7 +11,7 @@
 #include "base/pattern.h"
 #include "base/time.h"
 #include "cli/command.h"
-#include "queries/sources/source_options.h"
+#include "runtimes/source_options.h"
 
 namespace longpole {
 
@@ -34,6 +34,8 @@ void check_order(const std::optional<Moment>& since, const std::optional<Moment>
 
 Option json_option(bool& value);
 Option app_option(std::vector<std::string>& prefixes);
+// What a follow-up command must repeat of it, each flag after a space.
+std::string app_flags(const std::vector<std::string>& prefixes);
 // The argument of a command that reads no live target.
 Option file_argument(SourceOptions& source);
 // --duration, --save, and those below.

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "io/file_identity.h"
 #include "io/rotating_log.h"
-#include "queries/sources/input.h"
+#include "queries/sources/input_file.h"
 #include "recording/snapshot_notes.h"
 
 namespace longpole {
@@ -71,9 +71,7 @@ void refuse_if_shared(const GuardedOutput& output, const GuardedOutput& other) {
 void refuse_unless_log(const std::string& file, bool is_appended_to) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(file, ignored) || own_descriptor_named(file)) return;
-  const StopFlag never;
-  Warnings unheeded;
-  const Input input({file}, {never, unheeded});
+  const InputFile input({file});
   const bool is_log = input.format() == Format::watch_log || input.format() == Format::empty;
   if (is_log && (!is_appended_to || input.compression().empty())) return;
   throw UsageError(fmt::format("--log would spoil {}, which is {}", shell_word(file),

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "queries/sources/source_options.h"
+#include "runtimes/source_options.h"
 
 namespace longpole {
 

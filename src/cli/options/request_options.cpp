@@ -6,10 +6,10 @@
 namespace longpole {
 namespace {
 
-go::RequestMode parse_mode(const std::string& text) {
-  if (text.empty() || text == "auto") return go::RequestMode::automatic;
-  if (text == "tasks") return go::RequestMode::tasks;
-  if (text == "http") return go::RequestMode::http;
+RequestMode parse_mode(const std::string& text) {
+  if (text.empty() || text == "auto") return RequestMode::automatic;
+  if (text == "tasks") return RequestMode::tasks;
+  if (text == "http") return RequestMode::http;
   throw UsageError("--requests cannot be " + shell_word(text), "Give auto, tasks or http.");
 }
 
@@ -23,7 +23,7 @@ std::string with_receiver_escaped(std::string text) {
 }
 
 void check_one_way(const LatencyQuery& query) {
-  if (query.handler && query.mode != go::RequestMode::automatic)
+  if (query.handler && query.mode != RequestMode::automatic)
     throw UsageError("--handler and --requests both say what a request is", "Give one of them.");
 }
 
@@ -46,8 +46,8 @@ std::vector<Option> request_options(LatencyQuery& query) {
 
 std::string request_flags(const LatencyQuery& query) {
   if (query.handler) return " --handler " + shell_word(query.handler->text());
-  if (query.mode == go::RequestMode::automatic) return {};
-  return query.mode == go::RequestMode::tasks ? " --requests tasks" : " --requests http";
+  if (query.mode == RequestMode::automatic) return {};
+  return query.mode == RequestMode::tasks ? " --requests tasks" : " --requests http";
 }
 
 }  // namespace longpole

@@ -1,23 +1,28 @@
 #include "cli/options/source_arguments.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
-#include "cli/terminal/console.h"
-#include "cli/terminal/interruption.h"
-#include "queries/sources/live_recording.h"
+#include "cli/terminal/capture_progress.h"
 
 namespace longpole {
 
 std::vector<SourceOptions> SourceArguments::sources(std::span<const Format> wanted) const {
-  if (names.empty() && !common.pid) {
+  if (names.empty() && !pid) {
     throw UsageError("no SOURCE was given",
                      "Give a file, a Go service's HOST:PORT or a .NET process id; `longpole ps` lists both.");
   }
   std::vector<SourceOptions> sources;
-  if (common.pid) sources.push_back(common);
+  if (pid) {
+    sources.push_back(common);
+    sources.back().source = fmt::to_string(*pid);
+    sources.back().may_be_file = false;
+  }
   for (std::string& name : expand_folders(names, wanted))
     sources.emplace_back(common).source = std::move(name);
+  const auto is_live = [](const SourceOptions& source) { return parse_target(source) != nullptr; };
   if (sources.size() > 1 && (!common.save.empty() || std::ranges::any_of(sources, is_live))) {
     throw UsageError("a running service, or a source to be saved, cannot be pooled with others",
                      "Give one source.");
@@ -33,23 +38,15 @@ std::vector<Option> source_options(SourceArguments& arguments, std::string name,
   };
   return {{name, name, std::move(help), add, true},
           {"--pid", "PID", "A .NET process, even if a file has that name",
-           [&arguments](const std::string& text) { arguments.common.pid = parse_process_id(text); }}};
+           [&arguments](const std::string& text) { arguments.pid = parse_process_id(text); }}};
 }
 
 Recordings open_recordings(std::span<const SourceOptions> sources, std::string_view type,
                            Warnings& warnings) {
-  const SourceOptions& first = sources.front();
-  const std::optional<GoEndpoint> endpoint = go_endpoint_of(first);
-  const std::optional<ProcessId> pid = process_id_of(first);
-  const Interruption interruption(is_live(first));
-  std::string activity = "Reading " + first.source;
-  if (endpoint) activity = "Recording " + endpoint->base.authority();
-  if (pid) activity = "Recording process " + fmt::to_string(*pid);
-  const Nanos expected = (endpoint ? endpoint->duration : first.duration).value_or(kDefaultDuration);
-  ProgressLine progress(activity, is_live(first) ? expected : 0);
-  return {sources, type, {Interruption::stop(), warnings, [&](std::uint64_t bytes) {
-                            progress.set_bytes(bytes);
-                          }}};
+  const std::unique_ptr<Target> target = parse_target(sources.front());
+  const CaptureProgress progress(target ? "Recording " + target->name() : "Reading " + sources.front().source,
+                                 target.get(), warnings);
+  return {sources, type, progress.context()};
 }
 
 }  // namespace longpole

@@ -14,7 +14,8 @@ namespace longpole {
 
 struct SourceArguments {
   std::vector<std::string> names;  // As given.
-  SourceOptions common;            // What holds for each of them.
+  std::optional<ProcessId> pid;
+  SourceOptions common;  // What holds for each of them.
   OutputPaths outputs;
 
   // With folders expanded to their `wanted` files. Throws UsageError unless they are files, or one live

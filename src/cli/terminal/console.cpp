@@ -12,6 +12,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "base/size.h"
 #include "base/text.h"
 #include "cli/terminal/standard_streams.h"
 #include "output/text/ascii_text.h"

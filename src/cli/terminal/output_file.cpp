@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/size.h"
 #include "base/text.h"
 #include "cli/terminal/console.h"
 

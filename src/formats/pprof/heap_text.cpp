@@ -82,7 +82,7 @@ class HeapTextTranslator {
  public:
   explicit HeapTextTranslator(std::string_view text) : text_(without_blanks(without_utf8_mark(text))) {}
 
-  std::string translate(Warnings& warnings) {
+  TranslatedHeap translate() {
     Writer writer(read_header());
     while (!text_.empty()) {
       Words line = next_line();
@@ -95,9 +95,8 @@ class HeapTextTranslator {
       }
     }
     write_record(writer);
-    if (!has_trailer_ && objects_read_ < totals_.in_use.objects + totals_.allocated.objects)
-      warnings.add(Warning::truncated, "the profile's last stacks are missing, and they may be its largest");
-    return writer.finish();
+    return {writer.finish(),
+            !has_trailer_ && objects_read_ < totals_.in_use.objects + totals_.allocated.objects};
   }
 
  private:
@@ -199,8 +198,8 @@ bool is_heap_text(std::string_view text) {
   return Words(without_utf8_mark(text)).take(kHeapTextStart);
 }
 
-std::string translate_heap_text(std::string_view text, Warnings& warnings) {
-  return HeapTextTranslator(text).translate(warnings);
+TranslatedHeap translate_heap_text(std::string_view text) {
+  return HeapTextTranslator(text).translate();
 }
 
 }  // namespace longpole::pprof

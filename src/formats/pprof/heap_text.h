@@ -9,13 +9,15 @@
 #include <string>
 #include <string_view>
 
-#include "base/warnings.h"
-
 namespace longpole::pprof {
 
 bool is_heap_text(std::string_view text);
 
 // The same profile as a protocol buffer, with its samples scaled up as pprof scales them. Throws Damage.
-std::string translate_heap_text(std::string_view text, Warnings& warnings);
+struct TranslatedHeap {
+  std::string profile;
+  bool is_cut = false;
+};
+TranslatedHeap translate_heap_text(std::string_view text);
 
 }  // namespace longpole::pprof

@@ -60,6 +60,7 @@ struct Profile {
   std::string program;
   bool is_text = false;
   Warnings warnings;  // Of reading it.
+  bool is_cut = false;
 
   [[nodiscard]] std::optional<std::size_t> find_sample_type(std::string_view type) const {
     for (std::size_t index = 0; index < sample_types.size(); ++index) {

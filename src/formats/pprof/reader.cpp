@@ -278,10 +278,13 @@ class ProfileReader {
 Profile read_profile(Bytes bytes) {
   try {
     if (!is_heap_text(as_text(bytes))) return ProfileReader(as_text(bytes)).read();
-    Warnings warnings;
-    Profile profile = ProfileReader(translate_heap_text(as_text(bytes), warnings)).read();
+    const TranslatedHeap heap = translate_heap_text(as_text(bytes));
+    Profile profile = ProfileReader(heap.profile).read();
     profile.is_text = true;
-    profile.warnings.add_all(warnings);
+    profile.is_cut = heap.is_cut;
+    if (heap.is_cut)
+      profile.warnings.add(Warning::truncated,
+                           "the profile's last stacks are missing, and they may be its largest");
     return profile;
   } catch (const protozero::end_of_buffer_exception&) {
     throw Damage("it is cut short");

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "analysis/blame/blame.h"
+#include "base/size.h"
 #include "base/text.h"
 #include "output/export/chrome_events.h"
 #include "output/text/text_style.h"
@@ -84,11 +85,11 @@ class ChromeLayout {
  private:
   [[nodiscard]] std::string actor_name(ActorId actor) const {
     if (actor == ActorId::none) return "no thread";
-    return fmt::format("{} {}", timeline_.runtime == Runtime::go ? "goroutine" : "thread", actor);
+    return fmt::format("{} {}", timeline_.runtime->actor, actor);
   }
 
   [[nodiscard]] std::string label(Chain chain, StackId frame) const {
-    return headline(chain, frame, stacks_, timeline_.runtime);
+    return headline(chain, frame, stacks_, *timeline_.runtime);
   }
 
   void write_segment(ChromeRow row, const RequestDetail& detail, std::size_t index, std::string_view category,
@@ -101,7 +102,7 @@ class ChromeLayout {
     if (with_chain) {
       details.emplace_back(
           "chain",
-          fmt::format("{}", fmt::join(chain_in_words(chain, frame, stacks_, timeline_.runtime), "\n")));
+          fmt::format("{}", fmt::join(chain_in_words(chain, frame, stacks_, *timeline_.runtime), "\n")));
       details.emplace_back("stack", stack_lines(stacks_, site_of(chain, stacks_).stack, ""));
     }
     events_.add_span(row, category, label(chain, detail.blamed[index]), segment.start, segment.end,
@@ -185,8 +186,7 @@ class ChromeLayout {
   }
 
   void write_activities() {
-    const std::uint32_t process =
-        events_.add_process(prefix_ + (timeline_.runtime == Runtime::go ? "Goroutines" : "Threads"));
+    const std::uint32_t process = events_.add_process(prefix_ + std::string(timeline_.runtime->actors_title));
     std::map<ActorId, std::vector<const Activity*>> by_actor;
     for (const Activity& activity : timeline_.activities) {
       if (ChromeEvents::has_length(activity.start, activity.end))
@@ -203,9 +203,9 @@ class ChromeLayout {
     };
     for (const auto& [actor, activities] : by_actor) {
       for (const Activity* activity : activities) {
-        // Go's running time has only the stack of whatever ended it.
-        const bool is_named = activity->kind != Kind::runnable &&
-                              (activity->kind != Kind::running || timeline_.runtime != Runtime::go);
+        const bool is_named =
+            activity->kind != Kind::runnable &&
+            (activity->kind != Kind::running || timeline_.runtime->has_stacks_while_running);
         events_.add_span(
             rows[actor], "state",
             is_named

@@ -131,7 +131,7 @@ void write_tracing(Json& json, const TracingReport& tracing) {
 std::string latency_json(const LatencyReport& report, const Provenance& source, const StackTable& stacks,
                          const Warnings& warnings) {
   Json json;
-  json.field("runtime", name_of(source.runtime));
+  json.field("runtime", source.runtime->name);
   json.field("source", source.name);
   if (!source.file.empty()) json.field("file", source.file);
   json.field("duration_ns", source.extent.duration + source.extent.gaps);
@@ -146,7 +146,8 @@ std::string latency_json(const LatencyReport& report, const Provenance& source, 
   return json.finish(warnings);
 }
 
-void write_request_path(Json& json, const RequestDetail& detail, const StackTable& stacks, Runtime runtime) {
+void write_request_path(Json& json, const RequestDetail& detail, const StackTable& stacks,
+                        const RuntimeTraits& runtime) {
   json.objects("path", detail.path.segments, [&](const Segment& segment) {
     const Chain chain = detail.path.chain(segment);
     const StackId frame = frame_to_show(chain, detail.blamed[&segment - detail.path.segments.data()], stacks);
@@ -155,8 +156,7 @@ void write_request_path(Json& json, const RequestDetail& detail, const StackTabl
     json.field("kind", name_of(kind_of(chain)));
     json.field("function", function_label(stacks, frame));
     write_place(json, stacks, frame);
-    if (segment.actor != ActorId::none)
-      json.field(runtime == Runtime::go ? "goroutine" : "thread", fmt::to_string(segment.actor));
+    if (segment.actor != ActorId::none) json.field(runtime.actor, fmt::to_string(segment.actor));
     write_chain(json, chain, stacks);
   });
   json.objects("annotations", detail.annotations, [&](const Annotation& annotation) {
@@ -169,7 +169,7 @@ void write_request_path(Json& json, const RequestDetail& detail, const StackTabl
   });
 }
 
-std::string request_json(const RequestDetail& detail, const StackTable& stacks, Runtime runtime,
+std::string request_json(const RequestDetail& detail, const StackTable& stacks, const RuntimeTraits& runtime,
                          const Warnings& warnings) {
   Json json;
   json.field("id", detail.request.id.to_string());

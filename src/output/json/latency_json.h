@@ -13,9 +13,10 @@ std::string latency_json(const LatencyReport& report, const Provenance& source, 
                          const Warnings& warnings);
 
 // The fields `path` and `annotations`.
-void write_request_path(Json& json, const RequestDetail& detail, const StackTable& stacks, Runtime runtime);
+void write_request_path(Json& json, const RequestDetail& detail, const StackTable& stacks,
+                        const RuntimeTraits& runtime);
 
-std::string request_json(const RequestDetail& detail, const StackTable& stacks, Runtime runtime,
+std::string request_json(const RequestDetail& detail, const StackTable& stacks, const RuntimeTraits& runtime,
                          const Warnings& warnings);
 
 }  // namespace longpole

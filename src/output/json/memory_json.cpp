@@ -68,7 +68,7 @@ std::string memory_json(const MemoryReport& report, const MemoryOrigin& origin, 
                         bool is_summary, const Warnings& warnings) {
   Json json;
   if (is_summary) json.field("type", "summary");
-  json.field("runtime", name_of(report.runtime));
+  json.field("runtime", report.runtime->name);
   json.field("source", origin.name);
   if (report.start) json.field("start", format_rfc3339(*report.start));
   json.field("since_ns", report.from);

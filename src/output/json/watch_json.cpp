@@ -9,14 +9,14 @@
 
 namespace longpole {
 
-void WatchJson::begin(Runtime runtime, std::optional<WallTime> start) {
-  runtime_ = runtime;
+void WatchJson::begin(const RuntimeTraits& runtime, std::optional<WallTime> start) {
+  runtime_ = &runtime;
   start_ = start.value_or(wall_now());
 }
 
 void WatchJson::start_line(Json& json, std::string_view type, Nanos time) const {
   json.field("type", type);
-  json.field("runtime", name_of(runtime_));
+  json.field("runtime", runtime_->name);
   json.field("time", format_rfc3339(WallTime{static_cast<Nanos>(start_) + time}));
   json.field("offset_ns", time);
 }

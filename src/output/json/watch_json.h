@@ -19,7 +19,7 @@ class WatchJson : public MemorySink {
   WatchJson(const StackTable& stacks, bool with_samples, std::function<void(const std::string&)> write_line)
       : stacks_(stacks), with_samples_(with_samples), write_line_(std::move(write_line)), samples_(stacks) {}
 
-  void begin(Runtime runtime, std::optional<WallTime> start) override;
+  void begin(const RuntimeTraits& runtime, std::optional<WallTime> start) override;
   void on_collection(const Collection& collection) override;
   void on_allocation(const Sample& sample) override;
   void on_lost(Nanos time, std::uint64_t events) override;
@@ -34,7 +34,7 @@ class WatchJson : public MemorySink {
   const StackTable& stacks_;
   bool with_samples_;
   std::function<void(const std::string&)> write_line_;
-  Runtime runtime_ = Runtime::dotnet;
+  const RuntimeTraits* runtime_ = &kUnknownRuntime;
   WallTime start_{};
   SampleTally samples_;
   Nanos first_sample_ = 0;

@@ -54,7 +54,7 @@ std::string pprof_info_json(const pprof::Profile& profile, std::string_view comp
   json.field("version", fmt::format("{}{}{}", profile.is_text ? "text" : "proto",
                                     compression.empty() ? "" : "+", compression));
   json.field("duration_ns", profile.duration_ns);
-  json.field("truncated", warnings.has(Warning::truncated));
+  json.field("truncated", profile.is_cut);
   if (profile.time_ns > 0) json.field("start", format_rfc3339(WallTime{profile.time_ns}));
   json.key("sample_types").array(profile.sample_types, [&](const auto& type) {
     json.value(profile.label_of(type));

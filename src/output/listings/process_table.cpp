@@ -14,7 +14,7 @@ std::string process_table_text(std::span<const ServiceProcess> processes, TextSt
   }
   std::vector<std::vector<std::string>> rows{{"PID", "Runtime", "Version", "Ports", "Program"}};
   for (const ServiceProcess& process : processes) {
-    rows.push_back({fmt::to_string(process.pid), process.runtime == Runtime::go ? "Go" : ".NET",
+    rows.push_back({fmt::to_string(process.pid), std::string(process.runtime->label),
                     process.version.empty() ? "?" : printable(process.version),
                     process.ports.empty() ? "-" : fmt::to_string(fmt::join(process.ports, ",")),
                     printable(process.program)});
@@ -29,7 +29,7 @@ std::string process_table_json(std::span<const ServiceProcess> processes, const 
   Json json;
   json.objects("processes", processes, [&](const ServiceProcess& process) {
     json.field("pid", index_of(process.pid));
-    json.field("runtime", name_of(process.runtime));
+    json.field("runtime", process.runtime->name);
     json.field("version", process.version);
     json.field("command", process.program);
     json.key("ports").array(process.ports, [&](std::uint16_t port) { json.value(port); });

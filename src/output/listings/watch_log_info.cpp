@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "base/size.h"
 #include "base/text.h"
 #include "output/json/json.h"
 
@@ -12,7 +13,7 @@ namespace longpole {
 std::string watch_log_info_text(const WatchLogInfo& info, std::string_view name, TextStyle style) {
   std::vector<std::string_view> runtimes;
   runtimes.reserve(info.runtimes.size());
-  for (const Runtime runtime : info.runtimes) runtimes.emplace_back(runtime == Runtime::go ? "Go" : ".NET");
+  for (const RuntimeTraits* runtime : info.runtimes) runtimes.push_back(runtime->label);
   std::vector<std::vector<std::string>> facts{
       {"From", format_rfc3339(info.first)},
       {"Until", format_rfc3339(info.last)},
@@ -38,7 +39,7 @@ std::string watch_log_info_json(const WatchLogInfo& info, const Warnings& warnin
   json.field("truncated", info.truncated);
   json.field("start", format_rfc3339(info.first));
   json.field("bytes", info.bytes);
-  json.key("runtimes").array(info.runtimes, [&](Runtime runtime) { json.value(name_of(runtime)); });
+  json.key("runtimes").array(info.runtimes, [&](const RuntimeTraits* runtime) { json.value(runtime->name); });
   json.field("watches", info.watches);
   json.field("collections", info.collections);
   json.field("allocation_samples", info.allocation_samples);

@@ -7,8 +7,8 @@
 #include <span>
 #include <string_view>
 
-#include "analysis/profile/profile_type.h"
 #include "base/text.h"
+#include "model/profile_type.h"
 #include "output/page/page_assets.h"
 #include "output/page/page_flames.h"
 #include "output/page/page_latency.h"
@@ -28,10 +28,11 @@ constexpr std::size_t kWholeFlameBytes = 4'000'000;
 constexpr std::size_t kNodesInFlame = 8000;
 constexpr std::size_t kMaxSnapshotsListed = 200;
 
-void write_source(Json& json, const Findings& findings, const std::string& flags, Runtime runtime) {
+void write_source(Json& json, const Findings& findings, const std::string& flags,
+                  const RuntimeTraits& runtime) {
   json.field("source", findings.name);
   json.field("description", findings.description);
-  if (findings.runtime) json.field("runtime", name_of(*findings.runtime));
+  if (findings.runtime != nullptr) json.field("runtime", findings.runtime->name);
   std::string arguments;
   for (const std::string& file : findings.files) arguments += " " + shell_word(file);
   json.field("arguments", arguments.empty() ? "" : arguments.substr(1));
@@ -96,7 +97,7 @@ void write_profiles(Json& json, PageTables& tables, const Findings& findings) {
 }
 
 std::string page_data(const Findings& findings, const std::string& flags) {
-  const Runtime runtime = findings.runtime.value_or(Runtime::go);
+  const RuntimeTraits& runtime = findings.runtime != nullptr ? *findings.runtime : kUnknownRuntime;
   Json json;
   PageTables tables;
   write_source(json, findings, flags, runtime);
@@ -137,6 +138,20 @@ std::string safe_in_script(std::string json) {
   return json;
 }
 
+std::string runtime_words(std::span<const RuntimeTraits* const> runtimes) {
+  Json json;
+  json.objects("runtimes", runtimes, [&](const RuntimeTraits* runtime) {
+    json.field("name", runtime->name);
+    json.field("label", runtime->label);
+    json.field("target", runtime->target);
+    json.field("timeline_row", runtime->timeline_row);
+    json.field("async_wait", runtime->async_wait);
+    json.field("leaks_file", runtime->leaks_file);
+    json.field("has_allocation_samples", runtime->has_allocation_samples);
+  });
+  return json.finish({});
+}
+
 // The charts read each kind's colour and texture from these properties.
 std::string kind_styles() {
   std::string light;
@@ -151,10 +166,12 @@ std::string kind_styles() {
 
 }  // namespace
 
-std::string report_page(std::span<const Findings> services, const std::string& flags) {
+std::string report_page(std::span<const Findings> services, const std::string& flags,
+                        std::span<const RuntimeTraits* const> runtimes) {
   const PageAssets assets = page_assets();
   return fmt::format(fmt::runtime(assets.html), fmt::arg("styles", assets.styles),
                      fmt::arg("kind_styles", kind_styles()), fmt::arg("script", assets.script),
+                     fmt::arg("runtimes", runtime_words(runtimes)),
                      fmt::arg("data", safe_in_script(data_of_all(services, flags))));
 }
 

@@ -9,6 +9,8 @@
 namespace longpole {
 
 // It opens on the first service. `flags` is what a follow-up command must repeat, each flag after a space.
-std::string report_page(std::span<const Findings> services, const std::string& flags);
+// `runtimes` are all that longpole knows, for the page's advice.
+std::string report_page(std::span<const Findings> services, const std::string& flags,
+                        std::span<const RuntimeTraits* const> runtimes);
 
 }  // namespace longpole

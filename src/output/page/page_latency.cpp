@@ -8,8 +8,8 @@
 #include "output/json/latency_json.h"
 #include "output/page/page_flames.h"
 #include "output/text/text_style.h"
-#include "output/words/dotnet_words.h"
 #include "output/words/replica_words.h"
+#include "output/words/tracing_words.h"
 #include "output/words/verdict_words.h"
 
 namespace longpole {
@@ -40,7 +40,7 @@ std::string bounded_latency_json(const LatencyFindings& latency, const Provenanc
 
 class EndpointWriter {
  public:
-  EndpointWriter(Json& json, PageTables& tables, const StackTable& stacks, Runtime runtime)
+  EndpointWriter(Json& json, PageTables& tables, const StackTable& stacks, const RuntimeTraits& runtime)
       : json_(json), tables_(tables), stacks_(stacks), runtime_(runtime) {}
 
   void write_words(const EndpointLatency& endpoint, bool is_in_full) {
@@ -111,18 +111,18 @@ class EndpointWriter {
   Json& json_;
   PageTables& tables_;
   const StackTable& stacks_;
-  Runtime runtime_;
+  const RuntimeTraits& runtime_;
 };
 
 }  // namespace
 
 std::size_t write_page_latency(Json& json, PageTables& tables, const Findings& findings,
-                               const LatencyFindings& latency, Runtime runtime) {
+                               const LatencyFindings& latency, const RuntimeTraits& runtime) {
   const Provenance source{
       .name = findings.name,
       .file = latency.pooled_files.empty() && !findings.files.empty() ? findings.files.front() : "",
       .extent = latency.extent,
-      .runtime = runtime,
+      .runtime = &runtime,
       .tracing = latency.tracing,
       .pooled_files = latency.pooled_files};
   json.key("latency").raw(bounded_latency_json(latency, source));

@@ -50,7 +50,8 @@ std::uint32_t PageTables::stack(const StackTable& stacks, StackId id) {
   return number;
 }
 
-std::uint32_t PageTables::chain(const StackTable& stacks, Chain links, StackId blamed, Runtime runtime) {
+std::uint32_t PageTables::chain(const StackTable& stacks, Chain links, StackId blamed,
+                                const RuntimeTraits& runtime) {
   std::vector<std::size_t> key{index_of(blamed)};
   for (const Link& link : links) {
     key.insert(key.end(), {index_of(link.role), index_of(link.kind), index_of(link.evidence),

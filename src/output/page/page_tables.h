@@ -24,7 +24,7 @@ class PageTables {
   std::uint32_t function(const StackTable& stacks, FunctionId id);
   std::uint32_t stack(const StackTable& stacks, StackId id);
   // With its sentences. `blamed` is the frame to name, if any is to blame.
-  std::uint32_t chain(const StackTable& stacks, Chain links, StackId blamed, Runtime runtime);
+  std::uint32_t chain(const StackTable& stacks, Chain links, StackId blamed, const RuntimeTraits& runtime);
 
   // About what write() will take.
   [[nodiscard]] std::size_t bytes() const { return bytes_; }

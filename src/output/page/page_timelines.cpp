@@ -35,7 +35,7 @@ StackId frame_to_name(const RequestTimeline::Actor& actor, const StackTable& sta
 // All times but the first count from the request's start.
 class TimelineWriter {
  public:
-  TimelineWriter(Json& json, PageTables& tables, const StackTable& stacks, Runtime runtime)
+  TimelineWriter(Json& json, PageTables& tables, const StackTable& stacks, const RuntimeTraits& runtime)
       : json_(json), tables_(tables), stacks_(stacks), runtime_(runtime) {}
 
   void write(const ExplainedRequest& request, std::size_t endpoint) {
@@ -110,14 +110,14 @@ class TimelineWriter {
   Json& json_;
   PageTables& tables_;
   const StackTable& stacks_;
-  Runtime runtime_;
+  const RuntimeTraits& runtime_;
   Nanos start_ = 0;
 };
 
 }  // namespace
 
 void write_timelines(Json& json, PageTables& tables, std::span<const EndpointDetail> details,
-                     const StackTable& stacks, Runtime runtime, std::size_t max_bytes) {
+                     const StackTable& stacks, const RuntimeTraits& runtime, std::size_t max_bytes) {
   std::vector<std::pair<const ExplainedRequest*, std::size_t>> all;
   for (std::size_t endpoint = 0; endpoint < details.size(); ++endpoint) {
     for (const ExplainedRequest& request : details[endpoint].requests) all.emplace_back(&request, endpoint);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/size.h"
 #include "base/text.h"
 #include "model/profile.h"
 #include "output/text/text_style.h"

@@ -33,8 +33,8 @@ std::string from_to(Nanos before, Nanos after) {
                      growth(static_cast<double>(before), static_cast<double>(after)));
 }
 
-std::string changed_endpoint(const EndpointChange& change, const StackTable& stacks, Runtime runtime,
-                             TextStyle style) {
+std::string changed_endpoint(const EndpointChange& change, const StackTable& stacks,
+                             const RuntimeTraits& runtime, TextStyle style) {
   std::string verdict = change.trend == Trend::grew ? style.culprit("slower") : "faster";
   if (change.has_too_few_episodes) verdict = "too few episodes to tell";
   std::string text =
@@ -68,8 +68,8 @@ std::string endpoint_list(std::string_view lead, const std::vector<std::string>&
   return names.empty() ? "" : fmt::format("{}: {}\n", lead, fmt::join(shown, ", "));
 }
 
-std::string latency_changes(const LatencyChanges& changes, const StackTable& stacks, Runtime runtime,
-                            TextStyle style) {
+std::string latency_changes(const LatencyChanges& changes, const StackTable& stacks,
+                            const RuntimeTraits& runtime, TextStyle style) {
   const auto count = [&](Trend trend) {
     return static_cast<std::size_t>(std::ranges::count(changes.endpoints, trend, &EndpointChange::trend));
   };
@@ -147,7 +147,7 @@ std::string profile_changes(const ProfileChanges& changes, const StackTable& sta
 
 std::string diff_text(const Changes& changes, const StackTable& stacks, TextStyle style) {
   std::string text = style.strong(printable(changes.before) + " → " + printable(changes.after)) + ": ";
-  if (changes.latency) text += latency_changes(*changes.latency, stacks, changes.runtime, style);
+  if (changes.latency) text += latency_changes(*changes.latency, stacks, *changes.runtime, style);
   if (changes.profile) text += profile_changes(*changes.profile, stacks, style);
   if (!changes.limit) return text;
   const std::string limit = fmt::format("{:g}%", 100 * *changes.limit);

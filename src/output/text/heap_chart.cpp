@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/size.h"
 #include "base/text.h"
 
 namespace longpole {

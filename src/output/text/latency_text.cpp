@@ -8,9 +8,9 @@
 
 #include "base/text.h"
 #include "output/words/chain_words.h"
-#include "output/words/dotnet_words.h"
 #include "output/words/recorded_words.h"
 #include "output/words/replica_words.h"
+#include "output/words/tracing_words.h"
 #include "output/words/verdict_words.h"
 
 namespace longpole {
@@ -26,7 +26,7 @@ constexpr std::size_t kNameWidth = 60;
 class LatencyPage {
  public:
   LatencyPage(const Provenance& source, const StackTable& stacks, Detail detail, TextStyle style)
-      : runtime_(source.runtime),
+      : runtime_(*source.runtime),
         can_explain_(source.tracing.can_explain),
         stacks_(stacks),
         detail_(detail),
@@ -70,12 +70,12 @@ class LatencyPage {
     for (const EndpointLatency& endpoint : report.endpoints) requests += endpoint.percentiles.count;
     const std::string partial =
         fmt::format(", and {} partial (not ranked)", with_commas(report.partial_requests));
-    const char* grouping = report.origin == RequestOrigin::http ? "handler" : "task name";
-    line("{}",
-         style_.faint(fmt::format(
-             "{}: {}, {} by {}{}", printable(source.name),
-             recorded_in_words(source.extent.duration, source.extent.gaps), counted(requests, "request"),
-             runtime_ == Runtime::dotnet ? "route" : grouping, report.partial_requests > 0 ? partial : "")));
+    const std::string_view grouping =
+        report.origin == RequestOrigin::http ? runtime_.http_grouping : "task name";
+    line("{}", style_.faint(fmt::format("{}: {}, {} by {}{}", printable(source.name),
+                                        recorded_in_words(source.extent.duration, source.extent.gaps),
+                                        counted(requests, "request"), grouping,
+                                        report.partial_requests > 0 ? partial : "")));
     if (source.tracing.cost) line("{}", style_.faint(tracing_in_words(source.tracing)));
     if (!can_explain_)
       line("Only percentiles: the recording lacks the events or names that would explain them.");
@@ -212,7 +212,7 @@ class LatencyPage {
     if (!is_full()) line("All causes, stacks:  {} --endpoint {}", command, shell_word(worst.name));
   }
 
-  Runtime runtime_;
+  const RuntimeTraits& runtime_;
   bool can_explain_;
   const StackTable& stacks_;
   Detail detail_;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "analysis/blame/blame.h"
+#include "base/size.h"
 #include "base/text.h"
 #include "output/text/amounts.h"
 #include "output/text/heap_chart.h"
@@ -77,8 +78,8 @@ class MemoryPage {
   [[nodiscard]] double seconds() const { return in_seconds(report_.recorded); }
 
   void write_profile(const ProfiledHeap& profile, const MemoryOrigin& origin) {
-    const bool is_go = report_.runtime == Runtime::go;
-    std::string totals = fmt::format("{}: {} heap profile", printable(origin.name), is_go ? "Go" : ".NET");
+    const RuntimeTraits& runtime = *report_.runtime;
+    std::string totals = fmt::format("{}: {} heap profile", printable(origin.name), runtime.label);
     if (report_.until > 0) totals += ", " + format_duration(report_.until);
     if (profile.heap_bytes) {
       totals += fmt::format(", {}, heap now {} with garbage", counted(report_.collections, "collection"),
@@ -113,18 +114,18 @@ class MemoryPage {
     }
     write_section(fmt::format("In use {}, allocated by", format_bytes(profile.in_use_bytes)),
                   entries_of(profile.in_use));
-    std::string when = is_go ? "since the process started" : "in an unstated time";
+    std::string when = runtime.has_own_profiler ? "since the process started" : "in an unstated time";
     if (profile.window > 0) when = over_window(static_cast<double>(report_.allocated_bytes));
     has_culprit_ = profile.retained_is_growth && has_culprit_;
     write_section(fmt::format("Allocated {} {} by", format_bytes(report_.allocated_bytes), when),
                   entries_of(report_.allocations));
     if (has_advanced || !profile.in_use.empty()) return;
-    if (!is_go) {
+    if (!runtime.has_own_profiler) {
       line("\nThe profile has no samples of memory. Turn on the profiler's allocation or heap profiling.");
     } else if (profile.window > 0) {
       line("\nThe profile has no samples in this time. It advances only at a collection, so ask for longer.");
     } else {
-      line("\nThe profile has no samples: the heap is tiny, or runtime.MemProfileRate is 0.");
+      line("\nThe profile has no samples: {}.", runtime.why_heap_profile_is_empty);
     }
   }
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "analysis/profile/profile_type.h"
 #include "base/text.h"
+#include "model/profile_type.h"
 #include "output/profile_output.h"
 #include "output/text/amounts.h"
 

@@ -44,14 +44,6 @@ std::string percent(double share) {
   return fmt::format("{:.0f}%", 100 * share);
 }
 
-std::string format_bytes(std::uint64_t bytes) {
-  if (bytes < 1000) return fmt::format("{} B", bytes);
-  auto amount = static_cast<double>(bytes) / 1000;
-  std::string_view prefixes = "kMGTPE";
-  for (; amount >= 999.5; amount /= 1000) prefixes.remove_prefix(1);
-  return fmt::format("{:.{}f} {}B", amount, amount < 99.95 ? 1 : 0, prefixes.front());
-}
-
 std::string short_function(std::string_view function) {
   // A path of two elements is short enough, and "net/http" is better known than "http".
   const std::string_view path = function.substr(0, function.find_first_of("([< "));

@@ -27,8 +27,6 @@ struct TextStyle {
 std::string pad_left(std::string_view text, std::size_t width);
 std::string pad_right(std::string_view text, std::size_t width);
 std::string percent(double share);
-// "512 B", "3.4 MB".
-std::string format_bytes(std::uint64_t bytes);
 
 // Printable, and without its import path: "reverseproxy.(*Handler).ServeHTTP".
 std::string short_function(std::string_view function);

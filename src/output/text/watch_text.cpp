@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/blame/blame.h"
+#include "base/size.h"
 #include "base/text.h"
 #include "output/words/memory_words.h"
 
@@ -16,12 +17,8 @@ std::string columns(std::string_view time, std::string_view reason, std::string_
 
 }  // namespace
 
-void WatchText::begin(Runtime runtime, std::optional<WallTime> start) {
-  if (runtime == Runtime::go) {
-    write_(
-        "This keeps Go's execution trace on, which can cost a busy service a tenth of its CPU or more.\n"
-        "Nobody else can trace it meanwhile. `longpole memory` needs no trace.\n");
-  }
+void WatchText::begin(const RuntimeTraits& runtime, std::optional<WallTime> start) {
+  if (!runtime.cost_of_watching.empty()) write_(std::string(runtime.cost_of_watching));
   start_ = start.value_or(wall_now());
   write_(style_.faint(fmt::format("Watching since {}. Ctrl+C stops and ranks.\n{}set off by",
                                   format_rfc3339(start_),

@@ -15,7 +15,7 @@ class WatchText : public MemorySink {
             std::function<void(const std::string&)> write)
       : stacks_(stacks), with_stacks_(with_stacks), style_(style), write_(std::move(write)) {}
 
-  void begin(Runtime runtime, std::optional<WallTime> start) override;
+  void begin(const RuntimeTraits& runtime, std::optional<WallTime> start) override;
   void on_collection(const Collection& collection) override;
   void on_lost(Nanos time, std::uint64_t events) override;
 

@@ -37,8 +37,8 @@ struct Step {
 
 class Waterfall {
  public:
-  Waterfall(const RequestDetail& detail, const StackTable& stacks, Runtime runtime, bool every_step,
-            TextStyle style)
+  Waterfall(const RequestDetail& detail, const StackTable& stacks, const RuntimeTraits& runtime,
+            bool every_step, TextStyle style)
       : detail_(detail),
         request_(detail.request),
         stacks_(stacks),
@@ -56,9 +56,10 @@ class Waterfall {
     draw_annotations();
     draw_totals(steps);
     if (has_left_out_)
-      text_ += style_.faint(runtime_ == Runtime::go ? "\n--all shows every step, region and log, with stacks."
-                                                    : "\n--all shows every step, with stacks.") +
-               '\n';
+      text_ +=
+          style_.faint(runtime_.has_annotations ? "\n--all shows every step, region and log, with stacks."
+                                                : "\n--all shows every step, with stacks.") +
+          '\n';
     return std::move(text_);
   }
 
@@ -202,7 +203,7 @@ class Waterfall {
   const RequestDetail& detail_;
   const Request& request_;
   const StackTable& stacks_;
-  Runtime runtime_;
+  const RuntimeTraits& runtime_;
   bool every_step_;
   TextStyle style_;
   std::string text_;
@@ -211,8 +212,8 @@ class Waterfall {
 
 }  // namespace
 
-std::string waterfall(const RequestDetail& detail, const StackTable& stacks, Runtime runtime, bool every_step,
-                      TextStyle style) {
+std::string waterfall(const RequestDetail& detail, const StackTable& stacks, const RuntimeTraits& runtime,
+                      bool every_step, TextStyle style) {
   return Waterfall(detail, stacks, runtime, every_step, style).draw();
 }
 

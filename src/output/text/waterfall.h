@@ -10,7 +10,7 @@
 namespace longpole {
 
 // Unless `every_step` is set, neighbouring short steps share one row.
-std::string waterfall(const RequestDetail& detail, const StackTable& stacks, Runtime runtime, bool every_step,
-                      TextStyle style);
+std::string waterfall(const RequestDetail& detail, const StackTable& stacks, const RuntimeTraits& runtime,
+                      bool every_step, TextStyle style);
 
 }  // namespace longpole

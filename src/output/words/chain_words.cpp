@@ -9,34 +9,47 @@
 #include "analysis/blame/blame.h"
 #include "base/text.h"
 #include "output/text/text_style.h"
-#include "output/words/dotnet_words.h"
 
 namespace longpole {
 namespace {
 
-bool is_library_goroutine(const Link& link, const Link& waiter, const StackTable& stacks) {
+// The runtime's own word for a kind if it has one, and else the usual one.
+std::string_view word_for(Kind kind, const RuntimeTraits& runtime,
+                          std::string_view RuntimeTraits::KindWords::*own,
+                          std::string_view KindTraits::*usual) {
+  const auto words = std::ranges::find(runtime.kind_words, kind, &RuntimeTraits::KindWords::kind);
+  return words == runtime.kind_words.end() || ((*words).*own).empty() ? traits_of(kind).*usual
+                                                                      : (*words).*own;
+}
+
+// Whether a link that was waited for is only a library at work, such as a connection's reader.
+bool is_library_work(const Link& link, const Link& waiter, const StackTable& stacks,
+                     const RuntimeTraits& runtime) {
   const Owner owner = stacks.best_owner(link.stack);
-  return owner <= Owner::standard_library || (waiter.kind == Kind::channel && link.kind == Kind::network &&
-                                              owner < stacks.best_owner(waiter.stack));
+  return owner <= Owner::standard_library ||
+         (runtime.has_library_actors && waiter.kind == Kind::channel && link.kind == Kind::network &&
+          owner < stacks.best_owner(waiter.stack));
 }
 
-std::string subject_of(const Link& link, const Link& waiter, const StackTable& stacks) {
-  // A library's own goroutine is best known by its job: a connection's reader, say.
-  if (link.stack != StackId::none && is_library_goroutine(link, waiter, stacks)) {
+std::string subject_of(const Link& link, const Link& waiter, const StackTable& stacks,
+                       const RuntimeTraits& runtime) {
+  // A library's own goroutine is best known by the job that it was started for.
+  if (runtime.has_library_actors && link.stack != StackId::none &&
+      is_library_work(link, waiter, stacks, runtime))
     return short_function(function_label(stacks, stacks.outermost_first(link.stack).front()));
-  }
-  if (waiter.kind == Kind::sleep) return "the goroutine that it gave up on";
-  if (const std::string_view waker = traits_of(waiter.wait_on).waker; !waker.empty())
-    return std::string(waker);
-  return waiter.waits_for_holder() ? "the holder" : "the goroutine that will wake it";
+  if (waiter.kind == Kind::sleep) return std::string(runtime.timed_out_waker);
+  if (waiter.waits_for_holder()) return "the holder";
+  const std::string_view waker = traits_of(waiter.wait_on).waker;
+  return std::string(waker.empty() ? runtime.waker : waker);
 }
 
-std::string_view action_of(Chain chain, std::size_t index) {
+std::string_view action_of(Chain chain, std::size_t index, const RuntimeTraits& runtime) {
   const Link& link = chain[index];
   const bool is_followed = index + 1 < chain.size() && chain[index + 1].role == Role::waited_for;
   if (link.kind == Kind::sleep && is_followed && chain[index + 1].stack != StackId::none)
     return "waits until it times out";
-  return link.wait_on == WaitOn::unknown ? traits_of(link.kind).verb : traits_of(link.wait_on).verb;
+  if (link.wait_on != WaitOn::unknown) return traits_of(link.wait_on).verb;
+  return word_for(link.kind, runtime, &RuntimeTraits::KindWords::verb, &KindTraits::verb);
 }
 
 // The frame to name, and the user's function that called it.
@@ -57,10 +70,11 @@ std::string whereabouts(const Link& link, StackId blamed, const StackTable& stac
   return words;
 }
 
-std::string culprit_in_words(const Link& link, StackId blamed, const StackTable& stacks, Runtime runtime) {
+std::string culprit_in_words(const Link& link, StackId blamed, const StackTable& stacks,
+                             const RuntimeTraits& runtime) {
   if (link.kind != Kind::gc_pause) {
-    return std::string(runtime == Runtime::go ? "meanwhile the CPUs are busy" : dotnet_hog_in_words(link)) +
-           whereabouts(link, blamed, stacks);
+    return fmt::format("meanwhile {} are {}{}", runtime.cpus, link.kind == Kind::running ? "busy" : "blocked",
+                       whereabouts(link, blamed, stacks));
   }
   const std::string_view reason = stacks.text(link.reason);
   return fmt::format("the pause{} is set off{}", reason.empty() ? "" : " (" + printable(reason) + ")",
@@ -73,26 +87,24 @@ std::string with_function(std::string state, Kind kind, std::string_view functio
 
 }  // namespace
 
-std::string_view kind_in_words(Kind kind, Runtime runtime) {
-  if (runtime == Runtime::dotnet && kind == Kind::runnable) return "wait for a pool thread";
-  if (runtime == Runtime::dotnet && kind == Kind::gc_pause) return "GC pause";
-  return traits_of(kind).noun;
+std::string_view kind_in_words(Kind kind, const RuntimeTraits& runtime) {
+  return word_for(kind, runtime, &RuntimeTraits::KindWords::noun, &KindTraits::noun);
 }
 
-std::string state_in_words(Chain chain, Runtime runtime) {
+std::string state_in_words(Chain chain, const RuntimeTraits& runtime) {
   const Link& last = last_waited_for(chain);
   const std::string_view object = traits_of(last.wait_on).object;
   return object.empty() ? std::string(kind_in_words(last.kind, runtime)) : fmt::format("{} wait", object);
 }
 
-std::string headline(Chain chain, StackId blamed, const StackTable& stacks, Runtime runtime) {
+std::string headline(Chain chain, StackId blamed, const StackTable& stacks, const RuntimeTraits& runtime) {
   std::string state = state_in_words(chain, runtime);
   if (blamed == StackId::none) return state;
   return with_function(std::move(state), kind_of(chain), function_label(stacks, blamed));
 }
 
 std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const StackTable& stacks,
-                                        Runtime runtime) {
+                                        const RuntimeTraits& runtime) {
   std::vector<std::string> sentences;
   for (std::size_t index = 0; index < chain.size(); ++index) {
     const Link& link = chain[index];
@@ -100,15 +112,11 @@ std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const Stack
       sentences.push_back(culprit_in_words(link, blamed, stacks, runtime));
       continue;
     }
-    const bool is_library =
-        index > 0 && (runtime == Runtime::go ? is_library_goroutine(link, chain[index - 1], stacks)
-                                             : stacks.best_owner(link.stack) <= Owner::standard_library);
+    const bool is_library = index > 0 && is_library_work(link, chain[index - 1], stacks, runtime);
     const bool has_place = !traits_of(link.kind).strikes_by_chance() && !is_library;
     const std::string state =
-        runtime == Runtime::dotnet
-            ? dotnet_link_in_words(chain, index)
-            : fmt::format("{} {}", index == 0 ? "the request" : subject_of(link, chain[index - 1], stacks),
-                          action_of(chain, index));
+        fmt::format("{} {}", index == 0 ? "the request" : subject_of(link, chain[index - 1], stacks, runtime),
+                    action_of(chain, index, runtime));
     sentences.push_back(state + (has_place ? whereabouts(link, blamed, stacks) : ""));
   }
   return sentences;

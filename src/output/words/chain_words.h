@@ -11,15 +11,15 @@
 namespace longpole {
 
 // "network wait".
-std::string_view kind_in_words(Kind kind, Runtime runtime);
+std::string_view kind_in_words(Kind kind, const RuntimeTraits& runtime);
 // The same, of the last one waited for, but a WaitGroup and its like are told from a lock.
-std::string state_in_words(Chain chain, Runtime runtime);
+std::string state_in_words(Chain chain, const RuntimeTraits& runtime);
 
 // "network wait in main.reload".
-std::string headline(Chain chain, StackId blamed, const StackTable& stacks, Runtime runtime);
+std::string headline(Chain chain, StackId blamed, const StackTable& stacks, const RuntimeTraits& runtime);
 
 // One sentence for each link. `blamed` is the frame to name in the link whose stack holds it.
 std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const StackTable& stacks,
-                                        Runtime runtime);
+                                        const RuntimeTraits& runtime);
 
 }  // namespace longpole

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/size.h"
 #include "base/text.h"
 #include "output/text/text_style.h"
 #include "output/words/verdict_words.h"
@@ -34,7 +35,7 @@ std::vector<std::string> tell_differences(const std::vector<Row>& rows, Describe
 }  // namespace
 
 std::vector<std::string> replica_differences(const EndpointLatency& endpoint, const StackTable& stacks,
-                                             Runtime runtime) {
+                                             const RuntimeTraits& runtime) {
   return tell_differences(
       endpoint.replicas, [&](const ReplicaLatency& row, const ReplicaLatency::Difference& difference) {
         const auto percentile = difference.is_of_p99 ? &Percentiles::p99 : &Percentiles::p50;

@@ -11,7 +11,7 @@ namespace longpole {
 
 // One for each of the few that differ most; empty if none does.
 std::vector<std::string> replica_differences(const EndpointLatency& endpoint, const StackTable& stacks,
-                                             Runtime runtime);
+                                             const RuntimeTraits& runtime);
 std::vector<std::string> replica_differences(const MemoryReport& report, const StackTable& stacks);
 
 }  // namespace longpole

@@ -9,7 +9,7 @@
 
 namespace longpole {
 
-std::string blame_headline(const Blame& blame, const StackTable& stacks, Runtime runtime) {
+std::string blame_headline(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime) {
   return headline(blame.chain, blame.frame, stacks, runtime) + (blame.is_guess ? " (a guess)" : "");
 }
 
@@ -27,7 +27,8 @@ std::string verdict_in_words(const EndpointLatency& endpoint) {
                      speed && speed->is_baseline ? "the slower speed" : "typical ones");
 }
 
-std::string verdict_in_brief(const EndpointLatency& endpoint, const StackTable& stacks, Runtime runtime) {
+std::string verdict_in_brief(const EndpointLatency& endpoint, const StackTable& stacks,
+                             const RuntimeTraits& runtime) {
   if (endpoint.verdict == Verdict::cause_found)
     return blame_headline(endpoint.causes.front().blame, stacks, runtime);
   if (endpoint.slower_speed)

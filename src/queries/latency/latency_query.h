@@ -1,4 +1,4 @@
-// From a source's requests to the answer about them. Both calls throw Error where there is none.
+// From a source's requests to the answer about them.
 #pragma once
 
 #include <optional>
@@ -11,15 +11,9 @@
 
 namespace longpole {
 
-struct LatencyQuery {
-  go::RequestMode mode = go::RequestMode::automatic;
+struct LatencyQuery : RequestOptions {
   std::optional<std::string> endpoint;
-  // Keeps less history and a smaller sample, for use beside a recorder's ring.
-  bool is_frugal = false;
-  std::optional<Pattern> handler;  // Each run of a function that matches is a request.
 };
-
-go::TracerOptions tracer_options(const LatencyQuery& query);
 
 struct LatencyAnswer {
   FoundRequests found;
@@ -27,16 +21,17 @@ struct LatencyAnswer {
 };
 
 struct RequestAnswer {
-  Runtime runtime = Runtime::go;
+  const RuntimeTraits* runtime = &kUnknownRuntime;
   RequestDetail detail;
 };
 
-LatencyAnswer explain_latency(const RequestSource& source, const LatencyQuery& query, StackTable& stacks,
-                              Warnings& warnings);
-// For a caller that goes on to use what was collected.
-LatencyAnswer explain_latency(const RequestSource& source, const LatencyQuery& query,
-                              LatencyCollector& collector, StackTable& stacks, Warnings& warnings);
-RequestAnswer explain_request(const RequestSource& source, const LatencyQuery& query,
-                              const WantedRequest& wanted, StackTable& stacks);
+// A source may have no requests. All three throw Error if it has some, but none at the query's endpoint.
+AnswerOr<LatencyAnswer> explain_latency(const RequestSource& source, const LatencyQuery& query,
+                                        StackTable& stacks, Warnings& warnings);
+// For a caller that has done the reading itself, into `collector`.
+AnswerOr<LatencyAnswer> rank_requests(AnswerOr<FoundRequests> requests, const LatencyQuery& query,
+                                      const LatencyCollector& collector, Warnings& warnings);
+AnswerOr<RequestAnswer> explain_request(const RequestSource& source, const LatencyQuery& query,
+                                        const WantedRequest& wanted, StackTable& stacks);
 
 }  // namespace longpole

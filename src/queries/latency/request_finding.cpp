@@ -1,45 +1,15 @@
 #include "queries/latency/request_finding.h"
 
-#include <filesystem>
-#include <utility>
-#include <vector>
+#include <fmt/format.h>
 
-#include "analysis/latency/recorded_time.h"
-#include "analysis/latency/request_pool.h"
+#include <algorithm>
+#include <filesystem>
+
 #include "base/text.h"
-#include "queries/latency/nettrace_requests.h"
-#include "queries/sources/go_trace_capture.h"
 #include "recording/replicas.h"
-#include "runtimes/dotnet/requests/request_tracer.h"
 
 namespace longpole {
 namespace {
-
-Runtime runtime_of(const Input& input) {
-  return input.format() == Format::nettrace ? Runtime::dotnet : Runtime::go;
-}
-
-FoundRequests find_in(Input& input, const go::TracerOptions& options, StackTable& stacks, RequestSink& sink) {
-  FoundRequests found{input.name(), runtime_of(input)};
-  if (found.runtime == Runtime::go) {
-    found.extent =
-        read_go_trace(input, *go::trace_requests(options, stacks, sink, found.catalog, input.warnings()));
-    return found;
-  }
-  if (options.handler) {
-    throw UsageError("--handler is for Go services", "Leave it out: .NET's requests come from ASP.NET Core.");
-  }
-  if (options.mode == go::RequestMode::tasks) {
-    throw UsageError("a .NET service has no trace tasks",
-                     "Leave out --requests: its requests come from ASP.NET Core.");
-  }
-  // The same part of its usual history as Go's would be.
-  const std::size_t max_steps =
-      dotnet::RequestTracer::kStepsToExplain * options.max_spans / go::TracerOptions{}.max_spans;
-  NettraceRequests requests = read_nettrace_requests(input, stacks, sink, max_steps);
-  return {input.name(), Runtime::dotnet, requests.extent, std::move(requests.catalog),
-          std::move(requests.tracing)};
-}
 
 struct NoSink final : RequestSink {
   bool offer(const Request& /*request*/) override { return false; }
@@ -47,107 +17,140 @@ struct NoSink final : RequestSink {
             std::vector<Annotation> /*annotations*/) override {}
 };
 
-// A recorder's folder may have .NET snapshots that can explain their requests, and others that only time
-// them. One of those in the pool would cost the rest their causes.
-std::vector<std::string> worth_pooling(std::span<const std::string> files, const CaptureContext& context) {
-  std::vector<std::string> kept;
+// Nothing if that is never in doubt for its runtime, or if it gives no request, as pooling it will say.
+std::optional<bool> can_explain_requests(const std::string& file, const StopFlag& stop) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(file, ignored)) return std::nullopt;
+  try {
+    Warnings told_when_pooled;
+    InputFile input({file}, {stop, told_when_pooled});
+    if (input.runtime() == nullptr || !input.runtime()->traits().may_only_time_requests) return std::nullopt;
+    StackTable stacks;
+    NoSink sink;
+    const Reading reading = input.runtime()->read(input, {.requests = {{sink, stacks, told_when_pooled}}});
+    return reading.no_requests ? std::nullopt : std::optional(reading.tracing.can_explain);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+// A recorder's folder may have snapshots that can explain their requests, and others that only time them.
+std::vector<std::string> worth_pooling(const std::vector<std::string>& files, const CaptureContext& context) {
   std::vector<std::string> only_timed;
   bool has_explained = false;
   for (const std::string& file : files) {
-    std::optional<bool> can_explain;
-    try {
-      Warnings unheeded;
-      std::error_code ignored;
-      if (std::filesystem::is_regular_file(file, ignored)) {
-        StackTable stacks;
-        NoSink sink;
-        Input input({file}, {context.stop, unheeded});
-        if (input.format() == Format::nettrace)
-          can_explain = find_in(input, {}, stacks, sink).tracing.can_explain;
-      }
-    } catch (const Error&) {
-      // Pooling it will say why.
-    }
+    const std::optional<bool> can_explain = can_explain_requests(file, context.stop);
     has_explained |= can_explain.value_or(false);
-    (can_explain.value_or(true) ? kept : only_timed).push_back(file);
+    if (!can_explain.value_or(true)) only_timed.push_back(file);
   }
-  if (!has_explained) return {files.begin(), files.end()};
-  for (const std::string& file : only_timed)
-    context.warnings.add(Warning::file_skipped, file + " lacks the events that explain requests");
-  return kept;
+  return has_explained ? without_only_timed(files, only_timed, context.warnings) : files;
 }
-
-class Pooling {
- public:
-  Pooling(RequestSink& sink, const CaptureContext& context)
-      : context_(context), pool_(sink, context.warnings) {}
-
-  void add(const std::string& file, ReplicaId replica, const go::TracerOptions& options, StackTable& stacks) {
-    pool_.set_replica(replica);
-    FoundRequests one;
-    try {
-      Input input({file}, context_);
-      const Format format = input.format();
-      const bool is_trace = format == Format::go_trace || format == Format::nettrace;
-      if (is_trace && !all_.pooled_files.empty() && runtime_of(input) != all_.runtime) {
-        throw UsageError("the files mix Go and .NET", "Give the recordings of one service at a time.");
-      }
-      one = find_in(input, options, stacks, pool_);
-    } catch (const UsageError&) {
-      throw;
-    } catch (const Error& error) {
-      context_.warnings.add(Warning::file_skipped, error.what());
-      pool_.end_recording({});
-      return;
-    }
-    all_.runtime = one.runtime;
-    const Nanos shift = recorded_.begin_recording(one.extent.start);
-    recorded_.cover(shift, shift + one.extent.duration);
-    all_.extent.cpu_samples += one.extent.cpu_samples;
-
-    all_.tracing.can_explain &= one.tracing.can_explain;
-    all_.pooled_files[pool_.end_recording(one.catalog)] = file;
-  }
-
-  FoundRequests finish() {
-    if (all_.pooled_files.empty()) {
-      throw Error("none of the files is a trace with requests",
-                  "Give Go traces or .nettrace files, or a folder of them.");
-    }
-    all_.name = counted(all_.pooled_files.size(), "file");
-    all_.catalog = pool_.catalog();
-    all_.extent.duration = recorded_.total();
-    all_.extent.gaps = recorded_.gaps();
-    return std::move(all_);
-  }
-
- private:
-  const CaptureContext& context_;
-  RequestPool pool_;
-  RecordedTime recorded_;
-  FoundRequests all_;
-};
 
 }  // namespace
 
-RequestSource requests_in(Input& input) {
-  return [&input](const go::TracerOptions& options, StackTable& stacks, RequestSink& sink) {
-    return find_in(input, options, stacks, sink);
+AnswerOr<FoundRequests> requests_of(const std::string& name, const Runtime& runtime, Reading reading) {
+  if (reading.no_requests) return std::move(*reading.no_requests);
+  return FoundRequests{name, &runtime, reading.extent, std::move(reading.catalog),
+                       std::move(reading.tracing)};
+}
+
+RequestPooling::RequestPooling(std::span<const std::string> files, RequestSink& sink, Warnings& warnings)
+    : files_(files), warnings_(warnings), pool_(sink, warnings), all_{.replicas = find_replicas(files)} {}
+
+RequestSink& RequestPooling::begin_file(std::size_t index) {
+  current_ = index;
+  pool_.set_replica(all_.replicas.of_file[index]);
+  return pool_;
+}
+
+void RequestPooling::check_runtime(const Runtime& runtime) const {
+  if (all_.runtime == nullptr || all_.runtime == &runtime) return;
+  throw UsageError(
+      fmt::format("the files mix {} and {}", all_.runtime->traits().label, runtime.traits().label),
+      "Give the recordings of one service at a time.");
+}
+
+void RequestPooling::end_file(const Runtime& runtime, const Reading& reading) {
+  if (reading.no_requests) return skip_file(reading.no_requests->cause);
+  all_.runtime = &runtime;
+  const Nanos shift = recorded_.begin_recording(reading.extent.start);
+  recorded_.cover(shift, shift + reading.extent.duration);
+  all_.extent.cpu_samples += reading.extent.cpu_samples;
+  all_.tracing.can_explain &= reading.tracing.can_explain;
+  all_.pooled_files[pool_.end_recording(reading.catalog)] = files_[current_];
+}
+
+void RequestPooling::skip_file(const std::string& why) {
+  warnings_.add(Warning::file_skipped, why);
+  pool_.end_recording({});
+}
+
+AnswerOr<FoundRequests> RequestPooling::finish() {
+  if (all_.pooled_files.empty())
+    return NoAnswer{"none of the files is a trace with requests",
+                    "Give Go traces or .nettrace files, or a folder of them."};
+  all_.name = counted(all_.pooled_files.size(), "file");
+  all_.catalog = pool_.catalog();
+  all_.extent.duration = recorded_.total();
+  all_.extent.gaps = recorded_.gaps();
+  return std::move(all_);
+}
+
+std::vector<std::string> without_only_timed(std::vector<std::string> files,
+                                            std::span<const std::string> only_timed, Warnings& warnings) {
+  for (const std::string& file : only_timed) {
+    std::erase(files, file);
+    warnings.add(Warning::file_skipped, file + " lacks the events that explain requests");
+  }
+  return files;
+}
+
+RequestSource requests_in(const Runtime& runtime, Input& input) {
+  return [&runtime, &input](const RequestOptions& options, StackTable& stacks, RequestSink& sink) {
+    return requests_of(
+        input.name(), runtime,
+        runtime.read(input, {.requests = {{sink, stacks, input.warnings()}}, .request_options = options}));
   };
 }
 
-RequestSource requests_in(std::span<const std::string> files, const CaptureContext& context) {
-  return [files, context](const go::TracerOptions& options, StackTable& stacks, RequestSink& sink) {
-    Pooling pooling(sink, context);
-    const std::vector<std::string> pooled = worth_pooling(files, context);
-    Replicas replicas = find_replicas(pooled);
-    for (std::size_t index = 0; index < pooled.size(); ++index) {
-      pooling.add(pooled[index], replicas.of_file[index], options, stacks);
-      if (context.warnings.has(Warning::interrupted)) break;
+RequestSource requests_in_all(std::vector<std::string> files, const CaptureContext& context) {
+  return [files = std::move(files), context](const RequestOptions& options, StackTable& stacks,
+                                             RequestSink& sink) {
+    RequestPooling pooling(files, sink, context.warnings);
+    for (std::size_t index = 0; index < files.size(); ++index) {
+      if (index > 0 && context.stop.raised()) {
+        context.warnings.add_once(Warning::interrupted);
+        break;
+      }
+      RequestSink& pool = pooling.begin_file(index);
+      try {
+        InputFile input({files[index]}, context);
+        const Runtime& runtime = input.runtime_of_trace();
+        pooling.check_runtime(runtime);
+        pooling.end_file(runtime, runtime.read(input, {.requests = {{pool, stacks, context.warnings}},
+                                                       .request_options = options}));
+      } catch (const UsageError&) {
+        throw;
+      } catch (const Error& error) {
+        pooling.skip_file(error.what());
+      }
     }
-    FoundRequests found = pooling.finish();
-    found.replicas = std::move(replicas);
-    return found;
+    return pooling.finish();
+  };
+}
+
+RequestSource requests_in(std::vector<std::string> files, const CaptureContext& context) {
+  return [files = std::move(files), context](const RequestOptions& options, StackTable& stacks,
+                                             RequestSink& sink) {
+    return requests_in_all(worth_pooling(files, context), context)(options, stacks, sink);
+  };
+}
+
+RequestSource requests_in(const Recordings& recordings, Warnings& warnings) {
+  if (recordings.all().size() > 1) return requests_in(recordings.paths(), {kNeverStop, warnings});
+  return [&recordings, &warnings](const RequestOptions& options, StackTable& stacks, RequestSink& sink) {
+    InputFile input(recordings.all().front(), warnings);
+    return requests_in(input.runtime_of_trace(), input)(options, stacks, sink);
   };
 }
 

@@ -1,24 +1,24 @@
-// Hands the requests of one input, or of several files pooled, to a sink.
+// Hands the requests of one trace, or of several pooled, to a sink.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <map>
-#include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
-#include "model/memory.h"
-#include "model/trace_info.h"
-#include "model/tracing_report.h"
-#include "queries/sources/input.h"
-#include "runtimes/go/requests/request_tracer.h"
+#include "analysis/latency/recorded_time.h"
+#include "analysis/latency/request_pool.h"
+#include "base/answer_or.h"
+#include "model/replica.h"
+#include "queries/sources/recordings.h"
+#include "runtimes/runtime.h"
 
 namespace longpole {
 
 struct FoundRequests {
   std::string name;  // For messages.
-  Runtime runtime = Runtime::go;
+  const Runtime* runtime = nullptr;
   TraceExtent extent;
   RequestCatalog catalog;
   TracingReport tracing;
@@ -26,11 +26,45 @@ struct FoundRequests {
   Replicas replicas;
 };
 
-// Throws Error.
-using RequestSource = std::function<FoundRequests(go::TracerOptions, StackTable&, RequestSink&)>;
+AnswerOr<FoundRequests> requests_of(const std::string& name, const Runtime& runtime, Reading reading);
 
-RequestSource requests_in(Input& input);
-// A file that gives no answer is left out with a warning.
-RequestSource requests_in(std::span<const std::string> files, const CaptureContext& context);
+// Joins the readings of several files, one after another, for one sink.
+class RequestPooling {
+ public:
+  RequestPooling(std::span<const std::string> files, RequestSink& sink, Warnings& warnings);
+
+  // Returns the sink to read the file with that index into. One of the next two must follow.
+  RequestSink& begin_file(std::size_t index);
+  void end_file(const Runtime& runtime, const Reading& reading);
+  void skip_file(const std::string& why);
+  // Throws UsageError if a trace of this runtime cannot join those before it.
+  void check_runtime(const Runtime& runtime) const;
+  AnswerOr<FoundRequests> finish();
+
+ private:
+  std::span<const std::string> files_;
+  Warnings& warnings_;
+  RequestPool pool_;
+  RecordedTime recorded_;
+  FoundRequests all_;
+  std::size_t current_ = 0;
+};
+
+// Takes the files in `only_timed` out of `files`, with a warning. They can time their requests but not
+// explain them, and one of those in a pool would cost the rest their causes.
+std::vector<std::string> without_only_timed(std::vector<std::string> files,
+                                            std::span<const std::string> only_timed, Warnings& warnings);
+
+// Throws Error if nothing can be read.
+using RequestSource =
+    std::function<AnswerOr<FoundRequests>(const RequestOptions&, StackTable&, RequestSink&)>;
+
+RequestSource requests_in(const Runtime& runtime, Input& input);
+// A file that gives no answer is left out with a warning. So is one that only times its requests, if another
+// explains them.
+RequestSource requests_in(std::vector<std::string> files, const CaptureContext& context);
+// The same without that last rule, which takes a reading of its own.
+RequestSource requests_in_all(std::vector<std::string> files, const CaptureContext& context);
+RequestSource requests_in(const Recordings& recordings, Warnings& warnings);
 
 }  // namespace longpole

@@ -1,5 +1,7 @@
 #include "queries/latency/request_replay.h"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "analysis/blame/blame.h"
@@ -49,13 +51,17 @@ class ReplaySink final : public RequestSink {
 
 }  // namespace
 
-RequestReplay::RequestReplay(const Recordings& recordings, LatencyQuery query, StackTable& stacks)
-    : recordings_(recordings), query_(std::move(query)), stacks_(stacks) {
-  Warnings repeated;
-  const auto source = [&](const go::TracerOptions& options, StackTable& table, RequestSink& sink) {
-    return recordings.requests(repeated)(options_ = options, table, sink);
-  };
-  answer_ = explain_latency(source, query_, stacks, repeated);
+AnswerOr<RequestReplay> RequestReplay::of(const Recordings& recordings, const LatencyQuery& query,
+                                          StackTable& stacks) {
+  if (!recordings.is_trace())
+    return NoAnswer{
+        fmt::format("{} is {}, which has no requests", recordings.name(), recordings.description()),
+        "Give a trace, or the running service."};
+  Warnings told_on_replay;
+  AnswerOr<LatencyAnswer> answer =
+      explain_latency(requests_in(recordings, told_on_replay), query, stacks, told_on_replay);
+  if (!answer) return answer.why_not();
+  return RequestReplay(recordings, query, stacks, std::move(answer).value());
 }
 
 std::uint64_t RequestReplay::request_count() const {
@@ -71,23 +77,13 @@ void RequestReplay::check_paths() const {
 }
 
 void RequestReplay::feed(RequestSink& sink, Warnings& warnings) const {
-  recordings_.requests(warnings)(options_, stacks_, sink);
+  requests_in(recordings_, warnings)(query_, stacks_, sink);
 }
 
 void RequestReplay::for_each(bool with_annotations, Warnings& warnings,
                              const std::function<void(RequestDetail&)>& visit) const {
   ReplaySink sink(found(), query_, stacks_, with_annotations, visit);
   feed(sink, warnings);
-}
-
-MaybeRequests::MaybeRequests(const Recordings& recordings, const LatencyQuery& query, StackTable& stacks) {
-  try {
-    replay.emplace(recordings, query, stacks);
-  } catch (const UsageError&) {
-    throw;
-  } catch (const Error& thrown) {
-    error = thrown;
-  }
 }
 
 }  // namespace longpole

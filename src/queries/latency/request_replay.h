@@ -11,8 +11,9 @@ namespace longpole {
 
 class RequestReplay {
  public:
-  // Throws Error if there are no requests, or none at the query's endpoint.
-  RequestReplay(const Recordings& recordings, LatencyQuery query, StackTable& stacks);
+  // Does the first reading. Throws Error if there are requests, but none at the query's endpoint.
+  static AnswerOr<RequestReplay> of(const Recordings& recordings, const LatencyQuery& query,
+                                    StackTable& stacks);
 
   [[nodiscard]] const FoundRequests& found() const { return answer_.found; }
   [[nodiscard]] const LatencyReport& report() const { return answer_.report; }
@@ -26,20 +27,13 @@ class RequestReplay {
                 const std::function<void(RequestDetail&)>& visit) const;
 
  private:
+  RequestReplay(const Recordings& recordings, LatencyQuery query, StackTable& stacks, LatencyAnswer answer)
+      : recordings_(recordings), query_(std::move(query)), stacks_(stacks), answer_(std::move(answer)) {}
+
   const Recordings& recordings_;
   LatencyQuery query_;
   StackTable& stacks_;
   LatencyAnswer answer_;
-  go::TracerOptions options_;  // Those of the first reading.
-};
-
-// A source's requests, or why it has none.
-struct MaybeRequests {
-  // Throws only UsageError.
-  MaybeRequests(const Recordings& recordings, const LatencyQuery& query, StackTable& stacks);
-
-  std::optional<RequestReplay> replay;
-  std::optional<Error> error;
 };
 
 }  // namespace longpole

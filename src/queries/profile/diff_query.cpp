@@ -8,8 +8,8 @@
 #include "analysis/compare/latency_comparison.h"
 #include "analysis/compare/profile_comparison.h"
 #include "analysis/latency/tail.h"
-#include "analysis/profile/profile_type.h"
 #include "base/text.h"
+#include "model/profile_type.h"
 #include "queries/latency/request_replay.h"
 
 namespace longpole {
@@ -46,16 +46,20 @@ bool grows_with_requests(const Profile& profile) {
   return profile.type == name_of(ProfileType::cpu) || profile.unit != kNanoseconds;
 }
 
-ComparedProfile profile_to_compare(const Recordings& recordings, const DiffQuery& query, StackTable& stacks,
-                                   Warnings& warnings) {
+struct ProfiledSide : ComparedProfile {
+  bool is_guessed = false;
+};
+
+ProfiledSide profile_to_compare(const Recordings& recordings, const DiffQuery& query, StackTable& stacks,
+                                Warnings& warnings) {
   ProfileAnswer answer = make_profile(recordings, query.profile, stacks, warnings);
   apply_filter(query.filter, stacks, answer.profile);
   if (!answer.requests && recordings.is_trace() && grows_with_requests(answer.profile)) {
-    const MaybeRequests requests(recordings, query.profile.requests, stacks);
-    if (requests.replay && requests.replay->request_count() >= kEnoughRequests)
-      answer.requests = requests.replay->request_count();
+    const AnswerOr<RequestReplay> replay = RequestReplay::of(recordings, query.profile.requests, stacks);
+    if (replay && replay.value().request_count() >= kEnoughRequests)
+      answer.requests = replay.value().request_count();
   }
-  return {std::move(answer.profile), answer.requests};
+  return {{std::move(answer.profile), answer.requests}, answer.is_guessed};
 }
 
 ProfileChanges compare_by_profile(const Recordings& before, const Recordings& after, DiffQuery query,
@@ -63,9 +67,9 @@ ProfileChanges compare_by_profile(const Recordings& before, const Recordings& af
   query.profile.may_be_empty = true;
   Warnings of_earlier;
   Warnings of_later;
-  const ComparedProfile earlier = profile_to_compare(before, query, stacks, of_earlier);
+  const ProfiledSide earlier = profile_to_compare(before, query, stacks, of_earlier);
   const bool is_chosen = !std::exchange(query.profile.type, earlier.profile.type).empty();
-  ComparedProfile later;
+  ProfiledSide later;
   try {
     later = profile_to_compare(after, query, stacks, of_later);
   } catch (const NoSuchType& missing) {
@@ -75,8 +79,7 @@ ProfileChanges compare_by_profile(const Recordings& before, const Recordings& af
                 "Give two profiles of the same kind, such as two of CPU or two of the heap.");
   }
   // The same work would be put down to different functions.
-  if (const bool is_first_guessed = of_earlier.has(Warning::cpu_time_guessed);
-      is_first_guessed != of_later.has(Warning::cpu_time_guessed)) {
+  if (const bool is_first_guessed = earlier.is_guessed; is_first_guessed != later.is_guessed) {
     throw Error(
         fmt::format("cannot compare unlike profiles: {} has CPU samples, but {} has few or none",
                     (is_first_guessed ? after : before).name(), (is_first_guessed ? before : after).name()),
@@ -110,24 +113,22 @@ ProfileChanges compare_by_profile(const Recordings& before, const Recordings& af
 
 Changes compare_sources(const Recordings& before, const Recordings& after, const DiffQuery& query,
                         StackTable& stacks, Warnings& warnings) {
-  if (before.kind() != after.kind()) {
+  if (!before.is_like(after)) {
     throw Error(
         fmt::format("cannot compare unlike things: {} is {}, but {} is {}", before.name(),
-                    describe(before.kind()), after.name(), describe(after.kind())),
+                    before.description(), after.name(), after.description()),
         "Give two of a kind, from one service. To set a trace against a profile, first make one of it: "
         "longpole export TRACE --format pprof --type cpu -o cpu.pprof");
   }
-  Changes changes{before.name(), after.name(),
-                  before.kind() == RecordingKind::nettrace ? Runtime::dotnet : Runtime::go, query.limit};
+  Changes changes{before.name(), after.name(), &before.traits(), query.limit};
   if (before.is_trace() && !query.wants_profiles()) {
-    const MaybeRequests earlier(before, query.profile.requests, stacks);
-    const MaybeRequests later(after, query.profile.requests, stacks);
-    if (earlier.replay && later.replay) {
-      changes.latency = compare_requests(*earlier.replay, *later.replay, query.limit, stacks, warnings);
+    const auto earlier = RequestReplay::of(before, query.profile.requests, stacks);
+    const auto later = RequestReplay::of(after, query.profile.requests, stacks);
+    if (earlier && later) {
+      changes.latency = compare_requests(earlier.value(), later.value(), query.limit, stacks, warnings);
       return changes;
     }
-    if (earlier.replay || later.replay || query.profile.requests.endpoint)
-      throw Error((earlier.error ? earlier.error : later.error).value());
+    if (earlier || later || query.profile.requests.endpoint) (earlier ? later : earlier).why_not().raise();
   }
   changes.profile = compare_by_profile(before, after, query, stacks, warnings);
   return changes;

@@ -13,12 +13,11 @@
 #include "analysis/profile/profile_pool.h"
 #include "base/text.h"
 #include "queries/latency/request_replay.h"
-#include "queries/memory/explain_memory.h"
-#include "queries/profile/activity_capture.h"
-#include "queries/sources/pprof_capture.h"
-#include "runtimes/go/memory/pprof_rows.h"
-#include "runtimes/go/memory/profile_stacks.h"
-#include "runtimes/go/memory/sample_types.h"
+#include "queries/memory/memory_query.h"
+#include "recording/profiles/pprof_input.h"
+#include "recording/profiles/pprof_rows.h"
+#include "recording/profiles/profile_stacks.h"
+#include "recording/profiles/sample_types.h"
 
 namespace longpole {
 namespace {
@@ -32,12 +31,11 @@ std::string_view sample_type_for(std::string_view type) {
 }
 
 // The usual one comes first.
-std::vector<ProfileType> types_in(RecordingKind kind, bool of_endpoint) {
+std::vector<ProfileType> types_in(const Recordings& recordings, bool of_endpoint) {
   using enum ProfileType;
   if (of_endpoint) return {cpu, wall, sync, net, syscall, sched, critical_path};
-  if (kind == RecordingKind::go_trace)
-    return {cpu, wall, sync, net, syscall, sched, critical_path, gc_triggers};
-  if (kind == RecordingKind::nettrace) return {cpu, wall, critical_path, alloc_space, gc_triggers};
+  const std::span<const ProfileType> of_trace = recordings.traits().profile_types;
+  if (recordings.is_trace()) return {of_trace.begin(), of_trace.end()};
   return {alloc_space, gc_triggers};
 }
 
@@ -48,7 +46,7 @@ std::string type_advice(const std::vector<std::string>& types) {
   return fmt::format("Give --type one of: {}", fmt::join(words, ", "));
 }
 
-Error nothing_of(ProfileType type, const Recordings& recordings, const LatencyQuery& requests) {
+NoAnswer nothing_of(ProfileType type, const Recordings& recordings, const LatencyQuery& requests) {
   const std::string name = recordings.name();
   if (requests.endpoint) {
     return {fmt::format("{} has no {} time on the paths of {}", name, name_of(type),
@@ -63,22 +61,16 @@ Error nothing_of(ProfileType type, const Recordings& recordings, const LatencyQu
     return {fmt::format("{} has no allocation samples (AllocationTick or AllocationSampled events)", name),
             "Record them with: longpole profile PID --type alloc_space --save app.nettrace"};
   }
-  if (recordings.kind() == RecordingKind::nettrace) {
-    return {fmt::format("{} has no stack samples{} (Microsoft-DotNETCore-SampleProfiler events)", name,
-                        type == ProfileType::cpu ? " of a running thread" : ""),
-            "Record them with: longpole profile PID --save app.nettrace"};
-  }
-  return {fmt::format("{} has no goroutine events that give {} time", name, name_of(type)),
-          "Use --type wall to see all that its goroutines did, or record for longer."};
+  return recordings.runtime()->explain_no_activity(name, type);
 }
 
 ProcessSigns signs_of_process(const pprof::Profile& profile, std::span<const StackId> sample_stacks,
-                              const std::string& file) {
+                              const RuntimeTraits& runtime, const std::string& file) {
   ProcessSigns signs{profile.program, std::filesystem::path(file).parent_path()};
   for (const std::string_view name : {"alloc_space", "contentions"}) {
     const std::optional<std::size_t> type = profile.find_sample_type(name);
-    if (!type || go::measure_of(profile, *type) != Measure::since_start) continue;
-    for (const Profile::Row& row : go::profile_of_type(profile, *type, sample_stacks).rows)
+    if (!type || measure_of(profile, *type, runtime) != Measure::since_start) continue;
+    for (const Profile::Row& row : profile_of_type(profile, *type, sample_stacks, runtime).rows)
       signs.counters[row.stack] = row.value;
     signs.are_counters_random = name == "alloc_space" && !signs.counters.empty();
   }
@@ -93,7 +85,7 @@ std::string type_in_place_of(std::size_t empty, const pprof::Profile& profile) {
   for (std::size_t type = 0; type < profile.sample_types.size(); ++type) {
     const auto has_value = [type](const auto& sample) { return sample.values[type] != 0; };
     if (std::ranges::none_of(profile.samples, has_value)) continue;
-    if (go::unit_of_type(profile, type).base != kCount) return profile.type_name(type);
+    if (unit_of_type(profile, type).base != kCount) return profile.type_name(type);
     if (count.empty()) count = profile.type_name(type);
   }
   return count;
@@ -116,22 +108,23 @@ ProfileAnswer read_profiles(const Recordings& recordings, const ProfileQuery& qu
   ProfileAnswer answer;
   ProfilePool pool;
   Warnings of_reading;
-  recordings.for_each(of_reading, [&](Input& input) {
+  recordings.for_each(of_reading, [&](InputFile& input) {
     const pprof::Profile read = read_pprof(input);
     std::vector<std::string> types;
     types.reserve(read.sample_types.size());
     for (const auto& each : read.sample_types) types.push_back(read.strings[each.type]);
-    std::optional<std::size_t> index =
-        wanted.empty() ? read.default_sample_type : go::find_type(read, wanted);
-    if (!index) index = go::find_type(read, sample_type_for(wanted));
+    std::optional<std::size_t> index = wanted.empty() ? read.default_sample_type : find_type(read, wanted);
+    if (!index) index = find_type(read, sample_type_for(wanted));
     if (!index) throw NoSuchType(input.name(), wanted, types);
 
-    const std::vector<StackId> sample_stacks = go::intern_profile_stacks(read, stacks);
-    Profile profile = go::profile_of_type(read, *index, sample_stacks);
+    const ProfiledRuntime runtime = runtime_of(read);
+    const std::vector<StackId> sample_stacks = intern_profile_stacks(read, runtime.guess_owner, stacks);
+    Profile profile = profile_of_type(read, *index, sample_stacks, runtime.traits);
     if (profile.rows.empty() && substitute.empty()) substitute = type_in_place_of(*index, read);
-    pool.add(
-        input.name(), std::move(profile),
-        recordings.all().size() == 1 ? ProcessSigns{} : signs_of_process(read, sample_stacks, input.file()));
+    pool.add(input.name(), std::move(profile),
+             recordings.all().size() == 1
+                 ? ProcessSigns{}
+                 : signs_of_process(read, sample_stacks, runtime.traits, input.file()));
     wanted = types[*index];
     answer.types = std::move(types);
   });
@@ -149,16 +142,21 @@ ProfileAnswer read_profiles(const Recordings& recordings, const ProfileQuery& qu
 }
 
 void add_activity(const Recordings& recordings, ProfileType type, StackTable& stacks, Warnings& warnings,
-                  Profile& profile) {
+                  ProfileAnswer& answer) {
   ProfileBuilder rows;
-  Coverage coverage(profile, warnings);
-  recordings.for_each(warnings, [&](Input& input) {
+  Coverage coverage(answer.profile, warnings);
+  recordings.for_each(warnings, [&](InputFile& input) {
     ActivityProfiler profiler(type);
-    const TraceExtent extent = read_activity(input, stacks, profiler);
-    coverage.add(extent.start, extent.duration);
-    for (const Profile::Row& row : profiler.rows(warnings)) rows.add(row);
+    const Reading reading =
+        input.runtime_of_trace().read(input, {.activity = {{profiler, stacks, warnings}}});
+    coverage.add(reading.extent.start, reading.activity_time);
+    if (!profiler.is_sampled()) {
+      answer.is_guessed = true;
+      warnings.add(Warning::cpu_time_guessed);
+    }
+    for (const Profile::Row& row : profiler.rows()) rows.add(row);
   });
-  profile.rows = rows.rows();
+  answer.profile.rows = rows.rows();
 }
 
 void add_memory(const Recordings& recordings, ProfileType type, StackTable& stacks, Warnings& warnings,
@@ -166,8 +164,8 @@ void add_memory(const Recordings& recordings, ProfileType type, StackTable& stac
   AllocationProfiler profiler(type);
   Coverage coverage(profile, warnings);
   const MemoryQuery query{type == ProfileType::alloc_space ? Allocations::on : Allocations::off};
-  recordings.for_each(warnings, [&](Input& input) {
-    read_memory_events(input, query, stacks, {profiler});
+  recordings.for_each(warnings, [&](InputFile& input) {
+    read_memory_events(input, query, stacks, profiler);
     coverage.add(profiler.start(), profiler.covered());
   });
   if (profiler.events_lost() > 0)
@@ -178,7 +176,7 @@ void add_memory(const Recordings& recordings, ProfileType type, StackTable& stac
 
 void add_paths(const Recordings& recordings, ProfileType type, const LatencyQuery& query, StackTable& stacks,
                Warnings& warnings, ProfileAnswer& answer) {
-  const RequestReplay replay(recordings, query, stacks);
+  const RequestReplay replay = RequestReplay::of(recordings, query, stacks).value();
   replay.check_paths();
   PathProfiler profiler(type, stacks, warnings);
   PathSampler sampler(warnings);
@@ -189,13 +187,16 @@ void add_paths(const Recordings& recordings, ProfileType type, const LatencyQuer
     const RequestId id = detail.request.id;
     if (std::exchange(sampled_recording, id.recording) != id.recording) {
       sampler.forget_samples();
-      recordings.read_source_of(id, replay.found(),
-                                [&](Input& input) { read_activity(input, stacks, sampler); });
+      const auto pooled = replay.found().pooled_files.find(id.recording);
+      InputFile again(
+          {pooled == replay.found().pooled_files.end() ? recordings.all().front().path() : pooled->second});
+      again.runtime_of_trace().read(again, {.activity = {{sampler, stacks, again.warnings()}}});
     }
     sampler.add(detail.path);
   });
   answer.profile.rows = sampler.saw_samples() ? sampler.rows() : profiler.rows();
   if (type == ProfileType::cpu && !sampler.saw_samples()) {
+    answer.is_guessed = true;
     warnings.add(Warning::cpu_time_guessed);
     answer.profile.rows = uncounted(std::move(answer.profile.rows));
   }
@@ -210,7 +211,7 @@ ProfileAnswer derive(const Recordings& recordings, ProfileType type, const Laten
   if (requests.endpoint || type == ProfileType::critical_path) {
     add_paths(recordings, type, requests, stacks, warnings, answer);
   } else if (unit_of(type) == kNanoseconds) {
-    add_activity(recordings, type, stacks, warnings, answer.profile);
+    add_activity(recordings, type, stacks, warnings, answer);
   } else {
     add_memory(recordings, type, stacks, warnings, answer.profile);
   }
@@ -232,12 +233,12 @@ ProfileAnswer make_profile(const Recordings& recordings, const ProfileQuery& que
   const bool of_endpoint = query.requests.endpoint.has_value();
   if (of_endpoint && !recordings.is_trace()) {
     throw Error(fmt::format("{} is {}, which has no requests for --endpoint to choose from",
-                            recordings.name(), describe(recordings.kind())),
+                            recordings.name(), recordings.description()),
                 "Give a trace or the running service, or choose by function with --focus.");
   }
-  if (recordings.kind() == RecordingKind::pprof) return read_profiles(recordings, query, stacks, warnings);
+  if (recordings.format() == Format::pprof) return read_profiles(recordings, query, stacks, warnings);
 
-  std::vector<ProfileType> candidates = types_in(recordings.kind(), of_endpoint);
+  std::vector<ProfileType> candidates = types_in(recordings, of_endpoint);
   std::vector<std::string> names;
   names.reserve(candidates.size());
   for (const ProfileType type : candidates) names.emplace_back(name_of(type));
@@ -254,13 +255,13 @@ ProfileAnswer make_profile(const Recordings& recordings, const ProfileQuery& que
     ProfileAnswer answer = derive(recordings, type, query.requests, stacks, of_last_try);
     const bool would_show = !counts_in(type, Kind::running) && unit_of(type) == kNanoseconds;
     if (answer.profile.rows.empty() && !(query.may_be_empty && would_show)) continue;
-    answer.if_empty = nothing_of(type, recordings, query.requests).next_step();
+    answer.if_empty = nothing_of(type, recordings, query.requests).next_step;
     warnings.add_all(of_last_try);
     answer.types = std::move(names);
     return answer;
   }
   warnings.add_all(of_last_try);
-  throw nothing_of(candidates.front(), recordings, query.requests);
+  nothing_of(candidates.front(), recordings, query.requests).raise();
 }
 
 }  // namespace longpole

@@ -27,6 +27,7 @@ struct ProfileAnswer {
   std::vector<std::string> types;         // All that this kind of source can have.
   std::optional<std::uint64_t> requests;  // If it is of their paths, how many.
   std::string if_empty;                   // The next step.
+  bool is_guessed = false;  // CPU time is put down to the calls that ended it, for lack of samples.
 };
 
 class NoSuchType : public Error {

@@ -4,9 +4,7 @@
 
 #include "base/text.h"
 #include "queries/latency/request_replay.h"
-#include "queries/memory/explain_memory.h"
-#include "queries/profile/activity_capture.h"
-#include "queries/sources/named_nettrace.h"
+#include "queries/memory/memory_query.h"
 
 namespace longpole {
 namespace {
@@ -23,7 +21,7 @@ class CollectionForwarder final : public MemorySink {
   CollectionForwarder(const CollectionVisit& visit, std::string source)
       : visit_(visit), source_(std::move(source)) {}
 
-  void begin(Runtime /*runtime*/, std::optional<WallTime> start) override {
+  void begin(const RuntimeTraits& /*runtime*/, std::optional<WallTime> start) override {
     start_ = start.value_or(WallTime{});
     if (!std::exchange(has_begun_, true)) first_start_ = start_;
   }
@@ -71,20 +69,18 @@ void warn_of_shortening(std::span<const SelectedTimeline> timelines, Warnings& w
 
 [[noreturn]] void explain_no_records(const Recordings& recordings, bool with_activity) {
   const std::string name = recordings.name();
-  if (recordings.kind() == RecordingKind::pprof) {
+  if (recordings.format() == Format::pprof) {
     throw Error(
         fmt::format("nothing to export: {} is a pprof profile, which has no events with a time, such as "
                     "requests and collections",
                     name),
         "Use --format pprof, folded or speedscope, or give a trace.");
   }
-  const bool is_go = recordings.kind() == RecordingKind::go_trace;
-  const char* activity =
-      is_go ? ", goroutine states" : ", stack samples (Microsoft-DotNETCore-SampleProfiler)";
+  const RuntimeTraits& runtime = recordings.traits();
+  const std::string activity = fmt::format(", {}", runtime.activity_events);
   throw Error(
       fmt::format("nothing to export: {} has no events for complete requests ({}){} or collections ({})",
-                  name, is_go ? "trace tasks or net/http" : "Microsoft.AspNetCore.Hosting",
-                  with_activity ? activity : "", is_go ? "GCBegin" : "GCStart"),
+                  name, runtime.request_events, with_activity ? activity : "", runtime.collection_events),
       "Record the service while it has traffic: longpole latency TARGET --save FILE");
 }
 
@@ -92,27 +88,28 @@ void warn_of_shortening(std::span<const SelectedTimeline> timelines, Warnings& w
 std::uint64_t visit_records(const Recordings& recordings, const LatencyQuery& query, bool with_annotations,
                             const RequestVisit& on_request, const CollectionVisit& on_collection,
                             StackTable& stacks, Warnings& warnings) {
-  if (recordings.kind() == RecordingKind::pprof) explain_no_records(recordings, false);
-  const MaybeRequests requests(recordings, query, stacks);
-  if (requests.error && query.endpoint) throw Error(*requests.error);
+  if (recordings.format() == Format::pprof) explain_no_records(recordings, false);
+  const AnswerOr<RequestReplay> replay = RequestReplay::of(recordings, query, stacks);
+  if (!replay && query.endpoint) replay.why_not().raise();
 
   std::uint64_t count = 0;
   Warnings of_collections;
-  recordings.for_each(requests.replay ? of_collections : warnings, [&](Input& input) {
+  recordings.for_each(replay ? of_collections : warnings, [&](InputFile& input) {
     CollectionForwarder sink(on_collection, input.name());
-    read_memory_events(input, {Allocations::off}, stacks, {sink});
+    read_memory_events(input, {Allocations::off}, stacks, sink);
     count += sink.collections();
-    warn_of_losses(sink.events_lost(), input.warnings());
+    if (sink.events_lost() > 0)
+      input.warnings().add(Warning::events_lost, counted(sink.events_lost(), "event"));
   });
-  if (!requests.replay) return count;
+  if (!replay) return count;
 
-  const FoundRequests& found = requests.replay->found();
-  requests.replay->for_each(with_annotations, warnings, [&](const RequestDetail& detail) {
+  const FoundRequests& found = replay.value().found();
+  replay.value().for_each(with_annotations, warnings, [&](const RequestDetail& detail) {
     const auto pooled = found.pooled_files.find(detail.request.id.recording);
     on_request(detail, pooled == found.pooled_files.end() ? found.name : pooled->second);
   });
   add_new_warnings(of_collections, warnings);
-  return count + requests.replay->request_count();
+  return count + replay.value().request_count();
 }
 
 }  // namespace
@@ -127,10 +124,10 @@ void read_records(const Recordings& recordings, const LatencyQuery& query, const
 
 std::vector<SelectedTimeline> select_timelines(const Recordings& recordings, const LatencyQuery& query,
                                                StackTable& stacks, Warnings& warnings) {
-  const Runtime runtime = recordings.kind() == RecordingKind::go_trace ? Runtime::go : Runtime::dotnet;
   std::vector<SelectedTimeline> timelines;
   recordings.for_each_alone(warnings, [&](const Recordings& one) {
-    TimelineSelection selection(one.name(), runtime, kTimelineRoom / recordings.all().size(), kTimelineRoom);
+    TimelineSelection selection(one.name(), recordings.traits(), kTimelineRoom / recordings.all().size(),
+                                kTimelineRoom);
     const std::uint64_t records = visit_records(
         one, query, true,
         [&](const RequestDetail& detail, const std::string& /*source*/) { selection.add(detail); },
@@ -140,7 +137,9 @@ std::vector<SelectedTimeline> select_timelines(const Recordings& recordings, con
         stacks, warnings);
     Warnings of_activity;
     if (one.is_trace())
-      one.for_each(of_activity, [&](Input& input) { read_activity(input, stacks, selection); });
+      one.for_each(of_activity, [&](InputFile& input) {
+        input.runtime_of_trace().read(input, {.activity = {{selection, stacks, of_activity}}});
+      });
     // It is about shares of CPU time, which a timeline does not give.
     of_activity.remove(Warning::native_time_unsure);
     add_new_warnings(of_activity, warnings);

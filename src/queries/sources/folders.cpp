@@ -7,14 +7,10 @@
 #include <optional>
 
 #include "base/error.h"
-#include "queries/sources/input.h"
+#include "queries/sources/input_file.h"
 
 namespace longpole {
 namespace {
-
-// Recordings that no command reads. They stay, so that the command says that they are left out.
-constexpr std::array kUnreadable{Format::retired_go_trace, Format::utf16_go_trace, Format::reencoded_go_trace,
-                                 Format::cut_header, Format::netperf};
 
 constexpr int kDeepestFolder = 2;
 
@@ -45,8 +41,9 @@ class FileChooser {
     std::vector<std::string> profiles;
     bool has_others = false;
     for (const std::string& file : files) {
-      const std::optional<Format> format = format_of(file);
-      if (format && !is_wanted(*format, file)) continue;
+      const std::optional<FileType> type = type_of(file);
+      if (type && !is_wanted(*type, file)) continue;
+      const std::optional<Format> format = type ? std::optional(type->format) : std::nullopt;
       has_others |= format != Format::pprof && std::ranges::count(wanted_, format) > 0;
       (format == Format::pprof ? profiles : chosen_).push_back(file);
     }
@@ -61,8 +58,8 @@ class FileChooser {
   void add_source(const std::string& source) {
     std::error_code ignored;
     const bool can_peek = source != "-" && std::filesystem::is_regular_file(source, ignored);
-    const std::optional<Format> format = can_peek ? format_of(source) : std::nullopt;
-    if (!format || is_wanted(*format, source)) chosen_.push_back(source);
+    const std::optional<FileType> type = can_peek ? type_of(source) : std::nullopt;
+    if (!type || is_wanted(*type, source)) chosen_.push_back(source);
   }
 
   std::vector<std::string> finish(const std::string& cause) {
@@ -72,20 +69,18 @@ class FileChooser {
 
  private:
   // Nothing if it cannot be opened. It may be a recording, so the command should say why it is left out.
-  static std::optional<Format> format_of(const std::string& file) {
-    const StopFlag never;
-    Warnings unheeded;
+  static std::optional<FileType> type_of(const std::string& file) {
     try {
-      return Input({file}, {never, unheeded}).format();
+      return recognize_file(Input({file}).start()).type;
     } catch (const Error&) {
       return std::nullopt;
     }
   }
 
-  bool is_wanted(Format format, const std::string& file) {
-    if (!remedy_for(format).empty()) next_step_ = fmt::format("For {}: {}", file, remedy_for(format));
-    return std::ranges::find(wanted_, format) != wanted_.end() ||
-           std::ranges::find(kUnreadable, format) != kUnreadable.end();
+  bool is_wanted(const FileType& type, const std::string& file) {
+    if (!type.remedy.empty()) next_step_ = fmt::format("For {}: {}", file, type.remedy);
+    // An unreadable trace stays, so that the command says that it is left out.
+    return type.format == Format::unreadable_trace || std::ranges::count(wanted_, type.format) > 0;
   }
 
   std::span<const Format> wanted_;

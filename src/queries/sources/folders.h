@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "queries/sources/recognize.h"
+#include "formats/file_format.h"
 
 namespace longpole {
 
-inline constexpr std::array kTraces{Format::go_trace, Format::nettrace};
-inline constexpr std::array kRecordings{Format::go_trace, Format::nettrace, Format::watch_log, Format::pprof};
+inline constexpr std::array kTraces{Format::trace};
+inline constexpr std::array kRecordings{Format::trace, Format::watch_log, Format::pprof};
 
 // Puts each folder's files in its place, in order of name. Of those, and of several files given together, it
 // keeps the ones whose content is `wanted`; a folder's profiles only if it has nothing else that is. A lone

@@ -1,7 +1,7 @@
 #include "queries/sources/process_list.h"
 
 #include "base/error.h"
-#include "host/process_runtime.h"
+#include "runtimes/registry.h"
 
 namespace longpole {
 
@@ -10,11 +10,13 @@ std::vector<ServiceProcess> list_service_processes() {
   if (processes.empty()) throw Error("/proc shows no processes", "Mount it: mount -t proc proc /proc");
   std::vector<ServiceProcess> services;
   for (const Process& process : processes) {
-    const auto dotnet = dotnet_version(process);
-    const auto version = dotnet ? dotnet : go_version(process);
-    if (!version) continue;
-    services.push_back({process.pid, dotnet ? Runtime::dotnet : Runtime::go, *version, process.program(),
-                        listening_ports(process)});
+    for (const Runtime* runtime : all_runtimes()) {
+      const std::optional<std::string> version = runtime->version_of(process);
+      if (!version) continue;
+      services.push_back(
+          {process.pid, &runtime->traits(), *version, process.program(), listening_ports(process)});
+      break;
+    }
   }
   return services;
 }

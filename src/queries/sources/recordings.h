@@ -10,23 +10,9 @@
 #include <vector>
 
 #include "io/spool.h"
-#include "queries/latency/request_finding.h"
-#include "queries/sources/input.h"
+#include "queries/sources/input_file.h"
 
 namespace longpole {
-
-enum class RecordingKind : std::uint8_t { go_trace, nettrace, pprof, watch_log };
-
-// "a Go trace".
-std::string_view describe(RecordingKind kind);
-
-struct Recording {
-  std::string name;              // For messages.
-  std::string lasting_file;      // For a follow-up command; empty if the bytes will be gone.
-  std::shared_ptr<Spool> spool;  // Holds the bytes, unless they are read from that file.
-
-  [[nodiscard]] std::string path() const { return spool ? spool->path() : lasting_file; }
-};
 
 class Recordings {
  public:
@@ -34,25 +20,37 @@ class Recordings {
   // kinds, the traces are kept. Throws Error.
   Recordings(std::span<const SourceOptions> sources, std::string_view type, const CaptureContext& context);
 
-  [[nodiscard]] RecordingKind kind() const { return kind_; }
-  [[nodiscard]] bool is_trace() const {
-    return kind_ == RecordingKind::go_trace || kind_ == RecordingKind::nettrace;
-  }
+  [[nodiscard]] Format format() const { return kind_.format; }
+  [[nodiscard]] bool is_trace() const { return kind_.runtime != nullptr; }
+  // Null unless they are traces.
+  [[nodiscard]] const Runtime* runtime() const { return kind_.runtime; }
+  // Those of kUnknownRuntime unless they are traces.
+  [[nodiscard]] const RuntimeTraits& traits() const;
+  // "a Go trace".
+  [[nodiscard]] std::string description() const { return kind_.description(); }
+  [[nodiscard]] bool is_like(const Recordings& other) const { return kind_ == other.kind_; }
   [[nodiscard]] const std::vector<Recording>& all() const { return all_; }
   [[nodiscard]] std::string name() const;
 
   // Among several, one that `read` throws an Error for is left out with a warning, unless all are.
-  void for_each(Warnings& warnings, const std::function<void(Input&)>& read) const;
+  void for_each(Warnings& warnings, const std::function<void(InputFile&)>& read) const;
   void for_each_alone(Warnings& warnings, const std::function<void(const Recordings&)>& read) const;
-  // For the recording whose request this is.
-  void read_source_of(RequestId id, const FoundRequests& found,
-                      const std::function<void(Input&)>& read) const;
-  [[nodiscard]] RequestSource requests(Warnings& warnings) const;
+  [[nodiscard]] std::vector<std::string> paths() const;
 
  private:
+  struct RecordingKind {
+    Format format = Format::unknown;
+    const Runtime* runtime = nullptr;
+
+    bool operator==(const RecordingKind&) const = default;
+    [[nodiscard]] std::string description() const;
+    // Where files of several kinds are given, the lowest is kept.
+    [[nodiscard]] std::size_t rank() const;
+  };
+
   Recordings(RecordingKind kind, const Recording& only) : kind_(kind), all_{only} {}
 
-  RecordingKind kind_ = RecordingKind::go_trace;
+  RecordingKind kind_;
   std::vector<Recording> all_;
 };
 

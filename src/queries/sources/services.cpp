@@ -8,34 +8,30 @@
 #include "formats/watch_log/reader.h"
 #include "io/file_identity.h"
 #include "model/memory.h"
-#include "queries/sources/input.h"
+#include "queries/sources/input_file.h"
 #include "recording/replicas.h"
 
 namespace longpole {
 namespace {
 
-std::optional<Runtime> runtime_of_log(Input& log) {
-  std::optional<Runtime> runtime;
+const Runtime* runtime_of_log(Input& log) {
+  const Runtime* runtime = nullptr;
   watch_log::Reader reader([&](const watch_log::Line& line) {
-    if (!runtime) runtime = runtime_named(line.runtime);
+    if (runtime == nullptr) runtime = runtime_named(line.runtime);
   });
-  for (Bytes chunk = log.next(); !chunk.empty() && !runtime; chunk = log.next()) reader.feed(chunk);
+  for (Bytes chunk = log.next(); !chunk.empty() && runtime == nullptr; chunk = log.next()) reader.feed(chunk);
   reader.finish();
   return runtime;
 }
 
-std::optional<Runtime> runtime_of_file(const std::string& file) {
-  const StopFlag never;
-  Warnings unheeded;
+const Runtime* runtime_of_file(const std::string& file) {
   try {
-    Input input({file}, {never, unheeded});
-    if (input.format() == Format::go_trace) return Runtime::go;
-    if (input.format() == Format::nettrace) return Runtime::dotnet;
-    if (input.format() == Format::watch_log) return runtime_of_log(input);
+    InputFile input({file});
+    return input.format() == Format::watch_log ? runtime_of_log(input) : input.runtime();
   } catch (const Error&) {
     // The command says why, when it comes to the file.
   }
-  return std::nullopt;
+  return nullptr;
 }
 
 // A process id changes with a restart, so it names no service.
@@ -50,20 +46,20 @@ std::string service_of(const std::string& file) {
 std::vector<Service> split_by_service(std::span<const SourceOptions> sources) {
   if (sources.size() < 2 || !std::ranges::all_of(sources, can_be_read_later, &SourceOptions::source))
     return {};
-  std::map<Runtime, std::vector<SourceOptions>> by_runtime;
+  std::map<std::string_view, std::vector<SourceOptions>> by_runtime;
   std::vector<SourceOptions> of_neither;
   for (const SourceOptions& source : sources) {
-    const std::optional<Runtime> runtime = runtime_of_file(source.source);
-    (runtime ? by_runtime[*runtime] : of_neither).push_back(source);
+    const Runtime* runtime = runtime_of_file(source.source);
+    (runtime != nullptr ? by_runtime[runtime->traits().label] : of_neither).push_back(source);
   }
   if (by_runtime.size() < 2) return {};
 
   std::vector<Service> services;
-  for (const auto& [runtime, files] : by_runtime) {
+  for (const auto& [label, files] : by_runtime) {
     std::map<std::string, std::vector<SourceOptions>> by_name;
     for (const SourceOptions& file : files) by_name[service_of(file.source)].push_back(file);
     // Files without a name may be of any of the others' services, so they are pooled as any files are.
-    if (by_name.contains("")) by_name = {{runtime == Runtime::go ? "Go" : ".NET", files}};
+    if (by_name.contains("")) by_name = {{std::string(label), files}};
     for (auto& [name, own] : by_name) services.push_back({name, std::move(own)});
   }
   std::ranges::stable_sort(services, {}, &Service::name);

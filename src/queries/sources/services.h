@@ -1,11 +1,12 @@
-// A recorder with several targets puts all their snapshots in one folder. Go's cannot be pooled with .NET's.
+// A recorder with several targets puts all their snapshots in one folder. Those of two runtimes cannot be
+// pooled.
 #pragma once
 
 #include <span>
 #include <string>
 #include <vector>
 
-#include "queries/sources/source_options.h"
+#include "runtimes/source_options.h"
 
 namespace longpole {
 
@@ -14,7 +15,7 @@ struct Service {
   std::vector<SourceOptions> sources;
 };
 
-// By name. Empty unless the sources are files of both runtimes.
+// By name. Empty unless the sources are files of several runtimes.
 std::vector<Service> split_by_service(std::span<const SourceOptions> sources);
 
 }  // namespace longpole

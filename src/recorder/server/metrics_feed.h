@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "recorder/connection.h"
 #include "recorder/server/request_meter.h"
 #include "recorder/server/review_schedule.h"
 #include "recorder/server/reviewer.h"
+#include "runtimes/connection.h"
 
 namespace longpole {
 

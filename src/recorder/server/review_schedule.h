@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "recording/ring.h"
+#include "recording/ring/ring.h"
 
 namespace longpole {
 

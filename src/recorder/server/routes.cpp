@@ -9,6 +9,7 @@
 #include "output/export/metrics_page.h"
 #include "output/json/json.h"
 #include "recorder/server/metrics.h"
+#include "runtimes/registry.h"
 
 namespace longpole {
 namespace {
@@ -107,8 +108,10 @@ HttpResponse Routes::list_snapshots() const {
 }
 
 HttpResponse Routes::send_snapshot(std::string_view name) const {
-  for (const char* extension : {"", ".trace", ".nettrace"}) {
-    const std::string whole = std::string(name) + extension;
+  std::vector<std::string> candidates{std::string(name)};
+  for (const Runtime* runtime : all_runtimes())
+    candidates.push_back(fmt::format("{}{}", name, runtime->traits().trace_extension));
+  for (const std::string& whole : candidates) {
     FileDescriptor file = store_.open(whole);
     if (!file.is_open()) continue;
     if (whole.ends_with(".json")) return {.content_type = "application/json", .file = std::move(file)};

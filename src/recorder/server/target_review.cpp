@@ -7,9 +7,7 @@
 #include "analysis/blame/blame.h"
 #include "io/atomic_file.h"
 #include "output/export/metrics_page.h"
-#include "queries/latency/latency_query.h"
-#include "queries/memory/explain_memory.h"
-#include "runtimes/go/memory/collection_finder.h"
+#include "queries/sources/input_file.h"
 
 namespace longpole {
 namespace {
@@ -45,30 +43,6 @@ void add_endpoint(RankedLatency& ranked, const RecentEndpoint& recent) {
   }
 }
 
-// Says when a Go trace's first new generation begins. Times cannot tell what is new: where generations
-// overlap, an event's time depends on whether the one before was read.
-class RepeatCounter final : public go::Passenger {
- public:
-  RepeatCounter(std::size_t repeated, go::Passenger& next, std::function<void(Nanos)> on_new)
-      : repeated_(repeated), next_(next), on_new_(std::move(on_new)) {}
-
-  void begin_generation(const go_trace::Generation& generation, const go::TraceClock& clock) override {
-    if (generations_++ == repeated_) on_new_(repeated_ == 0 ? 0 : clock.now() + 1);
-    next_.begin_generation(generation, clock);
-  }
-  void on_collector_event(go_trace::Type type, go_trace::Arguments arguments, Nanos time) override {
-    next_.on_collector_event(type, arguments, time);
-  }
-  void advance_to(Nanos now) override { next_.advance_to(now); }
-  void break_off(Nanos now) override { next_.break_off(now); }
-
- private:
-  std::size_t repeated_;
-  std::size_t generations_ = 0;
-  go::Passenger& next_;
-  std::function<void(Nanos)> on_new_;
-};
-
 }  // namespace
 
 void TargetReview::read(const RingSnapshot& ring_snapshot, std::size_t repeated,
@@ -82,46 +56,33 @@ void TargetReview::read(const RingSnapshot& ring_snapshot, std::size_t repeated,
   AtomicFile file(scratch);
   ring_snapshot.compose(ring_snapshot.pieces, [&](Bytes bytes) { file.write(bytes); });
 
-  if (ring_snapshot.runtime == Runtime::go) return read_go(file.readable_path(), repeated);
-  read_collections(file.readable_path());
-  if (ring_snapshot.level != Level::light) read_requests(file.readable_path(), repeated > 0, nullptr);
-}
-
-void TargetReview::read_go(const std::string& file, std::size_t repeated) {
-  Warnings unheeded;
-  const auto collections = go::find_collections_on_the_way(*stacks_, *this, std::nullopt, unheeded);
-  new_from_ = kForever;
-  latency_->set_counting(false);
-  RepeatCounter counter(repeated, *collections, [this](Nanos now) {
-    new_from_ = now;
-    latency_->set_counting(true);
-  });
-  read_requests(file, false, &counter);
-}
-
-void TargetReview::read_requests(const std::string& file, bool overlaps, go::Passenger* passenger) {
-  const StopFlag never;
-  Warnings unheeded;
-  Input input({.source = file, .may_read_ahead = false}, {never, unheeded});
-  go::TracerOptions options = tracer_options({.is_frugal = true});
-  options.passenger = passenger;
-
-  latency_->begin_recording(monotonic_now(), overlaps);
-  FoundRequests found;
-  try {
-    found = requests_in(input)(options, *stacks_, *latency_);
-  } catch (const Error&) {
-    // There was no request in these seconds.
+  InputFile input({.path = file.readable_path(), .may_read_ahead = false});
+  Sinks sinks{.request_options = {.is_frugal = true},
+              .memory = {{*this, *stacks_, input.warnings()}},
+              .memory_query = {Allocations::off}};
+  new_from_.reset();
+  if (ring_snapshot.pieces_are_generations) sinks.on_generation = skip_generations(repeated);
+  if (ring_snapshot.has_paths) {
+    sinks.requests.emplace(Sinks::Slot<RequestSink>{*latency_, *stacks_, input.warnings()});
+    latency_->begin_recording(monotonic_now(), repeated > 0 && !ring_snapshot.pieces_are_generations);
   }
-  latency_->end_recording(found.catalog);
+
+  const Reading reading = input.runtime_of_trace().read(input, sinks);
+  if (!ring_snapshot.has_paths) return;
+  latency_->end_recording(reading.catalog);
   publish_latency();
 }
 
-void TargetReview::read_collections(const std::string& file) {
-  const StopFlag never;
-  Warnings unheeded;
-  Input input({.source = file, .may_read_ahead = false}, {never, unheeded});
-  read_memory_events(input, {Allocations::off}, *stacks_, {*this});
+// Times cannot tell what is new: where generations overlap, an event's time depends on whether the one before
+// was read.
+std::function<void(Nanos)> TargetReview::skip_generations(std::size_t count) {
+  new_from_ = kForever;
+  latency_->set_counting(false);
+  return [this, count, seen = std::size_t{0}](Nanos now) mutable {
+    if (seen++ != count) return;
+    new_from_ = count == 0 ? 0 : now + 1;
+    latency_->set_counting(true);
+  };
 }
 
 void TargetReview::publish_latency() {
@@ -135,14 +96,14 @@ void TargetReview::publish_latency() {
   status_.latency.with([&](RankedLatency& published) { published = std::move(ranked); });
 }
 
-void TargetReview::begin(Runtime runtime, std::optional<WallTime> start) {
-  if (runtime == Runtime::dotnet) dotnet_origin_ = static_cast<Nanos>(start.value_or(WallTime{}));
+void TargetReview::begin(const RuntimeTraits& /*runtime*/, std::optional<WallTime> start) {
+  origin_ = static_cast<Nanos>(start.value_or(WallTime{}));
 }
 
 // Known by its start, since one review may have seen only that.
 bool TargetReview::is_new(const Collection& collection) {
-  if (!dotnet_origin_) return collection.time - collection.duration >= new_from_;
-  const Nanos start = *dotnet_origin_ + collection.time - collection.duration;
+  if (new_from_) return collection.time - collection.duration >= *new_from_;
+  const Nanos start = origin_ + collection.time - collection.duration;
   const auto near = collection_starts_.lower_bound(start - kMicrosecond);
   if (near != collection_starts_.end() && *near <= start + kMicrosecond) return false;
   collection_starts_.insert(start);

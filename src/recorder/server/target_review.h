@@ -10,7 +10,6 @@
 #include "analysis/latency/recent_latency.h"
 #include "recorder/snapshots/snapshot.h"
 #include "recorder/target_status.h"
-#include "runtimes/go/order/passenger.h"
 
 namespace longpole {
 
@@ -24,22 +23,22 @@ class TargetReview final : private MemorySink {
   void read(const RingSnapshot& ring_snapshot, std::size_t repeated, const std::filesystem::path& scratch);
 
  private:
-  void read_go(const std::string& file, std::size_t repeated);
-  void read_requests(const std::string& file, bool overlaps, go::Passenger* passenger);
-  void read_collections(const std::string& file);
+  std::function<void(Nanos)> skip_generations(std::size_t count);
   void publish_latency();
   bool is_new(const Collection& collection);
 
-  void begin(Runtime runtime, std::optional<WallTime> start) override;
+  void begin(const RuntimeTraits& runtime, std::optional<WallTime> start) override;
   void on_collection(const Collection& collection) override;
 
   TargetStatus& status_;
   std::vector<std::string> app_prefixes_;
   std::unique_ptr<StackTable> stacks_;
   std::unique_ptr<RecentLatency> latency_;
-  Nanos new_from_ = 0;  // Go's collections that began before it have been counted.
-  std::optional<Nanos> dotnet_origin_;
-  std::set<Nanos> collection_starts_;  // Of .NET's latest, on the target's clock.
+  // Of what two readings share, nothing may count twice. In a trace of generations, all before this time is
+  // old. In any other, a collection is known by its start, on the target's clock.
+  std::optional<Nanos> new_from_;
+  Nanos origin_ = 0;
+  std::set<Nanos> collection_starts_;
 };
 
 }  // namespace longpole

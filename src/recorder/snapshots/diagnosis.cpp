@@ -8,6 +8,7 @@
 namespace longpole {
 namespace {
 
+// A snapshot must be written even if it cannot be explained.
 template <class Explain>
 auto if_answered(Explain explain) -> std::optional<decltype(explain())> {
   try {
@@ -32,9 +33,8 @@ std::vector<SlowRequest::Part> parts_of(const RequestDetail& offender, const Lat
 
 Diagnosis diagnose(const std::filesystem::path& file, const Snapshot& snapshot, StackTable& stacks) {
   Diagnosis diagnosis;
-  const StopFlag never;
-  const SourceOptions source{.source = file.string(), .may_read_ahead = false};
-  const LatencyQuery query{.is_frugal = true};
+  const Input::File source{.path = file.string(), .may_read_ahead = false};
+  const LatencyQuery query{{.is_frugal = true}};
   Warnings unheeded;  // Those of the parts that have nothing to do with the trigger would only distract.
   const bool is_about_memory =
       snapshot.trigger.kind == TriggerKind::heap || snapshot.trigger.kind == TriggerKind::gc_rate;
@@ -45,20 +45,22 @@ Diagnosis diagnose(const std::filesystem::path& file, const Snapshot& snapshot, 
         [&] { return rank_heap_profile(snapshot.ring.fetch_heap_growth(stacks), true, stacks, unheeded); });
   }
   diagnosis.memory = if_answered([&] {
-    return explain_memory({&source, 1}, {}, {}, stacks, nullptr,
-                          {never, is_about_memory ? diagnosis.warnings : unheeded});
+    return explain_memory({&source, 1}, {}, {}, stacks,
+                          {kNeverStop, is_about_memory ? diagnosis.warnings : unheeded});
   });
   diagnosis.latency = if_answered([&] {
-    Input input(source, {never, is_about_memory ? unheeded : diagnosis.warnings});
-    return explain_latency(requests_in(input), query, stacks, input.warnings());
+    InputFile input(source, {kNeverStop, is_about_memory ? unheeded : diagnosis.warnings});
+    return explain_latency(requests_in(input.runtime_of_trace(), input), query, stacks, input.warnings())
+        .value();
   });
   if (const auto& slow = snapshot.trigger.slow) {
     diagnosis.offender = if_answered([&] {
-      Input input(source, {never, diagnosis.warnings});
-      return explain_request(requests_in(input), query,
+      InputFile input(source, {kNeverStop, diagnosis.warnings});
+      return explain_request(requests_in(input.runtime_of_trace(), input), query,
                              {.sighting = {{slow->clock_origin + slow->request.start,
                                             slow->clock_origin + slow->request.end, slow->origin}}},
                              stacks)
+          .value()
           .detail;
     });
   }

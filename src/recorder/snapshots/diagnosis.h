@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "queries/latency/latency_query.h"
-#include "queries/memory/explain_memory.h"
+#include "queries/memory/memory_query.h"
 #include "recorder/snapshots/snapshot.h"
 
 namespace longpole {

@@ -11,23 +11,10 @@
 #include "model/heap_profile.h"
 #include "model/memory.h"
 #include "recorder/triggers/trigger.h"
-#include "recording/ring.h"
+#include "recording/ring/ring.h"
+#include "recording/ring/ring_snapshot.h"
 
 namespace longpole {
-
-using ByteOutput = std::function<void(Bytes)>;
-
-// All from one connection.
-struct RingSnapshot {
-  Runtime runtime = Runtime::go;
-  WallTime start{};  // Of the connection's time.
-  Pieces pieces;
-  // Makes a native file of some of the latest pieces. It may run on any thread.
-  std::function<void(const Pieces&, const ByteOutput&)> compose;
-  // Asks the target what its heap has gained since we attached. Empty if it cannot tell. Throws Error.
-  std::function<HeapProfile(StackTable&)> fetch_heap_growth;
-  Level level = Level::light;  // At its end.
-};
 
 struct Snapshot {
   std::string target;

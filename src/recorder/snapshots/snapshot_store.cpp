@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "io/atomic_file.h"
+#include "runtimes/registry.h"
 
 namespace longpole {
 namespace {
@@ -35,7 +36,10 @@ bool is_ours(const std::string& name) {
   const fs::path file = name;
   const std::string stem = file.stem().string();
   const fs::path extension = file.extension();
-  return (extension == ".trace" || extension == ".nettrace" || extension == ".json") &&
+  const auto is_its_trace = [&](const Runtime* runtime) {
+    return extension == runtime->traits().trace_extension;
+  };
+  return (extension == ".json" || std::ranges::any_of(all_runtimes(), is_its_trace)) &&
          with_check(std::string_view(stem).substr(0, stem.rfind('-'))) == stem;
 }
 

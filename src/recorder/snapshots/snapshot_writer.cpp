@@ -58,11 +58,11 @@ void SnapshotWriter::write(TargetStatus& target, Snapshot& snapshot) {
   const std::string stem =
       store_.new_path(snapshot.target, snapshot.wall_time(snapshot.trigger.time), snapshot.trigger.kind)
           .string();
-  AtomicFile trace(stem + (snapshot.ring.runtime == Runtime::go ? ".trace" : ".nettrace"));
+  AtomicFile trace(stem + std::string(snapshot.ring.runtime->trace_extension));
   AtomicFile summary(stem + ".json");
 
   snapshot.ring.compose(snapshot.ring.pieces, [&](Bytes bytes) { trace.write(bytes); });
-  const Coverage coverage = coverage_of(snapshot);
+  const SnapshotCoverage coverage = coverage_of(snapshot);
   snapshot.ring.pieces.clear();
 
   StackTable stacks(snapshot.app_prefixes);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/blame/blame.h"
+#include "base/size.h"
 #include "base/text.h"
 #include "host/process.h"
 #include "output/json/json.h"
@@ -34,14 +35,14 @@ Finding not_recorded(std::string_view why) {
   return {fmt::format("cause not recorded: {}", why), false};
 }
 
-std::string blame_in_words(const Blame& blame, Runtime runtime, const StackTable& stacks) {
+std::string blame_in_words(const Blame& blame, const RuntimeTraits& runtime, const StackTable& stacks) {
   const std::string location = short_location(stacks, blame.frame);
   return headline(blame.chain, blame.frame, stacks, runtime) +
          (location.empty() ? "" : " (" + location + ")");
 }
 
-Finding find_in_request(const SlowRequestSighting& slow, const Coverage& coverage, const Diagnosis& diagnosis,
-                        const StackTable& stacks) {
+Finding find_in_request(const SlowRequestSighting& slow, const SnapshotCoverage& coverage,
+                        const Diagnosis& diagnosis, const StackTable& stacks) {
   if (slow.request.start < coverage.from && !diagnosis.offender) {
     return not_recorded("the request began before the snapshot does; raise --keep or --max-memory");
   }
@@ -57,7 +58,7 @@ Finding find_in_request(const SlowRequestSighting& slow, const Coverage& coverag
     return not_recorded(fmt::format("{} was computation with no sample, near {}{}", time,
                                     place(stacks, part.blame.frame), advice));
   }
-  return {fmt::format("{} was {}", time, blame_in_words(part.blame, coverage.runtime, stacks)), true,
+  return {fmt::format("{} was {}", time, blame_in_words(part.blame, *coverage.runtime, stacks)), true,
           std::string(name_of(part.blame.kind)), part.blame.function};
 }
 
@@ -115,11 +116,11 @@ Finding find_in_tail(const Diagnosis& diagnosis, const StackTable& stacks) {
       fmt::format("{} had a p99 of {}", printable(worst.name), format_duration(worst.percentiles.p99));
   if (worst.verdict != Verdict::cause_found) return {lead + ", with no clear cause", false};
   const Blame& blame = worst.causes.front().blame;
-  return {lead + ", from " + blame_in_words(blame, diagnosis.latency->found.runtime, stacks), true,
+  return {lead + ", from " + blame_in_words(blame, diagnosis.latency->found.runtime->traits(), stacks), true,
           std::string(name_of(blame.kind)), blame.function};
 }
 
-Finding find_cause(const Trigger& trigger, const Coverage& coverage, const Diagnosis& diagnosis,
+Finding find_cause(const Trigger& trigger, const SnapshotCoverage& coverage, const Diagnosis& diagnosis,
                    const StackTable& stacks) {
   if (trigger.slow) return find_in_request(*trigger.slow, coverage, diagnosis, stacks);
   if (trigger.kind == TriggerKind::heap) return find_in_heap(diagnosis, stacks);
@@ -136,7 +137,7 @@ void write_request(Json& json, const Snapshot& snapshot, const SlowRequestSighti
   const auto& offender = diagnosis.offender;
   if (offender && !slow.is_unfinished) json.field("id", offender->request.id.to_string());
   if (offender && offender->path.segments.size() <= kMaxSegments)
-    write_request_path(json, *offender, stacks, snapshot.ring.runtime);
+    write_request_path(json, *offender, stacks, *snapshot.ring.runtime);
 }
 
 template <class Row>
@@ -154,13 +155,14 @@ MemoryReport briefly(MemoryReport report) {
 
 }  // namespace
 
-Coverage coverage_of(const Snapshot& snapshot) {
+SnapshotCoverage coverage_of(const Snapshot& snapshot) {
   const Pieces& pieces = snapshot.ring.pieces;
   return {pieces.front()->from, pieces.back()->until, snapshot.ring.level, snapshot.ring.runtime};
 }
 
-Summary summarize_snapshot(const Snapshot& snapshot, const Coverage& coverage, const Diagnosis& diagnosis,
-                           const std::filesystem::path& trace, const StackTable& stacks) {
+Summary summarize_snapshot(const Snapshot& snapshot, const SnapshotCoverage& coverage,
+                           const Diagnosis& diagnosis, const std::filesystem::path& trace,
+                           const StackTable& stacks) {
   const Finding finding = find_cause(snapshot.trigger, coverage, diagnosis, stacks);
   std::string text = fmt::format("{}: {}\n{}\n", printable(snapshot.target),
                                  printable(snapshot.trigger.reason), finding.words);
@@ -169,7 +171,7 @@ Summary summarize_snapshot(const Snapshot& snapshot, const Coverage& coverage, c
   json.field("type", "summary");
   json.field("target", snapshot.target);
   json.field("host", host_name());
-  json.field("runtime", name_of(snapshot.ring.runtime));
+  json.field("runtime", snapshot.ring.runtime->name);
   json.field("snapshot", trace.filename().string());
   json.field("time", format_rfc3339(snapshot.wall_time(snapshot.trigger.time)));
   json.field("trigger", name_of(snapshot.trigger.kind));
@@ -190,14 +192,14 @@ Summary summarize_snapshot(const Snapshot& snapshot, const Coverage& coverage, c
   if (const auto& slow = snapshot.trigger.slow) {
     json.key("request").object([&] { write_request(json, snapshot, *slow, diagnosis, stacks); });
     if (diagnosis.offender)
-      text += '\n' + waterfall(*diagnosis.offender, stacks, coverage.runtime, false, {});
+      text += '\n' + waterfall(*diagnosis.offender, stacks, *coverage.runtime, false, {});
   }
   if (diagnosis.latency) {
     LatencyReport report = diagnosis.latency->report;
     keep_first(report.endpoints, kMaxEndpoints);
     const FoundRequests& found = diagnosis.latency->found;
-    const Provenance source{
-        trace.filename().string(), trace.string(), found.extent, "", found.runtime, found.tracing};
+    const Provenance source{trace.filename().string(), trace.string(), found.extent, "",
+                            &found.runtime->traits(),  found.tracing};
     json.key("latency").raw(latency_json(report, source, stacks, {}));
     text += '\n' + latency_text(report, source, stacks, Detail::first_screen, {});
   }

@@ -10,21 +10,22 @@
 namespace longpole {
 
 // What is worth knowing of a snapshot's pieces once they have been let go.
-struct Coverage {
+struct SnapshotCoverage {
   Nanos from = 0;
   Nanos until = 0;
   Level level = Level::light;
-  Runtime runtime = Runtime::go;
+  const RuntimeTraits* runtime = &kUnknownRuntime;
 };
 
-Coverage coverage_of(const Snapshot& snapshot);
+SnapshotCoverage coverage_of(const Snapshot& snapshot);
 
 struct Summary {
   std::string answer;  // One printable sentence.
   std::string json;
 };
 
-Summary summarize_snapshot(const Snapshot& snapshot, const Coverage& coverage, const Diagnosis& diagnosis,
-                           const std::filesystem::path& trace, const StackTable& stacks);
+Summary summarize_snapshot(const Snapshot& snapshot, const SnapshotCoverage& coverage,
+                           const Diagnosis& diagnosis, const std::filesystem::path& trace,
+                           const StackTable& stacks);
 
 }  // namespace longpole

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/size.h"
 #include "output/text/text_style.h"
 
 namespace longpole {
@@ -16,7 +17,7 @@ constexpr Nanos kLeastCalm = 2 * kSecond;
 }  // namespace
 
 // A new connection counts time afresh, but an episode goes on.
-void HeapWatch::begin(Runtime /*runtime*/, std::optional<WallTime> /*start*/) {
+void HeapWatch::begin(const RuntimeTraits& /*runtime*/, std::optional<WallTime> /*start*/) {
   collections_.clear();
   rate_was_over_ = 0;
   if (heap_was_over_) heap_was_over_ = 0;

@@ -18,7 +18,7 @@ class HeapWatch final : public MemorySink {
 
   [[nodiscard]] bool is_needed() const { return rules_.heap_over || rules_.gc_rate_over; }
 
-  void begin(Runtime /*runtime*/, std::optional<WallTime> /*start*/) override;
+  void begin(const RuntimeTraits& /*runtime*/, std::optional<WallTime> /*start*/) override;
   void on_collection(const Collection& collection) override;
   void on_heap_size(Nanos time, std::uint64_t bytes) override;
 

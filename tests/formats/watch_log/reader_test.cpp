@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "output/json/watch_json.h"
+#include "runtimes/dotnet/traits.h"
 #include "support/dotnet_script.h"
 #include "support/files.h"
 #include "support/run_longpole.h"
@@ -23,7 +24,7 @@ std::string watch_log(int first_minute, int last_minute) {
   };
   std::string log;
   WatchJson lines(stacks, true, [&](const std::string& line) { log += line; });
-  lines.begin(Runtime::dotnet, parse_rfc3339("2026-01-31T03:00:00Z"));
+  lines.begin(dotnet::kTraits, parse_rfc3339("2026-01-31T03:00:00Z"));
   for (int minute = first_minute; minute <= last_minute; ++minute) {
     const Nanos time = kSecond * 60 * minute + 123;
     const StackId stack = stack_of(minute >= 10 && minute <= 13 ? "App.Spike" : "App.Usual");

@@ -63,7 +63,7 @@ TEST(Naming, UnnamedFramesAreCounted) {
 
 class LiveNaming : public testing::Test, public MemorySink {
  protected:
-  void begin(Runtime /*runtime*/, std::optional<WallTime> /*start*/) override {}
+  void begin(const RuntimeTraits& /*runtime*/, std::optional<WallTime> /*start*/) override {}
   void on_collection(const Collection& collection) override {
     blamed.emplace_back(stacks.name(collection.stack));
   }

@@ -245,7 +245,7 @@ struct WatchedTracer {
       : tracer(code, stacks, sink, warnings, purpose) {}
 
   void feed(RequestScript& script) {
-    dotnet::InOrder in_order(tracer);
+    dotnet::InOrder in_order(std::array<dotnet::EventPass*, 1>{&tracer});
     nettrace::Reader(types, in_order).feed(as_bytes(script.bytes()));
     in_order.finish();
   }

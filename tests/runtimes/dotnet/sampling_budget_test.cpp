@@ -7,7 +7,7 @@
 
 #include "runtimes/dotnet/live/rundown_schedule.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 namespace {
 
 struct Simulated {
@@ -88,4 +88,4 @@ TEST(RundownSchedule, ACostlyRundownIsNotRepeatedSoon) {
 }
 
 }  // namespace
-}  // namespace longpole
+}  // namespace longpole::dotnet

@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-namespace longpole {
+namespace longpole::dotnet {
 namespace {
 
 constexpr Nanos kTick = 250 * kMillisecond;
@@ -120,4 +120,4 @@ TEST(TracingBudget, TheSmallestBudgetStillBuysOneWindowAndTheLargestBuysAll) {
 }
 
 }  // namespace
-}  // namespace longpole
+}  // namespace longpole::dotnet

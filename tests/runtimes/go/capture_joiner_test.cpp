@@ -68,7 +68,7 @@ TEST(JoinedCaptures, NeverTakeARequestThatEndedInTheGapForOneThatHangs) {
     RequestCatalog catalog;
     Warnings warnings;
     feed_go_trace(joined({first, second + "\n9000 2 log 0 a b"}),
-                  *go::trace_requests({}, stacks, watch, catalog, warnings), warnings);
+                  go::trace_requests({}, stacks, watch, catalog, warnings), warnings);
     return watch.take_findings().count;
   };
   EXPECT_EQ(slow_ones(kRequestBegins, "1005 1 parked"), 0);
@@ -86,7 +86,7 @@ TEST(JoinedCaptures, NeverTakeARequestThatEndedInTheGapForOneThatHangs) {
 
 TEST(JoinedCaptures, CountAllocationAcrossTheGap) {
   struct : MemorySink {
-    void begin(Runtime /*runtime*/, std::optional<WallTime> /*start*/) override {}
+    void begin(const RuntimeTraits& /*runtime*/, std::optional<WallTime> /*start*/) override {}
     void on_collection(const Collection& collection) override { all.push_back(collection); }
     std::vector<Collection> all;
   } found;
@@ -94,7 +94,7 @@ TEST(JoinedCaptures, CountAllocationAcrossTheGap) {
   Warnings warnings;
   feed_go_trace(joined({"1 1 collect\n2 1 heap 100\n2 1 collected\n2 1 start-world\n3 1 heap 400",
                         "5 1 heap 500\n6 1 collect\n7 1 heap 100\n7 1 collected\n7 1 start-world"}),
-                *go::find_collections(stacks, found, std::nullopt, warnings), warnings);
+                go::find_collections(stacks, found, std::nullopt, warnings), warnings);
   ASSERT_EQ(found.all.size(), 2);
   EXPECT_EQ(found.all[1].allocated_bytes, 400);
 }

@@ -11,10 +11,10 @@ namespace {
 struct GoCollectionsIn final : MemorySink {
   explicit GoCollectionsIn(std::string_view script) {
     Warnings warnings;
-    feed_go_trace(encode_text_trace(script), *go::find_collections(stacks, *this, std::nullopt, warnings),
+    feed_go_trace(encode_text_trace(script), go::find_collections(stacks, *this, std::nullopt, warnings),
                   warnings);
   }
-  void begin(Runtime /*runtime*/, std::optional<WallTime> /*start*/) override {}
+  void begin(const RuntimeTraits& /*runtime*/, std::optional<WallTime> /*start*/) override {}
   void on_collection(const Collection& collection) override { all.push_back(collection); }
 
   StackTable stacks;

@@ -4,14 +4,14 @@
 #include "runtimes/go/live/endpoint.h"
 #include "runtimes/go/live/lag_guard.h"
 
-namespace longpole {
+namespace longpole::go {
 namespace {
 
 std::string trace_url(std::string_view text) {
-  return parse_go_endpoint(text).value().page("trace").to_string();
+  return parse_pprof_endpoint(text).value().page("trace").to_string();
 }
 
-TEST(GoEndpoint, IsFoundFromEverySpelling) {
+TEST(PprofEndpoint, IsFoundFromEverySpelling) {
   for (const char* text : {"localhost:6060", ":6060", "HTTP://localhost:6060/", "localhost:6060/debug/pprof",
                            "localhost:6060/debug/pprof/", "http://localhost:6060/debug/pprof/trace?seconds=5",
                            "localhost:6060/debug/pprof/heap"}) {
@@ -21,36 +21,36 @@ TEST(GoEndpoint, IsFoundFromEverySpelling) {
   EXPECT_EQ(trace_url("http://[::1]:81/ops/pprof/"), "http://[::1]:81/ops/pprof/trace");
 }
 
-TEST(GoEndpoint, IsNotMadeOfAFilesName) {
+TEST(PprofEndpoint, IsNotMadeOfAFilesName) {
   for (const char* text :
        {"app.trace", "-", "/tmp/a:1", "trace-10:30.out", "host:70000", "ftp://host:21", "a b:80"}) {
-    EXPECT_FALSE(parse_go_endpoint(text).has_value()) << text;
+    EXPECT_FALSE(parse_pprof_endpoint(text).has_value()) << text;
   }
 }
 
-TEST(GoEndpoint, TakesSecondsAndKeepsSecretsOutOfMessages) {
-  const GoEndpoint endpoint =
-      parse_go_endpoint("http://me:p%40ss@host:1/debug/pprof/trace?token=t&seconds=1.5").value();
+TEST(PprofEndpoint, TakesSecondsAndKeepsSecretsOutOfMessages) {
+  const PprofEndpoint endpoint =
+      parse_pprof_endpoint("http://me:p%40ss@host:1/debug/pprof/trace?token=t&seconds=1.5").value();
   EXPECT_EQ(endpoint.duration, 1500 * kMillisecond);
   EXPECT_EQ(endpoint.base.credentials, "me:p@ss");
   EXPECT_EQ(endpoint.page("trace", "seconds=9").query, "seconds=9&token=t");
   EXPECT_EQ(endpoint.page("trace").to_string(), "http://host:1/debug/pprof/trace");
-  EXPECT_THROW(parse_go_endpoint("host:1/?seconds=soon"), UsageError);
+  EXPECT_THROW(parse_pprof_endpoint("host:1/?seconds=soon"), UsageError);
 }
 
-TEST(GoEndpoint, TellsAPageFromAPrefix) {
+TEST(PprofEndpoint, TellsAPageFromAPrefix) {
   EXPECT_EQ(trace_url("host:1/pprof/shop"), "http://host:1/pprof/shop/debug/pprof/trace");
   EXPECT_EQ(trace_url("host:1/ops/pprof/heap"), "http://host:1/ops/pprof/trace");
   EXPECT_EQ(trace_url("host:1/ops/trace"), "http://host:1/ops/trace");
   EXPECT_EQ(trace_url("host:1/debug/pprof/trace%20"), "http://host:1/debug/pprof/trace%20");
-  EXPECT_EQ(parse_go_endpoint("host:1/debug/pprof/example.com/a.b").value().given_page, "example.com/a.b");
+  EXPECT_EQ(parse_pprof_endpoint("host:1/debug/pprof/example.com/a.b").value().given_page, "example.com/a.b");
 }
 
-TEST(GoEndpoint, KeepsPprofsOwnOptionsOffItsOtherPages) {
-  const GoEndpoint endpoint = parse_go_endpoint("host:1/debug/pprof/heap?gc=1&token=t&debug=1").value();
+TEST(PprofEndpoint, KeepsPprofsOwnOptionsOffItsOtherPages) {
+  const PprofEndpoint endpoint = parse_pprof_endpoint("host:1/debug/pprof/heap?gc=1&token=t&debug=1").value();
   EXPECT_TRUE(endpoint.forces_gc);
   EXPECT_EQ(endpoint.page("heap").query, "token=t");
-  EXPECT_FALSE(parse_go_endpoint("host:1/debug/pprof/heap?gc=0").value().forces_gc);
+  EXPECT_FALSE(parse_pprof_endpoint("host:1/debug/pprof/heap?gc=0").value().forces_gc);
 }
 
 TEST(LagGuard, AllowsAnIdleServerMoreThanABusyOne) {
@@ -82,4 +82,4 @@ TEST(ChunkQueue, RefusesRatherThanWaitsWhenFull) {
 }
 
 }  // namespace
-}  // namespace longpole
+}  // namespace longpole::go

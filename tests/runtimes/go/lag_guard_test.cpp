@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace longpole {
+namespace longpole::go {
 namespace {
 
 // An idle server sends its trace only every few seconds, when its write buffer is full.
@@ -24,4 +24,4 @@ TEST(LagGuard, SeesThatAnIdleServiceHasBecomeTooBusyForItsLink) {
 }
 
 }  // namespace
-}  // namespace longpole
+}  // namespace longpole::go

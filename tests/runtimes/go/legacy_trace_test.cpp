@@ -8,8 +8,8 @@
 
 #include "base/byte_writer.h"
 #include "base/id.h"
-#include "queries/sources/go_trace_capture.h"
 #include "runtimes/go/events/event_lister.h"
+#include "runtimes/go/trace_input.h"
 #include "runtimes/go/wire/legacy_record.h"
 #include "support/corpus.h"
 #include "support/run_longpole.h"
@@ -55,7 +55,6 @@ class LegacyScript {
   // "microseconds type goroutine" for each event after the opening ones.
   std::vector<std::string> events() {
     const TempFolder folder;
-    const StopFlag never;
     StackTable stacks;
     std::vector<std::string> lines;
     const auto note = [&](const ListedEvent& event) {
@@ -63,8 +62,9 @@ class LegacyScript {
       lines.push_back(fmt::format("{} {} {}", event.time / kMicrosecond, event.type,
                                   event.goroutine.value_or(GoroutineId::none)));
     };
-    Input input({folder.add("trace", bytes())}, {never, warnings});
-    read_go_trace(input, *go::list_events({}, stacks, note, warnings));
+    Input input(Input::File{folder.add("trace", bytes())}, {kNeverStop, warnings});
+    go::Sequencer sequencer(go::list_events({}, stacks, note, warnings));
+    feed_trace(input, sequencer);
     return lines;
   }
 

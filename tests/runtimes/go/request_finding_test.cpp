@@ -139,7 +139,7 @@ TEST(Http, GivesWayToTasksUnlessAskedFor) {
     4 1 end 1 @ {handle} main.cart
     5 1 syscall @ {finish})");
   EXPECT_THAT(Traced(trace).listed(), ElementsAre("cart 2"));
-  EXPECT_THAT(Traced(trace, {go::RequestMode::http}).listed(), ElementsAre("main.cart 4"));
+  EXPECT_THAT(Traced(trace, {RequestMode::http}).listed(), ElementsAre("main.cart 4"));
 }
 
 TEST(CodeOwner, IsGuessedFromThePackageAndTheFile) {

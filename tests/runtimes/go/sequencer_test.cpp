@@ -23,7 +23,7 @@ std::vector<Nanos> task_times(std::string_view script) {
     latest = event.time;
     if (event.type.starts_with("UserTask")) times.push_back((event.time + kMillisecond / 2) / kMillisecond);
   };
-  feed_go_trace(encode_text_trace(script), *go::list_events({}, stacks, note, warnings), warnings);
+  feed_go_trace(encode_text_trace(script), go::list_events({}, stacks, note, warnings), warnings);
   EXPECT_FALSE(warnings.has(Warning::damaged));
   return times;
 }

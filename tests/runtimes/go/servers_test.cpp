@@ -42,7 +42,7 @@ std::string server_trace(std::string_view script) {
 }
 
 go::TracerOptions runs_of(const std::string& pattern) {
-  return {.mode = go::RequestMode::http, .handler = Pattern("--handler", pattern)};
+  return {.mode = RequestMode::http, .handler = Pattern("--handler", pattern)};
 }
 
 TEST(Grpc, CallsAreNamedByMethodEvenIfOnlyAnInterceptorBlocks) {
@@ -154,9 +154,9 @@ TEST(Streams, AreLeftOutWithTasksAndWithout) {
     203 3 end 4 @ {handle} {next} main.feed
     203 3 syscall @ {finish})");
   // One flush does not make a stream of a slow request.
-  for (const auto mode : {go::RequestMode::automatic, go::RequestMode::tasks})
+  for (const auto mode : {RequestMode::automatic, RequestMode::tasks})
     EXPECT_THAT(Traced(trace, {mode}).listed(), ElementsAre("message 2", "feed 200"));
-  const Traced traced(trace, {go::RequestMode::http});
+  const Traced traced(trace, {RequestMode::http});
   EXPECT_THAT(traced.listed(), ElementsAre("main.feed 200"));
   EXPECT_EQ(traced.catalog.partial_requests, 0);
   EXPECT_THAT(traced.warnings.entries().at(0).message, testing::HasSubstr("2 of main.feed"));

@@ -20,7 +20,7 @@ void Summarizer::begin(const nettrace::TraceHeader& header) {
 void Summarizer::on_event(const nettrace::Event& event) {
   const nettrace::EventType& type = *event.type;
   if (type.index >= counts_.size()) counts_.resize(type.index + 1);
-  NettraceInfo::EventCount*& count = counts_[type.index];
+  TraceCounts::EventCount*& count = counts_[type.index];
   if (count == nullptr) {
     count = &info_.events[type.provider + "/" + std::to_string(type.id)];
     count->name = described(type, info_.pointer_size).name;

@@ -4,7 +4,7 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <vector>
 
-#include "model/nettrace_info.h"
+#include "runtimes/dotnet/events/trace_counts.h"
 #include "runtimes/dotnet/wire/reader.h"
 #include "runtimes/dotnet/wire/runtime_events.h"
 
@@ -16,15 +16,15 @@ class Summarizer : public nettrace::EventSink {
   static constexpr std::size_t kMaxThreads = 1'000'000;
 
   // Fills in all of `info` but its extent and its lost events.
-  explicit Summarizer(NettraceInfo& info) : info_(info) {}
+  explicit Summarizer(TraceCounts& info) : info_(info) {}
 
   void begin(const nettrace::TraceHeader& header) override;
   void on_event(const nettrace::Event& event) override;
 
  private:
-  NettraceInfo& info_;
+  TraceCounts& info_;
   EventKinds kinds_;
-  std::vector<NettraceInfo::EventCount*> counts_;  // By type.
+  std::vector<TraceCounts::EventCount*> counts_;  // By type.
   boost::unordered_flat_set<ThreadId> threads_;
 };
 

@@ -4,10 +4,8 @@
 
 #include "runtimes/dotnet/symbols/code_map.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 namespace {
-
-using dotnet::EventKind;
 
 constexpr std::size_t kMaxRemembered = 100'000;
 constexpr std::uint64_t kBytesBesidePayload = 96;
@@ -18,9 +16,9 @@ constexpr std::uint32_t kNativeOffsetsEvent = 150;
 bool RundownCache::follow(const nettrace::Event& event) {
   const EventKind kind = kinds_(*event.type);
   if (kind == EventKind::method_load || kind == EventKind::method_rundown) add_method(event);
-  if (const auto method = kind == EventKind::method_unload ? dotnet::parse_method(event) : std::nullopt)
+  if (const auto method = kind == EventKind::method_unload ? parse_method(event) : std::nullopt)
     remove_method(method->start);
-  if (event.type->provider != dotnet::kRundownProvider) {
+  if (event.type->provider != kRundownProvider) {
     check(event.stack);
     return false;
   }
@@ -36,7 +34,7 @@ bool RundownCache::follow(const nettrace::Event& event) {
 }
 
 void RundownCache::add_method(const nettrace::Event& event) {
-  const std::optional<dotnet::MethodRecord> method = dotnet::parse_method(event);
+  const std::optional<MethodRecord> method = parse_method(event);
   if (!method) return;
   remove_method(method->start);
   if (bytes_ + event.payload.size() > max_bytes_) return;
@@ -83,4 +81,4 @@ void RundownCache::write_rundown(nettrace::Writer& writer, nettrace::Ticks ticks
     writer.write({.type = other.type, .ticks = ticks, .payload = other.payload});
 }
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

@@ -10,7 +10,7 @@
 #include "runtimes/dotnet/wire/runtime_events.h"
 #include "runtimes/dotnet/wire/writer.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 
 class RundownCache {
  public:
@@ -47,7 +47,7 @@ class RundownCache {
 
   std::uint64_t max_bytes_;
   std::uint64_t bytes_ = 0;
-  dotnet::EventKinds kinds_;
+  EventKinds kinds_;
   const nettrace::EventType* method_type_ = nullptr;
   std::map<Address, Method> methods_;
   std::vector<Other> others_;  // Modules and the like, from the last whole rundown.
@@ -58,4 +58,4 @@ class RundownCache {
   boost::unordered_flat_set<Address> asked_about_;
 };
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

@@ -6,7 +6,7 @@
 
 #include "base/time.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 
 class RundownSchedule {
  public:
@@ -25,4 +25,4 @@ class RundownSchedule {
   Nanos next_ = 0;
 };
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 namespace {
 
 constexpr Nanos kShortestBurst = 5 * kMillisecond;
@@ -91,4 +91,4 @@ void SamplingBudget::spend(Nanos cost) {
   spent_ += cost;
 }
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

@@ -10,7 +10,7 @@
 
 #include "base/time.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 
 class SamplingBudget {
  public:
@@ -57,4 +57,4 @@ class SamplingBudget {
   Nanos time_on_ = 0;
 };
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

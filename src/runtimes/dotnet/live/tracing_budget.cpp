@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace longpole {
+namespace longpole::dotnet {
 namespace {
 
 // What each costs the service, in nanoseconds of CPU.
@@ -143,4 +143,4 @@ TracingCost TracingBudget::cost(Nanos elapsed) const {
           .is_split = is_split_};
 }
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

@@ -10,7 +10,7 @@
 
 #include "model/tracing_report.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 
 class TracingBudget {
  public:
@@ -79,4 +79,4 @@ class TracingBudget {
   double paused_ = 0;
 };
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

@@ -5,6 +5,7 @@
 #include "base/utf16.h"
 #include "runtimes/dotnet/memory/allocation_sample.h"
 #include "runtimes/dotnet/symbols/demangle.h"
+#include "runtimes/dotnet/traits.h"
 
 namespace longpole::dotnet {
 namespace {
@@ -29,7 +30,7 @@ MemoryPass::MemoryPass(CodeMap& code, StackTable& stacks, Options options, Warni
 
 void MemoryPass::begin(const nettrace::TraceHeader& header) {
   header_ = header;
-  for (const NamingQueue& queue : queues_) queue.sink().begin(Runtime::dotnet, header.start);
+  for (const NamingQueue& queue : queues_) queue.sink().begin(kTraits, header.start);
 }
 
 bool MemoryPass::wants(const nettrace::EventType& type) const {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <vector>
 
 #include "runtimes/dotnet/wire/event.h"
 
@@ -20,11 +22,24 @@ class EventPass {
   [[nodiscard]] virtual bool wants(const nettrace::EventType& type) const = 0;
   // Spares copying a stack that would be ignored. It is asked for each event, and the stack may come anyway.
   virtual bool wants_stack(const nettrace::EventType& /*type*/) { return true; }
-  // Likewise for their stacks, which are most of their bytes.
-  [[nodiscard]] virtual bool wants_stack(const nettrace::EventType& /*type*/) const { return true; }
+
   virtual void on_event(const nettrace::Event& event) = 0;
   // The runtime dropped events. The news can come a little before or after the gap itself.
   virtual void on_lost(std::uint64_t /*events*/) {}
+};
+
+// Remembers which types a pass wants, since asking it costs more than most events do.
+class WantedTypes {
+ public:
+  bool by(const EventPass& pass, const nettrace::EventType& type) {
+    if (type.index >= answers_.size()) answers_.resize(type.index + 1);
+    std::optional<bool>& answer = answers_[type.index];
+    if (!answer) answer = pass.wants(type);
+    return *answer;
+  }
+
+ private:
+  std::vector<std::optional<bool>> answers_;
 };
 
 }  // namespace longpole::dotnet

@@ -1,35 +1,39 @@
 #pragma once
 
+#include <deque>
+#include <span>
+#include <vector>
+
 #include "runtimes/dotnet/wire/event_pass.h"
 #include "runtimes/dotnet/wire/reader.h"
 #include "runtimes/dotnet/wire/sorter.h"
 
 namespace longpole::dotnet {
 
-// Gives a pass the events of one stream in time order.
+// Gives each of some passes the events that it wants from one stream, in time order.
 class InOrder : public nettrace::EventSink {
  public:
-  explicit InOrder(EventPass& pass)
-      : pass_(pass), sorter_([&pass](const nettrace::Event& event) { pass.on_event(event); }) {}
+  explicit InOrder(std::span<EventPass* const> passes);
 
-  void begin(const nettrace::TraceHeader& header) override { pass_.begin(header); }
-  [[nodiscard]] bool wants(const nettrace::EventType& type) const override { return pass_.wants(type); }
-  void on_event(const nettrace::Event& event) override {
-    nettrace::Event wanted = event;
-    if (!pass_.wants_stack(*event.type)) wanted.stack = {};
-    sorter_.add(wanted);
-  }
-  void on_settled(nettrace::Ticks ticks) override { sorter_.release_through(ticks); }
-
+  void begin(const nettrace::TraceHeader& header) override;
+  [[nodiscard]] bool wants(const nettrace::EventType& type) const override;
+  void on_event(const nettrace::Event& event) override;
+  void on_settled(nettrace::Ticks ticks) override;
   // The stream has ended. Returns whether the order was exact.
-  bool finish() {
-    sorter_.release_all();
-    return !sorter_.misordered();
-  }
+  bool finish();
 
  private:
-  EventPass& pass_;
-  nettrace::Sorter sorter_;
+  // Each pass has a sorter of its own, so its answer does not depend on which others run beside it.
+  struct Lane {
+    explicit Lane(EventPass& its_pass)
+        : pass(its_pass), sorter([&its_pass](const nettrace::Event& event) { its_pass.on_event(event); }) {}
+
+    EventPass& pass;
+    nettrace::Sorter sorter;
+    WantedTypes wanted;
+  };
+
+  std::deque<Lane> lanes_;
 };
 
 }  // namespace longpole::dotnet

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/inline.h"
-#include "runtimes/go/order/sequencer.h"
+#include "runtimes/go/order/observer.h"
 #include "runtimes/go/symbols/block_reasons.h"
 #include "runtimes/go/symbols/stack_traits.h"
 #include "runtimes/go/symbols/symbols.h"
@@ -169,10 +169,33 @@ class ActivityTracer : public Observer<ActiveGoroutine> {
   Nanos epoch_ = 0;  // When the trace started, or resumed after a gap.
 };
 
+// For a sink that wants no activity. It costs far less, but cannot tell whether a sample is of running time.
+class SampleReader : public Observer<ScheduledGoroutine> {
+ public:
+  SampleReader(StackTable& stacks, ActivitySink& sink, Warnings& warnings)
+      : symbols_(stacks, warnings), sink_(sink) {}
+
+  void begin_generation(const go_trace::Generation& generation, const TraceClock& /*clock*/) {
+    if (!generation.cpu_samples.empty()) symbols_.load(generation);
+  }
+
+  static void on_event(const Event<Goroutine>& /*event*/) {}
+
+  void on_sample(const go_trace::Generation::CpuSample& sample, Nanos now, Goroutine* /*sampled*/) {
+    sink_.on_sample(
+        {as_actor(GoroutineId{sample.goroutine}), now, kCpuSamplePeriod, symbols_.stack(sample.stack)});
+  }
+
+ private:
+  Symbols symbols_;
+  ActivitySink& sink_;
+};
+
 }  // namespace
 
 std::unique_ptr<TracePass> trace_activity(StackTable& stacks, ActivitySink& sink, Warnings& warnings) {
-  return std::make_unique<Sequencer<ActivityTracer>>(stacks, sink, warnings);
+  if (sink.wants_only_samples()) return std::make_unique<ObserverPass<SampleReader>>(stacks, sink, warnings);
+  return std::make_unique<ObserverPass<ActivityTracer>>(stacks, sink, warnings);
 }
 
 }  // namespace longpole::go

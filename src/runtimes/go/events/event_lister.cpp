@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "runtimes/go/order/sequencer.h"
+#include "runtimes/go/order/observer.h"
 #include "runtimes/go/symbols/symbols.h"
 
 namespace longpole::go {
@@ -115,7 +115,7 @@ class EventLister : public Observer<ScheduledGoroutine> {
 
 std::unique_ptr<TracePass> list_events(const EventFilter& filter, StackTable& stacks,
                                        std::function<void(const ListedEvent&)> on_event, Warnings& warnings) {
-  return std::make_unique<Sequencer<EventLister>>(filter, stacks, std::move(on_event), warnings);
+  return std::make_unique<ObserverPass<EventLister>>(filter, stacks, std::move(on_event), warnings);
 }
 
 }  // namespace longpole::go

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/inline.h"
-#include "runtimes/go/order/sequencer.h"
+#include "runtimes/go/order/observer.h"
 
 namespace longpole::go {
 namespace {
@@ -20,7 +20,7 @@ struct CountedGoroutine : ScheduledGoroutine {
 
 class Summarizer : public Observer<CountedGoroutine> {
  public:
-  Summarizer(TraceInfo& info, Warnings& warnings) : info_(info), warnings_(warnings) {}
+  Summarizer(TraceCounts& info, Warnings& warnings) : info_(info), warnings_(warnings) {}
 
   void begin_generation(const go_trace::Generation& generation, const TraceClock& /*clock*/) {
     generation_ = &generation;
@@ -74,7 +74,7 @@ class Summarizer : public Observer<CountedGoroutine> {
     open_tasks_.erase(task);
   }
 
-  TraceInfo& info_;
+  TraceCounts& info_;
   Warnings& warnings_;
   const go_trace::Generation* generation_ = nullptr;
   go_trace::TypeCounts counts_{};
@@ -83,8 +83,8 @@ class Summarizer : public Observer<CountedGoroutine> {
 
 }  // namespace
 
-std::unique_ptr<TracePass> summarize(TraceInfo& info, Warnings& warnings) {
-  return std::make_unique<Sequencer<Summarizer>>(info, warnings);
+std::unique_ptr<TracePass> summarize(TraceCounts& info, Warnings& warnings) {
+  return std::make_unique<ObserverPass<Summarizer>>(info, warnings);
 }
 
 }  // namespace longpole::go

@@ -4,12 +4,12 @@
 #include <memory>
 
 #include "base/warnings.h"
-#include "model/trace_info.h"
+#include "runtimes/go/events/trace_counts.h"
 #include "runtimes/go/order/trace_pass.h"
 
 namespace longpole::go {
 
-// When the pass finishes, all of `info` but its extent is filled in.
-std::unique_ptr<TracePass> summarize(TraceInfo& info, Warnings& warnings);
+// When the pass finishes, `info` is filled in.
+std::unique_ptr<TracePass> summarize(TraceCounts& info, Warnings& warnings);
 
 }  // namespace longpole::go

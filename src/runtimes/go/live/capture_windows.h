@@ -5,7 +5,7 @@
 
 #include "base/time.h"
 
-namespace longpole {
+namespace longpole::go {
 
 class CaptureWindows {
  public:
@@ -46,4 +46,4 @@ class CaptureWindows {
   Nanos completed_ = 0;
 };
 
-}  // namespace longpole
+}  // namespace longpole::go

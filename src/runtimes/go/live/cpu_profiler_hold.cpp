@@ -6,7 +6,7 @@
 #include <chrono>
 #include <utility>
 
-namespace longpole {
+namespace longpole::go {
 namespace {
 
 // The service keeps every distinct stack until a profile ends.
@@ -15,7 +15,7 @@ constexpr Nanos kRetryAfter = 10 * kSecond;
 
 }  // namespace
 
-CpuProfilerHold::CpuProfilerHold(const GoEndpoint& endpoint, Nanos longest, const StopFlag& stop)
+CpuProfilerHold::CpuProfilerHold(const PprofEndpoint& endpoint, Nanos longest, const StopFlag& stop)
     : done_(&stop),
       thread_([this, endpoint, longest] { hold(endpoint, std::min(longest, kLongestProfile)); }) {}
 
@@ -29,7 +29,7 @@ void CpuProfilerHold::report(Warnings& warnings) {
   if (!refusal_.empty()) warnings.add(Warning::cpu_profiler_unavailable, std::exchange(refusal_, {}));
 }
 
-void CpuProfilerHold::hold(const GoEndpoint& endpoint, Nanos length) {
+void CpuProfilerHold::hold(const PprofEndpoint& endpoint, Nanos length) {
   // This page takes whole seconds only.
   const Url page = endpoint.page("profile", fmt::format("seconds={}", std::max<Nanos>(1, length / kSecond)));
   while (!done_.raised()) {
@@ -48,4 +48,4 @@ void CpuProfilerHold::hold(const GoEndpoint& endpoint, Nanos length) {
   }
 }
 
-}  // namespace longpole
+}  // namespace longpole::go

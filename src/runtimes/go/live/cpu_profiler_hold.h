@@ -10,12 +10,12 @@
 #include "base/warnings.h"
 #include "runtimes/go/live/endpoint.h"
 
-namespace longpole {
+namespace longpole::go {
 
 class CpuProfilerHold {
  public:
   // `longest` is a capture's length that the server is known to allow.
-  CpuProfilerHold(const GoEndpoint& endpoint, Nanos longest, const StopFlag& stop);
+  CpuProfilerHold(const PprofEndpoint& endpoint, Nanos longest, const StopFlag& stop);
   CpuProfilerHold(const CpuProfilerHold&) = delete;
   CpuProfilerHold& operator=(const CpuProfilerHold&) = delete;
   ~CpuProfilerHold();
@@ -24,7 +24,7 @@ class CpuProfilerHold {
   void report(Warnings& warnings);
 
  private:
-  void hold(const GoEndpoint& endpoint, Nanos length);
+  void hold(const PprofEndpoint& endpoint, Nanos length);
 
   StopFlag done_;
   std::mutex mutex_;
@@ -32,4 +32,4 @@ class CpuProfilerHold {
   std::thread thread_;
 };
 
-}  // namespace longpole
+}  // namespace longpole::go

@@ -14,7 +14,7 @@
 #include "base/secrets.h"
 #include "base/text.h"
 
-namespace longpole {
+namespace longpole::go {
 namespace {
 
 constexpr std::chrono::milliseconds kRetryDelay{250};
@@ -52,7 +52,7 @@ std::string take_page(std::string& path) {
 }
 
 // Takes out net/http/pprof's own options and keeps the rest, which may be a token.
-void take_options(GoEndpoint& endpoint) {
+void take_options(PprofEndpoint& endpoint) {
   std::string& query = endpoint.base.query;
   if (const std::optional<std::string> seconds = take_parameter(query, "seconds")) {
     endpoint.has_seconds = true;
@@ -118,35 +118,22 @@ std::string next_step_after(const HttpGet& response, std::string_view words,
 
 }  // namespace
 
-Url GoEndpoint::page(std::string_view name, std::string_view query) const {
+Url PprofEndpoint::page(std::string_view name, std::string_view query) const {
   Url url = base;
   url.path += name == "trace" && !given_page.empty() && !is_standard_page(given_page) ? given_page : name;
   url.query = fmt::format("{}{}{}", query, query.empty() || base.query.empty() ? "" : "&", base.query);
   return url;
 }
 
-std::optional<GoEndpoint> parse_go_endpoint(std::string_view text, const HttpSettings& http) {
+std::optional<PprofEndpoint> parse_pprof_endpoint(std::string_view text, const HttpSettings& http) {
   // A socket needs no port.
   const bool is_bare = !http.unix_socket.empty() && text.substr(0, text.find_first_of("/?")) == "localhost";
   const std::optional<Url> url = parse_url((is_bare ? "http://" : "") + std::string(text), http.wants_tls());
   if (!url) return std::nullopt;
-  GoEndpoint endpoint{*url, http};
+  PprofEndpoint endpoint{*url, http};
   endpoint.given_page = take_page(endpoint.base.path);
   take_options(endpoint);
   return endpoint;
-}
-
-std::string_view why_not_a_url(std::string_view text) {
-  return !contains(text, "://") && parse_url("http://" + std::string(text))
-             ? "is not a valid address: it needs a port, or else http:// or https://"
-             : "is not a valid http or https URL";
-}
-
-void refuse_broken_url(std::string_view text) {
-  if (!contains(text, "://") && argument_without_secrets(text) == text) return;
-  throw UsageError("the target " + std::string(why_not_a_url(text)),
-                   "For example: http://localhost:6060. In a password, write / as %2F, ? as %3F, # as %23 "
-                   "and a blank as %20.");
 }
 
 std::unique_ptr<HttpGet> get_page(const Url& page, const HttpSettings& settings, Nanos header_timeout,
@@ -172,4 +159,4 @@ std::unique_ptr<HttpGet> get_page(const Url& page, const HttpSettings& settings,
   }
 }
 
-}  // namespace longpole
+}  // namespace longpole::go

@@ -12,9 +12,9 @@
 #include "net/http_client.h"
 #include "net/url.h"
 
-namespace longpole {
+namespace longpole::go {
 
-struct GoEndpoint {
+struct PprofEndpoint {
   Url base;  // Its path ends in a slash: "/debug/pprof/".
   HttpSettings http;
   std::optional<Nanos> duration;  // From --duration, or else from `seconds` in the URL.
@@ -30,13 +30,7 @@ struct GoEndpoint {
 
 // Takes a host and port, the index page or any page under it, each with any path prefix. Throws UsageError
 // for a bad `seconds`.
-std::optional<GoEndpoint> parse_go_endpoint(std::string_view text, const HttpSettings& http = {});
-
-// For text that is none: "is not a valid…". It reads on from the text's name, and never quotes it.
-std::string_view why_not_a_url(std::string_view text);
-// Throws UsageError if text that is none was plainly meant as a URL. It may hold a password, so it must not
-// go on as the name of a file or a process.
-void refuse_broken_url(std::string_view text);
+std::optional<PprofEndpoint> parse_pprof_endpoint(std::string_view text, const HttpSettings& http = {});
 
 // The server answered, but not with 200. The message has its own words.
 class Refusal : public Error {
@@ -60,4 +54,4 @@ class TooLongACapture : public Refusal {
 std::unique_ptr<HttpGet> get_page(const Url& page, const HttpSettings& settings, Nanos header_timeout,
                                   const std::function<bool()>& gives_up);
 
-}  // namespace longpole
+}  // namespace longpole::go

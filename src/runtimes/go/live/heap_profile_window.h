@@ -12,10 +12,12 @@
 
 #include "model/heap_profile.h"
 
-namespace longpole {
+namespace longpole::go {
 
 class HeapProfileWindow {
  public:
+  static constexpr int kAdvancesToCatchUp = 2;
+
   struct Reading {
     HeapProfile profile;
     Nanos time = 0;
@@ -23,7 +25,7 @@ class HeapProfileWindow {
 
   // A forced collection brings the profile right up to date, so nothing has to be waited out.
   HeapProfileWindow(Reading first, bool is_forced)
-      : start_(first), end_(std::move(first)), advances_needed_(is_forced ? 1 : 3) {}
+      : start_(first), end_(std::move(first)), advances_needed_(is_forced ? 1 : kAdvancesToCatchUp + 1) {}
 
   // False if the profile has not advanced.
   bool add(Reading reading) {
@@ -52,4 +54,4 @@ class HeapProfileWindow {
   std::uint64_t advances_ = 0;
 };
 
-}  // namespace longpole
+}  // namespace longpole::go

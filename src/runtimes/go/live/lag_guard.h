@@ -7,7 +7,7 @@
 
 #include "base/time.h"
 
-namespace longpole {
+namespace longpole::go {
 
 class LagGuard {
  public:
@@ -51,4 +51,4 @@ class LagGuard {
   Nanos forgiven_until_ = 0;
 };
 
-}  // namespace longpole
+}  // namespace longpole::go

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-namespace longpole {
+namespace longpole::go {
 namespace {
 
 class GoPage final : public ByteSource {
@@ -37,9 +37,9 @@ class GoPage final : public ByteSource {
 
 }  // namespace
 
-std::unique_ptr<ByteSource> open_go_page(const GoEndpoint& endpoint, std::string_view name,
-                                         std::string_view query, Nanos timeout, const StopFlag& stop) {
+std::unique_ptr<ByteSource> open_page(const PprofEndpoint& endpoint, std::string_view name,
+                                      std::string_view query, Nanos timeout, const StopFlag& stop) {
   return std::make_unique<GoPage>(endpoint.page(name, query), endpoint.http, timeout, stop);
 }
 
-}  // namespace longpole
+}  // namespace longpole::go

@@ -7,11 +7,11 @@
 #include "io/byte_source.h"
 #include "runtimes/go/live/endpoint.h"
 
-namespace longpole {
+namespace longpole::go {
 
 // One of a Go service's pprof pages, which must arrive whole within `timeout`. This and next() throw Error,
 // or HttpCancelled once `stop` is raised.
-std::unique_ptr<ByteSource> open_go_page(const GoEndpoint& endpoint, std::string_view name,
-                                         std::string_view query, Nanos timeout, const StopFlag& stop);
+std::unique_ptr<ByteSource> open_page(const PprofEndpoint& endpoint, std::string_view name,
+                                      std::string_view query, Nanos timeout, const StopFlag& stop);
 
-}  // namespace longpole
+}  // namespace longpole::go

@@ -4,13 +4,12 @@
 #include <utility>
 #include <vector>
 
-namespace longpole {
+namespace longpole::go {
 namespace {
 
-class RenewedGoTrace final : public ByteSource {
+class RenewedTrace final : public ByteSource {
  public:
-  RenewedGoTrace(std::unique_ptr<GoTraceStream> first, Warnings& warnings)
-      : stream_(std::move(first)), warnings_(warnings) {}
+  explicit RenewedTrace(std::unique_ptr<TraceStream> first) : stream_(std::move(first)) {}
 
   Bytes next() override {
     joined_.clear();
@@ -21,6 +20,7 @@ class RenewedGoTrace final : public ByteSource {
       if (!*is_trace_) return chunk;
       if (chunk.empty()) {
         joiner_.end_capture();
+        if (!early_end_) early_end_ = stream_->early_end();
         stream_ = stream_->take_next();
         capture_starts_at_.reset();
       } else {
@@ -28,10 +28,14 @@ class RenewedGoTrace final : public ByteSource {
         joiner_.feed(chunk);
       }
       if (joiner_.failure().empty()) continue;
-      warnings_.add(Warning::truncated, joiner_.failure());
+      early_end_ = {Warning::truncated, joiner_.failure()};
       stream_.reset();
     }
     return joined_;
+  }
+
+  [[nodiscard]] std::optional<EarlyEnd> early_end() const override {
+    return stream_ ? stream_->early_end() : early_end_;
   }
 
   void note_clock(Nanos covered) override {
@@ -45,34 +49,32 @@ class RenewedGoTrace final : public ByteSource {
       return stream_->next();
     } catch (const Error& error) {
       if (!is_trace_) throw;
-      warnings_.add(Warning::truncated, error.what());
+      early_end_ = {Warning::truncated, error.what()};
       return {};
     }
   }
 
-  std::unique_ptr<GoTraceStream> stream_;
-  Warnings& warnings_;
+  std::unique_ptr<TraceStream> stream_;
+  std::optional<EarlyEnd> early_end_;
   std::optional<bool> is_trace_;
   std::vector<std::uint8_t> joined_;
-  go::CaptureJoiner joiner_{
-      [this](Bytes bytes) { joined_.insert(joined_.end(), bytes.begin(), bytes.end()); }};
+  CaptureJoiner joiner_{[this](Bytes bytes) { joined_.insert(joined_.end(), bytes.begin(), bytes.end()); }};
   Nanos covered_ = 0;
   std::optional<Nanos> capture_starts_at_;  // The current one, in the whole trace's time.
 };
 
 }  // namespace
 
-std::unique_ptr<ByteSource> open_renewed_go_trace(const GoEndpoint& endpoint, const GoTraceRequest& request,
-                                                  const StopFlag& stop, Warnings& warnings,
-                                                  Nanos longest_capture) {
+std::unique_ptr<ByteSource> open_renewed_trace(const PprofEndpoint& endpoint, const TraceRequest& request,
+                                               const StopFlag& stop, Warnings& warnings,
+                                               Nanos longest_capture) {
   if (request.duration <= longest_capture)
-    return std::make_unique<GoTraceStream>(endpoint, request, stop, warnings);
-  GoTraceRequest first = request;
+    return std::make_unique<TraceStream>(endpoint, request, stop, warnings);
+  TraceRequest first = request;
   first.duration = longest_capture;
   const Nanos now = monotonic_now();
   first.renew_until = now + std::min(request.duration, kForever - now);
-  return std::make_unique<RenewedGoTrace>(std::make_unique<GoTraceStream>(endpoint, first, stop, warnings),
-                                          warnings);
+  return std::make_unique<RenewedTrace>(std::make_unique<TraceStream>(endpoint, first, stop, warnings));
 }
 
-}  // namespace longpole
+}  // namespace longpole::go

@@ -6,12 +6,11 @@
 #include "runtimes/go/live/trace_stream.h"
 #include "runtimes/go/order/capture_joiner.h"
 
-namespace longpole {
+namespace longpole::go {
 
-// Reading throws Error if the first capture cannot be started. A later failure ends the trace, with a
-// warning.
-std::unique_ptr<ByteSource> open_renewed_go_trace(const GoEndpoint& endpoint, const GoTraceRequest& request,
-                                                  const StopFlag& stop, Warnings& warnings,
-                                                  Nanos longest_capture = go::kLongestCapture);
+// Reading throws Error if the first capture cannot be started. A later failure ends the trace early.
+std::unique_ptr<ByteSource> open_renewed_trace(const PprofEndpoint& endpoint, const TraceRequest& request,
+                                               const StopFlag& stop, Warnings& warnings,
+                                               Nanos longest_capture = kLongestCapture);
 
-}  // namespace longpole
+}  // namespace longpole::go

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-namespace longpole {
+namespace longpole::go {
 namespace {
 
 constexpr std::size_t kReadSize = std::size_t{64} * 1024;
@@ -24,8 +24,8 @@ constexpr Nanos kLongestTrace = kSecond * 3600 * 24 * 365;
 
 }  // namespace
 
-GoTraceStream::GoTraceStream(GoEndpoint endpoint, GoTraceRequest request, const StopFlag& stop,
-                             Warnings& warnings)
+TraceStream::TraceStream(PprofEndpoint endpoint, TraceRequest request, const StopFlag& stop,
+                         Warnings& warnings)
     : endpoint_(std::move(endpoint)),
       request_(request),
       duration_(std::min(request.duration, kLongestTrace)),
@@ -42,13 +42,13 @@ GoTraceStream::GoTraceStream(GoEndpoint endpoint, GoTraceRequest request, const 
   });
 }
 
-Bytes GoTraceStream::next() {
+Bytes TraceStream::next() {
   while (true) {
     if (const std::optional<Bytes> chunk = next_within(100 * kMillisecond)) return *chunk;
   }
 }
 
-std::optional<Bytes> GoTraceStream::next_within(Nanos timeout) {
+std::optional<Bytes> TraceStream::next_within(Nanos timeout) {
   if (!queue_.wait(0)) check_lag();
   if (!queue_.wait(timeout)) return std::nullopt;
   chunk_ = queue_.pop();
@@ -56,25 +56,25 @@ std::optional<Bytes> GoTraceStream::next_within(Nanos timeout) {
   if (chunk_.empty() && reader_.joinable()) {
     hang_up();
     if (failure_) std::rethrow_exception(failure_);
-    if (early_end_) warnings_.add(early_end_->warning, early_end_->detail);
+
     if (profiler_) profiler_->report(warnings_);
   }
   return chunk_;
 }
 
 // Only once all that has arrived is analysed. What waits in our own queue costs the service nothing.
-void GoTraceStream::check_lag() {
+void TraceStream::check_lag() {
   const Nanos began = began_;
   if (began != kForever && guard_.is_behind(monotonic_now() - began, covered_, taken_)) is_behind_ = true;
 }
 
-void GoTraceStream::hang_up() {
+void TraceStream::hang_up() {
   is_hanging_up_ = true;
   done_.raise();
   if (reader_.joinable()) reader_.join();
 }
 
-void GoTraceStream::read_trace() {
+void TraceStream::read_trace() {
   try {
     open();
     began_ = monotonic_now();
@@ -92,7 +92,7 @@ void GoTraceStream::read_trace() {
 
 // Before Go 1.22, a quiet service sends nothing until its trace ends. So after some silence on a long trace,
 // a very short one tells whether that is the reason, or the service is frozen.
-void GoTraceStream::open() {
+void TraceStream::open() {
   if (duration_ <= kLongestBuffering && request_.streaming_command.empty())
     return ask_for(duration_, duration_ + LagGuard::kMaxIdleLag);
   const Nanos usual_timeout = std::min(duration_, kLongestBuffering) + LagGuard::kMaxIdleLag;
@@ -109,7 +109,7 @@ void GoTraceStream::open() {
   ask_for(duration_, is_legacy_ ? duration_ + LagGuard::kMaxIdleLag : usual_timeout);
 }
 
-void GoTraceStream::ask_for(Nanos duration, Nanos header_timeout) {
+void TraceStream::ask_for(Nanos duration, Nanos header_timeout) {
   response_.reset();
   asked_at_ = monotonic_now();
   const std::string seconds = fmt::format("seconds={:.3f}", static_cast<double>(duration) / kSecond);
@@ -118,7 +118,7 @@ void GoTraceStream::ask_for(Nanos duration, Nanos header_timeout) {
 }
 
 // Reads at least the trace's header, if there is that much.
-std::size_t GoTraceStream::read_header(std::span<std::uint8_t> into) {
+std::size_t TraceStream::read_header(std::span<std::uint8_t> into) {
   std::size_t size = 0;
   for (std::size_t more = 1; more > 0 && size < kTraceHeaderSize; size += more)
     more = response_->read(into.subspan(size));
@@ -133,7 +133,7 @@ std::size_t GoTraceStream::read_header(std::span<std::uint8_t> into) {
   return size;
 }
 
-void GoTraceStream::pump() {
+void TraceStream::pump() {
   std::vector<std::uint8_t> buffer(kReadSize);
   for (std::size_t size = read_header(buffer); size > 0; size = response_->read(buffer)) {
     received_ += size;
@@ -145,16 +145,16 @@ void GoTraceStream::pump() {
 }
 
 // On this thread, so that the gap does not grow with the time that the last bytes take to analyse.
-void GoTraceStream::renew() {
+void TraceStream::renew() {
   const Nanos now = monotonic_now();
-  GoTraceRequest next = request_;
+  TraceRequest next = request_;
   next.duration = std::min(duration_, request_.renew_until - now);
   const bool ran_its_length = now - asked_at_ >= duration_ / 10 * 9;
   if (ran_its_length && next.duration >= kShortestRenewal && !done_.raised())
-    next_ = std::make_unique<GoTraceStream>(endpoint_, next, stop_, warnings_);
+    next_ = std::make_unique<TraceStream>(endpoint_, next, stop_, warnings_);
 }
 
-bool GoTraceStream::gives_up() {
+bool TraceStream::gives_up() {
   const Nanos now = monotonic_now();
   if (!response_) return done_.raised() || now > patient_until_;
   if (!is_legacy_) return done_.raised() || is_behind_;
@@ -169,4 +169,4 @@ bool GoTraceStream::gives_up() {
                                               : asked_at_ + duration_ + LagGuard::kMaxIdleLag);
 }
 
-}  // namespace longpole
+}  // namespace longpole::go

@@ -18,9 +18,9 @@
 #include "runtimes/go/live/endpoint.h"
 #include "runtimes/go/live/lag_guard.h"
 
-namespace longpole {
+namespace longpole::go {
 
-struct GoTraceRequest {
+struct TraceRequest {
   Nanos duration = 0;
   bool with_cpu_profiler = false;
   std::size_t max_queued_bytes = std::size_t{64} << 20;
@@ -34,15 +34,10 @@ struct GoTraceRequest {
 
 // Connects in the background. Reading throws Error if the trace cannot be started. Tracing in the target
 // stops when `stop` is raised or the stream is destroyed.
-class GoTraceStream final : public ByteSource {
+class TraceStream final : public ByteSource {
  public:
-  struct EarlyEnd {
-    Warning warning = Warning::truncated;
-    std::string detail;
-  };
-
-  GoTraceStream(GoEndpoint endpoint, GoTraceRequest request, const StopFlag& stop, Warnings& warnings);
-  ~GoTraceStream() override { hang_up(); }
+  TraceStream(PprofEndpoint endpoint, TraceRequest request, const StopFlag& stop, Warnings& warnings);
+  ~TraceStream() override { hang_up(); }
 
   Bytes next() override;
   // Nothing if the time ran out first.
@@ -50,9 +45,11 @@ class GoTraceStream final : public ByteSource {
   void note_clock(Nanos covered) override { covered_ = covered; }
 
   // Known once the stream has ended.
-  [[nodiscard]] const std::optional<EarlyEnd>& early_end() const { return early_end_; }
+  [[nodiscard]] std::optional<EarlyEnd> early_end() const override {
+    return reader_.joinable() ? std::nullopt : early_end_;
+  }
   // Once the stream has ended: the capture that follows it, if there is one.
-  std::unique_ptr<GoTraceStream> take_next() { return std::move(next_); }
+  std::unique_ptr<TraceStream> take_next() { return std::move(next_); }
 
  private:
   void check_lag();
@@ -65,8 +62,8 @@ class GoTraceStream final : public ByteSource {
   void renew();
   bool gives_up();
 
-  GoEndpoint endpoint_;
-  GoTraceRequest request_;
+  PprofEndpoint endpoint_;
+  TraceRequest request_;
   Nanos duration_;
   const StopFlag& stop_;
   StopFlag done_;
@@ -89,10 +86,10 @@ class GoTraceStream final : public ByteSource {
   std::uint64_t received_ = 0;
   std::exception_ptr failure_;
   std::optional<EarlyEnd> early_end_;
-  std::unique_ptr<GoTraceStream> next_;
+  std::unique_ptr<TraceStream> next_;
 
   std::optional<CpuProfilerHold> profiler_;
   std::thread reader_;
 };
 
-}  // namespace longpole
+}  // namespace longpole::go

@@ -4,8 +4,9 @@
 #include <utility>
 
 #include "base/inline.h"
-#include "runtimes/go/order/sequencer.h"
+#include "runtimes/go/order/observer.h"
 #include "runtimes/go/symbols/symbols.h"
+#include "runtimes/go/traits.h"
 
 namespace longpole::go {
 namespace {
@@ -22,42 +23,35 @@ GcReason reason_of(StackId stack, const StackTable& stacks) {
 
 // A cycle is: GCBegin, a pause, marking, a second pause. Within that one, the heap's size drops to what was
 // marked, and GCEnd follows.
-class CollectionFinder final : public Observer<ScheduledGoroutine>, public Passenger {
+class CollectionFinder final : public Observer<ScheduledGoroutine> {
  public:
   CollectionFinder(StackTable& stacks, MemorySink& sink, std::optional<WallTime> assumed_start,
                    Warnings& warnings)
       : stacks_(stacks), symbols_(stacks, warnings), sink_(sink), assumed_start_(assumed_start) {}
 
-  void begin_generation(const go_trace::Generation& generation, const TraceClock& clock) override {
-    if (generation_ == nullptr) sink_.begin(Runtime::go, clock.start() ? clock.start() : assumed_start_);
+  void begin_generation(const go_trace::Generation& generation, const TraceClock& clock) {
+    if (generation_ == nullptr) sink_.begin(kTraits, clock.start() ? clock.start() : assumed_start_);
     generation_ = &generation;
   }
 
   LONGPOLE_INLINE void on_event(const Event<Goroutine>& event) {
-    if (is_collector_event(event.type)) on_collector_event(event.type, event.arguments, event.time);
-  }
-  void on_progress(GoroutineTable<Goroutine>& /*alive*/, Nanos now) { advance_to(now); }
-  void on_break(GoroutineTable<Goroutine>& /*alive*/, Nanos now) { break_off(now); }
-  void on_pause(GoroutineTable<Goroutine>& /*alive*/, Nanos now) { pause(now); }
-
-  void on_collector_event(Type type, go_trace::Arguments arguments, Nanos time) override {
-    switch (type) {
-      case Type::HeapAlloc: note_heap(arguments[0]); break;
-      case Type::GCBegin: begin(time, arguments[1]); break;
+    switch (event.type) {
+      case Type::HeapAlloc: note_heap(event.arguments[0]); break;
+      case Type::GCBegin: begin(event.time, event.arguments[1]); break;
       case Type::GCEnd: end_marking(); break;
-      case Type::STWBegin: begin_pause(time, generation_->string(arguments[0])); break;
-      case Type::STWEnd: end_pause(time); break;
+      case Type::STWBegin: begin_pause(event.time, generation_->string(event.arguments[0])); break;
+      case Type::STWEnd: end_pause(event.time); break;
       default: break;
     }
   }
 
-  void advance_to(Nanos now) override {
+  void on_progress(GoroutineTable<Goroutine>& /*alive*/, Nanos now) {
     sink_.on_covered(0, now);
     if (heap_) sink_.on_heap_size(now, *heap_);
   }
 
   // A cycle that is cut off still has its trigger. Its heap is taken to be the last one's.
-  void break_off(Nanos now) override {
+  void on_break(GoroutineTable<Goroutine>& /*alive*/, Nanos now) {
     if (open_ && !has_marked_) open_->heap_bytes = marked_.value_or(heap_.value_or(0));
     report(now);
     heap_.reset();
@@ -65,8 +59,8 @@ class CollectionFinder final : public Observer<ScheduledGoroutine>, public Passe
   }
 
   // Between two cycles the heap's range holds on, so that the next one's allocation is counted whole.
-  void pause(Nanos now) override {
-    if (open_) break_off(now);
+  void on_pause(GoroutineTable<Goroutine>& alive, Nanos now) {
+    if (open_) on_break(alive, now);
   }
 
  private:
@@ -129,13 +123,7 @@ class CollectionFinder final : public Observer<ScheduledGoroutine>, public Passe
 
 std::unique_ptr<TracePass> find_collections(StackTable& stacks, MemorySink& sink,
                                             std::optional<WallTime> assumed_start, Warnings& warnings) {
-  return std::make_unique<Sequencer<CollectionFinder>>(stacks, sink, assumed_start, warnings);
-}
-
-std::unique_ptr<Passenger> find_collections_on_the_way(StackTable& stacks, MemorySink& sink,
-                                                       std::optional<WallTime> assumed_start,
-                                                       Warnings& warnings) {
-  return std::make_unique<CollectionFinder>(stacks, sink, assumed_start, warnings);
+  return std::make_unique<ObserverPass<CollectionFinder>>(stacks, sink, assumed_start, warnings);
 }
 
 }  // namespace longpole::go

@@ -6,7 +6,6 @@
 
 #include "base/warnings.h"
 #include "model/memory.h"
-#include "runtimes/go/order/passenger.h"
 #include "runtimes/go/order/trace_pass.h"
 
 namespace longpole::go {
@@ -14,9 +13,5 @@ namespace longpole::go {
 // `assumed_start` stands in for the wall clock that traces before Go 1.25 lack.
 std::unique_ptr<TracePass> find_collections(StackTable& stacks, MemorySink& sink,
                                             std::optional<WallTime> assumed_start, Warnings& warnings);
-// The same, for one trace that another pass reads.
-std::unique_ptr<Passenger> find_collections_on_the_way(StackTable& stacks, MemorySink& sink,
-                                                       std::optional<WallTime> assumed_start,
-                                                       Warnings& warnings);
 
 }  // namespace longpole::go

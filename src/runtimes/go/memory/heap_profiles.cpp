@@ -1,33 +1,9 @@
 #include "runtimes/go/memory/heap_profiles.h"
 
-#include <algorithm>
-#include <array>
 #include <charconv>
-#include <cmath>
-#include <vector>
-
-#include "formats/pprof/writer.h"
-#include "runtimes/go/memory/profile_stacks.h"
-#include "runtimes/go/memory/sample_types.h"
 
 namespace longpole::go {
 namespace {
-
-using Use = HeapProfile::Use;
-
-struct Column {
-  std::string_view type;
-  std::string_view unit;
-  std::int64_t Use::*figure;
-};
-
-constexpr std::array<Column, 5> kColumns{{{"alloc_objects", "count", &Use::allocated_objects},
-                                          {"alloc_space", "bytes", &Use::allocated_bytes},
-                                          {"inuse_objects", "count", &Use::in_use_objects},
-                                          {"inuse_space", "bytes", &Use::in_use_bytes},
-                                          {kGrowthType, "bytes", &Use::grown_bytes}}};
-// So that no sum over a damaged profile overflows.
-constexpr double kLargestTotal = 0x1p60;
 
 std::optional<std::uint64_t> number_after(std::string_view text, std::string_view lead) {
   const std::size_t at = text.rfind(lead);
@@ -39,68 +15,6 @@ std::optional<std::uint64_t> number_after(std::string_view text, std::string_vie
 }
 
 }  // namespace
-
-std::optional<HeapProfile> heap_profile_from(const pprof::Profile& profile, StackTable& stacks) {
-  const auto index_of_column = [&](std::string_view type, std::string_view unit) {
-    const std::optional<std::size_t> index = find_type(profile, type);
-    return index && (unit != kBytes || unit_of_type(profile, *index).base == kBytes) ? index : std::nullopt;
-  };
-  const std::optional<std::size_t> in_use = index_of_column("inuse_space", kBytes);
-  const bool has_growth = index_of_column(kGrowthType, kBytes).has_value();
-  if (!in_use && !has_growth && !index_of_column("alloc_space", kBytes)) return std::nullopt;
-  HeapProfile heap{.bytes_per_sample = period_in(profile, kBytes),
-                   .window = std::max<Nanos>(profile.duration_ns, 0),
-                   .has_in_use = in_use.has_value(),
-                   .has_growth = has_growth,
-                   .runtime = runtime_of(profile)};
-  if (profile.time_ns > 0) heap.time = WallTime{profile.time_ns};
-
-  const std::vector<StackId> sample_stacks = intern_profile_stacks(profile, stacks);
-  for (const Column& column : kColumns) {
-    const std::optional<std::size_t> index = index_of_column(column.type, column.unit);
-    if (!index) continue;
-    const std::int64_t unit = unit_of_type(profile, *index).size;
-    double magnitude = 0;
-    for (std::size_t at = 0; at < profile.samples.size(); ++at) {
-      const pprof::Profile::Sample& sample = profile.samples[at];
-      const std::int64_t value = sample.values[*index] * unit;
-      magnitude += std::abs(static_cast<double>(value));
-      if (magnitude > kLargestTotal) return std::nullopt;
-      heap.sites[{sample_stacks[at], object_size(profile, sample)}].*column.figure += value;
-    }
-  }
-
-  if (in_use && measure_of(profile, *in_use) == Measure::change) {
-    heap.has_in_use = false;
-    heap.has_growth = true;
-    for (auto& [site, use] : heap.sites)
-      use = {use.allocated_objects, use.allocated_bytes, 0, 0, use.in_use_bytes};
-  }
-  return heap;
-}
-
-std::string heap_profile_to_pprof(const HeapProfile& profile, const StackTable& stacks) {
-  const std::span columns = std::span(kColumns).first(kColumns.size() - (profile.window > 0 ? 0 : 1));
-  pprof::Writer::Header header{.default_sample_type = "inuse_space",
-                               .period_type = {"space", "bytes"},
-                               .period = profile.bytes_per_sample,
-                               .time_ns = static_cast<Nanos>(profile.time.value_or(WallTime{})),
-                               .duration_ns = profile.window};
-  for (const Column& column : columns) header.sample_types.push_back({column.type, column.unit});
-
-  pprof::Writer writer(header);
-  for (const auto& [site, use] : profile.sites) {
-    std::vector<pprof::Writer::Frame> frames;
-    for (StackId at = site.first; at != StackId::none; at = stacks.caller(at)) {
-      frames.push_back({stacks.name(at), stacks.text(stacks.frame(at).file), stacks.frame(at).line});
-    }
-    std::vector<std::int64_t> values;
-    for (const Column& column : columns) values.push_back(use.*column.figure);
-    const pprof::Writer::Label size{kSizeLabel, {}, site.second};
-    writer.add_sample(frames, values, {&size, 1});
-  }
-  return writer.finish();
-}
 
 void drop_profiler_sites(HeapProfile& profile, const StackTable& stacks) {
   std::erase_if(profile.sites, [&](const auto& site) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 
+#include "runtimes/go/order/observer.h"
 #include "runtimes/go/order/sequencer.h"
 
 namespace longpole::go {
@@ -129,7 +130,7 @@ class StandingFinder : public Observer<ScheduledGoroutine> {
 
 Standing standing_in(const go_trace::Generation& generation, bool at_end) {
   Standing standing;
-  Sequencer<StandingFinder>(standing, at_end).replay(generation);
+  Sequencer(std::make_unique<ObserverPass<StandingFinder>>(standing, at_end)).replay(generation);
   return standing;
 }
 

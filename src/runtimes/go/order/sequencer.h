@@ -1,148 +1,37 @@
-// Shows a trace's events to an observer, in order, with their times and their goroutines.
 #pragma once
 
-#include <cstdint>
-#include <exception>
-#include <span>
-#include <utility>
+#include <functional>
+#include <memory>
+#include <vector>
 
-#include "base/inline.h"
-#include "runtimes/go/order/capture_bridge.h"
 #include "runtimes/go/order/event_orderer.h"
-#include "runtimes/go/order/goroutine_table.h"
 #include "runtimes/go/order/trace_pass.h"
+#include "runtimes/go/wire/reader.h"
 
 namespace longpole::go {
 
-template <class Goroutine>
-struct Event {
-  go_trace::Type type{};
-  go_trace::Arguments arguments{};
-  Nanos time = 0;
-  ThreadId thread{};            // For an observer that asks.
-  Goroutine* self = nullptr;    // The one that its thread held before the event, if any.
-  Goroutine* target = nullptr;  // The one that it creates, starts, wakes or describes.
-};
-
-// An observer derives from this, hides what it cares about, and adds on_event(). One that can do better
-// between two captures than on_break() also adds on_pause().
-template <class GoroutineState>
-struct Observer {
-  using Goroutine = GoroutineState;
-
-  static constexpr bool kWantsThreads = false;
-
-  void begin_generation(const go_trace::Generation& /*generation*/, const TraceClock& /*clock*/) {}
-  void on_sample(const go_trace::Generation::CpuSample& /*sample*/, Nanos /*time*/, Goroutine* /*sampled*/) {}
-  // Comes every few thousand events.
-  void on_progress(GoroutineTable<Goroutine>& /*alive*/, Nanos /*now*/) {}
-  void end_generation(GoroutineTable<Goroutine>& /*alive*/, Nanos /*now*/) {}
-  // The trace ends or breaks off here; these goroutines will not be seen again.
-  void on_break(GoroutineTable<Goroutine>& /*alive*/, Nanos /*now*/) {}
-  void finish() {}
-};
-
-template <class ObserverType>
-class Sequencer final : public TracePass {
+// Decodes and orders each generation once, and shows its events to any number of passes.
+class Sequencer final : public go_trace::GenerationSink {
  public:
-  template <class... Arguments>
-  explicit Sequencer(Arguments&&... arguments) : observer_(std::forward<Arguments>(arguments)...) {}
+  // With no pass, it only checks the order of events and keeps the clock. `on_generation` may be empty.
+  explicit Sequencer(std::vector<std::unique_ptr<TracePass>> passes = {},
+                     std::function<void(Nanos)> on_generation = {});
+  explicit Sequencer(std::unique_ptr<TracePass> pass);
 
-  void replay(const go_trace::Generation& generation) override {
-    if (is_bridge(generation)) return pause();
-    if (const auto first_ticks = orderer_.begin(generation))
-      clock_.begin_generation(generation, *first_ticks);
-    samples_ = generation.cpu_samples;
-    cpu_samples_ += samples_.size();
-    observer_.begin_generation(generation, clock_);
-    orderer_.for_each_run(clock_.scale(), [this](const EventRun& run) { show_run(run); });
-    observer_.end_generation(alive_, clock_.now());
-  }
+  void replay(const go_trace::Generation& generation) override;
+  void restart() override;
+  // One capture ends, and the next of the same process follows after a short gap.
+  void pause();
+  // Comes once, after the last generation.
+  void finish();
 
-  void restart() override {
-    break_off();
-    orderer_.restart();
-  }
-
-  void pause() override {
-    if constexpr (requires { observer_.on_pause(alive_, Nanos{}); }) {
-      observer_.on_pause(alive_, clock_.now());
-      alive_ = {};
-      orderer_.restart();
-    } else {
-      restart();
-    }
-  }
-
-  void finish() override {
-    restart();
-    observer_.finish();
-  }
-
-  [[nodiscard]] const TraceClock& clock() const override { return clock_; }
-  [[nodiscard]] std::uint64_t cpu_samples() const override { return cpu_samples_; }
+  [[nodiscard]] const TraceClock& clock() const { return passes_.front()->clock(); }
+  [[nodiscard]] std::uint64_t cpu_samples() const { return cpu_samples_; }
 
  private:
-  using Goroutine = typename ObserverType::Goroutine;
-  using Type = go_trace::Type;
-  using Words = const std::uint64_t*;
-
-  void break_off() {
-    observer_.on_break(alive_, clock_.now());
-    alive_ = {};
-  }
-
-  void show_run(const EventRun& run) {
-    for (Words at = run.words->data(), end = at + run.size; at != end;) {
-      at = with_common_type(
-          EventHead::from(*at).type, [&](Type type) LONGPOLE_INLINE_LAMBDA { return show(type, at); },
-          [&] { return show_rare(at); });
-    }
-    if (run.failure) std::rethrow_exception(run.failure);
-    if (run.size > 0) observer_.on_progress(alive_, clock_.now());
-  }
-
-  // Both return where the next event starts.
-  LONGPOLE_INLINE Words show(Type type, Words at) {
-    const EventHead head = EventHead::from(*at++);
-    const auto dated = static_cast<Nanos>(*at++);
-    const bool is_doubtful = (type == Type::GoStart || type == Type::GoStop || type == Type::GoStatus ||
-                              type == Type::GoStatusStack) &&
-                             head.may_be_late;
-    Event<Goroutine> event{.type = type,
-                           .time = is_doubtful ? clock_.advance_warily_to(dated) : clock_.advance_to(dated)};
-    if constexpr (ObserverType::kWantsThreads) event.thread = ThreadId{*at++};
-    copy_arguments(type, at, event.arguments.data());
-
-    if (head.has_new_target) alive_.add(head.target, GoroutineId{event.arguments[0]});
-    event.self = alive_.at(head.self);
-    event.target = alive_.at(head.target);
-    if (type == Type::GoStatus || type == Type::GoStatusStack)
-      event.target->status = static_cast<go_trace::GoStatus>(event.arguments[2]);
-    observer_.on_event(event);
-    if (ends_goroutine(type)) alive_.remove(*event.self);
-    return at + go_trace::spec_of(type).argument_count;
-  }
-
-  [[gnu::noinline]] Words show_rare(Words at) {
-    const EventHead head = EventHead::from(at[0]);
-    if (head.type == kNextSample) {
-      observer_.on_sample(samples_.front(), clock_.advance_to(static_cast<Nanos>(at[1])),
-                          alive_.at(head.self));
-      samples_ = samples_.subspan(1);
-    } else if (head.type == kStateLost) {
-      break_off();
-    } else {
-      return show(head.type, at);
-    }
-    return at + 2;
-  }
-
-  ObserverType observer_;
-  EventOrderer orderer_{ObserverType::kWantsThreads};
-  GoroutineTable<Goroutine> alive_;
-  TraceClock clock_;
-  std::span<const go_trace::Generation::CpuSample> samples_;
+  std::vector<std::unique_ptr<TracePass>> passes_;
+  std::function<void(Nanos)> on_generation_;
+  EventOrderer orderer_;
   std::uint64_t cpu_samples_ = 0;
 };
 

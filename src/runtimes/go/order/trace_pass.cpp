@@ -1,6 +1,6 @@
 #include "runtimes/go/order/trace_pass.h"
 
-#include "runtimes/go/order/sequencer.h"
+#include "runtimes/go/order/observer.h"
 
 namespace longpole::go {
 namespace {
@@ -12,7 +12,7 @@ struct Timekeeper : Observer<ScheduledGoroutine> {
 }  // namespace
 
 std::unique_ptr<TracePass> keep_time() {
-  return std::make_unique<Sequencer<Timekeeper>>();
+  return std::make_unique<ObserverPass<Timekeeper>>();
 }
 
 }  // namespace longpole::go

@@ -26,7 +26,7 @@ class ClockGuard {
  private:
   void distrust() {
     trusted_from_ = clock_->now() + 1;
-    if (!warnings_.has(Warning::clock_stepped_back)) warnings_.add(Warning::clock_stepped_back);
+    warnings_.add_once(Warning::clock_stepped_back);
   }
 
   Warnings& warnings_;

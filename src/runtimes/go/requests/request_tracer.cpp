@@ -6,8 +6,7 @@
 #include <vector>
 
 #include "base/inline.h"
-#include "runtimes/go/order/passenger.h"
-#include "runtimes/go/order/sequencer.h"
+#include "runtimes/go/order/observer.h"
 #include "runtimes/go/requests/annotator.h"
 #include "runtimes/go/requests/carried_requests.h"
 #include "runtimes/go/requests/http_finder.h"
@@ -24,6 +23,8 @@ using go_trace::Type;
 
 // A request is recognised a little after it started, at its first event.
 constexpr Nanos kRecognitionDelay = 10 * kMillisecond;
+// 28 MB of history, which fits beside a recorder's ring.
+constexpr std::size_t kFrugalSpans = 700'000;
 
 // Sends each event to the timeline, and then to the request finders.
 class RequestTracer : public Observer<TracedGoroutine> {
@@ -45,9 +46,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
         http_(stacks, traits_, endpoints_, outlet_, clock_, options_.mode != RequestMode::tasks),
         runs_(stacks, traits_, span_recorder_.history().spans, http_),
         annotator_(tasks_, outlet_),
-        carried_(stacks) {
-    if (options_.passenger != nullptr) options_.passenger->begin_trace();
-  }
+        carried_(stacks) {}
 
   void begin_generation(const go_trace::Generation& generation, const TraceClock& clock) {
     sink_.set_origin(clock.origin());
@@ -58,14 +57,12 @@ class RequestTracer : public Observer<TracedGoroutine> {
     reasons_.load(generation);
     annotator_.begin_generation(generation);
     if (!carried_.is_empty()) carried_.end_gap(generation, clock.scale().base);
-    if (options_.passenger != nullptr) options_.passenger->begin_generation(generation, clock);
   }
 
   LONGPOLE_INLINE void on_event(const Event<Goroutine>& event) {
     const auto stack = [&](std::size_t argument) { return symbols_.stack(event.arguments[argument]); };
     const Nanos now = event.time;
-    if (Passenger::is_collector_event(event.type) && options_.passenger != nullptr)
-      options_.passenger->on_collector_event(event.type, event.arguments, now);
+
     switch (event.type) {
       case Type::GoStart: span_recorder_.resume(*event.target, now, Kind::running); break;
       case Type::GoStop: suspend(*event.self, now, Kind::runnable, stack(1)); break;
@@ -128,7 +125,6 @@ class RequestTracer : public Observer<TracedGoroutine> {
   }
 
   void on_sample(const go_trace::Generation::CpuSample& sample, Nanos now, Goroutine* sampled) {
-    if (options_.passenger != nullptr) options_.passenger->on_cpu_sample(symbols_.stack(sample.stack));
     if (sampled == nullptr || sampled->kind != Kind::running) return;
     const StackId stack = symbols_.stack(sample.stack);
     span_recorder_.catch_at(*sampled, now, stack);
@@ -144,7 +140,6 @@ class RequestTracer : public Observer<TracedGoroutine> {
 
   // Keeps history only as far back as an open request can reach, and within the budget.
   void on_progress(GoroutineTable<Goroutine>& alive, Nanos now) {
-    if (options_.passenger != nullptr) options_.passenger->advance_to(now);
     SpanLog& spans = span_recorder_.history().spans;
     if (options_.max_spans == 0) return spans.drop_ended_before(now);
     if (spans.next_position() < next_trim_) return;
@@ -168,7 +163,6 @@ class RequestTracer : public Observer<TracedGoroutine> {
   }
 
   void on_break(GoroutineTable<Goroutine>& alive, Nanos now) {
-    if (options_.passenger != nullptr) options_.passenger->break_off(now);
     show_overdue(alive, now, true);
     alive.for_each([&](Goroutine& each) { http_.abandon(each, now); });
     tasks_.abandon_begun_before(kForever);
@@ -179,7 +173,6 @@ class RequestTracer : public Observer<TracedGoroutine> {
 
   // Tasks stay open, since their ends name them.
   void on_pause(GoroutineTable<Goroutine>& alive, Nanos now) {
-    if (options_.passenger != nullptr) options_.passenger->pause(now);
     tasks_.abandon_begun_before(epoch_);
     boost::unordered_flat_set<GoroutineId> with_tasks;
     tasks_.for_each_open(
@@ -335,9 +328,16 @@ class RequestTracer : public Observer<TracedGoroutine> {
 
 }  // namespace
 
+TracerOptions tracer_options(const RequestOptions& options) {
+  TracerOptions tracer{.mode = options.handler ? RequestMode::http : options.mode,
+                       .handler = options.handler};
+  if (options.is_frugal) tracer.max_spans = kFrugalSpans;
+  return tracer;
+}
+
 std::unique_ptr<TracePass> trace_requests(TracerOptions options, StackTable& stacks, RequestSink& sink,
                                           RequestCatalog& catalog, Warnings& warnings) {
-  return std::make_unique<Sequencer<RequestTracer>>(std::move(options), stacks, sink, catalog, warnings);
+  return std::make_unique<ObserverPass<RequestTracer>>(std::move(options), stacks, sink, catalog, warnings);
 }
 
 }  // namespace longpole::go

@@ -9,22 +9,20 @@
 #include "base/pattern.h"
 #include "base/warnings.h"
 #include "model/request.h"
+#include "model/request_options.h"
 #include "model/stacks.h"
 #include "runtimes/go/order/trace_pass.h"
 
 namespace longpole::go {
 
-enum class RequestMode : std::uint8_t { automatic, tasks, http };
-
-class Passenger;
-
 struct TracerOptions {
   RequestMode mode = RequestMode::automatic;
   std::size_t max_spans = 2'500'000;  // 100 MB. Zero for a sink that never wants a path.
-  Passenger* passenger = nullptr;
   // If given, the requests are the runs of the functions that match it, and the mode must be http.
   std::optional<Pattern> handler;
 };
+
+TracerOptions tracer_options(const RequestOptions& options);
 
 // `catalog` is filled in when the pass finishes.
 std::unique_ptr<TracePass> trace_requests(TracerOptions options, StackTable& stacks, RequestSink& sink,

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/utf16.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 namespace {
 
 using namespace std::string_view_literals;
@@ -158,4 +158,4 @@ FileDescriptor send_stop(const DiagnosticsSocket& socket, std::uint64_t session)
   return send_command(socket, kStopTracing, ByteWriter().fixed<std::uint64_t>(session).bytes());
 }
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

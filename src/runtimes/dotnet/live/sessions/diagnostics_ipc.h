@@ -10,7 +10,7 @@
 #include "base/time.h"
 #include "runtimes/dotnet/live/sessions/diagnostics_socket.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 
 struct EventProvider {
   std::string name;
@@ -55,4 +55,4 @@ std::string runtime_version_in(Bytes process_info);
 // connection until then. Throws Error.
 FileDescriptor send_stop(const DiagnosticsSocket& socket, std::uint64_t session);
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

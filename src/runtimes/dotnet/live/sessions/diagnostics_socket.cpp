@@ -14,9 +14,11 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "host/process_access.h"
-#include "host/process_runtime.h"
+#include "runtimes/dotnet/dotnet_runtime.h"
+#include "runtimes/dotnet/live/process_version.h"
+#include "runtimes/registry.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 namespace {
 
 constexpr std::string_view kSocketPrefix = "dotnet-diagnostic-";
@@ -130,15 +132,16 @@ std::string setting_that_disables(const Process& process) {
 [[noreturn]] void explain(const Process& process, const Findings& findings) {
   const std::string who = fmt::format("process {} ({})", process.pid, process.name);
   const std::string tried = fmt::format("tried {}", fmt::join(findings.tried, ", "));
-  if (go_version(process)) {
+  for (const Runtime* other : all_runtimes()) {
+    if (other == &runtime() || !other->version_of(process)) continue;
     const auto ports = listening_ports(process);
-    throw Error(fmt::format("{} is not .NET but Go; {}", who, tried),
-                "Give the address of its net/http/pprof pages instead" +
+    throw Error(fmt::format("{} is not .NET but {}; {}", who, other->traits().label, tried),
+                fmt::format("Give {} instead", other->traits().target_in_words) +
                     (ports.empty() ? "." : fmt::format("; it listens on {}.", fmt::join(ports, ", "))));
   }
   const std::filesystem::path bound = bound_path(process);
   const bool listens = bound.filename() == usual_name(process);
-  const bool is_dotnet = listens || dotnet_version(process).has_value();
+  const bool is_dotnet = listens || process_version(process).has_value();
   if (is_dotnet && !bound.empty()) {
     // With the same mounts, a socket that is not in our folder is not in its folder either.
     const bool may_be_hidden =
@@ -259,4 +262,4 @@ FileDescriptor DiagnosticsSocket::connect() const {
               "The process may have exited, or be stopped or stuck.");
 }
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

@@ -7,7 +7,7 @@
 #include "base/file_descriptor.h"
 #include "host/process.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 
 class DiagnosticsSocket {
  public:
@@ -33,4 +33,4 @@ class DiagnosticsSocket {
   std::string path_;  // For messages.
 };
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

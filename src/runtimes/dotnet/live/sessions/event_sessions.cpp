@@ -11,7 +11,7 @@
 
 #include "base/id.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 namespace {
 
 constexpr std::size_t kSessionChunkSize = 128 << 10;
@@ -143,4 +143,4 @@ void EventSessions::post(Session& session, SessionUpdate update) {
   has_update_.notify_one();
 }
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

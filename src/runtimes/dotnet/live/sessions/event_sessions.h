@@ -17,7 +17,7 @@
 #include "base/error.h"
 #include "runtimes/dotnet/live/sessions/diagnostics_ipc.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 
 enum class SessionId : std::uint64_t { none };
 
@@ -88,4 +88,4 @@ class EventSessions {
   std::vector<SessionUpdate> queue_;
 };
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

@@ -4,7 +4,7 @@
 
 #include "runtimes/dotnet/wire/runtime_events.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 namespace {
 
 // These are limits: the runtime takes memory only for the events that it has not yet sent.
@@ -13,29 +13,29 @@ constexpr std::uint32_t kBusyMegabytes = 64;
 constexpr std::uint32_t kRundownMegabytes = 512;  // All of a rundown must fit at once.
 
 EventProvider runtime_provider(std::uint64_t keywords, std::uint32_t level) {
-  return {std::string(dotnet::kRuntimeProvider), keywords, level};
+  return {std::string(kRuntimeProvider), keywords, level};
 }
 
 // .NET 10 samples at random, which a regular pattern of allocation cannot mislead as it can a tick.
 EventProvider sampling_provider(std::string_view runtime_version) {
   int major = 0;
   std::from_chars(runtime_version.begin(), runtime_version.end(), major);
-  return major >= 10 ? runtime_provider(dotnet::kAllocationSamplingKeyword, dotnet::kInformational)
-                     : runtime_provider(dotnet::kGcKeyword, dotnet::kVerbose);
+  return major >= 10 ? runtime_provider(kAllocationSamplingKeyword, kInformational)
+                     : runtime_provider(kGcKeyword, kVerbose);
 }
 
 }  // namespace
 
 SessionRequest code_session() {
-  return {{runtime_provider(dotnet::kJitKeyword, dotnet::kVerbose)}, kQuietMegabytes};
+  return {{runtime_provider(kJitKeyword, kVerbose)}, kQuietMegabytes};
 }
 
 SessionRequest collections_session(std::string_view runtime_version, MemoryQuery query) {
   if (!query.leaks && query.allocations != Allocations::on) {
-    return {{runtime_provider(dotnet::kGcKeyword, dotnet::kInformational)}, kQuietMegabytes};
+    return {{runtime_provider(kGcKeyword, kInformational)}, kQuietMegabytes};
   }
   EventProvider provider = sampling_provider(runtime_version);
-  provider.keywords |= dotnet::kGcKeyword | (query.leaks ? dotnet::kSurvivalKeyword : 0);
+  provider.keywords |= kGcKeyword | (query.leaks ? kSurvivalKeyword : 0);
   return {{provider}, kBusyMegabytes};
 }
 
@@ -49,7 +49,7 @@ SessionRequest reset_session() {
 }
 
 SessionRequest rundown_session() {
-  return {{{"Longpole-Rundown", 0, dotnet::kInformational}}, kRundownMegabytes, true};
+  return {{{"Longpole-Rundown", 0, kInformational}}, kRundownMegabytes, true};
 }
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

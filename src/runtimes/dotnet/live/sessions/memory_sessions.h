@@ -6,7 +6,7 @@
 #include "model/memory_query.h"
 #include "runtimes/dotnet/live/sessions/diagnostics_ipc.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 
 SessionRequest code_session();
 // With the samples too, if they are on all the time: following objects needs both in one exact order.
@@ -19,4 +19,4 @@ SessionRequest reset_session();
 // Lists all code when it is stopped, and does nothing else.
 SessionRequest rundown_session();
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

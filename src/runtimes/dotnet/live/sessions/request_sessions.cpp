@@ -7,11 +7,8 @@
 #include "runtimes/dotnet/wire/request_events.h"
 #include "runtimes/dotnet/wire/runtime_events.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 namespace {
-
-using dotnet::kInformational;
-using dotnet::kVerbose;
 
 // Limits: the runtime takes memory only for the events that it has not yet sent.
 constexpr std::uint32_t kLightMegabytes = 32;
@@ -29,26 +26,26 @@ EventProvider provider(std::string_view name, std::uint64_t keywords, std::uint3
 }
 
 EventProvider requests() {
-  return provider(dotnet::kHostingProvider, 0, kInformational);
+  return provider(kHostingProvider, 0, kInformational);
 }
 
 // A request's route, and enough of its response to tell a stream.
 EventProvider routes() {
-  return {std::string(dotnet::kDiagnosticProvider), kListedEventsOnly, kInformational,
+  return {std::string(kDiagnosticProvider), kListedEventsOnly, kInformational,
           fmt::format(
               "FilterAndPayloadSpecs=\"{0}/{1}:-Request.RouteValues.*Enumerate\n{0}/{2}:-{4}\n{0}/{3}:-{4}\"",
-              "Microsoft.AspNetCore", dotnet::kRouteEvent, dotnet::kResponseEvent, dotnet::kFailureEvent,
+              "Microsoft.AspNetCore", kRouteEvent, kResponseEvent, kFailureEvent,
               "httpContext.Response.StatusCode;httpContext.Response.ContentType")};
 }
 
 std::vector<EventProvider> flow_providers() {
-  return {requests(), provider(dotnet::kTaskProvider, kTasks | kTaskStops | kActivityIds, kVerbose),
-          provider(dotnet::kPoolProvider, kPoolAndTimers, kVerbose), routes()};
+  return {requests(), provider(kTaskProvider, kTasks | kTaskStops | kActivityIds, kVerbose),
+          provider(kPoolProvider, kPoolAndTimers, kVerbose), routes()};
 }
 
 void add_runtime_providers(std::vector<EventProvider>& providers) {
-  providers.push_back(provider(dotnet::kRuntimeProvider, dotnet::kGcKeyword | kContention, kInformational));
-  providers.push_back(provider(dotnet::kSampleProvider, 0, kInformational));
+  providers.push_back(provider(kRuntimeProvider, kGcKeyword | kContention, kInformational));
+  providers.push_back(provider(kSampleProvider, 0, kInformational));
 }
 
 }  // namespace
@@ -58,8 +55,7 @@ SessionRequest request_counting_session() {
 }
 
 SessionRequest light_request_session() {
-  return {{requests(), provider(dotnet::kTaskProvider, kActivityIds, kInformational), routes()},
-          kLightMegabytes};
+  return {{requests(), provider(kTaskProvider, kActivityIds, kInformational), routes()}, kLightMegabytes};
 }
 
 SessionRequest full_request_session() {
@@ -80,23 +76,23 @@ SessionRequest stackless_request_session() {
 
 // At this level, only the start of a wait raises an event.
 SessionRequest request_stacks_session() {
-  SessionRequest request{{provider(dotnet::kTaskProvider, kTasks, kInformational)}, kFullMegabytes};
+  SessionRequest request{{provider(kTaskProvider, kTasks, kInformational)}, kFullMegabytes};
   add_runtime_providers(request.providers);
   return request;
 }
 
 SessionRequest request_extras_session(bool with_samples) {
-  SessionRequest request{{provider(dotnet::kTaskProvider, kTasks | kTaskStops | kActivityIds, kVerbose),
-                          provider(dotnet::kPoolProvider, kPoolAndTimers, kVerbose),
-                          provider(dotnet::kRuntimeProvider, kContention, kInformational)},
+  SessionRequest request{{provider(kTaskProvider, kTasks | kTaskStops | kActivityIds, kVerbose),
+                          provider(kPoolProvider, kPoolAndTimers, kVerbose),
+                          provider(kRuntimeProvider, kContention, kInformational)},
                          kLightMegabytes};
-  if (with_samples) request.providers.push_back(provider(dotnet::kSampleProvider, 0, kInformational));
+  if (with_samples) request.providers.push_back(provider(kSampleProvider, 0, kInformational));
   return request;
 }
 
 SessionRequest request_reset_session() {
-  return {{provider(dotnet::kTaskProvider, kActivityIds, kInformational),
-           provider(dotnet::kRuntimeProvider, dotnet::kGcKeyword, kInformational)},
+  return {{provider(kTaskProvider, kActivityIds, kInformational),
+           provider(kRuntimeProvider, kGcKeyword, kInformational)},
           1};
 }
 
@@ -113,4 +109,4 @@ std::string dotnet_trace_command() {
                      providers);
 }
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

@@ -6,7 +6,7 @@
 
 #include "runtimes/dotnet/live/sessions/diagnostics_ipc.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 
 // Only counts requests: it cannot pair a start with its stop.
 SessionRequest request_counting_session();
@@ -29,4 +29,4 @@ SessionRequest request_reset_session();
 // The full session, as a command for someone who has only dotnet-trace.
 std::string dotnet_trace_command();
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

@@ -5,9 +5,8 @@
 
 #include "runtimes/dotnet/symbols/code_map.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 
-using dotnet::EventKind;
 using nettrace::Event;
 using nettrace::Ticks;
 
@@ -25,7 +24,7 @@ class SessionMerger::Stream : public nettrace::EventSink {
   }
 
   [[nodiscard]] bool wants(const nettrace::EventType& type) const override {
-    const EventKind kind = dotnet::kind_of(type);
+    const EventKind kind = kind_of(type);
     if (content_ == Content::samples) return is_sample(kind);
     // A rundown can be sent the events of a stopped session whose place it took.
     if (content_ == Content::nothing || (content_ == Content::rundown && is_sample(kind))) return false;
@@ -87,7 +86,7 @@ class SessionMerger::Stream : public nettrace::EventSink {
   }
 
   static bool is_dynamic_method(EventKind kind, const Event& event) {
-    const auto method = kind == EventKind::method_rundown ? dotnet::parse_method(event) : std::nullopt;
+    const auto method = kind == EventKind::method_rundown ? parse_method(event) : std::nullopt;
     return method && method->is_dynamic;
   }
 
@@ -101,14 +100,13 @@ class SessionMerger::Stream : public nettrace::EventSink {
   Totals totals_;
 };
 
-SessionMerger::SessionMerger(dotnet::EventPass& pass, std::size_t max_held_bytes,
-                             std::function<void(Bytes)> save, std::function<void(std::size_t)> on_sample,
-                             Warnings& warnings)
+SessionMerger::SessionMerger(EventPass& pass, std::size_t max_held_bytes, std::function<void(Bytes)> save,
+                             std::function<void(std::size_t)> on_sample, Warnings& warnings)
     : pass_(pass),
       save_(std::move(save)),
       on_sample_(std::move(on_sample)),
       warnings_(warnings),
-      scale_type_(types_.intern(dotnet::sampling_scale_type())),
+      scale_type_(types_.intern(sampling_scale_type())),
       sorter_([this](const Event& event) { pass_on(event); }, max_held_bytes) {}
 
 SessionMerger::~SessionMerger() = default;
@@ -152,10 +150,7 @@ bool SessionMerger::needs_stack(const nettrace::EventType& type) {
 void SessionMerger::pass_on(const Event& event) {
   passed_until_ = std::max(passed_until_, event.ticks);
   if (writer_) writer_->write(event);
-  if (event.type->index >= pass_wants_.size()) pass_wants_.resize(event.type->index + 1);
-  std::optional<bool>& is_wanted = pass_wants_[event.type->index];
-  if (!is_wanted) is_wanted = pass_.wants(*event.type);
-  if (*is_wanted) pass_.on_event(event);
+  if (wanted_.by(pass_, *event.type)) pass_.on_event(event);
 }
 
 Nanos SessionMerger::release(Nanos taken_at) {
@@ -181,4 +176,4 @@ void SessionMerger::finish() {
   if (writer_) writer_->finish();
 }
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

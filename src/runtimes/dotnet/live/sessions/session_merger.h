@@ -17,7 +17,7 @@
 #include "runtimes/dotnet/wire/sorter.h"
 #include "runtimes/dotnet/wire/writer.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 
 class SessionMerger {
  public:
@@ -37,7 +37,7 @@ class SessionMerger {
   };
 
   // `save` is empty if no copy is wanted. `on_sample` hears of each sample's depth as soon as it arrives.
-  SessionMerger(dotnet::EventPass& pass, std::size_t max_held_bytes, std::function<void(Bytes)> save,
+  SessionMerger(EventPass& pass, std::size_t max_held_bytes, std::function<void(Bytes)> save,
                 std::function<void(std::size_t)> on_sample, Warnings& warnings);
   SessionMerger(const SessionMerger&) = delete;
   SessionMerger& operator=(const SessionMerger&) = delete;
@@ -68,15 +68,15 @@ class SessionMerger {
   bool needs_stack(const nettrace::EventType& type);
   void pass_on(const nettrace::Event& event);
 
-  dotnet::EventPass& pass_;
+  EventPass& pass_;
   std::function<void(Bytes)> save_;
   std::function<void(std::size_t)> on_sample_;
   Warnings& warnings_;
   nettrace::TypeTable types_;
   const nettrace::EventType* scale_type_;
-  dotnet::EventKinds kinds_;
-  std::vector<std::optional<bool>> pass_wants_;  // By type.
-  std::vector<std::optional<bool>> needs_stack_;
+  EventKinds kinds_;
+  WantedTypes wanted_;
+  std::vector<std::optional<bool>> needs_stack_;  // By type.
   nettrace::Sorter sorter_;
   std::optional<nettrace::TraceHeader> header_;
   std::optional<nettrace::Writer> writer_;
@@ -85,4 +85,4 @@ class SessionMerger {
   std::map<SessionId, std::unique_ptr<Stream>> streams_;
 };
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

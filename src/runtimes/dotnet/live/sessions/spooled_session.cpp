@@ -9,7 +9,7 @@
 #include "runtimes/dotnet/wire/sorter.h"
 #include "runtimes/dotnet/wire/writer.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 namespace {
 
 using nettrace::Ticks;
@@ -27,7 +27,7 @@ class SessionReplay : public nettrace::EventSink {
 
   // False at the end.
   bool read_more() {
-    if (!bytes_) bytes_ = open_file(session_.spool().path(), never_, ignored_);
+    if (!bytes_) bytes_ = open_file(session_.spool().path());
     const Bytes chunk = bytes_->next();
     reader_.feed(chunk);
     return !chunk.empty();
@@ -43,8 +43,7 @@ class SessionReplay : public nettrace::EventSink {
   const SpooledSession& session_;
   nettrace::Sorter& sorter_;
   nettrace::Reader reader_;
-  StopFlag never_;
-  Warnings ignored_;
+
   std::unique_ptr<ByteSource> bytes_;
   Ticks settled_;
 };
@@ -55,17 +54,17 @@ SpooledSession::SpooledSession(nettrace::TypeTable& types)
     : reader_(std::make_unique<nettrace::Reader>(types, static_cast<EventSink&>(*this))) {}
 
 void SpooledSession::on_event(const nettrace::Event& event) {
-  const dotnet::RequestEvent kind = kinds_(*event.type);
-  if (event.type->provider != dotnet::kRuntimeProvider && kind != dotnet::RequestEvent::thread_sample) {
-    counts_.requests += kind == dotnet::RequestEvent::request_start ? 1 : 0;
+  const RequestEvent kind = kinds_(*event.type);
+  if (event.type->provider != kRuntimeProvider && kind != RequestEvent::thread_sample) {
+    counts_.requests += kind == RequestEvent::request_start ? 1 : 0;
     counts_.frames += event.stack.size();
     return;
   }
   ++runtime_events_;
-  if (kind == dotnet::RequestEvent::suspend_begin &&
+  if (kind == RequestEvent::suspend_begin &&
       ByteCursor(event.payload).fixed<std::uint32_t>() == kNotForCollector) {
     sampler_thread_ = event.thread;
-  } else if (kind == dotnet::RequestEvent::other && event.thread == sampler_thread_) {
+  } else if (kind == RequestEvent::other && event.thread == sampler_thread_) {
     time_sampler(event);
   }
 }
@@ -116,9 +115,8 @@ void merge_sessions(std::span<const SpooledSession* const> sessions, std::vector
     write_marks_through(event.ticks);
     latest = std::max(latest, event.ticks);
     // The writer gives all such events one time, which would make requests of no length.
-    if (writer && event.ticks < latest - dotnet::kClockStep &&
-        std::exchange(stepped_back_at, latest) != latest) {
-      writer->write({.type = types.intern(dotnet::gap_mark_type()),
+    if (writer && event.ticks < latest - kClockStep && std::exchange(stepped_back_at, latest) != latest) {
+      writer->write({.type = types.intern(gap_mark_type()),
                      .ticks = latest,
                      .payload = ByteWriter().fixed<Ticks>(latest).fixed<Ticks>(latest).bytes()});
       warnings.add(Warning::clock_stepped_back);
@@ -144,4 +142,4 @@ void merge_sessions(std::span<const SpooledSession* const> sessions, std::vector
   if (sorter.misordered()) warnings.add(Warning::events_unordered);
 }
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

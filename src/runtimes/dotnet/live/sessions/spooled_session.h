@@ -14,7 +14,7 @@
 #include "runtimes/dotnet/wire/reader.h"
 #include "runtimes/dotnet/wire/request_events.h"
 
-namespace longpole {
+namespace longpole::dotnet {
 
 class SpooledSession : nettrace::EventSink {
  public:
@@ -49,7 +49,7 @@ class SpooledSession : nettrace::EventSink {
   Spool spool_;
   std::unique_ptr<nettrace::Reader> reader_;
   std::optional<nettrace::TraceHeader> header_;
-  dotnet::RequestEvents kinds_;
+  RequestEvents kinds_;
   Counts counts_;
   std::uint64_t runtime_events_ = 0;
   ThreadId sampler_thread_{};
@@ -71,4 +71,4 @@ struct Mark {
 void merge_sessions(std::span<const SpooledSession* const> sessions, std::vector<Mark> marks,
                     nettrace::TypeTable& types, const std::function<void(Bytes)>& output, Warnings& warnings);
 
-}  // namespace longpole
+}  // namespace longpole::dotnet

@@ -1,0 +1,54 @@
+// Tells what an input is from its first bytes, so that a wrong file is refused by name.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/bytes.h"
+
+namespace longpole {
+
+enum class Format : std::uint8_t {
+  trace,             // One of a runtime's. Only that runtime can recognise it, or the next.
+  unreadable_trace,  // Too old, or mangled.
+  empty,
+  pprof,
+
+  watch_log,
+  text_profile,
+  speedscope,
+  chrome_trace,
+  folded_stacks,
+  sqlite,
+  report_page,
+  snapshot_summary,
+  json_answer,  // What --json prints.
+  html,
+  json,
+  tar,
+  zip,
+  other_compression,
+  utf16_text,
+  text,
+  unknown
+};
+
+// Recognising an input takes this many bytes, where the input has them.
+inline constexpr std::size_t kRecognizedPrefix = 512;
+
+// Whether more of the input could yet show it to be a watch log, whose first line may be long, cut or
+// foreign.
+bool may_be_watch_log(Bytes prefix);
+
+struct FileType {
+  Format format = Format::unknown;
+  std::string description;  // Completes "FILE is …", quoting the input where it is text.
+  std::string_view remedy;  // What to do with such an input; empty if the answer is to get another.
+};
+
+// Of an input that is no runtime's trace.
+FileType file_type_of(Bytes prefix);
+
+}  // namespace longpole

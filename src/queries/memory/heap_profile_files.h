@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "queries/memory/memory_query.h"
+
+namespace longpole {
+
+// `first` is a pprof profile. With others of the same process, the answer is from the earliest to the latest.
+// Throws Error.
+MemoryAnswer read_heap_profiles(Input& first, std::span<const Input::File> others, MemoryQuery query,
+                                StackTable& stacks, const CaptureContext& context);
+
+}  // namespace longpole

@@ -1,0 +1,169 @@
+#include "queries/report/trace_findings.h"
+
+#include <memory>
+#include <optional>
+
+#include "analysis/memory/memory_ranking.h"
+#include "analysis/profile/activity_profiler.h"
+#include "analysis/profile/profile_pool.h"
+#include "analysis/report/example_collector.h"
+#include "queries/memory/memory_query.h"
+#include "recording/replicas.h"
+
+namespace longpole {
+namespace {
+
+std::vector<FeaturedRequest> featured_requests(const Findings& found) {
+  std::vector<FeaturedRequest> featured;
+  for (const SnapshotNote& note : found.snapshots) {
+    if (note.request) featured.push_back(*note.request);
+  }
+  return featured;
+}
+
+// Each part names its stacks in a table of its own, as the command that gives the same answer does.
+struct LatencyPart {
+  LatencyPart(const FindingsQuery& query, const Findings& found)
+      : stacks(std::make_shared<StackTable>(query.app_prefixes)),
+        warnings(found.warnings),
+        examples(collector, featured_requests(found)) {}
+
+  void add_to(Findings& found, AnswerOr<FoundRequests> requests, const LatencyQuery& query) {
+    AnswerOr<LatencyAnswer> answer = rank_requests(std::move(requests), query, collector, warnings);
+    if (!answer) {
+      found.no_latency = answer.why_not();
+      found.warnings = warnings;
+      return;
+    }
+    auto [all, report] = std::move(answer).value();
+    auto details = detail_endpoints(report, all.catalog, collector, examples, *stacks);
+    found.latency = {stacks,     std::move(report), std::move(details), examples.shifts(),
+                     all.extent, all.tracing,       all.pooled_files,   warnings};
+  }
+
+  std::shared_ptr<StackTable> stacks;
+  Warnings warnings;
+  LatencyCollector collector{*stacks, warnings};
+  ExampleCollector examples;
+};
+
+struct MemoryPart {
+  explicit MemoryPart(const FindingsQuery& query)
+      : stacks(std::make_shared<StackTable>(query.app_prefixes)) {}
+
+  void add_to(Findings& found) {
+    MemoryAnswer answer{ranking.finish(warnings), origin};
+    warn_of_unnamed_frames(answer, warnings);
+    found.memory = {stacks, std::move(answer.report), std::move(answer.origin), warnings};
+  }
+
+  std::shared_ptr<StackTable> stacks;
+  Warnings warnings;
+  MemoryRanking ranking{*stacks, {}};
+  MemoryOrigin origin;
+};
+
+struct CpuPart {
+  explicit CpuPart(std::shared_ptr<StackTable> table) : stacks(std::move(table)) {}
+
+  void add_to(Findings& found) {
+    profile.rows = samples.rows();
+    if (!profile.rows.empty()) found.profiles.push_back({stacks, profile, warnings});
+  }
+
+  std::shared_ptr<StackTable> stacks;
+  Warnings warnings;
+  CpuSampleProfiler samples;
+  Profile profile{.type = std::string(name_of(ProfileType::cpu)), .unit = std::string(kNanoseconds)};
+  Coverage coverage{profile, warnings};
+};
+
+class TraceFindings {
+ public:
+  TraceFindings(const Recordings& traces, const FindingsQuery& query, Findings& found)
+      : traces_(traces),
+        query_(query),
+        found_(found),
+        files_(traces.paths()),
+        latency_(std::make_unique<LatencyPart>(query, found)),
+        memory_(query),
+        cpu_(traces.traits().lists_stacks_ahead ? latency_->stacks
+                                                : std::make_shared<StackTable>(query.app_prefixes)) {}
+
+  void gather() {
+    AnswerOr<FoundRequests> requests = files_.size() == 1 ? read_alone() : read_pooled();
+    latency_->add_to(found_, std::move(requests), query_.requests);
+    memory_.add_to(found_);
+    cpu_.add_to(found_);
+  }
+
+ private:
+  Reading read(const Recording& trace, RequestSink& requests) {
+    Warnings of_file;
+    InputFile input(trace, of_file);
+    // It looks for survivors in any recording, since it is not known beforehand which have them.
+    Reading reading =
+        traces_.runtime()->read(input, {.requests = {{requests, *latency_->stacks, latency_->warnings}},
+                                        .request_options = query_.requests,
+                                        .memory = {{memory_.ranking, *memory_.stacks, memory_.warnings}},
+                                        .memory_query = {.leaks = true},
+                                        .activity = {{cpu_.samples, *cpu_.stacks, cpu_.warnings}}});
+    for (Warnings* part : {&latency_->warnings, &memory_.warnings, &cpu_.warnings}) part->add_all(of_file);
+    memory_.origin = reading.memory_origin;
+    cpu_.coverage.add(reading.extent.start, reading.activity_time);
+    return reading;
+  }
+
+  AnswerOr<FoundRequests> read_alone() {
+    return requests_of(traces_.name(), *traces_.runtime(), read(traces_.all().front(), latency_->examples));
+  }
+
+  AnswerOr<FoundRequests> read_pooled() {
+    const Replicas replicas = find_replicas(files_);
+    RequestPooling pooling(files_, latency_->examples, latency_->warnings);
+    std::vector<std::string> only_timed;
+    bool has_explained = false;
+    std::size_t unreadable = 0;
+    for (std::size_t index = 0; index < files_.size(); ++index) {
+      memory_.ranking.begin_file(replicas, index);
+      try {
+        const Reading reading = read(traces_.all()[index], pooling.begin_file(index));
+        pooling.end_file(*traces_.runtime(), reading);
+        has_explained |= !reading.no_requests && reading.tracing.can_explain;
+        if (!reading.tracing.can_explain) only_timed.push_back(files_[index]);
+      } catch (const UsageError&) {
+        throw;
+      } catch (const Error& error) {
+        if (++unreadable == files_.size()) throw;
+        pooling.skip_file(error.what());
+        for (Warnings* part : {&memory_.warnings, &cpu_.warnings})
+          part->add(Warning::file_skipped, error.what());
+      }
+    }
+    return has_explained && !only_timed.empty() ? read_again_without(only_timed) : pooling.finish();
+  }
+
+  // Whether a trace can explain its requests is known only at its end, when they are already in the pool.
+  AnswerOr<FoundRequests> read_again_without(std::span<const std::string> only_timed) {
+    latency_ = std::make_unique<LatencyPart>(query_, found_);
+    Warnings& warnings = latency_->warnings;
+    return requests_in_all(without_only_timed(files_, only_timed, warnings), {kNeverStop, warnings})(
+        query_.requests, *latency_->stacks, latency_->examples);
+  }
+
+  const Recordings& traces_;
+  const FindingsQuery& query_;
+  Findings& found_;
+  std::vector<std::string> files_;
+  std::unique_ptr<LatencyPart> latency_;
+  MemoryPart memory_;
+  CpuPart cpu_;
+};
+
+}  // namespace
+
+void add_trace_findings(const Recordings& traces, const FindingsQuery& query, Findings& found) {
+  TraceFindings(traces, query, found).gather();
+}
+
+}  // namespace longpole

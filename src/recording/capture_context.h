@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "base/stop_flag.h"
+#include "base/warnings.h"
+
+namespace longpole {
+
+// What a capture shares with the command that runs it.
+struct CaptureContext {
+  const StopFlag& stop;
+  Warnings& warnings;
+  // Told now and then how many bytes have been read.
+  std::function<void(std::uint64_t)> on_progress = [](std::uint64_t /*bytes*/) {};
+};
+
+}  // namespace longpole

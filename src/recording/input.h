@@ -1,0 +1,98 @@
+// An open source of bytes: seen through any compression, and copied as it is read.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/file_format.h"
+#include "io/byte_source.h"
+#include "recording/capture_context.h"
+#include "recording/recording.h"
+#include "recording/saved_copy.h"
+
+namespace longpole {
+
+// Its constructors throw Error.
+class Input {
+ public:
+  struct File {
+    std::string path;  // "-" is standard input.
+    std::string save;
+    bool may_read_ahead = true;  // The recorder has no memory to spare for it.
+  };
+
+  struct Stream {
+    std::string name;
+    CopyDestination copy;
+    std::function<std::unique_ptr<ByteSource>()> open;  // Called once the copy has somewhere to go.
+  };
+
+  Input(const File& file, CaptureContext context);
+  // For a file whose faults do not matter here, or were told on an earlier reading.
+  explicit Input(const File& file);
+  // It has been recorded, and a Ctrl+C that ended the recording still wants its answer. So it cannot be
+  // stopped.
+  Input(const Recording& recording, Warnings& warnings);
+  Input(const Stream& live, CaptureContext context);
+  Input(const Input&) = delete;
+  Input& operator=(const Input&) = delete;
+
+  // Enough of its first bytes to recognise it by.
+  [[nodiscard]] Bytes start() const { return start_; }
+  [[nodiscard]] bool is_live() const { return opened_at_.has_value(); }
+  // For messages.
+  [[nodiscard]] const std::string& name() const { return name_; }
+  // Where this process can read the same bytes again; empty if they are gone.
+  [[nodiscard]] const std::string& file() const { return file_; }
+  // The same for a follow-up command.
+  [[nodiscard]] std::string lasting_file() const;
+  [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
+  // Empty, "gzip" or "zstd".
+  [[nodiscard]] std::string_view compression() const { return compression_; }
+  // When a live source was asked to start.
+  [[nodiscard]] std::optional<WallTime> opened_at() const { return opened_at_; }
+  // Whether it ended early for that reason. Its warning has then been given.
+  [[nodiscard]] bool ended_by(Warning reason) const { return early_end_ && early_end_->reason == reason; }
+  // For faults of the recording itself.
+  [[nodiscard]] Warnings& warnings() const { return context_.warnings; }
+
+  // Both come before the first next(). The spool must last as long as reading goes on.
+  void filter_copy_with(const MakeCopyFilter& make_filter) { copy_.filter_with(make_filter); }
+  void copy_to(Spool& spool) { spools_.push_back(&spool); }
+  // Empty at the end.
+  Bytes next();
+  // For a reader that works long between bursts of reading. It takes memory, and only helps with a file.
+  void read_ahead();
+  void note_clock(Nanos covered) { source_->note_clock(covered); }
+  // Lets go of the source, and keeps the copy if one was asked for. A live one is cut to `whole_bytes`.
+  void keep(std::uint64_t whole_bytes = SavedCopy::kAllBytes);
+
+  // Throws the Error that says that the input is of this type, and `how_to_get_one` of the right type.
+  [[noreturn]] void refuse(const FileType& type, std::string_view how_to_get_one) const;
+
+ private:
+  void open(const File& file);
+  void begin(std::unique_ptr<ByteSource> bytes);
+  void note_early_end();
+
+  Warnings untold_;
+  CaptureContext context_;
+  std::string name_;
+  std::string file_;
+  Recording recording_;
+  std::optional<WallTime> opened_at_;
+  std::string_view compression_;
+  SavedCopy copy_;
+  std::vector<Spool*> spools_;
+  bool can_read_ahead_ = false;
+  std::unique_ptr<ByteSource> source_;
+  std::optional<EarlyEnd> early_end_;
+  std::vector<std::uint8_t> start_;
+  std::uint64_t bytes_read_ = 0;
+};
+
+}  // namespace longpole

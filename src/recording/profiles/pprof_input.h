@@ -1,0 +1,25 @@
+// Loads pprof profiles. Their tables come last, so they are read whole, up to a limit.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/pprof/profile.h"
+#include "recording/input.h"
+
+namespace longpole {
+
+// Uncompressed.
+inline constexpr std::uint64_t kMaxProfileBytes = std::uint64_t{256} << 20;
+
+// All throw Error.
+pprof::Profile read_pprof(Input& input);
+// As a protocol buffer, with all its fields, for a profile that read_pprof() has accepted.
+std::string read_pprof_bytes(Input& input);
+
+std::vector<std::uint8_t> read_whole_profile(ByteSource& source, const std::string& name);
+pprof::Profile parse_profile(Bytes bytes, const std::string& name);
+
+}  // namespace longpole

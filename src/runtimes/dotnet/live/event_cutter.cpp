@@ -1,0 +1,146 @@
+#include "runtimes/dotnet/live/event_cutter.h"
+
+#include <algorithm>
+
+#include "base/size.h"
+#include "runtimes/dotnet/live/nettrace_composer.h"
+#include "runtimes/dotnet/traits.h"
+
+namespace longpole::dotnet {
+namespace {
+
+constexpr Nanos kPieceLength = kSecond / 2;
+constexpr std::uint64_t kPiecesInRing = 16;
+constexpr std::uint64_t kLeastForNames = std::uint64_t{16} << 20;
+// Beside the ring, names are held here, by the live tracer, by a waiting snapshot and by its reader. Sorting
+// and explaining events takes memory by their rate, up to a limit. This much of it all fits in what we allow
+// ourselves over --max-memory.
+constexpr std::uint64_t kCopiesOfNames = 4;
+constexpr std::uint64_t kWorkingBytesForEach = 40;
+constexpr std::uint64_t kMostWorkingBytes = std::uint64_t{64} << 20;
+constexpr std::uint64_t kAllowanceForEvents = std::uint64_t{32} << 20;
+
+}  // namespace
+
+EventCutter::EventCutter(const ConnectionContext& context)
+    : context_(context), methods_(std::max(kLeastForNames, context.ring.max_bytes() / 2)) {
+  if (context.latency != nullptr)
+    tracer_.emplace(code_, stacks_, *context.latency, unheeded_, RequestTracer::Purpose::time);
+  if (context.heap == nullptr) return;
+  memory_.emplace(no_code_, stacks_, MemoryPass::Options{.with_allocations = false}, unheeded_)
+      .add_sink(*context.heap, 0);
+}
+
+void EventCutter::begin(const nettrace::TraceHeader& header) {
+  header_ = header;
+  if (tracer_) tracer_->begin(header);
+  if (memory_) memory_->begin(header);
+  open_piece();
+}
+
+// Outside the runtime's own events, only these have stacks that say why a request waited.
+bool EventCutter::wants_stack(const nettrace::EventType& type) {
+  using enum RequestEvent;
+  const RequestEvent kind = request_event_of(type);
+  return type.provider == kRuntimeProvider || kind == wait_begin || kind == wait_end || kind == enqueue ||
+         kind == thread_sample;
+}
+
+void EventCutter::on_event(const nettrace::Event& event) {
+  if (tracer_ && wanted_by_tracer_.by(*tracer_, *event.type)) tracer_->on_event(event);
+  if (methods_.follow(event)) return;
+
+  if (memory_ && wanted_by_memory_.by(*memory_, *event.type)) {
+    nettrace::Event bare = event;
+    bare.stack = {};  // A trigger needs no names.
+    memory_->on_event(bare);
+  }
+  requests_ += request_events_(*event.type) == RequestEvent::request_start ? 1 : 0;
+  now_ = std::max(now_, header_.since_start(event.ticks));
+  if (writer_) writer_->write(event);
+  if (open_ && open_->size() > context_.ring.max_bytes() / kPiecesInRing) close_piece();
+}
+
+void EventCutter::on_lost(std::uint64_t events) {
+  lost_ += events;
+  if (tracer_) tracer_->on_lost(events);
+  if (writer_) writer_->note_lost(events);
+  context_.warnings.add(Warning::events_lost);
+}
+
+void EventCutter::advance_to(Nanos time) {
+  if (!writer_) return;
+  now_ = std::max(now_, time);
+  if (tracer_) tracer_->advance_to(time);
+  if (memory_) memory_->advance_to(time);
+  if (now_ - opened_at_ >= kPieceLength) close_piece();
+}
+
+void EventCutter::finish() {
+  if (!writer_) return;
+  if (tracer_) tracer_->finish();
+  if (memory_) memory_->finish();
+}
+
+void EventCutter::set_level(Level level) {
+  if (level == level_) return;
+  close_piece();
+  level_ = level;
+}
+
+void EventCutter::open_piece() {
+  open_ = context_.ring.new_piece();
+  opened_at_ = now_;
+  writer_.emplace(header_, [this](Bytes bytes) {
+    if (open_ && !context_.ring.fill(*open_, bytes)) open_.reset();
+  });
+}
+
+void EventCutter::close_piece() {
+  if (!writer_) return;
+  writer_->finish();
+  if (open_) {
+    open_->from = opened_at_;
+    open_->until = now_;
+    open_->level = level_;
+    context_.ring.add(open_);
+  } else {
+    context_.warnings.add(Warning::ring_too_small,
+                          "--max-memory is " + format_bytes(context_.ring.max_bytes()));
+  }
+  // A piece may be cut short, so the largest stands for the rate.
+  largest_piece_ = std::max(largest_piece_, open_ ? open_->size() : 0);
+  const std::uint64_t beside =
+      kCopiesOfNames * methods_.bytes() + std::min(kMostWorkingBytes, kWorkingBytesForEach * largest_piece_);
+  context_.ring.reserve(beside - std::min(beside, kAllowanceForEvents));
+  open_piece();
+}
+
+RingSnapshot EventCutter::snapshot_ring(Nanos focus) {
+  close_piece();
+  // A request is explained rightly only if all of it was recorded at one level. So a snapshot is either the
+  // latest stretch above light, if that has the focus, or everything, cut down to light.
+  Pieces pieces = context_.ring.pieces();
+  Level level = pieces.empty() ? Level::light : pieces.back()->level;
+  const auto other = std::find_if(pieces.rbegin(), pieces.rend(),
+                                  [level](const auto& piece) { return piece->level != level; });
+  if (other != pieces.rend() && (*other)->until > focus) level = Level::light;
+  if (level != Level::light) pieces.erase(pieces.begin(), other.base());
+
+  const auto names = std::make_shared<std::vector<std::uint8_t>>();
+  nettrace::Writer writer(header_,
+                          [&](Bytes bytes) { names->insert(names->end(), bytes.begin(), bytes.end()); });
+  methods_.write_rundown(writer, header_.ticks_at(now_));
+  writer.finish();
+  return {.runtime = &kTraits,
+          .start = header_.start,
+          .pieces = std::move(pieces),
+          .compose =
+              [header = header_, names, level](const Pieces& chosen, const ByteOutput& output) {
+                compose_nettrace(header, chosen, *names, level, output);
+              },
+          .level = level,
+          .has_paths = level != Level::light};
+}
+
+}  // namespace longpole::dotnet

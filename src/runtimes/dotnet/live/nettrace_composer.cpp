@@ -1,0 +1,77 @@
+#include "runtimes/dotnet/live/nettrace_composer.h"
+
+#include <utility>
+
+#include "runtimes/dotnet/wire/reader.h"
+#include "runtimes/dotnet/wire/request_events.h"
+#include "runtimes/dotnet/wire/writer.h"
+
+namespace longpole::dotnet {
+namespace {
+
+bool is_above_light(const nettrace::EventType& type) {
+  const RequestEvent kind = request_event_of(type);
+  return type.provider == kTaskProvider || type.provider == kPoolProvider ||
+         type.provider == kSampleProvider || kind == RequestEvent::contention_start ||
+         kind == RequestEvent::contention_stop;
+}
+
+class Copier final : public nettrace::EventSink {
+ public:
+  Copier(nettrace::TypeTable& types, nettrace::Writer& writer, Level level)
+      : writer_(writer), level_(level), reader_(types, *this) {}
+
+  void feed(Bytes bytes) {
+    reader_.feed(bytes);
+    pass_on_losses();
+  }
+
+ private:
+  void begin(const nettrace::TraceHeader& /*header*/) override {}
+  [[nodiscard]] bool wants(const nettrace::EventType& type) const override {
+    return level_ != Level::light || !is_above_light(type);
+  }
+
+  void on_event(const nettrace::Event& event) override {
+    pass_on_losses();
+    writer_.write(event);
+  }
+
+  void pass_on_losses() {
+    writer_.note_lost(reader_.lost_events() - std::exchange(lost_, reader_.lost_events()));
+  }
+
+  nettrace::Writer& writer_;
+  Level level_;
+  nettrace::Reader reader_;
+  std::uint64_t lost_ = 0;
+};
+
+}  // namespace
+
+void compose_nettrace(nettrace::TraceHeader header, const Pieces& pieces, Bytes rundown, Level level,
+                      const ByteOutput& output) {
+  // A header's wall time has whole milliseconds.
+  const Nanos start = pieces.front()->from / kMillisecond * kMillisecond;
+  header.start_ticks = header.ticks_at(start);
+  header.start = WallTime{static_cast<Nanos>(header.start) + start};
+
+  nettrace::TypeTable types;
+  nettrace::Writer writer(header, output);
+  if (level != Level::light) {
+    // Tells a reader that events which the snapshot lacks did not happen, rather than went unrecorded.
+    const ByteWriter window = ByteWriter()
+                                  .fixed<nettrace::Ticks>(header.start_ticks)
+                                  .fixed<nettrace::Ticks>(header.ticks_at(pieces.back()->until - start));
+    writer.write(
+        {.type = types.intern(window_mark_type()), .ticks = header.start_ticks, .payload = window.bytes()});
+  }
+  for (const auto& piece : pieces) {
+    Copier copier(types, writer, level);
+    for (const auto& block : piece->blocks()) copier.feed(block);
+  }
+  Copier(types, writer, level).feed(rundown);
+  writer.finish();
+}
+
+}  // namespace longpole::dotnet

@@ -1,0 +1,114 @@
+#include "runtimes/dotnet/live/target.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "base/text.h"
+#include "runtimes/dotnet/dotnet_runtime.h"
+#include "runtimes/dotnet/live/memory_watch.h"
+#include "runtimes/dotnet/live/process_version.h"
+#include "runtimes/dotnet/live/profile_capture.h"
+#include "runtimes/dotnet/live/recorder_connection.h"
+#include "runtimes/dotnet/live/request_capture.h"
+#include "runtimes/source_options.h"
+
+namespace longpole::dotnet {
+namespace {
+
+// Its program, or an assembly that `dotnet` was given.
+bool is_called(const Process& process, const std::string& name) {
+  const std::string arguments = process.read("cmdline");
+  for (std::size_t at = 0; at < arguments.size();
+       at = std::min(arguments.find('\0', at), arguments.size()) + 1) {
+    const std::filesystem::path argument(arguments.c_str() + at);
+    if (at == 0 && argument.filename() == name) return true;
+    if (argument.extension() == ".dll") return argument.filename() == name || argument.stem() == name;
+  }
+  return false;
+}
+
+ProcessId find_by_name(const std::string& name) {
+  std::vector<ProcessId> found;
+  for (const Process& process : all_processes()) {
+    if (is_called(process, name) && process_version(process)) found.push_back(process.pid);
+  }
+  if (found.size() == 1) return found.front();
+  if (found.empty()) {
+    throw Error("no .NET process is called " + shell_word(name),
+                "Give its program's or its main assembly's name; longpole ps lists them. A Go service is "
+                "given as HOST:PORT.");
+  }
+  throw Error(
+      fmt::format("several .NET processes are called {}: {}", shell_word(name), fmt::join(found, ", ")),
+      "Give one of those ids.");
+}
+
+class DotnetTarget final : public Target {
+ public:
+  DotnetTarget(std::optional<ProcessId> pid, SourceOptions source)
+      : source_(std::move(source)), pid_(pid), process_(pid ? find_process(*pid) : std::nullopt) {}
+
+  [[nodiscard]] const Runtime& runtime() const override { return dotnet::runtime(); }
+  [[nodiscard]] std::string name() const override { return "process " + source_.source; }
+  [[nodiscard]] std::string label() const override { return pid_ ? "pid " + source_.source : source_.source; }
+  [[nodiscard]] bool is_url() const override { return false; }
+  [[nodiscard]] std::optional<Nanos> duration() const override { return source_.duration; }
+
+  std::unique_ptr<Input> trace_requests(const RequestOptions& options,
+                                        const CaptureContext& context) override {
+    if (options.mode == RequestMode::tasks || options.handler || source_.without_cpu_profiler) {
+      throw UsageError("--requests tasks, --handler and --no-cpu-profile are for Go services",
+                       "Use --max-overhead to make tracing cheaper.");
+    }
+    return std::make_unique<Input>(record_requests(pid(), source_, context), context.warnings);
+  }
+
+  Recording record_profile(std::string_view type, const CaptureContext& context) override {
+    const std::optional<ProfileType> derived = type.empty() ? ProfileType::cpu : profile_type_named(type);
+    if (derived == ProfileType::cpu || derived == ProfileType::wall)
+      return record_samples(pid(), SampledThing::threads, source_, context);
+    if (derived == ProfileType::alloc_space || derived == ProfileType::gc_triggers)
+      return record_samples(pid(), SampledThing::allocations, source_, context);
+    if (derived == ProfileType::critical_path) return record_requests(pid(), source_, context);
+    throw Error(fmt::format("a .NET process has no profile of the type {}", shell_word(type)),
+                "Give --type one of: cpu, wall, critical-path, alloc_space, gc-triggers");
+  }
+
+  MemoryOrigin watch_memory(MemoryQuery query, StackTable& stacks, MemorySinks sinks,
+                            const CaptureContext& context) override {
+    return watch_process_memory(pid(), source_.duration.value_or(kDefaultDuration), source_.save, query,
+                                stacks, sinks, context);
+  }
+
+  std::unique_ptr<Connection> connect(const ConnectionContext& context) override {
+    return connect_recorder(
+        source_.source.starts_with('/') ? DiagnosticsSocket(source_.source) : DiagnosticsSocket(pid()),
+        context);
+  }
+
+  [[nodiscard]] bool is_gone_for_good() const override {
+    return pid_ && (!process_ || process_->has_exited());
+  }
+
+ private:
+  [[nodiscard]] ProcessId pid() const { return pid_ ? *pid_ : find_by_name(source_.source); }
+
+  SourceOptions source_;
+  std::optional<ProcessId> pid_;
+  std::optional<Process> process_;
+};
+
+}  // namespace
+
+std::unique_ptr<Target> target_with_id(ProcessId pid, const SourceOptions& source) {
+  return std::make_unique<DotnetTarget>(pid, source);
+}
+
+std::unique_ptr<Target> target_with_name(const SourceOptions& source) {
+  return std::make_unique<DotnetTarget>(std::nullopt, source);
+}
+
+}  // namespace longpole::dotnet

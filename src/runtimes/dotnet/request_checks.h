@@ -1,0 +1,20 @@
+// What to say when a .nettrace lacks the events for requests, or for explaining them.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/answer_or.h"
+#include "runtimes/dotnet/named_file.h"
+#include "runtimes/dotnet/requests/request_tracer.h"
+
+namespace longpole::dotnet {
+
+// Nothing if the trace has requests that can be timed.
+std::optional<NoAnswer> why_no_requests(const std::string& name, const TracedRequests& traced,
+                                        Nanos duration);
+
+// Warns of missing names and events. Without most names, it also takes back `can_explain`.
+void check_evidence(const NamedFile& file, TracedRequests& traced, Warnings& warnings);
+
+}  // namespace longpole::dotnet

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+
+#include "model/runtime_traits.h"
+
+namespace longpole::dotnet {
+
+inline constexpr auto kKindWords = std::to_array<RuntimeTraits::KindWords>({
+    {.kind = Kind::runnable, .noun = "wait for a pool thread", .verb = "is queued for a pool thread"},
+    {.kind = Kind::lock, .verb = "waits for a lock or a semaphore"},
+    {.kind = Kind::channel, .verb = "awaits a task"},
+    {.kind = Kind::gc_pause, .noun = "GC pause"},
+});
+
+inline constexpr std::array kProfileTypes{ProfileType::cpu, ProfileType::wall, ProfileType::critical_path,
+                                          ProfileType::alloc_space, ProfileType::gc_triggers};
+
+inline constexpr RuntimeTraits kTraits{
+    .name = "dotnet",
+    .label = ".NET",
+    .trace_extension = ".nettrace",
+    .target = "PID",
+    .target_in_words = "its process id",
+    .async_wait = "await",
+    .cpus = "the pool's threads",
+    .kind_words = kKindWords,
+    .request_events = "Microsoft.AspNetCore.Hosting",
+    .activity_events = "stack samples (Microsoft-DotNETCore-SampleProfiler)",
+    .collection_events = "GCStart",
+    .profile_types = kProfileTypes,
+    .may_only_time_requests = true,
+    .leaks_file = "leaks.nettrace",
+};
+
+}  // namespace longpole::dotnet

@@ -1,0 +1,67 @@
+#include "runtimes/go/legacy_input.h"
+
+#include <fmt/format.h>
+
+#include <vector>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "io/read_to_end.h"
+#include "runtimes/go/order/legacy_merger.h"
+#include "runtimes/go/wire/legacy_trace.h"
+
+namespace longpole::go {
+namespace {
+
+[[noreturn]] void explain_missing_end(const Input& input, const go_legacy::Trace& trace) {
+  const std::string cause =
+      fmt::format("the trace from {} is {}, and one from before Go 1.22 has its clock and stacks at its end",
+                  input.name(), trace.damaged_batches > 0 ? "damaged" : "cut short");
+  if (input.ended_by(Warning::interrupted))
+    throw Error(cause, "Let it finish, or give a shorter --duration.");
+  throw Error(cause, input.is_live()
+                         ? "Try a shorter --duration, from closer to the service."
+                         : "Copy it again, as binary, or save another to its end: curl -o app.trace "
+                           "'http://HOST:6060/debug/pprof/trace?seconds=10'");
+}
+
+}  // namespace
+
+TraceExtent feed_legacy_trace(Input& input, Sequencer& sequencer) {
+  const std::vector<std::uint8_t> bytes =
+      read_to_end(input, go_legacy::kMaxTraceBytes, input.name(), "a trace from before Go 1.22");
+  go_legacy::Trace trace = go_legacy::index_trace(bytes);
+  if (trace.tables.ticks_per_second == 0 || trace.tables.stacks.empty()) explain_missing_end(input, trace);
+  input.keep();
+
+  LegacyMerger merger(trace);
+  trace.tables.legacy_events = &merger;
+  Warnings& warnings = input.warnings();
+  try {
+    sequencer.replay(trace.tables);
+  } catch (const go_trace::OverLimit& limit) {
+    warnings.add(Warning::over_limit, std::string(limit.what()) + "; nothing after that was read");
+  } catch (const go_trace::Damage& damage) {
+    warnings.add(Warning::damaged, std::string(damage.what()) + "; nothing after it was read");
+  }
+  sequencer.finish();
+
+  if (!trace.limit_passed.empty()) warnings.add(Warning::over_limit, trace.limit_passed);
+  if (trace.damaged_batches > 0) {
+    warnings.add(Warning::damaged,
+                 fmt::format("{}, the first at byte {}", counted(trace.damaged_batches, "place"),
+                             trace.first_damage_offset));
+  } else if (merger.breaks() > 0 && trace.limit_passed.empty()) {
+    warnings.add(Warning::damaged,
+                 "its events fit no possible order in " + counted(merger.breaks(), "place"));
+  }
+  if (trace.is_cut) warnings.add(Warning::truncated, "some of its stacks are missing");
+  return {.version = fmt::format("1.{}", trace.tables.version),
+          .duration = sequencer.clock().now(),
+          .bytes = input.bytes_read(),
+          .generations = 1,
+          .cpu_samples = sequencer.cpu_samples(),
+          .truncated = trace.is_cut || input.ended_by(Warning::truncated)};
+}
+
+}  // namespace longpole::go

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "runtimes/target.h"
+
+namespace longpole::go {
+
+// Null unless the source is a URL, or a host and port. Throws UsageError.
+std::unique_ptr<Target> parse_service(const SourceOptions& source);
+
+}  // namespace longpole::go

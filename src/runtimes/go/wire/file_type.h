@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+
+#include "base/bytes.h"
+#include "formats/file_format.h"
+
+namespace longpole::go_trace {
+
+// Nothing if these first bytes were never a Go trace's.
+std::optional<FileType> recognize(Bytes prefix);
+
+}  // namespace longpole::go_trace

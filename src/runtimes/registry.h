@@ -1,0 +1,34 @@
+// The list of runtimes, and the questions that are put to each in turn.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "runtimes/runtime.h"
+
+namespace longpole {
+
+std::span<const Runtime* const> all_runtimes();
+// Adds a runtime that is not built in, before main() starts.
+struct RuntimeRegistration {
+  explicit RuntimeRegistration(const Runtime& runtime) noexcept;
+};
+
+// Null if there is none.
+const Runtime* runtime_named(std::string_view name);
+// pprof is the first runtime's own format, so a profile that no other claims is taken to be that one's.
+ProfiledRuntime runtime_of(const pprof::Profile& profile);
+
+struct RecognizedFile {
+  FileType type;
+  const Runtime* runtime = nullptr;  // Set for Format::trace.
+};
+RecognizedFile recognize_file(Bytes start);
+
+// The one parser of targets. Null if the source is a file. Touches no service. Throws UsageError.
+std::unique_ptr<Target> parse_target(const SourceOptions& source);
+// Its first step: null unless the text is a URL, a host and port, or a process id.
+std::unique_ptr<Target> parse_address(const SourceOptions& source);
+
+}  // namespace longpole
