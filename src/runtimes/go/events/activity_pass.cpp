@@ -172,6 +172,8 @@ class ActivityTracer : public Observer<ActiveGoroutine> {
 // For a sink that wants no activity. It costs far less, but cannot tell whether a sample is of running time.
 class SampleReader : public Observer<ScheduledGoroutine> {
  public:
+  static constexpr bool kWantsOnlySparseEvents = true;
+
   SampleReader(StackTable& stacks, ActivitySink& sink, Warnings& warnings)
       : symbols_(stacks, warnings), sink_(sink) {}
 

@@ -25,6 +25,8 @@ GcReason reason_of(StackId stack, const StackTable& stacks) {
 // marked, and GCEnd follows.
 class CollectionFinder final : public Observer<ScheduledGoroutine> {
  public:
+  static constexpr bool kWantsOnlySparseEvents = true;
+
   CollectionFinder(StackTable& stacks, MemorySink& sink, std::optional<WallTime> assumed_start,
                    Warnings& warnings)
       : stacks_(stacks), symbols_(stacks, warnings), sink_(sink), assumed_start_(assumed_start) {}

@@ -30,6 +30,8 @@ struct Observer {
   using Goroutine = GoroutineState;
 
   static constexpr bool kWantsThreads = false;
+  // If so, its events and samples may come without their goroutines.
+  static constexpr bool kWantsOnlySparseEvents = false;
 
   void begin_generation(const go_trace::Generation& /*generation*/, const TraceClock& /*clock*/) {}
   void on_sample(const go_trace::Generation::CpuSample& /*sample*/, Nanos /*time*/, Goroutine* /*sampled*/) {}
@@ -48,6 +50,9 @@ class ObserverPass final : public TracePass {
   explicit ObserverPass(Arguments&&... arguments) : observer_(std::forward<Arguments>(arguments)...) {}
 
   [[nodiscard]] bool wants_threads() const override { return ObserverType::kWantsThreads; }
+  [[nodiscard]] bool wants_only_sparse_events() const override {
+    return ObserverType::kWantsOnlySparseEvents;
+  }
   [[nodiscard]] const TraceClock& clock() const override { return clock_; }
 
   void begin_generation(const go_trace::Generation& generation,
@@ -57,13 +62,32 @@ class ObserverPass final : public TracePass {
     observer_.begin_generation(generation, clock_);
   }
 
-  void show(const EventRun& run) override {
+  void show(const EventRun& run, std::vector<SparseEvent>* sparse) override {
+    sparse_ = sparse;
     for (Words at = run.words->data(), end = at + run.size; at != end;) {
       at = with_common_type(
           EventHead::from(*at).type, [&](Type type) LONGPOLE_INLINE_LAMBDA { return show_event(type, at); },
           [&] { return show_rare(at); });
     }
-    if (run.size > 0 && !run.failure) observer_.on_progress(alive_, clock_.now());
+    end_run(run);
+  }
+
+  void show_sparse(const EventRun& run, std::span<const SparseEvent> sparse,
+                   const TraceClock& clock) override {
+    for (const auto& [words, time] : sparse) {
+      const Type type = EventHead::from(*words).type;
+      if (type == kNextSample) {
+        show_sample(time, nullptr);
+      } else if (type == kStateLost) {
+        observer_.on_break(alive_, time);
+      } else {
+        Event<Goroutine> event{.type = type, .time = time};
+        copy_arguments(type, words + 2, event.arguments.data());
+        observer_.on_event(event);
+      }
+    }
+    clock_ = clock;
+    end_run(run);
   }
 
   void end_generation() override { observer_.end_generation(alive_, clock_.now()); }
@@ -89,6 +113,15 @@ class ObserverPass final : public TracePass {
   using Type = go_trace::Type;
   using Words = const std::uint64_t*;
 
+  void end_run(const EventRun& run) {
+    if (run.size > 0 && !run.failure) observer_.on_progress(alive_, clock_.now());
+  }
+
+  void show_sample(Nanos time, Goroutine* sampled) {
+    observer_.on_sample(samples_.front(), time, sampled);
+    samples_ = samples_.subspan(1);
+  }
+
   // Both return where the next event starts.
   LONGPOLE_INLINE Words show_event(Type type, Words at) {
     const EventHead head = EventHead::from(*at++);
@@ -98,6 +131,7 @@ class ObserverPass final : public TracePass {
                              head.may_be_late;
     Event<Goroutine> event{.type = type,
                            .time = is_doubtful ? clock_.advance_warily_to(dated) : clock_.advance_to(dated)};
+    if (is_sparse(type) && sparse_ != nullptr) sparse_->push_back({at - 2, event.time});
     if constexpr (ObserverType::kWantsThreads) event.thread = ThreadId{*at++};
     copy_arguments(type, at, event.arguments.data());
 
@@ -114,14 +148,13 @@ class ObserverPass final : public TracePass {
   [[gnu::noinline]] Words show_rare(Words at) {
     const EventHead head = EventHead::from(at[0]);
     if (head.type == kNextSample) {
-      observer_.on_sample(samples_.front(), clock_.advance_to(static_cast<Nanos>(at[1])),
-                          alive_.at(head.self));
-      samples_ = samples_.subspan(1);
+      show_sample(clock_.advance_to(static_cast<Nanos>(at[1])), alive_.at(head.self));
     } else if (head.type == kStateLost) {
       break_off();
     } else {
       return show_event(head.type, at);
     }
+    if (sparse_ != nullptr) sparse_->push_back({at, clock_.now()});
     return at + 2;
   }
 
@@ -130,6 +163,7 @@ class ObserverPass final : public TracePass {
   GoroutineTable<Goroutine> alive_;
   TraceClock clock_;
   std::span<const go_trace::Generation::CpuSample> samples_;
+  std::vector<SparseEvent>* sparse_ = nullptr;
 };
 
 }  // namespace longpole::go

@@ -31,10 +31,22 @@ void Sequencer::replay(const go_trace::Generation& generation) {
   for (const auto& pass : passes_) pass->begin_generation(generation, first_ticks);
   if (on_generation_) on_generation_(clock().now());
   orderer_.for_each_run(clock().scale(), [this](const EventRun& run) {
-    for (const auto& pass : passes_) pass->show(run);
+    show(run);
     if (run.failure) std::rethrow_exception(run.failure);
   });
   for (const auto& pass : passes_) pass->end_generation();
+}
+
+void Sequencer::show(const EventRun& run) {
+  sparse_.clear();
+  passes_.front()->show(run, passes_.size() > 1 ? &sparse_ : nullptr);
+  for (const auto& pass : std::span(passes_).subspan(1)) {
+    if (pass->wants_only_sparse_events()) {
+      pass->show_sparse(run, sparse_, clock());
+    } else {
+      pass->show(run, nullptr);
+    }
+  }
 }
 
 void Sequencer::restart() {

@@ -29,9 +29,12 @@ class Sequencer final : public go_trace::GenerationSink {
   [[nodiscard]] std::uint64_t cpu_samples() const { return cpu_samples_; }
 
  private:
+  void show(const EventRun& run);
+
   std::vector<std::unique_ptr<TracePass>> passes_;
   std::function<void(Nanos)> on_generation_;
   EventOrderer orderer_;
+  std::vector<SparseEvent> sparse_;
   std::uint64_t cpu_samples_ = 0;
 };
 

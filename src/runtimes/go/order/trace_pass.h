@@ -3,12 +3,27 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "runtimes/go/order/event_run.h"
 #include "runtimes/go/order/trace_clock.h"
 #include "runtimes/go/wire/generation.h"
 
 namespace longpole::go {
+
+// The collector's events and the CPU samples are few among a trace's events, and some passes need no others.
+// Such a pass is handed them by one that goes through all, which saves it a loop of its own.
+struct SparseEvent {
+  const std::uint64_t* words = nullptr;  // In the run that is being shown.
+  Nanos time = 0;
+};
+
+constexpr bool is_sparse(go_trace::Type type) {
+  using go_trace::Type;
+  return type == Type::HeapAlloc || type == Type::GCBegin || type == Type::GCEnd || type == Type::STWBegin ||
+         type == Type::STWEnd;
+}
 
 // One pass over a trace's ordered events, for some purpose. A Sequencer drives it, and ObserverPass
 // implements it.
@@ -21,12 +36,17 @@ class TracePass {
 
   // Passes that differ in this cannot share a sequencer.
   [[nodiscard]] virtual bool wants_threads() const = 0;
+  [[nodiscard]] virtual bool wants_only_sparse_events() const = 0;
   [[nodiscard]] virtual const TraceClock& clock() const = 0;
 
   // `first_ticks` is empty if the generation has no event.
   virtual void begin_generation(const go_trace::Generation& generation,
                                 std::optional<std::uint64_t> first_ticks) = 0;
-  virtual void show(const EventRun& run) = 0;
+  // Adds the run's sparse events to `sparse`, unless that is null.
+  virtual void show(const EventRun& run, std::vector<SparseEvent>* sparse) = 0;
+  // In place of that, with the clock of the pass that found them.
+  virtual void show_sparse(const EventRun& run, std::span<const SparseEvent> sparse,
+                           const TraceClock& clock) = 0;
   virtual void end_generation() = 0;
   // The trace ends or breaks off here, so no state carries over.
   virtual void break_off() = 0;
