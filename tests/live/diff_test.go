@@ -20,56 +20,41 @@ type diffReport struct {
 	Functions []struct{ Function string }
 }
 
-// provokeEvery sends a steady load in which every nth request has the query.
-func (s *service) provokeEvery(t *testing.T, nth int, query string) (stop func()) {
-	return s.provokeAt(t, rig.RequestsPerSecond, nth, query)
-}
-
-func (s *service) provokeAt(t *testing.T, perSecond, nth int, query string) (stop func()) {
-	return rig.StartLoad(t, perSecond, func(number int) {
-		if number%nth == 0 {
-			s.provoke(query)
-		} else {
-			s.provoke("")
-		}
-	})
-}
-
 // A diffedService is one runtime's healthy service, and the query that makes a request of it slow.
 type diffedService struct {
 	runtime, regression, function string
-	start                         func(t *testing.T) (s *service, target string)
+	start                         func(t *testing.T) (s *rig.Service, target string)
 }
 
 var diffedServices = []diffedService{
-	{"go", "stall=250ms", "main.awaitLedger", func(t *testing.T) (*service, string) {
-		s := startIncidentService(t, newestGo)
+	{"go", "stall=250ms", "main.awaitLedger", func(t *testing.T) (*rig.Service, string) {
+		s := rig.StartIncidentService(t, rig.NewestGo)
 		return s, s.DebugURL
 	}},
-	{"dotnet", "stall=250", "Incident.Program.AwaitLedgerAsync", func(t *testing.T) (*service, string) {
+	{"dotnet", "stall=250", "Incident.Program.AwaitLedgerAsync", func(t *testing.T) (*rig.Service, string) {
 		s := startDotnetIncident(t, "dotnet-8", "dotnet")
 		for range 2000 {
-			s.provoke("")
+			s.Provoke("")
 		}
-		return s, s.pid()
+		return s, s.PID()
 	}},
 }
 
-func recordUnderLoad(t *testing.T, s *service, target string, perSecond, seconds int, query string) string {
+func recordUnderLoad(t *testing.T, s *rig.Service, target string, perSecond, seconds int, query string) string {
 	t.Helper()
-	defer s.provokeAt(t, perSecond, 12, query)()
+	defer s.ProvokeAt(t, perSecond, 12, query)()
 	path := filepath.Join(t.TempDir(), "run")
-	longpole(t, "latency", target, "--duration", fmt.Sprint(seconds, "s"), "--max-overhead", "100%", "--save", path).expectExit(0)
+	rig.Longpole(t, "latency", target, "--duration", fmt.Sprint(seconds, "s"), "--max-overhead", "100%", "--save", path).ExpectExit(0)
 	return path
 }
 
 func diff(t *testing.T, before, after string, flags ...string) (answer diffReport, exitCode int) {
 	t.Helper()
-	r := longpole(t, append([]string{"diff", before, after, "--json", "--fail-over", "20%"}, flags...)...)
-	if err := json.Unmarshal([]byte(r.stdout.String()), &answer); err != nil {
+	r := rig.Longpole(t, append([]string{"diff", before, after, "--json", "--fail-over", "20%"}, flags...)...)
+	if err := json.Unmarshal([]byte(r.Stdout.String()), &answer); err != nil {
 		t.Fatalf("%v in the output of %v", err, r)
 	}
-	return answer, r.command.ProcessState.ExitCode()
+	return answer, r.Command.ProcessState.ExitCode()
 }
 
 func TestDiffNamesAPlantedRegression(t *testing.T) {
@@ -105,7 +90,7 @@ func TestAccuracyOfDiffOnUnchangedRuns(t *testing.T) {
 			for run := 0; run <= 10; run++ {
 				s, target := each.start(t)
 				after := recordUnderLoad(t, s, target, 150+50*(run%3), 3+run%2, "")
-				s.kill()
+				s.Kill()
 				if before != "" {
 					answer, exitCode := diff(t, before, after)
 					t.Logf("exit status %d: %+v", exitCode, answer.Endpoints[0])

@@ -11,12 +11,14 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"longpole/tests/live/rig"
 )
 
 // inShell runs a script in which "$0" is longpole.
-func inShell(t *testing.T, script string, arguments ...string) *run {
+func inShell(t *testing.T, script string, arguments ...string) *rig.Run {
 	t.Helper()
-	return startRun(t, exec.Command("bash", append([]string{"-c", script, longpoleBinary()}, arguments...)...)).wait()
+	return rig.StartRun(t, exec.Command("bash", append([]string{"-c", script, rig.LongpoleBinary()}, arguments...)...)).Wait()
 }
 
 // It is in a goroutine dump for as long as a trace is being served.
@@ -36,7 +38,7 @@ var savingCommands = [][]string{
 }
 
 // startToBeEnded runs for longer than the tests' patience, unless only its end can show it that the reader has left.
-func startToBeEnded(t *testing.T, command []string, target string, ending syscall.Signal) *run {
+func startToBeEnded(t *testing.T, command []string, target string, ending syscall.Signal) *rig.Run {
 	t.Helper()
 	script, duration := `exec "$0" "$@"`, "5m"
 	if ending == syscall.SIGPIPE {
@@ -45,26 +47,26 @@ func startToBeEnded(t *testing.T, command []string, target string, ending syscal
 			duration = "2s"
 		}
 	}
-	process := exec.Command("bash", append(append([]string{"-c", script, longpoleBinary()}, command...), target, "--duration", duration)...)
+	process := exec.Command("bash", append(append([]string{"-c", script, rig.LongpoleBinary()}, command...), target, "--duration", duration)...)
 	process.Dir = t.TempDir()
-	return startRun(t, process)
+	return rig.StartRun(t, process)
 }
 
-func (r *run) expectSavedFilesOpen() {
-	r.t.Helper()
-	r.wait().expectExit(0)
-	for index, argument := range r.command.Args {
-		path := filepath.Join(r.command.Dir, argument)
-		switch r.command.Args[max(index-1, 0)] {
+func expectSavedFilesOpen(r *rig.Run) {
+	r.T.Helper()
+	r.Wait().ExpectExit(0)
+	for index, argument := range r.Command.Args {
+		path := filepath.Join(r.Command.Dir, argument)
+		switch r.Command.Args[max(index-1, 0)] {
 		case "--save":
-			longpole(r.t, "info", path).expectExit(0)
+			rig.Longpole(r.T, "info", path).ExpectExit(0)
 		case "--log":
 			if content, _ := os.ReadFile(path); len(content) > 0 {
-				longpole(r.t, "memory", path).expectExit(0)
+				rig.Longpole(r.T, "memory", path).ExpectExit(0)
 			}
 		case "-o":
 			if page, _ := os.ReadFile(path); !strings.HasSuffix(strings.TrimSpace(string(page)), "</html>") {
-				r.t.Errorf("want a whole page from %v", r)
+				r.T.Errorf("want a whole page from %v", r)
 			}
 		}
 	}
@@ -74,7 +76,7 @@ func (r *run) expectSavedFilesOpen() {
 // generation, so the runs are given the time for several.
 func endEveryCommand(t *testing.T, targets []string, awaitAttached func(target int, command string)) {
 	for _, command := range savingCommands {
-		var runs []*run
+		var runs []*rig.Run
 		for index, ending := range endings {
 			runs = append(runs, startToBeEnded(t, command, targets[index], ending))
 		}
@@ -84,28 +86,28 @@ func endEveryCommand(t *testing.T, targets []string, awaitAttached func(target i
 		}
 		time.Sleep(time.Second)
 		for _, each := range runs[:len(signalled)] {
-			each.signal(syscall.SIGUSR1)
+			each.Signal(syscall.SIGUSR1)
 		}
 		time.Sleep(3 * time.Second)
 		for index, ending := range signalled {
-			if state, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", runs[index].command.Process.Pid)); strings.Contains(string(state), "zombie") {
-				t.Errorf("SIGUSR1 ended %v", runs[index].wait())
+			if state, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", runs[index].Command.Process.Pid)); strings.Contains(string(state), "zombie") {
+				t.Errorf("SIGUSR1 ended %v", runs[index].Wait())
 			}
 			// A closing terminal and timeout both send theirs twice.
-			runs[index].signal(ending)
-			runs[index].signal(ending)
+			runs[index].Signal(ending)
+			runs[index].Signal(ending)
 		}
 		for _, each := range runs {
-			each.expectSavedFilesOpen()
+			expectSavedFilesOpen(each)
 		}
 	}
 }
 
-func startCollectingService(t *testing.T) *service {
-	command := exec.Command(buildProgram(t, newestGo, "tests/workloads/go/incident"), "-tasks")
+func startCollectingService(t *testing.T) *rig.Service {
+	command := exec.Command(rig.BuildProgram(t, rig.NewestGo, "tests/workloads/go/incident"), "-tasks")
 	command.Env = append(os.Environ(), "GOGC=1")
-	s := startSpeaking(t, command)
-	s.provokeAt(t, 50, 1, "")
+	s := rig.StartSpeaking(t, command)
+	s.ProvokeAt(t, 50, 1, "")
 	return s
 }
 
@@ -117,21 +119,23 @@ func TestEveryEndingOfAGoCommandSaves(t *testing.T) {
 	}
 	endEveryCommand(t, targets, func(target int, command string) {
 		if command == "profile" {
-			awaitRunning(t, targets[target], profilerFunction)
+			rig.AwaitRunning(t, targets[target], rig.ProfilerFunction)
 		} else if command != "memory" {
-			awaitRunning(t, targets[target], traceHandler)
+			rig.AwaitRunning(t, targets[target], traceHandler)
 		}
 	})
 	for _, target := range targets {
-		waitUntil(t, "the tracing stops", func() bool { return !isRunning(target, traceHandler) && !isRunning(target, profilerFunction) })
+		waitUntil(t, "the tracing stops", func() bool {
+			return !rig.IsRunning(target, traceHandler) && !rig.IsRunning(target, rig.ProfilerFunction)
+		})
 	}
 }
 
 func TestEveryEndingOfADotnetCommandSaves(t *testing.T) {
 	t.Parallel()
 	s := startDotnetIncident(t, "dotnet-10", "dotnet")
-	s.provokeAt(t, 20, 4, "spin=1&spike=1")
-	endEveryCommand(t, []string{s.pid(), s.pid(), s.pid(), s.pid()}, func(int, string) {})
+	s.ProvokeAt(t, 20, 4, "spin=1&spike=1")
+	endEveryCommand(t, []string{s.PID(), s.PID(), s.PID(), s.PID()}, func(int, string) {})
 }
 
 func TestEveryEndingOfTheRecorderKeepsWhatWasAskedFor(t *testing.T) {
@@ -142,22 +146,22 @@ func TestEveryEndingOfTheRecorderKeepsWhatWasAskedFor(t *testing.T) {
 		if ending == syscall.SIGPIPE {
 			script = `exec > >(head -n 1 >/dev/null); ` + script
 		}
-		process := exec.Command("bash", "-c", script, longpoleBinary(), s.DebugURL)
+		process := exec.Command("bash", "-c", script, rig.LongpoleBinary(), s.DebugURL)
 		process.Dir = t.TempDir()
-		recorder := startRun(t, process)
-		awaitRunning(t, s.DebugURL, traceHandler)
-		s.serveMore(120)
-		recorder.signal(syscall.SIGUSR1)
+		recorder := rig.StartRun(t, process)
+		rig.AwaitRunning(t, s.DebugURL, traceHandler)
+		s.ServeMore(120)
+		recorder.Signal(syscall.SIGUSR1)
 		if ending != syscall.SIGPIPE {
-			recorder.signal(ending)
+			recorder.Signal(ending)
 		}
-		recorder.wait().expectExit(0)
-		snapshots, _ := filepath.Glob(filepath.Join(recorder.command.Dir, "out/*.trace"))
+		recorder.Wait().ExpectExit(0)
+		snapshots, _ := filepath.Glob(filepath.Join(recorder.Command.Dir, "out/*.trace"))
 		if len(snapshots) != 1 {
 			t.Fatalf("want one snapshot after %v, got %v from %v", ending, snapshots, recorder)
 		}
-		explain(t, snapshots[0]).endpoint(t, "GET /work")
-		waitUntil(t, "the tracing stops", func() bool { return !isRunning(s.DebugURL, traceHandler) })
+		rig.Explain(t, snapshots[0]).Endpoint(t, "GET /work")
+		waitUntil(t, "the tracing stops", func() bool { return !rig.IsRunning(s.DebugURL, traceHandler) })
 	}
 }
 
@@ -166,36 +170,36 @@ func TestUnderNohupAHangUpEndsNothing(t *testing.T) {
 	s := startCollectingService(t)
 	recorder := startRecorderUnder(t, "trap '' HUP", s.DebugURL)
 	recorder.signal(syscall.SIGHUP)
-	s.serveMore(60)
+	s.ServeMore(60)
 	recorder.signal(syscall.SIGUSR1)
 	recorder.awaitSnapshot(1, "signal")
 }
 
 func TestAStalledReaderDoesNotCostTheSavedFile(t *testing.T) {
 	t.Parallel()
-	saved := newTracePath(t)
-	target := startAllocator(t, newestGo).DebugURL
+	saved := rig.NewTracePath(t)
+	target := startAllocator(t, rig.NewestGo).DebugURL
 	// The reader takes nothing until the file is there, so the pipe is full long before the end.
-	inShell(t, `"$0" watch "$1" --json --duration 3s --save "$2" | { until [ -e "$2" ]; do sleep 0.1; done; wc -c; }`, target, saved).expectExit(0)
+	inShell(t, `"$0" watch "$1" --json --duration 3s --save "$2" | { until [ -e "$2" ]; do sleep 0.1; done; wc -c; }`, target, saved).ExpectExit(0)
 	expectFirst(t, rankMemory(t, saved).Triggers, "main.decodeOrder")
 }
 
 func TestClosedDescriptorsAreNotGivenToOurFiles(t *testing.T) {
 	t.Parallel()
-	target, folder := startAllocator(t, newestGo, "-rate", "50").DebugURL, t.TempDir()
+	target, folder := startAllocator(t, rig.NewestGo, "-rate", "50").DebugURL, t.TempDir()
 	log, saved := filepath.Join(folder, "log"), filepath.Join(folder, "saved")
-	inShell(t, `"$0" watch "$1" --duration 1s --log "$2" --save "$3" <&- >&- 2>&-`, target, log, saved).expectExit(0)
+	inShell(t, `"$0" watch "$1" --duration 1s --log "$2" --save "$3" <&- >&- 2>&-`, target, log, saved).ExpectExit(0)
 	fromLog, fromSaved := rankMemory(t, log), rankMemory(t, saved)
 	if fromLog.warns("bad_log_lines") || fromLog.Collections == 0 || fromLog.Collections != fromSaved.Collections {
 		t.Errorf("want the same collections in %+v and %+v", fromLog, fromSaved)
 	}
-	inShell(t, `"$0" watch "$1" --duration 5m >&-`, target).expectRefusal("standard output")
+	inShell(t, `"$0" watch "$1" --duration 5m >&-`, target).ExpectRefusal("standard output")
 }
 
 func TestADeletedLogIsStartedAgain(t *testing.T) {
 	t.Parallel()
 	log := filepath.Join(t.TempDir(), "gc.log")
-	watch := startLongpole(t, "watch", startAllocator(t, newestGo, "-rate", "50").DebugURL, "--log", log)
+	watch := rig.StartLongpole(t, "watch", startAllocator(t, rig.NewestGo, "-rate", "50").DebugURL, "--log", log)
 	hasLines := func() bool {
 		content, _ := os.ReadFile(log)
 		return strings.Contains(string(content), `"type":"gc"`)
@@ -203,17 +207,17 @@ func TestADeletedLogIsStartedAgain(t *testing.T) {
 	waitUntil(t, "the log has lines", hasLines)
 	must(t, os.Remove(log))
 	waitUntil(t, "a new log has lines", hasLines)
-	watch.signal(syscall.SIGTERM)
-	if said := strings.Count(watch.wait().expectExit(0).stderr.String(), "a new one was started"); said != 1 {
+	watch.Signal(syscall.SIGTERM)
+	if said := strings.Count(watch.Wait().ExpectExit(0).Stderr.String(), "a new one was started"); said != 1 {
 		t.Errorf("want it said once by %v", watch)
 	}
 }
 
 func TestAFullTemporaryFolderDoesNotCostTheSavedFile(t *testing.T) {
 	t.Parallel()
-	saved := newTracePath(t)
+	saved := rig.NewTracePath(t)
 	// The folder is too small for the shop's trace, and is gone with the namespace.
 	inShell(t, `unshare --map-root-user --mount sh -c 'mount -t tmpfs -o size=150k none "$1" && TMPDIR=$1 "$0" report "$2" --save "$3" -o /dev/null' "$0" "$@"`,
-		t.TempDir(), startServer(t, newReplay()).URL, saved).expectRefusal("TMPDIR")
-	explain(t, saved).endpoint(t, "GET /cart")
+		t.TempDir(), rig.StartServer(t, newReplay()).URL, saved).ExpectRefusal("TMPDIR")
+	rig.Explain(t, saved).Endpoint(t, "GET /cart")
 }

@@ -81,7 +81,7 @@ func writeFile(t *testing.T, name, content string) string {
 func promtool(t *testing.T, input []byte, arguments ...string) {
 	t.Helper()
 	if _, err := exec.LookPath("promtool"); err != nil {
-		skipWithout(t, "prometheus", err)
+		rig.SkipWithout(t, "prometheus", err)
 	}
 	command := exec.Command("promtool", arguments...)
 	command.Stdin = bytes.NewReader(input)
@@ -109,10 +109,10 @@ func startPrometheus(t *testing.T, recorders []*recorder) prometheus {
 	config := writeFile(t, "prometheus.yml", fmt.Sprintf("global: {scrape_interval: 1s}\nrule_files: [%q]\n"+
 		// Replicas share a target's name. These are named by their ports, which differ only because they share a host.
 		"scrape_configs: [{job_name: shop, static_configs: [{targets: [%s]}], metric_relabel_configs: [{target_label: target, replacement: shop}]}]\n",
-		filepath.Join(root, "deploy/alerts.yml"), strings.Join(targets, ", ")))
+		filepath.Join(rig.Root, "deploy/alerts.yml"), strings.Join(targets, ", ")))
 	promtool(t, nil, "check", "config", config)
 	p := prometheus{t, reserveAddress(t)}
-	startProcess(t, exec.Command("prometheus", "--config.file", config, "--storage.tsdb.path", t.TempDir(), "--web.listen-address", p.address))
+	rig.StartProcess(t, exec.Command("prometheus", "--config.file", config, "--storage.tsdb.path", t.TempDir(), "--web.listen-address", p.address))
 	return p
 }
 
@@ -140,7 +140,7 @@ func dashboardQueries(t *testing.T) (queries []string) {
 	var dashboard struct {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}
-	text, err := os.ReadFile(filepath.Join(root, "deploy/dashboard.json"))
+	text, err := os.ReadFile(filepath.Join(rig.Root, "deploy/dashboard.json"))
 	must(t, err)
 	must(t, json.Unmarshal(text, &dashboard))
 	for _, panel := range dashboard.Panels {
@@ -152,7 +152,7 @@ func dashboardQueries(t *testing.T) (queries []string) {
 }
 
 func TestFleetAlertRules(t *testing.T) {
-	promtool(t, nil, "test", "rules", filepath.Join(root, "tests/deploy/alerts_test.yml"))
+	promtool(t, nil, "test", "rules", filepath.Join(rig.Root, "tests/deploy/alerts_test.yml"))
 }
 
 func TestFleetDashboardNamesTheFunctionAndTheReplica(t *testing.T) {
@@ -162,13 +162,13 @@ func TestFleetDashboardNamesTheFunctionAndTheReplica(t *testing.T) {
 			t.Parallel()
 			var recorders []*recorder
 			for replica := range 3 {
-				s := startIncidentService(t, newestGo, fmt.Sprint("-tasks=", slowEvery == 1))
+				s := rig.StartIncidentService(t, rig.NewestGo, fmt.Sprint("-tasks=", slowEvery == 1))
 				recorders = append(recorders, startRecorder(t, s.DebugURL, "--listen", "0", "--keep", "4s"))
 				rig.StartLoad(t, 60, func(number int) {
 					if replica == 1 && number%slowEvery == 0 {
-						s.provoke("stall=300ms")
+						s.Provoke("stall=300ms")
 					} else {
-						s.provoke("")
+						s.Provoke("")
 					}
 				})
 			}
@@ -187,7 +187,7 @@ func TestFleetDashboardNamesTheFunctionAndTheReplica(t *testing.T) {
 
 			_, page := recorders[1].call("GET", "/metrics", "")
 			promtool(t, page, "check", "metrics")
-			alerts, err := os.ReadFile(filepath.Join(root, "deploy/alerts.yml"))
+			alerts, err := os.ReadFile(filepath.Join(rig.Root, "deploy/alerts.yml"))
 			must(t, err)
 			for _, query := range queries {
 				p.query(query)
@@ -211,7 +211,7 @@ func expectPooledSnapshotsName(t *testing.T, recorders []*recorder, slowTarget s
 			must(t, os.WriteFile(filepath.Join(folder, name), content, 0o600))
 		}
 	}
-	text := longpole(t, "latency", folder).expectExit(0).stdout.String()
+	text := rig.Longpole(t, "latency", folder).ExpectExit(0).Stdout.String()
 	if !regexp.MustCompile(regexp.QuoteMeta(slowTarget) + ` differs from the rest: .*main\.awaitLedger`).MatchString(text) {
 		t.Errorf("want %s told apart in\n%s", slowTarget, text)
 	}
@@ -219,10 +219,10 @@ func expectPooledSnapshotsName(t *testing.T, recorders []*recorder, slowTarget s
 
 func TestRecorderCountsEachRequestAndCollectionOnce(t *testing.T) {
 	t.Parallel()
-	s := startIncidentService(t, oldestGo, "-tasks")
+	s := rig.StartIncidentService(t, rig.OldestGo, "-tasks")
 	r := startRecorder(t, s.DebugURL, "--listen", "127.0.0.1:0", "--keep", "4s")
 	for range 100 {
-		s.provoke("collect=2")
+		s.Provoke("collect=2")
 		time.Sleep(50 * time.Millisecond)
 	}
 	r.awaitMetric("ranked_requests", 100)
@@ -234,7 +234,7 @@ func TestRecorderCountsEachRequestAndCollectionOnce(t *testing.T) {
 			t.Errorf("want %v for %s, got %v", want, pattern, got)
 		}
 	}
-	s.kill()
+	s.Kill()
 	r.awaitMetric(`snapshots_total.*"target_exit"`, 1)
 	if status, _ := r.call("GET", "/healthz", ""); status != http.StatusOK || r.metric("recording") != 0 {
 		t.Errorf("want a healthy recorder that says it is not recording, got %d", status)
@@ -243,8 +243,8 @@ func TestRecorderCountsEachRequestAndCollectionOnce(t *testing.T) {
 
 func TestRecorderGuardsSnapshotsAndKeepsSecretsAndOutlivesItsHook(t *testing.T) {
 	t.Parallel()
-	s := startIncidentService(t, newestGo)
-	rig.StartLoad(t, 50, func(int) { s.provoke("") })
+	s := rig.StartIncidentService(t, rig.NewestGo)
+	rig.StartLoad(t, 50, func(int) { s.Provoke("") })
 	hook := writeFile(t, "hook", "#!/bin/sh\necho not JSON\nprintf '%s\\n' \"$@\" >>\"$0.log\"\nexec sleep 600\n")
 	r := startRecorder(t, strings.Replace(s.DebugURL, "://", "://me:sesame@", 1)+"/?key=sesame", "--header", "X-Key: sesame",
 		"--listen", "0", "--token-file", writeFile(t, "token", "sesame\n"), "--on-snapshot", hook, "--on-snapshot-timeout", "2s")

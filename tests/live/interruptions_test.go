@@ -11,69 +11,71 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"longpole/tests/live/rig"
 )
 
 // startEndlessCapture returns once longpole has been sent a few whole generations.
 // The capture outlasts the tests' patience, so it never ends by itself.
-func startEndlessCapture(t *testing.T, s *service, target string, flags ...string) *run {
+func startEndlessCapture(t *testing.T, s *rig.Service, target string, flags ...string) *rig.Run {
 	t.Helper()
-	capture := startLongpole(t, append([]string{"latency", target, "--duration", "5m", "--json"}, flags...)...)
-	s.awaitTracing()
-	s.takeDurations()
-	s.awaitRequests(4 * requestsPerSecond)
+	capture := rig.StartLongpole(t, append([]string{"latency", target, "--duration", "5m", "--json"}, flags...)...)
+	s.AwaitTracing()
+	s.TakeDurations()
+	s.AwaitRequests(4 * requestsPerSecond)
 	return capture
 }
 
-func expectAnswerDespite(t *testing.T, capture *run, code string) endpoint {
+func expectAnswerDespite(t *testing.T, capture *rig.Run, code string) rig.Endpoint {
 	t.Helper()
-	answer := capture.wait().report()
-	answer.expectWarning(t, code)
-	return answer.endpoint(t, downstreamHTTP.handler)
+	answer := capture.Wait().Report()
+	answer.ExpectWarning(t, code)
+	return answer.Endpoint(t, rig.LoadedHandler)
 }
 
 // onEachGo matters here because versions mark the end of a generation differently.
-func onEachGo(t *testing.T, test func(t *testing.T, s *service)) {
+func onEachGo(t *testing.T, test func(t *testing.T, s *rig.Service)) {
 	t.Parallel()
-	for _, goVersion := range goVersions {
+	for _, goVersion := range rig.GoVersions {
 		t.Run(goVersion, func(t *testing.T) {
 			t.Parallel()
-			test(t, startLoadedService(t, goVersion))
+			test(t, rig.StartLoadedService(t, goVersion))
 		})
 	}
 }
 
 func TestTargetKilled(t *testing.T) {
-	onEachGo(t, func(t *testing.T, s *service) {
-		trace := newTracePath(t)
+	onEachGo(t, func(t *testing.T, s *rig.Service) {
+		trace := rig.NewTracePath(t)
 		capture := startEndlessCapture(t, s, s.DebugURL, "--save", trace)
-		s.kill()
+		s.Kill()
 		expectSavedAlike(t, trace, expectAnswerDespite(t, capture, "truncated"))
 	})
 }
 
 func TestCtrlC(t *testing.T) {
-	onEachGo(t, func(t *testing.T, s *service) {
-		trace := newTracePath(t)
+	onEachGo(t, func(t *testing.T, s *rig.Service) {
+		trace := rig.NewTracePath(t)
 		capture := startEndlessCapture(t, s, s.DebugURL, "--save", trace)
-		capture.signal(syscall.SIGINT)
+		capture.Signal(syscall.SIGINT)
 		expectSavedAlike(t, trace, expectAnswerDespite(t, capture, "interrupted"))
-		s.expectLeftAlone()
+		s.ExpectLeftAlone()
 	})
 }
 
 // A suspended reader would make the service buffer its trace without limit.
 func TestCtrlZ(t *testing.T) {
 	t.Parallel()
-	service := startLoadedService(t, newestGo)
+	service := rig.StartLoadedService(t, rig.NewestGo)
 	capture := startEndlessCapture(t, service, service.DebugURL)
-	capture.signal(syscall.SIGTSTP)
+	capture.Signal(syscall.SIGTSTP)
 	waitUntil(t, "longpole is suspended", func() bool {
-		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", capture.command.Process.Pid))
+		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", capture.Command.Process.Pid))
 		must(t, err)
 		return strings.Contains(string(status), "T (stopped)")
 	})
-	service.expectLeftAlone()
-	capture.signal(syscall.SIGCONT)
+	service.ExpectLeftAlone()
+	capture.Signal(syscall.SIGCONT)
 	expectAnswerDespite(t, capture, "interrupted")
 }
 
@@ -100,23 +102,23 @@ func (l slowLink) Write(data []byte) (written int, err error) {
 
 func TestSlowLink(t *testing.T) {
 	t.Parallel()
-	service := startLoadedService(t, newestGo)
-	proxy := service.debugProxy()
+	service := rig.StartLoadedService(t, rig.NewestGo)
+	proxy := service.DebugProxy()
 	var congested atomic.Bool
-	link := startServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	link := rig.StartServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		proxy.ServeHTTP(slowLink{w, &congested}, r)
 	}))
 	capture := startEndlessCapture(t, service, link.URL)
 	congested.Store(true)
 	expectAnswerDespite(t, capture, "fell_behind")
-	service.expectLeftAlone()
+	service.ExpectLeftAlone()
 }
 
 func TestProfilerTaken(t *testing.T) {
-	onEachGo(t, func(t *testing.T, s *service) {
-		s.occupy("profile")
-		awaitRunning(t, s.DebugURL, profilerFunction)
-		capture := startLongpole(t, "latency", s.DebugURL, "--duration", "1s", "--json")
+	onEachGo(t, func(t *testing.T, s *rig.Service) {
+		s.Occupy("profile")
+		rig.AwaitRunning(t, s.DebugURL, rig.ProfilerFunction)
+		capture := rig.StartLongpole(t, "latency", s.DebugURL, "--duration", "1s", "--json")
 		expectAnswerDespite(t, capture, "cpu_profiler_unavailable")
 	})
 }

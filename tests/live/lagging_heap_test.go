@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"longpole/tests/live/rig"
 )
 
 var pageData = regexp.MustCompile(`(?s)<script[^>]*application/json[^>]*>(.*?)</script>`)
@@ -29,9 +31,9 @@ func heapProfileIn(t *testing.T, page string) pageHeapProfile {
 
 // startLaggingService has just filled a cache, and next collects after our first look at its profile.
 func startLaggingService(t *testing.T, megabytesPerSecond string) (url string) {
-	proxy := startAllocator(t, newestGo, "-live", "300", "-rate", megabytesPerSecond).debugProxy()
+	proxy := startAllocator(t, rig.NewestGo, "-live", "300", "-rate", megabytesPerSecond).DebugProxy()
 	var asked atomic.Int64
-	return startServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return rig.StartServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/heap") && asked.Add(1) == 2 {
 			r.URL.RawQuery += "&gc=1"
 		}
@@ -41,7 +43,7 @@ func startLaggingService(t *testing.T, megabytesPerSecond string) (url string) {
 
 func TestALiveReportDoesNotTakeALaggingHeapProfileForGrowth(t *testing.T) {
 	t.Parallel()
-	page := longpole(t, "report", startLaggingService(t, "0"), "--duration", "1s", "-o", "-").expectExit(0).stdout.String()
+	page := rig.Longpole(t, "report", startLaggingService(t, "0"), "--duration", "1s", "-o", "-").ExpectExit(0).Stdout.String()
 	answer := heapProfileIn(t, page)
 	expectFirst(t, answer.InUse, "main.fillCache")
 	if answer.IsGrowth || answer.Growth != 0 || answer.AllocatedBytes != 0 || !answer.warns("growth_unknown") {
@@ -51,8 +53,8 @@ func TestALiveReportDoesNotTakeALaggingHeapProfileForGrowth(t *testing.T) {
 
 func TestALiveReportFindsTheLeakThatMemoryFinds(t *testing.T) {
 	t.Parallel()
-	s := startAllocator(t, newestGo, "-leak", "-live", "64")
-	page := longpole(t, "report", s.DebugURL, "--duration", "3s", "-o", "-").expectExit(0).stdout.String()
+	s := startAllocator(t, rig.NewestGo, "-leak", "-live", "64")
+	page := rig.Longpole(t, "report", s.DebugURL, "--duration", "3s", "-o", "-").ExpectExit(0).Stdout.String()
 	expectFirst(t, heapProfileIn(t, page).Retained, "main.rememberSession")
 }
 
@@ -67,9 +69,9 @@ func TestAHeapSnapshotDoesNotBlameWhatWasAllocatedBeforeTheRecorderAttached(t *t
 // Each profile makes the service allocate, and the trace would blame its code for the collections.
 func TestALiveReportAsksForNoHeapProfileWhileItTraces(t *testing.T) {
 	t.Parallel()
-	proxy := startAllocator(t, newestGo, "-rate", "1").debugProxy()
+	proxy := startAllocator(t, rig.NewestGo, "-rate", "1").DebugProxy()
 	var tracing, all, during atomic.Int64
-	gateway := startServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	gateway := rig.StartServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/trace") {
 			tracing.Add(1)
 			defer tracing.Add(-1)
@@ -79,7 +81,7 @@ func TestALiveReportAsksForNoHeapProfileWhileItTraces(t *testing.T) {
 		}
 		proxy.ServeHTTP(w, r)
 	}))
-	longpole(t, "report", gateway.URL, "--duration", "1s", "-o", "/dev/null").expectExit(0)
+	rig.Longpole(t, "report", gateway.URL, "--duration", "1s", "-o", "/dev/null").ExpectExit(0)
 	if all.Load() < 2 || during.Load() > 0 {
 		t.Errorf("want none of the %d heap profiles during the trace, got %d", all.Load(), during.Load())
 	}

@@ -4,60 +4,27 @@ package live
 
 import (
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"syscall"
 	"testing"
+
+	"longpole/tests/live/rig"
 )
-
-var staleRates = plantedCase{"legacy", "main.serveQuote", "sleep", "main.reloadRates"}
-
-func startLegacyService(t *testing.T, flags ...string) *service {
-	t.Helper()
-	goPath := toolchain(t, "go-1.21")
-	binary := filepath.Join(programsDir, "legacy")
-	_, err := remembered(binary, func() (string, error) {
-		build := goCommand(goPath, "build", "-o", binary, "./tests/workloads/go/legacy")
-		build.Env = append(build.Env, "GO111MODULE=off") // go.mod asks for a later release
-		if output, err := build.CombinedOutput(); err != nil {
-			return "", fmt.Errorf("%w\n%s", err, output)
-		}
-		return binary, nil
-	})
-	must(t, err)
-	return startSpeaking(t, exec.Command(binary, flags...))
-}
-
-func TestLegacyServiceIsExplained(t *testing.T) {
-	for name, tasks := range map[string]bool{"quote": true, staleRates.handler: false} {
-		t.Run(name, func(t *testing.T) {
-			service := startLegacyService(t, fmt.Sprint("-tasks=", tasks))
-			service.startLoad()
-			trace := newTracePath(t)
-			staleRates.expectFound(t, func(int) endpoint {
-				return explain(t, service.DebugURL, "--duration", "3s", "--save", trace).endpoint(t, name)
-			})
-			expectPathsTile(t, trace)
-			service.expectLeftAlone()
-		})
-	}
-}
 
 func TestLegacyServiceIsAskedToFinishOnCtrlC(t *testing.T) {
 	t.Parallel()
-	service := startLegacyService(t)
-	service.startLoad()
-	capture := startLongpole(t, "latency", service.DebugURL, "--duration", "55s", "--json")
-	service.awaitTracing()
+	service := rig.StartLegacyService(t)
+	service.StartLoad()
+	capture := rig.StartLongpole(t, "latency", service.DebugURL, "--duration", "55s", "--json")
+	service.AwaitTracing()
 	// Until its first 64 kB are full, the service sends nothing to be known by.
 	for range 2000 {
-		service.provoke("")
+		service.Provoke("")
 	}
-	capture.signal(syscall.SIGINT)
-	answer := capture.wait().report()
-	answer.expectWarning(t, "interrupted")
-	answer.endpoint(t, staleRates.handler)
-	service.expectLeftAlone()
+	capture.Signal(syscall.SIGINT)
+	answer := capture.Wait().Report()
+	answer.ExpectWarning(t, "interrupted")
+	answer.Endpoint(t, "main.serveQuote")
+	service.ExpectLeftAlone()
 }
 
 func TestLegacyServiceCannotBeWatchedOrRecorded(t *testing.T) {
@@ -65,16 +32,16 @@ func TestLegacyServiceCannotBeWatchedOrRecorded(t *testing.T) {
 	for _, isBusy := range []bool{true, false} {
 		t.Run(fmt.Sprint("busy=", isBusy), func(t *testing.T) {
 			t.Parallel()
-			watched, recorded := startLegacyService(t), startLegacyService(t)
+			watched, recorded := rig.StartLegacyService(t), rig.StartLegacyService(t)
 			if isBusy {
-				watched.startLoad()
-				recorded.startLoad()
+				watched.StartLoad()
+				recorded.StartLoad()
 			}
-			watch := startLongpole(t, "watch", watched.DebugURL)
-			longpole(t, "record", recorded.DebugURL, "--out", t.TempDir()).expectRefusal("record needs Go 1.22")
-			watch.wait().expectRefusal("watch needs Go 1.22")
-			watched.expectLeftAlone()
-			recorded.expectLeftAlone()
+			watch := rig.StartLongpole(t, "watch", watched.DebugURL)
+			rig.Longpole(t, "record", recorded.DebugURL, "--out", t.TempDir()).ExpectRefusal("record needs Go 1.22")
+			watch.Wait().ExpectRefusal("watch needs Go 1.22")
+			watched.ExpectLeftAlone()
+			recorded.ExpectLeftAlone()
 		})
 	}
 }

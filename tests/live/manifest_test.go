@@ -10,12 +10,14 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"longpole/tests/live/rig"
 )
 
 // readManifest leaves out the lines that are comments.
 func readManifest(t *testing.T, example string) string {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join(root, "deploy/kubernetes", example))
+	text, err := os.ReadFile(filepath.Join(rig.Root, "deploy/kubernetes", example))
 	must(t, err)
 	return regexp.MustCompile(`(?m)^ *#.*\n`).ReplaceAllString(string(text), "")
 }
@@ -98,7 +100,7 @@ func (p *pod) container(arguments ...string) *exec.Cmd {
 	script := fmt.Sprintf(`mount -t tmpfs none '%[1]s' && cd '%[1]s' && mkdir proc dev tmp snapshots && touch longpole
 		mount --bind '%s' longpole && mount --rbind /proc proc && mount --rbind /dev dev
 		for folder in usr lib lib64; do if [ -e /$folder ]; then mkdir $folder && mount --rbind /$folder $folder; fi; done
-		`, p.t.TempDir(), longpoleBinary())
+		`, p.t.TempDir(), rig.LongpoleBinary())
 	for _, mount := range captures(`mountPath: (/\w+)(, readOnly: true)?`, p.sidecar) {
 		script += fmt.Sprintf("mkdir -p .%[1]s && mount --bind '%[2]s%[1]s' .%[1]s\n", mount[1], p.volumes)
 		if mount[2] != "" {

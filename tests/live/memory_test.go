@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"longpole/tests/live/rig"
 )
 
 type memoryRow struct {
@@ -32,19 +34,14 @@ func (m memoryReport) warns(code string) bool {
 	return slices.ContainsFunc(m.Warnings, func(w struct{ Code string }) bool { return w.Code == code })
 }
 
-func startAllocator(t *testing.T, goVersion string, flags ...string) *service {
+func startAllocator(t *testing.T, goVersion string, flags ...string) *rig.Service {
 	t.Helper()
-	return startSpeaking(t, exec.Command(buildProgram(t, goVersion, "tests/workloads/go/allocator"), flags...))
-}
-
-func (s *service) collections() (count int) {
-	s.ask("collections", &count)
-	return count
+	return rig.StartSpeaking(t, exec.Command(rig.BuildProgram(t, goVersion, "tests/workloads/go/allocator"), flags...))
 }
 
 func rankMemory(t *testing.T, arguments ...string) (answer memoryReport) {
 	t.Helper()
-	longpole(t, append([]string{"memory", "--json"}, arguments...)...).decode(&answer)
+	rig.Longpole(t, append([]string{"memory", "--json"}, arguments...)...).Decode(&answer)
 	return answer
 }
 
@@ -80,7 +77,7 @@ func TestMemoryRanksTheMixAndSavesItForPprof(t *testing.T) {
 			if again := rankMemory(t, saved); !reflect.DeepEqual(again.Allocations[:3], live.Allocations[:3]) {
 				t.Errorf("the saved profile gives %+v, not %+v", again.Allocations, live.Allocations)
 			}
-			top, err := exec.Command(toolchain(t, version), "tool", "pprof", "-top", "-sample_index=alloc_space", saved).CombinedOutput()
+			top, err := exec.Command(rig.Toolchain(t, version), "tool", "pprof", "-top", "-sample_index=alloc_space", saved).CombinedOutput()
 			if err != nil || !strings.Contains(string(top), "main.decodeOrder") {
 				t.Errorf("go tool pprof: %v\n%s", err, top)
 			}
@@ -99,15 +96,15 @@ func TestMemoryWaitsForCollectionsOfALargeHeap(t *testing.T) {
 
 func TestMemoryWithoutACollectionShowsWhatIsInUseAndForcesOnlyIfAsked(t *testing.T) {
 	s := startAllocator(t, "go-1.26", "-live", "256", "-rate", "50", "-gc-percent", "5000")
-	before := s.collections()
+	before := s.Collections()
 	patient := rankMemory(t, s.DebugURL, "--duration", "200ms", "--max-wait", "300ms")
 	expectFirst(t, patient.Retained, "main.fillCache")
-	if !patient.warns("no_collection") || len(patient.Allocations) > 0 || s.collections() != before {
+	if !patient.warns("no_collection") || len(patient.Allocations) > 0 || s.Collections() != before {
 		t.Errorf("want no collection, and a warning that says so, in %+v", patient)
 	}
 	forced := rankMemory(t, s.DebugURL, "--duration", "2s", "--force-gc")
 	expectFirst(t, forced.Allocations, "main.decodeOrder")
-	if made := s.collections() - before; made != 2 || forced.Collections != made {
+	if made := s.Collections() - before; made != 2 || forced.Collections != made {
 		t.Errorf("want two collections, but the service counts %d and longpole %d", made, forced.Collections)
 	}
 }
@@ -126,13 +123,13 @@ func TestWatchLogsEachCollectionOfAGoService(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			s := startAllocator(t, version, "-rate", "800")
 			log := filepath.Join(t.TempDir(), "gc.log")
-			watch := startLongpole(t, "watch", s.DebugURL, "--json", "--log", log)
+			watch := rig.StartLongpole(t, "watch", s.DebugURL, "--json", "--log", log)
 			waitUntil(t, "a thousand collections are logged", func() bool {
 				lines, _ := os.ReadFile(log)
 				return strings.Count(string(lines), `"type":"gc"`) >= 1000
 			})
-			watch.signal(os.Interrupt)
-			lines := strings.Split(strings.TrimSpace(watch.wait().expectExit(0).stdout.String()), "\n")
+			watch.Signal(os.Interrupt)
+			lines := strings.Split(strings.TrimSpace(watch.Wait().ExpectExit(0).Stdout.String()), "\n")
 
 			var summary memoryReport
 			must(t, json.Unmarshal([]byte(lines[len(lines)-1]), &summary))
@@ -147,7 +144,7 @@ func TestWatchLogsEachCollectionOfAGoService(t *testing.T) {
 func TestWatchNamesWhoForcesCollectionsAndStatesItsCost(t *testing.T) {
 	saved := filepath.Join(t.TempDir(), "gc.trace")
 	s := startAllocator(t, "go-1.26", "-rate", "0", "-force")
-	if text := longpole(t, "watch", s.DebugURL, "--duration", "1s", "--save", saved).expectExit(0).stdout.String(); !strings.Contains(text, "% of a core") {
+	if text := rig.Longpole(t, "watch", s.DebugURL, "--duration", "1s", "--save", saved).ExpectExit(0).Stdout.String(); !strings.Contains(text, "% of a core") {
 		t.Errorf("want the cost of tracing in %s", text)
 	}
 	if first := expectFirst(t, rankMemory(t, saved).Triggers, "main.tidyUp"); first.Reason != "induced" {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"longpole/tests/live/rig"
 )
 
 type listedProcess struct {
@@ -16,21 +18,21 @@ type listedProcess struct {
 	Version, Command string
 }
 
-func listed(t *testing.T, s *service) listedProcess {
+func listed(t *testing.T, s *rig.Service) listedProcess {
 	t.Helper()
 	var list struct{ Processes []listedProcess }
-	longpole(t, "ps", "--json").expectExit(0).decode(&list)
-	at := slices.IndexFunc(list.Processes, func(each listedProcess) bool { return each.Pid == s.process.Process.Pid })
+	rig.Longpole(t, "ps", "--json").ExpectExit(0).Decode(&list)
+	at := slices.IndexFunc(list.Processes, func(each listedProcess) bool { return each.Pid == s.Process.Process.Pid })
 	if at < 0 {
-		t.Fatalf("want %v in %+v", s.process, list)
+		t.Fatalf("want %v in %+v", s.Process, list)
 	}
 	return list.Processes[at]
 }
 
 func TestPsShowsNoArguments(t *testing.T) {
 	t.Parallel()
-	goService := buildProgram(t, newestGo, "tests/workloads/go/incident")
-	dotnet, dll := toolchain(t, "dotnet-8"), buildDotnet(t, "tests/workloads/dotnet/incident")
+	goService := rig.BuildProgram(t, rig.NewestGo, "tests/workloads/go/incident")
+	dotnet, dll := rig.Toolchain(t, "dotnet-8"), buildDotnet(t, "tests/workloads/dotnet/incident")
 	titled := exec.Command(goService)
 	titled.Args[0] = "worker --dsn db/ps-secret"
 	for command, want := range map[*exec.Cmd]string{
@@ -39,20 +41,20 @@ func TestPsShowsNoArguments(t *testing.T) {
 		exec.Command(dotnet, dll, "ps-secret.dll"):                                "dotnet incident.dll",
 		exec.Command(dotnet, "exec", "--roll-forward", "Minor", dll, "ps-secret"): "dotnet incident.dll",
 	} {
-		s := startSpeaking(t, command)
+		s := rig.StartSpeaking(t, command)
 		if got := listed(t, s).Command; got != want {
 			t.Errorf("want %q for %v, got %q", want, command.Args, got)
 		}
-		if text := longpole(t, "ps").expectExit(0).stdout.String(); strings.Contains(text, "ps-secret") || !strings.Contains(text, " "+want+"\n") {
+		if text := rig.Longpole(t, "ps").ExpectExit(0).Stdout.String(); strings.Contains(text, "ps-secret") || !strings.Contains(text, " "+want+"\n") {
 			t.Errorf("want %q and no secret in\n%s", want, text)
 		}
-		s.kill()
+		s.Kill()
 	}
 }
 
 // From Go 1.13 to 1.17, the build record points at the version instead of holding it.
 func TestPsReadsTheOldFormOfBuildRecord(t *testing.T) {
-	path := buildProgram(t, oldestGo, "tests/workloads/go/incident")
+	path := rig.BuildProgram(t, rig.OldestGo, "tests/workloads/go/incident")
 	program, err := elf.Open(path)
 	must(t, err)
 	defer program.Close()
@@ -69,7 +71,7 @@ func TestPsReadsTheOldFormOfBuildRecord(t *testing.T) {
 	old := filepath.Join(t.TempDir(), "old")
 	must(t, os.WriteFile(old, content, 0o700))
 
-	if got := listed(t, startSpeaking(t, exec.Command(old))).Version; got != want || !strings.HasPrefix(got, "1.22") {
+	if got := listed(t, rig.StartSpeaking(t, exec.Command(old))).Version; got != want || !strings.HasPrefix(got, "1.22") {
 		t.Errorf("want %s, got %q", want, got)
 	}
 }

@@ -21,6 +21,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"longpole/tests/live/rig"
 )
 
 // replay serves the shop's trace at one path, and keeps the requests for it.
@@ -38,7 +40,7 @@ func (p *replay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
 	p.requests = append(p.requests, r)
 	p.mu.Unlock()
-	http.ServeFile(w, r, filepath.Join(root, "examples/shop/shop.trace"))
+	http.ServeFile(w, r, filepath.Join(rig.Root, "examples/shop/shop.trace"))
 }
 
 func (p *replay) sent(header string) []string {
@@ -54,7 +56,7 @@ func newReplay() *replay { return &replay{path: "/debug/pprof/trace"} }
 
 func expectShop(t *testing.T, target string, flags ...string) {
 	t.Helper()
-	explain(t, target, append(flags, "--no-cpu-profile")...).endpoint(t, "GET /cart")
+	rig.Explain(t, target, append(flags, "--no-cpu-profile")...).Endpoint(t, "GET /cart")
 }
 
 func writeTemporary(t *testing.T, name string, content []byte) (path string) {
@@ -76,7 +78,7 @@ func TestAnyTLSFlagMeansTLS(t *testing.T) {
 	t.Parallel()
 	secure, authority := startTLSServer(t, newReplay(), nil)
 	plain := newReplay()
-	plainAddress := startServer(t, plain).Listener.Addr().String()
+	plainAddress := rig.StartServer(t, plain).Listener.Addr().String()
 	for _, scheme := range []string{"", "http://"} {
 		expectShop(t, scheme+secure, "--ca-file", authority)
 		for _, command := range []string{"latency", "record"} {
@@ -84,7 +86,7 @@ func TestAnyTLSFlagMeansTLS(t *testing.T) {
 			if command == "record" {
 				arguments = append(arguments, "--out", t.TempDir(), "--duration", "5s")
 			}
-			longpole(t, arguments...).expectExit(1).expectStderr("TLS", "leave out --ca-file")
+			rig.Longpole(t, arguments...).ExpectExit(1).ExpectStderr("TLS", "leave out --ca-file")
 		}
 	}
 	if token := plain.sent("Authorization"); token != nil {
@@ -116,19 +118,19 @@ func TestClientCertificate(t *testing.T) {
 		expectShop(t, address, "--ca-file", authority, "--cert", certFile, "--key", writeTemporary(t, "key.pem", key))
 		expectShop(t, address, "--ca-file", authority, "--cert", writeTemporary(t, "both.pem", slices.Concat(certificate, key)))
 
-		refusal := func(flags ...string) *run {
-			return longpole(t, append([]string{"latency", address, "--ca-file", authority}, flags...)...)
+		refusal := func(flags ...string) *rig.Run {
+			return rig.Longpole(t, append([]string{"latency", address, "--ca-file", authority}, flags...)...)
 		}
-		refusal().expectRefusal("client certificate", "--cert")
-		refusal("--cert", writeTemporary(t, "other.pem", slices.Concat(stranger, strangersKey))).expectRefusal("one that it trusts")
-		refusal("--cert", certFile, "--key", writeTemporary(t, "key.pem", strangersKey)).expectRefusal("no such key")
+		refusal().ExpectRefusal("client certificate", "--cert")
+		refusal("--cert", writeTemporary(t, "other.pem", slices.Concat(stranger, strangersKey))).ExpectRefusal("one that it trusts")
+		refusal("--cert", certFile, "--key", writeTemporary(t, "key.pem", strangersKey)).ExpectRefusal("no such key")
 	}
 }
 
 func TestUnixSocket(t *testing.T) {
 	t.Parallel()
 	socket := filepath.Join(t.TempDir(), "s")
-	longpole(t, "latency", "http://localhost", "--unix-socket", socket).expectRefusal(socket, "No such file")
+	rig.Longpole(t, "latency", "http://localhost", "--unix-socket", socket).ExpectRefusal(socket, "No such file")
 	listener, err := net.Listen("unix", socket)
 	must(t, err)
 	t.Cleanup(func() { listener.Close() })
@@ -140,7 +142,7 @@ func TestUnixSocket(t *testing.T) {
 func TestCredentialsInTheURLAreSentAsCurlSendsThem(t *testing.T) {
 	t.Parallel()
 	server := newReplay()
-	address := startServer(t, server).Listener.Addr().String()
+	address := rig.StartServer(t, server).Listener.Addr().String()
 	for given, want := range map[string]string{"token": "Basic dG9rZW46", "me:p@s%2Fs": "Basic bWU6cEBzL3M="} {
 		expectShop(t, "http://"+given+"@"+address)
 		if got := server.sent("Authorization"); !slices.Equal(got, []string{want}) {
@@ -152,7 +154,7 @@ func TestCredentialsInTheURLAreSentAsCurlSendsThem(t *testing.T) {
 func TestEarlyHintsAreNoAnswer(t *testing.T) {
 	t.Parallel()
 	server := newReplay()
-	expectShop(t, startServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	expectShop(t, rig.StartServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Link", "</a.css>; rel=preload")
 		w.WriteHeader(http.StatusEarlyHints)
 		w.WriteHeader(http.StatusEarlyHints)
@@ -162,15 +164,15 @@ func TestEarlyHintsAreNoAnswer(t *testing.T) {
 
 func TestAFullURLIsUsedAsGiven(t *testing.T) {
 	t.Parallel()
-	likeEtcd := startServer(t, &replay{path: "/debug/pprof/trace%20"}).URL
+	likeEtcd := rig.StartServer(t, &replay{path: "/debug/pprof/trace%20"}).URL
 	expectShop(t, likeEtcd+"/debug/pprof/trace%20")
 	profile(t, likeEtcd+"/debug/pprof/trace%20", "--type", "sync").expectShare(t, "main.(*priceList).total", 0.001)
-	refusal := longpole(t, "latency", likeEtcd)
-	if refusal.expectRefusal("trace%20"); strings.Contains(refusal.stderr.String(), "import") {
+	refusal := rig.Longpole(t, "latency", likeEtcd)
+	if refusal.ExpectRefusal("trace%20"); strings.Contains(refusal.Stderr.String(), "import") {
 		t.Errorf("the service has pprof, but %v", refusal)
 	}
 	const prefix = "/api/v1/namespaces/pprof/pods/shop:6060/proxy"
-	expectShop(t, startServer(t, &replay{path: prefix + "/debug/pprof/trace"}).URL+prefix)
+	expectShop(t, rig.StartServer(t, &replay{path: prefix + "/debug/pprof/trace"}).URL+prefix)
 }
 
 func TestTheLastHeaderOfANameWins(t *testing.T) {
@@ -179,7 +181,7 @@ func TestTheLastHeaderOfANameWins(t *testing.T) {
 	config := writeTemporary(t, "longpole.toml", []byte(`
 header = ["Authorization: top", "X-Team: top", "X-Top: top"]
 [[target]]
-url = "`+startServer(t, server).URL+`"
+url = "`+rig.StartServer(t, server).URL+`"
 header = ["authorization: target", "X-Team: target"]`))
 	headers := writeTemporary(t, "headers", []byte("\ufeffAUTHORIZATION: flag\r\n\r\nX-File:  file \r\n"))
 	recorder := startRecorder(t, "--config", config, "--header", "@"+headers)
@@ -188,30 +190,30 @@ header = ["authorization: target", "X-Team: target"]`))
 			t.Errorf("want %s: %s, got %q", name, want, got)
 		}
 	}
-	stopProcess(recorder.command)
+	rig.StopProcess(recorder.command)
 }
 
 func TestOnlyLatencyPushesItsCapturesOutOfTheCacheAndItSaysSo(t *testing.T) {
 	t.Parallel()
-	target, cache := startServer(t, newReplay()).URL, t.TempDir()
-	inCache := func(arguments ...string) *run {
-		return inShell(t, `XDG_CACHE_HOME=`+cache+` "$0" "$@"`, arguments...).expectExit(0)
+	target, cache := rig.StartServer(t, newReplay()).URL, t.TempDir()
+	inCache := func(arguments ...string) *rig.Run {
+		return inShell(t, `XDG_CACHE_HOME=`+cache+` "$0" "$@"`, arguments...).ExpectExit(0)
 	}
 	var incident struct{ File string }
-	inCache("latency", target, "--json").decode(&incident)
+	inCache("latency", target, "--json").Decode(&incident)
 	for range 2 {
 		inCache("profile", target, "--type", "sync")
 		inCache("export", target, "--format", "chrome", "-o", "/dev/null")
-		if page := inCache("report", target, "-o", "-").stdout.String(); !strings.Contains(page, cache+"/longpole/report-") {
+		if page := inCache("report", target, "-o", "-").Stdout.String(); !strings.Contains(page, cache+"/longpole/report-") {
 			t.Error("the page's commands do not name its capture")
 		}
 		inCache("diff", target, target)
 	}
 	for range 4 {
-		if later := inCache("latency", target); strings.Contains(later.stderr.String(), "deleted") {
+		if later := inCache("latency", target); strings.Contains(later.Stderr.String(), "deleted") {
 			t.Fatalf("the cache has room, but %v", later)
 		}
 	}
-	explain(t, incident.File).endpoint(t, "GET /cart")
-	inCache("latency", target).expectStderr("deleted", filepath.Base(incident.File), "--save")
+	rig.Explain(t, incident.File).Endpoint(t, "GET /cart")
+	inCache("latency", target).ExpectStderr("deleted", filepath.Base(incident.File), "--save")
 }

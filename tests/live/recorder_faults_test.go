@@ -10,32 +10,34 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"longpole/tests/live/rig"
 )
 
 func TestRecorderSavesACrashAndRecordsTheRestart(t *testing.T) {
 	t.Parallel()
-	for _, version := range goVersions {
+	for _, version := range rig.GoVersions {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
 			address := reserveAddress(t)
-			s := startIncidentService(t, version, "-debug", address)
-			s.startLoad()
+			s := rig.StartIncidentService(t, version, "-debug", address)
+			s.StartLoad()
 			r := startRecorder(t, address)
-			s.serveMore(4 * requestsPerSecond)
-			s.kill()
+			s.ServeMore(4 * requestsPerSecond)
+			s.Kill()
 			line, answer := r.awaitSnapshot(1, "target_exit")
 			if answer.LostEnd <= 0 || len(r.all("end_lost")) != 1 {
 				t.Errorf("want to be told how much of the end was lost, in %+v", answer)
 			}
-			expectOpensInGo(t, newestGo, line.Path)
+			expectOpensInGo(t, rig.NewestGo, line.Path)
 
-			s = startIncidentService(t, version, "-debug", address)
-			s.startLoad()
+			s = rig.StartIncidentService(t, version, "-debug", address)
+			s.StartLoad()
 			r.await("gap", 1)
 			r.signal(syscall.SIGUSR1)
 			line, _ = r.awaitSnapshot(2, "signal")
-			if found := explain(t, line.Path); len(found.Warnings) > 0 || found.requests() > s.served() {
-				t.Errorf("want only the second run's %d requests, got %d and %v", s.served(), found.requests(), found.Warnings)
+			if found := rig.Explain(t, line.Path); len(found.Warnings) > 0 || found.Requests() > s.Served() {
+				t.Errorf("want only the second run's %d requests, got %d and %v", s.Served(), found.Requests(), found.Warnings)
 			}
 			r.stopWith(2)
 		})
@@ -44,8 +46,8 @@ func TestRecorderSavesACrashAndRecordsTheRestart(t *testing.T) {
 
 func TestRecorderTakesShorterWindowsFromAServerThatRefusesLongOnes(t *testing.T) {
 	t.Parallel()
-	s := startIncidentService(t, "go-1.22", "-write-timeout", "3s")
-	s.startLoad()
+	s := rig.StartIncidentService(t, "go-1.22", "-write-timeout", "3s")
+	s.StartLoad()
 	r := startRecorder(t, s.DebugURL)
 	r.await("gap", 2)
 	r.signal(syscall.SIGUSR1)
@@ -53,19 +55,19 @@ func TestRecorderTakesShorterWindowsFromAServerThatRefusesLongOnes(t *testing.T)
 	if answer.Duration < int64(4*time.Second) {
 		t.Errorf("want the earlier windows too in %+v", answer)
 	}
-	expectOpensInGo(t, newestGo, line.Path)
+	expectOpensInGo(t, rig.NewestGo, line.Path)
 	r.await("gap", len(r.all("gap"))+1)
-	s.kill()
+	s.Kill()
 	r.awaitSnapshot(2, "target_exit")
 	r.stopWith(2)
 }
 
 func TestRecorderTakesShorterWindowsFromAProxyThatCutsLongOnes(t *testing.T) {
 	t.Parallel()
-	s := startIncidentService(t, newestGo)
-	s.startLoad()
-	proxy := s.debugProxy()
-	gateway := startServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	s := rig.StartIncidentService(t, rig.NewestGo)
+	s.StartLoad()
+	proxy := s.DebugProxy()
+	gateway := rig.StartServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		limited, cancel := context.WithTimeout(r.Context(), 3*time.Second)
 		defer cancel()
 		proxy.ServeHTTP(w, r.WithContext(limited))
@@ -77,13 +79,13 @@ func TestRecorderTakesShorterWindowsFromAProxyThatCutsLongOnes(t *testing.T) {
 
 func TestRecorderLetsGoOfASlowLinkAndOnCtrlZ(t *testing.T) {
 	t.Parallel()
-	s := startIncidentService(t, newestGo)
-	s.startLoad()
-	proxy := s.debugProxy()
+	s := rig.StartIncidentService(t, rig.NewestGo)
+	s.StartLoad()
+	proxy := s.DebugProxy()
 	var congested atomic.Bool
-	link := startServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { proxy.ServeHTTP(slowLink{w, &congested}, r) }))
+	link := rig.StartServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { proxy.ServeHTTP(slowLink{w, &congested}, r) }))
 	r := startRecorder(t, link.URL, "--detail", "full")
-	s.serveMore(2 * requestsPerSecond)
+	s.ServeMore(2 * requestsPerSecond)
 	congested.Store(true)
 	r.await("fell_behind", 1)
 	congested.Store(false)
@@ -94,28 +96,28 @@ func TestRecorderLetsGoOfASlowLinkAndOnCtrlZ(t *testing.T) {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.command.Process.Pid))
 		return strings.Contains(string(status), "T (stopped)")
 	})
-	s.expectLeftAlone()
+	s.ExpectLeftAlone()
 	gaps := len(r.all("gap"))
 	r.signal(syscall.SIGCONT)
 	r.await("gap", gaps+1)
 
 	r.signal(syscall.SIGKILL)
-	s.expectLeftAlone()
+	s.ExpectLeftAlone()
 }
 
 func TestRecorderGoesOnWhenItsDiskIsFull(t *testing.T) {
 	t.Parallel()
-	s := startIncidentService(t, newestGo)
+	s := rig.StartIncidentService(t, rig.NewestGo)
 	r := startRecorderUnder(t, "ulimit -f 800", s.DebugURL, "--keep", "1m") // blocks of 512 bytes
 	r.signal(syscall.SIGUSR1)
 	earlier, _ := r.awaitSnapshot(1, "signal")
 	for range 10000 {
-		s.provoke("")
+		s.Provoke("")
 	}
 	r.signal(syscall.SIGUSR1)
 	r.await("snapshot_failed", 1)
-	longpole(t, "info", earlier.Path).expectExit(0)
-	if !s.isTracing() {
+	rig.Longpole(t, "info", earlier.Path).ExpectExit(0)
+	if !s.IsTracing() {
 		t.Error("recording has stopped")
 	}
 	r.stopWith(1)
@@ -123,23 +125,23 @@ func TestRecorderGoesOnWhenItsDiskIsFull(t *testing.T) {
 
 func TestRecorderReportsAGenerationLargerThanItsRing(t *testing.T) {
 	t.Parallel()
-	s := startIncidentService(t, newestGo)
+	s := rig.StartIncidentService(t, rig.NewestGo)
 	r := startRecorder(t, s.DebugURL, "--max-memory", "200kB")
 	waitUntil(t, "a generation outgrows the ring", func() bool {
 		for range 1000 {
-			s.provoke("")
+			s.Provoke("")
 		}
 		return len(r.all("ring_too_small")) > 0
 	})
-	s.provoke("stall=2s")
+	s.Provoke("stall=2s")
 	r.signal(syscall.SIGUSR1)
 	line, _ := r.awaitSnapshot(1, "signal")
-	expectOpensInGo(t, newestGo, line.Path)
+	expectOpensInGo(t, rig.NewestGo, line.Path)
 }
 
 func TestRecorderFailsAtTheStartIfItCannotWriteOrAttach(t *testing.T) {
 	t.Parallel()
-	s := startIncidentService(t, newestGo)
-	longpole(t, "record", s.DebugURL, "--out", "/proc/none").expectRefusal("/proc/none", "--out")
-	longpole(t, "record", reserveAddress(t), "--out", t.TempDir()).expectRefusal("refused")
+	s := rig.StartIncidentService(t, rig.NewestGo)
+	rig.Longpole(t, "record", s.DebugURL, "--out", "/proc/none").ExpectRefusal("/proc/none", "--out")
+	rig.Longpole(t, "record", reserveAddress(t), "--out", t.TempDir()).ExpectRefusal("refused")
 }

@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +11,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	"longpole/tests/live/rig"
 )
 
 // news is one line from `longpole record --json`.
@@ -48,30 +48,6 @@ type recorder struct {
 	text []string
 }
 
-func startIncidentService(t *testing.T, goVersion string, flags ...string) *service {
-	t.Helper()
-	return startSpeaking(t, exec.Command(buildProgram(t, goVersion, "tests/workloads/go/incident"), flags...))
-}
-
-// provoke sends one request that goes wrong, and waits for its answer.
-func (s *service) provoke(query string) {
-	if response, err := http.Get(s.URL + "?" + query); err == nil {
-		io.Copy(io.Discard, response.Body)
-		response.Body.Close()
-	}
-}
-
-func (s *service) served() (count int) {
-	s.ask("served", &count)
-	return count
-}
-
-func (s *service) serveMore(count int) {
-	s.t.Helper()
-	goal := s.served() + count
-	waitUntil(s.t, "more requests are served", func() bool { return s.served() >= goal })
-}
-
 func startRecorder(t *testing.T, arguments ...string) *recorder {
 	t.Helper()
 	return startRecorderUnder(t, "", arguments...)
@@ -81,7 +57,7 @@ func startRecorder(t *testing.T, arguments ...string) *recorder {
 func startRecorderUnder(t *testing.T, shell string, arguments ...string) *recorder {
 	t.Helper()
 	folder := filepath.Join(t.TempDir(), "out")
-	return followRecorder(t, folder, exec.Command("sh", append([]string{"-c", shell + "\nexec \"$@\"", "sh", longpoleBinary(), "record", "--json", "--out", folder}, arguments...)...))
+	return followRecorder(t, folder, exec.Command("sh", append([]string{"-c", shell + "\nexec \"$@\"", "sh", rig.LongpoleBinary(), "record", "--json", "--out", folder}, arguments...)...))
 }
 
 // followRecorder starts a command that runs `longpole record --json`.
@@ -90,7 +66,7 @@ func followRecorder(t *testing.T, folder string, command *exec.Cmd) *recorder {
 	r := &recorder{t: t, command: command, folder: folder, ended: make(chan struct{})}
 	output, err := r.command.StdoutPipe()
 	must(t, err)
-	startProcess(t, r.command)
+	rig.StartProcess(t, r.command)
 	go func() {
 		defer close(r.ended)
 		for lines := bufio.NewScanner(output); lines.Scan(); {
@@ -164,7 +140,7 @@ func (r *recorder) stopWith(snapshots int) {
 
 func expectOpensInGo(t *testing.T, goVersion, path string) {
 	t.Helper()
-	if output, err := goCommand(toolchain(t, goVersion), "tool", "trace", "-pprof=sched", path).CombinedOutput(); err != nil || strings.Contains(string(output), "rror") {
+	if output, err := rig.GoCommand(rig.Toolchain(t, goVersion), "tool", "trace", "-pprof=sched", path).CombinedOutput(); err != nil || strings.Contains(string(output), "rror") {
 		t.Errorf("go tool trace on %s: %v\n%.500s", path, err, output)
 	}
 }

@@ -9,18 +9,20 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"longpole/tests/live/rig"
 )
 
 const captureLength = time.Minute
 
 // startTunnel forwards to a service's debug port, as a port-forward does. Once it is dead, nothing
 // passes in either direction, not even a hang-up.
-func (s *service) startTunnel() (address string, dead *atomic.Bool) {
+func startTunnel(s *rig.Service) (address string, dead *atomic.Bool) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(s.t, err)
+	must(s.T, err)
 	dead = new(atomic.Bool)
 	over := make(chan struct{})
-	s.t.Cleanup(func() { close(over); listener.Close() })
+	s.T.Cleanup(func() { close(over); listener.Close() })
 	pass := func(to, from net.Conn) {
 		defer to.Close()
 		for buffer := make([]byte, 32<<10); ; {
@@ -54,33 +56,33 @@ func (s *service) startTunnel() (address string, dead *atomic.Bool) {
 // The four cases share one wait for the first capture's end.
 func TestEndlessCapturesEndByThemselvesAndAreJoined(t *testing.T) {
 	t.Parallel()
-	recorded, watched := startIncidentService(t, oldestGo), startIncidentService(t, oldestGo)
-	cutFromRecorder, cutFromWatch := startIncidentService(t, newestGo), startIncidentService(t, newestGo)
+	recorded, watched := rig.StartIncidentService(t, rig.OldestGo), rig.StartIncidentService(t, rig.OldestGo)
+	cutFromRecorder, cutFromWatch := rig.StartIncidentService(t, rig.NewestGo), rig.StartIncidentService(t, rig.NewestGo)
 	saved := t.TempDir() + "/watch.trace"
 
-	recorderLink, recorderLinkIsDead := cutFromRecorder.startTunnel()
-	watchLink, watchLinkIsDead := cutFromWatch.startTunnel()
+	recorderLink, recorderLinkIsDead := startTunnel(cutFromRecorder)
+	watchLink, watchLinkIsDead := startTunnel(cutFromWatch)
 	cutOff := startRecorder(t, recorderLink)
-	startLongpole(t, "watch", watchLink)
-	watch := startLongpole(t, "watch", watched.DebugURL, "--save", saved, "--log", saved+".log")
+	rig.StartLongpole(t, "watch", watchLink)
+	watch := rig.StartLongpole(t, "watch", watched.DebugURL, "--save", saved, "--log", saved+".log")
 	r := startRecorder(t, recorded.DebugURL, "--slower-than", "18s")
-	cutFromWatch.awaitTracing()
-	watched.awaitTracing()
+	cutFromWatch.AwaitTracing()
+	watched.AwaitTracing()
 	began := time.Now()
-	watched.provoke("collect=3")
+	watched.Provoke("collect=3")
 	cutOff.signal(syscall.SIGUSR1)
 	cutOff.awaitSnapshot(1, "signal")
 	recorderLinkIsDead.Store(true)
 	watchLinkIsDead.Store(true)
 
 	time.Sleep(time.Until(began.Add(captureLength - 16*time.Second)))
-	if !cutFromRecorder.isTracing() || !cutFromWatch.isTracing() {
+	if !cutFromRecorder.IsTracing() || !cutFromWatch.IsTracing() {
 		t.Error("a hang-up got through the dead link")
 	}
-	recorded.provoke("stall=19s")
-	watched.provoke("collect=4")
-	cutFromRecorder.awaitTracingStopped()
-	cutFromWatch.awaitTracingStopped()
+	recorded.Provoke("stall=19s")
+	watched.Provoke("collect=4")
+	cutFromRecorder.AwaitTracingStopped()
+	cutFromWatch.AwaitTracingStopped()
 	cutOff.awaitSnapshot(2, "target_exit")
 
 	line, answer := r.awaitSnapshot(1, "latency")
@@ -91,14 +93,14 @@ func TestEndlessCapturesEndByThemselvesAndAreJoined(t *testing.T) {
 		log, _ := os.ReadFile(saved + ".log")
 		return strings.Count(string(log), `"induced"`) >= 7
 	})
-	watch.signal(syscall.SIGINT)
-	watch.wait().expectExit(0)
+	watch.Signal(syscall.SIGINT)
+	watch.Wait().ExpectExit(0)
 	var memory struct{ Collections int }
-	longpole(t, "memory", saved, "--json").decode(&memory)
+	rig.Longpole(t, "memory", saved, "--json").Decode(&memory)
 	if memory.Collections != 7 {
 		t.Errorf("want the 7 collections of both captures in the saved file, got %d", memory.Collections)
 	}
-	for _, version := range goVersions {
+	for _, version := range rig.GoVersions {
 		expectOpensInGo(t, version, line.Path)
 		expectOpensInGo(t, version, saved)
 	}
@@ -106,16 +108,16 @@ func TestEndlessCapturesEndByThemselvesAndAreJoined(t *testing.T) {
 
 func TestRecorderSaysThatAServiceIsFrozen(t *testing.T) {
 	t.Parallel()
-	s := startIncidentService(t, newestGo)
-	must(t, s.process.Process.Signal(syscall.SIGSTOP))
-	longpole(t, "record", s.DebugURL, "--duration", "30s", "--out", t.TempDir()).expectExit(1).expectStderr("sends no trace", "sent no answer", "frozen")
+	s := rig.StartIncidentService(t, rig.NewestGo)
+	must(t, s.Process.Process.Signal(syscall.SIGSTOP))
+	rig.Longpole(t, "record", s.DebugURL, "--duration", "30s", "--out", t.TempDir()).ExpectExit(1).ExpectStderr("sends no trace", "sent no answer", "frozen")
 }
 
 func TestRecorderSaysThatADotnetProcessIsStopped(t *testing.T) {
 	t.Parallel()
 	s := startDotnetIncident(t, "dotnet-8", "dotnet")
-	r := startRecorder(t, s.pid())
-	must(t, s.process.Process.Signal(syscall.SIGSTOP))
-	longpole(t, "record", s.pid(), "--duration", "2s", "--out", t.TempDir()).expectRefusal("nothing was recorded", "frozen")
+	r := startRecorder(t, s.PID())
+	must(t, s.Process.Process.Signal(syscall.SIGSTOP))
+	rig.Longpole(t, "record", s.PID(), "--duration", "2s", "--out", t.TempDir()).ExpectRefusal("nothing was recorded", "frozen")
 	r.await("target_silent", 1)
 }

@@ -6,43 +6,45 @@ import (
 	"io"
 	"net/http"
 	"testing"
+
+	"longpole/tests/live/rig"
 )
 
 func TestConnectionRefused(t *testing.T) {
 	t.Parallel()
 	address := reserveAddress(t)
-	longpole(t, "latency", address).expectRefusal(address, "refused", "net/http/pprof")
+	rig.Longpole(t, "latency", address).ExpectRefusal(address, "refused", "net/http/pprof")
 }
 
 func TestNoDebugRoutes(t *testing.T) {
 	t.Parallel()
-	server := startServer(t, http.NotFoundHandler())
-	longpole(t, "latency", server.URL).expectRefusal("404 page not found", "net/http/pprof")
+	server := rig.StartServer(t, http.NotFoundHandler())
+	rig.Longpole(t, "latency", server.URL).ExpectRefusal("404 page not found", "net/http/pprof")
 }
 
 func TestPageForEveryPath(t *testing.T) {
 	t.Parallel()
-	server := startServer(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	server := rig.StartServer(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		io.WriteString(w, "<!DOCTYPE html><html><title>Shop</title><div id=app></div></html>")
 	}))
-	longpole(t, "latency", server.URL).expectRefusal("HTML", "pprof")
+	rig.Longpole(t, "latency", server.URL).ExpectRefusal("HTML", "pprof")
 }
 
 func TestIdleService(t *testing.T) {
 	t.Parallel()
-	service := startService(t, newestGo, downstreamHTTP.name)
-	longpole(t, "latency", service.DebugURL, "--duration", "1s").expectRefusal("request")
+	service := rig.StartService(t, rig.NewestGo, rig.LoadedCase)
+	rig.Longpole(t, "latency", service.DebugURL, "--duration", "1s").ExpectRefusal("request")
 }
 
 func TestTracerInUse(t *testing.T) {
 	t.Parallel()
-	for _, goVersion := range goVersions {
+	for _, goVersion := range rig.GoVersions {
 		t.Run(goVersion, func(t *testing.T) {
-			service := startLoadedService(t, goVersion)
-			service.occupy("trace")
-			service.awaitTracing()
-			longpole(t, "latency", service.DebugURL).expectRefusal("Could not enable tracing", "at a time")
-			if !service.isTracing() {
+			service := rig.StartLoadedService(t, goVersion)
+			service.Occupy("trace")
+			service.AwaitTracing()
+			rig.Longpole(t, "latency", service.DebugURL).ExpectRefusal("Could not enable tracing", "at a time")
+			if !service.IsTracing() {
 				t.Error("the other client's trace was stopped")
 			}
 		})
@@ -51,15 +53,15 @@ func TestTracerInUse(t *testing.T) {
 
 func TestWriteTimeout(t *testing.T) {
 	t.Parallel()
-	t.Run("refused by "+oldestGo, func(t *testing.T) {
-		service := startLoadedService(t, oldestGo, "-write-timeout", "5s")
-		longpole(t, "latency", service.DebugURL).expectRefusal("exceeds server's WriteTimeout", "--duration")
-		service.expectLeftAlone()
+	t.Run("refused by "+rig.OldestGo, func(t *testing.T) {
+		service := rig.StartLoadedService(t, rig.OldestGo, "-write-timeout", "5s")
+		rig.Longpole(t, "latency", service.DebugURL).ExpectRefusal("exceeds server's WriteTimeout", "--duration")
+		service.ExpectLeftAlone()
 		expectCaptures(t, service.DebugURL) // the next step works
 	})
-	t.Run("extended by "+newestGo, func(t *testing.T) {
-		service := startLoadedService(t, newestGo, "-write-timeout", "2s")
-		if answer := explain(t, service.DebugURL, "--duration", "3s"); answer.warns("truncated") {
+	t.Run("extended by "+rig.NewestGo, func(t *testing.T) {
+		service := rig.StartLoadedService(t, rig.NewestGo, "-write-timeout", "2s")
+		if answer := rig.Explain(t, service.DebugURL, "--duration", "3s"); answer.Warns("truncated") {
 			t.Errorf("want a whole capture, got %v", answer.Warnings)
 		}
 	})

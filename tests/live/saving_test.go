@@ -11,12 +11,14 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"longpole/tests/live/rig"
 )
 
 // expectSavedAlike checks that a saved capture gives the answer that was given live.
-func expectSavedAlike(t *testing.T, trace string, live endpoint) {
+func expectSavedAlike(t *testing.T, trace string, live rig.Endpoint) {
 	t.Helper()
-	if saved := explain(t, trace).endpoint(t, live.Name); !reflect.DeepEqual(saved, live) {
+	if saved := rig.Explain(t, trace).Endpoint(t, live.Name); !reflect.DeepEqual(saved, live) {
 		t.Errorf("the saved capture gives\n%+v\nbut the live one gave\n%+v", saved, live)
 	}
 }
@@ -24,14 +26,14 @@ func expectSavedAlike(t *testing.T, trace string, live endpoint) {
 func TestSaveReplacesEarlierFile(t *testing.T) {
 	t.Parallel()
 	trace := writeEarlierFile(t)
-	live := explain(t, startLoadedService(t, oldestGo).DebugURL, "--duration", "2s", "--save", trace)
-	expectSavedAlike(t, trace, live.endpoint(t, downstreamHTTP.handler))
+	live := rig.Explain(t, rig.StartLoadedService(t, rig.OldestGo).DebugURL, "--duration", "2s", "--save", trace)
+	expectSavedAlike(t, trace, live.Endpoint(t, rig.LoadedHandler))
 }
 
 const earlierContent = "yesterday's incident"
 
 func writeEarlierFile(t *testing.T) (path string) {
-	path = newTracePath(t)
+	path = rig.NewTracePath(t)
 	must(t, os.WriteFile(path, []byte(earlierContent), 0o644))
 	return path
 }
@@ -56,16 +58,16 @@ func TestFailedSave(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			trace := writeEarlierFile(t)
-			longpole(t, "latency", startServer(t, handler).URL, "--save", trace).expectRefusal()
+			rig.Longpole(t, "latency", rig.StartServer(t, handler).URL, "--save", trace).ExpectRefusal()
 			expectEarlierFileAlone(t, trace)
 		})
 	}
 	t.Run("disk fills", func(t *testing.T) {
 		trace := writeEarlierFile(t)
 		// Writes past 4 kB fail, as they would on a full disk.
-		limited := exec.Command("sh", "-c", `trap '' XFSZ; ulimit -f 8; exec "$@"`, "sh", longpoleBinary(),
-			"latency", startLoadedService(t, newestGo).DebugURL, "--duration", "1s", "--json", "--save", trace)
-		expectAnswerDespite(t, startRun(t, limited), "save_failed")
+		limited := exec.Command("sh", "-c", `trap '' XFSZ; ulimit -f 8; exec "$@"`, "sh", rig.LongpoleBinary(),
+			"latency", rig.StartLoadedService(t, rig.NewestGo).DebugURL, "--duration", "1s", "--json", "--save", trace)
+		expectAnswerDespite(t, rig.StartRun(t, limited), "save_failed")
 		expectEarlierFileAlone(t, trace)
 	})
 }
@@ -74,23 +76,23 @@ var suggestedCommand = regexp.MustCompile(`(?m)\blongpole (latency .*--request \
 
 func TestSuggestedCommandsUseCachedCapture(t *testing.T) {
 	t.Parallel()
-	service := startLoadedService(t, newestGo)
-	capture := longpole(t, "latency", service.DebugURL, "--duration", "2s").expectExit(0)
-	service.kill()
+	service := rig.StartLoadedService(t, rig.NewestGo)
+	capture := rig.Longpole(t, "latency", service.DebugURL, "--duration", "2s").ExpectExit(0)
+	service.Kill()
 
-	suggestions := suggestedCommand.FindAllStringSubmatch(capture.stdout.String(), -1)
+	suggestions := suggestedCommand.FindAllStringSubmatch(capture.Stdout.String(), -1)
 	if len(suggestions) == 0 {
 		t.Fatalf("want a --request command suggested by %v", capture)
 	}
 	for _, suggestion := range suggestions {
 		// Through a shell, as it would be pasted.
-		followUp := startRun(t, exec.Command("sh", "-c", `"$0" `+suggestion[1], longpoleBinary())).wait().expectExit(0)
-		if !strings.Contains(followUp.stdout.String(), downstreamHTTP.handler) {
-			t.Errorf("want a request of %s from %v", downstreamHTTP.handler, followUp)
+		followUp := rig.StartRun(t, exec.Command("sh", "-c", `"$0" `+suggestion[1], rig.LongpoleBinary())).Wait().ExpectExit(0)
+		if !strings.Contains(followUp.Stdout.String(), rig.LoadedHandler) {
+			t.Errorf("want a request of %s from %v", rig.LoadedHandler, followUp)
 		}
 	}
 
-	must(t, filepath.Walk(filepath.Join(capture.cacheDir, "longpole"), func(path string, info os.FileInfo, err error) error {
+	must(t, filepath.Walk(filepath.Join(capture.CacheDir, "longpole"), func(path string, info os.FileInfo, err error) error {
 		if err == nil && !info.IsDir() && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s is open to other users: %v", path, info.Mode())
 		}

@@ -51,13 +51,13 @@ func expectNoSecretUnder(t *testing.T, folder string) (files int) {
 	return files
 }
 
-func (r *run) expectNoSecret() (cached int) {
-	r.t.Helper()
-	expectNoSecret(r.t, "the output of "+r.command.Args[1], []byte(r.stdout.String()+r.stderr.String()))
-	return expectNoSecretUnder(r.t, r.cacheDir)
+func expectNoSecretFrom(r *rig.Run) (cached int) {
+	r.T.Helper()
+	expectNoSecret(r.T, "the output of "+r.Command.Args[1], []byte(r.Stdout.String()+r.Stderr.String()))
+	return expectNoSecretUnder(r.T, r.CacheDir)
 }
 
-func askWithSecrets(t *testing.T, s *service) {
+func askWithSecrets(t *testing.T, s *rig.Service) {
 	rig.StartLoad(t, 20, func(int) {
 		request, _ := http.NewRequest(http.MethodGet, strings.Replace(s.URL, "://", "://me:"+secret+"@", 1)+"?token="+secret, nil)
 		request.Header.Set("X-Api-Key", secret)
@@ -79,12 +79,12 @@ func expectEveryCommandToKeepSecrets(t *testing.T, target string, flags ...strin
 		{"export", "--format", "sqlite", "-o", in("sqlite")},
 		{"report", "--save", in("trace"), "-o", in("page")},
 	} {
-		done := longpole(t, append(append(command, target, "--duration", "1s"), flags...)...).expectExit(0)
-		if cached := done.expectNoSecret(); command[0] == "latency" && cached != 1 {
+		done := rig.Longpole(t, append(append(command, target, "--duration", "1s"), flags...)...).ExpectExit(0)
+		if cached := expectNoSecretFrom(done); command[0] == "latency" && cached != 1 {
 			t.Errorf("want one cached capture, got %d", cached)
 		}
 	}
-	longpole(t, "export", in("trace"), "--format", "chrome").expectExit(0).expectNoSecret()
+	expectNoSecretFrom(rig.Longpole(t, "export", in("trace"), "--format", "chrome").ExpectExit(0))
 	if files := expectNoSecretUnder(t, folder); files != 7 {
 		t.Errorf("want 7 files, got %d", files)
 	}
@@ -96,7 +96,7 @@ func expectEveryCommandToKeepSecrets(t *testing.T, target string, flags ...strin
 	recorder.signal(syscall.SIGUSR1)
 	recorder.awaitSnapshot(1, "signal")
 	for _, route := range []string{"/metrics", "/healthz", "/snapshots"} {
-		body, err := exec.Command(systemProgram(t, "curl"), "-sSf", "--noproxy", "*", recorder.await("listening", 1).Address+route).Output()
+		body, err := exec.Command(rig.SystemProgram(t, "curl"), "-sSf", "--noproxy", "*", recorder.await("listening", 1).Address+route).Output()
 		must(t, err)
 		expectNoSecret(t, route, body)
 	}
@@ -108,10 +108,10 @@ func expectEveryCommandToKeepSecrets(t *testing.T, target string, flags ...strin
 
 func TestNoSecretOfAGoServiceIsKept(t *testing.T) {
 	t.Parallel()
-	s := startIncidentService(t, newestGo, "-tasks", "--", "--password="+secret)
+	s := rig.StartIncidentService(t, rig.NewestGo, "-tasks", "--", "--password="+secret)
 	askWithSecrets(t, s)
-	proxy := s.debugProxy()
-	gateway := startServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	proxy := s.DebugProxy()
+	gateway := rig.StartServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, password, _ := r.BasicAuth(); password != secret || r.Header.Get("X-Api-Key") != secret || r.FormValue("token") != secret {
 			http.Error(w, "three secrets are needed", http.StatusForbidden)
 			return
@@ -120,31 +120,31 @@ func TestNoSecretOfAGoServiceIsKept(t *testing.T) {
 	}))
 	target := strings.Replace(gateway.URL, "://", "://me:"+secret+"@", 1) + "/debug/pprof/?token=" + secret
 	expectEveryCommandToKeepSecrets(t, target, "--header", "X-Api-Key: "+secret)
-	longpole(t, "profile", s.DebugURL+"/debug/pprof/cmdline", "--duration", "1s").expectNoSecret()
+	expectNoSecretFrom(rig.Longpole(t, "profile", s.DebugURL+"/debug/pprof/cmdline", "--duration", "1s"))
 }
 
 func TestNoSecretOfADotnetServiceIsKept(t *testing.T) {
 	t.Parallel()
 	for _, runtime := range []string{"dotnet-8", "dotnet-10"} {
 		t.Run(runtime, func(t *testing.T) {
-			command := exec.Command(toolchain(t, runtime), buildDotnet(t, "tests/workloads/dotnet/incident"), "--password", secret)
+			command := exec.Command(rig.Toolchain(t, runtime), buildDotnet(t, "tests/workloads/dotnet/incident"), "--password", secret)
 			if runtime == "dotnet-10" {
 				command.Env = append(os.Environ(), "DOTNET_ROLL_FORWARD=LatestMajor")
 			}
-			s := startSpeaking(t, command)
+			s := rig.StartSpeaking(t, command)
 			askWithSecrets(t, s)
-			saved := expectEveryCommandToKeepSecrets(t, s.pid())
-			longpole(t, "ps").expectExit(0).expectNoSecret()
+			saved := expectEveryCommandToKeepSecrets(t, s.PID())
+			expectNoSecretFrom(rig.Longpole(t, "ps").ExpectExit(0))
 			// This one is the runtime's own stream, changed in place.
 			raw := filepath.Join(saved, "profile")
 			var info struct {
 				Events int `json:"events_total"`
 			}
-			longpole(t, "info", "--json", raw).decode(&info)
+			rig.Longpole(t, "info", "--json", raw).Decode(&info)
 			if view := openInTraceEvent(t, raw); view.Events != info.Events {
 				t.Errorf("want %d events from TraceEvent, got %+v", info.Events, view)
 			}
-			if events := longpole(t, "events", raw, "--no-stacks").expectExit(0).stdout.String(); !strings.Contains(events, `incident.dll" OSInformation=Linux`) {
+			if events := rig.Longpole(t, "events", raw, "--no-stacks").ExpectExit(0).Stdout.String(); !strings.Contains(events, `incident.dll" OSInformation=Linux`) {
 				t.Errorf("want the program's name, and the fields after it, in %s", raw)
 			}
 		})
@@ -165,10 +165,10 @@ func TestAServerThatRepeatsOurSecretsIsNotQuotedWhole(t *testing.T) {
 			http.Error(w, fmt.Sprint(r.Header.Get("Authorization"), " with ", password, ", ", strings.Fields(r.Header.Get("X-Api-Key"))[1], " or ", r.FormValue("token")), 401)
 		},
 	} {
-		target := strings.Replace(startServer(t, handler).URL, "://", "://me:"+secret+"@", 1) + "?token=q-" + secret
+		target := strings.Replace(rig.StartServer(t, handler).URL, "://", "://me:"+secret+"@", 1) + "?token=q-" + secret
 		for _, command := range [][]string{{"latency"}, {"memory"}, {"profile"}, {"record", "--json", "--out", t.TempDir()}} {
-			refused := longpole(t, append(command, target, "--header", "X-Api-Key: Key h-"+secret)...).expectExit(1)
-			refused.expectStderr(map[string]string{"redirect": "/login?***", "welcome": "holder of ***", "echo": "401"}[name]).expectNoSecret()
+			refused := rig.Longpole(t, append(command, target, "--header", "X-Api-Key: Key h-"+secret)...).ExpectExit(1)
+			expectNoSecretFrom(refused.ExpectStderr(map[string]string{"redirect": "/login?***", "welcome": "holder of ***", "echo": "401"}[name]))
 		}
 	}
 }
@@ -178,11 +178,11 @@ func TestWithoutATokenSnapshotsAreOnlyForTheRecordersUser(t *testing.T) {
 		t.Skip("only root can ask as another user")
 	}
 	t.Parallel()
-	recorder := startRecorder(t, startIncidentService(t, newestGo).DebugURL, "--listen", "127.0.0.1:0")
+	recorder := startRecorder(t, rig.StartIncidentService(t, rig.NewestGo).DebugURL, "--listen", "127.0.0.1:0")
 	recorder.signal(syscall.SIGUSR1)
 	snapshot, _ := recorder.awaitSnapshot(1, "signal")
 	statusFor := func(user uint32, method, route string) string {
-		ask := exec.Command(systemProgram(t, "curl"), "-s", "--noproxy", "*", "-o", "/dev/null", "-w", "%{http_code}", "-X", method, recorder.await("listening", 1).Address+route)
+		ask := exec.Command(rig.SystemProgram(t, "curl"), "-s", "--noproxy", "*", "-o", "/dev/null", "-w", "%{http_code}", "-X", method, recorder.await("listening", 1).Address+route)
 		ask.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: user, Gid: user}}
 		status, _ := ask.Output()
 		return string(status)

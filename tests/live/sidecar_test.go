@@ -38,17 +38,17 @@ func onlyChildOf(t *testing.T, parent int) int {
 
 func TestSidecarOfGo(t *testing.T) {
 	t.Parallel()
-	s := startIncidentService(t, newestGo)
+	s := rig.StartIncidentService(t, rig.NewestGo)
 	p := newPod(t, "go.yaml", s.DebugURL).provision()
 	r := p.follow(p.sidecarCommand())
-	s.provoke("stall=1100ms")
+	s.Provoke("stall=1100ms")
 	expectSnapshotBlames(r, "main.awaitLedger")
 }
 
 func TestSidecarOutlivesACrashAndObeysSignals(t *testing.T) {
 	t.Parallel()
-	s := startIncidentService(t, newestGo)
-	rig.StartLoad(t, 50, func(int) { s.provoke("") })
+	s := rig.StartIncidentService(t, rig.NewestGo)
+	rig.StartLoad(t, 50, func(int) { s.Provoke("") })
 	p := newPod(t, "go.yaml", s.DebugURL).provision()
 	r := p.follow(p.sidecarCommand())
 	first := onlyChildOf(t, r.command.Process.Pid)
@@ -90,8 +90,8 @@ func TestSidecarSaysWhatIsWrongAndWaitsForItToBeMended(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := startIncidentService(t, newestGo)
-			rig.StartLoad(t, 50, func(int) { s.provoke("") })
+			s := rig.StartIncidentService(t, rig.NewestGo)
+			rig.StartLoad(t, 50, func(int) { s.Provoke("") })
 			p := newPod(t, "go.yaml", s.DebugURL).provision()
 			state.spoil(p)
 			mended := make(chan struct{}, 1)
@@ -109,53 +109,53 @@ func TestSidecarSaysWhatIsWrongAndWaitsForItToBeMended(t *testing.T) {
 
 func TestSupervisedRecorderEndsAtItsDurationWithTheLastExitCode(t *testing.T) {
 	t.Parallel()
-	longpole(t, "record", "--supervise", "--duration", "500ms", "--config", writeFile(t, "longpole.toml", "oot = 'x'\n")).
-		expectExit(2).expectStderr("unknown key oot")
+	rig.Longpole(t, "record", "--supervise", "--duration", "500ms", "--config", writeFile(t, "longpole.toml", "oot = 'x'\n")).
+		ExpectExit(2).ExpectStderr("unknown key oot")
 }
 
 func TestCommandsWorkInTheSidecar(t *testing.T) {
 	t.Parallel()
-	s := startIncidentService(t, newestGo)
-	rig.StartLoad(t, 50, func(int) { s.provoke("") })
+	s := rig.StartIncidentService(t, rig.NewestGo)
+	rig.StartLoad(t, 50, func(int) { s.Provoke("") })
 	p := newPod(t, "go.yaml", s.DebugURL)
 	expectPrints := func(want string, arguments ...string) {
-		done := startRun(t, p.container(append(arguments, s.DebugURL, "--duration", "1s")...)).wait().expectExit(0)
-		if !strings.Contains(done.stdout.String(), want) {
+		done := rig.StartRun(t, p.container(append(arguments, s.DebugURL, "--duration", "1s")...)).Wait().ExpectExit(0)
+		if !strings.Contains(done.Stdout.String(), want) {
 			t.Errorf("want %s from %v", want, done)
 		}
 	}
 	expectPrints("</html>", "report", "-o", "-")
 	expectPrints("/tmp/longpole/capture-", "latency")
-	go s.provoke("collect=20000") // so that there is CPU time to sample
+	go s.Provoke("collect=20000") // so that there is CPU time to sample
 	expectPrints(`"functions":[{"function":"`, "profile", "--json")
 }
 
 func TestSidecarOfDotnetSharesOnlyAFolder(t *testing.T) {
 	p := newPod(t, "dotnet.yaml", "").provision()
-	start := func() *service {
+	start := func() *rig.Service {
 		dll := buildDotnet(t, "tests/workloads/dotnet/incident")
 		// Not /tmp, as in the example, since the checkout may lie there.
-		command := contained("mount --bind '"+p.volumes+"/diagnostics' /mnt", "", "env", "TMPDIR=/mnt", "DOTNET_gcServer=0", "DOTNET_GCgen0size=400000", toolchain(t, "dotnet-8"), dll)
-		return startSpeaking(t, command)
+		command := contained("mount --bind '"+p.volumes+"/diagnostics' /mnt", "", "env", "TMPDIR=/mnt", "DOTNET_gcServer=0", "DOTNET_GCgen0size=400000", rig.Toolchain(t, "dotnet-8"), dll)
+		return rig.StartSpeaking(t, command)
 	}
 	s := start()
 	r := p.follow(p.sidecarCommand())
 	stopLoad := rig.StartLoad(t, 100, func(number int) {
 		if number%20 == 0 {
-			s.provoke("stall=200")
+			s.Provoke("stall=200")
 		} else {
-			s.provoke("")
+			s.Provoke("")
 		}
 	})
 	r.awaitMetric(`tail_excess_seconds.*endpoint="GET /work",kind="sleep",function="Incident.Program.AwaitLedgerAsync"`, 0.15)
 	r.awaitMetric(`collections_total.*function="Incident.Program.RenderPage"`, 1)
-	s.provoke("stall=1100")
+	s.Provoke("stall=1100")
 	expectSnapshotBlames(r, "Incident.Program.AwaitLedgerAsync")
 	stopLoad()
-	startRun(t, p.container("report", "/snapshots", "-o", "-")).wait().expectExit(0)
+	rig.StartRun(t, p.container("report", "/snapshots", "-o", "-")).Wait().ExpectExit(0)
 
 	// A killed container leaves its socket behind, and the next has the same process id.
-	s.kill()
+	s.Kill()
 	if line := r.await("snapshot", 2); line.Trigger != "target_exit" {
 		t.Errorf("want the trigger target_exit in %+v", line)
 	}

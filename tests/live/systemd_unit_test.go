@@ -5,13 +5,15 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"longpole/tests/live/rig"
 )
 
 // DynamicUser hides the host's /tmp and root's files, so the unit must hand over what the sample config needs.
 func TestUnitPassesOnWhatItsUserCannotReach(t *testing.T) {
-	unit, err := os.ReadFile(filepath.Join(root, "packaging/longpole.service"))
+	unit, err := os.ReadFile(filepath.Join(rig.Root, "packaging/longpole.service"))
 	must(t, err)
-	config, err := os.ReadFile(filepath.Join(root, "packaging/longpole.toml"))
+	config, err := os.ReadFile(filepath.Join(rig.Root, "packaging/longpole.toml"))
 	must(t, err)
 	settings := []string{"BindPaths=/tmp\n"}
 	for _, credential := range captures(`/run/credentials/longpole.service/(\w+)`, string(config)) {

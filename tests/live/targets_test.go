@@ -12,21 +12,23 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"longpole/tests/live/rig"
 )
 
 // expectCaptures takes a short trace of a startLoadedService, profiler included.
 func expectCaptures(t *testing.T, target string, flags ...string) {
 	t.Helper()
-	answer := explain(t, target, append(flags, "--duration", "1s")...)
-	answer.endpoint(t, downstreamHTTP.handler)
-	if answer.warns("cpu_profiler_unavailable") || answer.warns("truncated") {
+	answer := rig.Explain(t, target, append(flags, "--duration", "1s")...)
+	answer.Endpoint(t, rig.LoadedHandler)
+	if answer.Warns("cpu_profiler_unavailable") || answer.Warns("truncated") {
 		t.Errorf("want a whole capture with CPU samples from %s, got %v", target, answer.Warnings)
 	}
 }
 
 func TestTargetSpellings(t *testing.T) {
 	t.Parallel()
-	service := startLoadedService(t, newestGo)
+	service := rig.StartLoadedService(t, rig.NewestGo)
 	address := strings.TrimPrefix(service.DebugURL, "http://")
 	for _, target := range []string{
 		address,
@@ -39,41 +41,41 @@ func TestTargetSpellings(t *testing.T) {
 		service.DebugURL + "/debug/pprof/trace",
 	} {
 		expectCaptures(t, target)
-		service.expectLeftAlone()
+		service.ExpectLeftAlone()
 	}
-	explain(t, service.DebugURL+"/debug/pprof/trace?seconds=1").endpoint(t, downstreamHTTP.handler)
+	rig.Explain(t, service.DebugURL+"/debug/pprof/trace?seconds=1").Endpoint(t, rig.LoadedHandler)
 }
 
 func TestPathPrefix(t *testing.T) {
 	t.Parallel()
-	service := startLoadedService(t, oldestGo)
-	gateway := startServer(t, http.StripPrefix("/internal/shop", service.debugProxy()))
+	service := rig.StartLoadedService(t, rig.OldestGo)
+	gateway := rig.StartServer(t, http.StripPrefix("/internal/shop", service.DebugProxy()))
 	for _, path := range []string{"/internal/shop", "/internal/shop/debug/pprof/"} {
 		expectCaptures(t, gateway.URL+path)
-		service.expectLeftAlone()
+		service.ExpectLeftAlone()
 	}
 }
 
 func TestHTTPS(t *testing.T) {
 	t.Parallel()
-	gateway := httptest.NewUnstartedServer(startLoadedService(t, newestGo).debugProxy())
+	gateway := httptest.NewUnstartedServer(rig.StartLoadedService(t, rig.NewestGo).DebugProxy())
 	gateway.Config.ErrorLog = log.New(io.Discard, "", 0) // one handshake is meant to fail
 	gateway.StartTLS()
 	t.Cleanup(gateway.Close)
 	authority := filepath.Join(t.TempDir(), "ca.pem")
 	must(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: gateway.Certificate().Raw}), 0o644))
 
-	longpole(t, "latency", gateway.URL).expectRefusal("certificate", "--ca-file")
+	rig.Longpole(t, "latency", gateway.URL).ExpectRefusal("certificate", "--ca-file")
 	// The certificate is trusted, but names 127.0.0.1 and not localhost.
 	byOtherName := strings.Replace(gateway.URL, "127.0.0.1", "localhost", 1)
-	longpole(t, "latency", byOtherName, "--ca-file", authority).expectRefusal("certificate")
+	rig.Longpole(t, "latency", byOtherName, "--ca-file", authority).ExpectRefusal("certificate")
 	expectCaptures(t, gateway.URL, "--ca-file", authority)
 }
 
 func TestHeaders(t *testing.T) {
 	t.Parallel()
-	proxy := startLoadedService(t, newestGo).debugProxy()
-	gateway := startServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	proxy := rig.StartLoadedService(t, rig.NewestGo).DebugProxy()
+	gateway := rig.StartServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer open:sesame" || r.Header.Get("X-Team") != "a, b" {
 			http.Error(w, "a token is needed here", http.StatusUnauthorized)
 			return
@@ -81,13 +83,19 @@ func TestHeaders(t *testing.T) {
 		proxy.ServeHTTP(w, r)
 	}))
 
-	longpole(t, "latency", gateway.URL).expectRefusal("401", "a token is needed here", "--header")
+	rig.Longpole(t, "latency", gateway.URL).ExpectRefusal("401", "a token is needed here", "--header")
 	expectCaptures(t, gateway.URL, "--header", "Authorization: Bearer open:sesame", "--header", "X-Team: a, b")
 }
 
 func TestRequestOfLiveTarget(t *testing.T) {
 	t.Parallel()
-	service := startLoadedService(t, newestGo)
-	longpole(t, "latency", service.DebugURL, "--request", "42").expectExit(2).expectStderr("--request")
-	drawRequest(t, service.DebugURL, "slowest", "--duration", "1s")
+	service := rig.StartLoadedService(t, rig.NewestGo)
+	rig.Longpole(t, "latency", service.DebugURL, "--request", "42").ExpectExit(2).ExpectStderr("--request")
+	rig.DrawRequest(t, service.DebugURL, "slowest", "--duration", "1s")
+}
+
+func TestCaptureBesideFlightRecorder(t *testing.T) {
+	t.Parallel()
+	service := rig.StartLoadedService(t, rig.NewestGo, "-flight-recorder", rig.NewTracePath(t))
+	expectCaptures(t, service.DebugURL)
 }

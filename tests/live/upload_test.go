@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"longpole/tests/live/rig"
 )
 
 func TestUploadScriptStoresEachFileOrFails(t *testing.T) {
@@ -25,7 +27,7 @@ func TestUploadScriptStoresEachFileOrFails(t *testing.T) {
 	}))
 	defer store.Close()
 	upload := func(config string) (string, error) {
-		command := exec.Command(filepath.Join(root, "deploy/upload.sh"), writeFile(t, "a.trace", "events"), writeFile(t, "a.json", "{}"))
+		command := exec.Command(filepath.Join(rig.Root, "deploy/upload.sh"), writeFile(t, "a.trace", "events"), writeFile(t, "a.json", "{}"))
 		command.Env = append(os.Environ(), "UPLOAD_URL="+store.URL+"/incidents/", "UPLOAD_CONFIG="+config)
 		output, err := command.CombinedOutput()
 		return string(output), err

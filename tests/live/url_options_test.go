@@ -13,26 +13,28 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"longpole/tests/live/rig"
 )
 
 func TestGCInTheURLForcesTwoCollections(t *testing.T) {
 	t.Parallel()
-	s := startAllocator(t, newestGo, "-live", "64", "-rate", "20", "-gc-percent", "-1")
+	s := startAllocator(t, rig.NewestGo, "-live", "64", "-rate", "20", "-gc-percent", "-1")
 	heap := s.DebugURL + "/debug/pprof/heap?gc=1"
 	expectFirst(t, rankMemory(t, heap, "--duration", "1s").InUse, "main.fillCache")
-	if count := s.collections(); count != 2 {
+	if count := s.Collections(); count != 2 {
 		t.Errorf("want two collections for memory, got %d", count)
 	}
 	profile(t, heap).expectShare(t, "main.fillCache", 0.8)
-	if count := s.collections(); count != 3 {
+	if count := s.Collections(); count != 3 {
 		t.Errorf("want one more for profile, got %d", count)
 	}
 }
 
 func TestSecondsInTheURLOfTheHeapAskForItsChange(t *testing.T) {
 	t.Parallel()
-	s := startAllocator(t, newestGo, "-live", "64", "-rate", "0", "-force")
-	waitUntil(t, "the heap profile has the cache", func() bool { return s.collections() > 8 })
+	s := startAllocator(t, rig.NewestGo, "-live", "64", "-rate", "0", "-force")
+	waitUntil(t, "the heap profile has the cache", func() bool { return s.Collections() > 8 })
 	profile(t, s.DebugURL+"/debug/pprof/heap?debug=1").expectShare(t, "main.fillCache", 0.8)
 	for _, row := range profile(t, s.DebugURL+"/debug/pprof/heap?seconds=1").Functions {
 		if row.Function == "main.fillCache" && row.Cum != 0 {
@@ -49,7 +51,7 @@ func TestACustomProfileIsFetchedAndSavedAsItWasSent(t *testing.T) {
 	t.Parallel()
 	openLedger()
 	var sent atomic.Pointer[[]byte]
-	server := startServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := rig.StartServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// Go 1.27's goroutineleak is one more profile of counts.
 		r.URL.Path = strings.Replace(r.URL.Path, "goroutineleak", openLedgers.Name(), 1)
 		answer := httptest.NewRecorder()
@@ -72,8 +74,8 @@ func TestACustomProfileIsFetchedAndSavedAsItWasSent(t *testing.T) {
 // Which functions are sampled is chance, so the saved file is compared with pprof's own merge of the pieces.
 func TestASavedCPUProfileCanGuideTheCompiler(t *testing.T) {
 	t.Parallel()
-	proxy, folder := startAllocator(t, newestGo).debugProxy(), t.TempDir()
-	gateway := startServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	proxy, folder := startAllocator(t, rig.NewestGo).DebugProxy(), t.TempDir()
+	gateway := rig.StartServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		answer := httptest.NewRecorder()
 		proxy.ServeHTTP(answer, r)
 		if piece, err := os.CreateTemp(folder, "piece"); err == nil {
@@ -89,7 +91,7 @@ func TestASavedCPUProfileCanGuideTheCompiler(t *testing.T) {
 		t.Fatalf("want several pieces, got %v", pieces)
 	}
 	tool := func(arguments ...string) string {
-		output, err := goCommand(toolchain(t, newestGo), append([]string{"tool"}, arguments...)...).CombinedOutput()
+		output, err := rig.GoCommand(rig.Toolchain(t, rig.NewestGo), append([]string{"tool"}, arguments...)...).CombinedOutput()
 		if err != nil {
 			t.Fatalf("go tool %v: %v\n%s", arguments, err, output)
 		}

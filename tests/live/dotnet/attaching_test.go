@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"longpole/tests/live/rig"
 )
 
 // inNamespaces is a command prefix for new PID and mount namespaces, as a container has.
@@ -55,7 +57,7 @@ func TestPsInANamespaceOfItsOwn(t *testing.T) {
 		"$3" >b & exec 4<b; read -r go <&4
 		echo "${dotnet##*:} ${go##*:} $("$4" ps --json)"`
 	greeting := start(t, nil, append(inNamespaces(t), "sh", "-c", script, "sh",
-		toolchain(t, "dotnet-8"), build(t, "examples/gallery"), goService, longpolePath())...).greeting
+		toolchain(t, "dotnet-8"), build(t, "examples/gallery"), goService, rig.LongpoleBinary())...).greeting
 
 	words := strings.SplitN(greeting, " ", 3)
 	var listed struct {
@@ -116,10 +118,10 @@ func TestSaysWhyItCannotAttach(t *testing.T) {
 		}
 		folder := shortTempDir(t)
 		must(t, os.Chmod(folder, 0o755))
-		must(t, exec.Command("install", "-m", "755", longpolePath(), folder).Run())
+		must(t, exec.Command("install", "-m", "755", rig.LongpoleBinary(), folder).Run())
 		p := startPlanted(t, workstation10, "mix", 1)
 		launchCommand(t, "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups",
-			filepath.Join(folder, filepath.Base(longpolePath())), "watch", p.pid).
+			filepath.Join(folder, filepath.Base(rig.LongpoleBinary())), "watch", p.pid).
 			refuses("another user", "dotnet-diagnostic-"+p.pid, "sudo -u")
 	})
 	t.Run("stopped", func(t *testing.T) {

@@ -18,7 +18,7 @@ var quickSlowCases = []string{"child-delay", "straggler", "http-call", "blocking
 // analyse returns the case's endpoint, and what is wrong with the rest of the answer.
 func (r trial) analyse(trace string) (e endpoint, fault string) {
 	r.t.Helper()
-	wantPathsTile(r.t, trace)
+	rig.ExpectPathsTile(r.t, trace)
 	answer := latency(r.t, trace)
 	if answer.warns("streams_left_out") != (len(r.streams) > 0) {
 		fault = "the warning of streams is wrong"

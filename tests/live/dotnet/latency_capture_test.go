@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"longpole/tests/live/rig"
 )
 
 // wantOwnCount compares the requests in the report with those that the service served inside its windows.
@@ -83,7 +85,7 @@ func TestABusyServiceIsTracedInWindows(t *testing.T) {
 			if answer.Tracing.Throughout || answer.Tracing.Split != (runtime == "dotnet-10") {
 				t.Errorf("want windows, split only on .NET 10; got %+v", answer.Tracing)
 			}
-			wantPathsTile(t, answer.File)
+			rig.ExpectPathsTile(t, answer.File)
 		})
 	}
 }
@@ -134,7 +136,7 @@ func collectWithDotnetTrace(t *testing.T, s *webService, providers string, durat
 }
 
 func TestTheManualsDotnetTraceCommand(t *testing.T) {
-	manual, err := os.ReadFile(filepath.Join(root, "docs/dotnet-latency.md"))
+	manual, err := os.ReadFile(filepath.Join(rig.Root, "docs/dotnet-latency.md"))
 	must(t, err)
 	providers := string(regexp.MustCompile(`--providers \$'([^']*)'`).FindSubmatch(manual)[1])
 	s := startLoadedWeb(t, "dotnet-10", slowCases[0].name)
@@ -144,7 +146,7 @@ func TestTheManualsDotnetTraceCommand(t *testing.T) {
 	if first := answer.orders(t).firstCause(); !first.is(slowCases[0].planted[0]) || answer.warns("routes_guessed") || answer.warns("events_missing") {
 		t.Errorf("the first cause is %v, with the warnings %v", first, answer.Warnings)
 	}
-	wantPathsTile(t, whole)
+	rig.ExpectPathsTile(t, whole)
 
 	const requestsOnly = "Microsoft.AspNetCore.Hosting:0:4,System.Threading.Tasks.TplEventSource:0x80:4"
 	light := launchLatency(t, collectWithDotnetTrace(t, s, requestsOnly, time.Second))

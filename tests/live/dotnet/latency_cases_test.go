@@ -134,7 +134,7 @@ func (r trial) record(label string) (path string) {
 	r.t.Helper()
 	folder := r.t.TempDir()
 	if kept := os.Getenv("LONGPOLE_KEEP"); kept != "" {
-		folder = fromRoot(kept)
+		folder = rig.PathFromEnv("LONGPOLE_KEEP", kept)
 		must(r.t, os.MkdirAll(folder, 0o755))
 	}
 	path = filepath.Join(folder, fmt.Sprintf("%s.%s.%s.%d%s.nettrace", r.name, r.runtime, r.state, r.seed, label))
@@ -173,7 +173,7 @@ func startPlain(r trial) *webService { return r.serveOrders("web", startBackend(
 func startGateway(r trial) *webService { return r.serveOrders("store", startBackend(r.t)) }
 
 func startOnDatabase(r trial) *webService {
-	s := r.serve("store", "Host=127.0.0.1;Username=postgres;Port="+rig.StartPostgres(r.t, root))
+	s := r.serve("store", "Host=127.0.0.1;Username=postgres;Port="+rig.StartPostgres(r.t))
 	path := func(number int) string { return "/api" + orderPath(number) }
 	// The first request compiles for a second or so, and the others would pile up behind it.
 	s.get(path(1))

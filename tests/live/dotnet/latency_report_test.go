@@ -1,16 +1,13 @@
 package dotnet
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"testing"
 	"time"
 
+	"longpole/tests/live/rig"
 	"longpole/tests/live/score"
 )
 
@@ -94,7 +91,7 @@ func (r latencyReport) endpoint(name string) endpoint {
 // launchLatency gives the run an empty cache folder, and never the user's.
 func launchLatency(t *testing.T, arguments ...string) *run {
 	t.Helper()
-	return launchCommand(t, append([]string{"env", "XDG_CACHE_HOME=" + t.TempDir(), longpolePath(), "latency", "--json"}, arguments...)...)
+	return launchCommand(t, append([]string{"env", "XDG_CACHE_HOME=" + t.TempDir(), rig.LongpoleBinary(), "latency", "--json"}, arguments...)...)
 }
 
 func (r *run) decode(into any) {
@@ -117,20 +114,4 @@ func (r *run) latency() (answer latencyReport) {
 func latency(t *testing.T, arguments ...string) latencyReport {
 	t.Helper()
 	return launchLatency(t, arguments...).latency()
-}
-
-func fromRoot(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(root, path)
-}
-
-// wantPathsTile checks every request in a trace, where the command line shows one.
-func wantPathsTile(t *testing.T, trace string) {
-	t.Helper()
-	checker := fromRoot(cmp.Or(os.Getenv("LONGPOLE_CHECK_PATHS"), "build/check_paths"))
-	if output, err := exec.Command(checker, trace).CombinedOutput(); err != nil {
-		t.Errorf("%s %s: %v\n%s", checker, trace, err, output)
-	}
 }

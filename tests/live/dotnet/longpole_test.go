@@ -12,6 +12,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"longpole/tests/live/rig"
 )
 
 type frame struct{ Function string }
@@ -113,7 +115,7 @@ func (r *run) text() string {
 
 func launch(t *testing.T, arguments ...string) *run {
 	t.Helper()
-	return launchCommand(t, append([]string{longpolePath()}, arguments...)...)
+	return launchCommand(t, append([]string{rig.LongpoleBinary()}, arguments...)...)
 }
 
 func launchCommand(t *testing.T, arguments ...string) *run {

@@ -3,7 +3,6 @@
 package dotnet
 
 import (
-	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,23 +13,12 @@ import (
 	"longpole/tests/live/rig"
 )
 
-// root is the top of the repository.
-var root, _ = filepath.Abs("../../..")
-
 const patience = rig.Patience
 
 var (
 	must      = rig.Must
 	waitUntil = rig.WaitUntil
 )
-
-func longpolePath() string {
-	path := cmp.Or(os.Getenv("LONGPOLE_BIN"), "build/longpole")
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(root, path)
-}
 
 var (
 	scriptAnswers = map[string]string{}
@@ -45,7 +33,7 @@ func askScript(script, argument string) (string, error) {
 	if path, known := scriptAnswers[argument]; known {
 		return path, nil
 	}
-	command := exec.Command(filepath.Join(root, "scripts", script), argument)
+	command := exec.Command(filepath.Join(rig.Root, "scripts", script), argument)
 	command.Stderr = os.Stderr
 	output, err := command.Output()
 	if err == nil {

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"longpole/tests/live/rig"
 )
 
 func ipcAnswer(id byte, payload []byte) []byte {
@@ -97,7 +99,7 @@ func TestAWatchEndedBetweenItsSessionsStillSaves(t *testing.T) {
 
 	saved := filepath.Join(t.TempDir(), "closed-pipe.nettrace")
 	expectSaved(launchCommand(t, "bash", "-c", `exec > >(true); wait $!; exec "$0" watch "$1" --save "$2"`,
-		longpolePath(), slowToStartSecondSession(t, p, func() {}), saved), saved)
+		rig.LongpoleBinary(), slowToStartSecondSession(t, p, func() {}), saved), saved)
 
 	saved = filepath.Join(t.TempDir(), "ctrl-c.nettrace")
 	started := make(chan *run, 1)

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"longpole/tests/live/rig"
 )
 
 const (
@@ -28,7 +30,7 @@ func openFolder(t *testing.T) string {
 	inNamespaces(t)
 	folder := shortTempDir(t)
 	must(t, exec.Command("install", "-d", "-m", "1777", folder, folder+"/runtime", folder+"/program", folder+"/tmp").Run())
-	must(t, exec.Command("install", "-m", "755", longpolePath(), folder+"/longpole").Run())
+	must(t, exec.Command("install", "-m", "755", rig.LongpoleBinary(), folder+"/longpole").Run())
 	return folder
 }
 

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"longpole/tests/live/rig"
 )
 
 type traceEventView struct {
@@ -84,7 +86,7 @@ func TestAFullDiskCostsOnlyTheLaterLines(t *testing.T) {
 	t.Parallel()
 	p := startPlanted(t, workstation8, "mix", 200, frequentCollections)
 	log := filepath.Join(t.TempDir(), "gc.log")
-	w := launchCommand(t, "sh", "-c", `ulimit -f 16; exec "$@"`, "sh", longpolePath(), "watch", "--json", p.pid, "--log", log)
+	w := launchCommand(t, "sh", "-c", `ulimit -f 16; exec "$@"`, "sh", rig.LongpoleBinary(), "watch", "--json", p.pid, "--log", log)
 	w.await(60)
 	wantWarning(t, w.interrupt(), "log_failed")
 	text, err := os.ReadFile(log)

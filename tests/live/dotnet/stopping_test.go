@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"longpole/tests/live/rig"
 )
 
 // watchMix returns once the watch is printing collections and saving them.
@@ -52,7 +54,7 @@ func TestCtrlCStopsTheSessionsAndRanks(t *testing.T) {
 func TestAClosedPipeStopsTheSessions(t *testing.T) {
 	t.Parallel()
 	p := startPlanted(t, workstation10, "mix", 100, frequentCollections)
-	piped := launchCommand(t, "sh", "-c", `"$0" watch "$1" | head -n 4`, longpolePath(), p.pid)
+	piped := launchCommand(t, "sh", "-c", `"$0" watch "$1" | head -n 4`, rig.LongpoleBinary(), p.pid)
 	if piped.exitCode() != 0 || piped.errors.Len() > 0 || !strings.Contains(piped.text(), "Planted.Mix.") {
 		t.Errorf("printed %s and %s", piped.text(), &piped.errors)
 	}
@@ -65,7 +67,7 @@ func TestBlockedOutputDoesNotLeaveSamplingOn(t *testing.T) {
 	unread, output, err := os.Pipe()
 	must(t, err)
 	defer unread.Close()
-	blocked := exec.Command(longpolePath(), "watch", "--json", p.pid)
+	blocked := exec.Command(rig.LongpoleBinary(), "watch", "--json", p.pid)
 	blocked.Stdout = output
 	must(t, blocked.Start())
 	defer func() { _, _ = blocked.Process.Kill(), blocked.Wait() }()

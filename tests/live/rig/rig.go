@@ -1,4 +1,4 @@
-// Package rig holds what the live tests of both runtimes need around a service.
+// Package rig holds what the packages of live tests share: toolchains, services, load, and runs of longpole.
 package rig
 
 import (
@@ -90,10 +90,10 @@ func ReserveAddress(t *testing.T) string {
 
 // StartPostgres serves a throwaway database on 127.0.0.1 until the test ends. Without
 // PostgreSQL it skips the test, except in CI, where nobody would see that.
-func StartPostgres(t *testing.T, root string) (port string) {
+func StartPostgres(t *testing.T) (port string) {
 	t.Helper()
 	_, port, _ = strings.Cut(ReserveAddress(t), ":")
-	server := exec.Command(filepath.Join(root, "scripts/test-postgres.sh"), port)
+	server := exec.Command(filepath.Join(Root, "scripts/test-postgres.sh"), port)
 	server.Stderr = os.Stderr
 	input, err := server.StdinPipe()
 	Must(t, err)

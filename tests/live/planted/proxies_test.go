@@ -1,4 +1,4 @@
-package live
+package planted
 
 import (
 	"fmt"
@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"longpole/tests/live/rig"
 )
 
 // startPageBackend is slow on 3% of calls. Compressing its page is the proxies' decoy.
@@ -22,7 +24,7 @@ func startPageBackend(t *testing.T, seed int, isRemoved bool) (url string) {
 		fmt.Fprintf(&page, "<li>item %d</li>\n", words.IntN(1_000_000))
 	}
 	var calls atomic.Int64
-	return startServer(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	return rig.StartServer(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		if (calls.Add(1)+int64(seed))%33 == 0 && !isRemoved {
 			time.Sleep(20 * time.Millisecond)
 		}
@@ -32,9 +34,9 @@ func startPageBackend(t *testing.T, seed int, isRemoved bool) (url string) {
 	})).URL
 }
 
-func startCaddyWithPlant(t *testing.T, seed int, isRemoved bool) *service {
+func startCaddyWithPlant(t *testing.T, seed int, isRemoved bool) *rig.Service {
 	server := startCaddy(t, startPageBackend(t, seed, isRemoved), "encode gzip")
-	return &service{t: t, URL: server.url, DebugURL: server.adminURL}
+	return &rig.Service{T: t, URL: server.url, DebugURL: server.adminURL}
 }
 
 const traefikSettings = `
@@ -57,15 +59,15 @@ http:
     backend: {loadBalancer: {servers: [{url: %q}]}}
 `
 
-func startTraefikWithPlant(t *testing.T, seed int, isRemoved bool) *service {
+func startTraefikWithPlant(t *testing.T, seed int, isRemoved bool) *rig.Service {
 	home := t.TempDir()
 	site, admin := reserveAddress(t), reserveAddress(t)
 	settings, routes := filepath.Join(home, "traefik.yml"), filepath.Join(home, "routes.yml")
 	must(t, os.WriteFile(settings, fmt.Appendf(nil, traefikSettings, site, admin, routes), 0o600))
 	must(t, os.WriteFile(routes, fmt.Appendf(nil, traefikRoutes, startPageBackend(t, seed, isRemoved)), 0o600))
-	startProcess(t, exec.Command(toolchain(t, "traefik"), "--configFile", settings))
+	rig.StartProcess(t, exec.Command(rig.Toolchain(t, "traefik"), "--configFile", settings))
 
-	s := &service{t: t, URL: "http://" + site, DebugURL: "http://" + admin}
+	s := &rig.Service{T: t, URL: "http://" + site, DebugURL: "http://" + admin}
 	waitUntil(t, "Traefik serves", func() bool {
 		response, err := http.Get(s.URL)
 		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK

@@ -1,4 +1,4 @@
-package live
+package planted
 
 import (
 	"bytes"
@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"longpole/tests/live/rig"
 )
 
 const caddyfile = `{
@@ -38,10 +40,10 @@ func startCaddy(t *testing.T, backendURL string, directives ...string) caddy {
 	home := t.TempDir()
 	admin, site := reserveAddress(t), reserveAddress(t)
 	c := caddy{url: "http://" + site, adminURL: "http://" + admin, accessLog: filepath.Join(home, "access.log")}
-	process := exec.Command(toolchain(t, "caddy"), "run", "--adapter", "caddyfile", "--config", "-")
+	process := exec.Command(rig.Toolchain(t, "caddy"), "run", "--adapter", "caddyfile", "--config", "-")
 	process.Stdin = strings.NewReader(fmt.Sprintf(caddyfile, admin, site, c.accessLog, backendURL, strings.Join(directives, "\n")))
 	process.Env = append(os.Environ(), "XDG_DATA_HOME="+home, "XDG_CONFIG_HOME="+home)
-	startProcess(t, process)
+	rig.StartProcess(t, process)
 	waitUntil(t, "Caddy serves", func() bool {
 		if response, err := http.Get(c.url); err == nil {
 			response.Body.Close()
@@ -70,22 +72,22 @@ func slowOnThreePercent() http.HandlerFunc {
 }
 
 func TestCaddyUnderWrk(t *testing.T) {
-	wrk := systemProgram(t, "wrk")
-	server := startCaddy(t, startServer(t, slowOnThreePercent()).URL)
+	wrk := rig.SystemProgram(t, "wrk")
+	server := startCaddy(t, rig.StartServer(t, slowOnThreePercent()).URL)
 	loggedBefore := server.loggedRequests(t)
 
-	trace := newTracePath(t)
-	capture := startLongpole(t, "latency", server.adminURL, "--duration", "6s", "--save", trace, "--json")
-	awaitRunning(t, server.adminURL, tracerFunction)
+	trace := rig.NewTracePath(t)
+	capture := rig.StartLongpole(t, "latency", server.adminURL, "--duration", "6s", "--save", trace, "--json")
+	rig.AwaitRunning(t, server.adminURL, rig.TracerFunction)
 	if output, err := exec.Command(wrk, "-t1", "-c8", "-d3s", server.url).CombinedOutput(); err != nil {
 		t.Fatalf("wrk: %v\n%s", err, output)
 	}
-	answer := capture.wait().report()
+	answer := capture.Wait().Report()
 
-	expectCountNear(t, answer.requests(), server.loggedRequests(t)-loggedBefore, "the access log")
-	expectPathsTile(t, trace)
-	proxy := answer.busiest()
-	first := proxy.firstCause()
+	rig.ExpectCountNear(t, answer.Requests(), server.loggedRequests(t)-loggedBefore, "the access log")
+	rig.ExpectPathsTile(t, trace)
+	proxy := answer.Busiest()
+	first := proxy.FirstCause()
 	t.Logf("%s: %v has %.0f%%", proxy.Name, first, 100*first.Share)
 	inProxy := func(function string) bool { return strings.Contains(function, "/reverseproxy.") }
 	if proxy.Verdict != "cause_found" || first.Kind != "network" || !inProxy(first.Function) || !inProxy(proxy.Name) {

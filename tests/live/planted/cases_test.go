@@ -1,4 +1,6 @@
-package live
+package planted
+
+import "longpole/tests/live/rig"
 
 // plantedCase is a case of tests/workloads/go/planted and the answer to it.
 type plantedCase struct {
@@ -37,8 +39,8 @@ var (
 // leastShare is how much of the excess a planted cause must be given.
 const leastShare = 0.6
 
-func (p plantedCase) is(c cause) bool { return c.Kind == p.kind && c.Function == p.function }
+func (p plantedCase) is(c rig.Cause) bool { return c.Kind == p.kind && c.Function == p.function }
 
-func (p plantedCase) isFoundIn(e endpoint) bool {
-	return e.Verdict == "cause_found" && p.is(e.firstCause()) && e.firstCause().Share >= leastShare
+func (p plantedCase) isFoundIn(e rig.Endpoint) bool {
+	return e.Verdict == "cause_found" && p.is(e.FirstCause()) && e.FirstCause().Share >= leastShare
 }

@@ -1,4 +1,4 @@
-package live
+package rig
 
 import (
 	"os/exec"
@@ -6,19 +6,19 @@ import (
 	"testing"
 )
 
-// startProcess starts a command that outlives neither the test nor, should it be
+// StartProcess starts a command that outlives neither the test nor, should it be
 // killed, the test binary.
-func startProcess(t *testing.T, command *exec.Cmd) {
+func StartProcess(t *testing.T, command *exec.Cmd) {
 	t.Helper()
 	// A group of its own, as a shell would give it: the kernel discards Ctrl+Z in
 	// a group that has no parent outside it.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
-	must(t, command.Start())
-	t.Cleanup(func() { stopProcess(command) })
+	Must(t, command.Start())
+	t.Cleanup(func() { StopProcess(command) })
 }
 
-// stopProcess does nothing to a process that has already been waited for.
-func stopProcess(command *exec.Cmd) {
+// StopProcess does nothing to a process that has already been waited for.
+func StopProcess(command *exec.Cmd) {
 	command.Process.Kill()
 	command.Wait()
 }

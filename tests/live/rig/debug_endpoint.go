@@ -1,4 +1,4 @@
-package live
+package rig
 
 // What the tests do to a /debug/pprof endpoint themselves.
 
@@ -14,11 +14,11 @@ import (
 
 // These appear in a goroutine dump only while the tracer or the CPU profiler is on.
 const (
-	tracerFunction   = "runtime/trace."
-	profilerFunction = "runtime/pprof.profileWriter"
+	TracerFunction   = "runtime/trace."
+	ProfilerFunction = "runtime/pprof.profileWriter"
 )
 
-func isRunning(debugURL, function string) bool {
+func IsRunning(debugURL, function string) bool {
 	response, err := http.Get(debugURL + "/debug/pprof/goroutine?debug=1")
 	if err != nil {
 		return false
@@ -28,17 +28,17 @@ func isRunning(debugURL, function string) bool {
 	return strings.Contains(string(dump), function)
 }
 
-func awaitRunning(t *testing.T, debugURL, function string) {
+func AwaitRunning(t *testing.T, debugURL, function string) {
 	t.Helper()
-	waitUntil(t, function+" runs", func() bool { return isRunning(debugURL, function) })
+	WaitUntil(t, function+" runs", func() bool { return IsRunning(debugURL, function) })
 }
 
-// occupy reads the profile "trace" or "profile" until the test ends, as a colleague might.
-func (s *service) occupy(profile string) {
+// Occupy reads the profile "trace" or "profile" until the test ends, as a colleague might.
+func (s *Service) Occupy(profile string) {
 	ctx, cancel := context.WithCancel(context.Background())
-	s.t.Cleanup(cancel)
+	s.T.Cleanup(cancel)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.DebugURL+"/debug/pprof/"+profile+"?seconds=120", nil)
-	must(s.t, err)
+	Must(s.T, err)
 	go func() {
 		if response, err := http.DefaultClient.Do(request); err == nil {
 			io.Copy(io.Discard, response.Body)
@@ -47,17 +47,17 @@ func (s *service) occupy(profile string) {
 	}()
 }
 
-// expectLeftAlone checks that longpole holds neither the tracer nor the profiler.
-func (s *service) expectLeftAlone() {
-	s.t.Helper()
-	s.awaitTracingStopped()
-	waitUntil(s.t, "the CPU profiler stops", func() bool { return !isRunning(s.DebugURL, profilerFunction) })
+// ExpectLeftAlone checks that longpole holds neither the tracer nor the profiler.
+func (s *Service) ExpectLeftAlone() {
+	s.T.Helper()
+	s.AwaitTracingStopped()
+	WaitUntil(s.T, "the CPU profiler stops", func() bool { return !IsRunning(s.DebugURL, ProfilerFunction) })
 }
 
-// debugProxy stands for the gateway in front of a service's debug endpoint.
-func (s *service) debugProxy() http.Handler {
+// DebugProxy stands for the gateway in front of a service's debug endpoint.
+func (s *Service) DebugProxy() http.Handler {
 	target, err := url.Parse(s.DebugURL)
-	must(s.t, err)
+	Must(s.T, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.FlushInterval = -1
 	// longpole hangs up on the profiler by design, which is no news.

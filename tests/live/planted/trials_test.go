@@ -1,4 +1,4 @@
-package live
+package planted
 
 import (
 	"fmt"
@@ -22,11 +22,11 @@ type trial struct {
 	// surroundings starts what the service needs, and returns the flags that tell it so.
 	surroundings func(t *testing.T, goVersion string) (flags []string)
 	// start replaces the test service with a program as it is shipped.
-	start func(t *testing.T, seed int, isRemoved bool) *service
+	start func(t *testing.T, seed int, isRemoved bool) *rig.Service
 	// alter changes the recording.
 	alter func(t *testing.T, path string)
 	// inspect says what else is wrong with the answer, if anything.
-	inspect func(answer report, e endpoint) (fault string)
+	inspect func(answer rig.Report, e rig.Endpoint) (fault string)
 
 	longpoleFlags  []string
 	needsLibraries bool
@@ -100,28 +100,28 @@ var harderTrials = []trial{
 }
 
 func startRPCBackend(t *testing.T, goVersion string) []string {
-	backend := startWorkload(t, buildWithLibraries(t, goVersion), "grpc-backend")
+	backend := rig.StartWorkload(t, rig.BuildWithLibraries(t, goVersion), "grpc-backend")
 	return []string{"-grpc-backend", strings.Split(backend.URL, "/")[2]}
 }
 
 func startDatabase(t *testing.T, _ string) []string {
-	return []string{"-postgres", rig.StartPostgres(t, root)}
+	return []string{"-postgres", rig.StartPostgres(t)}
 }
 
 // startNeighbour keeps two threads spinning for each CPU, at the service's own priority.
 func startNeighbour(t *testing.T, goVersion string) []string {
-	startService(t, goVersion, "neighbour")
+	rig.StartService(t, goVersion, "neighbour")
 	return nil
 }
 
-func hasNoOtherEndpoint(answer report, e endpoint) string {
-	if others := answer.requests() - e.Requests; others > 0 {
+func hasNoOtherEndpoint(answer rig.Report, e rig.Endpoint) string {
+	if others := answer.Requests() - e.Requests; others > 0 {
 		return fmt.Sprintf("%d requests have another name", others)
 	}
 	return ""
 }
 
-func isNamedByHandler(_ report, e endpoint) string {
+func isNamedByHandler(_ rig.Report, e rig.Endpoint) string {
 	if !strings.HasSuffix(e.Name, ".ServeHTTP") && !strings.Contains(e.Name, ".func") {
 		return "the endpoint is named " + e.Name
 	}
@@ -129,30 +129,30 @@ func isNamedByHandler(_ report, e endpoint) string {
 }
 
 // The streams last 400 ms.
-func countsNoStream(answer report, e endpoint) string {
-	if e.Max >= 350*time.Millisecond || !answer.warns("streams_left_out") {
+func countsNoStream(answer rig.Report, e rig.Endpoint) string {
+	if e.Max >= 350*time.Millisecond || !answer.Warns("streams_left_out") {
 		return "streams are in the percentiles"
 	}
 	return ""
 }
 
 // Every request waits 3 ms for its backend.
-func keepsItsDurations(answer report, e endpoint) string {
-	if e.P50 < 3*time.Millisecond || e.Requests < 500 || !answer.warns("clock_stepped_back") {
+func keepsItsDurations(answer rig.Report, e rig.Endpoint) string {
+	if e.P50 < 3*time.Millisecond || e.Requests < 500 || !answer.Warns("clock_stepped_back") {
 		return fmt.Sprintf("%d requests have a median of %v", e.Requests, e.P50)
 	}
 	return ""
 }
 
 // causes are those planted. A * in a function stands for any part of a name that is not ours to fix.
-func (c trial) causes(e endpoint) []score.Cause {
+func (c trial) causes(e rig.Endpoint) []score.Cause {
 	if c.together != nil {
 		return c.together
 	}
 	planted := score.Cause{Kind: c.kind, Function: c.function}
 	if c.start != nil {
 		pattern := strings.ReplaceAll(regexp.QuoteMeta(c.function), `\*`, ".*")
-		if first := e.firstCause().Function; regexp.MustCompile(pattern).MatchString(first) {
+		if first := e.FirstCause().Function; regexp.MustCompile(pattern).MatchString(first) {
 			planted.Function = first
 		}
 	}

@@ -1,4 +1,4 @@
-package live
+package planted
 
 import (
 	"cmp"
@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"longpole/tests/live/rig"
 )
 
 // setup is one way to run a planted case.
@@ -16,7 +18,7 @@ type setup struct {
 	tasks     bool
 }
 
-var setups = []setup{{oldestGo, true}, {newestGo, false}, {oldestGo, false}, {newestGo, true}}
+var setups = []setup{{rig.OldestGo, true}, {rig.NewestGo, false}, {rig.OldestGo, false}, {rig.NewestGo, true}}
 
 func (s setup) String() string {
 	if s.tasks {
@@ -64,7 +66,7 @@ func recordingsDir(t *testing.T) string {
 	if os.Getenv("LONGPOLE_KEEP") == "" {
 		return t.TempDir()
 	}
-	folder := pathFromEnv("LONGPOLE_KEEP", "")
+	folder := rig.PathFromEnv("LONGPOLE_KEEP", "")
 	must(t, os.MkdirAll(folder, 0o755))
 	return folder
 }
@@ -80,9 +82,9 @@ func (s scenario) record(t *testing.T, label string) (path string) {
 	// A test of its own, so that all that it starts has ended before the next recording.
 	t.Run(label, func(t *testing.T) {
 		service := s.startService(t, label == removed)
-		service.startLoad()
-		waitUntil(t, "the service has warmed up", func() bool { return service.answered.Load() >= warmUpRequests })
-		longpole(t, append([]string{"latency", service.DebugURL, "--duration", "3s", "--save", path}, s.longpoleFlags...)...).expectExit(0)
+		service.StartLoad()
+		waitUntil(t, "the service has warmed up", func() bool { return service.Answered.Load() >= warmUpRequests })
+		rig.Longpole(t, append([]string{"latency", service.DebugURL, "--duration", "3s", "--save", path}, s.longpoleFlags...)...).ExpectExit(0)
 		if s.alter != nil {
 			s.alter(t, path)
 		}
@@ -93,21 +95,21 @@ func (s scenario) record(t *testing.T, label string) (path string) {
 	return path
 }
 
-func (s scenario) startService(t *testing.T, isRemoved bool) *service {
+func (s scenario) startService(t *testing.T, isRemoved bool) *rig.Service {
 	if s.start != nil {
 		return s.start(t, s.seed, isRemoved)
 	}
 	var binary string
 	if s.needsLibraries {
-		binary = buildWithLibraries(t, s.goVersion)
+		binary = rig.BuildWithLibraries(t, s.goVersion)
 	} else {
-		binary = buildProgram(t, s.goVersion, plantedFolder)
+		binary = rig.BuildProgram(t, s.goVersion, rig.PlantedFolder)
 	}
 	flags := []string{fmt.Sprint("-tasks=", s.tasks), fmt.Sprint("-removed=", isRemoved), fmt.Sprint("-seed=", s.seed)}
 	if s.surroundings != nil {
 		flags = append(flags, s.surroundings(t, s.goVersion)...)
 	}
-	return startWorkload(t, binary, cmp.Or(s.workload, s.name), flags...)
+	return rig.StartWorkload(t, binary, cmp.Or(s.workload, s.name), flags...)
 }
 
 const (
@@ -117,5 +119,3 @@ const (
 	// warmUpRequests lets the service open its connections before the trace starts.
 	warmUpRequests = 50
 )
-
-func newTracePath(t *testing.T) string { return filepath.Join(t.TempDir(), "capture.trace") }

@@ -1,9 +1,10 @@
-package live
+package planted
 
 import (
 	"fmt"
 	"testing"
 
+	"longpole/tests/live/rig"
 	"longpole/tests/live/score"
 )
 
@@ -28,14 +29,14 @@ func (s scenario) report(t *testing.T) {
 	// Beside a busy neighbour, a second recording would show neither health nor the gain of a fix.
 	if s.surroundings == nil || !s.staysSlow {
 		trace := s.record(t, removed)
-		expectPathsTile(t, trace)
+		rig.ExpectPathsTile(t, trace)
 		// Once fixed, a handler that never blocks may leave no name at all.
-		after := explain(t, trace, s.longpoleFlags...).leading()
+		after := rig.Explain(t, trace, s.longpoleFlags...).Leading()
 		if len(run.Planted) == 1 {
 			run.P99Removed = after.P99
 		}
 		if !s.staysSlow {
-			healthy := score.Run{Runtime: run.Runtime, Group: score.Healthy, Case: run.Case, Setup: run.Setup, Seed: run.Seed, Endpoint: after.raw}
+			healthy := score.Run{Runtime: run.Runtime, Group: score.Healthy, Case: run.Case, Setup: run.Setup, Seed: run.Seed, Endpoint: after.Raw}
 			must(t, healthy.Report())
 		}
 	}
@@ -44,13 +45,13 @@ func (s scenario) report(t *testing.T) {
 
 // judge pairs what was planted in a recording with longpole's answer.
 func (s scenario) judge(t *testing.T, trace string) score.Run {
-	expectPathsTile(t, trace)
-	answer := explain(t, trace, s.longpoleFlags...)
-	e := answer.busiest()
+	rig.ExpectPathsTile(t, trace)
+	answer := rig.Explain(t, trace, s.longpoleFlags...)
+	e := answer.Busiest()
 	if s.handler != "" {
-		e = answer.find(s.endpointName())
+		e = answer.Find(s.endpointName())
 	}
-	run := score.Run{Runtime: "Go", Group: s.group, Case: s.name, Setup: s.setupName(), Seed: s.seed, Planted: s.causes(e), Endpoint: e.raw}
+	run := score.Run{Runtime: "Go", Group: s.group, Case: s.name, Setup: s.setupName(), Seed: s.seed, Planted: s.causes(e), Endpoint: e.Raw}
 	if s.inspect != nil {
 		run.Fault = s.inspect(answer, e)
 	}

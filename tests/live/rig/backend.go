@@ -1,4 +1,4 @@
-package live
+package rig
 
 import (
 	"io"
@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-func startServer(t *testing.T, handler http.Handler) *httptest.Server {
+func StartServer(t *testing.T, handler http.Handler) *httptest.Server {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return server
@@ -27,5 +27,5 @@ func startBackend(t *testing.T) (url string) {
 		time.Sleep(delay)
 		io.WriteString(w, "ok\n")
 	})
-	return startServer(t, mux).URL
+	return StartServer(t, mux).URL
 }

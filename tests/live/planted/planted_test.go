@@ -1,21 +1,23 @@
-package live
+package planted
 
 import (
 	"fmt"
 	"slices"
 	"testing"
+
+	"longpole/tests/live/rig"
 )
 
 // expectFound allows a second recording, because a stall of the whole machine is
 // a real cause too, and can outweigh the planted one. A wrong analysis fails
 // both; TestAccuracy, which never repeats, measures how often the first is right.
-func (p plantedCase) expectFound(t *testing.T, recordAndExplain func(attempt int) endpoint) (e endpoint) {
+func (p plantedCase) expectFound(t *testing.T, recordAndExplain func(attempt int) rig.Endpoint) (e rig.Endpoint) {
 	t.Helper()
 	for attempt := range 2 {
 		if e = recordAndExplain(attempt); p.isFoundIn(e) {
 			return e
 		}
-		first := e.firstCause()
+		first := e.FirstCause()
 		t.Logf("recording %d: %s has verdict %s, led by %v with %.0f%%", attempt+1, e.Name, e.Verdict, first, 100*first.Share)
 	}
 	t.Fatalf("want %s in %s first, with at least %.0f%%", p.kind, p.function, 100*leastShare)
@@ -28,23 +30,23 @@ func (s scenario) check(t *testing.T) {
 	}
 	t.Run(s.String(), func(t *testing.T) {
 		var trace string
-		found := s.expectFound(t, func(attempt int) endpoint {
+		found := s.expectFound(t, func(attempt int) rig.Endpoint {
 			label := planted
 			if attempt > 0 {
 				label += fmt.Sprint("-", attempt+1)
 			}
 			trace = s.record(t, label)
-			expectPathsTile(t, trace)
-			return explain(t, trace).endpoint(t, s.endpointName())
+			rig.ExpectPathsTile(t, trace)
+			return rig.Explain(t, trace).Endpoint(t, s.endpointName())
 		})
 		expectExampleShowsCause(t, trace, found)
 	})
 }
 
-func expectExampleShowsCause(t *testing.T, trace string, e endpoint) {
+func expectExampleShowsCause(t *testing.T, trace string, e rig.Endpoint) {
 	t.Helper()
-	first := e.firstCause()
-	example := drawRequest(t, trace, first.Example)
+	first := e.FirstCause()
+	example := rig.DrawRequest(t, trace, first.Example)
 	if example.ID != first.Example || example.Endpoint != e.Name {
 		t.Errorf("asked for request %s of %s, got %s of %s", first.Example, e.Name, example.ID, example.Endpoint)
 	}
@@ -63,8 +65,8 @@ func TestEachKindOfSlowness(t *testing.T) {
 }
 
 func TestProfilerNamesShortComputation(t *testing.T) {
-	trial{plantedCase: shortCPU}.under(setup{oldestGo, false}, 1).check(t)
-	trial{plantedCase: shortCPU}.under(setup{newestGo, true}, 1).check(t)
+	trial{plantedCase: shortCPU}.under(setup{rig.OldestGo, false}, 1).check(t)
+	trial{plantedCase: shortCPU}.under(setup{rig.NewestGo, true}, 1).check(t)
 }
 
 // TestRealStacksAndHarderCases has those cases of the accuracy table that hold on a busy machine.
@@ -72,7 +74,7 @@ func TestRealStacksAndHarderCases(t *testing.T) {
 	chosen := []string{"grpc", "grpc-client", "gin", "chi", "postgres-slow-query", "traefik",
 		"handed-over-task", "queue-consumer", "hung-child", "clock-step"}
 	for _, c := range allTrials() {
-		s := c.under(setup{newestGo, false}, 1)
+		s := c.under(setup{rig.NewestGo, false}, 1)
 		if !slices.Contains(chosen, c.name) || !s.isSelected(t) {
 			continue
 		}

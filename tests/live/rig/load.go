@@ -1,4 +1,4 @@
-package live
+package rig
 
 import (
 	"crypto/tls"
@@ -6,26 +6,24 @@ import (
 	"io"
 	"net/http"
 	"strings"
-
-	"longpole/tests/live/rig"
 )
 
-// startLoad sends requests until the test ends, or until it is stopped.
-func (s *service) startLoad() (stop func()) {
+// StartLoad sends requests until the test ends, or until it is stopped.
+func (s *Service) StartLoad() (stop func()) {
 	client := s.newClient()
-	s.t.Cleanup(client.CloseIdleConnections)
-	stopSending := rig.StartLoad(s.t, requestsPerSecond, func(int) { s.sendRequest(client) })
+	s.T.Cleanup(client.CloseIdleConnections)
+	stopSending := StartLoad(s.T, RequestsPerSecond, func(int) { s.sendRequest(client) })
 	return func() {
 		stopSending()
 		client.CloseIdleConnections()
 	}
 }
 
-func (s *service) newClient() *http.Client {
+func (s *Service) newClient() *http.Client {
 	trusted := x509.NewCertPool()
 	trusted.AppendCertsFromPEM([]byte(s.Certificate))
-	return &http.Client{Timeout: patience, Transport: &http.Transport{
-		MaxIdleConnsPerHost: rig.MaxInFlight,
+	return &http.Client{Timeout: Patience, Transport: &http.Transport{
+		MaxIdleConnsPerHost: MaxInFlight,
 		ForceAttemptHTTP2:   true,
 		TLSClientConfig:     &tls.Config{RootCAs: trusted},
 	}}
@@ -36,7 +34,7 @@ const emptyMessage = "\x00\x00\x00\x00\x00"
 
 // sendRequest ignores failures: some tests kill the service, and the service
 // keeps its own count.
-func (s *service) sendRequest(client *http.Client) {
+func (s *Service) sendRequest(client *http.Client) {
 	var response *http.Response
 	var err error
 	switch s.Method {
@@ -50,6 +48,6 @@ func (s *service) sendRequest(client *http.Client) {
 	if err == nil {
 		io.Copy(io.Discard, response.Body)
 		response.Body.Close()
-		s.answered.Add(1)
+		s.Answered.Add(1)
 	}
 }
