@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Runs longpole against real Go and .NET services.
 #
-#   scripts/live-tests.sh [FLAGS]           one live case of each kind, and live bad input
+#   scripts/live-tests.sh [FLAGS]           one case of each kind, live and replayed, and live bad input
+#   scripts/live-tests.sh record [FLAGS]    makes tests/recordings again, and replays them
 #   scripts/live-tests.sh accuracy [FLAGS]  every planted case and its healthy twin, as a table
 #
 # FLAGS go to `go test`, as in -run Caddy.
@@ -9,7 +10,7 @@
 #   LONGPOLE_BIN          the binary to test (build/longpole)
 #   LONGPOLE_CHECK_PATHS  the program that checks every path's tiling (build/check_paths)
 #   LONGPOLE_CASES        a regex that picks planted cases, by names like mutex.go-1.22-tasks
-#   LONGPOLE_KEEP         a folder that keeps their recordings; those already there are reused
+#   LONGPOLE_KEEP         a folder that keeps the accuracy table's recordings; those already there are reused
 #   LONGPOLE_SEEDS        the seeds of the accuracy table ("1 2 3")
 set -euo pipefail
 # shellcheck source=scripts/go-env.sh
@@ -22,9 +23,16 @@ accuracy)
 	export LONGPOLE_SCORES=$PWD/build/accuracy.jsonl
 	rm -f "$LONGPOLE_SCORES"
 	;;
+record)
+	shift
+	selection=(-run '^(TestMakeRecordings|TestReplay)$' -timeout 30m)
+	# -trimpath keeps this machine's folders out of the recordings' stacks.
+	export LONGPOLE_RECORD=1 GOFLAGS="$GOFLAGS -trimpath"
+	unset LONGPOLE_KEEP
+	;;
 '' | -*) selection=(-short -parallel 4 -timeout 15m) ;;
 *)
-	echo "usage: $0 [accuracy] [go test flags]" >&2
+	echo "usage: $0 [accuracy|record] [go test flags]" >&2
 	exit 2
 	;;
 esac

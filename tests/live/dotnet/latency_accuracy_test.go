@@ -11,15 +11,33 @@ import (
 	"longpole/tests/live/score"
 )
 
-// The cases that every run of the tests has.
+// The cases that every run of the tests has, both live and from a recording.
 var quickSlowCases = []string{"child-delay", "straggler", "http-call", "blocking-gc", "channel-worker", "semaphore",
 	"starved-pool", "held-lock", "cpu-branch", "ef-slow-query", "yarp-upstream", "streams", "grpc-streams"}
+
+func quickTrials() (trials []trial) {
+	for i, c := range slowCases {
+		if !slices.Contains(quickSlowCases, c.name) {
+			continue
+		}
+		r := trial{slowCase: c, runtime: webRuntimes[i%len(webRuntimes)], state: "planted", databaseRate: rig.RequestsPerSecond}
+		if c.endpoint == databaseEndpoint {
+			// At the full rate, the service and its database need most of two cores.
+			r.databaseRate /= 3
+		}
+		trials = append(trials, r)
+	}
+	return trials
+}
 
 // analyse returns the case's endpoint, and what is wrong with the rest of the answer.
 func (r trial) analyse(trace string) (e endpoint, fault string) {
 	r.t.Helper()
 	rig.ExpectPathsTile(r.t, trace)
-	answer := latency(r.t, trace)
+	return r.inspect(latency(r.t, trace))
+}
+
+func (r trial) inspect(answer latencyReport) (e endpoint, fault string) {
 	if answer.warns("streams_left_out") != (len(r.streams) > 0) {
 		fault = "the warning of streams is wrong"
 	}
@@ -31,52 +49,52 @@ func (r trial) analyse(trace string) (e endpoint, fault string) {
 	return answer.endpoint(cmp.Or(r.endpoint, ordersEndpoint)), fault
 }
 
-// A second recording is allowed, because a stall of the whole machine is a real cause too. A wrong analysis
-// fails both; TestAccuracyOfLatency, which never repeats, measures how often the first is right.
-func TestEachKindOfSlowRequest(t *testing.T) {
-	const leastShare, leastExcess = 0.7, 15 * time.Millisecond
-	for i, c := range slowCases {
-		runtime := webRuntimes[i%len(webRuntimes)]
-		if !slices.Contains(quickSlowCases, c.name) || !c.isSelected(t, runtime) {
-			continue
+// Each case runs once on today's runtime. Only what a busy machine cannot change is checked here;
+// TestReplay judges rank and verdict.
+func TestPlantedCauseIsOnTheCriticalPath(t *testing.T) {
+	for _, r := range quickTrials() {
+		if r.isSelected(t, r.runtime) {
+			t.Run(r.name+"."+r.runtime, r.checkLive)
 		}
-		t.Run(c.name+"."+runtime, func(t *testing.T) {
-			r := trial{c, t, runtime, "planted", 0, rig.RequestsPerSecond}
-			if c.endpoint == databaseEndpoint {
-				// These tests share the machine, and at the full rate the service and its database need most of two cores.
-				r.databaseRate /= 3
-			}
-			for _, label := range []string{"", "-again"} {
-				trace := r.record(label)
-				e, fault := r.analyse(trace)
-				first := e.firstCause()
-				isRight := e.Verdict == "cause_found" && first.is(c.planted[0]) && first.Share >= leastShare
-				// Libraries have stalls of their own on a busy machine. What these cases add is the names.
-				if at := slices.IndexFunc(e.Causes, func(each cause) bool { return each.is(c.planted[0]) }); at >= 0 && c.group != score.Basic {
-					first = e.Causes[at]
-					isRight = first.Excess >= leastExcess
-				}
-				if fault == "" && isRight {
-					wantInExample(t, trace, first)
-					return
-				}
-				t.Logf("the verdict is %s, led by %v with %.0f%%. %s", e.Verdict, first, 100*first.Share, fault)
-			}
-			t.Errorf("want %v first, with at least %.0f%%", c.planted[0], 100*leastShare)
-		})
 	}
 }
 
-func wantInExample(t *testing.T, trace string, found cause) {
-	t.Helper()
-	var request struct {
-		ID   string
-		Path []cause
+func (r trial) checkLive(t *testing.T) {
+	r.t, r.toleratesNoise = t, true
+	s := r.startWarm()
+	// With a budget, a busy machine would be traced for less time.
+	answer := latency(t, "--pid", s.pid, "--duration", "2s", "--max-overhead", "100%")
+	own := s.servedInWindows(answer)
+	// Or the service would take CPU from the checks.
+	must(t, s.process.Kill())
+
+	e, fault := r.inspect(answer)
+	if e.Name == "" {
+		t.Fatalf("the case's endpoint is not among %q", answer.names())
 	}
-	launchLatency(t, trace, "--request", found.Example).decode(&request)
-	if request.ID != found.Example || !slices.ContainsFunc(request.Path, func(step cause) bool { return step.String() == found.String() }) {
-		t.Errorf("request %s is the example, but the path of %s is %v", found.Example, request.ID, request.Path)
+	if fault != "" {
+		t.Error(fault)
 	}
+	// The service also counts the streams that end well. And it times less of a request than the
+	// trace does, so one that it saw whole may be partial there.
+	slack := 2 + own/100
+	least, most := own-answer.streams()-min(answer.Partial, rig.MaxInFlight)-slack, own+slack
+	if e.Requests < least || e.Requests > most {
+		t.Errorf("want %d to %d requests of %s, got %d", least, most, e.Name, e.Requests)
+	}
+	rig.ExpectPathsTile(t, answer.File)
+	r.plant().ExpectOnPaths(t, answer.File)
+}
+
+// plant is the case's first cause. The services slow one request in 25, or more than that if they hold a shared resource.
+func (c slowCase) plant() rig.Plant {
+	plant := rig.Plant{Kind: c.planted[0].Kind, Function: c.planted[0].Function, OneIn: 25}
+	if c.name == "cpu-branch" {
+		plant.OneIn = 50
+	}
+	// How long a collection takes depends on the machine.
+	plant.IsBrief = plant.Kind == "gc_pause"
+	return plant
 }
 
 // It only reports: tests/live/score judges. Each case is also recorded without its cause, on one runtime a seed.
@@ -89,7 +107,8 @@ func TestAccuracyOfLatency(t *testing.T) {
 			for j, runtime := range webRuntimes {
 				if c.isSelected(t, runtime) {
 					t.Run(fmt.Sprint(c.name, ".", runtime, ".", seed), func(t *testing.T) {
-						trial{c, t, runtime, "planted", seed, rig.RequestsPerSecond}.report((seed+i)%len(webRuntimes) == j)
+						r := trial{slowCase: c, t: t, runtime: runtime, state: "planted", seed: seed, databaseRate: rig.RequestsPerSecond}
+						r.report((seed+i)%len(webRuntimes) == j)
 					})
 				}
 			}
@@ -114,7 +133,7 @@ func (r trial) report(alsoRemoved bool) {
 }
 
 func (r trial) run() (score.Run, endpoint) {
-	e, fault := r.analyse(r.record(""))
+	e, fault := r.analyse(r.record(3 * time.Second))
 	r.t.Logf("%s: %s in %d requests, led by %v with %.0f%%. %s", r.state, e.Verdict, e.Requests, e.firstCause(), 100*e.firstCause().Share, fault)
 	return score.Run{Runtime: ".NET", Group: r.group, Case: r.name, Setup: r.runtime, Seed: r.seed, Planted: r.planted,
 		Endpoint: e.verbatim, Fault: fault}, e

@@ -15,10 +15,8 @@ import (
 	"longpole/tests/live/rig"
 )
 
-// wantOwnCount compares the requests in the report with those that the service served inside its windows.
-func wantOwnCount(t *testing.T, s *webService, answer latencyReport) {
-	t.Helper()
-	own, reported := 0, 0
+// servedInWindows is the service's own count of the requests that it served while traced.
+func (s *webService) servedInWindows(answer latencyReport) (own int) {
 	for _, request := range s.takeServed() {
 		for _, window := range answer.Tracing.Windows {
 			if start := window.Time.UnixNano(); request[0] >= start && request[1] <= start+int64(window.Duration) {
@@ -26,6 +24,13 @@ func wantOwnCount(t *testing.T, s *webService, answer latencyReport) {
 			}
 		}
 	}
+	return own
+}
+
+// wantOwnCount compares the requests in the report with those that the service served inside its windows.
+func wantOwnCount(t *testing.T, s *webService, answer latencyReport) {
+	t.Helper()
+	own, reported := s.servedInWindows(answer), 0
 	for _, e := range answer.Endpoints {
 		reported += e.Requests
 	}
@@ -143,9 +148,10 @@ func TestTheManualsDotnetTraceCommand(t *testing.T) {
 
 	whole := collectWithDotnetTrace(t, s, strings.ReplaceAll(providers, `\n`, "\n"), 3*time.Second)
 	answer := latency(t, whole)
-	if first := answer.orders(t).firstCause(); !first.is(slowCases[0].planted[0]) || answer.warns("routes_guessed") || answer.warns("events_missing") {
-		t.Errorf("the first cause is %v, with the warnings %v", first, answer.Warnings)
+	if len(answer.orders(t).Causes) == 0 || answer.warns("routes_guessed") || answer.warns("events_missing") {
+		t.Errorf("want causes, and all the events that they need; got %+v", answer)
 	}
+	slowCases[0].plant().ExpectOnPaths(t, whole)
 	rig.ExpectPathsTile(t, whole)
 
 	const requestsOnly = "Microsoft.AspNetCore.Hosting:0:4,System.Threading.Tasks.TplEventSource:0x80:4"

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"longpole/tests/live/rig"
 	"longpole/tests/live/score"
@@ -121,6 +122,8 @@ type trial struct {
 	seed           int
 	// Only for the cases with a database.
 	databaseRate int
+	// No rank is judged, so the service may be traced while it is still compiling.
+	toleratesNoise bool
 }
 
 func (c slowCase) isSelected(t *testing.T, runtime string) bool {
@@ -129,32 +132,37 @@ func (c slowCase) isSelected(t *testing.T, runtime string) bool {
 	return selected
 }
 
-// record returns a three-second capture, reusing one that LONGPOLE_KEEP kept.
-func (r trial) record(label string) (path string) {
+// record returns a capture, reusing one that LONGPOLE_KEEP kept.
+func (r trial) record(length time.Duration) (path string) {
 	r.t.Helper()
 	folder := r.t.TempDir()
 	if kept := os.Getenv("LONGPOLE_KEEP"); kept != "" {
 		folder = rig.PathFromEnv("LONGPOLE_KEEP", kept)
 		must(r.t, os.MkdirAll(folder, 0o755))
 	}
-	path = filepath.Join(folder, fmt.Sprintf("%s.%s.%s.%d%s.nettrace", r.name, r.runtime, r.state, r.seed, label))
+	path = filepath.Join(folder, fmt.Sprintf("%s.%s.%s.%d.nettrace", r.name, r.runtime, r.state, r.seed))
 	if _, err := os.Stat(path); err != nil {
 		// A test of its own, so that all it starts has ended before the next recording.
 		r.t.Run("record", func(t *testing.T) {
 			r.t = t
-			if r.start == nil {
-				r.start = startPlain
-			}
-			s := r.start(r)
-			s.awaitRequests(warmUpRequests)
-			// The budget of a default capture, spent in less time.
-			latency(t, "--pid", s.pid, "--duration", "3s", "--max-overhead", "33%", "--save", path)
+			// The budget of a default capture, which is one second, spent in less time.
+			budget := fmt.Sprintf("%.0f%%", 100/length.Seconds())
+			latency(t, "--pid", r.startWarm().pid, "--duration", length.String(), "--max-overhead", budget, "--save", path)
 		})
 	}
 	if _, err := os.Stat(path); err != nil {
 		r.t.SkipNow()
 	}
 	return path
+}
+
+func (r trial) startWarm() *webService {
+	if r.start == nil {
+		r.start = startPlain
+	}
+	s := r.start(r)
+	s.awaitRequests(warmUpRequests)
+	return s
 }
 
 func (r trial) serve(program, backend string) *webService {
@@ -178,7 +186,9 @@ func startOnDatabase(r trial) *webService {
 	// The first request compiles for a second or so, and the others would pile up behind it.
 	s.get(path(1))
 	s.startLoadAt(r.databaseRate, path)
-	s.awaitCompiler()
+	if !r.toleratesNoise {
+		s.awaitCompiler()
+	}
 	return s
 }
 

@@ -3,7 +3,9 @@ package dotnet
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -62,6 +64,20 @@ func (e endpoint) firstCause() cause {
 }
 
 func (r latencyReport) warns(code string) bool { return report{Warnings: r.Warnings}.warns(code) }
+
+// streams is how many the report leaves out. Its warning lists them, as in "150 of GET /events".
+func (r latencyReport) streams() (count int) {
+	for _, w := range r.Warnings {
+		if w.Code != "streams_left_out" {
+			continue
+		}
+		for _, match := range regexp.MustCompile(`(\d+) of `).FindAllStringSubmatch(w.Message, -1) {
+			number, _ := strconv.Atoi(match[1])
+			count += number
+		}
+	}
+	return count
+}
 
 func (r latencyReport) names() (names []string) {
 	for _, e := range r.Endpoints {

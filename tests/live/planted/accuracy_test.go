@@ -3,6 +3,7 @@ package planted
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"longpole/tests/live/rig"
 	"longpole/tests/live/score"
@@ -25,10 +26,11 @@ func TestAccuracy(t *testing.T) {
 }
 
 func (s scenario) report(t *testing.T) {
-	run := s.judge(t, s.record(t, planted))
+	const length = 3 * time.Second
+	run, _ := s.judge(t, s.record(t, planted, length))
 	// Beside a busy neighbour, a second recording would show neither health nor the gain of a fix.
 	if s.surroundings == nil || !s.staysSlow {
-		trace := s.record(t, removed)
+		trace := s.record(t, removed, length)
 		rig.ExpectPathsTile(t, trace)
 		// Once fixed, a handler that never blocks may leave no name at all.
 		after := rig.Explain(t, trace, s.longpoleFlags...).Leading()
@@ -44,16 +46,13 @@ func (s scenario) report(t *testing.T) {
 }
 
 // judge pairs what was planted in a recording with longpole's answer.
-func (s scenario) judge(t *testing.T, trace string) score.Run {
+func (s scenario) judge(t *testing.T, trace string) (score.Run, rig.Endpoint) {
 	rig.ExpectPathsTile(t, trace)
 	answer := rig.Explain(t, trace, s.longpoleFlags...)
-	e := answer.Busiest()
-	if s.handler != "" {
-		e = answer.Find(s.endpointName())
-	}
+	e := s.endpointIn(answer)
 	run := score.Run{Runtime: "Go", Group: s.group, Case: s.name, Setup: s.setupName(), Seed: s.seed, Planted: s.causes(e), Endpoint: e.Raw}
 	if s.inspect != nil {
 		run.Fault = s.inspect(answer, e)
 	}
-	return run
+	return run, e
 }

@@ -34,6 +34,8 @@ var plantedCases = []plantedCase{
 var (
 	downstreamHTTP = plantedCase{"downstream-http", "main.serveHome", "network", "main.fetchRecommendations"}
 	shortCPU       = plantedCase{"short-cpu", "main.serveLogin", "running", "main.verifySignature"}
+	// staleRates is the one case of tests/workloads/go/legacy.
+	staleRates = plantedCase{"legacy", "main.serveQuote", "sleep", "main.reloadRates"}
 )
 
 // leastShare is how much of the excess a planted cause must be given.

@@ -20,9 +20,10 @@ func TestShopLive(t *testing.T) {
 	_, err = fmt.Fscanln(output, &url)
 	must(t, err)
 
-	shopPrices.expectFound(t, func(int) rig.Endpoint {
-		return rig.Explain(t, url, "--duration", "4s").Endpoint(t, "GET /cart")
-	})
+	trace := rig.NewTracePath(t)
+	rig.Explain(t, url, "--duration", "4s", "--save", trace).Endpoint(t, "GET /cart")
+	rig.ExpectPathsTile(t, trace)
+	rig.Plant{Kind: shopPrices.kind, Function: shopPrices.function, OneIn: 100}.ExpectOnPaths(t, trace)
 }
 
 func TestShopRecording(t *testing.T) {

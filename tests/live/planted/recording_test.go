@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"longpole/tests/live/rig"
 )
@@ -56,9 +57,17 @@ func (s scenario) isSelected(t *testing.T) bool {
 
 func (s scenario) endpointName() string {
 	if s.tasks {
-		return "GET /work"
+		return cmp.Or(s.taskName, "GET /work")
 	}
 	return s.handler
+}
+
+// endpointIn takes the busiest endpoint of a program whose names are not ours to fix.
+func (s scenario) endpointIn(answer rig.Report) rig.Endpoint {
+	if s.handler == "" {
+		return answer.Busiest()
+	}
+	return answer.Find(s.endpointName())
 }
 
 // recordingsDir is LONGPOLE_KEEP, or else a folder that goes with the test.
@@ -73,7 +82,7 @@ func recordingsDir(t *testing.T) string {
 
 // record returns a trace of the scenario under load, reusing one that was kept.
 // Recordings are told apart by label; "removed" has the planted cause fixed.
-func (s scenario) record(t *testing.T, label string) (path string) {
+func (s scenario) record(t *testing.T, label string, length time.Duration) (path string) {
 	t.Helper()
 	path = filepath.Join(recordingsDir(t), strings.Join([]string{s.String(), fmt.Sprint(s.seed), label, "trace"}, "."))
 	if _, err := os.Stat(path); err == nil {
@@ -81,10 +90,14 @@ func (s scenario) record(t *testing.T, label string) (path string) {
 	}
 	// A test of its own, so that all that it starts has ended before the next recording.
 	t.Run(label, func(t *testing.T) {
+		if s.isFlightRecorded {
+			s.saveFlightSnapshot(t, path, length)
+			return
+		}
 		service := s.startService(t, label == removed)
 		service.StartLoad()
 		waitUntil(t, "the service has warmed up", func() bool { return service.Answered.Load() >= warmUpRequests })
-		rig.Longpole(t, append([]string{"latency", service.DebugURL, "--duration", "3s", "--save", path}, s.longpoleFlags...)...).ExpectExit(0)
+		rig.Longpole(t, append([]string{"latency", service.DebugURL, "--duration", length.String(), "--save", path}, s.longpoleFlags...)...).ExpectExit(0)
 		if s.alter != nil {
 			s.alter(t, path)
 		}
@@ -99,6 +112,9 @@ func (s scenario) startService(t *testing.T, isRemoved bool) *rig.Service {
 	if s.start != nil {
 		return s.start(t, s.seed, isRemoved)
 	}
+	if s.goVersion == legacyGo {
+		return rig.StartLegacyService(t, fmt.Sprint("-tasks=", s.tasks))
+	}
 	var binary string
 	if s.needsLibraries {
 		binary = rig.BuildWithLibraries(t, s.goVersion)
@@ -112,7 +128,20 @@ func (s scenario) startService(t *testing.T, isRemoved bool) *rig.Service {
 	return rig.StartWorkload(t, binary, cmp.Or(s.workload, s.name), flags...)
 }
 
+// saveFlightSnapshot has the service write its own trace, which holds every request that it has served.
+func (s scenario) saveFlightSnapshot(t *testing.T, path string, length time.Duration) (served int) {
+	service := rig.StartService(t, s.goVersion, s.workload, "-flight-recorder", path)
+	stopLoad := service.StartLoad()
+	served = service.AwaitRequests(int(length.Seconds() * rig.RequestsPerSecond))
+	stopLoad()
+	served += len(service.TakeDurations())
+	service.WriteFlightSnapshot()
+	return served
+}
+
 const (
+	legacyGo = "go-1.21"
+
 	planted = "planted"
 	removed = "removed"
 

@@ -3,6 +3,7 @@ package planted
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -28,6 +29,11 @@ type trial struct {
 	// inspect says what else is wrong with the answer, if anything.
 	inspect func(answer rig.Report, e rig.Endpoint) (fault string)
 
+	// taskName is that of each request's task, if the service has a middleware of its own.
+	taskName string
+	// isFlightRecorded is true if the service's FlightRecorder takes the trace, and not longpole.
+	isFlightRecorded bool
+
 	longpoleFlags  []string
 	needsLibraries bool
 	// noMiddleware leaves out the middleware that opens a task for each request.
@@ -51,6 +57,35 @@ func allTrials() (trials []trial) {
 	}
 	return trials
 }
+
+// quickScenarios are those that every run of the tests has, both live and from a recording.
+func quickScenarios() (scenarios []scenario) {
+	for i, plant := range plantedCases {
+		scenarios = append(scenarios, trial{plantedCase: plant}.under(setups[i%len(setups)], 1))
+	}
+	legacy := trial{plantedCase: staleRates, taskName: "quote"}
+	scenarios = append(scenarios,
+		trial{plantedCase: shortCPU}.under(setup{rig.OldestGo, false}, 1),
+		trial{plantedCase: shortCPU}.under(setup{rig.NewestGo, true}, 1),
+		legacy.under(setup{legacyGo, false}, 1),
+		legacy.under(setup{legacyGo, true}, 1))
+	return append(scenarios, underNewestGo("grpc", "grpc-client", "gin", "chi", "postgres-slow-query", "traefik",
+		"handed-over-task", "queue-consumer", "hung-child")...)
+}
+
+func underNewestGo(names ...string) (scenarios []scenario) {
+	trials := allTrials()
+	for _, name := range names {
+		at := slices.IndexFunc(trials, func(c trial) bool { return c.name == name })
+		scenarios = append(scenarios, trials[at].under(setup{rig.NewestGo, false}, 1))
+	}
+	return scenarios
+}
+
+var flightRecorded = trial{
+	plantedCase: plantedCase{"flight-recorder", downstreamHTTP.handler, downstreamHTTP.kind, downstreamHTTP.function},
+	workload:    downstreamHTTP.name, isFlightRecorded: true,
+}.under(setup{rig.NewestGo, false}, 1)
 
 const rpcMethod = "TestService/UnaryCall"
 

@@ -145,7 +145,8 @@ func StartLegacyService(t *testing.T, flags ...string) *Service {
 	goPath := Toolchain(t, "go-1.21")
 	binary := filepath.Join(programsDir, "legacy")
 	_, err := Remembered(binary, func() (string, error) {
-		build := GoCommand(goPath, "build", "-o", binary, "./tests/workloads/go/legacy")
+		// By its file, because -trimpath leaves the whole path of a folder that is in no module.
+		build := GoCommand(goPath, "build", "-o", binary, "tests/workloads/go/legacy/main.go")
 		build.Env = append(build.Env, "GO111MODULE=off") // go.mod asks for a later release
 		if output, err := build.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("%w\n%s", err, output)
