@@ -14,7 +14,7 @@ type plant struct {
 	serve func(*meter) announcement
 }
 
-// The answer expected for each case is in tests/live/cases_test.go. Files with the
+// The answer expected for each case is in tests/live/planted/cases_test.go. Files with the
 // build tag "debian" add the cases that need other people's libraries.
 var cases = map[string]plant{
 	"cpu-branch":        {handler: serveOrder},
