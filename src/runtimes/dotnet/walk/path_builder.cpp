@@ -98,6 +98,11 @@ void PathBuilder::append(Nesting nesting, Nanos start, Nanos end, const Stretch&
     links[index].wait_on = history_.traits.of(links[index].stack).wait_on(links[index].kind);
   }
   if (stretch.culprit) links.push_back(*stretch.culprit);
+  if (kind == Kind::runnable && end - start >= kMillisecond) {
+    if (const auto hog = history_.states.pool_hog(start, end))
+      links.push_back(
+          {.role = Role::caused_by, .kind = hog->kind, .evidence = Evidence::sampled, .stack = hog->stack});
+  }
 
   const Segment segment{start,
                         end,

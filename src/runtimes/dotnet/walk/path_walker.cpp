@@ -11,7 +11,7 @@ constexpr std::size_t kMaxSegments = 100'000;
 constexpr int kMaxStepsSearched = 1000;
 constexpr int kMaxRunnersUp = 64;
 constexpr std::ptrdiff_t kMaxSamplesAway = 100;
-constexpr Nanos kLongQueue = kMillisecond;
+
 // Less than this between two awaits is only the way back up from the first.
 constexpr Nanos kNotableOverlap = 500 * kMicrosecond;
 constexpr Nanos kNotableInCutStacks = 5 * kMillisecond;
@@ -96,16 +96,11 @@ PathWalker::Cursor PathWalker::before(const Step& step, Nanos floor, const Conte
 PathWalker::Cursor PathWalker::across_queue(const Step& dequeue, Nanos floor, const Context& context) {
   const Step* enqueue = history_.steps.find(dequeue.from);
   if (enqueue == nullptr) return {dequeue.from, dequeue.time};
-  PathBuilder::Stretch queued{.start = std::max(enqueue->time, floor),
-                              .end = dequeue.time,
-                              .link = {.kind = Kind::runnable},
-                              .is_ready = true};
-  if (queued.end - queued.start >= kLongQueue) {
-    if (const auto hog = history_.states.pool_hog(queued.start, queued.end)) {
-      queued.culprit = {
-          .role = Role::caused_by, .kind = hog->kind, .evidence = Evidence::sampled, .stack = hog->stack};
-    }
-  }
+  const PathBuilder::Stretch queued{.start = std::max(enqueue->time, floor),
+                                    .end = dequeue.time,
+                                    .link = {.kind = Kind::runnable},
+                                    .is_ready = true};
+
   builder_.add(context.nesting, queued);
   return {dequeue.from, queued.start};
 }

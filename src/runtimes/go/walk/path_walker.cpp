@@ -13,8 +13,7 @@ namespace {
 constexpr int kMaxDepth = 2000;
 constexpr std::size_t kMaxSegments = 100'000;
 constexpr std::uint32_t kMaxWaitsInChain = 8;
-// A wait that ends this soon after a pause was most likely held up by it.
-constexpr Nanos kPauseAftermath = kMillisecond;
+
 constexpr Nanos kLongRunnable = kMillisecond;
 constexpr Nanos kNotableSlack = 100 * kMicrosecond;
 
@@ -129,7 +128,9 @@ void PathWalker::add_with_pauses(const Span& span, const Link& link, Nanos start
       span.kind == Kind::running || span.kind == Kind::runnable || span.kind == Kind::gc_assist;
   for (; !pauses_.empty() && pauses_.back().end > start; pauses_.pop_back()) {
     const Pauses::Pause& pause = pauses_.back();
-    if (pause.start < end && (needs_cpu || span.end <= pause.end + kPauseAftermath)) {
+    if (pause.start < end &&
+        (needs_cpu ||
+         span.end <= pause.end + std::clamp((pause.end - pause.start) / 4, kMillisecond, 5 * kMillisecond))) {
       const Nanos paused_from = std::max(start, pause.start);
       const Nanos paused_until = std::min(end, pause.end);
       add_unpaused(span, link, paused_until, end, context);
@@ -175,6 +176,15 @@ void PathWalker::add(Nanos start, Nanos end, GoroutineId goroutine, const Contex
   }
   std::reverse(path_.links.begin() + static_cast<std::ptrdiff_t>(first), path_.links.end());
   (path_.links.push_back(last_links), ...);
+  if (!path_.segments.empty()) {
+    Segment& later = path_.segments.back();
+    if (later.slack == context.slack && later.actor == as_actor(goroutine) &&
+        std::ranges::equal(path_.chain(later), Chain(path_.links).subspan(first))) {
+      later.start = start;
+      path_.links.resize(first);
+      return;
+    }
+  }
   // Filled in place: a copy would have to wait for the stores that had just built it.
   Segment& segment = path_.segments.emplace_back();
   segment.start = start;
