@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "model/overlay.h"
 #include "model/path.h"
 
 namespace longpole {
@@ -46,17 +47,10 @@ struct RequestTimeline {
     Nanos time = 0;
   };
 
-  struct Pause {
-    Nanos start = 0;
-    Nanos end = 0;
-    StackId stack{};
-    TextId reason{};
-  };
-
   std::vector<Actor> actors;          // The first is the request's own.
   std::vector<std::uint32_t> places;  // The actor for each segment of the request's path.
   std::vector<Arrow> arrows;
-  std::vector<Pause> pauses;
+  std::vector<Overlay> pauses;
   std::uint64_t actors_left_out = 0;
   bool is_simplified = false;          // Brief stints were merged, or some left out.
   std::uint64_t records_searched = 0;  // What it cost to gather.

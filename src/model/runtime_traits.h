@@ -2,6 +2,7 @@
 // Each runtime fills in one of these, so that no code above it asks which runtime it is.
 #pragma once
 
+#include <array>
 #include <span>
 #include <string_view>
 
@@ -9,6 +10,9 @@
 #include "model/profile_type.h"
 
 namespace longpole {
+
+// What any trace with requests can give.
+inline constexpr std::array kPathProfileTypes{ProfileType::critical_path};
 
 struct RuntimeTraits {
   // In place of those in kKinds. An empty one is left as it is there.
@@ -41,8 +45,8 @@ struct RuntimeTraits {
   std::string_view collection_events = "none recorded";
 
   // What its traces show.
-  std::span<const ProfileType> profile_types;  // The usual one comes first.
-  bool has_annotations = false;                // Regions and logs.
+  std::span<const ProfileType> profile_types = kPathProfileTypes;  // The usual one comes first.
+  bool has_annotations = false;                                    // Regions and logs.
   bool has_library_actors = false;       // Libraries run actors of their own, such as a connection's reader.
   bool has_stacks_while_running = true;  // If not, running time has the stack of the event that ended it.
   bool lists_stacks_ahead = false;       // Every reading interns the same stacks, whatever its sinks.

@@ -21,7 +21,7 @@ namespace longpole {
 
 class Runtime {
  public:
-  explicit Runtime(const RuntimeTraits& traits) : traits_(traits) {}
+  explicit Runtime(const RuntimeTraits& traits) noexcept : traits_(traits) {}
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   virtual ~Runtime() = default;

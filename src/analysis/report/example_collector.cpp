@@ -43,7 +43,7 @@ std::size_t ExampleRequest::bytes() const {
   std::size_t sum = sizeof(*this) + path.segments.size() * (sizeof(Segment) + sizeof(std::uint32_t)) +
                     path.links.size() * sizeof(Link) +
                     timeline.arrows.capacity() * sizeof(RequestTimeline::Arrow) +
-                    timeline.pauses.capacity() * sizeof(RequestTimeline::Pause);
+                    timeline.pauses.capacity() * sizeof(Overlay);
   for (const RequestTimeline::Actor& actor : timeline.actors)
     sum += sizeof(actor) + actor.intervals.capacity() * sizeof(RequestTimeline::Interval);
   for (const Annotation& each : annotations) sum += sizeof(each) + each.name.size() + each.message.size();

@@ -92,9 +92,9 @@ class TimelineWriter {
       json_.tuple(arrow.time - start_, arrow.from, arrow.to,
                   arrow.type == RequestTimeline::Arrow::Type::woke ? 1 : 0);
     });
-    json_.key("pauses").array(timeline.pauses, [&](const RequestTimeline::Pause& pause) {
+    json_.key("pauses").array(timeline.pauses, [&](const Overlay& pause) {
       json_.tuple(pause.start - start_, pause.end - pause.start, stacks_.text(pause.reason),
-                  tables_.stack(stacks_, pause.stack));
+                  tables_.stack(stacks_, pause.culprit));
     });
   }
 

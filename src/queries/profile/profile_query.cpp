@@ -242,9 +242,10 @@ ProfileAnswer make_profile(const Recordings& recordings, const ProfileQuery& que
   std::vector<std::string> names;
   names.reserve(candidates.size());
   for (const ProfileType type : candidates) names.emplace_back(name_of(type));
+  const ProfileType usual = candidates.front();
   std::erase_if(candidates, [&](ProfileType type) {
     // Without a type, a recording of memory has its profile too.
-    if (query.type.empty()) return type != ProfileType::cpu && unit_of(type) == kNanoseconds;
+    if (query.type.empty()) return type != usual && unit_of(type) == kNanoseconds;
     return name_of(type) != sample_type_for(query.type);
   });
   if (candidates.empty()) throw NoSuchType(recordings.name(), query.type, names);

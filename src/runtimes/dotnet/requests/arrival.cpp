@@ -20,8 +20,8 @@ Arrival within_poll(const History& history, const Step& queued, const Step& poll
   const Arrival arrival{queued.time + static_cast<Nanos>(share * static_cast<double>(stall)),
                         place == 0 ? 0 : stall};
 
-  const auto after = history.pauses.first_starting_from(queued.time);
-  if (after == history.pauses.list().begin() || arrival.time > after[-1].end + kPollAfterPause)
+  const auto after = history.pauses.all().first_starting_from(queued.time);
+  if (after == history.pauses.all().list().begin() || arrival.time > after[-1].end + kPollAfterPause)
     return arrival;
   const Nanos pause = after[-1].end - after[-1].start;
   return {std::min(arrival.time, after[-1].start + pause / 2), pause};

@@ -8,7 +8,6 @@
 namespace longpole::dotnet {
 namespace {
 
-constexpr std::size_t kMaxPauses = 100'000;
 constexpr std::size_t kMaxSuspenders = 1000;
 constexpr std::uint32_t kForCollection = 1;
 constexpr std::uint32_t kForBackgroundPhase = 6;
@@ -22,15 +21,11 @@ std::string describe(const GcStart& start) {
 
 }  // namespace
 
-Nanos GcPauses::Pause::aftermath() const {
-  return std::clamp((end - start) / 4, kMillisecond, 5 * kMillisecond);
-}
-
 void GcPauses::on_start(const GcStart& start) {
   if (!open_ || std::exchange(has_started_, true)) return;
-  open_->stack = std::exchange(trigger_, {});
+  open_->culprit = std::exchange(trigger_, {});
   open_->reason = stacks_.intern_text(describe(start));
-  if (start.is_background) background_trigger_ = open_->stack;
+  if (start.is_background) background_trigger_ = open_->culprit;
 }
 
 void GcPauses::on_suspend(ThreadId thread, std::uint32_t reason, Nanos time) {
@@ -50,13 +45,13 @@ void GcPauses::on_suspend(ThreadId thread, std::uint32_t reason, Nanos time) {
   open_ = {time, time};
   has_started_ = false;
   if (reason == kForBackgroundPhase)
-    open_ = {time, time, background_trigger_, stacks_.intern_text("background gen 2")};
+    open_ = {time, time, Kind::gc_pause, background_trigger_, stacks_.intern_text("background gen 2")};
 }
 
 void GcPauses::on_restart(ThreadId thread, Nanos time) {
   if (other_suspenders_.erase(thread) > 0 || !open_) return;
-  if (list_.size() == kMaxPauses) list_.pop_front();
-  list_.push_back({open_->start, time, open_->stack, open_->reason});
+  open_->end = time;
+  all_.add(*open_);
   open_.reset();
 }
 
@@ -64,10 +59,6 @@ void GcPauses::abandon() {
   open_.reset();
   trigger_ = background_trigger_ = StackId::none;
   other_suspenders_.clear();
-}
-
-GcPauses::List::const_iterator GcPauses::first_starting_from(Nanos time) const {
-  return std::ranges::partition_point(list_, [time](const Pause& pause) { return pause.start < time; });
 }
 
 }  // namespace longpole::dotnet

@@ -3,27 +3,16 @@
 
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <cstdint>
-#include <deque>
 #include <optional>
 
 #include "model/stacks.h"
+#include "paths/overlays.h"
 #include "runtimes/dotnet/memory/collection_tracker.h"
 
 namespace longpole::dotnet {
 
 class GcPauses {
  public:
-  struct Pause {
-    Nanos start = 0;
-    Nanos end = 0;
-    StackId stack{};
-    TextId reason{};
-
-    // A wait that ends this soon after it was most likely held up by it.
-    [[nodiscard]] Nanos aftermath() const;
-  };
-  using List = std::deque<Pause>;
-
   explicit GcPauses(StackTable& stacks) : stacks_(stacks) {}
 
   void on_triggered(StackId stack) { trigger_ = stack; }
@@ -33,14 +22,12 @@ class GcPauses {
   // Events are missing from here on, so what is under way will not be seen to end.
   void abandon();
 
-  // In time order, and none overlap.
-  [[nodiscard]] const List& list() const { return list_; }
-  [[nodiscard]] List::const_iterator first_starting_from(Nanos time) const;
+  [[nodiscard]] const Pauses& all() const { return all_; }
 
  private:
   StackTable& stacks_;
-  List list_;
-  std::optional<Pause> open_;
+  Pauses all_;
+  std::optional<Overlay> open_;
   ThreadId suspender_{};
   bool has_started_ = false;
   StackId trigger_{};

@@ -5,9 +5,6 @@
 namespace longpole::dotnet {
 namespace {
 
-// Each waiter in a semaphore's queue is a level or two.
-constexpr int kMaxDepth = 2000;
-constexpr std::size_t kMaxSegments = 100'000;
 constexpr int kMaxStepsSearched = 1000;
 constexpr int kMaxRunnersUp = 64;
 constexpr std::ptrdiff_t kMaxSamplesAway = 100;
@@ -19,8 +16,7 @@ constexpr Nanos kNotableInCutStacks = 5 * kMillisecond;
 }  // namespace
 
 const Path& PathWalker::walk(const RequestSteps& request, Nanos end) {
-  builder_.begin(end);
-  resumed_on_path_.clear();
+  begin_path(end);
   hit_limit_ = false;
   in_cut_stacks_ = 0;
   const Step* start = history_.steps.find(request.start);
@@ -39,8 +35,7 @@ const Path& PathWalker::walk(const RequestSteps& request, Nanos end) {
 
 const Path& PathWalker::walk_await(StepId await_end, Nanos floor) {
   const Nanos end = history_.steps.find(await_end)->time;
-  builder_.begin(end);
-  resumed_on_path_.clear();
+  begin_path(end);
   explain({await_end, end}, floor, {});
   return builder_.finish();
 }
@@ -49,7 +44,8 @@ const Path& PathWalker::walk_await(StepId await_end, Nanos floor) {
 void PathWalker::explain(Cursor cursor, Nanos floor, Context context) {
   while (cursor.until > floor) {
     const Step* step = history_.steps.find(cursor.at);
-    const bool is_too_much = builder_.size() >= kMaxSegments || context.depth >= kMaxDepth;
+    const bool is_too_much =
+        builder_.size() >= SegmentBuilder::kMaxSize || context.depth >= SegmentBuilder::kMaxDepth;
     if (step == nullptr || is_too_much) {
       lost_history_ |= step == nullptr && cursor.at != StepId::none;
       hit_limit_ |= is_too_much;
@@ -96,12 +92,12 @@ PathWalker::Cursor PathWalker::before(const Step& step, Nanos floor, const Conte
 PathWalker::Cursor PathWalker::across_queue(const Step& dequeue, Nanos floor, const Context& context) {
   const Step* enqueue = history_.steps.find(dequeue.from);
   if (enqueue == nullptr) return {dequeue.from, dequeue.time};
-  const PathBuilder::Stretch queued{.start = std::max(enqueue->time, floor),
-                                    .end = dequeue.time,
-                                    .link = {.kind = Kind::runnable},
-                                    .is_ready = true};
+  const SegmentBuilder::Stretch queued{.start = std::max(enqueue->time, floor),
+                                       .end = dequeue.time,
+                                       .link = {.kind = Kind::runnable},
+                                       .paused = Paused::always};
 
-  builder_.add(context.nesting, queued);
+  add(context.nesting, queued);
   return {dequeue.from, queued.start};
 }
 
@@ -219,11 +215,32 @@ Kind PathWalker::kind_of_await(const Step& await_end) const {
 PathWalker::Context PathWalker::inside(const Context& outer, const Step& begin, Kind kind, Nanos start,
                                        Nanos end) {
   const Nanos slack = start < begin.time ? end - begin.time : kForever;
-  return {.nesting = builder_.enter(outer.nesting, {.kind = kind, .stack = begin.stack}, begin.activity,
-                                    start, end, slack),
+  return {.nesting = {chains_.enter(outer.nesting.link, {.kind = kind, .stack = begin.stack}, begin.activity),
+                      builder_.open_scope(outer.nesting.scope, start, end, slack)},
           .activity = begin.activity,
           .await = begin.type == StepType::await_begin ? &begin : nullptr,
           .depth = outer.depth + 1};
+}
+
+void PathWalker::begin_path(Nanos end) {
+  builder_.begin(end);
+  chains_.clear();
+  resumed_on_path_.clear();
+}
+
+void PathWalker::add(Nesting nesting, const SegmentBuilder::Stretch& stretch) {
+  builder_.add(nesting.scope, stretch,
+               [&](const Link& last, std::vector<Link>& links) { chains_.write(nesting.link, last, links); });
+}
+
+void PathWalker::add_state(ThreadId thread, const ThreadState& state, Evidence evidence,
+                           const Context& context) {
+  add(context.nesting,
+      {.start = state.first,
+       .end = state.last,
+       .link = {.kind = state.kind, .evidence = evidence, .stack = state.stack},
+       .actor = as_actor(thread),
+       .paused = state.kind == Kind::running ? Paused::always : Paused::if_it_ends_soon_after});
 }
 
 void PathWalker::add_running(ThreadId thread, Nanos start, Nanos end, const Context& context) {
@@ -235,11 +252,7 @@ void PathWalker::add_running(ThreadId thread, Nanos start, Nanos end, const Cont
     const bool lost_callers =
         !history_.traits.is_users(state.stack) && history_.traits.of(state.stack).is_too_deep;
     const Evidence named_by = lost_callers ? restore_callers(state, context) : evidence;
-    builder_.add(context.nesting, {.start = state.first,
-                                   .end = state.last,
-                                   .link = {.kind = state.kind, .evidence = named_by, .stack = state.stack},
-                                   .thread = thread,
-                                   .is_ready = state.kind == Kind::running});
+    add_state(thread, state, named_by, context);
   }
 }
 
@@ -273,12 +286,12 @@ void PathWalker::add_until_timer(Nanos start, Nanos due, const Context& context)
     const Step* hung = history_.steps.find(id_at<StepId>(context.await->detail));
     if (hung != nullptr && hung->time < due) {
       const Nanos since = std::max(start, hung->time);
-      builder_.add(inside(context, *hung, Kind::channel, since, due).nesting,
-                   {.start = since, .end = due, .link = {.kind = hung->awaited}, .is_timed = true});
+      add(inside(context, *hung, Kind::channel, since, due).nesting,
+          {.start = since, .end = due, .link = {.kind = hung->awaited}, .paused = Paused::never});
       due = since;
     }
   }
-  builder_.add(context.nesting, {.start = start, .end = due, .link = {.kind = kind}, .is_timed = true});
+  add(context.nesting, {.start = start, .end = due, .link = {.kind = kind}, .paused = Paused::never});
 }
 
 // A lock's owner, or a thread outside the pool. It counts only while it is in code with a useful name.
@@ -291,23 +304,17 @@ void PathWalker::add_other_thread(ThreadId thread, Nanos start, Nanos end, const
       add_wait(Kind::other, state.first, state.last, context);
       continue;
     }
-    builder_.add(context.nesting,
-                 {.start = state.first,
-                  .end = state.last,
-                  .link = {.kind = state.kind, .evidence = Evidence::sampled, .stack = state.stack},
-                  .thread = thread,
-                  .is_ready = state.kind == Kind::running});
+    add_state(thread, state, Evidence::sampled, context);
   }
 }
 
 // A method that awaits a socket directly raises no event, but it is what completes its caller's task.
 void PathWalker::add_wait(Kind kind, Nanos start, Nanos end, const Context& context) {
   const bool names_completer = kind == Kind::network && history_.traits.is_owned(context.completer);
-  builder_.add(context.nesting,
-               {.start = start,
-                .end = end,
-                .link = {.kind = kind, .stack = names_completer ? context.completer : StackId::none},
-                .is_ready = context.is_overdue});
+  add(context.nesting, {.start = start,
+                        .end = end,
+                        .link = {.kind = kind, .stack = names_completer ? context.completer : StackId::none},
+                        .paused = context.is_overdue ? Paused::always : Paused::if_it_ends_soon_after});
 }
 
 void PathWalker::limit_gains(StepId last_resumed) {

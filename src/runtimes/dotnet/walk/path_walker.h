@@ -11,7 +11,9 @@
 #include <vector>
 
 #include "base/warnings.h"
-#include "runtimes/dotnet/walk/path_builder.h"
+#include "paths/segment_builder.h"
+#include "runtimes/dotnet/walk/await_chains.h"
+#include "runtimes/dotnet/walk/history.h"
 
 namespace longpole::dotnet {
 
@@ -26,7 +28,10 @@ struct RequestSteps {
 class PathWalker {
  public:
   PathWalker(History& history, Warnings& warnings)
-      : history_(history), warnings_(warnings), builder_(history) {}
+      : history_(history),
+        warnings_(warnings),
+        builder_(history.pauses.all(), history.states),
+        chains_(history.traits) {}
 
   // Valid until the next call.
   const Path& walk(const RequestSteps& request, Nanos end);
@@ -36,12 +41,21 @@ class PathWalker {
   [[nodiscard]] const std::vector<StepId>& resumed_on_path() const { return resumed_on_path_; }
   // Whose wait a link of the last path is. Zero is no request's, and a link that is no wait has none.
   [[nodiscard]] std::optional<std::uint64_t> activity_of(std::size_t link) const {
-    return builder_.activities()[link];
+    return chains_.activity_of(link);
   }
 
  private:
+  using Paused = SegmentBuilder::Paused;
+
+  // The waits that some time lies inside.
+  struct Nesting {
+    AwaitChains::Waits::Id link =
+        AwaitChains::Waits::kNone;  // The innermost that is worth a link of the chain.
+    SegmentBuilder::Scope scope = SegmentBuilder::kNoScope;  // The innermost of all.
+  };
+
   struct Context {
-    PathBuilder::Nesting nesting;
+    Nesting nesting;
     std::uint64_t activity = 0;   // Of the last step that had one.
     StackId next_stack{};         // Where the thread was at its next step.
     StackId completer{};          // What completed the task that the innermost wait is for.
@@ -71,6 +85,9 @@ class PathWalker {
   [[nodiscard]] Kind kind_of_await(const Step& await_end) const;
   Context inside(const Context& outer, const Step& begin, Kind kind, Nanos start, Nanos end);
 
+  void begin_path(Nanos end);
+  void add(Nesting nesting, const SegmentBuilder::Stretch& stretch);
+  void add_state(ThreadId thread, const ThreadState& state, Evidence evidence, const Context& context);
   void add_running(ThreadId thread, Nanos start, Nanos end, const Context& context);
   Evidence restore_callers(ThreadState& state, const Context& context);
   void add_until_timer(Nanos start, Nanos due, const Context& context);
@@ -80,7 +97,8 @@ class PathWalker {
 
   History& history_;
   Warnings& warnings_;
-  PathBuilder builder_;
+  SegmentBuilder builder_;
+  AwaitChains chains_;
   std::vector<StepId> resumed_on_path_;
   std::vector<ThreadState> states_;
   bool lost_history_ = false;

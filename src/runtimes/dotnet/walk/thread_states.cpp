@@ -71,7 +71,7 @@ void ThreadStates::between(ThreadId thread, Nanos from, Nanos until, std::vector
   }
 }
 
-std::optional<ThreadState> ThreadStates::pool_hog(Nanos from, Nanos until) const {
+std::optional<CpuHogs::Hog> ThreadStates::hog(Nanos from, Nanos until) const {
   struct Tally {
     int sightings = 0;
     ThreadState state;
@@ -95,7 +95,7 @@ std::optional<ThreadState> ThreadStates::pool_hog(Nanos from, Nanos until) const
   const auto most =
       std::ranges::max_element(by_function, {}, [](const auto& entry) { return entry.second.sightings; });
   if (most == by_function.end() || 2 * most->second.sightings < total) return std::nullopt;
-  return most->second.state;
+  return Hog{most->second.state.kind, most->second.state.stack};
 }
 
 }  // namespace longpole::dotnet

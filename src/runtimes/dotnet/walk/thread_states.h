@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "paths/overlays.h"
 #include "runtimes/dotnet/symbols/stack_traits.h"
 
 namespace longpole::dotnet {
@@ -18,7 +19,7 @@ struct ThreadState {
   Kind kind = Kind::running;
 };
 
-class ThreadStates {
+class ThreadStates final : public CpuHogs {
  public:
   // Past this, the older half of every thread's states go.
   static constexpr std::size_t kMaxStates = 500'000;
@@ -35,7 +36,7 @@ class ThreadStates {
   // Newest first, and stretched to tile the interval. Empty if nothing was seen in it.
   void between(ThreadId thread, Nanos from, Nanos until, std::vector<ThreadState>& states) const;
   // What held half of the thread pool meanwhile, if one function did.
-  [[nodiscard]] std::optional<ThreadState> pool_hog(Nanos from, Nanos until) const;
+  [[nodiscard]] std::optional<Hog> hog(Nanos from, Nanos until) const override;
 
  private:
   struct Thread {

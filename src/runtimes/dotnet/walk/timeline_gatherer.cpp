@@ -90,12 +90,7 @@ class CallGatherer {
   RequestTimeline finish() {
     for (RequestTimeline::Actor& actor : timeline_.actors)
       std::ranges::sort(actor.intervals, {}, &RequestTimeline::Interval::start);
-    const GcPauses& pauses = history_.pauses;
-    for (auto after = pauses.first_starting_from(end_);
-         after != pauses.list().begin() && after[-1].end > start_; --after) {
-      timeline_.pauses.push_back({after[-1].start, after[-1].end, after[-1].stack, after[-1].reason});
-    }
-    std::ranges::reverse(timeline_.pauses);
+    timeline_.pauses = history_.pauses.all().overlapping(start_, end_);
     return std::move(timeline_);
   }
 

@@ -101,7 +101,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
         break;
       case Type::GCMarkAssistEnd: span_recorder_.end_assist(*event.self, now); break;
       case Type::STWBegin: stop_world(now, generation_->string(event.arguments[0]), stack(1)); break;
-      case Type::STWEnd: span_recorder_.history().pauses.end(now); break;
+      case Type::STWEnd: start_world(now); break;
 
       case Type::UserTaskBegin:
         annotate(event, stack(3));
@@ -166,7 +166,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
     show_overdue(alive, now, true);
     alive.for_each([&](Goroutine& each) { http_.abandon(each, now); });
     tasks_.abandon_begun_before(kForever);
-    span_recorder_.history().pauses.abandon();
+    open_pause_.reset();
     carried_.clear();
     epoch_ = now;
   }
@@ -184,7 +184,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
       span_recorder_.cut(each, now);
       carried_.add(each, since);
     });
-    span_recorder_.history().pauses.abandon();
+    open_pause_.reset();
     epoch_ = now;
   }
 
@@ -299,8 +299,16 @@ class RequestTracer : public Observer<TracedGoroutine> {
   // A collection's last pause is made by a worker, but the cycle was set off by someone's allocation.
   void stop_world(Nanos now, std::string_view reason, StackId stack) {
     const bool ends_collection = reason == "GC mark termination" && collection_trigger_ != StackId::none;
-    span_recorder_.history().pauses.begin(now, ends_collection ? collection_trigger_ : stack,
-                                          stacks_.intern_text(reason));
+    open_pause_ = {.start = now,
+                   .culprit = ends_collection ? collection_trigger_ : stack,
+                   .reason = stacks_.intern_text(reason)};
+  }
+
+  void start_world(Nanos now) {
+    if (!open_pause_) return;
+    open_pause_->end = now;
+    span_recorder_.history().pauses.add(*open_pause_);
+    open_pause_.reset();
   }
 
   TracerOptions options_;
@@ -324,6 +332,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
   Nanos epoch_ = 0;  // When the trace started, or resumed after a gap.
   SpanPosition next_trim_ = 0;
   StackId collection_trigger_{};
+  std::optional<Overlay> open_pause_;
 };
 
 }  // namespace

@@ -24,7 +24,7 @@ void CpuUsage::add(const Span& running) {
   runs_.push_back({running.start, running.end, is_vague ? job : running.stack, stacks_.function(job)});
 }
 
-StackId CpuUsage::hog(Nanos start, Nanos end) const {
+std::optional<CpuHogs::Hog> CpuUsage::hog(Nanos start, Nanos end) const {
   const auto ending_after = [&](Nanos time) {
     return std::partition_point(runs_.begin(), runs_.end(),
                                 [time](const Run& run) { return run.end <= time; });
@@ -64,7 +64,8 @@ StackId CpuUsage::hog(Nanos start, Nanos end) const {
         scramble(static_cast<std::uint64_t>(start + led)) % static_cast<std::uint64_t>(led);
     if (draw < static_cast<std::uint64_t>(points)) drawn = run.stack;
   });
-  return 2 * led >= total && 2 * led >= (end - start) >> kGridShift ? drawn : StackId::none;
+  const bool is_hog = drawn != StackId::none && 2 * led >= total && 2 * led >= (end - start) >> kGridShift;
+  return is_hog ? std::optional(Hog{Kind::running, drawn}) : std::nullopt;
 }
 
 }  // namespace longpole::go

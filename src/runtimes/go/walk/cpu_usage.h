@@ -6,12 +6,13 @@
 
 #include "base/inline.h"
 #include "base/time.h"
+#include "paths/overlays.h"
 #include "runtimes/go/symbols/stack_traits.h"
 #include "runtimes/go/walk/span_log.h"
 
 namespace longpole::go {
 
-class CpuUsage {
+class CpuUsage final : public CpuHogs {
  public:
   CpuUsage(const StackTable& stacks, const StackTraitsTable& traits) : stacks_(stacks), traits_(traits) {}
 
@@ -20,9 +21,8 @@ class CpuUsage {
       add(running);
   }
 
-  // A stack of the job that had at least half of the CPU time in the interval, and enough to fill half of
-  // it. None if no job did.
-  [[nodiscard]] StackId hog(Nanos start, Nanos end) const;
+  // The job must also have had enough CPU time to fill half of the interval.
+  [[nodiscard]] std::optional<Hog> hog(Nanos start, Nanos end) const override;
 
  private:
   static constexpr int kGridShift = 18;  // About a quarter of a millisecond.

@@ -9,31 +9,22 @@
 namespace longpole::go {
 namespace {
 
-// Each waiter in a lock's queue is one level, so this must exceed a service's connections.
-constexpr int kMaxDepth = 2000;
-constexpr std::size_t kMaxSegments = 100'000;
-constexpr std::uint32_t kMaxWaitsInChain = 8;
-
-constexpr Nanos kLongRunnable = kMillisecond;
+// A limit on the gain that is this close to the wait's own length limits nothing.
 constexpr Nanos kNotableSlack = 100 * kMicrosecond;
 
 }  // namespace
 
 const Path& PathWalker::walk(Trail trail, Nanos start, Nanos end) {
-  path_.segments.clear();
-  path_.links.clear();
-  path_.slacks.assign(1, kForever);
+  builder_.begin(end);
   waits_.clear();
-  pauses_.assign(history_.pauses.first_ending_after(start), history_.pauses.list().end());
   lost_history_ = hit_limit_ = false;
   beginner_ = trail.beginner;
 
   explain(trail.last, start, end, {});
 
-  std::ranges::reverse(path_.segments);
   if (lost_history_) warnings_.add(Warning::history_dropped);
   if (hit_limit_) warnings_.add(Warning::path_too_complex);
-  return path_;
+  return builder_.finish();
 }
 
 // Tiles [floor, until] with the spans at and before `at`.
@@ -41,7 +32,7 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Contex
   StackId next_stack = StackId::none;
   while (until > floor) {
     const Span* span = history_.spans.find(at);
-    if (span == nullptr || path_.segments.size() >= kMaxSegments) {
+    if (span == nullptr || builder_.size() >= SegmentBuilder::kMaxSize) {
       lost_history_ |= span == nullptr && at != kNoSpan;
       hit_limit_ |= span != nullptr;
       add_unknown(floor, until, context);
@@ -53,7 +44,7 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Contex
     }
     if (span->start < until) {
       const Link link = link_for(*span, next_stack, context);
-      hit_limit_ |= span->has_waker() && context.depth == kMaxDepth;
+      hit_limit_ |= span->has_waker() && context.depth == SegmentBuilder::kMaxDepth;
       if (beginner_ != GoroutineId::none && context.wait == kNoWait && span->end == until &&
           is_handover(history_.spans, traits_, at, beginner_, floor)) {
         at = step_back(at, span->detail);
@@ -61,11 +52,11 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Contex
       }
       // The deadline that its waiter gave up at may have woken it too.
       const bool stays = context.has_timed_out && link.kind == Kind::network;
-      if (span->has_waker() && span->end == until && context.depth < kMaxDepth && !stays) {
+      if (span->has_waker() && span->end == until && context.depth < SegmentBuilder::kMaxDepth && !stays) {
         until = follow(at, *span, link, floor, context);
       } else {
         const Nanos start = std::max(span->start, floor);
-        add_with_pauses(*span, link, start, until, context);
+        add_span(*span, link, start, until, context);
         until = start;
       }
     }
@@ -84,10 +75,8 @@ Nanos PathWalker::follow(SpanPosition at, const Span& wait, const Link& link, Na
   const Nanos rejoin = jumped_queue ? floor : rejoin_time(history_.spans, at, floor);
   const auto slack =
       static_cast<Nanos>(static_cast<double>(wait.end - wait.start) * wait.slack / Span::kFullSlack);
-  if (!jumped_queue && slack + kNotableSlack < wait.end - rejoin && slack < path_.slacks[context.slack]) {
-    context.slack = static_cast<std::uint32_t>(path_.slacks.size());
-    path_.slacks.push_back(slack);
-  }
+  if (!jumped_queue && slack + kNotableSlack < wait.end - rejoin && slack < builder_.slack_of(context.scope))
+    context.scope = builder_.open_scope(context.scope, rejoin, wait.end, slack);
   context.wait = enter_wait(link, wait.goroutine, context.wait);
   ++context.depth;
   context.has_timed_out |= wait.kind == Kind::sleep;
@@ -96,13 +85,13 @@ Nanos PathWalker::follow(SpanPosition at, const Span& wait, const Link& link, Na
 }
 
 // A queue of waiters at one place is one link, so that a chain leads straight to the holder.
-std::uint32_t PathWalker::enter_wait(const Link& link, GoroutineId goroutine, std::uint32_t parent) {
-  for (std::uint32_t outer = parent; outer != kNoWait; outer = waits_[outer].parent) {
-    if (waits_[outer].link.stack == link.stack && waits_[outer].link.kind == link.kind) return outer;
-  }
-  if (parent != kNoWait && waits_[parent].chain_length == kMaxWaitsInChain) parent = waits_[parent].parent;
-  waits_.push_back({link, goroutine, parent, parent == kNoWait ? 1 : waits_[parent].chain_length + 1});
-  return static_cast<std::uint32_t>(waits_.size() - 1);
+PathWalker::Waits::Id PathWalker::enter_wait(const Link& link, GoroutineId goroutine, Waits::Id parent) {
+  const Waits::Id same = waits_.find(parent, [&](const Waits::Wait& outer) {
+    return outer.link.stack == link.stack && outer.link.kind == link.kind;
+  });
+  if (same != kNoWait) return same;
+  if (parent != kNoWait && waits_.ends_full_chain(parent)) parent = waits_[parent].parent;
+  return waits_.add(parent, link, goroutine);
 }
 
 Link PathWalker::link_for(const Span& span, StackId next_stack, const Context& context) const {
@@ -122,77 +111,32 @@ Link PathWalker::link_for(const Span& span, StackId next_stack, const Context& c
   return link;
 }
 
-void PathWalker::add_with_pauses(const Span& span, const Link& link, Nanos start, Nanos end,
-                                 const Context& context) {
-  const bool needs_cpu =
-      span.kind == Kind::running || span.kind == Kind::runnable || span.kind == Kind::gc_assist;
-  for (; !pauses_.empty() && pauses_.back().end > start; pauses_.pop_back()) {
-    const Pauses::Pause& pause = pauses_.back();
-    if (pause.start < end &&
-        (needs_cpu ||
-         span.end <= pause.end + std::clamp((pause.end - pause.start) / 4, kMillisecond, 5 * kMillisecond))) {
-      const Nanos paused_from = std::max(start, pause.start);
-      const Nanos paused_until = std::min(end, pause.end);
-      add_unpaused(span, link, paused_until, end, context);
-      add(paused_from, paused_until, span.goroutine, context,
-          Link{.role = link.role, .kind = Kind::gc_pause, .stack = link.stack},
-          Link{
-              .role = Role::caused_by, .kind = Kind::gc_pause, .stack = pause.stack, .reason = pause.reason});
-      end = paused_from;
-    }
-    if (pause.start < start) break;  // It reaches into the next segment too.
-  }
-  add_unpaused(span, link, start, end, context);
-}
-
-void PathWalker::add_unpaused(const Span& span, const Link& link, Nanos start, Nanos end,
-                              const Context& context) {
-  const bool is_starved = link.kind == Kind::runnable && end - start >= kLongRunnable;
-  const StackId hog = is_starved ? history_.cpu.hog(start, end) : StackId::none;
-  if (hog == StackId::none) {
-    add(start, end, span.goroutine, context, link);
-  } else {
-    add(start, end, span.goroutine, context, link,
-        Link{.role = Role::caused_by, .kind = Kind::running, .evidence = Evidence::sampled, .stack = hog});
-  }
+void PathWalker::add_span(const Span& span, const Link& link, Nanos start, Nanos end,
+                          const Context& context) {
+  using Paused = SegmentBuilder::Paused;
+  const bool needs_cpu = is_on_cpu(span.kind) || span.kind == Kind::runnable;
+  builder_.add(context.scope,
+               {start, end, link, as_actor(span.goroutine),
+                needs_cpu ? Paused::always : Paused::if_it_ends_soon_after, span.end},
+               [&](const Link& last, std::vector<Link>& links) {
+                 write_waits(context, links);
+                 links.push_back(last);
+               });
 }
 
 // Where a waker's history is missing or beside the point, the wait itself is still true.
 void PathWalker::add_unknown(Nanos start, Nanos end, const Context& context) {
-  if (context.wait == kNoWait) {
-    add(start, end, GoroutineId::none, context, Link{});
-  } else {
-    add(start, end, waits_[context.wait].goroutine, context);
-  }
+  const bool is_in_wait = context.wait != kNoWait;
+  const ActorId actor = is_in_wait ? as_actor(waits_[context.wait].waiter) : ActorId::none;
+  builder_.add(context.scope, {start, end, {}, actor, SegmentBuilder::Paused::never},
+               [&](const Link& unknown, std::vector<Link>& links) {
+                 write_waits(context, links);
+                 if (!is_in_wait) links.push_back(unknown);
+               });
 }
 
-template <class... Links>
-void PathWalker::add(Nanos start, Nanos end, GoroutineId goroutine, const Context& context,
-                     const Links&... last_links) {
-  if (end <= start) return;
-  const std::size_t first = path_.links.size();
-  for (std::uint32_t wait = context.wait; wait != kNoWait; wait = waits_[wait].parent) {
-    path_.links.push_back(waits_[wait].link);
-  }
-  std::reverse(path_.links.begin() + static_cast<std::ptrdiff_t>(first), path_.links.end());
-  (path_.links.push_back(last_links), ...);
-  if (!path_.segments.empty()) {
-    Segment& later = path_.segments.back();
-    if (later.slack == context.slack && later.actor == as_actor(goroutine) &&
-        std::ranges::equal(path_.chain(later), Chain(path_.links).subspan(first))) {
-      later.start = start;
-      path_.links.resize(first);
-      return;
-    }
-  }
-  // Filled in place: a copy would have to wait for the stores that had just built it.
-  Segment& segment = path_.segments.emplace_back();
-  segment.start = start;
-  segment.end = end;
-  segment.first_link = static_cast<std::uint32_t>(first);
-  segment.link_count = static_cast<std::uint32_t>(path_.links.size() - first);
-  segment.slack = context.slack;
-  segment.actor = as_actor(goroutine);
+void PathWalker::write_waits(const Context& context, std::vector<Link>& links) const {
+  waits_.for_each_in_chain(context.wait, [&](const Waits::Wait& wait) { links.push_back(wait.link); });
 }
 
 }  // namespace longpole::go

@@ -7,6 +7,8 @@
 
 #include "base/warnings.h"
 #include "model/path.h"
+#include "paths/segment_builder.h"
+#include "paths/wait_tree.h"
 #include "runtimes/go/symbols/stack_traits.h"
 #include "runtimes/go/walk/span_recorder.h"
 
@@ -25,7 +27,7 @@ struct Trail {
 class PathWalker {
  public:
   PathWalker(const History& history, const StackTraitsTable& traits, Warnings& warnings)
-      : history_(history), traits_(traits), warnings_(warnings) {}
+      : history_(history), traits_(traits), warnings_(warnings), builder_(history.pauses, history.cpu) {}
 
   // The path lasts until the next call.
   const Path& walk(Trail trail, Nanos start, Nanos end);
@@ -34,42 +36,31 @@ class PathWalker {
   [[nodiscard]] const StackTraitsTable& traits() const { return traits_; }
 
  private:
-  static constexpr std::uint32_t kNoWait = ~std::uint32_t{0};
-
-  // A followed wait. They form a tree, whose branches are the chains.
-  struct Wait {
-    Link link;
-    GoroutineId goroutine{};
-    std::uint32_t parent = kNoWait;
-    std::uint32_t chain_length = 0;
-  };
+  using Waits = WaitTree<GoroutineId>;
+  static constexpr Waits::Id kNoWait = Waits::kNone;
   struct Context {
-    std::uint32_t wait = kNoWait;
-    std::uint32_t slack = 0;
+    Waits::Id wait = kNoWait;
+    SegmentBuilder::Scope scope = SegmentBuilder::kNoScope;
     std::uint16_t depth = 0;
     bool has_timed_out = false;  // The waiter gave up on this goroutine.
   };
 
   void explain(SpanPosition at, Nanos floor, Nanos until, const Context& context);
   Nanos follow(SpanPosition at, const Span& wait, const Link& link, Nanos floor, const Context& outer);
-  std::uint32_t enter_wait(const Link& link, GoroutineId goroutine, std::uint32_t parent);
+  Waits::Id enter_wait(const Link& link, GoroutineId goroutine, Waits::Id parent);
   [[nodiscard]] Link link_for(const Span& span, StackId next_stack, const Context& context) const;
 
-  void add_with_pauses(const Span& span, const Link& link, Nanos start, Nanos end, const Context& context);
-  void add_unpaused(const Span& span, const Link& link, Nanos start, Nanos end, const Context& context);
+  void add_span(const Span& span, const Link& link, Nanos start, Nanos end, const Context& context);
   void add_unknown(Nanos start, Nanos end, const Context& context);
-  template <class... Links>
-  void add(Nanos start, Nanos end, GoroutineId goroutine, const Context& context, const Links&... last_links);
+  void write_waits(const Context& context, std::vector<Link>& links) const;
 
   const History& history_;
   const StackTraitsTable& traits_;
   Warnings& warnings_;
 
-  Path path_;
+  SegmentBuilder builder_;
   GoroutineId beginner_{};
-  std::vector<Wait> waits_;
-  // Segments are added latest first, so pauses are used up from the back.
-  std::vector<Pauses::Pause> pauses_;
+  Waits waits_;
   bool lost_history_ = false;
   bool hit_limit_ = false;
 };

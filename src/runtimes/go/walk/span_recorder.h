@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "base/inline.h"
+#include "paths/overlays.h"
 #include "runtimes/go/symbols/stack_traits.h"
 #include "runtimes/go/walk/computation_namer.h"
 #include "runtimes/go/walk/cpu_usage.h"
-#include "runtimes/go/walk/pauses.h"
 #include "runtimes/go/walk/span_log.h"
 #include "runtimes/go/walk/traced_goroutine.h"
 

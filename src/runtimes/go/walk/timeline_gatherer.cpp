@@ -39,11 +39,7 @@ class TimelineGatherer {
     choose_actors();
     add_arrows();
     place_segments();
-    const Pauses& pauses = history_.pauses;
-    for (auto pause = pauses.first_ending_after(request_.start);
-         pause != pauses.list().end() && pause->start < request_.end; ++pause) {
-      timeline_.pauses.push_back({pause->start, pause->end, pause->stack, pause->reason});
-    }
+    timeline_.pauses = history_.pauses.overlapping(request_.start, request_.end);
     return std::move(timeline_);
   }
 

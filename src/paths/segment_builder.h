@@ -1,0 +1,145 @@
+// Makes a Path of the stretches that a runtime's walker finds, from the request's end backward. It lays
+// pauses and CPU hogs over them, joins neighbours that are alike, and works out how much the request can gain
+// from each.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "base/inline.h"
+#include "model/path.h"
+#include "paths/overlays.h"
+
+namespace longpole {
+
+class SegmentBuilder {
+ public:
+  // A walk stops following waits at these. Each waiter in a lock's queue is a level or two, so the depth must
+  // exceed a service's connections.
+  static constexpr std::size_t kMaxSize = 100'000;
+  static constexpr int kMaxDepth = 2000;
+
+  // A wait inside which all time shares one limit on what the request can gain.
+  using Scope = std::uint32_t;
+  static constexpr Scope kNoScope = std::numeric_limits<Scope>::max();
+
+  // When a pause during a stretch is to blame for it.
+  enum class Paused : std::uint8_t {
+    always,                 // It could have gone on otherwise.
+    if_it_ends_soon_after,  // It is a wait, whose end the pause may have held back.
+    never
+  };
+
+  struct Stretch {
+    Nanos start = 0;
+    Nanos end = 0;
+    Link link;
+    ActorId actor{};
+    Paused paused = Paused::if_it_ends_soon_after;
+    Nanos wait_end = end;  // Later than `end` if the stretch is only part of its wait.
+  };
+
+  SegmentBuilder(const Pauses& pauses, const CpuHogs& hogs) : pauses_(pauses), hogs_(hogs) {}
+
+  void begin(Nanos end);
+  // The request can gain at most `slack` from whatever happened during this wait.
+  Scope open_scope(Scope outer, Nanos start, Nanos end, Nanos slack);
+  // Some other part of the request ended at this time, so the waits around it cannot end earlier.
+  void note_runner_up(Nanos time);
+
+  // The stretch must end where the last one began. For each part of it, `write_chain(link, links)` appends
+  // the chain of waits that leads to `link`, and as a rule that link too.
+  template <class WriteChain>
+  LONGPOLE_INLINE void add(Scope scope, const Stretch& stretch, const WriteChain& write_chain) {
+    Nanos end = stretch.end;
+    for (; after_pauses_ != pauses_.list().begin() && after_pauses_[-1].end > stretch.start;
+         --after_pauses_) {
+      const Overlay& pause = after_pauses_[-1];
+      if (pause.start < end && is_held_up(stretch, pause)) {
+        const Nanos paused_from = std::max(stretch.start, pause.start);
+        add_unpaused(scope, stretch, std::min(end, pause.end), end, write_chain);
+        add_paused(scope, stretch, paused_from, std::min(end, pause.end), pause, write_chain);
+        end = paused_from;
+      }
+      if (pause.start < stretch.start) break;  // It reaches into the next stretch too.
+    }
+    add_unpaused(scope, stretch, stretch.start, end, write_chain);
+  }
+
+  // The path lasts until the next begin().
+  const Path& finish();
+
+  [[nodiscard]] std::size_t size() const { return path_.segments.size() + scopes_.size(); }
+  [[nodiscard]] Nanos slack_of(Scope scope) const {
+    return scope == kNoScope ? kForever : scopes_[scope].slack;
+  }
+
+ private:
+  // A shorter wait for a CPU is ordinary scheduling, and no one's fault.
+  static constexpr Nanos kLongWaitForCpu = kMillisecond;
+
+  struct OpenScope {
+    Nanos start = 0;
+    Nanos end = 0;
+    Nanos slack = kForever;
+    Scope parent = kNoScope;
+    bool has_inner_wait = false;
+  };
+
+  static bool is_held_up(const Stretch& stretch, const Overlay& pause);
+  void add_hog(Nanos start, Nanos end);
+
+  template <class WriteChain>
+  void add_unpaused(Scope scope, const Stretch& stretch, Nanos start, Nanos end,
+                    const WriteChain& write_chain) {
+    if (end <= start) return;
+    const std::size_t first_link = path_.links.size();
+    write_chain(stretch.link, path_.links);
+    if (stretch.link.kind == Kind::runnable && end - start >= kLongWaitForCpu) add_hog(start, end);
+    end_segment(scope, stretch.actor, start, end, first_link);
+  }
+
+  template <class WriteChain>
+  void add_paused(Scope scope, const Stretch& stretch, Nanos start, Nanos end, const Overlay& pause,
+                  const WriteChain& write_chain) {
+    if (end <= start) return;
+    const std::size_t first_link = path_.links.size();
+    write_chain(Link{.role = stretch.link.role, .kind = pause.kind, .stack = stretch.link.stack},
+                path_.links);
+    path_.links.push_back(
+        {.role = Role::caused_by, .kind = pause.kind, .stack = pause.culprit, .reason = pause.reason});
+    end_segment(scope, stretch.actor, start, end, first_link);
+  }
+
+  // Its chain is the links from `first_link` on.
+  LONGPOLE_INLINE void end_segment(Scope scope, ActorId actor, Nanos start, Nanos end,
+                                   std::size_t first_link) {
+    const Chain chain = Chain(path_.links).subspan(first_link);
+    Segment* later = path_.segments.empty() ? nullptr : &path_.segments.back();
+    if (later != nullptr && later->slack == scope && later->actor == actor &&
+        std::ranges::equal(path_.chain(*later), chain)) {
+      later->start = start;
+      path_.links.resize(first_link);
+      return;
+    }
+    // Filled in place: a copy would have to wait for the stores that had just built it.
+    Segment& segment = path_.segments.emplace_back();
+    segment.start = start;
+    segment.end = end;
+    segment.first_link = static_cast<std::uint32_t>(first_link);
+    segment.link_count = static_cast<std::uint32_t>(chain.size());
+    segment.slack = scope;
+    segment.actor = actor;
+  }
+
+  const Pauses& pauses_;
+  const CpuHogs& hogs_;
+  Path path_;  // Until finish(), a segment's slack is its scope.
+  std::vector<OpenScope> scopes_;
+  std::vector<std::uint32_t> slack_entries_;   // By scope.
+  Pauses::List::const_iterator after_pauses_;  // Those before it are still to come.
+};
+
+}  // namespace longpole
