@@ -9,7 +9,7 @@ trace=$work/requests.nettrace
 
 if [[ ! -f $trace ]]; then
 	echo "Recording $trace" >&2
-	providers=$(grep -oP -- "--providers '\K[^']*" docs/dotnet-latency.md)
+	providers=$(printf %b "$(grep -oP -- "--providers .'\K[^']*" docs/dotnet-latency.md)")
 	start_web 10
 	"${dotnet[8]}" "$(scripts/toolchain.sh dotnet-trace)" collect --process-id "$web_pid" --duration 00:10:00 \
 		--output "$trace.part" --providers "$providers" >/dev/null &

@@ -171,7 +171,7 @@ interface Actor {
   goroutine?: string;
   parent: number;
   name: number;
-  stints: [
+  intervals: [
     start: number,
     duration: number,
     kind: number,

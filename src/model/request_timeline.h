@@ -27,7 +27,7 @@ struct RequestTimeline {
     request,
     child,     // Started by the request, or by one of its children.
     outsider,  // Waited for: a lock's holder, a worker, a connection's reader.
-    others     // Stands for the rest of those on the critical path, and has no stints.
+    others     // Stands for the rest of those on the critical path, and has no intervals.
   };
 
   // A goroutine, or one call of an async method.
@@ -52,7 +52,7 @@ struct RequestTimeline {
   std::vector<Arrow> arrows;
   std::vector<Overlay> pauses;
   std::uint64_t actors_left_out = 0;
-  bool is_simplified = false;          // Brief stints were merged, or some left out.
+  bool is_simplified = false;          // Brief intervals were merged, or some left out.
   std::uint64_t records_searched = 0;  // What it cost to gather.
 };
 

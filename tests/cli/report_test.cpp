@@ -43,7 +43,7 @@ class Report : public testing::Test {
       for (const JsonValue& step : request["path"].GetArray())
         critical += step[3].GetUint() == rows.size() ? step[1].GetInt64() : 0;
       Nanos until = 0;
-      for (const JsonValue& interval : actor["stints"].GetArray())
+      for (const JsonValue& interval : actor["intervals"].GetArray())
         until = interval[0].GetInt64() + interval[1].GetInt64();
       const char* name = rows.empty() ? "itself" : data["functions"][actor["name"].GetUint()][0].GetString();
       rows.push_back(fmt::format("{} {}: {} until {}", actor["part"].GetString(), name, rounded(critical),

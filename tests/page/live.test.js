@@ -39,8 +39,8 @@ test("a running service, and its snapshots", { timeout: 300_000 }, async (t) => 
   const live = await openPage(t, url, { flags: ["--duration", "2s"] });
   const folder = join(scratch, "snapshots");
   const recorder = start(t, binary, ["record", url, "--out", folder, "--slower-than", "20ms", "--json"]);
-  let news = {};
-  while (news.type !== "snapshot") news = JSON.parse((await recorder.lines.next()).value);
+  let message = {};
+  while (message.type !== "snapshot") message = JSON.parse((await recorder.lines.next()).value);
   await recorder.stop();
   await shop.stop();
 
@@ -50,8 +50,8 @@ test("a running service, and its snapshots", { timeout: 300_000 }, async (t) => 
   assertHas(await textOf(live), "Go does not record types");
   await assertWellDrawn(live);
 
-  const summary = JSON.parse(readFileSync(news.summary, "utf8"));
-  for (const source of [news.path, news.summary, folder]) {
+  const summary = JSON.parse(readFileSync(message.summary, "utf8"));
+  for (const source of [message.path, message.summary, folder]) {
     const page = await openPage(t, source);
     assert.equal(await textOf(page, "h1"), summary.reason);
     assert.equal(await textOf(page, ".finding"), summary.answer);

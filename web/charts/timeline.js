@@ -105,7 +105,7 @@ export function markTitle({ type, start, end, text, kind }) {
 export function markPlace({ type, start }) {
   const parts = {
     step: ", on the critical path",
-    stint: ", beside the critical path",
+    interval: ", beside the critical path",
     wait: ", waiting for another",
   };
   return `At ${formatDuration(start)}${type === "region" || type === "log" ? "" : parts[type]}`;
@@ -213,12 +213,12 @@ export function timelineChart(timeline, time, withPlumbing, selection) {
   followGestures(canvas, time, (x, y) => choose(rowAt(y) ?? currentRow(), markAt(rowAt(y), x, y)));
   canvas.addEventListener("dblclick", zoomToSelection);
 
-  // A stint that a step covers would only repeat it.
+  // An interval that a step covers would only repeat it.
   const stopsOf = (/** @type {Row} */ { marks }) =>
     marks
       .filter(
         (mark) =>
-          mark.type !== "stint" ||
+          mark.type !== "interval" ||
           !marks.some(({ type, start, end }) => type === "step" && start <= mark.start && end >= mark.end),
       )
       .sort((one, other) => one.start - other.start);

@@ -10,7 +10,7 @@ import { AXIS_HEIGHT, LANE_HEIGHT, ROW_HEIGHT, lifeOf } from "./timeline_rows.js
 /** @typedef {import("./timeline_rows.js").Row} Row */
 
 const STEP_HEIGHT = 20;
-const STINT_HEIGHT = 8;
+const INTERVAL_HEIGHT = 8;
 
 /** The middle of a mark. @param {Row} row @param {number} [lane] */
 export function laneY(row, lane = 0) {
@@ -22,9 +22,9 @@ function paintShape(pen, { type, kind }, left, right, y) {
   const width = Math.max(right - left, 1);
   if (type === "wait") {
     drawLevel(pen, "faint", y - 0.5, left, right, { width: 1.5, dash: [2, 3] });
-  } else if (type === "stint") {
+  } else if (type === "interval") {
     pen.globalAlpha = 0.6;
-    fillKind(pen, kind, left, y - STINT_HEIGHT / 2, width, STINT_HEIGHT);
+    fillKind(pen, kind, left, y - INTERVAL_HEIGHT / 2, width, INTERVAL_HEIGHT);
     pen.globalAlpha = 1;
   } else if (type === "step") {
     fillKind(pen, kind, left, y - STEP_HEIGHT / 2, width, STEP_HEIGHT);
@@ -172,13 +172,13 @@ export function timelineLegend(timelines, marks) {
   const arrow = (/** @type {number} */ type, /** @type {string} */ name) =>
     timelines.some(({ arrows }) => arrows.some((each) => each[3] === type)) &&
     legendItem(name, (pen, width) => paintArrow(pen, width / 2, type ? 14 : 0, type ? 0 : 14, type === 1));
-  const bars = marks.filter(({ type }) => type === "step" || type === "stint");
+  const bars = marks.filter(({ type }) => type === "step" || type === "interval");
   const statesOf = (/** @type {string} */ kind) =>
     bars.flatMap((bar) => (bar.kind === kind && bar.state) || []);
   return [
     [
       shape("step", "on the critical path"),
-      shape("stint", "beside it"),
+      shape("interval", "beside it"),
       shape("wait", "waits for another"),
       arrow(1, "wakes"),
       arrow(0, "starts"),

@@ -3,7 +3,7 @@ import { data, isOwned, runtime } from "../data.js";
 
 /**
  * @typedef {object} Mark
- * @property {"step" | "stint" | "wait" | "region" | "log"} type A step is a segment of the critical path.
+ * @property {"step" | "interval" | "wait" | "region" | "log"} type A step is a segment of the critical path.
  * @property {number} start
  * @property {number} end
  * @property {string} kind
@@ -46,13 +46,13 @@ function stepMark([start, duration, number]) {
   };
 }
 
-/** @param {Actor["stints"][number]} stint @returns {Mark} */
-function stintMark([start, duration, kindIndex, stack, awaitsOther, ownState]) {
+/** @param {Actor["intervals"][number]} interval @returns {Mark} */
+function intervalMark([start, duration, kindIndex, stack, awaitsOther, ownState]) {
   const [kind, words] = data().kinds[kindIndex];
   const state = ownState ?? words;
   const text = (awaitsOther && kind === "channel" && runtime()?.async_wait) || state;
   return {
-    type: awaitsOther ? "wait" : "stint",
+    type: awaitsOther ? "wait" : "interval",
     start,
     end: start + duration,
     kind,
@@ -111,7 +111,7 @@ export function layOutRows(timeline, withPlumbing) {
       top: 0,
       height,
       critical,
-      marks: [...actor.stints.map(stintMark), ...own, ...notes],
+      marks: [...actor.intervals.map(intervalMark), ...own, ...notes],
     };
   });
 
@@ -139,7 +139,7 @@ export function layOutRows(timeline, withPlumbing) {
 /** If the request mostly waited for the last of several children: that one, and those that ran beside it.
  * @param {Timeline} timeline @param {Row[]} rows */
 export function findFanOut(timeline, rows) {
-  const children = rows.filter(({ actor }) => actor?.part === "child" && actor.stints.length > 0);
+  const children = rows.filter(({ actor }) => actor?.part === "child" && actor.intervals.length > 0);
   const family = (/** @type {Row} */ row) =>
     children
       .filter(({ actor }) => actor?.parent === row.index)
@@ -162,6 +162,6 @@ export function findFanOut(timeline, rows) {
 
 /** @param {Row} row */
 export function lifeOf({ actor }) {
-  const stints = actor?.stints ?? [];
-  return [stints[0]?.[0] ?? 0, Math.max(0, ...stints.map(([start, duration]) => start + duration))];
+  const intervals = actor?.intervals ?? [];
+  return [intervals[0]?.[0] ?? 0, Math.max(0, ...intervals.map(([start, duration]) => start + duration))];
 }

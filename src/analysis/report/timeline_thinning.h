@@ -5,7 +5,7 @@
 
 namespace longpole {
 
-// Its stints, arrows and pauses.
+// Its intervals, arrows and pauses.
 void thin_timeline(RequestTimeline& timeline, Nanos duration);
 // A path, with its places in the scene.
 void thin_path(Path& path, RequestTimeline& timeline, Nanos duration);

@@ -73,12 +73,12 @@ class TimelineWriter {
       if (actor.goroutine != GoroutineId::none) json_.field("goroutine", fmt::to_string(actor.goroutine));
       json_.field("parent", actor.parent);
       json_.field("name", tables_.function(stacks_, stacks_.function(frame_to_name(actor, stacks_))));
-      json_.key("stints").array(actor.intervals, [&](const RequestTimeline::Interval& interval) {
+      json_.key("intervals").array(actor.intervals, [&](const RequestTimeline::Interval& interval) {
         const Nanos start = interval.start - start_;
         const Nanos duration = interval.end - interval.start;
         const std::uint32_t stack = tables_.stack(stacks_, interval.stack);
         const int awaits_other = interval.awaits_other ? 1 : 0;
-        // Only this kind's words depend on the stack, and stints are most of a page.
+        // Only this kind's words depend on the stack, and intervals are most of a page.
         if (interval.kind == Kind::lock) {
           const Link link{.kind = interval.kind, .wait_on = interval.wait_on, .stack = interval.stack};
           json_.tuple(start, duration, index_of(interval.kind), stack, awaits_other,
