@@ -8,56 +8,60 @@ namespace longpole {
 WarningDeclaration declaration_of(Warning warning) {
   switch (warning) {
     case Warning::truncated:
-      return {"truncated", "the recording is cut short, so the answer covers only its whole parts"};
+      return {"truncated", "the recording is cut short, so the answer covers only the part before the cut"};
     case Warning::damaged: return {"damaged", "part of the recording could not be read and is left out"};
     case Warning::generation_gap:
-      return {"generation_gap", "generations are missing, so requests that span the gap count as partial"};
+      return {"generation_gap",
+              "parts of the trace are missing, so requests that span the gap are not counted"};
     case Warning::generation_too_large:
-      return {"generation_too_large", "a generation over the size limit is left out"};
+      return {"generation_too_large",
+              "about a second of the trace (one generation) is over the size limit and is left out"};
     case Warning::newer_format:
       return {"newer_format", "the trace's format is newer than this longpole knows"};
     case Warning::interrupted:
-      return {"interrupted", "reading was stopped early, so the answer covers only what was whole by then"};
+      return {"interrupted", "reading was stopped early, so the answer covers only what had arrived by then"};
     case Warning::fell_behind:
-      return {"fell_behind", "disconnected early, because a Go service buffers all trace data not yet read"};
+      return {"fell_behind",
+              "disconnected early to protect the service, which keeps in memory all trace data not yet read"};
     case Warning::cpu_profiler_unavailable:
       return {"cpu_profiler_unavailable",
               "the CPU profiler could not be started, so short computations may go unnamed"};
     case Warning::save_failed: return {"save_failed", "the capture was not saved"};
     case Warning::history_dropped:
       return {"history_dropped",
-              "a long request outlived the history kept in memory, so part of its path is 'other' or stops "
-              "at its own wait"};
+              "a request was too long for the history kept in memory, so part of its time is shown as "
+              "'other', or without what it waited for"};
     case Warning::path_too_complex:
-      return {"path_too_complex", "a path passed the limit on its size, so some waits were not followed"};
+      return {"path_too_complex",
+              "a request's critical path is over the size limit, so some of its waits were not followed"};
     case Warning::too_many_endpoints:
       return {"too_many_endpoints",
-              "requests past the limit on distinct names are pooled as '(other endpoints)'; name tasks by "
-              "route, not by URL"};
+              "there are too many distinct endpoint names, so the rest are counted as '(other endpoints)'; "
+              "name tasks by route, not by URL"};
     case Warning::too_many_stacks:
-      return {"too_many_stacks", "stacks past the limit on distinct stacks lose their inner frames"};
+      return {"too_many_stacks", "there are too many distinct stacks, so the rest lose their inner frames"};
     case Warning::too_many_chains:
       return {"too_many_chains",
-              "waits past the limit on distinct chains keep their cause but not who led to it"};
+              "there are too many distinct chains of waits, so the rest show their cause but not the waits "
+              "that led to it"};
     case Warning::too_many_open_tasks:
-      return {"too_many_open_tasks", "too many tasks never ended, so the oldest count as partial"};
+      return {"too_many_open_tasks", "too many tasks never ended, so the oldest are not counted"};
     case Warning::annotations_dropped:
-      return {"annotations_dropped", "regions and logs past the limit are not shown"};
+      return {"annotations_dropped", "there are too many regions and logs, so some are not shown"};
     case Warning::tasks_ignored:
       return {"tasks_ignored",
               "the trace has far fewer tasks than HTTP requests, so the requests are shown; --requests tasks "
               "shows the tasks"};
     case Warning::borrowed_baseline:
       return {"borrowed_baseline",
-              "a handler that rarely leaves its name is compared with the requests that left none, which may "
-              "belong to other handlers; one trace task a request settles it"};
+              "most of this handler's fast requests show no handler name, so it is compared with the unnamed "
+              "requests, which may belong to other handlers; to name every request, start a runtime/trace "
+              "task in your middleware"};
     case Warning::cpu_time_unnamed:
-      return {
-          "cpu_time_unnamed",
-          "no CPU sample shows where the first cause ran, so its function is a guess from the calls around "
-          "it, "
-          "and the host may only have paused the thread; a longer capture from the service gets more "
-          "samples"};
+      return {"cpu_time_unnamed",
+              "no CPU sample shows where the first cause ran, so its function is guessed from the calls "
+              "around it, and the host may only have paused the thread; trace the service for longer to get "
+              "more samples"};
     case Warning::events_lost:
       return {"events_lost",
               "the runtime dropped events that it could not send in time, so counts are too low and shares "
@@ -66,31 +70,32 @@ WarningDeclaration declaration_of(Warning warning) {
       return {"events_unordered",
               "too many events were waiting to be sorted, so some were taken out of order"};
     case Warning::unnamed_frames:
-      return {"unnamed_frames", "some stack frames have no name, and the blame for them goes to a caller"};
+      return {"unnamed_frames", "some stack frames have no name, so their callers are blamed instead"};
     case Warning::dynamic_names_unsure:
       return {"dynamic_names_unsure",
-              "the file was recorded without JIT events, so a dynamic method may bear the name of a later "
-              "one at its address"};
+              "the file was recorded without JIT events, so a dynamic method may be shown under the name of "
+              "a later one at the same address"};
     case Warning::callers_dropped:
       return {"callers_dropped",
-              "stacks past the limit on distinct stacks keep only the function that they blame"};
+              "there are too many distinct stacks, so the rest keep only the blamed function"};
     case Warning::trigger_stacks_only:
       return {"trigger_stacks_only",
-              "this ranks trigger stacks alone, which cannot prove who allocates the most bytes: blame can "
-              "slide to the code that allocates next, or lock onto one step of a regular pattern; allocation "
-              "samples settle it"};
+              "this ranks only the stacks that set off collections, and those need not allocate the most "
+              "bytes: blame can fall on the code that allocates next, or on one step of a regular pattern; "
+              "to be sure, record allocation samples"};
     case Warning::few_samples:
       return {"few_samples", "the ranking rests on little evidence; record for longer"};
     case Warning::sampling_missed:
       return {"sampling_missed",
-              "allocation samples miss most of the bytes that the collector counted, and their shares are "
-              "only of the rest; see the trigger stacks too, or use --allocations on"};
+              "allocation samples miss most of the bytes that the collector counted, so the shares are only "
+              "of the sampled part; see the trigger stacks too, or use --allocations on"};
     case Warning::retention_unconfirmed:
       return {"retention_unconfirmed",
-              "no full collection examined the retained objects, so they may be garbage that waits for one; "
-              "record for longer"};
+              "no full collection examined the retained objects, so they may be garbage that is not yet "
+              "collected; record for longer"};
     case Warning::survivors_lost:
-      return {"survivors_lost", "a collection's events are missing, so some followed objects were forgotten"};
+      return {"survivors_lost",
+              "the events of a collection are missing, so some objects could not be followed through it"};
     case Warning::leaks_not_recorded:
       return {"leaks_not_recorded",
               "this source does not follow objects through collections, so nothing is listed as retained; "
@@ -103,15 +108,16 @@ WarningDeclaration declaration_of(Warning warning) {
               "session once it runs again"};
     case Warning::session_refused:
       return {"session_refused",
-              "sampling and naming were paused for a while, because a session could not be started"};
+              "the process refused a tracing session, so sampling and the naming of methods were paused for "
+              "a while"};
     case Warning::log_failed:
       return {"log_failed", "lines could not be written to the log; its earlier lines are intact"};
     case Warning::bad_log_lines:
       return {"bad_log_lines", "lines of the log that longpole cannot read are left out"};
     case Warning::no_collection:
       return {"no_collection",
-              "Go's heap profile advances only at collections, and none ran, so only what was in use at an "
-              "earlier one is known; use --force-gc, or a longer --max-wait"};
+              "Go updates its heap profile only at collections, and none ran, so this shows only what was in "
+              "use at an earlier one; use --force-gc, or a longer --max-wait"};
     case Warning::profile_lags:
       return {"profile_lags",
               "Go's heap profile lags by up to two collections, and too few ran, so the bytes allocated and "
@@ -123,13 +129,14 @@ WarningDeclaration declaration_of(Warning warning) {
       return {"snapshot_failed", "a snapshot was not written; earlier ones are kept, and recording goes on"};
     case Warning::snapshot_over_limit:
       return {"snapshot_over_limit",
-              "the snapshot alone is near or over --max-disk, so it holds only its last seconds"};
+              "this snapshot alone would fill --max-disk, so it holds only its last seconds"};
     case Warning::end_lost:
       return {"end_lost",
-              "the last moments before the trigger never arrived whole, and are not in the snapshot"};
+              "the last moments before the trigger did not arrive in time, and are not in the snapshot"};
     case Warning::target_not_recorded: return {"target_not_recorded", "a target was never recorded"};
     case Warning::duplicate_requests:
-      return {"duplicate_requests", "the files overlap in time; a request that several hold counts once"};
+      return {"duplicate_requests",
+              "the files overlap in time; a request that is in several of them counts once"};
     case Warning::mixed_requests:
       return {"mixed_requests",
               "some files have tasks and others only HTTP requests, which are left out; --requests http "
@@ -138,27 +145,27 @@ WarningDeclaration declaration_of(Warning warning) {
     case Warning::events_missing:
       return {"events_missing", "the recording lacks events that are needed to explain requests"};
     case Warning::routes_guessed:
-      return {
-          "routes_guessed",
-          "requests without a routing event are grouped by their paths; they matched no route, or the event "
-          "was not recorded, or another tool's DiagnosticSource session turned it off"};
+      return {"routes_guessed",
+              "some requests have no routing event, so they are grouped by URL path; they matched no route, "
+              "or the event was not recorded, or another tool's DiagnosticSource session turned it off"};
     case Warning::arrival_estimated:
       return {"arrival_estimated",
-              "requests reached the socket at an unrecorded time in a stall, so each one's share of it is an "
-              "estimate"};
+              "some requests arrived during a stall, at a time that is not recorded, so their share of the "
+              "stall is an estimate"};
     case Warning::long_requests_cut:
       return {"long_requests_cut",
-              "requests outlasted a traced window and are not ranked, so the real tail is longer; raise "
-              "--max-overhead or --duration for longer windows"};
+              "some requests lasted longer than a traced window and are not ranked, so the real tail is "
+              "longer; for longer windows, raise --max-overhead or --duration"};
     case Warning::capture_full: return {"capture_full", "the capture reached its size limit and ended early"};
     case Warning::cpu_time_guessed:
       return {"cpu_time_guessed",
-              "the trace has few or no CPU samples, so running time is put down to the call that ended it, "
-              "which may be innocent; a trace that longpole takes from the service has samples"};
-    case Warning::samples_dropped: return {"samples_dropped", "CPU samples past the limit are left out"};
+              "the trace has few or no CPU samples, so running time is blamed on the call that ended it, "
+              "which may be innocent; to get samples, let longpole take the trace from the service"};
+    case Warning::samples_dropped:
+      return {"samples_dropped", "there are too many CPU samples, so some are left out"};
     case Warning::files_overlap:
       return {"files_overlap",
-              "some files cover the same time, which counts twice if they are of one process"};
+              "some files cover the same time; if they are of one process, that time counts twice"};
     case Warning::lengths_unknown:
       return {"lengths_unknown",
               "the profiles do not say how much time they cover; for ones of a known length, use longpole "
@@ -167,23 +174,23 @@ WarningDeclaration declaration_of(Warning warning) {
       return {"export_shortened", "the export leaves out what its format or a viewer cannot take"};
     case Warning::streams_left_out:
       return {"streams_left_out",
-              "streamed responses and upgraded or hijacked connections last as long as their clients like, "
-              "so they are not counted as requests"};
+              "streamed responses and upgraded or hijacked connections are not counted as requests, since "
+              "their clients decide how long they last"};
     case Warning::handler_runs:
       return {"handler_runs",
               "--handler sees a function only when it blocks, makes a system call or is sampled: time in a "
               "queue before it is missed, a run includes the work around it, and runs with no wait between "
-              "them count as one; one trace task a job is exact"};
+              "them count as one; for exact figures, start a runtime/trace task for each job"};
     case Warning::stacks_cut:
       return {"stacks_cut",
               "the runtime keeps only the innermost frames of a deep stack, and some lost your code, so "
               "requests may be unnamed or blamed on another function"};
     case Warning::clock_stepped_back:
       return {"clock_stepped_back",
-              "the trace's clock went back, so the requests under way then count as partial"};
+              "the trace's clock went back, so the requests under way at that moment are not counted"};
     case Warning::native_time_unsure:
       return {"native_time_unsure",
-              "time counted as on CPU was outside managed code, where the runtime cannot tell work from "
+              "much of the CPU time was outside managed code, where the runtime cannot tell work from "
               "waiting for a collection, a lock or a native call"};
     case Warning::on_snapshot_failed:
       return {"on_snapshot_failed",
@@ -221,8 +228,8 @@ WarningDeclaration declaration_of(Warning warning) {
               "an older capture was deleted from the cache to make room; use --save FILE to keep one"};
     case Warning::same_process:
       return {"same_process",
-              "some profiles are of one process, and a later one already holds what an earlier one does, so "
-              "only the latest counts"};
+              "some profiles are of one process, and each includes the ones before it, so only the latest "
+              "counts"};
     case Warning::over_limit:
       return {"over_limit", "part of the input is past one of longpole's limits and is left out"};
     case Warning::snapshot_removed:
@@ -233,8 +240,8 @@ WarningDeclaration declaration_of(Warning warning) {
       return {"snapshot_not_passed_on", "a snapshot was never given to the --on-snapshot program"};
     case Warning::endpoint_not_seen:
       return {"endpoint_not_seen",
-              "a --slower-than limit names an endpoint that no request has had, so it cannot fire; use a "
-              "name as latency prints it"};
+              "no request has had the endpoint that a --slower-than limit names, so that limit cannot fire; "
+              "use a name as longpole latency prints it"};
     case Warning::target_silent:
       return {"target_silent",
               "the target accepts connections but sends no trace, so nothing is being recorded; check "

@@ -25,7 +25,7 @@ constexpr const char* kExamples = R"(Examples:
   longpole diff old.trace new.trace               say what got slower, and why
   longpole latency --help                         a command's own options
 
-Exit codes: 0 answered, 1 no answer in the input, 2 usage, 3 a --fail-over limit passed.)";
+Exit codes: 0 answered, 1 no answer in the input, 2 wrong usage, 3 over the --fail-over limit.)";
 
 // The commands that we suggest repeat a file's name, where a leading dash would make it a flag.
 std::string without_leading_dash(const Option& option, const std::string& value) {

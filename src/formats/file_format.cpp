@@ -144,7 +144,7 @@ std::string describe(Format format, Bytes prefix) {
     constexpr std::size_t kLimit = watch_log::Reader::kMaxLineSize;
     const bool has_long_line = std::min(as_text(prefix).find('\n'), prefix.size()) > kLimit;
     return fmt::format(
-        "{}, not a Go execution trace{}; it starts: {}", what,
+        "{}, not a recording{}; it starts: {}", what,
         has_long_line
             ? fmt::format(", and its first line is over {} MiB, the limit in a watch log", kLimit >> 20)
             : "",
@@ -180,7 +180,7 @@ std::string describe(Format format, Bytes prefix) {
     case Format::unreadable_trace:
     case Format::unknown: break;
   }
-  return fmt::format("not a Go execution trace; it starts with the bytes {:02x}",
+  return fmt::format("not a recording that longpole knows; it starts with the bytes {:02x}",
                      fmt::join(prefix.first(std::min<std::size_t>(prefix.size(), 8)), " "));
 }
 

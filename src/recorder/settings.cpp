@@ -56,7 +56,7 @@ void set_gc_rate(TargetSettings& target, const std::string& text) {
   rate.per = unit == "/s" ? kSecond : 60 * kSecond;
   const bool is_sane = rate.count > 0.001 && rate.count < 1e6;
   if (!is_sane || (unit != "/s" && unit != "/m" && unit != "/min")) {
-    refuse(text, "Give collections a second or a minute, such as 10/s or 30/m.");
+    refuse(text, "Give collections per second or per minute, such as 10/s or 30/m.");
   }
   target.rules.gc_rate_over = rate;
 }
@@ -74,11 +74,12 @@ constexpr std::array<Setting<TargetSettings>, 8> kTargetSettings{{
     {"heap_over", "SIZE", "Save when the heap grows past this",
      [](TargetSettings& to, const std::string& text) { to.rules.heap_over = size_from(text); }},
     {"gc_rate_over", "N/s", "Save when collections come faster than this", set_gc_rate},
-    {"cooldown", "TIME", "After a snapshot, only count triggers of its kind for this long (default 30s)",
+    {"cooldown", "TIME",
+     "After a snapshot, take no other for the same kind of trigger for this long (default 30s)",
      [](TargetSettings& to, const std::string& text) { to.rules.cooldown = duration_from(text, 0); }},
     {"keep", "TIME", "How far back a snapshot reaches (default 10s, or enough for --slower-than)",
      [](TargetSettings& to, const std::string& text) { to.keep = duration_from(text); }},
-    {"max_memory", "SIZE", "The most memory for that (default 256MiB)",
+    {"max_memory", "SIZE", "The most memory for a target's last seconds (default 256MiB)",
      [](TargetSettings& to, const std::string& text) { to.max_memory = size_from(text); }},
     {"detail", "auto|light|full", "How much to record (default auto)", set_detail},
     {"app", "PREFIX", "Your code: functions or files that start with this (repeatable)",
@@ -101,7 +102,7 @@ constexpr std::array<Setting<HttpSettings>, 5> kHttpSettings{{
 constexpr std::array<Setting<RecorderSettings>, 6> kRecorderSettings{{
     {"out", "DIR", "Where snapshots go (default ./longpole-snapshots)",
      [](RecorderSettings& to, const std::string& text) { to.out = path_from(text); }},
-    {"max_disk", "SIZE", "Remove the oldest snapshots past this (default 1GiB)",
+    {"max_disk", "SIZE", "Remove the oldest snapshots when all together pass this size (default 1GiB)",
      [](RecorderSettings& to, const std::string& text) { to.max_disk = size_from(text); }},
     {"listen", "[HOST:]PORT",
      "Serve /metrics, /healthz and /snapshots; on loopback unless HOST says otherwise",
@@ -111,11 +112,11 @@ constexpr std::array<Setting<RecorderSettings>, 6> kRecorderSettings{{
          refuse(text, "Give a port, such as 9464, or an address with one, such as 0.0.0.0:9464.");
      }},
     {"token_file", "FILE",
-     "The snapshot routes need the bearer token in this file; off loopback they need one",
+     "Require this file's bearer token for /snapshots; needed unless --listen is on loopback",
      [](RecorderSettings& to, const std::string& text) { to.token_file = path_from(text); }},
     {"on_snapshot", "PROGRAM", "Run this with the paths of each snapshot and its summary, without a shell",
      [](RecorderSettings& to, const std::string& text) { to.on_snapshot = path_from(text); }},
-    {"on_snapshot_timeout", "TIME", "Kill that program after this long (default 1m)",
+    {"on_snapshot_timeout", "TIME", "Kill the --on-snapshot program after this long (default 1m)",
      [](RecorderSettings& to, const std::string& text) { to.on_snapshot_timeout = duration_from(text); }},
 }};
 

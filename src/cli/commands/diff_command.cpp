@@ -15,11 +15,11 @@ namespace {
 constexpr int kOverLimit = 3;
 constexpr const char* kDiffExamples = R"(Examples:
   longpole diff old.trace new.trace                    which endpoints got slower, and why
-  longpole diff old.trace new.trace --type cpu         which functions compute more in a request
+  longpole diff old.trace new.trace --type cpu         which functions use more CPU per request
   longpole diff old.pprof new.pprof --type alloc_space
   longpole diff baseline.trace localhost:6060 --fail-over 20%
 
-Exit code 3 means that the limit of --fail-over was passed.)";
+Exit code 3 means that something grew by more than --fail-over.)";
 
 struct DiffArguments {
   std::string before;
@@ -61,7 +61,8 @@ Command diff_command() {
                   "A trace, a profile, a watch log, a folder of them, or a running service",
                   arguments->before),
       text_option("AFTER", "AFTER", "Another of the same kind", arguments->after),
-      percent_option("--fail-over", "Exit with 3 if a p99, or a profile's total, grew by more, beyond noise",
+      percent_option("--fail-over",
+                     "Exit with 3 if a p99 or a profile's total clearly grew by more than this",
                      arguments->limit)};
   add_profile_options(options, arguments->profile);
   options.push_back(json_option(arguments->json));

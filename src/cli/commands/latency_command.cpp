@@ -119,7 +119,7 @@ std::string format_endpoints(const LatencyArguments& arguments, const Service& s
                         : latency_text(report, source, stacks, detail, output_style());
 }
 
-// An id is of one file, so the services that lack it are no news.
+// An id belongs to one file, so there is no need to warn that the other services lack it.
 void print_request_by_id(const LatencyArguments& arguments, std::span<const Service> services,
                          Warnings& warnings) {
   Warnings unheeded;
@@ -166,7 +166,7 @@ Command latency_command() {
        json_option(arguments->json)});
   std::ranges::move(request_options(arguments->query), std::back_inserter(options));
   add_live_options(options, arguments->common);
-  options.push_back(switch_option("--no-cpu-profile", "Leave the service's CPU profiler off",
+  options.push_back(switch_option("--no-cpu-profile", "Go: leave the service's CPU profiler off",
                                   arguments->common.without_cpu_profiler));
   options.push_back(percent_option(
       "--max-overhead", "The throughput that a .NET service may lose, averaged over --duration (default 10%)",

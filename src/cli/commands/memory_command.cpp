@@ -68,13 +68,13 @@ Command memory_command() {
                                                "recordings, a folder of them, or - for standard input");
   options.insert(
       options.begin() + 1,
-      {switch_option("--leaks", "Name the code whose objects stay; costs the service more",
+      {switch_option("--leaks", "Find the code whose objects stay in memory; this costs the service more",
                      arguments->query.leaks),
        moment_option("--since", "From this offset (2.5s) or RFC 3339 time", arguments->window.since),
        moment_option("--until", "Up to this offset or time", arguments->window.until),
        duration_option("--max-wait", "Go: how much longer to wait for collections (default 2m)",
                        arguments->max_wait),
-       switch_option("--force-gc", "Go: force a collection at each end, instead of waiting",
+       switch_option("--force-gc", "Go: force a collection at the start and the end, instead of waiting",
                      arguments->query.force_gc)});
   return {"memory", "Say which code allocates, and which keeps, the memory", kMemoryExamples,
           std::move(options), [arguments](Warnings& warnings) { return run(*arguments, warnings); }};

@@ -157,9 +157,9 @@ Command record_command() {
       [](const auto& setting, const std::string& text, RecorderSettings& all) { setting.apply(all, text); });
   options.push_back(
       duration_option("--duration", "Stop after this long (default: never)", arguments->duration));
-  options.push_back(switch_option(
-      "--supervise", "Start again after any error or crash instead of exiting, as a sidecar must",
-      arguments->is_supervised));
+  options.push_back(switch_option("--supervise",
+                                  "Restart after any error or crash instead of exiting; use it in a sidecar",
+                                  arguments->is_supervised));
   options.push_back(json_option(arguments->json));
   return {"record", "Keep the last seconds in memory, and save them when something goes wrong",
           kRecordExamples, std::move(options),

@@ -154,7 +154,7 @@ Option file_argument(SourceOptions& source) {
 void add_live_options(std::vector<Option>& options, SourceOptions& source) {
   options.push_back(
       duration_option("--duration", "How long to read a running service (default 10s)", source.duration));
-  options.push_back({"--save", "FILE", "Keep what was read", [&source](const std::string& path) {
+  options.push_back({"--save", "FILE", "Save the recording to this file", [&source](const std::string& path) {
                        if (path.empty() || path == "-")
                          throw UsageError("--save needs a file's name", "For example: --save app.trace");
                        source.save = path;

@@ -30,7 +30,7 @@ void check_one_way(const LatencyQuery& query) {
 }  // namespace
 
 std::vector<Option> request_options(LatencyQuery& query) {
-  return {{"--requests", "auto|tasks|http", "What counts as a request (default auto)",
+  return {{"--requests", "auto|tasks|http", "Go: count trace tasks, or HTTP and gRPC requests (default auto)",
            [&query](const std::string& text) {
              query.mode = parse_mode(text);
              check_one_way(query);

@@ -6,8 +6,9 @@ namespace longpole {
 namespace {
 
 constexpr const char* kHowToGetATrace =
-    "Let longpole fetch one: longpole latency HOST:6060 --save app.trace\n"
-    "Or save one unchanged: curl -o app.trace 'http://HOST:6060/debug/pprof/trace?seconds=10'";
+    "Take a trace with: longpole latency HOST:6060 --save app.trace\n"
+    "For .NET: longpole latency PID --save app.nettrace\n"
+    "Or save a Go trace unchanged: curl -o app.trace 'http://HOST:6060/debug/pprof/trace?seconds=10'";
 
 }  // namespace
 
