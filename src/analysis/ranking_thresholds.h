@@ -13,10 +13,10 @@ namespace longpole {
 
 // Which requests are compared.
 
-// With fewer, p99 is just the slowest request, so there is no verdict.
+// With fewer requests, p99 is just the slowest one, so there is no verdict.
 inline constexpr std::uint64_t kEnoughRequests = 100;
 
-// A part of the requests, between two ranks that run from 0 to 1.
+// A range of the requests sorted by duration, between two ranks that run from 0 to 1.
 struct Band {
   double from = 0;
   double to = 0;
@@ -24,27 +24,29 @@ struct Band {
 
 // The middle half is typical: it leaves out both early errors and the tail.
 inline constexpr Band kTypicalBand{0.25, 0.75};
-// The slowest 2% lie on both sides of p99.
+// The tail is the slowest 2% of requests, which lie on both sides of p99.
 inline constexpr std::uint64_t kTailPercent = 2;
-// Fewer would let one request decide the mean.
+// With a smaller tail, one request could decide its mean.
 inline constexpr std::uint64_t kLeastTail = 10;
 // The tail is at most a fifth of the requests, so that it stays clear of the typical ones.
 inline constexpr std::uint64_t kRequestsPerTailRequest = 5;
 
-// A request over this many times p99 is scaled down to p99, so that one outlier cannot pose as the tail.
+// Requests slower than p99 are scaled down to p99, so that one outlier cannot dominate the tail. A request
+// over this many times p99 is an outlier.
 inline constexpr Nanos kP99sOfAnOutlier = 2;
-// But a cause too rare to set p99 is real if it strikes this share of the requests, at this many separate
-// times. Its requests then count in full.
+// But a cause in under 1% of requests may not move p99 at all. So if outliers make up this share of the
+// requests, and occur at this many separate times, the ceiling rises from p99 to their duration.
 inline constexpr double kRarestCause = 0.005;
 inline constexpr double kLeastStrikes = 4;
 
-// Durations may form two groups, as the hits and misses of a cache do. These bands stand for the groups, so
-// the gap must lie between them. The slower one stops short of the tail.
+// Durations may form two groups, as the hits and misses of a cache do. These bands represent the groups,
+// so the gap must lie between them: the slower group holds 17 to 75% of the requests. The slower band
+// stops short of the tail.
 inline constexpr Band kFasterBand{0.05, 0.25};
 inline constexpr Band kSlowerBand{0.83, 0.93};
-// A gap holds almost no requests: half the distance between the groups is crossed within this many percent.
+// A gap holds almost no requests: half the distance between the groups must lie within this many percentiles.
 inline constexpr std::size_t kWidestGap = 4;
-// The slower group must be tight, against that distance. Otherwise it is only the slope of a long tail.
+// The slower band may spread over only this share of that distance. More is just the slope of a long tail.
 inline constexpr double kSpreadOfASpeed = 0.35;
 
 // Which function a computation is blamed on.
@@ -55,65 +57,70 @@ inline constexpr double kUsualShare = 0.01;
 // The search goes down to a callee that holds this share of its caller's excess. It passes through a
 // library's frames readily, since the user cannot change them.
 inline constexpr double kShareBelowLibrary = 0.25;
-// Below a usual function, it follows an unusual callee on less evidence than a usual one.
+// Below a usual function, the search needs a smaller share to follow an unusual callee than a usual one.
 inline constexpr double kShareOfUnusualCallee = 0.3;
 inline constexpr double kShareOfUsualCallee = 0.5;
 // An unusual function is already the answer, unless one callee has nearly all of its excess.
 inline constexpr double kShareBelowUnusual = 0.8;
-// Twice as many as are listed, since subtrees of one function are joined afterwards.
+// This is twice kMaxCauses, since subtrees that blame the same function are merged afterwards.
 inline constexpr int kMaxSubtrees = 20;
 
 // When a queue belongs to the cause that left it behind.
 
-// In proportion to that cause. A cause much smaller than the queue did not make it, and a queue much smaller
-// than the cause is like any other wait.
+// The queue's excess, as a multiple of the cause's, must lie between these. A cause much smaller than the
+// queue did not create it, and a queue much smaller than the cause is an ordinary wait.
 inline constexpr double kLargestBacklog = 2;
 inline constexpr double kSmallestBacklog = 0.1;
-// This much of the queue's time must fall in the requests that the cause held up.
+// This share of the queue's time must fall in the requests that the cause held up.
 inline constexpr double kLeastTogether = 0.75;
 
 // Which causes are listed.
 
-// More, or smaller ones, are noise that hides the first.
+// Further causes, or those with a smaller share of the excess, are noise that distracts from the first.
 inline constexpr std::size_t kMaxCauses = 10;
 inline constexpr double kLeastShare = 0.02;
-// A cause with this share of the excess is plain to see, so it is not announced again as the next cause.
-// A next cause must also be this large beside the excess.
+// A cause with this share of the excess is already visible, so it is not repeated as the next cause. A next
+// cause must itself be at least this share of the endpoint's excess.
 inline constexpr double kShareOfAShownCause = 0.1;
 
 // When the first cause is a finding.
 
-// It must be large enough, and repeat often enough, to be worth acting on.
+// The cause must be large enough, and recur often enough, to be worth acting on. It needs this much time,
+// this share of the median, this share of the endpoint's excess, and this many slow requests.
 inline constexpr Nanos kLeastExcess = kMillisecond;
 inline constexpr double kLeastOfMedian = 0.2;
 inline constexpr double kLeastClearShare = 0.25;
 inline constexpr std::uint64_t kLeastTailRequests = 3;
-// Work is everyday if a typical request spends this share of the median on it too.
+// Work is everyday if a typical request also spends this share of the median duration on it.
 inline constexpr double kEverydayShare = 0.01;
-// An operating system delays a thread now and then by a time slice, wherever it happens to be. So a shorter
-// cause must be in named code that is not everyday, and be large beside the median.
+// The operating system sometimes delays a thread by a time slice, wherever the thread happens to be. To be
+// told from such jitter, a cause under kJitter must cost this share of the median, and be in named code that
+// is not everyday. It cannot be a wait for a CPU.
 inline constexpr Nanos kJitter = 5 * kMillisecond;
 inline constexpr double kLeastOfMedianWithinJitter = 0.5;
-// More of the everyday work is only the end of an even spread, unless it passes one of these. A spread is
-// p75 - p50. The slowest 2% of a uniform, normal or exponential distribution lie 2 to 5.5 spreads above
-// the median.
+// Healthy services have a smooth spread of durations, whose slow end just does more of the everyday work. So
+// such work is a finding only if its excess reaches this many spreads (p75 - p50) or this many medians. The
+// slowest 2% of a uniform, normal or exponential distribution lie 2 to 5.5 spreads above the median.
 inline constexpr double kSpreadsOfASmoothTail = 6;
 inline constexpr double kMediansOfASmoothTail = 2.5;
 // Tracing that takes this share of a service's time or throughput can itself make requests queue for a
-// thread. Such a wait is then no finding, unless one job is seen to hold the threads.
+// thread: in .NET each await walks the stack three times, which can double the CPU use of a service with deep
+// awaits. Such a wait is then not a finding, unless one job is seen to hold the threads.
 inline constexpr double kNoticeableTracingCost = 0.05;
 
-// When a handler that rarely leaves its name is compared with the unnamed requests.
+// When a handler whose requests are rarely named is compared with the unnamed requests.
 
-// It must have this share of their joint slowest 1%. Otherwise the unnamed requests would be explained
-// under its name.
+// The handler must have this share of the slowest 1% of both together. Otherwise the unnamed requests' tail
+// would be reported under its name.
 inline constexpr double kLeastShareOfPooledTail = 0.25;
-// The unnamed requests must outnumber its own this many times, or its own are enough to compare.
+// The unnamed requests must outnumber the handler's by this factor. Otherwise it has enough of its own.
 inline constexpr std::uint64_t kUnnamedPerNamed = 3;
-// If one in this many was named only by a sample or a preemption, most of its fast requests went unnamed.
+// If one in this many of its requests was named only by a sample or a preemption, most of its fast
+// requests went unnamed.
 inline constexpr std::uint64_t kNamedPerNamedByChance = 5;
-// A handler may also block only when it is slow. It then has no tail of its own, with p99 under this many
-// medians, and the unnamed requests outnumber it by the second figure.
+// A handler may also block only when it is slow, which puts its median above the unnamed requests' p90. If it
+// has kEnoughRequests, it must also have no tail of its own (p99 under this many medians), and the unnamed
+// requests must outnumber it by kUnnamedPerSlowOnly.
 inline constexpr Nanos kMediansOfAnOwnTail = 3;
 inline constexpr std::uint64_t kUnnamedPerSlowOnly = 9;
 

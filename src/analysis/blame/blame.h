@@ -1,9 +1,9 @@
-// Decides which frame an answer names. Every command, export and metric asks here, so they all agree.
+// Decides which frame an answer names. Every command, export and metric uses this file, so they all agree.
 //
-// A stack alone is blamed on the innermost frame of its best-owned code: the user's, else a dependency's,
-// else the standard library's. A chain is blamed through one of its links, the site. Computation then moves
-// out of shared helpers, since their callers are what differs. CallTree applies the same rule to many stacks
-// at once.
+// A single stack is blamed on its innermost frame of user code, failing that of a dependency, and failing
+// that of the standard library. A chain is blamed on the stack of one of its links, called the site. For CPU
+// time, the blame then moves from a shared helper to its caller, since the caller is what differs. CallTree
+// applies the same rule to many stacks at once.
 #pragma once
 
 #include <boost/unordered/unordered_flat_set.hpp>
@@ -16,28 +16,29 @@ namespace longpole {
 
 using FunctionSet = boost::unordered_flat_set<FunctionId>;
 
-// The user's functions that more than one other function of the user's calls, such as a hash.
+// Finds the shared helpers: user functions, such as a hash, that several other user functions call.
 FunctionSet find_helpers(const StackTable& stacks);
 
 // For a stack with no chain: an allocation, the trigger of a collection, or a row of a profile.
 StackId frame_to_blame(StackId stack, const StackTable& stacks);
 FunctionId function_to_blame(StackId stack, const StackTable& stacks);
 
-// The link whose stack explains the chain: whoever caused it, else the last with the best-owned frame.
+// The link whose stack explains the chain: the caused_by link if there is one, else the last link with the
+// best-owned code (the user's, then a dependency's, and so on).
 const Link& site_of(Chain chain, const StackTable& stacks);
 
-// For one chain on its own. None for a wait for a CPU that no one job took.
+// The frame to blame for one chain. Returns none for a wait for a CPU that no single job caused.
 StackId frame_to_blame(Chain chain, const StackTable& stacks, const FunctionSet& helpers);
-// The same for each segment of a path.
+// The frame to blame for each segment of a path.
 std::vector<StackId> frames_to_blame(const Path& path, const StackTable& stacks, const FunctionSet& helpers);
 
-// The rest show a choice that has been made: `blamed` is the chain's frame, or none.
+// The functions below display a choice already made: `blamed` is the chain's blamed frame, or none.
 
-// For a row that must have a function even where none is to blame.
+// Returns `blamed`, or else the site's own frame, for a row that must always name a function.
 StackId frame_to_show(Chain chain, StackId blamed, const StackTable& stacks);
-// For one link of the chain: `blamed` if the link's stack holds it, and else the link's own.
+// Returns `blamed` if the link's stack contains it, and otherwise the frame that this stack alone blames.
 StackId frame_to_show(const Link& link, StackId blamed, const StackTable& stacks);
-// The link whose stack holds `blamed`, or else the site.
+// The index of the link whose stack contains `blamed`, or else of the site.
 std::size_t site_index(Chain chain, StackId blamed, const StackTable& stacks);
 
 }  // namespace longpole

@@ -8,8 +8,9 @@
 
 namespace longpole {
 
-// Where a deep stack was cut depends on what it happened to be calling, so its outer frames would put like
-// stacks in different trees. It starts where it leaves the usual way instead, or where it last recursed.
+// The runtime truncates a deep stack at a point that depends on what it was calling, so its outer frames
+// would put similar stacks in different subtrees. Such a stack is therefore rooted at its last usual function
+// that is not a helper, or at its last recursive call.
 std::vector<StackId> frames_in_tree(const StackTable& stacks, StackId stack, const FunctionSet& usual,
                                     const FunctionSet& helpers) {
   std::vector<StackId> frames = stacks.outermost_first(stack);
@@ -66,7 +67,7 @@ CallTree::NodeId CallTree::child_of(NodeId parent, FunctionId function) {
   return entry->second;
 }
 
-// kRoot if no child has a score worth a nanosecond.
+// Returns kRoot if no child has a score of at least a nanosecond.
 CallTree::NodeId CallTree::heaviest_child(NodeId parent) const {
   const std::vector<NodeId>& children = nodes_[parent].children;
   const auto heaviest =
@@ -74,15 +75,16 @@ CallTree::NodeId CallTree::heaviest_child(NodeId parent) const {
   return heaviest != children.end() && nodes_[*heaviest].score >= 1 ? *heaviest : kRoot;
 }
 
-// The aim is the point where slow requests turn off the usual way, or below it where one callee has nearly
-// all.
+// The share of the parent's score that a child needs for the search to descend to it. The search should stop
+// where slow requests leave the usual functions, or deeper if one callee has nearly all of the score.
 double CallTree::share_needed(NodeId parent, NodeId child) const {
   if (stacks_.owner(nodes_[parent].function) != Owner::user) return kShareBelowLibrary;
   if (!usual_.contains(nodes_[parent].function)) return kShareBelowUnusual;
   return usual_.contains(nodes_[child].function) ? kShareOfUsualCallee : kShareOfUnusualCallee;
 }
 
-// A helper's name says less than its caller's, unless that is the handler, which everything passes through.
+// Moves the blame from a shared helper up to its caller, whose name says more. It stops short of the handler,
+// which every request passes through.
 CallTree::NodeId CallTree::back_out_of_helpers(NodeId node) const {
   while (true) {
     const NodeId blamed = user_frame_at_or_above(node);

@@ -1,5 +1,5 @@
-// Merges scored stacks by function, to find the few subtrees that hold the score. A slow branch with six
-// callees is one cause, not six.
+// Merges scored stacks by function, to find the few subtrees that hold most of the score. A slow branch with
+// six callees is then one cause, not six.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -12,7 +12,7 @@
 
 namespace longpole {
 
-// The prefixes of a stack that are its path in the tree, outermost first.
+// The frames of a stack that form its path in the tree, outermost first.
 std::vector<StackId> frames_in_tree(const StackTable& stacks, StackId stack, const FunctionSet& usual,
                                     const FunctionSet& helpers);
 
@@ -20,7 +20,7 @@ class CallTree {
  public:
   struct Subtree {
     std::size_t depth = 0;           // How many frames in the tree its stacks share.
-    std::vector<std::size_t> items;  // As given to add().
+    std::vector<std::size_t> items;  // The `item` values that were given to add().
   };
 
   // `usual` holds the functions that typical requests pass through too.
@@ -28,7 +28,7 @@ class CallTree {
       : stacks_(stacks), helpers_(helpers), usual_(usual) {}
 
   void add(StackId stack, double score, std::size_t item);
-  // Removes the subtree that explains most. It has no items once nothing with a positive score is left.
+  // Removes and returns the subtree that explains most. It has no items once no positive score is left.
   Subtree take_heaviest();
 
  private:
@@ -39,7 +39,7 @@ class CallTree {
     NodeId parent = kRoot;
     FunctionId function{};
     std::size_t depth = 0;
-    double score = 0;  // Of its whole subtree.
+    double score = 0;  // The total of its whole subtree.
     std::vector<NodeId> children;
     std::vector<std::size_t> items;
   };

@@ -19,7 +19,7 @@ class ChainTable {
 
   ChainTable(const StackTable& stacks, Warnings& warnings) : stacks_(stacks), warnings_(warnings) {}
 
-  // Past the limit, a new chain keeps only its kind and its site.
+  // Past kMaxChains, a new chain is reduced to one link, with its kind and its site's stack.
   ChainId intern(Chain chain);
 
   [[nodiscard]] Chain operator[](ChainId id) const { return chains_[index_of(id)]; }

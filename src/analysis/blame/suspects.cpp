@@ -144,8 +144,8 @@ void SuspectFinder::add_by_subtree(const Items& items, std::vector<Suspect>& sus
   }
 }
 
-// Where a goroutine waits for a processor explains nothing, so all such time is one cause. It is blamed on
-// whoever ran meanwhile, if one function did for half of it.
+// The place where a goroutine waits for a CPU explains nothing, so all such waits form one cause. If one
+// function was using the CPUs for half of that excess, it gets the blame.
 void SuspectFinder::add_starvation(const Items& items, std::vector<Suspect>& suspects) const {
   Items hogged;
   Items rest;

@@ -12,10 +12,10 @@
 
 namespace longpole {
 
-// Mean nanoseconds a request in each chain.
+// The mean time per request in each chain, in nanoseconds.
 using TimeProfile = std::map<ChainId, double>;
 
-// Each request longer than `ceiling` is scaled down to it, so that one outlier cannot pose as the tail.
+// Each request longer than `ceiling` is scaled down to it, so that one outlier cannot dominate the mean.
 TimeProfile mean_profile(std::span<const WeightedRequest> requests, Nanos ceiling = kForever);
 double total_of(const TimeProfile& profile);
 
@@ -24,25 +24,25 @@ struct Suspect {
   std::vector<ChainId> chains;  // Sorted.
   double excess = 0;
   double typical = 0;
-  double backlog = 0;  // The part of the excess that is the queue that it leaves behind.
+  double backlog = 0;  // The part of the excess spent in the queue that this cause leaves behind.
 
   void absorb(const Suspect& other);
   [[nodiscard]] Nanos time_in(const RequestSummary& request) const;
-  // Whether it costs the request much more than it does a typical one.
+  // Whether this cause costs the request much more than it costs a typical request.
   [[nodiscard]] bool affects(const RequestSummary& request) const {
     return static_cast<double>(time_in(request)) - typical >= excess / 4;
   }
-  // The most that the request could gain without it.
+  // The most time that the request could save if this cause were removed.
   [[nodiscard]] Nanos gain_in(const RequestSummary& request) const;
 };
 
 class SuspectFinder {
  public:
-  // `handler` is the endpoint's name, in case that is a function.
+  // `handler` is the endpoint's name. If it names a function, that function counts as usual.
   SuspectFinder(const ChainTable& chains, const FunctionSet& helpers, TimeProfile typical,
                 std::string_view handler);
 
-  // Those with any excess, largest first.
+  // Returns the suspects that have any excess, largest first.
   [[nodiscard]] std::vector<Suspect> compare(const TimeProfile& slow) const;
 
   // Whether typical requests pass through this frame's function.

@@ -13,7 +13,7 @@
 
 namespace longpole {
 
-// Two runs of the same code differ by this much for reasons that no statistic within a run can see.
+// Two runs of the same code can differ by this share, for reasons that no statistic within a run can see.
 inline constexpr double kLeastChange = 0.1;
 
 enum class Trend : std::uint8_t { grew, shrank, unchanged };
@@ -21,16 +21,16 @@ enum class Trend : std::uint8_t { grew, shrank, unchanged };
 struct EndpointChange {
   struct Cause {
     Blame blame;
-    Nanos change = 0;  // In a slow request, or in a typical one if only those changed.
+    Nanos change = 0;  // Per slow request, or per typical request if only those changed.
   };
 
   std::string name;
   Percentiles before;
   Percentiles after;
   Trend trend = Trend::unchanged;
-  bool is_of_p99 = true;  // Otherwise the trend is that of p50.
+  bool is_of_p99 = true;  // If false, the trend describes p50.
   bool is_over_limit = false;
-  // There is no trend, yet p99 is far from what it was: the slow requests came in a few bursts.
+  // p99 moved a lot, but the slow requests came in too few bursts to establish a trend.
   bool has_too_few_episodes = false;
   std::vector<Cause> causes;
 };
@@ -41,14 +41,14 @@ struct LatencyChanges {
   std::vector<std::string> removed;
 };
 
-// What makes two profiles comparable.
+// What the earlier profile is scaled by, to make the two comparable.
 enum class Basis : std::uint8_t { none, time, requests };
 
 struct ProfileChanges {
   struct Function {
     StackId frame{};
-    StackId stack{};    // The one that changed most.
-    double before = 0;  // Scaled, by both factors.
+    StackId stack{};    // The function's stack that changed most.
+    double before = 0;  // Multiplied by both `scale` and `common_factor`.
     double after = 0;
 
     [[nodiscard]] double change() const { return after - before; }
@@ -58,14 +58,14 @@ struct ProfileChanges {
   std::string unit;
   Measure measure = Measure::span;
   Basis basis = Basis::none;
-  double scale = 1;  // Of BEFORE, to AFTER's length or number of requests.
-  // By how much most functions moved together besides, as they do with traffic or uptime that is not known.
+  double scale = 1;  // Scales BEFORE to AFTER's duration or number of requests.
+  // A further factor by which most functions moved together, as when traffic or uptime differs unrecorded.
   double common_factor = 1;
-  double total_before = 0;  // Scaled by the first factor only.
+  double total_before = 0;  // Multiplied by `scale` only.
   double total_after = 0;
   Trend trend = Trend::unchanged;
   bool is_over_limit = false;
-  std::vector<Function> functions;  // Those beyond noise, largest change first.
+  std::vector<Function> functions;  // Only those that changed beyond noise, largest change first.
 };
 
 struct Changes {

@@ -9,11 +9,13 @@
 namespace longpole {
 namespace {
 
+// With this many slices, it takes about eight separate bursts of slow requests to show a change, or three
+// if they are in new code.
 constexpr std::size_t kSlices = 40;
 
 struct Exceedance {
   double share = 0;
-  double variance = 0;  // Of that share.
+  double variance = 0;  // The variance of `share`.
 };
 
 Exceedance exceedance_of(std::span<const double> durations, double threshold) {
@@ -47,7 +49,7 @@ double at_percent(const std::vector<double>& sorted, std::uint64_t percent) {
 double evidence_of_slowdown(std::span<const double> before, std::span<const double> after, double factor) {
   if (before.empty() || after.empty()) return 0;
   const std::vector<double> sorted = sorted_copy(after);
-  // Between the two p99s, a threshold has all of a new group of slow requests above it.
+  // A threshold between the two p99s catches the whole of a new group of slow requests.
   std::vector<double> thresholds{
       std::sqrt(factor * at_percent(sorted_copy(before), 99) * at_percent(sorted, 99))};
   for (const std::uint64_t percent : {10, 50, 75, 90, 95, 98, 99})

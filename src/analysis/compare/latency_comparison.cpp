@@ -70,8 +70,8 @@ void LatencyComparison::take(const Request& request, const Path& path, std::vect
   collector_.take(in_collector(request), path, std::move(annotations));
 }
 
-// Without tasks, a handler is named only where it blocks. One that has begun to would look like a new
-// endpoint.
+// Without tasks, a request gets its handler's name only if it blocks. A handler that has started to block
+// would look like a new endpoint, so it is pooled with the unnamed requests.
 std::vector<std::string> LatencyComparison::names_to_pool(const std::string& name) const {
   for (const auto& [own, other] : {std::pair(&runs_[1], &runs_[0]), std::pair(&runs_[0], &runs_[1])}) {
     const EndpointLatency* endpoint = own->find(name);

@@ -15,13 +15,14 @@ namespace longpole {
 
 class LatencyComparison final : public RequestSink {
  public:
-  // Past this, the test for noise uses a random half of the requests. Percentiles still cover all.
+  // Each time a run exceeds this, the noise test drops a random half of its requests. Percentiles
+  // still cover all requests.
   static constexpr std::size_t kMaxTimings = 2'000'000;
 
   LatencyComparison(const StackTable& stacks, Warnings& warnings)
       : collector_(stacks, warnings), warnings_(warnings) {}
 
-  // Comes twice, each time before the run's requests, with what an earlier reading of them found.
+  // Call before each of the two runs' requests, with what an earlier pass over that run found.
   void begin_run(const RequestCatalog& catalog, const LatencyReport& report);
   bool offer(const Request& request) override;
   void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;

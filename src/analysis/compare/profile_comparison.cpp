@@ -12,19 +12,22 @@
 namespace longpole {
 namespace {
 
-// As z-scores. There are many functions, and so many chances for a fluke.
+// The z-scores that a change needs. A function needs more, since each of many functions could be a fluke.
 constexpr double kEvidenceForFunction = 3.5;
 constexpr double kEvidenceForTotal = 2.5;
-// The same code's cost varies by this much between runs, with caches, clock speeds and neighbours.
+// The same code's cost varies by this share between runs, because of caches, clock speeds and other tenants.
 constexpr double kRunToRun = 0.05;
+// A function that changed by less than this share of the total is not worth a row.
 constexpr double kLeastShareOfTotal = 0.01;
 
-// For a common factor: how well measured a function must be, how many such it takes, and how many must agree.
+// A pprof file does not record its traffic, so a factor that most functions share is taken to be traffic and
+// removed. These say how many samples a function needs to count, how many such functions there must be, and
+// what share of them must agree.
 constexpr double kLeastSamplesForFactor = 15;
 constexpr std::size_t kLeastFunctionsForFactor = 4;
 constexpr double kLeastAgreement = 0.75;
 
-// A figure from both profiles.
+// One figure, as measured in each of the two profiles.
 struct Paired {
   std::array<double, 2> value{};
   std::array<double, 2> variance{};
@@ -45,7 +48,7 @@ struct Paired {
     return std::abs(change(scale)) > kEvidenceForFunction * noise(scale, kRunToRun);
   }
 
-  // As well as that many samples of one size would measure it.
+  // Whether the figure is as precise as kLeastSamplesForFactor samples of equal size would make it.
   [[nodiscard]] bool is_well_measured(std::size_t side) const {
     return value.at(side) > 0 && variance.at(side) > 0 &&
            std::round(value.at(side) * value.at(side) / variance.at(side)) >= kLeastSamplesForFactor;
@@ -64,12 +67,12 @@ struct Paired {
 
 struct PairedFunction {
   Paired sum;
-  std::map<StackId, std::pair<StackId, Paired>> by_stack;  // Each with its blamed frame.
+  std::map<StackId, std::pair<StackId, Paired>> by_stack;  // Each stack's blamed frame, and its figures.
 };
 
 using PairedFunctions = std::map<FunctionId, PairedFunction>;
 
-// By name, since a new build moves lines.
+// Pairs functions by name, since a new build moves their lines.
 PairedFunctions pair_up(const Profile& before, const Profile& after, const StackTable& stacks) {
   const bool is_computation = after.type == "cpu" || after.type == "samples";
   const FunctionSet helpers = is_computation ? find_helpers(stacks) : FunctionSet{};

@@ -12,7 +12,8 @@ namespace longpole {
 
 struct ComparedProfile {
   Profile profile;
-  std::optional<std::uint64_t> requests;  // That were served meanwhile, if the profile grows with those.
+  // How many were served meanwhile, if the profile grows with traffic.
+  std::optional<std::uint64_t> requests;
 };
 
 // `limit` is the share by which the total may grow.

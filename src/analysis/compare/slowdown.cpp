@@ -9,9 +9,10 @@
 namespace longpole {
 namespace {
 
-// Less than this is within what timers and the host's scheduler do, unless the whole endpoint doubles.
+// Timers and the host's scheduler can cause a smaller slowdown, so one counts only if the median doubles.
 constexpr Nanos kLeastSlowdown = kMillisecond;
-// As z-scores. The host cannot invent a function, so one that was not there before needs fewer sightings.
+// The z-scores that a slowdown needs. A noisy host cannot invent a function, so time in code that the earlier
+// run did not have needs less evidence.
 constexpr double kClearEvidence = 2.8;
 constexpr double kEvidenceForNewCode = 1.6;
 constexpr double kNewCodeRatio = 50;
@@ -58,7 +59,7 @@ bool Slowdown::is_new_code(bool at_p99) const {
   for (const auto& [chain, time] : from_.profiles.slow) {
     StackId at = site_of(chains_[chain], stacks).stack;
     while (at != StackId::none && stacks.function(at) != function) at = stacks.caller(at);
-    // A chain with no time was seen outside the tail, and so is not new either.
+    // A chain with no time was seen outside the tail of the earlier run, so it is not new code either.
     if (at != StackId::none && kind_of(chains_[chain]) == kind) earlier += time > 0 ? time : first.excess;
   }
   return !could_be_host && kNewCodeRatio * earlier < first.excess;

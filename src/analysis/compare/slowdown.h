@@ -11,7 +11,7 @@ namespace longpole {
 
 struct MeasuredRequests {
   EndpointProfiles profiles;
-  std::vector<double> durations;  // Of all or a random part, in the order that they ended.
+  std::vector<double> durations;  // Of all requests or a random sample, in the order that they ended.
 };
 
 class Slowdown {
@@ -20,9 +20,9 @@ class Slowdown {
            const FunctionSet& helpers, const std::string& name)
       : from_(from), to_(to), chains_(chains), helpers_(helpers), name_(name) {}
 
-  // Whether p99, or else p50, grew by more than that share, beyond noise.
+  // Whether p99 (or p50, without `at_p99`) grew by more than the share `limit`, beyond noise.
   [[nodiscard]] bool passes(double limit, bool at_p99) const;
-  // Whether p99 grew by too much to be called noise, whatever the evidence.
+  // Whether p99 grew too much to dismiss as noise, even if the statistical evidence is weak.
   [[nodiscard]] bool is_striking() const;
   // Largest first.
   [[nodiscard]] std::vector<Suspect> suspects(bool at_p99) const;

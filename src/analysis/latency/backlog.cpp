@@ -20,7 +20,8 @@ bool holds_up_others(const Suspect& suspect, const StackTable& stacks) {
          (kind != Kind::runnable && waits_for_other_code(suspect.blame.chain, stacks));
 }
 
-// A request's own children start elsewhere than it does.
+// Whether the awaited code is run by another request. Its stack then has the same outermost function as the
+// waiter's, which the stack of the request's own child does not.
 bool is_run_by_peer(Chain chain, const StackTable& stacks) {
   const auto entry = [&](StackId stack) {
     while (stacks.caller(stack) != StackId::none) stack = stacks.caller(stack);
@@ -29,7 +30,7 @@ bool is_run_by_peer(Chain chain, const StackTable& stacks) {
   return entry(site_of(chain, stacks).stack) == entry(chain.front().stack);
 }
 
-// Anything but the requests' everyday work is a cause of its own.
+// Whether `suspect` is only a wait behind other requests' usual work. Any other wait is a cause of its own.
 bool is_wait_for_peers(const Suspect& suspect, const Suspect& holdup, const SuspectFinder& finder) {
   const Blame& blame = suspect.blame;
   if (blame.kind == Kind::runnable) return blame.frame == StackId::none || finder.is_usual(blame.frame);

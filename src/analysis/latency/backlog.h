@@ -1,6 +1,5 @@
-// When a lock's holder or a pause lets go of many requests at once, they queue behind each other, for a CPU
-// or for the same lock. That wait goes when the hold-up does, so it is part of that cause and not a second
-// one.
+// When a lock holder or a pause releases many requests at once, they queue behind each other, for a CPU or
+// for the same lock. Fixing the hold-up removes that queue too, so the queue is part of the same cause.
 #pragma once
 
 #include <span>
@@ -10,7 +9,7 @@
 
 namespace longpole {
 
-// Moves such waits into the suspect that left them. They stay sorted, largest first.
+// Merges such queueing into the suspect that caused it. The suspects stay sorted, largest first.
 void fold_backlog(std::vector<Suspect>& suspects, std::span<const WeightedRequest> tail,
                   const SuspectFinder& finder);
 

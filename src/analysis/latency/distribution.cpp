@@ -39,7 +39,7 @@ void Distribution::condense() {
 Percentiles Distribution::percentiles() const {
   if (count_ == 0) return {};
   std::vector<Nanos> exact = exact_;
-  // Each is asked for after the lower ones, which have already set aside what is below it.
+  // Percentiles are taken in ascending order, so each search can skip what the previous one put below it.
   auto unsorted = exact.begin();
   const auto at = [&](std::uint64_t percent) {
     const std::uint64_t rank = rank_of_percentile(count_, percent);
@@ -51,7 +51,7 @@ Percentiles Distribution::percentiles() const {
   return {count_, at(50), at(90), at(99), max_};
 }
 
-// A bucket is a duration's leading one and the kBucketBits after it.
+// A duration's bucket is given by its highest set bit and the kBucketBits bits after it.
 void Distribution::add_to_bucket(Nanos duration) {
   const auto value = static_cast<std::uint64_t>(std::max<Nanos>(duration, 1 << kBucketBits));
   const int shift = static_cast<int>(std::bit_width(value)) - 1 - kBucketBits;

@@ -10,7 +10,8 @@
 
 namespace longpole {
 
-// The nearest rank, counting from 1: the smallest that has at least `percent` of `count` at or below it.
+// The nearest-rank percentile, counting from 1: the smallest rank with at least `percent` of
+// `count` at or below it.
 constexpr std::uint64_t rank_of_percentile(std::uint64_t count, std::uint64_t percent) {
   return (count * percent + 99) / 100;
 }
@@ -27,7 +28,7 @@ class Distribution {
  public:
   void add(Nanos duration);
   void add(const Distribution& other);
-  // From now on, only counts by bucket are kept.
+  // Replaces the exact durations with counts per bucket, from now on.
   void condense();
 
   [[nodiscard]] std::uint64_t count() const { return count_; }
@@ -42,7 +43,7 @@ class Distribution {
   [[nodiscard]] Nanos bucketed_at_rank(std::uint64_t rank) const;
 
   std::vector<Nanos> exact_;
-  std::map<int, Octave> octaves_;  // By how far a duration is shifted to give its bucket.
+  std::map<int, Octave> octaves_;  // Keyed by the right shift that turns a duration into its bucket.
   bool is_condensed_ = false;
   std::uint64_t count_ = 0;
   Nanos max_ = 0;

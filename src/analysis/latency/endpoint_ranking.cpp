@@ -20,14 +20,14 @@ bool leads_pooled_tail(const EndpointRecord& named, Distribution pooled) {
                      static_cast<double>(pooled.count() - rank_of_percentile(pooled.count(), 99) + 1);
 }
 
-// A handler that never blocks leaves its name only when a sample or a preemption catches it, which mostly
-// happens to its slow requests. Compared among themselves, they would look normal.
+// A handler that never blocks is named only when a sample or a preemption catches it, which mostly happens in
+// its slow requests. Compared only with each other, those requests would look normal.
 bool is_mostly_unnamed(const EndpointRecord& named, const Distribution& unnamed) {
   const Percentiles own = named.durations.percentiles();
   if (kUnnamedPerNamed * own.count > unnamed.count()) return false;
   if (!leads_pooled_tail(named, unnamed)) return false;
   if (kNamedPerNamedByChance * named.named_by_chance >= own.count) return true;
-  // Or it blocks only when it is slow.
+  // The other case is a handler that blocks only when it is slow.
   if (own.p50 <= unnamed.percentiles().p90) return false;
   return own.count < kEnoughRequests ||
          (own.p99 < kMediansOfAnOwnTail * own.p50 && kUnnamedPerSlowOnly * own.count <= unnamed.count());

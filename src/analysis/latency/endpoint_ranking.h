@@ -13,7 +13,7 @@ namespace longpole {
 LatencyReport rank_endpoints(const LatencyCollector& collector, const RequestCatalog& catalog,
                              const std::optional<std::string>& only, Warnings& warnings);
 
-// Takes back each verdict that rests on a wait which the tracing itself may have caused.
+// Withdraws each verdict that rests on a wait which tracing itself may have caused.
 void allow_for_tracing(const TracingCost& cost, LatencyReport& report, Warnings& warnings);
 
 }  // namespace longpole

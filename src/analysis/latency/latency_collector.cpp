@@ -57,7 +57,7 @@ void LatencyCollector::condense_largest() {
   largest.condense();
 }
 
-// The largest give way first, so that a quiet endpoint keeps every request.
+// The largest samples shrink first, so that a quiet endpoint keeps every request.
 void LatencyCollector::shrink_samples() {
   std::size_t total = 0;
   for (const EndpointRecord& endpoint : endpoints_) total += endpoint.sample.bytes();

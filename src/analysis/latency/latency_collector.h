@@ -16,7 +16,7 @@ namespace longpole {
 
 struct ReplicaRecord {
   Distribution durations;
-  std::vector<double> in_order;  // Every `thinning`th.
+  std::vector<double> in_order;  // One in every `thinning` durations, in the order they ended.
   std::uint64_t thinning = 1;
 
   void add(Nanos duration);
@@ -31,7 +31,7 @@ struct EndpointRecord {
 
 class LatencyCollector final : public RequestSink {
  public:
-  // Over this, samples get smaller, which makes shares less exact but leaves them unbiased.
+  // Above this size the samples shrink, which makes shares less exact but leaves them unbiased.
   static constexpr std::size_t kDefaultSampleBytes = std::size_t{32} << 20;
 
   LatencyCollector(const StackTable& stacks, Warnings& warnings,

@@ -17,7 +17,7 @@ struct Blame {
   Kind kind = Kind::other;
   std::string function;
   StackId frame{};          // The stack down to `function`; none if no one function is to blame.
-  std::vector<Link> chain;  // The one that cost most.
+  std::vector<Link> chain;  // The chain with the most excess.
   bool is_guess = false;    // No sample shows where this computation ran.
 };
 
@@ -28,7 +28,7 @@ struct Cause {
   std::uint64_t tail_requests = 0;
   Nanos p99_without = 0;
   RequestId example;
-  Nanos backlog = 0;  // The part of the excess that is the wait for a CPU that it leaves behind.
+  Nanos backlog = 0;  // The part of the excess spent in the queue that this cause leaves behind.
 };
 
 struct SlowRequest {
@@ -40,10 +40,10 @@ struct SlowRequest {
   RequestId id;
   Nanos start = 0;
   Nanos duration = 0;
-  std::vector<Part> parts;  // The largest few of what sets it apart.
+  std::vector<Part> parts;  // The few largest parts that make it slow.
 };
 
-// In the order that endpoints are listed.
+// Endpoints are listed in this order.
 enum class Verdict : std::uint8_t { cause_found, no_clear_cause, too_few_requests };
 
 // Requests with no handler's name, pooled with an endpoint's own to rank its causes.
@@ -52,21 +52,21 @@ struct Baseline {
   Percentiles pooled;
 };
 
-// The endpoint has two speeds, and this is what sets the slower apart.
+// The endpoint's durations form two groups, and this is what sets the slower group apart.
 struct SlowerSpeed {
   Blame blame;
   Nanos faster = 0;
   Nanos slower = 0;
-  double share = 0;          // Of the requests.
-  bool is_baseline = false;  // Slow requests are compared with those at this speed.
+  double share = 0;          // The slower group's share of the requests.
+  bool is_baseline = false;  // Whether slow requests were compared with the slower group.
 };
 
 struct ReplicaLatency {
-  // It is slower than the rest, beyond noise.
+  // How this replica is slower than the rest, beyond noise.
   struct Difference {
     Percentiles rest;
-    bool is_of_p99 = true;                   // Otherwise of p50.
-    std::optional<SlowRequest::Part> cause;  // With how much longer it takes here.
+    bool is_of_p99 = true;                   // If false, p50 differs.
+    std::optional<SlowRequest::Part> cause;  // Its time is how much longer it takes on this replica.
   };
 
   std::string name;
@@ -84,11 +84,11 @@ struct EndpointLatency {
   std::vector<SlowRequest> slowest;
   std::optional<Baseline> baseline;
   std::optional<SlowerSpeed> slower_speed;
-  // What would lead once the first cause is gone, if the slow requests do not show it yet.
+  // The cause that would lead once the first is fixed, unless the slow requests already show it.
   std::optional<SlowRequest::Part> next_cause;
-  std::optional<SlowRequest::Part> most_time;  // Over all requests, as a mean.
+  std::optional<SlowRequest::Part> most_time;  // Where requests spend most time, as a mean over all of them.
   EndpointId id{};
-  std::vector<ReplicaLatency> replicas;  // If it was recorded on several; those that differ come first.
+  std::vector<ReplicaLatency> replicas;  // Empty for one replica. Those that differ come first.
 
   [[nodiscard]] bool has_finding() const {
     return verdict == Verdict::cause_found || (!replicas.empty() && replicas.front().difference);
@@ -99,10 +99,10 @@ struct LatencyReport {
   RequestOrigin origin = RequestOrigin::task;
   std::uint64_t partial_requests = 0;
   std::vector<EndpointLatency> endpoints;  // Worst first.
-  bool is_of_runs = false;                 // Of the functions that match a pattern.
+  bool is_of_runs = false;                 // Each "request" is a run of a function that --handler matches.
 };
 
-// One request, whole.
+// One request with its whole path.
 struct RequestDetail {
   Request request;
   std::string endpoint;

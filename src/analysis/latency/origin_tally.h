@@ -1,4 +1,4 @@
-// Says which kind of request stands for a service's requests, while they are still coming in.
+// Decides whether tasks or HTTP requests represent a service's requests, while they are still arriving.
 #pragma once
 
 #include <array>
@@ -8,8 +8,8 @@
 
 namespace longpole {
 
-// A Go service with tasks shows each request twice, and tasks may also be background jobs or a request's
-// steps.
+// A Go service with tasks shows each request twice, as a task and as an HTTP request. A task may also be a
+// background job, or a step of a request.
 class OriginTally {
  public:
   void count(RequestOrigin origin) { ++completed_.at(index_of(origin)); }

@@ -49,7 +49,7 @@ std::vector<RecentEndpoint> RecentLatency::rank() {
   if (periods_.empty()) return {};
   Period& period = periods_.front();
   RequestCatalog catalog = period.pool.catalog();
-  // A few seconds are too little to tell a service's tasks from its background jobs.
+  // One recording of a few seconds cannot tell request tasks from background jobs, so use the running tally.
   for (Endpoint& endpoint : catalog.endpoints)
     endpoint.listed = origins_.stands_for_requests(endpoint.origin);
 

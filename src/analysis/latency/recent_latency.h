@@ -1,7 +1,7 @@
 // Ranks the requests of the last minute or two, from recordings that follow and overlap one another.
 //
-// A ranking cannot forget single requests. So two run side by side, a period apart, and the older one
-// answers.
+// A ranking cannot forget single requests. So two rankings run side by side, started a period apart, and the
+// older one gives the answer.
 #pragma once
 
 #include <deque>
@@ -26,10 +26,10 @@ class RecentLatency final : public RequestSink {
 
   explicit RecentLatency(const StackTable& stacks) : stacks_(stacks) {}
 
-  // `now` is on any steady clock. Of a recording that `overlaps` the last, only later requests count.
+  // `now` is on any steady clock. If the recording `overlaps` the last, only requests that end later count.
   void begin_recording(Nanos now, bool overlaps);
   void end_recording(const RequestCatalog& catalog);
-  // For a reader that knows better than their times which requests are repeats.
+  // For a caller that can tell repeated requests apart more reliably than their times can.
   void set_counting(bool is_counting) { is_counting_ = is_counting; }
   // Worst first.
   [[nodiscard]] std::vector<RecentEndpoint> rank();
@@ -57,8 +57,8 @@ class RecentLatency final : public RequestSink {
   std::deque<Period> periods_;  // Oldest first.
   bool is_counting_ = true;
   OriginTally origins_;
-  std::vector<RequestOrigin> origin_of_;  // By the current recording's ids.
-  // On the traced machine's clock.
+  std::vector<RequestOrigin> origin_of_;  // Indexed by the current recording's endpoint ids.
+  // These three are on the traced machine's clock.
   Nanos origin_ = 0;
   Nanos counted_until_ = 0;
   Nanos latest_end_ = 0;

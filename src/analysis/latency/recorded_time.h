@@ -1,4 +1,4 @@
-// How much time several recordings cover between them. Snapshots may overlap, or lie hours apart.
+// How much time several recordings cover together. Snapshots may overlap, or lie hours apart.
 #pragma once
 
 #include <algorithm>
@@ -15,8 +15,9 @@ class RecordedTime {
  public:
   using Span = std::pair<Nanos, Nanos>;
 
-  // Returns the shift from its times to the first recording's. Those with one start are parts of one
-  // recording, as a rotated log's files are. Without a wall clock, nothing says that they overlap.
+  // Returns the offset from this recording's times to the first recording's. Recordings with the same
+  // start are parts of one, as the files of a rotated log are. A recording without a wall clock is assumed
+  // not to overlap the others.
   Nanos begin_recording(std::optional<WallTime> start) {
     if (!std::exchange(has_begun_, true)) first_start_ = start;
     if (start && first_start_) return shift_ = static_cast<Nanos>(*start) - static_cast<Nanos>(*first_start_);
@@ -25,7 +26,7 @@ class RecordedTime {
     return shift_ = 0;
   }
 
-  // In the first recording's time.
+  // Both times count from the first recording's start.
   void cover(Nanos from, Nanos until) {
     if (until < from) return;
     Span& span = spans_.try_emplace(shift_, from, until).first->second;

@@ -9,10 +9,11 @@
 namespace longpole {
 namespace {
 
-// Hosts and their neighbours alone make replicas differ by less.
+// Differences in hosts and their other tenants make healthy replicas differ, but by less than this.
 constexpr Nanos kTimesSlower = 2;
 constexpr Nanos kLeastDifference = 2 * kMillisecond;
 constexpr double kSurelySlowerBy = 0.5;
+// Fewer requests give no usable percentile.
 constexpr std::uint64_t kFewestToCompare = 20;
 
 using ReplicaSet = std::set<ReplicaId>;
@@ -36,7 +37,7 @@ MeasuredRequests measure_replicas(const EndpointRecord& record, const ReplicaSet
   return measured;
 }
 
-// Against the middle one of the others, so that two slow replicas do not hide each other.
+// Compares a replica with the median of the others, so that two slow replicas do not hide each other.
 bool stands_apart(ReplicaId id, const std::map<ReplicaId, Percentiles>& all, Nanos Percentiles::*percentile) {
   std::vector<Nanos> others;
   for (const auto& [other, percentiles] : all) {
@@ -60,7 +61,7 @@ std::vector<ReplicaLatency> compare_replicas(const std::string& endpoint, const 
     if (replica.durations.count() >= kFewestToCompare) comparable[id] = rows[id].percentiles;
   }
 
-  // One that is slower throughout is told as that, and not by its tail.
+  // p50 is tested first, so that a replica that is slower throughout is reported as that, and not by its p99.
   for (const bool at_p99 : {false, true}) {
     ReplicaSet apart;
     ReplicaSet rest;

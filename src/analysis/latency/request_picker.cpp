@@ -25,7 +25,7 @@ bool RequestPicker::offer(const Request& request) {
   if (is_longest) longest->second = request.duration();
   if (wanted_.sighting) return is_sighted(request);
   if (!wanted_.id) return is_longest;
-  // An id from a pool is good for its own file too.
+  // An id with a pool's recording tag also works when that file is read on its own.
   return request.id == RequestId{wanted_.id->subject, wanted_.id->ordinal,
                                  request.id.recording == 0 ? 0 : wanted_.id->recording};
 }

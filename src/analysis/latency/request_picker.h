@@ -11,9 +11,10 @@
 
 namespace longpole {
 
-// With neither an id nor a sighting, the slowest.
+// With neither an id nor a sighting, the slowest request is picked.
 struct WantedRequest {
-  // In another cut of the same stream, on the traced machine's clock. It may have been unfinished.
+  // The request as seen in another excerpt of the same stream, where it may have been unfinished. The times
+  // are on the traced machine's clock.
   struct Sighting {
     Nanos start = 0;
     Nanos end = 0;
@@ -39,7 +40,7 @@ class RequestPicker final : public RequestSink {
   void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
 
   [[nodiscard]] bool has_requests(EndpointId endpoint) const { return longest_.contains(endpoint); }
-  // Among the listed endpoints, or in the one named. An id is found in any.
+  // Searches the listed endpoints, or only the one named. An id or a sighting also matches in unlisted ones.
   [[nodiscard]] std::optional<RequestDetail> pick(const RequestCatalog& catalog, const StackTable& stacks,
                                                   const std::optional<std::string>& only) const;
 

@@ -12,7 +12,7 @@ constexpr int kBlurBits = 9;
 
 }  // namespace
 
-// The tag comes from the recording itself, so an id stays good when other files come and go.
+// The tag is derived from the recording itself, so an id stays valid when other files are added or removed.
 void RequestPool::set_origin(Nanos origin) {
   if (tag_ != 0) return;
   origin_ = origin;
@@ -72,7 +72,8 @@ std::uint32_t RequestPool::end_recording(const RequestCatalog& catalog) {
   return std::exchange(tag_, 0);
 }
 
-// Where one recording lists tasks and another HTTP requests, listing both would count the first's twice.
+// If one recording lists tasks and another HTTP requests, only tasks are listed. Listing both would count the
+// first recording's requests twice.
 RequestCatalog RequestPool::catalog() const {
   RequestCatalog catalog{endpoints_, RequestOrigin::http, partial_requests_};
   const auto is_listed_task = [](const Endpoint& each) {

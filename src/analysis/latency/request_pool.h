@@ -1,6 +1,6 @@
 // Passes the requests of several recordings to one sink, as if they were one recording's.
 //
-// Endpoints are joined by name. A request that two overlapping snapshots both hold is known by its start and
+// Endpoints are joined by name. A request that is in two overlapping snapshots is recognised by its start and
 // end on the machine's own clock, and counts once.
 #pragma once
 
@@ -19,15 +19,16 @@ namespace longpole {
 class RequestPool final : public RequestSink {
  public:
   static constexpr std::size_t kMaxEndpoints = 3000;
-  // Past this, the earliest recordings' requests are forgotten. In time order, those overlap no later one.
+  // Past this many requests, those of earlier recordings are forgotten. If recordings come in time order, the
+  // forgotten ones overlap no later recording.
   static constexpr std::size_t kMaxRemembered = 2'000'000;
 
   RequestPool(RequestSink& sink, Warnings& warnings, std::size_t max_remembered = kMaxRemembered)
       : sink_(sink), warnings_(warnings), max_remembered_(max_remembered) {}
 
-  // For the recordings from now on.
+  // Applies to the recordings that follow.
   void set_replica(ReplicaId replica) { replica_ = replica; }
-  // Comes after each recording. Returns the tag in its requests' ids.
+  // Call after each recording. Returns the tag that its requests' ids carry.
   std::uint32_t end_recording(const RequestCatalog& catalog);
   [[nodiscard]] RequestCatalog catalog() const;
 
@@ -50,7 +51,7 @@ class RequestPool final : public RequestSink {
   boost::unordered_flat_set<std::uint32_t> tags_;
   boost::unordered_flat_set<std::uint64_t> earlier_;
 
-  // Of the recording being read.
+  // These describe the recording being read.
   Nanos origin_ = 0;
   std::uint32_t tag_ = 0;
   ReplicaId replica_{};

@@ -10,10 +10,10 @@
 namespace longpole {
 namespace {
 
-// Until there are this many requests, or their paths have been this long together, all are kept.
+// All requests are kept until there are this many, or until their paths have this many segments in total.
 constexpr std::uint64_t kKeepAllRequests = 4096;
 constexpr std::uint64_t kKeepAllSegments = 100'000;
-// After that, the slowest 2.5% share this much room, which gives a cause's share to about three points.
+// After that, the slowest 2.5% share kTailRoom places, which measures a cause's share to about three points.
 constexpr std::uint64_t kTailDivisor = 40;
 constexpr std::uint64_t kTailRoom = 256;
 constexpr std::uint64_t kBodyRoom = 128;

@@ -1,7 +1,7 @@
 // A bounded, seeded sample of an endpoint's requests from every part of their distribution.
 //
-// Durations are split into strata, four to an octave. Each keeps the requests that drew the lowest numbers,
-// so rare slow ones are all kept, and most others need not even be walked.
+// Durations are split into strata, four per doubling. Each request draws a random number, and each stratum
+// keeps the lowest draws. So rare slow requests are all kept, and most others never need their path walked.
 #pragma once
 
 #include <cstddef>
@@ -17,10 +17,10 @@ class RequestSample {
  public:
   static constexpr std::size_t kSlowest = 5;
 
-  // Counts a request. If this returns true, keep() must be next.
+  // Counts a request. If this returns true, call keep() next.
   bool offer(Nanos duration);
   void keep(RequestSummary summary, std::size_t path_length);
-  // Halves the sample. False if it is at its least.
+  // Halves the sample. Returns false if it cannot shrink any further.
   bool shrink();
 
   // The weights add up to the number of requests offered.
@@ -37,7 +37,8 @@ class RequestSample {
   struct Stratum {
     std::uint64_t offered = 0;
     std::size_t room = std::numeric_limits<std::size_t>::max();
-    // All that drew less are kept. It only falls, so a stratum that regains room still has a fair sample.
+    // Every request with a lower draw is kept. The bar never rises, so a stratum that regains room
+    // still has a fair sample.
     std::uint64_t bar = std::numeric_limits<std::uint64_t>::max();
     std::vector<Drawn> kept;  // A heap, with the highest draw first.
   };

@@ -9,7 +9,7 @@ namespace longpole {
 
 RequestSummary summarize_request(const Request& request, const Path& path, ChainTable& chains) {
   using Part = RequestSummary::Part;
-  // A path through a queue has hundreds of segments, and few chains.
+  // Segments are summed by chain, since a path through a queue has hundreds of segments but few chains.
   std::vector<Part> parts;
   boost::unordered_flat_map<std::uint64_t, std::size_t> places(
       std::min<std::size_t>(path.segments.size(), 64));

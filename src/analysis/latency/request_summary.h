@@ -19,7 +19,7 @@ struct RequestSummary {
   RequestId id;
   Nanos start = 0;
   Nanos duration = 0;
-  std::vector<Part> parts;  // By slack.
+  std::vector<Part> parts;  // Sorted by slack.
   std::vector<Nanos> slacks;
   ReplicaId replica{};
 
@@ -28,7 +28,7 @@ struct RequestSummary {
   }
 };
 
-// One of a sample, standing for `weight` requests.
+// A sampled request that represents `weight` requests.
 struct WeightedRequest {
   const RequestSummary* summary = nullptr;
   double weight = 0;

@@ -1,4 +1,4 @@
-// The shape of an endpoint's durations, where it bears on which requests to compare.
+// Features of an endpoint's distribution of durations that affect which requests are compared.
 #pragma once
 
 #include <cstdint>
@@ -18,10 +18,10 @@ struct TwoSpeeds {
   double slower_share = 0;
 };
 
-// Both take the requests fastest first.
+// Both functions need the requests sorted fastest first.
 std::optional<TwoSpeeds> find_two_speeds(std::span<const WeightedRequest> sorted, std::uint64_t count);
 
-// The duration that slower requests are scaled down to: p99, unless far slower ones keep coming.
+// The duration that slower requests are scaled down to. It is p99, unless far slower requests recur.
 Nanos tail_ceiling(std::span<const WeightedRequest> sorted, const Percentiles& percentiles);
 
 }  // namespace longpole

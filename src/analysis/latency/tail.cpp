@@ -22,7 +22,7 @@ std::uint64_t tail_size(std::uint64_t count) {
                                              count / kRequestsPerTailRequest));
 }
 
-// Those between two ranks. One that stands for many may be partly inside.
+// The requests between two ranks. A sample that straddles either rank keeps only the weight that is inside.
 Requests between(const Requests& sorted, double from, double to) {
   Requests inside;
   double rank = 0;
@@ -68,14 +68,15 @@ class TailExplainer {
     return inside.empty() ? 0 : inside.back().summary->duration;
   }
 
-  // A handful of requests has no typical one.
+  // Empty for fewer than four requests, since none of so few is typical.
   [[nodiscard]] TimeProfile typical(Band band = kTypicalBand) const {
     const auto count = static_cast<double>(percentiles_.count);
     if (percentiles_.count < 4) return {};
     return mean_profile(between(all_, count * band.from, count * band.to));
   }
 
-  // Chains seen only outside the tail are there too, with no time, so that a cause's removal covers them.
+  // Includes the chains seen only outside the tail, with zero time, so that predicting p99 without a
+  // cause removes those too.
   [[nodiscard]] TimeProfile slow() const {
     TimeProfile profile = mean_profile(tail_, ceiling_);
     for (const WeightedRequest& request : all_) {
@@ -103,7 +104,7 @@ class TailExplainer {
     }
     cause.tail_requests = std::max<std::uint64_t>(1, std::llround(affected));
 
-    // As a ratio within the sample, whose own p99 is a little off the true one.
+    // The gain is applied as a ratio, since the sample's own p99 is a little off the true one.
     const auto before =
         static_cast<double>(std::max<Nanos>(1, p99_after_removing(nullptr, all_, percentiles_.count)));
     const auto after = static_cast<double>(p99_after_removing(&suspect, all_, percentiles_.count));
@@ -128,7 +129,7 @@ TailExplainer pool(std::span<const EndpointRecord* const> records) {
   return {std::move(requests), durations.percentiles()};
 }
 
-// What slow requests add to those of one band.
+// The result of comparing the slow requests with one band of faster ones.
 struct Comparison {
   Nanos excess = 0;
   std::vector<Suspect> suspects;
@@ -136,7 +137,7 @@ struct Comparison {
   bool is_clear = false;
 };
 
-// `usual` is how long the requests that `finder` knows take.
+// `usual` is how long the requests in `finder`'s typical profile take.
 Comparison compare_tail(const TailExplainer& tail, const SuspectFinder& finder, UsualTime usual) {
   const TimeProfile slow = tail.slow();
   Comparison result{std::max<Nanos>(0, std::llround(total_of(slow) - total_of(finder.typical())))};
@@ -159,7 +160,7 @@ std::optional<SlowRequest::Part> first_of(const std::vector<Suspect>& suspects) 
   return SlowRequest::Part{suspects.front().blame, std::llround(suspects.front().excess)};
 }
 
-// A cause that fills the tail hides a lesser one in other requests.
+// A cause that fills the tail hides smaller ones, so this ranks the requests that it did not affect.
 std::optional<SlowRequest::Part> find_next_cause(const TailExplainer& tail, const Comparison& now,
                                                  const SuspectFinder& finder, UsualTime usual) {
   const Suspect& first = now.suspects.front();
@@ -180,7 +181,7 @@ std::optional<SlowRequest::Part> find_next_cause(const TailExplainer& tail, cons
     return cause.blame.kind == next.blame.kind && cause.blame.function == next.blame.function &&
            cause.share >= kShareOfAShownCause;
   };
-  // A wait for a CPU may be only the wake of the first cause.
+  // A wait for a CPU is not reported, since it may be only an after-effect of the first cause.
   const bool is_minor =
       static_cast<double>(next.excess) < kShareOfAShownCause * static_cast<double>(now.excess);
   if (is_minor || next.blame.kind == Kind::runnable || std::ranges::any_of(now.causes, is_shown))
@@ -214,7 +215,7 @@ void rank_causes(EndpointLatency& endpoint, const TailExplainer& tail, const Sus
   }
   const UsualTime usual{pooled.p50, tail.upper_quartile() - pooled.p50};
   Comparison result = compare_tail(tail, ordinary, usual);
-  // A speed that typical requests have too is no tail.
+  // If the slower group is large enough to include typical requests, being in it is not a tail problem.
   if (speeds && speeds->slower_share > 1 - kTypicalBand.to) result.is_clear = false;
   conclude(std::move(result), ordinary, usual);
 }
@@ -246,7 +247,7 @@ EndpointLatency explain_tail(std::string name, const EndpointRecord& own,
   endpoint.tail_size = tail_size(pooled.count);
   rank_causes(endpoint, tail, finder, chains, helpers);
 
-  // Of a request that is hardly slower than the rest, the difference is noise; where its time went is not.
+  // For a request that is hardly slower than the rest, the difference is noise, so show where its time went.
   const SuspectFinder absolute(chains, helpers, {}, endpoint.name);
   endpoint.most_time = first_of(absolute.compare(mean_profile(tail.all())));
   for (const RequestSummary& request : own.sample.slowest()) {

@@ -23,16 +23,16 @@ struct EndpointProfiles {
   TimeProfile slow;
 };
 
-// What explain_tail() compares, for the requests of these records pooled. There must be at least one.
+// The profiles that explain_tail() compares, for these records pooled. There must be at least one record.
 EndpointProfiles profile_endpoint(std::span<const EndpointRecord* const> records);
-// The same for any sample, whose weights add up to the count of `percentiles`.
+// The same profiles for any sample whose weights add up to `percentiles.count`.
 EndpointProfiles profile_requests(std::vector<WeightedRequest> sample, const Percentiles& percentiles);
 
 // Where a typical request's time goes, largest first.
 std::vector<SlowRequest::Part> explain_typical(std::string_view name, const EndpointRecord& record,
                                                const ChainTable& chains, const FunctionSet& helpers);
 
-// Where one request's time went, with no other to set it against.
+// Where one request's time went, without comparing it with any other.
 SlowRequest explain_path(const RequestDetail& detail, const StackTable& stacks);
 
 }  // namespace longpole

@@ -9,10 +9,10 @@ namespace longpole {
 // The requests that the slow ones are compared with.
 struct UsualTime {
   Nanos median = 0;
-  Nanos spread = 0;  // From there to their upper quartile.
+  Nanos spread = 0;  // From their median to their p75.
 };
 
-// `cause` is `suspect`, weighed.
+// `cause` is the Cause that was computed from `suspect`.
 bool stands_out(const Cause& cause, const Suspect& suspect, UsualTime usual);
 
 }  // namespace longpole

@@ -41,14 +41,14 @@ std::vector<HeapStep> HeapHistory::steps() const {
   return steps;
 }
 
-// The steepest rise over a tenth of the history. It stands out if it is most of the whole range and no
-// rise elsewhere comes close, which rules out both a steady climb and a sawtooth.
+// Finds the steepest rise within a tenth of the history. It is a jump if it covers most of the heap's whole
+// range and no rise elsewhere comes close, which rules out both a steady climb and a sawtooth.
 std::optional<HeapJump> HeapHistory::jump() const {
   const std::vector<HeapStep> all = steps();
   if (all.size() < kFewestStepsForJump) return std::nullopt;
   const std::size_t reach = std::max<std::size_t>(2, all.size() / 10);
 
-  // A rise starts just after a step's last collection, so that the calm before it is no part of it.
+  // A rise starts just after a step's last collection, so that it excludes the quiet time before it.
   std::vector<Nanos> calm_until;
   calm_until.reserve(steps_.all().size());
   for (const auto& [number, step] : steps_.all()) calm_until.push_back(step.last_time + kMicrosecond);

@@ -14,7 +14,7 @@ namespace {
 
 using Use = HeapProfile::Use;
 
-// As z-scores. There are many functions, and so many chances for a fluke.
+// The z-scores that growth needs. A function needs more, since each of many functions could be a fluke.
 constexpr double kEvidenceOfHeapGrowth = 2.5;
 constexpr double kEvidenceOfFunctionGrowth = 3;
 
@@ -58,7 +58,7 @@ struct Growth {
 };
 
 // In a steady heap, sampled objects come and go, and each shows as half a megabyte gained or lost. So unless
-// the whole heap grew, a function is listed only if its own growth is more than that.
+// the whole heap grew, a function is listed only if its own growth exceeds that noise.
 std::vector<BytesRow> rows_that_grew(const HeapProfile& profile, const StackTable& stacks) {
   Growth whole;
   std::map<FunctionId, Growth> by_function;

@@ -9,11 +9,12 @@
 
 namespace longpole {
 
-// `retained` is what grew beyond sampling noise if that is asked for and known, and else what is in use.
+// The report's `retained` lists what grew beyond sampling noise, if growth is wanted and known. Otherwise
+// it lists what is in use.
 MemoryReport rank_heap_profile(const HeapProfile& profile, bool wants_growth, const StackTable& stacks,
                                Warnings& warnings);
 
-// The same, with what was seen of the running service meanwhile.
+// Like rank_heap_profile(), but adds the heap sizes and collections seen in the running service meanwhile.
 MemoryReport rank_heap_observation(const HeapObservation& observed, bool wants_growth,
                                    const StackTable& stacks, Warnings& warnings);
 

@@ -9,13 +9,14 @@ namespace {
 
 constexpr double kFewestPoints = 3;
 constexpr double kWarmUpShare = 0.1;
-// A Go heap that leaks is collected each time that it doubles, so its last collection is past the middle.
+// A trend needs a collection after this share of the recording. A leaking Go heap is collected each time it
+// doubles, so its last collection comes after the middle.
 constexpr double kLeastShareCollected = 1.0 / 3;
 constexpr double kStandardErrors = 2;
 
 }  // namespace
 
-// Chan's updates, which stay exact over weeks where plain sums would cancel.
+// Uses Chan's update formulas, which stay accurate over weeks of data, where plain sums would lose precision.
 void HeapTrend::Line::merge(const Line& other) {
   if (other.points == 0) return;
   const double seconds = other.mean_seconds - mean_seconds;
@@ -45,7 +46,7 @@ void HeapTrend::add(Nanos time, std::uint64_t bytes) {
   steps_.at(time).merge({1, in_seconds(time), static_cast<double>(bytes)});
 }
 
-// A warm-up is the first tenth of the time; or up to half of it, if the heap's line clearly bends there.
+// Skips the warm-up: the first tenth of the time, or up to half of it if growth clearly slows there.
 double HeapTrend::bytes_per_second(Nanos from, Nanos until) const {
   std::vector<Line> lines;
   for (const auto& each : steps_.all()) lines.push_back(each.second);
@@ -58,7 +59,7 @@ double HeapTrend::bytes_per_second(Nanos from, Nanos until) const {
   if (whole.points < kFewestPoints ||
       lines.back().mean_seconds < in_seconds(from) + kLeastShareCollected * in_seconds(until - from))
     return 0;
-  // From the first collection to the last, since a watch's log does not say when the watch ended.
+  // Shares of time run from the first collection to the last, since a watch log does not say when it ended.
   const auto seconds_at = [&](double share) {
     return std::lerp(lines.front().mean_seconds, lines.back().mean_seconds, share);
   };
@@ -74,7 +75,7 @@ double HeapTrend::bytes_per_second(Nanos from, Nanos until) const {
     early.merge(lines[index]);
     const Line& late = from_here_on[index + 1];
     if (late.points < kFewestPoints) break;
-    // A leak that begins late bends the line too, but upward.
+    // A leak that begins late also bends the line, but upward, so only a downward bend ends the warm-up.
     const double misfit = early.misfit() + late.misfit();
     if (misfit >= misfit_to_beat || late.slope() > from_here_on[first].slope()) continue;
     misfit_to_beat = misfit;

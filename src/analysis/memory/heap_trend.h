@@ -10,8 +10,8 @@ namespace longpole {
 class HeapTrend {
  public:
   void add(Nanos time, std::uint64_t bytes);
-  // `from` and `until` are the times recorded. Zero for fewer than three points, and for a slope that the
-  // heap's ups and downs could give by chance.
+  // `from` and `until` bound the recorded time. Returns zero for fewer than three points, and for a slope
+  // that the heap's ups and downs could give by chance.
   [[nodiscard]] double bytes_per_second(Nanos from, Nanos until) const;
 
  private:
@@ -26,7 +26,7 @@ class HeapTrend {
 
     void merge(const Line& other);
     [[nodiscard]] double slope() const;
-    // The sum of the squares of the points' distances from it.
+    // The sum of the squared distances from the points to the line.
     [[nodiscard]] double misfit() const;
     [[nodiscard]] bool is_beyond_chance() const;
   };

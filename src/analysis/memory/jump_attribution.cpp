@@ -10,9 +10,9 @@
 namespace longpole {
 namespace {
 
-// Of the jump. Code that allocated less than this beyond its busiest other moment cannot account for it.
+// To explain a jump, a function must allocate this share of it more than in its busiest other period.
 constexpr double kLeastShareAllocated = 0.1;
-// A function's share of the rise must pass twice its usual share of the triggers, by this much.
+// A function's share of the rise must exceed twice its usual share of the triggers, by this margin.
 constexpr double kLeastShareBeyondUsual = 0.05;
 
 std::uint64_t whole_bytes(double bytes) {
@@ -40,7 +40,7 @@ void JumpAttribution::note(Nanos time, const Contribution& contribution) {
 
 void JumpAttribution::add(const Collection& collection, Nanos shift) {
   const Nanos time = collection.time + shift;
-  // A rotated log's files come newest first.
+  // A rotated log's files are read newest first, so the peak starts afresh when time goes back.
   if (time < earliest_) {
     earliest_ = time;
     largest_heap_ = collection.heap_bytes;

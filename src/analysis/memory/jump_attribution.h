@@ -1,5 +1,6 @@
-// Tells who ran during a jump of the heap. In hours of log, a jump is placed only to within minutes, and most
-// of what happens in those is the service's usual work. So code counts only for what it did beyond its usual.
+// Finds the code that ran during a jump in heap size. In hours of log, a jump is located only to
+// within minutes, which mostly hold the service's usual work. So code counts only for what it did
+// beyond its usual amount.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -16,11 +17,11 @@ class JumpAttribution {
  public:
   explicit JumpAttribution(const StackTable& stacks) : stacks_(stacks) {}
 
-  // Each counts at its own time plus `shift`.
+  // Each event is counted at its own time plus `shift`.
   void add(const Collection& collection, Nanos shift);
   void add(const Sample& allocation, Nanos shift);
 
-  // From the samples if those show any, else from the triggers. Empty if only the usual code ran.
+  // Uses allocation samples if they give a suspect, and GC triggers otherwise. Empty if only usual code ran.
   [[nodiscard]] std::vector<JumpSuspect> suspects(const HeapJump& jump) const;
 
  private:
@@ -29,7 +30,7 @@ class JumpAttribution {
     double allocated = 0;
     double triggers = 0;
     double heap_rise = 0;
-    StackId stack{};  // That of its largest sample or rise.
+    StackId stack{};  // The stack of its largest sample or heap rise.
     std::uint64_t stack_bytes = 0;
 
     void merge(const Contribution& other);
@@ -39,7 +40,7 @@ class JumpAttribution {
 
     void merge(const Step& other);
   };
-  // The numbers of its first and last step.
+  // A range of steps, by the numbers of the first and the last.
   struct Stretch {
     Nanos first = 0;
     Nanos last = 0;

@@ -18,7 +18,7 @@ class MemoryDetailer {
   explicit MemoryDetailer(const StackTable& stacks) : stacks_(stacks) {}
 
   void begin_recording() { ++recordings_; }
-  // `history` already has it, at its time plus `shift`.
+  // `history` must already have this collection, at its time plus `shift`.
   void add(const Collection& collection, Nanos shift, std::uint64_t heap_rise, const HeapHistory& history);
   void add(const Sample& allocation);
 
@@ -34,7 +34,7 @@ class MemoryDetailer {
   ProfileBuilder allocation_stacks_;
   boost::unordered_flat_map<TextId, std::uint64_t> allocated_by_type_;
   Nanos step_length_ = 0;
-  std::map<Nanos, std::map<std::pair<FunctionId, GcReason>, TriggerRow>> by_step_;  // By its start.
+  std::map<Nanos, std::map<std::pair<FunctionId, GcReason>, TriggerRow>> by_step_;  // By step start.
   std::vector<CollectionMark> marks_;  // A heap, with the shortest pause first.
 };
 

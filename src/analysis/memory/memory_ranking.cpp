@@ -12,9 +12,12 @@
 namespace longpole {
 namespace {
 
-// Where triggers are a fair sample, they are all that a trace has, and a large heap gives few.
+// Where GC triggers are a fair sample of the bytes, they are a trace's only evidence, and a large heap has
+// few of them. Fewer than this get a warning.
 constexpr std::uint64_t kFewestFairTriggers = 100;
 constexpr std::uint64_t kFewestCollectionsToMeasure = 20;
+// Samples are scaled up to the total by at most this factor, so they must account for half of the bytes.
+constexpr int kMostSampleScale = 2;
 
 bool is_allocation(GcReason reason) {
   return reason == GcReason::small_allocation || reason == GcReason::large_allocation ||
@@ -195,8 +198,8 @@ std::vector<TriggerRow> MemoryRanking::rank_triggers() const {
   return rows;
 }
 
-// A large heap can go minutes between the collections that would make objects old. So young survivors
-// count too, at the rate at which their function's earlier ones lived on.
+// A large heap can go minutes between the collections that promote objects. So young survivors count too,
+// weighted by the share of their function's earlier young survivors that grew old.
 std::vector<RetainedRow> MemoryRanking::rank_retained() const {
   SampleTally held = retained_;
   for (Sample sample : young_) {
@@ -215,8 +218,8 @@ std::vector<RetainedRow> MemoryRanking::rank_retained() const {
   return rows;
 }
 
-// There are two measures of the total. The collector's is the finer, unless it has few collections to go
-// by or many are in the background, when it errs low.
+// Both the collector and the samples measure the total bytes allocated. The collector is more precise, but it
+// undercounts if there are few collections, or many background ones.
 void MemoryRanking::rank_allocations(MemoryReport& report, Warnings& warnings) const {
   report.allocations = allocations_.rows();
   report.allocation_samples = allocations_.samples();
@@ -229,8 +232,8 @@ void MemoryRanking::rank_allocations(MemoryReport& report, Warnings& warnings) c
   if (sampled == 0) return;
 
   const double scale = static_cast<double>(report.allocated_bytes) / static_cast<double>(sampled);
-  if (scale > 2) {
-    // Stretching the samples over bytes that they never saw would blame the wrong code for a spike.
+  if (scale > kMostSampleScale) {
+    // Scaling the samples up to cover bytes that they never saw would blame the wrong code for a spike.
     warnings.add(Warning::sampling_missed, fmt::format("they account for {:.0f}%", 100 / scale));
     return;
   }

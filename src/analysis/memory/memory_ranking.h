@@ -1,5 +1,5 @@
-// Ranks the code behind collections, allocated bytes and retained bytes. Its memory follows the number of
-// distinct stacks, never the number of collections or samples.
+// Ranks the code behind collections, allocated bytes and retained bytes. Its own memory use grows with the
+// number of distinct stacks, never with the number of collections or samples.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -45,18 +45,19 @@ class MemoryRanking : public MemorySink {
         detailer_(stacks),
         replicas_(stacks) {}
 
-  // Comes before each recording, if they are of several replicas.
+  // Call before each recording, if the recordings are of several replicas.
   void begin_replica(const std::string& name, bool is_distinct) {
     replicas_.begin_recording(name);
     totals_.has_many_heaps = is_distinct;
   }
 
-  // Throws Error if the window has a wall time and the recording no wall clock, and MixedRuntimes.
-  // Comes before each of several files.
+  // Call before each of several files.
   void begin_file(const Replicas& replicas, std::size_t index) {
     const ReplicaId replica = replicas.of_file[index];
     if (replica != ReplicaId::none) begin_replica(replicas.names[index_of(replica)], replicas.are_distinct);
   }
+  // Throws Error if the window has a wall time but the recording has no wall clock. Throws MixedRuntimes if
+  // the runtime differs from that of earlier recordings.
   void begin(const RuntimeTraits& runtime, std::optional<WallTime> start) override;
   void on_collection(const Collection& collection) override;
   void on_allocation(const Sample& sample) override;
@@ -90,7 +91,7 @@ class MemoryRanking : public MemorySink {
   const StackTable& stacks_;
   TimeWindow window_;
   bool has_begun_ = false;
-  Nanos shift_ = 0;  // From the current recording's times to the first one's.
+  Nanos shift_ = 0;  // The offset from the current recording's times to the first recording's.
   Nanos since_ = -kForever;
   Nanos until_ = kForever;
   Nanos covered_from_ = kForever;
@@ -104,12 +105,12 @@ class MemoryRanking : public MemorySink {
   std::optional<std::uint64_t> largest_heap_;
   HeapHistory history_;
   JumpAttribution attribution_;
-  HeapTrend trend_;  // Of the newest recording only, since a restart is no trend.
+  HeapTrend trend_;  // Covers only the newest recording, since a restart would distort the trend.
   Nanos trend_shift_ = -kForever;
   boost::unordered_flat_map<std::pair<StackId, GcReason>, Triggers> triggers_;
   SampleTally allocations_;
   SampleTally retained_;
-  std::vector<Sample> young_;  // Told once, as a recording ends.
+  std::vector<Sample> young_;  // Young survivors, which are reported once, as a recording ends.
   boost::unordered_flat_map<FunctionId, Fates> fates_;
   MemoryDetailer detailer_;
   ReplicaMemoryTally replicas_;

@@ -19,7 +19,7 @@ struct TriggerRow {
   std::uint64_t count = 0;
   double share = 0;  // Of all triggers, whatever their reason.
   Nanos pause = 0;
-  std::uint64_t heap_rise = 0;  // By how much its collections left the heap larger than ever before.
+  std::uint64_t heap_rise = 0;  // How far its collections raised the heap above its previous peak.
 };
 
 struct BytesRow {
@@ -37,7 +37,7 @@ struct BytesRow {
 
 struct RetainedRow : BytesRow {
   std::uint64_t confirmed_bytes = 0;  // The part of `bytes` that survived a full collection.
-  std::uint64_t freed_bytes = 0;      // Not part of `bytes`: grew as old, and was then collected.
+  std::uint64_t freed_bytes = 0;      // Not part of `bytes`: objects that grew old and were then collected.
 };
 
 // The heap after the collections that ended in one stretch of time.
@@ -60,18 +60,18 @@ struct HeapJump {
 // A function that did more during a jump than it usually does.
 struct JumpSuspect {
   StackId stack{};
-  // If sampled, what it allocated beyond its usual. Otherwise, how far the heap rose at its collections.
+  // If sampled, what it allocated beyond its usual amount. Otherwise, the heap's rise at its collections.
   std::uint64_t bytes = 0;
   double share = 0;
   bool is_sampled = false;
 };
 
-// With fewer, a share can be off by more than twenty points.
+// With fewer samples, a share can be off by more than twenty percentage points.
 inline constexpr std::uint64_t kFewestSamples = 25;
 
-// What only an answer from a heap profile has.
+// The fields that only an answer from a heap profile has.
 struct ProfiledHeap {
-  Nanos window = 0;  // What allocation and growth cover; zero for the process's whole life.
+  Nanos window = 0;  // The time that allocation and growth cover; zero for the process's whole life.
   std::uint64_t in_use_bytes = 0;
   std::vector<BytesRow> in_use;
   bool retained_is_growth = false;
@@ -79,17 +79,17 @@ struct ProfiledHeap {
 };
 
 struct ReplicaMemory {
-  // What sets it apart from the middle one of the others.
+  // The other replicas' median, for each measure in which this replica stands out.
   struct Difference {
     std::optional<std::uint64_t> usual_heap;
     std::optional<double> usual_rate;
-    std::optional<double> usual_share;  // Of `function`: the most that it has on any other.
+    std::optional<double> usual_share;  // The highest share that `function` has on any other replica.
   };
 
   std::string name;
   std::uint64_t largest_heap = 0;  // After a collection; zero if there was none.
   double collections_per_s = 0;
-  // The function that sets off collections most above what it does elsewhere, and its share of them here.
+  // The function whose share of GC triggers most exceeds its share on other replicas, and its share here.
   StackId function{};
   double share = 0;
   std::optional<Difference> difference;
@@ -97,7 +97,7 @@ struct ReplicaMemory {
 
 // A collection, as a chart marks it.
 struct CollectionMark {
-  Nanos start = 0;  // In its own recording.
+  Nanos start = 0;  // Counts from the start of its own recording.
   Nanos duration = 0;
   Nanos pause = 0;
   std::uint32_t recording = 0;  // Counting from zero, in the order that they were read.
@@ -109,20 +109,20 @@ struct MemoryDetail {
 
   std::vector<Profile::Row> trigger_stacks;
   std::vector<Profile::Row> allocation_stacks;  // Scaled as the report's rows are.
-  std::vector<BytesRow::Type> allocated_types;  // Likewise.
-  // For each step of the heap. A row counts every collection, one that shares its trigger too, as a step
-  // does.
+  std::vector<BytesRow::Type> allocated_types;  // Scaled in the same way.
+  // One list per step of the heap. Like a step, a row counts every collection, even one that shares
+  // its trigger with another.
   std::vector<std::vector<TriggerRow>> triggers_by_step;
-  std::vector<CollectionMark> marks;  // Of too many, those that paused longest.
+  std::vector<CollectionMark> marks;  // If there are over kMaxMarks, those with the longest pauses.
   std::uint32_t recordings = 0;
 };
 
 struct MemoryReport {
   const RuntimeTraits* runtime = &kUnknownRuntime;
-  std::optional<WallTime> start;  // What times count from.
+  std::optional<WallTime> start;  // The moment that the other times count from.
   Nanos from = 0;                 // The part of the recording that the answer covers.
   Nanos until = 0;
-  Nanos recorded = 0;  // That part without the gaps between recordings.
+  Nanos recorded = 0;  // The length of that part, without the gaps between recordings.
 
   std::uint64_t collections = 0;
   std::uint64_t full_collections = 0;
@@ -135,7 +135,7 @@ struct MemoryReport {
   double resolved_frames = 1;
 
   double heap_growth_bytes_per_s = 0;
-  Nanos trend_span = 0;        // What that was measured over.
+  Nanos trend_span = 0;        // The time that the growth rate was measured over.
   std::vector<HeapStep> heap;  // In time order; stretches without a collection are left out.
   std::optional<HeapJump> jump;
   std::vector<JumpSuspect> jump_suspects;
@@ -145,7 +145,7 @@ struct MemoryReport {
   std::vector<RetainedRow> retained;
   std::optional<ProfiledHeap> profile;
   MemoryDetail detail;
-  bool has_many_heaps = false;          // Of processes that ran side by side, so together they have no trend.
+  bool has_many_heaps = false;          // The processes ran side by side, so there is no joint trend.
   std::vector<ReplicaMemory> replicas;  // If there are several; those that differ come first.
 };
 

@@ -1,4 +1,4 @@
-// Knows a collection again in a recording that overlaps an earlier one.
+// Recognises a collection that an earlier, overlapping recording already had.
 #pragma once
 
 #include <boost/unordered/unordered_flat_set.hpp>
@@ -14,7 +14,7 @@ class RepeatedCollections {
  public:
   void begin_recording() { in_earlier_recordings_ = {recent_.begin(), recent_.end()}; }
 
-  // Its length to the nanosecond and its heap to the byte tell one collection from another.
+  // A collection is identified by its duration in nanoseconds and its heap size in bytes.
   bool is_repeat(const Collection& collection) {
     const std::uint64_t key = scramble(scramble(collection.duration) + collection.heap_bytes);
     if (collection.duration > 0 && in_earlier_recordings_.contains(key)) return true;

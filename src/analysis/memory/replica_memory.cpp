@@ -8,12 +8,15 @@
 namespace longpole {
 namespace {
 
+// Healthy replicas differ by less than these. A replica stands out if its heap is twice the others' median
+// and 32 MB larger, if it collects at three times their rate and at least ten times, or if one function's
+// share of its GC triggers is 30 points above that on every other replica.
 constexpr double kTimesTheHeap = 2;
 constexpr double kLeastMoreHeap = 32e6;
 constexpr double kTimesTheRate = 3;
 constexpr double kLeastMoreShare = 0.3;
 constexpr double kFewestCollections = 10;
-// In standard deviations of a count.
+// A rate or a share must also differ by this many standard deviations.
 constexpr double kBeyondChance = 4;
 
 double middle_of(std::vector<double> values) {
@@ -23,7 +26,7 @@ double middle_of(std::vector<double> values) {
 
 }  // namespace
 
-// Its tally begins with its first event, since a file that gives no answer says nothing of its replica.
+// A replica's tally is created at its first event, since a file with no answer says nothing about it.
 void ReplicaMemoryTally::begin_recording(const std::string& replica) {
   current_ = replica;
   has_span_ = false;
@@ -66,7 +69,8 @@ ReplicaMemory ReplicaMemoryTally::describe(const std::string& name, const Tally&
   double usual_share = 0;
   for (const auto& [function, trigger] : own.triggers) {
     const double share = trigger.count / own.collections;
-    // The most that any other has, so that a replica is not told apart for lacking what a sick one does.
+    // Use the highest share on any other replica, so that a healthy one is not flagged for
+    // differing from a sick one.
     double elsewhere = 0;
     for (const Tally* other : collecting) {
       const auto same = other->triggers.find(function);

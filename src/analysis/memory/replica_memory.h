@@ -17,10 +17,10 @@ class ReplicaMemoryTally {
   // Until this is called, nothing is counted.
   void begin_recording(const std::string& replica);
   void cover(Nanos from, Nanos until);
-  // Where recordings overlap, it counts twice, as their time does.
+  // Where recordings overlap, a collection counts twice. So does the time, which keeps the rate right.
   void add(const Collection& collection);
 
-  // Empty unless there are several.
+  // Empty unless there are several replicas.
   [[nodiscard]] std::vector<ReplicaMemory> compare() const;
 
  private:
@@ -41,7 +41,7 @@ class ReplicaMemoryTally {
 
   const StackTable& stacks_;
   std::map<std::string, Tally> tallies_;
-  // Of the recording being read.
+  // These describe the recording being read.
   std::optional<std::string> current_;
   Nanos from_ = 0;
   Nanos until_ = 0;

@@ -8,7 +8,7 @@
 
 namespace longpole {
 
-// `Step` has merge(const Step&).
+// `Step` must have merge(const Step&).
 template <class Step>
 class TimeSteps {
  public:
@@ -25,7 +25,7 @@ class TimeSteps {
 
   [[nodiscard]] Nanos length() const { return length_; }
   [[nodiscard]] Nanos number_at(Nanos time) const { return divide_down(time, length_); }
-  // By number. Those in which nothing happened are left out.
+  // Keyed by step number. Steps in which nothing happened are left out.
   [[nodiscard]] const std::map<Nanos, Step>& all() const { return steps_; }
 
  private:

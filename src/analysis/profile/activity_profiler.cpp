@@ -5,12 +5,12 @@
 namespace longpole {
 namespace {
 
-// Samples must stand for this much of the running time, or the profiler was off for most of it.
+// If samples cover less than this share of the running time, the profiler was off for most of it.
 constexpr double kLeastSampledShare = 0.1;
 
 }  // namespace
 
-// Go's blocking for the collector's credit is the one kind of assist that an activity has, and is a wait.
+// The only GC assist among activities is a goroutine blocked until it gets assist credit, which is a wait.
 void ActivityProfiler::on_activity(const Activity& activity) {
   if (activity.kind == Kind::running) {
     running_.add(activity.stack, activity.duration());

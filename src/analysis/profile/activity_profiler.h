@@ -17,7 +17,7 @@ class ActivityProfiler final : public ActivitySink {
   void on_activity(const Activity& activity) override;
   void on_sample(const CpuSample& sample) override;
 
-  // If not, running time is only guessed from the calls that ended it.
+  // If false, running time is only guessed from the calls that ended it.
   [[nodiscard]] bool is_sampled() const;
   [[nodiscard]] std::vector<Profile::Row> rows() const;
 
@@ -28,7 +28,7 @@ class ActivityProfiler final : public ActivitySink {
   ProfileBuilder samples_;
 };
 
-// The CPU samples alone, for a reading whose main work is something else.
+// Collects only the CPU samples, for a pass over a trace that mainly does something else.
 class CpuSampleProfiler final : public ActivitySink {
  public:
   [[nodiscard]] bool wants(Kind /*kind*/) const override { return false; }

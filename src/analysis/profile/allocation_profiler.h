@@ -30,7 +30,7 @@ class AllocationProfiler final : public MemorySink {
   void on_lost(Nanos /*time*/, std::uint64_t events) override { events_lost_ += events; }
   void on_covered(Nanos /*from*/, Nanos until) override { covered_ = std::max(covered_, until); }
 
-  // These two are of the latest recording.
+  // start() and covered() describe the latest recording.
   [[nodiscard]] std::optional<WallTime> start() const { return start_; }
   [[nodiscard]] Nanos covered() const { return covered_; }
 

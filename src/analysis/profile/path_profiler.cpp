@@ -6,7 +6,7 @@
 namespace longpole {
 namespace {
 
-// Of a longer chain, such as a queue for a lock, the middle says nothing new.
+// A longer chain, such as a queue for a lock, keeps only its last links, since its middle adds nothing.
 constexpr std::size_t kMaxInnerLinks = 4;
 
 StackId append(StackId outer, StackId inner, StackTable& stacks) {
@@ -34,7 +34,7 @@ StackId joined_stack(Chain chain, StackTable& stacks) {
 void PathProfiler::add(const Path& path) {
   for (const Segment& segment : path.segments) {
     Chain chain = path.chain(segment);
-    // A wait for a lock is followed to its holder, but it is the wait that this profile is of.
+    // A path follows a lock wait to the holder, but a sync profile measures the wait itself.
     if (type_ == ProfileType::sync) chain = chain.first(1);
     if (!counts_in(type_, kind_of(chain))) continue;
     const std::size_t index = index_of(chains_.intern(chain));
@@ -78,7 +78,7 @@ void PathSampler::add(const Path& path) {
     std::vector<CpuSample>& samples = actor->second;
     auto sample = std::ranges::lower_bound(samples, segment.start, {}, &CpuSample::time);
     for (; sample != samples.end() && sample->time < segment.end; ++sample) {
-      // A lock's holder is on the paths of all who wait, but it ran only once.
+      // A lock holder is on the path of every waiter, but it ran only once, so each sample counts once.
       if (sample->weight > 0) kept_.add(sample->stack, std::exchange(sample->weight, 0));
     }
   }

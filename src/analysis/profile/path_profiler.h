@@ -12,7 +12,7 @@
 
 namespace longpole {
 
-// One stack for a whole chain: the request's own, and inside it those of whoever it waited for.
+// Joins a chain into one stack: the request's own, then the stacks of whatever it waited for as callees.
 StackId joined_stack(Chain chain, StackTable& stacks);
 
 class PathProfiler {
@@ -31,10 +31,10 @@ class PathProfiler {
   std::vector<Profile::Row> by_chain_;
 };
 
-// Takes all CPU samples first, and then keeps those that fall on the paths that it is shown.
+// Takes all CPU samples first, and then keeps those that fall on the paths given to add().
 class PathSampler final : public ActivitySink {
  public:
-  // About 100 MB. Later ones are left out.
+  // This many take about 100 MB. Later samples are left out.
   static constexpr std::size_t kMaxSamples = 3'000'000;
 
   explicit PathSampler(Warnings& warnings) : warnings_(warnings) {}
@@ -42,7 +42,7 @@ class PathSampler final : public ActivitySink {
   [[nodiscard]] bool wants(Kind /*kind*/) const override { return false; }
   void on_activity(const Activity& /*activity*/) override {}
   void on_sample(const CpuSample& sample) override;
-  // Before the samples of another recording.
+  // Call before the samples of another recording.
   void forget_samples();
 
   void add(const Path& path);

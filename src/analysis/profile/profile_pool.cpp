@@ -12,7 +12,7 @@
 namespace longpole {
 namespace {
 
-// Profiles taken closer together than this are more likely a round of the replicas than a series.
+// Profiles taken closer together than this are more likely of different replicas than of one process.
 constexpr Nanos kLeastStepInSeries = kSecond;
 
 std::string_view describe(Measure measure) {
@@ -40,7 +40,7 @@ std::optional<Nanos> ProfilePool::Member::time_since(const Member& other) const 
   return static_cast<Nanos>(*profile.start) - static_cast<Nanos>(*other.profile.start);
 }
 
-// Whether nothing shows that this is not a later profile of the same process.
+// Whether this could be a later profile of the same process, as far as the evidence goes.
 bool ProfilePool::Member::could_follow(const Member& earlier) const {
   const ProcessSigns& before = earlier.signs;
   if (!signs.program.empty() && !before.program.empty() && signs.program != before.program) return false;
@@ -108,7 +108,7 @@ Profile ProfilePool::sum(Warnings& warnings) const {
     for (const Profile::Row& row : member.profile.rows) rows.add(row);
     coverage.add(member.profile.start, member.profile.duration);
   }
-  // The time of only some would give too high a rate.
+  // If any profile has no duration, the sum of the others' would give too high a rate.
   if (std::ranges::any_of(members_, [](const Member& each) { return each.profile.duration == 0; }))
     sum.duration = 0;
   sum.rows = rows.rows();

@@ -1,8 +1,8 @@
-// Makes one profile of several that were taken whole.
+// Combines several ready-made profiles, such as pprof files, into one.
 //
-// Profiles of a span of time add up, and so do those of different processes. But a process's later heap is
-// not an addition to its earlier one, and its later count since it started already holds the earlier. Of such
-// profiles, only each process's latest counts.
+// Profiles of a span of time add up, and so do profiles of different processes. But a process's later heap
+// profile replaces its earlier one, and its later count since start already includes the earlier count. For
+// such profiles, only the latest from each process counts.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -17,7 +17,7 @@
 
 namespace longpole {
 
-// Adds up what pooled recordings cover.
+// Adds up the time that pooled recordings cover.
 class Coverage {
  public:
   Coverage(Profile& profile, Warnings& warnings) : profile_(profile), warnings_(warnings) {}
@@ -30,22 +30,22 @@ class Coverage {
   std::vector<std::pair<Nanos, Nanos>> covered_;
 };
 
-// A profile does not name its process. These tell one from another.
+// A profile does not name its process, so these clues tell one process from another.
 struct ProcessSigns {
   std::string program;  // Empty if unknown.
-  std::string folder;   // Of the file.
-  // By stack, what has only risen since the process started.
+  std::string folder;   // The folder that holds the file.
+  // For each stack, a counter that can only have risen since the process started.
   boost::unordered_flat_map<StackId, std::int64_t> counters;
-  // Which allocations were sampled is chance, so no other process has all the same ones.
+  // Allocations are sampled at random, so only the same process can have all of the same samples.
   bool are_counters_random = false;
 };
 
 class ProfilePool {
  public:
-  // Throws Error, and adds nothing, if the profile is unlike those before it.
+  // Throws Error, and adds nothing, if the profile's unit or measure differs from the first profile's.
   void add(const std::string& name, Profile profile, ProcessSigns signs);
 
-  // There must be at least one.
+  // At least one profile must have been added.
   [[nodiscard]] Profile sum(Warnings& warnings) const;
 
  private:
@@ -53,7 +53,7 @@ class ProfilePool {
     Profile profile;
     ProcessSigns signs;
 
-    // Empty unless both say when they were taken.
+    // Empty unless both profiles say when they were taken.
     [[nodiscard]] std::optional<Nanos> time_since(const Member& other) const;
     [[nodiscard]] bool could_follow(const Member& earlier) const;
     [[nodiscard]] bool follows(const Member& earlier) const;
@@ -62,7 +62,7 @@ class ProfilePool {
   void check_likeness(const std::string& name, const Profile& profile) const;
 
   std::vector<Member> members_;
-  ProfileBuilder summed_;  // The rows of those that no other can replace, which need not be kept apart.
+  ProfileBuilder summed_;  // The summed rows of profiles that no later one can replace.
   Warnings warnings_;
 };
 

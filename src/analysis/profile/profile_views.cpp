@@ -12,7 +12,8 @@
 namespace longpole {
 namespace {
 
-// By stack: whether any of its frames matches. A stack's id is greater than its caller's.
+// For each stack, whether any of its frames matches. One pass is enough, since a stack's id is
+// greater than its caller's.
 std::vector<bool> passes_through(const Pattern& pattern, const StackTable& stacks) {
   boost::unordered_flat_map<std::string_view, bool> known;
   const auto matches = [&](std::string_view text) {
@@ -50,7 +51,7 @@ auto entry_rank(const ProfileEntry& entry, const StackTable& stacks, EntryOrder 
                     stacks.frame(entry.frame).line);
 }
 
-// Callers that no sample ends in are many, and by name they would be in no useful order.
+// Entries with no flat value are sorted by cum. There are many, and their names would give no useful order.
 void sort_entries(std::vector<ProfileEntry>& entries, const StackTable& stacks, EntryOrder order,
                   std::size_t in_order) {
   const auto comes_first = [&](const ProfileEntry& left, const ProfileEntry& right) {

@@ -10,10 +10,10 @@
 
 namespace longpole {
 
-// Each is matched against the names of functions and files.
+// Each pattern is matched against the names of functions and files.
 struct ProfileFilter {
   std::optional<Pattern> focus;   // Keeps the stacks that pass through a match.
-  std::optional<Pattern> ignore;  // Drops them.
+  std::optional<Pattern> ignore;  // Drops the stacks that pass through a match.
 };
 
 void apply_filter(const ProfileFilter& filter, const StackTable& stacks, Profile& profile);
@@ -30,17 +30,17 @@ struct ProfileEntry {
 enum class EntryOrder : std::uint8_t { flat, cum };
 enum class Granularity : std::uint8_t { functions, lines };
 
-// Largest first, whatever the sign. Ties go by name. Only the first `in_order` need be.
+// Sorted by absolute value, largest first, and then by name. Only the first `in_order` entries are sorted.
 std::vector<ProfileEntry> profile_entries(const Profile& profile, const StackTable& stacks, EntryOrder order,
                                           Granularity granularity, std::size_t in_order = SIZE_MAX);
 
-// The same, but with each stack's whole value as the `flat` of the frame that it blames.
+// Like profile_entries(), but each stack's whole value counts as the `flat` of its blamed frame.
 std::vector<ProfileEntry> blamed_entries(const Profile& profile, const StackTable& stacks);
 
 struct TreeNode {
   ProfileEntry entry;
   std::size_t depth = 0;
-  bool is_only_child = false;  // Of those listed.
+  bool is_only_child = false;  // No sibling of it is listed.
 };
 
 // Callers before their callees, largest first. Nodes below `least_share` of the total are left out.

@@ -11,7 +11,7 @@ namespace longpole {
 
 class DurationBands {
  public:
-  // Durations are split into bands, eight to an octave.
+  // Durations are split into bands, eight per doubling.
   struct Bar {
     Nanos from = 0;
     Nanos until = 0;
@@ -24,14 +24,14 @@ class DurationBands {
 
   static std::size_t band_of(Nanos duration);
 
-  // A band that has `room` dots drops every other one, so rare durations are all kept.
+  // A band that reaches `room` dots drops every other one, so requests of rare durations are all kept.
   void add(Dot request, std::size_t room);
 
   [[nodiscard]] std::uint64_t count() const { return count_; }
   [[nodiscard]] std::size_t median_band() const;
-  // Those that are not empty, shortest first.
+  // The bands that are not empty, shortest duration first.
   [[nodiscard]] std::vector<Bar> histogram() const;
-  // About `limit` at most, but at least one of each band.
+  // Returns at most about `limit` dots, but at least one from each band.
   [[nodiscard]] std::vector<Dot> dots(std::size_t limit) const;
 
  private:

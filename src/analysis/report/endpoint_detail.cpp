@@ -36,7 +36,7 @@ class EndpointDetailer {
     }
   }
 
-  // A task and a subtask can have one name.
+  // A task and a subtask can have the same name, so the request count tells them apart.
   [[nodiscard]] EndpointId id_of(const EndpointLatency& endpoint) const {
     const auto [first, last] = ids_.equal_range(endpoint.name);
     const auto same = std::find_if(first, last, [&](const auto& each) {
@@ -45,7 +45,7 @@ class EndpointDetailer {
     return same == last ? first->second : same->second;
   }
 
-  // The endpoint's own, and then its baseline's.
+  // The endpoint's own id, and then those of its baseline.
   [[nodiscard]] std::vector<EndpointId> pool_of(const EndpointLatency& endpoint) const {
     std::vector<EndpointId> pool{id_of(endpoint)};
     for (const EndpointId fallback : catalog_.endpoints[index_of(pool.front())].fallbacks) {
@@ -111,7 +111,7 @@ class EndpointDetailer {
     return times;
   }
 
-  // A wait ends in a frame that says what for, since the runtime's own frames say that only to experts.
+  // A wait gets a last frame that says what it waits for, since only experts can tell from runtime frames.
   StackId flame_stack(ChainId id) {
     const auto [known, is_new] = flame_stacks_.try_emplace(id);
     if (!is_new) return known->second;
@@ -167,7 +167,7 @@ class EndpointDetailer {
                        sum.time,
                        typical.contains(key) ? std::llround(typical.at(key)) : 0});
     }
-    // Of a request that is hardly slower than the rest, the difference is noise.
+    // For a request that is hardly slower than the rest, the difference is noise, so sort by time instead.
     const bool is_slow = static_cast<double>(duration) > 1.2 * usual;
     std::ranges::stable_sort(parts, std::greater{}, [is_slow](const PathPart& part) {
       return part.time - (is_slow ? part.typical : 0);
@@ -176,7 +176,8 @@ class EndpointDetailer {
     return parts;
   }
 
-  // The ranking's own example is from its sample of the tail, which in a long recording is not all kept.
+  // The ranking takes its example from its own sample of the tail. In a long recording that request may not
+  // have been kept, so this falls back on another that shows the same cause.
   std::optional<RequestId> find_example(const Cause& cause, std::size_t rank,
                                         std::vector<ExplainedRequest>& requests) const {
     auto found = std::ranges::find(requests, cause.example,

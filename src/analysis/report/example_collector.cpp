@@ -11,7 +11,7 @@
 namespace longpole {
 namespace {
 
-// Gathering scenes may search this many records, which keeps it a small part of reading them.
+// Building timelines may search this many trace records, which keeps it a small part of the reading time.
 constexpr std::uint64_t kRecordsAtFirst = 50'000'000;
 constexpr std::uint64_t kRecordsPerRequest = 100;
 
@@ -20,12 +20,12 @@ constexpr std::size_t kMostDotsInBand = 256;
 constexpr std::size_t kFewestDotsInBand = 8;
 constexpr std::size_t kMaxAnnotationText = 300;
 
-// Priorities. The slowest come between the first two, by their rank.
+// Priorities, where lower is better. The slowest requests count up from kOfFirstImportance by their rank.
 constexpr std::size_t kOfFirstImportance = 1;
 constexpr std::size_t kFirstOfItsBand = ExampleCollector::kSlowestKept / 4;
 constexpr std::size_t kOrdinary = ExampleCollector::kSlowestKept + 2;
 
-// Without a scene, the whole path is drawn on the request's own row.
+// If no timeline was built, the whole path is drawn on the request's own row.
 void ensure_timeline(ExampleRequest& example) {
   if (!example.timeline.actors.empty()) return;
   example.timeline.actors.emplace_back();
@@ -98,7 +98,7 @@ Nanos ExampleCollector::overdue_after() const {
   return std::ranges::any_of(featured_, &FeaturedRequest::is_unfinished) ? 0 : kForever;
 }
 
-// A request that hangs is still the longest of its endpoint's where the snapshot ends.
+// A hung request has no id to match, so take its endpoint's longest unfinished request at the trace's end.
 bool ExampleCollector::offer_unfinished(const Request& so_far, bool trace_has_ended) {
   EndpointExamples& own = examples_of(so_far.endpoint);
   const auto is_its = [&](const FeaturedRequest& each) {
@@ -154,7 +154,7 @@ void ExampleCollector::prioritize(EndpointExamples& kept) const {
   for (std::size_t index = 0; index < examples.size(); ++index) {
     ExampleRequest& example = examples[index];
     in_band = index > 0 && band_at(index - 1) == band_at(index) ? in_band + 1 : 0;
-    // Those of a band take turns with the other bands', so that a crowded one does not fill the page.
+    // The bands take turns, so that a crowded band does not fill the page.
     example.priority = in_band == 0 ? kFirstOfItsBand : kOrdinary + in_band;
     if (!example.is_unfinished && rank < kSlowestKept)
       example.priority = std::min(example.priority, kOfFirstImportance + rank++);
@@ -164,7 +164,7 @@ void ExampleCollector::prioritize(EndpointExamples& kept) const {
   }
 }
 
-// Frees half of the room, so that this is rare.
+// Frees half of the budget, so that it rarely needs to run.
 void ExampleCollector::make_room() {
   std::vector<ExampleRequest*> all;
   for (EndpointExamples& each : kept_) {
@@ -185,7 +185,8 @@ void ExampleCollector::make_room() {
     std::erase_if(each.examples, [](const ExampleRequest& example) { return example.priority == kDropped; });
 }
 
-// Of a long recording, the ordinary ones are mostly from its first moments, and would misrepresent it.
+// A long recording's ordinary examples are mostly from its first moments and would misrepresent
+// it, so they are dropped.
 void ExampleCollector::close() {
   for (EndpointExamples& each : kept_) {
     prioritize(each);

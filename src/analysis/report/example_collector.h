@@ -1,5 +1,5 @@
-// Stands before another sink, and keeps some requests whole: each endpoint's slowest, a few of every
-// duration, and all of them while there are few. It takes a census of the rest.
+// Passes requests on to another sink, and keeps some of them whole: each endpoint's slowest, a few of every
+// duration, and all of them while there are few. Every request is also counted in its duration band.
 #pragma once
 
 #include <cstddef>
@@ -22,13 +22,13 @@ using FeaturedRequest = SnapshotNote::SlowRequest;
 
 struct ExampleRequest {
   Request request;
-  Nanos shift = 0;  // Pooled recordings are laid end to end, and this is where its own begins.
+  Nanos shift = 0;  // Where its recording begins, when pooled recordings are laid end to end.
   Path path;
   RequestTimeline timeline;
   std::vector<Annotation> annotations;
   bool is_featured = false;
   bool is_unfinished = false;
-  std::size_t priority = 0;  // Where there is no room for all, the lowest stay.
+  std::size_t priority = 0;  // If there is no room for all examples, those with the lowest values stay.
 
   [[nodiscard]] std::size_t bytes() const;
 };
@@ -44,7 +44,7 @@ class ExampleCollector final : public RequestSink {
     DurationBands bands;
     std::vector<ExampleRequest> examples;
     std::vector<Nanos> slowest;        // Descending.
-    std::vector<std::uint64_t> draws;  // The highest in each band of durations.
+    std::vector<std::uint64_t> draws;  // The highest random draw so far in each duration band.
   };
 
   ExampleCollector(RequestSink& next, std::vector<FeaturedRequest> featured,
@@ -60,10 +60,10 @@ class ExampleCollector final : public RequestSink {
   [[nodiscard]] Nanos overdue_after() const override;
   bool offer_unfinished(const Request& so_far, bool trace_has_ended) override;
 
-  // Comes once, at the end. It sets each exhibit's priority, and sorts them slowest first.
+  // Call once, at the end. It sets each example's priority, and sorts the examples slowest first.
   void close();
   EndpointExamples& examples_of(EndpointId endpoint);
-  // For each recording that had a request, in order.
+  // Where each recording that had a request begins, in order.
   [[nodiscard]] const std::vector<Nanos>& shifts() const { return shifts_; }
 
  private:
@@ -82,7 +82,7 @@ class ExampleCollector final : public RequestSink {
   std::vector<Nanos> shifts_;
   Nanos latest_end_ = 0;
 
-  // Of the request that was last offered.
+  // These describe the request that was last offered.
   bool next_wants_it_ = false;
   std::optional<ExampleRequest> wanted_;
 };

@@ -1,5 +1,5 @@
-// All the answers that one source gives, for a page. Each part names its stacks in a table of its own, as the
-// command that gives the same answer does.
+// All the answers that one source gives, for a page. Each part has its own stack table, as the command that
+// gives the same answer does.
 #pragma once
 
 #include <cstdint>
@@ -46,14 +46,14 @@ struct ProfileFindings {
 struct Findings {
   std::string name;
   std::string description;                 // "a Go trace".
-  std::vector<std::string> files;          // For a follow-up command; empty if the bytes are gone.
+  std::vector<std::string> files;          // For a follow-up command; empty if the recording was not kept.
   const RuntimeTraits* runtime = nullptr;  // Null if the source does not say.
   std::vector<SnapshotNote> snapshots;     // Newest first.
 
   std::optional<LatencyFindings> latency;
-  std::optional<NoAnswer> no_latency;  // If it is a trace.
+  std::optional<NoAnswer> no_latency;  // Why a trace gave no latency answer.
   std::optional<MemoryFindings> memory;
-  std::optional<MemoryFindings> heap_profile;  // Of a live Go service, beside its trace.
+  std::optional<MemoryFindings> heap_profile;  // Taken from a live Go service while it was traced.
   std::vector<ProfileFindings> profiles;
   Warnings warnings;  // About the recording itself.
 };

@@ -8,7 +8,7 @@
 namespace longpole {
 namespace {
 
-// The rest keep their paths, but not the rows of their goroutines.
+// Only this many of the slowest requests keep their goroutines' rows. The rest keep just their paths.
 constexpr std::size_t kRequestsWithActivity = 1000;
 
 std::size_t spans_of(const RequestDetail& detail) {
@@ -106,8 +106,8 @@ SelectedTimeline TimelineSelection::finish() {
   std::ranges::rotate(timeline_.activities,
                       timeline_.activities.begin() + static_cast<std::ptrdiff_t>(oldest_activity_));
   keep_newest_collections({&timeline_, 1}, collection_room_);
-  // Logs that were joined may have an earlier watch after a later one, and a viewer shows nothing before
-  // zero.
+  // In concatenated logs, an earlier watch may follow a later one and get negative times. Viewers show
+  // nothing before zero, so shift everything.
   Nanos earliest = 0;
   for (const Collection& collection : timeline_.collections) {
     if (collection.time < 0) earliest = std::min(earliest, collection.time - collection.duration);

@@ -27,22 +27,23 @@ struct SelectedTimeline {
   std::uint64_t collections_left_out = 0;
 };
 
-// Leaves them `room` collections in all. The newest stay, since a recording tends to end with its incident.
+// Cuts the timelines down to `room` collections in total. The newest stay, since a recording tends to
+// end with its incident.
 void keep_newest_collections(std::span<SelectedTimeline> timelines, std::size_t room);
 
-// Give it the requests before the activities.
+// Add all requests before any activities.
 class TimelineSelection final : public ActivitySink {
  public:
-  // `room` is the most spans to keep of requests and their paths, and as many again of activities.
+  // `room` limits the spans kept for requests and their paths, and separately the activities.
   TimelineSelection(std::string name, const RuntimeTraits& runtime, std::size_t room,
                     std::size_t collection_room)
       : timeline_{std::move(name), &runtime}, room_(room), collection_room_(collection_room) {}
 
   void add(const RequestDetail& detail);
-  // Its time counts from `start`, which is the same in every call.
+  // The collection's time counts from `start`, which must be the same in every call.
   void add(const Collection& collection, WallTime start);
-  // If there are too many, only those on the kept requests' goroutines, during those requests, stay.
-  // Without requests, the newest do.
+  // If there are too many activities, it keeps those on the kept requests' goroutines during those requests.
+  // If there are no requests, it keeps the newest.
   void on_activity(const Activity& activity) override;
   SelectedTimeline finish();
 
@@ -56,7 +57,7 @@ class TimelineSelection final : public ActivitySink {
   std::size_t oldest_activity_ = 0;  // The next to be overwritten.
   std::size_t request_spans_ = 0;
   bool is_choosy_ = false;
-  // For each actor, from when until when, without overlaps.
+  // Maps an actor and a start time to an end time. An actor's spans do not overlap.
   std::map<std::pair<ActorId, Nanos>, Nanos> involved_;
 };
 

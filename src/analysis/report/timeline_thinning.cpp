@@ -13,10 +13,10 @@ constexpr std::size_t kMaxDrawnSegments = 900;
 constexpr std::size_t kMaxArrows = 400;
 constexpr std::size_t kMaxDrawnPauses = 200;
 
-// Returns where each of the steps that remain was.
+// Returns the original index of each step that remains.
 template <class Step>
 std::vector<std::size_t> merge_brief(std::vector<Step>& steps, Nanos duration, std::size_t limit) {
-  // A long step can cut short the run on either side of it.
+  // The factor of three allows for a long step cutting short the runs on both sides of it.
   const Nanos brief = 3 * (duration / static_cast<Nanos>(limit)) + 1;
   const auto length = [&](std::size_t index) { return steps[index].end - steps[index].start; };
   std::vector<std::size_t> kept;

@@ -1,13 +1,13 @@
-// Bounds what a timeline draws. Each run of brief steps becomes one, in the state of its longest.
+// Limits how much a timeline draws. Each run of brief steps is merged into one, with the longest's state.
 #pragma once
 
 #include "model/request_timeline.h"
 
 namespace longpole {
 
-// Its intervals, arrows and pauses.
+// Thins the timeline's intervals, arrows and pauses.
 void thin_timeline(RequestTimeline& timeline, Nanos duration);
-// A path, with its places in the scene.
+// Thins a path, and keeps the timeline's `places` in step with it.
 void thin_path(Path& path, RequestTimeline& timeline, Nanos duration);
 
 }  // namespace longpole
