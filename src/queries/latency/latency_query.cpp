@@ -42,7 +42,7 @@ std::optional<NoAnswer> check_endpoints(const FoundRequests& found, const Latenc
   throw Error(fmt::format("{} has no endpoint named {}", found.name, shell_word(*query.endpoint)), present);
 }
 
-// With some events missing, the time that they would have shown lands on innocent code.
+// If some events are missing, the time that they would explain is blamed on the wrong code, so name no cause.
 void withhold_causes(LatencyReport& report) {
   for (EndpointLatency& endpoint : report.endpoints) {
     endpoint.verdict = std::max(endpoint.verdict, Verdict::no_clear_cause);

@@ -1,4 +1,4 @@
-// From a source's requests to the answer about them.
+// Turns a source's requests into a latency answer.
 #pragma once
 
 #include <optional>
@@ -25,10 +25,11 @@ struct RequestAnswer {
   RequestDetail detail;
 };
 
-// A source may have no requests. All three throw Error if it has some, but none at the query's endpoint.
+// All three return NoAnswer if the source has no requests. They throw Error if it has some, but none
+// at the query's endpoint.
 AnswerOr<LatencyAnswer> explain_latency(const RequestSource& source, const LatencyQuery& query,
                                         StackTable& stacks, Warnings& warnings);
-// For a caller that has done the reading itself, into `collector`.
+// For a caller that has already read the requests into `collector`.
 AnswerOr<LatencyAnswer> rank_requests(AnswerOr<FoundRequests> requests, const LatencyQuery& query,
                                       const LatencyCollector& collector, Warnings& warnings);
 AnswerOr<RequestAnswer> explain_request(const RequestSource& source, const LatencyQuery& query,

@@ -17,7 +17,8 @@ struct NoSink final : RequestSink {
             std::vector<Annotation> /*annotations*/) override {}
 };
 
-// Nothing if that is never in doubt for its runtime, or if it gives no request, as pooling it will say.
+// Returns nothing if the runtime's traces can always explain their requests. It does the same if the file
+// gives no request, which pooling will report.
 std::optional<bool> can_explain_requests(const std::string& file, const StopFlag& stop) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(file, ignored)) return std::nullopt;

@@ -28,12 +28,12 @@ struct FoundRequests {
 
 AnswerOr<FoundRequests> requests_of(const std::string& name, const Runtime& runtime, Reading reading);
 
-// Joins the readings of several files, one after another, for one sink.
+// Feeds the requests of several files, one after another, to one sink.
 class RequestPooling {
  public:
   RequestPooling(std::span<const std::string> files, RequestSink& sink, Warnings& warnings);
 
-  // Returns the sink to read the file with that index into. One of the next two must follow.
+  // Returns the sink to read file number `index` into. Call end_file() or skip_file() afterwards.
   RequestSink& begin_file(std::size_t index);
   void end_file(const Runtime& runtime, const Reading& reading);
   void skip_file(const std::string& why);
@@ -50,8 +50,8 @@ class RequestPooling {
   std::size_t current_ = 0;
 };
 
-// Takes the files in `only_timed` out of `files`, with a warning. They can time their requests but not
-// explain them, and one of those in a pool would cost the rest their causes.
+// Removes the files in `only_timed` from `files`, with a warning. They can time their requests but not
+// explain them, and one such file would stop the whole pool from naming causes.
 std::vector<std::string> without_only_timed(std::vector<std::string> files,
                                             std::span<const std::string> only_timed, Warnings& warnings);
 
@@ -60,10 +60,10 @@ using RequestSource =
     std::function<AnswerOr<FoundRequests>(const RequestOptions&, StackTable&, RequestSink&)>;
 
 RequestSource requests_in(const Runtime& runtime, Input& input);
-// A file that gives no answer is left out with a warning. So is one that only times its requests, if another
-// explains them.
+// A file that gives no answer is left out with a warning. So is a file that can only time its requests, if
+// another file can explain its own.
 RequestSource requests_in(std::vector<std::string> files, const CaptureContext& context);
-// The same without that last rule, which takes a reading of its own.
+// Like the above, but keeps files that can only time their requests, since finding them takes an extra pass.
 RequestSource requests_in_all(std::vector<std::string> files, const CaptureContext& context);
 RequestSource requests_in(const Recordings& recordings, Warnings& warnings);
 

@@ -9,7 +9,7 @@
 namespace longpole {
 namespace {
 
-// An endpoint has the same id on every reading.
+// Relies on an endpoint having the same id each time that the recordings are read.
 class ReplaySink final : public RequestSink {
  public:
   ReplaySink(const FoundRequests& found, const LatencyQuery& query, const StackTable& stacks,
@@ -24,7 +24,7 @@ class ReplaySink final : public RequestSink {
   [[nodiscard]] bool wants_annotations() const override { return with_annotations_; }
 
   bool offer(const Request& request) override {
-    // The file has grown since.
+    // An unknown endpoint means that the file has grown since the first pass.
     if (index_of(request.endpoint) >= found_.catalog.endpoints.size()) return false;
     const Endpoint& endpoint = found_.catalog.endpoints[index_of(request.endpoint)];
     return endpoint.listed && (!query_.endpoint || endpoint.name == *query_.endpoint);

@@ -18,11 +18,11 @@ class RequestReplay {
   [[nodiscard]] const FoundRequests& found() const { return answer_.found; }
   [[nodiscard]] const LatencyReport& report() const { return answer_.report; }
   [[nodiscard]] std::uint64_t request_count() const;
-  // Throws Error if the requests can only be timed.
+  // Throws Error if the recordings can time their requests but not explain them.
   void check_paths() const;
 
   void feed(RequestSink& sink, Warnings& warnings) const;
-  // Visits those of the report's endpoints. Where they can only be timed, their paths are empty.
+  // Visits the requests of the report's endpoints. If they can only be timed, their paths are empty.
   void for_each(bool with_annotations, Warnings& warnings,
                 const std::function<void(RequestDetail&)>& visit) const;
 

@@ -54,7 +54,7 @@ MemoryAnswer read_files(std::span<const Input::File> files, MemoryQuery query, T
       origin = read_memory_events(input, query, stacks, ranking);
       ++read;
     } catch (const MixedRuntimes&) {
-      throw;  // Neither runtime has the better claim.
+      throw;  // Skipping this file would pick one of the two runtimes arbitrarily.
     } catch (const Error& error) {
       const bool is_last_hope = read == 0 && index + 1 == files.size();
       if (is_last_hope || input.format() == Format::pprof) throw;

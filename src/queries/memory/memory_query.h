@@ -16,19 +16,19 @@ struct MemoryAnswer {
   MemoryOrigin origin;
 };
 
-// Shows the collections and samples of a trace or a watch log to the sink. Throws Error.
+// Passes the collections and samples of a trace or a watch log to the sink. Throws Error.
 MemoryOrigin read_memory_events(InputFile& input, MemoryQuery query, StackTable& stacks, MemorySink& sink);
 
-// Says which frames have no name, and why.
+// Warns of the share of frames that have no name, and says why.
 void warn_of_unnamed_frames(const MemoryAnswer& answer, Warnings& warnings);
 
 // Both throw Error.
 MemoryAnswer explain_memory(std::span<const Input::File> files, MemoryQuery query, TimeWindow window,
                             StackTable& stacks, const CaptureContext& context);
-// `prompt`, if not null, hears of the collections as they happen.
+// If `prompt` is not null, it receives each collection as it happens.
 MemoryAnswer explain_memory(Target& target, MemoryQuery query, TimeWindow window, StackTable& stacks,
                             MemorySink* prompt, const CaptureContext& context);
-// Whether that would read the target's own heap profile, and not trace it.
+// Whether explain_memory() would read the target's own heap profile instead of tracing it.
 bool uses_heap_profile(const Target& target, MemoryQuery query);
 
 }  // namespace longpole

@@ -17,11 +17,11 @@ namespace {
 
 using watch_log::Line;
 
-// The run of `watch` that the lines are from. A log may hold several.
+// Tracks which run of `watch` the lines are from. A log may hold several runs.
 class CurrentWatch {
  public:
   bool changes_at(const Line& line, const Runtime& runtime) {
-    // Times are written to the microsecond, so the lines of one watch agree on its start only that far.
+    // Times are written to the microsecond, so one run's lines agree on its start only to that precision.
     const Nanos start = static_cast<Nanos>(line.time) - line.offset;
     if (start_ && std::abs(start - *start_) <= kMicrosecond && &runtime == runtime_) return false;
     start_ = (start + kMicrosecond - 1) / kMicrosecond * kMicrosecond;

@@ -41,7 +41,7 @@ LatencyChanges compare_requests(const RequestReplay& before, const RequestReplay
       "add --requests http.");
 }
 
-// Waiting is mostly idle, and grows with time whatever the traffic.
+// Waiting time is mostly idleness, so it grows with the recording's length and not with traffic.
 bool grows_with_requests(const Profile& profile) {
   return profile.type == name_of(ProfileType::cpu) || profile.unit != kNanoseconds;
 }
@@ -78,7 +78,7 @@ ProfileChanges compare_by_profile(const Recordings& before, const Recordings& af
                             shell_word(earlier.profile.type), after.name(), some_of(missing.present)),
                 "Give two profiles of the same kind, such as two of CPU or two of the heap.");
   }
-  // The same work would be put down to different functions.
+  // A sampled profile and a guessed one would attribute the same work to different functions.
   if (const bool is_first_guessed = earlier.is_guessed; is_first_guessed != later.is_guessed) {
     throw Error(
         fmt::format("cannot compare unlike profiles: {} has CPU samples, but {} has few or none",
@@ -100,7 +100,7 @@ ProfileChanges compare_by_profile(const Recordings& before, const Recordings& af
                             (is_first_timed ? after : before).name()),
                 "Take both in the same way, with --duration or both without.");
   }
-  // That there is none of a thing on either side, such as leaked goroutines, is an answer.
+  // Two empty point-in-time profiles are a valid answer, such as no leaked goroutines on either side.
   const bool needs_rows =
       earlier.profile.measure != Measure::level || query.filter.focus || query.filter.ignore;
   if (needs_rows && earlier.profile.rows.empty() && later.profile.rows.empty())

@@ -17,7 +17,7 @@ struct DiffQuery {
   [[nodiscard]] bool wants_profiles() const { return !profile.type.empty() || filter.focus || filter.ignore; }
 };
 
-// Throws Error if they are not alike.
+// Throws Error if the two sources are not comparable.
 Changes compare_sources(const Recordings& before, const Recordings& after, const DiffQuery& query,
                         StackTable& stacks, Warnings& warnings);
 

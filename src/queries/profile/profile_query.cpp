@@ -22,7 +22,7 @@
 namespace longpole {
 namespace {
 
-// Pages of a Go service, by the sample type that they are known for.
+// Maps the name of a Go /debug/pprof page to its main sample type.
 std::string_view sample_type_for(std::string_view type) {
   if (type == "heap") return "inuse_space";
   if (type == "allocs") return "alloc_space";
@@ -30,7 +30,7 @@ std::string_view sample_type_for(std::string_view type) {
   return type == "goroutines" ? "goroutine" : type.substr(0, type.find('/'));
 }
 
-// The usual one comes first.
+// The default type comes first.
 std::vector<ProfileType> types_in(const Recordings& recordings, bool of_endpoint) {
   using enum ProfileType;
   if (of_endpoint) return {cpu, wall, sync, net, syscall, sched, critical_path};
@@ -77,8 +77,9 @@ ProcessSigns signs_of_process(const pprof::Profile& profile, std::span<const Sta
   return signs;
 }
 
-// Some profilers list all the types that they have, turned on or not, and leave an empty one as the default.
-// But of Go's heap, that nothing is in use is an answer.
+// Picks a sample type to show instead of an empty default. Some profilers list all their types,
+// enabled or not, and leave an empty one as the default. A Go heap with nothing in use is a real
+// answer, so it gets no substitute.
 std::string type_in_place_of(std::size_t empty, const pprof::Profile& profile) {
   if (profile.type_name(empty).starts_with("inuse_") && profile.find_sample_type("alloc_space")) return {};
   std::string count;
@@ -244,7 +245,7 @@ ProfileAnswer make_profile(const Recordings& recordings, const ProfileQuery& que
   for (const ProfileType type : candidates) names.emplace_back(name_of(type));
   const ProfileType usual = candidates.front();
   std::erase_if(candidates, [&](ProfileType type) {
-    // Without a type, a recording of memory has its profile too.
+    // With no type given, the memory types are fallbacks, so that a memory recording also gives a profile.
     if (query.type.empty()) return type != usual && unit_of(type) == kNanoseconds;
     return name_of(type) != sample_type_for(query.type);
   });

@@ -13,21 +13,21 @@
 namespace longpole {
 
 struct ProfileQuery {
-  std::string type;       // Empty for the source's usual one.
-  LatencyQuery requests;  // With an endpoint, only the time on its paths counts.
-  // Nothing is an answer where the source would have shown it, as it is for blocking in a Go trace.
+  std::string type;       // Empty for the source's default type.
+  LatencyQuery requests;  // If it names an endpoint, only time on that endpoint's paths counts.
+  // Accept an empty profile if the source would have recorded any such events, as a Go trace does blocking.
   bool may_be_empty = false;
 
-  // What to ask of a live target.
+  // The profile type to request from a live target.
   [[nodiscard]] std::string_view live_type() const;
 };
 
 struct ProfileAnswer {
   Profile profile;
-  std::vector<std::string> types;         // All that this kind of source can have.
-  std::optional<std::uint64_t> requests;  // If it is of their paths, how many.
-  std::string if_empty;                   // The next step.
-  bool is_guessed = false;  // CPU time is put down to the calls that ended it, for lack of samples.
+  std::vector<std::string> types;         // Every type that this kind of source can have.
+  std::optional<std::uint64_t> requests;  // The number of requests, if it profiles their paths.
+  std::string if_empty;                   // The advice to print if the profile is empty.
+  bool is_guessed = false;  // For lack of samples, CPU time is attributed to the calls that ended it.
 };
 
 class NoSuchType : public Error {
@@ -37,7 +37,7 @@ class NoSuchType : public Error {
   std::vector<std::string> present;
 };
 
-// Throws Error, also if the profile would be empty and may not.
+// Throws Error, including for an empty profile unless the query's `may_be_empty` allows one.
 ProfileAnswer make_profile(const Recordings& recordings, const ProfileQuery& query, StackTable& stacks,
                            Warnings& warnings);
 

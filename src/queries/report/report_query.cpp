@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t kMaxSampleTypes = 8;
 
-// A part that has no answer leaves the others theirs, but a wrong command line spoils all.
+// Catches an Error, so that one part with no answer does not stop the others. A UsageError stops them all.
 template <class Work>
 std::optional<Error> failure_of(Work work) {
   try {
@@ -70,7 +70,7 @@ class FindingsGatherer {
   void read_pprof_files() {
     std::vector<std::string> types;
     const std::optional<Error> failure = failure_of([&] { types = read_profile(""); });
-    // A heap with nothing in use has still allocated.
+    // A heap profile with nothing in use may still have allocations.
     if (failure) types = {"alloc_space"};
     types.resize(std::min(types.size(), kMaxSampleTypes));
     for (const std::string& type : types) {
@@ -80,7 +80,7 @@ class FindingsGatherer {
     failure_of([this] { read_memory(); });
   }
 
-  // It looks for survivors in any recording, since it is not known beforehand which have them.
+  // Always looks for surviving objects, since there is no telling beforehand which recordings have them.
   void read_memory() {
     std::vector<Input::File> files;
     for (const Recording& recording : recordings_.all()) files.push_back({recording.path()});

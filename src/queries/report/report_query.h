@@ -18,8 +18,8 @@ struct FindingsQuery {
 // `warnings` are those about the recording so far. Throws Error if there is no answer of any kind.
 Findings gather_findings(const Recordings& recordings, const FindingsQuery& query, const Warnings& warnings);
 
-// Runs `trace`, and says what the heap gained meanwhile, for a target that has its own profiler. If that
-// cannot be read, a warning says why; only `trace` throws.
+// Runs `trace`, and reports what the heap gained meanwhile, for a target that has its own profiler. If the
+// heap profile cannot be read, a warning says why; only `trace` throws.
 std::optional<MemoryFindings> observe_heap_around(const std::function<void()>& trace, Target& target,
                                                   const FindingsQuery& query, const CaptureContext& context);
 

@@ -9,7 +9,7 @@
 namespace longpole {
 namespace {
 
-// With as many activities and their arrows, about 100 MB of JSON.
+// This many spans, plus as many activities and their arrows, make about 100 MB of JSON.
 constexpr std::size_t kTimelineRoom = 150'000;
 
 using CollectionVisit = std::function<void(const Collection&, WallTime start, const std::string& source)>;
@@ -84,7 +84,7 @@ void warn_of_shortening(std::span<const SelectedTimeline> timelines, Warnings& w
       "Record the service while it has traffic: longpole latency TARGET --save FILE");
 }
 
-// Returns how many there were.
+// Returns the number of requests and collections visited.
 std::uint64_t visit_records(const Recordings& recordings, const LatencyQuery& query, bool with_annotations,
                             const RequestVisit& on_request, const CollectionVisit& on_collection,
                             StackTable& stacks, Warnings& warnings) {
@@ -140,7 +140,7 @@ std::vector<SelectedTimeline> select_timelines(const Recordings& recordings, con
       one.for_each(of_activity, [&](InputFile& input) {
         input.runtime_of_trace().read(input, {.activity = {{selection, stacks, of_activity}}});
       });
-    // It is about shares of CPU time, which a timeline does not give.
+    // This warning is about shares of CPU time, which a timeline does not show.
     of_activity.remove(Warning::native_time_unsure);
     add_new_warnings(of_activity, warnings);
 

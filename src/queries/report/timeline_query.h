@@ -1,4 +1,4 @@
-// Reads what has a place in time: requests, collections, and what goroutines or threads did.
+// Reads the records that have a time: requests, collections, and what goroutines or threads did.
 #pragma once
 
 #include <functional>
@@ -11,7 +11,7 @@
 
 namespace longpole {
 
-// Each is also told the name of the recording.
+// Each callback also gets the name of the recording.
 struct RecordVisitor {
   std::function<void(const RequestDetail&, const std::string&)> on_request;
   std::function<void(const Collection&, const std::string&)> on_collection;

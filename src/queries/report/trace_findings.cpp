@@ -21,7 +21,7 @@ std::vector<FeaturedRequest> featured_requests(const Findings& found) {
   return featured;
 }
 
-// Each part names its stacks in a table of its own, as the command that gives the same answer does.
+// Each part has its own stack table, as the command that gives the same answer does.
 struct LatencyPart {
   LatencyPart(const FindingsQuery& query, const Findings& found)
       : stacks(std::make_shared<StackTable>(query.app_prefixes)),
@@ -101,7 +101,7 @@ class TraceFindings {
   Reading read(const Recording& trace, RequestSink& requests) {
     Warnings of_file;
     InputFile input(trace, of_file);
-    // It looks for survivors in any recording, since it is not known beforehand which have them.
+    // Always look for surviving objects, since there is no telling beforehand which recordings have them.
     Reading reading =
         traces_.runtime()->read(input, {.requests = {{requests, *latency_->stacks, latency_->warnings}},
                                         .request_options = query_.requests,
@@ -143,7 +143,8 @@ class TraceFindings {
     return has_explained && !only_timed.empty() ? read_again_without(only_timed) : pooling.finish();
   }
 
-  // Whether a trace can explain its requests is known only at its end, when they are already in the pool.
+  // Whether a trace can explain its requests is known only at its end, when they are already in the pool. So
+  // leaving one out takes a second pass.
   AnswerOr<FoundRequests> read_again_without(std::span<const std::string> only_timed) {
     latency_ = std::make_unique<LatencyPart>(query_, found_);
     Warnings& warnings = latency_->warnings;

@@ -25,7 +25,7 @@ class FileChooser {
     for (std::filesystem::directory_iterator entry(folder, error), end; entry != end;
          entry.increment(error)) {
       std::error_code ignored;
-      // A hidden one may be a snapshot that is still being written.
+      // A hidden file may be a snapshot that is still being written.
       const bool is_hidden = entry->path().filename().string().starts_with('.');
       if (entry->is_regular_file(ignored) && !is_hidden) files.push_back(entry->path());
       if (entry->is_directory(ignored) && !entry->is_symlink(ignored) && !is_hidden)
@@ -49,7 +49,7 @@ class FileChooser {
     }
     if (!has_others) chosen_.insert(chosen_.end(), profiles.begin(), profiles.end());
 
-    // As in a bucket with a folder for each replica.
+    // If the folder has no recordings, try its subfolders, since a bucket may have one per replica.
     if (chosen_.size() > chosen_before || depth == kDeepestFolder) return;
     std::ranges::sort(subfolders);
     for (const std::string& subfolder : subfolders) add_folder(subfolder, depth + 1);
@@ -68,7 +68,8 @@ class FileChooser {
   }
 
  private:
-  // Nothing if it cannot be opened. It may be a recording, so the command should say why it is left out.
+  // Returns nothing if the file cannot be opened. It may be a recording, so it is kept for the command to
+  // say why it is left out.
   static std::optional<FileType> type_of(const std::string& file) {
     try {
       return recognize_file(Input({file}).start()).type;

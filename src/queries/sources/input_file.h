@@ -5,10 +5,10 @@
 
 namespace longpole {
 
-// A file or a pipe, recognised by its content. A copy that is saved of it loses its secrets.
+// A file or a pipe, recognised by its content. Secrets are removed from any copy that is saved.
 class InputFile : public Input {
  public:
-  // These are as Input's, and throw Error.
+  // These take the same arguments as Input's constructors, and throw Error.
   InputFile(const File& file, CaptureContext context);
   explicit InputFile(const File& file);
   InputFile(const Recording& recording, Warnings& warnings);
@@ -16,7 +16,7 @@ class InputFile : public Input {
   [[nodiscard]] Format format() const { return recognized_.type.format; }
   // Null unless it is a trace that can be read.
   [[nodiscard]] const Runtime* runtime() const { return recognized_.runtime; }
-  // For a command that reads only traces. Throws the Error that says what else it is.
+  // For a command that reads only traces. For any other file, throws an Error that says what the file is.
   [[nodiscard]] const Runtime& runtime_of_trace() const;
   [[noreturn]] void refuse(std::string_view how_to_get_one) const {
     Input::refuse(recognized_.type, how_to_get_one);

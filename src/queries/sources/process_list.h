@@ -6,7 +6,7 @@
 
 namespace longpole {
 
-// By process id. Reads /proc and connects to nothing.
+// Sorted by process id. Reads /proc and connects to nothing.
 std::vector<ServiceProcess> list_service_processes();
 
 }  // namespace longpole

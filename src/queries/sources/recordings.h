@@ -16,15 +16,15 @@ namespace longpole {
 
 class Recordings {
  public:
-  // `type` is the profile that is wanted, and so says what to ask of a live target. Of files of several
-  // kinds, the traces are kept. Throws Error.
+  // `type` is the profile type that is wanted, which decides what to record from a live target. If the files
+  // are of several kinds, the traces are kept. Throws Error.
   Recordings(std::span<const SourceOptions> sources, std::string_view type, const CaptureContext& context);
 
   [[nodiscard]] Format format() const { return kind_.format; }
   [[nodiscard]] bool is_trace() const { return kind_.runtime != nullptr; }
   // Null unless they are traces.
   [[nodiscard]] const Runtime* runtime() const { return kind_.runtime; }
-  // Those of kUnknownRuntime unless they are traces.
+  // Returns kUnknownRuntime unless they are traces.
   [[nodiscard]] const RuntimeTraits& traits() const;
   // "a Go trace".
   [[nodiscard]] std::string description() const { return kind_.description(); }
@@ -32,7 +32,8 @@ class Recordings {
   [[nodiscard]] const std::vector<Recording>& all() const { return all_; }
   [[nodiscard]] std::string name() const;
 
-  // Among several, one that `read` throws an Error for is left out with a warning, unless all are.
+  // If `read` throws Error for a recording, it is skipped with a warning. If all fail,
+  // the last Error escapes.
   void for_each(Warnings& warnings, const std::function<void(InputFile&)>& read) const;
   void for_each_alone(Warnings& warnings, const std::function<void(const Recordings&)>& read) const;
   [[nodiscard]] std::vector<std::string> paths() const;
@@ -44,7 +45,7 @@ class Recordings {
 
     bool operator==(const RecordingKind&) const = default;
     [[nodiscard]] std::string description() const;
-    // Where files of several kinds are given, the lowest is kept.
+    // If files of several kinds are given, the kind with the lowest rank is kept.
     [[nodiscard]] std::size_t rank() const;
   };
 

@@ -29,12 +29,12 @@ const Runtime* runtime_of_file(const std::string& file) {
     InputFile input({file});
     return input.format() == Format::watch_log ? runtime_of_log(input) : input.runtime();
   } catch (const Error&) {
-    // The command says why, when it comes to the file.
+    // The command reports the error when it reads the file.
   }
   return nullptr;
 }
 
-// A process id changes with a restart, so it names no service.
+// A process id changes with each restart, so it does not count as a service's name.
 std::string service_of(const std::string& file) {
   const std::string target = recorded_target(file);
   return target.starts_with("pid") && target.find_first_not_of("0123456789", 4) == std::string::npos ? ""
@@ -58,7 +58,8 @@ std::vector<Service> split_by_service(std::span<const SourceOptions> sources) {
   for (const auto& [label, files] : by_runtime) {
     std::map<std::string, std::vector<SourceOptions>> by_name;
     for (const SourceOptions& file : files) by_name[service_of(file.source)].push_back(file);
-    // Files without a name may be of any of the others' services, so they are pooled as any files are.
+    // A file without a name could belong to any of the services, so then all of the
+    // runtime's files are pooled.
     if (by_name.contains("")) by_name = {{std::string(label), files}};
     for (auto& [name, own] : by_name) services.push_back({name, std::move(own)});
   }

@@ -1,5 +1,5 @@
-// A recorder with several targets puts all their snapshots in one folder. Those of two runtimes cannot be
-// pooled.
+// Splits sources by service. A recorder with several targets puts all their snapshots in one folder, and
+// snapshots of two runtimes cannot be pooled.
 #pragma once
 
 #include <span>
@@ -11,11 +11,11 @@
 namespace longpole {
 
 struct Service {
-  std::string name;  // The recorder's for its target; or the runtime's, for files that do not all have one.
+  std::string name;  // The recorder's name for the target, or the runtime's name if some files have none.
   std::vector<SourceOptions> sources;
 };
 
-// By name. Empty unless the sources are files of several runtimes.
+// Sorted by name. Empty unless the sources are files of several runtimes.
 std::vector<Service> split_by_service(std::span<const SourceOptions> sources);
 
 }  // namespace longpole
