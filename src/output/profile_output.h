@@ -17,7 +17,7 @@ struct ProfileView {
   std::optional<std::string> endpoint;
   std::optional<std::uint64_t> requests;
   std::vector<std::string> types;
-  std::string if_empty;  // The next step.
+  std::string if_empty;  // The advice to print if the profile is empty.
   std::optional<std::int64_t> unfiltered_total;
   std::optional<std::size_t> top;
   EntryOrder order = EntryOrder::flat;
@@ -25,7 +25,7 @@ struct ProfileView {
   bool as_tree = false;
 };
 
-// A tree leaves out what is smaller.
+// A tree leaves out calls with a smaller share of the total.
 inline constexpr double kLeastTreeShare = 0.01;
 
 std::string profile_text(const Profile& profile, const StackTable& stacks, const ProfileView& view,

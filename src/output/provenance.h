@@ -14,12 +14,13 @@ namespace longpole {
 
 struct Provenance {
   std::string name;  // For a person: a file or a host.
-  std::string file;  // For a follow-up command; empty if the bytes are gone.
+  std::string file;  // For a follow-up command; empty if the recording was not kept.
   TraceExtent extent;
   std::string flags;  // What a follow-up command must repeat, each flag after a space.
   const RuntimeTraits* runtime = &kUnknownRuntime;
   TracingReport tracing;
-  // If several files were pooled: each by the tag in its requests' ids, and all as shell words.
+  // Set if several files were pooled: each file by the tag in its requests' ids, and
+  // all files as shell words.
   std::map<std::uint32_t, std::string> pooled_files;
   std::string pooled_arguments;
 

@@ -38,7 +38,8 @@ void ChromeEvents::add_arrow(std::string_view category, std::string name, Row fr
 }
 
 std::string ChromeEvents::finish(const Warnings& warnings) {
-  // Viewers take the first of two spans with one start for the outer, and an arrow's end for the open span's.
+  // Order matters to viewers. Of two spans with the same start, they treat the first as the outer one, and
+  // they attach an arrow's end to the span that is open.
   std::ranges::stable_sort(events_, {}, [](const Event& event) {
     return std::tuple(event.phase != 'M', event.start, -event.length);
   });

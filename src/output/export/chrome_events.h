@@ -26,12 +26,12 @@ class ChromeEvents {
 
   static bool has_length(Nanos start, Nanos end) { return ticks(end) > ticks(start); }
 
-  // Both are shown in the order that they are added.
+  // Processes and rows are shown in the order that they are added.
   std::uint32_t add_process(std::string name);
   Row add_row(std::uint32_t process, std::string name);
 
-  // On one row, spans must nest or follow each other. Of two with the same ends, the one added first is
-  // outside. One without length becomes a mark.
+  // Spans on one row must nest or follow each other. If two have the same start and end, the one added first
+  // is the outer. A span of zero length becomes an instant mark.
   void add_span(Row row, std::string_view category, std::string name, Nanos start, Nanos end,
                 Details details = {});
   // Each end must be the start of a span or a mark of this category, for DevTools to find it.
@@ -48,7 +48,7 @@ class ChromeEvents {
     std::string name;
     std::int64_t start = 0;
     std::int64_t length = 0;
-    std::uint64_t id = 0;  // Of an arrow; or a row's or a process's place in the order.
+    std::uint64_t id = 0;  // An arrow's id, or the sort index of a row or a process.
     Details details;
   };
 

@@ -24,8 +24,8 @@ constexpr std::size_t kRequestsInDetail = 10;
 
 using ChromeRow = ChromeEvents::Row;
 
-// Finds each span a row on which it follows the others, or lies wholly inside one. They must come by start,
-// the longest first.
+// Assigns each span to a row where it follows the other spans or lies wholly inside one. Spans must come in
+// order of start, and the longest first among equal starts.
 class Lanes {
  public:
   Lanes(ChromeEvents& events, std::uint32_t process, std::string name, bool may_nest)
@@ -37,7 +37,7 @@ class Lanes {
       return each.open_until.empty() || (may_nest_ && end <= each.open_until.back());
     });
     if (lane == lanes_.end()) lane = lanes_.insert(lane, {events_.add_row(process_, name_)});
-    // A mark takes up its tick, or it would seem to be inside a span that starts there.
+    // An instant mark occupies one tick, or it would seem to be inside a span that starts at the same time.
     lane->open_until.push_back(
         may_nest_ || ChromeEvents::has_length(start, end) ? end : start + ChromeEvents::kTick);
     return lane->row;
@@ -134,7 +134,7 @@ class ChromeLayout {
     }
   }
 
-  // The path again, with each part on the row of whoever it was, and an arrow where it moves.
+  // Draws the path again, with each segment on its actor's row, and an arrow wherever the actor changes.
   void write_in_detail(const RequestDetail& detail, std::size_t rank) {
     const std::uint32_t process =
         events_.add_process(fmt::format("{}Slowest {}: {}, {}", prefix_, rank + 1, detail.endpoint,

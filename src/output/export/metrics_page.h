@@ -11,8 +11,8 @@ namespace longpole {
 
 inline constexpr std::size_t kLongestLabel = 200;
 
-// A name from a trace as a label's value: valid UTF-8, with control characters spelt out, and no longer than
-// kLongestLabel. Names that come out the same are one series, so callers use this as their key.
+// Turns a name from a trace into a label value: valid UTF-8, with control characters spelt out, and no longer
+// than kLongestLabel. Names that give the same value are one series, so callers use it as their key.
 std::string label_value(std::string_view name);
 
 class MetricsPage {

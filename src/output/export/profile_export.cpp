@@ -41,12 +41,12 @@ std::string_view speedscope_unit(std::string_view unit) {
 }  // namespace
 
 std::string export_pprof(const Profile& profile, const StackTable& stacks) {
-  // Beside the values, how many samples they rest on, for a later comparison to know their noise.
+  // Sample counts are written beside the values, so that a later `diff` can estimate their noise.
   const bool with_counts = profile.unit != kCount && profile.count() > 0;
   pprof::Writer::Header header{.default_sample_type = profile.type,
                                .time_ns = static_cast<Nanos>(profile.start.value_or(WallTime{})),
                                .duration_ns = profile.duration};
-  // This is how Go marks a count of things that exist, which a reader must not add up over time.
+  // This is how Go marks a count of live things, such as goroutines, which a reader must not sum over time.
   if (!profile.is_cumulative() && profile.unit == kCount) {
     header.period_type = {profile.type, kCount};
     header.period = 1;

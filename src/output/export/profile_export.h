@@ -8,10 +8,10 @@
 
 namespace longpole {
 
-// Uncompressed. Wall time has its kind in the label `state`.
+// The result is uncompressed. In a wall-time profile, the label `state` holds the kind of time.
 std::string export_pprof(const Profile& profile, const StackTable& stacks);
 
-// In these two, wall time has its kind as its outermost frame, and values below zero are left out.
+// In these two formats, the kind of wall time is the outermost frame, and negative values are left out.
 std::string export_folded(const Profile& profile, const StackTable& stacks);
 std::string export_speedscope(const Profile& profile, const StackTable& stacks, std::string_view source);
 

@@ -60,7 +60,7 @@ void execute(sqlite3* connection, const char* sql) {
     fail_to_build(sqlite3_errmsg(connection));
 }
 
-// SQLite opens files only by name, so this one has a name for a moment.
+// SQLite opens files only by name, so the file is unlinked just after it is opened.
 SqliteConnection open_nameless(FileDescriptor& file) {
   std::error_code error;
   std::string name = std::filesystem::temp_directory_path(error) / "longpole-XXXXXX";

@@ -11,7 +11,7 @@
 
 namespace longpole {
 
-// Its calls throw Error. The database grows in TMPDIR, in a file without a name.
+// Its methods throw Error. The database is built in an unlinked file in TMPDIR.
 class SqliteExport {
  public:
   explicit SqliteExport(const StackTable& stacks);

@@ -30,9 +30,9 @@ class Json {
   void value(std::signed_integral auto number) { signed_value(number); }
   void value(std::unsigned_integral auto number) { unsigned_value(number); }
   void null();
-  // An object that another Json has finished.
+  // Inserts a line that another Json's finish() returned.
   void raw(std::string_view line);
-  // Innermost first.
+  // Writes the frames innermost first.
   void stack(const StackTable& stacks, StackId stack);
 
   template <class Value>

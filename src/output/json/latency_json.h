@@ -12,7 +12,7 @@ namespace longpole {
 std::string latency_json(const LatencyReport& report, const Provenance& source, const StackTable& stacks,
                          const Warnings& warnings);
 
-// The fields `path` and `annotations`.
+// Writes the fields `path` and `annotations`.
 void write_request_path(Json& json, const RequestDetail& detail, const StackTable& stacks,
                         const RuntimeTraits& runtime);
 

@@ -8,11 +8,11 @@
 
 namespace longpole {
 
-// With `is_summary`, as the last line of a watch.
+// With `is_summary`, the output is marked as the summary line that ends a watch.
 std::string memory_json(const MemoryReport& report, const MemoryOrigin& origin, const StackTable& stacks,
                         bool is_summary, const Warnings& warnings);
 
-// All of a row but its share.
+// Writes every field of a row except its share.
 void write_bytes_row(Json& json, const BytesRow& row, const StackTable& stacks);
 
 }  // namespace longpole

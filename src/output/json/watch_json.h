@@ -12,9 +12,9 @@ namespace longpole {
 
 class WatchJson : public MemorySink {
  public:
-  // Samples are summed for a second, or for longer if their lines would take more than this.
+  // Samples are summed for a second, or for longer if their lines would exceed this rate.
   static constexpr double kMaxSampleBytesPerSecond = 10'000;
-  static constexpr std::size_t kMaxSampleLines = 100;  // The smaller functions share one line more.
+  static constexpr std::size_t kMaxSampleLines = 100;  // The remaining functions share one extra line.
 
   WatchJson(const StackTable& stacks, bool with_samples, std::function<void(const std::string&)> write_line)
       : stacks_(stacks), with_samples_(with_samples), write_line_(std::move(write_line)), samples_(stacks) {}

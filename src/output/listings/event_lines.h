@@ -11,7 +11,7 @@ namespace longpole {
 // One line, and one more for each frame of its stacks.
 std::string event_text(const ListedEvent& event, const StackTable& stacks, bool with_stacks, TextStyle style);
 std::string event_json(const ListedEvent& event, const StackTable& stacks, bool with_stacks);
-// Ends a list of events that has warnings.
+// The last line of a list of events, if there are warnings.
 std::string warnings_json(const Warnings& warnings);
 
 }  // namespace longpole

@@ -19,11 +19,11 @@
 namespace longpole {
 namespace {
 
-// Timelines take what the rest leaves of the first figure, within the other two.
+// Timelines get whatever the rest of the page leaves of kPageBytes, clamped to the two limits after it.
 constexpr std::size_t kPageBytes = 8'000'000;
 constexpr std::size_t kFewestTimelineBytes = 500'000;
 constexpr std::size_t kMostTimelineBytes = 4'000'000;
-// A profile's flame graph is whole if it fits its part of the first figure, and else is cut to the second.
+// Profiles share kWholeFlameBytes equally. A flame graph that exceeds its share is cut to kNodesInFlame.
 constexpr std::size_t kWholeFlameBytes = 4'000'000;
 constexpr std::size_t kNodesInFlame = 8000;
 constexpr std::size_t kMaxSnapshotsListed = 200;
@@ -66,7 +66,7 @@ void write_snapshot(Json& json, const SnapshotNote& note) {
   });
 }
 
-// A pprof file's own profiles make those of its memory needless.
+// Adds profiles derived from the memory findings, unless there already is a profile of the same type.
 std::vector<ProfileFindings> all_profiles(const Findings& findings) {
   std::vector<ProfileFindings> all = findings.profiles;
   const auto add = [&](ProfileType type, const MemoryFindings& memory,
@@ -132,7 +132,7 @@ std::string data_of_all(std::span<const Findings> services, const std::string& f
   return json.finish({});
 }
 
-// Only a string of the JSON can hold a "<", and without one nothing can end the script's element.
+// Escapes "<", so that the data cannot close its script element. In JSON, only a string can contain one.
 std::string safe_in_script(std::string json) {
   boost::replace_all(json, "<", "\\u003c");
   return json;

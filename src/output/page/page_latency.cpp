@@ -22,7 +22,7 @@ constexpr std::size_t kDotsInChart = 4000;
 constexpr std::size_t kEndpointFlameNodes = 60'000;
 constexpr std::size_t kNodesInEndpointFlame = 3000;
 
-// Stacks are most of its size, and the page has them in its own table too. So they are the first to go.
+// Stacks make up most of this JSON, and the page has them in its own table too, so they are dropped first.
 std::string bounded_latency_json(const LatencyFindings& latency, const Provenance& source) {
   LatencyReport report = latency.report;
   for (std::size_t whole = std::min(report.endpoints.size(), kMaxEndpointsInFull);; whole /= 2) {

@@ -6,7 +6,7 @@
 
 namespace longpole {
 
-// The field `latency`, which is what that command prints, and `endpoints`, which adds sentences and charts.
+// Writes `latency`, which is what `latency --json` prints, and `endpoints`, which adds sentences and charts.
 // Returns how many endpoints there was room to show in full.
 std::size_t write_page_latency(Json& json, PageTables& tables, const Findings& findings,
                                const LatencyFindings& latency, const RuntimeTraits& runtime);

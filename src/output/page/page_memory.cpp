@@ -65,7 +65,7 @@ void write_page_memory(Json& json, PageTables& tables, const MemoryFindings& mem
 }
 
 void write_collection_marks(Json& json, const MemoryDetail& detail, std::span<const Nanos> shifts) {
-  // If a recording had no requests, which one is not known.
+  // A recording without requests has no shift. Which one is missing is unknown, so no mark can be placed.
   if (shifts.size() != detail.recordings) return;
   json.key("collections").array(detail.marks, [&](const CollectionMark& mark) {
     const Nanos start = shifts[mark.recording] + mark.start;

@@ -8,10 +8,10 @@
 
 namespace longpole {
 
-// The field `report`, which is what the memory command prints, and those that add sentences and charts.
+// Writes `report`, which is what `memory --json` prints, and the fields that add sentences and charts.
 void write_page_memory(Json& json, PageTables& tables, const MemoryFindings& memory);
 
-// The field `collections`, on the time axis of the requests. `shifts` has where each recording begins on it.
+// Writes `collections`, on the requests' time axis. `shifts` says where each recording begins on that axis.
 void write_collection_marks(Json& json, const MemoryDetail& detail, std::span<const Nanos> shifts);
 
 }  // namespace longpole

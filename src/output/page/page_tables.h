@@ -1,4 +1,5 @@
-// What the parts of a page share, so that each stack and each chain is written once and named by number.
+// The tables that the parts of a page share, so that each stack and chain is written once and then
+// referred to by number.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -20,15 +21,15 @@ class PageTables {
  public:
   PageTables();
 
-  // Zero stands for none in each of these.
+  // Each returns a number in the page's table. Zero stands for none.
   std::uint32_t function(const StackTable& stacks, FunctionId id);
   std::uint32_t stack(const StackTable& stacks, StackId id);
-  // With its sentences. `blamed` is the frame to name, if any is to blame.
+  // Stores the chain with its sentences. `blamed` is the frame to name, or none.
   std::uint32_t chain(const StackTable& stacks, Chain links, StackId blamed, const RuntimeTraits& runtime);
 
-  // About what write() will take.
+  // Roughly how many bytes write() will produce.
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
-  // The fields `files`, `functions`, `frames` and `chains`.
+  // Writes the fields `files`, `functions`, `frames` and `chains`.
   void write(Json& json) const;
 
  private:

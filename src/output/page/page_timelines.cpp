@@ -16,7 +16,8 @@ namespace {
 
 constexpr std::size_t kMaxAnnotationsDrawn = 300;
 
-// The frame that it spent longest in, of its best-owned code; failing that, what it was started for.
+// The frame that names an actor's row: the user or dependency function that it spent longest in, or failing
+// that its entry function.
 StackId frame_to_name(const RequestTimeline::Actor& actor, const StackTable& stacks) {
   std::map<std::pair<Owner, FunctionId>, std::pair<Nanos, StackId>> times;
   for (const RequestTimeline::Interval& interval : actor.intervals) {
@@ -32,7 +33,7 @@ StackId frame_to_name(const RequestTimeline::Actor& actor, const StackTable& sta
   return times.empty() ? StackId::none : std::ranges::max_element(times, {}, merit)->second.second;
 }
 
-// All times but the first count from the request's start.
+// Every time except `start_ns` and `shift_ns` counts from the request's start.
 class TimelineWriter {
  public:
   TimelineWriter(Json& json, PageTables& tables, const StackTable& stacks, const RuntimeTraits& runtime)
@@ -78,7 +79,8 @@ class TimelineWriter {
         const Nanos duration = interval.end - interval.start;
         const std::uint32_t stack = tables_.stack(stacks_, interval.stack);
         const int awaits_other = interval.awaits_other ? 1 : 0;
-        // Only this kind's words depend on the stack, and intervals are most of a page.
+        // Only a lock wait's wording depends on its stack. Other kinds omit it, as
+        // intervals are most of a page.
         if (interval.kind == Kind::lock) {
           const Link link{.kind = interval.kind, .wait_on = interval.wait_on, .stack = interval.stack};
           json_.tuple(start, duration, index_of(interval.kind), stack, awaits_other,

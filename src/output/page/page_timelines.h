@@ -9,7 +9,7 @@
 
 namespace longpole {
 
-// The field `requests`: those that matter most first, for as long as they fit in `max_bytes`.
+// Writes the field `requests`, with the most important first, for as long as they fit in `max_bytes`.
 void write_timelines(Json& json, PageTables& tables, std::span<const EndpointDetail> details,
                      const StackTable& stacks, const RuntimeTraits& runtime, std::size_t max_bytes);
 

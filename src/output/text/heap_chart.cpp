@@ -17,7 +17,7 @@ constexpr int kRows = 3;
 constexpr std::size_t kLabelWidth = 9;
 constexpr std::array<std::string_view, 9> kBlocks{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
 
-// Each column's peak. Between collections the size is unknown, so the last one is carried on.
+// Returns each column's peak. The size between collections is unknown, so the last one is carried forward.
 std::vector<std::uint64_t> columns_of(const std::vector<HeapStep>& steps, std::size_t count) {
   const Nanos start = steps.front().start;
   const auto length = static_cast<double>(steps.back().start + steps.back().duration - start);

@@ -117,7 +117,7 @@ class LatencyPage {
     return shorten(short_function(endpoint.name), kNameWidth);
   }
 
-  // The ranking holds such a request to p99, so its own cause may not be in the list.
+  // The ranking scales an outlier down to p99, so the outlier's own cause may not be in the list.
   static bool has_outlier(const EndpointLatency& endpoint) {
     return endpoint.percentiles.max > 3 * endpoint.percentiles.p99;
   }

@@ -12,7 +12,7 @@ namespace longpole {
 enum class Detail : std::uint8_t {
   first_screen,  // The worst endpoints, with their main causes.
   every_endpoint,
-  with_stacks,  // Every cause too.
+  with_stacks,  // Every cause, with its stacks.
 };
 
 std::string latency_text(const LatencyReport& report, const Provenance& source, const StackTable& stacks,

@@ -17,16 +17,16 @@ constexpr std::size_t kCellGap = 2;
 constexpr std::size_t kLeastCellRoom = 20;
 constexpr std::size_t kMovedCellIndent = 6;
 constexpr std::size_t kCommandIndent = 2;
-// Such an indent puts a stack under a table's last column, and gives way if the stack does not fit there.
+// An indent this deep aligns a stack under a table's last column. It shrinks if the stack does not fit.
 constexpr std::size_t kDeepIndent = 16;
 constexpr std::size_t kLongestUnit = 4;
 constexpr std::size_t kWidestFigure = 16;
 
-// Those that our advice has people run.
+// The programs that longpole's advice tells people to run.
 constexpr std::array kAdvisedPrograms{"longpole ", "curl ",    "go tool ", "dotnet-trace ", "sqlite3 ",
                                       "iconv ",    "kubectl ", "pkill ",   "sudo ",         "zstd "};
 
-// What moves to the next line as one.
+// A piece of text that moves to the next line as a unit.
 struct Phrase {
   enum class Kind : std::uint8_t { words, for_copying, command };
 
@@ -55,7 +55,7 @@ std::size_t word_size(std::string_view text) {
   return std::min(text.find(' ', std::max(quoted_word_size(text), in_backticks)), text.size());
 }
 
-// Zero if `text` starts with no command. A sentence about a program has a comma or a full stop.
+// Returns zero unless `text` starts with a command. A comma or full stop marks a sentence about a program.
 std::size_t command_size(std::string_view text) {
   if (std::ranges::none_of(kAdvisedPrograms, [text](const char* name) { return text.starts_with(name); }))
     return 0;
@@ -159,7 +159,7 @@ class LineFolder {
       if (!is_first) end_line();
     }
     text_column_ = cell_width(cell) > kWidestFigure ? start : 0;
-    // Without a further indent, what goes on would look like the next item of a list or the next row.
+    // Without extra indent, a continuation line would look like the next list item or table row.
     const std::size_t indent = start + (start > 0 ? 2 : 0);
     pad_to(start);
     add(cell.front(), indent);
@@ -183,7 +183,7 @@ class LineFolder {
     }
   }
 
-  // A shell joins the lines again.
+  // Breaks a command with backslashes, so that a shell joins the lines again.
   void add_in_continued_lines(std::string_view command, std::size_t indent) {
     constexpr std::string_view kGoesOn = " \\";
     for (bool is_first = true; !command.empty(); is_first = false) {
@@ -202,7 +202,7 @@ class LineFolder {
     }
   }
 
-  // A name is parted after a dot, if there is one in the second half of what fits.
+  // Breaks a long name after a dot, if there is one in the second half of what fits.
   void add_in_parts(const Phrase& phrase, std::size_t indent) {
     std::string_view rest = phrase.text;
     std::size_t width = phrase.width;

@@ -182,7 +182,8 @@ class MemoryPage {
     if (report_.jump) write_jump_suspects();
   }
 
-  // Whoever leads the whole recording's lists had no part in the jump for that, so none of those is marked.
+  // The functions that lead the whole recording's lists may have had no part in the jump, so after this
+  // section no other is highlighted as the culprit.
   void write_jump_suspects() {
     std::vector<Entry> entries;
     entries.reserve(report_.jump_suspects.size());
@@ -324,7 +325,7 @@ class MemoryPage {
   TextStyle style_;
   std::string text_;
   bool has_culprit_ = false;
-  std::set<StackId> with_surroundings_;  // Each stack's are given once.
+  std::set<StackId> with_surroundings_;  // Stacks whose surroundings have already been printed.
 };
 
 }  // namespace

@@ -80,7 +80,7 @@ class ProfileWriter {
     return text + '\n';
   }
 
-  // The table's top rows are mostly the runtime's, which nobody on call can change.
+  // Lists the user's code first, since the table's top rows are mostly runtime code that they cannot change.
   [[nodiscard]] std::string blamed() const {
     std::vector<std::vector<std::string>> rows;
     for (const ProfileEntry& entry : blamed_entries(profile_, stacks_)) {

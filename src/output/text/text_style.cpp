@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kMaxFunctionWidth = 80;
 
-// Cells must line up as the console will spell them.
+// Measures text as the console will print it, which may be in ASCII, so that cells line up.
 std::size_t shown_width(std::string_view text) {
   return locale_is_utf8() ? text_width(text) : as_ascii(text).size();
 }
@@ -45,10 +45,10 @@ std::string percent(double share) {
 }
 
 std::string short_function(std::string_view function) {
-  // A path of two elements is short enough, and "net/http" is better known than "http".
+  // A path with no host name is kept: it is short, and "net/http" is better known than "http".
   const std::string_view path = function.substr(0, function.find_first_of("([< "));
   std::size_t slash = path.rfind('/');
-  // "caddy/v2" is not known by its last element.
+  // Keep the element before a version suffix, since "v2" alone does not identify "caddy/v2".
   const std::string_view last = path.substr(slash + 1);
   if (last.size() > 1 && last[0] == 'v' && last.find_first_not_of("0123456789", 1) == last.find('.'))
     slash = path.rfind('/', slash - 1);

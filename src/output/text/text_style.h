@@ -1,4 +1,4 @@
-// What the text outputs share. All that comes from a trace goes through printable() on its way here.
+// Helpers that the text outputs share. Text from a trace must go through printable() before it gets here.
 #pragma once
 
 #include <cstddef>

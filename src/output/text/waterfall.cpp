@@ -16,10 +16,10 @@ namespace {
 
 constexpr std::size_t kNarrowestBar = 8;
 constexpr std::size_t kWidestBar = 24;
-// The bar takes what is left of a line after the times and a few words.
+// The width for the times and a few words. The bar gets the rest of the line.
 constexpr std::size_t kWidthBesideBar = 68;
 constexpr std::size_t kColumnWidth = 9;
-// In hundredths of the request.
+// These are percentages of the request's duration.
 constexpr Nanos kShortStep = 1;
 constexpr Nanos kLongStep = 5;
 constexpr std::size_t kTotalsShown = 4;

@@ -52,7 +52,7 @@ std::string_view action_of(Chain chain, std::size_t index, const RuntimeTraits& 
   return word_for(link.kind, runtime, &RuntimeTraits::KindWords::verb, &KindTraits::verb);
 }
 
-// The frame to name, and the user's function that called it.
+// Words for the frame to name, and for the user function that called it.
 std::string whereabouts(const Link& link, StackId blamed, const StackTable& stacks) {
   if (link.stack == StackId::none) return {};
   const StackId frame = frame_to_show(link, blamed, stacks);

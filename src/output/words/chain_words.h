@@ -10,12 +10,12 @@
 
 namespace longpole {
 
-// "network wait".
+// Such as "network wait".
 std::string_view kind_in_words(Kind kind, const RuntimeTraits& runtime);
-// The same, of the last one waited for, but a WaitGroup and its like are told from a lock.
+// The kind of the last link that was waited for, in words. It tells a WaitGroup and the like from a lock.
 std::string state_in_words(Chain chain, const RuntimeTraits& runtime);
 
-// "network wait in main.reload".
+// Such as "network wait in main.reload".
 std::string headline(Chain chain, StackId blamed, const StackTable& stacks, const RuntimeTraits& runtime);
 
 // One sentence for each link. `blamed` is the frame to name in the link whose stack holds it.

@@ -1,4 +1,4 @@
-// What the texts of `watch` and `memory` share.
+// Wording that the text outputs of `watch` and `memory` share.
 #pragma once
 
 #include <string>
@@ -13,7 +13,7 @@ namespace longpole {
 // "large allocation".
 std::string reason_in_words(GcReason reason);
 
-// Enough of a rise, over the whole recording, to be worth a second look.
+// Whether the heap rose enough over the recording to be worth a second look.
 bool is_growing(const MemoryReport& report);
 
 // "03:12:07.250", in UTC.

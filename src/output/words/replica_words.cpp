@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kDifferencesTold = 3;
 
-// Those that differ come first.
+// `rows` must have the replicas that differ first.
 template <class Row, class Describe>
 std::vector<std::string> tell_differences(const std::vector<Row>& rows, Describe describe) {
   std::vector<std::string> sentences;
@@ -60,7 +60,7 @@ std::vector<std::string> replica_differences(const MemoryReport& report, const S
     if (difference.usual_rate)
       parts.push_back(fmt::format("{:.1f} collections a second against {:.1f}", row.collections_per_s,
                                   *difference.usual_rate));
-    // Code that sets off as much elsewhere is not what differs.
+    // Name the function only if it sets off a clearly larger share of collections here than elsewhere.
     if (difference.usual_share) {
       parts.push_back(fmt::format("{} sets off {} of its collections against {}", place(stacks, row.function),
                                   percent(row.share), percent(*difference.usual_share)));

@@ -9,7 +9,7 @@
 
 namespace longpole {
 
-// One for each of the few that differ most; empty if none does.
+// Returns a sentence for each of the first few replicas that differ; empty if none does.
 std::vector<std::string> replica_differences(const EndpointLatency& endpoint, const StackTable& stacks,
                                              const RuntimeTraits& runtime);
 std::vector<std::string> replica_differences(const MemoryReport& report, const StackTable& stacks);

@@ -6,7 +6,7 @@
 
 namespace longpole {
 
-// What was on in the service, for how long, and at what cost. Empty unless longpole made the recording.
+// Says what tracing was on, for how long, and at what cost. Empty unless longpole made the recording.
 std::string tracing_in_words(const TracingReport& tracing);
 
 }  // namespace longpole

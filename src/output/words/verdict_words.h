@@ -1,4 +1,4 @@
-// What is said of an endpoint, in the terminal and on a page.
+// The sentences about an endpoint that the terminal and the page share.
 #pragma once
 
 #include <string>
@@ -8,16 +8,16 @@
 
 namespace longpole {
 
-// "network wait in main.reload", and "(a guess)" if it is one.
+// Such as "network wait in main.reload", followed by "(a guess)" if the blame is a guess.
 std::string blame_headline(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime);
 
-// Without its last full stop.
+// The sentence has no final full stop.
 std::string verdict_in_words(const EndpointLatency& endpoint);
 // For a table: the first cause, or why there is none.
 std::string verdict_in_brief(const EndpointLatency& endpoint, const StackTable& stacks,
                              const RuntimeTraits& runtime);
 
-// These are empty where they do not apply. The second ends where its blame is to follow.
+// Each is empty where it does not apply. The caller completes two_speeds_in_words() by appending the blame.
 std::string baseline_in_words(const EndpointLatency& endpoint);
 std::string two_speeds_in_words(const EndpointLatency& endpoint);
 std::string backlog_in_words(const Cause& cause);
