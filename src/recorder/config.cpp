@@ -77,7 +77,7 @@ class ConfigReader {
       }
     }
     if (target.target.empty()) fail(table, "this [[target]] has no url, pid, process or socket", kOneAddress);
-    // The certificates at the top are for the targets that do not ask for plain HTTP.
+    // Top-level certificate settings are inherited only by targets that do not ask for plain HTTP.
     if (boost::istarts_with(target.target, "http://"))
       inherited.ca_file = inherited.cert_file = inherited.key_file = "";
     inherited.override_with(target.http);
@@ -86,7 +86,7 @@ class ConfigReader {
     return target;
   }
 
-  // Text that is no URL would be taken for the name of a .NET process, and waited for.
+  // Without this check, text that is not a URL would be treated as a .NET process name, and waited for.
   void check_url(const toml::node& url, const TargetSettings& target) const {
     const std::unique_ptr<Target> parsed = parse_address({.source = target.target, .http = target.http});
     if (!parsed || !parsed->is_url())
@@ -107,7 +107,7 @@ class ConfigReader {
     return true;
   }
 
-  // False if the key is not one of these.
+  // Returns false if the key is not among `known`.
   template <class Settings>
   bool apply(std::span<const Setting<Settings>> known, const toml::key& key, const toml::node& value,
              Settings& to) const {
@@ -158,13 +158,13 @@ class ConfigReader {
   const std::string& file_name_;
 };
 
-// The line's key, if it has one. The rest may be a secret.
+// Returns the line's key for an error message, if it has one. The rest of the line may be a secret.
 std::string key_on_line(std::string_view text, std::size_t line) {
   for (; line > 1 && !text.empty(); --line)
     text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
   const std::size_t end = text.find_first_of("=\n");
   const std::string_view key = text.substr(0, end);
-  // A header on a line of its own, in a list, may have an "=" too.
+  // An HTTP header in a multi-line list may contain "=" too, but it has a colon before that.
   const bool is_key =
       end != std::string_view::npos && text[end] == '=' && key.find(':') == std::string_view::npos;
   return is_key ? std::string(key) + "= …: " : "";

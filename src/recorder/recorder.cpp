@@ -31,7 +31,7 @@ Recorder::Recorder(const RecorderSettings& settings, bool waits_for_targets, Rec
       worker.thread = std::thread([this, &worker, waits_for_targets] { run(worker, waits_for_targets); });
     }
   } catch (const std::exception&) {
-    // There may be threads for only some of the targets, and no destructor runs.
+    // Some threads may have started, and the destructor does not run if the constructor throws.
     finish();
     throw;
   }

@@ -23,7 +23,7 @@ class Recorder {
   ~Recorder() { finish(); }
 
   [[nodiscard]] bool is_recording() const { return running_ > 0; }
-  // Lets go of the targets and writes what is due. Returns why nothing was ever recorded, if so.
+  // Disconnects from the targets and writes pending snapshots. If nothing was ever recorded, returns why.
   std::optional<Error> finish();
 
  private:
@@ -41,7 +41,7 @@ class Recorder {
   RecorderControl& control_;
   RecorderLog& log_;
   SnapshotStore store_;
-  // Each of these uses those before it.
+  // The order matters, since each of these members uses those declared before it.
   std::list<Worker> workers_;
   SnapshotPruner pruner_{store_, log_};
   std::optional<SnapshotHook> hook_;

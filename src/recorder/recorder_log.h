@@ -21,7 +21,7 @@ struct LogMessage {
   Warnings warnings;
 };
 
-// Threads that record never wait for the one that prints.
+// A queue of messages, so that recording threads never wait for the thread that prints.
 class RecorderLog {
  public:
   // `text` must be printable already.

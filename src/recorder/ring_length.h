@@ -7,7 +7,7 @@
 
 namespace longpole {
 
-// Zero if no request is ever too slow.
+// The longest --slower-than limit, or zero if there is none.
 inline Nanos longest_limit(const TriggerRules& rules) {
   Nanos longest = rules.slower_than == kForever ? 0 : rules.slower_than;
   for (const auto& [endpoint, limit] : rules.slower_than_at)

@@ -23,18 +23,18 @@ struct TriggerRules {
   };
 
   Nanos slower_than = kForever;
-  std::map<std::string, Nanos, std::less<>> slower_than_at;  // By endpoint; these win.
+  std::map<std::string, Nanos, std::less<>> slower_than_at;  // By endpoint; overrides slower_than.
   std::optional<std::uint64_t> heap_over;
   std::optional<Rate> gc_rate_over;
   Nanos cooldown = 30 * kSecond;
 
-  // kForever if no request is ever too slow.
+  // The lowest latency limit, or kForever if there is none.
   [[nodiscard]] Nanos least_latency() const;
 };
 
 struct TargetSettings {
   std::string target;         // A Go service's address, or a .NET process's id, name or socket.
-  std::string name;           // For file names and messages; the target's if empty.
+  std::string name;           // For file names and messages. If empty, the target's label is used.
   std::optional<Nanos> keep;  // Empty unless the user gave it.
   std::uint64_t max_memory = std::uint64_t{256} << 20;
   RecordingDetail detail = RecordingDetail::automatic;
@@ -53,8 +53,8 @@ struct RecorderSettings {
   std::vector<TargetSettings> targets;
 };
 
-// One setting, as both a flag and a config key. `apply` throws UsageError, with a cause that reads on from
-// the setting's name: "cannot be 10".
+// One setting, as both a flag and a config key. `apply` throws UsageError, with a message that is printed
+// after the setting's name, such as "cannot be 10".
 template <class Settings>
 struct Setting {
   std::string_view key;  // "max_memory"; the flag is --max-memory.

@@ -20,7 +20,7 @@ constexpr Nanos kLongestRetry = 5 * kSecond;
 constexpr Nanos kHealthyAge = 400 * kMillisecond;
 // An idle Go service is slow to send the generation that a trigger falls in.
 constexpr Nanos kLongestWaitForTrace = 4500 * kMillisecond;
-// Even an idle service has sent something by then.
+// Even an idle service sends something within this time.
 constexpr Nanos kLongestFirstSilence = 7 * kSecond;
 constexpr Nanos kRaisedFor = 60 * kSecond;
 constexpr Nanos kWarningInterval = 60 * kSecond;
@@ -67,7 +67,7 @@ std::optional<Error> TargetRecorder::run(bool waits_for_target) {
       const ConnectionEnd ending = record_connection();
       if (target_->is_gone_for_good()) break;
       if (!control_.stop.raised()) note_gap(ending.why);
-      // After falling behind, going straight back would only burden the service again.
+      // If longpole fell behind, reconnecting at once would only burden the service again.
       const bool was_healthy = ending.kind != ConnectionEnd::Kind::hung_up &&
                                ending.kind != ConnectionEnd::Kind::stalled &&
                                monotonic_now() - began >= kHealthyAge;
@@ -135,7 +135,7 @@ ConnectionEnd TargetRecorder::record_connection() {
   if (connection->is_attached() && !std::exchange(is_announced, true)) announce(*connection);
   if (is_announced) answer_all(*connection, latency);
 
-  // An earlier snapshot waits here only if this connection had nothing to tell a restart by.
+  // if_exited_ is still set only if this connection could not tell whether the process had restarted.
   const bool has_exited = ending->kind == ConnectionEnd::Kind::exited;
   if (ending->kind != ConnectionEnd::Kind::hung_up && !if_exited_) {
     if_exited_ = snapshot_of(*connection, {{TriggerKind::target_exit, connection->now(),
@@ -180,9 +180,9 @@ void TargetRecorder::note_capture_gap(const CaptureGap& gap) {
   }
 }
 
-// As a connection ends, those who wait their turn for a snapshot get one of what there is.
+// When a connection ends, every pending request for a snapshot is answered with what the ring holds.
 void TargetRecorder::answer_all(Connection& connection, LatencyWatch& latency) {
-  // A signal and an order may both be waiting.
+  // Two rounds, since a signal and an HTTP order may both be waiting.
   for (int turn = 0; turn < 2; ++turn) {
     gather_triggers(connection, latency);
     if (gate_.due()) submit_due(connection);
@@ -195,7 +195,7 @@ void TargetRecorder::gather_triggers(const Connection& connection, LatencyWatch&
   if (LatencyWatch::Findings found = latency.take_findings(); found.worst)
     gate_.offer(std::move(*found.worst), found.count, now);
   for (Trigger& trigger : heap_.take_triggers()) gate_.offer(std::move(trigger), 1, now);
-  // Someone who asks gets a snapshot of their own.
+  // A request for a snapshot waits until no other is due, so that it gets a snapshot of its own.
   if (const std::uint64_t asked = control_.snapshots_asked; asked != snapshots_answered_ && !gate_.due()) {
     gate_.offer({TriggerKind::signal, connection.now(), "a snapshot was asked for"},
                 asked - std::exchange(snapshots_answered_, asked), now);
@@ -219,7 +219,7 @@ void TargetRecorder::steer_detail(Connection& connection) {
 
 void TargetRecorder::submit_due(Connection& connection) {
   Snapshot snapshot = snapshot_of(connection, gate_.take_due().value());
-  // Just in time to fill the ring before the next snapshot can be taken.
+  // Raise the detail just in time to fill the ring before the cooldown allows the next snapshot.
   if (snapshot.trigger.kind == TriggerKind::latency && level_ != Level::full) {
     const Nanos cooldown_ends = monotonic_now() + settings_.rules.cooldown;
     raised_from_ = cooldown_ends - keep_;
@@ -247,7 +247,7 @@ void TargetRecorder::settle_exit(bool has_exited) {
   if_exited_.reset();
 }
 
-// Each kind at most once a minute.
+// Logs the pending warnings if any is of a kind not yet logged in this minute.
 void TargetRecorder::report_warnings() {
   if (monotonic_now() - warned_at_ >= kWarningInterval) {
     warned_.clear();
@@ -266,7 +266,7 @@ void TargetRecorder::report_suppressed(Nanos now) {
             [&](Json& json) { json.field("count", count); });
 }
 
-// Causes hold ids and times, so it is a different next step that makes one worth telling.
+// Error texts vary by ids and times, so a further error in one gap is logged only if its advice differs.
 void TargetRecorder::note_gap(const std::string& why, const std::string& next_step) {
   if (gap_ && (next_step.empty() || next_step == gap_->next_step)) return;
   if (!gap_) gap_ = {monotonic_now(), why};

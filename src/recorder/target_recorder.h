@@ -32,7 +32,7 @@ class TargetRecorder {
   // Throws UsageError.
   TargetRecorder(const TargetSettings& settings, const RecorderServices& services);
 
-  // Returns why it never attached, if it never did. Unless it `waits_for_target`, that ends it at once.
+  // If it never attached, returns why. Without `waits_for_target`, a failure to attach ends the run at once.
   std::optional<Error> run(bool waits_for_target);
 
   [[nodiscard]] TargetStatus& status() { return status_; }
@@ -72,13 +72,13 @@ class TargetRecorder {
   struct Gap {
     Nanos since = 0;
     std::string why;
-    std::string next_step;  // The last that was told.
+    std::string next_step;  // The advice that was last logged.
   };
   std::optional<Gap> gap_;
   bool has_attached_ = false;
   bool has_told_of_windows_ = false;
-  std::optional<Snapshot> if_exited_;  // Of the last connection.
-  bool has_broken_off_ = false;        // That connection, by no doing of ours.
+  std::optional<Snapshot> if_exited_;  // The last connection's snapshot, written if the target exited.
+  bool has_broken_off_ = false;        // Whether that connection broke without longpole closing it.
   std::uint64_t snapshots_answered_ = 0;
   Nanos raised_from_ = 0;
   Nanos raised_until_ = 0;

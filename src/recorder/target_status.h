@@ -1,4 +1,4 @@
-// What is known of one target, for the routes. The threads that record write it, and the server's reads it.
+// What is known about one target, for the routes. Recording threads write it, and the server thread reads it.
 #pragma once
 
 #include <array>
@@ -16,7 +16,7 @@
 
 namespace longpole {
 
-// Past these, for each target, new names count under one of their own.
+// Limits per target. Further names are counted under kOtherEndpoints or kOtherFunctions.
 inline constexpr std::size_t kMaxEndpointLabels = 100;
 inline constexpr std::size_t kMaxFunctionLabels = 100;
 inline constexpr const char* kOtherEndpoints = "(other endpoints)";
@@ -44,7 +44,7 @@ struct RequestHistogram {
   double seconds = 0;
 };
 
-// Of the last minute or two. The keys are ready to be labels.
+// The ranking of the last minute or two. Its keys are already valid label values.
 struct RankedLatency {
   using Blamed = std::tuple<std::string, std::string_view, std::string>;  // Endpoint, kind and function.
 

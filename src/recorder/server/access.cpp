@@ -39,13 +39,13 @@ std::string read_token(const std::string& path) {
   return std::string(token);
 }
 
-// The same users who may read the files.
+// These are the users who could read the snapshot files anyway.
 bool is_from_our_user_or_root(const HttpRequest& request) {
   const std::optional<uid_t> sender = request.find_sender();
   return sender == 0U || sender == ::geteuid();
 }
 
-// A web page can reach loopback through a browser, under a name of its own that it points here.
+// A web page can reach loopback through a browser, by pointing its own host name here (DNS rebinding).
 bool may_be_from_a_page(const HttpRequest& request) {
   const std::optional<Url> host = parse_url("http://" + request.host);
   const bool is_named = host && host->host != "localhost" && !request.host.starts_with('[') &&

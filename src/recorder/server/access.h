@@ -10,12 +10,12 @@ namespace longpole {
 
 class SnapshotAccess {
  public:
-  // `token_file` may be empty. Throws Error, which never quotes the file.
+  // `token_file` may be empty. Throws Error, which never quotes the file's content.
   SnapshotAccess(const std::string& token_file, bool is_loopback);
 
-  // Nobody can use them.
+  // Whether nobody can use the snapshot routes.
   [[nodiscard]] bool is_closed() const { return token_.empty() && !is_loopback_; }
-  // Nothing if the request may go on.
+  // Returns nothing if the request is allowed.
   [[nodiscard]] std::optional<HttpResponse> refusal(const HttpRequest& request) const;
 
  private:

@@ -12,7 +12,7 @@
 namespace longpole {
 namespace {
 
-// A copy, so that no thread that records waits while the page is written.
+// A copy of a target's status, so that no recording thread waits while the page is written.
 struct TargetReading {
   const TargetStatus& status;
   std::string label;
@@ -26,7 +26,7 @@ class MetricsWriter {
   explicit MetricsWriter(std::span<TargetStatus* const> targets) {
     for (const TargetStatus* status : targets) {
       RankedLatency latency = status->latency.copy();
-      // The target is gone, or is recorded too lightly to be explained.
+      // Drop a stale ranking: the target is gone, or is recorded in too little detail to explain.
       if (monotonic_now() - latency.ranked_at > RecentLatency::kPeriod) latency = {};
       targets_.push_back({*status, label_value(status->name), status->requests.copy(), std::move(latency),
                           status->collections.copy()});

@@ -1,4 +1,4 @@
-// The page at /metrics. Its names and labels are a promise to users' dashboards.
+// The page at /metrics. Users' dashboards depend on its names and labels, so keep them stable.
 #pragma once
 
 #include <span>

@@ -22,11 +22,11 @@ class MetricsFeed {
         meter_(status),
         review_(std::make_shared<TargetReview>(status, app_prefixes)) {}
 
-  // Returns the meter for its requests.
+  // Returns the meter for the new connection's requests.
   RequestMeter& begin_connection();
-  // Comes after each of the connection's pumps.
+  // Call after each Connection::pump().
   void follow(Connection& connection, bool has_ended);
-  // The ring must hold what is still to be reviewed, however late it came and however busy the reviewer is.
+  // The time from which the ring must keep its data, so that a late or delayed review misses nothing.
   [[nodiscard]] Nanos needed_from() const { return schedule_.needed_from(meter_.earliest_start()); }
 
  private:

@@ -13,7 +13,7 @@ class RequestMeter {
  public:
   explicit RequestMeter(TargetStatus& status) : status_(status) {}
 
-  // `endpoint` is a label's value.
+  // `endpoint` must have been through label_value().
   void count(const std::string& endpoint, const Request& request) {
     earliest_start_ = std::min(earliest_start_, request.start);
     const auto& bounds = RequestHistogram::kBounds;
@@ -26,7 +26,7 @@ class RequestMeter {
     });
   }
 
-  // Of the requests counted since it was last taken; kForever if there were none.
+  // The earliest start of a request counted since take_earliest_start(); kForever if there were none.
   [[nodiscard]] Nanos earliest_start() const { return earliest_start_; }
   Nanos take_earliest_start() { return std::exchange(earliest_start_, kForever); }
 

@@ -1,4 +1,4 @@
-// Picks the part of a connection's ring to read for the metrics, before the ring lets go of it.
+// Picks the part of a connection's ring to read for the metrics, before the ring discards it.
 #pragma once
 
 #include <algorithm>
@@ -19,13 +19,13 @@ class ReviewSchedule {
     return ring.back()->until - until_ >= std::clamp(held / 2, kShortestInterval, kLongestInterval);
   }
 
-  // How far back the next review must reach, for a request from `earliest_start`.
+  // How far back the next review must reach, to cover a request that began at `earliest_start`.
   [[nodiscard]] Nanos needed_from(Nanos earliest_start) const {
     return std::min(earliest_start, until_ - kLeastOverlap);
   }
 
-  // Cuts `pieces` down to the new ones, and as many before them as a request from `earliest_start` needs.
-  // Returns how much left the ring unread.
+  // Cuts `pieces` down to the new ones, plus the earlier ones that a request from `earliest_start` needs.
+  // Returns how much recorded time the ring discarded before it could be reviewed.
   Nanos choose(Pieces& pieces, Nanos earliest_start) {
     const Nanos missed = std::max<Nanos>(0, pieces.front()->from - until_);
     const Nanos from = needed_from(earliest_start);
@@ -37,7 +37,7 @@ class ReviewSchedule {
  private:
   static constexpr Nanos kShortestInterval = kSecond / 2;
   static constexpr Nanos kLongestInterval = 10 * kSecond;
-  // For a collection that was under way.
+  // Reviews overlap by this much, to catch a collection that was in progress when the last one ended.
   static constexpr Nanos kLeastOverlap = kSecond;
 
   Nanos until_ = 0;

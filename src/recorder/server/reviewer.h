@@ -20,7 +20,7 @@ class Reviewer {
     std::size_t repeated = 0;
   };
 
-  // What is being read lies in `folder` for a moment, in a file without a name.
+  // The data under review is written briefly to a nameless file in `folder`.
   Reviewer(const std::filesystem::path& folder, const StopFlag& stop, RecorderLog& log)
       : scratch_(folder / ".longpole-review"), stop_(stop), log_(log) {}
 

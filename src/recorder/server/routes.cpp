@@ -38,7 +38,7 @@ struct PlacedOrder {
   SnapshotOrders::Receipt receipt;
 };
 
-// Nothing while a snapshot may yet come.
+// Returns nothing while a snapshot is still pending and the deadline has not passed.
 std::optional<HttpResponse> outcome_of(const std::vector<PlacedOrder>& orders, Nanos deadline) {
   const auto is_settled = [](const PlacedOrder& order) { return SnapshotOrders::is_settled(order.receipt); };
   if (!std::ranges::all_of(orders, is_settled) && monotonic_now() < deadline) return std::nullopt;
@@ -83,7 +83,7 @@ HttpResponse Routes::answer(const HttpRequest& request) {
   return is_get ? list_snapshots() : wrong_method("GET, POST");
 }
 
-// A target that is down is no reason to restart the recorder, or to take its pod out of service.
+// Always 200, since a target being down is no reason to restart the recorder or take its pod out of service.
 HttpResponse Routes::health() const {
   Json json;
   json.objects("targets", targets_, [&](const TargetStatus* target) {

@@ -15,7 +15,7 @@ namespace longpole {
 
 class Routes {
  public:
-  // More would push the snapshots of an incident off the disk.
+  // More requests for snapshots per minute would push an incident's snapshots off the disk.
   static constexpr std::size_t kOrdersAMinute = 20;
 
   Routes(std::vector<TargetStatus*> targets, const SnapshotStore& store, SnapshotAccess access)

@@ -12,7 +12,7 @@
 namespace longpole {
 namespace {
 
-// Code that is compiled at run time brings new stacks for ever.
+// JIT-compiled code keeps adding new stacks, so the table is started afresh at this size.
 constexpr std::size_t kMostStacksKept = 200'000;
 constexpr std::size_t kCollectionsRemembered = 5000;
 constexpr std::uint64_t kFewestForATypicalOne = 20;
@@ -27,7 +27,7 @@ void add_endpoint(RankedLatency& ranked, const RecentEndpoint& recent) {
   const auto key = [&](const Blame& blame) {
     return RankedLatency::Blamed(endpoint, name_of(blame.kind), label_value(blame.function));
   };
-  // A label cannot say that it is only a guess.
+  // A metric label cannot mark a function as a guess, so a guess is published as unnamed.
   const auto named = [](Blame blame) {
     if (blame.is_guess) blame.function = kUnnamedFunction;
     return blame;
@@ -73,8 +73,8 @@ void TargetReview::read(const RingSnapshot& ring_snapshot, std::size_t repeated,
   publish_latency();
 }
 
-// Times cannot tell what is new: where generations overlap, an event's time depends on whether the one before
-// was read.
+// Skips by counting generations, since times cannot tell what is new: where generations overlap, an event's
+// time depends on whether the previous generation was read.
 std::function<void(Nanos)> TargetReview::skip_generations(std::size_t count) {
   new_from_ = kForever;
   latency_->set_counting(false);
@@ -88,7 +88,7 @@ std::function<void(Nanos)> TargetReview::skip_generations(std::size_t count) {
 void TargetReview::publish_latency() {
   RankedLatency ranked{monotonic_now()};
   for (const RecentEndpoint& endpoint : latency_->rank()) {
-    // Those with no histogram of their own get no other series either.
+    // An endpoint with no histogram of its own gets no other series either.
     const std::string label = label_value(endpoint.latency.name);
     if (status_.requests.with([&](const auto& histograms) { return histograms.contains(label); }))
       add_endpoint(ranked, endpoint);
@@ -100,7 +100,7 @@ void TargetReview::begin(const RuntimeTraits& /*runtime*/, std::optional<WallTim
   origin_ = static_cast<Nanos>(start.value_or(WallTime{}));
 }
 
-// Known by its start, since one review may have seen only that.
+// A collection is recognised by its start, since an earlier review may not have seen its end.
 bool TargetReview::is_new(const Collection& collection) {
   if (new_from_) return collection.time - collection.duration >= *new_from_;
   const Nanos start = origin_ + collection.time - collection.duration;

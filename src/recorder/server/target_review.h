@@ -18,8 +18,8 @@ class TargetReview final : private MemorySink {
   TargetReview(TargetStatus& status, std::vector<std::string> app_prefixes)
       : status_(status), app_prefixes_(std::move(app_prefixes)) {}
 
-  // `scratch` names a file that is never committed. The first `repeated` pieces were in the last footage
-  // too. Throws Error.
+  // `scratch` names a temporary file that is never committed. The first `repeated` pieces were also in the
+  // previous ring snapshot. Throws Error.
   void read(const RingSnapshot& ring_snapshot, std::size_t repeated, const std::filesystem::path& scratch);
 
  private:
@@ -34,8 +34,9 @@ class TargetReview final : private MemorySink {
   std::vector<std::string> app_prefixes_;
   std::unique_ptr<StackTable> stacks_;
   std::unique_ptr<RecentLatency> latency_;
-  // Of what two readings share, nothing may count twice. In a trace of generations, all before this time is
-  // old. In any other, a collection is known by its start, on the target's clock.
+  // Consecutive reviews overlap, and no collection may count twice. If the trace has generations,
+  // everything before new_from_ has been counted. Otherwise a collection is recognised by its start
+  // on the target's clock.
   std::optional<Nanos> new_from_;
   Nanos origin_ = 0;
   std::set<Nanos> collection_starts_;

@@ -18,7 +18,7 @@ auto if_answered(Explain explain) -> std::optional<decltype(explain())> {
   }
 }
 
-// Set against the endpoint's typical request where it is among the slowest, as it nearly always is.
+// Compares the request with a typical one if it is among its endpoint's slowest, as it nearly always is.
 std::vector<SlowRequest::Part> parts_of(const RequestDetail& offender, const LatencyReport* report,
                                         const StackTable& stacks) {
   for (const EndpointLatency& endpoint :
@@ -35,11 +35,11 @@ Diagnosis diagnose(const std::filesystem::path& file, const Snapshot& snapshot, 
   Diagnosis diagnosis;
   const Input::File source{.path = file.string(), .may_read_ahead = false};
   const LatencyQuery query{{.is_frugal = true}};
-  Warnings unheeded;  // Those of the parts that have nothing to do with the trigger would only distract.
+  Warnings unheeded;  // Discards warnings from the parts unrelated to the trigger, which would only distract.
   const bool is_about_memory =
       snapshot.trigger.kind == TriggerKind::heap || snapshot.trigger.kind == TriggerKind::gc_rate;
 
-  // First, while the heap is as near as can be to how it was.
+  // Fetch the heap profile first, before the heap changes much from how it was at the trigger.
   if (snapshot.trigger.kind == TriggerKind::heap && snapshot.ring.fetch_heap_growth) {
     diagnosis.heap_growth = if_answered(
         [&] { return rank_heap_profile(snapshot.ring.fetch_heap_growth(stacks), true, stacks, unheeded); });

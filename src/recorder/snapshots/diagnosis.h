@@ -13,9 +13,9 @@ namespace longpole {
 struct Diagnosis {
   std::optional<LatencyAnswer> latency;
   std::optional<RequestDetail> offender;
-  std::vector<SlowRequest::Part> offender_parts;  // Empty if the detail recorded cannot tell.
+  std::vector<SlowRequest::Part> offender_parts;  // Empty if too little detail was recorded.
   std::optional<MemoryAnswer> memory;
-  std::optional<MemoryReport> heap_growth;  // From a Go service's heap profile, since we attached.
+  std::optional<MemoryReport> heap_growth;  // Growth since recording began, from a Go heap profile.
   Warnings warnings;
 };
 

@@ -22,7 +22,7 @@ struct Snapshot {
   RingSnapshot ring;
   Trigger trigger;
   std::uint64_t folded_triggers = 0;
-  Nanos lost_end = 0;  // From the footage's end to the trigger, if that came later.
+  Nanos lost_end = 0;  // The time from the end of the ring's data to the trigger, if the trigger came later.
   Warnings warnings;
 
   [[nodiscard]] WallTime wall_time(Nanos time) const {

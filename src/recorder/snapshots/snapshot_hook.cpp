@@ -13,7 +13,7 @@ namespace {
 
 std::string program_path(const std::string& program) {
   if (std::optional<std::string> path = find_program(program)) return *path;
-  // Arguments may hold a secret, such as a webhook's address.
+  // The error shows only the first word, since arguments may hold a secret, such as a webhook's address.
   const std::size_t blank = program.find_first_of(" \t\n");
   throw UsageError(
       fmt::format("--on-snapshot names no program that can be run: {}{}",
@@ -22,7 +22,7 @@ std::string program_path(const std::string& program) {
       "in a script.");
 }
 
-// So that no path can pass for an option.
+// Keeps a path that starts with a dash from being read as an option.
 std::string as_argument(const std::string& path) {
   return path.starts_with('-') ? "./" + path : path;
 }

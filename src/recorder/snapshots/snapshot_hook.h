@@ -18,7 +18,7 @@ class SnapshotHook {
   SnapshotHook(const std::string& program, Nanos time_limit, RecorderLog& log);
   SnapshotHook(const SnapshotHook&) = delete;
   SnapshotHook& operator=(const SnapshotHook&) = delete;
-  // The runs that are waiting get one time limit between them.
+  // At shutdown, all runs that are still waiting share a single time limit.
   ~SnapshotHook() { closes_at_ = monotonic_now() + time_limit_; }
 
   struct Run {
@@ -26,7 +26,7 @@ class SnapshotHook {
     std::string snapshot;
     std::string summary;
     std::uint64_t bytes = 0;
-    // Told, on any thread, that the files are needed no longer.
+    // Called, on any thread, once the files are no longer needed.
     std::function<void(bool was_run)> on_done = [](bool /*was_run*/) {};
   };
 
@@ -35,7 +35,7 @@ class SnapshotHook {
 
  private:
   static constexpr std::size_t kMaxWaiting = 64;
-  // Their files are kept whatever --max-disk says, so this is how far the folder may pass that.
+  // The files of waiting runs are kept despite --max-disk, so this bounds how far the folder can exceed it.
   static constexpr std::uint64_t kMaxWaitingBytes = std::uint64_t{1} << 30;
 
   void perform(const Run& run);

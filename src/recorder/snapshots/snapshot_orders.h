@@ -10,7 +10,7 @@
 
 namespace longpole {
 
-// Whoever writes the snapshot keeps the promise. Dropping it tells those who wait that there will be none.
+// Whoever writes the snapshot fulfils the promise. Dropping it tells the waiters that there will be none.
 using SnapshotOrder = std::shared_ptr<std::promise<std::string>>;
 
 class SnapshotOrders {
@@ -21,7 +21,7 @@ class SnapshotOrders {
     return receipt.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
   }
 
-  // All who ask before a snapshot is written share it.
+  // Everyone who asks before the snapshot is written shares that one snapshot.
   Receipt place() {
     const std::scoped_lock lock(mutex_);
     if (!receipt_.valid() || is_settled(receipt_)) {
@@ -31,7 +31,7 @@ class SnapshotOrders {
     return receipt_;
   }
 
-  // Null if none is waiting.
+  // Returns null if no order is waiting.
   SnapshotOrder take() {
     const std::scoped_lock lock(mutex_);
     return std::exchange(waiting_, nullptr);

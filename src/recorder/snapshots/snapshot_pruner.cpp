@@ -32,11 +32,12 @@ void SnapshotPruner::prune(TargetStatus& target) {
     total += snapshot.bytes;
     newest_in_series[snapshot.series] = snapshot.stem;
   }
-  // So that a storm of slow requests does not cost the only snapshot of a crash.
+  // Delete the newest of each target and trigger last, so that a storm of slow requests does not push out the
+  // only snapshot of a crash.
   std::ranges::stable_partition(snapshots, [&](const SnapshotStore::Entry& snapshot) {
     return newest_in_series[snapshot.series] != snapshot.stem;
   });
-  // Those that wait will soon be free to go, so they must not cost the others their place.
+  // Snapshots that wait for --on-snapshot can soon be deleted, so others are not deleted in their place.
   std::uint64_t waiting_bytes = 0;
   for (const SnapshotStore::Entry& snapshot : snapshots) {
     if (total - waiting_bytes <= store_.max_bytes()) return;

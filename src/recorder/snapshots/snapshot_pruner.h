@@ -1,4 +1,4 @@
-// Keeps the folder of snapshots within --max-disk, and says what that costs. Safe to use from any thread.
+// Keeps the folder of snapshots within --max-disk, and logs what it deletes. Safe to use from any thread.
 #pragma once
 
 #include <cstdint>
@@ -17,8 +17,8 @@ class SnapshotPruner {
  public:
   SnapshotPruner(const SnapshotStore& store, RecorderLog& log) : store_(store), log_(log) {}
 
-  // A snapshot has been written. It stays until the next, and if it `is_waiting` for the --on-snapshot
-  // program, until release() too.
+  // Call after writing a snapshot. It is safe from deletion until the next is added, and also until release()
+  // if it `is_waiting` for the --on-snapshot program.
   void add(TargetStatus& target, const std::filesystem::path& snapshot, bool is_waiting);
   void release(TargetStatus& target, const std::filesystem::path& snapshot, bool was_passed_on);
 
@@ -29,7 +29,7 @@ class SnapshotPruner {
   const SnapshotStore& store_;
   RecorderLog& log_;
   std::mutex mutex_;
-  // Names without an extension.
+  // These hold file names without their extension.
   std::string newest_;
   std::set<std::string> waiting_;
   std::set<std::string> not_passed_on_;

@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kLongestTarget = 48;
 
-// A name's check is part of the stored format: changing it would orphan every earlier snapshot.
+// The checksum is part of the stored format: changing it would orphan every earlier snapshot.
 std::string with_check(std::string_view name) {
   std::uint64_t hash = 0;
   for (const unsigned char byte : name) hash = scramble(hash ^ byte);
@@ -43,7 +43,7 @@ bool is_ours(const std::string& name) {
          with_check(std::string_view(stem).substr(0, stem.rfind('-'))) == stem;
 }
 
-// A stem is TIME-TARGET-TRIGGER, then perhaps a copy's number, then the check. No part holds a dash.
+// A stem is TIME-TARGET-TRIGGER, then perhaps a copy number, then the checksum. No part contains a dash.
 std::string series_of(const std::string& stem) {
   const std::size_t target = stem.find('-') + 1;
   return stem.substr(target, stem.find('-', stem.find('-', target) + 1) - target);
@@ -70,7 +70,7 @@ void SnapshotStore::make_folder() const {
 
 // The time comes first, so that names sort by age.
 fs::path SnapshotStore::new_path(std::string_view target, WallTime time, TriggerKind trigger) const {
-  make_folder();  // Someone may have tidied it away.
+  make_folder();  // Someone may have deleted the folder since.
   std::string stamp = format_rfc3339(time).substr(0, std::string_view("2006-01-02T15:04:05.000").size());
   std::erase_if(stamp, [](unsigned char each) { return std::isalnum(each) == 0; });
   std::string label(target.substr(0, kLongestTarget));

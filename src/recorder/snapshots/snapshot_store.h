@@ -1,4 +1,4 @@
-// The folder of snapshots. It knows its own files by a check in their names, and removes no other.
+// The folder of snapshots. It recognises its own files by a checksum in their names, and removes no others.
 #pragma once
 
 #include <cstdint>
@@ -28,10 +28,10 @@ class SnapshotStore {
     std::uint64_t bytes = 0;
   };
 
-  // Makes the folder, privately, and throws Error unless a file can be written there.
+  // Creates the folder for its owner only. Throws Error unless a file can be written there.
   SnapshotStore(std::filesystem::path folder, std::uint64_t max_bytes);
 
-  // Without an extension.
+  // Returns a path without an extension.
   [[nodiscard]] std::filesystem::path new_path(std::string_view target, WallTime time,
                                                TriggerKind trigger) const;
   // Oldest first.
@@ -41,7 +41,7 @@ class SnapshotStore {
 
   // Snapshots and summaries, oldest first.
   [[nodiscard]] std::vector<File> files() const;
-  // Not open unless `name` is one of files(). Any text is safe to ask for.
+  // The result is not open unless `name` is one of files(). `name` may be untrusted text.
   [[nodiscard]] FileDescriptor open(const std::string& name) const;
 
   [[nodiscard]] std::uint64_t max_bytes() const { return max_bytes_; }

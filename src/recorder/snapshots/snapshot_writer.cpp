@@ -15,7 +15,7 @@
 namespace longpole {
 namespace {
 
-// The oldest pieces give way, and a tenth is left for the summary.
+// Drops the oldest pieces until the trace fits in nine tenths of `max_bytes`. The rest is for the summary.
 void fit_to_disk(Snapshot& snapshot, std::uint64_t max_bytes) {
   Pieces& pieces = snapshot.ring.pieces;
   std::uint64_t bytes = 0;

@@ -10,7 +10,7 @@
 
 namespace longpole {
 
-// As it ends, it finishes those that are waiting.
+// Its destructor finishes the snapshots that are still waiting.
 class SnapshotWriter {
  public:
   SnapshotWriter(const SnapshotStore& store, SnapshotPruner& pruner, RecorderLog& log,

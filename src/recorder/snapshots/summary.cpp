@@ -19,7 +19,7 @@
 namespace longpole {
 namespace {
 
-// A longer path would outweigh the snapshot. `latency --request` still draws it.
+// A longer path is left out, as it would be larger than the snapshot. `latency --request` still draws it.
 constexpr std::size_t kMaxSegments = 2000;
 constexpr std::size_t kMaxEndpoints = 20;
 constexpr std::size_t kMaxMemoryRows = 20;
@@ -68,8 +68,8 @@ Finding blame_allocation(StackId stack, const std::string& words, const StackTab
   return {place(stacks, frame) + " " + words, true, "allocation", std::string(function_label(stacks, frame))};
 }
 
-// A profile knows who keeps the bytes, but lags. Triggers are prompt, but only know who allocated at the
-// time.
+// The heap profile is tried first: it shows who keeps the bytes, though it lags. GC triggers are up to date,
+// but only show who was allocating at the time.
 Finding find_in_heap(const Diagnosis& diagnosis, const StackTable& stacks) {
   const std::vector<TriggerRow> triggers =
       diagnosis.memory ? diagnosis.memory->report.gc_triggers : std::vector<TriggerRow>();

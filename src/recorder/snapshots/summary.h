@@ -1,4 +1,4 @@
-// The file beside a snapshot, which has the answer waiting.
+// The JSON file beside a snapshot, which holds the snapshot's diagnosis.
 #pragma once
 
 #include <filesystem>
@@ -9,7 +9,7 @@
 
 namespace longpole {
 
-// What is worth knowing of a snapshot's pieces once they have been let go.
+// What the summary needs to know about a snapshot's pieces after they have been freed.
 struct SnapshotCoverage {
   Nanos from = 0;
   Nanos until = 0;

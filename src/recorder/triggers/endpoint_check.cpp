@@ -37,7 +37,7 @@ void EndpointCheck::see(std::string_view endpoint, bool is_listed, Nanos now) {
 void EndpointCheck::report(Nanos now, Warnings& warnings) {
   if (unmatched_.empty() || (now != kForever && now - first_seen_at_ < kTimeToShowEndpoints)) return;
   std::vector<std::string> seen(seen_.begin(), seen_.end());
-  // Those that were probably meant come first.
+  // Names that resemble an unmatched one come first, since they were probably meant.
   std::ranges::stable_partition(seen, [&](const std::string& name) {
     return std::ranges::any_of(
         unmatched_, [&](const std::string& given) { return contains(name, given) || contains(given, name); });

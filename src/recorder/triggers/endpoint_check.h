@@ -1,4 +1,4 @@
-// Notices a --slower-than limit whose endpoint no request has had, as after a slip in its name.
+// Notices a --slower-than limit for an endpoint that gets no requests, as when its name has a typo.
 #pragma once
 
 #include <set>
@@ -14,9 +14,10 @@ class EndpointCheck {
  public:
   explicit EndpointCheck(const TriggerRules& rules);
 
-  // A request of this name has begun. It `is_listed` if `latency` would print it.
+  // Notes that a request to this endpoint has begun. It `is_listed` if `latency` would print it.
   void see(std::string_view endpoint, bool is_listed, Nanos now);
-  // Warns once: when the service has had some seconds to show its endpoints, or for kForever at once.
+  // Warns once, after the service has had a few seconds to show its endpoints, or at
+  // once if `now` is kForever.
   void report(Nanos now, Warnings& warnings);
 
  private:

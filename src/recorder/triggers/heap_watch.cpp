@@ -16,7 +16,7 @@ constexpr Nanos kLeastCalm = 2 * kSecond;
 
 }  // namespace
 
-// A new connection counts time afresh, but an episode goes on.
+// Times restart from zero on a new connection, but an episode in progress continues.
 void HeapWatch::begin(const RuntimeTraits& /*runtime*/, std::optional<WallTime> /*start*/) {
   collections_.clear();
   rate_was_over_ = 0;
@@ -35,7 +35,7 @@ void HeapWatch::on_heap_size(Nanos time, std::uint64_t bytes) {
     return;
   }
   heap_was_over_ = time;
-  // Garbage alone can double a heap, so only more than that is news within an episode.
+  // Garbage alone can double a heap, so within an episode it must triple to trigger again.
   if (bytes <= 3 * reported_heap_) return;
   reported_heap_ = bytes;
   triggers_.push_back({TriggerKind::heap, time,
@@ -44,7 +44,7 @@ void HeapWatch::on_heap_size(Nanos time, std::uint64_t bytes) {
 }
 
 void HeapWatch::check_rate(Nanos time, const TriggerRules::Rate& limit) {
-  // Long enough to hold at least one allowed collection.
+  // The window must be long enough for the limit to allow at least one collection in it.
   const double units = std::ceil(1 / std::min(limit.count, 1.0));
   const auto window = static_cast<Nanos>(units) * limit.per;
   collections_.push_back(time);

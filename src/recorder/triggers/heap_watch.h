@@ -1,5 +1,5 @@
-// Finds when the heap's size or the rate of collections breaks its rule. Each fires as an episode begins, not
-// all through it, since the seconds that explain it are the first.
+// Finds when the heap's size or the rate of collections breaks its rule. Each rule fires at the start of an
+// episode, not throughout it, since the first seconds are the ones that explain it.
 #pragma once
 
 #include <deque>

@@ -7,7 +7,7 @@
 namespace longpole {
 namespace {
 
-// A request that ends soon is worth waiting for: only then does the trace say who it was waiting for.
+// An overdue request gets this long to end, since only then does the trace say what it was waiting for.
 constexpr Nanos kGrace = 800 * kMillisecond;
 
 }  // namespace

@@ -1,5 +1,5 @@
-// Finds the requests that break a latency rule, as they end or while they are still running, and shows a
-// meter all that end.
+// Finds the requests that break a latency rule, as they end or while they are still running. It also passes
+// each finished request to a RequestMeter.
 #pragma once
 
 #include <cstdint>

@@ -21,13 +21,13 @@ inline std::string_view name_of(TriggerKind kind) {
   return kNames.at(index_of(kind));
 }
 
-// Known from the live stream, so it holds even if the ring no longer has the request's start.
+// A slow request as seen in the live stream, so it is known even if the ring no longer has its start.
 struct SlowRequestSighting {
   Request request;
   std::string endpoint;
   RequestOrigin origin = RequestOrigin::task;
   bool is_unfinished = false;
-  Nanos clock_origin = 0;  // Of its times, by which it is found again in the snapshot.
+  Nanos clock_origin = 0;  // What the request's times count from, for finding it in the snapshot.
 };
 
 struct Trigger {

@@ -20,9 +20,9 @@ class TriggerGate {
 
   explicit TriggerGate(Nanos cooldown) : cooldown_(cooldown) {}
 
-  // `trigger` is the worst of `count`. Times here are ours, not the connection's.
+  // `trigger` is the worst of `count` triggers. `now` is on longpole's clock, not the connection's.
   void offer(Trigger trigger, std::uint64_t count, Nanos now) {
-    // The other kinds are asked for or rare, and must not be lost.
+    // The other kinds are requested by a user or are rare, so they have no cooldown and are never suppressed.
     const bool has_cooldown = trigger.kind == TriggerKind::latency || trigger.kind == TriggerKind::heap ||
                               trigger.kind == TriggerKind::gc_rate;
     if (has_cooldown && now < quiet_until_[trigger.kind]) {
@@ -40,7 +40,7 @@ class TriggerGate {
   [[nodiscard]] const std::optional<Due>& due() const { return due_; }
   std::optional<Due> take_due() { return std::exchange(due_, std::nullopt); }
 
-  // How many were held back, once no cooldown is left to add to them.
+  // Returns how many triggers were suppressed, but only once every cooldown has ended.
   std::uint64_t take_suppressed(Nanos now) {
     for (const auto& quiet : quiet_until_) {
       if (now < quiet.second) return 0;
