@@ -20,7 +20,8 @@ export function addressOf(view, subject = "", settings = {}) {
   return `#/${view}${subject === "" ? "" : "/" + encodeURIComponent(subject)}${query && "?" + query}`;
 }
 
-// Browsers limit how often the address may change, so of a gesture's many states only some and the last count.
+// Browsers limit how often the address may change, so only some of a gesture's states are written to it.
+// The last state always is.
 const MOST_NOTES_IN_A_SECOND = 8;
 /** @type {number[]} */
 let noteTimes = [];
@@ -41,7 +42,7 @@ function writeUnnoted() {
   unnoted = undefined;
 }
 
-/** Notes in the address what the view already shows.
+/** Updates the address to match what the view already shows.
  * @param {Settings} changes @param {{isStep?: boolean}} [how] A step is one that Back undoes. */
 export function noteSettings(changes, { isStep = false } = {}) {
   clearTimeout(noteTimer);

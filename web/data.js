@@ -20,7 +20,8 @@ export function services() {
   return parsedServices;
 }
 
-/** Of the service that the address names. Going to another loads the page again. @returns {PageData} */
+/** The data of the service that the address names. Switching to another service reloads the page.
+ * @returns {PageData} */
 export function data() {
   shownService ??= services()[Number(new URLSearchParams(location.search).get("service"))] ?? services()[0];
   return shownService;
@@ -67,7 +68,7 @@ export function offenderOf({ request }) {
   return data().requests?.find((each) => each.featured && isIt(each));
 }
 
-/** A terminal cuts the middle out of a long name. Here there is room to wrap it, or hover for it.
+/** Prefers the whole name to one shortened for a terminal, since a page can wrap it or show it on hover.
  * @param {string} short @param {string} whole */
 export function uncut(short, whole) {
   return short.includes("…") ? whole : short;
@@ -112,12 +113,12 @@ export function shellWord(text) {
 /** A command that reads the same source in the same way. @param {string} name @param {string} [more] */
 export function commandLine(name, more = "") {
   const { arguments: source, flags } = data();
-  // The first flag may say what a request is, which `memory` does not ask.
+  // The first flag may be --handler or --requests, which `memory` does not take.
   const taken = name === "memory" ? flags.replace(/^ --(?:handler|requests) (?:'[^']*'|\\.|\S)+/, "") : flags;
   return `longpole ${name} ${source || "SOURCE"}${taken} ${more}`.trim();
 }
 
-/** All that longpole knows. */
+/** Every runtime that longpole supports. */
 export function runtimes() {
   parsedRuntimes ??= /** @type {{runtimes: RuntimeWords[]}} */ (
     JSON.parse(document.getElementById("runtimes")?.textContent ?? "")
@@ -125,7 +126,7 @@ export function runtimes() {
   return parsedRuntimes;
 }
 
-/** That of the shown service, if its source says. */
+/** The runtime of the shown service, if its source says. */
 export function runtime() {
   return runtimes().find(({ name }) => name === data().runtime);
 }
@@ -135,7 +136,7 @@ export function liveTarget() {
   return runtime()?.target ?? "TARGET";
 }
 
-/** What the page's first answer rests on. */
+/** The warnings that apply to the page's first answer. */
 export function leadingWarnings() {
   const { latency, warnings, memory, profiles, snapshots } = data();
   const isAboutMemory = !latency || ["heap", "gc_rate"].includes(snapshots[0]?.trigger);

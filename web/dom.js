@@ -36,7 +36,7 @@ export function button(label, act, attributes = {}) {
   return element;
 }
 
-/** Spaces around the text, as pasting leaves them, are no part of it.
+/** The text is trimmed, since pasting often leaves spaces around it.
  * @param {string} label @param {string} value @param {(text: string) => void} onInput */
 export function searchBox(label, value, onInput) {
   const input = h("input", {

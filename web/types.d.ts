@@ -115,10 +115,10 @@ interface Blame {
 
 interface Chain extends Blame {
   kind: string;
-  /** The kind in words, which tell a WaitGroup from a lock. */
+  /** The kind in words. Unlike `kind`, it tells a WaitGroup from a lock. */
   state: string;
   blamed: number;
-  /** The link whose stack explains it. */
+  /** The index of the link whose stack explains the chain. */
   site: number;
   links: [sentence: string, stack: number][];
 }
@@ -129,23 +129,23 @@ interface Flame {
   type: string;
   unit: string;
   total: number;
-  /** Of a profile: its total without signs, since that of a change can be near zero. */
+  /** For a profile: the sum of its absolute values, since the total of a change can be near zero. */
   magnitude?: number;
   least_share: number;
   /** Callers come before their callees. */
   nodes: [depth: number, func: number, value: number][];
-  /** If frames are left out: the heaviest functions' exact figures, and the most that any other has. */
+  /** Set if frames are left out: the heaviest functions' exact figures, and the largest of any other. */
   functions?: FunctionFigures[];
   largest_unlisted?: number;
   top?: FunctionFigures[];
-  /** Its figures are those of `memory`, and not of `profile`. */
+  /** Whether its figures are those of the `memory` command, and not of `profile`. */
   is_of_memory?: boolean;
-  /** With what the runtime and its library did for each. */
+  /** Functions by the stacks blamed on them, which includes their runtime and library calls. */
   blamed?: FunctionFigures[];
   warnings?: Warning[];
 }
 
-/** Beside each of the latency's endpoints. One that there was no room for has only the first three. */
+/** One per endpoint of `latency`. An endpoint that there was no room for has only the first three fields. */
 interface EndpointExtras {
   short_name: string;
   verdict: string;
@@ -158,7 +158,7 @@ interface EndpointExtras {
   slowest?: Blame[][];
   histogram?: [from: number, until: number, count: number][];
   dots?: [start: number, duration: number][];
-  /** By kind. */
+  /** Mean time per request, indexed by kind. */
   typical?: number[];
   slow?: number[];
   examples?: (string | null)[];
@@ -181,7 +181,7 @@ interface Actor {
   ][];
 }
 
-/** Times inside it count from its start. */
+/** The times in its lists count from the request's start. */
 interface Timeline {
   id: string;
   endpoint: number;
@@ -255,7 +255,7 @@ interface PageData {
   source: string;
   description: string;
   runtime?: string;
-  /** The source and the flags, as a follow-up command takes them. No source if its bytes are gone. */
+  /** The source and flags for a follow-up command. `arguments` is empty if the recording was not kept. */
   arguments: string;
   flags: string;
   kinds: [name: string, words: string][];
@@ -278,7 +278,7 @@ interface PageData {
   warnings: Warning[];
 }
 
-// The page's own.
+// Types that only the page's script uses.
 
 type Child = Node | string | false | null | undefined | Child[];
 
@@ -291,7 +291,7 @@ interface Address {
 interface View {
   title: string;
   content: Child;
-  /** What is shown, for a ticket. */
+  /** What the view shows, as Markdown for a ticket. */
   markdown: () => string;
 }
 

@@ -1,4 +1,4 @@
-// A canvas that follows its box, the screen's density and the theme, and what all charts draw on one.
+// A canvas that adapts to its box, the screen's density and the theme, and the drawing helpers of all charts.
 import { h } from "../dom.js";
 import { formatTick, printable } from "../format.js";
 
@@ -10,7 +10,7 @@ const painters = new WeakMap();
 /** @type {Map<string, string>} */
 const properties = new Map();
 
-/** One of the style sheet's. @param {string} name */
+/** The value of a CSS custom property. @param {string} name */
 export function styleProperty(name) {
   const known =
     properties.get(name) ?? getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
@@ -50,7 +50,7 @@ export function makeChart(label, height, paint) {
   return { canvas, redraw };
 }
 
-/** Lets the keyboard work a chart. Keys are named as in `KeyboardEvent.key`.
+/** Lets the keyboard control a chart. Keys are named as in `KeyboardEvent.key`.
  * @param {HTMLCanvasElement} canvas @param {Record<string, (event: KeyboardEvent) => void>} actions */
 export function onKeys(canvas, actions) {
   canvas.tabIndex = 0;
@@ -96,7 +96,8 @@ export function drawText(pen, text, x, y, { align = "left", ink = "faint", room 
 }
 
 /** Round values from `from` to `until`, at most `most` of them.
- * @param {number} from @param {number} until @param {number} most @param {number} [unit] What they are round in. */
+ * @param {number} from @param {number} until @param {number} most
+ * @param {number} [unit] The values are round numbers of this unit. */
 export function linearTicks(from, until, most, unit = 1) {
   const least = Math.max(until - from, 1) / Math.max(most, 1) / unit;
   const power = 10 ** Math.floor(Math.log10(least));

@@ -6,11 +6,11 @@ import { chartFont, colour, drawText, makeChart, onKeys } from "./canvas.js";
 import { describeOnHover, showTooltip } from "./tooltip.js";
 
 /** @typedef {import("./flame_tree.js").FlameNode} FlameNode */
-/** @typedef {{node: FlameNode, left: number, size: number}} FlameBox Across the chart, from 0 to 1. */
+/** @typedef {{node: FlameNode, left: number, size: number}} FlameBox In shares of the chart's width. */
 
 const FLAME_ROW = 22;
 const NARROWEST_FLAME = 0.0005;
-// A canvas has a greatest height. Zooming in shows what lies deeper.
+// Browsers limit a canvas's height. Zooming in shows the deeper frames.
 const DEEPEST_FLAME = 300;
 export const OWNER_COLOURS = ["flame-library", "flame-library", "flame-dependency", "flame-user"];
 
@@ -32,7 +32,7 @@ function flameBoxes(zoomed) {
 
 /** @typedef {{root: FlameNode, zoomed: FlameNode, matches?: (func: number) => boolean}} FlameGraph */
 
-/** @param {FlameGraph} graph @param {string} unit @param {number} whole What shares are of.
+/** @param {FlameGraph} graph @param {string} unit @param {number} whole The total that shares refer to.
  * @param {(node: FlameNode) => void} onZoom */
 export function flameChart({ root, zoomed, matches }, unit, whole, onZoom) {
   let boxes = flameBoxes(zoomed);

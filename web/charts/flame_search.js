@@ -1,4 +1,4 @@
-// The functions that a search finds, with the figures of the whole profile even where its graph is cut.
+// The functions that a search finds, with their figures in the whole profile even if the graph omits frames.
 import { forEachFlameStack } from "./flame_tree.js";
 
 /** @param {Flame} flame @param {(func: number) => boolean} matches */
@@ -17,8 +17,8 @@ function searchDrawn(flame, matches) {
   return { amount, rows: [...found.values()] };
 }
 
-/** `amount` is that of the stacks with any match. Where frames are left out, nothing says which of several
- * matches call each other, so it is the least that they can come to.
+/** `amount` is the total of the stacks with any match. If the graph omits frames, it is unknown which matches
+ * call each other, so `amount` is then a lower bound.
  * @param {Flame} flame @param {(func: number) => boolean} matches */
 export function searchFlame(flame, matches) {
   const drawn = searchDrawn(flame, matches);

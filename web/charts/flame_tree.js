@@ -10,13 +10,13 @@ import { followZoom, isLibrary } from "./flame_zoom.js";
  * @property {boolean} isAfterFold
  * @property {boolean} endsInLibrary
  * @property {number} depth
- * @property {number} value With its callees'. In a difference it can be negative.
+ * @property {number} value Includes its callees. In a difference it can be negative.
  * @property {number} own
- * @property {number} width What it and its callees have above zero.
- * @property {number} matched The part of its width whose stacks have a frame that is wanted.
+ * @property {number} width The sum of the positive values of it and its callees.
+ * @property {number} matched The part of its width whose stacks have a frame that matches the search.
  * @property {FlameNode | undefined} parent
  * @property {Map<number, FlameNode>} callees By function.
- * @property {FlameNode[]} children Those of any width, widest first.
+ * @property {FlameNode[]} children The callees with a positive width, widest first.
  */
 
 /** @param {number} func @param {FlameNode} [parent] @returns {FlameNode} */
@@ -36,7 +36,7 @@ function newFlameNode(func, parent) {
   };
 }
 
-/** The stacks that have a value of their own, outermost frame first.
+/** Visits each stack that has a value of its own, with its outermost frame first.
  * @param {Flame} flame @param {(path: number[], own: number) => void} visit */
 export function forEachFlameStack({ nodes, total }, visit) {
   /** @type {{func: number, own: number}[]} */
@@ -62,8 +62,9 @@ export function forEachFlameStack({ nodes, total }, visit) {
   visit([], outside);
 }
 
-/** Whether folding keeps each frame. Of the runtime's and its library's, it keeps the one that was called last,
- * and those that name a wait. @param {number[]} path @param {(func: number) => boolean} isWanted */
+/** Whether folding keeps each frame. Of the runtime and library frames, it keeps the one that other code
+ * called last, those that name a wait, and those that the search matches.
+ * @param {number[]} path @param {(func: number) => boolean} isWanted */
 function framesKept(path, isWanted) {
   const innermost = path.findLastIndex((func) => !isLibrary(func));
   const namesWait = (/** @type {number} */ func) => /^\([^()]*\)$/.test(data().functions[func][0]);
@@ -73,10 +74,10 @@ function framesKept(path, isWanted) {
   );
 }
 
-/** Down to the zoomed frame, the tree is as it was when the reader zoomed.
+/** Down to the zoomed frame, the tree keeps the shape that it had when the reader zoomed.
  * @param {Flame[]} flames They are added up. @param {ZoomStep[]} zoom
- * @param {boolean} isFolded @param {(func: number) => boolean} isWanted Whether to keep it from folding.
- * @returns {{root: FlameNode, zoomed: FlameNode}} A zoom that names nothing is none. */
+ * @param {boolean} isFolded @param {(func: number) => boolean} isWanted Whether a function is never folded.
+ * @returns {{root: FlameNode, zoomed: FlameNode}} A zoom that matches no stack is ignored. */
 export function buildFlameTree(flames, zoom, isFolded, isWanted) {
   const root = newFlameNode(-1);
   const all = [root];
@@ -92,7 +93,7 @@ export function buildFlameTree(flames, zoom, isFolded, isWanted) {
       (frames < path.length ? calleeOf(node, -1) : node).own += own;
       return;
     }
-    // With the zoomed frame, so that a zoom into a library's frame unfolds what that calls.
+    // Include the zoomed frame, so that zooming into a library frame unfolds what that frame calls.
     const rest = path.slice(Math.max(frames - 1, 0));
     const isKept = isFolded ? framesKept(rest, isWanted) : rest.map(() => true);
     const innermost = rest.findLastIndex((func) => !isLibrary(func));

@@ -1,9 +1,9 @@
-// A zoom names stacks, and not a place in the picture. So it holds the same ones when folding or a search
+// A zoom selects stacks, not a place in the picture. So it keeps the same stacks when folding or a search
 // changes which frames are drawn.
 import { data, isOwned } from "../data.js";
 
 /**
- * @typedef {object} ZoomStep A frame on the way down.
+ * @typedef {object} ZoomStep One frame on the path from the root to the zoomed frame.
  * @property {number} func
  * @property {boolean} isAfterFold Library frames that were folded away may come before it.
  * @property {boolean} endsInLibrary It stood only for stacks with nothing but library frames below it.
@@ -14,7 +14,7 @@ export function isLibrary(func) {
   return !isOwned(data().functions[func][2]);
 }
 
-/** As an address has it. @param {ZoomStep[]} zoom */
+/** The zoom as it is written in the address. @param {ZoomStep[]} zoom */
 export function zoomText(zoom) {
   return zoom
     .map((step) => `${step.isAfterFold ? "f" : ""}${step.func}${step.endsInLibrary ? "l" : ""}`)
@@ -30,7 +30,7 @@ export function parseZoom(text) {
   }));
 }
 
-/** How many of the zoom's steps a stack takes, and how many of its frames those use.
+/** How many of the zoom's steps a stack matches, and how many of its frames those steps cover.
  * @param {ZoomStep[]} zoom @param {number[]} path */
 export function followZoom(zoom, path) {
   let [steps, frames] = [0, 0];

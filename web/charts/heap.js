@@ -20,7 +20,7 @@ import { describeOnHover } from "./tooltip.js";
 
 const LONG_RECORDING = 300e9;
 
-/** An offset; or in a long recording the time in UTC, with its date if that is wanted.
+/** Formats a time as an offset, or for a long recording as UTC, optionally with the date.
  * @param {MemoryReport} report @param {number} time */
 export function heapMoment(report, time, withDate = true) {
   const wall = new Date(Date.parse(report.start ?? "") + time / 1e6);

@@ -41,7 +41,7 @@ function describeRequest(timeline) {
   ];
 }
 
-/** Collections, the seams between pooled recordings, and the times when tracing was on.
+/** Draws collections, the boundaries between pooled recordings, and the times when tracing was on.
  * @param {Pen} pen @param {Scale} toX @param {number} top @param {number} bottom */
 function drawBackdrop(pen, toX, top, bottom) {
   const { collections = [], recordings = [], latency } = data();
@@ -68,7 +68,8 @@ function traceDot(pen, x, y, radius) {
   pen.arc(x, y, radius, 0, 2 * Math.PI);
 }
 
-/** Each of several recordings is cut at its last request, so together they are shorter than their sum. */
+/** Where the time axis ends. Pooled recordings are each cut at their last request, so the axis is shorter
+ * than the sum of their lengths. */
 function recordedUntil() {
   const { collections = [], recordings = [], latency } = data();
   if (recordings.length < 2) return latency?.recorded_ns ?? 0;

@@ -1,5 +1,5 @@
-// Each kind of time has a colour and a texture, so that neither must be told apart alone.
-// longpole writes both into the page as CSS properties.
+// Each kind of time has both a colour and a texture, so that a reader need not rely on either alone. longpole
+// writes both into the page as CSS properties.
 import { kindInWords } from "../data.js";
 import { h } from "../dom.js";
 import { colour, makeChart, styleProperty } from "./canvas.js";
@@ -44,7 +44,8 @@ export function legendItem(name, paint) {
   return h("span", { class: "legend-item" }, canvas, name);
 }
 
-/** @param {string} kind @param {string[]} states The words for the times of this kind that are meant. */
+/** @param {string} kind
+ * @param {string[]} states The names to show for this kind, such as "WaitGroup wait". */
 export function kindLabel(kind, states) {
   return legendItem([...new Set(states)].join(" or ") || kindInWords(kind), (pen, width) =>
     fillKind(pen, kind, 0, 0, width, 14),

@@ -14,7 +14,7 @@ import { describeOnHover, hideTooltip } from "./tooltip.js";
 const NARROWEST_WINDOW = 1000;
 const TIMELINE_MARGIN = 8;
 
-/** The stretch of time that is in view. Timelines that share one are to the same scale. */
+/** The stretch of time that is in view. Timelines that share a TimeWindow are drawn to the same scale. */
 export class TimeWindow {
   /** @type {(() => void)[]} */
   listeners = [];
@@ -38,7 +38,7 @@ export class TimeWindow {
     for (const listener of this.listeners) listener();
   }
 
-  /** @param {number} factor Above 1 to come closer. @param {number} [around] */
+  /** @param {number} factor Above 1 to zoom in. @param {number} [around] */
   zoom(factor, around = this.from + this.span / 2) {
     const span = clamp(this.span / factor, NARROWEST_WINDOW, this.whole);
     const from = around - ((around - this.from) * span) / this.span;
@@ -50,7 +50,7 @@ export class TimeWindow {
     this.show(this.from + by, this.until + by);
   }
 
-  /** Moves as little as it takes to show this stretch, at a width that can be seen.
+  /** Pans and zooms only if needed, to show this stretch wide enough to see.
    * @param {number} start @param {number} end */
   reveal(start, end) {
     const length = end - start;
@@ -72,7 +72,7 @@ export function rowName({ actor }) {
   return actor.name === 0 ? `goroutine ${actor.goroutine}` : data().functions[actor.name][1];
 }
 
-/** @param {Row} row @param {number} duration Of the request. */
+/** @param {Row} row @param {number} duration The request's duration. */
 function rowLabel(row, duration) {
   const { actor, critical, depth, height } = row;
   const counts = critical >= duration / 100;
@@ -197,7 +197,7 @@ export function timelineChart(timeline, time, withPlumbing, selection) {
 
   /** @type {Row | undefined} */
   let current;
-  // Until the reader chooses, the selection is the address's.
+  // Until the reader picks a row, use the row of the mark that the address selected.
   const currentRow = () =>
     current ?? rows.find(({ marks }) => marks.some((mark) => mark === selection.mark)) ?? rows[0];
   const choose = (/** @type {Row} */ row, /** @type {Mark | undefined} */ mark) => {
@@ -213,7 +213,7 @@ export function timelineChart(timeline, time, withPlumbing, selection) {
   followGestures(canvas, time, (x, y) => choose(rowAt(y) ?? currentRow(), markAt(rowAt(y), x, y)));
   canvas.addEventListener("dblclick", zoomToSelection);
 
-  // An interval that a step covers would only repeat it.
+  // The keyboard skips an interval that a step covers, since it would only repeat the step.
   const stopsOf = (/** @type {Row} */ { marks }) =>
     marks
       .filter(

@@ -12,7 +12,7 @@ import { AXIS_HEIGHT, LANE_HEIGHT, ROW_HEIGHT, lifeOf } from "./timeline_rows.js
 const STEP_HEIGHT = 20;
 const INTERVAL_HEIGHT = 8;
 
-/** The middle of a mark. @param {Row} row @param {number} [lane] */
+/** The y coordinate of the middle of a mark. @param {Row} row @param {number} [lane] */
 export function laneY(row, lane = 0) {
   return row.top + (lane === 0 ? ROW_HEIGHT / 2 : ROW_HEIGHT + (lane - 0.7) * LANE_HEIGHT);
 }
@@ -43,7 +43,8 @@ function paintShape(pen, { type, kind }, left, right, y) {
   }
 }
 
-/** If it fits. @param {Pen} pen @param {string} text @param {number} left @param {number} right @param {number} y */
+/** Paints the text only if it fits.
+ * @param {Pen} pen @param {string} text @param {number} left @param {number} right @param {number} y */
 function paintNote(pen, text, left, right, y) {
   const { width } = pen.measureText(text);
   if (left + width > right) return;
@@ -52,7 +53,7 @@ function paintNote(pen, text, left, right, y) {
   drawText(pen, text, left, y);
 }
 
-/** A plate keeps the texture from running through the letters.
+/** Paints a mark's caption. A solid background keeps the texture from running through the letters.
  * @param {Pen} pen @param {Mark} mark @param {number} left @param {number} right @param {number} y @param {boolean} isWholePath */
 function paintCaption(pen, mark, left, right, y, isWholePath) {
   const room = right - left - 14;
@@ -155,7 +156,8 @@ export function paintTimeline(pen, { timeline, rows, fanOut, ticks, toX, width, 
   }
 }
 
-/** Only of what these timelines have. @param {Timeline[]} timelines @param {Mark[]} marks */
+/** A legend with only the items that these timelines use.
+ * @param {Timeline[]} timelines @param {Mark[]} marks */
 export function timelineLegend(timelines, marks) {
   const shape = (/** @type {Mark["type"]} */ type, /** @type {string} */ name) =>
     marks.some((mark) => mark.type === type) &&

@@ -16,7 +16,7 @@ import { data, isOwned, runtime } from "../data.js";
 /**
  * @typedef {object} Row
  * @property {Actor} [actor] None for the row of the whole path.
- * @property {number} index Of the actor.
+ * @property {number} index The actor's index in the timeline.
  * @property {number} depth
  * @property {number} top
  * @property {number} height
@@ -63,7 +63,8 @@ function intervalMark([start, duration, kindIndex, stack, awaitsOther, ownState]
   };
 }
 
-/** Nested regions take the lanes in turn. @param {Timeline["annotations"]} annotations @returns {Mark[]} */
+/** Each nested region takes the first free lane.
+ * @param {Timeline["annotations"]} annotations @returns {Mark[]} */
 function annotationMarks(annotations) {
   /** @type {number[]} */
   const busyUntil = [];
@@ -80,7 +81,7 @@ function annotationMarks(annotations) {
   return marks.sort((one, other) => Number(one.type === "log") - Number(other.type === "log"));
 }
 
-/** The runtime's own helpers, such as a connection's reader, unless the request spent time waiting for them.
+/** Whether a row is a library's helper, such as a connection's reader, that the request hardly waited for.
  * @param {Timeline} timeline @param {Row} row */
 function isPlumbing(timeline, { actor, critical }) {
   return (
@@ -136,7 +137,7 @@ export function layOutRows(timeline, withPlumbing) {
   return { rows, height, plumbing: all.filter((row) => isPlumbing(timeline, row)).length };
 }
 
-/** If the request mostly waited for the last of several children: that one, and those that ran beside it.
+/** Finds a fan-out: the child that the request mostly waited for, and the siblings that finished before it.
  * @param {Timeline} timeline @param {Row[]} rows */
 export function findFanOut(timeline, rows) {
   const children = rows.filter(({ actor }) => actor?.part === "child" && actor.intervals.length > 0);
@@ -149,7 +150,7 @@ export function findFanOut(timeline, rows) {
     const others = children.filter((row) => {
       const [start, end] = lifeOf(row);
       const isBeside = row.actor?.parent === last.actor?.parent && end < ended && end > began;
-      // One that only waits for the path, as a caller does, is not beside it.
+      // A sibling that `last` woke was only waiting for it, as a caller does, so it did not run in parallel.
       const woke = timeline.arrows.some(
         ([, from, to, isWakeUp]) => isWakeUp && from === last.index && to === row.index,
       );

@@ -7,7 +7,7 @@ export function hideTooltip() {
   tooltip?.remove();
 }
 
-/** Beside a point of a canvas, and inside the window.
+/** Shows the tooltip beside a point of a canvas, keeping it inside the window.
  * @param {HTMLCanvasElement} canvas @param {number} x @param {number} y @param {...Child} content */
 export function showTooltip(canvas, x, y, ...content) {
   const gap = 14;

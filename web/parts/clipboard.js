@@ -1,6 +1,6 @@
 import { button, h } from "../dom.js";
 
-/** Where the browser keeps its clipboard to itself, the text is shown ready to be copied.
+/** If the browser denies access to the clipboard, the text is shown selected, ready to be copied.
  * @param {string} text @param {HTMLElement} control */
 export async function copyText(text, control) {
   try {

@@ -38,7 +38,7 @@ export function findingParagraphs(endpoint) {
   ];
 }
 
-/** What would lead once the first cause is gone. @param {RankedEndpoint} endpoint */
+/** The cause that would lead once the first is fixed. @param {RankedEndpoint} endpoint */
 export function nextCauseNote({ next_cause: next, extras }) {
   return (
     next &&
@@ -65,7 +65,7 @@ export function endpointFigures(endpoint, isBrief) {
   ]);
 }
 
-/** Without a cause, there is still something to do.
+/** The advice for an endpoint that has no clear cause.
  * @param {RankedEndpoint} endpoint @returns {{advice: string, command?: string, link?: Child}[]} */
 function nextSteps({ verdict, index, p99_ns: p99, extras }) {
   if (verdict === "cause_found") return [];
@@ -142,7 +142,7 @@ export function endpointMarkdown(endpoint) {
   ];
 }
 
-/** What to record for a page that has requests. */
+/** For a page without requests: what to record to get some. */
 export function withoutRequests() {
   const { no_latency: absence, description } = data();
   if (absence) return emptyState(absence[0], absence[1]);

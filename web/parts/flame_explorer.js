@@ -16,12 +16,12 @@ const DEPTH_THAT_FITS = 20;
 const FUNCTIONS_LISTED = 15;
 const FUNCTIONS_IN_TICKET = 10;
 
-/** What shares are of. @param {Flame[]} flames */
+/** The total that shares refer to. @param {Flame[]} flames */
 export function wholeOf(flames) {
   return flames.reduce((sum, { total, magnitude }) => sum + (magnitude ?? total), 0) || 1;
 }
 
-/** One row for each function, largest first with its callees. @param {FunctionFigures[]} list */
+/** One row per function, sorted by its value with callees, largest first. @param {FunctionFigures[]} list */
 function summedFigures(list) {
   /** @type {Map<number, FunctionFigures>} */
   const sums = new Map();

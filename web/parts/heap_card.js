@@ -58,7 +58,8 @@ export function jumpSteps(report) {
   return stepsBetween(report, report.heap_jump?.since_ns, report.heap_jump?.until_ns);
 }
 
-/** It opens with the jump selected, unless its address says otherwise. @param {Memory} memory @param {URLSearchParams} settings */
+/** The card opens with the heap's jump selected, unless the address says otherwise.
+ * @param {Memory} memory @param {URLSearchParams} settings */
 export function heapCard(memory, settings) {
   const { report } = memory;
   const then = h("div", { class: "then", "aria-live": "polite" });
@@ -100,7 +101,7 @@ export function heapCard(memory, settings) {
     toolbar(h("span", { class: "caption grow" }, keys), clear),
     then,
   );
-  // After a stack in the list has been opened, the focus is no longer on the chart.
+  // Opening a stack in the list takes the focus off the chart, so Escape is handled here too.
   then.addEventListener("keydown", ({ key }) => key === "Escape" && clear.click());
   return { element, selection: () => list };
 }

@@ -66,7 +66,7 @@ export function table(heads, rows) {
   );
 }
 
-/** A bar that repeats a figure beside it. @param {number} share @param {string} [style] */
+/** A bar that illustrates the figure beside it. @param {number} share @param {string} [style] */
 export function meter(share, style = "") {
   const width = clamp(100 * share || 0, 0, 100).toFixed(1);
   return h(
@@ -76,12 +76,12 @@ export function meter(share, style = "") {
   );
 }
 
-/** One line, with the whole of it on hover. @param {string} text @param {string} [whole] */
+/** Text clipped to one line, with the whole text on hover. @param {string} text @param {string} [whole] */
 export function clipped(text, whole = text) {
   return h("span", { class: "clip", title: whole }, text);
 }
 
-/** The keys that work a chart once it has the focus. @param {[keys: string, effect: string][]} list */
+/** The keys that control a chart once it has the focus. @param {[keys: string, effect: string][]} list */
 export function keyHints(list) {
   return h(
     "span",
@@ -102,7 +102,8 @@ export function commandBlock(text) {
   return h("code", { class: "command" }, text);
 }
 
-/** The command line's advice, in which the names of .NET's providers are only noise until someone wants them.
+/** Removes .NET provider names from the command line's advice, and folds away its dotnet-trace command, since
+ * few readers need either.
  * @param {string} text @returns {[words: string, fold: Child]} */
 function withoutProviders(text) {
   const [found, command] = /(?:\nor with:|, or) (dotnet-trace collect .*')/.exec(text) ?? [""];
@@ -113,7 +114,7 @@ function withoutProviders(text) {
   ];
 }
 
-/** For a view without data: why, and what would fill it.
+/** For a view without data: why it is empty, and what would fill it.
  * @param {string} title @param {string} advice @param {...string} commands */
 export function emptyState(title, advice, ...commands) {
   const [words, fold] = withoutProviders(advice);

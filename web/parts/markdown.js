@@ -1,4 +1,4 @@
-// A finding as Markdown, for a ticket. Whatever came from the recording is code in it, so it cannot be markup.
+// A finding as Markdown, for a ticket. Text from the recording is quoted as code, so it cannot act as markup.
 import { addressWith } from "../address.js";
 import { commandLine, data, framesOf, isOwned, leadingWarnings } from "../data.js";
 import { counted, printable } from "../format.js";
@@ -23,7 +23,7 @@ export function codeBlock(lines) {
   return lines.length === 0 ? "" : [fence, ...lines.map(printable), fence].join("\n");
 }
 
-/** Of a deep stack, the part around the frame that it blames.
+/** A stack as lines of text. A deep stack is cut to the part around its blamed frame.
  * @param {number} stack @param {number} blamed @param {string} [indent] */
 export function stackLines(stack, blamed, indent = "") {
   const frames = framesOf(stack);
@@ -46,7 +46,8 @@ export function isStackShown(stack) {
   );
 }
 
-/** With the stacks that the reader has open, or else the one that explains it. @param {Chain} chain */
+/** A chain with the stacks that the reader has open, or else with the stack that explains it.
+ * @param {Chain} chain */
 export function chainBlock(chain) {
   const shown = chain.links.map(([, stack]) => isStackShown(stack));
   if (!shown.includes(true)) shown[chain.site] = true;
@@ -72,7 +73,7 @@ function wayToSeeAgain(command) {
 }
 
 /** @param {(string | false | undefined)[]} paragraphs
- * @param {string} [command] Prints the same figures. None if only a page has them.
+ * @param {string} [command] A command that prints the same figures, if there is one.
  * @param {Warning[]} [warnings] */
 export function ticket(paragraphs, command, warnings = leadingWarnings()) {
   const { source, tracing } = data();

@@ -83,7 +83,7 @@ export function siteLists(memory) {
   return lists;
 }
 
-/** Of the whole recording. @param {Memory} memory */
+/** The list to lead with for the whole recording: the first that is not empty. @param {Memory} memory */
 export function leadingList(memory) {
   const { retained, inUse, allocations, triggers } = siteLists(memory);
   return [retained, inUse, allocations, triggers].find(({ sites }) => sites.length > 0);
@@ -94,7 +94,7 @@ export function hasMemoryAnswer(memory) {
   return leadingList(memory) !== undefined;
 }
 
-/** Each row opens on its stack. @param {RankedSite[]} sites */
+/** Each row expands to show its stack. @param {RankedSite[]} sites */
 export function siteRanking(sites) {
   const itemOf = (/** @type {RankedSite} */ { amount, share, remark, stack, blamed }) => {
     const what = h(

@@ -9,7 +9,7 @@ import { NOBODY_IN_JUMP, heapSentence, siteLists } from "./memory_sites.js";
 
 const SITES_IN_TICKET = 4;
 
-/** A row comes with its stack if the reader has that open. With none open, the very first does.
+/** A row includes its stack if the reader has that stack open. If none is open, the very first row does.
  * @param {SiteList[]} lists */
 function siteListsMarkdown(lists) {
   const isAnyOpen = lists.some(({ sites }) => sites.some(({ stack }) => isStackShown(stack)));
@@ -32,7 +32,7 @@ function siteListsMarkdown(lists) {
   });
 }
 
-/** @param {Memory} sampled Where the bytes' figures are from. @param {SiteList} [selection] */
+/** @param {Memory} sampled The source of the byte figures. @param {SiteList} [selection] */
 export function memoryMarkdown(sampled, selection) {
   const { memory = sampled, heap_profile: profile } = data();
   const { jump, triggers } = siteLists(memory);

@@ -23,7 +23,7 @@ function frameItem(frame, blamed) {
   );
 }
 
-/** Innermost first. Runs of the runtime's and its library's frames are folded, but for the one that was called.
+/** Innermost first. Runs of runtime and library frames are folded, except the frame that other code called.
  * @param {number} stack @param {number} [blamed] */
 export function stackList(stack, blamed = 0) {
   const frames = framesOf(stack);
@@ -56,7 +56,8 @@ export function stackList(stack, blamed = 0) {
   return h("ol", { class: "stack", "data-stack": stack, "aria-label": "Stack, innermost first" }, items);
 }
 
-/** For a tooltip: the frames around the innermost of the user's. @param {number} stack @param {number} [blamed] */
+/** For a tooltip: the frames around the innermost frame of user or dependency code.
+ * @param {number} stack @param {number} [blamed] */
 export function briefStack(stack, blamed = 0) {
   const shown = 8;
   const frames = framesOf(stack);
@@ -77,7 +78,7 @@ function wholeWords(text) {
     .map((piece, index) => (index % 2 ? h("span", { class: "word" }, piece) : piece));
 }
 
-/** One that begins with a function's name keeps its case. @param {string} sentence */
+/** Capitalises a sentence, unless it begins with a function's name. @param {string} sentence */
 function sentenceWords(sentence) {
   return wholeWords(/^[a-z]+ /.test(sentence) ? capitalized(sentence) : sentence);
 }
@@ -91,7 +92,7 @@ export function chainSentences(chain) {
   );
 }
 
-/** Each sentence opens on its stack. The one that explains the chain is open already.
+/** Each sentence expands to show its stack. The one that explains the chain starts open.
  * @param {Chain} chain @param {boolean} [isBlamed] Whether to mark its frame as a culprit. */
 export function chainWithStacks(chain, isBlamed = true) {
   const itemOf = (/** @type {[string, number]} */ [sentence, stack], /** @type {number} */ index) =>

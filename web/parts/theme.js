@@ -1,10 +1,10 @@
-// Light or dark: as the system has it, until the reader says otherwise.
+// The light or dark theme. It follows the system's setting until the reader picks one.
 import { redrawCharts } from "../charts/canvas.js";
 import { button, fill } from "../dom.js";
 
 const THEME_KEY = "longpole-theme";
 
-/** A browser may deny a page on disk its storage. The choice then lasts while the page is open.
+/** A browser may deny storage to a page opened from disk. The choice then lasts only while the page is open.
  * @template Result @param {(storage: Storage) => Result} use */
 function withStorage(use) {
   try {

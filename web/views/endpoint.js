@@ -28,7 +28,8 @@ function requestLink(id) {
   return timelineOf(id) ? h("a", { href: addressOf("request", id) }, id) : id;
 }
 
-/** In words, since one kind covers locks, WaitGroups and their like. @param {number} endpoint @param {string} kind */
+/** The names of the states of this kind on the endpoint's paths. One kind covers locks, WaitGroups and more.
+ * @param {number} endpoint @param {string} kind */
 function statesOnPaths(endpoint, kind) {
   const chains = timelinesOf(endpoint).flatMap(({ path }) => path.map(([, , chain]) => data().chains[chain]));
   return chains.filter((chain) => chain.kind === kind).map(({ state }) => state);
@@ -107,7 +108,8 @@ function causeItem(endpoint, cause, rank) {
   );
 }
 
-/** With too few requests, the command line ranks none either. @param {RankedEndpoint} endpoint */
+/** Like the command line, this ranks no causes if there are too few requests.
+ * @param {RankedEndpoint} endpoint */
 function causeList(endpoint) {
   if (endpoint.verdict === "too_few_requests" || endpoint.causes.length === 0) return false;
   const isClear = endpoint.verdict === "cause_found";
@@ -163,7 +165,7 @@ function endpointDetail(endpoint) {
   if (!data().can_explain)
     return [charts, columns(slowestList(endpoint), h("div", { class: "card" }, withoutPaths()))];
   const causes = causeList(endpoint);
-  // A handful of requests has no typical one.
+  // With only a handful of requests, none is typical, so there is nothing to compare.
   const comparison = endpoint.extras.typical?.some(Boolean) && kindComparison(endpoint);
   return [
     charts,

@@ -34,7 +34,8 @@ export function endpointTable(list) {
   );
 }
 
-/** @param {import("../data.js").RankedEndpoint[]} list @param {number} count Of all endpoints. */
+/** @param {import("../data.js").RankedEndpoint[]} list
+ * @param {number} count The total number of endpoints. */
 function endpointsMarkdown(list, count) {
   const rows = list.map(
     ({ name, requests, p50_ns: p50, p99_ns: p99, extras }) =>

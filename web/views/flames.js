@@ -8,7 +8,8 @@ import { flameExplorer, wholeOf } from "../parts/flame_explorer.js";
 import { action, card, clipped, emptyState, heading, table, toolbar, warningList } from "../parts/layout.js";
 import { codeSpan, ticket } from "../parts/markdown.js";
 
-/** Those that any page offers, with what each shows. @type {Map<string, [title: string, meaning: string]>} */
+/** The graphs that every page offers, with what each shows.
+ * @type {Map<string, [title: string, meaning: string]>} */
 const FLAME_TYPES = new Map([
   [
     "critical-path",

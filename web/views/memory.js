@@ -218,7 +218,7 @@ export function memoryLead(memory) {
       {},
       heading("Memory", heapSentence(memory).replace(/\.$/, "") || memoryTotal(report)),
       jumpFinding(memory),
-      // Whoever leads over hours need have had no part in a jump.
+      // The function that leads over hours may have had no part in the jump, so it is only a hint then.
       report.heap_jump
         ? h("p", { class: "hint" }, `Over the whole recording, ${overall} ${frameOf(blamed).shortName}.`)
         : h("p", { class: "finding" }, `${overall} `, siteWords(blamed)),

@@ -18,7 +18,8 @@ function actorNoun() {
   return runtime()?.timeline_row ?? "task";
 }
 
-/** Nothing is marked as a culprit in an ordinary request, or where no cause stands out. @param {Timeline} timeline */
+/** Whether to mark culprits. None is marked in a request of ordinary duration for its endpoint's verdict.
+ * @param {Timeline} timeline */
 function isSuspect({ featured, endpoint, duration_ns: duration }) {
   const { verdict, p50_ns: p50, p90_ns: p90, p99_ns: p99 } = endpoints()[endpoint];
   const ordinary = {

@@ -23,7 +23,8 @@ import { memoryLead } from "./memory.js";
 
 const ENDPOINTS_IN_SUMMARY = 8;
 
-/** @param {import("../data.js").RankedEndpoint} worst @param {number} count Of all endpoints. */
+/** @param {import("../data.js").RankedEndpoint} worst
+ * @param {number} count The total number of endpoints. */
 function latencyLead(worst, count) {
   const hasCause = worst.verdict === "cause_found";
   const chain = hasCause ? worst.extras.causes?.[0].chain : undefined;
@@ -86,13 +87,14 @@ function originOf({ host, target }) {
   return host && data().snapshots.some((other) => other.host !== host) ? `${host}/${target}` : target;
 }
 
-/** Among several, one that was only asked for says less than they do together. */
+/** The newest snapshot leads, unless it is one of several and was only requested: the
+ * pooled answer says more. */
 function leadingSnapshot() {
   const { snapshots } = data();
   return snapshots.length > 1 && ["http", "signal"].includes(snapshots[0].trigger) ? undefined : snapshots[0];
 }
 
-/** @param {Snapshot} snapshot @param {number} count Of all snapshots. */
+/** @param {Snapshot} snapshot @param {number} count The total number of snapshots. */
 function snapshotLead(snapshot, count) {
   const chain = offendersChain(snapshot);
   const which = count === 1 ? "Snapshot of" : `The newest of ${counted(count, "snapshot")}, from`;
@@ -167,7 +169,7 @@ export function summaryView({ settings }) {
     all.length > 0 && latencyLead(all[0], all.length),
     ofProfile?.element,
   ].filter(Boolean);
-  // One answer has the page's heading.
+  // Only the first answer keeps its h1, so that the page has one main heading.
   for (const title of leads.slice(1).flatMap((lead) => (lead ? [...lead.querySelectorAll("h1")] : [])))
     title.replaceWith(h("h2", { class: "title" }, title.textContent));
   return {
