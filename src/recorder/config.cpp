@@ -48,7 +48,7 @@ class ConfigReader {
     for (const toml::node& target : *targets->as_array()) {
       const TargetSettings& added = settings.targets.emplace_back(read_target(*target.as_table(), defaults));
       if (!names.insert(added.name.empty() ? added.target : added.name).second) {
-        fail(target, "name: this target has the same one as another", "Give each a name of its own.");
+        fail(target, "name: another target has the same name", "Give each a name of its own.");
       }
     }
     return settings;
@@ -65,7 +65,8 @@ class ConfigReader {
     HttpSettings inherited = std::exchange(target.http, {});
     for (const auto& [key, value] : table) {
       if (key == "url" || key == "pid" || key == "process" || key == "socket") {
-        if (!target.target.empty()) fail(key, fmt::format("{} is one too many", key.str()), kOneAddress);
+        if (!target.target.empty())
+          fail(key, fmt::format("{} is a second address for this target", key.str()), kOneAddress);
         target.target = key == "pid" && value.is_integer() ? std::to_string(value.value_or<std::int64_t>(0))
                                                            : text_of(key, value);
         if (key == "socket") apply_text(kSocket, key, target.target, target);

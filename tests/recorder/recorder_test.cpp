@@ -63,7 +63,7 @@ TEST(Config, NamesTheLineAndKeyOfAMistake) {
   EXPECT_THAT(mistake_in(target + "keep = '10'"), HasSubstr("line 3: keep cannot be 10"));
   EXPECT_THAT(mistake_in(target + "keep = 10"), HasSubstr("line 3: keep must be a string"));
   EXPECT_THAT(mistake_in(target + "keep = 10s"), HasSubstr("line 3: keep"));
-  EXPECT_THAT(mistake_in(target + "pid = 3"), AllOf(HasSubstr("line"), HasSubstr("one too many")));
+  EXPECT_THAT(mistake_in(target + "pid = 3"), AllOf(HasSubstr("line"), HasSubstr("second address")));
   EXPECT_THAT(mistake_in(target + target), HasSubstr("line 3: name"));
   EXPECT_THAT(mistake_in("[[target]]\nkeep = '1s'"), HasSubstr("line 1: this [[target]] has no url"));
   EXPECT_THAT(mistake_in(""), HasSubstr("no [[target]]"));

@@ -28,26 +28,11 @@ class EndpointDetailer {
         collector_(collector),
         examples_(examples),
         stacks_(stacks),
-        helpers_(find_helpers(stacks)) {
-    for (std::size_t index = 0; index < catalog.endpoints.size(); ++index) {
-      const auto id = id_at<EndpointId>(index);
-      if (catalog.endpoints[index].listed && collector.find(id) != nullptr)
-        ids_.emplace(catalog.endpoints[index].name, id);
-    }
-  }
-
-  // A task and a subtask can have the same name, so the request count tells them apart.
-  [[nodiscard]] EndpointId id_of(const EndpointLatency& endpoint) const {
-    const auto [first, last] = ids_.equal_range(endpoint.name);
-    const auto same = std::find_if(first, last, [&](const auto& each) {
-      return collector_.find(each.second)->durations.count() == endpoint.percentiles.count;
-    });
-    return same == last ? first->second : same->second;
-  }
+        helpers_(find_helpers(stacks)) {}
 
   // The endpoint's own id, and then those of its baseline.
   [[nodiscard]] std::vector<EndpointId> pool_of(const EndpointLatency& endpoint) const {
-    std::vector<EndpointId> pool{id_of(endpoint)};
+    std::vector<EndpointId> pool{endpoint.id};
     for (const EndpointId fallback : catalog_.endpoints[index_of(pool.front())].fallbacks) {
       if (endpoint.baseline && collector_.find(fallback) != nullptr) pool.push_back(fallback);
     }
@@ -89,7 +74,7 @@ class EndpointDetailer {
 
     std::map<PartKey, double> typical;
     for (const auto& [chain, time] : profiles.typical) typical[key_of(collector_.chains()[chain])] += time;
-    ExampleCollector::EndpointExamples& kept = examples_.examples_of(id_of(endpoint));
+    ExampleCollector::EndpointExamples& kept = examples_.examples_of(endpoint.id);
     detail.bands = std::move(kept.bands);
     for (ExampleRequest& example : std::exchange(kept.examples, {}))
       detail.requests.push_back(explain(std::move(example), typical));
@@ -204,7 +189,7 @@ class EndpointDetailer {
   ExampleCollector& examples_;
   StackTable& stacks_;
   FunctionSet helpers_;
-  std::multimap<std::string, EndpointId> ids_;
+
   std::map<ChainId, StackId> flame_stacks_;
 };
 

@@ -54,8 +54,9 @@ std::uint32_t PageTables::chain(const StackTable& stacks, Chain links, StackId b
                                 const RuntimeTraits& runtime) {
   std::vector<std::size_t> key{index_of(blamed)};
   for (const Link& link : links) {
-    key.insert(key.end(), {index_of(link.role), index_of(link.kind), index_of(link.evidence),
-                           index_of(link.stack), index_of(link.before), index_of(link.reason)});
+    key.insert(key.end(),
+               {index_of(link.role), index_of(link.kind), index_of(link.evidence), index_of(link.wait_on),
+                index_of(link.stack), index_of(link.before), index_of(link.reason)});
   }
   const auto [entry, is_new] = chain_numbers_.try_emplace(std::move(key), chains_.size());
   if (!is_new) return entry->second;

@@ -45,7 +45,7 @@ std::vector<std::string> replica_differences(const EndpointLatency& endpoint, co
         if (!difference.cause) return text;
         const Blame& blame = difference.cause->blame;
         const std::string location = short_location(stacks, blame.frame);
-        return fmt::format("{}, for {}{}", text, blame_headline(blame, stacks, runtime),
+        return fmt::format("{}, because of {}{}", text, blame_headline(blame, stacks, runtime),
                            location.empty() ? "" : " (" + location + ")");
       });
 }

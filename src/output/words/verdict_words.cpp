@@ -39,15 +39,16 @@ std::string verdict_in_brief(const EndpointLatency& endpoint, const StackTable& 
 std::string baseline_in_words(const EndpointLatency& endpoint) {
   if (!endpoint.baseline) return {};
   const Percentiles& pooled = endpoint.baseline->pooled;
-  return fmt::format("Mostly its slow requests leave its name. With {} that left none: p50 {}, p99 {}.",
-                     with_commas(pooled.count - endpoint.percentiles.count), format_duration(pooled.p50),
-                     format_duration(pooled.p99));
+  return fmt::format(
+      "Its fast requests mostly show no handler name. With {} unnamed requests: p50 {}, p99 {}.",
+      with_commas(pooled.count - endpoint.percentiles.count), format_duration(pooled.p50),
+      format_duration(pooled.p99));
 }
 
 std::string two_speeds_in_words(const EndpointLatency& endpoint) {
   const auto& speed = endpoint.slower_speed;
   if (!speed) return {};
-  return fmt::format("Two speeds: about {}, and in {} of requests about {}, for ",
+  return fmt::format("Two speeds: about {}, and in {} of requests about {}, because of ",
                      format_duration(speed->faster), percent(speed->share), format_duration(speed->slower));
 }
 

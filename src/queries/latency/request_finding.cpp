@@ -65,10 +65,7 @@ RequestSink& RequestPooling::begin_file(std::size_t index) {
 }
 
 void RequestPooling::check_runtime(const Runtime& runtime) const {
-  if (all_.runtime == nullptr || all_.runtime == &runtime) return;
-  throw UsageError(
-      fmt::format("the files mix {} and {}", all_.runtime->traits().label, runtime.traits().label),
-      "Give the recordings of one service at a time.");
+  if (all_.runtime != nullptr && all_.runtime != &runtime) throw mixed_runtimes(*all_.runtime, runtime);
 }
 
 void RequestPooling::end_file(const Runtime& runtime, const Reading& reading) {

@@ -104,8 +104,9 @@ ProfileChanges compare_by_profile(const Recordings& before, const Recordings& af
   const bool needs_rows =
       earlier.profile.measure != Measure::level || query.filter.focus || query.filter.ignore;
   if (needs_rows && earlier.profile.rows.empty() && later.profile.rows.empty())
-    throw Error("neither has anything of " + shell_word(earlier.profile.type) + " to compare",
-                "Record for longer, or leave out --focus and --ignore.");
+    throw Error(
+        "both " + shell_word(earlier.profile.type) + " profiles are empty, so there is nothing to compare",
+        "Record for longer, or leave out --focus and --ignore.");
   return compare_profiles(earlier, later, query.limit, stacks, warnings);
 }
 
@@ -114,11 +115,10 @@ ProfileChanges compare_by_profile(const Recordings& before, const Recordings& af
 Changes compare_sources(const Recordings& before, const Recordings& after, const DiffQuery& query,
                         StackTable& stacks, Warnings& warnings) {
   if (!before.is_like(after)) {
-    throw Error(
-        fmt::format("cannot compare unlike things: {} is {}, but {} is {}", before.name(),
-                    before.description(), after.name(), after.description()),
-        "Give two of a kind, from one service. To set a trace against a profile, first make one of it: "
-        "longpole export TRACE --format pprof --type cpu -o cpu.pprof");
+    throw Error(fmt::format("cannot compare unlike things: {} is {}, but {} is {}", before.name(),
+                            before.description(), after.name(), after.description()),
+                "Give two recordings of the same kind. To compare a trace with a profile, export it first: "
+                "longpole export TRACE --format pprof --type cpu -o cpu.pprof");
   }
   Changes changes{before.name(), after.name(), &before.traits(), query.limit};
   if (before.is_trace() && !query.wants_profiles()) {

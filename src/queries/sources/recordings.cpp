@@ -40,6 +40,12 @@ Recording settle(const SourceOptions& source, std::string_view type, const Captu
 
 }  // namespace
 
+UsageError mixed_runtimes(const Runtime& one, const Runtime& other) {
+  return {fmt::format("the files mix {} and {}", one.traits().label, other.traits().label),
+          fmt::format("Give the recordings of one service at a time, such as FOLDER/*{} or FOLDER/*{}.",
+                      one.traits().trace_extension, other.traits().trace_extension)};
+}
+
 std::string Recordings::RecordingKind::description() const {
   if (runtime != nullptr) return fmt::format("a {} trace", runtime->traits().label);
   return format == Format::pprof ? "a pprof profile" : "a watch log";
@@ -77,11 +83,7 @@ Recordings::Recordings(std::span<const SourceOptions> sources, std::string_view 
     if (kind == kind_) {
       all_.push_back(std::move(recording));
     } else if (kind.runtime != nullptr) {
-      const RuntimeTraits& other = kind.runtime->traits();
-      throw UsageError(
-          fmt::format("the files mix {} and {}", traits().label, other.label),
-          fmt::format("Give the recordings of one service at a time, such as FOLDER/*{} or FOLDER/*{}.",
-                      traits().trace_extension, other.trace_extension));
+      throw mixed_runtimes(*kind_.runtime, *kind.runtime);
     } else {
       context.warnings.add(Warning::file_skipped, fmt::format("{} is {}, not {}", recording.name,
                                                               kind.description(), description()));

@@ -14,6 +14,9 @@
 
 namespace longpole {
 
+// For files of two runtimes, which cannot be pooled.
+UsageError mixed_runtimes(const Runtime& one, const Runtime& other);
+
 class Recordings {
  public:
   // `type` is the profile type that is wanted, which decides what to record from a live target. If the files

@@ -31,7 +31,8 @@ void fit_to_disk(Snapshot& snapshot, std::uint64_t max_bytes) {
 
 void SnapshotWriter::submit(TargetStatus& target, Snapshot snapshot) {
   if (snapshot.ring.pieces.empty()) {
-    fail(target, snapshot.trigger.reason + ", but no snapshot could be taken: nothing whole is in memory");
+    fail(target, snapshot.trigger.reason +
+                     ", but no snapshot could be taken: no complete part of the trace has arrived yet");
   } else if (jobs_.count_if([&](const Job& job) { return job.target == &target; }) >= kMaxWaitingForATarget) {
     fail(target, snapshot.trigger.reason + ", but earlier ones still wait for the disk");
   } else {

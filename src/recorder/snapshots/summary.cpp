@@ -53,7 +53,8 @@ Finding find_in_request(const SlowRequestSighting& slow, const SnapshotCoverage&
   const SlowRequest::Part& part = diagnosis.offender_parts.front();
   const std::string time = fmt::format("{} of {}", format_duration(part.time),
                                        format_duration(diagnosis.offender->request.duration()));
-  if (part.blame.kind == Kind::other) return not_recorded(fmt::format("{} has no evidence{}", time, advice));
+  if (part.blame.kind == Kind::other)
+    return not_recorded(fmt::format("{} is not explained by the recorded events{}", time, advice));
   if (part.blame.is_guess) {
     return not_recorded(fmt::format("{} was computation with no sample, near {}{}", time,
                                     place(stacks, part.blame.frame), advice));
