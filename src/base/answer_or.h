@@ -8,7 +8,7 @@
 
 namespace longpole {
 
-// Why an input that was read well holds no answer of some kind, and what would give one.
+// Why a readable input holds no answer to some question, and what the user can do to get one.
 struct NoAnswer {
   std::string cause;
   std::string next_step;
@@ -28,7 +28,7 @@ class AnswerOr {
 
   explicit operator bool() const { return answer_.has_value(); }
   [[nodiscard]] const NoAnswer& why_not() const { return why_not_; }
-  // For a caller that has nothing else to offer, these throw the reason as an Error.
+  // These throw why_not() as an Error if there is no answer, for a caller that has nothing else to show.
   [[nodiscard]] const Answer& value() const& {
     if (!answer_) why_not_.raise();
     return *answer_;

@@ -28,7 +28,7 @@ inline constexpr std::size_t kMaxVarintSize = 10;
 LONGPOLE_INLINE inline std::uint64_t read_varint_unchecked(const std::uint8_t*& at) {
   const std::uint64_t first = at[0];
   const std::uint64_t second = at[1];
-  // One byte or two is a coin toss in real traces, so that choice takes no branch.
+  // In real traces one and two bytes are about equally likely, so a branch on that would often mispredict.
   if ((first & second & 0x80) == 0) [[likely]] {
     const std::uint64_t more = first >> 7;
     at += 1 + more;

@@ -10,7 +10,7 @@ namespace longpole {
 // The input or the target gives no answer. what() names the cause.
 class Error : public std::runtime_error {
  public:
-  // Both lose their secrets here.
+  // Secrets are removed from both texts.
   Error(const std::string& cause, const std::string& next_step);
 
   [[nodiscard]] const std::string& next_step() const { return next_step_; }
@@ -25,7 +25,7 @@ class UsageError : public Error {
   using Error::Error;
 };
 
-// For what a library throws: the machine has run out of something, or else the fault is ours.
+// Explains an exception from a library: either the machine has run out of something, or the bug is ours.
 Error explain_exception(const std::exception& thrown);
 
 inline std::string describe_errno(int code) {

@@ -6,7 +6,7 @@
 
 namespace longpole {
 
-// Closes what it holds.
+// Owns a file descriptor, and closes it when destroyed.
 class FileDescriptor {
  public:
   FileDescriptor() = default;

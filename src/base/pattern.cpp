@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-// Unlike std::regex, it does not overflow the stack on a long name.
+// Boost.Regex is used because std::regex overflows the stack on a long name.
 #define BOOST_REGEX_STANDALONE
 #include <boost/regex.hpp>
 

@@ -16,7 +16,7 @@ constexpr std::size_t kNowhere = std::string_view::npos;
 // Shorter text turns up in any sentence by chance, and hiding it there would give it away.
 constexpr std::size_t kShortestEcho = 4;
 
-// Our own advice has these.
+// These queries are left visible, because our own advice contains them.
 bool is_pprof_option(std::string_view query) {
   const std::string_view name = query.substr(0, query.find_last_not_of(kDecimalDigits) + 1);
   return name == "seconds=" || name == "debug=" || name == "gc=";
@@ -28,8 +28,8 @@ bool has_port(std::string_view text) {
   return colon != kNowhere && text[colon] == ':' && colon + 1 < text.size();
 }
 
-// Where the host begins. A password that was typed unescaped may have any character in it, so text that is no
-// host and port is taken for credentials up to the last "@".
+// Returns where the host begins. A password that was typed unescaped may contain any character, so text that
+// is not a host and port is treated as credentials up to the last "@".
 std::size_t skip_credentials(std::string_view rest, bool has_scheme) {
   const std::string_view authority = rest.substr(0, rest.find_first_of("/?#"));
   const std::size_t last = rest.rfind('@');
@@ -37,7 +37,7 @@ std::size_t skip_credentials(std::string_view rest, bool has_scheme) {
   const std::size_t host = authority.rfind('@') + 1;
   if (has_port(authority.substr(host))) return host;
   if (contains(authority.substr(0, last), ":")) {
-    // That "@" may be in a query too, and what follows it would then be no host.
+    // That "@" may be inside a query, and the text after it would then be no host, so all of it is hidden.
     return rest.find_first_of("?#") < last ? rest.size() : last + 1;
   }
   return has_scheme ? host : 0;
@@ -64,7 +64,7 @@ std::string word_without_secrets(std::string_view word) {
   return safe.append(word.substr(end));
 }
 
-// In double quotes if it has blanks, as on Windows.
+// An argument that contains blanks is in double quotes, as on Windows.
 std::size_t end_of_argument(std::string_view line, std::size_t start) {
   const std::size_t closing = line.substr(start).starts_with('"') ? line.find('"', start + 1) : kNowhere;
   return closing == kNowhere ? std::min(line.find(' ', start), line.size()) : closing + 1;

@@ -10,10 +10,10 @@ namespace longpole {
 // Hides the credentials and the query of each word that looks like a URL, whether or not it is a valid one.
 std::string without_secrets(std::string_view message);
 
-// The same for one argument of ours, which may have blanks in it. A header keeps only its name.
+// The same for one of longpole's own arguments, which may contain blanks. A header keeps only its name.
 std::string argument_without_secrets(std::string_view argument);
 
-// For a server's words, which may repeat what it was sent.
+// Hides each of the `sent` secrets in a server's reply, which may repeat them.
 std::string without_echoes(std::string words, std::span<const std::string> sent);
 
 // The start of a .NET process's command line that names its program and its main assembly.

@@ -14,19 +14,19 @@ inline bool contains(std::string_view text, std::string_view part) {
 }
 
 inline constexpr std::string_view kBlanks = " \t\r\n";
-// Editors on Windows put it at the start of a file.
+// The byte order mark, which editors on Windows put at the start of a file.
 inline constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
 
-// Takes them off both ends.
+// Trims blanks from both ends.
 std::string_view without_blanks(std::string_view text);
 std::string_view without_utf8_mark(std::string_view text);
 
 struct Character {
-  std::optional<char32_t> point;  // Nothing for a byte that is not UTF-8, which comes alone.
+  std::optional<char32_t> point;  // Empty for an invalid byte; `bytes` is then that one byte.
   std::string_view bytes;
 };
 
-// `text` is not empty.
+// `text` must not be empty.
 Character first_character(std::string_view text);
 
 // Invalid bytes become U+FFFD.
@@ -38,7 +38,8 @@ std::string printable(std::string_view text);
 // One shell word that stands for `text`, and is printable too.
 std::string shell_word(std::string_view text);
 
-// The bytes of the word in quotes that `text` starts with, as shell_word() writes one; zero if there is none.
+// The size in bytes of the quoted word, as shell_word() writes one, at the start of `text`.
+// Zero if there is none.
 std::size_t quoted_word_size(std::string_view text);
 
 // Terminal columns, whatever the locale: two for a wide character, and none for an accent that combines.

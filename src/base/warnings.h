@@ -115,7 +115,7 @@ class Warnings {
   void add_all(const Warnings& others);
   void remove(Warning warning) { seen_.erase(warning); }
 
-  // Those of ours that `known` does not have.
+  // The warnings here that are not in `known`.
   [[nodiscard]] Warnings without(const Warnings& known) const;
 
   [[nodiscard]] bool has(Warning warning) const { return seen_.contains(warning); }

@@ -36,7 +36,7 @@ class WorkQueue {
     changed_.notify_one();
   }
 
-  // Of those not yet begun.
+  // Counts only the jobs that have not begun.
   template <class Matches>
   [[nodiscard]] std::size_t count_if(Matches matches) const {
     const std::scoped_lock lock(mutex_);
