@@ -11,8 +11,8 @@
 namespace longpole {
 
 enum class Format : std::uint8_t {
-  trace,             // One of a runtime's. Only that runtime can recognise it, or the next.
-  unreadable_trace,  // Too old, or mangled.
+  trace,             // A runtime's trace. Only that runtime can recognise one.
+  unreadable_trace,  // A runtime's trace that is too old, or mangled.
   empty,
   pprof,
 
@@ -45,10 +45,10 @@ bool may_be_watch_log(Bytes prefix);
 struct FileType {
   Format format = Format::unknown;
   std::string description;  // Completes "FILE is …", quoting the input where it is text.
-  std::string_view remedy;  // What to do with such an input; empty if the answer is to get another.
+  std::string_view remedy;  // What to do with such an input; empty if the only remedy is to get another.
 };
 
-// Of an input that is no runtime's trace.
+// Identifies an input that no runtime has recognised as its trace.
 FileType file_type_of(Bytes prefix);
 
 }  // namespace longpole

@@ -42,7 +42,8 @@ class JsonFields {
     if (value.IsUint64()) return std::min(value.GetUint64(), kMaxNumber);
     return is_number(value) ? static_cast<std::uint64_t>(std::min<double>(value.GetDouble(), kMaxNumber)) : 0;
   }
-  // A whole one, from zero up. Tools that hold numbers as floating point write 5 as 5.0, or 1000 as 1e3.
+  // Whether the value is a whole number, zero or more. Tools that hold numbers as floating point write 5
+  // as 5.0, or 1000 as 1e3.
   static bool is_number(const Value& value) {
     return value.IsNumber() && value.GetDouble() >= 0 && std::floor(value.GetDouble()) == value.GetDouble();
   }

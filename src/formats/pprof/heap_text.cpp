@@ -111,7 +111,7 @@ class HeapTextTranslator {
     Words line = next_line();
     if (!line.take(kHeapTextStart) || !totals_.read(line))
       throw Damage("its first line does not give a heap's totals");
-    // Go writes the first. The others are tcmalloc's, of which the last takes every object.
+    // Go writes "heap/". The other forms are tcmalloc's, and "heapprofile" records every object.
     if (line.take("heap/") && line.take(rate_)) {
       rate_ /= 2;
     } else if (!((line.take("heap_v2/") || line.take("heapz_v2/")) && line.take(rate_)) &&
@@ -136,7 +136,7 @@ class HeapTextTranslator {
   void read_record(Words line) {
     HeapCounts counts;
     if (!counts.read(line)) {
-      if (text_.empty()) return;  // It is cut short here.
+      if (text_.empty()) return;  // The text was cut off in its last line.
       throw Damage(fmt::format("line {} is neither a stack's counts nor a comment", line_number_));
     }
     record_ = counts;
@@ -155,7 +155,7 @@ class HeapTextTranslator {
     add_frame(frame_in(line.rest(), address));
   }
 
-  // One too many is enough for the reader to refuse the stack.
+  // Keeps one frame over the limit, which is enough for read_profile() to refuse the stack.
   void add_frame(const Writer::Frame& frame) {
     if (frames_.size() <= kMaxSampleFrames) frames_.push_back(frame);
   }

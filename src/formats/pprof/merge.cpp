@@ -17,12 +17,12 @@ using protozero::pbf_writer;
 
 // The messages of profile.proto that refer to strings or to each other.
 enum class Message : std::uint8_t { value_type, sample, label, mapping, location, line, function };
-// What a field holds. Each profile numbers the first four in its own way.
+// What a field holds. Each profile numbers its strings, mappings, locations and functions in its own way.
 enum class Role : std::uint8_t { string, mapping, location, function, own_id, label, line, plain };
 
 Role role_of(Message message, std::uint32_t field) {
   using enum Role;
-  // From field 1 on.
+  // The roles of each message's fields, starting at field 1.
   static const std::map<Message, std::vector<Role>> roles{
       {Message::value_type, {string, string}},
       {Message::sample, {location, plain, label}},
@@ -83,7 +83,7 @@ class ProfileMerger {
     }
   }
 
-  // The first profile speaks for all, but for their length.
+  // The header is taken from the first profile, except that durations are summed.
   void add_header(protozero::data_view profile) {
     for (pbf_reader fields(profile); fields.next();) {
       const std::uint32_t number = fields.tag();

@@ -14,7 +14,7 @@
 namespace longpole::pprof {
 
 struct Profile {
-  using Text = std::size_t;  // Into `strings`, whose first is empty.
+  using Text = std::size_t;  // An index into `strings`. String 0 is empty.
 
   struct ValueType {
     Text type = 0;
@@ -59,7 +59,7 @@ struct Profile {
   // The main binary's file, build and address. It differs only between processes; empty if unknown.
   std::string program;
   bool is_text = false;
-  Warnings warnings;  // Of reading it.
+  Warnings warnings;  // Problems met while reading the profile.
   bool is_cut = false;
 
   [[nodiscard]] std::optional<std::size_t> find_sample_type(std::string_view type) const {

@@ -33,7 +33,7 @@ Pattern whole_name(const std::string& expression) {
   return {"drop_frames", R"(\A(?:)" + expression + R"()\z)"};
 }
 
-// By function. Throws UsageError if an expression is bad.
+// One flag per function. Throws UsageError if an expression is bad.
 std::vector<bool> dropped_functions(const std::string& drop, const std::string& keep,
                                     const Profile& profile) {
   const Pattern drops = whole_name(drop);
@@ -49,7 +49,7 @@ std::vector<bool> dropped_functions(const std::string& drop, const std::string& 
 
 enum class Cut : std::uint8_t { none, inside, whole };
 
-// A dropped function that was inlined leaves the location to its callers.
+// If the dropped function was inlined, the location keeps the lines of its callers.
 Cut cut_location(Profile::Location& location, const std::vector<bool>& dropped) {
   auto& lines = location.lines;
   const auto outermost = std::find_if(lines.rbegin(), lines.rend(),

@@ -35,7 +35,7 @@ inline void check_limit(std::uint64_t count, std::uint64_t limit, std::string_vi
   if (count > limit) fail_past_limit(limit, what);
 }
 
-// The rows of a table, by their ids. Most writers count those from one, which needs no search.
+// Finds a table's row by its id. Most writers number the rows from one, and then no search is needed.
 class Ids {
  public:
   void add(std::uint64_t id, std::size_t row) {
@@ -68,7 +68,7 @@ struct Value {
   bool is_number = false;
 
   [[nodiscard]] std::int64_t signed_number() const { return static_cast<std::int64_t>(number); }
-  // Zero, for unknown, if it cannot be one.
+  // The value as a time, or zero (unknown) if it is too large to be one.
   [[nodiscard]] std::int64_t time() const { return number < kMaxTime ? signed_number() : 0; }
 
   // A repeated number may be packed or not.
@@ -166,7 +166,7 @@ class ProfileReader {
             profile_.find_sample_type(profile_.strings[text(value)]).value_or(last_type);
       }
     });
-    // The rows are unchecked so far, and may be of two bytes each.
+    // The rows are not validated yet, and may be two bytes each, so their count cannot be trusted.
     constexpr std::size_t kMostOnTrust = 100'000;
     profile_.samples.reserve(std::min(samples, kMostOnTrust));
     profile_.locations.reserve(std::min(locations, kMostOnTrust));
@@ -269,8 +269,9 @@ class ProfileReader {
   boost::unordered_flat_map<std::uint64_t, Profile::Text> binaries_;
   Ids functions_;
   Ids locations_;
-  std::vector<std::uint32_t> sample_locations_;  // Reused, so that a sample's own are allocated once.
-  std::vector<std::uint64_t> magnitudes_;        // By sample type.
+  // Reused, so that each sample's own vector is allocated only once.
+  std::vector<std::uint32_t> sample_locations_;
+  std::vector<std::uint64_t> magnitudes_;  // The sum of absolute values, by sample type.
 };
 
 }  // namespace

@@ -21,8 +21,8 @@ class PastLimit : public Damage {
   using Damage::Damage;
 };
 
-// Takes the whole of an uncompressed profile, as its tables may come in any order, or of a heap profile in
-// text. The frames that it asks to have dropped are gone from the result. Throws Damage.
+// Reads an uncompressed profile, or a heap profile in text. It needs the whole input, as tables may come in
+// any order. Frames that the profile asks to drop are removed. Throws Damage.
 Profile read_profile(Bytes bytes);
 
 }  // namespace longpole::pprof

@@ -8,7 +8,7 @@ namespace longpole::pprof {
 
 struct Unit {
   std::string_view base;  // "nanoseconds" for any time, and "bytes" for any size.
-  std::int64_t size = 1;  // In that.
+  std::int64_t size = 1;  // How many base units this unit is.
 };
 
 // A unit of any other kind is its own base, which then points into `name`.

@@ -29,7 +29,7 @@ class Writer {
     std::string_view function;
     std::string_view file;
     std::int64_t line = 0;
-    std::uint64_t address = 0;  // For a frame that has no function, and is known only by this.
+    std::uint64_t address = 0;  // Set only for a frame that has no function name.
   };
   struct Label {
     std::string_view key;
@@ -56,7 +56,7 @@ class Writer {
   std::string strings_;
   std::map<std::string, std::uint64_t, std::less<>> texts_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> functions_;
-  // By function and line, or by no function and an address.
+  // Keyed by (function, line), or by (0, address) for a frame without a function.
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint64_t> locations_;
 };
 

@@ -18,8 +18,8 @@ using Fields = JsonFields;
 constexpr std::size_t kMaxReasons = 5;
 constexpr const char* kNotAnObject = "cut short or not a JSON object";
 
-// A figure that is missing, or is no number, would read as zero. `main_figure` is the one for the line's
-// type.
+// Finds a field that is missing or has the wrong type, as it would otherwise read as zero. `main_figure` is
+// the field that this type of line must have.
 std::optional<std::string_view> find_bad_field(const Fields& fields, const char* main_figure) {
   for (const char* name : {"offset_ns", main_figure}) {
     if (!fields.has_number(name)) return name;
@@ -111,7 +111,7 @@ void Reader::end_line() {
   std::ranges::replace(text_, '\0', ' ');
   text_.erase(text_.find_last_not_of(" \t\r") + 1);
 
-  // As jq prints an object: its braces on lines of their own, and its fields indented.
+  // Accepts an object as jq prints it: braces on lines of their own, and fields indented.
   const bool goes_on = text_.starts_with(' ') || text_.starts_with('\t') || text_ == "}";
   if (!object_.empty() && !goes_on) parse(object_);
   if (object_.empty()) first_line_ = lines_;

@@ -14,7 +14,7 @@
 
 namespace longpole::watch_log {
 
-// Its views last only for the call that passes it.
+// One parsed line. Its string views last only for the callback that receives it.
 struct Line {
   enum class Type : std::uint8_t { gc, allocations, lost };
   struct Frame {
@@ -47,7 +47,7 @@ struct Line {
   std::vector<TypeBytes> types;
 };
 
-// Whether a log's lines are among this text, with their fields in any order.
+// Whether this text contains lines of a watch log, with their fields in any order.
 bool has_log_lines(std::string_view text);
 
 // Lines that could not be read, for one reason.
@@ -57,7 +57,7 @@ struct LeftOut {
   std::uint64_t first_line = 0;
 };
 
-// The reason for a line whose type, say, has a value that means nothing to us.
+// Words a LeftOut::reason for a line in which a field, such as its type, is missing or unknown.
 std::string with_unknown(std::string_view field, std::string_view value);
 
 class Reader {
@@ -70,7 +70,7 @@ class Reader {
   void feed(Bytes chunk);
   void finish();
 
-  // Counts the line that is being read as one that gave nothing.
+  // Counts the current line as unreadable, for this reason.
   void leave_out(std::string reason);
 
   // The first few reasons, and then one for all the others.
@@ -87,13 +87,13 @@ class Reader {
 
   std::function<void(const Line&)> on_line_;
   std::string text_;
-  std::string object_;  // One that a tool has spread over several lines, so far.
+  std::string object_;  // The text so far of an object that a tool has spread over several lines.
   bool is_too_long_ = false;
   bool is_finished_ = false;
   bool is_cut_ = false;
   bool has_newer_schema_ = false;
   std::uint64_t lines_ = 0;
-  std::uint64_t first_line_ = 0;  // Of the object that is being read.
+  std::uint64_t first_line_ = 0;  // The line on which the current object starts.
   std::vector<LeftOut> left_out_;
 };
 
