@@ -34,16 +34,16 @@ int spawn(std::vector<std::string>& command, pid_t& child) {
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  // Our own output may be JSON that a program reads.
+  // The child's output goes to standard error, since ours may be JSON that a program reads.
   posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-  // A copy of a target's connection would keep it tracing after we hang up.
+  // If the child inherited a connection to a target, the target would keep tracing after we hang up.
   posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
 
   sigset_t blocked;
   sigset_t all;
   sigemptyset(&blocked);
   sigfillset(&all);
-  // Its group is not the terminal's, so under `stty tostop` a write would otherwise suspend it.
+  // The child is not in the terminal's process group, so under `stty tostop` a write would suspend it.
   sigaddset(&blocked, SIGTTOU);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);

@@ -24,7 +24,7 @@ double quota_in(const std::filesystem::path& group) {
   return quota > 0 && period > 0 ? quota / period : kNoQuota;
 }
 
-// A container sees its own group at the top; from the host, it lies somewhere below.
+// A container sees its own cgroup at the root of the hierarchy; the host sees it somewhere below.
 double quota_of(const Process& process) {
   const std::filesystem::path own_top = process.path("root/sys/fs/cgroup");
   double quota = std::min(quota_in(own_top), quota_in(own_top / "cpu"));

@@ -6,7 +6,7 @@
 
 namespace longpole {
 
-// Of all its threads since it started. Zero once it has exited.
+// The CPU time of all its threads since it started. Zero once it has exited.
 Nanos cpu_time_of(const Process& process);
 
 // The CPUs that it may run on, or its container's quota if that is less.

@@ -50,7 +50,7 @@ std::vector<std::string> names_in(const std::string& folder) {
   return names;
 }
 
-// The host takes: dotnet [exec] [--OPTION VALUE]... ASSEMBLY [ARGUMENT]...
+// The syntax is: dotnet [exec] [--OPTION VALUE]... ASSEMBLY [ARGUMENT]...
 std::string main_assembly(const std::vector<std::string>& arguments) {
   std::size_t at = arguments.size() > 1 && arguments[1] == "exec" ? 2 : 1;
   while (at < arguments.size() && arguments[at].starts_with("--")) at += 2;
@@ -94,8 +94,8 @@ std::string Process::program() const {
   std::vector<std::string> arguments;
   std::istringstream line(read("cmdline"));
   for (std::string argument; std::getline(line, argument, '\0');) arguments.push_back(argument);
-  // A process that sets its own title puts its arguments in the first. The kernel's name for it has none, but
-  // is cut to 15 bytes.
+  // A process that sets its own title puts all its arguments in argv[0]. The kernel's name for it is used
+  // then: that has no arguments, but is cut to 15 bytes.
   const bool is_plain = !arguments.empty() && arguments[0].find_first_of(" \t\n=:") == std::string::npos;
   std::string file = is_plain ? std::filesystem::path(arguments[0]).filename().string() : "";
   if (file.empty()) file = name;
@@ -110,7 +110,8 @@ bool Process::has_exited() const {
 
 std::optional<Process> find_process(ProcessId pid) {
   Process process{.pid = pid};
-  // The name may hold spaces and brackets, so fields count from the last bracket: the third is first.
+  // The name may hold spaces and brackets, so fields are split after the last bracket. fields[0] is
+  // therefore field 3 of proc(5).
   const std::string stat = process.read("stat");
   const std::size_t open = stat.find('(');
   const std::size_t close = stat.rfind(')');

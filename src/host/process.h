@@ -22,14 +22,14 @@ struct Process {
   std::uint64_t capabilities = 0;  // The permitted set, with a bit for each.
   char state = '?';
   std::string name;
-  std::uint64_t start_ticks = 0;  // Since boot; tells it from an earlier process of the same id.
+  std::uint64_t start_ticks = 0;  // Since boot. Tells this process from an earlier one with the same id.
 
   [[nodiscard]] std::string path(std::string_view entry) const;
-  // At most its first 64 MiB.
+  // Reads a file in /proc/PID, up to 64 MiB.
   [[nodiscard]] std::string read(std::string_view entry) const;
-  // The names in one of its folders.
+  // The names in a folder of /proc/PID.
   [[nodiscard]] std::vector<std::string> list(std::string_view entry) const;
-  // As it was when the process started.
+  // The variable's value when the process started.
   [[nodiscard]] std::optional<std::string> environment(std::string_view variable) const;
   // "shop", or "dotnet Shop.Api.dll". Never another argument, since those can hold secrets.
   [[nodiscard]] std::string program() const;
@@ -40,7 +40,7 @@ struct Process {
 std::optional<Process> find_process(ProcessId pid);
 std::vector<Process> all_processes();
 
-// In Kubernetes, the pod's.
+// In Kubernetes, this is the pod's name.
 std::string host_name();
 
 // The TCP ports that it listens on, in rising order.

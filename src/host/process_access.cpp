@@ -44,7 +44,7 @@ bool can_see_files_of(const Process& process) {
   return FileDescriptor(::open(process.path("root").c_str(), O_PATH | O_CLOEXEC)).is_open();
 }
 
-// A mount's id, which starts its line, is in one namespace only.
+// Each line of mountinfo starts with a mount's id, and an id belongs to only one namespace.
 bool shares_mounts_with(const Process& process) {
   const auto first_mount = [](const Process& each) {
     const std::string mounts = each.read("mountinfo");

@@ -7,18 +7,19 @@
 
 namespace longpole {
 
-// Through /proc/PID/root. That takes CAP_SYS_PTRACE, or else its user, its group and all its capabilities.
+// Whether we can open /proc/PID/root. That needs CAP_SYS_PTRACE, or else the same user and group as the
+// process and all of its capabilities.
 bool can_see_files_of(const Process& process);
 
-// Whether a path means to it what it means to us.
+// Whether the process is in our mount namespace, so that a path names the same file for both.
 bool shares_mounts_with(const Process& process);
 
 struct Obstacle {
-  std::string cause;  // Reads on from the process's name.
+  std::string cause;  // Follows the process's name in a sentence.
   std::string remedy;
 };
 
-// `denied_path` is a file of its whose permissions refused us, or empty if we did not get that far.
+// `denied_path` is the file of the process whose permissions refused us, or empty if we did not get that far.
 Obstacle obstacle_to(const Process& process, const std::string& denied_path);
 
 }  // namespace longpole

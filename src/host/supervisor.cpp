@@ -19,7 +19,7 @@ constexpr Nanos kLongestRestartDelay = 60 * kSecond;
 class Supervisor {
  public:
   Supervisor() {
-    // Were it ignored, as a parent can leave it, the kernel would not say that the child had ended.
+    // Our parent may have left SIGCHLD ignored, and the kernel would then not report the child's exit.
     (void)std::signal(SIGCHLD, SIG_DFL);
     sigemptyset(&awaited_);
     for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGPIPE})
@@ -27,7 +27,7 @@ class Supervisor {
     pthread_sigmask(SIG_BLOCK, &awaited_, &inherited_mask_);
   }
 
-  // True in the child.
+  // Forks. Returns true in the child.
   bool start_child() {
     child_ = ::fork();
     if (child_ < 0) ending_ = "could not start: " + describe_errno(errno);
