@@ -82,7 +82,7 @@ void AtomicFile::commit() {
   if (temporary_.empty()) {
     const fs::path name = temporary_name();
     const fs::path handle = readable_path();
-    // Where there is no file to replace, it never has another name.
+    // If there is no file to replace, link straight to the destination, so no temporary name ever appears.
     if (::linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, destination_.c_str(), AT_SYMLINK_FOLLOW) == 0) return;
     if (::linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) fail(errno);
     temporary_ = name;

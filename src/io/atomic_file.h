@@ -9,8 +9,8 @@
 
 namespace longpole {
 
-// Its calls throw Error. A device, a pipe or a descriptor of ours cannot be replaced, so it is written
-// directly.
+// Its methods throw Error. A device, a pipe or one of our own descriptors cannot be replaced, so
+// it is written directly.
 class AtomicFile {
  public:
   explicit AtomicFile(std::filesystem::path path);
@@ -20,7 +20,7 @@ class AtomicFile {
 
   void write(Bytes bytes);
   void shorten_to(std::uint64_t size);
-  // Makes commit() quick.
+  // Flushes to disk now, so that commit() is quick.
   void sync();
   void commit();
 

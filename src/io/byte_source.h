@@ -14,9 +14,9 @@
 
 namespace longpole {
 
-// Why a source ended before its end.
+// Why a source ended before all of it was read.
 struct EarlyEnd {
-  Warning reason = Warning::truncated;  // Or interrupted, fell_behind, damaged or over_limit.
+  Warning reason = Warning::truncated;  // Can also be interrupted, fell_behind, damaged or over_limit.
   std::string detail;
 };
 
@@ -31,7 +31,7 @@ class ByteSource {
   virtual Bytes next() = 0;
   // How much of the target's time the chunks so far cover, so that a live source can tell if it lags.
   virtual void note_clock(Nanos /*covered*/) {}
-  // Empty until it has ended, and after that if it was whole.
+  // Empty until the source has ended, and also if it was read whole.
   [[nodiscard]] virtual std::optional<EarlyEnd> early_end() const { return std::nullopt; }
 };
 
@@ -57,7 +57,7 @@ class PeekedSource : public SourceFilter {
     peek(wanted);
   }
 
-  // Only before the first next(). False if the source has ended.
+  // Buffers `wanted` bytes. Call it only before the first next(). False if the source has ended.
   bool peek(std::size_t wanted) {
     while (start_.size() < wanted && !has_ended_) {
       const Bytes chunk = read_source();

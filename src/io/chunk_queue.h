@@ -19,7 +19,7 @@ class ChunkQueue {
 
   explicit ChunkQueue(std::size_t max_bytes) : max_bytes_(max_bytes) {}
 
-  // False, with nothing added, if it is full.
+  // Returns false, and adds nothing, if the queue is full.
   bool push(Bytes bytes) {
     const std::scoped_lock lock(mutex_);
     if (bytes_ + bytes.size() > max_bytes_) return false;
@@ -43,7 +43,7 @@ class ChunkQueue {
                              [this] { return is_closed_ || !chunks_.empty(); });
   }
 
-  // Waits. Empty once it is closed and drained.
+  // Waits for a chunk. Returns an empty one once the queue is closed and drained.
   Chunk pop() {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [this] { return is_closed_ || !chunks_.empty(); });

@@ -21,7 +21,7 @@ namespace {
 constexpr std::size_t kExpandedChunkSize = std::size_t{128} * 1024;
 // A profile is gzipped already when someone compresses it, and a transfer may do so again.
 constexpr int kMaxLayers = 3;
-// The library's own limit, as the zstd program's is.
+// 128 MiB is the default limit of libzstd, and of the zstd program.
 constexpr const char* kWindowTooLarge = "a zstd window over 128 MiB, as --long=28 or more makes";
 
 class Decompressor : public SourceFilter {

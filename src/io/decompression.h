@@ -9,7 +9,8 @@
 
 namespace longpole {
 
-// Past this size, a file may expand only so many times. Recordings reach about 30, and zeros 1000 in gzip.
+// A guard against decompression bombs: past the first size, a file may expand only by the second factor.
+// Recordings reach about 30, and zeros 1000 in gzip.
 inline constexpr std::uint64_t kFreeExpansionBytes = std::uint64_t{128} << 20;
 inline constexpr std::uint64_t kMaxExpansion = 500;
 
@@ -18,9 +19,9 @@ struct Decompressed {
   std::string_view compression;  // Empty if there was none.
 };
 
-// Sees through gzip and zstd, known by their content; other bytes pass unchanged. Compressed data that is
-// cut or damaged ends there, early. Throws Error, about `name`, if that leaves nothing; so does
-// reading past the limit above.
+// Decompresses gzip and zstd, recognised by their content; other bytes pass unchanged. Compressed data that
+// is cut or damaged ends early at that point. Throws an Error that names `name` if that leaves nothing, or if
+// reading passes the limit above.
 Decompressed decompressed(std::unique_ptr<ByteSource> source, const std::string& name);
 
 }  // namespace longpole

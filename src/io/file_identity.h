@@ -1,4 +1,4 @@
-// What a path stands for, once its links are followed.
+// What a path refers to, once its links are followed.
 #pragma once
 
 #include <filesystem>
@@ -6,13 +6,14 @@
 
 namespace longpole {
 
-// For /dev/fd/3, and links to such a name. Opening one again would lose its offset and its mode.
+// Returns 3 for /dev/fd/3, or for a link to it. Opening such a path again would lose the
+// descriptor's offset and mode.
 std::optional<int> own_descriptor_named(const std::filesystem::path& path);
 
-// Also for files that do not exist yet. Never for a terminal or /dev/null, which any number may share.
+// Also works for files that do not exist yet. False for a terminal or /dev/null, which are safe to share.
 bool is_same_file(const std::filesystem::path& one, const std::filesystem::path& other);
 
-// A later command that is given this path reads the same bytes.
+// Whether a later command that is given this path would read the same bytes.
 bool can_be_read_later(const std::filesystem::path& path);
 
 }  // namespace longpole

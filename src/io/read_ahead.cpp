@@ -41,7 +41,7 @@ class ReadAhead : public ByteSource {
  private:
   using Chunk = std::vector<std::uint8_t>;
 
-  // Waking a thread is dear, so once it has to wait, it waits for several chunks.
+  // Waking a thread is expensive, so once the filling thread waits, it waits for several chunks' room.
   [[nodiscard]] bool has_room() const { return ready_bytes_ <= max_bytes_ - max_bytes_ / 4; }
 
   void fill(ByteSource& source, const std::stop_token& stop) {

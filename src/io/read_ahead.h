@@ -8,8 +8,9 @@
 
 namespace longpole {
 
-// Gives the same bytes, and then the same exception if there is one. Until it has given the end or is
-// destroyed, another thread uses `source` and all that it refers to. So `source` must never wait for long.
+// Gives the same bytes as `source`, and then the same exception if there is one. Until the result
+// has ended or is destroyed, another thread uses `source` and all that it refers to. So `source`
+// must never wait for long.
 std::unique_ptr<ByteSource> read_ahead(std::unique_ptr<ByteSource> source, std::size_t max_bytes);
 
 }  // namespace longpole

@@ -1,4 +1,4 @@
-// For formats whose tables come last.
+// Reads a whole input into memory, for formats whose tables come last.
 #pragma once
 
 #include <fmt/format.h>
@@ -14,7 +14,7 @@
 
 namespace longpole {
 
-// Throws Error, about `name`, past `limit` bytes, which is the limit for `kind`: "a pprof profile".
+// Past `limit` bytes, throws an Error that names the input and its `kind`, such as "a pprof profile".
 template <class Source>
 std::vector<std::uint8_t> read_to_end(Source& source, std::size_t limit, std::string_view name,
                                       std::string_view kind) {

@@ -65,7 +65,7 @@ int RotatingLog::reopen_if_gone() {
 
 int RotatingLog::rotate() {
   const auto numbered = [this](std::uint64_t age) { return rotated_name(path_, age); };
-  // Only as far as the first gap, so that a rotation that failed halfway drops nothing when tried again.
+  // Renames only as far as the first unused number, so that retrying a half-done rotation drops nothing.
   std::uint64_t free_number = 0;
   while (free_number < limits_.older_files && ::access(numbered(free_number).c_str(), F_OK) == 0)
     ++free_number;

@@ -1,4 +1,4 @@
-// A private file of whole lines, that moves aside when it is large: to NAME.1, and that to NAME.2.
+// A private log of whole lines. When it is large it is renamed to NAME.1, and NAME.1 to NAME.2.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@
 
 namespace longpole {
 
-// At age zero, the log itself.
+// "NAME.2" for age 2. Age zero is the log itself.
 std::string rotated_name(const std::string& log, std::uint64_t age);
 
 class RotatingLog {
@@ -20,11 +20,11 @@ class RotatingLog {
     std::uint64_t older_files = 4;
   };
 
-  // Adds to what is there. Throws Error, so that a bad path fails before the target is touched.
+  // Appends to an existing file. Throws Error, so that a bad path fails before the target is touched.
   RotatingLog(std::string path, Limits limits, Warnings& warnings);
 
-  // A line that cannot be written whole is taken back and counted, and the next is tried all the same. If the
-  // file has been deleted or moved, a new one is started.
+  // A line that cannot be written whole is removed and counted in a warning, and the next is still tried. If
+  // the file has been deleted or moved, a new one is started.
   void write(std::string_view line);
 
  private:

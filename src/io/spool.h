@@ -14,7 +14,7 @@ class Spool {
   Spool();
 
   void write(Bytes bytes);
-  // Opens it from its start, for as long as this object lasts.
+  // A path that opens the file from its start. It is valid while this object lives.
   [[nodiscard]] std::string path() const;
 
  private:
