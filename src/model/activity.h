@@ -8,7 +8,7 @@
 
 namespace longpole {
 
-// A goroutine or thread in one state. One actor's come in time order, and do not overlap.
+// A goroutine or thread in one state. Each actor's activities come in time order, and do not overlap.
 struct Activity {
   ActorId actor{};
   Nanos start = 0;
@@ -16,8 +16,8 @@ struct Activity {
   Kind kind = Kind::other;
   // Go's running time has no stack of its own, so it takes that of the event that ended it.
   StackId stack{};
-  ActorId waker{};        // Of a wait for a CPU: who created the actor or ended its wait, if anyone did.
-  bool is_whole = false;  // It counts in the profiles of blocking: the trace has both its ends.
+  ActorId waker{};        // For a wait for a CPU: who created the actor or woke it, if anyone did.
+  bool is_whole = false;  // The trace has both its ends, so it counts in blocking profiles.
   WaitOn wait_on = WaitOn::unknown;
 
   [[nodiscard]] Nanos duration() const { return end - start; }
@@ -40,7 +40,7 @@ class ActivitySink {
 
   // Asked once for each kind, before any activity.
   [[nodiscard]] virtual bool wants(Kind /*kind*/) const { return true; }
-  // It needs neither activities nor CpuSample::is_running, which may save most of the work.
+  // True if the sink needs neither activities nor CpuSample::is_running, which may save most of the work.
   [[nodiscard]] virtual bool wants_only_samples() const { return false; }
   virtual void on_activity(const Activity& activity) = 0;
   virtual void on_sample(const CpuSample& /*sample*/) {}

@@ -16,7 +16,8 @@
 
 namespace longpole {
 
-// A heap profiler takes each byte with the same small chance, and scales up what it took. This undoes that.
+// A heap profiler samples each byte with the same small chance, and scales up the result. This recovers the
+// number of samples behind a scaled figure.
 struct HeapSamples {
   HeapSamples(double bytes, double object_size, std::int64_t bytes_per_sample) {
     const double size = std::max(std::abs(object_size), 1.0);
@@ -27,13 +28,15 @@ struct HeapSamples {
   }
 
   std::int64_t count = 0;
-  // Of the estimate, over its square. An object far larger than the rate is always taken, and so has none.
+  // The estimate's variance divided by its square. Zero for an object far larger than the sampling interval,
+  // which is always sampled.
   double relative_variance = 0;
 };
 
-// The bytes that came into use or left it behind a net change, all of which add to its noise: a cache that
-// replaces its entries is sampled afresh. Without `in_use`, at the end, that cannot be told from garbage. A
-// few times the change is then the most that is assumed, so that a large leak is never explained away.
+// Estimates the bytes that came into use or left it behind a net change. All of them add noise, since a cache
+// that replaces its entries is sampled afresh. Without `in_use` (the bytes in use at the end), replaced
+// entries cannot be told from garbage. At most a few times the change is assumed then, so that a large leak
+// is never dismissed as noise.
 inline double turnover_behind(double change, double allocated, std::optional<double> in_use) {
   constexpr double kMostAssumed = 5;
   const double came = std::min(allocated, in_use.value_or(kMostAssumed * std::abs(change)));
@@ -48,13 +51,14 @@ struct HeapProfile {
     std::int64_t in_use_bytes = 0;
     std::int64_t grown_bytes = 0;
   };
-  // The size of an object says how likely it was to be sampled.
+  // A stack and an object size. The size says how likely each object was to be sampled.
   using Site = std::pair<StackId, std::int64_t>;
 
   std::map<Site, Use> sites;
   std::int64_t bytes_per_sample = 0;
   std::optional<WallTime> time;
-  // What allocation and growth cover. Zero if allocation counts from the process's start, with no growth.
+  // The time that allocation and growth cover. If zero, allocation counts from the process's start,
+  // and there is no growth.
   Nanos window = 0;
   bool has_in_use = true;
   bool has_growth = false;
@@ -71,7 +75,7 @@ struct HeapProfile {
 // Empty if counts went back, which means a restart.
 std::optional<HeapProfile> heap_difference(const HeapProfile& earlier, const HeapProfile& later,
                                            Nanos window);
-// The same, but it throws an Error about the profiles of `source` instead.
+// The same, but on a restart it throws an Error that names `source`.
 HeapProfile heap_difference_in(const std::string& source, const HeapProfile& earlier,
                                const HeapProfile& later, Nanos window);
 
@@ -84,10 +88,10 @@ struct CollectorTotals {
 // What a running service's own heap profiler showed while we watched.
 struct HeapObservation {
   HeapProfile profile;
-  bool is_fresh = false;  // All of its allocation and growth is from that time.
+  bool is_fresh = false;  // All the profile's allocation and growth happened while we watched.
   WallTime start{};
   Nanos duration = 0;
-  std::vector<std::pair<Nanos, std::uint64_t>> sizes;  // The bytes in use at each time that it advanced.
+  std::vector<std::pair<Nanos, std::uint64_t>> sizes;  // The bytes in use each time the profile advanced.
   std::optional<CollectorTotals> totals;               // The collections meanwhile, and the heap at the end.
   MemoryOrigin origin;
 };

@@ -1,4 +1,4 @@
-// The ids of those who run code. They are distinct types, so that one cannot be passed for another.
+// The ids of goroutines, threads and processes. They are distinct types, so that they cannot be mixed up.
 #pragma once
 
 #include <cstdint>

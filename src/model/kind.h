@@ -31,16 +31,16 @@ struct KindTraits {
   };
 
   Kind kind = Kind::other;
-  std::string_view name;  // In JSON, metrics and exports.
-  std::string_view noun;  // "network wait". A runtime may have words of its own for this and the next.
-  std::string_view verb;  // Reads on from "the request": "waits for the network".
+  std::string_view name;            // In JSON, metrics and exports.
+  std::string_view noun;            // "network wait". A runtime may override the noun and the verb.
+  std::string_view verb;            // Follows "the request": "waits for the network".
   std::string_view joint = " in ";  // Between the noun and the function that is blamed.
-  std::string_view profile;         // The --type that holds it, apart from wall and critical-path.
+  std::string_view profile;         // The --type that includes this kind, besides wall and critical-path.
   bool is_on_cpu = false;
   // The host can cause it on its own, so a change in it does not prove that the code changed.
   bool host_can_cause = false;
-  // It strikes wherever the request happens to be, so the request's own stack explains nothing. A flame
-  // graph ends such stacks in this frame.
+  // Set for a kind that strikes wherever the request happens to be, so that the request's own stack explains
+  // nothing. A flame graph ends such stacks in a frame of this name.
   std::string_view chance_frame;
   Look look;
 

@@ -13,9 +13,9 @@
 
 namespace longpole {
 
-// Its views last only for the call that passes it.
+// Its string views last only for the callback that receives it.
 struct ListedEvent {
-  // An id, unlike a quantity, is opaque.
+  // Marks a number as an identifier and not a quantity.
   enum class Id : std::uint64_t {};
 
   struct Field {
@@ -33,7 +33,7 @@ struct ListedEvent {
 };
 
 struct EventFilter {
-  std::optional<GoroutineId> goroutine;  // Events by it, and those that act on it.
+  std::optional<GoroutineId> goroutine;  // Keeps this goroutine's events, and those that act on it.
   std::optional<ThreadId> thread;
   std::optional<Moment> since;
   std::optional<Moment> until;

@@ -39,8 +39,8 @@ struct Collection {
   std::optional<std::uint32_t> generation;  // The oldest collected, in a runtime that has generations.
   bool is_full = false;                     // It examined the whole heap.
   bool is_background = false;
-  bool shares_trigger = false;        // Another collection has the same trigger, and counts for it.
-  std::uint64_t heap_bytes = 0;       // After it.
+  bool shares_trigger = false;        // Another collection has the same trigger, which is counted there.
+  std::uint64_t heap_bytes = 0;       // After the collection.
   std::uint64_t allocated_bytes = 0;  // Since the collection before; zero if unknown.
   StackId stack{};                    // What set it off.
 };
@@ -50,16 +50,16 @@ struct Sample {
   Nanos time = 0;
   StackId stack{};
   TextId type{};
-  std::uint64_t bytes = 0;  // Of all the objects that they stand for.
+  std::uint64_t bytes = 0;  // The estimated size of all the objects that the samples stand for.
   std::uint64_t count = 1;
 };
 
-// What became of objects that survived a collection. They are old after two, or after a full one.
+// What became of objects that survived a collection. They count as old after two, or after a full one.
 enum class Fate : std::uint8_t {
-  alive,        // At the last full collection, and not seen to die since.
+  alive,        // Alive at the last full collection, and not seen to die since.
   unconfirmed,  // Old, but no full collection has looked at them yet.
   freed,
-  young,  // Not examined since the first; many such are already garbage.
+  young,  // Not examined since their first collection; many are already garbage.
   freed_young
 };
 
@@ -69,7 +69,8 @@ struct MemoryOrigin {
   std::string file;  // For a follow-up command; empty if the bytes are gone.
   std::string why_unnamed;
   bool followed_objects = false;
-  // Of a live target: what was on in it, in a sentence, and the estimated share of a core that this took.
+  // For a live target: a sentence on what was switched on in it, and the estimated share of
+  // a core that this cost.
   std::string method;
   std::optional<double> cpu_share;
 };
@@ -81,15 +82,16 @@ class MemorySink {
   MemorySink& operator=(const MemorySink&) = delete;
   virtual ~MemorySink() = default;
 
-  // Times count from `start` until the next call, which pools another recording.
+  // Starts a recording. Times count from `start` until the next call, which adds another recording.
   virtual void begin(const RuntimeTraits& runtime, std::optional<WallTime> start) = 0;
   virtual void on_collection(const Collection& collection) = 0;
-  // Between collections, garbage included, where a runtime tells it.
+  // The heap's size between collections, garbage included, if the runtime reports it.
   virtual void on_heap_size(Nanos /*time*/, std::uint64_t /*bytes*/) {}
   virtual void on_allocation(const Sample& /*sample*/) {}
   virtual void on_survivor(const Sample& /*sample*/, Fate /*fate*/) {}
   virtual void on_lost(Nanos /*time*/, std::uint64_t /*events*/) {}
-  // The recording is known to span these times, even if nothing happened in them. A live one says so often.
+  // The recording is known to span these times, even if nothing happened in them. A live
+  // source calls this often.
   virtual void on_covered(Nanos /*from*/, Nanos /*until*/) {}
 };
 

@@ -6,7 +6,7 @@
 
 namespace longpole {
 
-// Tells several sinks the same.
+// Forwards every call to several sinks.
 class MemoryFanout : public MemorySink {
  public:
   void add(MemorySink& sink) { sinks_.push_back(&sink); }

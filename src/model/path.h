@@ -19,9 +19,9 @@ enum class Role : std::uint8_t { request, waited_for, caused_by };
 // How the stack of running time is known. Other kinds of time record their own stack.
 enum class Evidence : std::uint8_t {
   recorded,
-  sampled,     // Caught in the act, by a CPU sample, a preemption or the collector.
-  inferred,    // Caught in another computation of like length between the same two calls.
-  next_event,  // A guess from what it did next.
+  sampled,     // Seen directly, by a CPU sample, a preemption or the collector.
+  inferred,    // Taken from a sampled computation of similar length between the same two calls.
+  next_event,  // Guessed from the next call into the runtime.
 };
 
 std::string_view name_of(Role role);
@@ -34,7 +34,7 @@ struct Link {
   Evidence evidence = Evidence::recorded;
   WaitOn wait_on = WaitOn::unknown;
   StackId stack{};
-  StackId before{};  // For a guess wider than the next event's stack: that stack.
+  StackId before{};  // The next event's stack, if `stack` is a guess at one of its callers.
   TextId reason{};   // Why the world was stopped.
 
   bool operator==(const Link&) const = default;
@@ -47,7 +47,7 @@ struct Link {
 // Starts with the request's own state; never empty.
 using Chain = std::span<const Link>;
 
-// The last one that was waited for. Only a culprit can follow it.
+// The last link that is not a culprit (Role::caused_by). Only a culprit can follow it.
 const Link& last_waited_for(Chain chain);
 
 inline Kind kind_of(Chain chain) {
@@ -68,8 +68,8 @@ struct Segment {
 struct Path {
   std::vector<Segment> segments;  // In time order, tiling the request.
   std::vector<Link> links;
-  // The most that the request can gain from all the segments that share an entry: a wait on a straggler
-  // shrinks only until the runner-up is the last. Entry 0 is no limit.
+  // Each entry is the most that the request can gain from all the segments that share it: a wait for the
+  // slowest child shrinks only until the second-slowest finishes. Entry 0 means no limit.
   std::vector<Nanos> slacks;
 
   [[nodiscard]] Chain chain(const Segment& segment) const {

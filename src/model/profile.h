@@ -22,10 +22,10 @@ inline constexpr std::string_view kCount = "count";
 
 // What a profile's values are amounts of, which decides how two may be added or compared.
 enum class Measure : std::uint8_t {
-  span,         // What happened while it was taken, as of CPU time.
+  span,         // What happened while the profile was taken, such as CPU time.
   since_start,  // What has happened since the process started.
-  level,        // What there is at a moment, as of the heap in use.
-  change        // By how much a level moved while it was taken. Values have both signs.
+  level,        // What exists at one moment, such as the heap in use.
+  change        // How much a level moved while the profile was taken. Values may be negative.
 };
 
 struct Profile {
@@ -34,12 +34,12 @@ struct Profile {
     std::optional<Kind> kind;  // In a profile of wall time.
     std::int64_t value = 0;
     std::int64_t count = 0;  // The samples or events behind the value; zero if unknown.
-    double variance = 0;     // Of the value, had those come at random.
+    double variance = 0;     // The value's variance, if those samples or events came at random.
   };
 
   std::string type;
   std::string unit;
-  // What it covers. Zero for a moment, and for a count since the process started.
+  // The time that the profile covers. Zero for one moment, and for a count since the process started.
   Nanos duration = 0;
   std::optional<WallTime> start;
   std::vector<Row> rows;  // One for each stack and kind.
@@ -55,10 +55,10 @@ struct Profile {
   }
 };
 
-// For CPU time that is guessed from stretches of running, which must not pass for samples.
+// Clears the rows' counts. CPU time that is estimated from running time must not look as if it were sampled.
 std::vector<Profile::Row> uncounted(std::vector<Profile::Row> rows);
 
-// Sums stop here, so that no figure from a damaged file overflows.
+// A saturating sum, so that no figure from a damaged file overflows.
 inline std::int64_t bounded_sum(std::int64_t left, std::int64_t right) {
   static constexpr std::int64_t kBound = std::int64_t{1} << 61;
   const auto bounded = [](std::int64_t value) { return std::clamp(value, -kBound, kBound); };
@@ -71,7 +71,7 @@ class ProfileBuilder {
   void add(StackId stack, std::int64_t value, std::int64_t count = 1, std::optional<Kind> kind = {});
   void add(const Profile::Row& row);
 
-  // In the order that they first came. Those of no value are left out.
+  // The rows in the order that they were first added, without those whose value is zero.
   [[nodiscard]] std::vector<Profile::Row> rows() const;
 
  private:

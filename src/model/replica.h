@@ -9,13 +9,13 @@
 
 namespace longpole {
 
-// None unless recordings of several are pooled.
+// `none` unless recordings of several replicas are pooled.
 enum class ReplicaId : std::uint16_t { none };
 
 struct Replicas {
   std::vector<std::string> names{""};  // By ReplicaId.
   std::vector<ReplicaId> of_file;
-  // They are known to be different processes, and not one process at different times.
+  // The replicas are known to be different processes, and not one process at different times.
   bool are_distinct = false;
 };
 

@@ -57,7 +57,8 @@ std::string_view name_of(Annotation::Type type);
 enum class RequestOrigin : std::uint8_t { task, subtask, http };
 
 inline constexpr std::size_t kRequestOrigins = 3;
-// Fewer tasks than one for this many HTTP requests are background jobs, not the annotation of those requests.
+// With more than this many HTTP requests per task, the tasks are taken to be background jobs, and not
+// marks of those requests.
 inline constexpr std::uint64_t kHttpPerBackgroundTask = 10;
 
 struct RequestTimeline;
@@ -79,11 +80,12 @@ class RequestSink {
   // Sees every complete request. Only if it returns true is the path walked, and take() called next.
   virtual bool offer(const Request& request) = 0;
   virtual void take(const Request& request, const Path& path, std::vector<Annotation> annotations) = 0;
-  // Asked of each request that is walked. If there is one, it is filled in before take() is called.
+  // Called for each request that is walked. A timeline that it returns is filled in before take().
   virtual RequestTimeline* wanted_timeline() { return nullptr; }
 
-  // A request that has been running for this long is shown to offer_unfinished(), as if it ended now: about
-  // once a second, and once more where the trace ends. Only then may that return true, for take() to follow.
+  // A request that has been running for this long is passed to offer_unfinished() as if it ended
+  // now: about once a second, and once more where the trace ends. Only that last call may return
+  // true, and take() then follows.
   [[nodiscard]] virtual Nanos overdue_after() const { return kForever; }
   virtual bool offer_unfinished(const Request& /*so_far*/, bool /*trace_has_ended*/) { return false; }
 };

@@ -1,4 +1,4 @@
-// All that took part in one request, on its critical path or beside it: what a timeline draws.
+// Everything that took part in one request, on its critical path or beside it, for drawing as a timeline.
 #pragma once
 
 #include <cstdint>
@@ -27,14 +27,14 @@ struct RequestTimeline {
     request,
     child,     // Started by the request, or by one of its children.
     outsider,  // Waited for: a lock's holder, a worker, a connection's reader.
-    others     // Stands for the rest of those on the critical path, and has no intervals.
+    others     // One row for all other actors on the critical path. It has no intervals.
   };
 
   // A goroutine, or one call of an async method.
   struct Actor {
     Part part = Part::request;
     GoroutineId goroutine{};
-    std::uint32_t parent = 0;         // Of a child. It comes earlier in the list.
+    std::uint32_t parent = 0;         // For a child, its parent's index, which is lower than its own.
     std::vector<Interval> intervals;  // In time order.
   };
 
@@ -53,7 +53,7 @@ struct RequestTimeline {
   std::vector<Overlay> pauses;
   std::uint64_t actors_left_out = 0;
   bool is_simplified = false;          // Brief intervals were merged, or some left out.
-  std::uint64_t records_searched = 0;  // What it cost to gather.
+  std::uint64_t records_searched = 0;  // Measures the work that gathering the timeline took.
 };
 
 }  // namespace longpole

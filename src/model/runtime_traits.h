@@ -11,11 +11,11 @@
 
 namespace longpole {
 
-// What any trace with requests can give.
+// The profile types that any trace with requests can give.
 inline constexpr std::array kPathProfileTypes{ProfileType::critical_path};
 
 struct RuntimeTraits {
-  // In place of those in kKinds. An empty one is left as it is there.
+  // Overrides a kind's words in kKinds. An empty word keeps the default.
   struct KindWords {
     Kind kind = Kind::other;
     std::string_view noun;
@@ -31,20 +31,20 @@ struct RuntimeTraits {
   // Words for a request's path.
   std::string_view actor = "thread";  // What an ActorId is the id of.
   std::string_view actors_title = "Threads";
-  std::string_view timeline_row = "task";    // What one row of a request's timeline shows.
-  std::string_view async_wait;               // A wait for another such row, if it has a word of its own.
+  std::string_view timeline_row = "task";  // What one row of a request's timeline shows.
+  std::string_view async_wait;  // The noun for a wait for another such row, if the runtime has one.
   std::string_view http_grouping = "route";  // What gives an HTTP endpoint its name.
   std::string_view waker = "that task";      // Whoever ends a wait that has no holder.
   std::string_view timed_out_waker = "that task";
-  std::string_view cpus = "the CPUs";  // What a runnable request waits for one of.
+  std::string_view cpus = "the CPUs";  // What a runnable request competes for.
   std::span<const KindWords> kind_words;
 
-  // For the message about a recording that lacks them: the events behind each part of an answer.
+  // Names the events that each part of an answer needs, for the message about a recording that lacks them.
   std::string_view request_events = "none recorded";
   std::string_view activity_events = "thread states";
   std::string_view collection_events = "none recorded";
 
-  // What its traces show.
+  // What the runtime's traces show.
   std::span<const ProfileType> profile_types = kPathProfileTypes;  // The usual one comes first.
   bool has_annotations = false;                                    // Regions and logs.
   bool has_library_actors = false;       // Libraries run actors of their own, such as a connection's reader.
@@ -54,9 +54,9 @@ struct RuntimeTraits {
   bool has_allocation_samples = true;
   bool triggers_sample_bytes = false;  // The stacks that set off collections are a fair sample of the bytes.
 
-  // It serves pprof profiles of itself, and its heap profile counts from the process's start.
+  // A service serves pprof profiles of itself, and its heap profile counts from the process's start.
   bool has_own_profiler = false;
-  std::string_view why_heap_profile_is_empty;  // For such a profile.
+  std::string_view why_heap_profile_is_empty;  // Shown when that heap profile is empty.
   std::string_view leaks_file;                 // A name for what `memory --leaks --save` writes.
   std::string_view cost_of_watching;           // Whole lines, printed as `watch` starts.
 };

@@ -18,7 +18,7 @@ struct SnapshotNote {
     Nanos duration = 0;
     bool is_unfinished = false;
   };
-  // Of a Go heap, since the recorder attached.
+  // How much one function has added to a Go heap since the recorder attached.
   struct Growth {
     std::string function;
     std::uint64_t bytes = 0;
@@ -33,7 +33,7 @@ struct SnapshotNote {
   std::optional<SlowRequest> request;
   std::vector<Growth> heap_growth;
   std::vector<std::pair<std::string, std::string>> warnings;  // Codes and messages.
-  std::string host;                                           // Empty in a summary from before it was noted.
+  std::string host;                                           // Empty if the summary does not record it.
 };
 
 }  // namespace longpole

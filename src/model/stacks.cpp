@@ -34,7 +34,7 @@ FunctionId StackTable::intern_function(std::string_view name, std::string_view f
 }
 
 void StackTable::reserve(std::size_t functions, std::size_t stacks) {
-  text_ids_.reserve(functions + functions / 4);  // Their files too.
+  text_ids_.reserve(functions + functions / 4);  // Leaves room for file names too.
   function_ids_.reserve(functions);
   frames_.reserve(std::min(stacks, kMaxStacks));
   best_owned_.reserve(frames_.capacity());

@@ -33,8 +33,8 @@ struct Frame {
 class StackTable {
  public:
   static constexpr std::size_t kMaxStacks = 1'000'000;
-  // Runtimes keep only the innermost frames of a deep stack, and Go's CPU profiler as few as 64. One of this
-  // many may have lost its outer ones.
+  // Runtimes keep only the innermost frames of a deep stack, and Go's CPU profiler as few as 64. A stack with
+  // this many frames may have lost its outer ones.
   static constexpr std::size_t kMaybeCut = 56;
 
   // With prefixes, the user's code is exactly the functions or files that start with one of them.
@@ -47,7 +47,7 @@ class StackTable {
   // Once the table is full, a new frame is dropped and its caller returned.
   StackId intern(const Frame& frame);
 
-  // Saves growing in steps, for one who knows how much is to come.
+  // Avoids repeated growth, for a caller that knows how much is to come.
   void reserve(std::size_t functions, std::size_t stacks);
 
   // None if no stack has it.
@@ -90,7 +90,7 @@ class StackTable {
   boost::unordered_flat_map<TextId, FunctionId> function_ids_;
   std::vector<Frame> frames_;
   std::vector<StackId> best_owned_;
-  // Most frames call only one other, which is then found beside them, with no search.
+  // Most frames have only one callee. The first is kept in a vector by caller, so it needs no hash lookup.
   std::vector<StackId> first_callees_;
   boost::unordered_flat_map<Frame, StackId, FrameHash> later_callees_;
 };

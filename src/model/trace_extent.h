@@ -18,7 +18,7 @@ struct TraceExtent {
   std::uint64_t generations = 0;
   std::uint64_t cpu_samples = 0;
   bool truncated = false;
-  Nanos gaps = 0;  // Between pooled recordings, and no part of `duration`.
+  Nanos gaps = 0;  // The time between pooled recordings, which is not part of `duration`.
 };
 
 }  // namespace longpole

@@ -11,13 +11,13 @@
 namespace longpole {
 
 struct TraceInfo {
-  // For a person. The value is printable already.
+  // A line of the text output. The value is already safe to print.
   struct Fact {
     std::string name;
     std::string value;
   };
 
-  // For JSON, where it follows the fields of the extent.
+  // A field of the JSON output, where it follows those of the extent.
   struct Field {
     std::string name;
     std::variant<std::uint64_t, Nanos, bool, std::string, std::vector<Field>> value;

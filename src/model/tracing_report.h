@@ -20,16 +20,16 @@ struct TracingCost {
   Nanos duration = 0;
   double throughput_lost = 0;
   double cores = 0;
-  double paused_share = 0;  // Of the time, for stack samples.
+  double paused_share = 0;  // The share of the time that stack sampling paused the process.
   bool is_split = false;    // Most events went without stacks.
   bool is_unbroken = false;
 };
 
 struct TracingReport {
-  // Only our own recordings say these.
+  // Only recordings that longpole made have these.
   std::vector<TracedWindow> windows;
   std::optional<TracingCost> cost;
-  // Without some events, requests can be timed but any cause might be wrong.
+  // False if the trace lacks some events, so that requests can be timed but any cause might be wrong.
   bool can_explain = true;
 };
 

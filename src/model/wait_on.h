@@ -21,11 +21,11 @@ enum class WaitOn : std::uint8_t {
   http_response
 };
 
-// An empty word leaves that of the wait's kind.
+// An empty word falls back to the word for the wait's Kind.
 struct WaitOnTraits {
   WaitOn wait_on = WaitOn::unknown;
   std::string_view object;  // What is waited for, if the kind's name would mislead: "WaitGroup".
-  std::string_view verb;    // Reads on from "the request".
+  std::string_view verb;    // Follows "the request" in a sentence.
   std::string_view waker;   // Whoever ends the wait.
   bool has_holder = false;  // Someone else has the thing, and must give it back.
 };

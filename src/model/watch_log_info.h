@@ -10,7 +10,7 @@
 namespace longpole {
 
 struct WatchLogInfo {
-  std::vector<const RuntimeTraits*> runtimes;  // Logs that were joined may have both.
+  std::vector<const RuntimeTraits*> runtimes;  // Logs that were joined may have several.
   WallTime first{};                            // The times of its oldest and its newest line.
   WallTime last{};
   std::uint64_t bytes = 0;
