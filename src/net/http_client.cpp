@@ -103,7 +103,7 @@ class HttpGet::Connection {
     body.data = into.data();
     body.size = into.size();
     while (body.size == into.size() && !parser_->is_done()) {
-      // It is kept, because reading a socket past its end would wait for ever.
+      // The error is remembered, because reading a socket past its end would wait for ever.
       if (const ErrorCode error = broken_ ? broken_ : (broken_ = advance())) {
         if (body.size < into.size()) break;
         const bool was_closed = error == http::error::partial_message;
@@ -222,7 +222,8 @@ class HttpGet::Connection {
     return await([&](auto done) { tls_ ? start(*tls_, done) : start(socket_, done); });
   }
 
-  // Runs one operation. One that is given up is never resumed, so it cannot outlive what it refers to.
+  // Runs one asynchronous operation to its end. One that is cancelled or times out is never resumed, so its
+  // handler cannot touch locals that are gone.
   template <class Start>
   ErrorCode await(Start start) {
     std::optional<ErrorCode> result;

@@ -16,7 +16,7 @@
 
 namespace longpole {
 
-// The caller's `gives_up` returned true.
+// Thrown when the caller's `gives_up` returns true.
 class HttpCancelled : public std::exception {};
 
 // Its calls throw Error or HttpCancelled. Destroying it closes the connection.

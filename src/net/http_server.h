@@ -1,4 +1,4 @@
-// A small HTTP server on one thread of its own. It answers one request a connection, within fixed limits.
+// A small HTTP server on one thread of its own. It answers one request per connection, within fixed limits.
 #pragma once
 
 #include <sys/types.h>
@@ -33,18 +33,20 @@ struct HttpResponse {
   std::string content_type;
   std::string body;
   std::vector<HttpHeader> headers;
-  FileDescriptor file;  // If it is open, it is the body.
-  // If it is set, the rest is ignored, and this is asked now and then until it has the response.
+  FileDescriptor file;  // If open, this file is sent as the body.
+  // For a response that is not ready. If set, the other fields are ignored, and this is polled until
+  // it returns the response.
   std::function<std::optional<HttpResponse>()> later;
 };
 
 struct HttpLimits {
-  // At the limit, the oldest that has not sent its request gives way; failing that, the oldest of all.
+  // At this limit, the oldest connection that is not being answered is closed; failing
+  // that, the oldest of all.
   std::size_t connections = 64;
   std::size_t header_bytes = 8192;
   std::size_t body_bytes = 1024;
   Nanos request_time = 5 * kSecond;
-  Nanos stall_time = 10 * kSecond;  // For which a client may take nothing of its response.
+  Nanos stall_time = 10 * kSecond;  // How long a client may go without reading any of its response.
   Nanos total_time = 600 * kSecond;
 };
 
@@ -53,7 +55,7 @@ class HttpServer {
   // It runs on the server's thread, so it must not wait.
   using Handler = std::function<HttpResponse(const HttpRequest&)>;
 
-  // Takes the address, but answers nobody yet. Throws Error.
+  // Binds the address, but answers nobody until start(). Throws Error.
   explicit HttpServer(const ListenAddress& address, HttpLimits limits = {});
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
@@ -61,7 +63,7 @@ class HttpServer {
 
   void start(Handler handler);
 
-  // With the port that the system chose, if it was left to.
+  // For port 0, this has the port that the system chose.
   [[nodiscard]] std::string address() const;
   [[nodiscard]] bool is_loopback() const;
 

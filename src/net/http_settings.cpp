@@ -94,7 +94,7 @@ void HttpSettings::add_headers(const std::string& text) {
 }
 
 void HttpSettings::override_with(const HttpSettings& others) {
-  // A key belongs to its certificate.
+  // A new certificate cannot use the old one's key.
   if (!others.cert_file.empty()) key_file.clear();
   for (const auto path : {&HttpSettings::ca_file, &HttpSettings::cert_file, &HttpSettings::key_file,
                           &HttpSettings::unix_socket}) {

@@ -7,8 +7,8 @@
 
 namespace longpole {
 
-// The user who holds the client's end of a TCP connection. Nothing unless that end is open, in our own
-// network namespace.
+// The user who owns the client's end of a TCP connection. Empty unless that end is open, and in our
+// own network namespace.
 std::optional<uid_t> owner_of_client(const boost::asio::ip::tcp::endpoint& client,
                                      const boost::asio::ip::tcp::endpoint& server);
 

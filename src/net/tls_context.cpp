@@ -13,7 +13,7 @@ namespace {
 
 using TlsContext = boost::asio::ssl::context;
 
-// Where the big distributions keep their roots. OpenSSL knows only the builder's place.
+// Where the big distributions keep their root certificates. OpenSSL knows only the build machine's path.
 constexpr std::array kRootBundles{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
                                   "/etc/ssl/cert.pem"};
 

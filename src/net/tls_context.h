@@ -6,7 +6,7 @@
 
 namespace longpole {
 
-// A client's, with the certificates that it trusts and any of its own. Throws Error.
+// A client's TLS context, with the certificates that it trusts and any of its own. Throws Error.
 boost::asio::ssl::context make_tls_context(const HttpSettings& settings);
 
 }  // namespace longpole

@@ -4,7 +4,7 @@
 
 namespace longpole {
 
-// The time that it takes tells neither the token's length nor where the two differ.
+// Compares in constant time, which reveals neither the token's length nor where the two differ.
 bool is_same_token(std::string_view given, std::string_view token);
 
 }  // namespace longpole

@@ -43,10 +43,10 @@ std::optional<std::string> take_parameter(std::string& query, std::string_view n
 // Each parameter's value, both as it is sent and decoded. One without "=" is its own value.
 std::vector<std::string> parameter_values(std::string_view query);
 
-// For text that is none: "is not a valid…". It reads on from the text's name, and never quotes it.
+// Says why text is not a URL: "is not a valid…". The message follows the text's name, and never quotes it.
 std::string_view why_not_a_url(std::string_view text);
-// Throws UsageError if text that is none was plainly meant as a URL. It may hold a password, so it must not
-// go on as the name of a file or a process.
+// Throws UsageError if text that failed to parse was plainly meant as a URL. It may hold a password, so it
+// must not be tried as the name of a file or a process.
 void refuse_broken_url(std::string_view text);
 
 }  // namespace longpole
