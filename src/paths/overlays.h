@@ -1,4 +1,5 @@
-// What is laid over a path, because it explains a stretch better than the request's own state does.
+// Pauses and CPU hogs. They are laid over a path, because they explain a stretch of it better than the
+// request's own state does.
 #pragma once
 
 #include <algorithm>
@@ -38,8 +39,8 @@ class Pauses {
   List list_;
 };
 
-// Knows who had the CPUs, or the threads that requests run on. Only long waits ask, so it is worked out on
-// demand.
+// Knows who had the CPUs, or the threads that requests run on. Only long waits need this, so it
+// is worked out on demand.
 class CpuHogs {
  public:
   struct Hog {
@@ -52,7 +53,7 @@ class CpuHogs {
   CpuHogs& operator=(const CpuHogs&) = delete;
   virtual ~CpuHogs() = default;
 
-  // The one job that had at least half of them in this time, if there is one.
+  // The one job that had at least half of the CPUs or threads in this time, if there is one.
   [[nodiscard]] virtual std::optional<Hog> hog(Nanos start, Nanos end) const = 0;
 };
 

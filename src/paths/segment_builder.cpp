@@ -15,7 +15,7 @@ SegmentBuilder::Scope SegmentBuilder::open_scope(Scope outer, Nanos start, Nanos
   return static_cast<Scope>(scopes_.size() - 1);
 }
 
-// Where no event marks a fan-out, it is taken to be the innermost wait for other waits.
+// No event marks a fan-out here, so it is taken to be the innermost wait that contains other waits.
 void SegmentBuilder::note_runner_up(Nanos time) {
   const auto scope = std::find_if(scopes_.rbegin(), scopes_.rend(), [time](const OpenScope& each) {
     return each.has_inner_wait && each.start < time && time < each.end;

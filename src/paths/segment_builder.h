@@ -1,6 +1,6 @@
-// Makes a Path of the stretches that a runtime's walker finds, from the request's end backward. It lays
-// pauses and CPU hogs over them, joins neighbours that are alike, and works out how much the request can gain
-// from each.
+// Builds a Path from the stretches that a runtime's walker finds, from the request's end backward. It
+// lays pauses and CPU hogs over them, joins neighbours that are alike, and works out how much the
+// request can gain from each.
 #pragma once
 
 #include <algorithm>
@@ -16,8 +16,8 @@ namespace longpole {
 
 class SegmentBuilder {
  public:
-  // A walk stops following waits at these. Each waiter in a lock's queue is a level or two, so the depth must
-  // exceed a service's connections.
+  // A walk stops following waits at these limits. Each waiter in a lock's queue adds a level or two, so the
+  // depth must exceed a service's number of connections.
   static constexpr std::size_t kMaxSize = 100'000;
   static constexpr int kMaxDepth = 2000;
 
@@ -25,10 +25,10 @@ class SegmentBuilder {
   using Scope = std::uint32_t;
   static constexpr Scope kNoScope = std::numeric_limits<Scope>::max();
 
-  // When a pause during a stretch is to blame for it.
+  // Whether a pause that overlaps a stretch is blamed for the overlap.
   enum class Paused : std::uint8_t {
-    always,                 // It could have gone on otherwise.
-    if_it_ends_soon_after,  // It is a wait, whose end the pause may have held back.
+    always,                 // Without the pause, its work could have gone on.
+    if_it_ends_soon_after,  // A wait, whose end the pause may have delayed.
     never
   };
 
@@ -46,11 +46,11 @@ class SegmentBuilder {
   void begin(Nanos end);
   // The request can gain at most `slack` from whatever happened during this wait.
   Scope open_scope(Scope outer, Nanos start, Nanos end, Nanos slack);
-  // Some other part of the request ended at this time, so the waits around it cannot end earlier.
+  // Another part of the request ended at this time, so the wait around it could not have ended earlier.
   void note_runner_up(Nanos time);
 
-  // The stretch must end where the last one began. For each part of it, `write_chain(link, links)` appends
-  // the chain of waits that leads to `link`, and as a rule that link too.
+  // Stretches come latest first: each must end where the previous one began. For each part of the stretch,
+  // `write_chain(link, links)` appends the chain of waits that leads to `link`, and usually `link` too.
   template <class WriteChain>
   LONGPOLE_INLINE void add(Scope scope, const Stretch& stretch, const WriteChain& write_chain) {
     Nanos end = stretch.end;
@@ -63,7 +63,7 @@ class SegmentBuilder {
         add_paused(scope, stretch, paused_from, std::min(end, pause.end), pause, write_chain);
         end = paused_from;
       }
-      if (pause.start < stretch.start) break;  // It reaches into the next stretch too.
+      if (pause.start < stretch.start) break;  // The pause also overlaps the next (earlier) stretch.
     }
     add_unpaused(scope, stretch, stretch.start, end, write_chain);
   }
@@ -77,7 +77,7 @@ class SegmentBuilder {
   }
 
  private:
-  // A shorter wait for a CPU is ordinary scheduling, and no one's fault.
+  // A shorter wait for a CPU or a pool thread is ordinary scheduling, so no hog is blamed for it.
   static constexpr Nanos kLongWaitForCpu = kMillisecond;
 
   struct OpenScope {
@@ -113,7 +113,7 @@ class SegmentBuilder {
     end_segment(scope, stretch.actor, start, end, first_link);
   }
 
-  // Its chain is the links from `first_link` on.
+  // Adds a segment whose chain is the links from `first_link` on, or extends its neighbour if they match.
   LONGPOLE_INLINE void end_segment(Scope scope, ActorId actor, Nanos start, Nanos end,
                                    std::size_t first_link) {
     const Chain chain = Chain(path_.links).subspan(first_link);
@@ -139,7 +139,7 @@ class SegmentBuilder {
   Path path_;  // Until finish(), a segment's slack is its scope.
   std::vector<OpenScope> scopes_;
   std::vector<std::uint32_t> slack_entries_;   // By scope.
-  Pauses::List::const_iterator after_pauses_;  // Those before it are still to come.
+  Pauses::List::const_iterator after_pauses_;  // The walk has yet to pass the pauses before this one.
 };
 
 }  // namespace longpole

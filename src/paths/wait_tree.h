@@ -32,7 +32,7 @@ class WaitTree {
   }
 
   const Wait& operator[](Id id) const { return waits_[id]; }
-  // If so, a further wait should take the place of this one.
+  // If true, a further wait should replace this one and not extend the chain.
   [[nodiscard]] bool ends_full_chain(Id id) const { return waits_[id].chain_length == kMaxWaitsInChain; }
 
   // The innermost wait from `id` outward that `matches`, or kNone.
