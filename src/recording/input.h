@@ -1,4 +1,4 @@
-// An open source of bytes: seen through any compression, and copied as it is read.
+// An open source of bytes, which is decompressed and copied as it is read.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +22,7 @@ class Input {
   struct File {
     std::string path;  // "-" is standard input.
     std::string save;
-    bool may_read_ahead = true;  // The recorder has no memory to spare for it.
+    bool may_read_ahead = true;  // Off in the recorder, which has no memory to spare.
   };
 
   struct Stream {
@@ -32,10 +32,10 @@ class Input {
   };
 
   Input(const File& file, CaptureContext context);
-  // For a file whose faults do not matter here, or were told on an earlier reading.
+  // For a file whose faults do not matter here, or were reported on an earlier reading.
   explicit Input(const File& file);
-  // It has been recorded, and a Ctrl+C that ended the recording still wants its answer. So it cannot be
-  // stopped.
+  // Reads back a finished recording. This cannot be stopped, because a user who ended the recording with
+  // Ctrl+C still wants the answer.
   Input(const Recording& recording, Warnings& warnings);
   Input(const Stream& live, CaptureContext context);
   Input(const Input&) = delete;
@@ -48,7 +48,7 @@ class Input {
   [[nodiscard]] const std::string& name() const { return name_; }
   // Where this process can read the same bytes again; empty if they are gone.
   [[nodiscard]] const std::string& file() const { return file_; }
-  // The same for a follow-up command.
+  // Where a follow-up command can read the same bytes; empty if nowhere.
   [[nodiscard]] std::string lasting_file() const;
   [[nodiscard]] std::uint64_t bytes_read() const { return bytes_read_; }
   // Empty, "gzip" or "zstd".
@@ -60,18 +60,19 @@ class Input {
   // For faults of the recording itself.
   [[nodiscard]] Warnings& warnings() const { return context_.warnings; }
 
-  // Both come before the first next(). The spool must last as long as reading goes on.
+  // Call these before the first next(). The spool must last as long as reading goes on.
   void filter_copy_with(const MakeCopyFilter& make_filter) { copy_.filter_with(make_filter); }
   void copy_to(Spool& spool) { spools_.push_back(&spool); }
   // Empty at the end.
   Bytes next();
-  // For a reader that works long between bursts of reading. It takes memory, and only helps with a file.
+  // Reads ahead on another thread, for a caller that works long between reads. It takes memory, and
+  // only helps with a file.
   void read_ahead();
   void note_clock(Nanos covered) { source_->note_clock(covered); }
-  // Lets go of the source, and keeps the copy if one was asked for. A live one is cut to `whole_bytes`.
+  // Closes the source, and saves the copy if one was asked for. A live copy is cut to `whole_bytes`.
   void keep(std::uint64_t whole_bytes = SavedCopy::kAllBytes);
 
-  // Throws the Error that says that the input is of this type, and `how_to_get_one` of the right type.
+  // Throws an Error saying that the input is of the wrong `type`, and how to get one of the right type.
   [[noreturn]] void refuse(const FileType& type, std::string_view how_to_get_one) const;
 
  private:

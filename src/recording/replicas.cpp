@@ -10,7 +10,7 @@ namespace longpole {
 namespace {
 
 constexpr std::size_t kMaxReplicas = 500;
-// More plain files than this are a series from one service.
+// More files than this, if none is a snapshot, are taken to be a series from one service.
 constexpr std::size_t kMaxFilesAsReplicas = 20;
 
 struct Identity {
@@ -20,7 +20,7 @@ struct Identity {
   std::string file;
 };
 
-// The parts of a rotated log are one recording.
+// Drops rotation and compression suffixes, since the parts of a rotated log are one recording.
 std::string lasting_name(std::filesystem::path file) {
   const auto is_suffix = [](const std::string& extension) {
     return extension == ".gz" || extension == ".zst" ||
@@ -72,7 +72,7 @@ Replicas find_replicas(std::span<const std::string> files) {
   for (const auto part : {&Identity::host, &Identity::target}) {
     if (varies(all, part)) parts.push_back(part);
   }
-  // A process id changes with a restart.
+  // A process id changes with a restart, so different ids do not prove different replicas.
   const bool has_ids =
       std::ranges::any_of(all, [](const Identity& each) { return each.target.starts_with("pid"); });
   replicas.are_distinct = varies(all, &Identity::host) || (!parts.empty() && !has_ids);

@@ -8,7 +8,8 @@
 
 namespace longpole {
 
-// By the host and target in a snapshot's summary; failing that by its folder, or else by its own name.
+// A replica is named by the host and target in a snapshot's summary; failing that by the file's folder, or
+// else by the file's name.
 Replicas find_replicas(std::span<const std::string> files);
 
 // The recorder's name for a snapshot's target. Empty for any other file.

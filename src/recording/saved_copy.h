@@ -1,4 +1,5 @@
-// The copy of a capture that --save asks for, or that the cache keeps. Losing it never costs the answer.
+// The copy of a capture that --save asks for, or that the cache keeps. If writing it fails, the command warns
+// and still gives its answer.
 #pragma once
 
 #include <cstdint>
@@ -28,13 +29,13 @@ class CopyFilter {
   virtual void finish() = 0;
 };
 
-// Is given where the filter's output goes. Null leaves the stream as it is.
+// Makes a filter that writes to the given output. A null filter leaves the stream as it is.
 using MakeCopyFilter = std::function<std::unique_ptr<CopyFilter>(std::function<void(Bytes)>)>;
 
 // With neither a path nor a series, no copy is made.
 struct CopyDestination {
   std::string path;
-  std::string_view cache_series;  // Without a path, the copy is kept in the cache under this name.
+  std::string_view cache_series;  // Without a path, the copy is kept in the cache, in this series.
   std::string_view extension;     // Of a copy in the cache.
 };
 
@@ -47,11 +48,11 @@ class SavedCopy {
   SavedCopy(const SavedCopy&) = delete;
   SavedCopy& operator=(const SavedCopy&) = delete;
 
-  // Comes before the first write.
+  // Call it before the first write.
   void filter_with(const MakeCopyFilter& make_filter);
 
   void write(Bytes bytes);
-  // Returns the file that can be read again, or nothing. Without this call, nothing is kept.
+  // Keeps the copy, which is otherwise discarded. Returns its path, or empty if it cannot be read again.
   std::string commit(std::uint64_t size = kAllBytes);
 
  private:

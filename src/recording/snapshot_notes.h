@@ -8,13 +8,13 @@
 
 namespace longpole {
 
-// Where it would be.
+// The path that a snapshot's summary has, if it exists.
 std::string summary_path(const std::string& snapshot);
 
 // Empty if the file has no summary, or one that cannot be read.
 std::optional<SnapshotNote> note_beside(const std::string& snapshot);
 
-// The snapshot that `source` is the summary of; or `source` itself if it is no summary.
+// If `source` is a summary, the snapshot that it describes; otherwise `source` itself.
 std::string snapshot_for(const std::string& source);
 
 }  // namespace longpole

@@ -1,4 +1,4 @@
-// A heap profile, from and to pprof.
+// Converts a HeapProfile from and to pprof.
 #pragma once
 
 #include <optional>
@@ -13,7 +13,7 @@ namespace longpole {
 
 inline constexpr const char* kWhyProfileIsUnnamed = "the profile was saved without its symbols";
 
-// Throws an Error, about `name`, if it is another kind of profile.
+// Throws an Error that names `name` if the profile is not of a heap.
 HeapProfile heap_profile_from(const std::string& name, const pprof::Profile& profile,
                               const ProfiledRuntime& runtime, StackTable& stacks);
 

@@ -11,12 +11,12 @@
 
 namespace longpole {
 
-// Uncompressed.
+// The limit on the uncompressed size.
 inline constexpr std::uint64_t kMaxProfileBytes = std::uint64_t{256} << 20;
 
 // All throw Error.
 pprof::Profile read_pprof(Input& input);
-// As a protocol buffer, with all its fields, for a profile that read_pprof() has accepted.
+// The profile as a protocol buffer with all its fields. read_pprof() must already have accepted it.
 std::string read_pprof_bytes(Input& input);
 
 std::vector<std::uint8_t> read_whole_profile(ByteSource& source, const std::string& name);

@@ -11,7 +11,7 @@
 namespace longpole {
 namespace {
 
-// A pprof sample sums many of the profiler's. How many is told in a different way for each kind of profile.
+// A pprof sample sums many of the profiler's samples. Each kind of profile gives their number differently.
 class RowMaker {
  public:
   RowMaker(const pprof::Profile& profile, std::size_t type, Measure measure)
@@ -47,11 +47,11 @@ class RowMaker {
     } else if (const std::optional<std::size_t> column = counted_ ? counted_ : objects_;
                column || period_ > 1) {
       row.count = std::max<std::int64_t>(1, std::abs(column ? sample.values[*column] : row.value / period_));
-      // Other things come and go with the load, but a leaked goroutine is there for good.
+      // Other counts vary with the load, but a leaked goroutine stays, so its count has no variance.
       if (profile_.type_name(type_) != "goroutineleak")
         row.variance = square / static_cast<double>(row.count);
     } else if (period_ == 1) {
-      // No timer is that fine: it stands for no period, and the row may be a single sample.
+      // No timer is that fine, so a period of 1 means none, and the row may be a single sample.
       row.variance = square;
     }
     return row;
@@ -84,11 +84,11 @@ class RowMaker {
   Measure measure_;
   std::int64_t period_ = 0;
   std::optional<std::size_t> counted_;
-  // The rest are of a heap profile.
+  // The remaining members are set only for a heap profile.
   std::optional<std::size_t> objects_;
   std::optional<std::size_t> space_;
   std::optional<std::size_t> allocated_;
-  std::optional<std::size_t> in_use_;  // Beside its growth.
+  std::optional<std::size_t> in_use_;  // Set only when the rows are of growth.
   std::int64_t bytes_in_unit_ = 1;
 };
 

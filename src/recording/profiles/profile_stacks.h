@@ -12,7 +12,7 @@ namespace longpole {
 
 using GuessOwner = std::function<Owner(std::string_view function, std::string_view file)>;
 
-// The format does not say which runtime a profile is of, so whoever reads one must.
+// A pprof file does not say which runtime it is from, so the caller must.
 struct ProfiledRuntime {
   const RuntimeTraits& traits;
   GuessOwner guess_owner;

@@ -17,16 +17,16 @@ constexpr auto kSynonyms =
                                                                   {"delay", "lock_time"},
                                                                   {"contentions", "lock_count"}});
 
-// Go's pages subtract one profile from another when given seconds=N, and mark the result only by its
-// duration. Continuous profilers give a duration too, but leave what is in use as it is. That shows where a
-// stack holds more than it allocated meanwhile.
+// With seconds=N, Go subtracts one heap profile from another, and marks the result only by its duration.
+// Continuous profilers set a duration too, but do not subtract the bytes in use. Theirs are recognised by a
+// stack that holds more than it allocated in that time.
 bool is_heap_change(const pprof::Profile& profile, const RuntimeTraits& runtime) {
   if (profile.duration_ns == 0 || profile.find_sample_type(kGrowthType)) return false;
   const std::optional<std::size_t> allocated = profile.find_sample_type("alloc_space");
   const std::optional<std::size_t> in_use = profile.find_sample_type("inuse_space");
   if (!allocated || !in_use) return runtime.has_own_profiler;
 
-  // Each of the two was rounded before they were subtracted.
+  // Both profiles were rounded before they were subtracted.
   constexpr std::int64_t kRounding = 16;
   const auto shrank = [&](const auto& sample) { return sample.values[*in_use] < 0; };
   const auto holds_more = [&](const auto& sample) {

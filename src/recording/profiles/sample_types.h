@@ -13,11 +13,11 @@
 
 namespace longpole {
 
-// What a saved window of the heap has beside Go's own types.
+// The sample type that longpole adds to Go's own when it saves a window of the heap.
 inline constexpr std::string_view kGrowthType = "inuse_growth";
 inline constexpr std::string_view kSizeLabel = "bytes";
 
-// By its name, or by the one that another profiler has for the same thing.
+// Finds a sample type by its name, or by another profiler's name for the same thing.
 std::optional<std::size_t> find_type(const pprof::Profile& profile, std::string_view name);
 
 pprof::Unit unit_of_type(const pprof::Profile& profile, std::size_t type);
@@ -27,7 +27,7 @@ std::int64_t period_in(const pprof::Profile& profile, std::string_view base);
 
 Measure measure_of(const pprof::Profile& profile, std::size_t type, const RuntimeTraits& runtime);
 
-// Of the objects in a heap profile's sample; zero if it does not say.
+// The size of each object in a heap profile's sample; zero if it does not say.
 std::int64_t object_size(const pprof::Profile& profile, const pprof::Profile::Sample& sample);
 
 }  // namespace longpole

@@ -22,8 +22,8 @@ void Piece::seal() {
 bool Ring::fill(Piece& piece, Bytes bytes) {
   const auto fits = [&] { return held_ + piece.size() + bytes.size() + reserved_ <= max_bytes_; };
   while (!fits() && !pieces_.empty()) drop_oldest();
-  // While a snapshot is written, dropping its pieces frees nothing. Memory that explaining it will need is
-  // still unused then, and covers a moment of that; a stalled disk costs us the ring.
+  // While a snapshot is written, dropping its pieces frees nothing. A brief overdraft is safe, since the
+  // memory for explaining the snapshot is not in use yet. If the disk stalls for longer, the ring is emptied.
   if (!fits() || *account_ + bytes.size() > max_bytes_ + std::min(max_bytes_ / 4, kLargestOverdraft)) {
     clear();
     return false;

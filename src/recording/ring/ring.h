@@ -1,4 +1,4 @@
-// The last seconds of one connection's trace, in pieces that can each be cut off whole.
+// The last seconds of one connection's trace, in pieces that can each be dropped whole.
 #pragma once
 
 #include <algorithm>
@@ -14,7 +14,8 @@
 
 namespace longpole {
 
-// Bytes that count against a target's memory for as long as anyone holds them, a waiting snapshot included.
+// Part of a trace. It counts against the target's memory budget while anyone holds it, even a snapshot that
+// is waiting to be written.
 class Piece {
  public:
   using Account = std::shared_ptr<std::atomic<std::uint64_t>>;
@@ -32,11 +33,11 @@ class Piece {
   [[nodiscard]] const std::vector<std::vector<std::uint8_t>>& blocks() const { return blocks_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
 
-  // In the connection's time.
+  // On the connection's clock.
   Nanos from = 0;
   Nanos until = 0;
   Level level = Level::light;
-  bool follows_gap = false;  // Go only: it is the first of a further capture.
+  bool follows_gap = false;  // Go only: the first piece after a new capture began.
 
  private:
   static constexpr std::size_t kBlockSize = std::size_t{64} * 1024;
@@ -55,18 +56,18 @@ class Ring {
   [[nodiscard]] std::shared_ptr<Piece> new_piece() const { return std::make_shared<Piece>(account_); }
   // Appends to a piece that is still open. False, with the ring emptied, if there is no room for it.
   bool fill(Piece& piece, Bytes bytes);
-  // It must follow the last without a gap.
+  // The piece must follow the previous one without a gap.
   void add(const std::shared_ptr<Piece>& piece);
-  // Lets go of the pieces that are too old, unless they reach `needed_from`.
+  // Drops the pieces that are too old, unless they end at or after `needed_from`.
   void age(Nanos needed_from = kForever);
   void clear();
 
-  // Leaves room for other uses of the target's memory.
+  // Leaves room for other uses of the target's memory budget.
   void reserve(std::uint64_t bytes) { reserved_ = std::min(bytes, max_bytes_ / 2); }
 
   // Oldest first.
   [[nodiscard]] Pieces pieces() const { return {pieces_.begin(), pieces_.end()}; }
-  // With the pieces that others still hold.
+  // Includes dropped pieces that a snapshot still holds.
   [[nodiscard]] std::uint64_t bytes() const { return *account_; }
   [[nodiscard]] std::uint64_t max_bytes() const { return max_bytes_; }
 
@@ -78,7 +79,7 @@ class Ring {
   Nanos keep_;
   std::uint64_t max_bytes_;
   std::uint64_t reserved_ = 0;
-  std::uint64_t held_ = 0;  // In `pieces_`.
+  std::uint64_t held_ = 0;  // The bytes in `pieces_`.
   Piece::Account account_ = std::make_shared<std::atomic<std::uint64_t>>(0);
   std::deque<std::shared_ptr<const Piece>> pieces_;
 };
