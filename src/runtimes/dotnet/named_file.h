@@ -16,7 +16,7 @@
 
 namespace longpole::dotnet {
 
-// Reads to the end, and accounts for all that could not be read. Throws Error if that includes the header.
+// Reads to the end, and warns of whatever could not be read. Throws Error if that includes the header.
 TraceExtent read_whole(Input& input, nettrace::Reader& reader, Spool* spool);
 
 void warn_of_losses(std::uint64_t events, Warnings& warnings);
@@ -30,9 +30,8 @@ class NamedFile {
   void replay(std::span<EventPass* const> passes);
 
   [[nodiscard]] std::string why_unnamed() const;
-  // The code at the start of the file. A pass changes it as it goes, so each call gives a map of its own.
-  // Call it
-  // before replay().
+  // The map of code at the start of the file. A pass changes its map as it goes, so each call returns a
+  // separate one. Call it before replay().
   CodeMap& code_for_pass();
   [[nodiscard]] bool has_whole_rundown() const { return sources_.has_whole_rundown; }
   [[nodiscard]] bool follows_code() const { return sources_.follows_code; }

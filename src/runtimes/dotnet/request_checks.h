@@ -14,7 +14,7 @@ namespace longpole::dotnet {
 std::optional<NoAnswer> why_no_requests(const std::string& name, const TracedRequests& traced,
                                         Nanos duration);
 
-// Warns of missing names and events. Without most names, it also takes back `can_explain`.
+// Warns of missing names and events. If most stacks lack names, it also clears `can_explain`.
 void check_evidence(const NamedFile& file, TracedRequests& traced, Warnings& warnings);
 
 }  // namespace longpole::dotnet

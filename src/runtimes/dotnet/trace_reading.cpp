@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t kFrugalSteps = 280'000;
 // A few unnamed frames are usual, and move no function's share.
 constexpr double kNotableUnnamedShare = 0.01;
-// Outside managed code, only the stack tells work from waiting. So much of it makes the CPU time doubtful.
+// Outside managed code, only the stack tells work from waiting. Above this share, the CPU time is doubtful.
 constexpr double kNotableNativeShare = 0.25;
 
 void check_options(const RequestOptions& options) {

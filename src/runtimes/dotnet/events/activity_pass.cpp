@@ -23,7 +23,8 @@ constexpr auto kIdleWords = std::to_array<std::string_view>(
      "IOCompletionPoller.Poll", "GetQueuedCompletionStatus", "ServiceBase.Run", "StartServiceCtrlDispatcher",
      "Dispatcher.GetMessage", "GetMessageW", "FPushMessageLoop", "SystemEvents.WindowThreadProc"});
 
-// Where a running thread goes to be stopped for its sample, and the stub of a call into native code.
+// Removes the innermost frames that are not the thread's own work: those where it stopped to be sampled, and
+// the stub of a call into native code.
 StackId without_stops(StackId stack, bool in_native_code, const StackTable& stacks) {
   const auto is_stop = [&](std::string_view name) {
     return name == kUnnamedFunction || name.starts_with("System.Threading.Thread.PollGC") ||
@@ -63,7 +64,7 @@ void ActivityPass::on_event(const nettrace::Event& event) {
 }
 
 // The sampler sleeps for a millisecond between rounds, and on a busy host for longer. So a sample stands for
-// the time since its thread's last.
+// the time since its thread's previous sample.
 void ActivityPass::on_sample(ThreadId id, StackId stack, bool in_native_code) {
   ++samples_;
   samples_with_gaps_ += traits_.of(stack).has_gap ? 1 : 0;

@@ -30,7 +30,7 @@ class ActivityPass : public EventPass {
   [[nodiscard]] Nanos sampled_time() const { return sampled_time_; }
   // The share of samples with a frame that has no name.
   [[nodiscard]] double unnamed_share() const;
-  // Of the samples taken for running, the share outside managed code.
+  // The share of the samples counted as running that were outside managed code.
   [[nodiscard]] double native_share() const;
 
  private:

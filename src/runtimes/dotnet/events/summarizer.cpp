@@ -33,7 +33,7 @@ void Summarizer::on_event(const nettrace::Event& event) {
   PayloadCursor payload(event, info_.pointer_size);
   if (kind == EventKind::gc_start) {
     ++info_.collections;
-    payload.u32();  // Its number.
+    payload.u32();  // The collection's number.
     ++info_.collections_by_generation[std::min(payload.u32(), kLargestKey)];
     ++info_.collections_by_reason[std::min(payload.u32(), kLargestKey)];
   } else if (kind == EventKind::allocation_tick) {

@@ -12,7 +12,7 @@ namespace longpole::dotnet {
 struct TraceCounts {
   struct EventCount {
     std::uint64_t count = 0;
-    std::string name;  // Empty if neither the file nor we know one.
+    std::string name;  // Empty if neither the file nor longpole has a name for it.
   };
 
   TraceExtent extent;
@@ -24,7 +24,7 @@ struct TraceCounts {
   std::uint64_t events_lost = 0;
   std::uint64_t collections = 0;
   std::map<std::uint32_t, std::uint64_t> collections_by_generation;
-  std::map<std::uint32_t, std::uint64_t> collections_by_reason;  // By the runtime's number.
+  std::map<std::uint32_t, std::uint64_t> collections_by_reason;  // Keyed by the runtime's reason code.
   std::uint64_t allocation_tick_bytes = 0;
   bool has_rundown = false;
 };

@@ -12,9 +12,9 @@ namespace {
 constexpr Nanos kPieceLength = kSecond / 2;
 constexpr std::uint64_t kPiecesInRing = 16;
 constexpr std::uint64_t kLeastForNames = std::uint64_t{16} << 20;
-// Beside the ring, names are held here, by the live tracer, by a waiting snapshot and by its reader. Sorting
-// and explaining events takes memory by their rate, up to a limit. This much of it all fits in what we allow
-// ourselves over --max-memory.
+// These estimate the memory used outside the ring. Method names are held here, by the live tracer, by a
+// waiting snapshot and by its reader. Sorting and explaining events takes memory in proportion to their rate,
+// up to a limit. kAllowanceForEvents of the total may exceed --max-memory; the ring gives up the rest.
 constexpr std::uint64_t kCopiesOfNames = 4;
 constexpr std::uint64_t kWorkingBytesForEach = 40;
 constexpr std::uint64_t kMostWorkingBytes = std::uint64_t{64} << 20;
@@ -108,7 +108,7 @@ void EventCutter::close_piece() {
     context_.warnings.add(Warning::ring_too_small,
                           "--max-memory is " + format_bytes(context_.ring.max_bytes()));
   }
-  // A piece may be cut short, so the largest stands for the rate.
+  // A piece may be closed early, so the largest one is the best measure of the event rate.
   largest_piece_ = std::max(largest_piece_, open_ ? open_->size() : 0);
   const std::uint64_t beside =
       kCopiesOfNames * methods_.bytes() + std::min(kMostWorkingBytes, kWorkingBytesForEach * largest_piece_);
@@ -118,8 +118,9 @@ void EventCutter::close_piece() {
 
 RingSnapshot EventCutter::snapshot_ring(Nanos focus) {
   close_piece();
-  // A request is explained rightly only if all of it was recorded at one level. So a snapshot is either the
-  // latest stretch above light, if that has the focus, or everything, cut down to light.
+  // A request is explained correctly only if all of it was recorded at one level. So a snapshot is
+  // the latest stretch at one level above light, if that includes `focus`. Otherwise it is the whole
+  // ring, cut down to light.
   Pieces pieces = context_.ring.pieces();
   Level level = pieces.empty() ? Level::light : pieces.back()->level;
   const auto other = std::find_if(pieces.rbegin(), pieces.rend(),

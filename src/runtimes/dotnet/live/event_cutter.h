@@ -1,7 +1,7 @@
-// Cuts a .NET process's merged events into the ring, and passes them to the triggers.
+// Cuts a .NET process's merged events into pieces for the ring, and passes them to the triggers.
 //
-// Each piece is a small .nettrace of its own, so it needs nothing that an earlier one defined. A snapshot is
-// those pieces encoded afresh as one, with the methods' names at its end.
+// Each piece is a small .nettrace of its own, so it needs nothing that an earlier one defined. A snapshot
+// re-encodes those pieces as one file, with the methods' names at its end.
 #pragma once
 
 #include <memory>
@@ -26,7 +26,7 @@ class EventCutter final : public EventPass {
   void on_event(const nettrace::Event& event) override;
   void on_lost(std::uint64_t events) override;
 
-  // Every event up to this time has come.
+  // Says that every event up to this time has arrived.
   void advance_to(Nanos time);
   void finish();
   // For the events from now on.
@@ -49,7 +49,7 @@ class EventCutter final : public EventPass {
   StackTable stacks_;
   CodeMap code_;
   CodeMap no_code_;
-  Warnings unheeded_;  // Those of the passes are about answers, which they do not give here.
+  Warnings unheeded_;  // Discarded: the passes warn about answers, and give none here.
   std::optional<RequestTracer> tracer_;
   std::optional<MemoryPass> memory_;
   RequestEvents request_events_;

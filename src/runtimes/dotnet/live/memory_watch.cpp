@@ -20,10 +20,10 @@ using Content = SessionMerger::Content;
 constexpr Nanos kLongestWait = 100 * kMillisecond;
 constexpr Nanos kPromptPatience = 2 * kSecond;
 constexpr Nanos kLastRundownTimeout = 20 * kSecond;
-// Sampling without a break must be renewed, so that it stops if our output blocks.
+// Continuous sampling stops unless it is renewed this often, so that it ends if our output blocks.
 constexpr Nanos kSamplingLease = kSecond;
 
-// Room for a few tenths of a second of events, with sampling on throughout and without.
+// Room to sort a few tenths of a second of events: with continuous sampling, and without it.
 constexpr std::size_t kBusySortingBytes = 64 << 20;
 constexpr std::size_t kQuietSortingBytes = 4 << 20;
 
@@ -66,7 +66,7 @@ class MemoryWatch {
     return query_.allocations == Allocations::automatic && !query_.leaks;
   }
 
-  // It takes one command at a time, and a stop holds it up.
+  // The runtime takes one command at a time, and stopping a session keeps it busy.
   [[nodiscard]] bool is_runtime_busy() const {
     return rundown_ != SessionId::none || reset_ != SessionId::none;
   }
@@ -140,7 +140,8 @@ class MemoryWatch {
     }
   }
 
-  // A process that is stopped, or busy with another tool, must not find a pile of our commands waiting.
+  // Starts no bursts or rundowns for a while. Otherwise commands would pile up for a process that is stopped,
+  // or busy with another tool.
   void pause_extras(const SessionUpdate& update) {
     extras_from_ = merger_.now() + 30 * kSecond;
     if (update.error && ended_at_ == kForever && !process_.has_exited()) {
@@ -185,7 +186,7 @@ class MemoryWatch {
 
   MemoryOrigin detach() {
     ended_at_ = merger_.now();
-    // A rundown under way holds up the other stops, for as long as the process is large.
+    // A rundown in progress delays the other stops, and the more so the larger the process.
     const bool is_large = rundown_ != SessionId::none && merger_.has_begun(rundown_);
     end_sessions(is_large ? 2 * EventSessions::kStopTimeout : EventSessions::kStopTimeout);
     merger_.release_all(ended_at_);
@@ -246,7 +247,7 @@ class MemoryWatch {
   bool burst_is_ending_ = false;
   SessionId reset_{};
   SessionId rundown_{};
-  std::optional<SettlingRundown> settling_rundown_;  // Over, but some of its events may still be held.
+  std::optional<SettlingRundown> settling_rundown_;  // Ended, but some of its events may be unsorted yet.
   bool last_rundown_was_whole_ = false;
   Nanos extras_from_ = 0;
   Nanos ended_at_ = kForever;

@@ -14,7 +14,7 @@
 
 namespace longpole::dotnet {
 
-// Runs for `duration`, or until stopped or the process ends. Every way out stops our sessions. Throws
+// Runs for `duration`, or until stopped or the process ends. Every exit path stops our sessions. Throws
 // Error if it cannot attach.
 MemoryOrigin watch_process_memory(ProcessId pid, Nanos duration, const std::string& save, MemoryQuery query,
                                   StackTable& stacks, MemorySinks sinks, const CaptureContext& context);

@@ -51,7 +51,7 @@ class Copier final : public nettrace::EventSink {
 
 void compose_nettrace(nettrace::TraceHeader header, const Pieces& pieces, Bytes rundown, Level level,
                       const ByteOutput& output) {
-  // A header's wall time has whole milliseconds.
+  // A header's wall time is in whole milliseconds.
   const Nanos start = pieces.front()->from / kMillisecond * kMillisecond;
   header.start_ticks = header.ticks_at(start);
   header.start = WallTime{static_cast<Nanos>(header.start) + start};
@@ -59,7 +59,7 @@ void compose_nettrace(nettrace::TraceHeader header, const Pieces& pieces, Bytes 
   nettrace::TypeTable types;
   nettrace::Writer writer(header, output);
   if (level != Level::light) {
-    // Tells a reader that events which the snapshot lacks did not happen, rather than went unrecorded.
+    // The window mark tells a reader that all events were on, so any that the snapshot lacks did not happen.
     const ByteWriter window = ByteWriter()
                                   .fixed<nettrace::Ticks>(header.start_ticks)
                                   .fixed<nettrace::Ticks>(header.ticks_at(pieces.back()->until - start));

@@ -27,7 +27,7 @@ std::string stamped_dotnet_version(const std::string& path) {
 
 // Thread names are readable even in another user's process, and also show a single-file application.
 bool has_dotnet_thread(const Process& process) {
-  constexpr std::size_t kMaxThreadsTried = 256;  // The runtime starts its own first.
+  constexpr std::size_t kMaxThreadsTried = 256;  // The runtime's own threads come first.
   std::vector<std::string> threads = process.list("task");
   threads.resize(std::min(threads.size(), kMaxThreadsTried));
   return std::ranges::any_of(threads, [&](const std::string& thread) {

@@ -7,8 +7,8 @@
 
 namespace longpole::dotnet {
 
-// From its files, such as "8.0.15". Nothing if it is no .NET process, and empty if the version cannot be
-// told.
+// The runtime's version, such as "8.0.15", read from the process's files. Nothing if it is not a .NET
+// process, and an empty string if the version cannot be found.
 std::optional<std::string> process_version(const Process& process);
 
 }  // namespace longpole::dotnet

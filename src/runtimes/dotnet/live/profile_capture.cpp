@@ -32,7 +32,7 @@ SessionRequest profile_session(SampledThing samples, std::string_view runtime_ve
   return request;
 }
 
-// Returns the session's last news.
+// Returns the session's last update.
 SessionUpdate read_session(EventSessions& sessions, const CaptureContext& context,
                            const std::function<void(Bytes)>& output) {
   std::uint64_t bytes = 0;

@@ -14,7 +14,7 @@ namespace longpole::dotnet {
 
 enum class SampledThing : std::uint8_t { threads, allocations };
 
-// Every way out stops the session. Throws Error if it cannot attach.
+// Every exit path stops the session. Throws Error if it cannot attach.
 Recording record_samples(ProcessId pid, SampledThing samples, const SourceOptions& source,
                          const CaptureContext& context);
 

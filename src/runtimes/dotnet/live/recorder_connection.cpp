@@ -23,15 +23,16 @@ constexpr Nanos kRetryExtrasAfter = 30 * kSecond;
 // A process that closes its sessions takes a moment more to be gone.
 constexpr Nanos kLongestExit = 2 * kSecond;
 
-// Task events cost a service about 100 µs a request. These rates keep that to 5% of a core, and while the
-// level is raised, to 25%. The level comes back only well below them, so that it does not flap.
+// Task events cost a service about 100 µs per request. These limits, in requests per second, keep that to
+// 5% of a core, or 25% while the level is raised. A dropped level returns only well below its limit, so
+// that it does not flap.
 constexpr double kMostRequestsForWaits = 500;
 constexpr double kMostRequestsWhileRaised = 2500;
 constexpr double kComeBack = 0.6;
 constexpr Nanos kRatePeriod = kSecond;
 
-// Sessions, in the order that they start: code; collections; requests; a rundown now and then; and above the
-// light level, one for the rest. So a change of level leaves no gap in the requests.
+// Holds separate sessions, which start in this order: code; collections; requests; an occasional rundown;
+// and, above the light level, one for the extra events. A change of level then leaves no gap in the requests.
 class DotnetConnection final : public Connection {
  public:
   DotnetConnection(DiagnosticsSocket socket, const ConnectionContext& context)
@@ -96,7 +97,7 @@ class DotnetConnection final : public Connection {
  private:
   void change_level(Level level) {
     if (extras_ != SessionId::none) {
-      // Two at once would give every event twice.
+      // Stop the old session first: two at once would deliver every event twice.
       cutter_.set_level(Level::light);
       is_level_settling_ = false;
       sessions_.stop_in(extras_, 0);
@@ -153,7 +154,7 @@ class DotnetConnection final : public Connection {
     }
   }
 
-  // An idle process is as silent as a stopped one, so only the system can tell them apart.
+  // An idle process sends no events, just like a stopped one, so only /proc can tell them apart.
   void check_for_freeze() {
     if (monotonic_now() < next_freeze_check_ || socket_.process().pid == ProcessId::none) return;
     next_freeze_check_ = monotonic_now() + kSilenceBeforeCheck;
@@ -193,7 +194,7 @@ class DotnetConnection final : public Connection {
       return;
     }
     if (update.ending == SessionEnding::stopped || update.ending == SessionEnding::hung_up) return;
-    // A process that is stopped, or busy with another tool, must not find a pile of our commands waiting.
+    // Back off, or commands would pile up for a process that is stopped, or busy with another tool.
     extras_from_ = now() + kRetryExtrasAfter;
     if (!socket_.has_exited())
       context_.warnings.add(Warning::session_refused, update.error ? update.error->what() : "");
@@ -232,7 +233,7 @@ class DotnetConnection final : public Connection {
   bool is_level_settling_ = false;
   std::optional<Nanos> level_counts_from_;
 
-  std::optional<double> rate_;  // Requests a second.
+  std::optional<double> rate_;  // Requests per second.
   Nanos rate_since_ = 0;
   std::uint64_t requests_before_ = 0;
 };

@@ -21,12 +21,15 @@ namespace {
 using nettrace::Ticks;
 
 constexpr double kDefaultMaxOverhead = 0.1;
+// The probe counts requests and measures CPU use for this long. The first window is planned from that load.
 constexpr Nanos kRateProbe = 150 * kMillisecond;
 constexpr Nanos kUpdateInterval = 50 * kMillisecond;
+// The cost is re-estimated this often, from events, stack depth and request rate, so that tracing backs off
+// when a service gets busy.
 constexpr Nanos kAccountingPeriod = 250 * kMillisecond;
-// A window must be renewed, so that it ends if we get stuck.
+// A window's sessions stop unless they are renewed this often, so that tracing ends if we get stuck.
 constexpr Nanos kLease = 2 * kSecond;
-// A pool whose threads are never idle looks this often whether its events are wanted.
+// A pool thread that is never idle checks only this often whether its events are enabled.
 constexpr Nanos kPoolWarmUp = 30 * kMillisecond;
 constexpr Nanos kRundownTimeout = 30 * kSecond;
 constexpr std::uint64_t kMaxBytes = 512 << 20;
@@ -51,7 +54,7 @@ class RequestCapture {
       while (now() < window->start && !is_over()) take_updates(window->start - now());
       if (!is_over()) trace(*window, budget);
     }
-    // The budget is an average over the whole time, so the rest of it is part of the deal.
+    // The budget is an average over the whole duration, so the untraced remainder must be waited out too.
     while (now() < duration && !is_over()) take_updates(duration - now());
     detach(budget.cost(std::min(now(), duration)));
   }
@@ -140,7 +143,8 @@ class RequestCapture {
              .requests = requests}};
   }
 
-  // A program published as one file maps no library by name, and a server may listen on a Unix socket.
+  // Either sign is enough: a single-file program maps no library by name, and a server on a
+  // Unix socket has no port.
   void refuse_unless_server() const {
     if (contains(process_.read("maps"), "Microsoft.AspNetCore") || !listening_ports(process_).empty()) return;
     throw Error(
@@ -223,7 +227,7 @@ class RequestCapture {
 
   void add_marks(TracingCost cost) {
     const nettrace::TraceHeader header = spooled_.at(code_).header().value_or(nettrace::TraceHeader{});
-    // The trace's clock is ours, unless the process is in a time namespace of its own.
+    // The trace uses our monotonic clock, unless the process is in a time namespace of its own.
     const bool is_our_clock =
         header.start_ticks <= began_at_ && header.start_ticks > began_at_ - kAnswerTimeout;
     const auto ticks_at = [&](Nanos time) { return is_our_clock ? time : header.ticks_at(time - began_at_); };
@@ -250,7 +254,7 @@ class RequestCapture {
       std::uint64_t untold = session.lost_events();
       for (const nettrace::Gap gap : session.gaps()) {
         const Ticks from = std::max(gap.from, session.header().value_or(header).start_ticks);
-        // What the code session loses is names, which no request's path depends on.
+        // The code session loses only names, which no request's path depends on, so its gap is empty.
         marks_.push_back(
             {types_.intern(gap_mark_type()), id == code_ ? header.start_ticks : from,
              id == code_ ? interval(header.start_ticks, header.start_ticks) : interval(from, gap.until),
@@ -276,7 +280,7 @@ class RequestCapture {
   std::vector<Window> windows_;
   std::vector<Mark> marks_;
   Nanos began_at_ = 0;
-  Nanos time_on_ = 0;  // Of the session that ended last.
+  Nanos time_on_ = 0;  // How long the session that ended last was on.
   std::uint64_t bytes_ = 0;
   bool has_hung_up_ = false;
   std::optional<Error> failure_;

@@ -20,7 +20,7 @@
 
 namespace longpole::dotnet {
 
-// Every way out stops our sessions. Throws Error if it cannot attach, or the process serves no HTTP.
+// Every exit path stops our sessions. Throws Error if it cannot attach, or the process serves no HTTP.
 Recording record_requests(ProcessId pid, const SourceOptions& source, const CaptureContext& context);
 
 }  // namespace longpole::dotnet

@@ -24,7 +24,8 @@ bool RundownCache::follow(const nettrace::Event& event) {
   }
 
   if (kind == EventKind::method_rundown) {
-    // A load's payload is a rundown's, and a later version only adds to it.
+    // Load and rundown events share a payload, which later versions only extend. So the oldest version's
+    // type fits every method.
     if (method_type_ == nullptr || event.type->version < method_type_->version) method_type_ = event.type;
   } else if (event.type->id != kNativeOffsetsEvent && next_others_.size() < kMaxRemembered) {
     next_others_.push_back({event.type, {event.payload.begin(), event.payload.end()}});
@@ -71,7 +72,7 @@ void RundownCache::end_rundown() {
   boost::unordered::erase_if(unknown_, [this](Address address) { return knows(address); });
 }
 
-// The last of the others marks the rundown's end.
+// `others_` goes last, because its final event marks the rundown's end.
 void RundownCache::write_rundown(nettrace::Writer& writer, nettrace::Ticks ticks) const {
   for (const auto& [start, method] : methods_) {
     if (method_type_ != nullptr)

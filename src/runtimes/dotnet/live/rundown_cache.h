@@ -16,11 +16,11 @@ class RundownCache {
  public:
   explicit RundownCache(std::uint64_t max_bytes) : max_bytes_(max_bytes) {}
 
-  // True if the event is a rundown's, and so needs no other keeping.
+  // True if the event is part of a rundown, in which case the caller need not keep it.
   bool follow(const nettrace::Event& event);
 
   [[nodiscard]] bool has_unknown_code() const { return !unknown_.empty(); }
-  // An address is asked about once: if a rundown does not know it, it is not managed code.
+  // Each unknown address causes only one rundown: if that does not name it, it is not managed code.
   void begin_rundown();
   void end_rundown();
 

@@ -1,5 +1,5 @@
 // Says when a .NET process may be asked again to list its code. A rundown holds up its JIT compiler, for
-// seconds in a huge process, so the wait follows what the last one cost.
+// seconds in a huge process, so the wait is in proportion to what the last one cost.
 #pragma once
 
 #include <algorithm>

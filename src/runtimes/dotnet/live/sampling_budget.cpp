@@ -19,8 +19,8 @@ Nanos scaled(Nanos time, double factor) {
   return static_cast<Nanos>(static_cast<double>(time) * factor);
 }
 
-// As short as leaves two thirds of the budget for samples. Uneven, so that bursts do not fall in step with
-// a job on a timer.
+// A cycle is a burst and its pause. It is the shortest that leaves two thirds of the budget for samples, and
+// is varied so that bursts do not fall in step with a job on a timer.
 Nanos cycle_length(Nanos overhead, std::uint64_t burst) {
   const Nanos usual = scaled(overhead, 3 / SamplingBudget::kCpuShare);
   return scaled(usual, 0.7 + 0.6 * static_cast<double>(scramble(burst) % 1000) / 1000);
@@ -61,7 +61,7 @@ void SamplingBudget::on_sample(std::size_t frames) {
 
 bool SamplingBudget::is_overspent(Nanos now) {
   earn(now);
-  // A timed burst was planned with the debt in mind, so only a surprise cuts it short.
+  // A timed burst was planned with the debt in mind, so only an unexpectedly high cost cuts it short.
   return credit_ < -kMaxDebt && (burst_.length == kForever || burst_cost_ > 2 * kMaxDebt);
 }
 

@@ -14,7 +14,7 @@ namespace longpole::dotnet {
 
 class SamplingBudget {
  public:
-  // What the process is thought to spend; docs/performance.md says how it was measured.
+  // The estimated CPU time that the process spends; docs/performance.md says how it was measured.
   static constexpr Nanos kSampleCost = 8 * kMicrosecond;
   static constexpr Nanos kFrameCost = 250;
   static constexpr Nanos kSessionCost = 2700 * kMicrosecond;
@@ -31,9 +31,10 @@ class SamplingBudget {
   [[nodiscard]] Nanos next_start() const { return next_start_; }
   Burst start(Nanos now);
   void on_sample(std::size_t frames);
-  // The running burst should stop now.
+  // Whether the running burst should stop now.
   [[nodiscard]] bool is_overspent(Nanos now);
-  // Returns whether the pause is long enough to be worth a reset session, which is then paid for.
+  // Ends a burst. Returns whether the pause is long enough to be worth a reset session, and
+  // if so charges its cost.
   bool end(Nanos now, Nanos time_on);
 
   [[nodiscard]] Nanos spent() const { return spent_; }
@@ -48,8 +49,8 @@ class SamplingBudget {
   Nanos started_at_ = 0;
   Nanos burst_cost_ = 0;
   std::uint64_t burst_samples_ = 0;
-  Nanos overhead_ = 0;    // Of a burst, apart from its samples.
-  double cost_rate_ = 0;  // Of a core, while sampling is on.
+  Nanos overhead_ = 0;    // A burst's cost, apart from its samples.
+  double cost_rate_ = 0;  // The share of a core used while sampling is on.
   Nanos next_start_ = 0;
   Nanos credit_ = 0;
   Nanos earned_until_ = 0;

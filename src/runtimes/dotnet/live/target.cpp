@@ -18,7 +18,7 @@
 namespace longpole::dotnet {
 namespace {
 
-// Its program, or an assembly that `dotnet` was given.
+// Whether `name` is the process's program, or the assembly that `dotnet` was given.
 bool is_called(const Process& process, const std::string& name) {
   const std::string arguments = process.read("cmdline");
   for (std::size_t at = 0; at < arguments.size();

@@ -14,13 +14,18 @@ constexpr double kEventWithoutStack = 1'500;
 constexpr double kCountedRequest = 12'000;
 constexpr double kWindowSetup = 20'000'000;
 constexpr double kRundown = 200'000'000;
-// Until a window has shown better.
+// First estimates, used until a window has measured the real cost.
 constexpr double kTracedRequest = 100'000;
 constexpr double kSplitRequest = 50'000;
 constexpr double kUsualPausedShare = 0.12;
 
+// A service has room, and is traced throughout, if it uses at most this share of its CPUs or quota, events
+// take at most --max-overhead of them, its pauses are within the two limits below, and its request rate
+// holds. With that much room, tracing costs CPU but no throughput.
 constexpr double kRoomyShareOfCores = 0.6;
+// Past this share of the cores in events, a window is stopped so that the next can be split.
 constexpr double kMostForWholeStacks = 0.1;
+// The sampler may pause a service with room for this share of the time, and for less in long pauses.
 constexpr double kMostPausedWithRoom = 0.5;
 constexpr double kMostStalledWithRoom = 0.2;
 constexpr std::uint64_t kRequestsForARate = 100;
@@ -49,8 +54,8 @@ TracingBudget::TracingBudget(Terms terms, Usage probe) : terms_(terms) {
   lost_ = loss_under({used, rate * kCountedRequest, 0, 0, rate}) * static_cast<double>(probe.elapsed);
 }
 
-// A service can be saturated far below its CPUs: by its neighbours, or by a lock. Then it serves fewer
-// requests for as much CPU, where a fall in traffic would lower both.
+// A service can be saturated far below its CPU limit, by its neighbours or by a lock. Tracing then makes it
+// serve fewer requests for the same CPU time, whereas a fall in traffic would lower both.
 double TracingBudget::slowdown_under(Load load) const {
   const bool is_slowed = load.request_rate < kClearlyLess * untraced_.request_rate &&
                          load.cores_used >= kClearlyLess * untraced_.cores_used;
@@ -69,7 +74,7 @@ double TracingBudget::loss_under(Load load) const {
   return std::min(kMostLost, std::max(slowdown, 1 - (1 - in_events) * (1 - load.paused_share)));
 }
 
-// A busy service also pays for listing its methods at the end, with one of its cores.
+// The budget that remains. A busy service also pays for the final rundown, which takes one of its cores.
 double TracingBudget::left() const {
   const double rundown = kRundown / std::max(terms_.cores, 1.0);
   return kMargin * terms_.max_overhead * static_cast<double>(terms_.duration) - lost_ - rundown;
@@ -89,7 +94,7 @@ std::optional<TracingBudget::Window> TracingBudget::plan(Nanos now) {
     window.length = static_cast<Nanos>(std::max(0.0, affordable / count - kWindowSetup / loss));
     if (windows_ > 0 && window.length < 2 * kShortestWindow) return std::nullopt;
     window.length = std::min(std::max(window.length, kShortestWindow), remaining);
-    // Evenly spread, with the first at once: it shows what tracing really costs.
+    // Windows are spread evenly. The first starts at once, since it shows what tracing really costs.
     if (windows_ > 0)
       window.start += std::max<Nanos>(0, remaining / static_cast<Nanos>(count) - window.length);
     lost_ += kWindowSetup;
@@ -125,12 +130,13 @@ void TracingBudget::on_traced(Usage usage) {
 
 bool TracingBudget::must_stop(Nanos now) const {
   const double loss = loss_under(load_);
-  // Deep stacks cost far more than the probe could foresee, and the next window goes without most of them.
+  // Deep stacks cost far more than the probe could foresee. Stop, so that the next window can be
+  // split and skip most stacks.
   if (terms_.can_split && !is_split_ && loss > 0 && load_.event_cores > kMostForWholeStacks * terms_.cores)
     return true;
   if (loss == 0 || terms_.max_overhead >= 1) return false;
   if (!runs_to_end_) return lost_ > allowed_;
-  // A short burst of work need not end it, so it may use half of what is left.
+  // A short burst of work need not end the window, so it may use half of the remaining budget.
   return loss * static_cast<double>(terms_.duration - now) > left() && lost_ > left();
 }
 

@@ -30,7 +30,7 @@ class TracingBudget {
     Nanos cpu = 0;
     std::uint64_t events_with_stacks = 0;
     std::uint64_t events_without_stacks = 0;
-    Nanos paused = 0;   // For stack samples.
+    Nanos paused = 0;   // Time with all threads stopped for stack samples.
     Nanos stalled = 0;  // The part of that in long pauses.
     std::uint64_t requests = 0;
     std::uint64_t frames = 0;  // In the events' stacks.
@@ -52,7 +52,7 @@ class TracingBudget {
   [[nodiscard]] TracingCost cost(Nanos elapsed) const;
 
  private:
-  // While tracing is on.
+  // The service's load while tracing is on.
   struct Load {
     double cores_used = 0;
     double event_cores = 0;
@@ -72,8 +72,8 @@ class TracingBudget {
   bool was_ever_busy_ = false;
   int windows_ = 0;
   bool runs_to_end_ = false;
-  double allowed_ = 0;  // What may have been lost by the end of this window.
-  // In nanoseconds: of the service's whole throughput, of CPU, and of all its threads standing still.
+  double allowed_ = 0;  // The limit on `lost_` at the end of this window.
+  // Totals in nanoseconds: throughput lost (as time at a standstill), CPU used, and time paused.
   double lost_ = 0;
   double cpu_ = 0;
   double paused_ = 0;

@@ -28,7 +28,8 @@ std::optional<AllocationSample> parse_allocation(EventKind kind, PayloadCursor p
     payload.skip_pointers(1);
     sample.type = take_utf16(payload);
     sample.address = payload.pointer();
-    // Every byte has the same chance, so an object counts for its size over its chance of being hit.
+    // Every byte has the same chance of being sampled, so an object counts for its size
+    // divided by its chance.
     const auto size = static_cast<double>(payload.u64());
     sample.bytes = size > 0 ? size / -std::expm1(-size / kBytesPerSample) : 0;
   }

@@ -12,11 +12,11 @@ inline constexpr double kBytesPerSample = 102'400;
 
 struct AllocationSample {
   Address address = 0;
-  double bytes = 0;  // That it stands for.
+  double bytes = 0;  // The allocation that this sample stands for.
   Bytes type;        // UTF-16, in the payload.
 };
 
-// From a tick or, on .NET 10 and later, a random sample.
+// Parses an allocation tick or, on .NET 10 and later, a random sample.
 std::optional<AllocationSample> parse_allocation(EventKind kind, PayloadCursor payload);
 
 }  // namespace longpole::dotnet

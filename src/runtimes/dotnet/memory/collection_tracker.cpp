@@ -137,7 +137,8 @@ void CollectionTracker::on_heap_stats(PayloadCursor payload) {
   payload.take(30);                        // Counts of finalizers and handles.
   collection.heap_bytes += payload.u64();  // The pinned heap, from .NET 5.
 
-  // A background collection's "before" is from its start, which a blocking one has since counted past.
+  // A background collection's "before" sizes date from its start. If a blocking collection ran meanwhile,
+  // those bytes are counted already.
   if (open->before && left_by_last_ && !open->had_blocking_inside) {
     collection.allocated_bytes =
         growth(left_by_last_->small, open->before->small) + growth(left_by_last_->large, open->before->large);

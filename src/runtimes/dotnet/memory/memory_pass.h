@@ -25,7 +25,7 @@ class MemoryPass : public EventPass {
 
   MemoryPass(CodeMap& code, StackTable& stacks, Options options, Warnings& warnings);
 
-  // A stack with gaps keeps its record from the sink for up to `patience`.
+  // A record whose stack has unnamed frames is held back from the sink for up to `patience`.
   void add_sink(MemorySink& sink, Nanos patience) { queues_.emplace_back(namer_, sink, patience); }
 
   void begin(const nettrace::TraceHeader& header) override;
@@ -33,7 +33,7 @@ class MemoryPass : public EventPass {
   void on_event(const nettrace::Event& event) override;
   void on_lost(std::uint64_t events) override;
 
-  // Every event up to this time has come.
+  // Says that every event up to this time has arrived.
   void advance_to(Nanos time);
   void finish();
 

@@ -11,7 +11,7 @@ namespace longpole::dotnet {
 
 class NamingQueue {
  public:
-  // With this many waiting, the oldest goes on as it is.
+  // With this many records waiting, the oldest is passed on with its gaps.
   static constexpr std::size_t kMaxWaiting = 100'000;
 
   struct Survivor {

@@ -84,7 +84,8 @@ void SurvivorTracker::on_ranges(PayloadCursor payload, bool have_moved) {
                        [](auto object) { object->second.is_listed_by_background = true; });
       continue;
     }
-    // Survivors move only to free space, such as a background collection has just swept.
+    // Survivors move only into free space, such as a background collection has just swept. So any object that
+    // we still track there is dead.
     if (to != from) free_between(to, length);
     for_each_between(condemned_, from, length, [&](auto object) {
       survivors_.push_back(condemned_.extract(object));
@@ -118,7 +119,7 @@ void SurvivorTracker::end_background() {
   for (auto next = objects_.begin(); next != objects_.end();) {
     Object& object = next->second;
     const bool is_listed = std::exchange(object.is_listed_by_background, false);
-    // It keeps, unexamined, whatever was allocated while it ran.
+    // A background collection keeps whatever was allocated while it ran, without examining it.
     const bool was_examined = object.born_after < number;
     if (was_examined && !is_listed) {
       report(object, false);

@@ -23,7 +23,7 @@ class SurvivorTracker {
   // At this many objects, every second one is dropped and the rest stand for twice as much.
   static constexpr std::size_t kMaxObjects = 200'000;
 
-  // Told only of objects that survived a collection.
+  // Called only for objects that survived a collection.
   using OnSurvivor = std::function<void(const Sample&, const StackHandle&, Fate)>;
 
   SurvivorTracker(OnSurvivor on_survivor, Warnings& warnings)
@@ -34,14 +34,14 @@ class SurvivorTracker {
   // Reports those still alive.
   void finish();
 
-  // Whether the events for it were on.
+  // Whether the trace has the address range events that tracking needs.
   [[nodiscard]] bool saw_ranges() const { return saw_ranges_; }
 
  private:
   struct Object {
     Sample sample;
     StackHandle stack;
-    std::uint32_t born_after = 0;  // The number of the newest collection at the time.
+    std::uint32_t born_after = 0;  // The newest collection's number when it was allocated.
     std::uint32_t survivals = 0;
     bool survived_full = false;
     bool is_listed_by_background = false;
@@ -62,7 +62,7 @@ class SurvivorTracker {
   OnSurvivor on_survivor_;
   Warnings& warnings_;
   Objects objects_;
-  Objects condemned_;  // Under the blocking collection, and not yet seen to survive it.
+  Objects condemned_;  // In the blocking collection's ranges, and not yet seen to survive.
   std::vector<Objects::node_type> survivors_;
   std::optional<GcStart> blocking_;
   std::optional<GcStart> background_;

@@ -11,7 +11,9 @@ constexpr int kMaxQueues = 8;
 // The socket thread is among the first to run after a pause.
 constexpr Nanos kPollAfterPause = kMillisecond;
 
-// One turn of the poller serves, in their order, all the sockets that became ready while it was queued.
+// A socket that becomes ready raises no event while the pool or the GC is stalled, so the arrival is
+// estimated. One turn of the poller serves, in order, all the sockets that became ready while it was queued,
+// so a request is placed by its rank among them. Just after a GC pause, it is placed at the pause's middle.
 Arrival within_poll(const History& history, const Step& queued, const Step& poll, std::uint64_t rank) {
   const Nanos stall = poll.time - queued.time;
   const std::uint64_t place = rank + queued.detail;
@@ -30,7 +32,8 @@ Arrival within_poll(const History& history, const Step& queued, const Step& poll
 }  // namespace
 
 Arrival arrival_of(const History& history, const Step& request_start) {
-  // Only a chain that leads to a socket is known to be this request's all the way.
+  // Only a chain of queues that leads back to a socket is known to be this request's all the way. Otherwise
+  // only the last queue counts.
   std::optional<Arrival> last_queue;
   std::uint64_t queued_in_item = 0;
   int queues = 0;

@@ -10,7 +10,7 @@ namespace longpole::dotnet {
 
 struct Arrival {
   Nanos time = 0;
-  Nanos doubt = 0;  // It came at some time in a stall this long, and `time` is the likeliest.
+  Nanos doubt = 0;  // If not zero, it arrived during a stall this long, and `time` is the best guess.
 };
 
 Arrival arrival_of(const History& history, const Step& request_start);

@@ -41,7 +41,8 @@ FlowTracker::Thread& FlowTracker::thread_of(const Occurrence& at) {
 }
 
 StepId FlowTracker::add(Thread& thread, const Occurrence& at, Step step) {
-  // Between its events, any other thread may be parked.
+  // Only a thread in a work item or a continuation is known to be busy. Any other may be
+  // parked between its events.
   const bool is_at_work = thread.item != StepId::none || !thread.continuations.empty();
   step.time = at.time;
   step.activity = at.activity;
@@ -101,7 +102,7 @@ void FlowTracker::on_timer_fired(const Occurrence& at, std::uint64_t timer) {
       {.detail = static_cast<std::uint64_t>(late), .type = StepType::timer_fired, .source = Kind::sleep});
 }
 
-// Split between two sessions, a wait begins in each, and only one copy has a stack.
+// When tracing is split into two sessions, both report the start of a wait, and only one copy has a stack.
 bool FlowTracker::is_second_copy(Thread& thread, const Occurrence& at, std::uint32_t task) {
   Step* first =
       thread.wait == thread.last && thread.wait_task == task ? history_.steps.find(thread.last) : nullptr;
@@ -159,7 +160,7 @@ StepId FlowTracker::on_wait_end(const Occurrence& at, std::uint32_t task) {
   if (thread.wait_task == task && std::exchange(thread.is_blocked, false)) {
     const StepId task_end = take(blocked_on_, task);
     const Step* before = history_.steps.find(thread.last);
-    // Otherwise the thread ran the task itself.
+    // If another step came since the block began, the thread ran the task itself and did not wait.
     if (before == nullptr || before->type != StepType::block_begin) return StepId::none;
     return add(thread, at, {.from = task_end, .type = StepType::block_end});
   }
@@ -223,7 +224,7 @@ void FlowTracker::on_sample(const Occurrence& at, bool in_native_code) {
 }
 
 StepId FlowTracker::on_request(const Occurrence& at, StepType type) {
-  // Requests come through the pool, so if they come without its events, those have been turned off.
+  // Requests come through the pool. If several arrive with no pool events, those events have been turned off.
   if (type == StepType::request_start && last_dequeue_ < at.time - kPoolSilence &&
       ++requests_since_dequeue_ == kRequestsInSilence) {
     forget();

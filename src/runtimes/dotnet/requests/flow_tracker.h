@@ -24,7 +24,7 @@ struct Occurrence {
 
 class FlowTracker {
  public:
-  // A table that reaches its limit starts again, and the waits in it go unexplained.
+  // A table that reaches its limit is cleared, and the waits in it go unexplained.
   static constexpr std::size_t kMaxPending = 400'000;
   static constexpr std::size_t kMaxThreads = 20'000;
   static constexpr std::size_t kMaxNesting = 1000;
@@ -46,11 +46,11 @@ class FlowTracker {
   void on_sample(const Occurrence& at, bool in_native_code);
   StepId on_request(const Occurrence& at, StepType type);
 
-  // Then the thread is on its way up a chain of awaits, and no time there needs a name.
+  // If so, the thread is unwinding a chain of awaits, and that time needs no stack.
   [[nodiscard]] bool has_just_resumed(const Occurrence& at) const;
   [[nodiscard]] bool knows_role(ThreadId thread) const;
 
-  // Events are missing up to here, so nothing that is under way can be trusted.
+  // Drops all pending work. Events are missing up to here, so none of it can be trusted.
   void forget();
 
  private:
@@ -70,7 +70,7 @@ class FlowTracker {
     bool is_blocked = false;
     StepId contention{};
     bool has_set_timer = false;  // Since its last step.
-    // Of its last await with a stack.
+    // These describe the thread's last await that had a stack.
     StepId named_await{};
     std::uint32_t dispatchers = 0;
     bool awaits_pipeline = false;
@@ -90,7 +90,7 @@ class FlowTracker {
   boost::unordered_flat_map<std::uint64_t, StepId> queued_;
   boost::unordered_flat_map<std::uint64_t, Nanos> timers_due_;
   boost::unordered_flat_map<std::uint32_t, Waiters> awaited_;
-  boost::unordered_flat_map<std::uint32_t, StepId> blocked_on_;  // With the task's end, once that has come.
+  boost::unordered_flat_map<std::uint32_t, StepId> blocked_on_;  // By task: its task_end, once that has come.
   boost::unordered_flat_set<std::uint64_t> pollers_;             // The work items that serve ready sockets.
   Nanos last_dequeue_ = kForever;
   int requests_since_dequeue_ = 0;

@@ -5,7 +5,8 @@ namespace {
 
 constexpr int kMaxRun = 1000;
 
-// A call that has to wait returns through its callers, which all await in a row. Returns the step before.
+// A call that has to wait returns through its callers, which all await in a row. Returns the step
+// before that run of awaits.
 StepId start_of_run(const StepLog& steps, StepId id) {
   for (int taken = 0; taken < kMaxRun; ++taken) {
     const Step* step = steps.find(id);
@@ -17,7 +18,8 @@ StepId start_of_run(const StepLog& steps, StepId id) {
 
 }  // namespace
 
-// The frames that show a race may be inlined, and in a busy service the end of an await has no stack.
+// A race cannot always be seen in the stack: its frames may be inlined, and in a busy service the end of an
+// await has no stack. So `has_other_ends_` is checked too.
 void HungChildFinder::on_resumed(const Step& await_end, std::span<const StepId> awaits) {
   const Step* waker = history_.steps.find(await_end.previous);
   Step* waiter = history_.steps.find(await_end.from);
@@ -35,8 +37,8 @@ StepId HungChildFinder::child_of(StepId waiter, std::span<const StepId> awaits) 
   const StackId stack = history_.steps.find(waiter)->stack;
   const StepId own_run = start_of_run(history_.steps, waiter);
   const FunctionId site = history_.traits.best_owned_function(stack);
-  StepId started_here{};  // It has not moved since the waiter started it.
-  StepId moved_on{};      // It began meanwhile, so it may be another branch of the request.
+  StepId started_here{};  // A child that has not resumed since the waiter started it.
+  StepId moved_on{};      // An await that began later, so it may be another branch of the request.
   bool is_only_branch = true;
   Kind awaited_meanwhile = Kind::channel;
   for (const StepId id : awaits) {

@@ -13,15 +13,16 @@ class HungChildFinder {
  public:
   explicit HungChildFinder(History& history) : history_(history) {}
 
-  // If a timeout ended this await and its child is found, the await_begin is given that child's.
-  // `awaits` holds the request's await_begins, oldest first.
+  // If a timeout ended this await and the hung child is found, the await_begin's `detail` is set to the
+  // child's await_begin. `awaits` holds the request's await_begins, oldest first.
   void on_resumed(const Step& await_end, std::span<const StepId> awaits);
 
  private:
   [[nodiscard]] StepId child_of(StepId waiter, std::span<const StepId> awaits);
 
   History& history_;
-  // By stack, twice: whether such an await has been ended by anything but a timer, as Task.Delay is not.
+  // Whether an await at this stack has ever been ended by something other than a timer, which Task.Delay
+  // never is. Each stack has two entries: for awaits that set a timer, and for the rest.
   std::vector<bool> has_other_ends_;
 };
 

@@ -180,7 +180,7 @@ void RequestFinder::leave_out(const Open& stream) {
   ++counts_.streams;
 }
 
-// One that spans a gap may have stopped in it.
+// A request that spans a gap is skipped, since it may have stopped in the gap.
 void RequestFinder::offer_overdue(Nanos now, bool trace_has_ended) {
   const Nanos overdue_after = sink_.overdue_after();
   if (overdue_after == kForever) return;
@@ -190,7 +190,7 @@ void RequestFinder::offer_overdue(Nanos now, bool trace_has_ended) {
       continue;
     const Request so_far{endpoint_of(open), {open.number}, open.started, now};
     if (!sink_.offer_unfinished(so_far, trace_has_ended)) continue;
-    // A path is walked back from its end, and this one has none yet.
+    // A path is walked back from the request's end, so an unfinished one gets one unexplained segment.
     sink_.take(so_far, {{{open.started, now, 0, 1}}, {Link{}}, {kForever}}, {});
   }
 }

@@ -20,18 +20,18 @@ struct RequestCounts {
   std::uint64_t with_id = 0;
   std::uint64_t complete = 0;
   std::uint64_t partial = 0;
-  std::uint64_t streams = 0;         // They are neither.
-  std::uint64_t unrouted = 0;        // Of the complete ones.
-  std::uint64_t changed_thread = 0;  // Likewise.
-  std::uint64_t arrived_unseen = 0;  // Likewise: at an unknown time in a long stall.
+  std::uint64_t streams = 0;         // Counted as neither complete nor partial.
+  std::uint64_t unrouted = 0;        // Complete requests that matched no route.
+  std::uint64_t changed_thread = 0;  // Complete requests that ended on another thread.
+  std::uint64_t arrived_unseen = 0;  // Complete requests that arrived at some time in a long stall.
 };
 
 class RequestFinder {
  public:
-  // At this many, all count as partial.
+  // At this many open requests, all of them are dropped and counted as partial.
   static constexpr std::size_t kMaxOpen = 100'000;
   static constexpr std::size_t kMaxPathBytes = 512;
-  // Of a request's pending awaits. Past it, the older half are not searched for one that hung.
+  // The limit on a request's pending awaits. Past it, the older half are not searched for one that hung.
   static constexpr std::size_t kMaxAwaits = 256;
   // Past this many gaps, the two oldest become one.
   static constexpr std::size_t kMaxGaps = 10'000;
@@ -53,7 +53,7 @@ class RequestFinder {
   void on_resumed(StepId step);
   void on_stop(StepId step);
 
-  // A request that overlaps a gap is partial. It may be told of one at any time before the request stops.
+  // A request that overlaps a gap is partial. The gap may be noted at any time before the request stops.
   void note_gap(Nanos from, Nanos until);
   // From here on, only requests inside this window are complete.
   void open_window(TracedWindow window);
@@ -75,11 +75,11 @@ class RequestFinder {
     std::string path;
     std::optional<EndpointId> endpoint;
     std::vector<StepId> awaits;
-    std::optional<bool> is_stream;  // Known once it has responded.
+    std::optional<bool> is_stream;  // Known once the request has a response.
   };
   struct Streams {
     std::uint64_t count = 0;
-    bool are_usual = false;  // The endpoint's last successful response was one, so its next is likely to be.
+    bool are_usual = false;  // The last successful response was a stream, so the next probably is.
     bool are_all = false;
   };
 
@@ -101,7 +101,7 @@ class RequestFinder {
   RouteTable routes_;
   std::size_t endpoints_named_ = 0;
   boost::unordered_flat_map<std::uint64_t, Open> open_;  // By activity.
-  // Without ids, a stop can be paired only with a request that was alone all its life.
+  // Without activity ids, a stop can be paired only with a request that overlapped no other.
   std::optional<Open> alone_;
   std::uint64_t open_without_id_ = 0;
   std::map<Nanos, Nanos> gaps_;  // From start to end. None overlap.

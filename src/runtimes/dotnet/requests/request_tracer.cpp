@@ -13,10 +13,16 @@ constexpr std::size_t kStepsToTime = 50'000;
 constexpr std::uint32_t kBlockingWait = 1;
 constexpr std::uint32_t kTimerTransfer = 1;
 constexpr std::uint32_t kInNativeCode = 1;
-// The runtime sends a session's events about this often, so a loss can be this far from the news of it.
+// The runtime sends a session's events about this often, so a loss can be reported this long
+// before or after it happened.
 constexpr Nanos kLossReach = 100 * kMillisecond;
-// The frames that only pass a completion on.
+// A continuation's stack of at most this many frames only passes a completion on.
 constexpr std::uint32_t kPlumbingDepth = 2;
+// Warn if more than one request in this many has an estimated arrival. Fewer can hardly move p99.
+constexpr int kRequestsPerEstimatedArrival = 100;
+// Warn if more than one request in this many has no route. Some never match one, such as
+// those for static files.
+constexpr int kRequestsPerGuessedRoute = 10;
 
 bool only_explains(RequestEvent kind) {
   constexpr std::array kKinds{
@@ -73,7 +79,7 @@ bool RequestTracer::wants_stack(const nettrace::EventType& type) {
 }
 
 void RequestTracer::on_event(const nettrace::Event& event) {
-  // A path tiles only if time never runs backward, as it can in a damaged file.
+  // Time must never run backward, as it can in a damaged file, or a path's segments would not tile.
   advance_to(header_.since_start(event.ticks));
   const RequestEvent kind = request_events_(*event.type);
   ++seen_.at(index_of(kind));
@@ -102,8 +108,8 @@ void RequestTracer::on_lost(std::uint64_t /*events*/) {
   finder_.note_gap(now_ - kLossReach, now_ + kLossReach);
 }
 
-// Our time stands still until such a clock has caught up, and requests meanwhile would seem to take none.
-// A live stream's events can simply be late.
+// If the trace's clock steps back, `now_` stands still until it has caught up, and requests meanwhile would
+// seem to take no time. A live stream is not checked, since its events can simply be late.
 void RequestTracer::check_clock(Nanos time) {
   if (purpose_ == Purpose::time || now_ - time < kClockStep || stepped_back_at_ == now_) return;
   stepped_back_at_ = now_;
@@ -123,7 +129,8 @@ StackId RequestTracer::site_in(std::span<const Address> addresses) {
   return history_.sites.inside_middleware(name(addresses));
 }
 
-// A continuation's stack is cut where its waker's frames begin. Those are the ones wanted here.
+// The stack of the code that completed the task. Naming cuts a continuation's stack where that code's frames
+// begin, so this names the frames beyond the cut.
 StackId RequestTracer::completer_of(std::span<const Address> addresses) {
   for (bool is_first = true; !addresses.empty(); is_first = false) {
     const StackId stack = name(addresses);
@@ -149,7 +156,7 @@ void RequestTracer::on_request_event(RequestEvent kind, const nettrace::Event& e
   }
 }
 
-// The source's name, the event's, and then pairs of a key and a value.
+// The payload is the source's name, the event's name, and then pairs of a key and a value.
 void RequestTracer::on_diagnostic(ByteCursor payload, std::uint64_t activity) {
   take_utf16(payload);
   const std::string event = read_utf16(payload);
@@ -266,7 +273,8 @@ void RequestTracer::list_missing(TracedRequests& traced) const {
     traced.report.can_explain = traced.report.can_explain && !is_vital;
   };
   const bool has_waits = seen(RequestEvent::wait_end) > 0 && seen(RequestEvent::continuation_end) > 0;
-  // A service may never await, or never collect. Only in our own recordings is that sure to be the reason.
+  // Events may be absent because the service never awaited or collected. Only in our own recordings is that
+  // sure to be the reason.
   const bool is_ours = !report_.windows.empty();
   const bool may_await =
       counts.changed_thread > 0 || counts.complete == 0 || seen(RequestEvent::wait_begin) > 0;
@@ -288,11 +296,10 @@ TracedRequests RequestTracer::finish() {
       static_cast<double>(stacks_with_gaps_) / static_cast<double>(std::max<std::uint64_t>(stacks_seen_, 1));
   list_missing(traced);
 
-  if (100 * traced.counts.arrived_unseen > traced.counts.complete) {
+  if (kRequestsPerEstimatedArrival * traced.counts.arrived_unseen > traced.counts.complete) {
     warnings_.add(Warning::arrival_estimated, counted(traced.counts.arrived_unseen, "request"));
   }
-  // Some requests match no route, such as those for static files.
-  if (10 * traced.counts.unrouted > traced.counts.complete) {
+  if (kRequestsPerGuessedRoute * traced.counts.unrouted > traced.counts.complete) {
     warnings_.add(Warning::routes_guessed, counted(traced.counts.unrouted, "request"));
   }
   if (traced.report.cost && !traced.report.cost->is_unbroken && finder_.outlasted_windows() > 0) {

@@ -25,14 +25,14 @@ struct TracedRequests {
   RequestCounts counts;
   std::uint64_t samples = 0;
   std::vector<std::string> missing;  // The kinds of event that the recording lacks, in words.
-  double unnamed_share = 0;          // Of the stacks, those with a frame that has no name.
+  double unnamed_share = 0;          // The share of stacks with a frame that has no name.
 };
 
 class RequestTracer : public EventPass {
  public:
   enum class Purpose : std::uint8_t {
     explain,
-    time  // For a sink that takes no paths: it keeps a few megabytes of history, and almost no stacks.
+    time  // For a sink that takes no paths. Keeps a few megabytes of history, and almost no stacks.
   };
 
   static constexpr std::size_t kStepsToExplain = 1'000'000;
@@ -49,7 +49,7 @@ class RequestTracer : public EventPass {
 
   // For a source that knows when events were lost. It can be called before begin().
   void note_gap(Nanos from, Nanos until) { finder_.note_gap(from, until); }
-  // Every event up to this time has come.
+  // Says that every event up to this time has arrived.
   void advance_to(Nanos time);
   TracedRequests finish();
 

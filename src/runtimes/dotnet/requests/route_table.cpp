@@ -9,6 +9,9 @@ namespace {
 
 constexpr std::size_t kMaxPathSegments = 16;
 constexpr std::size_t kLongestLabel = 128;
+// After this many different names at one place in unrouted paths, the rest become "{*}": they are
+// probably values, not routes.
+constexpr std::size_t kMaxGuessedNames = 40;
 constexpr std::string_view kGuessedId = "{id}";
 constexpr std::string_view kAnySegment = "{*}";
 
@@ -19,7 +22,7 @@ std::optional<RouteTable::NodeId> RouteTable::find(NodeId parent, std::string_vi
   return known == nodes_[parent].children.end() ? std::nullopt : std::optional(known->second);
 }
 
-// Past the limit on children, one more takes all the rest.
+// Past the limit on children, all new labels share one "{*}" child.
 std::optional<RouteTable::NodeId> RouteTable::child(NodeId parent, std::string_view label, Limits limits) {
   if (const auto known = find(parent, label)) return known;
   if (label != kAnySegment && nodes_[parent].children.size() >= limits.children)
@@ -55,7 +58,7 @@ EndpointId RouteTable::routed(std::string_view method, std::string_view path, st
 }
 
 EndpointId RouteTable::unrouted(std::string_view method, std::string_view path) {
-  constexpr Limits kLimits{40, 10'000, kMaxEndpoints / 2};
+  constexpr Limits kLimits{kMaxGuessedNames, 10'000, kMaxEndpoints / 2};
   std::optional<NodeId> node = child(kRoot, method, kLimits);
   std::size_t depth = 0;
   for (const RouteSegment& segment : split_path(path)) {

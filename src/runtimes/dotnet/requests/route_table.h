@@ -1,6 +1,6 @@
 // Groups requests into endpoints such as "GET /orders/{id}". No event holds a route's template, so it is
-// rebuilt from the path and the values that routing found in it. A request without those is matched to a
-// template seen earlier, or else known by the shape of its path.
+// rebuilt from the path and the values that routing found in it. A request without those values is matched to
+// a template seen earlier, or else named by the shape of its path.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>

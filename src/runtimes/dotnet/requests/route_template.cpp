@@ -148,7 +148,8 @@ Segments split_path(std::string_view path) {
 Segments rebuild_template(std::string_view path, std::string_view values) {
   Segments segments = split_path(path);
   std::vector<RouteValue> unplaced;
-  // From the right, so that equal values keep their order and a literal like them stays.
+  // Values are placed from the right, so that equal values keep their order and an equal
+  // literal before them stays.
   const std::vector<RouteValue> parsed = parse_values(values);
   for (const RouteValue& value : std::views::reverse(parsed)) {
     if (!replace_whole(segments, value) && !replace_rest(segments, value)) unplaced.push_back(value);

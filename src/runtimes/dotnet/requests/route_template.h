@@ -12,7 +12,7 @@ struct RouteSegment {
   bool takes_rest = false;  // It stands for several segments of the path.
 };
 
-// Unescaped, and without the empty ones.
+// The path's segments, unescaped, without the empty ones.
 std::vector<RouteSegment> split_path(std::string_view path);
 
 // "/orders/7" and "[id, 7]" give "orders" and "{id}".

@@ -18,7 +18,7 @@ bool relays_calls(std::string_view function) {
 
 StackId CallSites::inside_middleware(StackId stack) {
   const StackId dispatcher = traits_.of(stack).dispatcher;
-  // A caller's id is the smaller.
+  // A caller's id is smaller than its callee's, so a greater id means a frame inside the dispatcher.
   if (!traits_.is_users(stack) || stacks_.best_owned_frame(stack) > dispatcher) return stack;
   const auto [inside, is_new] = inside_.try_emplace(stack);
   if (!is_new) return inside->second;

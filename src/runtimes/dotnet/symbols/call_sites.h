@@ -13,10 +13,11 @@ class CallSites {
  public:
   CallSites(StackTable& stacks, StackTraitsTable& traits) : stacks_(stacks), traits_(traits) {}
 
-  // If the user's only frames have handed the request on down the pipeline, the part inside them.
+  // If the user's frames only handed the request on down the pipeline, returns the part of
+  // the stack inside them.
   StackId inside_middleware(StackId stack);
-  // If the user's innermost frames relay an outgoing call, the part outside them. None if that is not the
-  // user's.
+  // If the user's innermost frames only relay an outgoing call, returns the part of the stack outside them,
+  // or none if that part has no code of the user's.
   [[nodiscard]] StackId outside_relays(StackId stack) const;
 
  private:

@@ -12,7 +12,7 @@
 
 namespace longpole::dotnet {
 
-// As the load, unload and rundown events give it. The names point into the payload.
+// A method as the load, unload and rundown events give it. The names point into the payload.
 struct MethodRecord {
   Address start = 0;
   std::uint32_t size = 0;
@@ -25,7 +25,7 @@ std::optional<MethodRecord> parse_method(const nettrace::Event& event);
 struct Method {
   std::uint32_t size = 0;
   bool is_dynamic = false;
-  Nanos loaded_at = -kForever;  // Unless its load was seen, it has been there all along.
+  Nanos loaded_at = -kForever;  // -kForever if the load was not seen.
   std::string type;
   std::string name;
   FunctionId function{};  // Filled in when a stack first shows it.

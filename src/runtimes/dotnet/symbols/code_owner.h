@@ -6,7 +6,7 @@
 
 namespace longpole::dotnet {
 
-// From a demangled name alone: a trace has no file paths.
+// Guesses from the demangled name alone, since a trace has no file paths.
 Owner guess_owner(std::string_view function);
 
 // The same for another profiler's frame. Pyroscope writes "System.IO!File.Open", or "!.Concat" for a method

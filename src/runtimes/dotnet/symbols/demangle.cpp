@@ -10,7 +10,7 @@ namespace {
 constexpr int kMaxNesting = 16;
 constexpr std::string_view kDigits = "0123456789";
 
-// The runtime compiles a generic once for all reference types, and calls the argument this.
+// The runtime compiles a generic once for all reference types, and gives the type argument this name.
 constexpr std::string_view kAnyReferenceType = "System.__Canon";
 
 // Where `wanted` first stands outside all brackets.
@@ -87,8 +87,8 @@ std::string spell_type(std::string_view text, int depth) {
   return spell_scopes(type, type.scopes.size(), depth).append(type.suffix);
 }
 
-// A made-up name is "<SOURCE>" and then a letter for its kind: b for a lambda, g for a local function,
-// d for the state machine of an async method or an iterator. SOURCE may be made up too.
+// A compiler-generated name is "<SOURCE>" and then a letter for its kind: b for a lambda, g for a local
+// function, d for the state machine of an async method or an iterator. SOURCE may be generated too.
 std::string source_name(std::string_view name, int depth) {
   const std::size_t close = find_outside_brackets(name, '>');
   if (!name.starts_with('<') || close == std::string_view::npos || close == 1 || depth > kMaxNesting) {

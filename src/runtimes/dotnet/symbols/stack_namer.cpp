@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t kMaxFunctions = 250'000;
 
 constexpr std::string_view kSemaphoreRelease = "System.Threading.SemaphoreSlim.Release";
-// From where a task's continuations are run, out to the code that completed it.
+// The most frames between where a task's continuations run and the code that completed it.
 constexpr std::ptrdiff_t kFramesToComplete = 6;
 
 // A continuation runs on top of the code that completed its task, and that code is not its caller.
@@ -35,7 +35,7 @@ void StackNamer::follow(EventKind kind, const nettrace::Event& event, Nanos time
   if (kind == EventKind::method_rundown) code_.add_if_unknown(*method);
   if (kind != EventKind::method_unload) return;
   if (!code_.knows(*method)) {
-    // It went before any rundown could name it, so this is the last chance for the stacks that show it.
+    // The method is being freed before any rundown named it, so this is the last chance to name its frames.
     code_.add_if_unknown(*method);
     for (const StackHandle& stack : open_) fill_gaps(*stack);
   }
@@ -115,8 +115,8 @@ StackId StackNamer::intern(std::span<const OpenStack::Frame> frames) {
     return frame.function != FunctionId::none && runs_continuations_[index_of(frame.function)];
   });
   if (waker != frames.end()) {
-    // A semaphore only queues its waiter's continuation, and its frame is the one sign of what was waited
-    // for.
+    // Keep a semaphore's Release frame. It only queues the waiter's continuation, and is the one sign
+    // of what was waited for.
     const auto completers =
         std::span(waker, frames.end()).first(std::min(frames.end() - waker, kFramesToComplete));
     const auto release = std::ranges::find(completers, kSemaphoreRelease, [&](const OpenStack::Frame& frame) {

@@ -17,7 +17,7 @@ namespace longpole::dotnet {
 
 class OpenStack {
  public:
-  // Whether a rundown could still improve it.
+  // Whether a rundown could still name more of its frames.
   [[nodiscard]] bool has_gaps() const { return !frames_.empty(); }
 
  private:
@@ -38,8 +38,8 @@ using StackHandle = std::shared_ptr<OpenStack>;
 
 class StackNamer {
  public:
-  // Past these, in turn: the cache of addresses starts again; a stack with gaps is closed as it is; and a
-  // new stack keeps only the frame that it blames.
+  // Past the first limit, the cache of addresses is cleared. Past the second, a stack with gaps is closed as
+  // it is. Past the third, a new stack keeps only the frame that it blames.
   static constexpr std::size_t kMaxCachedStacks = 32'768;
   static constexpr std::size_t kMaxOpenFrames = 500'000;
   static constexpr std::size_t kMaxWholeStacks = 400'000;
@@ -58,7 +58,7 @@ class StackNamer {
   StackId name(const StackHandle& stack);
 
   [[nodiscard]] bool has_open_stacks() const { return !open_.empty(); }
-  // Fills what gaps it can. The stacks seen before `began` will get no better, and are closed.
+  // Fills what gaps it can. Stacks seen before the rundown `began` will get no better, and are closed.
   void after_rundown(Nanos began);
 
   [[nodiscard]] bool named_dynamic_method() const { return named_dynamic_method_; }

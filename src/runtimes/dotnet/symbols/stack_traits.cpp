@@ -16,7 +16,8 @@ struct Sign {
   Kind kind = Kind::running;
 };
 
-// Of the signs in a stack, the first in this list decides.
+// Frames that say what a thread outside managed code is doing. If a stack has several, the
+// first in this list decides.
 constexpr auto kSigns = std::to_array<Sign>({
     {"System.Diagnostics.Tracing.", Kind::running},
     {"System.Net.Sockets.SocketAsyncEventArgs.", Kind::syscall},
@@ -114,7 +115,7 @@ StackTraits examine(const StackTable& stacks, StackId stack) {
     traits.has_gap |= ++traits.depth > 1 && name == kUnnamedFunction;
     if (traits.role == ThreadRole::unknown) traits.role = role_of(name);
     traits.is_continuation = name.ends_with(".RunContinuations") || name.ends_with(".RunOrScheduleAction");
-    // Whoever resumed an async method may be serving another request.
+    // Frames outside a state machine belong to whoever resumed it, which may be serving another request.
     is_own_flow = is_own_flow && !contains(name, "StateMachineBox<");
     traits.serves_stream |= is_own_flow && name.starts_with(kGrpcHandlers) && contains(name, "Streaming");
     if (stacks.owner(at) != Owner::user && dispatches(name) && ++traits.dispatchers == 1)

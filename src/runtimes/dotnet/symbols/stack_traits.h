@@ -15,7 +15,7 @@ struct StackTraits {
   Kind in_native_code = Kind::running;  // What a thread with this stack does, when outside managed code.
   ThreadRole role = ThreadRole::unknown;
   WaitOn lock_wait_on = WaitOn::unknown;
-  bool releases_semaphore = false;  // Or gives a connection back to its pool.
+  bool releases_semaphore = false;  // Also set if it returns a connection to its pool.
   bool is_in_client = false;        // It ends inside the client of some network protocol.
   bool ends_race = false;           // It completes a Task.WhenAny or a WaitAsync.
   bool serves_stream = false;       // It is in a streaming gRPC method.
@@ -23,7 +23,7 @@ struct StackTraits {
   bool is_continuation = false;     // It was cut where the frames of whoever completed a task begin.
   bool has_gap = false;             // A frame has no name, and it is not the stub of a call into native code.
   std::uint32_t depth = 0;
-  // The frames of libraries that hand a request on down its pipeline, and the innermost of them.
+  // How many library frames hand a request on down its pipeline, and the innermost of them.
   std::uint32_t dispatchers = 0;
   StackId dispatcher{};
 
@@ -46,7 +46,7 @@ class StackTraitsTable {
     return stacks_.function(stacks_.best_owned_frame(stack));
   }
   [[nodiscard]] bool passes_through(StackId stack, FunctionId function) const;
-  // Whether `whole` has some function of `part`.
+  // Whether the two stacks have a function in common.
   [[nodiscard]] bool overlaps(StackId whole, StackId part) const;
 
  private:

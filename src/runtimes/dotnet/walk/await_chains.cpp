@@ -12,7 +12,8 @@ AwaitChains::Waits::Id AwaitChains::enter(Waits::Id outer, const Link& wait, std
   const Waits::Wait& caller = waits_[outer];
   const Owner callers = traits_.owner_of(caller.link.stack);
   const bool is_full = waits_.ends_full_chain(outer);
-  // Where nobody's code waits, the framework's innermost wait says most.
+  // Skip a wait that says less than its caller's. If neither is in the user's or a dependency's code, the
+  // framework's innermost wait says most, and is kept.
   if (wait.stack == StackId::none || (!traits_.is_owned(wait.stack) && callers >= Owner::dependency) ||
       (is_full && traits_.owner_of(wait.stack) < callers))
     return outer;
@@ -29,7 +30,7 @@ AwaitChains::Waits::Id AwaitChains::enter(Waits::Id outer, const Link& wait, std
 
 void AwaitChains::write(Waits::Id innermost, const Link& last, std::vector<Link>& links) {
   const std::size_t first = links.size();
-  // Since the last chain, the builder may have added a culprit, or taken that chain back.
+  // Since the last chain was written, the builder may have added a culprit to it, or removed it.
   activities_.resize(first);
   const bool is_own_link =
       last.stack != StackId::none || last.kind == Kind::running || last.kind == Kind::runnable;

@@ -20,7 +20,8 @@ class AwaitChains {
   void clear();
   // Returns the innermost wait that is worth a link.
   Waits::Id enter(Waits::Id outer, const Link& wait, std::uint64_t activity);
-  // Appends the chain down to `last`. Without a stack, that only says what the innermost wait was for.
+  // Appends the chain down to `last`. If `last` is a wait with no stack, it only sets the
+  // innermost wait's kind.
   void write(Waits::Id innermost, const Link& last, std::vector<Link>& links);
   // For a link that was written and is a wait: the activity that waited.
   [[nodiscard]] std::optional<std::uint64_t> activity_of(std::size_t link) const {

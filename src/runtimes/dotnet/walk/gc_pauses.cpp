@@ -35,7 +35,7 @@ void GcPauses::on_suspend(ThreadId thread, std::uint32_t reason, Nanos time) {
     return;
   }
   other_suspenders_.erase(thread);
-  // The next collection can ask before the last has said that it restarted the threads.
+  // The next suspension can be logged before the previous collection's restart.
   if (open_) {
     const ThreadId late = suspender_;
     on_restart(thread, time);

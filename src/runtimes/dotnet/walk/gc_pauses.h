@@ -32,7 +32,7 @@ class GcPauses {
   bool has_started_ = false;
   StackId trigger_{};
   StackId background_trigger_{};
-  boost::unordered_flat_set<ThreadId> other_suspenders_;  // The stack sampler, above all.
+  boost::unordered_flat_set<ThreadId> other_suspenders_;  // Mostly the stack sampler.
 };
 
 }  // namespace longpole::dotnet

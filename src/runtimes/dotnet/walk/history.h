@@ -1,4 +1,4 @@
-// All that a path is walked through.
+// Everything that the walker needs to know about a process's recent past.
 #pragma once
 
 #include "runtimes/dotnet/symbols/call_sites.h"

@@ -1,5 +1,5 @@
-// Who held each contended lock. A thread that starts to wait is told the owner, and one that stops waiting
-// has become it.
+// Who held each contended lock. The event that starts a wait names the owner, and a thread that stops
+// waiting has become the owner.
 #pragma once
 
 #include <algorithm>
@@ -14,7 +14,7 @@ namespace longpole::dotnet {
 
 class LockOwners {
  public:
-  // At this many, all are forgotten, and the waits under way are blamed on their own site.
+  // At this many, all owners are forgotten, and the waits under way are blamed on their own call site.
   static constexpr std::size_t kMaxSightings = 200'000;
 
   struct Sighting {

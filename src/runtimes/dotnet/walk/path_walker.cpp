@@ -9,7 +9,7 @@ constexpr int kMaxStepsSearched = 1000;
 constexpr int kMaxRunnersUp = 64;
 constexpr std::ptrdiff_t kMaxSamplesAway = 100;
 
-// Less than this between two awaits is only the way back up from the first.
+// A shorter time between two awaits is only the return from the first, and not work that overlapped it.
 constexpr Nanos kNotableOverlap = 500 * kMicrosecond;
 constexpr Nanos kNotableInCutStacks = 5 * kMillisecond;
 
@@ -40,7 +40,7 @@ const Path& PathWalker::walk_await(StepId await_end, Nanos floor) {
   return builder_.finish();
 }
 
-// Tiles the time from `floor` to the cursor.
+// Adds segments that cover the time from `floor` to the cursor.
 void PathWalker::explain(Cursor cursor, Nanos floor, Context context) {
   while (cursor.until > floor) {
     const Step* step = history_.steps.find(cursor.at);
@@ -75,13 +75,13 @@ PathWalker::Cursor PathWalker::step_back(StepId id, const Step& step, Nanos floo
     case StepType::continuation_end: return across_continuation(step, floor, context);
     case StepType::block_end: return across_block(step, floor, context);
     case StepType::lock_end: return across_lock(step, floor, context);
-    // What another request did before it began, or what its connection did, is beside the point.
+    // Stop here: what another request, or its connection, did before that request began is irrelevant.
     case StepType::request_start: return {StepId::none, step.time};
     default: return before(step, floor, context);
   }
 }
 
-// Where a step has no known past, its thread may be one of the user's own, which samples can follow.
+// A step with no known predecessor may be on a thread outside the pool, which only samples can follow.
 PathWalker::Cursor PathWalker::before(const Step& step, Nanos floor, const Context& context) {
   const bool is_own_thread = step.previous == StepId::none && context.source == Kind::other;
   if (!is_own_thread) return {step.previous, step.time};
@@ -92,6 +92,7 @@ PathWalker::Cursor PathWalker::before(const Step& step, Nanos floor, const Conte
 PathWalker::Cursor PathWalker::across_queue(const Step& dequeue, Nanos floor, const Context& context) {
   const Step* enqueue = history_.steps.find(dequeue.from);
   if (enqueue == nullptr) return {dequeue.from, dequeue.time};
+  // Queued work, like running work, cannot go on during a pause, so the pause is blamed for the overlap.
   const SegmentBuilder::Stretch queued{.start = std::max(enqueue->time, floor),
                                        .end = dequeue.time,
                                        .link = {.kind = Kind::runnable},
@@ -101,7 +102,7 @@ PathWalker::Cursor PathWalker::across_queue(const Step& dequeue, Nanos floor, co
   return {dequeue.from, queued.start};
 }
 
-// One work item fires all the timers that are due, so it may have been queued before this one was.
+// One work item fires all the timers that are due, so it may have been queued before this timer was due.
 PathWalker::Cursor PathWalker::across_timer(const Step& fired, Nanos floor, const Context& context) {
   const auto late = static_cast<Nanos>(fired.detail);
   if (late == kForever) return {fired.previous, fired.time};
@@ -127,7 +128,8 @@ PathWalker::Cursor PathWalker::across_await(const Step& end, Nanos floor, const 
   return {resume_at, start};
 }
 
-// A thread that ran someone's continuation did nothing else meanwhile, whatever that had been waiting for.
+// A thread that ran another task's continuation was busy only while it ran, so the walk does not follow what
+// that continuation had waited for.
 PathWalker::Cursor PathWalker::across_continuation(const Step& end, Nanos floor, const Context& context) {
   const Step* began = history_.steps.find(end.from);
   if (began == nullptr) return {end.from, end.time};
@@ -256,7 +258,7 @@ void PathWalker::add_running(ThreadId thread, Nanos start, Nanos end, const Cont
   }
 }
 
-// The sample was too deep in a library to show the user's code. One close by may show the way in.
+// The sample was too deep in a library to include the user's frames. A nearby sample may show its callers.
 Evidence PathWalker::restore_callers(ThreadState& state, const Context& context) {
   const auto own =
       std::ranges::partition_point(states_, [&](const ThreadState& each) { return each.last > state.last; });
@@ -278,7 +280,7 @@ Evidence PathWalker::restore_callers(ThreadState& state, const Context& context)
   return Evidence::next_event;
 }
 
-// A timer that ends a wait for something else is a timeout, and the time belongs to what did not come.
+// A timer that ends a wait for something else is a timeout, and the time belongs to whatever was late.
 void PathWalker::add_until_timer(Nanos start, Nanos due, const Context& context) {
   Kind kind = Kind::sleep;
   if (context.await != nullptr) {
@@ -294,7 +296,8 @@ void PathWalker::add_until_timer(Nanos start, Nanos due, const Context& context)
   add(context.nesting, {.start = start, .end = due, .link = {.kind = kind}, .paused = Paused::never});
 }
 
-// A lock's owner, or a thread outside the pool. It counts only while it is in code with a useful name.
+// Adds the states of a lock's owner, or of a thread outside the pool. They count only while it is in the
+// user's or a dependency's code.
 void PathWalker::add_other_thread(ThreadId thread, Nanos start, Nanos end, const Context& context) {
   if (end <= start) return;
   history_.states.between(thread, start, end, states_);
@@ -308,7 +311,8 @@ void PathWalker::add_other_thread(ThreadId thread, Nanos start, Nanos end, const
   }
 }
 
-// A method that awaits a socket directly raises no event, but it is what completes its caller's task.
+// A method that awaits a socket directly raises no event. It does complete its caller's task, so the
+// completer names the wait.
 void PathWalker::add_wait(Kind kind, Nanos start, Nanos end, const Context& context) {
   const bool names_completer = kind == Kind::network && history_.traits.is_owned(context.completer);
   add(context.nesting, {.start = start,

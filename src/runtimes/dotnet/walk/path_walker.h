@@ -35,11 +35,12 @@ class PathWalker {
 
   // Valid until the next call.
   const Path& walk(const RequestSteps& request, Nanos end);
-  // What one await was held up by, back to `floor`, whether or not its request was.
+  // Walks what held up one await, back to `floor`, whether or not that held up its request.
   const Path& walk_await(StepId await_end, Nanos floor);
   // The await_ends that the last walk went through.
   [[nodiscard]] const std::vector<StepId>& resumed_on_path() const { return resumed_on_path_; }
-  // Whose wait a link of the last path is. Zero is no request's, and a link that is no wait has none.
+  // The activity that waited in this link of the last path. Zero if that belongs to no request, and empty if
+  // the link is not a wait.
   [[nodiscard]] std::optional<std::uint64_t> activity_of(std::size_t link) const {
     return chains_.activity_of(link);
   }
@@ -47,7 +48,7 @@ class PathWalker {
  private:
   using Paused = SegmentBuilder::Paused;
 
-  // The waits that some time lies inside.
+  // The waits that enclose the time being explained.
   struct Nesting {
     AwaitChains::Waits::Id link =
         AwaitChains::Waits::kNone;  // The innermost that is worth a link of the chain.

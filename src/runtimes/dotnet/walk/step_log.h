@@ -32,13 +32,13 @@ struct Step {
   Nanos time = 0;
   std::uint64_t activity = 0;
   ThreadId thread{};
-  StepId previous{};  // None unless the thread is known to have been at work since then.
+  StepId previous{};  // None unless the thread is known to have been busy since that step.
   StepId from{};
   std::uint64_t detail = 0;
   StackId stack{};  // For an await_end, that of the code which completed the task.
   StepType type = StepType::enqueue;
   Kind source = Kind::other;  // Network or sleep, if a socket or a timer set this off.
-  // Of an await_begin.
+  // These two are only for an await_begin.
   Kind awaited = Kind::channel;  // Network or sleep, if it can be seen to wait for a socket or a timer.
   bool is_over = false;
 

@@ -7,7 +7,7 @@ namespace longpole::dotnet {
 namespace {
 
 constexpr Nanos kInstants = 5;
-// On a busy host, samples come this much later than their nominal millisecond.
+// On a busy host, samples can come this much later than their nominal millisecond.
 constexpr Nanos kSampleReach = 20 * kMillisecond;
 // The pool lets an idle thread go after this long.
 constexpr Nanos kPoolThreadTimeout = 20 * kSecond;
@@ -86,7 +86,7 @@ std::optional<CpuHogs::Hog> ThreadStates::hog(Nanos from, Nanos until) const {
       const bool is_seen =
           state != thread.states.end() && state->first <= (has_samples_ ? time + kSampleReach : time);
       if (is_seen || (!has_samples_ && thread.last_event > time - kPoolThreadTimeout)) ++total;
-      // What a thread took up only afterwards cannot have been in the way.
+      // Work that a thread started only after the wait cannot have caused it.
       if (!is_seen || state->first > until || !traits_.is_owned(state->stack)) continue;
       Tally& tally = by_function[traits_.best_owned_function(state->stack)];
       if (++tally.sightings == 1 || state->stack < tally.state.stack) tally.state = *state;

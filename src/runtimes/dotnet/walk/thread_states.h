@@ -21,19 +21,19 @@ struct ThreadState {
 
 class ThreadStates final : public CpuHogs {
  public:
-  // Past this, the older half of every thread's states go.
+  // Past this many, the older half of every thread's states are dropped.
   static constexpr std::size_t kMaxStates = 500'000;
 
   explicit ThreadStates(const StackTraitsTable& traits) : traits_(traits) {}
 
   void on_sample(ThreadId thread, Nanos time, StackId stack, Kind kind);
-  // It lasts until the thread's next sample or event.
+  // The blocked state lasts until the thread's next sample or event.
   void on_blocked(ThreadId thread, Nanos time, StackId stack);
   void on_event(ThreadId thread, Nanos time);
   void note_pool_thread(ThreadId thread) { threads_[thread].is_pool = true; }
   void clear();
 
-  // Newest first, and stretched to tile the interval. Empty if nothing was seen in it.
+  // Fills `states` newest first, stretched to cover the whole interval. Empty if nothing was seen in it.
   void between(ThreadId thread, Nanos from, Nanos until, std::vector<ThreadState>& states) const;
   // What held half of the thread pool meanwhile, if one function did.
   [[nodiscard]] std::optional<Hog> hog(Nanos from, Nanos until) const override;

@@ -13,11 +13,11 @@ namespace {
 
 constexpr int kMaxAwaitsBeside = 500;
 constexpr std::size_t kMaxStepsForWorkItems = 200'000;
-// Every async method runs for a moment on the way back up, which alone earns it no row.
+// Every async method runs briefly as its awaits unwind. So a call gets a row only if it waits for a timer or
+// the network, or takes a fiftieth of the request.
 constexpr Nanos kRowDivisor = 50;
 
-// No event names a task's life, so a row is the calls of one method that do not overlap, or one thread's
-// work.
+// No event marks a task's lifetime, so a row holds non-overlapping calls of one method, or one thread's work.
 struct RowKey {
   FunctionId function{};
   ActorId thread{};
@@ -34,7 +34,7 @@ class CallGatherer {
     keys_.emplace_back();
   }
 
-  // The request's own path comes first. One that was made of samples has no walker.
+  // Add the request's own path first. `walker` is null for a path that was made from samples.
   void add_strand(const Path& path, const PathWalker* walker, bool is_critical) {
     if (path.segments.empty()) return;
     find_outsiders(path, walker);
@@ -102,8 +102,8 @@ class CallGatherer {
            (link.kind == Kind::channel || link.kind == Kind::sleep || link.kind == Kind::network);
   }
 
-  // The request did not start a lock's holder, nor whatever waits under another activity, such as a queue's
-  // worker; nor anything that those wait for.
+  // Marks the links that the request did not start: a lock's holder, whatever waits under another activity
+  // (such as a queue's worker), and anything that those wait for.
   void find_outsiders(const Path& path, const PathWalker* walker) {
     is_outsider_.assign(path.links.size(), false);
     for (const Segment& segment : path.segments) {
@@ -116,7 +116,7 @@ class CallGatherer {
     }
   }
 
-  // The links that might have a row of their own. The others are their waiter's time.
+  // The links that might get a row of their own. The time of the others is drawn on their waiter's row.
   [[nodiscard]] std::vector<std::pair<RowKey, const Link*>> keyed_links(const Path& path,
                                                                         const Segment& segment,
                                                                         bool is_critical) const {
@@ -142,7 +142,7 @@ class CallGatherer {
     return keyed;
   }
 
-  // Only a call that is the last of some chain gets one. Middleware that just passes an await on does not.
+  // Only a call that ends some chain gets a row. Middleware that just passes an await on does not.
   std::map<RowKey, std::uint32_t> rows_for(const Path& path, bool is_critical) {
     struct Use {
       RowKey key;
@@ -200,7 +200,8 @@ class CallGatherer {
     timeline_.arrows.push_back({RequestTimeline::Arrow::Type::started, waiter, row, time});
   }
 
-  // A call beside the path ends without waking the request, which is why it does not count.
+  // Draws the wake-up arrows. A call beside the critical path ends without waking the request, so it gets no
+  // arrow to the request's row.
   void leave(const std::vector<std::uint32_t>& before, const std::vector<std::uint32_t>& after, Nanos time,
              bool is_critical) {
     for (std::size_t depth = is_critical ? 1 : 2; depth < before.size(); ++depth) {
@@ -220,7 +221,7 @@ class CallGatherer {
   std::map<ActorId, std::vector<std::pair<Nanos, Nanos>>> drawn_;  // By thread.
 };
 
-// Those that the request's own code queued. Each lasts until its thread takes another.
+// Adds the work items that the request's own code queued. Each lasts until its thread takes another.
 std::size_t add_work_items(CallGatherer& gatherer, History& history, const RequestSteps& request) {
   const StepLog& steps = history.steps;
   const Step& stop = *steps.find(request.stop);

@@ -6,7 +6,7 @@
 
 namespace longpole::dotnet {
 
-// `path` is the last that `walked_by` has walked.
+// `path` must be the last one that `walked_by` has walked.
 RequestTimeline gather_timeline(History& history, const RequestSteps& request, const Path& path,
                                 const PathWalker& walked_by);
 

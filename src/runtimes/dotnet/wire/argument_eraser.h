@@ -32,7 +32,7 @@ class ArgumentEraser final : EventSink {
   TypeTable types_;
   Reader reader_{types_, *this, OnDamage::skip};
   std::vector<std::uint8_t> held_;
-  // Offsets in the stream. Only skipped bytes lie between the last two.
+  // Offsets in the stream. Only skipped bytes lie between `written_until_` and `settled_until_`.
   std::uint64_t held_from_ = 0;
   std::uint64_t written_until_ = 0;
   std::uint64_t settled_until_ = 0;

@@ -25,7 +25,7 @@ std::vector<std::uint8_t> without_arguments(Bytes payload, std::size_t offset) {
   const std::string command_line = read_utf16(cursor);
   ByteWriter safe;
   safe.append(payload.first(offset));
-  // One without its end cannot be told from the fields after it, so they go too.
+  // An unterminated command line cannot be told from the fields after it, so they are all dropped.
   if (cursor.ok()) {
     write_utf16(safe, longpole::without_arguments(command_line));
     safe.append(cursor.rest());

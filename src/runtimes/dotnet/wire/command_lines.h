@@ -10,7 +10,7 @@
 
 namespace longpole::nettrace {
 
-// Where it starts in the payload, if events of this type have one.
+// Where the command line starts in the payload, if events of this type have one.
 std::optional<std::size_t> command_line_offset(const EventType& type);
 
 // The payload with only the program and its main assembly left of that command line.

@@ -79,7 +79,7 @@ struct EventType {
   std::uint32_t index = 0;  // Its place in the TypeTable.
 };
 
-// Its views last only for the call that passes it.
+// Its spans last only for the callback that receives it.
 struct Event {
   const EventType* type = nullptr;
   Ticks ticks = 0;
@@ -90,9 +90,10 @@ struct Event {
   Bytes payload;
 };
 
-// Wide enough to stand for the stack itself.
+// The hash is wide enough to be used as a key in place of the stack itself.
 inline std::uint64_t hash_of(std::span<const Address> stack) {
-  // Two chains, a multiplication an address: stacks are deep, and nearly every event has one.
+  // Two independent chains, with one multiplication per address, for speed: stacks are deep, and
+  // nearly every event has one.
   const auto mix = [](std::uint64_t hash, Address address) {
     return std::rotl((hash ^ address) * 0x9e3779b97f4a7c15, 29);
   };

@@ -24,7 +24,7 @@ class EventPass {
   virtual bool wants_stack(const nettrace::EventType& /*type*/) { return true; }
 
   virtual void on_event(const nettrace::Event& event) = 0;
-  // The runtime dropped events. The news can come a little before or after the gap itself.
+  // The runtime dropped events. This call can come a little before or after the gap itself.
   virtual void on_lost(std::uint64_t /*events*/) {}
 };
 

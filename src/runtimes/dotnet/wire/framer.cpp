@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kTraceObjectSize = 48;
 constexpr std::size_t kMaxObjectName = 64;
 constexpr std::size_t kLongestPadding = 3;
-// Enough of a block to know it by.
+// This many bytes are enough to recognise a block.
 constexpr std::size_t kSignatureSize = 33;
 
 BlockKind kind_named(std::string_view name) {
@@ -23,7 +23,7 @@ BlockKind kind_named(std::string_view name) {
   return BlockKind::unknown;
 }
 
-// Up to the end of its size, if an object of a known kind starts here. Zero if none does.
+// If an object of a known kind starts here, the length of its header through its size field. Otherwise zero.
 std::size_t object_header_size(Bytes bytes) {
   if (bytes[0] != kBeginTag || bytes[1] != kBeginTag || bytes[2] != kNullTag) return 0;
   ByteCursor cursor(bytes.first(kSignatureSize));
@@ -35,7 +35,8 @@ std::size_t object_header_size(Bytes bytes) {
   return is_known ? kSignatureSize - cursor.rest().size() : 0;
 }
 
-// The padding with which a payload ends at an end tag, and the next object or the end mark follows.
+// Finds the amount of padding for which the payload is followed by an end tag, and then by the next
+// object or the end mark.
 std::optional<std::size_t> find_padding(Bytes padded, std::size_t size) {
   for (std::size_t padding = 0; padding <= kLongestPadding && padding + size < padded.size(); ++padding) {
     const Bytes after = padded.subspan(padding + size);
@@ -45,7 +46,7 @@ std::optional<std::size_t> find_padding(Bytes padded, std::size_t size) {
   return std::nullopt;
 }
 
-// In version 6, only these have a header to know them by: its size, and a flag.
+// In version 6, only event blocks have a header that can be recognised: its size, and a flag.
 bool starts_event_block(Bytes bytes) {
   return static_cast<BlockKind>(bytes[3]) == BlockKind::events && bytes[4] == 20 && bytes[5] == 0 &&
          bytes[6] <= 1 && bytes[7] == 0;
@@ -93,7 +94,7 @@ std::size_t Framer::take_all(Bytes input) {
       size = take_one(rest);
       if (size > 0) whole_bytes_ = offset_ + size;
       const bool is_lost = size == 0 && (!error_.empty() || is_finished_);
-      // An end mark that blocks follow was damage too.
+      // An end mark with blocks after it was damage too.
       is_searching_ = (is_lost || ended_) && can_search();
       if (size == 0 && !is_searching_) break;
       size = std::max<std::size_t>(size, 1);
@@ -205,7 +206,7 @@ std::size_t Framer::take_block(Bytes input) {
   const Bytes payload = cursor.take(header & 0xffffff);
   if (!cursor.ok()) return 0;
   const auto kind = static_cast<BlockKind>(header >> 24);
-  // Version 6 may gain kinds, so only what follows an unknown one tells it from damage.
+  // Version 6 may gain new kinds, so only the next block's header tells an unknown kind from damage.
   if (kind > BlockKind::labels && can_search()) {
     const auto next = static_cast<BlockKind>(cursor.fixed<std::uint32_t>() >> 24);
     if (!cursor.ok()) return 0;

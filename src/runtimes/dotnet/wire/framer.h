@@ -33,7 +33,7 @@ enum class BlockKind : std::uint8_t {
   threads,
   removed_threads,
   labels,
-  skipped = 0xfe,  // Ours: it stands for bytes in which no block could be found.
+  skipped = 0xfe,  // Not in the format: stands for bytes in which no block was found.
   unknown = 0xff
 };
 
@@ -50,7 +50,7 @@ class Framer {
  public:
   static constexpr std::size_t kMaxBlockSize = 16 << 20;
 
-  // Hears of each stretch of the stream, from one offset until another, that is searched and holds no block.
+  // Called with the start and end offsets of each stretch that was searched and holds no block.
   using OnSkipped = std::function<void(std::uint64_t, std::uint64_t)>;
 
   Framer(std::function<void(const Block&)> on_block, OnSkipped on_skipped, OnDamage on_damage)
@@ -68,13 +68,13 @@ class Framer {
   [[nodiscard]] const std::string& error() const { return error_; }
   // The first such reason, even if blocks were found after it.
   [[nodiscard]] const std::string& first_error() const { return first_error_; }
-  // More input would be ignored.
+  // Whether more input would be ignored.
   [[nodiscard]] bool has_stopped() const { return (ended_ || !error_.empty()) && !can_search(); }
   // The length of the stream up to the end of its last whole block.
   [[nodiscard]] std::uint64_t whole_bytes() const { return whole_bytes_; }
 
  private:
-  // Each returns the bytes that it used: none if it needs more, or has failed.
+  // Each returns the number of bytes that it used: zero if it needs more, or has failed.
   std::size_t take_all(Bytes input);
   std::size_t take_one(Bytes input);
   std::size_t take_preamble(Bytes input);
@@ -90,8 +90,7 @@ class Framer {
   std::vector<std::uint8_t> partial_;
   std::uint64_t offset_ = 0;
   std::uint64_t whole_bytes_ = 0;
-  std::uint64_t shift_ =
-      0;  // Payloads are aligned in the stream as it was written, before any bytes were lost.
+  std::uint64_t shift_ = 0;  // Restores the payloads' original alignment after bytes were lost.
   bool is_searching_ = false;
   bool is_finished_ = false;
   std::uint32_t version_ = 0;

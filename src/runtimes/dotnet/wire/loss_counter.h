@@ -26,19 +26,19 @@ class LossCounter {
 
   void on_event(std::uint64_t thread, std::uint32_t sequence, Ticks ticks) {
     Last& last = last_of(thread, sequence - 1);
-    // Starting over at 1 is a new thread with an old id.
+    // A sequence that restarts at 1 is a new thread that reuses an old id.
     if (sequence != 1) count_gap(last, sequence - 1, ticks);
     last = {sequence, ticks};
   }
 
-  // The thread has tried to write at least this many. A thread that lost its last events shows only here.
+  // The thread has tried to write at least `sequence` events. The loss of its last events shows only here.
   void on_checkpoint(std::uint64_t thread, std::uint32_t sequence, Ticks ticks) {
     Last& last = last_of(thread, sequence);
     if (count_gap(last, sequence, ticks)) last.sequence = sequence;
     last.ticks = ticks;
   }
 
-  // Every thread has had its checkpoint, so one that is new can have lost nothing earlier.
+  // Every thread has had its checkpoint, so a thread first seen later lost nothing before this time.
   void on_all_checked(Ticks ticks) { checked_at_ = ticks; }
 
   void forget(std::uint64_t thread) { last_.erase(thread); }
@@ -61,7 +61,7 @@ class LossCounter {
     return last_.try_emplace(thread, Last{has_forgotten_ ? if_forgotten : 0, checked_at_}).first->second;
   }
 
-  // Numbers wrap around, so more than half their range ahead is behind.
+  // Sequence numbers wrap around, so one that is more than half their range ahead counts as behind.
   bool count_gap(Last seen, std::uint32_t reached, Ticks ticks) {
     const auto gap = static_cast<std::int32_t>(reached - seen.sequence);
     if (gap <= 0) return false;

@@ -112,7 +112,7 @@ void read_properties(ByteCursor cursor, EventType& type) {
       case Property::guid: cursor.fixed<Guid>(); break;
       case Property::level: type.level = cursor.byte(); break;
       case Property::version: type.version = cursor.byte(); break;
-      default: return;  // Its size is unknown.
+      default: return;  // An unknown property's size is unknown, so the rest cannot be read.
     }
   }
 }

@@ -13,14 +13,14 @@
 namespace longpole::nettrace {
 
 struct Metadata {
-  std::uint32_t id = 0;  // What events of this stream call the type.
+  std::uint32_t id = 0;  // The id by which this stream's events refer to the type.
   EventType type;
 };
 
 // A field list that cannot be understood is left empty: the events still count.
 std::optional<Metadata> parse_metadata(Bytes record, std::uint32_t version);
 
-// As version 4.
+// Writes the record in the format of version 4.
 void write_metadata(ByteWriter& out, std::uint32_t id, const EventType& type);
 
 // Event types, each held once however many streams describe it. They keep their addresses, and outlive

@@ -29,7 +29,7 @@ class EventSink {
   // Events of other types are counted but not passed. The answer for a type must not change.
   [[nodiscard]] virtual bool wants(const EventType& /*type*/) const { return true; }
   virtual void on_event(const Event& event) = 0;
-  // Comes before an event that held a command line, which no sink is given whole.
+  // Called before an event that held a command line. No sink is given that event with its arguments.
   virtual void on_arguments_removed(Bytes /*original*/, Bytes /*safe*/) {}
   // The bytes between these offsets were passed over as damage. A long stretch comes in parts.
   virtual void on_skipped(std::uint64_t /*from*/, std::uint64_t /*until*/) {}
@@ -39,7 +39,7 @@ class EventSink {
 
 class Reader {
  public:
-  // Of the stacks, labels and threads held between two sequence points. Those past it are left out.
+  // Limits on the stacks, labels and threads held between two sequence points. Any more are left out.
   static constexpr std::size_t kMaxAddresses = 8 << 20;
   static constexpr std::size_t kMaxTableRows = 1 << 20;
 
@@ -53,12 +53,12 @@ class Reader {
   [[nodiscard]] std::uint32_t version() const { return framer_.version(); }
   // The end mark has come. A stream that stops without one is cut short.
   [[nodiscard]] bool ended() const { return framer_.ended(); }
-  // More input would be ignored.
+  // Whether more input would be ignored.
   [[nodiscard]] bool has_stopped() const { return framer_.has_stopped(); }
-  // If not empty, the input so far ends in bytes that are no blocks.
+  // If not empty, the input so far ends in bytes that are not blocks.
   [[nodiscard]] const std::string& framing_error() const { return framer_.error(); }
   [[nodiscard]] const std::string& first_framing_error() const { return framer_.first_error(); }
-  // Empty, or the first limit that cost a block. Such blocks count as damaged too.
+  // The first limit that caused a block to be lost, or empty. Such blocks count as damaged too.
   [[nodiscard]] const std::string& limit_passed() const { return limit_passed_; }
   [[nodiscard]] std::uint64_t whole_bytes() const { return framer_.whole_bytes(); }
   [[nodiscard]] std::uint64_t events() const { return events_; }

@@ -55,7 +55,7 @@ nettrace::EventType mark_type(std::uint32_t id, std::string name, std::vector<ne
 }  // namespace
 
 RequestEvent request_event_of(const nettrace::EventType& type) {
-  // Its ids change from run to run.
+  // This provider's event ids change from run to run, so it is matched by name.
   if (type.provider == kDiagnosticProvider && type.name == "Event") return RequestEvent::diagnostic;
   for (const ListedRequestEvent& known : kRequestEvents) {
     if (known.id == type.id && known.provider == type.provider) return known.event;

@@ -22,7 +22,7 @@ inline constexpr std::string_view kRouteEvent = "Microsoft.AspNetCore.Routing.En
 inline constexpr std::string_view kResponseEvent = "Microsoft.AspNetCore.Hosting.EndRequest";
 inline constexpr std::string_view kFailureEvent = "Microsoft.AspNetCore.Hosting.UnhandledException";
 
-// An event that comes this late, though events are in order, shows that the clock has stepped back.
+// Events are in time order, so one dated this far back shows that the clock has stepped back.
 inline constexpr Nanos kClockStep = 50 * kMillisecond;
 
 enum class RequestEvent : std::uint8_t {
@@ -43,7 +43,7 @@ enum class RequestEvent : std::uint8_t {
   gc_triggered,
   gc_start,
   suspend_begin,
-  restart_begin,  // Threads run again long before the end of the restart may be logged.
+  restart_begin,  // Not the restart's end, which may be logged long after threads run again.
   thread_sample,
   window_mark,
   gap_mark,
@@ -52,7 +52,7 @@ enum class RequestEvent : std::uint8_t {
 
 RequestEvent request_event_of(const nettrace::EventType& type);
 
-// request_event_of(), remembered, for the types of one TypeTable.
+// Caches request_event_of() for the types of one TypeTable.
 class RequestEvents {
  public:
   RequestEvent operator()(const nettrace::EventType& type) {

@@ -15,7 +15,7 @@ using nettrace::Address;
 
 inline constexpr std::string_view kRuntimeProvider = "Microsoft-Windows-DotNETRuntime";
 inline constexpr std::string_view kRundownProvider = "Microsoft-Windows-DotNETRuntimeRundown";
-// Of the events that we add to a recording, to say how it was made.
+// The provider of the events that we add to a recording, to say how it was made.
 inline constexpr std::string_view kOwnProvider = "Longpole";
 
 inline constexpr std::uint64_t kGcKeyword = 0x1;
@@ -48,7 +48,7 @@ enum class EventKind : std::uint8_t {
 
 EventKind kind_of(const nettrace::EventType& type);
 
-// kind_of(), remembered, for the types of one TypeTable.
+// Caches kind_of() for the types of one TypeTable.
 class EventKinds {
  public:
   EventKind operator()(const nettrace::EventType& type) {

@@ -16,7 +16,7 @@ class Sorter {
  public:
   static constexpr std::size_t kDefaultMaxBytes = 64 << 20;
 
-  // With `max_bytes` held, the older half of the events leave without waiting any longer.
+  // Once `max_bytes` are held, the older half of the events are released early.
   explicit Sorter(std::function<void(const Event&)> on_event, std::size_t max_bytes = kDefaultMaxBytes)
       : on_event_(std::move(on_event)), max_bytes_(max_bytes) {}
 
@@ -24,12 +24,12 @@ class Sorter {
   void release_through(Ticks ticks);
   void release_all();
 
-  // The limit made an event leave before an older one had come.
+  // Whether the limit forced an event out before an older one had arrived.
   [[nodiscard]] bool misordered() const { return misordered_; }
 
  private:
   struct Held {
-    Event event;  // Its views are empty; the sizes below and `first_word` stand for them.
+    Event event;  // Its spans are empty; the three fields below locate their data.
     std::uint32_t first_word = 0;
     std::uint32_t frames = 0;
     std::uint32_t payload_size = 0;
@@ -44,7 +44,7 @@ class Sorter {
 
   // Held events that came in time order, as those of one thread do. Merging runs is cheaper than sorting.
   struct Run {
-    Ticks ticks = 0;  // Of its next event.
+    Ticks ticks = 0;  // The time of the run's next event.
     std::uint32_t next = 0;
     std::uint32_t end = 0;
   };
@@ -57,7 +57,7 @@ class Sorter {
   Batch held_;
   Batch spare_;
   std::vector<Run> runs_;
-  std::size_t released_ = 0;  // Of the events in `held_`.
+  std::size_t released_ = 0;  // How many events in `held_` have been released.
   Ticks forced_through_ = std::numeric_limits<Ticks>::min();
   bool misordered_ = false;
 };

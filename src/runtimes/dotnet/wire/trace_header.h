@@ -10,7 +10,7 @@ namespace longpole::nettrace {
 
 std::optional<TraceHeader> parse_trace_header(Bytes payload, std::uint32_t version);
 
-// As version 4.
+// Writes the header in the format of version 4.
 void write_trace_header(ByteWriter& out, const TraceHeader& header);
 
 // Reads the eight 16-bit calendar fields that the format uses for a time in UTC.

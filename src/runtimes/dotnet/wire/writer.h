@@ -19,7 +19,7 @@ class Writer {
   // `output` gets whole blocks, so a stream cut between two calls is readable.
   Writer(const TraceHeader& header, std::function<void(Bytes)> output);
 
-  // All types must come from one TypeTable. An event older than the one before is given that one's time.
+  // All types must come from one TypeTable. An event older than the previous one is given that one's time.
   void write(const Event& event);
   // Leaves a gap in the sequence numbers, which is how every reader learns of a loss.
   void note_lost(std::uint64_t events) { sequence_ += static_cast<std::uint32_t>(events); }

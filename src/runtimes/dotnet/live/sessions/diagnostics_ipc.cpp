@@ -59,7 +59,7 @@ class AnswerReader {
   AnswerReader(const IpcPeer& peer, const FileDescriptor& connection, const std::function<bool()>& gives_up)
       : peer_(peer), connection_(connection), gives_up_(gives_up) {}
 
-  // Takes no byte beyond the answer, and returns its payload.
+  // Returns the answer's payload. Reads no byte beyond it, since a trace may follow.
   std::vector<std::uint8_t> read() {
     const std::vector<std::uint8_t> header = receive(kHeaderSize);
     ByteCursor cursor(header);

@@ -21,27 +21,27 @@ struct EventProvider {
 
 struct SessionRequest {
   std::vector<EventProvider> providers;
-  // The most that the target holds for us; past it, it drops events.
+  // The most that the target buffers for us; past it, events are dropped.
   std::uint32_t buffer_megabytes = 0;
   bool with_rundown = false;  // List all code as the session stops.
-  bool with_stacks = true;    // Only .NET 9 and later can leave them out.
+  bool with_stacks = true;    // Only .NET 9 and later can leave stacks out.
 };
 
-// Who is asked, for messages.
+// The process that a command goes to, for error messages.
 struct IpcPeer {
   std::string name;
   ProcessId pid{};
 };
 
 struct StartedSession {
-  FileDescriptor stream;  // Nettrace follows on it.
+  FileDescriptor stream;  // The nettrace stream arrives here.
   std::uint64_t id = 0;
 };
 
 // The runtime takes one command at a time, so another tool's can hold ours up.
 inline constexpr Nanos kAnswerTimeout = 10 * kSecond;
 
-// These throw Error: if the runtime refuses, does not answer in time, or `gives_up` says so.
+// These throw Error if the runtime refuses or does not answer in time, or if `gives_up` returns true.
 std::string ask_runtime_version(const DiagnosticsSocket& socket, const std::function<bool()>& gives_up);
 StartedSession start_session(const DiagnosticsSocket& socket, const SessionRequest& request,
                              const std::function<bool()>& gives_up);

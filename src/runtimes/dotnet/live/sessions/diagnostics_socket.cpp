@@ -24,15 +24,15 @@ namespace {
 constexpr std::string_view kSocketPrefix = "dotnet-diagnostic-";
 constexpr std::string_view kListProcesses = "`longpole ps` lists the .NET and Go processes that run here.";
 
-// What the search came across, short of a socket that answers.
+// What a failed search for the socket found, for the error message.
 struct Findings {
   std::vector<std::string> tried;
   std::string stale;
   std::string denied;  // A folder or a socket whose permissions keep us out.
 };
 
-// A socket's address holds 107 bytes, which a path through /proc/PID/root can pass; so it goes through the
-// open folder. On failure errno says why.
+// A socket's address holds only 107 bytes, which a path through /proc/PID/root can exceed. So this connects
+// through the open folder's descriptor. On failure errno says why.
 FileDescriptor connect_in(const FileDescriptor& folder, const std::string& name) {
   sockaddr_un address{.sun_family = AF_UNIX};
   fmt::format_to_n(address.sun_path, sizeof address.sun_path - 1, "/proc/self/fd/{}/{}", folder.get(), name);
@@ -53,8 +53,8 @@ std::string usual_name(const Process& process) {
   return fmt::format("{}{}-socket", name_prefix(process), process.start_ticks);
 }
 
-// The path, as the process sees it, at which it began to listen; empty if it does not. Unlike its TMPDIR,
-// this is open to every user.
+// The path of the process's diagnostics socket, as the process sees it; empty if it does not listen. Unlike
+// its TMPDIR, every user can read this.
 std::filesystem::path bound_path(const Process& process) {
   std::filesystem::path found;
   std::istringstream lines(process.read("net/unix"));
@@ -94,7 +94,8 @@ std::vector<std::string> sockets_in(const std::string& folder, std::string_view 
   return names;
 }
 
-// The name ends with the process's start time, which a time namespace shifts; so other endings come next.
+// The name ends with the process's start time, which a time namespace shifts. So names with other endings are
+// tried after the usual one.
 std::vector<std::string> names_to_try(const Process& process, const std::string& folder) {
   std::vector<std::string> names{usual_name(process)};
   for (std::string& name : sockets_in(folder, name_prefix(process))) {
@@ -143,7 +144,7 @@ std::string setting_that_disables(const Process& process) {
   const bool listens = bound.filename() == usual_name(process);
   const bool is_dotnet = listens || process_version(process).has_value();
   if (is_dotnet && !bound.empty()) {
-    // With the same mounts, a socket that is not in our folder is not in its folder either.
+    // If we share the process's mounts, we see the same folder, so the socket cannot be hidden from us.
     const bool may_be_hidden =
         !can_see_files_of(process) && !(bound.is_absolute() && shares_mounts_with(process));
     if (may_be_hidden || !findings.denied.empty()) {
@@ -208,7 +209,7 @@ DiagnosticsSocket::DiagnosticsSocket(ProcessId pid) : process_(running_process(p
       const FileDescriptor connection = connect_in(folder_, name);
       const int code = connection.is_open() ? 0 : errno;
       if (code == 0 && (name == names.front() || is_served_by(connection, pid))) return;
-      if (code == EAGAIN && name == names.front()) return;  // It listens, but is not taking calls.
+      if (code == EAGAIN && name == names.front()) return;  // It listens, but its backlog is full.
       if (code == EACCES) findings.denied = path_;
       if (code == ECONNREFUSED) findings.stale = path_;
     }

@@ -20,7 +20,7 @@ class DiagnosticsSocket {
   // A new connection, which never blocks. Throws Error. Safe to call from several threads.
   [[nodiscard]] FileDescriptor connect() const;
 
-  // Its id is zero if it cannot be seen.
+  // The pid is zero if the process cannot be seen.
   [[nodiscard]] const Process& process() const { return process_; }
   // For messages: "process 42".
   [[nodiscard]] std::string owner() const;

@@ -23,15 +23,15 @@ enum class SessionId : std::uint64_t { none };
 
 enum class SessionEnding : std::uint8_t {
   stopped,
-  hung_up,     // The process closed it unasked, as it does when it exits.
-  unanswered,  // We hung up, at the deadline for its stop.
+  hung_up,     // The process closed the session unasked, as it does when it exits.
+  unanswered,  // We hung up, because the session did not stop by its deadline.
   not_started
 };
 
 struct SessionUpdate {
   SessionId session{};
   std::vector<std::uint8_t> bytes;
-  // The rest is set in a session's last news.
+  // The remaining fields are set only in a session's last update.
   std::optional<SessionEnding> ending;
   Nanos time_on = 0;
   std::optional<Error> error;  // Why it did not start.
@@ -39,7 +39,7 @@ struct SessionUpdate {
 
 class EventSessions {
  public:
-  // For each session. One that passes the second is hung up on.
+  // Limits per session. At the first, reading pauses. At the second, we hang up.
   static constexpr std::size_t kMaxQueuedBytes = 2 << 20;
   static constexpr std::size_t kMaxQueuedBytesWhileStopping = 512 << 20;
   // A rundown of a huge process is silent for many seconds, and holds up every other stop.
@@ -60,7 +60,7 @@ class EventSessions {
   // `timeout`.
   void stop_all(Nanos timeout);
 
-  // In order within each session. One that has no news in it has sent nothing since the last call.
+  // Updates are in order within each session. A session with no update has sent nothing since the last call.
   std::vector<SessionUpdate> take(Nanos timeout);
 
  private:

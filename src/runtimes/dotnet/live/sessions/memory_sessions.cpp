@@ -16,7 +16,8 @@ EventProvider runtime_provider(std::uint64_t keywords, std::uint32_t level) {
   return {std::string(kRuntimeProvider), keywords, level};
 }
 
-// .NET 10 samples at random, which a regular pattern of allocation cannot mislead as it can a tick.
+// .NET 10 samples at random. A regular pattern of allocation can bias the older
+// allocation ticks, but not that.
 EventProvider sampling_provider(std::string_view runtime_version) {
   int major = 0;
   std::from_chars(runtime_version.begin(), runtime_version.end(), major);

@@ -29,7 +29,7 @@ EventProvider requests() {
   return provider(kHostingProvider, 0, kInformational);
 }
 
-// A request's route, and enough of its response to tell a stream.
+// A request's route, and enough of its response to recognise a stream.
 EventProvider routes() {
   return {std::string(kDiagnosticProvider), kListedEventsOnly, kInformational,
           fmt::format(

@@ -8,11 +8,11 @@
 
 namespace longpole::dotnet {
 
-// Only counts requests: it cannot pair a start with its stop.
+// Only counts requests: its events cannot pair a start with its stop.
 SessionRequest request_counting_session();
 // Times requests and names their routes.
 SessionRequest light_request_session();
-// Explains them too.
+// Times requests and explains them.
 SessionRequest full_request_session();
 
 // Walking stacks is most of the cost, and few events need one. These two together do the full session's
@@ -21,9 +21,9 @@ bool can_split_request_session(std::string_view runtime_version);
 SessionRequest stackless_request_session();
 SessionRequest request_stacks_session();
 
-// What, beside the light session and one for collections, makes up the full one.
+// What the full session has beyond the light session and the collections session.
 SessionRequest request_extras_session(bool with_samples);
-// As reset_session(), for the providers that those extras share with the light session.
+// Like reset_session(), for the providers that the extras share with the sessions that stay on.
 SessionRequest request_reset_session();
 
 // The full session, as a command for someone who has only dotnet-trace.

@@ -26,7 +26,7 @@ class SessionMerger::Stream : public nettrace::EventSink {
   [[nodiscard]] bool wants(const nettrace::EventType& type) const override {
     const EventKind kind = kind_of(type);
     if (content_ == Content::samples) return is_sample(kind);
-    // A rundown can be sent the events of a stopped session whose place it took.
+    // A rundown session may receive the events of a stopped session whose place it took.
     if (content_ == Content::nothing || (content_ == Content::rundown && is_sample(kind))) return false;
     return merger_.save_ || merger_.pass_.wants(type) || kind == EventKind::rundown_complete;
   }
@@ -36,7 +36,7 @@ class SessionMerger::Stream : public nettrace::EventSink {
     if (is_sample(kind)) merger_.on_sample_(event.stack.size());
     if (kind == EventKind::rundown_complete) totals_.has_whole_rundown = true;
     if (content_ == Content::rundown && !is_dynamic_method(kind, event)) {
-      // Such code never moves, so megabytes of it need not wait their turn.
+      // Only dynamic methods are freed, so the megabytes of other names need not be sorted.
       Event early = event;
       early.ticks = merger_.passed_until_;
       merger_.pass_on(early);
@@ -62,7 +62,7 @@ class SessionMerger::Stream : public nettrace::EventSink {
     return reader_.framing_error().empty();
   }
 
-  // No event older than this is expected from it.
+  // No event older than the result is expected from this session.
   [[nodiscard]] Ticks frontier(Nanos taken_at, Ticks if_quiet) const {
     const bool is_timed = content_ == Content::everything || content_ == Content::samples;
     const bool is_busy = is_timed && has_begun() && taken_at - heard_at_ < kQuietAfter;

@@ -32,11 +32,12 @@ class SessionMerger {
 
   struct Totals {
     bool has_whole_rundown = false;
-    Nanos busy_time = 0;  // From its first event to its last.
+    Nanos busy_time = 0;  // From the session's first event to its last.
     Nanos started = 0;
   };
 
-  // `save` is empty if no copy is wanted. `on_sample` hears of each sample's depth as soon as it arrives.
+  // `save` is empty if no copy is wanted. `on_sample` is given each sample's stack depth
+  // as soon as it arrives.
   SessionMerger(EventPass& pass, std::size_t max_held_bytes, std::function<void(Bytes)> save,
                 std::function<void(std::size_t)> on_sample, Warnings& warnings);
   SessionMerger(const SessionMerger&) = delete;

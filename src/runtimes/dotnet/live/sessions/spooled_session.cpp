@@ -69,7 +69,7 @@ void SpooledSession::on_event(const nettrace::Event& event) {
   }
 }
 
-// From when all have stopped: before that, the sampler may be waiting out a collection.
+// Times a pause from when all threads have stopped. Before that, the sampler may be waiting out a collection.
 void SpooledSession::time_sampler(const nettrace::Event& event) {
   if (!header_) return;
   const Nanos time = header_->since_start(event.ticks);
@@ -114,7 +114,8 @@ void merge_sessions(std::span<const SpooledSession* const> sessions, std::vector
   nettrace::Sorter sorter([&](const nettrace::Event& event) {
     write_marks_through(event.ticks);
     latest = std::max(latest, event.ticks);
-    // The writer gives all such events one time, which would make requests of no length.
+    // The clock stepped back. The writer gives all such events the same time, which would make requests of
+    // zero length, so a gap is marked.
     if (writer && event.ticks < latest - kClockStep && std::exchange(stepped_back_at, latest) != latest) {
       writer->write({.type = types.intern(gap_mark_type()),
                      .ticks = latest,

@@ -22,7 +22,7 @@ class SpooledSession : nettrace::EventSink {
     std::uint64_t events = 0;  // From managed code: not the runtime's own, nor samples.
     std::uint64_t frames = 0;  // In their stacks.
     std::uint64_t requests = 0;
-    Nanos paused = 0;   // With every thread stopped by the stack sampler.
+    Nanos paused = 0;   // Time with every thread stopped by the stack sampler.
     Nanos stalled = 0;  // The part of that in long pauses, as when the host has no CPU for the sampler.
   };
 
@@ -36,7 +36,7 @@ class SpooledSession : nettrace::EventSink {
   [[nodiscard]] const std::optional<nettrace::TraceHeader>& header() const { return header_; }
   [[nodiscard]] const Counts& counts() const { return counts_; }
   [[nodiscard]] const Spool& spool() const { return spool_; }
-  // These are known once it is closed.
+  // These are known once the session is closed.
   [[nodiscard]] nettrace::Ticks latest() const { return latest_; }
   [[nodiscard]] std::uint64_t lost_events() const { return lost_events_; }
   [[nodiscard]] const std::vector<nettrace::Gap>& gaps() const { return gaps_; }
