@@ -63,7 +63,8 @@ TraceExtent feed_trace(Input& input, Sequencer& sequencer) {
   try {
     feed_all(input, reader);
   } catch (const std::exception&) {
-    // Memory or TMPDIR may run out. That costs the answer, but a live capture cannot be taken again.
+    // Memory or TMPDIR may run out. The answer is then lost, but the copy is kept, since a live capture
+    // cannot be taken again.
     if (input.is_live() && reader.generations() > 0) input.keep(reader.whole_bytes());
     throw;
   }

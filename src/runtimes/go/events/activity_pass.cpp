@@ -52,7 +52,7 @@ class ActivityTracer : public Observer<ActiveGoroutine> {
       case Type::GoCreateBlocked: create(event, Kind::other, stack(1)); break;
       case Type::GoCreateSyscall: create(event, Kind::syscall, StackId::none); break;
       case Type::GoDestroy: finish_with(*event.self, now); break;
-      // As in Go's reader, its processor is released first, which takes a nanosecond.
+      // As in Go's reader, the processor is released first, which takes a nanosecond.
       case Type::GoDestroySyscall: finish_with(*event.self, now + 1); break;
       case Type::GoSwitch:
       case Type::GoSwitchDestroy:
@@ -94,7 +94,7 @@ class ActivityTracer : public Observer<ActiveGoroutine> {
     report(goroutine.current);
   }
 
-  // It keeps the stack that it was last seen with.
+  // The new state keeps the stack that the goroutine was last seen with.
   LONGPOLE_INLINE void enter(Goroutine& goroutine, Nanos now, Kind kind) {
     Activity& current = goroutine.current;
     current.end = now;
@@ -118,12 +118,12 @@ class ActivityTracer : public Observer<ActiveGoroutine> {
     enter(goroutine, now, kind);
   }
 
-  // One that the collector holds still is not in the scheduler's queue.
+  // A goroutine that the collector has preempted is not in the scheduler's queue, so it is not runnable.
   LONGPOLE_INLINE void block(Goroutine& goroutine, Nanos now, Kind kind, StackId stack) {
     suspend(goroutine, now, kind == Kind::runnable ? Kind::other : kind, stack);
   }
 
-  // Whoever polls the network or runs a timer is a bystander.
+  // A goroutine that happens to poll the network or run a timer is not counted as the waker.
   LONGPOLE_INLINE void wake(Goroutine& goroutine, Nanos now, const Goroutine* waker, StackId wakers_stack) {
     const Kind wait = goroutine.current.kind;
     enter(goroutine, now, Kind::runnable);

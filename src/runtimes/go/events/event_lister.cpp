@@ -34,7 +34,7 @@ class EventLister : public Observer<ScheduledGoroutine> {
   }
 
   [[gnu::noinline]] void on_event(const Event<Goroutine>& event) {
-    // Before a start, the thread held no goroutine.
+    // A GoStart belongs to its target, since the thread held no goroutine before it.
     const Goroutine* subject = event.type == go_trace::Type::GoStart ? event.target : event.self;
     const GoroutineId goroutine = subject == nullptr ? GoroutineId::none : subject->id;
     if (!admits(event.time, event.thread, goroutine,
@@ -97,7 +97,7 @@ class EventLister : public Observer<ScheduledGoroutine> {
           add(symbols_.stack(value));
         }
         break;
-      case Meaning::sequence: break;  // The order of the list already tells it.
+      case Meaning::sequence: break;  // The order of the list already shows it.
     }
   }
 

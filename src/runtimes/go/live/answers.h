@@ -14,7 +14,7 @@ inline constexpr const char* kNotThePprofPages =
     "Something other than net/http/pprof answered, perhaps a login page or a catch-all route. Check the port "
     "and the path prefix, or pass credentials with --header.";
 
-// Its description may quote the answer's first words, but none of the secrets that we sent.
+// The description may quote the answer's first words, but none of the secrets that we sent.
 FileType type_of_answer(const PprofEndpoint& endpoint, Bytes start);
 
 struct FetchedProfile {

@@ -14,22 +14,22 @@ class CaptureWindows {
   [[nodiscard]] Nanos length() const { return length_; }
   [[nodiscard]] bool is_shortened() const { return length_ != longest_; }
 
-  // False if it is at its shortest.
+  // Shortens the capture. False if it is already at its shortest.
   bool on_refused() {
     if (length_ == kShortest) return false;
     length_ = std::max(kShortest, length_ / 4 * 3);
     return true;
   }
 
-  // One cut is an accident. Two in a row at about the same age are a limit, and ending just before it saves
-  // the generation that a cut would lose.
+  // One cut connection may be an accident. Two in a row at about the same age show a time limit, and ending
+  // just before it saves the generation that a cut would lose.
   void on_cut(Nanos age) {
     const bool is_repeat = last_cut_ != 0 && std::max(age, last_cut_) * 4 < std::min(age, last_cut_) * 5;
     if (is_repeat) length_ = std::max(kShortest, std::min(age, last_cut_) / 10 * 9);
     last_cut_ = is_repeat ? 0 : age;
   }
 
-  // The limit may be gone, or may have been chance.
+  // After a while the full length is tried again: the limit may be gone, or the cuts may have been chance.
   void on_completed() {
     last_cut_ = 0;
     completed_ += length_;

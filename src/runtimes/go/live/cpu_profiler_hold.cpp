@@ -41,7 +41,7 @@ void CpuProfilerHold::hold(const PprofEndpoint& endpoint, Nanos length) {
       refusal_ = refusal.what();
       next = monotonic_now() + kRetryAfter;
     } catch (const std::exception&) {
-      // It was cancelled, or the service is gone, which the trace reports.
+      // The request was cancelled, or the service is gone, which the trace stream reports.
     }
     while (!done_.raised() && monotonic_now() < next)
       std::this_thread::sleep_for(std::chrono::milliseconds(20));

@@ -1,5 +1,5 @@
-// Keeps a Go service's CPU profiler on while it lasts, because only then does the trace hold CPU samples.
-// The profile itself is not wanted.
+// Keeps a Go service's CPU profiler on while this object lives, because only then does the trace hold CPU
+// samples. The profile itself is discarded.
 #pragma once
 
 #include <mutex>
@@ -14,13 +14,13 @@ namespace longpole::go {
 
 class CpuProfilerHold {
  public:
-  // `longest` is a capture's length that the server is known to allow.
+  // `longest` is a capture length that the server is known to allow.
   CpuProfilerHold(const PprofEndpoint& endpoint, Nanos longest, const StopFlag& stop);
   CpuProfilerHold(const CpuProfilerHold&) = delete;
   CpuProfilerHold& operator=(const CpuProfilerHold&) = delete;
   ~CpuProfilerHold();
 
-  // Adds a warning if it has been refused since the last call.
+  // Adds a warning if the service has refused the profiler since the last call.
   void report(Warnings& warnings);
 
  private:

@@ -30,7 +30,7 @@ bool is_standard_page(std::string_view name) {
   return std::ranges::count(kStandardPages, name) > 0;
 }
 
-// Leaves the folder of the pages in `path`, and returns the page that it named.
+// Removes the page's name from `path`, leaving the pprof folder, and returns that name.
 std::string take_page(std::string& path) {
   constexpr std::string_view kUsual = "/debug/pprof/";
   if (!path.ends_with('/')) path += '/';
@@ -64,7 +64,7 @@ void take_options(PprofEndpoint& endpoint) {
   int wanted = 0;
   endpoint.forces_gc =
       std::from_chars(gc.data(), gc.data() + gc.size(), wanted).ptr == gc.data() + gc.size() && wanted > 0;
-  // It asks for the same profile as text.
+  // `debug` only asks for the same profile as text, so it is dropped.
   take_parameter(query, "debug");
 }
 

@@ -18,13 +18,13 @@ struct PprofEndpoint {
   Url base;  // Its path ends in a slash: "/debug/pprof/".
   HttpSettings http;
   std::optional<Nanos> duration;  // From --duration, or else from `seconds` in the URL.
-  // The rest is from the URL as given.
+  // The remaining fields come from the URL as given.
   std::string given_page;  // What follows the base, encoded; empty if it names no page.
   bool has_seconds = false;
   bool forces_gc = false;
 
-  // Some services have their trace under another name, as etcd 3.4 has "trace%20". So a given page that
-  // net/http/pprof does not have stands for "trace".
+  // Some services have their trace under another name, as etcd 3.4 has "trace%20". So if the given page is
+  // not one of net/http/pprof's, it is used in place of "trace".
   [[nodiscard]] Url page(std::string_view name, std::string_view query = {}) const;
 };
 
@@ -32,7 +32,7 @@ struct PprofEndpoint {
 // for a bad `seconds`.
 std::optional<PprofEndpoint> parse_pprof_endpoint(std::string_view text, const HttpSettings& http = {});
 
-// The server answered, but not with 200. The message has its own words.
+// The server answered, but not with 200. The message quotes the server.
 class Refusal : public Error {
  public:
   using Error::Error;

@@ -12,8 +12,8 @@ namespace longpole::go {
 namespace {
 
 constexpr std::size_t kLongestBatchHeader = 64;
-// Beside the ring, a generation is held by the live reader and by the one that explains a snapshot, whose
-// history is some times as large. This much of that fits in what we allow ourselves over --max-memory.
+// Outside the ring, a generation is held by the live reader and by the one that explains a snapshot, whose
+// history is several times as large. kAllowance of that may exceed --max-memory; the ring gives up the rest.
 constexpr std::uint64_t kAllowance = std::uint64_t{24} << 20;
 constexpr std::uint64_t kLargestHistory = std::uint64_t{40} << 20;
 

@@ -1,4 +1,4 @@
-// Cuts a live Go trace into the ring, one piece a generation, and replays each for the triggers.
+// Cuts a live Go trace into one ring piece per generation, and replays each for the triggers.
 #pragma once
 
 #include <memory>
@@ -26,7 +26,7 @@ class GenerationCutter final : private go_trace::GenerationSink {
   [[nodiscard]] const std::vector<std::uint8_t>& header() const { return header_; }
   // The end of the last whole generation.
   [[nodiscard]] Nanos covered() const { return covered_; }
-  // The time between the last two captures, once, when it is known.
+  // The time between the last two captures. It is returned once, as soon as it is known.
   std::optional<Nanos> take_gap() { return std::exchange(gap_, std::nullopt); }
   // The next capture was not of the same process, and nothing of it was kept.
   [[nodiscard]] bool has_met_another_process() const { return has_met_another_process_; }
@@ -44,7 +44,7 @@ class GenerationCutter final : private go_trace::GenerationSink {
   ConnectionContext context_;
   StackTable stacks_;
   RequestCatalog catalog_;
-  Warnings unheeded_;  // Those of the passes are about answers, which they do not give here.
+  Warnings unheeded_;  // Discarded: the passes warn about answers, and give none here.
   Sequencer sequencer_;
   std::unique_ptr<go_trace::Reader> reader_;  // Of the current capture.
 

@@ -13,7 +13,7 @@
 
 namespace longpole::go {
 
-// Asks for the profile on a thread of its own, less and less often, until it has advanced twice.
+// Polls the profile on a thread of its own, less and less often, until it has advanced twice.
 class HeapBaseline {
  public:
   struct Reading {
@@ -26,7 +26,7 @@ class HeapBaseline {
   HeapBaseline& operator=(const HeapBaseline&) = delete;
   ~HeapBaseline();
 
-  // Null until it has caught up.
+  // Null until the profile has caught up.
   [[nodiscard]] std::shared_ptr<const Reading> reading() const { return reading_.copy(); }
 
  private:

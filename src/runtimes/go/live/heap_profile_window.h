@@ -36,9 +36,9 @@ class HeapProfileWindow {
   }
 
   [[nodiscard]] bool has_advanced() const { return advances_ > 0; }
-  // The next advance will be all from after we attached.
+  // Whether the next advance will hold only allocations from after we attached.
   [[nodiscard]] bool has_caught_up() const { return advances_ + 1 >= advances_needed_; }
-  // All of the difference was allocated after we attached.
+  // Whether all of the difference was allocated after we attached.
   [[nodiscard]] bool is_fresh() const { return advances_ >= advances_needed_; }
   [[nodiscard]] const Reading& start() const { return start_; }
   [[nodiscard]] const Reading& end() const { return end_; }

@@ -49,8 +49,8 @@ class LiveHeap {
     return window;
   }
 
-  // A busy service catches up in a moment. A trace must not wait longer for a quiet one, or for one that is
-  // stuck.
+  // A busy service's profile catches up in a moment. The trace must not wait longer than that for a
+  // quiet or stuck service.
   HeapProfileWindow watch_before_trace() {
     HeapProfileWindow window = begin(query_.force_gc ? kFetchTimeout : kBriefFetchTimeout);
     duration_ = std::min(duration_ / 4, kSecond);
@@ -58,11 +58,11 @@ class LiveHeap {
     return window;
   }
 
-  // It waits for more collections only if some are coming.
+  // Waits for more collections only if the profile has advanced at least once.
   void watch_after_trace(HeapProfileWindow& window) {
     duration_ = elapsed();
     try {
-      // A Ctrl+C that ended the trace still wants the heap as it is now.
+      // A user who ended the trace with Ctrl+C still wants the heap as it is now.
       if (context_.stop.raised() && window.add(fetch(kBriefFetchTimeout, kNeverStop)))
         note_size(window.end());
     } catch (const Error& error) {
@@ -109,7 +109,7 @@ class LiveHeap {
         if (window.add(fetch(kFetchTimeout, context_.stop))) note_size(window.end());
       }
     } catch (const HttpCancelled&) {
-      // The flag says so, below.
+      // The stop flag is raised, which is reported below.
     } catch (const Error& error) {
       note_gone(error);
     }
@@ -125,7 +125,7 @@ class LiveHeap {
     return {as_heap_profile(profile, "the answer from " + endpoint_.base.authority(), stacks_), asked};
   }
 
-  // They are a nicety, which a proxy or another profiler may not serve.
+  // The totals are optional, since a proxy or another profiler may not serve them.
   [[nodiscard]] std::optional<CollectorTotals> fetch_totals(const StopFlag& stop) const {
     try {
       const auto page = open_page(endpoint_, "heap", "debug=1", kTotalsTimeout, stop);
@@ -156,7 +156,7 @@ class LiveHeap {
            (window.is_fresh() || query_.force_gc || polled_at_ >= duration_ + query_.max_wait);
   }
 
-  // Often at first, to see the first collections soon.
+  // Polls often at first, to see the first collections soon.
   [[nodiscard]] Nanos next_poll(const HeapProfileWindow& window) const {
     if (query_.force_gc) return duration_;
     const Nanos now = elapsed();

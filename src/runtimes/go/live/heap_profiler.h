@@ -13,8 +13,8 @@ namespace longpole::go {
 // `save` may be empty.
 std::unique_ptr<HeapProfiler> make_heap_profiler(PprofEndpoint endpoint, std::string save);
 
-// Takes a profile as soon as that has caught up. The function that it returns takes another, and gives the
-// difference; before then, it throws Error.
+// Takes a baseline as soon as the service's profile has caught up. The returned function takes another
+// profile and gives the difference; it throws Error if there is no baseline yet.
 std::function<HeapProfile(StackTable&)> follow_heap_growth(const PprofEndpoint& endpoint,
                                                            const StopFlag& stop);
 

@@ -25,14 +25,15 @@ class LagGuard {
   }
 
  private:
-  // The longer wait then costs a service under 4 MB.
+  // Below this rate a trace is thin, and the longer wait costs the service under 4 MB.
   static constexpr double kThinBytesPerSecond = 250'000;
   static constexpr Nanos kDriftWindow = 30 * kSecond;
-  // Over days, two hosts' clocks part by seconds. Lag that grows by under one part in this many is that.
+  // Over days, two hosts' clocks drift apart by seconds. Lag that grows by less than one part in this
+  // many is put down to drift.
   static constexpr Nanos kSlowestDrift = 5000;
 
-  // By the target's latest seconds, since traffic may stop at any moment, and by its own clock, since a slow
-  // link makes any trace arrive thinly.
+  // The rate is taken over the latest seconds, since traffic may stop at any moment. It uses the target's
+  // clock, since a slow link makes any trace arrive slowly.
   bool is_thin(Nanos covered, std::uint64_t bytes) {
     const Nanos stretch = covered - marked_at_;
     const double rate = static_cast<double>(bytes - marked_bytes_) / in_seconds(std::max(stretch, kSecond));

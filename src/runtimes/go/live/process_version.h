@@ -7,7 +7,8 @@
 
 namespace longpole::go {
 
-// From its binary, such as "1.26.3". Nothing if it is no Go program, and empty if the version cannot be told.
+// The Go version, such as "1.26.3", read from the process's binary. Nothing if it is not a Go program, and an
+// empty string if the version cannot be found.
 std::optional<std::string> process_version(const Process& process);
 
 }  // namespace longpole::go

@@ -16,7 +16,7 @@ namespace longpole::go {
 namespace {
 
 constexpr std::string_view kCpuPage = "profile";
-// A CPU profile is sent only at its end, so it is taken in pieces, for Ctrl+C to have an answer.
+// A CPU profile is sent only at its end, so it is taken in pieces, and Ctrl+C still gets an answer.
 constexpr Nanos kLongestPiece = 2 * kSecond;
 constexpr Nanos kPageTimeout = 60 * kSecond;
 
@@ -51,7 +51,7 @@ std::string_view page_of(std::string_view type) {
   return known == kPagesOfTypes.end() ? "" : known->page;
 }
 
-// The pages of each pair have the same sample types.
+// heap and allocs have the same sample types, and so do mutex and block.
 bool has_type(std::string_view page, std::string_view type) {
   const std::string_view usual = page_of(type);
   if (page == "heap" || page == "allocs") return usual == "heap" || usual == "allocs";
@@ -109,7 +109,7 @@ std::vector<std::string_view> served_profile_types() {
 }
 
 std::optional<PageRequest> page_for_profile(const PprofEndpoint& endpoint, std::string_view type) {
-  // Two pages are no profiles, and one of them is the service's command line.
+  // These two pages are not profiles, and one of them is the service's command line.
   const std::string& given = endpoint.given_page;
   const std::string_view named = given == "cmdline" || given == "symbol" ? std::string_view() : given;
   if (named.substr(0, named.find("%20")) == "trace") return std::nullopt;
@@ -117,8 +117,8 @@ std::optional<PageRequest> page_for_profile(const PprofEndpoint& endpoint, std::
   const bool is_as_given = !named.empty() && (type.empty() || has_type(named, type));
   if (!is_as_given && usual.empty()) return std::nullopt;
 
-  // What is in use is a level, and its change over a few seconds says little. So only the URL can ask for
-  // that.
+  // What is in use is a level, and its change over a few seconds says little. So only `seconds` in the URL
+  // asks for that change; --duration does not.
   const std::string_view meant = type.empty() ? named : usual;
   const bool accumulates = meant == "allocs" || meant == "mutex" || meant == "block";
   return PageRequest{std::string(is_as_given ? named : usual),

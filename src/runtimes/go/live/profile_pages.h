@@ -16,11 +16,11 @@ std::vector<std::string_view> served_profile_types();
 
 struct PageRequest {
   std::string page;
-  bool is_timed = false;  // It covers the endpoint's duration, and not the process's whole life.
+  bool is_timed = false;  // The profile covers the endpoint's duration, and not the process's whole life.
 };
 
-// What to ask for: the page that the URL names if it has the type, else the one that has. Empty if the type
-// needs a trace, or there is none like it.
+// Picks the page that the URL names if that has the type, or else the type's usual page. Empty if the type
+// needs a trace or is unknown.
 std::optional<PageRequest> page_for_profile(const PprofEndpoint& endpoint, std::string_view type);
 
 // Throws Error.

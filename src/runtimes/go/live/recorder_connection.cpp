@@ -82,7 +82,8 @@ class GoConnection final : public Connection {
             .pieces_are_generations = true};
   }
 
-  // Nobody else can take a CPU profile while we hold the profiler.
+  // The full level is used only after a trigger, since nobody else can take a CPU profile
+  // while we hold the profiler.
   [[nodiscard]] Level affordable_level(bool is_raised) const override {
     return is_raised ? Level::full : Level::light;
   }
@@ -160,7 +161,7 @@ class GoConnection final : public Connection {
     // A capture may run out just as we stop.
     if (!early && context_.stop.raised()) return ConnectionEnd{ConnectionEnd::Kind::hung_up, ""};
     if (cutter_.first_number() == 0) {
-      // With no whole generation, it is known only that the process has had its first.
+      // No generation was whole, so all we know is that the process has had at least one.
       continuity_.last_generation = std::max<std::uint64_t>(continuity_.last_generation, 1);
       continuity_.windows.on_cut(age);
     } else {
@@ -179,7 +180,7 @@ class GoConnection final : public Connection {
   std::function<HeapProfile(StackTable&)> heap_growth_;
   Level level_ = Level::light;
   Nanos began_at_ = 0;
-  Nanos asked_at_ = 0;  // For the current capture.
+  Nanos asked_at_ = 0;  // When the current capture was requested.
   WallTime start_{};
   bool is_attached_ = false;
   std::optional<bool> is_same_process_;

@@ -16,7 +16,7 @@ class RenewedTrace final : public ByteSource {
     while (joined_.empty() && stream_) {
       const Bytes chunk = read();
       if (!is_trace_) is_trace_ = go_trace::parse_header(chunk).has_value();
-      // Our reader can then say what it is.
+      // Anything but a trace is passed on unchanged, so that the reader can say what it is.
       if (!*is_trace_) return chunk;
       if (chunk.empty()) {
         joiner_.end_capture();
@@ -60,7 +60,7 @@ class RenewedTrace final : public ByteSource {
   std::vector<std::uint8_t> joined_;
   CaptureJoiner joiner_{[this](Bytes bytes) { joined_.insert(joined_.end(), bytes.begin(), bytes.end()); }};
   Nanos covered_ = 0;
-  std::optional<Nanos> capture_starts_at_;  // The current one, in the whole trace's time.
+  std::optional<Nanos> capture_starts_at_;  // Of the current capture, in the whole trace's time.
 };
 
 }  // namespace

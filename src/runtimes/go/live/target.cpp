@@ -17,7 +17,7 @@
 namespace longpole::go {
 namespace {
 
-// What a service spends for each byte of its trace, as bench/go-tracing-cost.sh measures it.
+// The CPU time that a service spends per byte of its trace, as bench/go-tracing-cost.sh measures it.
 constexpr double kTargetNanosPerByte = 54;
 
 class GoTarget final : public Target {
@@ -52,7 +52,7 @@ class GoTarget final : public Target {
     const auto spool = std::make_shared<Spool>();
     input->copy_to(*spool);
     runtime().read(*input, {});
-    // The kept copy ends at a whole generation.
+    // Prefer the saved copy to the spool, since it ends at a whole generation.
     return {input->name(), input->file(), input->file().empty() ? spool : nullptr};
   }
 

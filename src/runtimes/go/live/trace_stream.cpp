@@ -15,7 +15,7 @@ constexpr std::size_t kReadSize = std::size_t{64} * 1024;
 constexpr Nanos kLongestBuffering = 60 * kSecond;
 // From Go 1.22 on, even an idle service has answered by then.
 constexpr Nanos kLongestSilence = 8 * kSecond;
-// For a trace of a millisecond, which no proxy has cause to hold back.
+// The timeout for a probe trace of a millisecond, which no proxy has cause to hold back.
 constexpr Nanos kLongestProbe = 5 * kSecond;
 constexpr Nanos kShortestRenewal = 100 * kMillisecond;
 constexpr std::size_t kTraceHeaderSize = 16;
@@ -62,7 +62,7 @@ std::optional<Bytes> TraceStream::next_within(Nanos timeout) {
   return chunk_;
 }
 
-// Only once all that has arrived is analysed. What waits in our own queue costs the service nothing.
+// Called only when our queue is empty, since bytes that wait there cost the service nothing.
 void TraceStream::check_lag() {
   const Nanos began = began_;
   if (began != kForever && guard_.is_behind(monotonic_now() - began, covered_, taken_)) is_behind_ = true;
@@ -90,8 +90,8 @@ void TraceStream::read_trace() {
   }
 }
 
-// Before Go 1.22, a quiet service sends nothing until its trace ends. So after some silence on a long trace,
-// a very short one tells whether that is the reason, or the service is frozen.
+// Before Go 1.22, a quiet service sends nothing until its trace ends. So if a long trace stays silent, a very
+// short one is requested, to tell an old Go from a frozen service.
 void TraceStream::open() {
   if (duration_ <= kLongestBuffering && request_.streaming_command.empty())
     return ask_for(duration_, duration_ + LagGuard::kMaxIdleLag);
@@ -144,7 +144,7 @@ void TraceStream::pump() {
   }
 }
 
-// On this thread, so that the gap does not grow with the time that the last bytes take to analyse.
+// Runs on the reading thread, so that the gap between captures does not include analysing the last bytes.
 void TraceStream::renew() {
   const Nanos now = monotonic_now();
   TraceRequest next = request_;
@@ -159,8 +159,8 @@ bool TraceStream::gives_up() {
   if (!response_) return done_.raised() || now > patient_until_;
   if (!is_legacy_) return done_.raised() || is_behind_;
 
-  // A legacy trace's clock is unknown until its end, so only that can be late. To stop it early and still
-  // have its end, the service is asked to finish.
+  // A legacy trace's clock is unknown until its end, so only the end can be late. Hanging up would lose that
+  // end, so to stop early the service is asked to finish.
   if (done_.raised() && !stopped_at_) {
     stopped_at_ = now;
     response_->stop_sending();

@@ -24,11 +24,11 @@ struct TraceRequest {
   Nanos duration = 0;
   bool with_cpu_profiler = false;
   std::size_t max_queued_bytes = std::size_t{64} << 20;
-  // Tells from its header a trace that is of use only once it has ended.
+  // Recognises from its header a legacy trace, which can be read only once it has ended.
   bool (*is_legacy)(Bytes) = [](Bytes /*start*/) { return false; };
-  // If not empty, such a trace is refused in this command's name.
+  // If not empty, a legacy trace is refused, with an error that names this command.
   std::string_view streaming_command;
-  // Until this time on our clock, a capture that runs its length is followed at once by another.
+  // Until this time on our clock, a capture that runs its full length is followed at once by another.
   Nanos renew_until = 0;
 };
 
@@ -80,7 +80,7 @@ class TraceStream final : public ByteSource {
   // These belong to the reading thread until it is joined.
   std::unique_ptr<HttpGet> response_;
   Nanos asked_at_ = 0;
-  Nanos patient_until_ = kForever;  // For the response's header.
+  Nanos patient_until_ = kForever;  // The deadline for the response's header.
   std::optional<Nanos> stopped_at_;
   bool is_legacy_ = false;
   std::uint64_t received_ = 0;

@@ -21,8 +21,8 @@ GcReason reason_of(StackId stack, const StackTable& stacks) {
   return stack == StackId::none ? GcReason::other : GcReason::allocation;
 }
 
-// A cycle is: GCBegin, a pause, marking, a second pause. Within that one, the heap's size drops to what was
-// marked, and GCEnd follows.
+// A cycle is: GCBegin, a pause, marking, a second pause. Within the second pause, the heap's size drops to
+// what was marked, and GCEnd follows.
 class CollectionFinder final : public Observer<ScheduledGoroutine> {
  public:
   static constexpr bool kWantsOnlySparseEvents = true;
@@ -52,7 +52,8 @@ class CollectionFinder final : public Observer<ScheduledGoroutine> {
     if (heap_) sink_.on_heap_size(now, *heap_);
   }
 
-  // A cycle that is cut off still has its trigger. Its heap is taken to be the last one's.
+  // A cycle that is cut off is still reported, for its trigger. Its heap size is taken
+  // from the previous cycle.
   void on_break(GoroutineTable<Goroutine>& /*alive*/, Nanos now) {
     if (open_ && !has_marked_) open_->heap_bytes = marked_.value_or(heap_.value_or(0));
     report(now);
@@ -60,7 +61,8 @@ class CollectionFinder final : public Observer<ScheduledGoroutine> {
     paused_at_.reset();
   }
 
-  // Between two cycles the heap's range holds on, so that the next one's allocation is counted whole.
+  // If the gap falls between two cycles, the heap's range is kept, so that the next cycle's
+  // allocation is counted in full.
   void on_pause(GoroutineTable<Goroutine>& alive, Nanos now) {
     if (open_) on_break(alive, now);
   }

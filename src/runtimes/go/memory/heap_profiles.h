@@ -11,7 +11,7 @@ namespace longpole::go {
 // Each profile that we ask for allocates a megabyte or so, which would top the list of a quiet service.
 void drop_profiler_sites(HeapProfile& profile, const StackTable& stacks);
 
-// From the end of the profile's text form.
+// Reads the totals at the end of the profile's text form.
 std::optional<CollectorTotals> parse_collector_totals(std::string_view text);
 
 }  // namespace longpole::go

@@ -39,7 +39,7 @@ struct Standing {
   }
 };
 
-// Each generation states where everything stood as it began, so one alone tells both its ends.
+// Each generation states where everything stood as it began, so it alone gives the state at either end.
 class StandingFinder : public Observer<ScheduledGoroutine> {
  public:
   static constexpr bool kWantsThreads = true;
@@ -155,7 +155,7 @@ class BridgeBuilder {
   }
 
  private:
-  // Past any id that a system gives a thread, or a process a goroutine.
+  // Larger than any real thread id or goroutine id.
   static constexpr std::uint64_t kOwnThread = (std::uint64_t{1} << 62) - 1;
   static constexpr std::uint64_t kOwnGoroutine = (std::uint64_t{1} << 62) - 1;
 
@@ -167,7 +167,7 @@ class BridgeBuilder {
     writer_.add_event(thread, ++ticks_, type, arguments);
   }
 
-  // A status sets the processor's count of events to zero.
+  // The ProcStatus event resets the processor's sequence number to zero.
   void start_processor(std::uint64_t thread, std::uint64_t id) {
     emit(thread, Type::ProcStatus, {id, index_of(ProcStatus::idle)});
     emit(thread, Type::ProcStart, {id, 1});
@@ -202,7 +202,7 @@ class BridgeBuilder {
     }
   }
 
-  // Even one that waits on both sides, since it may have left a region in between.
+  // Ends even a goroutine that waits in both captures, since it may have left a region in the gap.
   void end_other_goroutines() {
     for (const auto& [id, goroutine] : before_.goroutines) {
       if (is_on_thread(goroutine)) continue;

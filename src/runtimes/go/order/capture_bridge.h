@@ -1,8 +1,8 @@
-// A made-up generation that leads from the end of one capture of a process to the start of the next.
+// A synthetic generation that leads from the end of one capture of a process to the start of the next.
 //
 // Go's reader refuses a trace in which a goroutine or a processor changes state without an event. So the
-// bridge ends every goroutine and idles every processor, and then sets all up as the next capture finds them.
-// Our own passes know it by its label, and skip it.
+// bridge ends every goroutine and idles every processor, and then recreates them as the next capture finds
+// them. Our own passes recognise it by its label, and skip it.
 #pragma once
 
 #include <cstdint>

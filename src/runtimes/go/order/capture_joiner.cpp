@@ -67,7 +67,7 @@ void CaptureJoiner::add(const RawGeneration& raw) {
   if (needs_bridge_ && !is_next_capture(last_number_, raw.number)) failure_ = kAnotherProcessAnswered;
   if (!failure_.empty()) return;
   try {
-    // Only its tables tell whether the last generation is whole.
+    // Decoding throws if the last generation is not whole, which only its tables can show.
     if (raw.ending == RawGeneration::ConnectionEnd::end_of_input) decoded(raw, header_);
     if (std::exchange(needs_bridge_, false)) add_bridge(raw);
     go_trace::BatchWriter writer(raw.number + generation_shift_);
@@ -80,7 +80,8 @@ void CaptureJoiner::add(const RawGeneration& raw) {
   last_number_ = raw.number;
   output_(last_);
   if (raw.ending != RawGeneration::ConnectionEnd::next_generation) return;
-  // A live reader would otherwise learn of this generation's end only with the whole of the next.
+  // An empty batch starts the next generation. Otherwise a live reader would not see this one end until all
+  // of the next had been written.
   go_trace::BatchWriter next(raw.number + generation_shift_ + 1);
   next.add_batch(go_trace::kNoThread, last_ticks_, {});
   output_(next.finish(false));

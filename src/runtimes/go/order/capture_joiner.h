@@ -1,4 +1,4 @@
-// Makes one trace, which Go's own tools open, of captures of a process that follow one another.
+// Joins consecutive captures of a process into one trace, which Go's own tools can open.
 #pragma once
 
 #include <cstdint>
@@ -14,11 +14,12 @@
 namespace longpole::go {
 
 // How long a capture to ask for, when recording has no end. If the link dies, our hang-up never arrives, and
-// the service traces on until the capture ends by itself. A tunnel on loopback dies like any other link, and
-// cannot be told from a service, so this holds for every address.
+// the service keeps tracing until the capture ends by itself. This applies to every address, because a
+// loopback port may be a tunnel, which can die like any other link.
 inline constexpr Nanos kLongestCapture = 60 * kSecond;
 
-// Go numbers generations on from one capture to the next. It skips a few if its own flight recorder is on.
+// Go's generation numbers continue from one capture to the next. It skips a few if its own
+// flight recorder is on.
 inline bool is_next_capture(std::uint64_t last_generation, std::uint64_t first_generation) {
   constexpr std::uint64_t kMostSkipped = 30;
   return first_generation > last_generation && first_generation - last_generation <= kMostSkipped;
@@ -28,7 +29,7 @@ inline constexpr const char* kAnotherProcessAnswered = "another process now answ
 
 class CaptureJoiner {
  public:
-  // It is given whole generations only.
+  // `output` is given whole generations only.
   explicit CaptureJoiner(std::function<void(Bytes)> output) : output_(std::move(output)) {}
 
   // Each capture starts with its header.
@@ -49,12 +50,12 @@ class CaptureJoiner {
   std::vector<std::uint8_t> header_;  // The first capture's.
   std::vector<std::uint8_t> last_;    // The latest generation, as it was written.
   std::uint64_t last_ticks_ = 0;
-  std::uint64_t last_number_ = 0;  // As its capture gave it.
+  std::uint64_t last_number_ = 0;  // Before `generation_shift_` is added.
   bool needs_bridge_ = false;
 
-  // What is added to the current capture's numbers, so that they go on from the last one's.
+  // Offsets that make the current capture's numbers continue from the previous capture's.
   std::uint64_t generation_shift_ = 0;
-  std::optional<std::uint64_t> collector_shift_ = 0;  // Empty until it has a collector's event.
+  std::optional<std::uint64_t> collector_shift_ = 0;  // Empty until the capture's first GC event.
   CollectorState collector_;
 };
 

@@ -87,7 +87,8 @@ class EventOrderer::Merger {
       if (stream->cursor.next()) [[likely]] {
         stream = requeue(stream, place);
       } else {
-        // A thread that the system holds up in the middle of a switch still ends it in the old generation.
+        // A thread that the OS stalls in the middle of a goroutine switch still logs it in the old
+        // generation, however late.
         if (const Type last = stream->cursor.type(); last == Type::GoStart || last == Type::GoStop)
           mark_as_maybe_late(last);
         queue_.erase(queue_.begin() + static_cast<std::ptrdiff_t>(place));
@@ -129,7 +130,7 @@ class EventOrderer::Merger {
     return true;
   }
 
-  // For the event that has just been written.
+  // Marks the event that has just been written.
   void mark_as_maybe_late(Type type) {
     const std::size_t words = (with_threads_ ? 3 : 2) + go_trace::spec_of(type).argument_count;
     *(out_ - words) |= EventHead{.may_be_late = true}.packed();
@@ -148,7 +149,7 @@ class EventOrderer::Merger {
     return true;
   }
 
-  // A loss takes the room of an event.
+  // Takes half as many events, since each may also need room for a kStateLost mark.
   void follow_legacy() {
     for (std::size_t events = EventRun::kEvents / 2; events > 0 && !legacy_run_.empty(); --events) {
       const go_trace::OrderedEvent& ordered = legacy_run_.front();

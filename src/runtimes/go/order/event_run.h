@@ -15,13 +15,14 @@ namespace longpole::go {
 // A live goroutine's place in a table. Places are reused.
 enum class Slot : std::uint32_t { none };
 
-// Each event is a word for this, one for its time, one for its thread if asked for, and its arguments.
+// In a run, each event is one word for this head, one for its time, one for its thread if asked for,
+// and then its arguments.
 struct EventHead {
   go_trace::Type type{};
   bool has_new_target = false;
   Slot self{};
   Slot target{};
-  // It may have been dated after its generation had ended.
+  // Its timestamp may lie after the end of its generation.
   bool may_be_late = false;
 
   static constexpr int kSlotBits = 24;
@@ -38,8 +39,8 @@ struct EventHead {
   }
 };
 
-// Two types that no thread's events have stand for something else, with no thread and no arguments.
-inline constexpr go_trace::Type kNextSample = go_trace::Type::CPUSample;  // Of the generation, on `self`.
+// Two types that never occur among a thread's events are reused as marks, with no thread and no arguments.
+inline constexpr go_trace::Type kNextSample = go_trace::Type::CPUSample;  // The next CPU sample, on `self`.
 inline constexpr go_trace::Type kStateLost = go_trace::Type::Sync;
 
 // The common types each get a copy of `common`, in which every switch on the type folds away.
@@ -67,7 +68,7 @@ LONGPOLE_INLINE inline auto with_common_type(go_trace::Type type, Common common,
   }
 }
 
-// A word at a time: a wide load of words that were just stored one by one has to wait for them all.
+// Copies a word at a time, since a wide load of words that were just stored one by one stalls.
 LONGPOLE_INLINE inline void copy_arguments(go_trace::Type type, const std::uint64_t* from,
                                            std::uint64_t* to) {
   const std::size_t count = go_trace::spec_of(type).argument_count;
@@ -91,8 +92,8 @@ struct EventRun {
 
   std::unique_ptr<Words> words = std::make_unique_for_overwrite<Words>();
   std::size_t size = 0;
-  bool is_last = false;        // Of its generation.
-  std::exception_ptr failure;  // What ended it, and with it the generation.
+  bool is_last = false;        // The last run of its generation.
+  std::exception_ptr failure;  // The exception that ended the run and its generation, if any.
 };
 
 }  // namespace longpole::go

@@ -12,7 +12,7 @@
 
 namespace longpole::go {
 
-// An observer extends it with its own state.
+// An observer derives from this to add its own state.
 struct ScheduledGoroutine {
   GoroutineId id{};             // Zero once it has exited.
   go_trace::GoStatus status{};  // As its latest status event gave it.
@@ -36,7 +36,7 @@ class GoroutineTable {
     return entry == by_id_.end() ? nullptr : entry->second;
   }
 
-  // The slot is a free one, or the next.
+  // `slot` must be a free one, or the next new one.
   void add(Slot slot, GoroutineId id) {
     if (index_of(slot) == by_slot_.size()) by_slot_.push_back(&goroutines_.emplace_back());
     *at(slot) = fresh_;

@@ -6,7 +6,7 @@ namespace longpole::go {
 namespace {
 
 constexpr std::size_t kEventsPerRun = 8192;
-// An event waits for others up to a millisecond later. Past that, what it waits for is lost.
+// An event may wait for others up to a millisecond later. Past that, what it waits for is taken to be lost.
 constexpr std::uint64_t kSkewsPerSecond = 1000;
 
 std::uint64_t next_ticks(const LegacyStream* stream) {

@@ -27,7 +27,7 @@ constexpr std::array<std::pair<Old, std::string_view>, 11> kStopReasons{{
     {Old::GoBlockGC, "GC mark assist wait for work"},
 }};
 
-// By Go 1.21's numbers. Earlier releases have only the collector's two, as 0 and 1.
+// Indexed by Go 1.21's numbers. Earlier releases have only the collector's two reasons, as 0 and 1.
 constexpr std::array<std::string_view, 12> kPauseReasons{"unknown",
                                                          "GC mark termination",
                                                          "GC sweep termination",
@@ -177,7 +177,7 @@ bool LegacyTranslator::unblock(const LegacyStream& stream, std::uint64_t sequenc
   const auto& event = stream.cursor.event();
   Goroutine* woken = advance(event.arguments[0], sequence, GoStatus::waiting, GoStatus::runnable);
   if (woken == nullptr) return false;
-  // A timer is the scheduler's doing, whoever runs it.
+  // A timer's wake-up is credited to the scheduler, and not to the goroutine that runs timers.
   const bool is_timer = std::ranges::binary_search(trace_.timer_goroutines, stream.goroutine);
   emit(New::GoUnblock, {event.arguments[0], ++woken->sequence, event.stack()},
        is_timer ? 0 : stream.goroutine);
@@ -228,7 +228,7 @@ void LegacyTranslator::switch_processor(LegacyStream& stream, bool is_on) {
   }
 }
 
-// Those that were given no other state are runnable.
+// Announced goroutines that were given no other state are runnable.
 void LegacyTranslator::end_announcements() {
   is_announcing_ = false;
   for (const std::uint64_t id : std::exchange(announced_, {})) {
@@ -236,7 +236,7 @@ void LegacyTranslator::end_announcements() {
   }
 }
 
-// A pause has no stack here, but a collection's first is made by the code that set it off.
+// A legacy pause has no stack, but a collection's first pause is made by the code that triggered it.
 void LegacyTranslator::stop_world(const LegacyStream& stream, std::uint64_t kind) {
   if (trace_.tables.version < 21) ++kind;
   if (kind >= kPauseReasons.size()) kind = 0;

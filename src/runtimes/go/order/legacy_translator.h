@@ -29,7 +29,8 @@ class LegacyTranslator {
 
   // False, with nothing changed, if the stream's event cannot have happened yet.
   bool translate(LegacyStream& stream);
-  // Puts a return at its true time, if it fits there. If not, the event that reports it will do.
+  // Puts a system call's return at its true time, if the order allows. If not, the later event that
+  // reports the return is used.
   void translate(const go_legacy::SyscallReturn& early);
   // From here on a goroutine is taken to be in the state that its next event needs. The caller clears each
   // stream's goroutine.
@@ -42,7 +43,7 @@ class LegacyTranslator {
     GoStatus status{};
     bool is_described = false;
     std::uint64_t next_sequence = 0;  // As the legacy format counts. Zero if unknown.
-    std::uint64_t sequence = 0;       // As today's does.
+    std::uint64_t sequence = 0;       // As today's format counts.
     std::uint64_t thread = go_trace::kNoThread;
   };
 
@@ -74,7 +75,7 @@ class LegacyTranslator {
   bool follows_loss_ = false;
   std::uint64_t gc_sequence_ = 0;
   std::uint64_t gc_trigger_ = 0;
-  std::uint64_t ticks_ = 0;  // These two are of the event in hand.
+  std::uint64_t ticks_ = 0;  // This and `thread_` are of the event being translated.
   std::uint64_t thread_ = go_trace::kNoThread;
 };
 

@@ -21,7 +21,8 @@ struct LiveGoroutine {
   go_trace::GoStatus status{};
 };
 
-// Half of all events look one up, so the buckets lead straight to the goroutines, with no entries between.
+// A hash table. Half of all events look a goroutine up, so buckets point straight to the goroutines,
+// with no nodes between.
 class LiveGoroutines {
  public:
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -32,7 +33,7 @@ class LiveGoroutines {
     return each;
   }
 
-  // The id is neither zero nor taken.
+  // `id` must not be zero or in use.
   LONGPOLE_INLINE LiveGoroutine& add(std::uint64_t id) {
     if (unused_ == nullptr) [[unlikely]]
       make_room();
@@ -61,7 +62,7 @@ class LiveGoroutines {
     goroutine.next = std::exchange(buckets_[bucket_of(goroutine.id)], &goroutine);
   }
 
-  // All that are stored are alive.
+  // Called only when none is unused, so every stored goroutine is alive.
   [[gnu::noinline]] void make_room() {
     if (2 * size_ >= buckets_.size()) {
       buckets_.assign(2 * buckets_.size(), nullptr);

@@ -18,19 +18,19 @@ struct Event {
   go_trace::Type type{};
   go_trace::Arguments arguments{};
   Nanos time = 0;
-  ThreadId thread{};            // For an observer that asks.
-  Goroutine* self = nullptr;    // The one that its thread held before the event, if any.
-  Goroutine* target = nullptr;  // The one that it creates, starts, wakes or describes.
+  ThreadId thread{};            // Set only if the observer's kWantsThreads is true.
+  Goroutine* self = nullptr;    // The goroutine that its thread held before the event, if any.
+  Goroutine* target = nullptr;  // The goroutine that it creates, starts, wakes or describes.
 };
 
-// An observer derives from this, hides what it cares about, and adds on_event(). One that can do better
-// between two captures than on_break() also adds on_pause().
+// An observer derives from this, redefines the members that it cares about, and adds on_event(). It may also
+// add on_pause(), which is then called between two captures in place of on_break().
 template <class GoroutineState>
 struct Observer {
   using Goroutine = GoroutineState;
 
   static constexpr bool kWantsThreads = false;
-  // If so, its events and samples may come without their goroutines.
+  // If true, the observer's events and samples may come without their goroutines.
   static constexpr bool kWantsOnlySparseEvents = false;
 
   void begin_generation(const go_trace::Generation& /*generation*/, const TraceClock& /*clock*/) {}

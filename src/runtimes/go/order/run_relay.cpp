@@ -36,7 +36,7 @@ void RunRelay::in_parallel(const Fill& fill, const Consume& consume) {
       is_last = run.is_last;
       std::unique_lock lock(mutex);
       if (++filled == consumed + 1) changed.notify_one();
-      // Waking a thread is dear, so once it has to wait, it waits for several runs.
+      // Waking a thread is expensive, so once this one waits, it waits until several runs are free.
       if (filled - consumed == kRunsAhead)
         changed.wait(lock, stop, [&] { return filled - consumed <= kRunsAhead / 2; });
     }

@@ -13,7 +13,8 @@ class RunRelay {
   using Fill = std::function<void(EventRun&)>;
   using Consume = std::function<void(const EventRun&)>;
 
-  // Both go on up to the last run. `fill` must not throw. If `consume` does, `fill` has ended by then.
+  // Both methods return after the last run. `fill` must not throw. If `consume` throws, `fill` has ended
+  // before the exception leaves.
   void in_turn(const Fill& fill, const Consume& consume);
   // `fill` runs on a thread of its own, where there is a core for one.
   void in_parallel(const Fill& fill, const Consume& consume);

@@ -19,8 +19,8 @@ namespace longpole::go {
 struct ScheduledEvent {
   go_trace::Type type{};
   go_trace::Arguments arguments{};
-  LiveGoroutine* self = nullptr;    // The one that its thread held before the event, if any.
-  LiveGoroutine* target = nullptr;  // The one that it creates, starts, wakes or describes.
+  LiveGoroutine* self = nullptr;    // The goroutine that its thread held before the event, if any.
+  LiveGoroutine* target = nullptr;  // The goroutine that it creates, starts, wakes or describes.
   bool has_new_target = false;
 };
 
@@ -122,7 +122,7 @@ class SchedulerState {
     }
   }
 
-  // For an event that is in order already, and whose `self` is set. Processors then decide nothing.
+  // Applies an event that is in order already, and whose `self` is set, so processors are not checked.
   bool follow(ScheduledEvent& event) {
     if (event.type == Type::ProcStart) return true;
     Processor any;
@@ -130,7 +130,7 @@ class SchedulerState {
     return apply(event, thread);
   }
 
-  // Comes after the event has been passed on.
+  // Call it after the event has been passed on.
   LONGPOLE_INLINE void retire(const ScheduledEvent& event) {
     if (ends_goroutine(event.type)) alive_.remove(*event.self);
   }
@@ -175,7 +175,7 @@ class SchedulerState {
     return true;
   }
 
-  // Makes it the event's target.
+  // Makes the new goroutine the event's target.
   LONGPOLE_INLINE Goroutine* create(ScheduledEvent& event, GoStatus status) {
     const std::uint64_t id = event.arguments[0];
     if (alive_.size() == kMaxGoroutines) fail_for_too_many();
@@ -196,7 +196,7 @@ class SchedulerState {
     if (goroutine->status != status) fail(Type::GoStatus, "contradicts earlier events");
     goroutine->sequence = sequence_base_;
     if (status == GoStatus::running) reporter.goroutine = goroutine;
-    // A goroutine in a system call cannot speak for itself, so another thread may.
+    // A goroutine in a system call cannot report its own status, so another thread may have done so.
     if (status == GoStatus::syscall) thread(arguments[1]).goroutine = goroutine;
   }
 
@@ -205,7 +205,7 @@ class SchedulerState {
     const auto status = static_cast<ProcStatus>(raw_status);
     Processor& processor = processors_[id];
     processor.sequence = sequence_base_;
-    // "Abandoned" only means that the reporter does not know the holder. We may.
+    // "Abandoned" only means that the reporter does not know which thread holds it. We may know.
     if (status != ProcStatus::syscall_abandoned || processor.status != ProcStatus::syscall) {
       processor.status = status;
     }

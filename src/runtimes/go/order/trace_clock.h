@@ -12,7 +12,7 @@
 
 namespace longpole::go {
 
-// Holds for one generation.
+// Valid for one generation.
 struct TickScale {
   Nanos base = 0;
   std::uint64_t base_ticks = 0;
@@ -40,7 +40,8 @@ class TraceClock {
     const double moved = static_cast<double>(first_ticks) * nanos_per_tick -
                          static_cast<double>(scale_.base_ticks) * scale_.nanos_per_tick;
     const Nanos base = std::min(scale_.base + TickScale::bounded(moved), kLatest);
-    // Generations overlap, by much after a stall. Only a clock that has surely gone back is set right.
+    // Generations overlap, and by a lot after a stall. So the clock is corrected only if
+    // it has surely gone back.
     stepped_back_ = now_ >= 0 && (base < scale_.base - kUsualOverlap || base < now_ - kLongestOverlap);
     scale_ = {now_ < 0 || stepped_back_ ? now() : base, first_ticks, nanos_per_tick};
     read_ = scale_.base;
@@ -61,8 +62,8 @@ class TraceClock {
   }
 
   // For an event that may be dated well into the next generation, as some are on a starved machine. The clock
-  // must not follow it there, or it would stand still through that generation's first requests. The next one
-  // cannot have begun before this one was a second old, so up to then the event is believed.
+  // must not follow it there, or it would stand still through that generation's first requests. A generation
+  // lasts at least a second, so the event's time is trusted up to that point.
   Nanos advance_warily_to(Nanos converted) {
     if (converted - now_ <= kLongestPlausibleStep || now_ < 0) return advance_to(converted);
     return advance_to(std::max(now_, std::min(converted, scale_.base + kShortestGeneration)));
@@ -70,9 +71,9 @@ class TraceClock {
 
   [[nodiscard]] const TickScale& scale() const { return scale_; }
   [[nodiscard]] Nanos now() const { return std::max<Nanos>(now_, 0); }
-  // The latest generation starts before the one before it did, and was moved to follow it.
+  // Whether the latest generation started before the previous one, and was moved to follow it.
   [[nodiscard]] bool stepped_back() const { return stepped_back_; }
-  // The latest event is dated well before an earlier one, so no time passes until the trace catches up.
+  // Whether the latest event is dated well before an earlier one. No time passes until the trace catches up.
   [[nodiscard]] bool is_frozen() const { return now_ - read_ > kUsualOverlap; }
   [[nodiscard]] bool is_behind() const { return now_ - read_ > kMillisecond; }
   // Where time zero is on the traced machine's clock.
@@ -83,6 +84,7 @@ class TraceClock {
   static constexpr Nanos kLatest = Nanos{1} << 56;
   static constexpr Nanos kLongestPlausibleStep = 10 * kMillisecond;
   static constexpr Nanos kShortestGeneration = kSecond;
+  // Generations normally overlap by less than this, so a clock that is further behind has stepped back.
   static constexpr Nanos kUsualOverlap = 250 * kMillisecond;
   static constexpr Nanos kLongestOverlap = 10 * kSecond;
 

@@ -12,8 +12,8 @@
 
 namespace longpole::go {
 
-// The collector's events and the CPU samples are few among a trace's events, and some passes need no others.
-// Such a pass is handed them by one that goes through all, which saves it a loop of its own.
+// The collector's events and the CPU samples are a small part of a trace, and some passes need no others.
+// Such a pass gets them from a pass that reads every event, which saves it a loop of its own.
 struct SparseEvent {
   const std::uint64_t* words = nullptr;  // In the run that is being shown.
   Nanos time = 0;
@@ -44,7 +44,7 @@ class TracePass {
                                 std::optional<std::uint64_t> first_ticks) = 0;
   // Adds the run's sparse events to `sparse`, unless that is null.
   virtual void show(const EventRun& run, std::vector<SparseEvent>* sparse) = 0;
-  // In place of that, with the clock of the pass that found them.
+  // Called in place of show(), with the clock of the pass that found the sparse events.
   virtual void show_sparse(const EventRun& run, std::span<const SparseEvent> sparse,
                            const TraceClock& clock) = 0;
   virtual void end_generation() = 0;

@@ -57,21 +57,21 @@ class AnnotationStore {
 
   explicit AnnotationStore(Warnings& warnings) : warnings_(warnings) {}
 
-  // Null if it has none. A shelf lasts until its request is taken or forgotten.
+  // The request's annotations, or null if it has none. A shelf lasts until its request is taken or forgotten.
   Shelf* find(RequestId id) {
     Shelf* recent = recent_[id.subject % recent_.size()];
     return recent != nullptr && recent->owner_.subject == id.subject && recent->owner_.ordinal == id.ordinal
                ? recent
                : search(id);
   }
-  // For a request that has none.
+  // The request must not have a shelf yet.
   Shelf& open(RequestId id);
 
   // A region or a task stays open, with its end at kForever, until close().
   void add(Shelf& shelf, const AnnotationView& annotation);
   static void close(Shelf& shelf, const AnnotationView& closing);
 
-  // Those still open end with the request.
+  // Annotations that are still open end with the request.
   std::vector<Annotation> take(const Request& request);
   void forget(RequestId id) {
     if (!by_request_.empty()) release(id);
@@ -83,7 +83,7 @@ class AnnotationStore {
 
   Warnings& warnings_;
   boost::unordered_flat_map<std::pair<std::uint64_t, std::uint64_t>, std::unique_ptr<Shelf>> by_request_;
-  // Ids are handed out in order, so those of open requests seldom meet here.
+  // A direct-mapped cache. Ids are handed out in order, so those of open requests seldom collide.
   std::array<Shelf*, 1024> recent_{};
   std::vector<std::unique_ptr<Shelf>> spare_;
   std::size_t count_ = 0;

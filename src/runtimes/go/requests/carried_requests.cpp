@@ -36,7 +36,7 @@ void CarriedRequests::add(const Goroutine& goroutine, Nanos since) {
                             goroutine.kind, goroutine.stack,        since};
 }
 
-// A goroutine that waits gets its status only at the generation's end, which is too late to wait for.
+// A waiting goroutine gets its status only at the generation's end, which is too late, so this scans ahead.
 void CarriedRequests::end_gap(const go_trace::Generation& generation, Nanos now) {
   using go_trace::Type;
   gap_length_ = now - gap_start_;

@@ -1,8 +1,8 @@
-// Takes the requests that are under way across the short gap between two captures.
+// Carries the requests that are under way across the short gap between two captures.
 //
-// One may have ended unseen in the gap, and another may have begun on its connection. So a request goes on
-// only if a goroutine that lasts just as long as it does is still alive: for HTTP/2 and gRPC its own, and for
-// HTTP/1 the one that watches for the client's hang-up.
+// A request may have ended unseen in the gap, and another may have begun on its connection. So it continues
+// only if a goroutine with the same lifetime is still alive: for HTTP/2 and gRPC its own, and for HTTP/1 the
+// one that watches for the client's hang-up.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -24,17 +24,17 @@ class CarriedRequests {
   [[nodiscard]] bool is_empty() const { return carried_.empty(); }
 
   void begin_gap(Nanos now);
-  // Its open span has just been cut; its state had begun at `since`.
+  // The goroutine's open span has just been cut; its state began at `since`.
   void add(const Goroutine& goroutine, Nanos since);
 
   // For the first generation after the gap, which starts at `now`. Throws Damage.
   void end_gap(const go_trace::Generation& generation, Nanos now);
-  // For a goroutine's first status in that generation, once the timeline has had it.
+  // Call it at a goroutine's first status in that generation, after the SpanRecorder has seen that status.
   void resume(Goroutine& goroutine);
-  // Comes after that generation, or a break.
+  // Call it after that generation, or after a break.
   void clear();
 
-  // kForever if none may go on.
+  // kForever if no request is carried.
   [[nodiscard]] Nanos earliest_start() const;
 
  private:

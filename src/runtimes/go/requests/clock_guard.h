@@ -16,7 +16,7 @@ class ClockGuard {
     if (clock.stepped_back()) distrust();
   }
 
-  // For a request that ends now.
+  // Whether a request that began at `start` and ends now has an untrustworthy duration.
   bool spoils(Nanos start) {
     is_catching_up_ = clock_->is_frozen() || (is_catching_up_ && clock_->is_behind());
     if (is_catching_up_) distrust();

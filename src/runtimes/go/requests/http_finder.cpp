@@ -9,7 +9,8 @@ namespace longpole::go {
 namespace {
 
 constexpr int kMaxAncestors = 8;
-// A delegate's stack starts afresh, but its handlers lie inside all of its creator's.
+// The stack of a goroutine that http.TimeoutHandler starts is short, but its handlers count as deeper
+// than all of its creator's.
 constexpr int kDelegateDepth = 1000;
 constexpr int kDepthOfCutStack = 500;
 
@@ -50,10 +51,10 @@ void HttpFinder::saw(Goroutine& self, Nanos now, StackId stack, bool by_chance) 
       break;
     case HttpStep::awaiting_call:
       if (by_chance) break;
-      // Its call may have left no event.
+      // The worker may have served a call that left no event.
       if (progress.serving == Serving::awaiting && self.woke_at > progress.start)
         begin_handling(progress, self.woke_at);
-      // What woke it first may have been a new call, or a step of one that was under way.
+      // The worker's first wake-up may have been for a new call, or for a step of one already under way.
       if (progress.serving == Serving::unknown && self.woke_at != Goroutine::kUnseen)
         progress.serving = Serving::began_earlier;
       finish(self, now);
@@ -61,7 +62,7 @@ void HttpFinder::saw(Goroutine& self, Nanos now, StackId stack, bool by_chance) 
       progress.start = now;
       break;
     case HttpStep::dispatching:
-      // Being caught on the way to the dispatch and the dispatch itself are one step.
+      // Being caught just before the dispatch is part of the same step, so it does not start another request.
       if (progress.last_seen > progress.start) finish_quietly(self);
       if (progress.serving == Serving::handling) break;
       begin_handling(progress, progress.serving == Serving::reading ? progress.start : now);
@@ -124,7 +125,8 @@ void HttpFinder::name(HttpProgress& progress, StackId stack, bool by_chance) con
   int depth = traits_.of(handler).depth + (traits.http == HttpStep::delegated ? kDelegateDepth : 0);
   if (traits.http == HttpStep::maybe_cut) depth = traits_.is_middleware(handler) ? 1 : kDepthOfCutStack;
   if (depth <= progress.handler_depth) return;
-  // Every request passes through middleware. The few caught there, or meeting at a lock, are no endpoint.
+  // Every request passes through middleware, so the few caught there, or seen at a lock there,
+  // must not form an endpoint.
   if ((by_chance || stacks_.name(stack).starts_with("sync.")) && traits_.is_middleware(handler)) return;
   progress.handler = handler;
   progress.handler_depth = static_cast<std::uint16_t>(depth);
@@ -161,7 +163,7 @@ void HttpFinder::finish(Goroutine& self, Nanos end) {
   progress.serving = Serving::idle;
 }
 
-// A handler that has flushed its response may finish without an event. The next request gives it away.
+// A handler that has flushed its response may finish without an event. Only the next request shows that.
 void HttpFinder::finish_quietly(Goroutine& self) {
   if (is_in_request(self.http)) finish(self, self.http.last_seen);
 }
@@ -201,7 +203,7 @@ std::optional<RequestId> HttpFinder::request_of(const Goroutine& goroutine) {
     if (ancestor->http.serving == Serving::handling)
       return RequestId{index_of(ancestor->id), ancestor->http.ordinal};
     const Goroutine* creator = ancestor->creator();
-    // One left over from an earlier request on the connection is not part of this one.
+    // A goroutine left over from an earlier request on the connection is not part of this one.
     if (creator != nullptr && creator->http.start > ancestor->created_at) break;
     ancestor = creator;
   }

@@ -23,7 +23,8 @@ class HttpFinder {
  public:
   using Goroutine = TracedGoroutine;
 
-  // One that does not report still follows each connection, since its state bears on the tasks there.
+  // With `reports` false it still follows each connection, since tasks need to know
+  // about streams and captures.
   HttpFinder(const StackTable& stacks, const StackTraitsTable& traits, EndpointTable& endpoints,
              RequestOutlet& outlet, ClockGuard& clock, bool reports)
       : stacks_(stacks),
@@ -33,7 +34,8 @@ class HttpFinder {
         clock_(clock),
         reports_(reports) {}
 
-  // `self` has just closed a span at `stack`, which is at some step.
+  // `self` has just closed a span at `stack`, which is in some HttpStep. `by_chance` means that a sample, a
+  // preemption or the collector caught it there.
   void saw(Goroutine& self, Nanos now, StackId stack, bool by_chance);
 
   LONGPOLE_INLINE void created(Goroutine& child, Nanos now, StackId entry) {
@@ -48,14 +50,14 @@ class HttpFinder {
     abandon(self, now);
   }
 
-  // The request that it is handling, as if that ended now.
+  // The request that the goroutine is handling, as if it ended now.
   Request so_far(const Goroutine& goroutine, Nanos now);
-  // Counts the request that it is in, if any, as partial or as a stream.
+  // Counts the goroutine's current request, if any, as partial or as a stream.
   void abandon(Goroutine& goroutine, Nanos now);
   static void begin_handling(HttpProgress& progress, Nanos start);
   void finish(Goroutine& self, Nanos end);
 
-  // Whether it has turned out to last as long as the client likes.
+  // Whether the request has turned out to be a stream, which lasts as long as the client likes.
   static bool is_stream(const HttpProgress& progress, Nanos now);
 
   // The request that a goroutine or one of its ancestors is handling.

@@ -17,7 +17,7 @@ class RequestOutlet {
       : sink_(sink), walker_(std::move(walker)), endpoints_(endpoints), annotations_(warnings) {}
 
   void complete(const Request& request, Trail trail);
-  // For one that the sink has asked for.
+  // Walks a request that the sink has asked for.
   void walk(const Request& request, Trail trail);
   // The request will never be complete.
   void abandon(RequestId id) { annotations_.forget(id); }

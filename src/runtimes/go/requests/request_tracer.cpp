@@ -26,7 +26,7 @@ constexpr Nanos kRecognitionDelay = 10 * kMillisecond;
 // 28 MB of history, which fits beside a recorder's ring.
 constexpr std::size_t kFrugalSpans = 700'000;
 
-// Sends each event to the timeline, and then to the request finders.
+// Sends each event to the SpanRecorder, and then to the request finders.
 class RequestTracer : public Observer<TracedGoroutine> {
  public:
   RequestTracer(TracerOptions options, StackTable& stacks, RequestSink& sink, RequestCatalog& catalog,
@@ -171,7 +171,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
     epoch_ = now;
   }
 
-  // Tasks stay open, since their ends name them.
+  // Tasks stay open across the gap, since the event that ends one has its id.
   void on_pause(GoroutineTable<Goroutine>& alive, Nanos now) {
     tasks_.abandon_begun_before(epoch_);
     boost::unordered_flat_set<GoroutineId> with_tasks;
@@ -191,12 +191,13 @@ class RequestTracer : public Observer<TracedGoroutine> {
   void finish() { catalog_ = endpoints_.catalog(); }
 
  private:
-  // Middleware may wrap the pprof pages too, and so make a task of our own long request.
+  // Whether the goroutine serves a pprof capture. Middleware may wrap the pprof pages too, and so make a task
+  // of our own long request.
   static bool is_capturing(const Goroutine* goroutine) {
     return goroutine != nullptr && goroutine->http.serving == Serving::ignored;
   }
 
-  // A task's path is that of the goroutine that began it, which as a rule will end it too.
+  // An unfinished task gets the path of the goroutine that began it, which usually ends it too.
   void show_overdue(GoroutineTable<Goroutine>& alive, Nanos now, bool has_ended) {
     const Nanos least = sink_.overdue_after();
     if (least == kForever) return;
@@ -207,7 +208,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
     };
     tasks_.for_each_open([&](std::uint64_t id, const TaskFinder::OpenTask& task) {
       Goroutine* goroutine = now - task.start >= least ? alive.find(task.goroutine) : nullptr;
-      // One from an earlier capture may have ended in the gap, unless its HTTP request is known to go on.
+      // A task from an earlier capture may have ended in the gap, unless its HTTP request is known to go on.
       const bool is_running =
           task.start >= epoch_ || (goroutine != nullptr && goroutine->http.start < epoch_ &&
                                    goroutine->http.serving == Serving::handling);

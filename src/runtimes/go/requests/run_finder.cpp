@@ -21,7 +21,7 @@ void RunFinder::saw(Goroutine& self, Nanos now, StackId stack, bool by_chance) {
     progress.handler = traits.handler;
     return;
   }
-  // These may be inside a run and not show it.
+  // A cut stack or a system stack may be inside a run without showing it.
   const bool is_on_system_stack = by_chance && stacks_.best_owner(stack) == Owner::runtime;
   if (traits.depth >= StackTable::kMaybeCut || is_on_system_stack) return;
   if (!by_chance || progress.serving != Serving::awaiting) leave(self, now, stack);
@@ -54,7 +54,7 @@ void RunFinder::leave(Goroutine& self, Nanos now, StackId stack) {
   HttpProgress& progress = self.http;
   const std::pair bracket(progress.before_run, stack);
   if (progress.serving == Serving::awaiting && brackets_.contains(bracket)) {
-    begin(self);  // It has no name, and is the baseline of those that were caught.
+    begin(self);  // An unseen run: it is unnamed, and is the baseline for those that were seen.
   } else if (progress.serving == Serving::handling && brackets_.size() < kMaxBrackets) {
     // One read of a socket is several events at one stack, with no run between them.
     const bool repeats_call = bracket.first == bracket.second;

@@ -1,7 +1,10 @@
 // Makes a request of each run of a function that matches --handler.
 //
 // A trace has no calls or returns. A run is known by events whose stacks hold the function. It starts where
-// the goroutine last came back from the runtime before them, and ends at its next event outside.
+// the goroutine last came back from the runtime before them, and ends at its next event outside the function.
+//
+// A run with no event of its own counts as "(unnamed)" if it lies between the same two calls as a run that
+// was seen. Those calls are the only sign that it ran, so any other such run is missed.
 #pragma once
 
 #include <boost/unordered/unordered_flat_set.hpp>
@@ -34,7 +37,7 @@ class RunFinder {
   const StackTraitsTable& traits_;
   const SpanLog& spans_;
   HttpFinder& requests_;
-  // The calls before and after runs that could have passed unseen.
+  // Pairs of the calls before and after a run that could have passed unseen.
   boost::unordered_flat_set<std::pair<StackId, StackId>> brackets_;
 };
 

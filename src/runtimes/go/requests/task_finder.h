@@ -18,7 +18,7 @@ class TaskFinder {
     Nanos start = 0;
     std::uint64_t parent = 0;
     EndpointId endpoint{};
-    GoroutineId goroutine{};  // That began it.
+    GoroutineId goroutine{};  // The goroutine that began it.
   };
 
   TaskFinder(EndpointTable& endpoints, RequestOutlet& outlet, ClockGuard& clock, Warnings& warnings)

@@ -9,7 +9,7 @@
 namespace longpole::go {
 namespace {
 
-// Where Go's installers and Docker images put it.
+// Where Go's installers and Docker images put the standard library.
 constexpr std::string_view kUsualStandardFolder = "/usr/local/go/src/";
 
 // For paths that do not show where a package lies. "No dot in the first element" is not enough: a module may
@@ -28,7 +28,7 @@ constexpr std::array<std::string_view, 4> kRuntimeRoots{"runtime", "internal", "
 constexpr std::array<std::string_view, 4> kDependencyMarks{"@v", "/vendor/", "/usr/share/gocode/",
                                                            "/pkg/mod/"};
 
-// For builds whose paths bear no such mark.
+// For builds whose paths have none of the marks above.
 constexpr std::array<std::string_view, 9> kWellKnownDependencies{
     "google.golang.org/",        "golang.org/x/",         "github.com/lib/pq",  "github.com/jackc/",
     "github.com/go-sql-driver/", "github.com/gin-gonic/", "github.com/go-chi/", "gorm.io/",

@@ -6,8 +6,8 @@
 
 namespace longpole::go {
 
-// The folder of the standard library's sources, such as "/usr/lib/go/src/", if this frame gives it away.
-// Builds with -trimpath have none.
+// The folder of the standard library's sources, such as "/usr/lib/go/src/", if this frame reveals it. Builds
+// with -trimpath have none.
 std::string_view standard_folder_in(std::string_view function, std::string_view file);
 
 // Guesses whose code a Go function is, from its name and the path of its file. With `standard_folder`, from

@@ -10,7 +10,7 @@ std::string_view grpc_server_method(std::string_view function) {
   return at == std::string_view::npos ? std::string_view() : function.substr(at + kServer.size());
 }
 
-// It is a closure in a closure, and their numbers change from release to release.
+// A call's goroutine starts in a nested closure, whose numbers change from release to release.
 bool starts_grpc_call(std::string_view server_method) {
   constexpr std::string_view kClosure = "serveStreams.func";
   return server_method.starts_with(kClosure) && contains(server_method.substr(kClosure.size()), ".");

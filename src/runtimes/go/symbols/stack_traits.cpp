@@ -106,7 +106,7 @@ StackTraits StackTraitsTable::derive(StackId stack) {
   return traits;
 }
 
-// `traits` come from the caller.
+// `traits` start as those of the calling frame.
 void StackTraitsTable::find_step(StackId stack, StackTraits& traits) const {
   const std::string_view function = stacks_.name(stack);
   const std::string_view grpc = grpc_server_method(function);
@@ -142,8 +142,8 @@ bool StackTraitsTable::matches_pattern(FunctionId function) {
   return entry->second;
 }
 
-// The server calls each method through a function of its own, as a rule a generated one. Interceptors run
-// inside that.
+// The gRPC server calls each method through a separate function, usually a generated one. Interceptors
+// run inside that function.
 bool StackTraitsTable::is_rpc_handler(StackId stack) const {
   const StackId caller = stacks_.caller(stack);
   const StackId outer = of(caller).handler;
@@ -164,7 +164,7 @@ bool StackTraitsTable::is_handler(StackId stack) const {
   const Owner owner = stacks_.owner(stack);
   if (owner < Owner::dependency && !function.starts_with("net/http/pprof.")) return false;
   if (function.ends_with(".ServeHTTP") || calls_handlers(stacks_.name(caller))) return true;
-  // Any other such framework calls the user's code with no ServeHTTP between.
+  // Frameworks that calls_handlers() does not list call the user's code with no ServeHTTP between.
   const StackId outer = of(caller).handler;
   return owner == Owner::user && outer != StackId::none && stacks_.owner(outer) == Owner::dependency &&
          stacks_.owner(caller) == Owner::dependency && !is_io_method(function);

@@ -33,7 +33,7 @@ struct StackTraits {
   // The prefix that ends in the innermost handler, or in the outermost function that matches the pattern.
   StackId handler{};
   StackId job{};  // The prefix that says what the goroutine is for: its handler, else its entry.
-  // What a goroutine parked here queues in: the library's function, or the primitive that the user called.
+  // What a goroutine parked here is queued on: the library's function, or the primitive that the user called.
   FunctionId queue{};
   std::uint16_t depth = 0;
   HttpStep http = HttpStep::none;
@@ -44,7 +44,7 @@ struct StackTraits {
   bool is_rpc : 1 = false;
   bool is_between_requests : 1 = false;
   bool is_flush : 1 = false;
-  bool is_takeover : 1 = false;  // Of the connection by its handler, or of a call by a stream.
+  bool is_takeover : 1 = false;  // A handler hijacks the connection, or a gRPC call streams.
   bool awaits_peer : 1 = false;  // A client waits here for its connection's reader.
   bool is_wait_group : 1 = false;
   bool is_mutex : 1 = false;

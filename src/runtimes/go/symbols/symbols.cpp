@@ -15,7 +15,7 @@ class Interner {
  public:
   Interner(const go_trace::Generation& generation, StackTable& table)
       : generation_(generation), table_(table) {
-    // One of the first frames tells, or none does.
+    // If none of the first frames shows the standard library's folder, no later one will.
     constexpr std::size_t kFramesSearched = 200;
     for (const auto& frame :
          std::span(generation.frames).first(std::min(generation.frames.size(), kFramesSearched))) {
@@ -26,7 +26,8 @@ class Interner {
 
   StackId intern(const go_trace::Generation::Stack& raw) {
     auto frames = generation_.frames_of(raw);
-    // Only CPU samples end in it, and their stacks must meet the others in one tree.
+    // Only CPU samples end in runtime.goexit. It is dropped so that their stacks share
+    // one tree with the rest.
     if (!frames.empty() && generation_.string(frames.back().function) == "runtime.goexit") {
       frames = frames.first(frames.size() - 1);
     }

@@ -21,7 +21,8 @@ ComputationNamer::Name ComputationNamer::name(const Computation& computation) {
     catches_[{calls, length_class}] = computation.caught;
     return {computation.caught, Evidence::sampled};
   }
-  // At 100 samples a second, most computations of a few milliseconds are missed, but their like are not.
+  // At 100 samples per second, most computations of a few milliseconds are missed, but a similar
+  // one is usually caught.
   if (const auto like = catches_.find({calls, length_class}); like != catches_.end()) {
     return {like->second, Evidence::inferred};
   }
@@ -30,8 +31,8 @@ ComputationNamer::Name ComputationNamer::name(const Computation& computation) {
   return {enclosing, Evidence::next_event, computation.next_call};
 }
 
-// The function called next is as a rule innocent. The deepest one that both calls share is known to have
-// been on the stack all along; a handler is the best guess where they share none.
+// The function called next usually did not do the work. The deepest function that both calls share is known
+// to have been on the stack all along; a handler is the best guess where they share none.
 StackId ComputationNamer::enclosing_frame(const Computation& computation) const {
   const auto previous = stacks_.outermost_first(computation.previous_call);
   const auto next = stacks_.outermost_first(computation.next_call);

@@ -14,7 +14,8 @@ namespace longpole::go {
 
 class ComputationNamer {
  public:
-  // Shorter ones simply take the next call's stack.
+  // A shorter computation simply takes the next call's stack. A longer one need not belong to the next call,
+  // so without a sample it is named by the deepest function that the calls before and after it share.
   static constexpr Nanos kLong = 500 * kMicrosecond;
 
   struct Computation {
@@ -40,7 +41,7 @@ class ComputationNamer {
 
   const StackTable& stacks_;
   const StackTraitsTable& traits_;
-  // The latest catch for each pair of calls and length class.
+  // The latest caught stack for each pair of calls and length class.
   boost::unordered_flat_map<std::pair<std::uint64_t, int>, StackId> catches_;
 };
 

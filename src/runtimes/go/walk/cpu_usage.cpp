@@ -17,7 +17,7 @@ constexpr Nanos kLongestRun = 25 * kMillisecond;
 
 void CpuUsage::add(const Span& running) {
   const StackId job = traits_.of(running.stack).job;
-  // Of a short run, the next event says reliably only which job it was for.
+  // For a short run, the next event reliably shows only which job it was for.
   const bool is_vague =
       running.evidence == Evidence::next_event && running.end - running.start < ComputationNamer::kLong;
   if (runs_.size() == kMaxRuns) runs_.pop_front();
@@ -52,7 +52,7 @@ std::optional<CpuHogs::Hog> CpuUsage::hog(Nanos start, Nanos end) const {
     }
   });
 
-  // One of its stacks, drawn by weight, so that many intervals together give a fair profile.
+  // Draws one of the leading job's stacks by weight, so that many intervals together give a fair profile.
   Nanos total = 0;
   Nanos led = 0;
   StackId drawn{};

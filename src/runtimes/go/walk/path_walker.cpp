@@ -27,7 +27,7 @@ const Path& PathWalker::walk(Trail trail, Nanos start, Nanos end) {
   return builder_.finish();
 }
 
-// Tiles [floor, until] with the spans at and before `at`.
+// Adds segments that cover [floor, until], from the spans at and before `at`.
 void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Context& context) {
   StackId next_stack = StackId::none;
   while (until > floor) {
@@ -50,7 +50,8 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Contex
         at = step_back(at, span->detail);
         continue;
       }
-      // The deadline that its waiter gave up at may have woken it too.
+      // The deadline at which its waiter gave up may have woken this goroutine too, so its
+      // waker is not followed.
       const bool stays = context.has_timed_out && link.kind == Kind::network;
       if (span->has_waker() && span->end == until && context.depth < SegmentBuilder::kMaxDepth && !stays) {
         until = follow(at, *span, link, floor, context);
@@ -65,7 +66,7 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Contex
   }
 }
 
-// Returns how far back the waker explained.
+// Explains a wait by its waker, and returns the time back to which it did.
 Nanos PathWalker::follow(SpanPosition at, const Span& wait, const Link& link, Nanos floor,
                          const Context& outer) {
   Context context = outer;
@@ -98,7 +99,7 @@ Link PathWalker::link_for(const Span& span, StackId next_stack, const Context& c
   Link link{context.wait == kNoWait ? Role::request : Role::waited_for, span.kind, span.evidence,
             WaitOn::unknown, span.stack};
   if (span.kind == Kind::running) link.before = id_at<StackId>(span.detail);
-  // No reader has woken it, so there is none to follow to the network.
+  // The connection's reader never woke this goroutine, so cannot be followed. Call it a network wait.
   if (context.has_timed_out && span.kind == Kind::channel && traits_.of(span.stack).awaits_peer)
     link.kind = Kind::network;
   // Parked since before the trace began. If it goes on to use a socket, that is what it waited for.
@@ -114,6 +115,7 @@ Link PathWalker::link_for(const Span& span, StackId next_stack, const Context& c
 void PathWalker::add_span(const Span& span, const Link& link, Nanos start, Nanos end,
                           const Context& context) {
   using Paused = SegmentBuilder::Paused;
+  // A goroutine that needs a CPU cannot work during a pause, so the pause is blamed for all of the overlap.
   const bool needs_cpu = is_on_cpu(span.kind) || span.kind == Kind::runnable;
   builder_.add(context.scope,
                {start, end, link, as_actor(span.goroutine),
@@ -124,7 +126,7 @@ void PathWalker::add_span(const Span& span, const Link& link, Nanos start, Nanos
                });
 }
 
-// Where a waker's history is missing or beside the point, the wait itself is still true.
+// Where a waker's history is missing or irrelevant, the time goes to the wait itself.
 void PathWalker::add_unknown(Nanos start, Nanos end, const Context& context) {
   const bool is_in_wait = context.wait != kNoWait;
   const ActorId actor = is_in_wait ? as_actor(waits_[context.wait].waiter) : ActorId::none;

@@ -14,14 +14,14 @@
 
 namespace longpole::go {
 
-// Where the walk of a request sets out.
+// Where the walk of a request starts.
 struct Trail {
   // NOLINTNEXTLINE(google-explicit-constructor): most requests stay on one goroutine.
   Trail(SpanPosition last_span, GoroutineId begun_by = GoroutineId::none)
       : last(last_span), beginner(begun_by) {}
 
-  SpanPosition last;     // The latest span of the goroutine that ended it.
-  GoroutineId beginner;  // The goroutine that began it, if that is another.
+  SpanPosition last;     // The latest span of the goroutine that ended the request.
+  GoroutineId beginner;  // The goroutine that began the request, if that is another.
 };
 
 class PathWalker {

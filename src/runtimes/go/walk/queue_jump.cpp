@@ -25,7 +25,8 @@ bool is_in_same_queue(const SpanLog& spans, const StackTraitsTable& traits, Span
     if (span == nullptr) return false;
     if (span->goroutine != wait.goroutine) return own.is_mutex || theirs.is_http2_stream;
     if (is_idle_connection(*span, traits)) return true;
-    // An earlier wait of the kind is the likelier one; this may be for a second lock, inside ours.
+    // An earlier wait of the same kind is more likely the shared one; this one may be
+    // for a second, inner lock.
     if (span->has_waker() && traits.of(span->stack).queue == theirs.queue) return false;
   }
   return false;

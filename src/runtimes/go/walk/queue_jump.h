@@ -1,5 +1,5 @@
 // Not every lock or pool serves its waiters in order. The goroutine that woke ours may have come later, and
-// queued for the same thing. What it did before that is beside the point; the holder H explains it all:
+// queued for the same thing. What it did before that is irrelevant; the holder H explains the whole wait:
 //
 //     ours      ───b·······················u───
 //                                         ╱
@@ -19,7 +19,8 @@ inline bool is_idle_connection(const Span& span, const StackTraitsTable& traits)
          traits.of(span.stack).is_between_requests;
 }
 
-// Whether the waker's wait at `position` was in the queue of ours, which is at `own_stack` since `floor`.
+// Whether the waker's wait at `position` was in the same queue as ours, which has been at
+// `own_stack` since `floor`.
 bool is_in_same_queue(const SpanLog& spans, const StackTraitsTable& traits, SpanPosition position,
                       StackId own_stack, Nanos floor);
 

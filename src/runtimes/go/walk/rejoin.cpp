@@ -8,7 +8,7 @@ namespace {
 
 // Keeps a long request that often waits for a busy worker from taking quadratic time.
 constexpr int kMaxSteps = 4096;
-// A waker that took this many messages from others before the wait began was not at the waiter's work.
+// A waker that took this many messages from others before the wait began was not working for the waiter.
 constexpr int kJobsOfASharedWorker = 16;
 
 GoroutineId waker_of(const SpanLog& spans, SpanPosition position, const Span& span) {

@@ -37,7 +37,7 @@ struct Span {
   Evidence evidence;
   // The fraction of a wait that only its waker was responsible for.
   std::uint16_t slack : 15;
-  // Only then can the waiter have created the waker, or one of its creators.
+  // Only if this is set can the waiter have created the waker, or one of its creators.
   bool waker_is_younger : 1;
 
   [[nodiscard]] bool has_waker() const { return kind != Kind::running && detail != 0; }
@@ -90,7 +90,7 @@ class SpanLog {
   std::vector<std::unique_ptr<Chunk>> chunks_;  // Not a deque: a walk looks up far more than the log drops.
   std::vector<std::unique_ptr<Chunk>> spare_;
   Chunk* newest_ = nullptr;
-  SpanPosition first_ = 0;  // Of the oldest chunk.
+  SpanPosition first_ = 0;  // The position at which the oldest chunk starts.
   SpanPosition next_ = 0;
   boost::unordered_flat_map<SpanPosition, Span> rescued_;
 };

@@ -56,7 +56,7 @@ void SpanRecorder::limit_to_runner_up(Span& wait, const Goroutine& waiter) const
 }
 
 // A timer has ended a select. If the function that selects started a goroutine that has still not finished,
-// that is taken to be what it was hoping for.
+// the select is taken to have been waiting for that goroutine.
 const TracedGoroutine* SpanRecorder::child_given_up_on(const Goroutine& waiter) const {
   if (waiter.youngest_child == nullptr || stacks_.name(waiter.stack) != "runtime.selectgo") return nullptr;
   const FunctionId selector = stacks_.function(stacks_.caller(waiter.stack));

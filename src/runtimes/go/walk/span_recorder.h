@@ -43,7 +43,7 @@ class SpanRecorder {
     self.last_call = stack;
   }
 
-  // Like call(), but if its last span has only just closed, the little time since goes to the next one.
+  // Like call(), but if the last span has only just closed, the little time since goes to the next span.
   LONGPOLE_INLINE void pass(Goroutine& self, Nanos now, StackId stack) {
     constexpr Nanos kBrief = 5 * kMicrosecond;
     if (now - self.since >= kBrief || self.computed != 0) call(self, now, stack);
@@ -76,7 +76,8 @@ class SpanRecorder {
   LONGPOLE_INLINE void wake(Goroutine& waiter, Nanos now, const Goroutine* waker) {
     const Kind kind = waiter.kind;
     const bool can_follow = kind == Kind::lock || kind == Kind::channel || kind == Kind::other;
-    // Whoever polls the network or runs a timer is a bystander.
+    // A channel wait with no waker was ended by a timer. A goroutine that happens to poll the network or run
+    // a timer does not count as a waker.
     if (kind == Kind::channel && waker == nullptr) waiter.kind = Kind::sleep;
     SpanPosition waker_span = can_follow && waker != nullptr ? waker->last : kNoSpan;
     bool waker_is_younger = waker != nullptr && waker->created_at > waiter.created_at;
@@ -107,7 +108,7 @@ class SpanRecorder {
       child.elder = std::exchange(creator->youngest_child, &child);
       if (child.elder != nullptr) child.elder->younger = &child;
     } else if (kind == Kind::runnable) {
-      // Only a timer starts a goroutine from nowhere. Waiting for it to exist is waiting for that timer.
+      // Only a timer starts a goroutine with no creator. The time before it existed is a wait for that timer.
       child.is_timer = true;
       child.since = 0;
       child.kind = Kind::sleep;
@@ -121,11 +122,11 @@ class SpanRecorder {
   void exit(Goroutine& self, Nanos now) {
     if (Goroutine* creator = self.creator()) creator->last_child_exit = now;
     leave_family(self);
-    // Nothing leads back to its last span, but others may have waited for the CPU meanwhile.
+    // No wait leads back to its last span, but the span may explain why others waited for a CPU.
     if (self.kind == Kind::running) call(self, now, traits_.of(self.last_call).job);
   }
 
-  // Comes before a goroutine's slot is reused.
+  // Unlinks a goroutine from its creator's children. Call it before the goroutine's slot is reused.
   static void leave_family(Goroutine& self) {
     if (self.elder != nullptr) self.elder->younger = self.younger;
     if (self.younger != nullptr) {
@@ -144,7 +145,7 @@ class SpanRecorder {
     }
   }
 
-  // A status event comes whenever the runtime gets round to it; the state itself began at `epoch`.
+  // A status event can come at any time in a generation; the state itself began at `epoch`.
   void describe(Goroutine& goroutine, Nanos epoch, StackId stack) const;
 
   // A coroutine switch: `self` waits for `next` to hand control back.
@@ -162,6 +163,7 @@ class SpanRecorder {
     span.goroutine = goroutine.id;
     span.previous = distance_back(position, goroutine.last);
     span.detail = 0;
+    // A mark assist is gc_assist throughout, blocked or not: the goroutine cannot do its own work meanwhile.
     span.stack = goroutine.is_assisting ? goroutine.assist_stack : stack;
     span.kind = goroutine.is_assisting ? Kind::gc_assist : goroutine.kind;
     span.evidence = Evidence::recorded;

@@ -12,7 +12,8 @@ namespace longpole::go {
 namespace {
 
 constexpr std::size_t kMaxFollowedFromPath = 16;
-// Past this many, a goroutine needs a notable part in the path to get a row. Most are a lock's queue.
+// With more than this many goroutines on the path, each needs a notable share of it to get a row. Most of
+// them are then a lock's queue.
 constexpr std::size_t kFewOnPath = 5;
 constexpr Nanos kNotableDivisor = 100;
 constexpr std::size_t kMaxCandidates = 5000;
@@ -56,7 +57,8 @@ class TimelineGatherer {
     Nanos until = 0;
   };
 
-  // A lock's holder may spend its time waiting in turn, so those that pass a wake-up on share its weight.
+  // A lock's holder may spend its time waiting in turn, so goroutines that pass a
+  // wake-up on share its weight.
   void weigh_path() {
     Nanos passed_on = 0;
     GoroutineId previous{};
@@ -141,7 +143,7 @@ class TimelineGatherer {
     return kLeftOut;
   }
 
-  // What an outsider does after its part in the path is its own business.
+  // What an outsider does after its part in the path is left out.
   void add_span(Candidate& candidate, SpanPosition at, const Span& span) {
     RequestTimeline::Actor& actor = candidate.actor;
     const Nanos start = std::max(span.start, request_.start);
@@ -159,7 +161,8 @@ class TimelineGatherer {
     if (waker != nullptr && span.end == end) candidate.wakers.emplace_back(waker->goroutine, end);
   }
 
-  // Those on the path, and then the children that finished last, since they came closest to counting.
+  // Picks the goroutines on the path, and then the children that finished last, since they came
+  // closest to being on it.
   void choose_actors() {
     const auto merit = [this](std::uint32_t index) {
       const RequestTimeline::Actor& actor = candidates_[index].actor;
@@ -173,7 +176,7 @@ class TimelineGatherer {
     chosen.resize(std::min(chosen.size(), RequestTimeline::kMaxActors));
     timeline_.actors_left_out += candidates_.size() - chosen.size();
 
-    // The outsider that woke the request comes before the one that woke it.
+    // Outsiders are listed latest first: the one that woke the request, then the one that woke that one.
     std::ranges::stable_sort(chosen, {}, [this](std::uint32_t index) {
       const RequestTimeline::Actor& actor = candidates_[index].actor;
       if (actor.part == RequestTimeline::Part::outsider)
@@ -223,7 +226,7 @@ class TimelineGatherer {
   boost::unordered_flat_map<GoroutineId, OnPath> on_path_;
   std::vector<Candidate> candidates_;
   boost::unordered_flat_map<GoroutineId, std::uint32_t> by_goroutine_;
-  std::bitset<4096> may_be_known_;  // Spares most spans a look-up.
+  std::bitset<4096> may_be_known_;  // A bit filter that spares most spans a hash lookup.
   std::size_t intervals_ = 0;
   RequestTimeline timeline_;
 };

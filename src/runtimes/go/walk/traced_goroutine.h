@@ -15,7 +15,7 @@ enum class Serving : std::uint8_t {
   unknown,
   idle,
   reading,
-  awaiting,  // The next request starts when it is woken.
+  awaiting,  // The next request starts when the goroutine is woken.
   handling,
   began_earlier,  // In a request whose start is not in the trace.
   ignored,
@@ -23,19 +23,19 @@ enum class Serving : std::uint8_t {
 
 struct HttpProgress {
   Nanos start = 0;
-  Nanos last_seen = 0;  // In the handler.
+  Nanos last_seen = 0;  // When it was last seen in the handler.
   std::uint64_t ordinal = 0;
   // Since when the handler has had the connection to itself, or has been flushing its response.
   Nanos streams_since = kForever;
   Nanos last_flush = 0;
   StackId handler{};
-  StackId before_run{};  // With --handler: the last call outside one.
+  StackId before_run{};  // With --handler: the last call outside a run.
   std::uint16_t handler_depth = 0;
   Serving serving = Serving::unknown;
   bool named_by_chance = false;
   bool is_http2 = false;
   bool is_taken_over = false;
-  bool lost_handler = false;  // To the limit on a stack's depth.
+  bool lost_handler = false;  // The limit on stack depth cut the handler's frame off.
   std::uint8_t flushes = 0;
 };
 
@@ -58,12 +58,12 @@ struct TracedGoroutine : ScheduledGoroutine {
   StackId assist_stack{};
   StackId created_by{};
   Nanos created_at = kUnseen;
-  Nanos woke_at = kUnseen;  // Or was created.
+  Nanos woke_at = kUnseen;  // When it was last woken, or created.
   Nanos network_ready_at = kUnseen;
   Nanos last_child_exit = kUnseen;
   TracedGoroutine* creator_slot = nullptr;
   GoroutineId creator_id{};
-  // Those of a goroutine's children that are alive, as a list.
+  // The goroutine's live children, as a linked list.
   TracedGoroutine* youngest_child = nullptr;
   TracedGoroutine* elder = nullptr;
   TracedGoroutine* younger = nullptr;

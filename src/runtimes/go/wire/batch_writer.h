@@ -18,7 +18,7 @@ class BatchWriter {
 
   explicit BatchWriter(std::uint64_t generation) : generation_(generation) {}
 
-  // It follows the events that its thread has been given so far.
+  // The batch is written after the events that its thread has been given so far.
   void add_batch(std::uint64_t thread, std::uint64_t ticks, Bytes payload) {
     if (const auto open = open_.extract(thread)) write(thread, open.mapped().start, open.mapped().payload);
     write(thread, ticks, payload);

@@ -72,7 +72,7 @@ class EventCursor {
   const std::uint8_t* end_ = nullptr;
   std::uint64_t ticks_ = 0;
   Type type_{};
-  std::span<const Batch> batches_;  // None is empty.
+  std::span<const Batch> batches_;  // No batch is empty.
 };
 
 }  // namespace longpole::go_trace

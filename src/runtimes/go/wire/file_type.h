@@ -7,7 +7,7 @@
 
 namespace longpole::go_trace {
 
-// Nothing if these first bytes were never a Go trace's.
+// Nothing if these first bytes are not those of a Go trace, even a mangled one.
 std::optional<FileType> recognize(Bytes prefix);
 
 }  // namespace longpole::go_trace

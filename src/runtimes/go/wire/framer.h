@@ -16,7 +16,7 @@
 
 namespace longpole::go_trace {
 
-// At least this many bytes can be read past any payload, so that one check an event is enough.
+// At least this many bytes can be read past any payload, so that one bounds check per event is enough.
 inline constexpr std::size_t kPayloadPadding = 64;
 
 struct Batch {
@@ -26,7 +26,7 @@ struct Batch {
   bool is_experimental = false;
 };
 
-// Its payloads last only for the call that passes it.
+// Its payloads last only for the callback that receives it.
 struct RawGeneration {
   enum class ConnectionEnd : std::uint8_t {
     marker,           // From Go 1.26.
@@ -50,7 +50,8 @@ class Framer {
          std::function<void(const std::string&)> on_skip, std::uint64_t max_generation_bytes,
          OnDamage on_damage);
 
-  // After a framing error, it ignores all input, or that up to the next batch, which `on_skip` then hears of.
+  // After a framing error, OnDamage::stop ignores all further input. OnDamage::skip ignores it up to the next
+  // batch, and then calls `on_skip`.
   void feed(Bytes chunk);
   // Passes on the last generation if it may be whole. False if input was left over.
   bool finish();
@@ -83,7 +84,7 @@ class Framer {
   std::uint64_t offset_ = 0;  // Of the next byte that is not in a whole header or a payload.
 
   std::vector<std::uint8_t>
-      header_;  // One that has come in part. After an error, what is still to be searched.
+      header_;  // A partly received header. After an error, the bytes still to be searched.
   std::uint8_t* payload_at_ = nullptr;
   std::size_t payload_missing_ = 0;
 

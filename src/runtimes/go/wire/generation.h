@@ -22,13 +22,13 @@ class Damage : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// It may be sound, but has more of something than longpole makes room for.
+// The generation may be sound, but has more of something than longpole makes room for.
 class OverLimit : public Damage {
  public:
   OverLimit(std::uint64_t limit, std::string_view of_what);
 };
 
-// It lacks what the runtime writes last, as it would if the trace were cut between two batches.
+// The generation lacks what the runtime writes last, as it would if the trace were cut between two batches.
 class MissingTables : public Damage {
  public:
   using Damage::Damage;

@@ -12,7 +12,7 @@ namespace longpole::go_legacy {
 
 // The values are the low six bits of a record's first byte, and the names are Go's.
 enum class Type : std::uint8_t {
-  Lost,  // Ours: it stands where records could not be read.
+  Lost,  // Not in the format: stands where records could not be read.
   Batch,
   Frequency,
   Stack,

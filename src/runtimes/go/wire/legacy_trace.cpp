@@ -17,7 +17,7 @@ constexpr std::uint64_t kImpossibleProcessor = 1 << 16;
 // Ids count up from 1. This many may be missing, through damage, before one counts as damaged itself.
 constexpr std::uint64_t kMissingIds = 65536;
 
-// Has a place in its processor's order.
+// Whether records of this type have a place in their processor's order.
 bool is_event(Type type) {
   return spec_of(type).is_timed && type != Type::CPUSample;
 }
@@ -127,7 +127,7 @@ class Indexer {
     return rest;
   }
 
-  // Its first byte is common, so a header must also be near in time, and be followed by good records.
+  // A batch's first byte is common, so the header must also be near in time, and be followed by good records.
   [[nodiscard]] bool looks_like_batch(Bytes bytes) const {
     constexpr int kRecordsChecked = 8;
     ByteCursor cursor(bytes);

@@ -1,5 +1,5 @@
 // A whole legacy trace, indexed. Its batches have no lengths, and its clock and stacks come last, so none of
-// it can be used sooner.
+// it can be used until all of it is read.
 #pragma once
 
 #include <cstdint>
@@ -41,7 +41,7 @@ struct Trace {
   std::vector<std::uint64_t> timer_goroutines;  // Sorted. Up to Go 1.13, timers have goroutines of their own.
   std::uint64_t damaged_batches = 0;
   std::uint64_t first_damage_offset = 0;
-  std::string limit_passed;  // Empty, or the first for which something was left out.
+  std::string limit_passed;  // The first limit that caused something to be left out, or empty.
   bool is_cut = false;       // It stops inside a record, or lacks stacks that its events have.
 };
 

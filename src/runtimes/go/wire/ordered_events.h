@@ -15,7 +15,7 @@ struct OrderedEvent {
   Arguments arguments{};
   std::uint64_t ticks = 0;
   std::uint64_t thread = kNoThread;
-  std::uint64_t goroutine = 0;  // The one that its thread held before it, if any.
+  std::uint64_t goroutine = 0;  // The goroutine that its thread held before the event, if any.
 };
 
 class OrderedEvents {
@@ -25,7 +25,7 @@ class OrderedEvents {
   OrderedEvents& operator=(const OrderedEvents&) = delete;
   virtual ~OrderedEvents() = default;
 
-  // A few thousand, which last until the next call. Empty at the end.
+  // A few thousand events, which last until the next call. Empty at the end.
   virtual std::span<const OrderedEvent> next() = 0;
 };
 

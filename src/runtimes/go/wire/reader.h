@@ -35,15 +35,16 @@ class Reader {
   void feed(Bytes chunk) { framer_.feed(chunk); }
   void finish();
 
-  // The header's, which may be newer than the one that the trace is read as.
+  // The version in the header, which may be newer than the one that the trace is read as.
   [[nodiscard]] Version version() const { return framer_.version().value_or(0); }
   [[nodiscard]] std::uint64_t generations() const { return generations_; }
   // The length of the input up to the end of its last whole generation.
   [[nodiscard]] std::uint64_t whole_bytes() const { return whole_bytes_; }
-  // In a call to the sink: where in the input the generation that it is about ends, or for a gap, starts.
+  // Valid during a call to the sink: the input offset where the current generation ends or, if the call
+  // reports a gap, where that generation starts.
   [[nodiscard]] std::uint64_t framed_bytes() const { return framed_bytes_; }
   [[nodiscard]] bool truncated() const { return truncated_; }
-  // The input so far ends in bytes that are no batches.
+  // Whether the input so far ends in bytes that are not batches.
   [[nodiscard]] bool lost_framing() const { return !framer_.error().empty(); }
   // Empty if nothing was damaged.
   [[nodiscard]] const std::string& first_damage() const { return first_damage_; }
