@@ -16,7 +16,7 @@ namespace longpole {
 struct ConnectionContext {
   const StopFlag& stop;
   Ring& ring;
-  RequestSink* latency = nullptr;  // These two feed the triggers. Each is null if nothing needs it.
+  RequestSink* latency = nullptr;  // This and `heap` feed the triggers. Each is null if unneeded.
   MemorySink* heap = nullptr;
   Warnings& warnings;
   Nanos longest_request = 0;  // A request of this length must be seen whole.
@@ -24,9 +24,9 @@ struct ConnectionContext {
 
 struct ConnectionEnd {
   enum class Kind : std::uint8_t {
-    hung_up,  // By us.
-    stalled,  // By us, since its data was late. The link may have died; the next connection tells.
-    broken,   // The target may have exited; the next connection tells.
+    hung_up,  // longpole closed the connection.
+    stalled,  // longpole closed it, since data was late. Reconnecting shows whether the link died.
+    broken,   // The target may have exited; reconnecting shows whether it has.
     exited
   };
 
@@ -34,13 +34,13 @@ struct ConnectionEnd {
   std::string why;
 };
 
-// The moment between two of a connection's captures.
+// The unrecorded time between two of a connection's captures.
 struct CaptureGap {
   Nanos length = 0;
   std::string why;  // Empty unless captures are shorter than we would like.
 };
 
-// The connection's time starts at zero, about when it is made.
+// A connection has its own clock, which starts at zero at about the time it is made.
 class Connection {
  public:
   Connection() = default;
@@ -51,25 +51,26 @@ class Connection {
   // Works for a fraction of a second. Throws Error if the target could not be attached to.
   virtual std::optional<ConnectionEnd> pump() = 0;
   [[nodiscard]] virtual bool is_attached() const = 0;
-  // Whether it is the process of the last connection. Empty until that is known.
+  // Whether the target is the same process as on the previous connection. Empty until that is known.
   [[nodiscard]] virtual std::optional<bool> is_same_process() const = 0;
 
-  // By the runtime, since the last call.
+  // How many events the runtime has dropped since the last call.
   virtual std::uint64_t take_lost_events() { return 0; }
 
-  // Since the last call.
+  // The gap between captures since the last call, if there was one.
   virtual std::optional<CaptureGap> take_capture_gap() { return std::nullopt; }
 
-  // In the connection's time.
+  // On the connection's clock.
   [[nodiscard]] virtual Nanos now() const = 0;
-  // Asked until it says that snapshot_ring() would hold all up to `time`, with its names.
+  // Poll this until it returns true: snapshot_ring() would then hold everything up to `time`, with
+  // the names for its stacks.
   virtual bool prepare_snapshot(Nanos time) = 0;
-  // What matters most in it began at `focus`.
+  // `focus` is when the most important part of the snapshot began.
   virtual RingSnapshot snapshot_ring(Nanos focus) = 0;
 
-  // What `auto` picks. After a trigger, it is raised for a while.
+  // The level that `auto` picks. `is_raised` is true for a while after a trigger, and allows a higher cost.
   [[nodiscard]] virtual Level affordable_level(bool is_raised) const = 0;
-  // Returns the level in force, which may take a moment to follow.
+  // Returns the level now in force, which may take a moment to reach the one asked for.
   virtual Level set_level(Level level) = 0;
 };
 

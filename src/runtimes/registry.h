@@ -17,7 +17,8 @@ struct RuntimeRegistration {
 
 // Null if there is none.
 const Runtime* runtime_named(std::string_view name);
-// pprof is the first runtime's own format, so a profile that no other claims is taken to be that one's.
+// The runtime that a profile is from. pprof is the first runtime's (Go's) own format, so that one gets any
+// profile that no other claims.
 ProfiledRuntime runtime_of(const pprof::Profile& profile);
 
 struct RecognizedFile {
@@ -28,7 +29,7 @@ RecognizedFile recognize_file(Bytes start);
 
 // The one parser of targets. Null if the source is a file. Touches no service. Throws UsageError.
 std::unique_ptr<Target> parse_target(const SourceOptions& source);
-// Its first step: null unless the text is a URL, a host and port, or a process id.
+// The first step of parse_target(): null unless the text is a URL, a host and port, or a process id.
 std::unique_ptr<Target> parse_address(const SourceOptions& source);
 
 }  // namespace longpole

@@ -30,7 +30,7 @@ class Runtime {
 
   // These two are enough for latency, memory, profile, diff, report and export.
 
-  // Nothing if these first bytes are not of one of its traces.
+  // Nothing if these first bytes are not from one of this runtime's traces.
   [[nodiscard]] virtual std::optional<FileType> recognize(Bytes start) const = 0;
   // Reads the trace to its end, and calls Input::keep(). Throws Error if none of it can be read, and
   // UsageError for an option that this runtime does not have.
@@ -43,7 +43,7 @@ class Runtime {
   virtual void list_events(Input& input, const EventFilter& filter, StackTable& stacks,
                            const std::function<void(const ListedEvent&)>& on_event) const;
 
-  // For traces called `name` that were read well, but had no complete request or no time of that type.
+  // Say why a readable trace called `name` had no complete request, or no time of that profile type.
   [[nodiscard]] virtual NoAnswer explain_no_requests(const std::string& name, Nanos duration,
                                                      const RequestCatalog& catalog,
                                                      const RequestOptions& options) const;
@@ -68,7 +68,8 @@ class Runtime {
   [[nodiscard]] virtual std::unique_ptr<Target> target_named(const SourceOptions& /*source*/) const {
     return nullptr;
   }
-  // From a process's files. Nothing if it is of another kind, and empty if the version cannot be told.
+  // The runtime's version, read from a process's files. Nothing if the process is not of this runtime, and an
+  // empty string if the version cannot be found.
   [[nodiscard]] virtual std::optional<std::string> version_of(const Process& /*process*/) const {
     return std::nullopt;
   }

@@ -16,13 +16,13 @@
 
 namespace longpole {
 
-// Any set of them is fed from one decoding of the trace.
+// Any combination of these sinks is fed from one decoding of the trace.
 struct Sinks {
   template <class Sink>
   struct Slot {
     Sink& sink;
     StackTable& stacks;
-    Warnings& warnings;  // About this sink's answer. Those about the recording itself go to the input's.
+    Warnings& warnings;  // About this sink's answer. Warnings about the recording go to the Input.
   };
 
   std::optional<Slot<RequestSink>> requests;
@@ -30,7 +30,7 @@ struct Sinks {
   std::optional<Slot<MemorySink>> memory;
   MemoryQuery memory_query;
   std::optional<Slot<ActivitySink>> activity;
-  // If the trace is made of generations, this hears when each begins, before the sinks get any of it.
+  // If the trace is made of generations, this is called as each begins, before the sinks get any of it.
   std::function<void(Nanos)> on_generation;
 };
 
@@ -40,7 +40,7 @@ struct Reading {
 
   RequestCatalog catalog;
   TracingReport tracing;
-  std::optional<NoAnswer> no_requests;  // Set if the trace cannot give any, even pooled with others.
+  std::optional<NoAnswer> no_requests;  // Set if the trace can give no requests, even pooled with others.
 
   MemoryOrigin memory_origin;
 

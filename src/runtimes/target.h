@@ -33,8 +33,8 @@ class HeapProfiler {
                                                    const CaptureContext& context) = 0;
 };
 
-// The calls that touch the service throw Error, and every way out of them stops our tracing. They throw
-// UsageError before they touch it.
+// The calls that touch the service throw Error, and every exit path from them stops our tracing. Any
+// UsageError is thrown before the service is touched.
 class Target {
  public:
   Target() = default;
@@ -51,10 +51,10 @@ class Target {
   // How long to read it, if the user said.
   [[nodiscard]] virtual std::optional<Nanos> duration() const = 0;
 
-  // A trace that explains its requests, either as it is written or recorded first.
+  // A trace that can explain the service's requests. It is either streamed or recorded first.
   virtual std::unique_ptr<Input> trace_requests(const RequestOptions& options,
                                                 const CaptureContext& context) = 0;
-  // The least that a profile of this type needs. An empty type is the usual one.
+  // Records the least that a profile of this type needs. An empty type means the usual one.
   virtual Recording record_profile(std::string_view type, const CaptureContext& context) = 0;
   // A prompt sink needs a trace that can be read as it is written.
   virtual MemoryOrigin watch_memory(MemoryQuery query, StackTable& stacks, MemorySinks sinks,
@@ -64,7 +64,7 @@ class Target {
 
   // For the recorder.
   virtual std::unique_ptr<Connection> connect(const ConnectionContext& context) = 0;
-  // A process id does not outlive its process.
+  // True if the target was given by a process id, and that process has exited.
   [[nodiscard]] virtual bool is_gone_for_good() const { return false; }
   // Whether this failure to connect shows that the service is still running.
   [[nodiscard]] virtual bool is_only_busy(const Error& /*failure*/) const { return false; }
