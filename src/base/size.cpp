@@ -2,16 +2,17 @@
 
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/case_conv.hpp>
 #include <charconv>
 #include <cmath>
 #include <string>
+
+#include "base/lower_case.h"
 
 namespace longpole {
 namespace {
 
 std::optional<double> bytes_in(std::string_view unit) {
-  const std::string lower = boost::to_lower_copy(std::string(unit), std::locale::classic());
+  const std::string lower = lower_case(unit);
   if (lower == "b") return 1;
   const std::size_t prefix = lower.empty() ? std::string::npos : std::string_view("kmgt").find(lower.front());
   if (prefix == std::string::npos) return std::nullopt;

@@ -11,6 +11,7 @@
 #include "base/hash.h"
 #include "base/time.h"
 #include "io/file_identity.h"
+#include "io/write_all.h"
 
 namespace longpole {
 namespace {
@@ -52,13 +53,9 @@ AtomicFile::~AtomicFile() {
 }
 
 void AtomicFile::write(Bytes bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
-    if (written < 0 && errno == EINTR) continue;
-    if (written < 0) fail(errno);
-    bytes = bytes.subspan(written);
-    size_ += written;
-  }
+  const Written written = write_all(file_, bytes);
+  size_ += written.bytes;
+  if (written.error != 0) fail(written.error);
 }
 
 void AtomicFile::shorten_to(std::uint64_t size) {

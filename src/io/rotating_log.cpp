@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "io/file_identity.h"
+#include "io/write_all.h"
 
 namespace longpole {
 
@@ -78,17 +79,12 @@ int RotatingLog::rotate() {
 }
 
 int RotatingLog::append(std::string_view text) {
-  for (std::string_view rest = text; !rest.empty();) {
-    const ssize_t written = ::write(file_.get(), rest.data(), rest.size());
-    if (written >= 0) {
-      rest.remove_prefix(written);
-    } else if (const int code = errno; code != EINTR) {
-      const auto partial = static_cast<off_t>(text.size() - rest.size());
-      if (partial > 0 && ::ftruncate(file_.get(), ::lseek(file_.get(), 0, SEEK_END) - partial) != 0) {
-        ends_mid_line_ = true;
-      }
-      return code;
+  if (const Written written = write_all(file_, as_bytes(text)); written.error != 0) {
+    const auto partial = static_cast<off_t>(written.bytes);
+    if (partial > 0 && ::ftruncate(file_.get(), ::lseek(file_.get(), 0, SEEK_END) - partial) != 0) {
+      ends_mid_line_ = true;
     }
+    return written.error;
   }
   size_ += text.size();
   ends_mid_line_ = false;

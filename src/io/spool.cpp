@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "io/write_all.h"
 
 namespace longpole {
 namespace {
@@ -36,11 +37,7 @@ Spool::Spool() {
 }
 
 void Spool::write(Bytes bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = ::write(file_.get(), bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) fail(errno);
-    if (written > 0) bytes = bytes.subspan(written);
-  }
+  if (const int error = write_all(file_, bytes).error; error != 0) fail(error);
 }
 
 std::string Spool::path() const {

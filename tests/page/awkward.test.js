@@ -49,7 +49,8 @@ test("names, regions and logs show as text", async (t) => {
   for (const address of [endpoint, request, flame, "#/endpoints", "#/"]) {
     await visit(page, address);
     assert.equal(await page.locator("img").count(), 0);
-    assert.equal(await page.locator("script").count(), 2);
+    // The page's own scripts are the table of runtimes, the data and the code.
+    assert.equal(await page.locator("script").count(), 3);
     assert.doesNotMatch(await page.locator("main").textContent(), /[\p{Cc}\u202e]/u);
   }
 });

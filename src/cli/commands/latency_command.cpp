@@ -77,6 +77,7 @@ std::string read_requests(const LatencyArguments& arguments, const Service& serv
     return input.lasting_file();
   }
   std::vector<std::string> files;
+  files.reserve(service.sources.size());
   for (const SourceOptions& source : service.sources) files.push_back(source.source);
   const CaptureProgress progress("Reading " + counted(files.size(), "file"), nullptr, warnings);
   work(requests_in(std::move(files), progress.context()));

@@ -4,6 +4,7 @@
 #include <array>
 #include <string>
 
+#include "base/lower_case.h"
 #include "base/time.h"
 
 namespace longpole::pprof {
@@ -38,10 +39,7 @@ constexpr auto kUnits = std::to_array<Spellings>({{time_unit(1), {"ns", "nanosec
 }  // namespace
 
 Unit unit_named(std::string_view name) {
-  std::string lower(name);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
+  const std::string lower = lower_case(name);
   const auto is_meant = [&](std::string_view each) {
     return !each.empty() && (lower == each || (each.size() > 1 && lower == std::string(each) + 's'));
   };

@@ -7,11 +7,11 @@
 
 #include "base/text.h"
 #include "model/memory.h"
+#include "runtimes/dotnet/wire/request_events.h"
 
 namespace longpole::dotnet {
 namespace {
 
-constexpr std::uint32_t kOutsideManagedCode = 1;
 constexpr Nanos kNominalPeriod = kMillisecond;
 // After a longer silence, the sampler was off or the thread was not yet there.
 constexpr Nanos kLongestPeriod = 100 * kMillisecond;
@@ -57,7 +57,7 @@ void ActivityPass::on_event(const nettrace::Event& event) {
     case RequestEvent::thread_sample:
       if (event.stack.empty()) break;
       on_sample(event.thread, namer_.name(namer_.look_up(event.stack, now_)),
-                PayloadCursor(event, header_.pointer_size).u32() == kOutsideManagedCode);
+                PayloadCursor(event, header_.pointer_size).u32() == kInNativeCode);
       break;
     default: namer_.follow(code_events_(*event.type), event, now_);
   }

@@ -16,7 +16,6 @@ namespace {
 constexpr Nanos kProfileUpdateInterval = 50 * kMillisecond;
 constexpr Nanos kProfileRundownTimeout = 30 * kSecond;
 constexpr std::uint64_t kMaxProfiledBytes = 512 << 20;
-constexpr std::uint64_t kContentionKeyword = 0x4000;
 
 SessionRequest profile_session(SampledThing samples, std::string_view runtime_version) {
   SessionRequest request = code_session();

@@ -32,7 +32,7 @@ constexpr Nanos kLease = 2 * kSecond;
 // A pool thread that is never idle checks only this often whether its events are enabled.
 constexpr Nanos kPoolWarmUp = 30 * kMillisecond;
 constexpr Nanos kRundownTimeout = 30 * kSecond;
-constexpr std::uint64_t kMaxBytes = 512 << 20;
+constexpr std::uint64_t kMaxCaptureBytes = 512 << 20;
 
 class RequestCapture {
  public:
@@ -74,7 +74,7 @@ class RequestCapture {
  private:
   [[nodiscard]] Nanos now() const { return monotonic_now() - began_at_; }
   [[nodiscard]] bool is_over() const {
-    return context_.stop.raised() || has_hung_up_ || failure_ || bytes_ > kMaxBytes;
+    return context_.stop.raised() || has_hung_up_ || failure_ || bytes_ > kMaxCaptureBytes;
   }
 
   void take_updates(Nanos timeout) {
@@ -219,7 +219,8 @@ class RequestCapture {
     Warnings& warnings = context_.warnings;
     if (!was_there) warnings.add(Warning::target_gone, "after " + format_duration(cost.duration));
     if (failure_ && was_there) warnings.add(Warning::session_refused, failure_->what());
-    if (bytes_ > kMaxBytes) warnings.add(Warning::capture_full, "after " + format_duration(cost.duration));
+    if (bytes_ > kMaxCaptureBytes)
+      warnings.add(Warning::capture_full, "after " + format_duration(cost.duration));
     if (context_.stop.raised()) warnings.add(Warning::interrupted);
     add_marks(cost);
     if (failure_ && marks_.size() == 1) throw Error(*failure_);

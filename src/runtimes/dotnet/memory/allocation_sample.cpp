@@ -8,7 +8,7 @@ namespace longpole::dotnet {
 namespace {
 
 // No object is this large, so such a figure is damage.
-constexpr double kMaxBytes = 1e12;
+constexpr double kMaxSampleBytes = 1e12;
 
 }  // namespace
 
@@ -33,7 +33,7 @@ std::optional<AllocationSample> parse_allocation(EventKind kind, PayloadCursor p
     const auto size = static_cast<double>(payload.u64());
     sample.bytes = size > 0 ? size / -std::expm1(-size / kBytesPerSample) : 0;
   }
-  return payload.ok() && sample.bytes < kMaxBytes ? std::optional(sample) : std::nullopt;
+  return payload.ok() && sample.bytes < kMaxSampleBytes ? std::optional(sample) : std::nullopt;
 }
 
 }  // namespace longpole::dotnet

@@ -6,8 +6,6 @@ namespace longpole::dotnet {
 namespace {
 
 constexpr std::uint32_t kBackgroundType = 1;
-constexpr std::uint32_t kSuspendForGc = 1;
-constexpr std::uint32_t kSuspendForGcPreparation = 6;
 
 GcReason reason_of(std::uint32_t code) {
   switch (code) {

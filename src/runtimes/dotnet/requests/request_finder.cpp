@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/lower_case.h"
 #include "base/text.h"
 #include "runtimes/dotnet/requests/arrival.h"
 #include "runtimes/dotnet/requests/route_template.h"

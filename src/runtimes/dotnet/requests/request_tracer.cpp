@@ -12,7 +12,6 @@ namespace {
 constexpr std::size_t kStepsToTime = 50'000;
 constexpr std::uint32_t kBlockingWait = 1;
 constexpr std::uint32_t kTimerTransfer = 1;
-constexpr std::uint32_t kInNativeCode = 1;
 // The runtime sends a session's events about this often, so a loss can be reported this long
 // before or after it happened.
 constexpr Nanos kLossReach = 100 * kMillisecond;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lower_case.h"
 #include "runtimes/dotnet/requests/route_template.h"
 
 namespace longpole::dotnet {

@@ -164,11 +164,4 @@ bool looks_like_id(std::string_view segment) {
          segment.find_first_of("@ ") != std::string_view::npos;
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower)
-    letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-  return lower;
-}
-
 }  // namespace longpole::dotnet

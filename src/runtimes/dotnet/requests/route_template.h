@@ -21,6 +21,4 @@ std::vector<RouteSegment> rebuild_template(std::string_view path, std::string_vi
 // A number, a GUID, a hash or the like.
 bool looks_like_id(std::string_view segment);
 
-std::string lower_case(std::string_view text);
-
 }  // namespace longpole::dotnet

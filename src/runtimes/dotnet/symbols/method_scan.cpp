@@ -16,7 +16,7 @@ void MethodScan::on_event(const nettrace::Event& event) {
     return;
   }
   // Our own recordings always follow code, even if none was compiled in them.
-  (kind == EventKind::method_rundown ? sources_.has_rundown : sources_.follows_code) = true;
+  if (kind != EventKind::method_rundown) sources_.follows_code = true;
   const auto method = kind == EventKind::sampling_scale ? std::nullopt : parse_method(event);
   if (!method) return;
 

@@ -9,7 +9,6 @@ namespace longpole::dotnet {
 
 // What a recording says about code, and so why some frames may lack a name.
 struct NameSources {
-  bool has_rundown = false;
   bool has_whole_rundown = false;
   bool follows_code = false;  // It was recorded with the events for loads and unloads on.
 };

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtimes/dotnet/wire/runtime_events.h"
+
 namespace longpole::dotnet {
 namespace {
 
 constexpr std::size_t kMaxSuspenders = 1000;
-constexpr std::uint32_t kForCollection = 1;
-constexpr std::uint32_t kForBackgroundPhase = 6;
 
 std::string describe(const GcStart& start) {
   std::string reason(name_of(start.reason));
@@ -30,7 +30,7 @@ void GcPauses::on_start(const GcStart& start) {
 
 void GcPauses::on_suspend(ThreadId thread, std::uint32_t reason, Nanos time) {
   if (other_suspenders_.size() >= kMaxSuspenders) other_suspenders_.clear();
-  if (reason != kForCollection && reason != kForBackgroundPhase) {
+  if (reason != kSuspendForGc && reason != kSuspendForGcPreparation) {
     other_suspenders_.insert(thread);
     return;
   }
@@ -44,7 +44,7 @@ void GcPauses::on_suspend(ThreadId thread, std::uint32_t reason, Nanos time) {
   suspender_ = thread;
   open_ = {time, time};
   has_started_ = false;
-  if (reason == kForBackgroundPhase)
+  if (reason == kSuspendForGcPreparation)
     open_ = {time, time, Kind::gc_pause, background_trigger_, stacks_.intern_text("background gen 2")};
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtimes/dotnet/wire/event.h"
+#include "runtimes/dotnet/wire/per_type.h"
 
 namespace longpole::dotnet {
 
@@ -28,18 +29,15 @@ class EventPass {
   virtual void on_lost(std::uint64_t /*events*/) {}
 };
 
-// Remembers which types a pass wants, since asking it costs more than most events do.
+// Remembers which types a pass wants.
 class WantedTypes {
  public:
   bool by(const EventPass& pass, const nettrace::EventType& type) {
-    if (type.index >= answers_.size()) answers_.resize(type.index + 1);
-    std::optional<bool>& answer = answers_[type.index];
-    if (!answer) answer = pass.wants(type);
-    return *answer;
+    return answers_.get(type, [&](const nettrace::EventType& asked) { return pass.wants(asked); });
   }
 
  private:
-  std::vector<std::optional<bool>> answers_;
+  PerType<bool> answers_;
 };
 
 }  // namespace longpole::dotnet

@@ -9,6 +9,7 @@
 #include "base/byte_writer.h"
 #include "model/tracing_report.h"
 #include "runtimes/dotnet/wire/event.h"
+#include "runtimes/dotnet/wire/per_type.h"
 
 namespace longpole::dotnet {
 
@@ -17,6 +18,8 @@ inline constexpr std::string_view kTaskProvider = "System.Threading.Tasks.TplEve
 inline constexpr std::string_view kPoolProvider = "System.Diagnostics.Eventing.FrameworkEventSource";
 inline constexpr std::string_view kDiagnosticProvider = "Microsoft-Diagnostics-DiagnosticSource";
 inline constexpr std::string_view kSampleProvider = "Microsoft-DotNETCore-SampleProfiler";
+// What a sample's payload holds when its thread was outside managed code.
+inline constexpr std::uint32_t kInNativeCode = 1;
 inline constexpr std::string_view kRouteEvent = "Microsoft.AspNetCore.Routing.EndpointMatched";
 // One or the other comes just before a request stops.
 inline constexpr std::string_view kResponseEvent = "Microsoft.AspNetCore.Hosting.EndRequest";
@@ -55,15 +58,10 @@ RequestEvent request_event_of(const nettrace::EventType& type);
 // Caches request_event_of() for the types of one TypeTable.
 class RequestEvents {
  public:
-  RequestEvent operator()(const nettrace::EventType& type) {
-    if (type.index >= known_.size()) known_.resize(type.index + 1);
-    std::optional<RequestEvent>& known = known_[type.index];
-    if (!known) known = request_event_of(type);
-    return *known;
-  }
+  RequestEvent operator()(const nettrace::EventType& type) { return known_.get(type, request_event_of); }
 
  private:
-  std::vector<std::optional<RequestEvent>> known_;
+  PerType<RequestEvent> known_;
 };
 
 // The id that all of a request's events share. Zero if there is none.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtimes/dotnet/wire/event.h"
+#include "runtimes/dotnet/wire/per_type.h"
 
 namespace longpole::dotnet {
 
@@ -20,10 +21,15 @@ inline constexpr std::string_view kOwnProvider = "Longpole";
 
 inline constexpr std::uint64_t kGcKeyword = 0x1;
 inline constexpr std::uint64_t kJitKeyword = 0x10;
+inline constexpr std::uint64_t kContentionKeyword = 0x4000;
 inline constexpr std::uint64_t kSurvivalKeyword = 0x400000;
 inline constexpr std::uint64_t kAllocationSamplingKeyword = 0x80000000000;  // From .NET 10.
 inline constexpr std::uint32_t kInformational = 4;
 inline constexpr std::uint32_t kVerbose = 5;
+
+// The two reasons for suspending all threads that belong to a collection.
+inline constexpr std::uint32_t kSuspendForGc = 1;
+inline constexpr std::uint32_t kSuspendForGcPreparation = 6;
 
 enum class EventKind : std::uint8_t {
   other,
@@ -51,15 +57,10 @@ EventKind kind_of(const nettrace::EventType& type);
 // Caches kind_of() for the types of one TypeTable.
 class EventKinds {
  public:
-  EventKind operator()(const nettrace::EventType& type) {
-    if (type.index >= kinds_.size()) kinds_.resize(type.index + 1);
-    std::optional<EventKind>& kind = kinds_[type.index];
-    if (!kind) kind = kind_of(type);
-    return *kind;
-  }
+  EventKind operator()(const nettrace::EventType& type) { return kinds_.get(type, kind_of); }
 
  private:
-  std::vector<std::optional<EventKind>> kinds_;
+  PerType<EventKind> kinds_;
 };
 
 // The type with its name and leading fields filled in, where it lacks them and we know them.

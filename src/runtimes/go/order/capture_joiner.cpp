@@ -68,18 +68,18 @@ void CaptureJoiner::add(const RawGeneration& raw) {
   if (!failure_.empty()) return;
   try {
     // Decoding throws if the last generation is not whole, which only its tables can show.
-    if (raw.ending == RawGeneration::ConnectionEnd::end_of_input) decoded(raw, header_);
+    if (raw.ending == RawGeneration::Ending::end_of_input) decoded(raw, header_);
     if (std::exchange(needs_bridge_, false)) add_bridge(raw);
     go_trace::BatchWriter writer(raw.number + generation_shift_);
     copy(raw, writer);
-    last_ = writer.finish(raw.ending == RawGeneration::ConnectionEnd::marker);
+    last_ = writer.finish(raw.ending == RawGeneration::Ending::marker);
   } catch (const go_trace::Damage& damage) {
-    if (raw.ending != RawGeneration::ConnectionEnd::end_of_input) failure_ = damage.what();
+    if (raw.ending != RawGeneration::Ending::end_of_input) failure_ = damage.what();
     return;
   }
   last_number_ = raw.number;
   output_(last_);
-  if (raw.ending != RawGeneration::ConnectionEnd::next_generation) return;
+  if (raw.ending != RawGeneration::Ending::next_generation) return;
   // An empty batch starts the next generation. Otherwise a live reader would not see this one end until all
   // of the next had been written.
   go_trace::BatchWriter next(raw.number + generation_shift_ + 1);
@@ -102,7 +102,7 @@ void CaptureJoiner::add_bridge(const RawGeneration& next) {
   framer.feed(header_);
   framer.feed(last_);
   framer.finish();
-  output_(writer.finish(next.ending == RawGeneration::ConnectionEnd::marker));
+  output_(writer.finish(next.ending == RawGeneration::Ending::marker));
   generation_shift_ = number + 1 - next.number;
   collector_shift_.reset();
 }

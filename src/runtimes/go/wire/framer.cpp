@@ -74,7 +74,7 @@ bool Framer::finish() {
   const bool has_open_generation = generation_.number != 0;
   const bool needs_marker = version_.value_or(0) >= kFirstWithEndMarker;
   if (payload_missing_ > 0 || (has_open_generation && needs_marker)) return false;
-  if (has_open_generation) close_generation(RawGeneration::ConnectionEnd::end_of_input, offset_);
+  if (has_open_generation) close_generation(RawGeneration::Ending::end_of_input, offset_);
   return header_.empty();
 }
 
@@ -108,7 +108,7 @@ std::optional<std::size_t> Framer::parse_batch_header(Bytes bytes) {
   ByteCursor cursor(bytes);
   const auto type = static_cast<Type>(cursor.byte());
   if (type == Type::EndOfGeneration && version_ >= kFirstWithEndMarker) {
-    if (generation_.number != 0) close_generation(RawGeneration::ConnectionEnd::marker, offset_ + 1);
+    if (generation_.number != 0) close_generation(RawGeneration::Ending::marker, offset_ + 1);
     return 1;
   }
   if (type != Type::EventBatch && type != Type::ExperimentalBatch) {
@@ -130,7 +130,7 @@ std::optional<std::size_t> Framer::parse_batch_header(Bytes bytes) {
   }
 
   if (generation_.number != 0 && number != generation_.number) {
-    close_generation(RawGeneration::ConnectionEnd::next_generation, offset_);
+    close_generation(RawGeneration::Ending::next_generation, offset_);
   }
   generation_.number = number;
   start_batch(batch, size);
@@ -171,7 +171,7 @@ std::size_t Framer::read_payload(Bytes chunk) {
   return size;
 }
 
-void Framer::close_generation(RawGeneration::ConnectionEnd ending, std::uint64_t end_offset) {
+void Framer::close_generation(RawGeneration::Ending ending, std::uint64_t end_offset) {
   generation_.ending = ending;
   generation_.end_offset = end_offset;
   on_generation_(generation_);

@@ -28,7 +28,7 @@ struct Batch {
 
 // Its payloads last only for the callback that receives it.
 struct RawGeneration {
-  enum class ConnectionEnd : std::uint8_t {
+  enum class Ending : std::uint8_t {
     marker,           // From Go 1.26.
     next_generation,  // A batch of another generation followed.
     end_of_input,     // Only its contents can tell whether it is whole.
@@ -37,7 +37,7 @@ struct RawGeneration {
   std::uint64_t number = 0;
   std::uint64_t end_offset = 0;
   std::vector<Batch> batches;
-  ConnectionEnd ending = ConnectionEnd::marker;
+  Ending ending = Ending::marker;
   bool too_large = false;  // Its batches were dropped.
   bool is_broken = false;  // Bytes were skipped in it.
 };
@@ -73,7 +73,7 @@ class Framer {
   std::optional<std::size_t> parse_batch_header(Bytes bytes);
   void start_batch(Batch batch, std::size_t size);
   std::size_t read_payload(Bytes chunk);
-  void close_generation(RawGeneration::ConnectionEnd ending, std::uint64_t end_offset);
+  void close_generation(RawGeneration::Ending ending, std::uint64_t end_offset);
 
   std::function<void(const RawGeneration&)> on_generation_;
   std::function<void(const std::string&)> on_skip_;

@@ -25,7 +25,7 @@ class GenerationDecoder {
 
   void decode() {
     for (const Batch& batch : raw_.batches) add(batch);
-    if (raw_.ending == RawGeneration::ConnectionEnd::marker) count(Type::EndOfGeneration);
+    if (raw_.ending == RawGeneration::Ending::marker) count(Type::EndOfGeneration);
     if (out_.ticks_per_second == 0) throw MissingTables("it has no clock frequency");
     std::ranges::stable_sort(out_.cpu_samples, {}, &Generation::CpuSample::ticks);
 

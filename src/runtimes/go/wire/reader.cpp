@@ -54,7 +54,7 @@ void Reader::read(const RawGeneration& raw) {
   } catch (const OverLimit& limit) {
     report_limit(Warning::over_limit, raw, limit.what());
   } catch (const Damage& damage) {
-    const bool may_be_cut = raw.ending == RawGeneration::ConnectionEnd::end_of_input;
+    const bool may_be_cut = raw.ending == RawGeneration::Ending::end_of_input;
     if (may_be_cut && dynamic_cast<const MissingTables*>(&damage) != nullptr) {
       truncated_ = true;
       return;

@@ -4,6 +4,8 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <charconv>
+
 #include "base/error.h"
 #include "base/utf16.h"
 
@@ -156,6 +158,12 @@ StartedSession start_session(const DiagnosticsSocket& socket, const SessionReque
 
 FileDescriptor send_stop(const DiagnosticsSocket& socket, std::uint64_t session) {
   return send_command(socket, kStopTracing, ByteWriter().fixed<std::uint64_t>(session).bytes());
+}
+
+int major_version(std::string_view runtime_version) {
+  int major = 0;
+  std::from_chars(runtime_version.begin(), runtime_version.end(), major);
+  return major;
 }
 
 }  // namespace longpole::dotnet

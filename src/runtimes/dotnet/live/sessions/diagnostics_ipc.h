@@ -50,6 +50,8 @@ StartedSession start_session(const DiagnosticsSocket& socket, const SessionReque
 std::vector<std::uint8_t> read_answer(const IpcPeer& peer, const FileDescriptor& connection,
                                       const std::function<bool()>& gives_up);
 std::string runtime_version_in(Bytes process_info);
+// Zero if the version is not known.
+int major_version(std::string_view runtime_version);
 
 // Does not wait: the runtime answers only once the session's stream is read to its end. Keep the
 // connection until then. Throws Error.

@@ -1,7 +1,5 @@
 #include "runtimes/dotnet/live/sessions/memory_sessions.h"
 
-#include <charconv>
-
 #include "runtimes/dotnet/wire/runtime_events.h"
 
 namespace longpole::dotnet {
@@ -19,10 +17,8 @@ EventProvider runtime_provider(std::uint64_t keywords, std::uint32_t level) {
 // .NET 10 samples at random. A regular pattern of allocation can bias the older
 // allocation ticks, but not that.
 EventProvider sampling_provider(std::string_view runtime_version) {
-  int major = 0;
-  std::from_chars(runtime_version.begin(), runtime_version.end(), major);
-  return major >= 10 ? runtime_provider(kAllocationSamplingKeyword, kInformational)
-                     : runtime_provider(kGcKeyword, kVerbose);
+  return major_version(runtime_version) >= 10 ? runtime_provider(kAllocationSamplingKeyword, kInformational)
+                                              : runtime_provider(kGcKeyword, kVerbose);
 }
 
 }  // namespace

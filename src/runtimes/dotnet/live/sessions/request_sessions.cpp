@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "runtimes/dotnet/wire/request_events.h"
 #include "runtimes/dotnet/wire/runtime_events.h"
 
@@ -18,7 +16,6 @@ constexpr std::uint64_t kTasks = 0x2;
 constexpr std::uint64_t kTaskStops = 0x40;
 constexpr std::uint64_t kActivityIds = 0x80;
 constexpr std::uint64_t kPoolAndTimers = 0x12;
-constexpr std::uint64_t kContention = 0x4000;
 constexpr std::uint64_t kListedEventsOnly = 0x802;
 
 EventProvider provider(std::string_view name, std::uint64_t keywords, std::uint32_t level) {
@@ -44,7 +41,7 @@ std::vector<EventProvider> flow_providers() {
 }
 
 void add_runtime_providers(std::vector<EventProvider>& providers) {
-  providers.push_back(provider(kRuntimeProvider, kGcKeyword | kContention, kInformational));
+  providers.push_back(provider(kRuntimeProvider, kGcKeyword | kContentionKeyword, kInformational));
   providers.push_back(provider(kSampleProvider, 0, kInformational));
 }
 
@@ -65,9 +62,7 @@ SessionRequest full_request_session() {
 }
 
 bool can_split_request_session(std::string_view runtime_version) {
-  int major = 0;
-  std::from_chars(runtime_version.begin(), runtime_version.end(), major);
-  return major >= 10;
+  return major_version(runtime_version) >= 10;
 }
 
 SessionRequest stackless_request_session() {
@@ -84,7 +79,7 @@ SessionRequest request_stacks_session() {
 SessionRequest request_extras_session(bool with_samples) {
   SessionRequest request{{provider(kTaskProvider, kTasks | kTaskStops | kActivityIds, kVerbose),
                           provider(kPoolProvider, kPoolAndTimers, kVerbose),
-                          provider(kRuntimeProvider, kContention, kInformational)},
+                          provider(kRuntimeProvider, kContentionKeyword, kInformational)},
                          kLightMegabytes};
   if (with_samples) request.providers.push_back(provider(kSampleProvider, 0, kInformational));
   return request;

@@ -141,10 +141,8 @@ void SessionMerger::add_scale(Ticks ticks, double scale) {
 }
 
 bool SessionMerger::needs_stack(const nettrace::EventType& type) {
-  if (type.index >= needs_stack_.size()) needs_stack_.resize(type.index + 1);
-  std::optional<bool>& is_needed = needs_stack_[type.index];
-  if (!is_needed) is_needed = save_ || pass_.wants_stack(type);
-  return *is_needed;
+  return needs_stack_.get(
+      type, [&](const nettrace::EventType& asked) { return save_ || pass_.wants_stack(asked); });
 }
 
 void SessionMerger::pass_on(const Event& event) {

@@ -12,6 +12,7 @@
 #include "base/warnings.h"
 #include "runtimes/dotnet/live/sessions/event_sessions.h"
 #include "runtimes/dotnet/wire/event_pass.h"
+#include "runtimes/dotnet/wire/per_type.h"
 #include "runtimes/dotnet/wire/reader.h"
 #include "runtimes/dotnet/wire/runtime_events.h"
 #include "runtimes/dotnet/wire/sorter.h"
@@ -77,7 +78,7 @@ class SessionMerger {
   const nettrace::EventType* scale_type_;
   EventKinds kinds_;
   WantedTypes wanted_;
-  std::vector<std::optional<bool>> needs_stack_;  // By type.
+  PerType<bool> needs_stack_;
   nettrace::Sorter sorter_;
   std::optional<nettrace::TraceHeader> header_;
   std::optional<nettrace::Writer> writer_;
