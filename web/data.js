@@ -4,8 +4,6 @@
 let parsedServices;
 /** @type {PageData | undefined} */
 let shownService;
-/** @type {RuntimeWords[] | undefined} */
-let parsedRuntimes;
 /** @type {Map<string, Timeline> | undefined} */
 let timelinesById;
 
@@ -120,10 +118,7 @@ export function commandLine(name, more = "") {
 
 /** Every runtime that longpole supports. */
 export function runtimes() {
-  parsedRuntimes ??= /** @type {{runtimes: RuntimeWords[]}} */ (
-    JSON.parse(document.getElementById("runtimes")?.textContent ?? "")
-  ).runtimes;
-  return parsedRuntimes;
+  return data().runtimes;
 }
 
 /** The runtime of the shown service, if its source says. */

@@ -258,6 +258,7 @@ interface PageData {
   /** The source and flags for a follow-up command. `arguments` is empty if the recording was not kept. */
   arguments: string;
   flags: string;
+  runtimes: RuntimeWords[];
   kinds: [name: string, words: string][];
   snapshots: Snapshot[];
   latency?: Latency;

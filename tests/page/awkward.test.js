@@ -49,8 +49,7 @@ test("names, regions and logs show as text", async (t) => {
   for (const address of [endpoint, request, flame, "#/endpoints", "#/"]) {
     await visit(page, address);
     assert.equal(await page.locator("img").count(), 0);
-    // The page's own scripts are the table of runtimes, the data and the code.
-    assert.equal(await page.locator("script").count(), 3);
+    assert.equal(await page.locator("script").count(), 2);
     assert.doesNotMatch(await page.locator("main").textContent(), /[\p{Cc}\u202e]/u);
   }
 });

@@ -41,6 +41,18 @@ void write_source(Json& json, const Findings& findings, const std::string& flags
       kKinds, [&](const KindTraits& each) { json.tuple(each.name, kind_in_words(each.kind, runtime)); });
 }
 
+void write_runtimes(Json& json, std::span<const RuntimeTraits* const> runtimes) {
+  json.objects("runtimes", runtimes, [&](const RuntimeTraits* runtime) {
+    json.field("name", runtime->name);
+    json.field("label", runtime->label);
+    json.field("target", runtime->target);
+    json.field("timeline_row", runtime->timeline_row);
+    json.field("async_wait", runtime->async_wait);
+    json.field("leaks_file", runtime->leaks_file);
+    json.field("has_allocation_samples", runtime->has_allocation_samples);
+  });
+}
+
 void write_snapshot(Json& json, const SnapshotNote& note) {
   json.field("file", note.file);
   json.field("host", note.host);
@@ -96,11 +108,13 @@ void write_profiles(Json& json, PageTables& tables, const Findings& findings) {
   });
 }
 
-std::string page_data(const Findings& findings, const std::string& flags) {
+std::string page_data(const Findings& findings, const std::string& flags,
+                      std::span<const RuntimeTraits* const> runtimes) {
   const RuntimeTraits& runtime = findings.runtime != nullptr ? *findings.runtime : kUnknownRuntime;
   Json json;
   PageTables tables;
   write_source(json, findings, flags, runtime);
+  write_runtimes(json, runtimes);
   json.objects("snapshots",
                std::span(findings.snapshots).first(std::min(findings.snapshots.size(), kMaxSnapshotsListed)),
                [&](const SnapshotNote& note) { write_snapshot(json, note); });
@@ -125,10 +139,13 @@ std::string page_data(const Findings& findings, const std::string& flags) {
   return json.finish(findings.warnings);
 }
 
-std::string data_of_all(std::span<const Findings> services, const std::string& flags) {
-  if (services.size() == 1) return page_data(services.front(), flags);
+std::string data_of_all(std::span<const Findings> services, const std::string& flags,
+                        std::span<const RuntimeTraits* const> runtimes) {
+  if (services.size() == 1) return page_data(services.front(), flags, runtimes);
   Json json;
-  json.key("services").array(services, [&](const Findings& each) { json.raw(page_data(each, flags)); });
+  json.key("services").array(services, [&](const Findings& each) {
+    json.raw(page_data(each, flags, runtimes));
+  });
   return json.finish({});
 }
 
@@ -136,20 +153,6 @@ std::string data_of_all(std::span<const Findings> services, const std::string& f
 std::string safe_in_script(std::string json) {
   boost::replace_all(json, "<", "\\u003c");
   return json;
-}
-
-std::string runtime_words(std::span<const RuntimeTraits* const> runtimes) {
-  Json json;
-  json.objects("runtimes", runtimes, [&](const RuntimeTraits* runtime) {
-    json.field("name", runtime->name);
-    json.field("label", runtime->label);
-    json.field("target", runtime->target);
-    json.field("timeline_row", runtime->timeline_row);
-    json.field("async_wait", runtime->async_wait);
-    json.field("leaks_file", runtime->leaks_file);
-    json.field("has_allocation_samples", runtime->has_allocation_samples);
-  });
-  return json.finish({});
 }
 
 // The charts read each kind's colour and texture from these properties.
@@ -171,8 +174,8 @@ std::string report_page(std::span<const Findings> services, const std::string& f
   const PageAssets assets = page_assets();
   return fmt::format(fmt::runtime(assets.html), fmt::arg("styles", assets.styles),
                      fmt::arg("kind_styles", kind_styles()), fmt::arg("script", assets.script),
-                     fmt::arg("runtimes", runtime_words(runtimes)),
-                     fmt::arg("data", safe_in_script(data_of_all(services, flags))));
+
+                     fmt::arg("data", safe_in_script(data_of_all(services, flags, runtimes))));
 }
 
 }  // namespace longpole
