@@ -64,7 +64,7 @@ func (r trial) checkLive(t *testing.T) {
 	s := r.startWarm()
 	// With a budget, a busy machine would be traced for less time.
 	answer := latency(t, "--pid", s.pid, "--duration", "2s", "--max-overhead", "100%")
-	own := s.servedInWindows(answer)
+	own := s.servedInWindows(t, answer)
 	// Or the service would take CPU from the checks.
 	must(t, s.process.Kill())
 

@@ -1,8 +1,11 @@
 package dotnet
 
 import (
+	"bytes"
+	"encoding/binary"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -15,11 +18,23 @@ import (
 	"longpole/tests/live/rig"
 )
 
+// traceStart reads from a trace's header when it began, on the monotonic clock that the service reads too. The
+// header's time of day is cut to milliseconds, and a busy service can finish a burst of requests within one.
+func traceStart(t *testing.T, file string) int64 {
+	t.Helper()
+	content, err := exec.Command(rig.SystemProgram(t, "zstd"), "--decompress", "--force", "--stdout", file).Output()
+	must(t, err)
+	const timeOfDayBytes = 16
+	_, header, _ := bytes.Cut(content, []byte("Trace\x06"))
+	return int64(binary.LittleEndian.Uint64(header[timeOfDayBytes:]))
+}
+
 // servedInWindows is the service's own count of the requests that it served while traced.
-func (s *webService) servedInWindows(answer latencyReport) (own int) {
+func (s *webService) servedInWindows(t *testing.T, answer latencyReport) (own int) {
+	origin := traceStart(t, answer.File)
 	for _, request := range s.takeServed() {
 		for _, window := range answer.Tracing.Windows {
-			if start := window.Time.UnixNano(); request[0] >= start && request[1] <= start+int64(window.Duration) {
+			if start := origin + int64(window.Start); request[0] >= start && request[1] <= start+int64(window.Duration) {
 				own++
 			}
 		}
@@ -30,7 +45,7 @@ func (s *webService) servedInWindows(answer latencyReport) (own int) {
 // wantOwnCount compares the requests in the report with those that the service served inside its windows.
 func wantOwnCount(t *testing.T, s *webService, answer latencyReport) {
 	t.Helper()
-	own, reported := s.servedInWindows(answer), 0
+	own, reported := s.servedInWindows(t, answer), 0
 	for _, e := range answer.Endpoints {
 		reported += e.Requests
 	}

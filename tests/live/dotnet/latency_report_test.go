@@ -22,7 +22,7 @@ type latencyReport struct {
 		Throughout, Split bool
 		Overhead          float64
 		Windows           []struct {
-			Time     time.Time
+			Start    time.Duration `json:"start_ns"`
 			Duration time.Duration `json:"duration_ns"`
 		}
 	}

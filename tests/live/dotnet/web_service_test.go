@@ -91,7 +91,7 @@ func drain(response *http.Response, err error) {
 	}
 }
 
-// takeServed returns when each request since the last call began and ended, by the service's own clock.
+// takeServed returns when each request since the last call began and ended, on the monotonic clock.
 func (s *webService) takeServed() (served [][2]int64) {
 	s.t.Helper()
 	const fullBatch = 1000

@@ -5,10 +5,11 @@
 // SEED picks the slow requests, and PROTOCOL is http (the default), https, h2 or h2c. A program prints its URL
 // and certificate as JSON, then obeys lines on standard input until that closes:
 //
-//   served    print when up to 1,000 more requests began and ended, in Unix nanoseconds
+//   served    print when up to 1,000 more requests began and ended, in nanoseconds of the monotonic clock
 //   compiled  print how many methods have been compiled
 //   sources   print the event sources that are enabled
 using System.Collections.Concurrent;
+using System.Diagnostics;
 using System.Diagnostics.Tracing;
 using System.Net;
 using System.Security.Cryptography;
@@ -77,12 +78,10 @@ static class Service
 
     public static async Task Meter(HttpContext context, RequestDelegate next)
     {
-        long start = Now();
+        long start = Stopwatch.GetTimestamp();
         await next(context);
-        Served.Enqueue([start, Now()]);
+        Served.Enqueue([start, Stopwatch.GetTimestamp()]);
     }
-
-    static long Now() => (DateTime.UtcNow - DateTime.UnixEpoch).Ticks * 100;
 
     static X509Certificate2 NewCertificate()
     {
