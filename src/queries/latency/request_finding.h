@@ -39,6 +39,7 @@ class RequestPooling {
   void skip_file(const std::string& why);
   // Throws UsageError if a trace of this runtime cannot join those before it.
   void check_runtime(const Runtime& runtime) const;
+  [[nodiscard]] const Replicas& replicas() const { return all_.replicas; }
   AnswerOr<FoundRequests> finish();
 
  private:

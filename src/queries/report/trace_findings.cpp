@@ -8,7 +8,6 @@
 #include "analysis/profile/profile_pool.h"
 #include "analysis/report/example_collector.h"
 #include "queries/memory/memory_query.h"
-#include "recording/replicas.h"
 
 namespace longpole {
 namespace {
@@ -119,13 +118,12 @@ class TraceFindings {
   }
 
   AnswerOr<FoundRequests> read_pooled() {
-    const Replicas replicas = find_replicas(files_);
     RequestPooling pooling(files_, latency_->examples, latency_->warnings);
     std::vector<std::string> only_timed;
     bool has_explained = false;
     std::size_t unreadable = 0;
     for (std::size_t index = 0; index < files_.size(); ++index) {
-      memory_.ranking.begin_file(replicas, index);
+      memory_.ranking.begin_file(pooling.replicas(), index);
       try {
         const Reading reading = read(traces_.all()[index], pooling.begin_file(index));
         pooling.end_file(*traces_.runtime(), reading);
