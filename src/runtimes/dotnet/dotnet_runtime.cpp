@@ -53,7 +53,7 @@ class DotnetRuntime final : public Runtime {
     nettrace::TypeTable types;
     Summarizer summarizer(counts);
     nettrace::Reader reader(types, summarizer, OnDamage::skip);
-    counts.extent = read_whole(input, reader, nullptr);
+    counts.extent = read_whole(input, reader);
     counts.events_lost = reader.lost_events();
     warn_of_losses(counts.events_lost, input.warnings());
     return describe_trace(counts);

@@ -15,11 +15,10 @@ constexpr const char* kHowToGetOne = "Record one: longpole memory PID --save app
 
 }  // namespace
 
-TraceExtent read_whole(Input& input, nettrace::Reader& reader, Spool* spool) {
+TraceExtent read_whole(Input& input, nettrace::Reader& reader) {
   while (reader.ended() || !reader.has_stopped()) {
     const Bytes chunk = input.next();
     if (chunk.empty()) break;
-    if (spool != nullptr) spool->write(chunk);
     reader.feed(chunk);
   }
   reader.finish();
@@ -60,11 +59,14 @@ void warn_of_losses(std::uint64_t events, Warnings& warnings) {
 
 NamedFile::NamedFile(Input& input) : input_(input), path_(input.file()) {
   std::error_code ignored;
-  if (path_ == "-" || !std::filesystem::is_regular_file(path_, ignored)) path_ = spool_.emplace().path();
+  if (path_ == "-" || !std::filesystem::is_regular_file(path_, ignored)) {
+    input.copy_to(spool_.emplace());
+    path_ = spool_->path();
+  }
   MethodScan scan(code_.front());
   InOrder in_order(std::array<EventPass*, 1>{&scan});
   nettrace::Reader reader(types_, in_order, OnDamage::skip);
-  extent_ = read_whole(input, reader, spool_ ? &*spool_ : nullptr);
+  extent_ = read_whole(input, reader);
   in_order.finish();
   sources_ = scan.sources();
   whole_bytes_ = reader.whole_bytes();

@@ -17,7 +17,7 @@
 namespace longpole::dotnet {
 
 // Reads to the end, and warns of whatever could not be read. Throws Error if that includes the header.
-TraceExtent read_whole(Input& input, nettrace::Reader& reader, Spool* spool);
+TraceExtent read_whole(Input& input, nettrace::Reader& reader);
 
 void warn_of_losses(std::uint64_t events, Warnings& warnings);
 
