@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -22,10 +21,8 @@ import (
 // header's time of day is cut to milliseconds, and a busy service can finish a burst of requests within one.
 func traceStart(t *testing.T, file string) int64 {
 	t.Helper()
-	content, err := exec.Command(rig.SystemProgram(t, "zstd"), "--decompress", "--force", "--stdout", file).Output()
-	must(t, err)
 	const timeOfDayBytes = 16
-	_, header, _ := bytes.Cut(content, []byte("Trace\x06"))
+	_, header, _ := bytes.Cut(rig.Decompressed(t, file), []byte("Trace\x06"))
 	return int64(binary.LittleEndian.Uint64(header[timeOfDayBytes:]))
 }
 

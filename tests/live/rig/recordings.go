@@ -35,13 +35,19 @@ func StoreRecording(t *testing.T, trace, recording string) {
 // ExpectNoLocalPath checks that a recording does not name the folders of the machine that made it.
 func ExpectNoLocalPath(t *testing.T, recording string) {
 	t.Helper()
-	content, err := exec.Command(SystemProgram(t, "zstd"), "--decompress", "--stdout", recording).Output()
-	Must(t, err)
 	// Without its zeros, a path in UTF-16 reads like one in UTF-8.
-	content = bytes.ReplaceAll(content, []byte{0}, nil)
+	content := bytes.ReplaceAll(Decompressed(t, recording), []byte{0}, nil)
 	for _, folder := range []string{"/home/", "/opt/", "/root/", "/tmp/", "/usr/", "/work/"} {
 		if at := bytes.Index(content, []byte(folder)); at >= 0 {
 			t.Errorf("%s holds the path %.80q", recording, content[at:])
 		}
 	}
+}
+
+// Decompressed returns what a recording holds, whether or not it was saved compressed.
+func Decompressed(t *testing.T, recording string) []byte {
+	t.Helper()
+	content, err := exec.Command(SystemProgram(t, "zstd"), "--decompress", "--force", "--stdout", recording).Output()
+	Must(t, err)
+	return content
 }
