@@ -9,7 +9,7 @@ project=$(echo "$folder"/*.csproj)
 name=$(basename "$project" .csproj)
 dll=$PWD/build/dotnet/$name/$name.dll
 
-if [[ ! -f $dll || -n $(find "$folder" tests/workloads/dotnet/shared Directory.Build.props -newer "$dll" -print -quit) ]]; then
+if [[ ! -f $dll || -n $(find "$folder" tests/workloads/dotnet/{shared,web} Directory.Build.props -newer "$dll" -print -quit) ]]; then
 	dotnet=$(scripts/toolchain.sh dotnet-8)
 	export DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=true
 	export DOTNET_GENERATE_ASPNET_CERTIFICATE=false DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1

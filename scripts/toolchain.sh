@@ -16,6 +16,14 @@ if [[ $name == dotnet-trace ]]; then
 	exit
 fi
 
+# These come from NuGet too, since conda-forge lacks some of them.
+declare -A runtime_packs=([dotnet-6]=6.0.36 [dotnet-7]=7.0.20 [dotnet-9]=9.0.23 [dotnet-11]=11.0.0)
+if [[ -n $name && -v runtime_packs[$name] ]]; then
+	[[ -x $tools/$name/dotnet ]] || "$(dirname "$0")/dotnet-runtime-pack.sh" "${runtime_packs[$name]}" "$tools/$name" >&2
+	echo "$tools/$name/dotnet"
+	exit
+fi
+
 folder=bin ask=version
 case $name in
 # From 22 on it skips system headers, which makes it five times as fast. Its own headers come with clang.
@@ -31,7 +39,7 @@ dotnet-8) program=dotnet folder=lib/dotnet package='dotnet-sdk=8 dotnet-aspnetco
 dotnet-10) program=dotnet folder=lib/dotnet package=dotnet-aspnetcore=10 ask=--list-runtimes version='Microsoft.AspNetCore.App 10.*' ;;
 powershell) program=pwsh package=powershell ask=--version version='PowerShell 7.*' ;;
 *)
-	echo "usage: $0 clang|clang-tidy|go-1.21|go-1.22|go-1.26|caddy|traefik|kubernetes|dotnet-8|dotnet-10|dotnet-trace|powershell" >&2
+	echo "usage: $0 clang|clang-tidy|go-1.21|go-1.22|go-1.26|caddy|traefik|kubernetes|dotnet-{6..11}|dotnet-trace|powershell" >&2
 	exit 2
 	;;
 esac

@@ -250,6 +250,37 @@ WarningDeclaration declaration_of(Warning warning) {
       return {"keep_too_short",
               "--keep is shorter than a --slower-than limit, so a snapshot cannot hold the start of such a "
               "request; raise --keep or leave it out"};
+    case Warning::cpu_sampler_refused:
+      return {"cpu_sampler_refused",
+              "the kernel's CPU sampler (perf_event_open) is not available, so computation is named only by "
+              "short bursts of the runtime's own sampler, which costs more"};
+    case Warning::stacks_stay_on:
+      return {"stacks_stay_on",
+              "this runtime takes a stack for every event, which is costly, so longpole traces less"};
+    case Warning::names_clash:
+      return {"names_clash",
+              "some async methods share a name, and no stack showed which of them ran, so all are shown, "
+              "joined by 'or'; a longer --duration may settle it"};
+    case Warning::lock_holder_unknown:
+      return {"lock_holder_unknown",
+              "requests waited for a lock, but only .NET 8 to 10 say which thread holds one, so the method "
+              "that waited is named and not the holder; longpole profile --type wall shows what the other "
+              "threads did"};
+    case Warning::awaits_unseen:
+      return {"awaits_unseen",
+              "requests changed thread with no event for an await, so their waits lack a method; code built "
+              "with .NET 11's runtime-async=on raises none, so build the service without it to name them"};
+    case Warning::async_runs:
+      return {"async_runs",
+              "--handler sees a method only in runs where it awaits: time in a queue before it is missed, "
+              "and so are runs that finish without waiting"};
+    case Warning::tracing_backed_off:
+      return {"tracing_backed_off",
+              "tracing cost the service more than is allowed, so longpole did less of it"};
+    case Warning::native_aot:
+      return {"native_aot",
+              "the process is a NativeAOT program, which cannot list its methods or sample its threads, so "
+              "requests can be timed but no code can be named; run it on the usual .NET runtime for that"};
     case Warning::count_: break;
   }
   return {};

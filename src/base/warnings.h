@@ -87,6 +87,14 @@ enum class Warning : std::uint8_t {
   endpoint_not_seen,
   target_silent,
   keep_too_short,
+  cpu_sampler_refused,
+  stacks_stay_on,
+  names_clash,
+  lock_holder_unknown,
+  awaits_unseen,
+  async_runs,
+  tracing_backed_off,
+  native_aot,
   count_
 };
 

@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/file_descriptor.h"
 
@@ -28,6 +29,14 @@ class BinaryFile {
   [[nodiscard]] std::string read(std::uint64_t offset, std::size_t size) const {
     std::string bytes(size, '\0');
     bytes.resize(std::max<ssize_t>(::pread(file_.get(), bytes.data(), size, static_cast<off_t>(offset)), 0));
+    return bytes;
+  }
+
+  // Empty if the file is larger than `limit`.
+  [[nodiscard]] std::vector<std::uint8_t> read_whole(std::size_t limit) const {
+    const off_t size = ::lseek(file_.get(), 0, SEEK_END);
+    std::vector<std::uint8_t> bytes(size < 0 || static_cast<std::size_t>(size) > limit ? 0 : size);
+    bytes.resize(std::max<ssize_t>(::pread(file_.get(), bytes.data(), bytes.size(), 0), 0));
     return bytes;
   }
 

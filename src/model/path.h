@@ -35,9 +35,12 @@ struct Link {
   WaitOn wait_on = WaitOn::unknown;
   StackId stack{};
   StackId before{};  // The next event's stack, if `stack` is a guess at one of its callers.
-  TextId reason{};   // Why the world was stopped.
+  TextId detail{};   // For a pause, why the world was stopped. For a call, its SQL, or its host and path.
 
   bool operator==(const Link&) const = default;
+  [[nodiscard]] bool has_call() const {
+    return detail != TextId::none && !traits_of(wait_on).call_type.empty();
+  }
   // Whether it waits for something that another has and must give back. A semaphore counts as a lock.
   [[nodiscard]] bool waits_for_holder() const {
     return wait_on == WaitOn::unknown ? kind == Kind::lock : traits_of(wait_on).has_holder;

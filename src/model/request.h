@@ -40,6 +40,12 @@ struct Request {
   [[nodiscard]] Nanos duration() const { return end - start; }
 };
 
+// What a person may know a request by. They can hold private data, so only --request shows them.
+struct RequestLabels {
+  std::string trace_id;  // The W3C id, in lower case.
+  std::string url_path;
+};
+
 // Something the service's own code said about a request.
 struct Annotation {
   enum class Type : std::uint8_t { region, task, log };
@@ -76,6 +82,9 @@ class RequestSink {
   virtual void set_origin(Nanos /*origin*/) {}
   // Comes before the endpoint's first request, for a sink that cannot wait for the catalog.
   virtual void name_endpoint(EndpointId /*endpoint*/, std::string_view /*name*/, RequestOrigin /*origin*/) {}
+
+  // Comes just before offer(), where the trace has them.
+  virtual void label_next(const RequestLabels& /*labels*/) {}
 
   // Sees every complete request. Only if it returns true is the path walked, and take() called next.
   virtual bool offer(const Request& request) = 0;

@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "base/warnings.h"
 #include "model/kind.h"
 #include "model/profile_type.h"
 
@@ -51,6 +52,7 @@ struct RuntimeTraits {
   bool has_stacks_while_running = true;  // If not, running time has the stack of the event that ended it.
   bool lists_stacks_ahead = false;       // Every reading interns the same stacks, whatever its sinks.
   bool may_only_time_requests = false;   // A trace can have requests but lack what explains them.
+  Warning handler_caveat = Warning::handler_runs;  // What --handler cannot see.
   bool has_allocation_samples = true;
   bool triggers_sample_bytes = false;  // The stacks that set off collections are a fair sample of the bytes.
 

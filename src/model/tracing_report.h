@@ -15,13 +15,13 @@ struct TracedWindow {
   WallTime wall_start{};
 };
 
-// All estimated, and averaged over the capture.
+// All averaged over the capture.
 struct TracingCost {
   Nanos duration = 0;
   double throughput_lost = 0;
   double cores = 0;
   double paused_share = 0;  // The share of the time that stack sampling paused the process.
-  bool is_split = false;    // Most events went without stacks.
+  bool is_split = false;    // Awaits were recorded without stacks.
   bool is_unbroken = false;
 };
 

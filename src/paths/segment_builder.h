@@ -109,7 +109,7 @@ class SegmentBuilder {
     write_chain(Link{.role = stretch.link.role, .kind = pause.kind, .stack = stretch.link.stack},
                 path_.links);
     path_.links.push_back(
-        {.role = Role::caused_by, .kind = pause.kind, .stack = pause.culprit, .reason = pause.reason});
+        {.role = Role::caused_by, .kind = pause.kind, .stack = pause.culprit, .detail = pause.reason});
     end_segment(scope, stretch.actor, start, end, first_link);
   }
 

@@ -69,7 +69,7 @@ class Connection {
   virtual RingSnapshot snapshot_ring(Nanos focus) = 0;
 
   // The level that `auto` picks. `is_raised` is true for a while after a trigger, and allows a higher cost.
-  [[nodiscard]] virtual Level affordable_level(bool is_raised) const = 0;
+  virtual Level affordable_level(bool is_raised) = 0;
   // Returns the level now in force, which may take a moment to reach the one asked for.
   virtual Level set_level(Level level) = 0;
 };

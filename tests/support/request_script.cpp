@@ -10,6 +10,8 @@
 #include "base/utf16.h"
 #include "runtimes/dotnet/dotnet_runtime.h"
 #include "runtimes/dotnet/requests/request_tracer.h"
+#include "runtimes/dotnet/wire/diagnostic_event.h"
+#include "runtimes/dotnet/wire/marks.h"
 #include "runtimes/dotnet/wire/request_events.h"
 #include "runtimes/dotnet/wire/runtime_events.h"
 #include "support/files.h"
@@ -168,7 +170,8 @@ RequestScript& RequestScript::restart() {
 }
 
 RequestScript& RequestScript::window(double from, double until) {
-  return event(dotnet::window_mark_type(), ByteWriter().fixed<Nanos>(nanos(from)).fixed<Nanos>(nanos(until)));
+  return event(dotnet::mark_type(dotnet::MarkKind::window),
+               ByteWriter().fixed<Nanos>(nanos(from)).fixed<Nanos>(nanos(until)));
 }
 
 RequestScript& RequestScript::lose(U64 events) {

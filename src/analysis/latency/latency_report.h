@@ -109,6 +109,7 @@ struct RequestDetail {
   Path path;
   std::vector<StackId> blamed;  // The frame to name for each segment.
   std::vector<Annotation> annotations;
+  RequestLabels labels;
 };
 
 }  // namespace longpole

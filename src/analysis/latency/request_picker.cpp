@@ -20,9 +20,14 @@ bool RequestPicker::is_sighted(const Request& request) const {
 }
 
 bool RequestPicker::offer(const Request& request) {
-  const auto [longest, is_first] = longest_.try_emplace(request.endpoint, request.duration());
-  const bool is_longest = is_first || request.duration() > longest->second;
-  if (is_longest) longest->second = request.duration();
+  const auto fits = [](const std::string& wanted, const std::string& own) {
+    return wanted.empty() || wanted == own;
+  };
+  Nanos& longest = longest_.try_emplace(request.endpoint, -1).first->second;
+  if (!fits(wanted_.labels.trace_id, labels_.trace_id) || !fits(wanted_.labels.url_path, labels_.url_path))
+    return false;
+  const bool is_longest = request.duration() > longest;
+  if (is_longest) longest = request.duration();
   if (wanted_.sighting) return is_sighted(request);
   if (!wanted_.id) return is_longest;
   // An id with a pool's recording tag also works when that file is read on its own.
@@ -31,7 +36,7 @@ bool RequestPicker::offer(const Request& request) {
 }
 
 void RequestPicker::take(const Request& request, const Path& path, std::vector<Annotation> annotations) {
-  candidates_[request.endpoint] = {request, {}, path, {}, std::move(annotations)};
+  candidates_[request.endpoint] = {request, {}, path, {}, std::move(annotations), labels_};
 }
 
 std::optional<RequestDetail> RequestPicker::pick(const RequestCatalog& catalog, const StackTable& stacks,

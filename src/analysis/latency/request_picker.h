@@ -11,7 +11,7 @@
 
 namespace longpole {
 
-// With neither an id nor a sighting, the slowest request is picked.
+// With neither an id nor a sighting, the slowest request that has the given labels is picked.
 struct WantedRequest {
   // The request as seen in another excerpt of the same stream, where it may have been unfinished. The times
   // are on the traced machine's clock.
@@ -23,15 +23,17 @@ struct WantedRequest {
 
   std::optional<RequestId> id;
   std::optional<Sighting> sighting;
+  RequestLabels labels;  // An empty one matches any.
 };
 
 class RequestPicker final : public RequestSink {
  public:
-  explicit RequestPicker(WantedRequest wanted) : wanted_(wanted) {}
+  explicit RequestPicker(WantedRequest wanted) : wanted_(std::move(wanted)) {}
 
   [[nodiscard]] bool wants_annotations() const override { return true; }
   void set_origin(Nanos origin) override { origin_ = origin; }
   void name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) override;
+  void label_next(const RequestLabels& labels) override { labels_ = labels; }
   bool offer(const Request& request) override;
   [[nodiscard]] Nanos overdue_after() const override { return wanted_.sighting ? 0 : kForever; }
   bool offer_unfinished(const Request& so_far, bool trace_has_ended) override {
@@ -48,6 +50,7 @@ class RequestPicker final : public RequestSink {
   [[nodiscard]] bool is_sighted(const Request& request) const;
 
   WantedRequest wanted_;
+  RequestLabels labels_;  // Of the request that is being offered.
   Nanos origin_ = 0;
   std::map<EndpointId, RequestOrigin> origins_;
   // Which endpoints are listed is known only at the end, so each has a candidate.

@@ -35,6 +35,7 @@ class RequestPool final : public RequestSink {
   [[nodiscard]] bool wants_annotations() const override { return sink_.wants_annotations(); }
   void set_origin(Nanos origin) override;
   void name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) override;
+  void label_next(const RequestLabels& labels) override { sink_.label_next(labels); }
   bool offer(const Request& request) override;
   void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
   RequestTimeline* wanted_timeline() override { return sink_.wanted_timeline(); }

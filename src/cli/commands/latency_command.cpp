@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "base/lower_case.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/commands/each_service.h"
@@ -42,19 +43,31 @@ struct LatencyArguments : SourceArguments {
   bool json = false;
 };
 
-// Empty for the slowest.
-std::optional<RequestId> parse_request(const LatencyArguments& arguments) {
-  if (arguments.request == "slowest") return std::nullopt;
-  const std::optional<RequestId> id = RequestId::parse(arguments.request);
+// A W3C trace id, alone or in a whole traceparent header. Empty if the text is neither.
+std::string trace_id_in(const std::string& text) {
+  constexpr std::size_t kDigits = 32;
+  const bool is_header = text.size() > kDigits + 3 && text[2] == '-' && text[kDigits + 3] == '-';
+  std::string id = lower_case(is_header ? text.substr(3, kDigits) : text);
+  return id.size() == kDigits && id.find_first_not_of("0123456789abcdef") == std::string::npos ? id : "";
+}
+
+WantedRequest parse_request(const LatencyArguments& arguments) {
+  const std::string& text = arguments.request;
+  if (text == "slowest") return {};
+  if (text.starts_with('/')) return {.labels = {.url_path = text.substr(0, text.find('?'))}};
+  if (std::string trace_id = trace_id_in(text); !trace_id.empty())
+    return {.labels = {.trace_id = std::move(trace_id)}};
+  const std::optional<RequestId> id = RequestId::parse(text);
   if (!id) {
-    throw UsageError("--request cannot be " + shell_word(arguments.request),
-                     "Give slowest, or an id that latency printed.");
+    throw UsageError(
+        "--request cannot be " + shell_word(text),
+        "Give slowest, an id that latency printed, a W3C trace id, or a path that starts with /.");
   }
   if (arguments.pid || parse_target({.source = arguments.names.front(), .http = arguments.common.http})) {
     throw UsageError("a request's id belongs to one capture, and a running service would give a new one",
                      "Name the file that the earlier command printed, or use --request slowest.");
   }
-  return id;
+  return {id};
 }
 
 using RequestWork = std::function<void(const RequestSource&)>;
@@ -85,11 +98,11 @@ std::string read_requests(const LatencyArguments& arguments, const Service& serv
 }
 
 std::string format_request(const LatencyArguments& arguments, const Service& service, Warnings& warnings) {
-  const std::optional<RequestId> id = parse_request(arguments);
+  const WantedRequest wanted = parse_request(arguments);
   StackTable stacks(arguments.app_prefixes);
   RequestAnswer answer;
   read_requests(arguments, service, warnings, [&](const RequestSource& source) {
-    answer = explain_request(source, arguments.query, {id}, stacks).value();
+    answer = explain_request(source, arguments.query, wanted, stacks).value();
   });
   if (arguments.json) return request_json(answer.detail, stacks, *answer.runtime, warnings);
   return (service.name.empty() ? "" : printable(service.name) + ": ") +
@@ -138,7 +151,7 @@ int run(LatencyArguments& arguments, Warnings& warnings) {
   arguments.common.cache_series = "capture";
 
   const std::vector<SourceOptions> sources = arguments.sources(kTraces);
-  const bool has_id = !arguments.request.empty() && parse_request(arguments);
+  const bool has_id = !arguments.request.empty() && parse_request(arguments).id;
   if (const auto services = has_id ? split_by_service(sources) : std::vector<Service>(); !services.empty()) {
     print_request_by_id(arguments, services, warnings);
     return 0;
@@ -161,7 +174,9 @@ Command latency_command() {
       options.end(),
       {{"--endpoint", "NAME", "Only this endpoint, with every cause and its stacks",
         [arguments](const std::string& name) { arguments->query.endpoint = name; }},
-       text_option("--request", "ID|slowest", "Draw one request's critical path", arguments->request),
+       text_option("--request", "ID|slowest",
+                   "Draw one request's critical path. For .NET, also a W3C trace id or a /PATH",
+                   arguments->request),
        switch_option("--all", "Explain every endpoint; with --request, show every step", arguments->all),
        app_option(arguments->app_prefixes),
        json_option(arguments->json)});

@@ -16,12 +16,21 @@ void write_place(Json& json, const StackTable& stacks, StackId frame) {
   if (place.line != 0) json.field("line", place.line);
 }
 
+void write_call(Json& json, Chain chain, const StackTable& stacks) {
+  const Link& last = last_waited_for(chain);
+  if (!last.has_call()) return;
+  json.key("call").object([&] {
+    json.field("type", traits_of(last.wait_on).call_type);
+    json.field("text", stacks.text(last.detail));
+  });
+}
+
 void write_chain(Json& json, Chain chain, const StackTable& stacks) {
   json.objects("chain", chain, [&](const Link& link) {
     json.field("role", name_of(link.role));
     json.field("kind", name_of(link.kind));
     if (link.kind == Kind::running) json.field("evidence", name_of(link.evidence));
-    if (link.reason != TextId::none) json.field("reason", stacks.text(link.reason));
+    if (link.detail != TextId::none && !link.has_call()) json.field("reason", stacks.text(link.detail));
     json.key("stack").stack(stacks, link.stack);
     if (link.before != StackId::none) json.key("before").stack(stacks, link.before);
   });
@@ -32,6 +41,7 @@ void write_blame(Json& json, const Blame& blame, const StackTable& stacks) {
   json.field("function", blame.function);
   write_place(json, stacks, blame.frame);
   json.field("guessed", blame.is_guess);
+  write_call(json, blame.chain, stacks);
 }
 
 void write_percentiles(Json& json, const Percentiles& percentiles) {
@@ -156,6 +166,7 @@ void write_request_path(Json& json, const RequestDetail& detail, const StackTabl
     json.field("kind", name_of(kind_of(chain)));
     json.field("function", function_label(stacks, frame));
     write_place(json, stacks, frame);
+    write_call(json, chain, stacks);
     if (segment.actor != ActorId::none) json.field(runtime.actor, fmt::to_string(segment.actor));
     write_chain(json, chain, stacks);
   });
@@ -174,6 +185,8 @@ std::string request_json(const RequestDetail& detail, const StackTable& stacks, 
   Json json;
   json.field("id", detail.request.id.to_string());
   json.field("endpoint", detail.endpoint);
+  if (!detail.labels.trace_id.empty()) json.field("trace_id", detail.labels.trace_id);
+  if (!detail.labels.url_path.empty()) json.field("url_path", detail.labels.url_path);
   json.field("start_ns", detail.request.start);
   json.field("duration_ns", detail.request.duration());
   write_request_path(json, detail, stacks, runtime);

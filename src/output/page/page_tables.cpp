@@ -56,7 +56,7 @@ std::uint32_t PageTables::chain(const StackTable& stacks, Chain links, StackId b
   for (const Link& link : links) {
     key.insert(key.end(),
                {index_of(link.role), index_of(link.kind), index_of(link.evidence), index_of(link.wait_on),
-                index_of(link.stack), index_of(link.before), index_of(link.reason)});
+                index_of(link.stack), index_of(link.before), index_of(link.detail)});
   }
   const auto [entry, is_new] = chain_numbers_.try_emplace(std::move(key), chains_.size());
   if (!is_new) return entry->second;

@@ -70,8 +70,8 @@ class LatencyPage {
     for (const EndpointLatency& endpoint : report.endpoints) requests += endpoint.percentiles.count;
     const std::string partial =
         fmt::format(", and {} partial (not ranked)", with_commas(report.partial_requests));
-    const std::string_view grouping =
-        report.origin == RequestOrigin::http ? runtime_.http_grouping : "task name";
+    std::string_view grouping = report.origin == RequestOrigin::http ? runtime_.http_grouping : "task name";
+    if (report.is_of_runs) grouping = "handler";
     line("{}", style_.faint(fmt::format("{}: {}, {} by {}{}", printable(source.name),
                                         recorded_in_words(source.extent.duration, source.extent.gaps),
                                         counted(requests, "request"), grouping,

@@ -50,6 +50,12 @@ class Waterfall {
     text_ = fmt::format("Request {}  {}  took {}, starting {} into the trace\n\n", request_.id.to_string(),
                         style_.strong(printable(detail_.endpoint)),
                         style_.strong(format_duration(request_.duration())), format_duration(request_.start));
+    if (const RequestLabels& labels = detail_.labels; !labels.url_path.empty()) {
+      text_.insert(text_.size() - 1,
+                   style_.faint(printable(labels.url_path) +
+                                (labels.trace_id.empty() ? "" : "  trace id " + printable(labels.trace_id))) +
+                       '\n');
+    }
     const std::vector<Step> steps = find_steps();
     draw_heading("Critical path");
     draw_steps(every_step_ ? steps : bridged(steps));
@@ -134,7 +140,8 @@ class Waterfall {
              (is_long ? style_.strong(what) : what) + (location.empty() ? "" : "  " + location));
 
     const Chain chain = detail_.path.chain(*step.longest);
-    const bool says_more = chain.size() > 1 || chain.front().evidence == Evidence::next_event ||
+    const bool says_more = chain.size() > 1 || chain.front().has_call() ||
+                           chain.front().evidence == Evidence::next_event ||
                            stacks_.owner(stacks_.caller(step.frame)) == Owner::user;
     if (!every_step_ && !(is_long && says_more)) return;
     const std::string indent(2 * kColumnWidth + 4, ' ');

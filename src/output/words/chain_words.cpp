@@ -13,6 +13,8 @@
 namespace longpole {
 namespace {
 
+constexpr std::size_t kCallWidth = 200;
+
 // The runtime's own word for a kind if it has one, and else the usual one.
 std::string_view word_for(Kind kind, const RuntimeTraits& runtime,
                           std::string_view RuntimeTraits::KindWords::*own,
@@ -76,7 +78,7 @@ std::string culprit_in_words(const Link& link, StackId blamed, const StackTable&
     return fmt::format("meanwhile {} are {}{}", runtime.cpus, link.kind == Kind::running ? "busy" : "blocked",
                        whereabouts(link, blamed, stacks));
   }
-  const std::string_view reason = stacks.text(link.reason);
+  const std::string_view reason = stacks.text(link.detail);
   return fmt::format("the pause{} is set off{}", reason.empty() ? "" : " (" + printable(reason) + ")",
                      link.stack == StackId::none ? " by the runtime" : whereabouts(link, blamed, stacks));
 }
@@ -118,6 +120,7 @@ std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const Stack
         fmt::format("{} {}", index == 0 ? "the request" : subject_of(link, chain[index - 1], stacks, runtime),
                     action_of(chain, index, runtime));
     sentences.push_back(state + (has_place ? whereabouts(link, blamed, stacks) : ""));
+    if (link.has_call()) sentences.back() += ": " + shorten(printable(stacks.text(link.detail)), kCallWidth);
   }
   return sentences;
 }

@@ -19,12 +19,12 @@ std::string tracing_in_words(const TracingReport& tracing) {
                        : fmt::format("for {} in {}, and only those requests count", format_duration(traced),
                                      counted(tracing.windows.size(), "window"));
   return fmt::format(
-      "Request, task, pool, lock and GC events{} and stack samples were on {}.\n"
-      "Estimated cost to the service: {:.0f}% of its throughput, {:.0f}% of a core, and {:.0f}% of the time "
-      "in pauses for samples.{}",
-      cost.is_split ? " (most without stacks)" : "", when, 100 * cost.throughput_lost, 100 * cost.cores,
+      "Request, await, pool, lock and GC events{} were on {}.\n"
+      "Cost to the service: about {:.0f}% of a core, {:.0f}% of its throughput, and {:.0f}% of the time in "
+      "pauses for samples.{}",
+      cost.is_split ? " (most without stacks)" : "", when, 100 * cost.cores, 100 * cost.throughput_lost,
       100 * cost.paused_share,
-      cost.is_unbroken && cost.throughput_lost == 0
+      cost.throughput_lost == 0
           ? ""
           : "\nTracing slows a busy service, so these requests took longer than its usual ones.");
 }

@@ -81,7 +81,7 @@ AnswerOr<LatencyAnswer> rank_requests(AnswerOr<FoundRequests> requests, const La
     endpoint.replicas =
         compare_replicas(endpoint.name, *collector.find(endpoint.id), found.replicas, collector.chains());
   report.is_of_runs = query.handler.has_value();
-  if (report.is_of_runs) warnings.add(Warning::handler_runs);
+  if (report.is_of_runs) warnings.add(found.runtime->traits().handler_caveat);
   if (!found.tracing.can_explain) withhold_causes(report);
   if (const auto& cost = found.tracing.cost) allow_for_tracing(*cost, report, warnings);
   std::ranges::stable_partition(report.endpoints, &EndpointLatency::has_finding);
@@ -102,9 +102,22 @@ AnswerOr<RequestAnswer> explain_request(const RequestSource& source, const Laten
     return RequestAnswer{&found.runtime->traits(), std::move(*detail)};
   if (auto none = check_endpoints(found, query, [&](EndpointId each) { return picker.has_requests(each); }))
     return std::move(*none);
+  const std::string where = query.endpoint ? " at that endpoint" : "";
+  if (!wanted.labels.trace_id.empty()) {
+    return NoAnswer{fmt::format("{} has no complete request with the trace id {}{}", found.name,
+                                wanted.labels.trace_id, where),
+                    "Only ASP.NET Core records trace ids, and only if the service has logging or tracing on. "
+                    "Try its path, as in --request /orders/7."};
+  }
+  if (!wanted.labels.url_path.empty()) {
+    return NoAnswer{
+        fmt::format("{} has no complete request with the path {}{}", found.name,
+                    shell_word(wanted.labels.url_path), where),
+        "Only ASP.NET Core records paths. Give one whole path, or use --endpoint NAME --request slowest."};
+  }
   return NoAnswer{
       fmt::format("{} has no complete request with the id {}{}", found.name,
-                  wanted.id.value_or(RequestId{}).to_string(), query.endpoint ? " at that endpoint" : ""),
+                  wanted.id.value_or(RequestId{}).to_string(), where),
       "Ids belong to one capture. Take one from longpole latency on this file, or use --request slowest."};
 }
 

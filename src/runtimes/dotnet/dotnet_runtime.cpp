@@ -15,22 +15,22 @@
 #include "runtimes/dotnet/symbols/code_owner.h"
 #include "runtimes/dotnet/trace_reading.h"
 #include "runtimes/dotnet/traits.h"
-#include "runtimes/dotnet/wire/argument_eraser.h"
+#include "runtimes/dotnet/wire/secret_eraser.h"
 #include "runtimes/dotnet/wire/trace_header.h"
 
 namespace longpole::dotnet {
 namespace {
 
-// A trace holds its process's command line, whose arguments may be secrets.
-class ArgumentFilter final : public CopyFilter {
+// A trace holds its process's command line, and may hold SQL with literals.
+class SecretFilter final : public CopyFilter {
  public:
-  explicit ArgumentFilter(std::function<void(Bytes)> output) : eraser_(std::move(output)) {}
+  explicit SecretFilter(std::function<void(Bytes)> output) : eraser_(std::move(output)) {}
 
   void feed(Bytes chunk) override { eraser_.feed(chunk); }
   void finish() override { eraser_.finish(); }
 
  private:
-  nettrace::ArgumentEraser eraser_;
+  nettrace::SecretEraser eraser_;
 };
 
 class DotnetRuntime final : public Runtime {
@@ -93,7 +93,7 @@ class DotnetRuntime final : public Runtime {
 
   [[nodiscard]] std::unique_ptr<CopyFilter> secret_filter(
       const std::function<void(Bytes)>& output) const override {
-    return std::make_unique<ArgumentFilter>(output);
+    return std::make_unique<SecretFilter>(output);
   }
 
   [[nodiscard]] std::unique_ptr<Target> target_at_address(const SourceOptions& source) const override {

@@ -69,6 +69,13 @@ NamedFile::NamedFile(Input& input) : input_(input), path_(input.file()) {
   extent_ = read_whole(input, reader);
   in_order.finish();
   sources_ = scan.sources();
+  if (sources_.is_machine_wide) {
+    throw Error(input.name() +
+                    " is from dotnet-trace collect-linux, whose kernel stacks and many processes longpole "
+                    "does not read",
+                "Record one process with: longpole latency PID --save app.nettrace, or with dotnet-trace "
+                "collect. longpole info lists this file's events.");
+  }
   whole_bytes_ = reader.whole_bytes();
   lost_events_ = reader.lost_events();
   const nettrace::TraceHeader header = reader.header().value_or(nettrace::TraceHeader{});

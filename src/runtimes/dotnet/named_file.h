@@ -34,6 +34,7 @@ class NamedFile {
   // separate one. Call it before replay().
   CodeMap& code_for_pass();
   [[nodiscard]] bool has_whole_rundown() const { return sources_.has_whole_rundown; }
+  [[nodiscard]] int major_version() const { return sources_.major_version; }
   [[nodiscard]] bool follows_code() const { return sources_.follows_code; }
   [[nodiscard]] std::uint64_t lost_events() const { return lost_events_; }
   [[nodiscard]] Nanos end() const { return end_; }

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "runtimes/dotnet/live/sessions/request_sessions.h"
+#include "runtimes/dotnet/live/requests/request_sessions.h"
 #include "runtimes/dotnet/named_file.h"
 #include "runtimes/dotnet/requests/request_tracer.h"
 
@@ -24,12 +24,18 @@ std::optional<NoAnswer> why_no_requests(const std::string& name, const TracedReq
                                         Nanos duration) {
   const RequestCounts& counts = traced.counts;
   const bool is_ours = traced.report.cost.has_value();
+  if (counts.started == 0 && is_ours && !traced.has_managed_events) {
+    return NoAnswer{fmt::format("no requests: {} raised no event from managed code", name),
+                    "If it is a web service, it was built with EventSourceSupport=false, as trimmed and "
+                    "NativeAOT programs are by default: build it with true, or set "
+                    "System.Diagnostics.Tracing.EventSource.IsSupported in its runtimeconfig.json."};
+  }
   if (counts.started == 0 && is_ours) {
     return NoAnswer{
         fmt::format("no requests: {} served no HTTP through ASP.NET Core while it was traced, for {}", name,
                     format_duration(duration)),
-        "Capture while it has traffic. If it is not a web service, longpole memory shows which of its code "
-        "allocates and sets off pauses."};
+        "Capture while it has traffic. For a queue worker, name the async method that does a job with "
+        "--handler. longpole memory shows which of its code allocates and sets off pauses."};
   }
   if (counts.started == 0) {
     return NoAnswer{
@@ -59,10 +65,30 @@ std::optional<NoAnswer> why_no_requests(const std::string& name, const TracedReq
   return std::nullopt;
 }
 
+std::optional<NoAnswer> why_no_runs(const std::string& name, const TracedRequests& traced,
+                                    const Pattern& handler) {
+  constexpr std::size_t kMethodsListed = 15;
+  if (traced.counts.complete > 0) return std::nullopt;
+  if (!traced.has_async_names) {
+    return NoAnswer{fmt::format("no requests: {} names no async method, which --handler needs", name),
+                    "Capture while it has work, with: longpole latency PID --save app.nettrace --handler " +
+                        shell_word(handler.text())};
+  }
+  std::string next = "A run is seen only if it awaits, and begins and ends within the trace.";
+  if (!traced.async_methods.empty()) next += " These methods ran:";
+  for (const std::string& method :
+       std::span(traced.async_methods).first(std::min(traced.async_methods.size(), kMethodsListed)))
+    next += "\n  " + printable(method);
+  return NoAnswer{fmt::format("no requests: {} has no whole run of an async method that matches {}", name,
+                              shell_word(handler.text())),
+                  next};
+}
+
 void check_evidence(const NamedFile& file, TracedRequests& traced, Warnings& warnings) {
   if (traced.unnamed_share > kFewUnnamed) warnings.add(Warning::unnamed_frames, file.why_unnamed());
   // Without names, neither the user's code nor the threads for sockets and timers can be told apart.
   if (traced.unnamed_share > kMostlyUnnamed && !file.has_whole_rundown()) traced.report.can_explain = false;
+  if (traced.kept_stacks) warnings.add(Warning::stacks_stay_on, how_to_omit_stacks(file.major_version()));
   if (!traced.missing.empty()) {
     warnings.add(Warning::events_missing,
                  fmt::format("none for {}; record with longpole latency PID --save FILE, or {}",

@@ -14,6 +14,9 @@ namespace longpole::dotnet {
 std::optional<NoAnswer> why_no_requests(const std::string& name, const TracedRequests& traced,
                                         Nanos duration);
 
+std::optional<NoAnswer> why_no_runs(const std::string& name, const TracedRequests& traced,
+                                    const Pattern& handler);
+
 // Warns of missing names and events. If most stacks lack names, it also clears `can_explain`.
 void check_evidence(const NamedFile& file, TracedRequests& traced, Warnings& warnings);
 

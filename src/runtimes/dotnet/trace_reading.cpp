@@ -21,20 +21,19 @@ constexpr double kNotableUnnamedShare = 0.01;
 constexpr double kNotableNativeShare = 0.25;
 
 void check_options(const RequestOptions& options) {
-  if (options.handler)
-    throw UsageError("--handler is for Go services", "Leave it out: .NET's requests come from ASP.NET Core.");
   if (options.mode == RequestMode::tasks)
     throw UsageError("a .NET service has no trace tasks",
                      "Leave out --requests: its requests come from ASP.NET Core.");
 }
 
 void finish_requests(RequestTracer& tracer, const NamedFile& file, const std::string& name,
-                     Warnings& warnings, Reading& reading) {
+                     const RequestOptions& options, Warnings& warnings, Reading& reading) {
   TracedRequests traced = tracer.finish();
   reading.extent.cpu_samples = traced.samples;
   if (traced.report.cost) reading.extent.duration = traced.report.cost->duration;
   warn_of_losses(file.lost_events(), warnings);
-  reading.no_requests = why_no_requests(name, traced, reading.extent.duration);
+  reading.no_requests = options.handler ? why_no_runs(name, traced, *options.handler)
+                                        : why_no_requests(name, traced, reading.extent.duration);
   if (reading.no_requests) return;
   check_evidence(file, traced, warnings);
   reading.catalog = std::move(traced.catalog);
@@ -73,8 +72,11 @@ Reading read_trace(Input& input, const Sinks& sinks) {
   std::optional<RequestTracer> tracer;
   if (const auto& to = sinks.requests) {
     passes.push_back(&tracer.emplace(
-        file.code_for_pass(), to->stacks, to->sink, to->warnings, RequestTracer::Purpose::explain,
-        sinks.request_options.is_frugal ? kFrugalSteps : RequestTracer::kStepsToExplain));
+        file.code_for_pass(), to->stacks, to->sink, to->warnings,
+        RequestTracer::Options{
+            .max_steps = sinks.request_options.is_frugal ? kFrugalSteps : RequestTracer::kStepsToExplain,
+            .handler = sinks.request_options.handler,
+            .major_version = file.major_version()}));
     for (const auto& [from, until] : file.gaps()) tracer->note_gap(from, until);
   }
   std::optional<MemoryPass> memory;
@@ -92,7 +94,9 @@ Reading read_trace(Input& input, const Sinks& sinks) {
   file.replay(passes);
 
   Reading reading{file.extent()};
-  if (tracer) finish_requests(*tracer, file, input.name(), sinks.requests.value().warnings, reading);
+  if (tracer)
+    finish_requests(*tracer, file, input.name(), sinks.request_options, sinks.requests.value().warnings,
+                    reading);
   if (memory) reading.memory_origin = finish_memory(*memory, file, input, sinks.memory.value().warnings);
   if (activity) reading.activity_time = finish_activity(*activity, file, sinks.activity.value().warnings);
   return reading;

@@ -30,6 +30,7 @@ inline constexpr RuntimeTraits kTraits{
     .collection_events = "GCStart",
     .profile_types = kProfileTypes,
     .may_only_time_requests = true,
+    .handler_caveat = Warning::async_runs,
     .leaks_file = "leaks.nettrace",
 };
 

@@ -104,11 +104,15 @@ func TestAccuracyOfLatency(t *testing.T) {
 	}
 	for _, seed := range score.Seeds() {
 		for i, c := range slowCases {
-			for j, runtime := range webRuntimes {
+			runtimes := []string{"dotnet-8", stackless8, "dotnet-10"}
+			if i == 0 {
+				runtimes = append(runtimes, "dotnet-6", "dotnet-7", "dotnet-9", "dotnet-11")
+			}
+			for j, runtime := range runtimes {
 				if c.isSelected(t, runtime) {
 					t.Run(fmt.Sprint(c.name, ".", runtime, ".", seed), func(t *testing.T) {
 						r := trial{slowCase: c, t: t, runtime: runtime, state: "planted", seed: seed, databaseRate: rig.RequestsPerSecond}
-						r.report((seed+i)%len(webRuntimes) == j)
+						r.report((seed+i)%len(runtimes) == j)
 					})
 				}
 			}
@@ -134,6 +138,7 @@ func (r trial) report(alsoRemoved bool) {
 
 func (r trial) run() (score.Run, endpoint) {
 	e, fault := r.analyse(r.record(3 * time.Second))
+	fault = cmp.Or(fault, r.wrongLine(e))
 	r.t.Logf("%s: %s in %d requests, led by %v with %.0f%%. %s", r.state, e.Verdict, e.Requests, e.firstCause(), 100*e.firstCause().Share, fault)
 	return score.Run{Runtime: ".NET", Group: r.group, Case: r.name, Setup: r.runtime, Seed: r.seed, Planted: r.planted,
 		Endpoint: e.verbatim, Fault: fault}, e

@@ -21,7 +21,8 @@ import (
 const (
 	ordersEndpoint   = "GET /orders/{id}"
 	databaseEndpoint = "GET /api/orders/{id}"
-	grpcEndpoint     = "POST /store.Stock/Reserve"
+	layeredEndpoint = "GET /api/baskets/{id}"
+	grpcEndpoint = "POST /store.Stock/Reserve"
 )
 
 // A slowCase is a service of tests/workloads/dotnet, and the answer to it.
@@ -84,6 +85,7 @@ var slowCases = []slowCase{
 	database("ef-slow-query", "Store.EntityOrders.FindOrdersAsync"),
 	database("ef-row-lock", "Store.EntityOrders.CountVisitAsync"),
 	database("ef-pool", "Store.EntityOrders.ExportOrdersAsync"),
+	{name: "layered", group: score.RealStacks, planted: one("network", "Store.BasketRepository.ListItemsAsync"), endpoint: layeredEndpoint, start: startLayered},
 	{name: "grpc-server", group: score.RealStacks, planted: slowWarehouse, endpoint: grpcEndpoint, start: startBehindCheckout},
 	{name: "grpc-client", group: score.RealStacks, planted: one("network", "Store.Checkout.ReserveItemAsync"), start: startCheckout},
 	// None of the user's code makes this call.
@@ -104,6 +106,7 @@ var slowCases = []slowCase{
 	harder("two-speeds", "sleep", "Web.Mixtures.CheckFraudAsync"),
 	{name: "saturated", group: score.Harder, planted: slowStock, keepsATail: true, workload: "child-delay", start: startAmongHogs},
 	{name: "many-tasks", group: score.Harder, planted: slowStock, keepsATail: true, environment: []string{"DOTNET_PROCESSOR_COUNT=64"}},
+	harder("namesakes", "sleep", "Web.ScoreRisk.Handle"),
 	harder("other-thread", "sleep", "Web.Handoffs.ChangeRibbon"),
 	harder("hung-child", "sleep", "Web.Handoffs.AskInsurerAsync"),
 	harder("hung-call", "network", "Web.Downstream.FetchCarriersAsync"),
@@ -180,9 +183,23 @@ func startPlain(r trial) *webService { return r.serveOrders("web", startBackend(
 
 func startGateway(r trial) *webService { return r.serveOrders("store", startBackend(r.t)) }
 
+func startPostgres(t *testing.T) (connection string) {
+	return "Host=127.0.0.1;Username=postgres;Port=" + rig.StartPostgres(t)
+}
+
 func startOnDatabase(r trial) *webService {
-	s := r.serve("store", "Host=127.0.0.1;Username=postgres;Port="+rig.StartPostgres(r.t))
-	path := func(number int) string { return "/api" + orderPath(number) }
+	return r.loadDatabase(r.serve("store", startPostgres(r.t)), func(number int) string { return "/api" + orderPath(number) })
+}
+
+func basketPath(number int) string { return fmt.Sprint("/api/baskets/", number) }
+
+// It does twice the work of the other database cases for each request.
+func startLayered(r trial) *webService {
+	r.databaseRate /= 2
+	return r.loadDatabase(r.serve("store", startPostgres(r.t)+"|"+startBackend(r.t)), basketPath)
+}
+
+func (r trial) loadDatabase(s *webService, path func(number int) string) *webService {
 	// The first request compiles for a second or so, and the others would pile up behind it.
 	s.get(path(1))
 	s.startLoadAt(r.databaseRate, path)

@@ -17,6 +17,9 @@ import (
 
 var webRuntimes = []string{"dotnet-8", "dotnet-10"}
 
+// stackless8 is .NET 8, started so that longpole can leave stacks out.
+const stackless8 = "dotnet-8-stackless"
+
 // warmUpRequests lets the service compile its code and open its connections.
 const warmUpRequests = 150
 
@@ -43,6 +46,12 @@ func startBackend(t *testing.T) (url string) {
 // startService takes the arguments and the environment that shared/Service.cs describes.
 func startService(t *testing.T, runtime, program string, environment []string, arguments ...string) *webService {
 	t.Helper()
+	if runtime == stackless8 {
+		runtime, environment = "dotnet-8", append(environment, "DOTNET_EventPipeEnableStackwalk=1")
+	}
+	if runtime == "dotnet-6" || runtime == "dotnet-7" {
+		program += "6"
+	}
 	command := append([]string{toolchain(t, runtime), build(t, "tests/workloads/dotnet/"+program)}, arguments...)
 	s := &webService{target: start(t, environment, command...)}
 	must(t, json.Unmarshal([]byte(s.greeting), s))

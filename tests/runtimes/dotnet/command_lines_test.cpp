@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/utf16.h"
-#include "runtimes/dotnet/wire/argument_eraser.h"
+#include "runtimes/dotnet/wire/secret_eraser.h"
 #include "runtimes/dotnet/wire/writer.h"
 #include "support/files.h"
 #include "support/run_longpole.h"
@@ -39,7 +39,7 @@ std::string trace_of(std::string_view command_line) {
 
 std::string erased(std::string_view trace, std::size_t chunk_size) {
   std::string copy;
-  ArgumentEraser eraser([&](Bytes bytes) { copy += as_text(bytes); });
+  SecretEraser eraser([&](Bytes bytes) { copy += as_text(bytes); });
   for (std::size_t at = 0; at < trace.size(); at += chunk_size)
     eraser.feed(as_bytes(trace.substr(at, chunk_size)));
   eraser.finish();

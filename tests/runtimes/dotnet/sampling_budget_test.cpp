@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 
-#include "runtimes/dotnet/live/rundown_schedule.h"
+#include "runtimes/dotnet/live/sessions/rundown_schedule.h"
 
 namespace longpole::dotnet {
 namespace {

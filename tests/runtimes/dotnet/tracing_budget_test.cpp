@@ -1,4 +1,4 @@
-#include "runtimes/dotnet/live/tracing_budget.h"
+#include "runtimes/dotnet/live/requests/tracing_budget.h"
 
 #include <gtest/gtest.h>
 

@@ -44,9 +44,10 @@ ActivityPass::ActivityPass(CodeMap& code, StackTable& stacks, ActivitySink& sink
 bool ActivityPass::wants(const nettrace::EventType& type) const {
   const RequestEvent event = request_event_of(type);
   const EventKind kind = kind_of(type);
-  return event == RequestEvent::thread_sample || event == RequestEvent::contention_start ||
-         event == RequestEvent::contention_stop || kind == EventKind::method_load ||
-         kind == EventKind::method_unload || kind == EventKind::method_rundown;
+  return event == RequestEvent::thread_sample || event == RequestEvent::cpu_sample ||
+         event == RequestEvent::contention_start || event == RequestEvent::contention_stop ||
+         kind == EventKind::method_load || kind == EventKind::method_unload ||
+         kind == EventKind::method_rundown;
 }
 
 void ActivityPass::on_event(const nettrace::Event& event) {
@@ -59,8 +60,28 @@ void ActivityPass::on_event(const nettrace::Event& event) {
       on_sample(event.thread, namer_.name(namer_.look_up(event.stack, now_)),
                 PayloadCursor(event, header_.pointer_size).u32() == kInNativeCode);
       break;
+    case RequestEvent::cpu_sample:
+      on_cpu_sample(event.thread, namer_.name_managed_frames(event.stack, now_),
+                    std::clamp(ByteCursor(event.payload).fixed<Nanos>(), kMicrosecond, kLongestPeriod));
+      break;
     default: namer_.follow(code_events_(*event.type), event, now_);
   }
+}
+
+// The runtime's sampler sees waiting threads too, so while it is on, the kernel's samples are passed over.
+void ActivityPass::on_cpu_sample(ThreadId id, StackId stack, Nanos period) {
+  if (stack == StackId::none || (sampled_at_ && now_ - *sampled_at_ <= kLongestPeriod)) return;
+  const Nanos last = std::max(cpu_sampled_at_.value_or(now_ - period), sampled_at_.value_or(-kForever));
+  sampled_time_ += now_ - last <= kSecond ? now_ - last : period;
+  cpu_sampled_at_ = now_;
+  Activity& current = threads_[id].current;
+  report(current);
+  current = {.actor = as_actor(id),
+             .start = std::max(now_ - period, current.end),
+             .end = now_,
+             .kind = Kind::running,
+             .stack = stack};
+  sink_.on_sample({as_actor(id), now_, current.duration(), stack, true});
 }
 
 // The sampler sleeps for a millisecond between rounds, and on a busy host for longer. So a sample stands for

@@ -40,6 +40,7 @@ class ActivityPass : public EventPass {
   };
 
   void on_sample(ThreadId id, StackId stack, bool in_native_code);
+  void on_cpu_sample(ThreadId id, StackId stack, Nanos period);
   Kind kind_in_native_code(StackId stack);
   void report(const Activity& activity);
 
@@ -54,6 +55,7 @@ class ActivityPass : public EventPass {
   boost::unordered_flat_map<StackId, Kind> native_kinds_;
   Nanos now_ = 0;
   std::optional<Nanos> sampled_at_;
+  std::optional<Nanos> cpu_sampled_at_;
   Nanos sampled_time_ = 0;
   std::uint64_t samples_ = 0;
   std::uint64_t running_ = 0;

@@ -8,15 +8,16 @@
 
 #include <sys/types.h>
 
-#include "model/ids.h"
 #include "model/memory_query.h"
 #include "recording/capture_context.h"
+#include "runtimes/dotnet/live/sessions/transport.h"
 
 namespace longpole::dotnet {
 
 // Runs for `duration`, or until stopped or the process ends. Every exit path stops our sessions. Throws
 // Error if it cannot attach.
-MemoryOrigin watch_process_memory(ProcessId pid, Nanos duration, const std::string& save, MemoryQuery query,
-                                  StackTable& stacks, MemorySinks sinks, const CaptureContext& context);
+MemoryOrigin watch_process_memory(Transport& transport, Nanos duration, const std::string& save,
+                                  MemoryQuery query, StackTable& stacks, MemorySinks sinks,
+                                  const CaptureContext& context);
 
 }  // namespace longpole::dotnet

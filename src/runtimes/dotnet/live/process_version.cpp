@@ -37,6 +37,12 @@ bool has_dotnet_thread(const Process& process) {
 
 }  // namespace
 
+// Such a program exports this symbol for debuggers, and its table of exports is near its start.
+bool is_native_aot(const Process& process) {
+  return process.pid != ProcessId::none &&
+         BinaryFile(process.path("exe")).after("DotNetRuntimeDebugHeader", 0, 256 << 10).has_value();
+}
+
 std::optional<std::string> process_version(const Process& process) {
   const std::string maps = process.read("maps");
   const std::size_t name = maps.find("/libcoreclr.so");

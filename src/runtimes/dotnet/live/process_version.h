@@ -11,4 +11,7 @@ namespace longpole::dotnet {
 // process, and an empty string if the version cannot be found.
 std::optional<std::string> process_version(const Process& process);
 
+// Whether it was compiled ahead of time, with a runtime of its own that has no JIT compiler.
+bool is_native_aot(const Process& process);
+
 }  // namespace longpole::dotnet

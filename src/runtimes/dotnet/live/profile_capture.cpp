@@ -2,77 +2,77 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <memory>
 
-#include "runtimes/dotnet/dotnet_runtime.h"
-#include "runtimes/dotnet/live/sessions/event_sessions.h"
+#include "recording/saved_copy.h"
+#include "runtimes/dotnet/live/requests/request_sessions.h"
 #include "runtimes/dotnet/live/sessions/memory_sessions.h"
-#include "runtimes/dotnet/wire/request_events.h"
-#include "runtimes/dotnet/wire/runtime_events.h"
+#include "runtimes/dotnet/live/sessions/session_set.h"
 
 namespace longpole::dotnet {
 namespace {
 
-constexpr Nanos kProfileUpdateInterval = 50 * kMillisecond;
-constexpr Nanos kProfileRundownTimeout = 30 * kSecond;
+constexpr double kMostForProfile = 0.1;
 constexpr std::uint64_t kMaxProfiledBytes = 512 << 20;
+constexpr std::size_t kProfileSortingBytes = 64 << 20;
 
-SessionRequest profile_session(SampledThing samples, std::string_view runtime_version) {
-  SessionRequest request = code_session();
-  request.with_rundown = true;
-  request.buffer_megabytes = rundown_session().buffer_megabytes;
-  if (samples == SampledThing::threads) {
-    request.providers.front().keywords |= kContentionKeyword;
-    request.providers.push_back({std::string(kSampleProvider), 0, kInformational});
+// The events are only saved.
+struct NoPass final : EventPass {
+  void begin(const nettrace::TraceHeader& /*header*/) override {}
+  [[nodiscard]] bool wants(const nettrace::EventType& /*type*/) const override { return false; }
+  void on_event(const nettrace::Event& /*event*/) override {}
+};
+
+void sample_for(Nanos duration, SessionSet& sessions, const CaptureContext& context) {
+  const Nanos began = sessions.now();
+  const auto is_overspent = [&] {
+    return static_cast<double>(sessions.merger().usage().burst_cpu) >
+           kMostForProfile * static_cast<double>(duration);
+  };
+  const auto elapsed = [&] { return sessions.now() - began; };
+  while (elapsed() < duration && !sessions.is_over() && !is_overspent() &&
+         sessions.bytes() <= kMaxProfiledBytes)
+    sessions.pump(duration - elapsed());
+  if (elapsed() >= duration) return;
+  if (sessions.has_hung_up()) {
+    context.warnings.add(Warning::target_gone);
+  } else if (context.stop.raised()) {
+    context.warnings.add(Warning::interrupted);
+  } else if (is_overspent()) {
+    context.warnings.add(Warning::tracing_backed_off,
+                         fmt::format("the profile ends after {}", format_duration(elapsed())));
   } else {
-    request.providers.front().keywords |=
-        collections_session(runtime_version, {.allocations = Allocations::on}).providers.front().keywords;
-  }
-  return request;
-}
-
-// Returns the session's last update.
-SessionUpdate read_session(EventSessions& sessions, const CaptureContext& context,
-                           const std::function<void(Bytes)>& output) {
-  std::uint64_t bytes = 0;
-  for (bool is_stopping = false;;) {
-    for (SessionUpdate& update : sessions.take(kProfileUpdateInterval)) {
-      output(update.bytes);
-      context.on_progress(bytes += update.bytes.size());
-      if (update.ending) return std::move(update);
-    }
-    if (is_stopping || (!context.stop.raised() && bytes <= kMaxProfiledBytes)) continue;
-    is_stopping = true;
-    context.warnings.add(context.stop.raised() ? Warning::interrupted : Warning::capture_full);
-    sessions.stop_all(kProfileRundownTimeout);
+    context.warnings.add(Warning::capture_full);
   }
 }
 
 }  // namespace
 
-Recording record_samples(ProcessId pid, SampledThing samples, const SourceOptions& source,
+Recording record_samples(Transport& transport, SampledThing samples, const SourceOptions& source,
                          const CaptureContext& context) {
   SavedCopy copy({source.save}, context.warnings);
-  copy.filter_with([](const std::function<void(Bytes)>& output) { return runtime().secret_filter(output); });
   const auto spool = std::make_shared<Spool>();
-  const DiagnosticsSocket socket(pid);
-  const std::string version = ask_runtime_version(socket, [&] { return context.stop.raised(); });
-
-  EventSessions sessions(socket);
-  sessions.start(profile_session(samples, version), source.duration.value_or(kDefaultDuration));
-  const SessionUpdate last = read_session(sessions, context, [&](Bytes bytes) {
+  NoPass pass;
+  const auto save = [&](Bytes bytes) {
     spool->write(bytes);
     copy.write(bytes);
-  });
-  if (last.error) throw Error(*last.error);
-  if (last.ending == SessionEnding::hung_up) context.warnings.add(Warning::target_gone);
-  if (last.ending == SessionEnding::unanswered) context.warnings.add(Warning::stop_unanswered);
-  if (last.ending == SessionEnding::stopped) {
-    EventSessions reset(socket);
-    reset.start(reset_session(), 0);
-    read_session(reset, {kNeverStop, context.warnings}, [](Bytes /*ignored*/) {});
+  };
+  SessionSet sessions(transport, {pass, kProfileSortingBytes, save}, {}, context);
+  const Nanos duration = source.duration.value_or(kDefaultDuration);
+  sessions.attach(code_session());
+  SessionRequest request = collections_session(sessions.version(), {.allocations = Allocations::on});
+  if (samples == SampledThing::threads) {
+    // The collector's events are what times the sampler's pauses.
+    request = pauses_session(true);
+    request.providers.push_back(sampler_session().providers.front());
   }
-  return {fmt::format("process {} ({}, .NET {})", pid, socket.process().name, version), copy.commit(), spool};
+  // It ends by itself, even if longpole is held up.
+  sessions.stop_in(sessions.attach(request), duration + kSecond);
+  sample_for(duration, sessions, context);
+  sessions.stop_all(sessions.now());
+  sessions.take_last_rundown();
+  sessions.finish();
+  return {sessions.name(), copy.commit(), spool};
 }
 
 }  // namespace longpole::dotnet

@@ -53,7 +53,7 @@ SamplingBudget::Burst SamplingBudget::start(Nanos now) {
 }
 
 void SamplingBudget::on_sample(std::size_t frames) {
-  const Nanos cost = kSampleCost + kFrameCost * static_cast<Nanos>(frames);
+  const Nanos cost = cost_of_sample(frames);
   burst_cost_ += cost;
   ++burst_samples_;
   spend(cost);

@@ -27,6 +27,10 @@ class SamplingBudget {
     double scale = 1;
   };
 
+  static Nanos cost_of_sample(std::size_t frames) {
+    return kSampleCost + kFrameCost * static_cast<Nanos>(frames);
+  }
+
   // Times count from the attach, and never go back.
   [[nodiscard]] Nanos next_start() const { return next_start_; }
   Burst start(Nanos now);

@@ -11,8 +11,9 @@
 #include "runtimes/dotnet/live/memory_watch.h"
 #include "runtimes/dotnet/live/process_version.h"
 #include "runtimes/dotnet/live/profile_capture.h"
-#include "runtimes/dotnet/live/recorder_connection.h"
-#include "runtimes/dotnet/live/request_capture.h"
+#include "runtimes/dotnet/live/recorder/recorder_connection.h"
+#include "runtimes/dotnet/live/requests/request_capture.h"
+#include "runtimes/dotnet/live/sessions/socket_transport.h"
 #include "runtimes/source_options.h"
 
 namespace longpole::dotnet {
@@ -59,34 +60,34 @@ class DotnetTarget final : public Target {
 
   std::unique_ptr<Input> trace_requests(const RequestOptions& options,
                                         const CaptureContext& context) override {
-    if (options.mode == RequestMode::tasks || options.handler || source_.without_cpu_profiler) {
-      throw UsageError("--requests tasks, --handler and --no-cpu-profile are for Go services",
+    if (options.mode == RequestMode::tasks || source_.without_cpu_profiler) {
+      throw UsageError("--requests tasks and --no-cpu-profile are for Go services",
                        "Use --max-overhead to make tracing cheaper.");
     }
-    return std::make_unique<Input>(record_requests(pid(), source_, context), context.warnings);
+    return std::make_unique<Input>(record_requests(*transport(), {options.handler}, source_, context),
+                                   context.warnings);
   }
 
   Recording record_profile(std::string_view type, const CaptureContext& context) override {
     const std::optional<ProfileType> derived = type.empty() ? ProfileType::cpu : profile_type_named(type);
     if (derived == ProfileType::cpu || derived == ProfileType::wall)
-      return record_samples(pid(), SampledThing::threads, source_, context);
+      return record_samples(*transport(), SampledThing::threads, source_, context);
     if (derived == ProfileType::alloc_space || derived == ProfileType::gc_triggers)
-      return record_samples(pid(), SampledThing::allocations, source_, context);
-    if (derived == ProfileType::critical_path) return record_requests(pid(), source_, context);
+      return record_samples(*transport(), SampledThing::allocations, source_, context);
+    if (derived == ProfileType::critical_path)
+      return record_requests(*transport(), {.with_profiles = true}, source_, context);
     throw Error(fmt::format("a .NET process has no profile of the type {}", shell_word(type)),
                 "Give --type one of: cpu, wall, critical-path, alloc_space, gc-triggers");
   }
 
   MemoryOrigin watch_memory(MemoryQuery query, StackTable& stacks, MemorySinks sinks,
                             const CaptureContext& context) override {
-    return watch_process_memory(pid(), source_.duration.value_or(kDefaultDuration), source_.save, query,
-                                stacks, sinks, context);
+    return watch_process_memory(*transport(), source_.duration.value_or(kDefaultDuration), source_.save,
+                                query, stacks, sinks, context);
   }
 
   std::unique_ptr<Connection> connect(const ConnectionContext& context) override {
-    return connect_recorder(
-        source_.source.starts_with('/') ? DiagnosticsSocket(source_.source) : DiagnosticsSocket(pid()),
-        context);
+    return connect_recorder(transport(), context);
   }
 
   [[nodiscard]] bool is_gone_for_good() const override {
@@ -95,6 +96,11 @@ class DotnetTarget final : public Target {
 
  private:
   [[nodiscard]] ProcessId pid() const { return pid_ ? *pid_ : find_by_name(source_.source); }
+
+  [[nodiscard]] std::unique_ptr<Transport> transport() const {
+    return std::make_unique<SocketTransport>(
+        source_.source.starts_with('/') ? DiagnosticsSocket(source_.source) : DiagnosticsSocket(pid()));
+  }
 
   SourceOptions source_;
   std::optional<ProcessId> pid_;

@@ -20,7 +20,7 @@ GcReason reason_of(std::uint32_t code) {
     case 2:
     case 9:
     case 11:
-    case 12: return GcReason::low_memory;
+    case 13: return GcReason::low_memory;
     default: return GcReason::other;
   }
 }

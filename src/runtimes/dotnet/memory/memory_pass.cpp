@@ -36,7 +36,10 @@ void MemoryPass::begin(const nettrace::TraceHeader& header) {
 bool MemoryPass::wants(const nettrace::EventType& type) const {
   switch (kind_of(type)) {
     case EventKind::other:
-    case EventKind::rundown_complete: return false;
+    case EventKind::rundown_complete:
+    case EventKind::native_offsets:
+    case EventKind::module_rundown:
+    case EventKind::runtime_information: return false;
     case EventKind::allocation_tick:
     case EventKind::allocation_sampled: return options_.with_allocations;
     case EventKind::surviving_ranges:

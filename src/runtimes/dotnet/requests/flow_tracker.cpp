@@ -51,12 +51,45 @@ StepId FlowTracker::add(Thread& thread, const Occurrence& at, Step step) {
   step.previous = is_at_work ? thread.last : StepId::none;
   history_.states.on_event(at.thread, at.time);
   thread.has_set_timer = false;
+  const bool goes_on = step.hands_off() || step.type == StepType::client_call ||
+                       step.type == StepType::lock_begin || step.type == StepType::lock_end;
+  if (!goes_on) {
+    thread.busy_since = at.time;
+    thread.call = ClientCallId::none;
+  }
   thread.last = history_.steps.add(step);
   return thread.last;
 }
 
+void FlowTracker::on_socket_thread(ThreadId thread) {
+  with_room(socket_threads_).insert(thread);
+}
+
+// With no stacks and no names of threads, the socket thread is known by queueing the same poller again and
+// again. The timer thread does that too, but is unmasked when its first timer fires.
+void FlowTracker::guess_role(Thread& thread, const Occurrence& at, std::uint64_t item) {
+  const bool repeats = std::exchange(thread.last_item, item) == item && at.activity == 0;
+  const bool may_guess =
+      socket_threads_.empty() && history_.states.is_on_demand() && at.stack == StackId::none;
+  if (may_guess ? repeats : socket_threads_.contains(at.thread)) thread.role = ThreadRole::sockets;
+}
+
+void FlowTracker::on_enqueue_sighted(const Occurrence& at, std::uint64_t item) {
+  Thread& thread = thread_of(at);
+  const auto queued = queued_.find(item);
+  if (Step* step = queued != queued_.end() && queued->second == thread.last ? history_.steps.find(thread.last)
+                                                                            : nullptr) {
+    step->stack = at.stack;
+  } else {
+    thread.sighted_item = item;
+    thread.sighted_enqueue = at.stack;
+  }
+}
+
 void FlowTracker::on_enqueue(const Occurrence& at, std::uint64_t item) {
   Thread& thread = thread_of(at);
+  if (thread.role == ThreadRole::unknown) guess_role(thread, at, item);
+  const bool was_sighted = std::exchange(thread.sighted_item, 0) == item && item != 0;
   const bool is_from_sockets = thread.role == ThreadRole::sockets;
   if (is_from_sockets) with_room(pollers_).insert(item);
   StepId& queued = with_room(queued_)[item];
@@ -73,9 +106,10 @@ void FlowTracker::on_enqueue(const Occurrence& at, std::uint64_t item) {
   queued = add(
       thread, at,
       {.type = StepType::enqueue, .source = thread.role == ThreadRole::timers ? Kind::sleep : Kind::other});
+  if (was_sighted) history_.steps.find(queued)->stack = thread.sighted_enqueue;
 }
 
-void FlowTracker::on_dequeue(const Occurrence& at, std::uint64_t item) {
+Nanos FlowTracker::on_dequeue(const Occurrence& at, std::uint64_t item) {
   Thread& thread = thread_of(at);
   if (std::exchange(thread.role, ThreadRole::pool) != ThreadRole::pool)
     history_.states.note_pool_thread(at.thread);
@@ -84,10 +118,12 @@ void FlowTracker::on_dequeue(const Occurrence& at, std::uint64_t item) {
   thread.last = StepId::none;
   thread.continuations.clear();
   thread.polls = pollers_.contains(item);
-  thread.item = add(thread, at,
-                    {.from = take(queued_, item),
-                     .type = StepType::dequeue,
-                     .source = thread.polls ? Kind::network : Kind::other});
+  const StepId queued = take(queued_, item);
+  thread.item =
+      add(thread, at,
+          {.from = queued, .type = StepType::dequeue, .source = thread.polls ? Kind::network : Kind::other});
+  const Step* enqueue = history_.steps.find(queued);
+  return enqueue == nullptr ? 0 : at.time - enqueue->time;
 }
 
 void FlowTracker::on_timer_set(const Occurrence& at, std::uint64_t timer, Nanos delay) {
@@ -96,6 +132,12 @@ void FlowTracker::on_timer_set(const Occurrence& at, std::uint64_t timer, Nanos 
 }
 
 void FlowTracker::on_timer_fired(const Occurrence& at, std::uint64_t timer) {
+  const Step* item = history_.steps.find(thread_of(at).item);
+  if (const Step* queued = item == nullptr ? nullptr : history_.steps.find(item->from)) {
+    const auto source = threads_.find(queued->thread);
+    if (source != threads_.end() && source->second.role == ThreadRole::unknown)
+      source->second.role = ThreadRole::timers;
+  }
   const Nanos due = take(timers_due_, timer);
   const Nanos late = due == 0 ? kForever : std::max<Nanos>(at.time - due, 0);
   add(thread_of(at), at,
@@ -133,7 +175,15 @@ void FlowTracker::name_await(Thread& thread, StackId stack) {
   if (thread.awaits_pipeline) await.stack = StackId::none;
 }
 
-StepId FlowTracker::on_wait_begin(const Occurrence& at, std::uint32_t task, bool blocks) {
+void FlowTracker::on_client_call(const Occurrence& at, ClientCallId call) {
+  Thread& thread = thread_of(at);
+  add(thread, at, {.call = call, .type = StepType::client_call});
+  thread.call = call;
+  thread.last_waiter = 0;
+}
+
+StepId FlowTracker::on_wait_begin(const Occurrence& at, std::uint32_t task, std::uint32_t waiter,
+                                  bool blocks) {
   Thread& thread = thread_of(at);
   if (is_second_copy(thread, at, task)) return StepId::none;
   thread.wait_has_stack = at.stack != StackId::none;
@@ -145,9 +195,12 @@ StepId FlowTracker::on_wait_begin(const Occurrence& at, std::uint32_t task, bool
     with_room(blocked_on_).try_emplace(task);
     return StepId::none;
   }
+  const std::uint32_t callee = std::exchange(thread.last_waiter, waiter);
+  if (callee != 0 && callee != task) thread.call = ClientCallId::none;
   Waiters& waiters = with_room(awaited_)[task];
   thread.wait = add(thread, at,
                     {.from = waiters.last,
+                     .call = thread.call,
                      .type = StepType::await_begin,
                      .awaited = thread.has_set_timer ? Kind::sleep : Kind::channel});
   waiters = {thread.wait, waiters.count + 1};
@@ -205,16 +258,21 @@ void FlowTracker::on_contention_start(const Occurrence& at, std::uint64_t lock, 
   Thread& thread = thread_of(at);
   thread.contention = add(thread, at, {.detail = lock, .type = StepType::lock_begin});
   history_.states.on_blocked(at.thread, at.time, at.stack);
+  thread.lock_owner = owner;
   if (lock != 0) history_.owners.note(lock, {at.time, owner});
 }
 
-void FlowTracker::on_contention_stop(const Occurrence& at) {
+Nanos FlowTracker::on_contention_stop(const Occurrence& at) {
   Thread& thread = thread_of(at);
   const StepId began = std::exchange(thread.contention, {});
   const Step* begin = history_.steps.find(began);
-  if (begin == nullptr) return;
+  if (begin == nullptr) return 0;
+  const Nanos waited = at.time - begin->time;
   if (begin->detail != 0) history_.owners.note(begin->detail, {at.time, at.thread});
+  if (thread.lock_owner != ThreadId::none && history_.states.is_on_demand())
+    history_.inference.on_lock_held(thread.lock_owner, begin->time, at.time, begin->detail);
   add(thread, at, {.from = began, .type = StepType::lock_end});
+  return waited;
 }
 
 void FlowTracker::on_sample(const Occurrence& at, bool in_native_code) {
@@ -239,9 +297,9 @@ bool FlowTracker::has_just_resumed(const Occurrence& at) const {
   return resumed != nullptr && at.time - resumed->time < kMoment;
 }
 
-bool FlowTracker::knows_role(ThreadId thread) const {
-  const auto known = threads_.find(thread);
-  return known != threads_.end() && known->second.role != ThreadRole::unknown;
+Nanos FlowTracker::busy_since(const Occurrence& at) const {
+  const auto known = threads_.find(at.thread);
+  return known == threads_.end() || known->second.busy_since == 0 ? at.time : known->second.busy_since;
 }
 
 void FlowTracker::forget() {
@@ -251,9 +309,12 @@ void FlowTracker::forget() {
   timers_due_.clear();
   awaited_.clear();
   blocked_on_.clear();
+  history_.inference.forget();
+  history_.pauses.abandon();
+  // Requests that wait to be walked still need these, and they say nothing of a time far from their own.
+  if (history_.states.is_on_demand()) return;
   history_.states.clear();
   history_.owners.clear();
-  history_.pauses.abandon();
 }
 
 }  // namespace longpole::dotnet

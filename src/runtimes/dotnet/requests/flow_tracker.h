@@ -32,23 +32,30 @@ class FlowTracker {
   explicit FlowTracker(History& history) : history_(history) {}
 
   void on_enqueue(const Occurrence& at, std::uint64_t item);
-  void on_dequeue(const Occurrence& at, std::uint64_t item);
+  // Returns how long the item was queued, if that is known.
+  Nanos on_dequeue(const Occurrence& at, std::uint64_t item);
   void on_timer_set(const Occurrence& at, std::uint64_t timer, Nanos delay);
   void on_timer_fired(const Occurrence& at, std::uint64_t timer);
-  // Returns an await_begin, or none.
-  StepId on_wait_begin(const Occurrence& at, std::uint32_t task, bool blocks);
+  // A session with stacks reports the same enqueue, just before or just after the one without.
+  void on_enqueue_sighted(const Occurrence& at, std::uint64_t item);
+  void on_client_call(const Occurrence& at, ClientCallId call);
+  // Returns an await_begin, or none. `waiter` is the task of the method that awaits.
+  StepId on_wait_begin(const Occurrence& at, std::uint32_t task, std::uint32_t waiter, bool blocks);
   // Returns an await_end, a block_end, or none.
   StepId on_wait_end(const Occurrence& at, std::uint32_t task);
   void on_continuation_end(const Occurrence& at, std::uint32_t task);
   void on_task_completed(const Occurrence& at, std::uint32_t task);
   void on_contention_start(const Occurrence& at, std::uint64_t lock, ThreadId owner);
-  void on_contention_stop(const Occurrence& at);
+  // Returns how long the thread waited.
+  Nanos on_contention_stop(const Occurrence& at);
   void on_sample(const Occurrence& at, bool in_native_code);
+  void on_socket_thread(ThreadId thread);
   StepId on_request(const Occurrence& at, StepType type);
 
   // If so, the thread is unwinding a chain of awaits, and that time needs no stack.
   [[nodiscard]] bool has_just_resumed(const Occurrence& at) const;
-  [[nodiscard]] bool knows_role(ThreadId thread) const;
+  // When the thread took up the code that it is running now.
+  [[nodiscard]] Nanos busy_since(const Occurrence& at) const;
 
   // Drops all pending work. Events are missing up to here, so none of it can be trusted.
   void forget();
@@ -69,6 +76,14 @@ class FlowTracker {
     bool wait_has_stack = false;
     bool is_blocked = false;
     StepId contention{};
+    ThreadId lock_owner{};
+    Nanos busy_since = 0;
+    std::uint64_t last_item = 0;  // That it queued.
+    std::uint64_t sighted_item = 0;
+    StackId sighted_enqueue{};
+    // The call that it began. Its awaits follow in a row, each for the task of the one before.
+    ClientCallId call{};
+    std::uint32_t last_waiter = 0;
     bool has_set_timer = false;  // Since its last step.
     // These describe the thread's last await that had a stack.
     StepId named_await{};
@@ -82,6 +97,7 @@ class FlowTracker {
 
   Thread& thread_of(const Occurrence& at);
   StepId add(Thread& thread, const Occurrence& at, Step step);
+  void guess_role(Thread& thread, const Occurrence& at, std::uint64_t item);
   bool is_second_copy(Thread& thread, const Occurrence& at, std::uint32_t task);
   void name_await(Thread& thread, StackId stack);
 
@@ -92,6 +108,7 @@ class FlowTracker {
   boost::unordered_flat_map<std::uint32_t, Waiters> awaited_;
   boost::unordered_flat_map<std::uint32_t, StepId> blocked_on_;  // By task: its task_end, once that has come.
   boost::unordered_flat_set<std::uint64_t> pollers_;             // The work items that serve ready sockets.
+  boost::unordered_flat_set<ThreadId> socket_threads_;
   Nanos last_dequeue_ = kForever;
   int requests_since_dequeue_ = 0;
 };

@@ -29,8 +29,12 @@ void HungChildFinder::on_resumed(const Step& await_end, std::span<const StepId> 
   if (waker->type != StepType::timer_fired) {
     has_other_ends_[site] = true;
   } else if (has_other_ends_[site] || history_.traits.of(await_end.stack).ends_race) {
-    waiter->detail = index_of(child_of(await_end.from, awaits));
+    on_timed_out(await_end.from, awaits);
   }
+}
+
+void HungChildFinder::on_timed_out(StepId waiter, std::span<const StepId> awaits) {
+  history_.steps.find(waiter)->detail = index_of(child_of(waiter, awaits));
 }
 
 StepId HungChildFinder::child_of(StepId waiter, std::span<const StepId> awaits) {

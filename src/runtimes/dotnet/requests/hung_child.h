@@ -17,6 +17,9 @@ class HungChildFinder {
   // child's await_begin. `awaits` holds the request's await_begins, oldest first.
   void on_resumed(const Step& await_end, std::span<const StepId> awaits);
 
+  // The same, for an await that is known to be a race which a timer won.
+  void on_timed_out(StepId waiter, std::span<const StepId> awaits);
+
  private:
   [[nodiscard]] StepId child_of(StepId waiter, std::span<const StepId> awaits);
 

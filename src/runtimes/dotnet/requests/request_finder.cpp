@@ -52,14 +52,27 @@ void RequestFinder::on_routed(std::uint64_t activity, std::string_view values) {
   if (found == open_.end() || found->second.endpoint) return;
   Open& open = found->second;
   // Values cannot be found in a path that was cut.
-  if (open.path.size() < kMaxPathBytes) open.endpoint = routes_.routed(open.method, open.path, values);
+  if (open.path.size() < kMaxPathBytes)
+    open.endpoint = routes_.routed(open.method, rebuild_template(open.path, values));
+}
+
+// Without this the route is rebuilt, which can go wrong where one value equals another part of the path.
+void RequestFinder::on_template(std::uint64_t activity, std::string_view route_template) {
+  const auto found = open_.find(activity);
+  if (found == open_.end() || route_template.empty() || std::exchange(found->second.has_template, true))
+    return;
+  Open& open = found->second;
+  if (open.path.size() < kMaxPathBytes)
+    open.endpoint = routes_.routed(open.method, apply_template(open.path, route_template));
 }
 
 void RequestFinder::on_response(std::uint64_t activity, std::string_view status,
-                                std::string_view content_type) {
+                                std::string_view content_type, std::string_view trace_id) {
   const auto found = open_.find(activity);
   if (found == open_.end()) return;
   Open& open = found->second;
+  if (trace_id.find_first_not_of('0') != std::string_view::npos)
+    open.trace_id = trace_id.substr(0, kMaxPathBytes);
   open.is_stream = is_streamed(open.method, status, content_type);
   if (*open.is_stream) {
     streams_[endpoint_of(open)].are_usual = true;
@@ -72,6 +85,25 @@ void RequestFinder::on_response(std::uint64_t activity, std::string_view status,
 void RequestFinder::on_streaming_method(std::uint64_t activity) {
   if (const auto open = open_.find(activity); open != open_.end())
     streams_[endpoint_of(open->second)].are_all = true;
+  if (const auto finished = finished_endpoints_.find(activity); finished != finished_endpoints_.end())
+    streams_[finished->second].are_all = true;
+}
+
+std::span<const StepId> RequestFinder::awaits_of(std::uint64_t activity) const {
+  const auto open = open_.find(activity);
+  return open == open_.end() ? std::span<const StepId>() : open->second.awaits;
+}
+
+std::uint64_t RequestFinder::endpoint_number(std::uint64_t activity) const {
+  if (const auto finished = finished_endpoints_.find(activity); finished != finished_endpoints_.end())
+    return 1 + index_of(finished->second);
+  const auto open = open_.find(activity);
+  const std::optional<EndpointId> endpoint = open == open_.end() ? std::nullopt : open->second.endpoint;
+  return endpoint ? 1 + index_of(*endpoint) : 0;
+}
+
+void RequestFinder::on_timed_out(StepId await_begin) {
+  hung_children_.on_timed_out(await_begin, awaits_of(history_.steps.find(await_begin)->activity));
 }
 
 void RequestFinder::on_await(StepId step) {
@@ -131,9 +163,9 @@ void RequestFinder::on_stop_without_id(StepId step) {
   open_without_id_ -= std::min<std::uint64_t>(open_without_id_, 1);
 }
 
-void RequestFinder::complete(const Open& open, StepId stop) {
+void RequestFinder::complete(Open& open, StepId stop) {
   if (is_stream(open)) {
-    leave_out(open);
+    leave_out(endpoint_of(open));
     return;
   }
   const Step& last = *history_.steps.find(stop);
@@ -143,22 +175,55 @@ void RequestFinder::complete(const Open& open, StepId stop) {
     ++counts_.partial;
     return;
   }
-  ++counts_.complete;
-  counts_.unrouted += open.endpoint ? 0 : 1;
-  counts_.changed_thread += open.thread == last.thread ? 0 : 1;
-  counts_.arrived_unseen += arrival.doubt >= kNotableDoubt ? 1 : 0;
+  const EndpointId endpoint = endpoint_of(open);
+  if (last.activity != 0) finished_endpoints_[last.activity] = endpoint;
+  finished_.push_back({{endpoint, {open.number}, arrival.time, last.time},
+                       {arrival.time, open.started, open.start, stop, open.last_resumed},
+                       {std::move(open.trace_id), std::move(open.path)},
+                       open.endpoint.has_value(),
+                       open.thread != last.thread,
+                       arrival.doubt >= kNotableDoubt});
+}
 
-  const Request request{endpoint_of(open), {open.number}, arrival.time, last.time};
-  if (!sink_.offer(request)) return;
-  const RequestSteps steps{arrival.time, open.started, open.start, stop, open.last_resumed};
-  const Path& path = walker_.walk(steps, last.time);
-  if (RequestTimeline* timeline = sink_.wanted_timeline())
-    *timeline = gather_timeline(history_, steps, path, walker_);
-  sink_.take(request, path, {});
+void RequestFinder::walk_finished() {
+  for (const Finished& each : finished_) {
+    if (const auto known = streams_.find(each.request.endpoint);
+        known != streams_.end() && known->second.are_all) {
+      leave_out(each.request.endpoint);
+      continue;
+    }
+    ++counts_.complete;
+    counts_.unrouted += each.is_routed ? 0 : 1;
+    counts_.changed_thread += each.changed_thread ? 1 : 0;
+    counts_.arrived_unseen += each.arrived_unseen ? 1 : 0;
+    sink_.label_next(each.labels);
+    offer_and_walk(each.request, each.steps, history_, walker_, sink_);
+  }
+  finished_.clear();
+  finished_endpoints_.clear();
+}
+
+void RequestFinder::begin_own_stall(Nanos time) {
+  end_own_stall(time);
+  if (own_stalls_.size() == kMaxGaps) own_stalls_.pop_front();
+  own_stalls_.emplace_back(time, kForever);
+}
+
+void RequestFinder::end_own_stall(Nanos time) {
+  if (!own_stalls_.empty()) own_stalls_.back().second = std::min(own_stalls_.back().second, time);
+}
+
+bool RequestFinder::is_mostly_stalled(Nanos from, Nanos until) const {
+  Nanos stalled = 0;
+  for (auto stall = own_stalls_.rbegin(); stall != own_stalls_.rend() && stall->second > from; ++stall) {
+    stalled += std::max<Nanos>(0, std::min(until, stall->second) - std::max(from, stall->first));
+  }
+  return stalled > 0 && 2 * stalled >= until - from;
 }
 
 bool RequestFinder::is_whole(const Open& open, Nanos from, Nanos until) const {
-  return (!window_ || open.started >= window_->start) && !spans_gap(from, until);
+  return (!window_ || open.started >= window_->start) && !spans_gap(from, until) &&
+         !is_mostly_stalled(from, until);
 }
 
 EndpointId RequestFinder::endpoint_of(const Open& open) {
@@ -176,8 +241,8 @@ bool RequestFinder::is_stream(const Open& open) {
          (known->second.are_all || open.is_stream.value_or(known->second.are_usual));
 }
 
-void RequestFinder::leave_out(const Open& stream) {
-  ++streams_[endpoint_of(stream)].count;
+void RequestFinder::leave_out(EndpointId stream) {
+  ++streams_[stream].count;
   ++counts_.streams;
 }
 
@@ -192,6 +257,7 @@ void RequestFinder::offer_overdue(Nanos now, bool trace_has_ended) {
     const Request so_far{endpoint_of(open), {open.number}, open.started, now};
     if (!sink_.offer_unfinished(so_far, trace_has_ended)) continue;
     // A path is walked back from the request's end, so an unfinished one gets one unexplained segment.
+    sink_.label_next({open.trace_id, open.path});
     sink_.take(so_far, {{{open.started, now, 0, 1}}, {Link{}}, {kForever}}, {});
   }
 }
@@ -248,7 +314,7 @@ void RequestFinder::finish(RequestCatalog& catalog) {
   counts_.partial += open_without_id_;
   for (const auto& [activity, open] : open_) {
     if (is_stream(open)) {
-      leave_out(open);
+      leave_out(endpoint_of(open));
     } else {
       ++counts_.partial;
     }

@@ -3,8 +3,10 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -46,12 +48,27 @@ class RequestFinder {
 
   void on_start(StepId step, std::string method, std::string path);
   void on_routed(std::uint64_t activity, std::string_view values);
-  void on_response(std::uint64_t activity, std::string_view status, std::string_view content_type);
+  void on_template(std::uint64_t activity, std::string_view route_template);
+  void on_response(std::uint64_t activity, std::string_view status, std::string_view content_type,
+                   std::string_view trace_id);
   void on_await(StepId step);
   void on_streaming_method(std::uint64_t activity);
   // Takes an await_end or a block_end.
   void on_resumed(StepId step);
+  void on_timed_out(StepId await_begin);
   void on_stop(StepId step);
+  // Empty if the request is not open.
+  [[nodiscard]] std::span<const StepId> awaits_of(std::uint64_t activity) const;
+  // A number for the endpoint of a request that is open or waits to be walked, and zero for any other.
+  [[nodiscard]] std::uint64_t endpoint_number(std::uint64_t activity) const;
+
+  // Complete requests wait for this, so that later events can still help to explain them.
+  void walk_finished();
+  [[nodiscard]] bool has_finished() const { return !finished_.empty(); }
+
+  // A request is partial if it spent half of its time in stalls that longpole may have caused.
+  void begin_own_stall(Nanos time);
+  void end_own_stall(Nanos time);
 
   // A request that overlaps a gap is partial. The gap may be noted at any time before the request stops.
   void note_gap(Nanos from, Nanos until);
@@ -76,6 +93,17 @@ class RequestFinder {
     std::optional<EndpointId> endpoint;
     std::vector<StepId> awaits;
     std::optional<bool> is_stream;  // Known once the request has a response.
+    std::string trace_id;
+    bool has_template = false;
+  };
+
+  struct Finished {
+    Request request;
+    RequestSteps steps;
+    RequestLabels labels;
+    bool is_routed = false;
+    bool changed_thread = false;
+    bool arrived_unseen = false;
   };
   struct Streams {
     std::uint64_t count = 0;
@@ -84,12 +112,13 @@ class RequestFinder {
   };
 
   void on_stop_without_id(StepId step);
-  void complete(const Open& open, StepId stop);
+  void complete(Open& open, StepId stop);
+  [[nodiscard]] bool is_mostly_stalled(Nanos from, Nanos until) const;
   [[nodiscard]] bool spans_gap(Nanos from, Nanos until) const;
   [[nodiscard]] bool is_whole(const Open& open, Nanos from, Nanos until) const;
   EndpointId endpoint_of(const Open& open);
   bool is_stream(const Open& open);
-  void leave_out(const Open& stream);
+  void leave_out(EndpointId stream);
   void close_window();
   void warn_of_streams();
 
@@ -105,6 +134,9 @@ class RequestFinder {
   std::optional<Open> alone_;
   std::uint64_t open_without_id_ = 0;
   std::map<Nanos, Nanos> gaps_;  // From start to end. None overlap.
+  std::deque<std::pair<Nanos, Nanos>> own_stalls_;
+  std::vector<Finished> finished_;
+  boost::unordered_flat_map<std::uint64_t, EndpointId> finished_endpoints_;  // By activity.
   std::map<EndpointId, Streams> streams_;
   std::optional<TracedWindow> window_;
   std::uint64_t outlasted_windows_ = 0;

@@ -5,11 +5,16 @@
 
 #include "base/text.h"
 #include "base/utf16.h"
+#include "runtimes/dotnet/wire/marks.h"
 
 namespace longpole::dotnet {
 namespace {
 
 constexpr std::size_t kStepsToTime = 50'000;
+// An await has a beginning, an end and the end of its continuation.
+constexpr std::size_t kStepsPerAwait = 3;
+// Later runtimes give a lock's owner by its managed id, which no other event has.
+constexpr int kLastWithOwnersThread = 10;
 constexpr std::uint32_t kBlockingWait = 1;
 constexpr std::uint32_t kTimerTransfer = 1;
 // The runtime sends a session's events about this often, so a loss can be reported this long
@@ -23,26 +28,26 @@ constexpr int kRequestsPerEstimatedArrival = 100;
 // those for static files.
 constexpr int kRequestsPerGuessedRoute = 10;
 
-bool only_explains(RequestEvent kind) {
-  constexpr std::array kKinds{
-      RequestEvent::task_completed,   RequestEvent::wait_begin,    RequestEvent::wait_end,
-      RequestEvent::continuation_end, RequestEvent::timer_set,     RequestEvent::contention_start,
-      RequestEvent::contention_stop,  RequestEvent::thread_sample, RequestEvent::gc_triggered};
-  return std::ranges::count(kKinds, kind) > 0;
-}
-
 }  // namespace
 
 RequestTracer::RequestTracer(CodeMap& code, StackTable& stacks, RequestSink& sink, Warnings& warnings,
-                             Purpose purpose, std::size_t max_steps)
+                             const Options& options)
     : warnings_(warnings),
       sink_(sink),
-      purpose_(purpose),
+      purpose_(options.purpose),
       namer_(code, stacks, warnings),
-      history_(stacks, purpose == Purpose::explain ? max_steps : kStepsToTime),
+      history_(stacks, purpose_ == Purpose::explain ? options.max_steps : kStepsToTime),
       flows_(history_),
-      finder_(history_, sink, warnings) {
+      finder_(history_, sink, warnings),
+      async_calls_((purpose_ == Purpose::explain ? options.max_steps : kStepsToTime) / kStepsPerAwait),
+      async_stacks_(
+          async_calls_, history_, namer_, stacks,
+          [this](std::uint64_t activity) { return finder_.endpoint_number(activity); }, warnings),
+      knows_lock_owners_(options.major_version <= kLastWithOwnersThread),
+      steps_between_walks_(options.max_steps / 4) {
   namer_.expect_no_rundown();
+  if (options.handler)
+    runs_.emplace(*options.handler, async_calls_, async_stacks_, flows_, history_, sink, warnings);
 }
 
 void RequestTracer::begin(const nettrace::TraceHeader& header) {
@@ -59,17 +64,21 @@ void RequestTracer::advance_to(Nanos time) {
 }
 
 bool RequestTracer::wants(const nettrace::EventType& type) const {
-  if (purpose_ == Purpose::time && only_explains(request_event_of(type))) return false;
+  if (request_event_of(type) != RequestEvent::other) return true;
+  if (purpose_ == Purpose::time && !runs_) return false;
   const EventKind kind = kind_of(type);
-  return request_event_of(type) != RequestEvent::other || kind == EventKind::method_load ||
-         kind == EventKind::method_unload || kind == EventKind::method_rundown;
+  return kind == EventKind::method_load || kind == EventKind::method_unload ||
+         kind == EventKind::method_rundown;
 }
 
 bool RequestTracer::wants_stack(const nettrace::EventType& type) {
   switch (request_events_(type)) {
     case RequestEvent::wait_begin:
     case RequestEvent::wait_end:
+    case RequestEvent::task_named:
     case RequestEvent::enqueue:
+    case RequestEvent::dequeue:
+    case RequestEvent::cpu_sample:
     case RequestEvent::contention_start:
     case RequestEvent::gc_triggered:
     case RequestEvent::thread_sample: return true;
@@ -82,12 +91,16 @@ void RequestTracer::on_event(const nettrace::Event& event) {
   advance_to(header_.since_start(event.ticks));
   const RequestEvent kind = request_events_(*event.type);
   ++seen_.at(index_of(kind));
-  const Occurrence at{now_, event.thread, activity_of(event)};
+  const Occurrence at{now_, event.thread, request_of(event.activity)};
   switch (kind) {
     case RequestEvent::other: namer_.follow(code_events_(*event.type), event, now_); break;
     case RequestEvent::request_start:
     case RequestEvent::request_stop:
     case RequestEvent::diagnostic: on_request_event(kind, event, at); break;
+    case RequestEvent::listener_found: break;
+    case RequestEvent::sql_command: on_sql_command(event, at); break;
+    case RequestEvent::task_named:
+    case RequestEvent::named_task_ended: on_task_name(kind, event, at); break;
     case RequestEvent::task_completed:
     case RequestEvent::wait_begin:
     case RequestEvent::wait_end:
@@ -96,11 +109,51 @@ void RequestTracer::on_event(const nettrace::Event& event) {
     case RequestEvent::dequeue:
     case RequestEvent::timer_set:
     case RequestEvent::timer_fired: on_pool_event(kind, event, at); break;
+    case RequestEvent::on_demand_mark: history_.states.expect_samples_on_demand(); break;
+    case RequestEvent::socket_thread_mark: flows_.on_socket_thread(event.thread); break;
+    case RequestEvent::stall_begin_mark: finder_.begin_own_stall(now_); break;
+    case RequestEvent::stall_end_mark: finder_.end_own_stall(now_); break;
     case RequestEvent::window_mark:
     case RequestEvent::gap_mark:
     case RequestEvent::cost_mark: on_mark(kind, event); break;
     default: on_runtime_event(kind, event, at);
   }
+  const bool has_finished = runs_ ? runs_->has_finished() : finder_.has_finished();
+  if (has_finished && (!puts_off_walks() || history_.steps.count() - walked_at_step_ >= steps_between_walks_))
+    walk_finished();
+}
+
+// Samples and stacks are taken only now and then, often after the requests that they explain. So walks are
+// put off for as long as the history allows.
+void RequestTracer::walk_finished() {
+  if (puts_off_walks()) {
+    walked_at_step_ = history_.steps.count();
+    history_.inference.infer([this](std::uint64_t activity) { return finder_.endpoint_number(activity); });
+    async_stacks_.learn();
+    if (is_by_names_) {
+      async_stacks_.name_all();
+      for (const Await& await : async_calls_.awaits) {
+        const Step* begin = history_.steps.find(await.begin);
+        if (begin != nullptr && history_.traits.of(begin->stack).serves_stream)
+          finder_.on_streaming_method(begin->activity);
+      }
+    }
+  }
+  if (runs_) runs_->walk_finished(purpose_ == Purpose::time);
+  finder_.walk_finished();
+}
+
+std::uint64_t RequestTracer::request_of(const nettrace::Guid& activity) const {
+  const std::uint64_t own = activity_of(activity);
+  const auto outer = outer_activities_.find(own);
+  return outer == outer_activities_.end() ? own : outer->second;
+}
+
+void RequestTracer::note_sign(RequestEvent kind, const Occurrence& at, std::size_t code, bool was_idle) {
+  if (!puts_off_walks()) return;
+  history_.inference.on_event(at.thread, at.time,
+                              {static_cast<std::uint32_t>(kind), static_cast<std::uint32_t>(code),
+                               at.activity, kind == RequestEvent::dequeue, was_idle});
 }
 
 void RequestTracer::on_lost(std::uint64_t /*events*/) {
@@ -117,7 +170,7 @@ void RequestTracer::check_clock(Nanos time) {
 }
 
 StackId RequestTracer::name(std::span<const Address> addresses) {
-  if (addresses.empty()) return StackId::none;
+  if (addresses.empty() || purpose_ == Purpose::time) return StackId::none;
   const StackId stack = namer_.name(namer_.look_up(addresses, now_));
   ++stacks_seen_;
   stacks_with_gaps_ += history_.traits.of(stack).has_gap ? 1 : 0;
@@ -144,38 +197,62 @@ StackId RequestTracer::completer_of(std::span<const Address> addresses) {
 
 void RequestTracer::on_request_event(RequestEvent kind, const nettrace::Event& event, Occurrence at) {
   check_clock(header_.since_start(event.ticks));
+  note_sign(kind, at, 0);
+  if (kind == RequestEvent::diagnostic) return on_diagnostic(DiagnosticEvent::parse(event.payload), at);
+  if (runs_) return;
+  if (kind == RequestEvent::request_stop)
+    return finder_.on_stop(flows_.on_request(at, StepType::request_stop));
   ByteCursor payload(event.payload);
-  if (kind == RequestEvent::request_start) {
-    std::string method = read_utf16(payload);
-    finder_.on_start(flows_.on_request(at, StepType::request_start), std::move(method), read_utf16(payload));
-  } else if (kind == RequestEvent::request_stop) {
-    finder_.on_stop(flows_.on_request(at, StepType::request_stop));
-  } else {
-    on_diagnostic(payload, at.activity);
+  std::string method = read_utf16(payload);
+  finder_.on_start(flows_.on_request(at, StepType::request_start), std::move(method), read_utf16(payload));
+}
+
+void RequestTracer::on_diagnostic(const DiagnosticEvent& event, const Occurrence& at) {
+  if (event.name == kRouteEvent) {
+    if (const std::string* values = event.find("*Enumerate")) finder_.on_routed(at.activity, *values);
+  } else if (event.name == kActionEvent) {
+    finder_.on_template(at.activity, event["Template"]);
+  } else if (event.name == kResponseEvent || event.name == kFailureEvent) {
+    if (!event["StatusCode"].empty())
+      finder_.on_response(at.activity, event["StatusCode"], event["ContentType"], event["TraceId"]);
+  } else if (purpose_ == Purpose::time) {
+    return;
+  } else if (event.name == kHttpCallEvent) {
+    flows_.on_client_call(
+        at, history_.calls.request(event["Authority"], event["AbsolutePath"], event["ContentType"]));
+  } else if (const std::string* sql = event.find(kSqlField)) {
+    flows_.on_client_call(at, history_.calls.query(*sql));
   }
 }
 
-// The payload is the source's name, the event's name, and then pairs of a key and a value.
-void RequestTracer::on_diagnostic(ByteCursor payload, std::uint64_t activity) {
-  take_utf16(payload);
-  const std::string event = read_utf16(payload);
-  const bool is_response = event == kResponseEvent || event == kFailureEvent;
-  if (!is_response && event != kRouteEvent) return;
-  std::string status;
-  std::string content_type;
-  for (auto pairs = payload.fixed<std::uint16_t>(); pairs > 0; --pairs) {
-    const std::string key = read_utf16(payload);
-    std::string value = read_utf16(payload);
-    if (!payload.ok()) return;
-    if (key == "StatusCode") {
-      status = std::move(value);
-    } else if (key == "ContentType") {
-      content_type = std::move(value);
-    } else if (key == "*Enumerate" && !is_response) {
-      finder_.on_routed(activity, value);
-    }
+void RequestTracer::on_sql_command(const nettrace::Event& event, Occurrence at) {
+  if (outer_activities_.size() == RequestFinder::kMaxOpen) outer_activities_.clear();
+  at.activity = request_of(event.related_activity);
+  if (const std::uint64_t own = activity_of(event.activity); own != 0) outer_activities_[own] = at.activity;
+  if (purpose_ == Purpose::time) return;
+  ByteCursor payload(event.payload);
+  const ClientCallId call = history_.calls.query(read_utf16(payload));
+  note_sign(RequestEvent::sql_command, at, index_of(call));
+  flows_.on_client_call(at, call);
+}
+
+void RequestTracer::on_task_name(RequestEvent kind, const nettrace::Event& event, const Occurrence& at) {
+  ByteCursor payload(event.payload);
+  const auto task = payload.fixed<std::uint32_t>();
+  if (kind == RequestEvent::task_named && event.stack.empty()) {
+    is_by_names_ = true;
+    history_.states.expect_samples_on_demand();
   }
-  if (is_response && !status.empty()) finder_.on_response(activity, status, content_type);
+  if (purpose_ == Purpose::time && !runs_) return;
+  if (kind == RequestEvent::task_named) {
+    const TaskName name = async_calls_.on_named(task, take_utf16(payload), at.activity);
+    note_sign(kind, at, index_of(name));
+    if (runs_) runs_->on_named(at, task, name);
+  } else {
+    note_sign(kind, at, index_of(async_calls_.name_of(task)));
+    if (runs_) runs_->on_ended(at, task);
+    async_calls_.on_ended(task);
+  }
 }
 
 void RequestTracer::on_task_event(RequestEvent kind, const nettrace::Event& event, Occurrence at) {
@@ -183,14 +260,10 @@ void RequestTracer::on_task_event(RequestEvent kind, const nettrace::Event& even
   if (kind != RequestEvent::continuation_end) payload.take(8);  // The current scheduler and task.
   const auto task = payload.fixed<std::uint32_t>();
   if (!payload.ok()) return;
-  if (kind == RequestEvent::wait_begin) {
-    const bool blocks = payload.fixed<std::uint32_t>() == kBlockingWait;
-    at.stack = blocks ? site_in(event.stack) : name(event.stack);
-    if (history_.traits.of(at.stack).serves_stream) finder_.on_streaming_method(at.activity);
-    finder_.on_await(flows_.on_wait_begin(at, task, blocks));
-  } else if (kind == RequestEvent::wait_end) {
-    if (!flows_.has_just_resumed(at)) at.stack = completer_of(event.stack);
-    finder_.on_resumed(flows_.on_wait_end(at, task));
+  if (kind == RequestEvent::wait_begin) return on_wait_begin(payload, task, event, at);
+  note_sign(kind, at, kind == RequestEvent::task_completed ? index_of(async_calls_.name_of(task)) : 0);
+  if (kind == RequestEvent::wait_end) {
+    on_wait_end(task, event, at);
   } else if (kind == RequestEvent::continuation_end) {
     flows_.on_continuation_end(at, task);
   } else {
@@ -198,15 +271,57 @@ void RequestTracer::on_task_event(RequestEvent kind, const nettrace::Event& even
   }
 }
 
+void RequestTracer::on_wait_begin(ByteCursor payload, std::uint32_t task, const nettrace::Event& event,
+                                  Occurrence at) {
+  const bool blocks = payload.fixed<std::uint32_t>() == kBlockingWait;
+  const auto waiter = payload.fixed<std::uint32_t>();
+  const bool is_copy = is_by_names_ && !event.stack.empty();
+  if (is_copy && purpose_ == Purpose::time) return;
+  at.stack = blocks ? site_in(event.stack) : name(event.stack);
+  if (history_.traits.of(at.stack).serves_stream) finder_.on_streaming_method(at.activity);
+
+  const bool follows_calls = !blocks && (runs_ || (is_by_names_ && purpose_ == Purpose::explain));
+  if (follows_calls && at.stack != StackId::none) async_calls_.on_sighted(waiter, task, at.stack);
+  if (is_copy && !blocks) return;
+  if (!is_copy) note_sign(RequestEvent::wait_begin, at, index_of(at.stack));
+  const StepId begin = flows_.on_wait_begin(at, task, waiter, blocks);
+  if (follows_calls && begin != StepId::none) async_calls_.on_await(begin, waiter, task, at.activity);
+  finder_.on_await(begin);
+}
+
+void RequestTracer::on_wait_end(std::uint32_t task, const nettrace::Event& event, Occurrence at) {
+  if (!flows_.has_just_resumed(at)) at.stack = completer_of(event.stack);
+  const StepId id = flows_.on_wait_end(at, task);
+  finder_.on_resumed(id);
+  const Step* end = history_.steps.find(id);
+  Await* await =
+      end == nullptr || end->type != StepType::await_end ? nullptr : async_calls_.await_at(end->from);
+  if (await == nullptr) return;
+  await->end = id;
+
+  // A timer that ends anything but a delay has won a race.
+  const Step* waker = history_.steps.find(end->previous);
+  const Step* begin = history_.steps.find(await->begin);
+  if (!is_by_names_ || waker == nullptr || waker->type != StepType::timer_fired || begin == nullptr ||
+      await->callee != AsyncCallId::none || async_calls_.is_delay(await->awaited))
+    return;
+  async_stacks_.name(finder_.awaits_of(begin->activity));
+  finder_.on_timed_out(await->begin);
+}
+
 void RequestTracer::on_pool_event(RequestEvent kind, const nettrace::Event& event, Occurrence at) {
   ByteCursor payload(event.payload);
   const auto id = payload.fixed<std::uint64_t>();
   if (!payload.ok()) return;
+  const bool is_copy = is_by_names_ && !event.stack.empty();
   if (kind == RequestEvent::enqueue) {
-    if (purpose_ == Purpose::explain || !flows_.knows_role(at.thread)) at.stack = name(event.stack);
+    at.stack = name(event.stack);
+    if (is_copy) return flows_.on_enqueue_sighted(at, id);
+    note_sign(kind, at, 0);
     flows_.on_enqueue(at, id);
   } else if (kind == RequestEvent::dequeue) {
-    flows_.on_dequeue(at, id);
+    // A thread that leaves work in the queue for long was not idle.
+    if (!is_copy) note_sign(kind, at, 0, flows_.on_dequeue(at, id) < kLongSilence);
   } else if (payload.fixed<std::uint32_t>() != kTimerTransfer) {
     return;
   } else if (kind == RequestEvent::timer_fired) {
@@ -226,15 +341,26 @@ void RequestTracer::on_runtime_event(RequestEvent kind, const nettrace::Event& e
       at.stack = site_in(event.stack);
       flows_.on_sample(at, payload.u32() == kInNativeCode);
       break;
+    case RequestEvent::cpu_sample:
+      if (purpose_ == Purpose::explain)
+        at.stack = history_.sites.inside_middleware(namer_.name_managed_frames(event.stack, now_));
+      history_.states.on_cpu_sample(at.thread, now_, at.stack,
+                                    std::clamp(payload.fixed<Nanos>(), kMicrosecond, kSecond));
+      break;
+    case RequestEvent::gc_end: history_.pauses.on_end(payload.u32()); break;
     case RequestEvent::contention_start: {
       at.stack = site_in(event.stack);
       payload.take(3);  // Flags and the runtime's id. Before .NET 8 nothing follows, which reads as zero.
       const Address lock = payload.pointer();
       payload.skip_pointers(1);
-      flows_.on_contention_start(at, lock, ThreadId{payload.u64()});
+      const ThreadId owner{knows_lock_owners_ ? payload.u64() : 0};
+      has_lock_owner_ = has_lock_owner_ || owner != ThreadId::none;
+      flows_.on_contention_start(at, lock, owner);
       break;
     }
-    case RequestEvent::contention_stop: flows_.on_contention_stop(at); break;
+    case RequestEvent::contention_stop:
+      longest_contention_ = std::max(longest_contention_, flows_.on_contention_stop(at));
+      break;
     case RequestEvent::gc_triggered: history_.pauses.on_triggered(site_in(event.stack)); break;
     case RequestEvent::gc_start:
       if (const auto start = parse_gc_start(payload)) history_.pauses.on_start(*start);
@@ -255,9 +381,12 @@ void RequestTracer::on_mark(RequestEvent kind, const nettrace::Event& event) {
   if (!payload.ok() || until < from) return;
   if (kind == RequestEvent::gap_mark) {
     finder_.note_gap(from, until);
+    if (runs_ && until > from) runs_->forget();
     return;
   }
   flows_.forget();
+  async_calls_.forget();
+  if (runs_) runs_->forget();
   finder_.open_window({from, until});
   if (report_.windows.size() < kMaxWindowsListed) {
     report_.windows.push_back({from, until, WallTime{static_cast<std::int64_t>(header_.start) + from}});
@@ -277,20 +406,36 @@ void RequestTracer::list_missing(TracedRequests& traced) const {
   const bool is_ours = !report_.windows.empty();
   const bool may_await =
       counts.changed_thread > 0 || counts.complete == 0 || seen(RequestEvent::wait_begin) > 0;
-  lacks(counts.started == 0, "requests", kHostingProvider, true);
-  lacks(counts.with_id == 0 && (!is_ours || counts.started > 0), "activity ids", kTaskProvider, true);
+  lacks(counts.started == 0 && !runs_, "requests", kHostingProvider, true);
+  lacks(counts.with_id == 0 && !runs_ && (!is_ours || counts.started > 0), "activity ids", kTaskProvider,
+        true);
   lacks(!is_ours && !has_waits && may_await, "task waits", kTaskProvider, true);
   lacks(seen(RequestEvent::dequeue) == 0, "the thread pool's queue", kPoolProvider, true);
   lacks(!is_ours && seen(RequestEvent::suspend_begin) + seen(RequestEvent::contention_start) == 0,
         "GC pauses and locks", kRuntimeProvider, seen(RequestEvent::thread_sample) > 0);
-  lacks(seen(RequestEvent::thread_sample) == 0, "stack samples", kSampleProvider, false);
+  lacks(seen(RequestEvent::thread_sample) + seen(RequestEvent::on_demand_mark) == 0, "stack samples",
+        kSampleProvider, false);
 }
 
 TracedRequests RequestTracer::finish() {
-  TracedRequests traced{.report = report_, .samples = seen(RequestEvent::thread_sample)};
+  TracedRequests traced{
+      .report = report_,
+      .samples = seen(RequestEvent::thread_sample) + seen(RequestEvent::cpu_sample),
+      .has_managed_events = seen(RequestEvent::listener_found) + seen(RequestEvent::dequeue) > 0,
+      .has_async_names = seen(RequestEvent::task_named) > 0,
+      .kept_stacks = seen(RequestEvent::on_demand_mark) > 0 && report_.cost && !report_.cost->is_split};
+  walk_finished();
   finder_.offer_overdue(now_, true);
   finder_.finish(traced.catalog);
   traced.counts = finder_.counts();
+  if (runs_) {
+    traced.catalog = runs_->finish();
+    traced.counts.complete = runs_->complete();
+    traced.async_methods = runs_->methods_seen();
+  }
+  if (!report_.windows.empty() && traced.counts.changed_thread > 0 && seen(RequestEvent::wait_begin) == 0)
+    warnings_.add(Warning::awaits_unseen);
+  if (longest_contention_ >= kLongSilence && !has_lock_owner_) warnings_.add(Warning::lock_holder_unknown);
   traced.unnamed_share =
       static_cast<double>(stacks_with_gaps_) / static_cast<double>(std::max<std::uint64_t>(stacks_seen_, 1));
   list_missing(traced);

@@ -11,8 +11,10 @@
 
 #include "model/tracing_report.h"
 #include "runtimes/dotnet/requests/flow_tracker.h"
+#include "runtimes/dotnet/requests/handler_runs.h"
 #include "runtimes/dotnet/requests/request_finder.h"
 #include "runtimes/dotnet/symbols/stack_namer.h"
+#include "runtimes/dotnet/wire/diagnostic_event.h"
 #include "runtimes/dotnet/wire/event_pass.h"
 #include "runtimes/dotnet/wire/request_events.h"
 
@@ -26,20 +28,31 @@ struct TracedRequests {
   std::uint64_t samples = 0;
   std::vector<std::string> missing;  // The kinds of event that the recording lacks, in words.
   double unnamed_share = 0;          // The share of stacks with a frame that has no name.
+  bool has_managed_events = false;
+  bool has_async_names = false;
+  bool kept_stacks = false;  // longpole made the recording, and would have left them out if it could.
+  std::vector<std::string> async_methods;  // With a handler: the user's that ran, most frequent first.
 };
 
 class RequestTracer : public EventPass {
  public:
   enum class Purpose : std::uint8_t {
     explain,
-    time  // For a sink that takes no paths. Keeps a few megabytes of history, and almost no stacks.
+    time  // For a live stream. It keeps a few megabytes of history, and its paths have kinds but no stacks.
   };
 
   static constexpr std::size_t kStepsToExplain = 1'000'000;
   static constexpr std::size_t kMaxWindowsListed = 10'000;
 
+  struct Options {
+    Purpose purpose = Purpose::explain;
+    std::size_t max_steps = kStepsToExplain;
+    std::optional<Pattern> handler;
+    int major_version = 0;  // Of the runtime, if it is known.
+  };
+
   RequestTracer(CodeMap& code, StackTable& stacks, RequestSink& sink, Warnings& warnings,
-                Purpose purpose = Purpose::explain, std::size_t max_steps = kStepsToExplain);
+                const Options& options);
 
   void begin(const nettrace::TraceHeader& header) override;
   [[nodiscard]] bool wants(const nettrace::EventType& type) const override;
@@ -60,11 +73,21 @@ class RequestTracer : public EventPass {
   StackId site_in(std::span<const Address> addresses);
   StackId completer_of(std::span<const Address> addresses);
   void on_request_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
-  void on_diagnostic(ByteCursor payload, std::uint64_t activity);
+  void on_diagnostic(const DiagnosticEvent& event, const Occurrence& at);
+  void on_sql_command(const nettrace::Event& event, Occurrence at);
+  void on_task_name(RequestEvent kind, const nettrace::Event& event, const Occurrence& at);
+  void on_wait_begin(ByteCursor payload, std::uint32_t task, const nettrace::Event& event, Occurrence at);
+  void on_wait_end(std::uint32_t task, const nettrace::Event& event, Occurrence at);
   void on_task_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
   void on_pool_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
   void on_runtime_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
   void on_mark(RequestEvent kind, const nettrace::Event& event);
+  [[nodiscard]] std::uint64_t request_of(const nettrace::Guid& activity) const;
+  void note_sign(RequestEvent kind, const Occurrence& at, std::size_t code, bool was_idle = false);
+  [[nodiscard]] bool puts_off_walks() const {
+    return purpose_ == Purpose::explain && history_.states.is_on_demand();
+  }
+  void walk_finished();
   void list_missing(TracedRequests& traced) const;
 
   Warnings& warnings_;
@@ -74,6 +97,18 @@ class RequestTracer : public EventPass {
   History history_;
   FlowTracker flows_;
   RequestFinder finder_;
+  AsyncCalls async_calls_;
+  AsyncStacks async_stacks_;
+  std::optional<HandlerRuns> runs_;
+  // Awaits come without stacks, so an event that has one is a second copy from a burst.
+  bool is_by_names_ = false;
+  bool knows_lock_owners_;
+  bool has_lock_owner_ = false;
+  Nanos longest_contention_ = 0;
+  std::size_t steps_between_walks_;
+  std::size_t walked_at_step_ = 0;
+  // Npgsql gives each command an activity of its own. These lead back to its request's.
+  boost::unordered_flat_map<std::uint64_t, std::uint64_t> outer_activities_;
   nettrace::TraceHeader header_;
   RequestEvents request_events_;
   EventKinds code_events_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/lower_case.h"
-#include "runtimes/dotnet/requests/route_template.h"
 
 namespace longpole::dotnet {
 namespace {
@@ -43,11 +42,11 @@ std::optional<RouteTable::NodeId> RouteTable::guess_child(NodeId parent, std::st
   return child(parent, looks_like_id(segment) ? kGuessedId : segment, limits);
 }
 
-EndpointId RouteTable::routed(std::string_view method, std::string_view path, std::string_view values) {
+EndpointId RouteTable::routed(std::string_view method, const std::vector<RouteSegment>& route) {
   constexpr Limits kLimits{200, 20'000, kMaxEndpoints};
   std::optional<NodeId> node = child(kRoot, method, kLimits);
   std::size_t depth = 0;
-  for (const RouteSegment& segment : rebuild_template(path, values)) {
+  for (const RouteSegment& segment : route) {
     if (!node || ++depth > kMaxPathSegments) break;
     const NodeId parent = *node;
     node = child(parent, segment.text, kLimits);

@@ -1,6 +1,6 @@
-// Groups requests into endpoints such as "GET /orders/{id}". No event holds a route's template, so it is
-// rebuilt from the path and the values that routing found in it. A request without those values is matched to
-// a template seen earlier, or else named by the shape of its path.
+// Groups requests into endpoints such as "GET /orders/{id}". Only a controller's events hold its
+// route's template. Any other is rebuilt from the path and the values that routing found in it. A request
+// without those values is matched to a template seen earlier, or else named by the shape of its path.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
@@ -13,6 +13,7 @@
 
 #include "base/warnings.h"
 #include "model/request.h"
+#include "runtimes/dotnet/requests/route_template.h"
 
 namespace longpole::dotnet {
 
@@ -22,8 +23,7 @@ class RouteTable {
 
   explicit RouteTable(Warnings& warnings) : warnings_(warnings) {}
 
-  // `values` is as the routing event spells them: "[id, 7],[action, Show]".
-  EndpointId routed(std::string_view method, std::string_view path, std::string_view values);
+  EndpointId routed(std::string_view method, const std::vector<RouteSegment>& route);
   EndpointId unrouted(std::string_view method, std::string_view path);
 
   [[nodiscard]] const std::vector<Endpoint>& endpoints() const { return endpoints_; }

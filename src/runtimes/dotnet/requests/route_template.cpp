@@ -135,7 +135,40 @@ void replace_part(Segments& segments, const RouteValue& value) {
   }
 }
 
+// Leaves each parameter only its name, and one star if it takes the rest of the path.
+std::string without_constraints(std::string_view text) {
+  std::string plain;
+  for (std::size_t open = 0; (open = text.find('{')) != std::string_view::npos;) {
+    plain += text.substr(0, open + 1);
+    text.remove_prefix(open + 1);
+    if (text.starts_with("**")) text.remove_prefix(1);
+    plain.append(text.substr(0, text.find_first_of(":=?}"))).push_back('}');
+    // A brace inside a constraint is doubled.
+    std::size_t close = text.find('}');
+    while (close != std::string_view::npos && text.substr(close).starts_with("}}"))
+      close = text.find('}', close + 2);
+    text.remove_prefix(std::min(close, text.size() - 1) + 1);
+  }
+  return plain.append(text);
+}
+
 }  // namespace
+
+Segments apply_template(std::string_view path, std::string_view route_template) {
+  Segments segments = split_path(path);
+  const Segments patterns = split_path(without_constraints(route_template));
+  for (std::size_t at = 0; at < std::min(segments.size(), patterns.size()); ++at) {
+    const std::string& pattern = patterns[at].text;
+    if (pattern.starts_with("{*")) {
+      segments.resize(at);
+      segments.push_back({"{" + pattern.substr(2), true, true});
+      break;
+    }
+    // Each version of an API is an endpoint of its own.
+    if (pattern.find('{') != std::string::npos && !pattern.starts_with("v{")) segments[at] = {pattern, true};
+  }
+  return segments;
+}
 
 Segments split_path(std::string_view path) {
   Segments segments;

@@ -18,6 +18,10 @@ std::vector<RouteSegment> split_path(std::string_view path);
 // "/orders/7" and "[id, 7]" give "orders" and "{id}".
 std::vector<RouteSegment> rebuild_template(std::string_view path, std::string_view values);
 
+// The same from a controller's own template, such as "orders/{id:int}/{page?}". It has as many segments as
+// the path.
+std::vector<RouteSegment> apply_template(std::string_view path, std::string_view route_template);
+
 // A number, a GUID, a hash or the like.
 bool looks_like_id(std::string_view segment);
 

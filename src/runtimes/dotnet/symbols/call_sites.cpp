@@ -23,7 +23,9 @@ StackId CallSites::inside_middleware(StackId stack) {
   const auto [inside, is_new] = inside_.try_emplace(stack);
   if (!is_new) return inside->second;
   for (const StackId prefix : stacks_.outermost_first(stack)) {
-    if (prefix >= dispatcher) inside->second = stacks_.intern({inside->second, stacks_.function(prefix)});
+    Frame frame = stacks_.frame(prefix);
+    frame.caller = inside->second;
+    if (prefix >= dispatcher) inside->second = stacks_.intern(frame);
   }
   return inside->second;
 }

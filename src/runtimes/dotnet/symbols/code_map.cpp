@@ -1,6 +1,7 @@
 #include "runtimes/dotnet/symbols/code_map.h"
 
 #include "base/utf16.h"
+#include "runtimes/dotnet/symbols/demangle.h"
 
 namespace longpole::dotnet {
 namespace {
@@ -12,10 +13,11 @@ constexpr std::uint32_t kDynamicFlag = 1;
 std::optional<MethodRecord> parse_method(const nettrace::Event& event) {
   ByteCursor cursor(event.payload);
   MethodRecord record;
-  cursor.take(16);  // The method's id and its module's.
+  record.id = cursor.fixed<std::uint64_t>();
+  record.module = cursor.fixed<std::uint64_t>();
   record.start = cursor.fixed<Address>();
   record.size = cursor.fixed<std::uint32_t>();
-  cursor.take(4);  // Its metadata token.
+  record.token = cursor.fixed<std::uint32_t>();
   record.is_dynamic = (cursor.fixed<std::uint32_t>() & kDynamicFlag) != 0;
   record.type_and_name = cursor.rest();
   const bool has_code = record.size > 0 && record.start + record.size > record.start;
@@ -47,6 +49,8 @@ void CodeMap::add_if_unknown(const MethodRecord& record) {
 void CodeMap::unload(const MethodRecord& record) {
   for (auto old = first_overlapping(record); old != methods_.end(); old = first_overlapping(record)) {
     name_bytes_ -= old->second.type.size() + old->second.name.size();
+    if (old->second.name == "MoveNext")
+      std::erase(async_starts_[std::string(state_machine_name(old->second.type))], old->first);
     methods_.erase(old);
     ++removals_;
   }
@@ -55,10 +59,35 @@ void CodeMap::unload(const MethodRecord& record) {
 void CodeMap::insert(const MethodRecord& record, Nanos time) {
   if (methods_.size() >= kMaxMethods || name_bytes_ >= kMaxNameBytes) return;
   ByteCursor names(record.type_and_name);
-  Method method{record.size, record.is_dynamic, time, read_utf16(names), read_utf16(names)};
+  Method method{record.start, record.size, record.is_dynamic, time, read_utf16(names), read_utf16(names)};
   if (!names.ok()) return;
   name_bytes_ += method.type.size() + method.name.size();
+  if (method.name == "MoveNext")
+    async_starts_[std::string(state_machine_name(method.type))].push_back(record.start);
   methods_.emplace(record.start, std::move(method));
+}
+
+std::vector<Method*> CodeMap::async_methods(const std::string& name) {
+  std::vector<Method*> found;
+  if (const auto starts = async_starts_.find(name); starts != async_starts_.end()) {
+    for (const Address start : starts->second) found.push_back(&methods_.at(start));
+  }
+  return found;
+}
+
+void CodeMap::add_lines(MethodLines lines) {
+  if (name_bytes_ >= kMaxNameBytes) return;
+  const auto [known, is_new] = lines_.try_emplace(lines.start);
+  if (is_new)
+    name_bytes_ += sizeof lines + lines.file.size() +
+                   (lines.rows.size() + lines.await_lines.size()) * sizeof(MethodLines::Row);
+  known->second = std::move(lines);
+}
+
+const MethodLines* CodeMap::lines_of(const Method& method) const {
+  const auto known = lines_.find(method.start);
+  return known == lines_.end() || known->second.size != method.size || method.is_dynamic ? nullptr
+                                                                                         : &known->second;
 }
 
 Method* CodeMap::find(Address address, Nanos time) {

@@ -130,6 +130,10 @@ std::string demangle_method(std::string_view type, std::string_view method) {
   return spell_scopes(name, scope_count, 0) + "." + member;
 }
 
+std::string_view state_machine_name(std::string_view type) {
+  return TypeName(type).scopes.back();
+}
+
 std::string demangle_type(std::string_view type) {
   return spell_type(type, 0);
 }

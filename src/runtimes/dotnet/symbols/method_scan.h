@@ -10,7 +10,9 @@ namespace longpole::dotnet {
 // What a recording says about code, and so why some frames may lack a name.
 struct NameSources {
   bool has_whole_rundown = false;
-  bool follows_code = false;  // It was recorded with the events for loads and unloads on.
+  bool follows_code = false;     // It was recorded with the events for loads and unloads on.
+  int major_version = 0;         // Of the runtime. Zero without a rundown.
+  bool is_machine_wide = false;  // It is from dotnet-trace collect-linux.
 };
 
 class MethodScan : public EventPass {

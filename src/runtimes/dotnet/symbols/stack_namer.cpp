@@ -1,6 +1,7 @@
 #include "runtimes/dotnet/symbols/stack_namer.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "model/memory.h"
 #include "runtimes/dotnet/symbols/code_owner.h"
@@ -25,6 +26,8 @@ bool runs_continuations(const Method& method) {
 }  // namespace
 
 void StackNamer::follow(EventKind kind, const nettrace::Event& event, Nanos time) {
+  if (auto lines = kind == EventKind::method_lines ? parse_method_lines(event.payload) : std::nullopt)
+    code_.add_lines(std::move(*lines));
   if (kind != EventKind::method_load && kind != EventKind::method_unload &&
       kind != EventKind::method_rundown) {
     return;
@@ -71,6 +74,39 @@ StackId StackNamer::name(const StackHandle& stack) {
   return intern(stack->frames_);
 }
 
+StackId StackNamer::name_managed_frames(std::span<const Address> addresses, Nanos time) {
+  std::vector<Address> managed;
+  std::ranges::copy_if(addresses, std::back_inserter(managed),
+                       [&](Address each) { return code_.find(each, time) != nullptr; });
+  return name(look_up(managed, time));
+}
+
+std::vector<Frame> StackNamer::async_methods(const std::string& name) {
+  std::vector<Frame> frames;
+  for (Method* method : code_.async_methods(name)) {
+    const FunctionId function = function_of(*method);
+    auto frame = std::ranges::find(frames, function, &Frame::function);
+    if (frame == frames.end()) frame = frames.insert(frames.end(), {.function = function});
+    if (const MethodLines* lines = code_.lines_of(*method)) {
+      const std::vector<std::uint32_t>& awaits = lines->await_lines;
+      frame->file = stacks_.intern_text(lines->file);
+      if (!awaits.empty() && std::ranges::count(awaits, awaits.front()) == std::ssize(awaits))
+        frame->line = awaits.front();
+    }
+  }
+  std::ranges::sort(frames, {}, [this](const Frame& frame) { return stacks_.name(frame.function); });
+  return frames;
+}
+
+Frame StackNamer::frame_at(StackId caller, FunctionId function, Address address) {
+  const Method* method =
+      stacks_.owner(function) < Owner::dependency ? nullptr : code_.find(address, kForever);
+  const MethodLines* lines =
+      method == nullptr || method->function != function ? nullptr : code_.lines_of(*method);
+  if (lines == nullptr) return {caller, function};
+  return {caller, function, stacks_.intern_text(lines->file), lines->line_of_call(address)};
+}
+
 void StackNamer::after_rundown(Nanos began) {
   std::erase_if(open_, [&](const StackHandle& stack) {
     if (!fill_gaps(*stack) && stack->seen_at_ >= began) return false;
@@ -101,8 +137,9 @@ FunctionId StackNamer::function_of(Method& method) {
   const Owner owner = is_generated_client(method.type) ? Owner::dependency : guess_owner(name);
   method.function = stacks_.intern_function(name, {}, owner);
   named_dynamic_method_ = named_dynamic_method_ || (method.is_dynamic && owner == Owner::user);
-  runs_continuations_.resize(stacks_.function_count());
-  runs_continuations_[index_of(method.function)] = runs_continuations(method);
+  function_traits_.resize(stacks_.function_count());
+  FunctionTraits& traits = function_traits_[index_of(method.function)];
+  traits = {runs_continuations(method), traits.is_async || method.name == "MoveNext"};
   return method.function;
 }
 
@@ -112,7 +149,8 @@ StackId StackNamer::intern(std::span<const OpenStack::Frame> frames) {
     return stacks_.intern_function(kUnnamedFunction, {}, guess_owner(kUnnamedFunction));
   };
   const auto waker = std::ranges::find_if(frames, [this](const OpenStack::Frame& frame) {
-    return frame.function != FunctionId::none && runs_continuations_[index_of(frame.function)];
+    return frame.function != FunctionId::none &&
+           function_traits_[index_of(frame.function)].runs_continuations;
   });
   if (waker != frames.end()) {
     // Keep a semaphore's Release frame. It only queues the waiter's continuation, and is the one sign
@@ -133,7 +171,7 @@ StackId StackNamer::intern(std::span<const OpenStack::Frame> frames) {
   }
   StackId stack = StackId::none;
   for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    stack = stacks_.intern({stack, function_in(*frame)});
+    stack = stacks_.intern(frame_at(stack, function_in(*frame), frame->address));
   }
   return stack;
 }

@@ -57,6 +57,16 @@ class StackNamer {
   // The best that is known now, with any gaps as unnamed frames.
   StackId name(const StackHandle& stack);
 
+  // For a stack from the kernel, whose frames of native code are left out.
+  StackId name_managed_frames(std::span<const Address> addresses, Nanos time);
+  // The async methods that go by this state_machine_name(), each once and in order of name. A frame has a
+  // line if its method has only one await.
+  std::vector<Frame> async_methods(const std::string& name);
+  // Whether a stack has shown the function as an async method.
+  [[nodiscard]] bool is_async(FunctionId function) const {
+    return index_of(function) < function_traits_.size() && function_traits_[index_of(function)].is_async;
+  }
+
   [[nodiscard]] bool has_open_stacks() const { return !open_.empty(); }
   // Fills what gaps it can. Stacks seen before the rundown `began` will get no better, and are closed.
   void after_rundown(Nanos began);
@@ -64,8 +74,14 @@ class StackNamer {
   [[nodiscard]] bool named_dynamic_method() const { return named_dynamic_method_; }
 
  private:
+  struct FunctionTraits {
+    bool runs_continuations = false;
+    bool is_async = false;
+  };
+
   bool fill_gaps(OpenStack& stack);
   FunctionId function_of(Method& method);
+  Frame frame_at(StackId caller, FunctionId function, Address address);
   StackId intern(std::span<const OpenStack::Frame> frames);
   void close(OpenStack& stack);
 
@@ -77,7 +93,7 @@ class StackNamer {
   std::vector<StackHandle> open_;
   std::size_t open_frames_ = 0;
   std::size_t max_open_frames_ = kMaxOpenFrames;
-  std::vector<bool> runs_continuations_;  // By function.
+  std::vector<FunctionTraits> function_traits_{1};  // By function.
   bool named_dynamic_method_ = false;
 };
 

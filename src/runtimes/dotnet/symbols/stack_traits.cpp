@@ -82,10 +82,14 @@ constexpr auto kClients = std::to_array<std::string_view>(
     {"System.Net.", "Grpc.Net.Client.", "Microsoft.Data.SqlClient.", "MongoDB.Driver.", "MySqlConnector.",
      "Npgsql.", "StackExchange.Redis."});
 constexpr auto kReleases =
-    std::to_array<std::string_view>({"System.Threading.SemaphoreSlim.", "Npgsql.PoolingDataSource.Return"});
+    std::to_array<std::string_view>({"System.Threading.SemaphoreSlim.", "Npgsql.PoolingDataSource.Return",
+                                     "Npgsql.PoolingDataSource.Get.RentAsync"});
 constexpr auto kRaces = std::to_array<std::string_view>(
     {"System.Threading.Tasks.Task.TwoTaskWhenAnyPromise", "System.Threading.Tasks.Task.CancellationPromise",
      "System.Threading.Tasks.TaskFactory.CompleteOnInvokePromise"});
+
+constexpr auto kTaskMachinery =
+    std::to_array<std::string_view>({"System.Runtime.CompilerServices.", "System.Threading."});
 
 bool starts_with_any(std::string_view function, std::span<const std::string_view> prefixes) {
   return std::ranges::any_of(prefixes,
@@ -95,6 +99,15 @@ bool starts_with_any(std::string_view function, std::span<const std::string_view
 bool dispatches(std::string_view function) {
   return starts_with_any(function, kDispatchers) || contains(function, "Middleware.") ||
          contains(function, "MiddlewareImpl.");
+}
+
+// Where the name stands for several methods, they all must.
+bool handles_grpc_stream(std::string_view name) {
+  const std::size_t end = name.find(kOr);
+  const std::string_view first = name.substr(0, end);
+  return (first.starts_with(kGrpcHandlers) || first.starts_with("Grpc.Shared.Server.")) &&
+         contains(first, "Streaming") &&
+         (end == std::string_view::npos || handles_grpc_stream(name.substr(end + kOr.size())));
 }
 
 ThreadRole role_of(std::string_view function) {
@@ -110,6 +123,7 @@ StackTraits examine(const StackTable& stacks, StackId stack) {
   auto best = kSigns.end();
   bool is_innermost_call = true;
   bool is_own_flow = true;
+  bool is_machinery = true;
   for (StackId at = stack; at != StackId::none; at = stacks.caller(at)) {
     const std::string_view name = stacks.name(at);
     traits.has_gap |= ++traits.depth > 1 && name == kUnnamedFunction;
@@ -117,7 +131,11 @@ StackTraits examine(const StackTable& stacks, StackId stack) {
     traits.is_continuation = name.ends_with(".RunContinuations") || name.ends_with(".RunOrScheduleAction");
     // Frames outside a state machine belong to whoever resumed it, which may be serving another request.
     is_own_flow = is_own_flow && !contains(name, "StateMachineBox<");
-    traits.serves_stream |= is_own_flow && name.starts_with(kGrpcHandlers) && contains(name, "Streaming");
+    traits.serves_stream |= is_own_flow && name.starts_with("Grpc.") && handles_grpc_stream(name);
+    if (is_machinery && !starts_with_any(name, kTaskMachinery)) {
+      is_machinery = false;
+      traits.awaits_in_library = stacks.owner(at) != Owner::user;
+    }
     if (stacks.owner(at) != Owner::user && dispatches(name) && ++traits.dispatchers == 1)
       traits.dispatcher = at;
     if (is_innermost_call && stacks.owner(at) != Owner::user) {

@@ -9,14 +9,18 @@
 
 namespace longpole::dotnet {
 
+// Joins the async methods of one name, where no stack has shown which of them ran.
+inline constexpr std::string_view kOr = " or ";
+
 enum class ThreadRole : std::uint8_t { unknown, pool, sockets, timers };
 
 struct StackTraits {
   Kind in_native_code = Kind::running;  // What a thread with this stack does, when outside managed code.
   ThreadRole role = ThreadRole::unknown;
   WaitOn lock_wait_on = WaitOn::unknown;
-  bool releases_semaphore = false;  // Also set if it returns a connection to its pool.
+  bool releases_semaphore = false;  // Also set if it waits for one, or for a pool of connections.
   bool is_in_client = false;        // It ends inside the client of some network protocol.
+  bool awaits_in_library = false;   // The innermost method, past the machinery of tasks, is not the user's.
   bool ends_race = false;           // It completes a Task.WhenAny or a WaitAsync.
   bool serves_stream = false;       // It is in a streaming gRPC method.
   bool is_too_deep = false;         // The runtime left out its outer frames.

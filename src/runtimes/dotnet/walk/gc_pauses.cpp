@@ -25,7 +25,11 @@ void GcPauses::on_start(const GcStart& start) {
   if (!open_ || std::exchange(has_started_, true)) return;
   open_->culprit = std::exchange(trigger_, {});
   open_->reason = stacks_.intern_text(describe(start));
-  if (start.is_background) background_trigger_ = open_->culprit;
+  if (start.is_background) background_ = {start.number, open_->culprit};
+}
+
+void GcPauses::on_end(std::uint32_t number) {
+  if (background_ && background_->number == number) background_.reset();
 }
 
 void GcPauses::on_suspend(ThreadId thread, std::uint32_t reason, Nanos time) {
@@ -44,8 +48,10 @@ void GcPauses::on_suspend(ThreadId thread, std::uint32_t reason, Nanos time) {
   suspender_ = thread;
   open_ = {time, time};
   has_started_ = false;
-  if (reason == kSuspendForGcPreparation)
-    open_ = {time, time, Kind::gc_pause, background_trigger_, stacks_.intern_text("background gen 2")};
+  if (reason != kSuspendForGcPreparation) return;
+  // The collector also stops the world in this way to change its number of heaps.
+  open_->culprit = background_ ? background_->trigger : StackId::none;
+  open_->reason = stacks_.intern_text(background_ ? "background gen 2" : "the collector's own upkeep");
 }
 
 void GcPauses::on_restart(ThreadId thread, Nanos time) {
@@ -57,7 +63,8 @@ void GcPauses::on_restart(ThreadId thread, Nanos time) {
 
 void GcPauses::abandon() {
   open_.reset();
-  trigger_ = background_trigger_ = StackId::none;
+  trigger_ = StackId::none;
+  background_.reset();
   other_suspenders_.clear();
 }
 

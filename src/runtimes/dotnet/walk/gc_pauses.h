@@ -17,6 +17,7 @@ class GcPauses {
 
   void on_triggered(StackId stack) { trigger_ = stack; }
   void on_start(const GcStart& start);
+  void on_end(std::uint32_t number);
   void on_suspend(ThreadId thread, std::uint32_t reason, Nanos time);
   void on_restart(ThreadId thread, Nanos time);
   // Events are missing from here on, so what is under way will not be seen to end.
@@ -25,13 +26,18 @@ class GcPauses {
   [[nodiscard]] const Pauses& all() const { return all_; }
 
  private:
+  struct Background {
+    std::uint32_t number = 0;
+    StackId trigger{};
+  };
+
   StackTable& stacks_;
   Pauses all_;
   std::optional<Overlay> open_;
   ThreadId suspender_{};
   bool has_started_ = false;
   StackId trigger_{};
-  StackId background_trigger_{};
+  std::optional<Background> background_;
   boost::unordered_flat_set<ThreadId> other_suspenders_;  // Mostly the stack sampler.
 };
 

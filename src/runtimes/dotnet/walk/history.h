@@ -5,6 +5,7 @@
 #include "runtimes/dotnet/symbols/stack_traits.h"
 #include "runtimes/dotnet/walk/gc_pauses.h"
 #include "runtimes/dotnet/walk/lock_owners.h"
+#include "runtimes/dotnet/walk/sample_inference.h"
 #include "runtimes/dotnet/walk/step_log.h"
 #include "runtimes/dotnet/walk/thread_states.h"
 
@@ -12,14 +13,30 @@ namespace longpole::dotnet {
 
 struct History {
   History(StackTable& stacks, std::size_t max_steps)
-      : traits(stacks), sites(stacks, traits), steps(max_steps), states(traits), pauses(stacks) {}
+      : traits(stacks),
+        sites(stacks, traits),
+        steps(max_steps),
+        states(traits),
+        inference(states, traits),
+        pauses(stacks),
+        calls(stacks) {}
+
+  // A semaphore shows only in the stack of whoever releases it.
+  [[nodiscard]] bool is_ended_by_release(const Step& await_end) {
+    const Step* item = steps.find(await_end.previous);
+    const Step* release =
+        item != nullptr && item->type == StepType::dequeue ? steps.find(item->from) : nullptr;
+    return release != nullptr && traits.of(release->stack).releases_semaphore;
+  }
 
   StackTraitsTable traits;
   CallSites sites;
   StepLog steps;
   ThreadStates states;
+  SampleInference inference;
   LockOwners owners;
   GcPauses pauses;
+  ClientCalls calls;
 };
 
 }  // namespace longpole::dotnet

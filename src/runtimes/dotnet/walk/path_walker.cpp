@@ -52,7 +52,7 @@ void PathWalker::explain(Cursor cursor, Nanos floor, Context context) {
       add_wait(context.source, floor, cursor.until, context);
       return;
     }
-    add_running(step->thread, std::max(step->time, floor), cursor.until, context);
+    add_running(*step, std::max(step->time, floor), cursor.until, context);
     if (step->time <= floor) return;
     cursor = step_back(cursor.at, *step, floor, context);
   }
@@ -122,7 +122,8 @@ PathWalker::Cursor PathWalker::across_await(const Step& end, Nanos floor, const 
   if (const StepId fork = fork_of(end.previous, *begin); fork != StepId::none) resume_at = fork;
 
   const Nanos start = std::max(history_.steps.find(resume_at)->time, floor);
-  Context inner = inside(context, *begin, kind_of_await(end), start, end.time);
+  const bool has_holder = begin->awaited == Kind::lock || history_.is_ended_by_release(end);
+  Context inner = inside(context, *begin, has_holder ? Kind::lock : Kind::channel, start, end.time);
   inner.completer = inner.next_stack = end.stack;
   explain(before(end, start, inner), start, inner);
   return {resume_at, start};
@@ -144,12 +145,22 @@ PathWalker::Cursor PathWalker::across_block(const Step& end, Nanos floor, const 
   const Step* begin = history_.steps.find(end.previous);
   if (begin == nullptr) return before(end, floor, context);
   const Nanos start = std::max(begin->time, floor);
-  const Context inner = inside(context, *begin, Kind::lock, start, end.time);
+  Step named = *begin;
+  named.stack = stack_of_block(*begin, end.time, context);
+  const Context inner = inside(context, named, Kind::lock, start, end.time);
   const Step* waker = history_.steps.find(end.from);
   const Nanos woken = waker == nullptr ? end.time : std::max(waker->time, start);
   add_wait(Kind::lock, woken, end.time, inner);
   explain({end.from, woken}, start, inner);
   return {end.previous, start};
+}
+
+// Where events have no stacks, a sample may show the call that blocked. Failing that, its method is known.
+StackId PathWalker::stack_of_block(const Step& begin, Nanos end, const Context& context) {
+  if (begin.stack != StackId::none || !history_.states.is_on_demand()) return begin.stack;
+  history_.states.between(begin.thread, begin.time, end, states_);
+  const auto sampled = std::ranges::find(states_, Kind::lock, &ThreadState::kind);
+  return sampled == states_.end() ? context.next_stack : sampled->stack;
 }
 
 PathWalker::Cursor PathWalker::across_lock(const Step& end, Nanos floor, const Context& context) {
@@ -205,20 +216,19 @@ StepId PathWalker::fork_of(StepId waker, const Step& await_begin) const {
   return StepId::none;
 }
 
-// A semaphore shows only in the stack of whoever releases it.
-Kind PathWalker::kind_of_await(const Step& await_end) const {
-  const Step* item = history_.steps.find(await_end.previous);
-  const Step* release =
-      item != nullptr && item->type == StepType::dequeue ? history_.steps.find(item->from) : nullptr;
-  return release != nullptr && history_.traits.of(release->stack).releases_semaphore ? Kind::lock
-                                                                                     : Kind::channel;
+// A library's awaits are all part of the call that its outer one began. The user's methods can make many
+// calls.
+ClientCallId PathWalker::call_inside(const Context& outer, const Step& begin) const {
+  if (!history_.traits.of(begin.stack).awaits_in_library) return ClientCallId::none;
+  return begin.call != ClientCallId::none || begin.activity != outer.activity ? begin.call
+                                                                              : outer.nesting.call;
 }
 
 PathWalker::Context PathWalker::inside(const Context& outer, const Step& begin, Kind kind, Nanos start,
                                        Nanos end) {
   const Nanos slack = start < begin.time ? end - begin.time : kForever;
   return {.nesting = {chains_.enter(outer.nesting.link, {.kind = kind, .stack = begin.stack}, begin.activity),
-                      builder_.open_scope(outer.nesting.scope, start, end, slack)},
+                      builder_.open_scope(outer.nesting.scope, start, end, slack), call_inside(outer, begin)},
           .activity = begin.activity,
           .await = begin.type == StepType::await_begin ? &begin : nullptr,
           .depth = outer.depth + 1};
@@ -231,8 +241,10 @@ void PathWalker::begin_path(Nanos end) {
 }
 
 void PathWalker::add(Nesting nesting, const SegmentBuilder::Stretch& stretch) {
-  builder_.add(nesting.scope, stretch,
-               [&](const Link& last, std::vector<Link>& links) { chains_.write(nesting.link, last, links); });
+  builder_.add(nesting.scope, stretch, [&](const Link& last, std::vector<Link>& links) {
+    chains_.write(nesting.link, last, links);
+    if (links.back().kind == Kind::network) history_.calls.describe(nesting.call, links.back());
+  });
 }
 
 void PathWalker::add_state(ThreadId thread, const ThreadState& state, Evidence evidence,
@@ -245,16 +257,19 @@ void PathWalker::add_state(ThreadId thread, const ThreadState& state, Evidence e
        .paused = state.kind == Kind::running ? Paused::always : Paused::if_it_ends_soon_after});
 }
 
-void PathWalker::add_running(ThreadId thread, Nanos start, Nanos end, const Context& context) {
+void PathWalker::add_running(const Step& since, Nanos start, Nanos end, const Context& context) {
   if (end <= start) return;
-  history_.states.between(thread, start, end, states_);
-  const Evidence evidence = states_.empty() ? Evidence::next_event : Evidence::sampled;
-  if (states_.empty()) states_.push_back({start, end, context.next_stack, Kind::running});
+  history_.states.between(since.thread, start, end, states_);
+  if (states_.empty()) states_.push_back({.first = start, .last = end, .evidence = Evidence::next_event});
+  // A call that is not awaited blocks its thread until the answer comes.
+  Context in_call = context;
+  in_call.nesting.call = since.type == StepType::client_call ? since.call : ClientCallId::none;
   for (ThreadState state : states_) {
+    if (state.evidence == Evidence::next_event) state.stack = context.next_stack;
     const bool lost_callers =
         !history_.traits.is_users(state.stack) && history_.traits.of(state.stack).is_too_deep;
-    const Evidence named_by = lost_callers ? restore_callers(state, context) : evidence;
-    add_state(thread, state, named_by, context);
+    const Evidence named_by = lost_callers ? restore_callers(state, context) : state.evidence;
+    add_state(since.thread, state, named_by, in_call);
   }
 }
 
@@ -307,14 +322,16 @@ void PathWalker::add_other_thread(ThreadId thread, Nanos start, Nanos end, const
       add_wait(Kind::other, state.first, state.last, context);
       continue;
     }
-    add_state(thread, state, Evidence::sampled, context);
+    add_state(thread, state, state.evidence, context);
   }
 }
 
 // A method that awaits a socket directly raises no event. It does complete its caller's task, so the
 // completer names the wait.
 void PathWalker::add_wait(Kind kind, Nanos start, Nanos end, const Context& context) {
-  const bool names_completer = kind == Kind::network && history_.traits.is_owned(context.completer);
+  const bool names_completer = kind == Kind::network && history_.traits.is_owned(context.completer) &&
+                               (context.await == nullptr || context.await->stack != context.completer ||
+                                !history_.states.is_on_demand());
   add(context.nesting, {.start = start,
                         .end = end,
                         .link = {.kind = kind, .stack = names_completer ? context.completer : StackId::none},

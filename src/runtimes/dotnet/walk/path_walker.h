@@ -35,6 +35,7 @@ class PathWalker {
 
   // Valid until the next call.
   const Path& walk(const RequestSteps& request, Nanos end);
+
   // Walks what held up one await, back to `floor`, whether or not that held up its request.
   const Path& walk_await(StepId await_end, Nanos floor);
   // The await_ends that the last walk went through.
@@ -53,6 +54,7 @@ class PathWalker {
     AwaitChains::Waits::Id link =
         AwaitChains::Waits::kNone;  // The innermost that is worth a link of the chain.
     SegmentBuilder::Scope scope = SegmentBuilder::kNoScope;  // The innermost of all.
+    ClientCallId call{};                                     // The call that they are part of.
   };
 
   struct Context {
@@ -83,13 +85,15 @@ class PathWalker {
 
   [[nodiscard]] StepId waiter_of(const Step& await_end, std::uint64_t activity) const;
   [[nodiscard]] StepId fork_of(StepId waker, const Step& await_begin) const;
-  [[nodiscard]] Kind kind_of_await(const Step& await_end) const;
+
+  [[nodiscard]] ClientCallId call_inside(const Context& outer, const Step& begin) const;
+  [[nodiscard]] StackId stack_of_block(const Step& begin, Nanos end, const Context& context);
   Context inside(const Context& outer, const Step& begin, Kind kind, Nanos start, Nanos end);
 
   void begin_path(Nanos end);
   void add(Nesting nesting, const SegmentBuilder::Stretch& stretch);
   void add_state(ThreadId thread, const ThreadState& state, Evidence evidence, const Context& context);
-  void add_running(ThreadId thread, Nanos start, Nanos end, const Context& context);
+  void add_running(const Step& since, Nanos start, Nanos end, const Context& context);
   Evidence restore_callers(ThreadState& state, const Context& context);
   void add_until_timer(Nanos start, Nanos due, const Context& context);
   void add_other_thread(ThreadId thread, Nanos start, Nanos end, const Context& context);

@@ -3,9 +3,10 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 
 #include "model/path.h"
+#include "runtimes/dotnet/walk/client_calls.h"
+#include "runtimes/dotnet/walk/recent_log.h"
 
 namespace longpole::dotnet {
 
@@ -24,6 +25,7 @@ enum class StepType : std::uint8_t {
   task_end,
   lock_begin,  //                                         the lock
   lock_end,    //        the lock_begin
+  client_call,
   request_start,
   request_stop
 };
@@ -35,40 +37,17 @@ struct Step {
   StepId previous{};  // None unless the thread is known to have been busy since that step.
   StepId from{};
   std::uint64_t detail = 0;
-  StackId stack{};  // For an await_end, that of the code which completed the task.
+  StackId stack{};      // For an await_end, that of the code which completed the task.
+  ClientCallId call{};  // The call that a client_call starts, or that an await_begin is part of.
   StepType type = StepType::enqueue;
   Kind source = Kind::other;  // Network or sleep, if a socket or a timer set this off.
   // These two are only for an await_begin.
-  Kind awaited = Kind::channel;  // Network or sleep, if it can be seen to wait for a socket or a timer.
+  Kind awaited = Kind::channel;  // Network, sleep or lock, if it can be seen to wait for such a thing.
   bool is_over = false;
 
   [[nodiscard]] bool hands_off() const { return type == StepType::await_begin || type == StepType::enqueue; }
 };
 
-class StepLog {
- public:
-  // The oldest step is dropped for each one past the limit.
-  explicit StepLog(std::size_t max_steps) : max_steps_(max_steps) {}
-
-  StepId add(const Step& step) {
-    if (steps_.size() == max_steps_) {
-      steps_.pop_front();
-      ++first_;
-    }
-    steps_.push_back(step);
-    return id_at<StepId>(first_ + steps_.size() - 1);
-  }
-
-  // Null for none, and for a step that has been dropped.
-  [[nodiscard]] const Step* find(StepId id) const {
-    return index_of(id) < first_ ? nullptr : &steps_[index_of(id) - first_];
-  }
-  Step* find(StepId id) { return index_of(id) < first_ ? nullptr : &steps_[index_of(id) - first_]; }
-
- private:
-  std::size_t max_steps_;
-  std::deque<Step> steps_;
-  std::size_t first_ = 1;
-};
+using StepLog = RecentLog<StepId, Step>;
 
 }  // namespace longpole::dotnet

@@ -1,7 +1,9 @@
 #include "runtimes/dotnet/walk/thread_states.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
+#include <ranges>
 
 namespace longpole::dotnet {
 namespace {
@@ -16,29 +18,62 @@ void close_open_state(std::deque<ThreadState>& states, Nanos time) {
   if (!states.empty() && states.back().last == kForever) states.back().last = time;
 }
 
+// The states that overlap the interval, newest first.
+auto overlapping(const std::deque<ThreadState>& all, Nanos from, Nanos until) {
+  const auto end =
+      std::ranges::partition_point(all, [until](const ThreadState& each) { return each.first < until; });
+  const auto begin =
+      std::partition_point(all.begin(), end, [from](const ThreadState& each) { return each.last <= from; });
+  return std::ranges::subrange(std::make_reverse_iterator(end), std::make_reverse_iterator(begin));
+}
+
 }  // namespace
 
 void ThreadStates::on_sample(ThreadId thread, Nanos time, StackId stack, Kind kind) {
   has_samples_ = true;
+  add_sample(thread, {time, time, stack, kind});
+}
+
+void ThreadStates::on_cpu_sample(ThreadId thread, Nanos time, StackId stack, Nanos period) {
+  cpu_period_ = period;
+  first_cpu_sample_ = std::min(first_cpu_sample_, time);
+  last_cpu_sample_ = time;
+  add_sample(thread, {.first = time, .last = time, .stack = stack, .is_from_kernel = true});
+}
+
+void ThreadStates::add_sample(ThreadId thread, const ThreadState& sample) {
   Thread& known = threads_[thread];
-  close_open_state(known.states, time);
-  if (known.can_extend && known.states.back().stack == stack && known.states.back().kind == kind) {
-    known.states.back().last = time;
+  // A thread that waits for a lock spins a little, which does not end its wait.
+  if (sample.is_from_kernel && !known.states.empty() && known.states.back().last == kForever) return;
+  close_open_state(known.states, sample.first);
+  ThreadState* last = known.can_extend ? &known.states.back() : nullptr;
+  if (last != nullptr && last->stack == sample.stack && last->kind == sample.kind &&
+      (!is_on_demand_ || sample.first - last->last <= reach_of(*last))) {
+    last->last = sample.first;
     return;
   }
   known.can_extend = true;
-  add(known, {time, time, stack, kind});
+  add(known.states, sample);
+}
+
+void ThreadStates::add_inferred(ThreadId thread, ThreadState state) {
+  std::deque<ThreadState>& inferred = threads_[thread].inferred;
+  if (!inferred.empty()) state.first = std::max(state.first, inferred.back().last);
+  state.evidence = Evidence::inferred;
+  if (state.first < state.last) add(inferred, state);
 }
 
 void ThreadStates::on_blocked(ThreadId thread, Nanos time, StackId stack) {
   on_event(thread, time);
-  add(threads_[thread], {time, kForever, stack, Kind::lock});
+  if (stack != StackId::none || !is_on_demand_)
+    add(threads_[thread].states, {time, kForever, stack, Kind::lock});
 }
 
 void ThreadStates::on_event(ThreadId thread, Nanos time) {
   Thread& known = threads_[thread];
   close_open_state(known.states, time);
   known.can_extend = false;
+  known.first_event = std::min(known.first_event, time);
   known.last_event = time;
 }
 
@@ -47,28 +82,75 @@ void ThreadStates::clear() {
   count_ = 0;
 }
 
-void ThreadStates::add(Thread& thread, const ThreadState& state) {
-  thread.states.push_back(state);
+void ThreadStates::add(std::deque<ThreadState>& states, const ThreadState& state) {
+  states.push_back(state);
   if (++count_ <= kMaxStates) return;
-  for (auto& [id, each] : threads_) {
-    const std::size_t dropped = each.states.size() / 2;
-    each.states.erase(each.states.begin(), each.states.begin() + static_cast<std::ptrdiff_t>(dropped));
-    count_ -= dropped;
+  for (auto& [id, thread] : threads_) {
+    for (std::deque<ThreadState>* each : {&thread.states, &thread.inferred}) {
+      const std::size_t dropped = each->size() / 2;
+      each->erase(each->begin(), each->begin() + static_cast<std::ptrdiff_t>(dropped));
+      count_ -= dropped;
+    }
   }
+}
+
+// After a longer gap, the thread did something else or the sampler was off.
+Nanos ThreadStates::reach_of(const ThreadState& state) const {
+  return state.is_from_kernel ? 5 * cpu_period_ / 2 : kSampleReach;
+}
+
+bool ThreadStates::covers(ThreadId thread, Nanos from, Nanos until) const {
+  const auto known = threads_.find(thread);
+  if (known == threads_.end()) return false;
+  Nanos seen = 0;
+  Nanos next = until;
+  for (const ThreadState& state : overlapping(known->second.states, from, until)) {
+    const Nanos own = state.is_from_kernel ? cpu_period_ : kMillisecond;
+    const Nanos first = std::max(state.first, from);
+    seen += (state.last >= next - reach_of(state) ? next : state.last + own) - first;
+    next = first;
+  }
+  return 2 * seen >= until - from;
 }
 
 void ThreadStates::between(ThreadId thread, Nanos from, Nanos until, std::vector<ThreadState>& states) const {
   states.clear();
   const auto known = threads_.find(thread);
   if (known == threads_.end()) return;
-  const std::deque<ThreadState>& all = known->second.states;
-  auto next =
-      std::ranges::partition_point(all, [until](const ThreadState& each) { return each.first < until; });
-  for (; next != all.begin() && next[-1].last > from; --next) {
-    const Nanos last = states.empty() ? until : std::min(next[-1].last, states.back().last);
-    if (!states.empty()) states.back().first = last;
-    states.push_back({from, last, next[-1].stack, next[-1].kind});
+  auto seen = overlapping(known->second.states, from, until);
+  const bool is_patchy = is_on_demand_ && until - from >= kLongSilence && !covers(thread, from, until);
+  if (const auto inferred = overlapping(known->second.inferred, from, until);
+      !inferred.empty() && (is_patchy || seen.empty()))
+    seen = inferred;
+
+  // Each state starts out reaching back to `from`, and ends the one that was added before it.
+  const auto add_until = [&](Nanos last, ThreadState state) {
+    state.last = states.empty() ? until : std::min(last, states.back().last);
+    state.first = from;
+    if (!states.empty()) states.back().first = state.last;
+    states.push_back(state);
+  };
+  const ThreadState unseen{.evidence = Evidence::next_event};
+  Nanos next = until;
+  for (const ThreadState& state : seen) {
+    if (is_patchy && state.last < next - kLongSilence) add_until(next, unseen);
+    add_until(state.last, state);
+    next = std::max(from, state.first - (state.is_from_kernel ? cpu_period_ : 0));
   }
+  if (is_patchy && !states.empty() && next - from > kLongSilence) add_until(next, unseen);
+}
+
+const ThreadState* ThreadStates::state_at(const Thread& thread, Nanos time) const {
+  const auto within = [time](const std::deque<ThreadState>& states, const auto& reach) -> const ThreadState* {
+    const auto state =
+        std::ranges::partition_point(states, [time](const ThreadState& each) { return each.last < time; });
+    return state != states.end() && state->first <= time + reach(*state) ? &*state : nullptr;
+  };
+  if (const ThreadState* inferred = within(thread.inferred, [](const ThreadState& /*state*/) { return 0; }))
+    return inferred;
+  return within(thread.states, [this](const ThreadState& state) {
+    return has_samples_ || state.is_from_kernel ? reach_of(state) : 0;
+  });
 }
 
 std::optional<CpuHogs::Hog> ThreadStates::hog(Nanos from, Nanos until) const {
@@ -81,11 +163,12 @@ std::optional<CpuHogs::Hog> ThreadStates::hog(Nanos from, Nanos until) const {
   for (const auto& [id, thread] : threads_) {
     for (Nanos instant = 0; thread.is_pool && instant < kInstants; ++instant) {
       const Nanos time = from + (until - from) / (2 * kInstants) * (2 * instant + 1);
-      const auto state = std::ranges::partition_point(
-          thread.states, [time](const ThreadState& each) { return each.last < time; });
-      const bool is_seen =
-          state != thread.states.end() && state->first <= (has_samples_ ? time + kSampleReach : time);
-      if (is_seen || (!has_samples_ && thread.last_event > time - kPoolThreadTimeout)) ++total;
+      const ThreadState* state = state_at(thread, time);
+      const bool is_seen = state != nullptr;
+      // A sampler that is always on sees every thread that is alive.
+      const bool may_be_alive = thread.last_event > time - kPoolThreadTimeout &&
+                                (is_on_demand_ ? thread.first_event <= time : !has_samples_);
+      if (is_seen || may_be_alive) ++total;
       // Work that a thread started only after the wait cannot have caused it.
       if (!is_seen || state->first > until || !traits_.is_owned(state->stack)) continue;
       Tally& tally = by_function[traits_.best_owned_function(state->stack)];

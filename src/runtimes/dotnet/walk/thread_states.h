@@ -17,7 +17,12 @@ struct ThreadState {
   Nanos last = 0;
   StackId stack{};
   Kind kind = Kind::running;
+  Evidence evidence = Evidence::sampled;  // A time in which nothing was seen has next_event, and no stack.
+  bool is_from_kernel = false;
 };
+
+// Without an event or a sample, a shorter time on a thread is not worth explaining.
+inline constexpr Nanos kLongSilence = 5 * kMillisecond;
 
 class ThreadStates final : public CpuHogs {
  public:
@@ -26,7 +31,15 @@ class ThreadStates final : public CpuHogs {
 
   explicit ThreadStates(const StackTraitsTable& traits) : traits_(traits) {}
 
+  // From now on, a sample says nothing about the time far from it.
+  void expect_samples_on_demand() { is_on_demand_ = true; }
+  [[nodiscard]] bool is_on_demand() const { return is_on_demand_; }
+
   void on_sample(ThreadId thread, Nanos time, StackId stack, Kind kind);
+  // The kernel samples a thread only while it runs, once for each `period` of that.
+  void on_cpu_sample(ThreadId thread, Nanos time, StackId stack, Nanos period);
+  // For a time with no samples. A thread's inferred states must come in order; those that do not are cut.
+  void add_inferred(ThreadId thread, ThreadState state);
   // The blocked state lasts until the thread's next sample or event.
   void on_blocked(ThreadId thread, Nanos time, StackId stack);
   void on_event(ThreadId thread, Nanos time);
@@ -35,23 +48,39 @@ class ThreadStates final : public CpuHogs {
 
   // Fills `states` newest first, stretched to cover the whole interval. Empty if nothing was seen in it.
   void between(ThreadId thread, Nanos from, Nanos until, std::vector<ThreadState>& states) const;
+  // Whether samples show at least half of the interval.
+  [[nodiscard]] bool covers(ThreadId thread, Nanos from, Nanos until) const;
+  // Whether a thread that ran at this time would have been sampled.
+  [[nodiscard]] bool samples_cpu_at(Nanos time) const {
+    return time >= first_cpu_sample_ && time <= last_cpu_sample_;
+  }
+
   // What held half of the thread pool meanwhile, if one function did.
   [[nodiscard]] std::optional<Hog> hog(Nanos from, Nanos until) const override;
 
  private:
   struct Thread {
     std::deque<ThreadState> states;
+    std::deque<ThreadState> inferred;
+    Nanos first_event = kForever;
     Nanos last_event = 0;
     bool is_pool = false;
     bool can_extend = false;  // No event has come since its last sample.
   };
 
-  void add(Thread& thread, const ThreadState& state);
+  void add_sample(ThreadId thread, const ThreadState& sample);
+  void add(std::deque<ThreadState>& states, const ThreadState& state);
+  [[nodiscard]] Nanos reach_of(const ThreadState& state) const;
+  [[nodiscard]] const ThreadState* state_at(const Thread& thread, Nanos time) const;
 
   const StackTraitsTable& traits_;
   boost::unordered_flat_map<ThreadId, Thread> threads_;
   std::size_t count_ = 0;
   bool has_samples_ = false;
+  bool is_on_demand_ = false;
+  Nanos cpu_period_ = 0;
+  Nanos first_cpu_sample_ = kForever;
+  Nanos last_cpu_sample_ = 0;
 };
 
 }  // namespace longpole::dotnet

@@ -242,8 +242,7 @@ std::size_t add_work_items(CallGatherer& gatherer, History& history, const Reque
   return last - first;
 }
 
-}  // namespace
-
+// `path` must be the last one that `walked_by` has walked.
 RequestTimeline gather_timeline(History& history, const RequestSteps& request, const Path& path,
                                 const PathWalker& walked_by) {
   CallGatherer gatherer(history, request.arrived, *history.steps.find(request.stop));
@@ -273,6 +272,17 @@ RequestTimeline gather_timeline(History& history, const RequestSteps& request, c
   timeline.is_simplified = history.steps.find(id) != nullptr;
   timeline.records_searched = searched + path.links.size();
   return timeline;
+}
+
+}  // namespace
+
+void offer_and_walk(const Request& request, const RequestSteps& steps, History& history, PathWalker& walker,
+                    RequestSink& sink) {
+  if (!sink.offer(request)) return;
+  const Path& path = walker.walk(steps, request.end);
+  if (RequestTimeline* timeline = sink.wanted_timeline())
+    *timeline = gather_timeline(history, steps, path, walker);
+  sink.take(request, path, {});
 }
 
 }  // namespace longpole::dotnet

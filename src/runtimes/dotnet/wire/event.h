@@ -56,7 +56,8 @@ enum class FieldKind : std::uint8_t {
   fixed_array,
   utf8_unit,
   relative_array,
-  absolute_array
+  absolute_array,
+  boolean8
 };
 
 struct Field {

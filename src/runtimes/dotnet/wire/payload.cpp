@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/utf16.h"
-#include "runtimes/dotnet/wire/trace_header.h"
 
 namespace longpole::nettrace {
 namespace {
@@ -12,6 +13,15 @@ using Value = decltype(FieldValue::value);
 
 // Arrays of empty objects take no bytes, so the payload's size alone would not bound the work.
 constexpr std::size_t kMaxValues = 65'536;
+
+// The runtime writes a DateTime as steps of 100 ns since 1601, and not in the 16 bytes that the format
+// describes.
+WallTime read_file_time(ByteCursor& cursor) {
+  constexpr std::int64_t kStepsUntil1970 = 116'444'736'000'000'000;
+  const auto steps =
+      std::clamp(cursor.fixed<std::int64_t>(), kStepsUntil1970, kStepsUntil1970 + kForever / 100);
+  return WallTime{(steps - kStepsUntil1970) * 100};
+}
 
 class PayloadReader {
  public:
@@ -35,6 +45,7 @@ class PayloadReader {
     if (++values_read_ > kMaxValues) cursor.fail();
     switch (field.kind) {
       case FieldKind::boolean: return cursor.fixed<std::uint32_t>() != 0 ? "true" : "false";
+      case FieldKind::boolean8: return cursor.byte() != 0 ? "true" : "false";
       case FieldKind::int8: return std::int64_t{cursor.fixed<std::int8_t>()};
       case FieldKind::int16: return std::int64_t{cursor.fixed<std::int16_t>()};
       case FieldKind::int32: return std::int64_t{cursor.fixed<std::int32_t>()};
@@ -54,7 +65,7 @@ class PayloadReader {
       case FieldKind::utf16_unit: return utf16_to_utf8(cursor.take(2));
       case FieldKind::utf16_string: return read_utf16(cursor);
       case FieldKind::guid: return format_guid(cursor.fixed<Guid>());
-      case FieldKind::date_time: return format_rfc3339(read_calendar_time(cursor));
+      case FieldKind::date_time: return format_rfc3339(read_file_time(cursor));
       case FieldKind::object: return "{" + join(field.parts, 1, cursor) + "}";
       case FieldKind::array: return read_array(field, cursor.fixed<std::uint16_t>(), cursor);
       case FieldKind::fixed_array: return read_array(field, field.length, cursor);

@@ -99,8 +99,8 @@ bool Reader::read_events(Bytes payload) {
     earliest_ = std::min(earliest_, ticks);
     latest_ = std::max(latest_, ticks);
     if (row.is_sorted) settled = ticks;
-    const auto& [type, is_wanted, has_command_line] = known->second;
-    if (is_wanted && !(has_command_line ? pass_on_without_arguments(row, *type) : pass_on(row, *type)))
+    const auto& [type, is_wanted, has_secrets] = known->second;
+    if (is_wanted && !(has_secrets ? pass_on_without_secrets(row, *type) : pass_on(row, *type)))
       is_whole = false;
   }
   if (settled) sink_.on_settled(*settled);
@@ -126,11 +126,9 @@ bool Reader::pass_on(const Row& row, const EventType& type) {
   return row.stack_id == 0 || stack != stacks_.end();
 }
 
-bool Reader::pass_on_without_arguments(Row row, const EventType& type) {
-  const std::vector<std::uint8_t> safe =
-      without_arguments(row.payload, command_line_offset(type).value_or(0));
-  sink_.on_arguments_removed(row.payload, safe);
-  row.payload = safe;
+bool Reader::pass_on_without_secrets(Row row, const EventType& type) {
+  const std::optional<std::vector<std::uint8_t>> safe = payload_without_secrets(type, row.payload);
+  if (safe) sink_.on_secrets_removed(std::exchange(row.payload, *safe), *safe);
   return pass_on(row, type);
 }
 
@@ -153,7 +151,7 @@ bool Reader::define(Bytes record) {
   if (known_types_.size() == kMaxTableRows) return pass_limit(kMaxTableRows, "descriptions of events");
   const EventType* type = types_.intern(std::move(metadata->type));
   if (type == nullptr) return pass_limit(TypeTable::kMaxTypes, "kinds of event, or 8 MiB to describe them");
-  known_types_[metadata->id] = {type, sink_.wants(*type), command_line_offset(*type).has_value()};
+  known_types_[metadata->id] = {type, sink_.wants(*type), may_hold_secrets(*type)};
   return true;
 }
 

@@ -29,8 +29,8 @@ class EventSink {
   // Events of other types are counted but not passed. The answer for a type must not change.
   [[nodiscard]] virtual bool wants(const EventType& /*type*/) const { return true; }
   virtual void on_event(const Event& event) = 0;
-  // Called before an event that held a command line. No sink is given that event with its arguments.
-  virtual void on_arguments_removed(Bytes /*original*/, Bytes /*safe*/) {}
+  // Called before an event that held secrets. No sink is given that event with them.
+  virtual void on_secrets_removed(Bytes /*original*/, Bytes /*safe*/) {}
   // The bytes between these offsets were passed over as damage. A long stretch comes in parts.
   virtual void on_skipped(std::uint64_t /*from*/, std::uint64_t /*until*/) {}
   // No event still to come is older than this.
@@ -75,7 +75,7 @@ class Reader {
   struct KnownType {
     const EventType* type = nullptr;
     bool is_wanted = false;
-    bool has_command_line = false;
+    bool has_secrets = false;
   };
   struct StackSlice {
     std::uint32_t first = 0;
@@ -91,7 +91,7 @@ class Reader {
   bool decode(const Block& block);
   bool read_events(Bytes payload);
   bool pass_on(const Row& row, const EventType& type);
-  bool pass_on_without_arguments(Row row, const EventType& type);
+  bool pass_on_without_secrets(Row row, const EventType& type);
   bool read_metadata(Bytes payload);
   bool define(Bytes record);
   bool read_stacks(ByteCursor cursor, std::uint32_t pointer_size);

@@ -1,13 +1,9 @@
-// The events that tell where a request's time went, and the marks that we add to a recording of them.
+// The events that tell where a request's time went.
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
-#include <vector>
 
-#include "base/byte_writer.h"
-#include "model/tracing_report.h"
 #include "runtimes/dotnet/wire/event.h"
 #include "runtimes/dotnet/wire/per_type.h"
 
@@ -17,13 +13,13 @@ inline constexpr std::string_view kHostingProvider = "Microsoft.AspNetCore.Hosti
 inline constexpr std::string_view kTaskProvider = "System.Threading.Tasks.TplEventSource";
 inline constexpr std::string_view kPoolProvider = "System.Diagnostics.Eventing.FrameworkEventSource";
 inline constexpr std::string_view kDiagnosticProvider = "Microsoft-Diagnostics-DiagnosticSource";
+inline constexpr std::string_view kNpgsqlProvider = "Npgsql.Sql";
 inline constexpr std::string_view kSampleProvider = "Microsoft-DotNETCore-SampleProfiler";
+// Starts the name of a task that runs an async method.
+inline constexpr std::string_view kAsyncMethodPrefix = "Async: ";
+
 // What a sample's payload holds when its thread was outside managed code.
 inline constexpr std::uint32_t kInNativeCode = 1;
-inline constexpr std::string_view kRouteEvent = "Microsoft.AspNetCore.Routing.EndpointMatched";
-// One or the other comes just before a request stops.
-inline constexpr std::string_view kResponseEvent = "Microsoft.AspNetCore.Hosting.EndRequest";
-inline constexpr std::string_view kFailureEvent = "Microsoft.AspNetCore.Hosting.UnhandledException";
 
 // Events are in time order, so one dated this far back shows that the clock has stepped back.
 inline constexpr Nanos kClockStep = 50 * kMillisecond;
@@ -33,6 +29,10 @@ enum class RequestEvent : std::uint8_t {
   request_start,
   request_stop,
   diagnostic,
+  listener_found,  // DiagnosticSource names each of the service's sources as a session starts.
+  sql_command,
+  task_named,  // An async method first waits, or some other task is made.
+  named_task_ended,
   task_completed,
   wait_begin,
   wait_end,
@@ -45,9 +45,15 @@ enum class RequestEvent : std::uint8_t {
   contention_stop,
   gc_triggered,
   gc_start,
+  gc_end,
   suspend_begin,
   restart_begin,  // Not the restart's end, which may be logged long after threads run again.
   thread_sample,
+  cpu_sample,
+  on_demand_mark,
+  socket_thread_mark,
+  stall_begin_mark,
+  stall_end_mark,
   window_mark,
   gap_mark,
   cost_mark
@@ -65,14 +71,6 @@ class RequestEvents {
 };
 
 // The id that all of a request's events share. Zero if there is none.
-std::uint64_t activity_of(const nettrace::Event& event);
-
-// A window's mark comes before its first event, and a gap's before the first event lost. Both hold two
-// readings of the trace's clock.
-nettrace::EventType window_mark_type();
-nettrace::EventType gap_mark_type();
-nettrace::EventType cost_mark_type();
-ByteWriter cost_mark_payload(const TracingCost& cost);
-std::optional<TracingCost> parse_cost_mark(Bytes payload);
+std::uint64_t activity_of(const nettrace::Guid& id);
 
 }  // namespace longpole::dotnet

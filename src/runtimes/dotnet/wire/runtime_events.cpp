@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/id.h"
+#include "runtimes/dotnet/wire/marks.h"
+
 namespace longpole::dotnet {
 namespace {
 
@@ -48,6 +51,7 @@ constexpr auto kRuntimeEvents = std::to_array<KnownEvent>({
     {143, "MethodLoadVerbose", EventKind::method_load, kMethodLayout},
     {144, "MethodUnloadVerbose", EventKind::method_unload, kMethodLayout},
     {145, "MethodJittingStarted"},
+    {190, "MethodILToNativeMap", EventKind::native_offsets},
     {202, "GCMarkWithType", EventKind::other, "4HeapNum 2ClrInstanceID 4Type 8Bytes"},
     {204, "GCPerHeapHistory", EventKind::heap_history},
     {205, "GCGlobalHeapHistory"},
@@ -60,6 +64,9 @@ constexpr auto kRundownEvents = std::to_array<KnownEvent>({
     {144, "MethodDCEndVerbose", EventKind::method_rundown, kMethodLayout},
     {146, "DCEndComplete", EventKind::rundown_complete},
     {148, "DCEndInit"},
+    {150, "", EventKind::native_offsets},
+    {154, "", EventKind::module_rundown},
+    {187, "", EventKind::runtime_information},
 });
 
 constexpr KnownEvent kSamplingScale{1, "SamplingScale", EventKind::sampling_scale, "DScale"};
@@ -90,6 +97,8 @@ FieldKind field_kind(char letter, std::uint32_t pointer_size) {
 }  // namespace
 
 EventKind kind_of(const nettrace::EventType& type) {
+  if (type.provider == kOwnProvider && type.id == index_of(MarkKind::method_lines))
+    return EventKind::method_lines;
   const KnownEvent* known = find_known(type);
   return known == nullptr ? EventKind::other : known->kind;
 }

@@ -21,6 +21,7 @@ inline constexpr std::string_view kOwnProvider = "Longpole";
 
 inline constexpr std::uint64_t kGcKeyword = 0x1;
 inline constexpr std::uint64_t kJitKeyword = 0x10;
+inline constexpr std::uint64_t kNativeOffsetsKeyword = 0x20000;
 inline constexpr std::uint64_t kContentionKeyword = 0x4000;
 inline constexpr std::uint64_t kSurvivalKeyword = 0x400000;
 inline constexpr std::uint64_t kAllocationSamplingKeyword = 0x80000000000;  // From .NET 10.
@@ -49,6 +50,10 @@ enum class EventKind : std::uint8_t {
   method_unload,
   method_rundown,
   rundown_complete,
+  native_offsets,
+  module_rundown,
+  runtime_information,
+  method_lines,
   sampling_scale
 };
 

@@ -17,6 +17,20 @@ std::int64_t rescale(std::int64_t value, std::int64_t to, std::int64_t from) {
   return static_cast<std::int64_t>(std::clamp<long double>(scaled, -kMaxOffset, kMaxOffset));
 }
 
+// Eight 16-bit calendar fields, for a time in UTC.
+WallTime read_calendar_time(ByteCursor& cursor) {
+  const auto [year, month, weekday, day, hour, minute, second, millisecond] =
+      cursor.fixed<std::array<std::uint16_t, 8>>();
+  std::tm fields{.tm_sec = second,
+                 .tm_min = minute,
+                 .tm_hour = hour,
+                 .tm_mday = day,
+                 .tm_mon = month - 1,
+                 .tm_year = year - 1900};
+  return WallTime{std::clamp<std::int64_t>(timegm(&fields), 0, kMaxEpochSeconds) * kSecond +
+                  millisecond * kMillisecond};
+}
+
 void read_header_properties(ByteCursor& cursor, TraceHeader& header) {
   for (auto count = cursor.fixed<std::uint32_t>(); count > 0 && cursor.ok(); --count) {
     const std::string_view key = as_text(cursor.take(cursor.varint()));
@@ -36,19 +50,6 @@ Nanos TraceHeader::since_start(Ticks ticks) const {
 Ticks TraceHeader::ticks_at(Nanos since_start) const {
   return static_cast<Ticks>(static_cast<std::uint64_t>(start_ticks) +
                             rescale(since_start, ticks_per_second, kSecond));
-}
-
-WallTime read_calendar_time(ByteCursor& cursor) {
-  const auto [year, month, weekday, day, hour, minute, second, millisecond] =
-      cursor.fixed<std::array<std::uint16_t, 8>>();
-  std::tm fields{.tm_sec = second,
-                 .tm_min = minute,
-                 .tm_hour = hour,
-                 .tm_mday = day,
-                 .tm_mon = month - 1,
-                 .tm_year = year - 1900};
-  return WallTime{std::clamp<std::int64_t>(timegm(&fields), 0, kMaxEpochSeconds) * kSecond +
-                  millisecond * kMillisecond};
 }
 
 std::optional<TraceHeader> parse_trace_header(Bytes payload, std::uint32_t version) {

@@ -13,7 +13,4 @@ std::optional<TraceHeader> parse_trace_header(Bytes payload, std::uint32_t versi
 // Writes the header in the format of version 4.
 void write_trace_header(ByteWriter& out, const TraceHeader& header);
 
-// Reads the eight 16-bit calendar fields that the format uses for a time in UTC.
-WallTime read_calendar_time(ByteCursor& cursor);
-
 }  // namespace longpole::nettrace

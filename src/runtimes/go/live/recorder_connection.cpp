@@ -84,9 +84,7 @@ class GoConnection final : public Connection {
 
   // The full level is used only after a trigger, since nobody else can take a CPU profile
   // while we hold the profiler.
-  [[nodiscard]] Level affordable_level(bool is_raised) const override {
-    return is_raised ? Level::full : Level::light;
-  }
+  Level affordable_level(bool is_raised) override { return is_raised ? Level::full : Level::light; }
 
   Level set_level(Level level) override {
     if (level == Level::full && !profiler_)

@@ -150,7 +150,8 @@ func main() {
 	printMisses("Misses", planted.where(isMiss))
 	printMisses("False alarms", healthy.where(isMiss))
 
-	if len(planted) > 0 && planted.share(isHit) < leastFound || healthy.share(isMiss) >= mostFalseAlarms {
-		log.Fatalf("\nFAIL: the targets are %.0f%% of planted causes first, and under %.0f%% false alarms", 100*leastFound, 100*mostFalseAlarms)
+	fallsShort := func(some runs) bool { return some.share(isHit) < leastFound }
+	if slices.ContainsFunc(planted.by(func(r score.Run) string { return r.Runtime }), fallsShort) || healthy.share(isMiss) >= mostFalseAlarms {
+		log.Fatalf("\nFAIL: the targets are %.0f%% of planted causes first on each runtime, and under %.0f%% false alarms", 100*leastFound, 100*mostFalseAlarms)
 	}
 }

@@ -57,7 +57,7 @@ static class Service
     {
         app.MapControllers();
         app.Start();
-        Console.WriteLine(JsonSerializer.Serialize(new { url = app.Urls.First(), certificate = Certificate?.ExportCertificatePem() }));
+        Console.WriteLine(JsonSerializer.Serialize(new { url = app.Urls.First(), certificate = Certificate == null ? null : new string(PemEncoding.Write("CERTIFICATE", Certificate.RawData)) }));
         while (Console.ReadLine() is { } command)
         {
             if (command == "compiled")

@@ -36,28 +36,35 @@ static class Database
 {
     public const double DecoySeconds = 0.006;
     public const double SlowSeconds = Fault.Milliseconds / 1000.0;
+    public const int UsualPool = 30;
     const int SmallPool = 6;
 
     static Trouble planted;
 
     public static double SecondsToFind(int id) => planted == Trouble.SlowQuery && Fault.Strikes(id) ? SlowSeconds : 0;
 
-    public static Action<WebApplication> Register<T>(IServiceCollection services, Trouble trouble) where T : class, IOrders
+    public static void Open(IServiceCollection services, string connection, int poolSize)
     {
-        planted = trouble;
         // A schema of its own, so that services can share a server.
         string schema = $"store_{Guid.NewGuid():N}";
-        var source = NpgsqlDataSource.Create(new NpgsqlConnectionStringBuilder(Service.Backend)
+        var source = NpgsqlDataSource.Create(new NpgsqlConnectionStringBuilder(connection)
         {
             SearchPath = schema,
-            MaxPoolSize = trouble == Trouble.EmptyPool ? SmallPool : 30,
+            MaxPoolSize = poolSize,
         });
         source.CreateCommand($"""
             CREATE SCHEMA {schema};
             CREATE UNLOGGED TABLE orders AS SELECT n AS id, n % 100 AS customer FROM generate_series(1, 500) n;
             CREATE UNLOGGED TABLE counters AS SELECT 1 AS id, 0 AS visits
             """).ExecuteNonQuery();
-        services.AddSingleton(source).AddScoped<IOrders, T>().AddDbContext<StoreContext>(options => options.UseNpgsql(source));
+        services.AddSingleton(source).AddDbContext<StoreContext>(options => options.UseNpgsql(source));
+    }
+
+    public static Action<WebApplication> Register<T>(IServiceCollection services, Trouble trouble) where T : class, IOrders
+    {
+        planted = trouble;
+        Open(services, Service.Backend, trouble == Trouble.EmptyPool ? SmallPool : UsualPool);
+        services.AddScoped<IOrders, T>();
         return app =>
         {
             if (trouble == Trouble.RowLock) InBackground(app, 1, orders => orders.RecountVisitsAsync());

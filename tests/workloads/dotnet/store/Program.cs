@@ -16,6 +16,7 @@ static class Program
         ["ef-slow-query"] = With<EntityOrders>(Trouble.SlowQuery),
         ["ef-row-lock"] = With<EntityOrders>(Trouble.RowLock),
         ["ef-pool"] = With<EntityOrders>(Trouble.EmptyPool),
+        ["layered"] = Layered.Register,
         ["grpc-server"] = StockService.Register,
         ["grpc-client"] = Checkout.Register,
         ["yarp-upstream"] = services => Gateway.Register(services, isUpstreamSlow: true),

@@ -32,5 +32,7 @@ static class Cases
         ["hung-call"] = () => Downstream.ServeShippingAsync,
         ["deep-stack"] = () => Depths.ServeRulesAsync,
         ["deep-library"] = () => Depths.ServeDocumentAsync,
+        ["namesakes"] = () => Namesakes.ServeAsync,
+        ["jobs"] = Jobs.Start,
     };
 }

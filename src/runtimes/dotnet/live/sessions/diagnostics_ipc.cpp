@@ -17,7 +17,7 @@ using namespace std::string_view_literals;
 constexpr std::string_view kMagic = "DOTNET_IPC_V1\0"sv;
 constexpr std::size_t kHeaderSize = 20;
 constexpr std::uint8_t kAnswerOk = 0;
-constexpr std::uint32_t kUnknownCommand = 0x80131385;
+
 constexpr std::uint32_t kNettraceFormat = 1;
 
 struct Command {
@@ -28,6 +28,8 @@ struct Command {
 constexpr Command kStopTracing{2, 1};
 constexpr Command kCollectTracing2{2, 3};
 constexpr Command kCollectTracing3{2, 4};
+constexpr Command kProcessEnvironment{4, 2};
+constexpr Command kSetEnvironmentVariable{4, 3};
 constexpr Command kProcessInfo2{4, 4};
 
 // A count of UTF-16 units, the terminator included, and then the units.
@@ -56,6 +58,23 @@ FileDescriptor send_command(const DiagnosticsSocket& socket, Command command, By
   return connection;
 }
 
+std::string remedy_for(std::uint32_t code) {
+  switch (code) {
+    case 0x80131385: return "It does not know that command. Attaching needs .NET 6 or later.";
+    case 0x80131515:
+      return "This kind of runtime does not support that command. longpole needs the usual .NET runtime, 6 "
+             "or later.";
+    case 0x80131384:
+      return "It could not decode the command. Please report this, with the runtime's version.";
+    case 0x8013135b:
+    case 0x80131371: return "The runtime has not started yet. Try again in a moment.";
+    case 0x80004005:
+      return "It could not start the session. A runtime allows 64 at once, so stop other tools that trace "
+             "it.";
+    default: return "Try again. If it fails again, please report this, with the runtime's version.";
+  }
+}
+
 class AnswerReader {
  public:
   AnswerReader(const IpcPeer& peer, const FileDescriptor& connection, const std::function<bool()>& gives_up)
@@ -77,13 +96,9 @@ class AnswerReader {
 
     const auto code = ByteCursor(payload).fixed<std::uint32_t>();
     throw Error(fmt::format("{} refused a diagnostics command with error {:#x}", peer_.name, code),
-                code == kUnknownCommand
-                    ? "Attaching needs .NET 6 or later."
-                    : "A runtime allows 64 tracing sessions at once; stop other tools, or try "
-                      "again once it has started up.");
+                remedy_for(code));
   }
 
- private:
   std::vector<std::uint8_t> receive(std::size_t size) {
     std::vector<std::uint8_t> bytes(size);
     for (std::size_t filled = 0; filled < size;) {
@@ -101,6 +116,7 @@ class AnswerReader {
     return bytes;
   }
 
+ private:
   [[noreturn]] void report_silence() const {
     const auto now = find_process(peer_.pid);
     const bool is_stopped = now && (now->state == 'T' || now->state == 't');
@@ -137,8 +153,33 @@ std::string runtime_version_in(Bytes process_info) {
   return version.substr(0, version.find_first_of("+ "));
 }
 
-StartedSession start_session(const DiagnosticsSocket& socket, const SessionRequest& request,
-                             const std::function<bool()>& gives_up) {
+std::optional<std::string> ask_variable(const DiagnosticsSocket& socket, std::string_view name,
+                                        const std::function<bool()>& gives_up) {
+  constexpr std::uint32_t kLargestEnvironment = 16 << 20;
+  const IpcPeer peer{socket.owner(), socket.process().pid};
+  const FileDescriptor connection = send_command(socket, kProcessEnvironment, {});
+  AnswerReader reader(peer, connection, gives_up);
+  // The answer gives the size of the list that follows it.
+  const auto size = ByteCursor(reader.read()).fixed<std::uint32_t>();
+  const std::vector<std::uint8_t> list = reader.receive(std::min(size, kLargestEnvironment));
+  ByteCursor cursor(list);
+  const std::string prefix = std::string(name) + '=';
+  for (auto count = cursor.fixed<std::uint32_t>(); count > 0 && cursor.ok(); --count) {
+    if (const std::string entry = read_string(cursor); entry.starts_with(prefix))
+      return entry.substr(prefix.size());
+  }
+  return std::nullopt;
+}
+
+FileDescriptor send_set_variable(const DiagnosticsSocket& socket, std::string_view name,
+                                 std::string_view value) {
+  ByteWriter payload;
+  write_string(payload, name);
+  write_string(payload, value);
+  return send_command(socket, kSetEnvironmentVariable, payload.bytes());
+}
+
+FileDescriptor send_start(const DiagnosticsSocket& socket, const SessionRequest& request) {
   ByteWriter payload;
   payload.fixed<std::uint32_t>(request.buffer_megabytes).fixed<std::uint32_t>(kNettraceFormat);
   payload.fixed<bool>(request.with_rundown);
@@ -149,8 +190,11 @@ StartedSession start_session(const DiagnosticsSocket& socket, const SessionReque
     write_string(payload, provider.name);
     write_string(payload, provider.arguments);
   }
-  FileDescriptor stream =
-      send_command(socket, request.with_stacks ? kCollectTracing2 : kCollectTracing3, payload.bytes());
+  return send_command(socket, request.with_stacks ? kCollectTracing2 : kCollectTracing3, payload.bytes());
+}
+
+StartedSession await_start(const DiagnosticsSocket& socket, FileDescriptor stream,
+                           const std::function<bool()>& gives_up) {
   const std::vector<std::uint8_t> answer =
       read_answer({socket.owner(), socket.process().pid}, stream, gives_up);
   return {std::move(stream), ByteCursor(answer).fixed<std::uint64_t>()};

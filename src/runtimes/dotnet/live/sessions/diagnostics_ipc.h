@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,7 +25,7 @@ struct SessionRequest {
   // The most that the target buffers for us; past it, events are dropped.
   std::uint32_t buffer_megabytes = 0;
   bool with_rundown = false;  // List all code as the session stops.
-  bool with_stacks = true;    // Only .NET 9 and later can leave stacks out.
+  bool with_stacks = true;    // See Transport::can_omit_stacks().
 };
 
 // The process that a command goes to, for error messages.
@@ -38,13 +39,23 @@ struct StartedSession {
   std::uint64_t id = 0;
 };
 
+inline constexpr std::string_view kStackVariable = "DOTNET_EventPipeEnableStackwalk";
+
 // The runtime takes one command at a time, so another tool's can hold ours up.
 inline constexpr Nanos kAnswerTimeout = 10 * kSecond;
 
 // These throw Error if the runtime refuses or does not answer in time, or if `gives_up` returns true.
 std::string ask_runtime_version(const DiagnosticsSocket& socket, const std::function<bool()>& gives_up);
-StartedSession start_session(const DiagnosticsSocket& socket, const SessionRequest& request,
-                             const std::function<bool()>& gives_up);
+// The value of one of the process's environment variables, if it has it.
+std::optional<std::string> ask_variable(const DiagnosticsSocket& socket, std::string_view name,
+                                        const std::function<bool()>& gives_up);
+StartedSession await_start(const DiagnosticsSocket& socket, FileDescriptor stream,
+                           const std::function<bool()>& gives_up);
+
+// These do not wait for the answer. They throw Error.
+FileDescriptor send_start(const DiagnosticsSocket& socket, const SessionRequest& request);
+FileDescriptor send_set_variable(const DiagnosticsSocket& socket, std::string_view name,
+                                 std::string_view value);
 
 // The two steps of reading a reply. The first throws as those above do, and returns the payload.
 std::vector<std::uint8_t> read_answer(const IpcPeer& peer, const FileDescriptor& connection,

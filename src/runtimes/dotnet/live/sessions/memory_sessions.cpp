@@ -24,7 +24,7 @@ EventProvider sampling_provider(std::string_view runtime_version) {
 }  // namespace
 
 SessionRequest code_session() {
-  return {{runtime_provider(kJitKeyword, kVerbose)}, kQuietMegabytes};
+  return {{runtime_provider(kJitKeyword | kNativeOffsetsKeyword, kVerbose)}, kQuietMegabytes};
 }
 
 SessionRequest collections_session(std::string_view runtime_version, MemoryQuery query) {

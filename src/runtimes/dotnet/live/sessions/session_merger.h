@@ -10,7 +10,9 @@
 #include <optional>
 
 #include "base/warnings.h"
-#include "runtimes/dotnet/live/sessions/event_sessions.h"
+#include "runtimes/dotnet/live/sessions/cost_meter.h"
+#include "runtimes/dotnet/live/sessions/source_lines.h"
+#include "runtimes/dotnet/live/sessions/transport.h"
 #include "runtimes/dotnet/wire/event_pass.h"
 #include "runtimes/dotnet/wire/per_type.h"
 #include "runtimes/dotnet/wire/reader.h"
@@ -26,21 +28,32 @@ class SessionMerger {
 
   enum class Content : std::uint8_t {
     everything,
+    burst,    // The same, but its cost counts as a burst's.
     samples,  // Before .NET 10 they come with a second copy of every collection's events, which is dropped.
     rundown,
     nothing
   };
 
   struct Totals {
+    std::optional<nettrace::TraceHeader> header;
     bool has_whole_rundown = false;
     Nanos busy_time = 0;  // From the session's first event to its last.
     Nanos started = 0;
+    nettrace::Ticks latest = 0;
+    std::uint64_t lost_events = 0;
+    std::vector<nettrace::Gap> gaps;
   };
 
-  // `save` is empty if no copy is wanted. `on_sample` is given each sample's stack depth
-  // as soon as it arrives.
-  SessionMerger(EventPass& pass, std::size_t max_held_bytes, std::function<void(Bytes)> save,
-                std::function<void(std::size_t)> on_sample, Warnings& warnings);
+  // Any of the functions may be empty.
+  struct Outputs {
+    EventPass& pass;
+    std::size_t max_held_bytes = 0;
+    std::function<void(Bytes)> save;
+    std::function<void(std::size_t)> on_allocation_sample;  // Given its stack's depth, as soon as it arrives.
+    std::function<void(const Mark&)> on_mark;               // Likewise.
+  };
+
+  SessionMerger(const Transport& transport, Outputs outputs, Warnings& warnings);
   SessionMerger(const SessionMerger&) = delete;
   SessionMerger& operator=(const SessionMerger&) = delete;
   ~SessionMerger();
@@ -52,8 +65,18 @@ class SessionMerger {
   Totals close(SessionId session);
 
   [[nodiscard]] bool has_begun(SessionId session) const;
+  [[nodiscard]] bool has_clock() const { return header_.has_value(); }
   // The process's time since the first session began.
-  [[nodiscard]] Nanos now() const { return header_ ? monotonic_now() - began_at_ : 0; }
+  [[nodiscard]] Nanos now() const { return header_ ? time_of(transport_.now()) : 0; }
+  // The same for a reading of the transport's clock.
+  [[nodiscard]] Nanos time_of(Nanos reading) const { return reading - began_at_; }
+  [[nodiscard]] nettrace::Ticks ticks_at(Nanos time) const {
+    return header_.value_or(nettrace::TraceHeader{}).ticks_at(time);
+  }
+  [[nodiscard]] const TracingUsage& usage() const { return usage_; }
+
+  // Puts an event of our own among the sessions'.
+  void add(const Mark& mark);
 
   // Passes on what is ready, given that every byte that had arrived by `taken_at` has been fed. Returns
   // the time that the pass has reached.
@@ -68,11 +91,12 @@ class SessionMerger {
   void begin(const nettrace::TraceHeader& header);
   void add_scale(nettrace::Ticks ticks, double scale);
   bool needs_stack(const nettrace::EventType& type);
+  void on_allocation_sample(std::size_t frames);
+  void add_lines(const MethodLines& lines);
   void pass_on(const nettrace::Event& event);
 
-  EventPass& pass_;
-  std::function<void(Bytes)> save_;
-  std::function<void(std::size_t)> on_sample_;
+  const Transport& transport_;
+  Outputs outputs_;
   Warnings& warnings_;
   nettrace::TypeTable types_;
   const nettrace::EventType* scale_type_;
@@ -82,6 +106,10 @@ class SessionMerger {
   nettrace::Sorter sorter_;
   std::optional<nettrace::TraceHeader> header_;
   std::optional<nettrace::Writer> writer_;
+  TracingUsage usage_;
+  SourceLines lines_;
+  nettrace::Ticks read_until_ = 0;  // The time of the event that was fed last.
+  std::map<MarkKind, const nettrace::EventType*> mark_types_;
   Nanos began_at_ = 0;
   nettrace::Ticks passed_until_ = 0;
   std::map<SessionId, std::unique_ptr<Stream>> streams_;

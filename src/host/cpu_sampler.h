@@ -1,0 +1,49 @@
+// Samples the stacks of another process's threads while they run, through perf_event_open. The kernel follows
+// frame pointers, so the process is never stopped.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/file_descriptor.h"
+#include "base/time.h"
+#include "host/process.h"
+
+namespace longpole {
+
+struct CpuSample {
+  ThreadId thread{};                     // As the process itself knows it.
+  Nanos time = 0;                        // On the monotonic clock.
+  std::span<const std::uint64_t> stack;  // Innermost first.
+};
+
+class CpuSampler {
+ public:
+  // Takes a sample for each `period` of a thread's CPU time.
+  explicit CpuSampler(Nanos period) : period_(period) {}
+
+  // Returns zero, or the errno with which the kernel refused. Sampling ends with the thread, or with this
+  // object.
+  int follow(const Process& thread);
+  // Gives the samples since the last call. Those that did not fit in a thread's buffer are lost.
+  void drain(const std::function<void(const CpuSample&)>& on_sample);
+
+ private:
+  struct Unmap {
+    void operator()(void* buffer) const;
+  };
+
+  struct Followed {
+    ThreadId thread{};
+    FileDescriptor event;
+    std::unique_ptr<void, Unmap> buffer;
+  };
+
+  Nanos period_;
+  std::vector<Followed> followed_;
+};
+
+}  // namespace longpole

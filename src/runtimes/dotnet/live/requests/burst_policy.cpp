@@ -1,0 +1,82 @@
+#include "runtimes/dotnet/live/requests/burst_policy.h"
+
+#include <algorithm>
+
+namespace longpole::dotnet {
+namespace {
+
+constexpr Nanos kCpuSamplePeriod = 2 * kMillisecond;
+
+constexpr double kRequestsWithStacks = 50;
+constexpr Nanos kLongestStackBurst = 700 * kMillisecond;
+// Deep stacks cost far more than a count of requests can foresee.
+constexpr Nanos kMostForStackBurst = 60 * kMillisecond;
+// Events are seen this much after they happen.
+constexpr Nanos kTimeToSeeRequests = 500 * kMillisecond;
+
+constexpr Nanos kSamplerBurst = 1200 * kMillisecond;
+constexpr Nanos kRestBetweenSamplerBursts = 800 * kMillisecond;
+constexpr Nanos kBlockingRemembered = 2 * kSecond;
+
+}  // namespace
+
+void BurstPolicy::steer(double requests_per_second, bool has_budget) {
+  const SamplingNeeds::Found found = needs_.take_found();
+  if (!has_budget) {
+    flows_.stop_stacks();
+    flows_.stop_sampler();
+    return;
+  }
+  steer_stacks(found.slow, requests_per_second);
+  steer_samplers(found);
+}
+
+void BurstPolicy::steer_stacks(const std::vector<Request>& slow, double requests_per_second) {
+  for (const Request& request : slow) {
+    const bool had_stacks = std::ranges::any_of(stack_bursts_, [&](const auto& burst) {
+      return burst.first <= request.start && request.end <= burst.second;
+    });
+    if (had_stacks) caught_.insert(request.endpoint);
+    uncaught_.insert(request.endpoint);
+  }
+  std::erase_if(uncaught_, [this](EndpointId each) { return caught_.contains(each); });
+
+  const Nanos now = sessions_.now();
+  const Nanos cost = sessions_.merger().usage().burst_cpu;
+  if (flows_.is_taking_stacks() && cost - cost_before_stacks_ > kMostForStackBurst) {
+    flows_.stop_stacks();
+    stack_bursts_.back().second = std::min(stack_bursts_.back().second, now);
+  }
+  if (!stack_bursts_.empty() && (uncaught_.empty() || now < stack_bursts_.back().second + kTimeToSeeRequests))
+    return;
+  if (const Nanos length = flows_.take_stacks(kRequestsWithStacks, requests_per_second, kLongestStackBurst);
+      length > 0) {
+    stack_bursts_.emplace_back(now, now + length);
+    cost_before_stacks_ = cost;
+    uncaught_.clear();
+  }
+}
+
+void BurstPolicy::steer_samplers(const SamplingNeeds::Found& found) {
+  const Nanos now = sessions_.now();
+  has_computation_ = has_computation_ || found.has_computation || found.has_blocking;
+  if (has_computation_ && !threads_.is_sampling() && threads_.start_sampling(kCpuSamplePeriod))
+    needs_.set_cpu_sampled_from(now);
+  threads_.warn_of_refusal(warnings_);
+
+  const bool lacks_kernel =
+      has_computation_ && !threads_.is_sampling() && (found.has_computation || next_sampler_burst_ == 0);
+  if (found.has_blocking || lacks_kernel)
+    blocked_until_ = std::max(blocked_until_, now + kBlockingRemembered);
+  if (now >= blocked_until_ || now < next_sampler_burst_) return;
+  flows_.start_sampler(kSamplerBurst);
+  next_sampler_burst_ = now + kSamplerBurst + kRestBetweenSamplerBursts;
+}
+
+void BurstPolicy::on_window_end() {
+  threads_.stop_sampling();
+  needs_.set_cpu_sampled_from(kForever);
+  next_sampler_burst_ = 0;
+}
+
+}  // namespace longpole::dotnet

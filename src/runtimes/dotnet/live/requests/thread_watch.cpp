@@ -1,0 +1,76 @@
+#include "runtimes/dotnet/live/requests/thread_watch.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+
+namespace longpole::dotnet {
+namespace {
+
+constexpr Nanos kTimeBetweenLooks = 250 * kMillisecond;
+// Each thread that is sampled takes a file descriptor and some locked memory.
+constexpr std::size_t kMaxWatchedThreads = 500;
+
+}  // namespace
+
+int ThreadWatch::look_for_threads() {
+  next_look_ = merger_.now() + kTimeBetweenLooks;
+  std::vector<std::string> ids = process_.list("task");
+  ids.resize(std::min(ids.size(), kMaxWatchedThreads));
+  int refusal = ESRCH;
+  for (const std::string& id : ids) {
+    const std::optional<Process> thread =
+        known_.contains(id) ? std::nullopt : find_process(ProcessId{std::stoi(id)});
+    if (!thread) continue;
+    if (thread->name == ".NET Sockets")
+      merger_.add({.kind = MarkKind::socket_thread,
+                   .ticks = merger_.ticks_at(merger_.now()),
+                   .thread = ThreadId{static_cast<std::uint64_t>(thread->inner_pid)}});
+    if (const int error = sampler_ ? sampler_->follow(*thread) : 0; refusal != 0 && error != ESRCH)
+      refusal = error;
+  }
+  known_ = {ids.begin(), ids.end()};
+  return refusal;
+}
+
+void ThreadWatch::poll() {
+  if (process_.pid == ProcessId::none || !merger_.has_clock()) return;
+  if (merger_.now() >= next_look_) look_for_threads();
+  if (!sampler_) return;
+  sampler_->drain([this](const CpuSample& sample) {
+    merger_.add({MarkKind::cpu_sample,
+                 merger_.ticks_at(merger_.time_of(sample.time)),
+                 ByteWriter().fixed<Nanos>(period_),
+                 sample.thread,
+                 {sample.stack.begin(), sample.stack.end()}});
+  });
+}
+
+bool ThreadWatch::start_sampling(Nanos period) {
+  if (sampler_ || !refusal_.empty()) return is_sampling();
+  if (process_.pid == ProcessId::none) {
+    refusal_ = "longpole cannot see the process";
+    return false;
+  }
+  sampler_.emplace(period_ = period);
+  known_.clear();
+  if (const int error = look_for_threads(); error != 0) {
+    sampler_.reset();
+    refusal_ =
+        describe_errno(error) +
+        "; it needs kernel.perf_event_paranoid at 2 or less, or CAP_PERFMON, and no seccomp rule against it";
+  }
+  return is_sampling();
+}
+
+void ThreadWatch::stop_sampling() {
+  poll();
+  sampler_.reset();
+}
+
+void ThreadWatch::warn_of_refusal(Warnings& warnings) {
+  if (!refusal_.empty() && !std::exchange(has_warned_, true))
+    warnings.add(Warning::cpu_sampler_refused, refusal_);
+}
+
+}  // namespace longpole::dotnet

@@ -1,0 +1,88 @@
+#include "runtimes/dotnet/live/sessions/cost_meter.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "runtimes/dotnet/wire/runtime_events.h"
+
+namespace longpole::dotnet {
+namespace {
+
+// The whole cost over the time that is measured, for the work that leaves no time in the trace: the first
+// event of a run meets cold caches, and a thread sends each one on. docs/performance.md says how they were
+// fitted.
+constexpr double kCostOfPaceWithoutStacks = 2.5;
+constexpr double kCostOfPaceWithStacks = 1.5;
+constexpr double kCostOfPause = 1.5;
+
+constexpr double kShortestGap = 64;
+// A longer gap is the service's own work.
+constexpr Nanos kLongestGap = 200 * kMicrosecond;
+constexpr std::uint32_t kGapsRemembered = 8192;
+constexpr std::size_t kMaxMeteredThreads = 20'000;
+
+Nanos times(Nanos time, double factor) {
+  return static_cast<Nanos>(static_cast<double>(time) * factor);
+}
+
+}  // namespace
+
+void CostMeter::on_event(const nettrace::Event& event, Nanos time) {
+  const RequestEvent kind = kinds_(*event.type);
+  const bool is_managed = is_managed_.get(*event.type, [](const nettrace::EventType& type) {
+    return !type.provider.starts_with(kRuntimeProvider) && type.provider != kSampleProvider;
+  });
+  if (!is_managed) return time_sampler(event, kind, time);
+
+  total_.requests += kind == RequestEvent::request_start ? 1 : 0;
+  ++unsettled_;
+  has_stacks_ = has_stacks_ || !event.stack.empty();
+  if (last_times_.size() == kMaxMeteredThreads) last_times_.clear();
+  const Nanos gap = time - std::exchange(last_times_[event.thread], time);
+  if (gap > 0 && gap < kLongestGap)
+    ++gaps_.at(
+        static_cast<std::size_t>(4 * std::log2(std::max(1.0, static_cast<double>(gap) / kShortestGap))));
+}
+
+// Times a pause from when all threads have stopped. Before that, the sampler may be waiting out a collection.
+void CostMeter::time_sampler(const nettrace::Event& event, RequestEvent kind, Nanos time) {
+  constexpr std::uint32_t kNotForCollector = 0;
+  constexpr std::uint32_t kSuspendEnd = 8;
+  constexpr std::uint32_t kRestartEnd = 3;
+  if (kind == RequestEvent::suspend_begin &&
+      ByteCursor(event.payload).fixed<std::uint32_t>() == kNotForCollector)
+    sampler_thread_ = event.thread;
+  if (kind != RequestEvent::other || event.thread != sampler_thread_) return;
+  if (event.type->id == kSuspendEnd) paused_since_ = time;
+  if (event.type->id != kRestartEnd || !paused_since_) return;
+  const Nanos pause = std::clamp<Nanos>(time - *paused_since_, 0, kSecond);
+  total_.paused += pause;
+  total_.burst_cpu += times(pause, kCostOfPause);
+  paused_since_.reset();
+}
+
+// The gap that a third of the recent ones are shorter than. Old ones fade, since the service's code can
+// change.
+Nanos CostMeter::pace() {
+  const std::uint32_t count = std::accumulate(gaps_.begin(), gaps_.end(), 0U);
+  if (count == 0) return 0;
+  double left = count / 3.0;
+  std::size_t bucket = 0;
+  while (left > gaps_.at(bucket)) left -= gaps_.at(bucket++);
+  const double place = static_cast<double>(bucket) + left / gaps_.at(bucket);
+  if (count > kGapsRemembered) {
+    for (std::uint32_t& each : gaps_) each /= 2;
+  }
+  return static_cast<Nanos>(kShortestGap * std::exp2(place / 4));
+}
+
+void CostMeter::settle() {
+  if (unsettled_ == 0) return;
+  const Nanos each = times(pace(), has_stacks_ ? kCostOfPaceWithStacks : kCostOfPaceWithoutStacks);
+  (is_burst_ ? total_.burst_cpu : total_.steady_cpu) +=
+      each * static_cast<Nanos>(std::exchange(unsettled_, 0));
+}
+
+}  // namespace longpole::dotnet
