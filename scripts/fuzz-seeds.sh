@@ -9,7 +9,7 @@ shrink=${LONGPOLE_SHRINK:-build/fuzz/shrink_nettrace}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 seeds=$scratch/seeds
-mkdir -p "$seeds"/{go,legacy-go,nettrace,pprof,heap-text,watch-log,ipc}
+mkdir -p "$seeds"/{go,legacy-go,nettrace,pprof,heap-text,watch-log,ipc,pdb}
 
 # start COMMAND... sets pid, and greeting to its first line. It ends when its input closes.
 start() {
@@ -73,6 +73,8 @@ for command in 4 177; do
 		nc -N -U "${TMPDIR:-/tmp}"/dotnet-diagnostic-"$pid"-*-socket >"$seeds/ipc/$command"
 done
 stop
+
+cp tests/runtimes/dotnet/pdb/sample.{pdb,dll} build/dotnet/{web/web,planted/planted}.pdb "$seeds/pdb"
 
 # The corpus has versions that no runtime here writes. A fuzzer ignores the files of another.
 if [[ -n ${LONGPOLE_CORPUS:-} ]]; then

@@ -12,20 +12,33 @@ planted=$(scripts/dotnet-build.sh tests/workloads/dotnet/planted)
 
 declare -A service_pid service_input service_output
 
-# start_service NAME VERSION CASE MEGABYTES_PER_SECOND. It ends when its input closes, at the latest with this script.
-start_service() {
+# launch NAME COMMAND... It ends when its input closes, at the latest with this script.
+launch() {
 	local pipes input output
 	pipes=$(mktemp -d)
 	mkfifo "$pipes/in" "$pipes/out"
 	(
 		for input in "${service_input[@]}"; do exec {input}>&-; done
-		exec "${dotnet[$2]}" "$planted" "$3" "$4" <"$pipes/in" >"$pipes/out"
+		exec "${@:2}" <"$pipes/in" >"$pipes/out"
 	) &
 	service_pid[$1]=$!
 	exec {input}>"$pipes/in" {output}<"$pipes/out"
 	service_input[$1]=$input service_output[$1]=$output
-	read -r -u "$output"
 	rm -r "$pipes"
+}
+
+# line_from NAME [QUESTION]
+line_from() {
+	local line
+	if (($# > 1)); then echo "$2" >&"${service_input[$1]}"; fi
+	read -r -u "${service_output[$1]}" line
+	echo "$line"
+}
+
+# start_service NAME VERSION CASE MEGABYTES_PER_SECOND
+start_service() {
+	launch "$1" "${dotnet[$2]}" "$planted" "$3" "$4"
+	line_from "$1" >/dev/null
 }
 
 stop_service() {
@@ -34,9 +47,4 @@ stop_service() {
 }
 
 # service_stats NAME prints the CPU seconds that it has used and the bytes that it has allocated.
-service_stats() {
-	local cpu bytes
-	echo stats >&"${service_input[$1]}"
-	read -r -u "${service_output[$1]}" cpu bytes _
-	echo "$cpu $bytes"
-}
+service_stats() { line_from "$1" stats | cut -d ' ' -f 1,2; }

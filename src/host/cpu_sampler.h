@@ -10,6 +10,7 @@
 
 #include "base/file_descriptor.h"
 #include "base/time.h"
+#include "host/frame_repair.h"
 #include "host/process.h"
 
 namespace longpole {
@@ -23,7 +24,7 @@ struct CpuSample {
 class CpuSampler {
  public:
   // Takes a sample for each `period` of a thread's CPU time.
-  explicit CpuSampler(Nanos period) : period_(period) {}
+  CpuSampler(ProcessId process, Nanos period);
 
   // Returns zero, or the errno with which the kernel refused. Sampling ends with the thread, or with this
   // object.
@@ -43,6 +44,7 @@ class CpuSampler {
   };
 
   Nanos period_;
+  FrameRepair repair_;
   std::vector<Followed> followed_;
 };
 

@@ -19,6 +19,8 @@
 #include "formats/file_format.h"
 #include "formats/pprof/heap_text.h"
 #include "runtimes/dotnet/live/sessions/diagnostics_ipc.h"
+#include "runtimes/dotnet/symbols/embedded_pdb.h"
+#include "runtimes/dotnet/symbols/portable_pdb.h"
 #include "runtimes/go/wire/header.h"
 #include "runtimes/registry.h"
 
@@ -122,10 +124,28 @@ void read_reply(Bytes reply) {
   dotnet::runtime_version_in(dotnet::read_answer({}, ours, [] { return false; }));
 }
 
+// An assembly with a PDB in it, or a PDB.
+void read_pdb(Bytes file) {
+  constexpr std::uint32_t kMethodsTried = 100;
+  const auto pdb =
+      dotnet::PortablePdb::parse(as_text(file).starts_with("MZ") ? dotnet::embedded_pdb_of(file)
+                                                                 : std::vector(file.begin(), file.end()));
+  for (std::uint32_t token = 0; pdb && token < kMethodsTried; ++token) {
+    const auto source = pdb->source_of(token);
+    if (source &&
+        !std::ranges::is_sorted(source->statements, {}, &dotnet::MethodSource::Statement::il_offset))
+      std::abort();
+  }
+}
+
 // False if the input belongs to another target.
 bool fuzz(const std::string& name, Bytes input) {
   if (name == "ipc") {
     read_reply(input);
+    return true;
+  }
+  if (name == "pdb") {
+    read_pdb(input);
     return true;
   }
   const FileTarget& target = file_targets().at(name);

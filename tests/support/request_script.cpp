@@ -11,7 +11,6 @@
 #include "runtimes/dotnet/dotnet_runtime.h"
 #include "runtimes/dotnet/requests/request_tracer.h"
 #include "runtimes/dotnet/wire/diagnostic_event.h"
-#include "runtimes/dotnet/wire/marks.h"
 #include "runtimes/dotnet/wire/request_events.h"
 #include "runtimes/dotnet/wire/runtime_events.h"
 #include "support/files.h"
@@ -62,10 +61,18 @@ RequestScript& RequestScript::event(nettrace::EventType type, const ByteWriter& 
   std::vector<nettrace::Address> addresses;
   std::istringstream names(stack);
   for (std::string name; names >> name;) {
-    addresses.push_back(methods_.try_emplace(name, (methods_.size() + 1) * kMethodSize).first->second);
+    const std::size_t colon = std::min(name.find(':'), name.size());
+    const nettrace::Address start =
+        methods_.try_emplace(name.substr(0, colon), (methods_.size() + 1) * kMethodSize).first->second;
+    addresses.push_back(start + (colon == name.size() ? 0 : std::stoul(name.substr(colon + 1)) + 1));
   }
-  writer_.write(
-      {types_.intern(std::move(type)), now_, ThreadId{thread_}, {request_}, {}, addresses, payload.bytes()});
+  writer_.write({types_.intern(std::move(type)),
+                 now_,
+                 ThreadId{thread_},
+                 {request_},
+                 {related_request_},
+                 addresses,
+                 payload.bytes()});
   return *this;
 }
 
@@ -74,15 +81,12 @@ RequestScript& RequestScript::start(const std::string& path) {
 }
 
 RequestScript& RequestScript::route(const std::string& values) {
-  ByteWriter payload = texts({}, {"Microsoft.AspNetCore", dotnet::kRouteEvent});
-  return event(type(dotnet::kDiagnosticProvider, 154, "Event"),
-               texts(payload.fixed<std::uint16_t>(1), {"*Enumerate", values}));
+  return diagnose(std::string(dotnet::kRouteEvent), {{"*Enumerate", values}});
 }
 
 RequestScript& RequestScript::respond(const std::string& status, const std::string& content_type) {
-  ByteWriter payload = texts({}, {"Microsoft.AspNetCore", dotnet::kResponseEvent});
-  return event(type(dotnet::kDiagnosticProvider, 154, "Event"),
-               texts(payload.fixed<std::uint16_t>(2), {"StatusCode", status, "ContentType", content_type}));
+  return diagnose(std::string(dotnet::kResponseEvent),
+                  {{"StatusCode", status}, {"ContentType", content_type}});
 }
 
 RequestScript& RequestScript::stop() {
@@ -93,7 +97,7 @@ RequestScript& RequestScript::enqueue(U64 item, const std::string& stack) {
   const char* loop = thread_ == kSocketThread ? "System.Net.Sockets.SocketAsyncEngine.EventLoop"
                                               : "System.Threading.TimerQueue.TimerThread";
   return event(type(dotnet::kPoolProvider, 30), ByteWriter().fixed<U64>(item),
-               thread_ >= kSocketThread ? loop : stack);
+               thread_ >= kSocketThread && has_stacks_ ? loop : stack);
 }
 
 RequestScript& RequestScript::dequeue(U64 item) {
@@ -121,7 +125,7 @@ RequestScript& RequestScript::block(U32 task, const std::string& stack) {
 
 RequestScript& RequestScript::resume(U32 task, const std::string& completer) {
   return event(type(dotnet::kTaskProvider, 11), of_task(task),
-               "System.Threading.Tasks.Task.RunContinuations " + completer);
+               has_stacks_ ? "System.Threading.Tasks.Task.RunContinuations " + completer : "");
 }
 
 RequestScript& RequestScript::continuation_end(U32 task) {
@@ -179,6 +183,60 @@ RequestScript& RequestScript::lose(U64 events) {
   return *this;
 }
 
+RequestScript& RequestScript::without_stacks() {
+  has_stacks_ = false;
+  return mark(dotnet::MarkKind::on_demand).window(milliseconds(now_), 10'000);
+}
+
+RequestScript& RequestScript::declare(const std::string& type, const std::vector<U32>& await_lines) {
+  dotnet::MethodLines lines{
+      methods_.try_emplace(type + ".MoveNext", (methods_.size() + 1) * kMethodSize).first->second,
+      kMethodSize, "App.cs", await_lines};
+  for (const U32 line : await_lines) lines.rows.push_back({line, line});
+  return await_lines.empty()
+             ? *this
+             : event(dotnet::mark_type(dotnet::MarkKind::method_lines), dotnet::method_lines_payload(lines));
+}
+
+RequestScript& RequestScript::name_task(U32 task, const std::string& name) {
+  return event(type(dotnet::kTaskProvider, 14),
+               texts(ByteWriter().fixed<U32>(task), {name.starts_with('<') ? "Async: " + name : name}));
+}
+
+RequestScript& RequestScript::end_task(U32 task) {
+  return event(type(dotnet::kTaskProvider, 15), ByteWriter().fixed<U32>(task));
+}
+
+RequestScript& RequestScript::await_in(U32 waiter, U32 task, const std::string& stack) {
+  const ByteWriter payload = of_task(task).fixed<U32>(2).fixed<U32>(waiter);
+  // The copy with a stack comes first for some awaits, and second for others.
+  if (!stack.empty() && task % 2 == 0) event(type(dotnet::kTaskProvider, 10), payload, stack);
+  event(type(dotnet::kTaskProvider, 10), payload);
+  return stack.empty() || task % 2 == 0 ? *this : event(type(dotnet::kTaskProvider, 10), payload, stack);
+}
+
+RequestScript& RequestScript::diagnose(const std::string& name,
+                                       std::vector<std::pair<std::string, std::string>> fields) {
+  return event(type(dotnet::kDiagnosticProvider, 154, "Event"),
+               dotnet::DiagnosticEvent{"Source", name, std::move(fields)}.payload());
+}
+
+RequestScript& RequestScript::npgsql_command(const std::string& sql, std::uint8_t inner_request) {
+  related_request_ = std::exchange(request_, inner_request);
+  event(type(dotnet::kNpgsqlProvider, 3, "CommandStart"), texts({}, {sql}));
+  related_request_ = 0;
+  return *this;
+}
+
+RequestScript& RequestScript::cpu_sample(const std::string& stack) {
+  return event(dotnet::mark_type(dotnet::MarkKind::cpu_sample), ByteWriter().fixed<Nanos>(2 * kMillisecond),
+               stack);
+}
+
+RequestScript& RequestScript::mark(dotnet::MarkKind kind) {
+  return event(dotnet::mark_type(kind), {});
+}
+
 const std::string& RequestScript::bytes() {
   for (const auto& [name, start] : methods_) {
     ByteWriter payload;
@@ -192,11 +250,12 @@ const std::string& RequestScript::bytes() {
   return bytes_;
 }
 
-WalkedRequests::WalkedRequests(RequestScript& script) {
+WalkedRequests::WalkedRequests(RequestScript& script, const RequestOptions& options) {
   const TempFolder folder;
 
   Input input(Input::File{folder.add("script.nettrace", script.bytes())}, {kNeverStop, warnings});
-  const Reading reading = dotnet::runtime().read(input, {.requests = {{*this, stacks, warnings}}});
+  const Reading reading =
+      dotnet::runtime().read(input, {.requests = {{*this, stacks, warnings}}, .request_options = options});
   if (reading.no_requests) reading.no_requests->raise();
   catalog = reading.catalog;
 }
@@ -220,6 +279,18 @@ std::vector<std::string> WalkedRequests::path() const {
   lines.reserve(stretches.size());
   for (const auto& [what, time] : stretches) lines.push_back(fmt::format("{} {}", what, milliseconds(time)));
   return lines;
+}
+
+Link WalkedRequests::longest() const {
+  const Path& last = requests.back().path;
+  return last.chain(*std::ranges::max_element(last.segments, {}, &Segment::duration)).back();
+}
+
+std::vector<std::string> WalkedRequests::frames() const {
+  std::vector<std::string> all;
+  for (const StackId frame : stacks.outermost_first(longest().stack))
+    all.push_back(fmt::format("{}:{}", stacks.name(frame), stacks.frame(frame).line));
+  return all;
 }
 
 double WalkedRequests::slack() const {

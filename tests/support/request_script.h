@@ -8,6 +8,8 @@
 
 #include "analysis/latency/latency_report.h"
 #include "base/warnings.h"
+#include "model/request_options.h"
+#include "runtimes/dotnet/wire/marks.h"
 #include "runtimes/dotnet/wire/metadata.h"
 #include "runtimes/dotnet/wire/writer.h"
 
@@ -46,6 +48,21 @@ class RequestScript {
   RequestScript& window(double from, double until);
   RequestScript& lose(std::uint64_t events);
 
+  // From here on, events have stacks only where the script gives one, as in longpole's own recordings.
+  RequestScript& without_stacks();
+  // An async method, such as "App.Cart+<Load>d__1", is in the rundown. Its awaits are at these lines of
+  // "App.cs".
+  RequestScript& declare(const std::string& type, const std::vector<std::uint32_t>& await_lines = {});
+  // That method first waits, and this is its task. Any other `name` is that of a plain task.
+  RequestScript& name_task(std::uint32_t task, const std::string& name);
+  RequestScript& end_task(std::uint32_t task);
+  // In `stack`, "App.Cart+<Load>d__1.MoveNext:12" is that method at its await on line 12.
+  RequestScript& await_in(std::uint32_t waiter, std::uint32_t task, const std::string& stack = "");
+  RequestScript& diagnose(const std::string& name, std::vector<std::pair<std::string, std::string>> fields);
+  RequestScript& npgsql_command(const std::string& sql, std::uint8_t inner_request);
+  RequestScript& cpu_sample(const std::string& stack);
+  RequestScript& mark(dotnet::MarkKind kind);
+
   // A work item that comes from nowhere starts a request.
   RequestScript& serve(const std::string& path = "/") { return dequeue(0).start(path); }
   // The socket or timer thread queues its work item, and the current thread takes it at once.
@@ -65,17 +82,22 @@ class RequestScript {
   Nanos now_ = 0;
   std::uint64_t thread_ = 0;
   std::uint8_t request_ = 0;
+  std::uint8_t related_request_ = 0;
+  bool has_stacks_ = true;
 };
 
 // Every request of a trace, with its whole path. A path that does not tile its request fails the test.
 class WalkedRequests final : private RequestSink {
  public:
-  explicit WalkedRequests(RequestScript& script);
+  explicit WalkedRequests(RequestScript& script, const RequestOptions& options = {});
 
   // "kind function milliseconds" for each stretch of the path of the request that stopped last.
   [[nodiscard]] std::vector<std::string> path() const;
   // The most milliseconds that it can gain from its longest segment.
   [[nodiscard]] double slack() const;
+  // The last link of its longest segment, and that link's stack as "function:line", outermost first.
+  [[nodiscard]] Link longest() const;
+  [[nodiscard]] std::vector<std::string> frames() const;
 
   StackTable stacks;
   Warnings warnings;

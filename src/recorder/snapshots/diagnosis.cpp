@@ -65,6 +65,8 @@ Diagnosis diagnose(const std::filesystem::path& file, const Snapshot& snapshot, 
     });
   }
   if (diagnosis.offender) {
+    // A summary is passed on to others, so it holds only the route.
+    diagnosis.offender->labels.url_path.clear();
     diagnosis.offender_parts =
         parts_of(*diagnosis.offender, diagnosis.latency ? &diagnosis.latency->report : nullptr, stacks);
   }

@@ -72,7 +72,7 @@ class LiveNaming : public testing::Test, public MemorySink {
     ByteWriter names;
     write_utf16(names, "App");
     write_utf16(names, name);
-    code.add_if_unknown({start, 0x100, false, names.bytes()});
+    code.add_if_unknown({.start = start, .size = 0x100, .type_and_name = names.bytes()});
   }
   void collect(Address address, Nanos now) {
     queue.add(Collection{}, namer.look_up({&address, 1}, now), now);

@@ -46,15 +46,16 @@ TEST(Routes, ATemplateIsRebuiltFromThePathAndItsValues) {
            {"/About", "[page, /About]", "GET /About"}}) {
     Warnings warnings;
     dotnet::RouteTable routes(warnings);
-    EXPECT_EQ(name_of(routes, routes.routed("GET", each.path, each.values)), each.name);
+    EXPECT_EQ(name_of(routes, routes.routed("GET", dotnet::rebuild_template(each.path, each.values))),
+              each.name);
   }
 }
 
 TEST(Routes, ARequestWithoutItsEventJoinsAKnownRoute) {
   Warnings warnings;
   dotnet::RouteTable routes(warnings);
-  const EndpointId users = routes.routed("GET", "/users/ann", "[name, ann]");
-  const EndpointId search = routes.routed("GET", "/users/search", "");
+  const EndpointId users = routes.routed("GET", dotnet::rebuild_template("/users/ann", "[name, ann]"));
+  const EndpointId search = routes.routed("GET", dotnet::rebuild_template("/users/search", ""));
   EXPECT_EQ(routes.unrouted("GET", "/USERS/bob"), users);
   EXPECT_EQ(routes.unrouted("GET", "/users/search"), search);
   EXPECT_EQ(name_of(routes, routes.unrouted("PUT", "/carts/3f2a9c01")), "PUT /carts/{id}");
@@ -73,7 +74,8 @@ TEST(Routes, EndlessPathsMakeFewEndpointsAndLeaveRoomForRealOnes) {
   for (int count = 0; count < 20'000; ++count)
     routes.unrouted(word(count % 99), "/" + word(count) + "/" + word(-count));
   EXPECT_LE(routes.endpoints().size(), dotnet::RouteTable::kMaxEndpoints);
-  EXPECT_EQ(name_of(routes, routes.routed("POST", "/orders/7", "[id, 7]")), "POST /orders/{id}");
+  EXPECT_EQ(name_of(routes, routes.routed("POST", dotnet::rebuild_template("/orders/7", "[id, 7]"))),
+            "POST /orders/{id}");
 }
 
 TEST(DotnetRequests, OneThatIsCutOrSpansLostEventsIsPartial) {
@@ -242,7 +244,7 @@ struct OverdueWatch final : RequestSink {
 // Takes scripts one after another, whatever their times.
 struct WatchedTracer {
   explicit WatchedTracer(dotnet::RequestTracer::Purpose purpose)
-      : tracer(code, stacks, sink, warnings, purpose) {}
+      : tracer(code, stacks, sink, warnings, {purpose}) {}
 
   void feed(RequestScript& script) {
     dotnet::InOrder in_order(std::array<dotnet::EventPass*, 1>{&tracer});

@@ -15,20 +15,17 @@ constexpr Nanos kDuration = 60 * kSecond;
 struct Service {
   double cores_used = 0;
   double requests = 0;
-  double paused = 0.1;
-  double stalled = 0;
-  double frames_an_event = 10;
+  double paused = 0;
+  double cost_of_request = 100e-6;
 
   [[nodiscard]] TracingBudget::Usage during(Nanos time) const {
-    const double seconds = static_cast<double>(time) / kSecond;
+    const auto of_time = [time](double share) {
+      return static_cast<Nanos>(share * static_cast<double>(time));
+    };
     return {time,
-            static_cast<Nanos>(cores_used * static_cast<double>(time)),
-            static_cast<std::uint64_t>(15 * requests * seconds),
-            0,
-            static_cast<Nanos>(paused * seconds * kSecond),
-            static_cast<Nanos>(stalled * seconds * kSecond),
-            static_cast<std::uint64_t>(requests * seconds),
-            static_cast<std::uint64_t>(15 * requests * seconds * frames_an_event)};
+            of_time(cores_used),
+            {of_time(requests * cost_of_request), of_time(paused), of_time(paused),
+             static_cast<std::uint64_t>(of_time(requests) / kSecond)}};
   }
 };
 
@@ -41,10 +38,9 @@ struct Capture {
   TracingCost cost;
 };
 
-Capture simulate_tracing(const std::function<Service(Nanos)>& service, double max_overhead = 0.1,
-                         bool can_split = false) {
+Capture simulate_tracing(const std::function<Service(Nanos)>& service, double max_overhead = 0.1) {
   const Service probed = service(-1);
-  TracingBudget budget({max_overhead, kDuration, 2, can_split}, probed.during(kTick));
+  TracingBudget budget({max_overhead, kDuration, 2, true}, probed.during(kTick));
   Capture capture;
   for (Nanos now = 0; const auto window = budget.plan(now);) {
     capture.windows.push_back(*window);
@@ -57,36 +53,32 @@ Capture simulate_tracing(const std::function<Service(Nanos)>& service, double ma
       if (budget.must_stop(now)) break;
     }
   }
-  capture.cost = budget.cost(kDuration);
+  capture.cost = budget.cost(kDuration, 0);
   return capture;
 }
 
-TEST(TracingBudget, AServiceWithRoomIsTracedThroughoutAndWhole) {
-  const Capture capture = simulate_tracing([](Nanos) { return kQuiet; }, 0.1, true);
+TEST(TracingBudget, AServiceWithRoomIsTracedThroughout) {
+  const Capture capture = simulate_tracing([](Nanos) { return kQuiet; });
   EXPECT_EQ(capture.windows.size(), 1);
   EXPECT_EQ(capture.traced, kDuration);
-  EXPECT_FALSE(capture.cost.is_split);
+
   EXPECT_EQ(capture.cost.throughput_lost, 0);
 }
 
-TEST(TracingBudget, DeepStacksCostMoreAndAreSoonLeftOut) {
-  const Capture shallow = simulate_tracing([](Nanos) { return Service{0.5, 1200}; }, 0.1, true);
-  EXPECT_EQ(shallow.traced, kDuration);
-  const Capture deep = simulate_tracing([](Nanos) { return Service{0.5, 1200, 0.1, 0, 80}; }, 0.1, true);
-  ASSERT_GE(deep.windows.size(), 2);
-  EXPECT_FALSE(deep.windows[0].is_split);
-  EXPECT_TRUE(deep.windows[1].is_split);
-  EXPECT_GT(deep.cost.throughput_lost, 0);
+TEST(TracingBudget, CostlyRequestsGetWindowsEvenWithCpuToSpare) {
+  const Capture deep = simulate_tracing([](Nanos) { return Service{0.5, 100, 0, 2500e-6}; });
+  EXPECT_GT(deep.traced, kDuration / 4);
+  EXPECT_LE(deep.cost.cores, 0.1);
+  EXPECT_EQ(deep.cost.throughput_lost, 0);
 }
 
 TEST(TracingBudget, ASaturatedOneGetsWindowsSpreadOverTheWholeTime) {
-  const Capture capture = simulate_tracing([](Nanos) { return kSaturated; }, 0.1, true);
+  const Capture capture = simulate_tracing([](Nanos) { return kSaturated; });
   EXPECT_GE(capture.windows.size(), 4);
   EXPECT_GT(capture.windows.back().start, kDuration * 3 / 4);
   EXPECT_GT(capture.traced, kDuration / 20);
   EXPECT_LT(capture.traced, kDuration / 8);
   EXPECT_LE(capture.cost.throughput_lost, 0.1);
-  EXPECT_TRUE(capture.cost.is_split);
 }
 
 TEST(TracingBudget, OneThatGetsBusyIsLetGo) {
@@ -109,7 +101,7 @@ TEST(TracingBudget, FewerRequestsForAsMuchCpuAreALossButFallingTrafficIsNot) {
 
 TEST(TracingBudget, TheSamplersPausesCostEvenAnIdleService) {
   EXPECT_LT(simulate_tracing([](Nanos) { return Service{0.9, 10, 0.8}; }).traced, kDuration / 8);
-  EXPECT_LT(simulate_tracing([](Nanos) { return Service{0.2, 10, 0.4, 0.3}; }).traced, kDuration / 4);
+  EXPECT_LT(simulate_tracing([](Nanos) { return Service{0.2, 10, 0.4}; }).traced, kDuration / 4);
 }
 
 TEST(TracingBudget, TheSmallestBudgetStillBuysOneWindowAndTheLargestBuysAll) {

@@ -72,13 +72,14 @@ StackId AsyncStacks::own_frame_in(const Await& await) {
 StackId AsyncStacks::plain_callers_of(StackId own) {
   std::vector<Frame> frames;
   bool has_dispatcher = false;
-bool has_passed_stub = false;  // An async method is started by a stub of the same name.
+  bool has_passed_stub = false;  // An async method is started by a stub of the same name.
   for (StackId at = stacks_.caller(own); at != StackId::none; at = stacks_.caller(at)) {
     if (stacks_.function(at) == stacks_.function(own) && !std::exchange(has_passed_stub, true)) continue;
     if (namer_.is_async(stacks_.function(at))) break;
     // One dispatcher is enough to show that the callers beyond it are middleware.
- const bool is_first_dispatcher = history_.traits.of(at).dispatcher == at && !std::exchange(has_dispatcher, true);
- if (stacks_.owner(at) == Owner::user || is_first_dispatcher) frames.push_back(stacks_.frame(at));
+    const bool is_first_dispatcher =
+        history_.traits.of(at).dispatcher == at && !std::exchange(has_dispatcher, true);
+    if (stacks_.owner(at) == Owner::user || is_first_dispatcher) frames.push_back(stacks_.frame(at));
   }
   StackId callers = StackId::none;
   for (const Frame& frame : std::views::reverse(frames)) callers = under(callers, frame);
@@ -219,6 +220,7 @@ void AsyncStacks::name_one(const Await& await) {
   stack = history_.sites.inside_middleware(stack);
   if (begin->awaited != Kind::sleep) stack = history_.sites.outside_relays(stack);
   begin->stack = below > traits.dispatchers ? StackId::none : stack;
+  begin->stands_for_callee = has_callee && begin->awaited != Kind::lock;
   if (Step* end = history_.steps.find(await.end); end != nullptr && has_callee) end->stack = begin->stack;
 }
 

@@ -256,6 +256,9 @@ void FlowTracker::on_task_completed(const Occurrence& at, std::uint32_t task) {
 
 void FlowTracker::on_contention_start(const Occurrence& at, std::uint64_t lock, ThreadId owner) {
   Thread& thread = thread_of(at);
+  // A thread that wakes from a wait for a task can meet the waker in the task's own lock. That is part of the
+  // wait.
+  if (thread.is_blocked && history_.traits.of(at.stack).lock_wait_on == WaitOn::task) return;
   thread.contention = add(thread, at, {.detail = lock, .type = StepType::lock_begin});
   history_.states.on_blocked(at.thread, at.time, at.stack);
   thread.lock_owner = owner;

@@ -250,6 +250,7 @@ void RequestTracer::on_task_name(RequestEvent kind, const nettrace::Event& event
     if (runs_) runs_->on_named(at, task, name);
   } else {
     note_sign(kind, at, index_of(async_calls_.name_of(task)));
+    flows_.on_task_completed(at, task);
     if (runs_) runs_->on_ended(at, task);
     async_calls_.on_ended(task);
   }

@@ -125,6 +125,7 @@ PathWalker::Cursor PathWalker::across_await(const Step& end, Nanos floor, const 
   const bool has_holder = begin->awaited == Kind::lock || history_.is_ended_by_release(end);
   Context inner = inside(context, *begin, has_holder ? Kind::lock : Kind::channel, start, end.time);
   inner.completer = inner.next_stack = end.stack;
+  if (begin->stands_for_callee) inner.nesting.link_for_work = context.nesting.link_for_work;
   explain(before(end, start, inner), start, inner);
   return {resume_at, start};
 }
@@ -227,8 +228,9 @@ ClientCallId PathWalker::call_inside(const Context& outer, const Step& begin) co
 PathWalker::Context PathWalker::inside(const Context& outer, const Step& begin, Kind kind, Nanos start,
                                        Nanos end) {
   const Nanos slack = start < begin.time ? end - begin.time : kForever;
-  return {.nesting = {chains_.enter(outer.nesting.link, {.kind = kind, .stack = begin.stack}, begin.activity),
-                      builder_.open_scope(outer.nesting.scope, start, end, slack), call_inside(outer, begin)},
+  const auto link = chains_.enter(outer.nesting.link, {.kind = kind, .stack = begin.stack}, begin.activity);
+  return {.nesting = {link, builder_.open_scope(outer.nesting.scope, start, end, slack), link,
+                      call_inside(outer, begin)},
           .activity = begin.activity,
           .await = begin.type == StepType::await_begin ? &begin : nullptr,
           .depth = outer.depth + 1};
@@ -249,12 +251,13 @@ void PathWalker::add(Nesting nesting, const SegmentBuilder::Stretch& stretch) {
 
 void PathWalker::add_state(ThreadId thread, const ThreadState& state, Evidence evidence,
                            const Context& context) {
-  add(context.nesting,
-      {.start = state.first,
-       .end = state.last,
-       .link = {.kind = state.kind, .evidence = evidence, .stack = state.stack},
-       .actor = as_actor(thread),
-       .paused = state.kind == Kind::running ? Paused::always : Paused::if_it_ends_soon_after});
+  Nesting nesting = context.nesting;
+  nesting.link = nesting.link_for_work;
+  add(nesting, {.start = state.first,
+                .end = state.last,
+                .link = {.kind = state.kind, .evidence = evidence, .stack = state.stack},
+                .actor = as_actor(thread),
+                .paused = state.kind == Kind::running ? Paused::always : Paused::if_it_ends_soon_after});
 }
 
 void PathWalker::add_running(const Step& since, Nanos start, Nanos end, const Context& context) {
@@ -330,8 +333,7 @@ void PathWalker::add_other_thread(ThreadId thread, Nanos start, Nanos end, const
 // completer names the wait.
 void PathWalker::add_wait(Kind kind, Nanos start, Nanos end, const Context& context) {
   const bool names_completer = kind == Kind::network && history_.traits.is_owned(context.completer) &&
-                               (context.await == nullptr || context.await->stack != context.completer ||
-                                !history_.states.is_on_demand());
+                               (context.await == nullptr || !context.await->stands_for_callee);
   add(context.nesting, {.start = start,
                         .end = end,
                         .link = {.kind = kind, .stack = names_completer ? context.completer : StackId::none},

@@ -54,7 +54,10 @@ class PathWalker {
     AwaitChains::Waits::Id link =
         AwaitChains::Waits::kNone;  // The innermost that is worth a link of the chain.
     SegmentBuilder::Scope scope = SegmentBuilder::kNoScope;  // The innermost of all.
-    ClientCallId call{};                                     // The call that they are part of.
+    // The same for time on a thread. An await that only stands for its callee adds nothing to the callee's
+    // own stack.
+    AwaitChains::Waits::Id link_for_work = AwaitChains::Waits::kNone;
+    ClientCallId call{};  // The call that they are part of.
   };
 
   struct Context {

@@ -41,9 +41,10 @@ struct Step {
   ClientCallId call{};  // The call that a client_call starts, or that an await_begin is part of.
   StepType type = StepType::enqueue;
   Kind source = Kind::other;  // Network or sleep, if a socket or a timer set this off.
-  // These two are only for an await_begin.
+  // These three are only for an await_begin.
   Kind awaited = Kind::channel;  // Network, sleep or lock, if it can be seen to wait for such a thing.
   bool is_over = false;
+  bool stands_for_callee = false;  // Its stack is that of the async method which it awaits.
 
   [[nodiscard]] bool hands_off() const { return type == StepType::await_begin || type == StepType::enqueue; }
 };

@@ -23,13 +23,15 @@ class Writer {
   void write(const Event& event);
   // Leaves a gap in the sequence numbers, which is how every reader learns of a loss.
   void note_lost(std::uint64_t events) { sequence_ += static_cast<std::uint32_t>(events); }
+  // Sends what is held, which otherwise waits for a block to fill.
+  void flush();
   void finish();
 
  private:
   void describe(const EventType& type);
   std::uint32_t intern_stack(std::span<const Address> stack);
   void write_row(const Row& row);
-  void flush();
+
   void write_sequence_point();
   void write_rows(BlockKind kind, Bytes rows);
   void write_object(BlockKind kind, Bytes payload);

@@ -20,7 +20,11 @@ constexpr Nanos kEstimateLifetime = 600 * kSecond;
 }  // namespace
 
 void LevelBudget::update(Nanos now, const TracingUsage& usage, Level level) {
-  has_level_changed_ = std::exchange(level_, level) != level || has_level_changed_;
+  Estimate& estimate = level == Level::full ? full_ : waits_;
+ if (std::exchange(level_, level) != level) {
+   has_level_changed_ = true;
+   if (level != Level::light && rate_) estimate = {expected_share(estimate), *rate_, estimate.measured_at};
+ }
   const Nanos period = now - since_;
   if (period < (rate_ ? kMeasuredPeriod : kMeasuredPeriod / 4)) return;
   const TracingUsage used = usage.since(std::exchange(before_, usage));
@@ -30,12 +34,15 @@ void LevelBudget::update(Nanos now, const TracingUsage& usage, Level level) {
   if (full_.measured_at && now - *full_.measured_at > kEstimateLifetime) full_ = kFirstForFull;
   if (std::exchange(has_level_changed_, false) || level == Level::light) return;
 
-  Estimate& estimate = level == Level::full ? full_ : waits_;
-  const double share = static_cast<double>(used.steady_cpu + used.burst_cpu) / static_cast<double>(period);
+const double share = static_cast<double>(used.steady_cpu + used.burst_cpu) / static_cast<double>(period);
   const double limit = level == Level::full ? kMostWhileRaised : kMostForWaits;
   if (!estimate.measured_at) estimate = {std::min(share, limit * kComeBack), *rate_};
   const double weight = share > 2 * limit ? 1 : kWeightOfPeriod;
   estimate = {std::lerp(estimate.share, share, weight), std::lerp(estimate.rate, *rate_, weight), now};
+}
+
+double LevelBudget::expected_share(const Estimate& estimate) const {
+  return estimate.share * (requests_per_second() + kRateOfBackground) / (estimate.rate + kRateOfBackground);
 }
 
 bool LevelBudget::affords(Level wanted, Level current) const {
@@ -43,8 +50,7 @@ bool LevelBudget::affords(Level wanted, Level current) const {
   const Estimate& estimate = wanted == Level::full ? full_ : waits_;
   const double limit = wanted == Level::full ? kMostWhileRaised : kMostForWaits;
   if (current == wanted && estimate.measured_at) return estimate.share <= limit;
-  const double expected = estimate.share * (*rate_ + kRateOfBackground) / (estimate.rate + kRateOfBackground);
-  return expected <= (current >= wanted ? limit : limit * kComeBack);
+  return expected_share(estimate) <= (current >= wanted ? limit : limit * kComeBack);
 }
 
 }  // namespace longpole::dotnet

@@ -19,8 +19,7 @@ class LevelBudget {
   // False until the rate of requests is known.
   [[nodiscard]] bool affords(Level wanted, Level current) const;
   [[nodiscard]] double requests_per_second() const { return rate_.value_or(0); }
-  // What the level cost when it was last on.
-  [[nodiscard]] double measured(Level level) const { return (level == Level::full ? full_ : waits_).share; }
+  
 
  private:
   // A level costs about this share of a core at this rate of requests.
@@ -30,7 +29,9 @@ class LevelBudget {
     std::optional<Nanos> measured_at;
   };
 
-  static constexpr Estimate kFirstForWaits{kMostForWaits, 1000};
+  [[nodiscard]] double expected_share(const Estimate& estimate) const;
+
+static constexpr Estimate kFirstForWaits{kMostForWaits, 1000};
   static constexpr Estimate kFirstForFull{kMostWhileRaised, 2500};
 
   Estimate waits_ = kFirstForWaits;

@@ -173,7 +173,7 @@ class DotnetConnection final : public Connection {
         sessions_.may_start_extras())
       sessions_.start(reset_session(), SessionSet::Content::nothing, 0);
     settle_level();
-    budget_.update(now(), sessions_.merger().usage(), cutter_.level());
+    budget_.update(now(), sessions_.merger().usage(), level_);
 
     const SamplingNeeds::Found found = needs_.take_found();
     if (found.has_computation && level_ != Level::light) threads_.warn_of_refusal(context_.warnings);

@@ -5,7 +5,7 @@
 namespace longpole::dotnet {
 namespace {
 
-constexpr Nanos kCpuSamplePeriod = 2 * kMillisecond;
+constexpr Nanos kCpuSamplePeriod = 3 * kMillisecond;
 
 constexpr double kRequestsWithStacks = 50;
 constexpr Nanos kLongestStackBurst = 700 * kMillisecond;

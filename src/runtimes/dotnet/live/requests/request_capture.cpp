@@ -154,7 +154,7 @@ class RequestCapture {
     const Nanos counts_from =
         opened + (windows_ == 0 && length >= kSecond ? SessionSet::kSettlingTime : kPoolWarmUp);
     needs_.ignore_before(counts_from);
-for (Nanos time = opened; time < closes && !is_over() && flows_.is_on(); time = sessions_.now()) {
+    for (Nanos time = opened; time < closes && !is_over() && flows_.is_on(); time = sessions_.now()) {
       flows_.stop_in(std::min(kLease, closes - time));
       if (spool_.mark_bytes() > kMaxMarkBytes) threads_.stop_sampling();
       bursts_.steer(budget.requests_per_second(),

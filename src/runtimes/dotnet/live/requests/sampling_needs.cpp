@@ -29,7 +29,7 @@ bool SamplingNeeds::offer_unfinished(const Request& so_far, bool trace_has_ended
 
 bool SamplingNeeds::offer(const Request& request) {
   if (next_ != nullptr) next_->offer(request);
-if (request.start < counts_from_) return false;
+  if (request.start < counts_from_) return false;
   if (index_of(request.endpoint) >= recent_.size()) recent_.resize(index_of(request.endpoint) + 1);
   Recent& recent = recent_[index_of(request.endpoint)];
   const bool is_slow = request.duration() >= 2 * recent.median + kLeastSlowness;

@@ -24,8 +24,8 @@ class SamplingNeeds final : public RequestSink {
   // From this time on, the kernel samples the threads that run. kForever says that it does not.
   void set_cpu_sampled_from(Nanos time) { cpu_sampled_from_ = time; }
   // Earlier requests may be slow only because tracing has just been turned on.
-void ignore_before(Nanos time) { counts_from_ = time; }
-// What was found since the last call.
+  void ignore_before(Nanos time) { counts_from_ = time; }
+  // What was found since the last call.
   Found take_found() { return std::exchange(found_, {}); }
 
   void set_origin(Nanos origin) override;
@@ -49,7 +49,7 @@ void ignore_before(Nanos time) { counts_from_ = time; }
   Found found_;
   Nanos cpu_sampled_from_ = kForever;
   Nanos counts_from_ = 0;
-Nanos next_walk_ = 0;
+  Nanos next_walk_ = 0;
 };
 
 }  // namespace longpole::dotnet

@@ -1,6 +1,7 @@
 #include "runtimes/dotnet/live/requests/thread_watch.h"
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <utility>
 
@@ -10,6 +11,12 @@ namespace {
 constexpr Nanos kTimeBetweenLooks = 250 * kMillisecond;
 // Each thread that is sampled takes a file descriptor and some locked memory.
 constexpr std::size_t kMaxWatchedThreads = 500;
+
+bool runs_no_managed_code(std::string_view thread) {
+  constexpr std::array kNames{".NET Server GC",  ".NET BGC",    ".NET EventPipe", ".NET Debug",
+                              ".NET SynchManag", ".NET Tiered", ".NET SigHandler"};
+  return std::ranges::any_of(kNames, [thread](const char* name) { return thread.starts_with(name); });
+}
 
 }  // namespace
 
@@ -26,8 +33,8 @@ int ThreadWatch::look_for_threads() {
       merger_.add({.kind = MarkKind::socket_thread,
                    .ticks = merger_.ticks_at(merger_.now()),
                    .thread = ThreadId{static_cast<std::uint64_t>(thread->inner_pid)}});
-    if (const int error = sampler_ ? sampler_->follow(*thread) : 0; refusal != 0 && error != ESRCH)
-      refusal = error;
+    if (!sampler_ || runs_no_managed_code(thread->name)) continue;
+    if (const int error = sampler_->follow(*thread); refusal != 0 && error != ESRCH) refusal = error;
   }
   known_ = {ids.begin(), ids.end()};
   return refusal;
@@ -52,7 +59,8 @@ bool ThreadWatch::start_sampling(Nanos period) {
     refusal_ = "longpole cannot see the process";
     return false;
   }
-  sampler_.emplace(period_ = period);
+  period_ = period;
+  sampler_.emplace(process_.pid, period);
   known_.clear();
   if (const int error = look_for_threads(); error != 0) {
     sampler_.reset();
