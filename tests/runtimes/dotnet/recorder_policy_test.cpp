@@ -44,14 +44,28 @@ class RecorderPolicy : public testing::Test, RequestSink {
 };
 
 TEST_F(RecorderPolicy, AStallInOurOwnRundownIsNoRequestButASlowOneIs) {
-  connect({.stall_in_rundown = 200 * kMillisecond});
-  run_for(3 * kSecond);
+  connect({});
+  run_for(2 * kSecond);
+  // The snapshot needs a second rundown, for a method that the first did not list.
+  fake_->service.stall_in_rundown = 200 * kMillisecond;
+  for (const Nanos trigger = connection_->now(); !connection_->prepare_snapshot(trigger);)
+    connection_->pump();
+  run_for(2 * kSecond);
+  EXPECT_THAT(fake_->ended, Contains("rundown").Times(2));
   EXPECT_TRUE(connection_->is_attached());
   EXPECT_GT(longest_, 0);
   EXPECT_LT(longest_, 2 * kMillisecond);
   fake_->service.slow_await = 200 * kMillisecond;
   run_for(2 * kSecond);
   EXPECT_GT(longest_, 200 * kMillisecond);
+}
+
+TEST_F(RecorderPolicy, IsAttachedOnlyOnceItsFirstLevelIsInForce) {
+  connect({});
+  while (!connection_->is_attached()) run_for(1);
+  EXPECT_EQ(connection_->set_level(connection_->affordable_level(false)), Level::waits);
+  EXPECT_THAT(fake_->started,
+              testing::ElementsAre("code", "collections", "rundown", "ids", "light", "pauses", "flows"));
 }
 
 TEST_F(RecorderPolicy, TakesStacksOnlyForASnapshot) {

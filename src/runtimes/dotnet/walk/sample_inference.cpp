@@ -103,7 +103,8 @@ const SampleInference::Example* SampleInference::example_for(const Silence& sile
   });
   if (chosen == alike.end()) return nullptr;
   // Had the thread computed, the kernel would have sampled it.
-  const bool is_ruled_out = (*chosen)->main.kind == Kind::running && states_.samples_cpu_at(silence.from);
+  const bool is_ruled_out =
+      (*chosen)->main.kind == Kind::running && states_.sampled_cpu(silence.from, silence.until);
   return is_ruled_out ? nullptr : *chosen;
 }
 

@@ -11,6 +11,8 @@ namespace {
 constexpr Nanos kInstants = 5;
 // On a busy host, samples can come this much later than their nominal millisecond.
 constexpr Nanos kSampleReach = 20 * kMillisecond;
+// With no sample of any thread for longer, the kernel may have been sampling none.
+constexpr Nanos kLongestGapInCpuSampling = 300 * kMillisecond;
 // The pool lets an idle thread go after this long.
 constexpr Nanos kPoolThreadTimeout = 20 * kSecond;
 
@@ -36,8 +38,10 @@ void ThreadStates::on_sample(ThreadId thread, Nanos time, StackId stack, Kind ki
 
 void ThreadStates::on_cpu_sample(ThreadId thread, Nanos time, StackId stack, Nanos period) {
   cpu_period_ = period;
-  first_cpu_sample_ = std::min(first_cpu_sample_, time);
-  last_cpu_sample_ = time;
+  if (cpu_sampled_.size() == kMaxStates) cpu_sampled_.pop_front();
+  if (cpu_sampled_.empty() || time - cpu_sampled_.back().second > kLongestGapInCpuSampling)
+    cpu_sampled_.emplace_back(time, time);
+  cpu_sampled_.back().second = time;
   add_sample(thread, {.first = time, .last = time, .stack = stack, .is_from_kernel = true});
 }
 
@@ -97,6 +101,12 @@ void ThreadStates::add(std::deque<ThreadState>& states, const ThreadState& state
 // After a longer gap, the thread did something else or the sampler was off.
 Nanos ThreadStates::reach_of(const ThreadState& state) const {
   return state.is_from_kernel ? 5 * cpu_period_ / 2 : kSampleReach;
+}
+
+bool ThreadStates::sampled_cpu(Nanos from, Nanos until) const {
+  const auto run =
+      std::ranges::partition_point(cpu_sampled_, [until](const auto& each) { return each.second < until; });
+  return run != cpu_sampled_.end() && run->first <= from;
 }
 
 bool ThreadStates::covers(ThreadId thread, Nanos from, Nanos until) const {

@@ -50,10 +50,8 @@ class ThreadStates final : public CpuHogs {
   void between(ThreadId thread, Nanos from, Nanos until, std::vector<ThreadState>& states) const;
   // Whether samples show at least half of the interval.
   [[nodiscard]] bool covers(ThreadId thread, Nanos from, Nanos until) const;
-  // Whether a thread that ran at this time would have been sampled.
-  [[nodiscard]] bool samples_cpu_at(Nanos time) const {
-    return time >= first_cpu_sample_ && time <= last_cpu_sample_;
-  }
+  // Whether a thread that ran in this interval would have been sampled.
+  [[nodiscard]] bool sampled_cpu(Nanos from, Nanos until) const;
 
   // What held half of the thread pool meanwhile, if one function did.
   [[nodiscard]] std::optional<Hog> hog(Nanos from, Nanos until) const override;
@@ -79,8 +77,7 @@ class ThreadStates final : public CpuHogs {
   bool has_samples_ = false;
   bool is_on_demand_ = false;
   Nanos cpu_period_ = 0;
-  Nanos first_cpu_sample_ = kForever;
-  Nanos last_cpu_sample_ = 0;
+  std::deque<std::pair<Nanos, Nanos>> cpu_sampled_;  // The first and last sample of each run of them.
 };
 
 }  // namespace longpole::dotnet

@@ -49,7 +49,9 @@ bool EventCutter::wants_stack(const nettrace::EventType& type) {
 }
 
 void EventCutter::on_event(const nettrace::Event& event) {
-  if (tracer_ && wanted_by_tracer_.by(*tracer_, *event.type)) tracer_->on_event(event);
+  const Nanos time = header_.since_start(event.ticks);
+  if (tracer_ && time <= requests_end_ && wanted_by_tracer_.by(*tracer_, *event.type))
+    tracer_->on_event(event);
   if (methods_.follow(event)) return;
 
   if (memory_ && wanted_by_memory_.by(*memory_, *event.type)) {
@@ -59,7 +61,7 @@ void EventCutter::on_event(const nettrace::Event& event) {
   }
   if (request_events_(*event.type) == RequestEvent::socket_thread_mark)
     socket_threads_[event.thread] = event.type;
-  now_ = std::max(now_, header_.since_start(event.ticks));
+  now_ = std::max(now_, time);
   if (writer_) writer_->write(event);
   if (open_ && open_->size() > context_.ring.max_bytes() / kPiecesInRing) close_piece();
 }

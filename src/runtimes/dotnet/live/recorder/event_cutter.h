@@ -31,6 +31,8 @@ class EventCutter final : public EventPass {
 
   // Says that every event up to this time has arrived.
   void advance_to(Nanos time);
+  // Sessions stop one by one, so a request that is open at this time may never be seen to end.
+  void time_requests_until(Nanos time) { requests_end_ = time; }
   void finish();
   // For the events from now on.
   void set_level(Level level);
@@ -65,6 +67,7 @@ class EventCutter final : public EventPass {
   Level level_ = Level::light;
   Nanos opened_at_ = 0;
   Nanos now_ = 0;
+  Nanos requests_end_ = kForever;
 
   std::uint64_t lost_ = 0;
   std::uint64_t largest_piece_ = 0;

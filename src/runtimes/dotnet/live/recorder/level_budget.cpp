@@ -21,10 +21,10 @@ constexpr Nanos kEstimateLifetime = 600 * kSecond;
 
 void LevelBudget::update(Nanos now, const TracingUsage& usage, Level level) {
   Estimate& estimate = level == Level::full ? full_ : waits_;
- if (std::exchange(level_, level) != level) {
-   has_level_changed_ = true;
-   if (level != Level::light && rate_) estimate = {expected_share(estimate), *rate_, estimate.measured_at};
- }
+  if (std::exchange(level_, level) != level) {
+    has_level_changed_ = true;
+    if (level != Level::light && rate_) estimate = {expected_share(estimate), *rate_, estimate.measured_at};
+  }
   const Nanos period = now - since_;
   if (period < (rate_ ? kMeasuredPeriod : kMeasuredPeriod / 4)) return;
   const TracingUsage used = usage.since(std::exchange(before_, usage));
@@ -34,7 +34,7 @@ void LevelBudget::update(Nanos now, const TracingUsage& usage, Level level) {
   if (full_.measured_at && now - *full_.measured_at > kEstimateLifetime) full_ = kFirstForFull;
   if (std::exchange(has_level_changed_, false) || level == Level::light) return;
 
-const double share = static_cast<double>(used.steady_cpu + used.burst_cpu) / static_cast<double>(period);
+  const double share = static_cast<double>(used.steady_cpu + used.burst_cpu) / static_cast<double>(period);
   const double limit = level == Level::full ? kMostWhileRaised : kMostForWaits;
   if (!estimate.measured_at) estimate = {std::min(share, limit * kComeBack), *rate_};
   const double weight = share > 2 * limit ? 1 : kWeightOfPeriod;

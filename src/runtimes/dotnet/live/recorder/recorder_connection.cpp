@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runtimes/dotnet/live/recorder/cpu_surges.h"
 #include "runtimes/dotnet/live/recorder/event_cutter.h"
 #include "runtimes/dotnet/live/recorder/level_budget.h"
 #include "runtimes/dotnet/live/requests/flow_tracing.h"
@@ -19,9 +20,10 @@ constexpr Nanos kSilenceBeforeCheck = 3 * kSecond;
 // A process that closes its sessions takes a moment more to be gone.
 constexpr Nanos kLongestExit = 2 * kSecond;
 
-// A slow request may never come again, so the kernel samples all the time, but seldom enough to cost next to
-// nothing.
-constexpr Nanos kStandingSamplePeriod = 10 * kMillisecond;
+// A slow request may never come again, and its events arrive only after it. So the kernel starts sampling as
+// soon as the process's use of CPU surges.
+constexpr Nanos kSamplingAfterSurge = 500 * kMillisecond;
+constexpr Nanos kSurgeSamplePeriod = 5 * kMillisecond;
 constexpr double kRequestsForASnapshot = 30;
 constexpr Nanos kLongestBurstForASnapshot = 300 * kMillisecond;
 // For this long after requests lost time on a blocked thread, a raised level includes the runtime's sampler.
@@ -45,25 +47,31 @@ class DotnetConnection final : public Connection {
         flows_(sessions_, {.with_stacks = with_stacks_, .with_names = !with_stacks_}),
         threads_(transport_->process(), sessions_.merger()) {
     sessions_.rundowns().skip_early_ones();
-    // One at a time, since each makes the service compile and set up something.
+    needs_.set_cpu_sampled_from(0);
+    // One at a time, since each makes the service compile and set up something. A rundown holds up the
+    // compiler, so
+    // it comes before the events whose code the service has yet to compile.
     attach(code_session());
     sessions_.merger().add({MarkKind::on_demand, sessions_.merger().ticks_at(now())});
     attach(collections_session("", {Allocations::off}));
+    start_rundown();
+    while (sessions_.is_in_rundown() && !sessions_.is_over()) sessions_.pump();
     sessions_.await_end(attach(request_ids_session(), 0));
     attach(light_request_session(with_stacks_));
-    start_rundown();
+    budget_.begin(now());
   }
 
   std::optional<ConnectionEnd> pump() override {
     if (!sessions_.is_over()) {
       if (cutter_.methods().has_unknown_code() && sessions_.affords_rundown()) start_rundown();
-      const Nanos reached = sessions_.pump();
+      const Nanos reached = sessions_.pump(CpuSurges::kPeriod);
       if (!sessions_.has_hung_up()) follow(reached);
       return std::nullopt;
     }
     const bool was_hung_up_on = sessions_.has_hung_up();
     const Nanos heard_until = was_hung_up_on ? cutter_.covered() : now();
     closed_at_ = sessions_.hung_up_at().value_or(now());
+    if (!was_hung_up_on) cutter_.time_requests_until(heard_until);
     threads_.stop_sampling();
     sessions_.stop_all(heard_until);
     cutter_.finish();
@@ -107,7 +115,7 @@ class DotnetConnection final : public Connection {
                             "snapshots only time requests until a slow one has raised the detail; " +
                                 how_to_omit_stacks(major_version(sessions_.version())));
     if (level != level_ && sessions_.may_start_extras() && !sessions_.is_in_rundown()) change_level(level);
-    wanted_level_ = level;
+    if (!is_automatic_ || budget_.knows_rate()) wanted_level_ = level;
     return cutter_.level();
   }
 
@@ -147,7 +155,6 @@ class DotnetConnection final : public Connection {
       if (!flows_.has_ended()) return;
       sessions_.expect_stall();
       flows_.start();
-      if (threads_.start_sampling(kStandingSamplePeriod)) needs_.set_cpu_sampled_from(now());
     }
     if (level == Level::full && flows_.is_sampler_on()) return;  // The last one has yet to stop.
     if (level == Level::full) flows_.start_sampler(kForever);
@@ -161,7 +168,7 @@ class DotnetConnection final : public Connection {
     cutter_.set_level(level_);
     flows_.stop_in(0);
     threads_.stop_sampling();
-    needs_.set_cpu_sampled_from(kForever);
+
     needs_reset_ = true;
   }
 
@@ -175,15 +182,25 @@ class DotnetConnection final : public Connection {
     settle_level();
     budget_.update(now(), sessions_.merger().usage(), level_);
 
-    const SamplingNeeds::Found found = needs_.take_found();
-    if (found.has_computation && level_ != Level::light) threads_.warn_of_refusal(context_.warnings);
-    if (found.has_blocking || (found.has_computation && !threads_.is_sampling()))
-      blocking_likely_until_ = now() + kBlockingStaysLikely;
+    sample_surges();
+    // Whatever time on a thread the kernel's samples did not show, only the runtime's sampler can.
+    if (needs_.take_found().has_blocking) blocking_likely_until_ = now() + kBlockingStaysLikely;
 
     // Requests count only once the attach has stopped holding them up, and the first level is in force.
     const bool is_level_in_force = cutter_.level() == wanted_level_ || !sessions_.may_start_extras();
-    is_attached_ = is_attached_ || (names_known_at_ > 0 && !sessions_.is_stalling() && is_level_in_force);
+    is_attached_ = is_attached_ || (!sessions_.is_stalling() && is_level_in_force);
     check_for_freeze();
+  }
+
+  void sample_surges() {
+    // Our own rundown is a surge too.
+    if (surges_.is_surging(now(), transport_->cpu_time()) && level_ == Level::waits &&
+        !sessions_.is_stalling()) {
+      samples_until_ = now() + kSamplingAfterSurge;
+      threads_.start_sampling(kSurgeSamplePeriod);
+      threads_.warn_of_refusal(context_.warnings);
+    }
+    if (threads_.is_sampling() && now() >= samples_until_) threads_.stop_sampling();
   }
 
   // Events reach the ring some time after they happen, so the new level counts only once they have caught up.
@@ -234,9 +251,12 @@ class DotnetConnection final : public Connection {
   Nanos names_known_at_ = 0;
   Nanos stacks_taken_at_ = -1;
 
+  CpuSurges surges_;
+  Nanos samples_until_ = 0;
+
   LevelBudget budget_;
   Level level_ = Level::light;  // The one that the sessions are set to. The cutter's follows it.
-  Level wanted_level_ = Level::light;
+  std::optional<Level> wanted_level_;
   std::optional<Nanos> level_counts_from_;
   Nanos blocking_likely_until_ = 0;
   bool needs_reset_ = false;

@@ -25,6 +25,7 @@ void BurstPolicy::steer(double requests_per_second, bool has_budget) {
   if (!has_budget) {
     flows_.stop_stacks();
     flows_.stop_sampler();
+    stop_cpu_sampling();
     return;
   }
   steer_stacks(found.slow, requests_per_second);
@@ -59,23 +60,30 @@ void BurstPolicy::steer_stacks(const std::vector<Request>& slow, double requests
 
 void BurstPolicy::steer_samplers(const SamplingNeeds::Found& found) {
   const Nanos now = sessions_.now();
-  has_computation_ = has_computation_ || found.has_computation || found.has_blocking;
-  if (has_computation_ && !threads_.is_sampling() && threads_.start_sampling(kCpuSamplePeriod))
+  has_computation_ = has_computation_ || found.has_computation;
+  if (found.has_blocking) blocked_until_ = std::max(blocked_until_, now + kBlockingRemembered);
+  // The runtime's sampler shows computation too, so one of the two is enough.
+  if (flows_.is_sampler_on()) {
+    stop_cpu_sampling();
+  } else if (has_computation_ && !threads_.is_sampling() && threads_.start_sampling(kCpuSamplePeriod)) {
     needs_.set_cpu_sampled_from(now);
-  threads_.warn_of_refusal(warnings_);
-
-  const bool lacks_kernel =
-      has_computation_ && !threads_.is_sampling() && (found.has_computation || next_sampler_burst_ == 0);
-  if (found.has_blocking || lacks_kernel)
+  } else if (has_computation_ && !threads_.is_sampling() &&
+             (found.has_computation || next_sampler_burst_ == 0)) {
+    threads_.warn_of_refusal(warnings_);
     blocked_until_ = std::max(blocked_until_, now + kBlockingRemembered);
+  }
   if (now >= blocked_until_ || now < next_sampler_burst_) return;
   flows_.start_sampler(kSamplerBurst);
   next_sampler_burst_ = now + kSamplerBurst + kRestBetweenSamplerBursts;
 }
 
-void BurstPolicy::on_window_end() {
-  threads_.stop_sampling();
+void BurstPolicy::stop_cpu_sampling() {
+  if (threads_.is_sampling()) threads_.stop_sampling();
   needs_.set_cpu_sampled_from(kForever);
+}
+
+void BurstPolicy::on_window_end() {
+  stop_cpu_sampling();
   next_sampler_burst_ = 0;
 }
 

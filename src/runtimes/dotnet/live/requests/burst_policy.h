@@ -31,6 +31,7 @@ class BurstPolicy {
  private:
   void steer_stacks(const std::vector<Request>& slow, double requests_per_second);
   void steer_samplers(const SamplingNeeds::Found& found);
+  void stop_cpu_sampling();
 
   SessionSet& sessions_;
   FlowTracing& flows_;

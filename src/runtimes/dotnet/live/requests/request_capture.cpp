@@ -156,7 +156,7 @@ class RequestCapture {
     needs_.ignore_before(counts_from);
     for (Nanos time = opened; time < closes && !is_over() && flows_.is_on(); time = sessions_.now()) {
       flows_.stop_in(std::min(kLease, closes - time));
-      if (spool_.mark_bytes() > kMaxMarkBytes) threads_.stop_sampling();
+
       bursts_.steer(budget.requests_per_second(),
                     budget.affords_bursts() && spool_.mark_bytes() <= kMaxMarkBytes);
       sessions_.pump(std::min(kUpdateInterval, closes - time));

@@ -3,14 +3,25 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <sstream>
 #include <utility>
 
 namespace longpole::dotnet {
 namespace {
 
 constexpr Nanos kTimeBetweenLooks = 250 * kMillisecond;
+// The kernel sets a timer whenever a sampled thread gets a CPU, and in a virtual machine that costs more than
+// the samples do. docs/performance.md says how it was fitted.
+constexpr Nanos kCostOfSampledSwitch = 8 * kMicrosecond;
 // Each thread that is sampled takes a file descriptor and some locked memory.
 constexpr std::size_t kMaxWatchedThreads = 500;
+
+std::uint64_t turns_on_cpu(const Process& process, const std::string& thread) {
+  std::istringstream figures(process.read("task/" + thread + "/schedstat"));
+  std::uint64_t turns = 0;
+  figures >> turns >> turns >> turns;
+  return turns;
+}
 
 bool runs_no_managed_code(std::string_view thread) {
   constexpr std::array kNames{".NET Server GC",  ".NET BGC",    ".NET EventPipe", ".NET Debug",
@@ -24,20 +35,33 @@ int ThreadWatch::look_for_threads() {
   next_look_ = merger_.now() + kTimeBetweenLooks;
   std::vector<std::string> ids = process_.list("task");
   ids.resize(std::min(ids.size(), kMaxWatchedThreads));
+  charge_for_switches();
+  std::erase_if(known_, [&](const auto& each) { return std::ranges::count(ids, each.first) == 0; });
   int refusal = ESRCH;
   for (const std::string& id : ids) {
     const std::optional<Process> thread =
-        known_.contains(id) ? std::nullopt : find_process(ProcessId{std::stoi(id)});
+        !known_.try_emplace(id).second ? std::nullopt : find_process(ProcessId{std::stoi(id)});
     if (!thread) continue;
     if (thread->name == ".NET Sockets")
       merger_.add({.kind = MarkKind::socket_thread,
                    .ticks = merger_.ticks_at(merger_.now()),
                    .thread = ThreadId{static_cast<std::uint64_t>(thread->inner_pid)}});
     if (!sampler_ || runs_no_managed_code(thread->name)) continue;
-    if (const int error = sampler_->follow(*thread); refusal != 0 && error != ESRCH) refusal = error;
+    const int error = sampler_->follow(*thread);
+    if (error == 0) known_[id] = turns_on_cpu(process_, id);
+    if (refusal != 0 && error != ESRCH) refusal = error;
   }
-  known_ = {ids.begin(), ids.end()};
+
   return refusal;
+}
+
+void ThreadWatch::charge_for_switches() {
+  for (auto& [id, turns] : known_) {
+    if (!turns) continue;
+    const std::uint64_t now = std::max(*turns, turns_on_cpu(process_, id));
+    merger_.add_burst_cost(kCostOfSampledSwitch * static_cast<Nanos>(now - *turns));
+    turns = sampler_ ? std::optional(now) : std::nullopt;
+  }
 }
 
 void ThreadWatch::poll() {
@@ -74,6 +98,7 @@ bool ThreadWatch::start_sampling(Nanos period) {
 void ThreadWatch::stop_sampling() {
   poll();
   sampler_.reset();
+  charge_for_switches();
 }
 
 void ThreadWatch::warn_of_refusal(Warnings& warnings) {

@@ -2,8 +2,8 @@
 // once asked, where they use CPU.
 #pragma once
 
+#include <map>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "base/warnings.h"
@@ -30,9 +30,12 @@ class ThreadWatch {
   // Returns the last error with which the kernel refused to sample a thread, unless it allowed any.
   int look_for_threads();
 
+  void charge_for_switches();
+
   const Process& process_;
   SessionMerger& merger_;
-  std::set<std::string> known_;
+  std::map<std::string, std::optional<std::uint64_t>>
+      known_;  // With a sampled thread's turns on a CPU so far.
   Nanos next_look_ = 0;
   std::optional<CpuSampler> sampler_;
   Nanos period_ = 0;

@@ -20,7 +20,7 @@ constexpr double kMostOverhead = 0.9;
 
 // Costs are known a little late, so only this much of the budget is planned for.
 constexpr double kMargin = 0.85;
-constexpr double kMostForBursts = 0.25;
+constexpr double kMostForBursts = 0.3;
 // A short capture cannot fit the rundown into its budget, and would have nothing left to trace with.
 constexpr double kMostForRundown = 0.2;
 constexpr double kPreferredWindow = 1e9;

@@ -13,8 +13,8 @@ namespace {
 // The whole cost over the time that is measured, for the work that leaves no time in the trace: the first
 // event of a run meets cold caches, and a thread sends each one on. docs/performance.md says how they were
 // fitted.
-constexpr double kCostOfPaceWithoutStacks = 2.5;
-constexpr double kCostOfPaceWithStacks = 1.5;
+constexpr double kCostOfPaceWithoutStacks = 3.2;
+constexpr double kCostOfPaceWithStacks = 1.1;
 constexpr double kCostOfPause = 1.5;
 
 constexpr double kShortestGap = 64;

@@ -75,6 +75,8 @@ class SessionMerger {
   }
   [[nodiscard]] const TracingUsage& usage() const { return usage_; }
 
+  void add_burst_cost(Nanos cpu) { usage_.burst_cpu += cpu; }
+
   // Puts an event of our own among the sessions'.
   void add(const Mark& mark);
 
