@@ -78,6 +78,16 @@ func TestRecorderExplainsOneSlowDotnetRequestAtFullDetail(t *testing.T) {
 	}
 }
 
+func TestDefaultRecorderNamesTheFirstSlowDotnetRequest(t *testing.T) {
+	s := startDotnetIncident(t, "dotnet-10", "dotnet")
+	r := startRecorder(t, s.PID(), "--slower-than", "380ms")
+	s.Provoke("stall=400")
+	if _, answer := r.awaitSnapshot(1, "latency"); answer.Cause.Function != "Incident.Program.AwaitLedgerAsync" || !strings.Contains(answer.Answer, "Program.cs:") {
+		t.Errorf("want AwaitLedgerAsync and its line in %+v", answer)
+	}
+	r.stopWith(1)
+}
+
 func TestRecorderAdmitsWhatLightDetailMissesAndCatchesTheNext(t *testing.T) {
 	s := startDotnetIncident(t, "dotnet-8", "dotnet")
 	light := startRecorder(t, s.PID(), "--slower-than", "380ms", "--detail", "light")

@@ -14,12 +14,25 @@ import (
 // leastShare is how much of the excess a planted cause must be given.
 const leastShare = 0.7
 
+// These are replayed too, from recordings whose awaits have no stacks and whose threads were sampled on demand.
+var stacklessCases = []string{"child-delay", "blocking-call", "semaphore", "starved-pool", "sleeping-pool", "held-lock", "cpu-branch", "layered",
+	"npgsql-pool", "namesakes", "other-thread", "hung-child", "message-handler", "yarp-upstream", "grpc-streams"}
+
+func stacklessTrials() (trials []trial) {
+	for _, c := range slowCases {
+		if slices.Contains(stacklessCases, c.name) {
+			trials = append(trials, trial{slowCase: c, runtime: stackless8, state: "planted", databaseRate: rig.RequestsPerSecond / 2})
+		}
+	}
+	return trials
+}
+
 // eachReplay runs a test for each recording in tests/recordings/dotnet.
 func eachReplay(t *testing.T, test func(r trial, recording string)) {
 	trials := quickTrials()
 	healthy := trials[0]
 	healthy.state = "removed"
-	for _, r := range append(trials, healthy) {
+	for _, r := range slices.Concat(trials, []trial{healthy}, stacklessTrials()) {
 		if name := r.name + "." + r.runtime + "." + r.state; r.isSelected(t, r.runtime) {
 			t.Run(name, func(t *testing.T) {
 				r.t = t
@@ -52,6 +65,9 @@ func TestReplay(t *testing.T) {
 				r.planted[0], 100*leastShare, e.Verdict, first, 100*first.Share)
 		}
 		wantInExample(t, recording, first)
+		if wrong := r.wrongLine(e); wrong != "" && r.runtime == stackless8 {
+			t.Error(wrong)
+		}
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 // Most of a short recording is the runtime's list of its methods and modules, and the modules have
-// this machine's paths. This reads only the form of .nettrace that src/formats/nettrace/writer.cpp writes.
+// this machine's paths. This reads only the form of .nettrace that src/runtimes/dotnet/wire/writer.cpp writes.
 
 const (
 	runtimeProvider = "Microsoft-Windows-DotNETRuntime"
@@ -26,10 +26,11 @@ var (
 	methodInRundown = eventType{rundownProvider, 144}
 	rundownEnd      = eventType{rundownProvider, 146}
 	jittingStarted  = eventType{runtimeProvider, 145}
-	processInfo     = eventType{"Microsoft-DotNETCore-EventPipe", 1}
+	nativeOffsets = eventType{runtimeProvider, 190}
+	processInfo = eventType{"Microsoft-DotNETCore-EventPipe", 1}
 )
 
-// shrink rewrites a trace without the methods that are on no stack, the rest of the rundown, or the
+// shrink rewrites a trace without the plain methods that are on no stack, the rest of the rundown, or the
 // command line. The events of requests, and their times, stay as they are.
 func shrink(t *testing.T, path string) {
 	t.Helper()
@@ -44,8 +45,9 @@ func shrink(t *testing.T, path string) {
 		case methodLoad, methodInRundown:
 			start, size := little.Uint64(event.payload[16:]), little.Uint32(event.payload[24:])
 			at, _ := slices.BinarySearch(addresses, start)
-			return at < len(addresses) && addresses[at] <= start+uint64(size)
-		case jittingStarted, processInfo:
+			isAsync := bytes.Contains(event.payload, inUTF16("MoveNext"))
+			return isAsync || at < len(addresses) && addresses[at] <= start+uint64(size)
+		case jittingStarted, nativeOffsets, processInfo:
 			return false
 		default:
 			return kind.provider != rundownProvider || kind == rundownEnd
@@ -77,6 +79,13 @@ func shrink(t *testing.T, path string) {
 		small = each.appendTo(small)
 	}
 	must(t, os.WriteFile(path, append(small, nullTag), 0o600))
+}
+
+func inUTF16(ascii string) (units []byte) {
+	for _, letter := range []byte(ascii) {
+		units = append(units, letter, 0)
+	}
+	return units
 }
 
 // indexObjects returns the types of event by their ids, and the addresses on all stacks, sorted.

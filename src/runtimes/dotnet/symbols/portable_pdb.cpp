@@ -123,7 +123,8 @@ std::uint32_t read_statements(ByteCursor records, std::uint32_t document, Method
 
 std::uint32_t MethodSource::line_at(std::uint32_t il_offset) const {
   const auto after = std::ranges::upper_bound(statements, il_offset, {}, &Statement::il_offset);
-  return after == statements.begin() ? 0 : after[-1].line;
+  // Optimised code often gives its first statement the offset of the compiler's own code before it.
+  return statements.empty() ? 0 : (after == statements.begin() ? after : after - 1)->line;
 }
 
 std::optional<PortablePdb> PortablePdb::parse(std::vector<std::uint8_t> bytes) {

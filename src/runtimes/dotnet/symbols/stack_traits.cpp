@@ -88,8 +88,8 @@ constexpr auto kRaces = std::to_array<std::string_view>(
     {"System.Threading.Tasks.Task.TwoTaskWhenAnyPromise", "System.Threading.Tasks.Task.CancellationPromise",
      "System.Threading.Tasks.TaskFactory.CompleteOnInvokePromise"});
 
-constexpr auto kTaskMachinery =
-    std::to_array<std::string_view>({"System.Runtime.CompilerServices.", "System.Threading."});
+constexpr auto kTaskMachinery = std::to_array<std::string_view>(
+    {"System.Diagnostics.Tracing.", "System.Runtime.CompilerServices.", "System.Threading."});
 
 bool starts_with_any(std::string_view function, std::span<const std::string_view> prefixes) {
   return std::ranges::any_of(prefixes,
