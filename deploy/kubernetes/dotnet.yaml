@@ -44,6 +44,9 @@ spec:
       containers:
         - name: shop
           image: shop
+          env:
+            # On .NET 8 this makes tracing cheap enough to explain every request. Later versions need nothing.
+            - { name: DOTNET_EventPipeEnableStackwalk, value: "1" }
           ports:
             - { name: http, containerPort: 8080 }
           securityContext:

@@ -135,7 +135,7 @@ func TestSidecarOfDotnetSharesOnlyAFolder(t *testing.T) {
 	start := func() *rig.Service {
 		dll := buildDotnet(t, "tests/workloads/dotnet/incident")
 		// Not /tmp, as in the example, since the checkout may lie there.
-		command := contained("mount --bind '"+p.volumes+"/diagnostics' /mnt", "", "env", "TMPDIR=/mnt", "DOTNET_gcServer=0", "DOTNET_GCgen0size=400000", rig.Toolchain(t, "dotnet-8"), dll)
+		command := contained("mount --bind '"+p.volumes+"/diagnostics' /mnt", "", "env", "TMPDIR=/mnt", "DOTNET_EventPipeEnableStackwalk=1", "DOTNET_gcServer=0", "DOTNET_GCgen0size=400000", rig.Toolchain(t, "dotnet-8"), dll)
 		return rig.StartSpeaking(t, command)
 	}
 	s := start()

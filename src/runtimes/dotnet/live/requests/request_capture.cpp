@@ -57,11 +57,12 @@ class RequestCapture {
     if (sessions_.attach(code_session()) == SessionId::none) throw ended_too_soon();
     sessions_.merger().add({MarkKind::on_demand, ticks_at(sessions_.now())});
     if (aim_.handler) learn_names();
-    if (budget.is_busy() || aim_.with_profiles) bursts_.expect_computation();
+    if (budget.is_busy() || aim_.with_profiles || max_overhead >= 1) bursts_.expect_computation();
     if (aim_.with_profiles) bursts_.expect_blocking();
 
     began_at_ = sessions_.now();
     while (const auto window = is_over() ? std::nullopt : budget.plan(now())) {
+      was_rationed_ |= window->start + window->length < duration;
       while (now() < window->start && !is_over()) sessions_.pump(window->start - now());
       if (!is_over()) trace(window->length, budget);
     }
@@ -163,7 +164,9 @@ class RequestCapture {
       if (time - accounted.elapsed < kAccountingPeriod) continue;
       const TracingBudget::Usage so_far = usage();
       budget.on_traced(between(std::exchange(accounted, so_far), so_far));
-      if (budget.must_stop(now())) break;
+      if (!budget.must_stop(now())) continue;
+      was_rationed_ = true;
+      break;
     }
 
     TracingBudget::Usage at_close = usage();
@@ -177,7 +180,6 @@ class RequestCapture {
         std::max({ticks_at(counts_from), ticks_at(std::min(closes, at_close.elapsed)), totals.latest});
     spool_.add({MarkKind::window, ticks_at(asked), interval_payload(ticks_at(counts_from), until)});
     ++windows_;
-    traced_ += at_close.elapsed - opened;
   }
 
   // Ctrl+C must not wait long for a process that does not answer.
@@ -202,7 +204,7 @@ class RequestCapture {
     if (context_.stop.raised()) warnings.add(Warning::interrupted);
 
     TracingCost cost = budget.cost(elapsed, rundown_time_);
-    cost.is_unbroken = windows_ == 1 && traced_ >= cost.duration - std::min(cost.duration / 5, kSecond);
+    cost.is_unbroken = windows_ == 1 && !was_rationed_;
     spool_.add({MarkKind::cost, ticks_at(began_at_ + cost.duration), cost_mark_payload(cost)});
   }
 
@@ -227,7 +229,7 @@ class RequestCapture {
   Nanos time_on_ = 0;  // How long the session that ended last was on.
   Nanos rundown_time_ = 0;
   int windows_ = 0;
-  Nanos traced_ = 0;
+  bool was_rationed_ = false;  // The budget kept a window from lasting to the end.
   std::optional<Error> failure_;
 };
 
