@@ -46,7 +46,8 @@ ByteWriter texts(ByteWriter out, std::initializer_list<std::string_view> all) {
 
 }  // namespace
 
-RequestScript::RequestScript() : writer_({}, [this](Bytes bytes) { bytes_ += as_text(bytes); }) {}
+RequestScript::RequestScript(const nettrace::TraceHeader& header)
+    : writer_(header, [this](Bytes bytes) { bytes_ += as_text(bytes); }) {}
 
 RequestScript& RequestScript::at(double time, U64 thread, std::uint8_t request) {
   EXPECT_GE(nanos(time), now_) << "a script must be in time order";
@@ -171,6 +172,15 @@ RequestScript& RequestScript::collect(const std::string& stack) {
 
 RequestScript& RequestScript::restart() {
   return event(type(dotnet::kRuntimeProvider, 7), {});
+}
+
+RequestScript& RequestScript::runtime_version(std::uint16_t major) {
+  return event(type(dotnet::kRundownProvider, 187),
+               ByteWriter().fixed<U64>(0).fixed<U32>(0).fixed<std::uint16_t>(major));
+}
+
+RequestScript& RequestScript::kernel_event() {
+  return event(type("Universal.Events", 1), {});
 }
 
 RequestScript& RequestScript::window(double from, double until) {

@@ -21,7 +21,7 @@ class RequestScript {
   static constexpr std::uint64_t kSocketThread = 100;
   static constexpr std::uint64_t kTimerThread = 101;
 
-  RequestScript();
+  explicit RequestScript(const nettrace::TraceHeader& header = {});
 
   // The time in milliseconds, the thread and the request of the events that follow. Request 0 is none.
   RequestScript& at(double time, std::uint64_t thread, std::uint8_t request = 0);
@@ -46,6 +46,8 @@ class RequestScript {
   RequestScript& collect(const std::string& stack);
   RequestScript& restart();
   RequestScript& window(double from, double until);
+  RequestScript& runtime_version(std::uint16_t major);
+  RequestScript& kernel_event();
   RequestScript& lose(std::uint64_t events);
 
   // From here on, events have stacks only where the script gives one, as in longpole's own recordings.

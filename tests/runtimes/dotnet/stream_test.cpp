@@ -162,5 +162,17 @@ TEST(NettracePayload, GivesTheFieldsBeforeACut) {
   EXPECT_THAT(spelled, ElementsAre("point.x=-2", "list=[-2, 2]"));
 }
 
+TEST(NettracePayload, ADateHasEightBytesAndASmallBooleanOne) {
+  const std::vector<Field> fields{
+      {"at", FieldKind::date_time}, {"ok", FieldKind::boolean8}, {"n", FieldKind::int16}};
+  ByteWriter payload;
+  payload.fixed<std::int64_t>(116'444'736'010'000'000).fixed<std::uint8_t>(1).fixed<std::int16_t>(7);
+  const std::vector<FieldValue> values = read_payload(fields, payload.bytes());
+  ASSERT_EQ(values.size(), 3U);
+  EXPECT_THAT(std::get<std::string>(values[0].value), testing::StartsWith("1970-01-01T00:00:01"));
+  EXPECT_EQ(std::get<std::string>(values[1].value), "true");
+  EXPECT_EQ(std::get<std::int64_t>(values[2].value), 7);
+}
+
 }  // namespace
 }  // namespace longpole::nettrace

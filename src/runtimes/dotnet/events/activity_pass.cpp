@@ -12,7 +12,6 @@
 namespace longpole::dotnet {
 namespace {
 
-constexpr Nanos kNominalPeriod = kMillisecond;
 // After a longer silence, the sampler was off or the thread was not yet there.
 constexpr Nanos kLongestPeriod = 100 * kMillisecond;
 
@@ -68,9 +67,13 @@ void ActivityPass::on_event(const nettrace::Event& event) {
   }
 }
 
+Nanos ActivityPass::longest_gap() const {
+  return std::max(kLongestPeriod, 3 * header_.sample_period);
+}
+
 // The runtime's sampler sees waiting threads too, so while it is on, the kernel's samples are passed over.
 void ActivityPass::on_cpu_sample(ThreadId id, StackId stack, Nanos period) {
-  if (stack == StackId::none || (sampled_at_ && now_ - *sampled_at_ <= kLongestPeriod)) return;
+  if (stack == StackId::none || (sampled_at_ && now_ - *sampled_at_ <= longest_gap())) return;
   const Nanos last = std::max(cpu_sampled_at_.value_or(now_ - period), sampled_at_.value_or(-kForever));
   sampled_time_ += now_ - last <= kSecond ? now_ - last : period;
   cpu_sampled_at_ = now_;
@@ -90,7 +93,7 @@ void ActivityPass::on_sample(ThreadId id, StackId stack, bool in_native_code) {
   ++samples_;
   samples_with_gaps_ += traits_.of(stack).has_gap ? 1 : 0;
   sampled_time_ +=
-      sampled_at_ && now_ - *sampled_at_ <= kLongestPeriod ? now_ - *sampled_at_ : kNominalPeriod;
+      sampled_at_ && now_ - *sampled_at_ <= longest_gap() ? now_ - *sampled_at_ : header_.sample_period;
   sampled_at_ = now_;
 
   Thread& thread = threads_[id];
@@ -100,8 +103,8 @@ void ActivityPass::on_sample(ThreadId id, StackId stack, bool in_native_code) {
   running_ += kind == Kind::running ? 1 : 0;
   running_in_native_code_ += kind == Kind::running && in_native_code ? 1 : 0;
   stack = without_stops(stack, in_native_code, stacks_);
-  const bool follows = current.duration() > 0 && now_ - current.end <= kLongestPeriod;
-  const Nanos from = follows ? current.end : std::max(now_ - kNominalPeriod, current.end);
+  const bool follows = current.duration() > 0 && now_ - current.end <= longest_gap();
+  const Nanos from = follows ? current.end : std::max(now_ - header_.sample_period, current.end);
   if (kind == Kind::running) sink_.on_sample({as_actor(id), now_, now_ - from, stack, true});
   if (!follows || current.kind != kind || current.stack != stack) {
     report(current);

@@ -34,6 +34,7 @@ class ActivityPass : public EventPass {
   [[nodiscard]] double native_share() const;
 
  private:
+  [[nodiscard]] Nanos longest_gap() const;
   struct Thread {
     Activity current;
     bool is_contending = false;

@@ -16,7 +16,7 @@ constexpr Nanos kPollAfterPause = kMillisecond;
 // so a request is placed by its rank among them. Just after a GC pause, it is placed at the pause's middle.
 Arrival within_poll(const History& history, const Step& queued, const Step& poll, std::uint64_t rank) {
   const Nanos stall = poll.time - queued.time;
-  const std::uint64_t place = rank + queued.detail;
+  const std::uint64_t place = history.has_one_poller ? rank + queued.detail : 0;
   const double share =
       static_cast<double>(place) / static_cast<double>(std::max(poll.detail, rank + 1) + queued.detail);
   const Arrival arrival{queued.time + static_cast<Nanos>(share * static_cast<double>(stall)),

@@ -15,6 +15,7 @@ constexpr std::size_t kStepsToTime = 50'000;
 constexpr std::size_t kStepsPerAwait = 3;
 // Later runtimes give a lock's owner by its managed id, which no other event has.
 constexpr int kLastWithOwnersThread = 10;
+constexpr int kLastWithOnePoller = 10;
 constexpr std::uint32_t kBlockingWait = 1;
 constexpr std::uint32_t kTimerTransfer = 1;
 // The runtime sends a session's events about this often, so a loss can be reported this long
@@ -46,12 +47,14 @@ RequestTracer::RequestTracer(CodeMap& code, StackTable& stacks, RequestSink& sin
       knows_lock_owners_(options.major_version <= kLastWithOwnersThread),
       steps_between_walks_(options.max_steps / 4) {
   namer_.expect_no_rundown();
+  history_.has_one_poller = options.major_version <= kLastWithOnePoller;
   if (options.handler)
     runs_.emplace(*options.handler, async_calls_, async_stacks_, flows_, history_, sink, warnings);
 }
 
 void RequestTracer::begin(const nettrace::TraceHeader& header) {
   header_ = header;
+  history_.states.set_sample_period(header.sample_period);
   const nettrace::TraceHeader from_zero{.ticks_per_second = header.ticks_per_second};
   sink_.set_origin(from_zero.since_start(header.start_ticks));
 }

@@ -37,6 +37,8 @@ struct History {
   LockOwners owners;
   GcPauses pauses;
   ClientCalls calls;
+  // One work item serves all the sockets that are ready. Otherwise each is queued as it becomes ready.
+  bool has_one_poller = true;
 };
 
 }  // namespace longpole::dotnet

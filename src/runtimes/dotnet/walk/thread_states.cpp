@@ -9,7 +9,7 @@ namespace longpole::dotnet {
 namespace {
 
 constexpr Nanos kInstants = 5;
-// On a busy host, samples can come this much later than their nominal millisecond.
+// On a busy host, samples can come this much later than they should.
 constexpr Nanos kSampleReach = 20 * kMillisecond;
 // With no sample of any thread for longer, the kernel may have been sampling none.
 constexpr Nanos kLongestGapInCpuSampling = 300 * kMillisecond;
@@ -100,7 +100,7 @@ void ThreadStates::add(std::deque<ThreadState>& states, const ThreadState& state
 
 // After a longer gap, the thread did something else or the sampler was off.
 Nanos ThreadStates::reach_of(const ThreadState& state) const {
-  return state.is_from_kernel ? 5 * cpu_period_ / 2 : kSampleReach;
+  return state.is_from_kernel ? 5 * cpu_period_ / 2 : std::max(kSampleReach, 5 * sample_period_ / 2);
 }
 
 bool ThreadStates::sampled_cpu(Nanos from, Nanos until) const {
@@ -115,7 +115,7 @@ bool ThreadStates::covers(ThreadId thread, Nanos from, Nanos until) const {
   Nanos seen = 0;
   Nanos next = until;
   for (const ThreadState& state : overlapping(known->second.states, from, until)) {
-    const Nanos own = state.is_from_kernel ? cpu_period_ : kMillisecond;
+    const Nanos own = state.is_from_kernel ? cpu_period_ : sample_period_;
     const Nanos first = std::max(state.first, from);
     seen += (state.last >= next - reach_of(state) ? next : state.last + own) - first;
     next = first;

@@ -35,6 +35,7 @@ class ThreadStates final : public CpuHogs {
   void expect_samples_on_demand() { is_on_demand_ = true; }
   [[nodiscard]] bool is_on_demand() const { return is_on_demand_; }
 
+  void set_sample_period(Nanos period) { sample_period_ = period; }
   void on_sample(ThreadId thread, Nanos time, StackId stack, Kind kind);
   // The kernel samples a thread only while it runs, once for each `period` of that.
   void on_cpu_sample(ThreadId thread, Nanos time, StackId stack, Nanos period);
@@ -76,6 +77,7 @@ class ThreadStates final : public CpuHogs {
   std::size_t count_ = 0;
   bool has_samples_ = false;
   bool is_on_demand_ = false;
+  Nanos sample_period_ = kMillisecond;
   Nanos cpu_period_ = 0;
   std::deque<std::pair<Nanos, Nanos>> cpu_sampled_;  // The first and last sample of each run of them.
 };

@@ -27,6 +27,7 @@ struct TraceHeader {
   std::uint32_t pointer_size = 8;
   std::uint32_t process_id = 0;
   std::uint32_t processors = 0;
+  Nanos sample_period = kMillisecond;  // DOTNET_EventPipeThreadSamplingRate can lengthen it.
 
   // Clamped, so that sums of damaged times cannot overflow.
   [[nodiscard]] Nanos since_start(Ticks ticks) const;

@@ -37,6 +37,7 @@ void read_header_properties(ByteCursor& cursor, TraceHeader& header) {
     const std::string_view value = as_text(cursor.take(cursor.varint()));
     if (key == "ProcessId") std::from_chars(value.begin(), value.end(), header.process_id);
     if (key == "HardwareThreadCount") std::from_chars(value.begin(), value.end(), header.processors);
+    if (key == "ExpectedCPUSamplingRate") std::from_chars(value.begin(), value.end(), header.sample_period);
   }
 }
 
@@ -64,7 +65,9 @@ std::optional<TraceHeader> parse_trace_header(Bytes payload, std::uint32_t versi
   } else {
     header.process_id = cursor.fixed<std::uint32_t>();
     header.processors = cursor.fixed<std::uint32_t>();
+    header.sample_period = cursor.fixed<std::uint32_t>();
   }
+  header.sample_period = std::clamp(header.sample_period, kMillisecond, kSecond);
   const bool is_sane = header.ticks_per_second > 0 && (header.pointer_size == 4 || header.pointer_size == 8);
   return cursor.ok() && is_sane ? std::optional(header) : std::nullopt;
 }
@@ -82,7 +85,7 @@ void write_trace_header(ByteWriter& out, const TraceHeader& header) {
   out.fixed<Ticks>(header.start_ticks).fixed<std::int64_t>(header.ticks_per_second);
   out.fixed<std::uint32_t>(header.pointer_size).fixed<std::uint32_t>(header.process_id);
   out.fixed<std::uint32_t>(header.processors);
-  out.fixed<std::uint32_t>(kMillisecond);  // The runtime's fixed period between CPU samples.
+  out.fixed<std::uint32_t>(static_cast<std::uint32_t>(header.sample_period));
 }
 
 }  // namespace longpole::nettrace
