@@ -88,6 +88,16 @@ func TestDefaultRecorderNamesTheFirstSlowDotnetRequest(t *testing.T) {
 	r.stopWith(1)
 }
 
+func TestDefaultRecorderNamesTheFirstBlockedDotnetRequest(t *testing.T) {
+	s := startDotnetIncident(t, "dotnet-10", "dotnet")
+	r := startRecorder(t, s.PID(), "--slower-than", "1480ms")
+	s.Provoke("block=1500")
+	if _, answer := r.awaitSnapshot(1, "latency"); answer.Cause.Function != "Incident.Program.PollPrinter" {
+		t.Errorf("want PollPrinter in %+v", answer)
+	}
+	r.stopWith(1)
+}
+
 func TestRecorderAdmitsWhatLightDetailMissesAndCatchesTheNext(t *testing.T) {
 	s := startDotnetIncident(t, "dotnet-8", "dotnet")
 	light := startRecorder(t, s.PID(), "--slower-than", "380ms", "--detail", "light")

@@ -118,6 +118,14 @@ void FakeTransport::serve_one(Nanos awaiting, Nanos on_thread) {
   ++tasks_;
 }
 
+void FakeTransport::hang() {
+  service.time_between_requests = kForever;
+  ++requests_;
+  event_time_ = std::max(event_time_, now_);
+  raise(kPoolProvider, 31, ByteWriter().fixed<std::uint64_t>(0), 2, kVerbose);
+  raise(kHostingProvider, 3, with_texts({}, {"GET", "/"}));
+}
+
 // Requests take turns, so each session's events are in order.
 void FakeTransport::serve_until(Nanos end) {
   while (service.time_between_requests != kForever) {

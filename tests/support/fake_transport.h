@@ -52,6 +52,9 @@ class FakeTransport final : public Transport {
   [[nodiscard]] Nanos cpu_time() const override { return now_ / 4; }
   [[nodiscard]] double cores() const override { return 2; }
 
+  // A last request starts, and never leaves its thread.
+  void hang();
+
   [[nodiscard]] std::size_t open_sessions() const { return sessions_.size(); }
   [[nodiscard]] Nanos time_on(const std::string& name) const;
 

@@ -21,8 +21,8 @@ import (
 const (
 	ordersEndpoint   = "GET /orders/{id}"
 	databaseEndpoint = "GET /api/orders/{id}"
-	layeredEndpoint = "GET /api/baskets/{id}"
-	grpcEndpoint = "POST /store.Stock/Reserve"
+	layeredEndpoint  = "GET /api/baskets/{id}"
+	grpcEndpoint     = "POST /store.Stock/Reserve"
 )
 
 // A slowCase is a service of tests/workloads/dotnet, and the answer to it.

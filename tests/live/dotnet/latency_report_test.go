@@ -45,9 +45,9 @@ func (e *endpoint) UnmarshalJSON(text []byte) error {
 
 type cause struct {
 	Kind, Function, Example string
-	File string
-	Line int
-	Call struct{ Type, Text string }
+	File                    string
+	Line                    int
+	Call                    struct{ Type, Text string }
 	Excess                  time.Duration `json:"excess_ns"`
 	Share                   float64
 	P99Without              time.Duration `json:"p99_without_ns"`

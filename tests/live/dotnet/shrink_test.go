@@ -26,8 +26,8 @@ var (
 	methodInRundown = eventType{rundownProvider, 144}
 	rundownEnd      = eventType{rundownProvider, 146}
 	jittingStarted  = eventType{runtimeProvider, 145}
-	nativeOffsets = eventType{runtimeProvider, 190}
-	processInfo = eventType{"Microsoft-DotNETCore-EventPipe", 1}
+	nativeOffsets   = eventType{runtimeProvider, 190}
+	processInfo     = eventType{"Microsoft-DotNETCore-EventPipe", 1}
 )
 
 // shrink rewrites a trace without the plain methods that are on no stack, the rest of the rundown, or the

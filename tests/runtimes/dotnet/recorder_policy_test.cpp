@@ -106,5 +106,17 @@ TEST_F(RecorderPolicy, ARaisedLevelSamplesOnlyAfterTimeOnAThread) {
   EXPECT_THAT(fake_->started, Contains("flows").Times(1));
 }
 
+TEST_F(RecorderPolicy, SamplesAHeldThreadAtOnceButNotForEver) {
+  connect({.slow_await = 500 * kMillisecond, .sampler_pause = 100 * kMicrosecond});
+  run_for(5 * kSecond);
+  EXPECT_THAT(fake_->started, Not(Contains("sampler")));
+  fake_->hang();
+  run_for(kSecond);
+  EXPECT_THAT(fake_->started, Contains("sampler").Times(1));
+  EXPECT_EQ(run_for(60 * kSecond), Level::waits);
+  EXPECT_GT(fake_->time_on("sampler"), kSecond);
+  EXPECT_LT(fake_->time_on("sampler"), 6 * kSecond);
+}
+
 }  // namespace
 }  // namespace longpole::dotnet

@@ -118,6 +118,7 @@ Nanos FlowTracker::on_dequeue(const Occurrence& at, std::uint64_t item) {
   thread.last = StepId::none;
   thread.continuations.clear();
   thread.polls = pollers_.contains(item);
+  thread.has_ended_task = false;
   const StepId queued = take(queued_, item);
   thread.item =
       add(thread, at,
@@ -249,6 +250,7 @@ void FlowTracker::on_continuation_end(const Occurrence& at, std::uint32_t task) 
 }
 
 void FlowTracker::on_task_completed(const Occurrence& at, std::uint32_t task) {
+  thread_of(at).has_ended_task = true;
   if (const auto blocked = blocked_on_.find(task); blocked != blocked_on_.end()) {
     blocked->second = add(thread_of(at), at, {.type = StepType::task_end});
   }
@@ -303,6 +305,22 @@ bool FlowTracker::has_just_resumed(const Occurrence& at) const {
 Nanos FlowTracker::busy_since(const Occurrence& at) const {
   const auto known = threads_.find(at.thread);
   return known == threads_.end() || known->second.busy_since == 0 ? at.time : known->second.busy_since;
+}
+
+// No event marks the end of a work item, so a thread that is idle is told by its last step.
+std::vector<std::uint64_t> FlowTracker::held_threads_since(Nanos time) const {
+  std::vector<std::uint64_t> activities;
+  for (const auto& [id, thread] : threads_) {
+    const Step* last = history_.steps.find(thread.last);
+    if (last == nullptr || last->time > time || last->hands_off() ||
+        last->type == StepType::continuation_end || last->type == StepType::task_end ||
+        last->type == StepType::timer_fired)
+      continue;
+    if (last->type == StepType::dequeue)
+      last = thread.has_ended_task ? nullptr : history_.steps.find(last->from);
+    if (last != nullptr && last->activity != 0) activities.push_back(last->activity);
+  }
+  return activities;
 }
 
 void FlowTracker::forget() {

@@ -56,6 +56,8 @@ class FlowTracker {
   [[nodiscard]] bool has_just_resumed(const Occurrence& at) const;
   // When the thread took up the code that it is running now.
   [[nodiscard]] Nanos busy_since(const Occurrence& at) const;
+  // The requests whose code has held a thread, with no event, since before that time.
+  [[nodiscard]] std::vector<std::uint64_t> held_threads_since(Nanos time) const;
 
   // Drops all pending work. Events are missing up to here, so none of it can be trusted.
   void forget();
@@ -75,6 +77,7 @@ class FlowTracker {
     std::uint32_t wait_task = 0;
     bool wait_has_stack = false;
     bool is_blocked = false;
+    bool has_ended_task = false;  // Since it took up its work item.
     StepId contention{};
     ThreadId lock_owner{};
     Nanos busy_since = 0;

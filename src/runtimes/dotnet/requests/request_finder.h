@@ -64,6 +64,7 @@ class RequestFinder {
 
   // Complete requests wait for this, so that later events can still help to explain them.
   void walk_finished();
+  [[nodiscard]] bool is_open(std::uint64_t activity) const { return open_.contains(activity); }
   [[nodiscard]] bool has_finished() const { return !finished_.empty(); }
 
   // A request is partial if it spent half of its time in stalls that longpole may have caused.

@@ -66,6 +66,11 @@ void RequestTracer::advance_to(Nanos time) {
   finder_.offer_overdue(now_, false);
 }
 
+bool RequestTracer::has_held_thread(Nanos length) const {
+  return std::ranges::any_of(flows_.held_threads_since(now_ - length),
+                             [this](std::uint64_t activity) { return finder_.is_open(activity); });
+}
+
 bool RequestTracer::wants(const nettrace::EventType& type) const {
   if (request_event_of(type) != RequestEvent::other) return true;
   if (purpose_ == Purpose::time && !runs_) return false;

@@ -64,6 +64,8 @@ class RequestTracer : public EventPass {
   void note_gap(Nanos from, Nanos until) { finder_.note_gap(from, until); }
   // Says that every event up to this time has arrived.
   void advance_to(Nanos time);
+  // Whether a request has been on one thread for this long, with no event from it.
+  [[nodiscard]] bool has_held_thread(Nanos length) const;
   TracedRequests finish();
 
  private:

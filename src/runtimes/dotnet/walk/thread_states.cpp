@@ -104,8 +104,8 @@ Nanos ThreadStates::reach_of(const ThreadState& state) const {
 }
 
 bool ThreadStates::sampled_cpu(Nanos from, Nanos until) const {
-  const auto run =
-      std::ranges::partition_point(cpu_sampled_, [until](const auto& each) { return each.second < until; });
+  const auto run = std::ranges::partition_point(
+      cpu_sampled_, [until](const auto& each) { return each.second + kLongestGapInCpuSampling < until; });
   return run != cpu_sampled_.end() && run->first <= from;
 }
 

@@ -2,6 +2,7 @@
 //
 //   /work?stall=300   one request waits that many milliseconds, in AwaitLedgerAsync
 //   /work?spin=300    one request computes that long, in Reprice
+//   /work?block=300   one request holds its thread that long, in PollPrinter
 //   /work?spike=200   LoadReport keeps that many MiB
 //
 // It prints its URL as JSON, answers each line of standard input with the number of requests served, and exits
@@ -34,12 +35,13 @@ static class Program
         while (Console.ReadLine() != null) Console.WriteLine(Interlocked.Read(ref served));
     }
 
-    static async Task<string> ServeAsync(int? stall, int? spin, int? spike)
+    static async Task<string> ServeAsync(int? stall, int? spin, int? spike, int? block)
     {
         if (stall != null) await AwaitLedgerAsync(stall.Value);
         if (spin != null) Reprice(spin.Value);
         if (spike != null) LoadReport(spike.Value);
         await Task.Yield();
+        if (block != null) PollPrinter(block.Value);
         RenderPage();
         Interlocked.Increment(ref served);
         return "ok\n";
@@ -58,6 +60,9 @@ static class Program
     {
         for (int chunk = 0; chunk < mebibytes * 16; chunk++) Reports.Add(new byte[64 << 10]);
     }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void PollPrinter(int milliseconds) => Thread.Sleep(milliseconds);
 
     // The decoy: over a few seconds, it sets off the most collections.
     [MethodImpl(MethodImplOptions.NoInlining)]

@@ -41,6 +41,9 @@ class EventCutter final : public EventPass {
   [[nodiscard]] Level level() const { return level_; }
   [[nodiscard]] RundownCache& methods() { return methods_; }
   [[nodiscard]] Nanos covered() const { return now_; }
+  [[nodiscard]] bool has_held_thread(Nanos length) const {
+    return tracer_ && tracer_->has_held_thread(length);
+  }
 
   std::uint64_t take_lost_events() { return std::exchange(lost_, 0); }
 

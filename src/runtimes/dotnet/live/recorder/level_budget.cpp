@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "runtimes/dotnet/live/recorder/first_sightings.h"
+
 namespace longpole::dotnet {
 namespace {
 
@@ -34,7 +36,10 @@ void LevelBudget::update(Nanos now, const TracingUsage& usage, Level level) {
   if (full_.measured_at && now - *full_.measured_at > kEstimateLifetime) full_ = kFirstForFull;
   if (std::exchange(has_level_changed_, false) || level == Level::light) return;
 
-  const double share = static_cast<double>(used.steady_cpu + used.burst_cpu) / static_cast<double>(period);
+  // Below the full level, bursts keep to an average of their own, so one of them must not cost the level.
+  const double bursts = static_cast<double>(used.burst_cpu) / static_cast<double>(period);
+  const double share = static_cast<double>(used.steady_cpu) / static_cast<double>(period) +
+                       (level == Level::full ? bursts : std::min(bursts, FirstSightings::kMostShare));
   const double limit = level == Level::full ? kMostWhileRaised : kMostForWaits;
   if (!estimate.measured_at) estimate = {std::min(share, limit * kComeBack), *rate_};
   const double weight = share > 2 * limit ? 1 : kWeightOfPeriod;

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "runtimes/dotnet/live/recorder/cpu_surges.h"
 #include "runtimes/dotnet/live/recorder/event_cutter.h"
+#include "runtimes/dotnet/live/recorder/first_sightings.h"
 #include "runtimes/dotnet/live/recorder/level_budget.h"
 #include "runtimes/dotnet/live/requests/flow_tracing.h"
 #include "runtimes/dotnet/live/requests/sampling_needs.h"
@@ -20,10 +20,6 @@ constexpr Nanos kSilenceBeforeCheck = 3 * kSecond;
 // A process that closes its sessions takes a moment more to be gone.
 constexpr Nanos kLongestExit = 2 * kSecond;
 
-// A slow request may never come again, and its events arrive only after it. So the kernel starts sampling as
-// soon as the process's use of CPU surges.
-constexpr Nanos kSamplingAfterSurge = 500 * kMillisecond;
-constexpr Nanos kSurgeSamplePeriod = 5 * kMillisecond;
 constexpr double kRequestsForASnapshot = 30;
 constexpr Nanos kLongestBurstForASnapshot = 300 * kMillisecond;
 // For this long after requests lost time on a blocked thread, a raised level includes the runtime's sampler.
@@ -49,8 +45,7 @@ class DotnetConnection final : public Connection {
     sessions_.rundowns().skip_early_ones();
     needs_.set_cpu_sampled_from(0);
     // One at a time, since each makes the service compile and set up something. A rundown holds up the
-    // compiler, so
-    // it comes before the events whose code the service has yet to compile.
+    // compiler, so it comes before the events whose code the service has yet to compile.
     attach(code_session());
     sessions_.merger().add({MarkKind::on_demand, sessions_.merger().ticks_at(now())});
     attach(collections_session("", {Allocations::off}));
@@ -182,7 +177,7 @@ class DotnetConnection final : public Connection {
     settle_level();
     budget_.update(now(), sessions_.merger().usage(), level_);
 
-    sample_surges();
+    sightings_.steer(level_ == Level::waits, cutter_.has_held_thread(FirstSightings::kLongHold));
     // Whatever time on a thread the kernel's samples did not show, only the runtime's sampler can.
     if (needs_.take_found().has_blocking) blocking_likely_until_ = now() + kBlockingStaysLikely;
 
@@ -190,17 +185,6 @@ class DotnetConnection final : public Connection {
     const bool is_level_in_force = cutter_.level() == wanted_level_ || !sessions_.may_start_extras();
     is_attached_ = is_attached_ || (!sessions_.is_stalling() && is_level_in_force);
     check_for_freeze();
-  }
-
-  void sample_surges() {
-    // Our own rundown is a surge too.
-    if (surges_.is_surging(now(), transport_->cpu_time()) && level_ == Level::waits &&
-        !sessions_.is_stalling()) {
-      samples_until_ = now() + kSamplingAfterSurge;
-      threads_.start_sampling(kSurgeSamplePeriod);
-      threads_.warn_of_refusal(context_.warnings);
-    }
-    if (threads_.is_sampling() && now() >= samples_until_) threads_.stop_sampling();
   }
 
   // Events reach the ring some time after they happen, so the new level counts only once they have caught up.
@@ -240,6 +224,7 @@ class DotnetConnection final : public Connection {
   bool with_stacks_;
   FlowTracing flows_;
   ThreadWatch threads_;
+  FirstSightings sightings_{sessions_, flows_, threads_, context_.warnings};
 
   bool is_attached_ = false;
   std::optional<Nanos> closed_at_;
@@ -250,9 +235,6 @@ class DotnetConnection final : public Connection {
   Nanos rundown_began_ = 0;
   Nanos names_known_at_ = 0;
   Nanos stacks_taken_at_ = -1;
-
-  CpuSurges surges_;
-  Nanos samples_until_ = 0;
 
   LevelBudget budget_;
   Level level_ = Level::light;  // The one that the sessions are set to. The cutter's follows it.

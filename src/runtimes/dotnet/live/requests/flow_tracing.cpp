@@ -39,4 +39,9 @@ void FlowTracing::start_sampler(Nanos length) {
     sampler_ = sessions_.start(sampler_session(), SessionSet::Content::burst, length);
 }
 
+void FlowTracing::sample_for(Nanos length) {
+  sessions_.stop_in(sampler_, length);
+  start_sampler(length);
+}
+
 }  // namespace longpole::dotnet

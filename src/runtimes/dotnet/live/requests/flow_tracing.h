@@ -25,6 +25,8 @@ class FlowTracing {
   [[nodiscard]] bool is_taking_stacks() const { return sessions_.is_running(stacks_); }
 
   void start_sampler(Nanos length);
+  // The same, but a sampler that is on stays on for that long.
+  void sample_for(Nanos length);
   void stop_sampler() { sessions_.stop_in(sampler_, 0); }
   [[nodiscard]] bool is_sampler_on() const { return sessions_.is_running(sampler_); }
   [[nodiscard]] bool has_sampler_begun() const { return sessions_.has_begun(sampler_); }

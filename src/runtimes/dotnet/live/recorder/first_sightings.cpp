@@ -1,0 +1,41 @@
+#include "runtimes/dotnet/live/recorder/first_sightings.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace longpole::dotnet {
+namespace {
+
+constexpr Nanos kSamplingAfterSurge = 500 * kMillisecond;
+constexpr Nanos kSurgeSamplePeriod = 5 * kMillisecond;
+// The sampler's session ends unless it is renewed this often, so that it stops if we get stuck.
+constexpr Nanos kSamplerLease = 150 * kMillisecond;
+
+}  // namespace
+
+void FirstSightings::settle_credit(bool is_wanted) {
+  const Nanos now = sessions_.now();
+  const Nanos spent = sessions_.merger().usage().burst_cpu;
+  const Nanos cost = spent - std::exchange(spent_, spent);
+  const auto earned =
+      static_cast<Nanos>(kMostShare * static_cast<double>(now - std::exchange(settled_at_, now)));
+  credit_ = std::min(credit_ + earned, kMostCredit) - (is_wanted ? cost : 0);
+}
+
+void FirstSightings::steer(bool is_wanted, bool has_held_thread) {
+  settle_credit(is_wanted);
+  const Nanos now = sessions_.now();
+  // A burst starts only if it can last a while, and our own rundown is both a surge and a hold.
+  const bool is_on = threads_.is_sampling() || flows_.is_sampler_on();
+  const bool may_sample = is_wanted && credit_ > (is_on ? 0 : kMostCredit / 4) && !sessions_.is_stalling();
+
+  if (surges_.is_surging(now, sessions_.transport().cpu_time()) && may_sample) {
+    kernel_samples_until_ = now + kSamplingAfterSurge;
+    threads_.start_sampling(kSurgeSamplePeriod);
+    threads_.warn_of_refusal(warnings_);
+  }
+  if (threads_.is_sampling() && now >= kernel_samples_until_) threads_.stop_sampling();
+  if (has_held_thread && may_sample && !threads_.is_sampling()) flows_.sample_for(kSamplerLease);
+}
+
+}  // namespace longpole::dotnet
