@@ -102,7 +102,7 @@ int CpuSampler::follow(const Process& thread) {
   return 0;
 }
 
-void CpuSampler::drain(const std::function<void(const CpuSample&)>& on_sample) {
+void CpuSampler::drain(const std::function<void(const KernelSample&)>& on_sample) {
   std::vector<std::uint64_t> stack;
   std::erase_if(followed_, [&](const Followed& each) {
     const std::vector<std::uint8_t> records = take_records(each.buffer.get());

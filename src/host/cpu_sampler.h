@@ -15,7 +15,7 @@
 
 namespace longpole {
 
-struct CpuSample {
+struct KernelSample {
   ThreadId thread{};                     // As the process itself knows it.
   Nanos time = 0;                        // On the monotonic clock.
   std::span<const std::uint64_t> stack;  // Innermost first.
@@ -30,7 +30,7 @@ class CpuSampler {
   // object.
   int follow(const Process& thread);
   // Gives the samples since the last call. Those that did not fit in a thread's buffer are lost.
-  void drain(const std::function<void(const CpuSample&)>& on_sample);
+  void drain(const std::function<void(const KernelSample&)>& on_sample);
 
  private:
   struct Unmap {

@@ -68,7 +68,7 @@ void ThreadWatch::poll() {
   if (process_.pid == ProcessId::none || !merger_.has_clock()) return;
   if (merger_.now() >= next_look_) look_for_threads();
   if (!sampler_) return;
-  sampler_->drain([this](const CpuSample& sample) {
+  sampler_->drain([this](const KernelSample& sample) {
     merger_.add({MarkKind::cpu_sample,
                  merger_.ticks_at(merger_.time_of(sample.time)),
                  ByteWriter().fixed<Nanos>(period_),

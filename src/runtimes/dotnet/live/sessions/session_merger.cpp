@@ -43,7 +43,8 @@ class SessionMerger::Stream : public nettrace::EventSink {
     if (is_first || content_ == Content::samples) merger_.add_scale(header.start_ticks, sampling_scale_);
     settled_ = header.start_ticks;
     totals_.header = header;
-    totals_.started = merger_.header_.value_or(header).since_start(header.start_ticks);
+    clock_ = merger_.header_.value_or(header);
+    totals_.started = clock_.since_start(header.start_ticks);
   }
 
   [[nodiscard]] bool wants(const nettrace::EventType& type) const override {
@@ -56,7 +57,7 @@ class SessionMerger::Stream : public nettrace::EventSink {
   void on_event(const Event& event) override {
     const EventKind kind = merger_.kinds_(*event.type);
     if (is_sample(kind)) merger_.on_allocation_sample(event.stack.size());
-    if (content_ != Content::rundown) meter_.on_event(event, merger_.header_->since_start(event.ticks));
+    if (content_ != Content::rundown) meter_.on_event(event, clock_.since_start(event.ticks));
     if (SourceLines::wants(kind)) {
       merger_.read_until_ = event.ticks;
       merger_.lines_.follow(kind, event);
@@ -127,6 +128,7 @@ class SessionMerger::Stream : public nettrace::EventSink {
   double sampling_scale_;
   nettrace::Reader reader_;
   CostMeter meter_;
+  nettrace::TraceHeader clock_;  // The first session's, by which all times count.
   Ticks settled_ = 0;
   Nanos heard_at_ = 0;
   std::uint64_t lost_told_ = 0;
