@@ -350,7 +350,7 @@ test("a ticket has the stack that is open, the caveat on tracing, and a command 
   await shop.locator(".chain summary").first().click();
   assert.match(await copiedMarkdown(shop), waiter);
 
-  assertHas(await copiedMarkdown(await openPage(t, WEB)), "Estimated cost to the service");
+  assertHas(await copiedMarkdown(await openPage(t, WEB)), "Cost to the service: about");
 });
 
 test("each chart shows its keys, and the theme is remembered", async (t) => {
