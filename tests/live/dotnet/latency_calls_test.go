@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"longpole/tests/live/rig"
 )
@@ -22,6 +23,8 @@ type headerLog struct {
 }
 
 func (l *headerLog) ServeHTTP(_ http.ResponseWriter, request *http.Request) {
+	// An instant answer can be there before the caller waits, and then there is no wait to name.
+	time.Sleep(30 * time.Millisecond)
 	var names []string
 	for name := range request.Header {
 		names = append(names, name)
