@@ -85,12 +85,12 @@ var slowCases = []slowCase{
 	database("ef-slow-query", "Store.EntityOrders.FindOrdersAsync"),
 	database("ef-row-lock", "Store.EntityOrders.CountVisitAsync"),
 	database("ef-pool", "Store.EntityOrders.ExportOrdersAsync"),
-	{name: "layered", group: score.RealStacks, planted: one("network", "Store.BasketRepository.ListItemsAsync"), endpoint: layeredEndpoint, start: startLayered},
 	{name: "grpc-server", group: score.RealStacks, planted: slowWarehouse, endpoint: grpcEndpoint, start: startBehindCheckout},
 	{name: "grpc-client", group: score.RealStacks, planted: one("network", "Store.Checkout.ReserveItemAsync"), start: startCheckout},
 	// None of the user's code makes this call.
 	{name: "yarp-upstream", group: score.RealStacks, planted: one("network", "Yarp.ReverseProxy.Forwarder.HttpForwarder.SendAsync"), start: startGateway},
 	{name: "yarp-transform", group: score.RealStacks, planted: one("sleep", "Store.Gateway.CheckTokenAsync"), start: startGateway},
+	{name: "layered", group: score.RealStacks, planted: one("network", "Store.BasketRepository.ListItemsAsync"), endpoint: layeredEndpoint, start: startLayered},
 	{name: "message-handler", group: score.RealStacks, planted: one("network", "Web.Downstream.FetchReviewsAsync")},
 	{name: "https", group: score.RealStacks, planted: one("runnable", "Web.Pool.WaitForReport"), workload: "starved-pool", environment: []string{"PROTOCOL=https"}},
 	{name: "http2", group: score.RealStacks, planted: one("runnable", "Web.Pool.WaitForReport"), workload: "starved-pool", environment: []string{"PROTOCOL=h2"}},
