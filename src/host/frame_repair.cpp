@@ -89,15 +89,17 @@ std::vector<std::uint64_t> FrameRepair::repaired(std::span<const std::uint64_t> 
       const std::optional<std::uint64_t> size = frameless_size(stack.back());
       if (!size || !add_return_at(bottom + *size)) break;
     }
-    // A replaced function's frame has saved the same frame pointer, next to the real return address.
+    const std::uint64_t callee = stack.back();
+    stack.push_back(return_address);
+    bottom = frame + 2 * kWord;
+    // A replaced function's frame has saved the same frame pointer, next to the real return address. Native
+    // helpers leave such pairs behind too, and only the map of code can tell those apart, so all are kept.
     const std::uint64_t outer = top.word_at(frame);
-    std::uint64_t own = frame;
-    for (std::uint64_t slot = frame + 2 * kWord; slot < outer && top.holds(slot) && own == frame;
-         slot += 2 * kWord) {
-      if (top.word_at(slot) == outer && is_near(stack.back(), top.word_at(slot + kWord))) own = slot;
+    for (std::uint64_t slot = bottom; slot < outer && top.holds(slot); slot += 2 * kWord) {
+      if (top.word_at(slot) != outer || !is_near(callee, top.word_at(slot + kWord))) continue;
+      stack.push_back(top.word_at(slot + kWord));
+      bottom = slot + 2 * kWord;
     }
-    stack.push_back(own == frame ? return_address : top.word_at(own + kWord));
-    bottom = own + 2 * kWord;
     frame = outer;
   }
   return stack;

@@ -55,7 +55,14 @@ TEST(FrameRepair, FindsTheCallerUnderAReplacedFunction) {
   const std::uint64_t old_body = kLeaf + 0x100;
   EXPECT_THAT(repaired({kLeaf, old_body, kOuter}, 0, word(0),
                        {word(6), old_body, 1, 2, word(6), kCaller, word(12), kOuter}),
-              ElementsAre(kLeaf, kCaller, kOuter));
+              ElementsAre(kLeaf, old_body, kCaller, kOuter));
+}
+
+TEST(FrameRepair, IsNotStoppedByWhatANativeHelperLeftOnTheStack) {
+  const std::uint64_t helper = kLeaf + 0x10'0000;
+  EXPECT_THAT(repaired({kLeaf, 0, kOuter}, 0, word(0),
+                       {word(6), 0, word(6), helper, word(6), kCaller, word(12), kOuter}),
+              ElementsAre(kLeaf, 0, helper, kCaller, kOuter));
 }
 
 TEST(FrameRepair, LeavesAChainAloneWithoutTheStacksBytes) {

@@ -76,8 +76,16 @@ StackId StackNamer::name(const StackHandle& stack) {
 
 StackId StackNamer::name_managed_frames(std::span<const Address> addresses, Nanos time) {
   std::vector<Address> managed;
-  std::ranges::copy_if(addresses, std::back_inserter(managed),
-                       [&](Address each) { return code_.find(each, time) != nullptr; });
+  Method* callee = nullptr;
+  for (const Address address : addresses) {
+    Method* method = code_.find(address, time);
+    if (method == nullptr) continue;
+    // A method that was recompiled while it ran has the frame of its old code under the new one.
+    const bool is_replaced =
+        callee != nullptr && method != callee && function_of(*method) == function_of(*callee);
+    if (!is_replaced) managed.push_back(address);
+    callee = method;
+  }
   return name(look_up(managed, time));
 }
 
