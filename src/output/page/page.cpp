@@ -174,7 +174,6 @@ std::string report_page(std::span<const Findings> services, const std::string& f
   const PageAssets assets = page_assets();
   return fmt::format(fmt::runtime(assets.html), fmt::arg("styles", assets.styles),
                      fmt::arg("kind_styles", kind_styles()), fmt::arg("script", assets.script),
-
                      fmt::arg("data", safe_in_script(data_of_all(services, flags, runtimes))));
 }
 

@@ -177,7 +177,9 @@ class DotnetConnection final : public Connection {
     settle_level();
     budget_.update(now(), sessions_.merger().usage(), level_);
 
-    sightings_.steer(level_ == Level::waits, cutter_.has_held_thread(FirstSightings::kLongHold));
+    const bool samples_on_sight = level_ == Level::waits;
+    sightings_.steer(samples_on_sight,
+                     samples_on_sight && cutter_.has_held_thread(FirstSightings::kLongHold));
     // Whatever time on a thread the kernel's samples did not show, only the runtime's sampler can.
     if (needs_.take_found().has_blocking) blocking_likely_until_ = now() + kBlockingStaysLikely;
 
