@@ -142,20 +142,24 @@ func TestEveryEndingOfTheRecorderKeepsWhatWasAskedFor(t *testing.T) {
 	t.Parallel()
 	s := startCollectingService(t)
 	for _, ending := range append(endings, syscall.SIGQUIT, syscall.SIGUSR2) {
-		script := `exec "$0" record --out out "$1"`
-		if ending == syscall.SIGPIPE {
-			script = `exec > >(head -n 1 >/dev/null); ` + script
-		}
-		process := exec.Command("bash", "-c", script, rig.LongpoleBinary(), s.DebugURL)
-		process.Dir = t.TempDir()
+		reader, writer, err := os.Pipe()
+		rig.Must(t, err)
+		process := exec.Command("bash", "-c", `exec "$0" record --out out "$1" >&3`, rig.LongpoleBinary(), s.DebugURL)
+		process.Dir, process.ExtraFiles = t.TempDir(), []*os.File{writer}
 		recorder := rig.StartRun(t, process)
+		writer.Close()
 		rig.AwaitRunning(t, s.DebugURL, traceHandler)
 		s.ServeMore(120)
+		// The reader stays until now, since any line printed after it has left ends the recorder.
+		if ending == syscall.SIGPIPE {
+			reader.Close()
+		}
 		recorder.Signal(syscall.SIGUSR1)
 		if ending != syscall.SIGPIPE {
 			recorder.Signal(ending)
 		}
 		recorder.Wait().ExpectExit(0)
+		reader.Close()
 		snapshots, _ := filepath.Glob(filepath.Join(recorder.Command.Dir, "out/*.trace"))
 		if len(snapshots) != 1 {
 			t.Fatalf("want one snapshot after %v, got %v from %v", ending, snapshots, recorder)
