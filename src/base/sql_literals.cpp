@@ -7,13 +7,8 @@
 namespace longpole {
 namespace {
 
-bool is_sql_digit(char letter) {
-  return letter >= '0' && letter <= '9';
-}
-
 bool is_sql_word_letter(char letter) {
-  return is_sql_digit(letter) || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
-         letter == '_' || (letter & 0x80) != 0;
+  return is_alphanumeric(letter) || letter == '_' || (letter & 0x80) != 0;
 }
 
 std::size_t word_size(std::string_view text) {
@@ -37,7 +32,7 @@ std::size_t string_size(std::string_view text) {
 // Zero unless the text starts with a literal.
 std::size_t literal_size(std::string_view text) {
   if (text.starts_with('\'')) return string_size(text);
-  if (is_sql_digit(text.front())) {
+  if (is_digit(text.front())) {
     const std::size_t whole = word_size(text);
     return text.substr(whole).starts_with('.') ? whole + 1 + word_size(text.substr(whole + 1)) : whole;
   }

@@ -13,6 +13,15 @@ inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+// ASCII only, whatever the locale.
+inline bool is_digit(char letter) {
+  return letter >= '0' && letter <= '9';
+}
+
+inline bool is_alphanumeric(char letter) {
+  return is_digit(letter) || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
+}
+
 inline constexpr std::string_view kBlanks = " \t\r\n";
 // The byte order mark, which editors on Windows put at the start of a file.
 inline constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";

@@ -80,10 +80,11 @@ void FakeTransport::raise(std::string_view provider, std::uint32_t id, const Byt
   nettrace::Guid activity{};
   std::memcpy(activity.data(), &requests_, sizeof requests_);
   const bool is_managed = provider != kRuntimeProvider;
+  const Nanos lateness = provider == kHostingProvider ? 0 : service.other_events_outlast_requests;
   for (Session& session : sessions_) {
     const EventProvider* wanted = provider_in(session.request, provider);
     if (!session.writer || wanted == nullptr || (wanted->keywords & keyword) != keyword ||
-        wanted->level < level || event_time_ < session.began || event_time_ > session.stop_at)
+        wanted->level < level || event_time_ < session.began || event_time_ - lateness > session.stop_at)
       continue;
     const bool has_stack = is_managed && session.request.with_stacks;
     session.writer->write({types_.intern({std::string(provider), id}),
@@ -157,7 +158,8 @@ void FakeTransport::sample_until(Nanos end) {
 std::optional<SessionEnding> FakeTransport::ending_of(Session& session) {
   if (session.name == service.refused) return SessionEnding::not_started;
   if (has_exited()) return SessionEnding::hung_up;
-  const Nanos stopping_takes = session.request.with_rundown ? kFakeRundown : 0;
+  const Nanos stopping_takes =
+      session.request.with_rundown ? kFakeRundown : service.other_events_outlast_requests;
   if (!service.ignores_stops && now_ - stopping_takes >= session.stop_at) {
     if (session.writer && session.request.with_rundown)
       session.writer->write({types_.intern({std::string(kRundownProvider), 146}), now_});

@@ -32,6 +32,7 @@ class FakeTransport final : public Transport {
     std::string refused;
     bool sends_nothing = false;
     bool ignores_stops = false;
+    Nanos other_events_outlast_requests = 0;  // As a session stops.
     Nanos exits_at = kForever;
   };
 

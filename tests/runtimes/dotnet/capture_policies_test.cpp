@@ -24,7 +24,9 @@ struct FakeLatency {
     Input input(record_requests(fake, {}, {}, {kNeverStop, warnings}), warnings);
     StackTable stacks;
     LatencyCollector collector(stacks, warnings, LatencyCollector::kDefaultSampleBytes);
-    cost = runtime().read(input, {.requests = {{collector, stacks, warnings}}}).tracing.cost.value();
+    const TracingReport report = runtime().read(input, {.requests = {{collector, stacks, warnings}}}).tracing;
+    cost = report.cost.value();
+    windows = report.windows;
     EXPECT_EQ(fake.open_sessions(), 0);
   }
 
@@ -37,6 +39,7 @@ struct FakeLatency {
   FakeTransport fake;
   Warnings warnings;
   TracingCost cost;
+  std::vector<TracedWindow> windows;
 };
 
 TEST(LatencyPolicy, SlowAwaitsNeedABurstOfStacksAndNoSampler) {
@@ -67,6 +70,12 @@ TEST(LatencyPolicy, TheSameEventsOnASlowerMachineAreTracedInWindows) {
   EXPECT_LT(run.fake.time_on("flows"), kTenSeconds / 3);
   EXPECT_GT(run.cost.cores, 0.05);
   EXPECT_LE(run.cost.cores, 0.1);
+}
+
+TEST(LatencyPolicy, AWindowEndsWithTheEventsOfRequests) {
+  const FakeLatency run({.other_events_outlast_requests = 300 * kMillisecond});
+  ASSERT_EQ(run.windows.size(), 1);
+  EXPECT_LE(run.windows.front().end - run.windows.front().start, run.fake.time_on("flows"));
 }
 
 TEST(LatencyPolicy, WithStacksThatCannotBeLeftOutItNamesTheVariable) {

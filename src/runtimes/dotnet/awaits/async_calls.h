@@ -18,6 +18,9 @@ enum class TaskName : std::uint32_t { none };
 enum class AsyncCallId : std::uint64_t { none };
 enum class AwaitId : std::uint64_t { none };
 
+// A longer chain of awaiters loses its outer ones.
+inline constexpr int kMostAwaiters = 300;
+
 // One run of an async method. It has no name if it began before the trace did.
 struct AsyncCall {
   TaskName name{};

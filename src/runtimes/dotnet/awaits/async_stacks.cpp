@@ -11,8 +11,6 @@
 namespace longpole::dotnet {
 namespace {
 
-// A longer chain of awaiters loses its outer ones.
-constexpr int kMostAwaiters = 300;
 // Later awaits of one call are the turns of a loop, and all alike.
 constexpr std::uint32_t kMostOrdinals = 16;
 constexpr std::size_t kMostNamesShown = 3;

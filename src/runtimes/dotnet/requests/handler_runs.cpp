@@ -38,9 +38,8 @@ void HandlerRuns::forget() {
 }
 
 bool HandlerRuns::is_inside_another(AsyncCallId call) {
-  constexpr int kMostCallers = 300;
   const AsyncCall* inner = log_.calls.find(call);
-  for (int depth = 0; inner != nullptr && depth < kMostCallers; ++depth) {
+  for (int depth = 0; inner != nullptr && depth < kMostAwaiters; ++depth) {
     const Await* await = log_.awaits.find(inner->awaited_by);
     inner = await == nullptr ? nullptr : log_.calls.find(await->call);
     if (inner != nullptr && matches(inner->name) &&

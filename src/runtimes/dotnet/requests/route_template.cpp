@@ -5,6 +5,8 @@
 #include <charconv>
 #include <ranges>
 
+#include "base/text.h"
+
 namespace longpole::dotnet {
 namespace {
 
@@ -17,14 +19,6 @@ struct RouteValue {
   std::string_view name;
   std::string_view value;
 };
-
-bool is_digit(char letter) {
-  return letter >= '0' && letter <= '9';
-}
-
-bool is_alphanumeric(char letter) {
-  return is_digit(letter) || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
-}
 
 // The server leaves an escaped slash as it is.
 std::string unescape(std::string_view text) {

@@ -46,13 +46,13 @@ class DotnetConnection final : public Connection {
     needs_.set_cpu_sampled_from(0);
     // One at a time, since each makes the service compile and set up something. A rundown holds up the
     // compiler, so it comes before the events whose code the service has yet to compile.
-    attach(code_session());
+    sessions_.require(code_session());
     sessions_.merger().add({MarkKind::on_demand, sessions_.merger().ticks_at(now())});
-    attach(collections_session("", {Allocations::off}));
+    sessions_.require(collections_session("", {Allocations::off}));
     start_rundown();
     while (sessions_.is_in_rundown() && !sessions_.is_over()) sessions_.pump();
-    sessions_.await_end(attach(request_ids_session(), 0));
-    attach(light_request_session(with_stacks_));
+    sessions_.await_end(sessions_.require(request_ids_session(), 0));
+    sessions_.require(light_request_session(with_stacks_));
     budget_.begin(now());
   }
 
@@ -115,13 +115,6 @@ class DotnetConnection final : public Connection {
   }
 
  private:
-  SessionId attach(const SessionRequest& request, Nanos lifetime = kForever) {
-    const SessionId session = sessions_.attach(request, lifetime);
-    if (session != SessionId::none) return session;
-    throw Error(transport_->owner() + " sent no trace that can be read",
-                "Check that it is running, not frozen or stopped, and is .NET 6 or later.");
-  }
-
   void start_rundown() {
     if (sessions_.is_in_rundown()) return;
     cutter_.methods().begin_rundown();

@@ -54,7 +54,7 @@ class RequestCapture {
 
   void run(Nanos duration, double max_overhead) {
     TracingBudget budget({max_overhead, duration, sessions_.transport().cores(), with_stacks_}, probe());
-    if (sessions_.attach(code_session()) == SessionId::none) throw ended_too_soon();
+    sessions_.require(code_session());
     sessions_.merger().add({MarkKind::on_demand, ticks_at(sessions_.now())});
     if (aim_.handler) learn_names();
     if (budget.is_busy() || aim_.with_profiles || max_overhead >= 1) bursts_.expect_computation();
@@ -79,12 +79,6 @@ class RequestCapture {
   [[nodiscard]] nettrace::Ticks ticks_at(Nanos time) { return sessions_.merger().ticks_at(time); }
   [[nodiscard]] bool is_over() const {
     return sessions_.is_over() || failure_ || sessions_.bytes() > kMaxCaptureBytes;
-  }
-
-  [[nodiscard]] Error ended_too_soon() const {
-    return {context_.stop.raised() ? "stopped before the process answered"
-                                   : name() + " ended before it could be traced",
-            "Let it run for a few seconds."};
   }
 
   void on_ended(const SessionSet::Ended& ended) {
@@ -176,8 +170,10 @@ class RequestCapture {
 
     const SessionMerger::Totals& totals = spool_.totals_of(flows_.flows());
     if (!totals.header) return;
-    const nettrace::Ticks until =
-        std::max({ticks_at(counts_from), ticks_at(std::min(closes, at_close.elapsed)), totals.latest});
+    // A session stops a little late, and one provider at a time. Other events that go on after the last
+    // request's are no sign that requests were still seen.
+    const nettrace::Ticks until = std::max(
+        {ticks_at(counts_from), ticks_at(std::min(closes, at_close.elapsed)), totals.last_request_stop});
     spool_.add({MarkKind::window, ticks_at(asked), interval_payload(ticks_at(counts_from), until)});
     ++windows_;
   }

@@ -37,6 +37,7 @@ void CostMeter::on_event(const nettrace::Event& event, Nanos time) {
   if (!is_managed) return time_sampler(event, kind, time);
 
   total_.requests += kind == RequestEvent::request_start ? 1 : 0;
+  if (kind == RequestEvent::request_stop) last_request_stop_ = std::max(last_request_stop_, event.ticks);
   ++unsettled_;
   has_stacks_ = has_stacks_ || !event.stack.empty();
   if (last_times_.size() == kMaxMeteredThreads) last_times_.clear();

@@ -34,6 +34,7 @@ class CostMeter {
   void on_event(const nettrace::Event& event, Nanos time);
   // Adds the cost of the events since the last call to the total.
   void settle();
+  [[nodiscard]] nettrace::Ticks last_request_stop() const { return last_request_stop_; }
 
  private:
   static constexpr std::size_t kBuckets = 64;
@@ -47,6 +48,7 @@ class CostMeter {
   PerType<bool> is_managed_;
   boost::unordered_flat_map<ThreadId, Nanos> last_times_;
   std::array<std::uint32_t, kBuckets> gaps_{};  // Four buckets for each doubling.
+  nettrace::Ticks last_request_stop_ = 0;
   std::uint64_t unsettled_ = 0;
   bool has_stacks_ = false;
   ThreadId sampler_thread_{};

@@ -104,8 +104,8 @@ class SessionMerger::Stream : public nettrace::EventSink {
     if (reader_.damaged_blocks() > 0) merger_.warnings_.add(Warning::damaged, "blocks of a live session");
     if (const auto& header = reader_.header(); header && reader_.events() > 0) {
       totals_.busy_time = header->since_start(reader_.latest()) - header->since_start(reader_.earliest());
-      totals_.latest = reader_.latest();
     }
+    totals_.last_request_stop = meter_.last_request_stop();
     totals_.lost_events = reader_.lost_events();
     totals_.gaps = reader_.gaps();
     return totals_;

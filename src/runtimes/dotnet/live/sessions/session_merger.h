@@ -39,7 +39,7 @@ class SessionMerger {
     bool has_whole_rundown = false;
     Nanos busy_time = 0;  // From the session's first event to its last.
     Nanos started = 0;
-    nettrace::Ticks latest = 0;
+    nettrace::Ticks last_request_stop = 0;
     std::uint64_t lost_events = 0;
     std::vector<nettrace::Gap> gaps;
   };

@@ -71,10 +71,18 @@ SessionId SessionSet::attach(const SessionRequest& request, Nanos lifetime) {
   return has_begun ? session : SessionId::none;
 }
 
+SessionId SessionSet::require(const SessionRequest& request, Nanos lifetime) {
+  const SessionId session = attach(request, lifetime);
+  if (session == SessionId::none) explain_silence();
+  return session;
+}
+
 void SessionSet::explain_silence() const {
   if (context_.stop.raised())
     throw Error("stopped before the process answered", "Let it run for a few seconds.");
   const std::string who = transport_.owner();
+  if (has_hung_up() && merger_.has_clock())
+    throw Error(who + " ended before it could be traced", "Let it run for a few seconds.");
   if (const std::string setting = setting_that_suspends(transport_.process()); !setting.empty()) {
     throw Error(fmt::format("{} has not started running: {} makes it wait for another diagnostics tool", who,
                             setting),

@@ -61,6 +61,8 @@ class SessionSet {
   // Starts a session and waits for it to begin. With no lifetime it is a lasting one. Throws Error if it is
   // refused, or if it is the first and does not begin. Returns none if a later one does not.
   SessionId attach(const SessionRequest& request, Nanos lifetime = kForever);
+  // Like attach(), but throws Error for any session that does not begin.
+  SessionId require(const SessionRequest& request, Nanos lifetime = kForever);
   // Starts an extra, and returns at once.
   SessionId start(const SessionRequest& request, Content content, Nanos lifetime = kForever,
                   double sampling_scale = 1);
