@@ -48,6 +48,7 @@ LONGPOLE_INLINE inline std::uint64_t read_varint_unchecked(const std::uint8_t*& 
 class ByteCursor {
  public:
   explicit ByteCursor(Bytes bytes) : rest_(bytes) {}
+  ByteCursor(Bytes bytes, std::uint64_t offset) : rest_(bytes) { take(offset); }
 
   [[nodiscard]] bool ok() const { return ok_; }
   [[nodiscard]] bool at_end() const { return rest_.empty(); }

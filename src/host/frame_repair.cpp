@@ -48,9 +48,7 @@ bool is_near(std::uint64_t address, std::uint64_t other) {
 }  // namespace
 
 std::uint64_t StackTop::word_at(std::uint64_t address) const {
-  ByteCursor cursor(bytes);
-  cursor.take(address - stack_pointer);
-  return cursor.fixed<std::uint64_t>();
+  return ByteCursor(bytes, address - stack_pointer).fixed<std::uint64_t>();
 }
 
 std::optional<std::uint64_t> FrameRepair::frameless_size(std::uint64_t address) {

@@ -28,18 +28,12 @@ struct DebugEntry {
   std::uint32_t offset = 0;
 };
 
-ByteCursor cursor_at(Bytes file, std::uint64_t offset) {
-  ByteCursor cursor(file);
-  cursor.take(offset);
-  return cursor;
-}
-
 Bytes debug_directory_of(Bytes file) {
   constexpr std::size_t kHeaderOffsetAt = 0x3c;
   constexpr std::uint16_t k64Bit = 0x20b;
   constexpr std::size_t kDirectoriesBefore = 6;
 
-  ByteCursor header = cursor_at(file, cursor_at(file, kHeaderOffsetAt).fixed<std::uint32_t>());
+  ByteCursor header(file, ByteCursor(file, kHeaderOffsetAt).fixed<std::uint32_t>());
   if (as_text(header.take(4)) != std::string_view("PE\0\0", 4)) return {};
   header.take(2);
   auto sections = header.fixed<std::uint16_t>();
@@ -53,7 +47,7 @@ Bytes debug_directory_of(Bytes file) {
   for (; sections > 0 && header.ok(); --sections) {
     const auto section = header.fixed<PeSection>();
     if (address - section.address < section.size)
-      return cursor_at(file, std::uint64_t{section.offset} + (address - section.address)).take(size);
+      return ByteCursor(file, std::uint64_t{section.offset} + (address - section.address)).take(size);
   }
   return {};
 }
@@ -78,7 +72,7 @@ std::vector<std::uint8_t> embedded_pdb_of(Bytes assembly) {
   constexpr std::uint32_t kEmbeddedPdbEntry = 17;
   for (ByteCursor entries(debug_directory_of(assembly)); !entries.at_end();) {
     const auto entry = entries.fixed<DebugEntry>();
-    ByteCursor content(cursor_at(assembly, entry.offset).take(entry.size));
+    ByteCursor content(ByteCursor(assembly, entry.offset).take(entry.size));
     if (entry.type != kEmbeddedPdbEntry || as_text(content.take(4)) != "MPDB") continue;
     const auto size = content.fixed<std::uint32_t>();
     return inflated(content.rest(), size);

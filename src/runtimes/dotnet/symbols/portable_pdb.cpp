@@ -59,12 +59,6 @@ std::uint32_t read_index(ByteCursor& cursor, std::size_t width) {
   return width == 2 ? cursor.fixed<std::uint16_t>() : cursor.fixed<std::uint32_t>();
 }
 
-Bytes slice(Bytes bytes, std::uint64_t offset, std::uint64_t size) {
-  ByteCursor cursor(bytes);
-  cursor.take(offset);
-  return cursor.take(size);
-}
-
 std::map<std::string_view, Bytes> find_streams(Bytes file) {
   std::map<std::string_view, Bytes> streams;
   ByteCursor root(file);
@@ -75,7 +69,7 @@ std::map<std::string_view, Bytes> find_streams(Bytes file) {
     const auto [offset, size] = root.fixed<std::array<std::uint32_t, 2>>();
     const std::string_view name = as_text(root.rest()).substr(0, as_text(root.rest()).find('\0'));
     root.take(name.size() / 4 * 4 + 4);
-    streams[name] = slice(file, offset, size);
+    streams[name] = ByteCursor(file, offset).take(size);
   }
   return streams;
 }
@@ -178,8 +172,9 @@ bool PortablePdb::read_tables(Bytes pdb_stream, Bytes table_stream, Bytes guids)
   const std::size_t parent_width = custom_parent_width(rows);
   for (ByteCursor row = take_table(kCustomTable, parent_width + guid_width + blob_width); !row.at_end();) {
     const std::uint32_t parent = read_index(row, parent_width);
-    const Bytes kind = slice(guids, (read_index(row, guid_width) - std::uint64_t{1}) * kAwaitsKind.size(),
-                             kAwaitsKind.size());
+    const Bytes kind =
+        ByteCursor(guids, (read_index(row, guid_width) - std::uint64_t{1}) * kAwaitsKind.size())
+            .take(kAwaitsKind.size());
     const std::uint32_t value = read_index(row, blob_width);
     if (parent % (1U << kCustomTagBits) == 0 && std::ranges::equal(kind, kAwaitsKind))
       awaits_[parent >> kCustomTagBits] = value;
@@ -188,8 +183,7 @@ bool PortablePdb::read_tables(Bytes pdb_stream, Bytes table_stream, Bytes guids)
 }
 
 Bytes PortablePdb::blob(std::uint32_t index) const {
-  ByteCursor cursor(blobs_);
-  cursor.take(index);
+  ByteCursor cursor(blobs_, index);
   return cursor.take(read_packed(cursor));
 }
 

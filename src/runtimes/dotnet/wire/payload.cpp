@@ -90,8 +90,7 @@ class PayloadReader {
   std::string read_distant_array(const Field& field, ByteCursor& cursor) {
     const auto position = cursor.fixed<std::uint16_t>();
     const auto size = cursor.fixed<std::uint16_t>();
-    ByteCursor base(field.kind == FieldKind::relative_array ? cursor.rest() : payload_);
-    base.take(position);
+    ByteCursor base(field.kind == FieldKind::relative_array ? cursor.rest() : payload_, position);
     ByteCursor elements(base.take(size));
     if (!base.ok()) cursor.fail();
     return read_array(field, size, elements);
