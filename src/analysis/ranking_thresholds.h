@@ -49,7 +49,7 @@ inline constexpr std::size_t kWidestGap = 4;
 // The slower band may spread over only this share of that distance. More is just the slope of a long tail.
 inline constexpr double kSpreadOfASpeed = 0.35;
 
-// Which function a computation is blamed on.
+// Which function is blamed.
 
 // A function is usual if typical requests spend this share of their time under it. The search for a cause
 // looks for the call where slow requests leave the usual functions.
@@ -62,8 +62,26 @@ inline constexpr double kShareOfUnusualCallee = 0.3;
 inline constexpr double kShareOfUsualCallee = 0.5;
 // An unusual function is already the answer, unless one callee has nearly all of its excess.
 inline constexpr double kShareBelowUnusual = 0.8;
-// This is twice kMaxCauses, since subtrees that blame the same function are merged afterwards.
-inline constexpr int kMaxSubtrees = 20;
+// Each wait under a usual function is a cause of its own, down to this share.
+inline constexpr double kShareOfASeparateWait = 0.05;
+// But several callees that are each called this often are parts of one loop, unless one has this share.
+inline constexpr double kCallsOfALoop = 4;
+inline constexpr double kShareInALoop = 0.7;
+// This is three times kMaxCauses, since subtrees that blame the same function are merged afterwards.
+inline constexpr int kMaxSubtrees = 30;
+
+// Whether a shared function is slow for its other callers too.
+
+// Another caller's request is slow there if it takes this share of the time in question. If that time is
+// only the tail's, it needs this share of the excess, on top of its own median.
+inline constexpr double kSlowLikeAlways = 0.5;
+inline constexpr double kSlowLikeTail = 0.33;
+// That must happen at least this often, compared with the caller in question.
+inline constexpr double kRateOfSlowToo = 0.25;
+// A caller is cleared only if it should have had this many slow requests.
+inline constexpr double kLeastExpectedSlow = 3;
+// Calls that take less are alike because all are fast, and the caller's name says more.
+inline constexpr double kLeastSharedSlowness = 8 * kMillisecond;
 
 // When a queue belongs to the cause that left it behind.
 
@@ -73,6 +91,18 @@ inline constexpr double kLargestBacklog = 2;
 inline constexpr double kSmallestBacklog = 0.1;
 // This share of the queue's time must fall in the requests that the cause held up.
 inline constexpr double kLeastTogether = 0.75;
+
+// A pool's queue has no such limits, since a job that keeps most of the connections leaves the requests to
+// wait for each other. The job needs this share of the waiting, and must hold this many times as long.
+inline constexpr double kLeastShareOfAPool = 0.15;
+inline constexpr double kTimesAsLongAHold = 4;
+
+// How a cause is told.
+
+// A second sort of wait is named beside the first if it has this share of the cause.
+inline constexpr double kShareOfASecondWait = 0.15;
+// With this many calls per request, their number is the point, if it explains half of the cause.
+inline constexpr double kManyCalls = 5;
 
 // Which causes are listed.
 
@@ -107,6 +137,16 @@ inline constexpr double kMediansOfASmoothTail = 2.5;
 // thread: in .NET each await walks the stack three times, which can double the CPU use of a service with deep
 // awaits. Such a wait is then not a finding, unless one job is seen to hold the threads.
 inline constexpr double kNoticeableTracingCost = 0.05;
+
+// What the finding is about.
+
+// A tail is trifling if another endpoint's typical request takes this many times its excess. A tail of the
+// size that a busy host adds by itself gives way sooner.
+inline constexpr Nanos kTimesATriflingTail = 10;
+inline constexpr Nanos kHostNoise = 25 * kMillisecond;
+inline constexpr Nanos kTimesANoisyTail = 3;
+// With fewer requests, an endpoint is called the slowest only if none has more.
+inline constexpr std::uint64_t kFewestForATypicalOne = 10;
 
 // When a handler whose requests are rarely named is compared with the unnamed requests.
 

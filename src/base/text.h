@@ -1,9 +1,11 @@
 // Makes text from a trace or a server safe for where it is going.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -11,6 +13,10 @@ namespace longpole {
 
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
+}
+
+inline bool starts_with_any(std::string_view text, std::span<const std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [text](std::string_view each) { return text.starts_with(each); });
 }
 
 // ASCII only, whatever the locale.

@@ -42,6 +42,7 @@ struct KindTraits {
   // Set for a kind that strikes wherever the request happens to be, so that the request's own stack explains
   // nothing. A flame graph ends such stacks in a frame of this name.
   std::string_view chance_frame;
+  std::string_view next;  // What to do about it, where the wait is for nothing more particular.
   Look look;
 
   [[nodiscard]] constexpr bool strikes_by_chance() const { return !chance_frame.empty(); }
@@ -54,6 +55,8 @@ inline constexpr auto kKinds = std::to_array<KindTraits>({
      .verb = "computes",
      .profile = "cpu",
      .is_on_cpu = true,
+     .next = "Make that code do less, or cache its result. Under a CPU quota, check for throttling, which "
+             "looks the same.",
      .look = {"#74c791", "#2a7a49", ""}},
     {.kind = Kind::runnable,
      .name = "runnable",
@@ -63,6 +66,7 @@ inline constexpr auto kKinds = std::to_array<KindTraits>({
      .profile = "sched",
      .host_can_cause = true,
      .chance_frame = "(waiting for a CPU)",
+     .next = "Limit the work that takes the CPUs, or give the service more of them.",
      .look = {"#f0d264", "#857012", "M-2 10L10 -2M-2 2L2 -2M6 10L10 6"}},
     {.kind = Kind::syscall,
      .name = "syscall",
@@ -70,29 +74,34 @@ inline constexpr auto kKinds = std::to_array<KindTraits>({
      .verb = "is in a system call",
      .profile = "syscall",
      .host_can_cause = true,
+     .next = "Find out why that system call is slow, or make it less often.",
      .look = {"#c9a888", "#7d5d3f", "M0 4H8"}},
     {.kind = Kind::network,
      .name = "network",
      .noun = "network wait",
      .verb = "waits for the network",
      .profile = "net",
+     .next = "Find out why the other end of that connection is slow.",
      .look = {"#84b8f2", "#2c66ab", "M0 5.5L4 2.5L8 5.5"}},
     {.kind = Kind::sleep,
      .name = "sleep",
      .noun = "timer wait",
      .verb = "waits for a timer",
+     .next = "Find the sleep, timeout or rate limit in that call, and shorten it or take it off the request.",
      .look = {"#86d6d6", "#1f7878", "M1.2 2h1.6M5.2 6h1.6"}},
     {.kind = Kind::lock,
      .name = "lock",
      .noun = "lock wait",
      .verb = "waits for a lock",
      .profile = "sync",
+     .next = "Find the code that ends this wait, and what it does meanwhile.",
      .look = {"#f5a06c", "#ad5418", "M-2 10L10 -2M-2 2L2 -2M6 10L10 6M-2 -2L10 10M6 -2L10 2M-2 6L2 10"}},
     {.kind = Kind::channel,
      .name = "channel",
      .noun = "channel wait",
      .verb = "waits on a channel",
      .profile = "sync",
+     .next = "Find the code that ends this wait, and what it does meanwhile.",
      .look = {"#c4b0f0", "#674cab", "M4 0V8"}},
     {.kind = Kind::gc_pause,
      .name = "gc_pause",
@@ -101,6 +110,7 @@ inline constexpr auto kKinds = std::to_array<KindTraits>({
      .joint = " set off by ",
      .host_can_cause = true,
      .chance_frame = "(GC pause)",
+     .next = "Allocate less, and force no collections. longpole memory ranks the code that allocates.",
      .look = {"#ee8d98", "#b03a4a", "M-2 -2L10 10M6 -2L10 2M-2 6L2 10"}},
     {.kind = Kind::gc_assist,
      .name = "gc_assist",
@@ -109,12 +119,14 @@ inline constexpr auto kKinds = std::to_array<KindTraits>({
      .profile = "cpu",
      .is_on_cpu = true,
      .host_can_cause = true,
+     .next = "Allocate less, or give the heap more room. longpole memory ranks the code that allocates.",
      .look = {"#eeaadb", "#994183", "M0 4H8M4 0V8"}},
     {.kind = Kind::other,
      .name = "other",
      .noun = "unexplained wait",
      .verb = "waits for something not recorded",
      .host_can_cause = true,
+     .next = "Record again for longer, so that the start of these waits is in the recording.",
      .look = {"#c6cbd2", "#59616d", "M2 4H6"}},
 });
 static_assert(is_indexed_by(kKinds, &KindTraits::kind) && kKinds.back().kind == Kind::other);

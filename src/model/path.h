@@ -37,13 +37,16 @@ struct Link {
   StackId before{};  // The next event's stack, if `stack` is a guess at one of its callers.
   TextId detail{};   // For a pause, why the world was stopped. For a call, its SQL, or its host and path.
 
+  StackId release{};  // In a chain's last link: where the last holder on the way gave back what it held.
+  bool is_for_shared_worker = false;  // It waits for a goroutine or task that serves others too.
+
   bool operator==(const Link&) const = default;
   [[nodiscard]] bool has_call() const {
     return detail != TextId::none && !traits_of(wait_on).call_type.empty();
   }
   // Whether it waits for something that another has and must give back. A semaphore counts as a lock.
   [[nodiscard]] bool waits_for_holder() const {
-    return wait_on == WaitOn::unknown ? kind == Kind::lock : traits_of(wait_on).has_holder;
+    return wait_on == WaitOn::unknown ? kind == Kind::lock : !traits_of(wait_on).held.empty();
   }
 };
 
@@ -63,6 +66,7 @@ struct Segment {
   std::uint32_t first_link = 0;
   std::uint32_t link_count = 0;
   std::uint32_t slack = 0;  // Index into Path::slacks.
+  std::uint32_t calls = 0;  // How many outgoing calls or other waits of the user's are counted here.
   ActorId actor{};          // The goroutine or thread of the last link waited for.
 
   [[nodiscard]] Nanos duration() const { return end - start; }

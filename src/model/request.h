@@ -108,11 +108,20 @@ struct Endpoint {
   std::vector<EndpointId> fallbacks;
 };
 
+// A runtime's pool of threads, at the moment when the most work waited for it.
+struct PoolPeak {
+  std::uint64_t queued = 0;
+  std::uint64_t threads = 0;
+
+  auto operator<=>(const PoolPeak&) const = default;
+};
+
 // What is known about a trace's requests only once it has all been read.
 struct RequestCatalog {
   std::vector<Endpoint> endpoints;  // By EndpointId.
   RequestOrigin listed_origin = RequestOrigin::task;
   std::uint64_t partial_requests = 0;
+  PoolPeak pool;
 };
 
 }  // namespace longpole

@@ -20,6 +20,13 @@ enum class TextId : std::uint32_t { none };
 // Whose code a function is, in rising order of how much its name helps the user.
 enum class Owner : std::uint8_t { runtime, standard_library, dependency, user };
 
+// What a runtime can tell from a function's name.
+struct FunctionFacts {
+  Owner owner = Owner::runtime;  // A guess, which the user may overrule.
+  std::string_view enclosing;    // For a closure or a lambda, the function that holds it.
+  bool is_ambiguous = false;     // The name lists several functions, any of which it may be.
+};
+
 // The innermost frame of a stack, and the stack that called it.
 struct Frame {
   StackId caller{};
@@ -43,7 +50,12 @@ class StackTable {
   StackTable& operator=(const StackTable&) = delete;
 
   TextId intern_text(std::string_view text);
-  FunctionId intern_function(std::string_view name, std::string_view file, Owner guess);
+  FunctionId intern_function(std::string_view name, std::string_view file, FunctionFacts facts);
+  FunctionId intern_function(std::string_view name, std::string_view file, Owner guess) {
+    return intern_function(name, file, FunctionFacts{guess});
+  }
+  // Says that the frames outside this function only pass a request on, as middleware does.
+  void mark_dispatch(FunctionId id) { functions_[index_of(id)].is_dispatch = true; }
   // Once the table is full, a new frame is dropped and its caller returned.
   StackId intern(const Frame& frame);
 
@@ -66,6 +78,15 @@ class StackTable {
   [[nodiscard]] Owner owner(FunctionId id) const { return functions_[index_of(id)].owner; }
   [[nodiscard]] Owner owner(StackId stack) const { return owner(function(stack)); }
 
+  // Whatever the user claims. It is for finding requests, whose grouping must not depend on that.
+  [[nodiscard]] Owner guessed_owner(StackId stack) const { return facts(stack).guessed_owner; }
+  [[nodiscard]] bool is_dispatch(StackId stack) const { return facts(stack).is_dispatch; }
+  [[nodiscard]] bool is_ambiguous(StackId stack) const { return facts(stack).is_ambiguous; }
+  // The function's name, or for a closure that of the function which holds it.
+  [[nodiscard]] TextId enclosing(StackId stack) const { return facts(stack).enclosing; }
+  [[nodiscard]] TextId enclosing(FunctionId id) const { return functions_[index_of(id)].enclosing; }
+  [[nodiscard]] bool is_closure(StackId stack) const { return enclosing(stack) != facts(stack).name; }
+
   // The innermost frame of the highest owner in a stack. If all frames are the runtime's, it is the
   // outermost, since the inner ones are all alike. To name code in an answer, use analysis/blame instead.
   [[nodiscard]] StackId best_owned_frame(StackId stack) const { return best_owned_[index_of(stack)]; }
@@ -77,11 +98,17 @@ class StackTable {
  private:
   struct Function {
     TextId name{};
+    TextId enclosing{};
     Owner owner = Owner::runtime;
+    Owner guessed_owner = Owner::runtime;
+    bool is_dispatch = false;
+    bool is_ambiguous = false;
   };
   struct FrameHash {
     std::size_t operator()(const Frame& frame) const;
   };
+
+  [[nodiscard]] const Function& facts(StackId stack) const { return functions_[index_of(function(stack))]; }
 
   std::vector<std::string> app_prefixes_;
   std::deque<std::string> texts_;  // A deque, so that the keys of text_ids_ stay valid.
@@ -98,6 +125,11 @@ class StackTable {
 // The name of a stack's innermost function, for a row that must have one.
 inline std::string_view function_label(const StackTable& stacks, StackId frame) {
   return stacks.name(frame).empty() ? "(unknown)" : stacks.name(frame);
+}
+
+// The same, but a closure goes by the name of the function that holds it.
+inline std::string_view enclosing_label(const StackTable& stacks, StackId frame) {
+  return stacks.is_closure(frame) ? stacks.text(stacks.enclosing(frame)) : function_label(stacks, frame);
 }
 
 }  // namespace longpole

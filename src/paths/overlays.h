@@ -46,6 +46,7 @@ class CpuHogs {
   struct Hog {
     Kind kind = Kind::running;  // A hog may hold its thread while it is blocked.
     StackId stack{};
+    WaitOn wait_on = WaitOn::unknown;
   };
 
   CpuHogs() = default;

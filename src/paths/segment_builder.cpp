@@ -6,6 +6,7 @@ void SegmentBuilder::begin(Nanos end) {
   path_.segments.clear();
   path_.links.clear();
   scopes_.clear();
+  has_uncounted_call_ = false;
   after_pauses_ = pauses_.first_starting_from(end);
 }
 
@@ -33,8 +34,11 @@ bool SegmentBuilder::is_held_up(const Stretch& stretch, const Overlay& pause) {
 
 void SegmentBuilder::add_hog(Nanos start, Nanos end) {
   if (const std::optional<CpuHogs::Hog> hog = hogs_.hog(start, end))
-    path_.links.push_back(
-        {.role = Role::caused_by, .kind = hog->kind, .evidence = Evidence::sampled, .stack = hog->stack});
+    path_.links.push_back({.role = Role::caused_by,
+                           .kind = hog->kind,
+                           .evidence = Evidence::sampled,
+                           .wait_on = hog->wait_on,
+                           .stack = hog->stack});
 }
 
 const Path& SegmentBuilder::finish() {

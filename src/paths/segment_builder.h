@@ -49,6 +49,10 @@ class SegmentBuilder {
   // Another part of the request ended at this time, so the wait around it could not have ended earlier.
   void note_runner_up(Nanos time);
 
+  // The stretches between these two are of one call. It is counted in the first of them that is a wait.
+  void begin_call() { has_uncounted_call_ = true; }
+  void end_call() { has_uncounted_call_ = false; }
+
   // Stretches come latest first: each must end where the previous one began. For each part of the stretch,
   // `write_chain(link, links)` appends the chain of waits that leads to `link`, and usually `link` too.
   template <class WriteChain>
@@ -99,6 +103,10 @@ class SegmentBuilder {
     write_chain(stretch.link, path_.links);
     if (stretch.link.kind == Kind::runnable && end - start >= kLongWaitForCpu) add_hog(start, end);
     end_segment(scope, stretch.actor, start, end, first_link);
+    if (has_uncounted_call_ && !is_on_cpu(stretch.link.kind) && stretch.link.kind != Kind::runnable) {
+      ++path_.segments.back().calls;
+      has_uncounted_call_ = false;
+    }
   }
 
   template <class WriteChain>
@@ -138,6 +146,7 @@ class SegmentBuilder {
   const CpuHogs& hogs_;
   Path path_;  // Until finish(), a segment's slack is its scope.
   std::vector<OpenScope> scopes_;
+  bool has_uncounted_call_ = false;
   std::vector<std::uint32_t> slack_entries_;   // By scope.
   Pauses::List::const_iterator after_pauses_;  // The walk has yet to pass the pauses before this one.
 };

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "analysis/blame/blame.h"
+#include "analysis/blame/blamer.h"
 #include "base/utf16.h"
 #include "runtimes/dotnet/dotnet_runtime.h"
 #include "runtimes/dotnet/requests/request_tracer.h"
@@ -281,7 +281,7 @@ std::vector<std::string> WalkedRequests::path() const {
   for (const Segment& segment : last.segments) {
     const Chain chain = last.chain(segment);
     const std::string what = fmt::format("{} {}", name_of(kind_of(chain)),
-                                         function_label(stacks, frame_to_blame(chain, stacks, {})));
+                                         function_label(stacks, Blamer(stacks).frame_to_blame(chain, 0)));
     if (stretches.empty() || stretches.back().first != what) stretches.emplace_back(what, 0);
     stretches.back().second += segment.duration();
   }

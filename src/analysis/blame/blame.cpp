@@ -13,22 +13,6 @@ bool holds_frame(const Link& link, StackId frame, const StackTable& stacks) {
 
 }  // namespace
 
-FunctionSet find_helpers(const StackTable& stacks) {
-  FunctionSet helpers;
-  std::vector<FunctionId> first_caller(stacks.function_count());
-  for (std::size_t index = 1; index < stacks.stack_count(); ++index) {
-    const auto stack = id_at<StackId>(index);
-    if (stacks.owner(stack) != Owner::user) continue;
-    const StackId caller = frame_to_blame(stacks.caller(stack), stacks);
-    const FunctionId function = stacks.function(stack);
-    if (stacks.owner(caller) != Owner::user || stacks.function(caller) == function) continue;
-    FunctionId& first = first_caller[index_of(function)];
-    if (first == FunctionId::none) first = stacks.function(caller);
-    if (first != stacks.function(caller)) helpers.insert(function);
-  }
-  return helpers;
-}
-
 StackId frame_to_blame(StackId stack, const StackTable& stacks) {
   return stacks.best_owned_frame(stack);
 }
@@ -50,27 +34,23 @@ const Link& site_of(Chain chain, const StackTable& stacks) {
   return *site;
 }
 
-StackId frame_to_blame(Chain chain, const StackTable& stacks, const FunctionSet& helpers) {
+const Link* wait_for_holder_in(Chain chain, const StackTable& stacks) {
+  if (traits_of(kind_of(chain)).strikes_by_chance()) return nullptr;
   const Link& site = site_of(chain, stacks);
-  const Kind kind = kind_of(chain);
-  if (kind == Kind::runnable && site.role != Role::caused_by) return StackId::none;
-  StackId frame = frame_to_blame(site.stack, stacks);
-  if (!is_on_cpu(kind) && kind != Kind::runnable) return frame;
-  while (helpers.contains(stacks.function(frame))) {
-    const StackId caller = stacks.caller(frame);
-    const bool is_handler = site.role == Role::request && stacks.owner(stacks.caller(caller)) != Owner::user;
-    if (stacks.owner(caller) != Owner::user || is_handler) break;
-    frame = caller;
+  if (site.waits_for_holder() && wait_on_of(chain, stacks) == site.wait_on) return &site;
+  for (const Link* link = &site; link != chain.data();) {
+    if ((--link)->waits_for_holder()) return link;
   }
-  return frame;
+  return nullptr;
 }
 
-std::vector<StackId> frames_to_blame(const Path& path, const StackTable& stacks, const FunctionSet& helpers) {
-  std::vector<StackId> frames;
-  frames.reserve(path.segments.size());
-  for (const Segment& segment : path.segments)
-    frames.push_back(frame_to_blame(path.chain(segment), stacks, helpers));
-  return frames;
+WaitOn wait_on_of(Chain chain, const StackTable& stacks) {
+  const Link& last = last_waited_for(chain);
+  WaitOn wait_on = last.wait_on;
+  if (is_on_cpu(last.kind) || traits_of(last.kind).strikes_by_chance()) return wait_on;
+  for (const Link* link = &site_of(chain, stacks); link < &last; ++link)
+    wait_on = std::max(wait_on, link->wait_on);
+  return wait_on;
 }
 
 StackId frame_to_show(Chain chain, StackId blamed, const StackTable& stacks) {
@@ -88,6 +68,12 @@ std::size_t site_index(Chain chain, StackId blamed, const StackTable& stacks) {
   return holds_blamed(chain[site]) || holder == chain.end()
              ? site
              : static_cast<std::size_t>(holder - chain.begin());
+}
+
+StackId library_call_in(StackId stack, const StackTable& stacks) {
+  const StackId caller = frame_to_blame(stack, stacks);
+  while (stack != StackId::none && stacks.caller(stack) != caller) stack = stacks.caller(stack);
+  return stack;
 }
 
 }  // namespace longpole

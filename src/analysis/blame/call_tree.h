@@ -1,35 +1,47 @@
-// Merges scored stacks by function, to find the few subtrees that hold most of the score. A slow branch with
-// six callees is then one cause, not six.
+// Merges scored paths of calls by function, to find the few subtrees that hold most of the score. A slow
+// branch with six callees is then one cause, not six.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
 #include <vector>
 
-#include "analysis/blame/blame.h"
 #include "model/stacks.h"
 
 namespace longpole {
 
-// The frames of a stack that form its path in the tree, outermost first.
-std::vector<StackId> frames_in_tree(const StackTable& stacks, StackId stack, const FunctionSet& usual,
-                                    const FunctionSet& helpers);
-
 class CallTree {
  public:
-  struct Subtree {
-    std::size_t depth = 0;           // How many frames in the tree its stacks share.
-    std::vector<std::size_t> items;  // The `item` values that were given to add().
+  struct Weight {
+    double score = 0;
+    double on_cpu = 0;  // The part of the score that is computation.
+    double time = 0;    // In a slow request, of which the score is the excess.
+    double calls = 0;   // In a slow request.
+
+    void add(const Weight& other, double factor = 1);
   };
 
-  // `usual` holds the functions that typical requests pass through too.
-  CallTree(const StackTable& stacks, const FunctionSet& helpers, const FunctionSet& usual)
-      : stacks_(stacks), helpers_(helpers), usual_(usual) {}
+  struct Branch {
+    std::size_t item = 0;   // The heaviest under it.
+    std::size_t depth = 0;  // How many frames of that item's path lead to it.
+    double time = 0;
+  };
 
-  void add(StackId stack, double score, std::size_t item);
-  // Removes and returns the subtree that explains most. It has no items once no positive score is left.
-  Subtree take_heaviest();
+  // `is_usual` says whether typical requests pass through a frame's function too.
+  CallTree(const StackTable& stacks, std::function<bool(StackId)> is_usual)
+      : stacks_(stacks), is_usual_(std::move(is_usual)) {}
+
+  // Items are numbered from 0, in the order that they are added.
+  void add(std::span<const StackId> frames, const Weight& weight);
+  // Goes down while one callee holds most of the score. Empty once no positive score is left.
+  [[nodiscard]] std::optional<Branch> find_heaviest() const;
+  // Removes the subtree at this depth of the branch, or the branch alone if the rest outweighs it. Returns
+  // its items.
+  std::vector<std::size_t> take(const Branch& branch, std::size_t depth);
 
  private:
   using NodeId = std::uint32_t;
@@ -37,24 +49,28 @@ class CallTree {
 
   struct Node {
     NodeId parent = kRoot;
-    FunctionId function{};
+    StackId frame{};
     std::size_t depth = 0;
-    double score = 0;  // The total of its whole subtree.
+    Weight weight;  // Of its whole subtree.
     std::vector<NodeId> children;
     std::vector<std::size_t> items;
+
+    [[nodiscard]] bool mostly_waits() const { return 2 * weight.on_cpu < weight.score; }
+  };
+  struct Item {
+    NodeId node = kRoot;
+    double score = 0;
   };
 
-  NodeId child_of(NodeId parent, FunctionId function);
-  [[nodiscard]] NodeId heaviest_child(NodeId parent) const;
-  [[nodiscard]] double share_needed(NodeId parent, NodeId child) const;
-  [[nodiscard]] NodeId back_out_of_helpers(NodeId node) const;
-  [[nodiscard]] NodeId user_frame_at_or_above(NodeId node) const;
-  void take_items(NodeId node, std::vector<std::size_t>& items);
+  NodeId child_of(NodeId parent, StackId frame);
+  [[nodiscard]] NodeId next_below(NodeId parent) const;
+  [[nodiscard]] double share_needed(const Node& parent, const Node& child) const;
+  [[nodiscard]] std::vector<std::size_t> items_under(NodeId node) const;
 
   const StackTable& stacks_;
-  const FunctionSet& helpers_;
-  const FunctionSet& usual_;
+  std::function<bool(StackId)> is_usual_;
   std::vector<Node> nodes_{1};
+  std::vector<Item> items_;
   boost::unordered_flat_map<std::uint64_t, NodeId> children_;
 };
 

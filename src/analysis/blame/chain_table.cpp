@@ -29,8 +29,8 @@ ChainId ChainTable::add(Chain chain) {
 std::size_t ChainTable::Hash::operator()(Chain chain) const {
   std::uint64_t hash = 0;
   for (const Link& link : chain) {
-    const auto rest = static_cast<std::uint32_t>((index_of(link.before) + index_of(link.detail)) << 8 |
-                                                 index_of(link.kind));
+    const auto rest = static_cast<std::uint32_t>(
+        (index_of(link.before) + index_of(link.detail) + index_of(link.release)) << 8 | index_of(link.kind));
     hash = std::rotl(hash * 0x9e3779b97f4a7c15, 29) ^ pack(static_cast<std::uint32_t>(link.stack), rest);
   }
   return hash;

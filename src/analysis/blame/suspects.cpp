@@ -3,189 +3,151 @@
 #include <algorithm>
 #include <functional>
 #include <iterator>
-#include <limits>
+#include <map>
 #include <utility>
 
-#include "analysis/blame/blame.h"
+#include "analysis/blame/backlog.h"
+#include "analysis/blame/call_tree.h"
 #include "analysis/ranking_thresholds.h"
 
 namespace longpole {
 namespace {
 
-constexpr std::size_t kWholeStack = std::numeric_limits<std::size_t>::max();
+// One function is one cause, whether it slows its own requests, holds up others or takes their CPUs.
+void merge_by_function(std::vector<Suspect>& suspects) {
+  std::vector<Suspect> merged;
+  for (Suspect& suspect : suspects) {
+    const auto same = std::ranges::find_if(
+        merged, [&](const Suspect& each) { return each.blame.is_same_cause(suspect.blame); });
+    if (same == merged.end()) {
+      merged.push_back(std::move(suspect));
+    } else {
+      same->absorb(suspect);
+    }
+  }
+  suspects = std::move(merged);
+}
+
+void sort_by_excess(std::vector<Suspect>& suspects) {
+  std::erase_if(suspects,
+                [](const Suspect& suspect) { return suspect.excess < 1 || suspect.chains.empty(); });
+  std::ranges::stable_sort(suspects, std::greater{}, &Suspect::excess);
+}
 
 }  // namespace
 
-TimeProfile mean_profile(std::span<const WeightedRequest> requests, Nanos ceiling) {
-  double total_weight = 0;
-  for (const WeightedRequest& request : requests) total_weight += request.weight;
-  TimeProfile profile;
-  for (const auto& [summary, weight] : requests) {
-    const bool is_outlier = summary->duration > ceiling;
-    const double scale =
-        is_outlier ? static_cast<double>(ceiling) / static_cast<double>(summary->duration) : 1;
-    for (const auto& part : summary->parts) {
-      profile[part.chain] += static_cast<double>(part.time) * scale * weight / total_weight;
-    }
-  }
-  return profile;
-}
-
-double total_of(const TimeProfile& profile) {
-  double total = 0;
-  for (const auto& entry : profile) total += entry.second;
-  return total;
-}
-
-void Suspect::absorb(const Suspect& other) {
-  excess += other.excess;
-  typical += other.typical;
-  chains.insert(chains.end(), other.chains.begin(), other.chains.end());
-  std::ranges::sort(chains);
-}
-
-Nanos Suspect::time_in(const RequestSummary& request) const {
-  Nanos time = 0;
-  for (const auto& part : request.parts)
-    time += std::ranges::binary_search(chains, part.chain) ? part.time : 0;
-  return time;
-}
-
-Nanos Suspect::gain_in(const RequestSummary& request) const {
-  Nanos gain = 0;
-  for (auto part = request.parts.begin(); part != request.parts.end();) {
-    const std::uint32_t slack = part->slack;
-    Nanos time = 0;
-    for (; part != request.parts.end() && part->slack == slack; ++part) {
-      time += std::ranges::binary_search(chains, part->chain) ? part->time : 0;
-    }
-    gain += std::min(time, request.slacks[slack]);
-  }
-  return std::clamp<Nanos>(time_in(request) - static_cast<Nanos>(typical), 0, gain);
-}
-
-SuspectFinder::SuspectFinder(const ChainTable& chains, const FunctionSet& helpers, TimeProfile typical,
+SuspectFinder::SuspectFinder(const ChainTable& chains, const Blamer& blamer, TimeProfile typical,
                              std::string_view handler)
-    : chains_(chains),
-      stacks_(chains.stacks()),
-      helpers_(helpers),
-      typical_(std::move(typical)),
-      handler_(handler) {
-  boost::unordered_flat_map<FunctionId, double> time_under;
-  for (const auto& [chain, time] : typical_) {
-    FunctionSet functions;
+    : chains_(chains), stacks_(chains.stacks()), blamer_(blamer), typical_(std::move(typical)) {
+  boost::unordered_flat_map<TextId, double> time_under;
+  for (const auto& [chain, use] : typical_) {
+    boost::unordered_flat_set<TextId> functions;
     for (const Link& link : chains_[chain]) {
-      if (link.role == Role::caused_by) continue;
+      if (link.role == Role::caused_by) break;
       for (StackId at = link.stack; at != StackId::none; at = stacks_.caller(at))
-        functions.insert(stacks_.function(at));
+        functions.insert(stacks_.enclosing(at));
+      if (link.waits_for_holder()) break;
     }
-    for (const FunctionId function : functions) time_under[function] += time;
+    for (const TextId function : functions) time_under[function] += use.time;
   }
   const double least = kUsualShare * total_of(typical_);
   for (const auto& [function, time] : time_under) {
     if (time >= least) usual_.insert(function);
   }
-  usual_.insert(stacks_.find_function(handler_));
+  usual_.insert(stacks_.enclosing(stacks_.find_function(handler)));
 }
 
-std::vector<Suspect> SuspectFinder::compare(const TimeProfile& slow) const {
-  std::map<Kind, Items> by_kind;
-  const auto add = [&](ChainId id, double slow_time, double typical_time) {
-    const Chain chain = chains_[id];
-    by_kind[kind_of(chain)].push_back(
-        {id, site_of(chain, stacks_).stack, slow_time - typical_time, typical_time});
+std::vector<Suspect> SuspectFinder::compare(const TimeProfile& slow,
+                                            std::span<const WeightedRequest> slow_requests) const {
+  Members own;
+  std::map<WaitOn, Members> behind_holders;
+  std::map<Kind, Members> by_chance;
+  const auto add = [&](const ChainExcess& member) {
+    const Chain chain = chains_[member.chain];
+    if (traits_of(kind_of(chain)).strikes_by_chance()) return by_chance[kind_of(chain)].push_back(member);
+    const Link* wait = wait_for_holder_in(chain, stacks_);
+    (wait == nullptr ? own : behind_holders[wait->wait_on]).push_back(member);
   };
-  for (const auto& [chain, time] : slow) add(chain, time, typical_.contains(chain) ? typical_.at(chain) : 0);
-  for (const auto& [chain, time] : typical_) {
-    if (!slow.contains(chain)) add(chain, 0, time);
+  for (const auto& [chain, use] : slow)
+    add({chain, use, typical_.contains(chain) ? typical_.at(chain) : ChainUse{}});
+  for (const auto& [chain, use] : typical_) {
+    if (!slow.contains(chain)) add({chain, {}, use});
   }
 
-  std::vector<Suspect> suspects;
-  for (const auto& [kind, items] : by_kind) {
-    if (is_on_cpu(kind)) {
-      add_by_subtree(items, suspects);
-    } else if (kind == Kind::runnable) {
-      add_starvation(items, suspects);
-    } else {
-      add_by_function(items, suspects);
-    }
-  }
-  std::erase_if(suspects, [](const Suspect& suspect) { return suspect.excess < 1; });
-  std::ranges::stable_sort(suspects, std::greater{}, &Suspect::excess);
+  std::vector<Suspect> suspects = find_subtrees(own);
+  for (const auto& entry : behind_holders)
+    std::ranges::move(find_subtrees(entry.second), std::back_inserter(suspects));
+  for (const auto& entry : by_chance) suspects.push_back(find_culprit(entry.second));
+  sort_by_excess(suspects);
+  fold_backlog(suspects, slow_requests, *this);
+  sort_by_excess(suspects);
+  merge_by_function(suspects);
+  sort_by_excess(suspects);
   return suspects;
 }
 
-void SuspectFinder::add_by_function(const Items& items, std::vector<Suspect>& suspects) const {
-  std::map<FunctionId, Items> by_function;
-  for (const Item& item : items) by_function[function_to_blame(item.site, stacks_)].push_back(item);
-  for (const auto& entry : by_function) suspects.push_back(suspect_from(entry.second, kWholeStack));
+// The runtime truncates a deep stack at a point that depends on what it was calling, so its outer frames
+// would put similar stacks in different subtrees. Such a path therefore starts at its last usual function
+// that is not a helper.
+std::size_t SuspectFinder::root_of_cut(std::span<const StackId> frames) const {
+  std::size_t root = frames.size() - 1;
+  while (root > 0 && (!is_usual(frames[root]) || blamer_.is_helper(frames[root]))) --root;
+  return root;
 }
 
-void SuspectFinder::add_by_subtree(const Items& items, std::vector<Suspect>& suspects) const {
-  CallTree tree(stacks_, helpers_, usual_);
-  for (std::size_t index = 0; index < items.size(); ++index)
-    tree.add(items[index].site, items[index].excess, index);
+std::vector<Suspect> SuspectFinder::find_subtrees(const Members& members) const {
+  CallTree tree(stacks_, [this](StackId frame) { return typical_.empty() || is_usual(frame); });
+  std::vector<std::pair<CallPath, std::size_t>> paths;  // Each with the index of its first frame in the tree.
+  for (const ChainExcess& member : members) {
+    const Chain chain = chains_[member.chain];
+    CallPath path = call_path_of(chain, stacks_);
+    path.frames.resize(blamer_.blamable_depth(chain, path));
+    const std::size_t root = path.may_be_cut ? root_of_cut(path.frames) : 0;
+    const double on_cpu = is_on_cpu(chain.back().kind) ? member.excess() : 0;
+    tree.add(std::span(path.frames).subspan(root),
+             {member.excess(), on_cpu, member.slow.time, member.slow.calls});
+    paths.emplace_back(std::move(path), root);
+  }
 
-  const auto first = static_cast<std::ptrdiff_t>(suspects.size());
+  struct Group {
+    Members members;
+    bool is_slow_for_all = false;
+  };
+  std::map<TextId, Group> by_function;
   for (int taken = 0; taken < kMaxSubtrees; ++taken) {
-    const CallTree::Subtree subtree = tree.take_heaviest();
-    if (subtree.items.empty()) break;
-    Items members;
-    for (const std::size_t index : subtree.items) members.push_back(items[index]);
-    Suspect found = suspect_from(members, subtree.depth);
-    const auto same = std::find_if(suspects.begin() + first, suspects.end(), [&](const Suspect& other) {
-      return other.blame.function == found.blame.function;
-    });
-    if (same == suspects.end()) {
-      suspects.push_back(std::move(found));
-    } else {
-      same->absorb(found);
-    }
+    const std::optional<CallTree::Branch> branch = tree.find_heaviest();
+    if (!branch) break;
+    const auto& [path, root] = paths[branch->item];
+    const Blamer::Choice choice =
+        blamer_.choose(std::span(path.frames).first(root + branch->depth), branch->time,
+                       wait_on_of(chains_[members[branch->item].chain], stacks_));
+    Group& group = by_function[stacks_.enclosing(path.frames[choice.index])];
+    group.is_slow_for_all |= choice.is_slow_for_all;
+    // All that is under the blamed function's one call belongs together. Its other calls may be other causes.
+    for (const std::size_t item : tree.take(*branch, std::max(choice.index + 1, root) + 1 - root))
+      group.members.push_back(members[item]);
   }
+
+  std::vector<Suspect> suspects;
+  for (const auto& [function, group] : by_function) {
+    suspects.push_back(make_suspect(group.members, function, chains_, blamer_));
+    suspects.back().blame.is_slow_for_all = group.is_slow_for_all;
+  }
+  return suspects;
 }
 
-// The place where a goroutine waits for a CPU explains nothing, so all such waits form one cause. If one
-// function was using the CPUs for half of that excess, it gets the blame.
-void SuspectFinder::add_starvation(const Items& items, std::vector<Suspect>& suspects) const {
-  Items hogged;
-  Items rest;
-  for (const Item& item : items)
-    (chains_[item.chain].back().role == Role::caused_by ? hogged : rest).push_back(item);
-  std::vector<Suspect> hogs;
-  add_by_subtree(hogged, hogs);
-
-  Suspect& starvation = suspects.emplace_back(suspect_from(items, kWholeStack));
-  const auto hog = std::ranges::max_element(hogs, {}, &Suspect::excess);
-  if (hog != hogs.end() && 2 * hog->excess >= starvation.excess) {
-    starvation.blame = hog->blame;
-    return;
-  }
-  starvation.blame.function = "(many functions)";
-  starvation.blame.frame = StackId::none;
-  if (starvation.blame.chain.back().role == Role::caused_by) starvation.blame.chain.pop_back();
-}
-
-Suspect SuspectFinder::suspect_from(const Items& items, std::size_t depth) const {
-  Suspect suspect;
-  double guessed = 0;
-  for (const Item& item : items) {
-    suspect.chains.push_back(item.chain);
-    suspect.excess += item.excess;
-    suspect.typical += item.typical;
-    guessed += site_of(chains_[item.chain], stacks_).evidence == Evidence::next_event ? item.excess : 0;
-  }
-  std::ranges::sort(suspect.chains);
-
-  const Item& largest = *std::ranges::max_element(items, {}, &Item::excess);
-  const Chain chain = chains_[largest.chain];
-  const std::vector<StackId> prefixes = frames_in_tree(stacks_, largest.site, usual_, helpers_);
-  const StackId frame = frame_to_blame(depth < prefixes.size() ? prefixes[depth - 1] : largest.site, stacks_);
-  suspect.blame = {kind_of(chain),
-                   std::string(function_label(stacks_, frame)),
-                   frame,
-                   {chain.begin(), chain.end()},
-                   2 * guessed > suspect.excess};
-  return suspect;
+// The place where a pause or a wait for a CPU strikes explains nothing, so all of one kind form one cause. If
+// one function brought about half of that excess, it gets the blame.
+Suspect SuspectFinder::find_culprit(const Members& members) const {
+  Members caused;
+  std::ranges::copy_if(members, std::back_inserter(caused), [this](const ChainExcess& each) {
+    return chains_[each.chain].back().role == Role::caused_by;
+  });
+  const std::vector<Suspect> culprits = find_subtrees(caused);
+  const auto culprit = std::ranges::max_element(culprits, {}, &Suspect::excess);
+  Suspect all = make_suspect(members, TextId::none, chains_, blamer_);
+  if (culprit != culprits.end() && 2 * culprit->excess >= all.excess) all.blame = culprit->blame;
+  return all;
 }
 
 }  // namespace longpole

@@ -110,7 +110,9 @@ LatencyChanges LatencyComparison::compare(std::optional<double> limit, bool with
   for (const Run& run : runs_) {
     for (const EndpointLatency& endpoint : run.report.endpoints) names.insert(endpoint.name);
   }
-  const FunctionSet helpers = find_helpers(collector_.chains().stacks());
+  // Each direction is judged by the slower run alone, in which a regression is not mixed with its absence.
+  const auto earlier = collector_.make_blamer({}, id_at<EndpointId>(runs_[1].first_id));
+  const auto later = collector_.make_blamer(id_at<EndpointId>(runs_[1].first_id));
   const double least = std::min(kLeastChange, limit.value_or(kLeastChange));
   LatencyChanges changes;
   for (const std::string& name : names) {
@@ -122,8 +124,8 @@ LatencyChanges LatencyComparison::compare(std::optional<double> limit, bool with
       (change.before.count == 0 ? changes.added : changes.removed).push_back(name);
       continue;
     }
-    const Slowdown slower(before, after, collector_.chains(), helpers, name);
-    const Slowdown faster(after, before, collector_.chains(), helpers, name);
+    const Slowdown slower(before, after, collector_.chains(), *later, name);
+    const Slowdown faster(after, before, collector_.chains(), *earlier, name);
     for (const auto& [trend, at_p99] : {std::pair(Trend::grew, true), std::pair(Trend::grew, false),
                                         std::pair(Trend::shrank, true), std::pair(Trend::shrank, false)}) {
       const auto& direction = trend == Trend::grew ? slower : faster;

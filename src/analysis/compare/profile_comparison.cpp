@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "analysis/blame/blame.h"
+#include "analysis/blame/blamer.h"
 
 namespace longpole {
 namespace {
@@ -75,12 +75,13 @@ using PairedFunctions = std::map<FunctionId, PairedFunction>;
 // Pairs functions by name, since a new build moves their lines.
 PairedFunctions pair_up(const Profile& before, const Profile& after, const StackTable& stacks) {
   const bool is_computation = after.type == "cpu" || after.type == "samples";
-  const FunctionSet helpers = is_computation ? find_helpers(stacks) : FunctionSet{};
+  const Blamer blamer(stacks);
   PairedFunctions functions;
   for (const std::size_t side : {0, 1}) {
     for (const Profile::Row& row : (side == 0 ? before : after).rows) {
       const Link link{.kind = Kind::running, .stack = row.stack};
-      const StackId frame = frame_to_blame({&link, 1}, stacks, helpers);
+      const StackId frame =
+          is_computation ? blamer.frame_to_blame({&link, 1}, 0) : frame_to_blame(row.stack, stacks);
       PairedFunction& function = functions[stacks.function(frame)];
       function.sum.add(side, row);
       function.by_stack.try_emplace(row.stack, frame, Paired{}).first->second.second.add(side, row);

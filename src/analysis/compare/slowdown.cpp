@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/blame/blame.h"
 #include "analysis/compare/exceedance.h"
 
 namespace longpole {
@@ -40,7 +39,7 @@ std::vector<Suspect> Slowdown::suspects(bool at_p99) const {
   const auto profile = at_p99 ? &EndpointProfiles::slow : &EndpointProfiles::typical;
   const TimeProfile& before = from_.profiles.*profile;
   const TimeProfile& after = to_.profiles.*profile;
-  std::vector<Suspect> found = SuspectFinder(chains_, helpers_, before, name_).compare(after);
+  std::vector<Suspect> found = SuspectFinder(chains_, blamer_, before, name_).compare(after);
   const double least = kLeastShareOfChange * std::max(total_of(after) - total_of(before), 0.0);
   std::erase_if(found, [least](const Suspect& suspect) { return suspect.excess < least; });
   found.resize(std::min(found.size(), kMaxChangedCauses));
@@ -52,15 +51,16 @@ bool Slowdown::is_new_code(bool at_p99) const {
   if (found.empty()) return false;
   const Suspect& first = found.front();
   const Kind kind = first.blame.kind;
-  const bool could_be_host = traits_of(kind).host_can_cause || first.blame.is_guess;
+  const bool could_be_host = traits_of(kind).host_can_cause || first.blame.is_guess();
   const StackTable& stacks = chains_.stacks();
-  const FunctionId function = stacks.function(first.blame.frame);
+  const TextId function = stacks.enclosing(first.blame.frame);
   double earlier = 0;
-  for (const auto& [chain, time] : from_.profiles.slow) {
-    StackId at = site_of(chains_[chain], stacks).stack;
-    while (at != StackId::none && stacks.function(at) != function) at = stacks.caller(at);
+  for (const auto& [chain, use] : from_.profiles.slow) {
+    const bool is_under =
+        std::ranges::any_of(call_path_of(chains_[chain], stacks).frames,
+                            [&](StackId frame) { return stacks.enclosing(frame) == function; });
     // A chain with no time was seen outside the tail of the earlier run, so it is not new code either.
-    if (at != StackId::none && kind_of(chains_[chain]) == kind) earlier += time > 0 ? time : first.excess;
+    if (is_under && kind_of(chains_[chain]) == kind) earlier += use.time > 0 ? use.time : first.excess;
   }
   return !could_be_host && kNewCodeRatio * earlier < first.excess;
 }

@@ -17,8 +17,8 @@ struct MeasuredRequests {
 class Slowdown {
  public:
   Slowdown(const MeasuredRequests& from, const MeasuredRequests& to, const ChainTable& chains,
-           const FunctionSet& helpers, const std::string& name)
-      : from_(from), to_(to), chains_(chains), helpers_(helpers), name_(name) {}
+           const Blamer& blamer, const std::string& name)
+      : from_(from), to_(to), chains_(chains), blamer_(blamer), name_(name) {}
 
   // Whether p99 (or p50, without `at_p99`) grew by more than the share `limit`, beyond noise.
   [[nodiscard]] bool passes(double limit, bool at_p99) const;
@@ -33,7 +33,7 @@ class Slowdown {
   const MeasuredRequests& from_;
   const MeasuredRequests& to_;
   const ChainTable& chains_;
-  const FunctionSet& helpers_;
+  const Blamer& blamer_;
   const std::string& name_;
 };
 

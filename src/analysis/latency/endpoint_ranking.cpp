@@ -34,7 +34,7 @@ bool is_mostly_unnamed(const EndpointRecord& named, const Distribution& unnamed)
 }
 
 EndpointLatency explain(const LatencyCollector& collector, const RequestCatalog& catalog,
-                        const Endpoint& endpoint, const EndpointRecord& record, const FunctionSet& helpers) {
+                        const Endpoint& endpoint, const EndpointRecord& record, const Blamer& blamer) {
   std::vector<const EndpointRecord*> baseline;
   std::vector<std::string> names;
   Distribution unnamed;
@@ -46,7 +46,7 @@ EndpointLatency explain(const LatencyCollector& collector, const RequestCatalog&
     unnamed.add(other->durations);
   }
   if (!baseline.empty() && !is_mostly_unnamed(record, unnamed)) baseline.clear();
-  EndpointLatency latency = explain_tail(endpoint.name, record, baseline, collector.chains(), helpers);
+  EndpointLatency latency = explain_tail(endpoint.name, record, baseline, collector.chains(), blamer);
   if (latency.baseline) latency.baseline->endpoints = std::move(names);
   return latency;
 }
@@ -55,13 +55,15 @@ EndpointLatency explain(const LatencyCollector& collector, const RequestCatalog&
 
 LatencyReport rank_endpoints(const LatencyCollector& collector, const RequestCatalog& catalog,
                              const std::optional<std::string>& only, Warnings& warnings) {
-  const FunctionSet helpers = find_helpers(collector.chains().stacks());
-  LatencyReport report{catalog.listed_origin, catalog.partial_requests, {}};
+  LatencyReport report{.origin = catalog.listed_origin,
+                       .partial_requests = catalog.partial_requests,
+                       .pool = catalog.pool,
+                       .blamer = collector.make_blamer()};
   for (std::size_t index = 0; index < catalog.endpoints.size(); ++index) {
     const Endpoint& endpoint = catalog.endpoints[index];
     const EndpointRecord* record = collector.find(id_at<EndpointId>(index));
     if (!endpoint.listed || record == nullptr || (only && endpoint.name != *only)) continue;
-    report.endpoints.push_back(explain(collector, catalog, endpoint, *record, helpers));
+    report.endpoints.push_back(explain(collector, catalog, endpoint, *record, *report.blamer));
     report.endpoints.back().id = id_at<EndpointId>(index);
   }
   std::ranges::stable_sort(report.endpoints, {}, [](const EndpointLatency& each) {
@@ -70,7 +72,7 @@ LatencyReport rank_endpoints(const LatencyCollector& collector, const RequestCat
 
   for (const EndpointLatency& endpoint : report.endpoints) {
     if (endpoint.baseline) warnings.add(Warning::borrowed_baseline, endpoint.name);
-    if (endpoint.verdict == Verdict::cause_found && endpoint.causes.front().blame.is_guess) {
+    if (endpoint.verdict == Verdict::cause_found && endpoint.causes.front().blame.is_guess()) {
       warnings.add(Warning::cpu_time_unnamed, endpoint.name);
     }
   }

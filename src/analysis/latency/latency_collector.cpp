@@ -50,6 +50,14 @@ const EndpointRecord* LatencyCollector::find(EndpointId endpoint) const {
   return has_requests ? &endpoints_[index_of(endpoint)] : nullptr;
 }
 
+std::shared_ptr<const Blamer> LatencyCollector::make_blamer(EndpointId from, EndpointId until) const {
+  CallContexts contexts(chains_.stacks());
+  for (std::size_t index = index_of(from); index < std::min(index_of(until), endpoints_.size()); ++index)
+    contexts.add(endpoints_[index].sample.weighted(), chains_);
+  contexts.finish();
+  return std::make_shared<const Blamer>(chains_.stacks(), std::move(contexts));
+}
+
 void LatencyCollector::condense_largest() {
   const auto exact_count = [](const EndpointRecord& each) { return each.durations.exact_count(); };
   Distribution& largest = std::ranges::max_element(endpoints_, {}, exact_count)->durations;

@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <vector>
 
+#include "analysis/blame/blamer.h"
 #include "analysis/blame/chain_table.h"
 #include "analysis/latency/distribution.h"
 #include "analysis/latency/request_sample.h"
@@ -43,6 +45,9 @@ class LatencyCollector final : public RequestSink {
 
   // Null if the endpoint had no complete request.
   [[nodiscard]] const EndpointRecord* find(EndpointId endpoint) const;
+  // It judges by the requests so far, of every endpoint in this range.
+  [[nodiscard]] std::shared_ptr<const Blamer> make_blamer(EndpointId from = {},
+                                                          EndpointId until = EndpointId{~0U}) const;
   [[nodiscard]] const ChainTable& chains() const { return chains_; }
 
  private:

@@ -1,7 +1,9 @@
 // The answer to "why is p99 high?".
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,13 +14,55 @@
 
 namespace longpole {
 
+class Blamer;
+
+// The mean number per request.
+struct CallCounts {
+  double slow = 0;
+  double typical = 0;
+  Nanos each = 0;         // How long one takes in a slow request.
+  bool are_many = false;  // Their number explains the time better than their length does.
+};
+
+// The request waits for something that other code has.
+struct Hold {
+  WaitOn wait_on = WaitOn::unknown;
+
+  StackId taker{};  // The function that has it throughout, if that is known.
+  bool is_background = false;
+};
+
+// Why the function that is named may not be the one to change.
+enum class Doubt : std::uint8_t {
+  none,
+  unsampled,       // No sample shows where this computation ran.
+  ambiguous_name,  // It is one of several methods with one name.
+  lacks_caller,    // It is a helper or a library, and the stack is cut above it.
+  holder_unseen    // It only waits, for a holder that the recording does not show.
+};
+
 // A kind of time, and the code that it is blamed on.
 struct Blame {
   Kind kind = Kind::other;
   std::string function;
   StackId frame{};          // The stack down to `function`; none if no one function is to blame.
   std::vector<Link> chain;  // The chain with the most excess.
-  bool is_guess = false;    // No sample shows where this computation ran.
+  Doubt doubt = Doubt::none;
+  WaitOn wait_on = WaitOn::unknown;
+  WaitOn second_wait_on = WaitOn::unknown;
+  // The user's frames above and under `function`, outermost first.
+  std::vector<StackId> callers;
+  std::vector<StackId> via;
+  std::vector<StackId> waiter;  // The request's own frames, if `function` is a holder's or a shared worker's.
+  bool is_slow_for_all = false;  // It is a shared helper, and slow for its other callers too.
+  CallCounts calls;
+  std::optional<Hold> hold;
+
+  [[nodiscard]] bool is_guess() const { return doubt == Doubt::unsampled; }
+  // Whether both are the same code, or the same kind of time that no code is to blame for.
+  [[nodiscard]] bool is_same_cause(const Blame& other) const {
+    return function == other.function && (frame != StackId::none || kind == other.kind);
+  }
 };
 
 struct Cause {
@@ -87,12 +131,27 @@ struct EndpointLatency {
   // The cause that would lead once the first is fixed, unless the slow requests already show it.
   std::optional<SlowRequest::Part> next_cause;
   std::optional<SlowRequest::Part> most_time;  // Where requests spend most time, as a mean over all of them.
+  std::vector<SlowRequest::Part> typical;      // Where a typical request's time goes, largest first.
+  Nanos typical_time = 0;                      // Its whole duration.
   EndpointId id{};
   std::vector<ReplicaLatency> replicas;  // Empty for one replica. Those that differ come first.
 
+  [[nodiscard]] double share_of_typical(const SlowRequest::Part& part) const {
+    return std::min(1.0, static_cast<double>(part.time) / static_cast<double>(typical_time));
+  }
   [[nodiscard]] bool has_finding() const {
     return verdict == Verdict::cause_found || (!replicas.empty() && replicas.front().difference);
   }
+};
+
+// What an answer opens on.
+struct LatencyFinding {
+  enum class Basis : std::uint8_t { tail, typical };
+
+  Basis basis = Basis::typical;
+  std::size_t endpoint = 0;            // These three index LatencyReport::endpoints.
+  std::vector<std::size_t> also_hurt;  // Those that lose their time to the same code.
+  std::size_t slowest = 0;             // The one whose typical request takes longest.
 };
 
 struct LatencyReport {
@@ -100,6 +159,8 @@ struct LatencyReport {
   std::uint64_t partial_requests = 0;
   std::vector<EndpointLatency> endpoints;  // Worst first.
   bool is_of_runs = false;                 // Each "request" is a run of a function that --handler matches.
+  PoolPeak pool;
+  std::shared_ptr<const Blamer> blamer;  // What chose its functions, for other views of the same requests.
 };
 
 // One request with its whole path.

@@ -1,10 +1,8 @@
 #include "analysis/latency/recent_latency.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "analysis/latency/endpoint_ranking.h"
-#include "analysis/latency/tail.h"
 
 namespace longpole {
 
@@ -45,7 +43,7 @@ void RecentLatency::take(const Request& request, const Path& path, std::vector<A
   }
 }
 
-std::vector<RecentEndpoint> RecentLatency::rank() {
+std::vector<EndpointLatency> RecentLatency::rank() {
   if (periods_.empty()) return {};
   Period& period = periods_.front();
   RequestCatalog catalog = period.pool.catalog();
@@ -53,14 +51,7 @@ std::vector<RecentEndpoint> RecentLatency::rank() {
   for (Endpoint& endpoint : catalog.endpoints)
     endpoint.listed = origins_.stands_for_requests(endpoint.origin);
 
-  const FunctionSet helpers = find_helpers(stacks_);
-  std::vector<RecentEndpoint> ranked;
-  for (EndpointLatency& latency : rank_endpoints(period.collector, catalog, {}, period.unheeded).endpoints) {
-    std::vector<SlowRequest::Part> typical =
-        explain_typical(latency.name, *period.collector.find(latency.id), period.collector.chains(), helpers);
-    ranked.push_back({std::move(latency), std::move(typical)});
-  }
-  return ranked;
+  return rank_endpoints(period.collector, catalog, {}, period.unheeded).endpoints;
 }
 
 }  // namespace longpole

@@ -15,11 +15,6 @@
 
 namespace longpole {
 
-struct RecentEndpoint {
-  EndpointLatency latency;
-  std::vector<SlowRequest::Part> typical;  // Where a typical request's time goes, largest first.
-};
-
 class RecentLatency final : public RequestSink {
  public:
   static constexpr Nanos kPeriod = 60 * kSecond;
@@ -32,7 +27,7 @@ class RecentLatency final : public RequestSink {
   // For a caller that can tell repeated requests apart more reliably than their times can.
   void set_counting(bool is_counting) { is_counting_ = is_counting; }
   // Worst first.
-  [[nodiscard]] std::vector<RecentEndpoint> rank();
+  [[nodiscard]] std::vector<EndpointLatency> rank();
 
   void set_origin(Nanos origin) override;
   void name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) override;

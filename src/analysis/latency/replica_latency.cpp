@@ -52,7 +52,8 @@ bool stands_apart(ReplicaId id, const std::map<ReplicaId, Percentiles>& all, Nan
 }  // namespace
 
 std::vector<ReplicaLatency> compare_replicas(const std::string& endpoint, const EndpointRecord& record,
-                                             const Replicas& replicas, const ChainTable& chains) {
+                                             const Replicas& replicas, const ChainTable& chains,
+                                             const Blamer& blamer) {
   if (record.replicas.size() < 2) return {};
   std::map<ReplicaId, ReplicaLatency> rows;
   std::map<ReplicaId, Percentiles> comparable;
@@ -71,11 +72,11 @@ std::vector<ReplicaLatency> compare_replicas(const std::string& endpoint, const 
           .insert(each.first);
     }
     if (apart.empty() || rest.empty()) continue;
-    const FunctionSet helpers = find_helpers(chains.stacks());
+
     const MeasuredRequests usual = measure_replicas(record, rest);
     for (const ReplicaId id : apart) {
       const MeasuredRequests own = measure_replicas(record, {id});
-      const Slowdown slowdown(usual, own, chains, helpers, endpoint);
+      const Slowdown slowdown(usual, own, chains, blamer, endpoint);
       if (!slowdown.passes(kSurelySlowerBy, at_p99)) continue;
       ReplicaLatency::Difference difference{usual.profiles.percentiles, at_p99};
       if (const std::vector<Suspect> suspects = slowdown.suspects(at_p99); !suspects.empty())

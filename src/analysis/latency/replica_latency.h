@@ -11,6 +11,7 @@ namespace longpole {
 
 // Empty unless several replicas served the endpoint.
 std::vector<ReplicaLatency> compare_replicas(const std::string& endpoint, const EndpointRecord& record,
-                                             const Replicas& replicas, const ChainTable& chains);
+                                             const Replicas& replicas, const ChainTable& chains,
+                                             const Blamer& blamer);
 
 }  // namespace longpole

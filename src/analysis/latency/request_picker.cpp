@@ -4,8 +4,6 @@
 #include <cstdlib>
 #include <utility>
 
-#include "analysis/blame/blame.h"
-
 namespace longpole {
 
 void RequestPicker::name_endpoint(EndpointId endpoint, std::string_view /*name*/, RequestOrigin origin) {
@@ -20,6 +18,18 @@ bool RequestPicker::is_sighted(const Request& request) const {
 }
 
 bool RequestPicker::offer(const Request& request) {
+  is_for_others_ = others_.offer(request);
+  is_candidate_ = is_wanted(request);
+  return is_for_others_ || is_candidate_;
+}
+
+bool RequestPicker::offer_unfinished(const Request& so_far, bool trace_has_ended) {
+  is_for_others_ = false;
+  is_candidate_ = trace_has_ended && is_sighted({so_far.endpoint, so_far.id, so_far.start, -kSecond});
+  return is_candidate_;
+}
+
+bool RequestPicker::is_wanted(const Request& request) {
   const auto fits = [](const std::string& wanted, const std::string& own) {
     return wanted.empty() || wanted == own;
   };
@@ -36,10 +46,11 @@ bool RequestPicker::offer(const Request& request) {
 }
 
 void RequestPicker::take(const Request& request, const Path& path, std::vector<Annotation> annotations) {
-  candidates_[request.endpoint] = {request, {}, path, {}, std::move(annotations), labels_};
+  if (is_for_others_) others_.take(request, path, {});
+  if (is_candidate_) candidates_[request.endpoint] = {request, {}, path, {}, std::move(annotations), labels_};
 }
 
-std::optional<RequestDetail> RequestPicker::pick(const RequestCatalog& catalog, const StackTable& stacks,
+std::optional<RequestDetail> RequestPicker::pick(const RequestCatalog& catalog,
                                                  const std::optional<std::string>& only) const {
   const RequestDetail* best = nullptr;
   for (const auto& [id, candidate] : candidates_) {
@@ -50,7 +61,7 @@ std::optional<RequestDetail> RequestPicker::pick(const RequestCatalog& catalog, 
   if (best == nullptr) return std::nullopt;
   RequestDetail detail = *best;
   detail.endpoint = catalog.endpoints[index_of(detail.request.endpoint)].name;
-  detail.blamed = frames_to_blame(detail.path, stacks, find_helpers(stacks));
+  detail.blamed = others_.make_blamer()->frames_to_blame(detail.path);
   return detail;
 }
 

@@ -1,4 +1,4 @@
-// Keeps the whole path of one request.
+// Keeps the whole path of one request. It samples the others too, since they show which caller to blame.
 #pragma once
 
 #include <map>
@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/latency/latency_collector.h"
 #include "analysis/latency/latency_report.h"
 #include "model/request.h"
 
@@ -28,7 +29,8 @@ struct WantedRequest {
 
 class RequestPicker final : public RequestSink {
  public:
-  explicit RequestPicker(WantedRequest wanted) : wanted_(std::move(wanted)) {}
+  RequestPicker(WantedRequest wanted, const StackTable& stacks, std::size_t max_sample_bytes)
+      : wanted_(std::move(wanted)), others_(stacks, unheeded_, max_sample_bytes) {}
 
   [[nodiscard]] bool wants_annotations() const override { return true; }
   void set_origin(Nanos origin) override { origin_ = origin; }
@@ -36,20 +38,24 @@ class RequestPicker final : public RequestSink {
   void label_next(const RequestLabels& labels) override { labels_ = labels; }
   bool offer(const Request& request) override;
   [[nodiscard]] Nanos overdue_after() const override { return wanted_.sighting ? 0 : kForever; }
-  bool offer_unfinished(const Request& so_far, bool trace_has_ended) override {
-    return trace_has_ended && is_sighted({so_far.endpoint, so_far.id, so_far.start, -kSecond});
-  }
+  bool offer_unfinished(const Request& so_far, bool trace_has_ended) override;
   void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
 
   [[nodiscard]] bool has_requests(EndpointId endpoint) const { return longest_.contains(endpoint); }
   // Searches the listed endpoints, or only the one named. An id or a sighting also matches in unlisted ones.
-  [[nodiscard]] std::optional<RequestDetail> pick(const RequestCatalog& catalog, const StackTable& stacks,
+  [[nodiscard]] std::optional<RequestDetail> pick(const RequestCatalog& catalog,
                                                   const std::optional<std::string>& only) const;
 
  private:
   [[nodiscard]] bool is_sighted(const Request& request) const;
+  bool is_wanted(const Request& request);
 
   WantedRequest wanted_;
+  Warnings unheeded_;
+  LatencyCollector others_;
+  // Who is to take the request that was offered last.
+  bool is_for_others_ = false;
+  bool is_candidate_ = false;
   RequestLabels labels_;  // Of the request that is being offered.
   Nanos origin_ = 0;
   std::map<EndpointId, RequestOrigin> origins_;

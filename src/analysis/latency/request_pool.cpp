@@ -65,6 +65,7 @@ std::uint32_t RequestPool::end_recording(const RequestCatalog& catalog) {
     }
   }
   partial_requests_ += catalog.partial_requests;
+  pool_ = std::max(pool_, catalog.pool);
   if (earlier_.size() + seen_.size() > max_remembered_) earlier_.clear();
   earlier_.insert(seen_.begin(), seen_.end());
   seen_.clear();
@@ -75,7 +76,7 @@ std::uint32_t RequestPool::end_recording(const RequestCatalog& catalog) {
 // If one recording lists tasks and another HTTP requests, only tasks are listed. Listing both would count the
 // first recording's requests twice.
 RequestCatalog RequestPool::catalog() const {
-  RequestCatalog catalog{endpoints_, RequestOrigin::http, partial_requests_};
+  RequestCatalog catalog{endpoints_, RequestOrigin::http, partial_requests_, pool_};
   const auto is_listed_task = [](const Endpoint& each) {
     return each.listed && each.origin != RequestOrigin::http;
   };

@@ -49,6 +49,7 @@ class RequestPool final : public RequestSink {
   std::vector<Endpoint> endpoints_;
   std::map<std::pair<RequestOrigin, std::string>, EndpointId> ids_;
   std::uint64_t partial_requests_ = 0;
+  PoolPeak pool_;
   boost::unordered_flat_set<std::uint32_t> tags_;
   boost::unordered_flat_set<std::uint64_t> earlier_;
 

@@ -19,6 +19,7 @@ RequestSummary summarize_request(const Request& request, const Path& path, Chain
     const auto [place, is_new] = places.try_emplace(key(part), parts.size());
     if (is_new) parts.push_back(part);
     parts[place->second].time += segment.duration();
+    parts[place->second].calls += segment.calls;
   }
   std::ranges::sort(parts, {}, key);
   return {request.id,  request.start,  request.duration(), {parts.begin(), parts.end()},

@@ -14,6 +14,7 @@ struct RequestSummary {
     ChainId chain{};
     std::uint32_t slack = 0;  // Index into slacks, as in Path.
     Nanos time = 0;
+    std::uint32_t calls = 0;
   };
 
   RequestId id;

@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/latency/backlog.h"
 #include "analysis/latency/speeds.h"
 #include "analysis/latency/verdict.h"
 
@@ -80,7 +79,7 @@ class TailExplainer {
   [[nodiscard]] TimeProfile slow() const {
     TimeProfile profile = mean_profile(tail_, ceiling_);
     for (const WeightedRequest& request : all_) {
-      for (const auto& part : request.summary->parts) profile.try_emplace(part.chain, 0);
+      for (const auto& part : request.summary->parts) profile.try_emplace(part.chain);
     }
     return profile;
   }
@@ -142,8 +141,7 @@ Comparison compare_tail(const TailExplainer& tail, const SuspectFinder& finder, 
   const TimeProfile slow = tail.slow();
   Comparison result{std::max<Nanos>(0, std::llround(total_of(slow) - total_of(finder.typical())))};
   if (result.excess == 0) return result;
-  result.suspects = finder.compare(slow);
-  fold_backlog(result.suspects, tail.tail(), finder);
+  result.suspects = finder.compare(slow, tail.tail());
   for (const Suspect& suspect : result.suspects) {
     if (result.causes.size() == kMaxCauses ||
         suspect.excess < kLeastShare * static_cast<double>(result.excess))
@@ -178,8 +176,7 @@ std::optional<SlowRequest::Part> find_next_cause(const TailExplainer& tail, cons
   if (!then.is_clear) return std::nullopt;
   const Cause& next = then.causes.front();
   const auto is_shown = [&](const Cause& cause) {
-    return cause.blame.kind == next.blame.kind && cause.blame.function == next.blame.function &&
-           cause.share >= kShareOfAShownCause;
+    return cause.blame.is_same_cause(next.blame) && cause.share >= kShareOfAShownCause;
   };
   // A wait for a CPU is not reported, since it may be only an after-effect of the first cause.
   const bool is_minor =
@@ -191,7 +188,7 @@ std::optional<SlowRequest::Part> find_next_cause(const TailExplainer& tail, cons
 
 // If durations form two groups, the tail is compared with the slower group first.
 void rank_causes(EndpointLatency& endpoint, const TailExplainer& tail, const SuspectFinder& ordinary,
-                 const ChainTable& chains, const FunctionSet& helpers) {
+                 const ChainTable& chains, const Blamer& blamer) {
   const Percentiles& pooled = tail.percentiles();
   const bool has_enough = pooled.count >= kEnoughRequests;
   const auto conclude = [&](Comparison result, const SuspectFinder& finder, UsualTime time) {
@@ -204,8 +201,8 @@ void rank_causes(EndpointLatency& endpoint, const TailExplainer& tail, const Sus
   const std::optional<TwoSpeeds> speeds =
       has_enough ? find_two_speeds(tail.all(), pooled.count) : std::nullopt;
   if (speeds) {
-    const SuspectFinder slower(chains, helpers, tail.typical(kSlowerBand), endpoint.name);
-    const SuspectFinder faster(chains, helpers, tail.typical(kFasterBand), endpoint.name);
+    const SuspectFinder slower(chains, blamer, tail.typical(kSlowerBand), endpoint.name);
+    const SuspectFinder faster(chains, blamer, tail.typical(kFasterBand), endpoint.name);
     Comparison above = compare_tail(tail, slower, {speeds->slower});
     if (const auto difference = first_of(faster.compare(slower.typical()))) {
       endpoint.slower_speed = {difference->blame, speeds->faster, speeds->slower, speeds->slower_share,
@@ -235,7 +232,7 @@ SlowRequest explain_alone(const RequestSummary& request, const SuspectFinder& fi
 
 EndpointLatency explain_tail(std::string name, const EndpointRecord& own,
                              std::span<const EndpointRecord* const> baseline, const ChainTable& chains,
-                             const FunctionSet& helpers) {
+                             const Blamer& blamer) {
   std::vector<const EndpointRecord*> records{&own};
   records.insert(records.end(), baseline.begin(), baseline.end());
   const TailExplainer tail = pool(records);
@@ -243,13 +240,20 @@ EndpointLatency explain_tail(std::string name, const EndpointRecord& own,
   EndpointLatency endpoint{std::move(name), baseline.empty() ? pooled : own.durations.percentiles()};
   if (!baseline.empty()) endpoint.baseline = {{}, pooled};
 
-  const SuspectFinder finder(chains, helpers, tail.typical(), endpoint.name);
+  const SuspectFinder finder(chains, blamer, tail.typical(), endpoint.name);
   endpoint.tail_size = tail_size(pooled.count);
-  rank_causes(endpoint, tail, finder, chains, helpers);
+  rank_causes(endpoint, tail, finder, chains, blamer);
 
   // For a request that is hardly slower than the rest, the difference is noise, so show where its time went.
-  const SuspectFinder absolute(chains, helpers, {}, endpoint.name);
+  const SuspectFinder absolute(chains, blamer, {}, endpoint.name);
   endpoint.most_time = first_of(absolute.compare(mean_profile(tail.all())));
+  // Of fewer than four requests, all count as typical.
+  const TimeProfile typical = finder.typical().empty() ? mean_profile(tail.all()) : finder.typical();
+  endpoint.typical_time = std::llround(total_of(typical));
+  for (const Suspect& suspect : absolute.compare(typical)) {
+    if (endpoint.typical.size() == kMaxCauses || suspect.excess < kLeastShare * total_of(typical)) break;
+    endpoint.typical.push_back({suspect.blame, std::llround(suspect.excess)});
+  }
   for (const RequestSummary& request : own.sample.slowest()) {
     endpoint.slowest.push_back(
         explain_alone(request, 2 * request.duration > 3 * pooled.p50 ? finder : absolute));
@@ -265,21 +269,11 @@ EndpointProfiles profile_requests(std::vector<WeightedRequest> sample, const Per
   return TailExplainer(std::move(sample), percentiles).profiles();
 }
 
-std::vector<SlowRequest::Part> explain_typical(std::string_view name, const EndpointRecord& record,
-                                               const ChainTable& chains, const FunctionSet& helpers) {
-  const TailExplainer tail(record.sample.weighted(), record.durations.percentiles());
-  std::vector<SlowRequest::Part> parts;
-  for (const Suspect& suspect : SuspectFinder(chains, helpers, {}, name).compare(tail.typical()))
-    parts.push_back({suspect.blame, std::llround(suspect.excess)});
-  return parts;
-}
-
-SlowRequest explain_path(const RequestDetail& detail, const StackTable& stacks) {
+SlowRequest explain_path(const RequestDetail& detail, const Blamer& blamer) {
   Warnings none;
-  ChainTable chains(stacks, none);
-  const FunctionSet helpers = find_helpers(stacks);
+  ChainTable chains(blamer.stacks(), none);
   return explain_alone(summarize_request(detail.request, detail.path, chains),
-                       SuspectFinder(chains, helpers, {}, detail.endpoint));
+                       SuspectFinder(chains, blamer, {}, detail.endpoint));
 }
 
 }  // namespace longpole

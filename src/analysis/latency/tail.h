@@ -4,7 +4,6 @@
 #include <span>
 #include <string>
 
-#include "analysis/blame/blame.h"
 #include "analysis/blame/suspects.h"
 #include "analysis/latency/latency_collector.h"
 #include "analysis/latency/latency_report.h"
@@ -15,7 +14,7 @@ namespace longpole {
 // The requests of `baseline` are pooled with the endpoint's own for ranking, but not counted as its own.
 EndpointLatency explain_tail(std::string name, const EndpointRecord& own,
                              std::span<const EndpointRecord* const> baseline, const ChainTable& chains,
-                             const FunctionSet& helpers);
+                             const Blamer& blamer);
 
 struct EndpointProfiles {
   Percentiles percentiles;
@@ -28,11 +27,7 @@ EndpointProfiles profile_endpoint(std::span<const EndpointRecord* const> records
 // The same profiles for any sample whose weights add up to `percentiles.count`.
 EndpointProfiles profile_requests(std::vector<WeightedRequest> sample, const Percentiles& percentiles);
 
-// Where a typical request's time goes, largest first.
-std::vector<SlowRequest::Part> explain_typical(std::string_view name, const EndpointRecord& record,
-                                               const ChainTable& chains, const FunctionSet& helpers);
-
 // Where one request's time went, without comparing it with any other.
-SlowRequest explain_path(const RequestDetail& detail, const StackTable& stacks);
+SlowRequest explain_path(const RequestDetail& detail, const Blamer& blamer);
 
 }  // namespace longpole

@@ -16,7 +16,7 @@ bool stands_out(const Cause& cause, const Suspect& suspect, UsualTime usual) {
   const bool is_starved = cause.blame.kind == Kind::runnable;
   const bool is_everyday = suspect.typical >= kEverydayShare * median;
   if (cause.excess < kJitter)
-    return !is_starved && !is_everyday && !cause.blame.is_guess &&
+    return !is_starved && !is_everyday && !cause.blame.is_guess() &&
            excess >= kLeastOfMedianWithinJitter * median;
   const bool is_smooth = excess < kSpreadsOfASmoothTail * static_cast<double>(usual.spread) &&
                          excess < kMediansOfASmoothTail * median;

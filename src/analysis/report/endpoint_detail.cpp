@@ -23,12 +23,8 @@ constexpr Nanos kLeastPartDivisor = 200;
 class EndpointDetailer {
  public:
   EndpointDetailer(const RequestCatalog& catalog, const LatencyCollector& collector,
-                   ExampleCollector& examples, StackTable& stacks)
-      : catalog_(catalog),
-        collector_(collector),
-        examples_(examples),
-        stacks_(stacks),
-        helpers_(find_helpers(stacks)) {}
+                   ExampleCollector& examples, StackTable& stacks, const Blamer& blamer)
+      : catalog_(catalog), collector_(collector), examples_(examples), stacks_(stacks), blamer_(blamer) {}
 
   // The endpoint's own id, and then those of its baseline.
   [[nodiscard]] std::vector<EndpointId> pool_of(const EndpointLatency& endpoint) const {
@@ -64,16 +60,19 @@ class EndpointDetailer {
     detail.slow = by_kind(profiles.slow);
 
     TimeProfile excess = profiles.slow;
-    for (const auto& [chain, time] : profiles.typical) excess[chain] -= time;
+    for (const auto& [chain, use] : profiles.typical) excess[chain].time -= use.time;
     detail.slow_minus_typical = as_profile("slow-minus-typical", excess);
     TimeProfile all;
     for (const auto& [summary, weight] : records.front()->sample.weighted()) {
-      for (const auto& part : summary->parts) all[part.chain] += weight * static_cast<double>(part.time);
+      for (const auto& part : summary->parts) all[part.chain].time += weight * static_cast<double>(part.time);
     }
     detail.critical_path = as_profile("critical-path", all);
 
     std::map<PartKey, double> typical;
-    for (const auto& [chain, time] : profiles.typical) typical[key_of(collector_.chains()[chain])] += time;
+    for (const auto& [id, use] : profiles.typical) {
+      const Chain chain = collector_.chains()[id];
+      typical[key_of(chain, blamer_.frame_to_blame(chain, std::llround(use.time)))] += use.time;
+    }
     ExampleCollector::EndpointExamples& kept = examples_.examples_of(endpoint.id);
     detail.bands = std::move(kept.bands);
     for (ExampleRequest& example : std::exchange(kept.examples, {}))
@@ -83,16 +82,16 @@ class EndpointDetailer {
   }
 
  private:
-  using PartKey = std::pair<Kind, FunctionId>;
+  using PartKey = std::pair<Kind, TextId>;
 
-  [[nodiscard]] PartKey key_of(Chain chain) const {
-    return {kind_of(chain), stacks_.function(frame_to_blame(chain, stacks_, helpers_))};
+  [[nodiscard]] PartKey key_of(Chain chain, StackId blamed) const {
+    return {kind_of(chain), stacks_.enclosing(blamed)};
   }
 
   [[nodiscard]] TimeByKind by_kind(const TimeProfile& profile) const {
     TimeByKind times{};
-    for (const auto& [chain, time] : profile)
-      times.at(index_of(kind_of(collector_.chains()[chain]))) += std::llround(time);
+    for (const auto& [chain, use] : profile)
+      times.at(index_of(kind_of(collector_.chains()[chain]))) += std::llround(use.time);
     return times;
   }
 
@@ -112,8 +111,8 @@ class EndpointDetailer {
 
   Profile as_profile(std::string type, const TimeProfile& times) {
     ProfileBuilder rows;
-    for (const auto& [chain, time] : times)
-      rows.add(flame_stack(chain), std::llround(time), 0, kind_of(collector_.chains()[chain]));
+    for (const auto& [chain, use] : times)
+      rows.add(flame_stack(chain), std::llround(use.time), 0, kind_of(collector_.chains()[chain]));
     return {.type = std::move(type), .unit = std::string(kNanoseconds), .rows = rows.rows()};
   }
 
@@ -124,7 +123,7 @@ class EndpointDetailer {
     const Nanos duration = request.example.request.duration();
     request.parts = parts_of(path, duration, typical);
     thin_path(path, request.example.timeline, duration);
-    request.blamed = frames_to_blame(path, stacks_, helpers_);
+    request.blamed = blamer_.frames_to_blame(path);
     return request;
   }
 
@@ -132,13 +131,17 @@ class EndpointDetailer {
                                                const std::map<PartKey, double>& typical) const {
     struct Sum {
       const Segment* longest = nullptr;
+      StackId blamed{};
       Nanos time = 0;
     };
     std::map<PartKey, Sum> sums;
+    const std::vector<StackId> blamed = blamer_.frames_to_blame(path);
     for (const Segment& segment : path.segments) {
-      Sum& sum = sums[key_of(path.chain(segment))];
+      const StackId frame = blamed[&segment - path.segments.data()];
+      Sum& sum = sums[key_of(path.chain(segment), frame)];
+      if (sum.longest == nullptr || segment.duration() > sum.longest->duration())
+        sum = {&segment, frame, sum.time};
       sum.time += segment.duration();
-      if (sum.longest == nullptr || segment.duration() > sum.longest->duration()) sum.longest = &segment;
     }
     std::vector<PathPart> parts;
     double usual = 0;
@@ -147,7 +150,7 @@ class EndpointDetailer {
       if (sum.time < duration / kLeastPartDivisor && sums.size() > kMaxPathParts) continue;
       const Chain chain = path.chain(*sum.longest);
       parts.push_back({{chain.begin(), chain.end()},
-                       frame_to_blame(chain, stacks_, helpers_),
+                       sum.blamed,
                        sum.longest->start,
                        sum.time,
                        typical.contains(key) ? std::llround(typical.at(key)) : 0});
@@ -168,8 +171,10 @@ class EndpointDetailer {
     auto found = std::ranges::find(requests, cause.example,
                                    [](const ExplainedRequest& each) { return each.example.request.id; });
     const auto shows_it = [&](const PathPart& part) {
-      const std::vector<StackId> frames = stacks_.outermost_first(site_of(part.chain, stacks_).stack);
-      const auto is_blamed = [&](StackId frame) { return stacks_.name(frame) == cause.blame.function; };
+      const std::vector<StackId> frames = call_path_of(part.chain, stacks_).frames;
+      const auto is_blamed = [&](StackId frame) {
+        return enclosing_label(stacks_, frame) == cause.blame.function;
+      };
       return kind_of(part.chain) == cause.blame.kind && part.time - part.typical >= cause.excess / 2 &&
              (cause.blame.frame == StackId::none || std::ranges::any_of(frames, is_blamed));
     };
@@ -188,7 +193,7 @@ class EndpointDetailer {
   const LatencyCollector& collector_;
   ExampleCollector& examples_;
   StackTable& stacks_;
-  FunctionSet helpers_;
+  const Blamer& blamer_;
 
   std::map<ChainId, StackId> flame_stacks_;
 };
@@ -199,7 +204,7 @@ std::vector<EndpointDetail> detail_endpoints(const LatencyReport& report, const 
                                              const LatencyCollector& collector, ExampleCollector& examples,
                                              StackTable& stacks) {
   examples.close();
-  EndpointDetailer detailer(catalog, collector, examples, stacks);
+  EndpointDetailer detailer(catalog, collector, examples, stacks, *report.blamer);
   std::vector<EndpointDetail> details(report.endpoints.size());
   for (std::size_t index = 0; index < details.size(); ++index)
     details[index].typical_request = detailer.find_typical(report.endpoints[index]);

@@ -149,7 +149,7 @@ void SqliteExport::add(const RequestDetail& detail, std::string_view source) {
     const auto site = database_->id_of(site_of(chain, stacks).stack);
     const auto own = database_->id_of(chain.front().stack);
     database_->segments.add(id, segment.start, segment.duration(), name_of(kind_of(chain)),
-                            function_label(stacks, frame_to_show(chain, detail.blamed[index], stacks)),
+                            enclosing_label(stacks, frame_to_show(chain, detail.blamed[index], stacks)),
                             unless_zero(index_of(segment.actor)), site, name_of(chain.front().kind), own);
   }
 }

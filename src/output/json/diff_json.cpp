@@ -5,6 +5,7 @@
 #include "analysis/blame/blame.h"
 #include "output/diff_output.h"
 #include "output/json/json.h"
+#include "output/json/latency_json.h"
 
 namespace longpole {
 namespace {
@@ -27,9 +28,7 @@ void write_change(Json& json, const EndpointChange& change, const StackTable& st
   json.field("p99_before_ns", change.before.p99);
   json.field("p99_after_ns", change.after.p99);
   json.objects("causes", change.causes, [&](const EndpointChange::Cause& cause) {
-    json.field("kind", name_of(cause.blame.kind));
-    json.field("function", cause.blame.function);
-    json.field("guessed", cause.blame.is_guess);
+    write_blame(json, cause.blame, stacks);
     json.field("change_ns", cause.change);
     json.key("stack").stack(stacks, site_of(cause.blame.chain, stacks).stack);
   });

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <span>
 
 #include "analysis/blame/blame.h"
 #include "output/json/json.h"
@@ -16,7 +18,17 @@ void write_place(Json& json, const StackTable& stacks, StackId frame) {
   if (place.line != 0) json.field("line", place.line);
 }
 
+void write_wait_on(Json& json, WaitOn wait_on) {
+  if (wait_on != WaitOn::unknown) json.field("wait_on", traits_of(wait_on).name);
+}
+
+void write_functions(Json& json, std::string_view key, const std::vector<StackId>& frames,
+                     const StackTable& stacks) {
+  json.key(key).array(frames, [&](StackId frame) { json.value(enclosing_label(stacks, frame)); });
+}
+
 void write_call(Json& json, Chain chain, const StackTable& stacks) {
+  if (chain.empty()) return;
   const Link& last = last_waited_for(chain);
   if (!last.has_call()) return;
   json.key("call").object([&] {
@@ -29,19 +41,12 @@ void write_chain(Json& json, Chain chain, const StackTable& stacks) {
   json.objects("chain", chain, [&](const Link& link) {
     json.field("role", name_of(link.role));
     json.field("kind", name_of(link.kind));
+    write_wait_on(json, link.wait_on);
     if (link.kind == Kind::running) json.field("evidence", name_of(link.evidence));
     if (link.detail != TextId::none && !link.has_call()) json.field("reason", stacks.text(link.detail));
     json.key("stack").stack(stacks, link.stack);
     if (link.before != StackId::none) json.key("before").stack(stacks, link.before);
   });
-}
-
-void write_blame(Json& json, const Blame& blame, const StackTable& stacks) {
-  json.field("kind", name_of(blame.kind));
-  json.field("function", blame.function);
-  write_place(json, stacks, blame.frame);
-  json.field("guessed", blame.is_guess);
-  write_call(json, blame.chain, stacks);
 }
 
 void write_percentiles(Json& json, const Percentiles& percentiles) {
@@ -88,6 +93,11 @@ void write_endpoint(Json& json, const EndpointLatency& endpoint, const Provenanc
   };
   write_part("next_cause", "excess_ns", endpoint.next_cause);
   write_part("most_time", "mean_ns", endpoint.most_time);
+  json.objects("typical", endpoint.typical, [&](const SlowRequest::Part& part) {
+    write_blame(json, part.blame, stacks);
+    json.field("mean_ns", part.time);
+    json.field("share", endpoint.share_of_typical(part));
+  });
   if (const auto& speed = endpoint.slower_speed) {
     json.key("two_speeds").object([&] {
       write_blame(json, speed->blame, stacks);
@@ -119,6 +129,16 @@ void write_endpoint(Json& json, const EndpointLatency& endpoint, const Provenanc
   });
 }
 
+// Stacks make up most of an endpoint's JSON, so they are dropped first.
+EndpointLatency abridged(EndpointLatency endpoint, bool is_in_full) {
+  for (Cause& cause : endpoint.causes) cause.blame.chain.clear();
+  if (is_in_full) return endpoint;
+  endpoint.causes.resize(std::min<std::size_t>(endpoint.causes.size(), 1));
+  endpoint.typical.resize(std::min<std::size_t>(endpoint.typical.size(), 1));
+  endpoint.slowest.clear();
+  return endpoint;
+}
+
 void write_tracing(Json& json, const TracingReport& tracing) {
   if (!tracing.cost) return;
   const TracingCost& cost = *tracing.cost;
@@ -138,9 +158,46 @@ void write_tracing(Json& json, const TracingReport& tracing) {
 
 }  // namespace
 
+void write_blame(Json& json, const Blame& blame, const StackTable& stacks) {
+  json.field("kind", name_of(blame.kind));
+  json.field("function", blame.function);
+  write_place(json, stacks, blame.frame);
+  json.field("guessed", blame.is_guess());
+  write_wait_on(json, blame.wait_on);
+  write_functions(json, "callers", blame.callers, stacks);
+  write_functions(json, "via", blame.via, stacks);
+  json.key("calls").object([&] {
+    json.field("slow", blame.calls.slow);
+    json.field("typical", blame.calls.typical);
+  });
+  write_call(json, blame.chain, stacks);
+  if (!blame.hold || blame.doubt == Doubt::holder_unseen) return;
+  json.key("holds").object([&] {
+    write_wait_on(json, blame.hold->wait_on);
+    json.field("background", blame.hold->is_background);
+  });
+}
+
+void write_finding(Json& json, const WordedFinding& worded, const LatencyReport& report) {
+  const LatencyFinding& finding = worded.finding;
+  json.key("finding").object([&] {
+    json.field("basis", finding.basis == LatencyFinding::Basis::tail ? "tail" : "typical");
+    json.field("endpoint", report.endpoints[finding.endpoint].name);
+    json.field("kind", name_of(worded.blame == nullptr ? Kind::other : worded.blame->kind));
+    if (worded.blame != nullptr) write_wait_on(json, worded.blame->wait_on);
+    json.field("function", worded.function);
+    json.field("text", worded.text);
+    json.field("next", worded.next);
+    json.key("also_hurts").array(finding.also_hurt, [&](std::size_t index) {
+      json.value(report.endpoints[index].name);
+    });
+  });
+}
+
 std::string latency_json(const LatencyReport& report, const Provenance& source, const StackTable& stacks,
-                         const Warnings& warnings) {
+                         const Warnings& warnings, const EndpointLimits& limits) {
   Json json;
+  write_finding(json, word_finding(report, source, stacks), report);
   json.field("runtime", source.runtime->name);
   json.field("source", source.name);
   if (!source.file.empty()) json.field("file", source.file);
@@ -151,8 +208,12 @@ std::string latency_json(const LatencyReport& report, const Provenance& source, 
   json.field("requests_from", report.is_of_runs ? "handler" : origin);
   json.field("partial_requests", report.partial_requests);
   write_tracing(json, source.tracing);
-  json.objects("endpoints", report.endpoints,
-               [&](const EndpointLatency& endpoint) { write_endpoint(json, endpoint, source, stacks); });
+  const auto listed = std::span(report.endpoints).first(std::min(report.endpoints.size(), limits.listed));
+  json.objects("endpoints", listed, [&](const EndpointLatency& endpoint) {
+    const auto rank = static_cast<std::size_t>(&endpoint - listed.data());
+    if (rank < limits.with_chains) return write_endpoint(json, endpoint, source, stacks);
+    write_endpoint(json, abridged(endpoint, rank < limits.in_full), source, stacks);
+  });
   return json.finish(warnings);
 }
 
@@ -164,8 +225,10 @@ void write_request_path(Json& json, const RequestDetail& detail, const StackTabl
     json.field("start_ns", segment.start);
     json.field("duration_ns", segment.duration());
     json.field("kind", name_of(kind_of(chain)));
-    json.field("function", function_label(stacks, frame));
+    json.field("function", enclosing_label(stacks, frame));
     write_place(json, stacks, frame);
+    write_wait_on(json, wait_on_of(chain, stacks));
+    if (segment.calls > 0) json.field("calls", segment.calls);
     write_call(json, chain, stacks);
     if (segment.actor != ActorId::none) json.field(runtime.actor, fmt::to_string(segment.actor));
     write_chain(json, chain, stacks);

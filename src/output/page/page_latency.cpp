@@ -22,18 +22,11 @@ constexpr std::size_t kDotsInChart = 4000;
 constexpr std::size_t kEndpointFlameNodes = 60'000;
 constexpr std::size_t kNodesInEndpointFlame = 3000;
 
-// Stacks make up most of this JSON, and the page has them in its own table too, so they are dropped first.
+// The page has the chains' stacks in its own table too, so those can go.
 std::string bounded_latency_json(const LatencyFindings& latency, const Provenance& source) {
-  LatencyReport report = latency.report;
-  for (std::size_t whole = std::min(report.endpoints.size(), kMaxEndpointsInFull);; whole /= 2) {
-    for (std::size_t index = whole; index < report.endpoints.size(); ++index) {
-      EndpointLatency& endpoint = report.endpoints[index];
-      for (Cause& cause : endpoint.causes) cause.blame.chain.clear();
-      if (index < kMaxEndpointsInFull) continue;
-      endpoint.causes.resize(std::min<std::size_t>(endpoint.causes.size(), 1));
-      endpoint.slowest.clear();
-    }
-    std::string json = latency_json(report, source, *latency.stacks, latency.warnings);
+  for (std::size_t whole = std::min(latency.report.endpoints.size(), kMaxEndpointsInFull);; whole /= 2) {
+    std::string json = latency_json(latency.report, source, *latency.stacks, latency.warnings,
+                                    {.in_full = kMaxEndpointsInFull, .with_chains = whole});
     if (json.size() <= kMaxLatencyBytes || whole == 0) return json;
   }
 }
@@ -60,6 +53,8 @@ class EndpointWriter {
     }
     if (const auto& next = endpoint.next_cause)
       json_.key("next_cause").object([&] { write_blame(next->blame); });
+    json_.objects("typical_parts", endpoint.typical,
+                  [&](const SlowRequest::Part& part) { write_blame(part.blame); });
     json_.objects("causes", endpoint.causes, [&](const Cause& cause) {
       write_blame(cause.blame);
       json_.field("backlog", backlog_in_words(cause));
@@ -98,6 +93,7 @@ class EndpointWriter {
   void write_blame(const Blame& blame) {
     json_.field("headline", blame_headline(blame, stacks_, runtime_));
     json_.field("location", short_location(stacks_, blame.frame));
+    json_.field("path", call_path_in_words(blame, stacks_));
   }
 
   void write_id(const std::optional<RequestId>& id) {

@@ -62,7 +62,7 @@ std::uint32_t PageTables::chain(const StackTable& stacks, Chain links, StackId b
   if (!is_new) return entry->second;
 
   WordedChain worded{kind_of(links),
-                     state_in_words(links, runtime),
+                     std::string(state_in_words(links, stacks, runtime)),
                      headline(links, blamed, stacks, runtime),
                      short_location(stacks, blamed),
                      stack(stacks, blamed),

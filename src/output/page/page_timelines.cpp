@@ -84,7 +84,7 @@ class TimelineWriter {
         if (interval.kind == Kind::lock) {
           const Link link{.kind = interval.kind, .wait_on = interval.wait_on, .stack = interval.stack};
           json_.tuple(start, duration, index_of(interval.kind), stack, awaits_other,
-                      state_in_words({&link, 1}, runtime_));
+                      state_in_words(link.kind, link.wait_on, runtime_));
         } else {
           json_.tuple(start, duration, index_of(interval.kind), stack, awaits_other);
         }

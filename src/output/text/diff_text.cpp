@@ -56,7 +56,9 @@ std::string changed_endpoint(const EndpointChange& change, const StackTable& sta
                     blame_headline(blame, stacks, runtime), short_location(stacks, blame.frame)});
   }
   for (const std::string& line : table_lines("rll", rows)) text += "  " + line + '\n';
-  return text;
+  const std::string path =
+      change.causes.empty() ? "" : call_path_in_words(change.causes.front().blame, stacks);
+  return path.empty() ? text : text + "  The first is in " + path + '\n';
 }
 
 std::string endpoint_list(std::string_view lead, const std::vector<std::string>& names) {

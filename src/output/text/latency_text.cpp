@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "output/words/chain_words.h"
+#include "output/words/finding_words.h"
 #include "output/words/recorded_words.h"
 #include "output/words/replica_words.h"
 #include "output/words/tracing_words.h"
@@ -33,12 +34,21 @@ class LatencyPage {
         style_(style) {}
 
   std::string write(const LatencyReport& report, const Provenance& source) {
+    const WordedFinding worded = word_finding(report, source, stacks_);
+    const LatencyFinding& finding = worded.finding;
+    line("{}\nNext: {}\n", style_.strong(worded.text), worded.next);
     write_source(report, source);
-    const std::span<const EndpointLatency> endpoints = report.endpoints;
-    const std::size_t explained = count_explained(endpoints);
-    for (const EndpointLatency& endpoint : endpoints.first(explained)) write_endpoint(endpoint);
-    write_others(endpoints.subspan(explained));
-    if (can_explain_) write_next_steps(report, source);
+
+    std::vector<const EndpointLatency*> explained = choose_explained(report, finding);
+    const EndpointLatency& slowest = report.endpoints[finding.slowest];
+    for (const EndpointLatency* endpoint : explained) write_endpoint(*endpoint, endpoint == &slowest);
+    if (std::ranges::count(explained, &slowest) == 0 && !slowest.typical.empty()) {
+      write_percentiles(slowest);
+      write_typical(slowest, 1);
+      explained.push_back(&slowest);
+    }
+    write_others(report, explained, finding);
+    if (can_explain_) write_next_steps(report.endpoints[finding.endpoint], source);
     return std::move(text_);
   }
 
@@ -57,12 +67,28 @@ class LatencyPage {
     return headline_of(blame) + (location.empty() ? "" : "  " + location);
   }
 
+  [[nodiscard]] bool is_first_screen() const { return detail_ == Detail::first_screen; }
   [[nodiscard]] bool is_full() const { return detail_ == Detail::with_stacks; }
 
-  [[nodiscard]] std::size_t count_explained(std::span<const EndpointLatency> endpoints) const {
-    if (detail_ != Detail::first_screen) return endpoints.size();
-    const auto found = std::ranges::count_if(endpoints, &EndpointLatency::has_finding);
-    return std::min(kEndpointsExplained, found > 0 ? static_cast<std::size_t>(found) : endpoints.size());
+  // The first screen tells each cause once, at the endpoint that it hurts most.
+  [[nodiscard]] std::vector<const EndpointLatency*> choose_explained(const LatencyReport& report,
+                                                                     const LatencyFinding& finding) const {
+    std::vector<const EndpointLatency*> explained{&report.endpoints[finding.endpoint]};
+    for (const EndpointLatency& endpoint : report.endpoints) {
+      if (&endpoint == explained.front()) continue;
+      const bool is_news = endpoint.has_finding() && std::ranges::none_of(explained, [&](const auto* told) {
+                             return has_same_cause(endpoint, *told);
+                           });
+      const bool is_worth_it = finding.basis == LatencyFinding::Basis::tail || !endpoint.replicas.empty();
+      if (!is_first_screen() || (is_news && is_worth_it && explained.size() < kEndpointsExplained))
+        explained.push_back(&endpoint);
+    }
+    return explained;
+  }
+
+  static bool has_same_cause(const EndpointLatency& one, const EndpointLatency& other) {
+    return one.verdict == Verdict::cause_found && other.verdict == Verdict::cause_found &&
+           one.causes.front().blame.is_same_cause(other.causes.front().blame);
   }
 
   void write_source(const LatencyReport& report, const Provenance& source) {
@@ -81,12 +107,16 @@ class LatencyPage {
       line("Only percentiles: the recording lacks the events or names that would explain them.");
   }
 
-  void write_endpoint(const EndpointLatency& endpoint) {
+  void write_percentiles(const EndpointLatency& endpoint) {
     const Percentiles& own = endpoint.percentiles;
     line("\n{}  {}  p50 {}  p90 {}  {}  max {}",
          style_.strong(is_full() ? printable(endpoint.name) : short_name(endpoint)),
          counted(own.count, "request"), format_duration(own.p50), format_duration(own.p90),
          style_.strong("p99 " + format_duration(own.p99)), format_duration(own.max));
+  }
+
+  void write_endpoint(const EndpointLatency& endpoint, bool is_slowest) {
+    write_percentiles(endpoint);
     if (endpoint.baseline) line("  {}", baseline_in_words(endpoint));
     for (const std::string& sentence : replica_differences(endpoint, stacks_, runtime_))
       line("  {}", style_.strong(sentence));
@@ -94,13 +124,29 @@ class LatencyPage {
     if (!can_explain_) return;
     if (const auto& speed = endpoint.slower_speed)
       line("  {}{}", two_speeds_in_words(endpoint), style_.strong(located(speed->blame)));
-    write_verdict(endpoint);
-    if (endpoint.verdict == Verdict::cause_found ||
-        (is_full() && endpoint.verdict == Verdict::no_clear_cause)) {
-      write_causes(endpoint);
+    const bool has_cause = endpoint.verdict == Verdict::cause_found;
+    if (is_slowest || !is_first_screen())
+      write_typical(endpoint, is_full() ? endpoint.typical.size() : has_cause ? 1 : kCausesShown);
+    line("  {}{}", verdict_in_words(endpoint), has_cause ? ":" : ".");
+    if (has_cause || (is_full() && endpoint.verdict == Verdict::no_clear_cause)) write_causes(endpoint);
+    const bool is_calm = has_cause || (is_first_screen() && endpoint.verdict == Verdict::no_clear_cause);
+    if (!is_calm || is_full() || has_outlier(endpoint)) write_slowest(endpoint);
+  }
+
+  void write_typical(const EndpointLatency& endpoint, std::size_t most) {
+    for (const SlowRequest::Part& part :
+         std::span(endpoint.typical).first(std::min(most, endpoint.typical.size()))) {
+      const bool is_first = &part == endpoint.typical.data();
+      const double share = endpoint.share_of_typical(part);
+      if (!is_first && !is_full() && share < kShareShown) break;
+      line("  {} {} ({})  {}", is_first ? "Typically:" : "and", format_duration(part.time), percent(share),
+           located(part.blame));
+      if (is_full() || (is_first && most > 1)) write_path(part.blame);
     }
-    if (endpoint.verdict != Verdict::cause_found || is_full() || has_outlier(endpoint))
-      write_slowest(endpoint);
+  }
+
+  void write_path(const Blame& blame) {
+    if (const std::string path = call_path_in_words(blame, stacks_); !path.empty()) line("     {}", path);
   }
 
   void write_replicas(const EndpointLatency& endpoint) {
@@ -122,15 +168,6 @@ class LatencyPage {
     return endpoint.percentiles.max > 3 * endpoint.percentiles.p99;
   }
 
-  void write_verdict(const EndpointLatency& endpoint) {
-    line("  {}{}", verdict_in_words(endpoint), endpoint.verdict == Verdict::cause_found ? ":" : ".");
-    if (endpoint.verdict != Verdict::no_clear_cause || endpoint.slower_speed || is_full()) return;
-    if (const auto largest = endpoint.causes.begin(); largest != endpoint.causes.end()) {
-      line("  The largest part is {} ({}), in {} of them: {}", format_duration(largest->excess),
-           percent(largest->share), with_commas(largest->tail_requests), headline_of(largest->blame));
-    }
-  }
-
   void write_causes(const EndpointLatency& endpoint) {
     for (std::size_t index = 0; index < endpoint.causes.size(); ++index) {
       const Cause& cause = endpoint.causes[index];
@@ -141,7 +178,8 @@ class LatencyPage {
            percent(cause.share), is_culprit ? style_.culprit(what) : style_.strong(what),
            short_location(stacks_, cause.blame.frame));
       text_.erase(text_.find_last_not_of(" \n") + 1).push_back('\n');
-      write_chain(cause.blame);
+      write_path(cause.blame);
+      if (index == 0 || !is_first_screen()) write_chain(cause.blame);
       if (const std::string backlog = backlog_in_words(cause); !backlog.empty()) line("     {}", backlog);
       const std::string promise =
           " Without it, expect p99 near " + style_.strong(format_duration(cause.p99_without)) + ".";
@@ -177,17 +215,26 @@ class LatencyPage {
     write_table("lrrl", rows, "  ");
   }
 
-  void write_others(std::span<const EndpointLatency> endpoints) {
-    if (endpoints.empty()) return;
+  void write_others(const LatencyReport& report, const std::vector<const EndpointLatency*>& explained,
+                    const LatencyFinding& finding) {
+    const std::size_t count = report.endpoints.size() - explained.size();
+    if (count == 0) return;
     std::vector<std::vector<std::string>> rows{{"Other endpoints", "requests", "p50", "p99", ""}};
-    for (const EndpointLatency& endpoint : endpoints.first(std::min(endpoints.size(), kEndpointsListed))) {
+    for (const EndpointLatency& endpoint : report.endpoints) {
+      if (rows.size() > kEndpointsListed) break;
+      if (std::ranges::count(explained, &endpoint) > 0) continue;
+      std::string brief = can_explain_ ? verdict_in_brief(endpoint, stacks_, runtime_) : "";
+      if (finding.basis == LatencyFinding::Basis::tail && has_same_cause(endpoint, *explained.front())) {
+        brief = fmt::format("the same cause; without it, p99 near {}",
+                            format_duration(endpoint.causes.front().p99_without));
+      }
       rows.push_back({short_name(endpoint), with_commas(endpoint.percentiles.count),
                       format_duration(endpoint.percentiles.p50), format_duration(endpoint.percentiles.p99),
-                      can_explain_ ? verdict_in_brief(endpoint, stacks_, runtime_) : ""});
+                      brief});
     }
     write_table("lrrrl", rows, "");
-    if (endpoints.size() > kEndpointsListed)
-      line("and {} more; --all explains every one", with_commas(endpoints.size() - kEndpointsListed));
+    if (count > kEndpointsListed)
+      line("and {} more; --all explains every one", with_commas(count - kEndpointsListed));
   }
 
   void write_table(std::string_view alignment, const std::vector<std::vector<std::string>>& rows,
@@ -197,12 +244,12 @@ class LatencyPage {
     for (const std::string& row : std::span(lines).subspan(1)) line("{}{}", indent, row);
   }
 
-  void write_next_steps(const LatencyReport& report, const Provenance& source) {
+  void write_next_steps(const EndpointLatency& worst, const Provenance& source) {
     if (source.file.empty() && source.pooled_arguments.empty()) {
       line("\nTo look at single requests, capture again with --save FILE.");
       return;
     }
-    const EndpointLatency& worst = report.endpoints.front();
+
     const RequestId example =
         worst.verdict == Verdict::cause_found ? worst.causes.front().example : worst.slowest.front().id;
     const std::string command = "longpole latency " +

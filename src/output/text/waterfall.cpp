@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/blame/blame.h"
+#include "analysis/ranking_thresholds.h"
 #include "base/text.h"
 #include "output/words/chain_words.h"
 
@@ -33,6 +35,8 @@ struct Step {
   Kind kind = Kind::other;
   StackId frame{};
   const Segment* longest = nullptr;
+  std::uint32_t calls = 0;
+  bool is_loop = false;  // It stands for many calls, and the short steps between them.
 };
 
 class Waterfall {
@@ -58,7 +62,7 @@ class Waterfall {
     }
     const std::vector<Step> steps = find_steps();
     draw_heading("Critical path");
-    draw_steps(every_step_ ? steps : bridged(steps));
+    draw_steps(every_step_ ? steps : bridged(with_loops_folded(steps)));
     draw_annotations();
     draw_totals(steps);
     if (has_left_out_)
@@ -76,14 +80,52 @@ class Waterfall {
       const Kind kind = kind_of(detail_.path.chain(segment));
       const StackId frame = detail_.blamed[&segment - detail_.path.segments.data()];
       if (steps.empty() || steps.back().kind != kind ||
-          stacks_.function(steps.back().frame) != stacks_.function(frame)) {
+          stacks_.enclosing(steps.back().frame) != stacks_.enclosing(frame)) {
         steps.push_back({segment.start, segment.end, kind, frame, &segment});
       }
       Step& step = steps.back();
       step.end = segment.end;
-      if (segment.duration() > step.longest->duration()) step = {step.start, step.end, kind, frame, &segment};
+      step.calls += segment.calls;
+      if (segment.duration() > step.longest->duration())
+        step = {step.start, step.end, kind, frame, &segment, step.calls};
     }
     return steps;
+  }
+
+  [[nodiscard]] WaitOn wait_on_in(const Step& step) const {
+    return wait_on_of(detail_.path.chain(*step.longest), stacks_);
+  }
+
+  // The steps from a function's first call to its last are one row, if they are many and mostly its own.
+  [[nodiscard]] std::vector<Step> with_loops_folded(const std::vector<Step>& steps) const {
+    struct Loop {
+      Step whole;
+      std::size_t last = 0;
+      Nanos own_time = 0;
+    };
+    std::map<TextId, Loop> loops;
+    for (const Step& step : steps) {
+      Loop& loop = loops.try_emplace(stacks_.enclosing(step.frame), Loop{step}).first->second;
+      const Step& main = step.longest->duration() > loop.whole.longest->duration() ? step : loop.whole;
+      const std::uint32_t calls = loop.whole.is_loop ? loop.whole.calls + step.calls : step.calls;
+      loop = {{loop.whole.start, step.end, main.kind, main.frame, main.longest, calls, true},
+              static_cast<std::size_t>(&step - steps.data()),
+              loop.own_time + step.end - step.start};
+    }
+    std::vector<Step> rows;
+    for (std::size_t index = 0; index < steps.size(); ++index) {
+      const Loop& loop = loops.at(stacks_.enclosing(steps[index].frame));
+      const bool folds = loop.whole.start == steps[index].start && is_repeated(loop.whole) &&
+                         2 * loop.own_time >= loop.whole.end - loop.whole.start;
+      rows.push_back(folds ? loop.whole : steps[index]);
+      if (folds) index = loop.last;
+    }
+    return rows;
+  }
+
+  [[nodiscard]] bool is_repeated(const Step& step) const {
+    return step.calls >= kManyCalls && !traits_of(wait_on_in(step)).unit.empty() &&
+           wait_for_holder_in(detail_.path.chain(*step.longest), stacks_) == nullptr;
   }
 
   // A long step that is only briefly interrupted, by a preemption say, is drawn as one.
@@ -93,7 +135,7 @@ class Waterfall {
     for (const Step& step : steps) {
       Step* before = after_long == 0 ? nullptr : &rows[after_long - 1];
       const bool resumes = before != nullptr && before->kind == step.kind &&
-                           stacks_.function(before->frame) == stacks_.function(step.frame) &&
+                           stacks_.enclosing(before->frame) == stacks_.enclosing(step.frame) &&
                            !takes_at_least({before->end, step.start}, kShortStep);
       if (resumes) {
         before->end = step.end;
@@ -133,7 +175,12 @@ class Waterfall {
 
   void draw_step(const Step& step) {
     const bool is_long = takes_at_least(step, kLongStep);
-    const std::string what = label(step);
+    const std::string what =
+        !step.is_loop
+            ? label(step)
+            : fmt::format("{} from {}",
+                          calls_in_words(step.calls, (step.end - step.start) / step.calls, wait_on_in(step)),
+                          short_function(enclosing_label(stacks_, step.frame)));
     const std::string location = short_location(stacks_, step.frame);
 
     draw_row(step.start, step.end, is_on_cpu(step.kind) ? "█" : "░",
@@ -173,16 +220,26 @@ class Waterfall {
   }
 
   void draw_totals(const std::vector<Step>& steps) {
-    std::map<std::string, Nanos> by_label;
-    for (const Step& step : steps) by_label[label(step)] += step.end - step.start;
-    std::vector<std::pair<std::string, Nanos>> totals(by_label.begin(), by_label.end());
-    std::ranges::stable_sort(totals, std::greater{}, &std::pair<std::string, Nanos>::second);
+    struct Total {
+      Nanos time = 0;
+      Step counted;
+    };
+    std::map<std::string, Total> by_label;
+    for (const Step& step : steps) {
+      Total& total = by_label[label(step)];
+      total.time += step.end - step.start;
+      total.counted = {.longest = step.longest, .calls = total.counted.calls + step.calls};
+    }
+    std::vector<std::pair<std::string, Total>> totals(by_label.begin(), by_label.end());
+    std::ranges::stable_sort(totals, std::greater{}, [](const auto& each) { return each.second.time; });
     text_ += '\n' + style_.faint("In total") + '\n';
-    for (const auto& [what, time] : std::span(totals).first(std::min(totals.size(), kTotalsShown))) {
-      const double share = static_cast<double>(time) / static_cast<double>(request_.duration());
+    for (const auto& [what, total] : std::span(totals).first(std::min(totals.size(), kTotalsShown))) {
+      const double share = static_cast<double>(total.time) / static_cast<double>(request_.duration());
       if (share < 0.01) break;
-      text_ += fmt::format("{} {}  {}\n", pad_left(format_duration(time), kColumnWidth),
-                           pad_left(percent(share), 4), what);
+      const std::string times =
+          is_repeated(total.counted) ? fmt::format(", {} times", with_commas(total.counted.calls)) : "";
+      text_ += fmt::format("{} {}  {}{}\n", pad_left(format_duration(total.time), kColumnWidth),
+                           pad_left(percent(share), 4), what, times);
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include "analysis/blame/blame.h"
@@ -50,22 +51,22 @@ std::string_view action_of(Chain chain, std::size_t index, const RuntimeTraits& 
   const bool is_followed = index + 1 < chain.size() && chain[index + 1].role == Role::waited_for;
   if (link.kind == Kind::sleep && is_followed && chain[index + 1].stack != StackId::none)
     return "waits until it times out";
-  if (link.wait_on != WaitOn::unknown) return traits_of(link.wait_on).verb;
-  return word_for(link.kind, runtime, &RuntimeTraits::KindWords::verb, &KindTraits::verb);
+  return verb_for(link.kind, link.wait_on, runtime);
 }
 
 // Words for the frame to name, and for the user function that called it.
 std::string whereabouts(const Link& link, StackId blamed, const StackTable& stacks) {
   if (link.stack == StackId::none) return {};
   const StackId frame = frame_to_show(link, blamed, stacks);
-  std::string words = " in " + place(stacks, frame);
+  std::string words = " in " + blamed_place(stacks, frame);
 
   StackId caller = stacks.caller(frame);
-  while (caller != StackId::none && stacks.function(caller) == stacks.function(frame))
+  while (caller != StackId::none && stacks.enclosing(caller) == stacks.enclosing(frame))
     caller = stacks.caller(caller);
-  if (stacks.owner(caller) == Owner::user) words += ", from " + short_function(stacks.name(caller));
+  if (stacks.owner(caller) == Owner::user)
+    words += ", from " + short_function(enclosing_label(stacks, caller));
   if (link.before != StackId::none && frame_to_blame(link.before, stacks) != frame) {
-    words += ", some time before " + place(stacks, frame_to_blame(link.before, stacks));
+    words += ", some time before " + blamed_place(stacks, frame_to_blame(link.before, stacks));
   } else if (link.evidence == Evidence::next_event) {
     words += ", or just before it";
   }
@@ -83,26 +84,49 @@ std::string culprit_in_words(const Link& link, StackId blamed, const StackTable&
                      link.stack == StackId::none ? " by the runtime" : whereabouts(link, blamed, stacks));
 }
 
-std::string with_function(std::string state, Kind kind, std::string_view function) {
-  return state.append(traits_of(kind).joint).append(short_function(function));
-}
-
 }  // namespace
 
 std::string_view kind_in_words(Kind kind, const RuntimeTraits& runtime) {
   return word_for(kind, runtime, &RuntimeTraits::KindWords::noun, &KindTraits::noun);
 }
 
-std::string state_in_words(Chain chain, const RuntimeTraits& runtime) {
-  const Link& last = last_waited_for(chain);
-  const std::string_view object = traits_of(last.wait_on).object;
-  return object.empty() ? std::string(kind_in_words(last.kind, runtime)) : fmt::format("{} wait", object);
+std::string_view state_in_words(Kind kind, WaitOn wait_on, const RuntimeTraits& runtime) {
+  const std::string_view noun = traits_of(wait_on).noun;
+  return noun.empty() ? kind_in_words(kind, runtime) : noun;
+}
+
+std::string_view state_in_words(Chain chain, const StackTable& stacks, const RuntimeTraits& runtime) {
+  return state_in_words(kind_of(chain), wait_on_of(chain, stacks), runtime);
+}
+
+std::string_view verb_for(Kind kind, WaitOn wait_on, const RuntimeTraits& runtime) {
+  const std::string_view verb = traits_of(wait_on).verb;
+  return verb.empty() ? word_for(kind, runtime, &RuntimeTraits::KindWords::verb, &KindTraits::verb) : verb;
+}
+
+std::string call_in_words(const Link& link, const StackTable& stacks) {
+  return link.has_call() ? ": " + shorten(printable(stacks.text(link.detail)), kCallWidth) : "";
+}
+
+std::string blamed_place(const StackTable& stacks, StackId frame) {
+  const std::string location = short_location(stacks, frame);
+  return short_function(enclosing_label(stacks, frame)) + (location.empty() ? "" : " (" + location + ")");
+}
+
+std::string calls_in_words(double count, Nanos each, WaitOn wait_on) {
+  return fmt::format("{} of {}", counted(std::llround(count), traits_of(wait_on).unit),
+                     format_duration(each));
+}
+
+std::string headline(Kind kind, WaitOn wait_on, StackId blamed, const StackTable& stacks,
+                     const RuntimeTraits& runtime) {
+  std::string words(state_in_words(kind, wait_on, runtime));
+  if (blamed == StackId::none) return words;
+  return words.append(traits_of(kind).joint).append(short_function(enclosing_label(stacks, blamed)));
 }
 
 std::string headline(Chain chain, StackId blamed, const StackTable& stacks, const RuntimeTraits& runtime) {
-  std::string state = state_in_words(chain, runtime);
-  if (blamed == StackId::none) return state;
-  return with_function(std::move(state), kind_of(chain), function_label(stacks, blamed));
+  return headline(kind_of(chain), wait_on_of(chain, stacks), blamed, stacks, runtime);
 }
 
 std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const StackTable& stacks,
@@ -119,8 +143,8 @@ std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const Stack
     const std::string state =
         fmt::format("{} {}", index == 0 ? "the request" : subject_of(link, chain[index - 1], stacks, runtime),
                     action_of(chain, index, runtime));
-    sentences.push_back(state + (has_place ? whereabouts(link, blamed, stacks) : ""));
-    if (link.has_call()) sentences.back() += ": " + shorten(printable(stacks.text(link.detail)), kCallWidth);
+    sentences.push_back(state + (has_place ? whereabouts(link, blamed, stacks) : "") +
+                        call_in_words(link, stacks));
   }
   return sentences;
 }

@@ -2,15 +2,60 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+#include <vector>
+
 #include "analysis/latency/tail.h"
 #include "base/text.h"
 #include "output/text/text_style.h"
 #include "output/words/chain_words.h"
 
 namespace longpole {
+namespace {
+
+// Nobody needs to know where a faster request spends its time.
+constexpr Nanos kLeastTypicalTold = 20 * kMillisecond;
+// A longer path keeps its first and last two frames, and the two on each side of the blamed one.
+constexpr std::ptrdiff_t kFramesOnALine = 9;
+constexpr std::ptrdiff_t kFramesKept = 2;
+
+std::string joined_frames(const std::vector<StackId>& frames, StackId blamed, const StackTable& stacks) {
+  const std::ptrdiff_t count = std::ssize(frames);
+  const std::ptrdiff_t middle = std::ranges::find(frames, blamed) - frames.begin();
+  std::vector<std::string> names;
+  for (std::ptrdiff_t index = 0; index < count; ++index) {
+    const bool is_kept = count <= kFramesOnALine || index < kFramesKept || index >= count - kFramesKept ||
+                         std::abs(index - middle) <= kFramesKept;
+    if (is_kept || names.back() != "…")
+      names.push_back(is_kept ? short_function(enclosing_label(stacks, frames[index])) : "…");
+  }
+  return fmt::to_string(fmt::join(names, " → "));
+}
+
+}  // namespace
 
 std::string blame_headline(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime) {
-  return headline(blame.chain, blame.frame, stacks, runtime) + (blame.is_guess ? " (a guess)" : "");
+  if (const CallCounts& calls = blame.calls; calls.are_many) {
+    return fmt::format("{} from {}{}", calls_in_words(calls.slow, calls.each, blame.wait_on),
+                       short_function(blame.function), usual_calls_in_words(calls));
+  }
+  return headline(blame.kind, blame.wait_on, blame.frame, stacks, runtime) +
+         (blame.is_guess() ? " (a guess)" : "");
+}
+
+std::string usual_calls_in_words(const CallCounts& calls) {
+  return calls.typical < 0.5 ? "" : ", against " + with_commas(std::llround(calls.typical));
+}
+
+std::string call_path_in_words(const Blame& blame, const StackTable& stacks) {
+  if (blame.frame == StackId::none) return {};
+  std::vector<StackId> frames = blame.callers;
+  frames.push_back(blame.frame);
+  frames.insert(frames.end(), blame.via.begin(), blame.via.end());
+  const std::string path = joined_frames(frames, blame.frame, stacks);
+  if (!blame.waiter.empty())
+    return fmt::format("{}, held up by {}", joined_frames(blame.waiter, StackId::none, stacks), path);
+  return frames.size() == 1 ? "" : path;
 }
 
 std::string verdict_in_words(const EndpointLatency& endpoint) {
@@ -33,7 +78,13 @@ std::string verdict_in_brief(const EndpointLatency& endpoint, const StackTable& 
     return blame_headline(endpoint.causes.front().blame, stacks, runtime);
   if (endpoint.slower_speed)
     return "two speeds: " + blame_headline(endpoint.slower_speed->blame, stacks, runtime);
-  return endpoint.verdict == Verdict::too_few_requests ? "too few requests" : "no clear cause";
+  const std::string verdict =
+      endpoint.verdict == Verdict::too_few_requests ? "too few requests" : "no clear cause";
+  const bool is_telling = endpoint.percentiles.count >= kFewestForATypicalOne && !endpoint.typical.empty() &&
+                          endpoint.typical.front().time >= kLeastTypicalTold &&
+                          2 * endpoint.typical.front().time >= endpoint.typical_time;
+  return is_telling ? verdict + "; mostly " + blame_headline(endpoint.typical.front().blame, stacks, runtime)
+                    : verdict;
 }
 
 std::string baseline_in_words(const EndpointLatency& endpoint) {

@@ -11,6 +11,11 @@ namespace longpole {
 // Such as "network wait in main.reload", followed by "(a guess)" if the blame is a guess.
 std::string blame_headline(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime);
 
+// ", against 2", unless a typical request makes none.
+std::string usual_calls_in_words(const CallCounts& calls);
+// The user's frames from the handler down, on one line. Empty if that would only repeat the function.
+std::string call_path_in_words(const Blame& blame, const StackTable& stacks);
+
 // The sentence has no final full stop.
 std::string verdict_in_words(const EndpointLatency& endpoint);
 // For a table: the first cause, or why there is none.

@@ -17,7 +17,10 @@ namespace {
 
 constexpr std::size_t kMaxNamesListed = 30;
 
-constexpr std::size_t kFrugalSampleBytes = std::size_t{6} << 20;
+std::size_t sample_bytes_for(const LatencyQuery& query) {
+  constexpr std::size_t kFrugalSampleBytes = std::size_t{6} << 20;
+  return query.is_frugal ? kFrugalSampleBytes : LatencyCollector::kDefaultSampleBytes;
+}
 
 // Returns why there are no requests, if there are none.
 std::optional<NoAnswer> check_endpoints(const FoundRequests& found, const LatencyQuery& query,
@@ -47,6 +50,7 @@ void withhold_causes(LatencyReport& report) {
   for (EndpointLatency& endpoint : report.endpoints) {
     endpoint.verdict = std::max(endpoint.verdict, Verdict::no_clear_cause);
     endpoint.causes.clear();
+    endpoint.typical.clear();
     endpoint.slower_speed.reset();
     endpoint.next_cause = endpoint.most_time = std::nullopt;
     for (SlowRequest& request : endpoint.slowest) request.parts.clear();
@@ -63,8 +67,7 @@ void withhold_causes(LatencyReport& report) {
 
 AnswerOr<LatencyAnswer> explain_latency(const RequestSource& source, const LatencyQuery& query,
                                         StackTable& stacks, Warnings& warnings) {
-  LatencyCollector collector(stacks, warnings,
-                             query.is_frugal ? kFrugalSampleBytes : LatencyCollector::kDefaultSampleBytes);
+  LatencyCollector collector(stacks, warnings, sample_bytes_for(query));
   return rank_requests(source(query, stacks, collector), query, collector, warnings);
 }
 
@@ -78,8 +81,8 @@ AnswerOr<LatencyAnswer> rank_requests(AnswerOr<FoundRequests> requests, const La
   LatencyReport report = rank_endpoints(collector, found.catalog, query.endpoint,
                                         found.tracing.can_explain ? warnings : about_causes);
   for (EndpointLatency& endpoint : report.endpoints)
-    endpoint.replicas =
-        compare_replicas(endpoint.name, *collector.find(endpoint.id), found.replicas, collector.chains());
+    endpoint.replicas = compare_replicas(endpoint.name, *collector.find(endpoint.id), found.replicas,
+                                         collector.chains(), *report.blamer);
   report.is_of_runs = query.handler.has_value();
   if (report.is_of_runs) warnings.add(found.runtime->traits().handler_caveat);
   if (!found.tracing.can_explain) withhold_causes(report);
@@ -90,7 +93,7 @@ AnswerOr<LatencyAnswer> rank_requests(AnswerOr<FoundRequests> requests, const La
 
 AnswerOr<RequestAnswer> explain_request(const RequestSource& source, const LatencyQuery& query,
                                         const WantedRequest& wanted, StackTable& stacks) {
-  RequestPicker picker(wanted);
+  RequestPicker picker(wanted, stacks, sample_bytes_for(query));
   const AnswerOr<FoundRequests> requests = source(query, stacks, picker);
   if (!requests) return requests.why_not();
   const FoundRequests& found = requests.value();
@@ -98,7 +101,7 @@ AnswerOr<RequestAnswer> explain_request(const RequestSource& source, const Laten
     return NoAnswer{found.name + " lacks the events that a request's path is made of",
                     "Leave out --request for its percentiles, and for what to record."};
   }
-  if (std::optional<RequestDetail> detail = picker.pick(found.catalog, stacks, query.endpoint))
+  if (std::optional<RequestDetail> detail = picker.pick(found.catalog, query.endpoint))
     return RequestAnswer{&found.runtime->traits(), std::move(*detail)};
   if (auto none = check_endpoints(found, query, [&](EndpointId each) { return picker.has_requests(each); }))
     return std::move(*none);

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "analysis/blame/blame.h"
+#include "analysis/blame/blamer.h"
 
 namespace longpole {
 namespace {
@@ -12,14 +12,9 @@ namespace {
 // Relies on an endpoint having the same id each time that the recordings are read.
 class ReplaySink final : public RequestSink {
  public:
-  ReplaySink(const FoundRequests& found, const LatencyQuery& query, const StackTable& stacks,
+  ReplaySink(const FoundRequests& found, const LatencyQuery& query, const Blamer& blamer,
              bool with_annotations, const std::function<void(RequestDetail&)>& visit)
-      : found_(found),
-        query_(query),
-        stacks_(stacks),
-        helpers_(find_helpers(stacks)),
-        with_annotations_(with_annotations),
-        visit_(visit) {}
+      : found_(found), query_(query), blamer_(blamer), with_annotations_(with_annotations), visit_(visit) {}
 
   [[nodiscard]] bool wants_annotations() const override { return with_annotations_; }
 
@@ -35,15 +30,14 @@ class ReplaySink final : public RequestSink {
     detail_.endpoint = found_.catalog.endpoints[index_of(request.endpoint)].name;
     if (found_.tracing.can_explain) detail_.path = path;
     detail_.annotations = std::move(annotations);
-    detail_.blamed = frames_to_blame(detail_.path, stacks_, helpers_);
+    detail_.blamed = blamer_.frames_to_blame(detail_.path);
     visit_(detail_);
   }
 
  private:
   const FoundRequests& found_;
   const LatencyQuery& query_;
-  const StackTable& stacks_;
-  FunctionSet helpers_;
+  const Blamer& blamer_;
   bool with_annotations_;
   const std::function<void(RequestDetail&)>& visit_;
   RequestDetail detail_;
@@ -82,7 +76,7 @@ void RequestReplay::feed(RequestSink& sink, Warnings& warnings) const {
 
 void RequestReplay::for_each(bool with_annotations, Warnings& warnings,
                              const std::function<void(RequestDetail&)>& visit) const {
-  ReplaySink sink(found(), query_, stacks_, with_annotations, visit);
+  ReplaySink sink(found(), query_, *report().blamer, with_annotations, visit);
   feed(sink, warnings);
 }
 

@@ -15,26 +15,25 @@ namespace {
 // JIT-compiled code keeps adding new stacks, so the table is started afresh at this size.
 constexpr std::size_t kMostStacksKept = 200'000;
 constexpr std::size_t kCollectionsRemembered = 5000;
-constexpr std::uint64_t kFewestForATypicalOne = 20;
+constexpr std::uint64_t kFewestPublished = 20;
 constexpr std::size_t kPartsPublished = 3;
 constexpr double kLeastSharePublished = 0.1;
 
-void add_endpoint(RankedLatency& ranked, const RecentEndpoint& recent) {
-  const EndpointLatency& latency = recent.latency;
+void add_endpoint(RankedLatency& ranked, const EndpointLatency& latency) {
   const std::string endpoint = label_value(latency.name);
   if (!ranked.endpoints.try_emplace(endpoint, latency.percentiles.count, latency.percentiles.p99).second)
     return;
   const auto key = [&](const Blame& blame) {
     return RankedLatency::Blamed(endpoint, name_of(blame.kind), label_value(blame.function));
   };
-  // A metric label cannot mark a function as a guess, so a guess is published as unnamed.
+  // A metric label cannot mark a function as being in doubt, so such a one is published as unnamed.
   const auto named = [](Blame blame) {
-    if (blame.is_guess) blame.function = kUnnamedFunction;
+    if (blame.is_guess() || blame.doubt == Doubt::ambiguous_name) blame.function = kUnnamedFunction;
     return blame;
   };
-  const std::size_t typical = latency.percentiles.count < kFewestForATypicalOne ? 0 : recent.typical.size();
+  const std::size_t typical = latency.percentiles.count < kFewestPublished ? 0 : latency.typical.size();
   for (std::size_t index = 0; index < std::min(typical, kPartsPublished); ++index)
-    ranked.typical[key(named(recent.typical[index].blame))] += recent.typical[index].time;
+    ranked.typical[key(named(latency.typical[index].blame))] += latency.typical[index].time;
   if (latency.verdict != Verdict::cause_found) return;
   for (std::size_t index = 0; index < std::min(latency.causes.size(), kPartsPublished); ++index) {
     const Cause& cause = latency.causes[index];
@@ -87,9 +86,9 @@ std::function<void(Nanos)> TargetReview::skip_generations(std::size_t count) {
 
 void TargetReview::publish_latency() {
   RankedLatency ranked{monotonic_now()};
-  for (const RecentEndpoint& endpoint : latency_->rank()) {
+  for (const EndpointLatency& endpoint : latency_->rank()) {
     // An endpoint with no histogram of its own gets no other series either.
-    const std::string label = label_value(endpoint.latency.name);
+    const std::string label = label_value(endpoint.name);
     if (status_.requests.with([&](const auto& histograms) { return histograms.contains(label); }))
       add_endpoint(ranked, endpoint);
   }

@@ -26,7 +26,8 @@ std::vector<SlowRequest::Part> parts_of(const RequestDetail& offender, const Lat
     const auto same = std::ranges::find(endpoint.slowest, offender.request.id, &SlowRequest::id);
     if (same != endpoint.slowest.end()) return same->parts;
   }
-  return explain_path(offender, stacks).parts;
+  return report == nullptr ? explain_path(offender, Blamer(stacks)).parts
+                           : explain_path(offender, *report->blamer).parts;
 }
 
 }  // namespace

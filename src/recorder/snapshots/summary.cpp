@@ -14,7 +14,7 @@
 #include "output/text/latency_text.h"
 #include "output/text/memory_text.h"
 #include "output/text/waterfall.h"
-#include "output/words/chain_words.h"
+#include "output/words/finding_words.h"
 
 namespace longpole {
 namespace {
@@ -35,12 +35,6 @@ Finding not_recorded(std::string_view why) {
   return {fmt::format("cause not recorded: {}", why), false};
 }
 
-std::string blame_in_words(const Blame& blame, const RuntimeTraits& runtime, const StackTable& stacks) {
-  const std::string location = short_location(stacks, blame.frame);
-  return headline(blame.chain, blame.frame, stacks, runtime) +
-         (location.empty() ? "" : " (" + location + ")");
-}
-
 Finding find_in_request(const SlowRequestSighting& slow, const SnapshotCoverage& coverage,
                         const Diagnosis& diagnosis, const StackTable& stacks) {
   if (slow.request.start < coverage.from && !diagnosis.offender) {
@@ -55,12 +49,12 @@ Finding find_in_request(const SlowRequestSighting& slow, const SnapshotCoverage&
                                        format_duration(diagnosis.offender->request.duration()));
   if (part.blame.kind == Kind::other)
     return not_recorded(fmt::format("{} is not explained by the recorded events{}", time, advice));
-  if (part.blame.is_guess) {
+  if (part.blame.is_guess()) {
     return not_recorded(fmt::format("{} was computation with no sample, near {}{}", time,
                                     place(stacks, part.blame.frame), advice));
   }
-  return {fmt::format("{} was {}", time, blame_in_words(part.blame, *coverage.runtime, stacks)), true,
-          std::string(name_of(part.blame.kind)), part.blame.function};
+  return {fmt::format("it lost {} because {}", time, blame_clause(part.blame, stacks, *coverage.runtime)),
+          true, std::string(name_of(part.blame.kind)), part.blame.function};
 }
 
 Finding blame_allocation(StackId stack, const std::string& words, const StackTable& stacks) {
@@ -110,15 +104,12 @@ Finding find_in_collections(const Diagnosis& diagnosis, const StackTable& stacks
                           stacks);
 }
 
-Finding find_in_tail(const Diagnosis& diagnosis, const StackTable& stacks) {
+Finding find_in_latency(const Diagnosis& diagnosis, const StackTable& stacks) {
   if (!diagnosis.latency) return not_recorded("the snapshot has no complete request");
-  const EndpointLatency& worst = diagnosis.latency->report.endpoints.front();
-  const std::string lead =
-      fmt::format("{} had a p99 of {}", printable(worst.name), format_duration(worst.percentiles.p99));
-  if (worst.verdict != Verdict::cause_found) return {lead + ", with no clear cause", false};
-  const Blame& blame = worst.causes.front().blame;
-  return {lead + ", from " + blame_in_words(blame, diagnosis.latency->found.runtime->traits(), stacks), true,
-          std::string(name_of(blame.kind)), blame.function};
+  const WordedFinding worded = word_finding(diagnosis.latency->report,
+                                            {.runtime = &diagnosis.latency->found.runtime->traits()}, stacks);
+  if (worded.finding.basis != LatencyFinding::Basis::tail) return {worded.text, false};
+  return {worded.text, true, std::string(name_of(worded.blame->kind)), worded.blame->function};
 }
 
 Finding find_cause(const Trigger& trigger, const SnapshotCoverage& coverage, const Diagnosis& diagnosis,
@@ -126,7 +117,7 @@ Finding find_cause(const Trigger& trigger, const SnapshotCoverage& coverage, con
   if (trigger.slow) return find_in_request(*trigger.slow, coverage, diagnosis, stacks);
   if (trigger.kind == TriggerKind::heap) return find_in_heap(diagnosis, stacks);
   return trigger.kind == TriggerKind::gc_rate ? find_in_collections(diagnosis, stacks)
-                                              : find_in_tail(diagnosis, stacks);
+                                              : find_in_latency(diagnosis, stacks);
 }
 
 void write_request(Json& json, const Snapshot& snapshot, const SlowRequestSighting& slow,
@@ -196,12 +187,12 @@ Summary summarize_snapshot(const Snapshot& snapshot, const SnapshotCoverage& cov
       text += '\n' + waterfall(*diagnosis.offender, stacks, *coverage.runtime, false, {});
   }
   if (diagnosis.latency) {
-    LatencyReport report = diagnosis.latency->report;
-    keep_first(report.endpoints, kMaxEndpoints);
+    const LatencyReport& report = diagnosis.latency->report;
     const FoundRequests& found = diagnosis.latency->found;
     const Provenance source{trace.filename().string(), trace.string(), found.extent, "",
                             &found.runtime->traits(),  found.tracing};
-    json.key("latency").raw(latency_json(report, source, stacks, {}));
+    write_finding(json, word_finding(report, source, stacks), report);
+    json.key("latency").raw(latency_json(report, source, stacks, {}, {kMaxEndpoints}));
     text += '\n' + latency_text(report, source, stacks, Detail::first_screen, {});
   }
   const MemoryOrigin origin{trace.filename().string()};

@@ -30,12 +30,21 @@ func quickTrials() (trials []trial) {
 	return trials
 }
 
-// analyse returns the case's endpoint, and what is wrong with the rest of the answer.
-func (r trial) analyse(trace string) (e endpoint, fault string) {
+// judge pairs what was planted in a recording with longpole's answer.
+func (r trial) judge(trace string) (score.Run, endpoint) {
 	r.t.Helper()
 	rig.ExpectPathsTile(r.t, trace)
-	return r.inspect(latency(r.t, trace))
+	answer := latency(r.t, trace)
+	e, fault := r.inspect(answer)
+	run := score.Run{Runtime: ".NET", Group: r.group, Case: r.name, Setup: r.runtime, Seed: r.seed, Planted: r.planted,
+		Endpoint: e.verbatim, Finding: answer.Finding, IsTypical: r.isTypical, Fault: fault}
+	if r.state == "removed" {
+		run.Group, run.Planted = score.Healthy, nil
+	}
+	return run, e
 }
+
+// inspect returns the case's endpoint, and what is wrong with the rest of the answer.
 
 func (r trial) inspect(answer latencyReport) (e endpoint, fault string) {
 	if answer.warns("streams_left_out") != (len(r.streams) > 0) {
@@ -129,7 +138,7 @@ func (r trial) report(alsoRemoved bool) {
 			planted.P99Removed = e.P99
 		}
 		if !r.keepsATail {
-			removed.Group, removed.Planted = score.Healthy, nil
+
 			must(r.t, removed.Report())
 		}
 	}
@@ -137,9 +146,8 @@ func (r trial) report(alsoRemoved bool) {
 }
 
 func (r trial) run() (score.Run, endpoint) {
-	e, fault := r.analyse(r.record(3 * time.Second))
-	fault = cmp.Or(fault, r.wrongLine(e))
-	r.t.Logf("%s: %s in %d requests, led by %v with %.0f%%. %s", r.state, e.Verdict, e.Requests, e.firstCause(), 100*e.firstCause().Share, fault)
-	return score.Run{Runtime: ".NET", Group: r.group, Case: r.name, Setup: r.runtime, Seed: r.seed, Planted: r.planted,
-		Endpoint: e.verbatim, Fault: fault}, e
+	run, e := r.judge(r.record(3 * time.Second))
+	run.Fault = cmp.Or(run.Fault, r.wrongLine(e))
+	r.t.Logf("%s: %s %s", r.state, run.Finding.Text, run.Fault)
+	return run, e
 }

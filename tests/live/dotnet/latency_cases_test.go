@@ -31,6 +31,8 @@ type slowCase struct {
 	planted     []score.Cause
 	// Without its cause, some of its requests are still slow for a reason.
 	keepsATail bool
+	// Its cause slows every request.
+	isTypical bool
 	// The rest have defaults.
 	workload, endpoint string
 	environment        []string
@@ -50,6 +52,10 @@ func basic(name, kind, function string) slowCase {
 
 func harder(name, kind, function string) slowCase {
 	return slowCase{name: name, group: score.Harder, planted: one(kind, function)}
+}
+
+func layered(name, kind, waitOn, function string) slowCase {
+	return slowCase{name: name, group: score.Layered, planted: []score.Cause{{Kind: kind, WaitOn: waitOn, Function: function}}}
 }
 
 func database(name, function string) slowCase {
@@ -115,6 +121,18 @@ var slowCases = []slowCase{
 	{name: "streams", group: score.Harder, planted: slowStock, workload: "child-delay", start: startWithStreams, streams: []string{"GET /events", "GET /socket"}},
 	{name: "grpc-streams", group: score.Harder, planted: slowWarehouse, workload: "grpc-server", endpoint: grpcEndpoint, environment: []string{"PROTOCOL=h2"},
 		start: startWithGrpcStreams, streams: []string{"POST /store.Stock/Watch"}},
+
+	layered("n-plus-one", "network", "http_response", "Web.Callers.LoadItemsAsync"),
+	{name: "all-slow", group: score.Layered, planted: one("network", "Web.Callers.FetchRankingAsync"), isTypical: true},
+	layered("slow-helper", "network", "http_response", "Web.Callers.CheckSessionAsync"),
+	layered("retry", "sleep", "retry_backoff", "Web.Callers.FetchTaxRateAsync"),
+	layered("http-pool", "network", "http_response", "Web.Holders.PullArchiveAsync"),
+	layered("rw-lock", "sleep", "timer", "Web.Holders.ReloadTariffs"),
+	layered("sync-over-async", "runnable", "thread_pool", "Web.Pool.ConvertCurrency"),
+	layered("jit", "running", "jit", "Web.Costs.BuildFilters"),
+	layered("exceptions", "running", "exceptions", "Web.Costs.ParseCoupons"),
+	layered("disk-sync", "syscall", "disk_sync", "Web.Costs.CommitEntries"),
+	layered("log-write", "network", "log_write", "Web.Costs.DumpPayload"),
 }
 
 // A trial is one run of a case. Its state is "planted" or "removed".

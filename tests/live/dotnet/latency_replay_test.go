@@ -49,9 +49,12 @@ func TestReplay(t *testing.T) {
 		t := r.t
 		t.Parallel()
 		rig.ExpectNoLocalPath(t, recording)
-		e, fault := r.analyse(recording)
-		if fault != "" {
-			t.Error(fault)
+		run, e := r.judge(recording)
+		if miss := run.Miss(); miss != "" {
+			t.Fatalf("want %v, but: %s", run.Planted, miss)
+		}
+		if r.isTypical {
+			return
 		}
 		first := e.firstCause()
 		if r.state == "removed" {
@@ -60,9 +63,8 @@ func TestReplay(t *testing.T) {
 			}
 			return
 		}
-		if e.Verdict != "cause_found" || !first.is(r.planted[0]) || first.Share < leastShare {
-			t.Fatalf("want %v first, with at least %.0f%%; the verdict is %q, led by %v with %.0f%%",
-				r.planted[0], 100*leastShare, e.Verdict, first, 100*first.Share)
+		if first.Share < leastShare {
+			t.Errorf("%v has %.0f%%, want at least %.0f%%", first, 100*first.Share, 100*leastShare)
 		}
 		wantInExample(t, recording, first)
 		if wrong := r.wrongLine(e); wrong != "" && r.runtime == stackless8 {

@@ -18,6 +18,7 @@ type latencyReport struct {
 	Runtime, File string
 	Partial       int `json:"partial_requests"`
 	Endpoints     []endpoint
+	Finding       score.Finding
 	Tracing       struct {
 		Throughout, Split bool
 		Overhead          float64
@@ -48,6 +49,7 @@ type cause struct {
 	File                    string
 	Line                    int
 	Call                    struct{ Type, Text string }
+	Calls                   struct{ Slow, Typical float64 }
 	Excess                  time.Duration `json:"excess_ns"`
 	Share                   float64
 	P99Without              time.Duration `json:"p99_without_ns"`

@@ -33,12 +33,13 @@ func (s scenario) report(t *testing.T) {
 		trace := s.record(t, removed, length)
 		rig.ExpectPathsTile(t, trace)
 		// Once fixed, a handler that never blocks may leave no name at all.
-		after := rig.Explain(t, trace, s.longpoleFlags...).Leading()
+		answer := rig.Explain(t, trace, s.longpoleFlags...)
+		after := answer.Leading()
 		if len(run.Planted) == 1 {
 			run.P99Removed = after.P99
 		}
 		if !s.staysSlow {
-			healthy := score.Run{Runtime: run.Runtime, Group: score.Healthy, Case: run.Case, Setup: run.Setup, Seed: run.Seed, Endpoint: after.Raw}
+			healthy := score.Run{Runtime: run.Runtime, Group: score.Healthy, Case: run.Case, Setup: run.Setup, Seed: run.Seed, Endpoint: after.Raw, Finding: answer.Finding}
 			must(t, healthy.Report())
 		}
 	}
@@ -50,7 +51,8 @@ func (s scenario) judge(t *testing.T, trace string) (score.Run, rig.Endpoint) {
 	rig.ExpectPathsTile(t, trace)
 	answer := rig.Explain(t, trace, s.longpoleFlags...)
 	e := s.endpointIn(answer)
-	run := score.Run{Runtime: "Go", Group: s.group, Case: s.name, Setup: s.setupName(), Seed: s.seed, Planted: s.causes(e), Endpoint: e.Raw}
+	run := score.Run{Runtime: "Go", Group: s.group, Case: s.name, Setup: s.setupName(), Seed: s.seed, Planted: s.causes(e), Endpoint: e.Raw,
+		Finding: answer.Finding, IsTypical: s.isTypical}
 	if s.inspect != nil {
 		run.Fault = s.inspect(answer, e)
 	}

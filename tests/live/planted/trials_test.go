@@ -29,6 +29,10 @@ type trial struct {
 	// inspect says what else is wrong with the answer, if anything.
 	inspect func(answer rig.Report, e rig.Endpoint) (fault string)
 
+	// waitOn is what the finding must say that the wait is for.
+	waitOn string
+	// isTypical is true if the cause slows every request.
+	isTypical bool
 	// taskName is that of each request's task, if the service has a middleware of its own.
 	taskName string
 	// isFlightRecorded is true if the service's FlightRecorder takes the trace, and not longpole.
@@ -53,6 +57,10 @@ func allTrials() (trials []trial) {
 	}
 	for _, each := range harderTrials {
 		each.group = score.Harder
+		trials = append(trials, each)
+	}
+	for _, each := range layeredTrials {
+		each.group = score.Layered
 		trials = append(trials, each)
 	}
 	return trials
@@ -94,10 +102,11 @@ var realStackTrials = []trial{
 	{plantedCase: plantedCase{"grpc-workers", rpcMethod, "running", "main.repriceOrder"}, noMiddleware: true},
 	{plantedCase: plantedCase{"grpc-client", "main.serveQuote", "network", "main.negotiatePrice"}, surroundings: startRPCBackend},
 	{plantedCase: plantedCase{"gin", "main.showBasket", "running", "main.repriceOrder"}, noMiddleware: true, inspect: hasNoOtherEndpoint},
-	{plantedCase: plantedCase{"chi", "main.(*directory).showEntry", "network", "main.downloadRoutes"}, noMiddleware: true, inspect: hasNoOtherEndpoint},
+	{plantedCase: plantedCase{"chi", "main.(*directory).showEntry", "network", "main.reloadRoutes"}, noMiddleware: true, inspect: hasNoOtherEndpoint},
 	{plantedCase: plantedCase{"postgres-slow-query", "main.serveHistory", "network", "main.searchOrders"}, surroundings: startDatabase},
 	{plantedCase: plantedCase{"postgres-row-lock", "main.servePurchase", "network", "main.reserveUnit"}, surroundings: startDatabase},
 	{plantedCase: plantedCase{"postgres-pool", "main.serveCustomer", "network", "main.exportLedger"}, surroundings: startDatabase},
+	{plantedCase: plantedCase{"postgres-n-plus-one", "main.serveBasket", "network", "main.loadBasketLines"}, surroundings: startDatabase, waitOn: "db_query", inspect: countsCalls},
 	{plantedCase: plantedCase{"caddy", "", "network", "/reverseproxy.*).RoundTrip"}, start: startCaddyWithPlant, noMiddleware: true, inspect: isNamedByHandler},
 	{plantedCase: plantedCase{"traefik", "", "network", "/traefik/*).RoundTrip"}, start: startTraefikWithPlant, noMiddleware: true, inspect: isNamedByHandler},
 }
@@ -132,6 +141,45 @@ var harderTrials = []trial{
 	{plantedCase: plantedCase{"deep-recursion", "main.serveThread", "running", "main.highlightCode"}},
 	{plantedCase: plantedCase{"clock-step", "main.serveHome", "network", "main.fetchRecommendations"},
 		workload: "downstream-http", alter: stepClockBack, inspect: keepsItsDurations},
+}
+
+var layeredTrials = []trial{
+	{plantedCase: plantedCase{"n-plus-one", "main.serveItems", "network", "main.loadItems"}, waitOn: "http_response", inspect: countsCalls},
+	{plantedCase: plantedCase{"all-slow", "main.serveReport", "network", "main.fetchRanking"}, isTypical: true, noMiddleware: true},
+	{plantedCase: plantedCase{"slow-helper", "main.serveInbox", "network", "main.checkSession"}, noMiddleware: true, inspect: isToldOnce},
+	{plantedCase: plantedCase{"retry", "main.serveInvoice", "sleep", "main.fetchTaxRate"}, waitOn: "retry_backoff"},
+	{plantedCase: plantedCase{"http-pool", "main.servePrice", "network", "main.pullArchive"}, inspect: isHeldInBackground("http_pool")},
+	{plantedCase: plantedCase{"semaphore", "main.servePreview", "network", "main.printCatalog"}, inspect: isHeldInBackground("semaphore")},
+	{plantedCase: plantedCase{"crowded-pool", "main.serveTicket", "network", "main.auditTill"}, inspect: isHeldInBackground("semaphore")},
+	{plantedCase: plantedCase{"long-reader", "main.serveTariff", "network", "main.publishTariffs"}, inspect: isHeldInBackground("mutex")},
+	{plantedCase: plantedCase{"connect", "main.serveReferral", "network", "main.notifyPartner"}, waitOn: "connect"},
+	{plantedCase: plantedCase{"dns", "main.serveSignup", "network", "main.checkMailDomain"}, waitOn: "dns"},
+	{plantedCase: plantedCase{"log-write", "main.serveWebhook", "network", "main.dumpPayload"}, waitOn: "log_write"},
+	{plantedCase: plantedCase{"disk-sync", "main.servePosting", "syscall", "main.commitEntries"}, waitOn: "disk_sync"},
+}
+
+// A slow request makes 60 calls, but not all of the slowest are slow for that reason.
+func countsCalls(_ rig.Report, e rig.Endpoint) string {
+	if calls := e.FirstCause().Calls; calls.Slow < 45 || calls.Slow > 60.5 || calls.Typical < 1.8 || calls.Typical > 2.2 {
+		return fmt.Sprintf("%.1f calls against %.1f", calls.Slow, calls.Typical)
+	}
+	return ""
+}
+
+func isToldOnce(answer rig.Report, _ rig.Endpoint) string {
+	if len(answer.Finding.AlsoHurts) != 1 {
+		return "the finding does not name both endpoints"
+	}
+	return ""
+}
+
+func isHeldInBackground(waitOn string) func(rig.Report, rig.Endpoint) string {
+	return func(_ rig.Report, e rig.Endpoint) string {
+		if holds := e.FirstCause().Holds; holds.WaitOn != waitOn || !holds.Background {
+			return fmt.Sprintf("the first cause holds %+v", holds)
+		}
+		return ""
+	}
 }
 
 func startRPCBackend(t *testing.T, goVersion string) []string {
@@ -184,7 +232,7 @@ func (c trial) causes(e rig.Endpoint) []score.Cause {
 	if c.together != nil {
 		return c.together
 	}
-	planted := score.Cause{Kind: c.kind, Function: c.function}
+	planted := score.Cause{Kind: c.kind, Function: c.function, WaitOn: c.waitOn}
 	if c.start != nil {
 		pattern := strings.ReplaceAll(regexp.QuoteMeta(c.function), `\*`, ".*")
 		if first := e.FirstCause().Function; regexp.MustCompile(pattern).MatchString(first) {

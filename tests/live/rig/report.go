@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"longpole/tests/live/score"
 )
 
 // Report is what the tests read of `longpole latency --json`.
@@ -17,6 +19,7 @@ type Report struct {
 	Partial       int `json:"partial_requests"`
 	Warnings      []Warning
 	Endpoints     []Endpoint
+	Finding       score.Finding
 }
 
 type Warning struct{ Code, Message string }
@@ -51,6 +54,12 @@ type Cause struct {
 	P99Without     time.Duration `json:"p99_without_ns"`
 	Example        string
 	Chain          []struct{ Role, Kind string }
+	Via            []string
+	Calls          struct{ Slow, Typical float64 }
+	Holds          struct {
+		WaitOn     string `json:"wait_on"`
+		Background bool
+	}
 }
 
 func (c Cause) String() string { return fmt.Sprintf("%s in %s", c.Kind, c.Function) }

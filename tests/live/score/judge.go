@@ -37,18 +37,27 @@ func (r Run) answer() (a answer) {
 	return a
 }
 
+// findsPlanted says whether the finding names a function to change, for the right reason.
+func (r Run) findsPlanted() bool {
+	at := slices.IndexFunc(r.Planted, r.Finding.is)
+	return at >= 0 && (r.Finding.Basis == "typical") == r.IsTypical &&
+		(r.Planted[at].WaitOn == "" || r.Planted[at].WaitOn == r.Finding.WaitOn)
+}
+
 // Miss says what is wrong with the run's answer, or nothing.
 func (r Run) Miss() string {
 	a := r.answer()
 	switch {
 	case a.Verdict == "":
 		return "the endpoint was not found"
-	case len(r.Planted) == 0 && a.Verdict == "cause_found":
-		return fmt.Sprintf("%v, %.1f ms", a.Causes[0].Cause, a.Causes[0].Excess.Seconds()*1000)
+	case len(r.Planted) == 0 && r.Finding.Basis == "tail" && r.Finding.Function != "":
+		return r.Finding.Text
 	case len(r.Planted) == 0:
 		return r.Fault
-	case a.Verdict != "cause_found":
-		return "`" + a.Verdict + "`"
+	case !r.findsPlanted():
+		return "`" + r.Finding.Basis + "`: " + r.Finding.Text
+	case r.IsTypical:
+		return r.Fault
 	case len(a.Causes) < len(r.Planted):
 		return fmt.Sprintf("only %d causes", len(a.Causes))
 	}
@@ -87,7 +96,7 @@ func (r Run) PredictionError() (off float64, exists bool) {
 	if a.Baseline != nil {
 		a.P99 = a.Baseline.P99
 	}
-	if r.P99Removed == 0 || len(r.Planted) == 0 || a.P99 < 2*r.P99Removed {
+	if r.P99Removed == 0 || r.IsTypical || len(r.Planted) == 0 || a.P99 < 2*r.P99Removed {
 		return 0, false
 	}
 	predicted := a.P99

@@ -17,6 +17,7 @@ const (
 	Basic      = "Basic"
 	RealStacks = "Real stacks"
 	Harder     = "Harder"
+	Layered    = "Layered"
 	Healthy    = "Healthy"
 )
 
@@ -24,8 +25,18 @@ const (
 type Cause struct {
 	Kind     string `json:"kind"`
 	Function string `json:"function"`
+	// WaitOn is judged only if the planted cause has one.
+	WaitOn string `json:"wait_on,omitempty"`
 	// Share is of the excess. A planted cause needs one only where there are several.
 	Share float64 `json:"share,omitempty"`
+}
+
+// Finding is what an answer opens on.
+type Finding struct {
+	Cause
+	Basis     string   `json:"basis"`
+	Text      string   `json:"text"`
+	AlsoHurts []string `json:"also_hurts"`
 }
 
 // Run is one recording of one case.
@@ -39,6 +50,10 @@ type Run struct {
 	Planted []Cause `json:"planted"`
 	// Endpoint is its object in the output of `latency --json`, or nil if it had none.
 	Endpoint json.RawMessage `json:"endpoint"`
+	// Finding is that object of the same output.
+	Finding Finding `json:"finding"`
+	// IsTypical is true if the cause slows every request, and so leaves no tail.
+	IsTypical bool `json:"is_typical,omitempty"`
 	// Fault is anything else that was wrong with the answer. It makes the run a miss.
 	Fault string `json:"fault,omitempty"`
 	// P99Removed is the real p99 without the first cause, if that was recorded too.

@@ -127,7 +127,7 @@ Frame AsyncStacks::one_of(std::vector<Frame> frames, Nanos length) {
   const Owner owner = stacks_.owner(frames.front().function);
   if (owner == Owner::user && length >= kLongSilence && length != kForever)
     warnings_.add_once(Warning::names_clash);
-  return {.function = stacks_.intern_function(name, {}, owner)};
+  return {.function = stacks_.intern_function(name, {}, {.owner = owner, .is_ambiguous = true})};
 }
 
 // Has no function if nothing is known of the call.

@@ -113,7 +113,7 @@ void ActivityPass::on_sample(ThreadId id, StackId stack, bool in_native_code) {
                .end = now_,
                .kind = kind,
                .stack = stack,
-               .wait_on = traits_.of(stack).wait_on(kind)};
+               .wait_on = traits_.of(stack).signs.wait_on(kind)};
   }
   current.end = now_;
 }

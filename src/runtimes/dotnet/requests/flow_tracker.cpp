@@ -119,6 +119,10 @@ Nanos FlowTracker::on_dequeue(const Occurrence& at, std::uint64_t item) {
   thread.continuations.clear();
   thread.polls = pollers_.contains(item);
   thread.has_ended_task = false;
+  if (queued_.size() > pool_peak_.queued) {
+    const auto is_in_pool = [](const auto& each) { return each.second.role == ThreadRole::pool; };
+    pool_peak_ = {queued_.size(), static_cast<std::uint64_t>(std::ranges::count_if(threads_, is_in_pool))};
+  }
   const StepId queued = take(queued_, item);
   thread.item =
       add(thread, at,
@@ -260,7 +264,7 @@ void FlowTracker::on_contention_start(const Occurrence& at, std::uint64_t lock, 
   Thread& thread = thread_of(at);
   // A thread that wakes from a wait for a task can meet the waker in the task's own lock. That is part of the
   // wait.
-  if (thread.is_blocked && history_.traits.of(at.stack).lock_wait_on == WaitOn::task) return;
+  if (thread.is_blocked && history_.traits.of(at.stack).signs.lock == WaitOn::task) return;
   thread.contention = add(thread, at, {.detail = lock, .type = StepType::lock_begin});
   history_.states.on_blocked(at.thread, at.time, at.stack);
   thread.lock_owner = owner;

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "model/request.h"
 #include "runtimes/dotnet/walk/history.h"
 
 namespace longpole::dotnet {
@@ -58,6 +59,8 @@ class FlowTracker {
   [[nodiscard]] Nanos busy_since(const Occurrence& at) const;
   // The requests whose code has held a thread, with no event, since before that time.
   [[nodiscard]] std::vector<std::uint64_t> held_threads_since(Nanos time) const;
+
+  [[nodiscard]] PoolPeak pool_peak() const { return pool_peak_; }
 
   // Drops all pending work. Events are missing up to here, so none of it can be trusted.
   void forget();
@@ -112,6 +115,7 @@ class FlowTracker {
   boost::unordered_flat_map<std::uint32_t, StepId> blocked_on_;  // By task: its task_end, once that has come.
   boost::unordered_flat_set<std::uint64_t> pollers_;             // The work items that serve ready sockets.
   boost::unordered_flat_set<ThreadId> socket_threads_;
+  PoolPeak pool_peak_;
   Nanos last_dequeue_ = kForever;
   int requests_since_dequeue_ = 0;
 };

@@ -101,7 +101,7 @@ void RequestTracer::on_event(const nettrace::Event& event) {
   ++seen_.at(index_of(kind));
   const Occurrence at{now_, event.thread, request_of(event.activity)};
   switch (kind) {
-    case RequestEvent::other: namer_.follow(code_events_(*event.type), event, now_); break;
+    case RequestEvent::other: on_code_event(event); break;
     case RequestEvent::request_start:
     case RequestEvent::request_stop:
     case RequestEvent::diagnostic: on_request_event(kind, event, at); break;
@@ -356,6 +356,13 @@ void RequestTracer::on_runtime_event(RequestEvent kind, const nettrace::Event& e
       history_.states.on_cpu_sample(at.thread, now_, at.stack,
                                     std::clamp(payload.fixed<Nanos>(), kMicrosecond, kSecond));
       break;
+    case RequestEvent::jit_start: history_.runtime_work.begin(at.thread, now_, WaitOn::jit); break;
+    case RequestEvent::exception_thrown:
+      history_.runtime_work.begin(at.thread, now_, WaitOn::exceptions);
+      break;
+    case RequestEvent::exception_caught:
+      history_.runtime_work.end(at.thread, now_, WaitOn::exceptions);
+      break;
     case RequestEvent::gc_end: history_.pauses.on_end(payload.u32()); break;
     case RequestEvent::contention_start: {
       at.stack = site_in(event.stack);
@@ -377,6 +384,12 @@ void RequestTracer::on_runtime_event(RequestEvent kind, const nettrace::Event& e
     case RequestEvent::suspend_begin: history_.pauses.on_suspend(at.thread, payload.u32(), now_); break;
     default: history_.pauses.on_restart(at.thread, now_);
   }
+}
+
+void RequestTracer::on_code_event(const nettrace::Event& event) {
+  const EventKind kind = code_events_(*event.type);
+  namer_.follow(kind, event, now_);
+  if (kind == EventKind::method_load) history_.runtime_work.end(event.thread, now_, WaitOn::jit);
 }
 
 void RequestTracer::on_mark(RequestEvent kind, const nettrace::Event& event) {
@@ -442,6 +455,7 @@ TracedRequests RequestTracer::finish() {
     traced.counts.complete = runs_->complete();
     traced.async_methods = runs_->methods_seen();
   }
+  traced.catalog.pool = flows_.pool_peak();
   if (!report_.windows.empty() && traced.counts.changed_thread > 0 && seen(RequestEvent::wait_begin) == 0)
     warnings_.add(Warning::awaits_unseen);
   if (longest_contention_ >= kLongSilence && !has_lock_owner_) warnings_.add(Warning::lock_holder_unknown);

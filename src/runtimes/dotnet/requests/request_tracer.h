@@ -83,6 +83,7 @@ class RequestTracer : public EventPass {
   void on_task_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
   void on_pool_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
   void on_runtime_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
+  void on_code_event(const nettrace::Event& event);
   void on_mark(RequestEvent kind, const nettrace::Event& event);
   [[nodiscard]] std::uint64_t request_of(const nettrace::Guid& activity) const;
   void note_sign(RequestEvent kind, const Occurrence& at, std::size_t code, bool was_idle = false);

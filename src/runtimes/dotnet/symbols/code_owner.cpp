@@ -41,12 +41,11 @@ constexpr std::array kDependencyPrefixes{
 }  // namespace
 
 Owner guess_owner(std::string_view function) {
-  const auto starts = [function](std::string_view prefix) { return function.starts_with(prefix); };
-  if (std::ranges::any_of(kRuntimePrefixes, starts)) return Owner::runtime;
-  if (function == kUnnamedFunction || std::ranges::any_of(kStandardPrefixes, starts)) {
+  if (starts_with_any(function, kRuntimePrefixes)) return Owner::runtime;
+  if (function == kUnnamedFunction || starts_with_any(function, kStandardPrefixes)) {
     return Owner::standard_library;
   }
-  return std::ranges::any_of(kDependencyPrefixes, starts) ? Owner::dependency : Owner::user;
+  return starts_with_any(function, kDependencyPrefixes) ? Owner::dependency : Owner::user;
 }
 
 Owner guess_owner_in_profile(std::string_view function, std::string_view assembly) {
@@ -68,6 +67,24 @@ bool is_generated_client(std::string_view type) {
   const std::string_view service = type.substr(0, plus).substr(type.rfind('.', plus) + 1);
   const std::string_view nested = type.substr(plus + 1);
   return nested.starts_with(service) && nested.substr(service.size()) == "Client";
+}
+
+bool is_compilers_method(std::string_view method) {
+  return method.starts_with("<>n__") || method == "<Clone>$";
+}
+
+bool emits_own_methods(std::string_view caller, Owner owner) {
+  constexpr std::array kEmitters{"Microsoft."sv, "System.Text."sv, "System.Xml."sv,
+                                 "System.Runtime.Serialization."sv};
+  return owner == Owner::dependency || starts_with_any(caller, kEmitters);
+}
+
+bool dispatches(std::string_view function) {
+  constexpr std::array kDispatchers{"Microsoft.AspNetCore.Mvc.Infrastructure."sv,
+                                    "Microsoft.AspNetCore.Builder."sv,
+                                    "Microsoft.AspNetCore.Http.RequestDelegateFactory."sv, kGrpcHandlers};
+  return starts_with_any(function, kDispatchers) || contains(function, "Middleware.") ||
+         contains(function, "MiddlewareImpl.");
 }
 
 }  // namespace longpole::dotnet

@@ -6,6 +6,8 @@
 
 namespace longpole::dotnet {
 
+inline constexpr std::string_view kGrpcHandlers = "Grpc.AspNetCore.Server.Internal.CallHandlers.";
+
 // Guesses from the demangled name alone, since a trace has no file paths.
 Owner guess_owner(std::string_view function);
 
@@ -18,5 +20,16 @@ bool is_managed_name(std::string_view function);
 
 // Whether a type, as the runtime spells it, is a client that gRPC's compiler wrote into the user's namespace.
 bool is_generated_client(std::string_view type);
+
+// Whether a method is one that the compiler added, such as the stub through which an async method calls its
+// base.
+bool is_compilers_method(std::string_view method);
+
+// Whether a dynamic method that this method calls was emitted by a library for itself, as by a serializer, a
+// container or a compiled Regex. One that the user's code calls, or LINQ or reflection, is the user's.
+bool emits_own_methods(std::string_view caller, Owner owner);
+
+// Whether a library's method hands a request on down its pipeline.
+bool dispatches(std::string_view function);
 
 }  // namespace longpole::dotnet

@@ -130,6 +130,12 @@ std::string demangle_method(std::string_view type, std::string_view method) {
   return spell_scopes(name, scope_count, 0) + "." + member;
 }
 
+std::string_view enclosing_method(std::string_view demangled) {
+  constexpr std::string_view kLambda = ".lambda";
+  const std::string_view stem = demangled.substr(0, demangled.find_last_not_of(kDigits) + 1);
+  return stem != demangled && stem.ends_with(kLambda) ? stem.substr(0, stem.size() - kLambda.size()) : "";
+}
+
 std::string_view state_machine_name(std::string_view type) {
   return TypeName(type).scopes.back();
 }

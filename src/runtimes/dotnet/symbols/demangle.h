@@ -10,6 +10,9 @@ namespace longpole::dotnet {
 // ".lambda" with a number, so that two handlers declared in one method stay apart.
 std::string demangle_method(std::string_view type, std::string_view method);
 
+// "Shop.Cart.Load" for "Shop.Cart.Load.lambda2". Empty for any other method.
+std::string_view enclosing_method(std::string_view demangled);
+
 // The name by which the runtime announces an async method that this type runs: "<LoadAsync>d__3".
 std::string_view state_machine_name(std::string_view type);
 

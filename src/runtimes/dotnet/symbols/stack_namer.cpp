@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <ranges>
 
 #include "model/memory.h"
 #include "runtimes/dotnet/symbols/code_owner.h"
@@ -82,7 +83,7 @@ StackId StackNamer::name_managed_frames(std::span<const Address> addresses, Nano
     if (method == nullptr) continue;
     // A method that was recompiled while it ran has the frame of its old code under the new one.
     const bool is_replaced =
-        callee != nullptr && method != callee && function_of(*method) == function_of(*callee);
+        callee != nullptr && method != callee && method->type == callee->type && method->name == callee->name;
     if (!is_replaced) managed.push_back(address);
     callee = method;
   }
@@ -126,24 +127,29 @@ void StackNamer::after_rundown(Nanos began) {
 
 bool StackNamer::fill_gaps(OpenStack& stack) {
   bool is_whole = true;
-  for (OpenStack::Frame& frame : stack.frames_) {
-    if (frame.function != FunctionId::none) continue;
-    if (Method* method = code_.find(frame.address, stack.seen_at_)) {
-      frame.function = function_of(*method);
-    } else {
-      is_whole = false;
+  FunctionId caller{};
+  for (OpenStack::Frame& frame : std::views::reverse(stack.frames_)) {
+    if (frame.function == FunctionId::none) {
+      Method* method = code_.find(frame.address, stack.seen_at_);
+      if (method != nullptr) frame.function = function_of(*method, caller);
+      is_whole = is_whole && method != nullptr;
     }
+    caller = frame.function;
   }
   return is_whole;
 }
 
-FunctionId StackNamer::function_of(Method& method) {
+FunctionId StackNamer::function_of(Method& method, FunctionId caller) {
   if (method.function != FunctionId::none) return method.function;
   const std::string name = stacks_.function_count() < kMaxFunctions
                                ? demangle_method(method.type, method.name)
                                : std::string(kUnnamedFunction);
-  const Owner owner = is_generated_client(method.type) ? Owner::dependency : guess_owner(name);
-  method.function = stacks_.intern_function(name, {}, owner);
+  const bool is_generated =
+      is_generated_client(method.type) || is_compilers_method(method.name) ||
+      (method.is_dynamic && emits_own_methods(stacks_.name(caller), guess_owner(stacks_.name(caller))));
+  const Owner owner = std::min(guess_owner(name), is_generated ? Owner::dependency : Owner::user);
+  method.function = stacks_.intern_function(name, {}, {owner, enclosing_method(name)});
+  if (owner != Owner::user && dispatches(name)) stacks_.mark_dispatch(method.function);
   named_dynamic_method_ = named_dynamic_method_ || (method.is_dynamic && owner == Owner::user);
   function_traits_.resize(stacks_.function_count());
   FunctionTraits& traits = function_traits_[index_of(method.function)];

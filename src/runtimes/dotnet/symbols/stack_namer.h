@@ -80,7 +80,8 @@ class StackNamer {
   };
 
   bool fill_gaps(OpenStack& stack);
-  FunctionId function_of(Method& method);
+  // The first caller that is seen decides whose a dynamic method is.
+  FunctionId function_of(Method& method, FunctionId caller = {});
   Frame frame_at(StackId caller, FunctionId function, Address address);
   StackId intern(std::span<const OpenStack::Frame> frames);
   void close(OpenStack& stack);

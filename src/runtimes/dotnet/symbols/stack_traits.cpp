@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "model/memory.h"
+#include "runtimes/dotnet/symbols/code_owner.h"
 
 namespace longpole::dotnet {
 namespace {
@@ -60,24 +61,8 @@ constexpr auto kSigns = std::to_array<Sign>({
     {"Interop.NtDll.", Kind::syscall},
 });
 
-struct KnownWait {
-  std::string_view function;
-  WaitOn wait_on = WaitOn::unknown;
-};
-
-// The runtime records a thread that blocks in these as it does one that waits for a lock.
-constexpr auto kKnownWaits = std::to_array<KnownWait>({
-    {"System.Threading.Tasks.Task.InternalWait", WaitOn::task},
-    {"System.Threading.Tasks.Task.InternalWaitCore", WaitOn::task},
-    {"System.Threading.Tasks.Task.Wait", WaitOn::task},
-});
-
 constexpr std::uint32_t kMostFramesKept = 100;
-constexpr std::string_view kGrpcHandlers = "Grpc.AspNetCore.Server.Internal.CallHandlers.";
 
-constexpr auto kDispatchers = std::to_array<std::string_view>(
-    {"Microsoft.AspNetCore.Mvc.Infrastructure.", "Microsoft.AspNetCore.Builder.",
-     "Microsoft.AspNetCore.Http.RequestDelegateFactory.", kGrpcHandlers});
 constexpr auto kClients = std::to_array<std::string_view>(
     {"System.Net.", "Grpc.Net.Client.", "Microsoft.Data.SqlClient.", "MongoDB.Driver.", "MySqlConnector.",
      "Npgsql.", "StackExchange.Redis."});
@@ -90,16 +75,6 @@ constexpr auto kRaces = std::to_array<std::string_view>(
 
 constexpr auto kTaskMachinery = std::to_array<std::string_view>(
     {"System.Diagnostics.Tracing.", "System.Runtime.CompilerServices.", "System.Threading."});
-
-bool starts_with_any(std::string_view function, std::span<const std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes,
-                             [function](std::string_view each) { return function.starts_with(each); });
-}
-
-bool dispatches(std::string_view function) {
-  return starts_with_any(function, kDispatchers) || contains(function, "Middleware.") ||
-         contains(function, "MiddlewareImpl.");
-}
 
 // Where the name stands for several methods, they all must.
 bool handles_grpc_stream(std::string_view name) {
@@ -145,15 +120,14 @@ StackTraits examine(const StackTable& stacks, StackId stack) {
     }
     is_innermost_call = is_innermost_call && stacks.owner(at) < Owner::dependency;
     if (!is_innermost_call) continue;
-    for (const KnownWait& known : kKnownWaits) {
-      if (name == known.function) traits.lock_wait_on = known.wait_on;
-    }
+
     best = std::find_if(kSigns.begin(), best,
                         [name](const Sign& sign) { return name.starts_with(sign.prefix); });
   }
   traits.is_too_deep =
       traits.depth >= kMostFramesKept && traits.role == ThreadRole::unknown && !traits.is_continuation;
   if (best != kSigns.end()) traits.in_native_code = best->kind;
+  traits.signs = wait_signs_in(stacks, stack);
   return traits;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/path.h"
+#include "runtimes/dotnet/symbols/known_waits.h"
 
 namespace longpole::dotnet {
 
@@ -17,7 +18,7 @@ enum class ThreadRole : std::uint8_t { unknown, pool, sockets, timers };
 struct StackTraits {
   Kind in_native_code = Kind::running;  // What a thread with this stack does, when outside managed code.
   ThreadRole role = ThreadRole::unknown;
-  WaitOn lock_wait_on = WaitOn::unknown;
+  WaitSigns signs;
   bool releases_semaphore = false;  // Also set if it waits for one, or for a pool of connections.
   bool is_in_client = false;        // It ends inside the client of some network protocol.
   bool awaits_in_library = false;   // The innermost method, past the machinery of tasks, is not the user's.
@@ -30,10 +31,6 @@ struct StackTraits {
   // How many library frames hand a request on down its pipeline, and the innermost of them.
   std::uint32_t dispatchers = 0;
   StackId dispatcher{};
-
-  [[nodiscard]] WaitOn wait_on(Kind kind) const {
-    return kind == Kind::lock ? lock_wait_on : WaitOn::unknown;
-  }
 };
 
 class StackTraitsTable {

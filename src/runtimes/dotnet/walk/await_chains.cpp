@@ -1,5 +1,7 @@
 #include "runtimes/dotnet/walk/await_chains.h"
 
+#include <algorithm>
+
 namespace longpole::dotnet {
 
 void AwaitChains::clear() {
@@ -18,8 +20,10 @@ AwaitChains::Waits::Id AwaitChains::enter(Waits::Id outer, const Link& wait, std
       (is_full && traits_.owner_of(wait.stack) < callers))
     return outer;
   // A queue of waiters at one place is one link, so that a chain leads straight to the holder.
-  const Waits::Id same = waits_.find(
-      outer, [&](const Waits::Wait& each) { return each.link == wait && each.waiter != activity; });
+  const Waits::Id same = waits_.find(outer, [&](const Waits::Wait& each) {
+    const bool is_same_pool = traits_of(wait.wait_on).is_pool && each.link.wait_on == wait.wait_on;
+    return (each.link == wait || is_same_pool) && each.waiter != activity;
+  });
   if (same != Waits::kNone) return same;
 
   const bool is_in_stack = caller.link.kind == Kind::channel && caller.waiter == activity &&
@@ -36,6 +40,7 @@ void AwaitChains::write(Waits::Id innermost, const Link& last, std::vector<Link>
       last.stack != StackId::none || last.kind == Kind::running || last.kind == Kind::runnable;
   waits_.for_each_in_chain(innermost, [&](const Waits::Wait& wait) {
     if (is_own_link && !traits_.is_owned(wait.link.stack)) return;
+    if (links.size() > first) links.back().is_for_shared_worker = activities_.back() != wait.waiter;
     links.push_back(wait.link);
     activities_.emplace_back(wait.waiter);
   });
@@ -45,8 +50,11 @@ void AwaitChains::write(Waits::Id innermost, const Link& last, std::vector<Link>
     links.back().kind = last.kind;
   }
   for (std::size_t index = first; index < links.size(); ++index) {
-    links[index].role = index == first ? Role::request : Role::waited_for;
-    links[index].wait_on = traits_.of(links[index].stack).wait_on(links[index].kind);
+    Link& link = links[index];
+    link.role = index == first ? Role::request : Role::waited_for;
+    // What the walk has seen of a wait for a holder counts only while that is still the link's kind.
+    if (link.kind != Kind::lock && link.waits_for_holder()) link.wait_on = WaitOn::unknown;
+    link.wait_on = std::max(link.wait_on, traits_.of(link.stack).signs.wait_on(link.kind));
   }
 }
 

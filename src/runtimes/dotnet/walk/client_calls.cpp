@@ -31,7 +31,9 @@ ClientCallId ClientCalls::intern(WaitOn type, std::string_view text) {
 }
 
 void ClientCalls::describe(ClientCallId call, Link& link) const {
-  if (call != ClientCallId::none) std::tie(link.wait_on, link.detail) = calls_[index_of(call) - 1];
+  // Time in which its connection is still being opened is not the call's own.
+  if (call != ClientCallId::none && link.wait_on < WaitOn::connect)
+    std::tie(link.wait_on, link.detail) = calls_[index_of(call) - 1];
 }
 
 }  // namespace longpole::dotnet

@@ -5,6 +5,7 @@
 #include "runtimes/dotnet/symbols/stack_traits.h"
 #include "runtimes/dotnet/walk/gc_pauses.h"
 #include "runtimes/dotnet/walk/lock_owners.h"
+#include "runtimes/dotnet/walk/runtime_work.h"
 #include "runtimes/dotnet/walk/sample_inference.h"
 #include "runtimes/dotnet/walk/step_log.h"
 #include "runtimes/dotnet/walk/thread_states.h"
@@ -23,10 +24,13 @@ struct History {
 
   // A semaphore shows only in the stack of whoever releases it.
   [[nodiscard]] bool is_ended_by_release(const Step& await_end) {
+    return traits.of(stack_that_queued(await_end)).releases_semaphore;
+  }
+  [[nodiscard]] StackId stack_that_queued(const Step& await_end) {
     const Step* item = steps.find(await_end.previous);
-    const Step* release =
+    const Step* enqueue =
         item != nullptr && item->type == StepType::dequeue ? steps.find(item->from) : nullptr;
-    return release != nullptr && traits.of(release->stack).releases_semaphore;
+    return enqueue == nullptr ? StackId::none : enqueue->stack;
   }
 
   StackTraitsTable traits;
@@ -37,6 +41,7 @@ struct History {
   LockOwners owners;
   GcPauses pauses;
   ClientCalls calls;
+  RuntimeWork runtime_work;
   // One work item serves all the sockets that are ready. Otherwise each is queued as it becomes ready.
   bool has_one_poller = true;
 };

@@ -1,6 +1,7 @@
 #include "runtimes/dotnet/walk/path_walker.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace longpole::dotnet {
 namespace {
@@ -115,19 +116,48 @@ PathWalker::Cursor PathWalker::across_timer(const Step& fired, Nanos floor, cons
   return {StepId::none, floor};
 }
 
-PathWalker::Cursor PathWalker::across_await(const Step& end, Nanos floor, const Context& context) {
+PathWalker::Cursor PathWalker::across_await(const Step& end, Nanos floor, Context& context) {
   StepId resume_at = waiter_of(end, context.activity);
   const Step* begin = history_.steps.find(resume_at);
   if (begin == nullptr) return before(end, floor, context);
   if (const StepId fork = fork_of(end.previous, *begin); fork != StepId::none) resume_at = fork;
 
   const Nanos start = std::max(history_.steps.find(resume_at)->time, floor);
-  const bool has_holder = begin->awaited == Kind::lock || history_.is_ended_by_release(end);
-  Context inner = inside(context, *begin, has_holder ? Kind::lock : Kind::channel, start, end.time);
+  if (std::exchange(context.is_behind_holder, false) && context.nesting.release == StackId::none)
+    context.nesting.release =
+        begin->stands_for_callee ? history_.traits.stacks().caller(begin->stack) : begin->stack;
+  const WaitOn held = held_thing(*begin, end);
+  Context inner =
+      inside(context, *begin, {.kind = held == WaitOn::unknown ? Kind::channel : Kind::lock, .wait_on = held},
+             start, end.time);
   inner.completer = inner.next_stack = end.stack;
   if (begin->stands_for_callee) inner.nesting.link_for_work = context.nesting.link_for_work;
+  if (held != WaitOn::unknown) {
+    inner.is_behind_holder = true;
+    inner.nesting.release = history_.stack_that_queued(end);
+  }
+  const bool is_call = begins_call(context, *begin);
+  if (is_call) builder_.begin_call();
   explain(before(end, start, inner), start, inner);
+  if (is_call) builder_.end_call();
   return {resume_at, start};
+}
+
+// What an await waits for someone else to give back, if anything.
+WaitOn PathWalker::held_thing(const Step& begin, const Step& end) const {
+  const WaitOn in_stack = history_.traits.of(begin.stack).signs.lock;
+  if (begin.awaited != Kind::lock && !history_.is_ended_by_release(end)) return WaitOn::unknown;
+  const WaitOn in_release = history_.traits.of(history_.stack_that_queued(end)).signs.lock;
+  return std::max({WaitOn::semaphore, in_stack, in_release});
+}
+
+// A call is the outermost await in a library under the user's method, or an await of the user's that is not
+// for another of the user's methods.
+bool PathWalker::begins_call(const Context& outer, const Step& begin) const {
+  StackTraitsTable& traits = history_.traits;
+  if (!traits.is_users(begin.stack)) return false;
+  return outer.await == nullptr || !traits.of(outer.await->stack).awaits_in_library ||
+         traits.best_owned_function(outer.await->stack) != traits.best_owned_function(begin.stack);
 }
 
 // A thread that ran another task's continuation was busy only while it ran, so the walk does not follow what
@@ -148,7 +178,8 @@ PathWalker::Cursor PathWalker::across_block(const Step& end, Nanos floor, const 
   const Nanos start = std::max(begin->time, floor);
   Step named = *begin;
   named.stack = stack_of_block(*begin, end.time, context);
-  const Context inner = inside(context, named, Kind::lock, start, end.time);
+  const Context inner =
+      inside(context, named, {.kind = Kind::lock, .wait_on = WaitOn::task}, start, end.time);
   const Step* waker = history_.steps.find(end.from);
   const Nanos woken = waker == nullptr ? end.time : std::max(waker->time, start);
   add_wait(Kind::lock, woken, end.time, inner);
@@ -168,7 +199,8 @@ PathWalker::Cursor PathWalker::across_lock(const Step& end, Nanos floor, const C
   const Step* begin = history_.steps.find(end.from);
   if (begin == nullptr) return {end.from, end.time};
   const Nanos start = std::max(begin->time, floor);
-  const Context inner = inside(context, *begin, Kind::lock, start, end.time);
+  const Context inner =
+      inside(context, *begin, {.kind = Kind::lock, .wait_on = WaitOn::mutex}, start, end.time);
   const auto owners = history_.owners.before(begin->detail, end.time);
   Nanos until = end.time;
   for (auto owner = owners.rbegin(); owner != owners.rend() && until > start; ++owner) {
@@ -225,12 +257,15 @@ ClientCallId PathWalker::call_inside(const Context& outer, const Step& begin) co
                                                                               : outer.nesting.call;
 }
 
-PathWalker::Context PathWalker::inside(const Context& outer, const Step& begin, Kind kind, Nanos start,
+PathWalker::Context PathWalker::inside(const Context& outer, const Step& begin, Link wait, Nanos start,
                                        Nanos end) {
   const Nanos slack = start < begin.time ? end - begin.time : kForever;
-  const auto link = chains_.enter(outer.nesting.link, {.kind = kind, .stack = begin.stack}, begin.activity);
+  wait.stack = begin.stack;
+  const auto link = chains_.enter(outer.nesting.link, wait, begin.activity);
+  const WaitOn outer_io = history_.traits.is_users(begin.stack) ? WaitOn::unknown : outer.nesting.io;
   return {.nesting = {link, builder_.open_scope(outer.nesting.scope, start, end, slack), link,
-                      call_inside(outer, begin)},
+                      call_inside(outer, begin), std::max(outer_io, history_.traits.of(begin.stack).signs.io),
+                      outer.nesting.release},
           .activity = begin.activity,
           .await = begin.type == StepType::await_begin ? &begin : nullptr,
           .depth = outer.depth + 1};
@@ -245,17 +280,24 @@ void PathWalker::begin_path(Nanos end) {
 void PathWalker::add(Nesting nesting, const SegmentBuilder::Stretch& stretch) {
   builder_.add(nesting.scope, stretch, [&](const Link& last, std::vector<Link>& links) {
     chains_.write(nesting.link, last, links);
-    if (links.back().kind == Kind::network) history_.calls.describe(nesting.call, links.back());
+    Link& innermost = links.back();
+    innermost.release = nesting.release;
+    if (innermost.kind != Kind::network) return;
+    innermost.wait_on = std::max({innermost.wait_on, nesting.io, WaitOn::socket_read});
+    history_.calls.describe(nesting.call, innermost);
   });
 }
 
 void PathWalker::add_state(ThreadId thread, const ThreadState& state, Evidence evidence,
-                           const Context& context) {
+                           const Context& context, WaitOn work) {
   Nesting nesting = context.nesting;
   nesting.link = nesting.link_for_work;
   add(nesting, {.start = state.first,
                 .end = state.last,
-                .link = {.kind = state.kind, .evidence = evidence, .stack = state.stack},
+                .link = {.kind = state.kind,
+                         .evidence = evidence,
+                         .wait_on = state.kind == Kind::running ? work : WaitOn::unknown,
+                         .stack = state.stack},
                 .actor = as_actor(thread),
                 .paused = state.kind == Kind::running ? Paused::always : Paused::if_it_ends_soon_after});
 }
@@ -267,12 +309,16 @@ void PathWalker::add_running(const Step& since, Nanos start, Nanos end, const Co
   // A call that is not awaited blocks its thread until the answer comes.
   Context in_call = context;
   in_call.nesting.call = since.type == StepType::client_call ? since.call : ClientCallId::none;
+  const WaitOn work = history_.runtime_work.during(since.thread, start, end);
+  const bool blocks_in_call = in_call.nesting.call != ClientCallId::none &&
+                              std::ranges::count(states_, Kind::network, &ThreadState::kind) > 0;
+  if (blocks_in_call) builder_.begin_call();
   for (ThreadState state : states_) {
     if (state.evidence == Evidence::next_event) state.stack = context.next_stack;
     const bool lost_callers =
         !history_.traits.is_users(state.stack) && history_.traits.of(state.stack).is_too_deep;
     const Evidence named_by = lost_callers ? restore_callers(state, context) : state.evidence;
-    add_state(since.thread, state, named_by, in_call);
+    add_state(since.thread, state, named_by, in_call, work);
   }
 }
 
@@ -306,7 +352,7 @@ void PathWalker::add_until_timer(Nanos start, Nanos due, const Context& context)
     const Step* hung = history_.steps.find(id_at<StepId>(context.await->detail));
     if (hung != nullptr && hung->time < due) {
       const Nanos since = std::max(start, hung->time);
-      add(inside(context, *hung, Kind::channel, since, due).nesting,
+      add(inside(context, *hung, {.kind = Kind::channel}, since, due).nesting,
           {.start = since, .end = due, .link = {.kind = hung->awaited}, .paused = Paused::never});
       due = since;
     }
@@ -321,7 +367,7 @@ void PathWalker::add_other_thread(ThreadId thread, Nanos start, Nanos end, const
   history_.states.between(thread, start, end, states_);
   if (states_.empty()) add_wait(Kind::other, start, end, context);
   for (const ThreadState& state : states_) {
-    if (!history_.traits.is_owned(state.stack)) {
+    if (!history_.traits.is_owned(state.stack) || history_.traits.of(state.stack).signs.is_idle) {
       add_wait(Kind::other, state.first, state.last, context);
       continue;
     }

@@ -58,6 +58,9 @@ class PathWalker {
     // own stack.
     AwaitChains::Waits::Id link_for_work = AwaitChains::Waits::kNone;
     ClientCallId call{};  // The call that they are part of.
+    WaitOn io =
+        WaitOn::unknown;  // What the libraries' awaits since the user's last say that a socket is for.
+    StackId release{};    // Where the last holder on the way gave back what it held.
   };
 
   struct Context {
@@ -68,6 +71,7 @@ class PathWalker {
     const Step* await = nullptr;  // The innermost wait's beginning.
     Kind source = Kind::other;
     bool is_overdue = false;
+    bool is_behind_holder = false;  // The next await that is crossed is the last of whoever released.
     int depth = 0;
   };
   // Time up to `until` is still to be explained, by the step `at` and those before it.
@@ -81,7 +85,7 @@ class PathWalker {
   Cursor before(const Step& step, Nanos floor, const Context& context);
   Cursor across_queue(const Step& dequeue, Nanos floor, const Context& context);
   Cursor across_timer(const Step& fired, Nanos floor, const Context& context);
-  Cursor across_await(const Step& end, Nanos floor, const Context& context);
+  Cursor across_await(const Step& end, Nanos floor, Context& context);
   Cursor across_continuation(const Step& end, Nanos floor, const Context& context);
   Cursor across_block(const Step& end, Nanos floor, const Context& context);
   Cursor across_lock(const Step& end, Nanos floor, const Context& context);
@@ -91,11 +95,14 @@ class PathWalker {
 
   [[nodiscard]] ClientCallId call_inside(const Context& outer, const Step& begin) const;
   [[nodiscard]] StackId stack_of_block(const Step& begin, Nanos end, const Context& context);
-  Context inside(const Context& outer, const Step& begin, Kind kind, Nanos start, Nanos end);
+  [[nodiscard]] bool begins_call(const Context& outer, const Step& begin) const;
+  [[nodiscard]] WaitOn held_thing(const Step& begin, const Step& end) const;
+  Context inside(const Context& outer, const Step& begin, Link wait, Nanos start, Nanos end);
 
   void begin_path(Nanos end);
   void add(Nesting nesting, const SegmentBuilder::Stretch& stretch);
-  void add_state(ThreadId thread, const ThreadState& state, Evidence evidence, const Context& context);
+  void add_state(ThreadId thread, const ThreadState& state, Evidence evidence, const Context& context,
+                 WaitOn work = WaitOn::unknown);
   void add_running(const Step& since, Nanos start, Nanos end, const Context& context);
   Evidence restore_callers(ThreadState& state, const Context& context);
   void add_until_timer(Nanos start, Nanos due, const Context& context);

@@ -188,7 +188,8 @@ std::optional<CpuHogs::Hog> ThreadStates::hog(Nanos from, Nanos until) const {
   const auto most =
       std::ranges::max_element(by_function, {}, [](const auto& entry) { return entry.second.sightings; });
   if (most == by_function.end() || 2 * most->second.sightings < total) return std::nullopt;
-  return Hog{most->second.state.kind, most->second.state.stack};
+  const ThreadState& state = most->second.state;
+  return Hog{state.kind, state.stack, traits_.of(state.stack).signs.wait_on(state.kind)};
 }
 
 }  // namespace longpole::dotnet

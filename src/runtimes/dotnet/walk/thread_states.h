@@ -29,7 +29,7 @@ class ThreadStates final : public CpuHogs {
   // Past this many, the older half of every thread's states are dropped.
   static constexpr std::size_t kMaxStates = 500'000;
 
-  explicit ThreadStates(const StackTraitsTable& traits) : traits_(traits) {}
+  explicit ThreadStates(StackTraitsTable& traits) : traits_(traits) {}
 
   // From now on, a sample says nothing about the time far from it.
   void expect_samples_on_demand() { is_on_demand_ = true; }
@@ -72,7 +72,7 @@ class ThreadStates final : public CpuHogs {
   [[nodiscard]] Nanos reach_of(const ThreadState& state) const;
   [[nodiscard]] const ThreadState* state_at(const Thread& thread, Nanos time) const;
 
-  const StackTraitsTable& traits_;
+  StackTraitsTable& traits_;
   boost::unordered_flat_map<ThreadId, Thread> threads_;
   std::size_t count_ = 0;
   bool has_samples_ = false;

@@ -78,10 +78,10 @@ class CallGatherer {
     for (auto state = states.rbegin(); state != states.rend(); ++state) {
       if (!history_.traits.is_owned(state->stack)) continue;
       path.segments.push_back({state->first, state->last, static_cast<std::uint32_t>(path.links.size()), 1, 0,
-                               as_actor(dequeue.thread)});
+                               0, as_actor(dequeue.thread)});
       path.links.push_back({.kind = state->kind,
                             .evidence = Evidence::sampled,
-                            .wait_on = history_.traits.of(state->stack).wait_on(state->kind),
+                            .wait_on = history_.traits.of(state->stack).signs.wait_on(state->kind),
                             .stack = state->stack});
     }
     add_strand(path, nullptr, false);
@@ -189,7 +189,7 @@ class CallGatherer {
   }
 
   void add_interval(std::uint32_t row, RequestTimeline::Interval interval) {
-    interval.wait_on = history_.traits.of(interval.stack).wait_on(interval.kind);
+    interval.wait_on = history_.traits.of(interval.stack).signs.wait_on(interval.kind);
     timeline_.actors[row].intervals.push_back(interval);
   }
 

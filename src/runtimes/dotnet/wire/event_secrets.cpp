@@ -62,7 +62,7 @@ ByteWriter with_safe_sql_field(Bytes payload) {
 bool may_hold_secrets(const EventType& type) {
   const dotnet::RequestEvent kind = dotnet::request_event_of(type);
   return command_line_offset(type) || kind == dotnet::RequestEvent::diagnostic ||
-         kind == dotnet::RequestEvent::sql_command;
+         kind == dotnet::RequestEvent::sql_command || kind == dotnet::RequestEvent::exception_thrown;
 }
 
 std::optional<std::vector<std::uint8_t>> payload_without_secrets(const EventType& type, Bytes payload) {
@@ -72,6 +72,11 @@ std::optional<std::vector<std::uint8_t>> payload_without_secrets(const EventType
     safe = with_safe_sql_field(payload);
   } else if (const auto offset = command_line_offset(type)) {
     safe = with_safe_string(payload, *offset, without_arguments);
+  } else if (dotnet::request_event_of(type) == dotnet::RequestEvent::exception_thrown) {
+    ByteCursor after_type(payload);
+    take_utf16(after_type);
+    safe = with_safe_string(payload, after_type.ok() ? payload.size() - after_type.rest().size() : 0,
+                            [](const std::string& /*message*/) { return std::string(); });
   } else {
     safe = with_safe_string(payload, 0, sql_without_literals);
   }

@@ -1,5 +1,5 @@
-// Some events hold the traced process's command line, or a statement of SQL. Their arguments and literals are
-// often secrets.
+// Some events hold the traced process's command line, a statement of SQL or an exception's message. Their
+// arguments, literals and words are often secrets.
 #pragma once
 
 #include <cstdint>

@@ -23,6 +23,7 @@ inline constexpr std::uint64_t kGcKeyword = 0x1;
 inline constexpr std::uint64_t kJitKeyword = 0x10;
 inline constexpr std::uint64_t kNativeOffsetsKeyword = 0x20000;
 inline constexpr std::uint64_t kContentionKeyword = 0x4000;
+inline constexpr std::uint64_t kExceptionKeyword = 0x8000;
 inline constexpr std::uint64_t kSurvivalKeyword = 0x400000;
 inline constexpr std::uint64_t kAllocationSamplingKeyword = 0x80000000000;  // From .NET 10.
 inline constexpr std::uint32_t kInformational = 4;

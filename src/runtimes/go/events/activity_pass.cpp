@@ -84,7 +84,7 @@ class ActivityTracer : public Observer<ActiveGoroutine> {
     if (!wanted_[index_of(activity.kind)] || activity.actor == ActorId::none || activity.duration() <= 0)
       return;
     Activity described = activity;
-    described.wait_on = traits_.of(activity.stack).wait_on(activity.kind);
+    described.wait_on = traits_.of(activity.stack).signs.wait_on(activity.kind);
     sink_.on_activity(described);
   }
 

@@ -79,4 +79,19 @@ Owner guess_owner(std::string_view function, std::string_view file, std::string_
   return is_dependency ? Owner::dependency : Owner::user;
 }
 
+std::string_view enclosing_function(std::string_view function) {
+  constexpr std::array<std::string_view, 5> kMarks{".func", ".gowrap", ".deferwrap", "-range", "."};
+  std::string_view name = function;
+  while (true) {
+    const std::string_view stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+    const auto mark = std::ranges::find_if(kMarks, [stem](auto each) { return stem.ends_with(each); });
+    if (stem == name || mark == kMarks.end()) break;
+    const std::string_view outer = stem.substr(0, stem.size() - mark->size());
+    // "main.func1" is a function that someone gave that name.
+    if (!contains(outer.substr(outer.rfind('/') + 1), ".")) break;
+    name = outer;
+  }
+  return name == function ? std::string_view() : name;
+}
+
 }  // namespace longpole::go

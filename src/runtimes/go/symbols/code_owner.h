@@ -14,4 +14,8 @@ std::string_view standard_folder_in(std::string_view function, std::string_view 
 // another frame of the same program, it knows the standard packages of any release.
 Owner guess_owner(std::string_view function, std::string_view file, std::string_view standard_folder = {});
 
+// "main.serve" for "main.serve.func1.2", and for the other closures that the compiler names after it. Empty
+// for any other function.
+std::string_view enclosing_function(std::string_view function);
+
 }  // namespace longpole::go

@@ -1,9 +1,10 @@
-// The functions of the runtime and of common libraries that show what a parked goroutine waits for.
+// The functions of the runtime and of common libraries that show what a goroutine waits for.
 #pragma once
 
 #include <string_view>
 
 #include "model/kind.h"
+#include "model/stacks.h"
 #include "model/wait_on.h"
 
 namespace longpole::go {
@@ -11,10 +12,20 @@ namespace longpole::go {
 // The kind of wait that a call of `function` parks a goroutine in; Kind::other if it is none that we know.
 Kind kind_of_wait_in(std::string_view function);
 
-// What a wait of this kind is for, if `function` is among the library frames that led to it.
-WaitOn wait_on_in(std::string_view function, Kind kind);
+// What a goroutine under some function waits for, by the kind of its wait.
+struct WaitSigns {
+  WaitOn lock = WaitOn::unknown;
+  WaitOn channel = WaitOn::unknown;
+  WaitOn io = WaitOn::unknown;  // On the network or in a system call.
+  WaitOn sleep = WaitOn::unknown;
+  WaitOn running = WaitOn::unknown;
+  bool only_pauses = false;  // A function of the user's with a name like `sleep`, which its caller explains.
 
-// Of two signs in one stack, the one that says more.
-WaitOn more_telling(WaitOn one, WaitOn other);
+  [[nodiscard]] WaitOn wait_on(Kind kind) const;
+  // These signs, followed by those of a callee.
+  [[nodiscard]] WaitSigns with_callee(const WaitSigns& callee, Owner owner) const;
+};
+
+WaitSigns signs_of(std::string_view function, Owner owner);
 
 }  // namespace longpole::go

@@ -6,10 +6,12 @@
 
 #include "base/text.h"
 #include "runtimes/go/symbols/grpc_names.h"
-#include "runtimes/go/symbols/known_waits.h"
 
 namespace longpole::go {
 namespace {
+
+constexpr std::array<std::string_view, 4> kTracers{"runtime.(*trace", "runtime.trace", "runtime/trace.",
+                                                   "runtime/pprof."};
 
 HttpStep step_called_by_serve(std::string_view callee) {
   if (callee == "net/http.(*conn).readRequest" || callee == "bufio.(*Reader).Peek") return HttpStep::reading;
@@ -76,18 +78,17 @@ StackTraits StackTraitsTable::derive(StackId stack) {
   traits.is_wait_group |= function == "sync.(*WaitGroup).Wait";
   traits.is_mutex |= function.starts_with("sync.") && function.ends_with("Lock");
   traits.awaits_peer |= waits_for_reader(function);
-  if (stacks_.owner(stack) != Owner::runtime || traits.queue == FunctionId::none) {
-    traits.queue = stacks_.owner(stack) == Owner::user ? FunctionId::none : stacks_.function(stack);
+  if (stacks_.guessed_owner(stack) != Owner::runtime || traits.queue == FunctionId::none) {
+    traits.queue = stacks_.guessed_owner(stack) == Owner::user ? FunctionId::none : stacks_.function(stack);
   }
   if (const Kind wait = kind_of_wait_in(function); wait != Kind::other) traits.wait = wait;
-  // A lock is known by the standard library's frames, and a channel by those of any library.
-  const Owner owner = stacks_.owner(stack);
-  traits.lock_wait_on = owner >= Owner::dependency
-                            ? WaitOn::unknown
-                            : more_telling(traits.lock_wait_on, wait_on_in(function, Kind::lock));
-  traits.channel_wait_on = owner == Owner::user
-                               ? WaitOn::unknown
-                               : more_telling(traits.channel_wait_on, wait_on_in(function, Kind::channel));
+  traits.signs = traits.signs.with_callee(own_signs(stack), stacks_.guessed_owner(stack));
+  traits.is_connection_reader |= function == "net/http.(*persistConn).readLoop";
+  traits.is_tracer |= traits.depth == 1 && starts_with_any(function, kTracers);
+  traits.is_socket_read |= own_signs(stack).io == WaitOn::socket_read;
+  traits.is_socket_write |= own_signs(stack).io == WaitOn::socket_write;
+  traits.is_plain_receive = function == "runtime.chanrecv1";
+  traits.is_between_requests |= function == "internal/poll.(*FD).Accept";
   find_step(stack, traits);
 
   if (handlers_) {
@@ -99,11 +100,21 @@ StackTraits StackTraitsTable::derive(StackId stack) {
   } else if (function == "net/http.(*ServeMux).ServeHTTP" && traits.handler != StackId::none) {
     middleware_.insert(stacks_.function(traits.handler));
   }
-  const auto is_known = [&](StackId frame) { return stacks_.owner(frame) >= Owner::dependency; };
+  // Generated gRPC code calls the interceptors, and then the method through a closure.
+  if (traits.handler == stack || (traits.is_rpc && contains(function, "_Handler.func")))
+    stacks_.mark_dispatch(stacks_.function(stack));
+  const auto is_known = [&](StackId frame) { return stacks_.guessed_owner(frame) >= Owner::dependency; };
   if (traits.handler == stack || traits.job == StackId::none || (is_known(stack) && !is_known(traits.job))) {
     traits.job = stack;
   }
   return traits;
+}
+
+const WaitSigns& StackTraitsTable::own_signs(StackId stack) {
+  signs_.resize(stacks_.function_count());
+  std::optional<WaitSigns>& known = signs_[index_of(stacks_.function(stack))];
+  if (!known) known = signs_of(stacks_.name(stack), stacks_.guessed_owner(stack));
+  return *known;
 }
 
 // `traits` start as those of the calling frame.
@@ -147,7 +158,7 @@ bool StackTraitsTable::matches_pattern(FunctionId function) {
 bool StackTraitsTable::is_rpc_handler(StackId stack) const {
   const StackId caller = stacks_.caller(stack);
   const StackId outer = of(caller).handler;
-  const bool is_users = stacks_.owner(stack) == Owner::user;
+  const bool is_users = stacks_.guessed_owner(stack) == Owner::user;
   if (outer == StackId::none) {
     return !grpc_method_of(stacks_.name(stack)).empty() ||
            (is_users && grpc_server_method(stacks_.name(caller)).ends_with("RPC"));
@@ -161,13 +172,14 @@ bool StackTraitsTable::is_rpc_handler(StackId stack) const {
 bool StackTraitsTable::is_handler(StackId stack) const {
   const std::string_view function = stacks_.name(stack);
   const StackId caller = stacks_.caller(stack);
-  const Owner owner = stacks_.owner(stack);
+  const Owner owner = stacks_.guessed_owner(stack);
   if (owner < Owner::dependency && !function.starts_with("net/http/pprof.")) return false;
   if (function.ends_with(".ServeHTTP") || calls_handlers(stacks_.name(caller))) return true;
   // Frameworks that calls_handlers() does not list call the user's code with no ServeHTTP between.
   const StackId outer = of(caller).handler;
-  return owner == Owner::user && outer != StackId::none && stacks_.owner(outer) == Owner::dependency &&
-         stacks_.owner(caller) == Owner::dependency && !is_io_method(function);
+  return owner == Owner::user && outer != StackId::none &&
+         stacks_.guessed_owner(outer) == Owner::dependency &&
+         stacks_.guessed_owner(caller) == Owner::dependency && !is_io_method(function);
 }
 
 }  // namespace longpole::go

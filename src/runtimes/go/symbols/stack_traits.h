@@ -11,6 +11,7 @@
 #include "base/pattern.h"
 #include "model/path.h"
 #include "model/stacks.h"
+#include "runtimes/go/symbols/known_waits.h"
 
 namespace longpole::go {
 
@@ -38,8 +39,7 @@ struct StackTraits {
   std::uint16_t depth = 0;
   HttpStep http = HttpStep::none;
   Kind wait = Kind::other;  // What a goroutine parked here waits for.
-  WaitOn lock_wait_on = WaitOn::unknown;
-  WaitOn channel_wait_on = WaitOn::unknown;
+  WaitSigns signs;
   bool is_http2_stream : 1 = false;  // The goroutine exists for one request.
   bool is_rpc : 1 = false;
   bool is_between_requests : 1 = false;
@@ -48,23 +48,24 @@ struct StackTraits {
   bool awaits_peer : 1 = false;  // A client waits here for its connection's reader.
   bool is_wait_group : 1 = false;
   bool is_mutex : 1 = false;
+  bool is_connection_reader : 1 = false;  // The goroutine that reads the responses on a client's connection.
+  bool is_tracer : 1 = false;             // The goroutine writes out the trace or the CPU profile.
+  bool is_socket_read : 1 = false;
+  bool is_socket_write : 1 = false;
+  bool is_plain_receive : 1 = false;  // `<-channel`, as a statement of its own.
   // The event belongs to the scheduler, which only borrowed this goroutine's thread.
   bool is_scheduler = false;
-
-  [[nodiscard]] WaitOn wait_on(Kind kind) const {
-    if (kind == Kind::lock) return lock_wait_on;
-    return kind == Kind::channel ? channel_wait_on : WaitOn::unknown;
-  }
 };
 
 class StackTraitsTable {
  public:
-  explicit StackTraitsTable(const StackTable& stacks, std::optional<Pattern> handlers = std::nullopt)
+  explicit StackTraitsTable(StackTable& stacks, std::optional<Pattern> handlers = std::nullopt)
       : stacks_(stacks), handlers_(std::move(handlers)), traits_(1) {}
 
   // Covers the stacks interned since the last call.
   void update();
 
+  [[nodiscard]] const StackTable& stacks() const { return stacks_; }
   [[nodiscard]] const StackTraits& of(StackId stack) const { return traits_[index_of(stack)]; }
   // Whether some stack has shown this handler calling another, or a router.
   [[nodiscard]] bool is_middleware(StackId handler) const {
@@ -77,10 +78,12 @@ class StackTraitsTable {
   [[nodiscard]] bool is_handler(StackId stack) const;
   [[nodiscard]] bool is_rpc_handler(StackId stack) const;
   bool matches_pattern(FunctionId function);
+  const WaitSigns& own_signs(StackId stack);
 
-  const StackTable& stacks_;
+  StackTable& stacks_;
   std::optional<Pattern> handlers_;
   std::vector<StackTraits> traits_;
+  std::vector<std::optional<WaitSigns>> signs_;  // By function.
   boost::unordered_flat_set<FunctionId> middleware_;
   boost::unordered_flat_map<FunctionId, bool> matched_;
 };

@@ -45,8 +45,10 @@ class Interner {
     if (is_new) {
       const std::string_view function = generation_.string(frame.function);
       const std::string_view file = generation_.string(frame.file);
-      entry->second = {table_.intern_function(function, file, guess_owner(function, file, standard_folder_)),
-                       table_.intern_text(file)};
+      entry->second = {
+          table_.intern_function(
+              function, file, {guess_owner(function, file, standard_folder_), enclosing_function(function)}),
+          table_.intern_text(file)};
     }
     return entry->second;
   }

@@ -64,7 +64,8 @@ std::optional<CpuHogs::Hog> CpuUsage::hog(Nanos start, Nanos end) const {
         scramble(static_cast<std::uint64_t>(start + led)) % static_cast<std::uint64_t>(led);
     if (draw < static_cast<std::uint64_t>(points)) drawn = run.stack;
   });
-  const bool is_hog = drawn != StackId::none && 2 * led >= total && 2 * led >= (end - start) >> kGridShift;
+  const bool is_hog = drawn != StackId::none && !traits_.of(drawn).is_tracer && 2 * led >= total &&
+                      2 * led >= (end - start) >> kGridShift;
   return is_hog ? std::optional(Hog{Kind::running, drawn}) : std::nullopt;
 }
 

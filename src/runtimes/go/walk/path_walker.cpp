@@ -1,8 +1,10 @@
 #include "runtimes/go/walk/path_walker.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtimes/go/walk/handover.h"
+#include "runtimes/go/walk/holders.h"
 #include "runtimes/go/walk/queue_jump.h"
 #include "runtimes/go/walk/rejoin.h"
 
@@ -12,6 +14,25 @@ namespace {
 // A limit on the gain that is this close to the wait's own length limits nothing.
 constexpr Nanos kNotableSlack = 100 * kMicrosecond;
 
+// A client can wait twice for one call, as for its request to be written and then for the response. Returns
+// the wait before this one, if the goroutine did nothing between them but compute.
+SpanPosition earlier_wait_of_call(const SpanLog& spans, SpanPosition position) {
+  const Span* span = spans.find(position);
+  for (int events = 0; events < 2;) {
+    position = step_back(position, span->previous);
+    span = spans.find(position);
+    if (span == nullptr) break;
+    if (span->kind == Kind::channel) return position;
+    events += span->kind == Kind::runnable || span->evidence == Evidence::sampled ? 0 : 1;
+  }
+  return kNoSpan;
+}
+
+// A pool hands what is released straight to a waiter, so a holder that waited did so in the same queue.
+bool is_same_pool(const Link& one, const Link& other) {
+  return one.wait_on == other.wait_on && one.kind == Kind::channel && traits_of(one.wait_on).is_pool;
+}
+
 }  // namespace
 
 const Path& PathWalker::walk(Trail trail, Nanos start, Nanos end) {
@@ -19,6 +40,8 @@ const Path& PathWalker::walk(Trail trail, Nanos start, Nanos end) {
   waits_.clear();
   lost_history_ = hit_limit_ = false;
   beginner_ = trail.beginner;
+  last_sent_ = StackId::none;
+  same_call_ = kNoSpan;
 
   explain(trail.last, start, end, {});
 
@@ -38,12 +61,9 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Contex
       add_unknown(floor, until, context);
       return;
     }
-    if (context.wait != kNoWait && is_idle_connection(*span, traits_)) {
-      add_unknown(floor, until, context);
-      return;
-    }
+    if (context.wait != kNoWait && leaves_waker(at, *span, floor, until, context)) return;
     if (span->start < until) {
-      const Link link = link_for(*span, next_stack, context);
+      const Link link = link_for(at, *span, until, next_stack, context);
       hit_limit_ |= span->has_waker() && context.depth == SegmentBuilder::kMaxDepth;
       if (beginner_ != GoroutineId::none && context.wait == kNoWait && span->end == until &&
           is_handover(history_.spans, traits_, at, beginner_, floor)) {
@@ -53,6 +73,8 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Contex
       // The deadline at which its waiter gave up may have woken this goroutine too, so its
       // waker is not followed.
       const bool stays = context.has_timed_out && link.kind == Kind::network;
+      const bool is_call = begins_call(at, *span);
+      if (is_call) builder_.begin_call();
       if (span->has_waker() && span->end == until && context.depth < SegmentBuilder::kMaxDepth && !stays) {
         until = follow(at, *span, link, floor, context);
       } else {
@@ -60,10 +82,49 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Contex
         add_span(*span, link, start, until, context);
         until = start;
       }
+      if (is_call) builder_.end_call();
     }
     if (span->stack != StackId::none) next_stack = span->stack;
     at = step_back(at, span->previous);
   }
+}
+
+// Where the waker's own history does not explain the wait, this explains the rest of it and returns true.
+bool PathWalker::leaves_waker(SpanPosition at, const Span& span, Nanos floor, Nanos until,
+                              const Context& context) {
+  const WaitOn wait_on = waits_[context.wait].link.wait_on;
+  const bool is_for_mutex = wait_on == WaitOn::mutex || wait_on == WaitOn::rw_lock;
+  if (is_idle_connection(span, traits_) ||
+      (is_for_mutex && is_between_rounds(span, context.release, traits_))) {
+    add_unknown(floor, until, context);
+    return true;
+  }
+  if (wait_on != WaitOn::http_pool || !traits_.of(span.stack).is_connection_reader ||
+      context.depth >= SegmentBuilder::kMaxDepth)
+    return false;
+  const SpanPosition holder = find_connection_holder(history_.spans, traits_, at);
+  if (holder == kNoSpan) return false;
+  Context held = context;
+  held.release = history_.spans.find(holder)->stack;
+  ++held.depth;
+  explain(holder, floor, until, held);
+  return true;
+}
+
+// On a socket, a call is counted as it is sent, since its answer may take any number of reads, or come before
+// the first. One query can take two round trips, which the driver sends from different places.
+bool PathWalker::begins_call(SpanPosition position, const Span& span) {
+  if (is_on_cpu(span.kind) || span.kind == Kind::runnable) return false;
+  const StackTraits& at = traits_.of(span.stack);
+  const StackTable& stacks = traits_.stacks();
+  if (at.is_socket_read || stacks.best_owner(span.stack) < Owner::dependency) return false;
+  if (at.awaits_peer)
+    return std::exchange(same_call_, earlier_wait_of_call(history_.spans, position)) != position;
+  if (!at.is_socket_write) return span.kind != Kind::channel || at.signs.channel != WaitOn::unknown;
+  if (span.stack != last_sent_ && stacks.best_owned_frame(span.stack) == stacks.best_owned_frame(last_sent_))
+    return false;
+  last_sent_ = span.stack;
+  return span.kind == Kind::syscall;
 }
 
 // Explains a wait by its waker, and returns the time back to which it did.
@@ -72,7 +133,8 @@ Nanos PathWalker::follow(SpanPosition at, const Span& wait, const Link& link, Na
   Context context = outer;
   const bool jumped_queue =
       wait.start > floor && context.wait != kNoWait &&
-      is_in_same_queue(history_.spans, traits_, at, waits_[context.wait].link.stack, floor);
+      (is_same_pool(waits_[context.wait].link, link) ||
+       is_in_same_queue(history_.spans, traits_, at, waits_[context.wait].link.stack, floor));
   const Nanos rejoin = jumped_queue ? floor : rejoin_time(history_.spans, at, floor);
   const auto slack =
       static_cast<Nanos>(static_cast<double>(wait.end - wait.start) * wait.slack / Span::kFullSlack);
@@ -81,6 +143,7 @@ Nanos PathWalker::follow(SpanPosition at, const Span& wait, const Link& link, Na
   context.wait = enter_wait(link, wait.goroutine, context.wait);
   ++context.depth;
   context.has_timed_out |= wait.kind == Kind::sleep;
+  if (link.waits_for_holder()) context.release = stack_of_waker(at, wait);
   explain(step_back(at, wait.detail), rejoin, wait.end, context);
   return rejoin;
 }
@@ -88,27 +151,39 @@ Nanos PathWalker::follow(SpanPosition at, const Span& wait, const Link& link, Na
 // A queue of waiters at one place is one link, so that a chain leads straight to the holder.
 PathWalker::Waits::Id PathWalker::enter_wait(const Link& link, GoroutineId goroutine, Waits::Id parent) {
   const Waits::Id same = waits_.find(parent, [&](const Waits::Wait& outer) {
-    return outer.link.stack == link.stack && outer.link.kind == link.kind;
+    return (outer.link.stack == link.stack && outer.link.kind == link.kind) || is_same_pool(outer.link, link);
   });
   if (same != kNoWait) return same;
   if (parent != kNoWait && waits_.ends_full_chain(parent)) parent = waits_[parent].parent;
   return waits_.add(parent, link, goroutine);
 }
 
-Link PathWalker::link_for(const Span& span, StackId next_stack, const Context& context) const {
+StackId PathWalker::stack_of_waker(SpanPosition at, const Span& wait) const {
+  const Span* waker = wait.has_waker() ? history_.spans.find(step_back(at, wait.detail)) : nullptr;
+  return waker == nullptr ? StackId::none : waker->stack;
+}
+
+Link PathWalker::link_for(SpanPosition at, const Span& span, Nanos until, StackId next_stack,
+                          const Context& context) const {
   Link link{context.wait == kNoWait ? Role::request : Role::waited_for, span.kind, span.evidence,
             WaitOn::unknown, span.stack};
   if (span.kind == Kind::running) link.before = id_at<StackId>(span.detail);
-  // The connection's reader never woke this goroutine, so cannot be followed. Call it a network wait.
-  if (context.has_timed_out && span.kind == Kind::channel && traits_.of(span.stack).awaits_peer)
-    link.kind = Kind::network;
+
   // Parked since before the trace began. If it goes on to use a socket, that is what it waited for.
   if (span.kind == Kind::other && span.stack == StackId::none && !span.has_waker() &&
       traits_.of(next_stack).wait == Kind::network) {
     link.kind = Kind::network;
     link.stack = next_stack;
   }
-  link.wait_on = traits_.of(link.stack).wait_on(link.kind);
+  link.wait_on = traits_.of(link.stack).signs.wait_on(link.kind);
+  link.is_for_shared_worker = span.kind == Kind::channel && span.has_waker() && !span.waker_is_younger;
+  // A receive that throws its value away and so lets a sender in is how Go releases a semaphore.
+  if (link.wait_on == WaitOn::channel && traits_.of(stack_of_waker(at, span)).is_plain_receive)
+    link.wait_on = WaitOn::semaphore;
+  // The connection's reader has not woken this goroutine in time to be followed. Call it a network wait.
+  const bool is_cut_short = context.has_timed_out || span.end > until;
+  if (is_cut_short && span.kind == Kind::channel && traits_.of(span.stack).awaits_peer)
+    link.kind = Kind::network;
   return link;
 }
 
@@ -123,6 +198,7 @@ void PathWalker::add_span(const Span& span, const Link& link, Nanos start, Nanos
                [&](const Link& last, std::vector<Link>& links) {
                  write_waits(context, links);
                  links.push_back(last);
+                 links.back().release = context.release;
                });
 }
 

@@ -43,12 +43,17 @@ class PathWalker {
     SegmentBuilder::Scope scope = SegmentBuilder::kNoScope;
     std::uint16_t depth = 0;
     bool has_timed_out = false;  // The waiter gave up on this goroutine.
+    StackId release{};           // Where the last holder on the way gave back what it held.
   };
 
   void explain(SpanPosition at, Nanos floor, Nanos until, const Context& context);
+  bool leaves_waker(SpanPosition at, const Span& span, Nanos floor, Nanos until, const Context& context);
+  bool begins_call(SpanPosition position, const Span& span);
   Nanos follow(SpanPosition at, const Span& wait, const Link& link, Nanos floor, const Context& outer);
   Waits::Id enter_wait(const Link& link, GoroutineId goroutine, Waits::Id parent);
-  [[nodiscard]] Link link_for(const Span& span, StackId next_stack, const Context& context) const;
+  [[nodiscard]] StackId stack_of_waker(SpanPosition at, const Span& wait) const;
+  [[nodiscard]] Link link_for(SpanPosition at, const Span& span, Nanos until, StackId next_stack,
+                              const Context& context) const;
 
   void add_span(const Span& span, const Link& link, Nanos start, Nanos end, const Context& context);
   void add_unknown(Nanos start, Nanos end, const Context& context);
@@ -60,6 +65,8 @@ class PathWalker {
 
   SegmentBuilder builder_;
   GoroutineId beginner_{};
+  StackId last_sent_{};               // The write to a socket that was last counted as a call.
+  SpanPosition same_call_ = kNoSpan;  // An earlier wait for the call that was last counted.
   Waits waits_;
   bool lost_history_ = false;
   bool hit_limit_ = false;

@@ -13,7 +13,7 @@
 
 namespace longpole::go {
 
-// A connection or a server's worker that waits for its next request holds nothing.
+// A listener, a connection or a server's worker that waits for its next request holds nothing.
 inline bool is_idle_connection(const Span& span, const StackTraitsTable& traits) {
   return (span.kind == Kind::network || span.kind == Kind::channel) &&
          traits.of(span.stack).is_between_requests;

@@ -37,6 +37,8 @@ class SpanRecorder {
       close_running(self, now, {stack, Evidence::next_event});
     } else {
       close_running(self, now, namer_.name({self.last_call, stack, self.caught, self.computed, hands_over}));
+      // A walk learns from a waker's last span where it let go, and the span just closed may not say.
+      if (hands_over) close_running(self, now, {stack, Evidence::next_event});
     }
     self.computed = 0;
     self.caught = StackId::none;

@@ -155,8 +155,8 @@ class TimelineGatherer {
       timeline_.is_simplified = true;
       return;
     }
-    actor.intervals.push_back(
-        {start, end, span.stack, span.kind, span.has_waker(), traits_.of(span.stack).wait_on(span.kind)});
+    actor.intervals.push_back({start, end, span.stack, span.kind, span.has_waker(),
+                               traits_.of(span.stack).signs.wait_on(span.kind)});
     const Span* waker = span.has_waker() ? history_.spans.find(step_back(at, span.detail)) : nullptr;
     if (waker != nullptr && span.end == end) candidate.wakers.emplace_back(waker->goroutine, end);
   }

@@ -96,7 +96,7 @@ func (all runs) predictions() string {
 }
 
 func printSummary(all runs) {
-	fmt.Println("| | Planted cause first | First by total time | Healthy, but `cause_found` | p99 predicted within a quarter of the gain |")
+	fmt.Println("| | The finding names the function | First by total time | Healthy, but code is blamed | p99 predicted within a quarter of the gain |")
 	fmt.Println("|---|---|---|---|---|")
 	row := func(name string, some runs) {
 		planted := some.where(isPlanted)
@@ -152,6 +152,6 @@ func main() {
 
 	fallsShort := func(some runs) bool { return some.share(isHit) < leastFound }
 	if slices.ContainsFunc(planted.by(func(r score.Run) string { return r.Runtime }), fallsShort) || healthy.share(isMiss) >= mostFalseAlarms {
-		log.Fatalf("\nFAIL: the targets are %.0f%% of planted causes first on each runtime, and under %.0f%% false alarms", 100*leastFound, 100*mostFalseAlarms)
+		log.Fatalf("\nFAIL: the targets are %.0f%% of findings right on each runtime, and under %.0f%% false alarms", 100*leastFound, 100*mostFalseAlarms)
 	}
 }

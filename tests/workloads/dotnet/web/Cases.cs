@@ -33,6 +33,17 @@ static class Cases
         ["deep-stack"] = () => Depths.ServeRulesAsync,
         ["deep-library"] = () => Depths.ServeDocumentAsync,
         ["namesakes"] = () => Namesakes.ServeAsync,
+        ["n-plus-one"] = () => Callers.ServeItemsAsync,
+        ["all-slow"] = () => Callers.ServeReportAsync,
+        ["slow-helper"] = () => Callers.ServeMailAsync,
+        ["retry"] = () => Callers.ServeInvoiceAsync,
+        ["http-pool"] = Holders.StartArchiving,
+        ["rw-lock"] = Holders.StartTariffs,
+        ["sync-over-async"] = () => Pool.ServeQuoteAsync,
+        ["jit"] = () => Costs.Serve(Costs.BuildFilters),
+        ["exceptions"] = () => Costs.Serve(Costs.ParseCoupons),
+        ["disk-sync"] = () => Costs.Serve(Costs.CommitEntries),
+        ["log-write"] = () => Costs.ServeWebhookAsync,
         ["jobs"] = Jobs.Start,
     };
 }

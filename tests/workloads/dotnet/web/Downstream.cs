@@ -2,22 +2,17 @@ namespace Web;
 
 static class Downstream
 {
-    static readonly HttpClient Client = new(new SocketsHttpHandler { UseProxy = false });
-
-    static string Taking(int milliseconds) => $"{Service.Backend}/?ms={milliseconds}";
-
     public static async Task ServeHomeAsync(int id)
     {
         await FetchBannerAsync();
         await FetchRecommendationsAsync(id);
     }
 
-    static async Task FetchBannerAsync() => await Client.GetStringAsync(Taking(8));
+    static async Task FetchBannerAsync() => await Upstream.Shared.GetAsync(8);
 
-    static async Task FetchRecommendationsAsync(int id) =>
-        await Client.GetStringAsync(Taking(Fault.Delay(id, 0)));
+    static async Task FetchRecommendationsAsync(int id) => await Upstream.Shared.GetAsync(Fault.Delay(id, 0));
 
-    static readonly HttpClient SignedClient = new(new SigningHandler { InnerHandler = new SocketsHttpHandler { UseProxy = false } });
+    static readonly Upstream SignedClient = new(new SigningHandler { InnerHandler = new SocketsHttpHandler { UseProxy = false } });
 
     // Every call passes through it, fast or slow.
     sealed class SigningHandler : DelegatingHandler
@@ -31,13 +26,13 @@ static class Downstream
 
     public static async Task ServeReviewsAsync(int id)
     {
-        await SignedClient.GetStringAsync(Taking(8));
+        await SignedClient.GetAsync(8);
         await FetchReviewsAsync(id);
     }
 
-    static async Task FetchReviewsAsync(int id) => await SignedClient.GetStringAsync(Taking(Fault.Delay(id, 0)));
+    static async Task FetchReviewsAsync(int id) => await SignedClient.GetAsync(Fault.Delay(id, 0));
 
-    public static async Task FetchInvoiceAsync(int milliseconds) => await Client.GetStringAsync(Taking(milliseconds));
+    public static async Task FetchInvoiceAsync(int milliseconds) => await Upstream.Shared.GetAsync(milliseconds);
 
     public static async Task ServeTaxAsync(int id)
     {
@@ -45,7 +40,7 @@ static class Downstream
         if (Fault.Strikes(id)) FetchRatesAsync().Wait();
     }
 
-    static async Task FetchRatesAsync() => await Client.GetStringAsync(Taking(Fault.Milliseconds));
+    static async Task FetchRatesAsync() => await Upstream.Shared.GetAsync(Fault.Milliseconds);
 
     public static async Task ServeShippingAsync(int id)
     {
@@ -61,5 +56,5 @@ static class Downstream
     }
 
     static async Task FetchCarriersAsync(int id, CancellationToken deadline) =>
-        await Client.GetStringAsync(Taking(Fault.Strikes(id) ? 1000 : 0), deadline);
+        await Upstream.Shared.GetAsync(Fault.Strikes(id) ? 1000 : 0, deadline: deadline);
 }

@@ -25,4 +25,14 @@ static class Pool
     public static void PollPrinter() => Thread.Sleep(Fault.Milliseconds);
 
     static async Task ServeAsync(int id) => await Decoy.LoadProfileAsync();
+
+    // The requests themselves block, on calls that need a thread of the same pool to finish.
+    public static async Task ServeQuoteAsync(int id)
+    {
+        await Upstream.Shared.GetAsync(8);
+        if (Fault.IsPlanted && id % 100 < 10) ConvertCurrency();
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.NoOptimization)]
+    static void ConvertCurrency() => Upstream.Shared.GetAsync(Fault.Milliseconds).GetAwaiter().GetResult();
 }

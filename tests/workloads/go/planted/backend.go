@@ -1,26 +1,52 @@
 package main
 
+// The layers that every outgoing call passes through, fast or slow, as in a real service:
+//
+//	the case's function → (*client).get → withRetries → (*client).send → net/http
+
 import (
+	"errors"
 	"io"
 	"log"
 	"net/http"
 	"time"
 )
 
-// Cases call the client themselves and not through a shared wrapper, so that the
-// function blamed for a wait tells the plant from the decoy.
-var backend = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
+type client struct{ http.Client }
+
+func newClient(transport *http.Transport) *client { return &client{http.Client{Transport: transport}} }
+
+var backend = newClient(&http.Transport{MaxIdleConnsPerHost: 64})
 
 // answerIn is a backend URL that takes this long to answer.
 func answerIn(delay time.Duration) string {
 	return *backendURL + "/delay/" + delay.String()
 }
 
-func discard(response *http.Response, err error) {
-	check(err)
+// get tries the URLs in turn, until one answers.
+func (c *client) get(urls ...string) {
+	check(withRetries(len(urls), func(attempt int) error { return c.send(urls[attempt]) }))
+}
+
+func withRetries(attempts int, try func(attempt int) error) error {
+	for attempt := 0; ; attempt++ {
+		if err := try(attempt); err == nil || attempt+1 == attempts {
+			return err
+		}
+		time.Sleep(slow)
+	}
+}
+
+func (c *client) send(url string) error {
+	response, err := c.Get(url)
+	if err != nil {
+		return err
+	}
 	defer response.Body.Close()
-	_, err = io.Copy(io.Discard, response.Body)
-	check(err)
+	if _, err = io.Copy(io.Discard, response.Body); err == nil && response.StatusCode != http.StatusOK {
+		return errors.New(response.Status)
+	}
+	return err
 }
 
 // check ends the service, since a run with errors would not show what was planted.
@@ -32,5 +58,5 @@ func check(err error) {
 
 // fetchProfile is the decoy of the cases that a total of waiting time gets wrong.
 func fetchProfile() {
-	discard(backend.Get(answerIn(steadyWait)))
+	backend.get(answerIn(steadyWait))
 }

@@ -40,6 +40,21 @@ var cases = map[string]plant{
 	"worker-pool":     {handler: serveThumbnail, start: startWorkers},
 	"connection-pool": {handler: serveBalance, start: openDatabase},
 
+	"n-plus-one":  {handler: routes(serveItems)},
+	"all-slow":    {handler: routes(serveReport, serveGreeting)},
+	"slow-helper": {handler: routes(serveInbox, serveOutbox)},
+	"retry":       {handler: routes(serveInvoice)},
+
+	"http-pool":    {handler: routes(servePrice), start: startArchiving},
+	"semaphore":    {handler: routes(servePreview), start: startPrinting},
+	"crowded-pool": {handler: routes(serveTicket), start: startAudits},
+	"long-reader":  {handler: routes(serveTariff), start: startTariffJobs},
+
+	"connect":   {handler: routes(serveReferral), start: startPartner},
+	"dns":       {handler: routes(serveSignup), start: startNameServer},
+	"log-write": {handler: routes(serveWebhook), start: startLogShipper},
+	"disk-sync": {handler: routes(servePosting), start: openLedger},
+
 	"mark-assist":    {handler: serveUpload, start: buildIndex},
 	"stop-the-world": {handler: serveStatus, start: parkSubscribers},
 	"starvation":     {handler: serveEvent},

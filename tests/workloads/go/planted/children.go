@@ -43,8 +43,8 @@ func serveSearch(http.ResponseWriter, *http.Request) {
 	fanOut(jobs...)
 }
 
-func queryShard()      { discard(backend.Get(answerIn(steadyWait))) }
-func readColdStorage() { discard(backend.Get(answerIn(slow))) }
+func queryShard()      { backend.get(answerIn(steadyWait)) }
+func readColdStorage() { backend.get(answerIn(slow)) }
 
 // serveLookup has two slow children for an old key. Fixing the archive gains
 // only its lead over the replica.
@@ -59,8 +59,8 @@ func serveLookup(http.ResponseWriter, *http.Request) {
 	fanOut(queryShard, func() { queryArchive(archive) }, func() { queryReplica(replica) }, queryShard)
 }
 
-func queryArchive(delay time.Duration) { discard(backend.Get(answerIn(delay))) }
-func queryReplica(delay time.Duration) { discard(backend.Get(answerIn(delay))) }
+func queryArchive(delay time.Duration) { backend.get(answerIn(delay)) }
+func queryReplica(delay time.Duration) { backend.get(answerIn(delay)) }
 
 // serveStatement computes for a large account while its child fetches. The
 // child takes longer, so it is the cause; after the fix, the computing remains.
@@ -83,7 +83,7 @@ func fetchHistory(large bool) {
 	if large && !*removed {
 		delay = 90 * ms
 	}
-	discard(backend.Get(answerIn(delay)))
+	backend.get(answerIn(delay))
 }
 
 func buildSummary() { digest(35 * ms) }

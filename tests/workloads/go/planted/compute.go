@@ -27,11 +27,11 @@ func convertCurrency() { digest(slow / 4) }
 func chooseCarrier()   { rank(slow / 4) }
 
 // Each session has one connection, which no other request uses meanwhile.
-var sessions = make(chan *http.Client, 16)
+var sessions = make(chan *client, 16)
 
 func openSessions() {
 	for range cap(sessions) {
-		sessions <- &http.Client{Transport: &http.Transport{MaxConnsPerHost: 1}}
+		sessions <- newClient(&http.Transport{MaxConnsPerHost: 1})
 	}
 }
 
@@ -48,9 +48,9 @@ func serveTransfer(http.ResponseWriter, *http.Request) {
 	renderPage()
 }
 
-func fetchAccount(session *http.Client) { discard(session.Get(answerIn(0))) }
-func postLedger(session *http.Client)   { discard(session.Get(answerIn(0))) }
-func scoreRisk()                        { rank(slow) }
+func fetchAccount(session *client) { session.get(answerIn(0)) }
+func postLedger(session *client)   { session.get(answerIn(0)) }
+func scoreRisk()                   { rank(slow) }
 
 // serveLogin computes too briefly to be preempted. Its next event is in
 // fetchToken, so only CPU samples can name verifySignature.
@@ -63,5 +63,5 @@ func serveLogin(http.ResponseWriter, *http.Request) {
 }
 
 func verifySignature() { digest(5 * ms) }
-func fetchToken()      { discard(backend.Get(answerIn(0))) }
+func fetchToken()      { backend.get(answerIn(0)) }
 func signCookie()      { digest(ms / 2) }

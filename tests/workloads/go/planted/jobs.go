@@ -23,7 +23,7 @@ func serveSubmission(http.ResponseWriter, *http.Request) {
 	submitted <- task
 }
 
-func scanAttachment() { discard(backend.Get(answerIn(slow))) }
+func scanAttachment() { backend.get(answerIn(slow)) }
 
 func startSubmissionWorkers() {
 	for range 4 {

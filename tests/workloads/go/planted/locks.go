@@ -77,7 +77,7 @@ func reloadRoutes() {
 	routeTable.version++
 }
 
-func downloadRoutes() { discard(backend.Get(answerIn(slow))) }
+func downloadRoutes() { backend.get(answerIn(slow)) }
 
 var catalog struct {
 	sync.Mutex
@@ -113,5 +113,5 @@ func awaitCatalog() {
 
 func loadCatalog(loaded chan<- struct{}) {
 	defer close(loaded)
-	discard(backend.Get(answerIn(slow)))
+	backend.get(answerIn(slow))
 }

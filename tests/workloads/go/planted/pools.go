@@ -45,7 +45,7 @@ func startWorkers() {
 	})
 }
 
-func sendNewsletter() { discard(backend.Get(answerIn(slow))) }
+func sendNewsletter() { backend.get(answerIn(slow)) }
 
 var database *sql.DB
 
@@ -81,7 +81,7 @@ func settlePayment() {
 	check(err)
 }
 
-func chargeCard() { discard(backend.Get(answerIn(slow))) }
+func chargeCard() { backend.get(answerIn(slow)) }
 
 // memoryDatabase is the least driver that puts database/sql's real pool to work.
 type memoryDatabase struct{}

@@ -18,6 +18,7 @@ var postgresPort = flag.String("postgres", "", "port of a PostgreSQL on 127.0.0.
 func init() {
 	cases["postgres-slow-query"] = plant{handler: serveHistory, start: func() { connect(32) }}
 	cases["postgres-row-lock"] = plant{handler: servePurchase, start: startStocktaking}
+	cases["postgres-n-plus-one"] = plant{handler: serveBasket, start: func() { connect(32) }}
 	cases["postgres-pool"] = plant{handler: serveCustomer, start: startExports}
 }
 
@@ -45,8 +46,7 @@ func connect(connections int) {
 
 // loadCustomer is the decoy.
 func loadCustomer(ctx context.Context) {
-	var units int
-	check(database.QueryRowContext(ctx, "SELECT units FROM stock, pg_sleep($1) WHERE id = 2", steadyWait.Seconds()).Scan(&units))
+	query(ctx, "SELECT units FROM stock, pg_sleep($1) WHERE id = 2", steadyWait.Seconds())
 }
 
 func serveHistory(_ http.ResponseWriter, r *http.Request) {
@@ -57,12 +57,28 @@ func serveHistory(_ http.ResponseWriter, r *http.Request) {
 }
 
 func searchOrders(ctx context.Context) {
-	rows, err := database.QueryContext(ctx, "SELECT id FROM stock, pg_sleep($1)", slow.Seconds())
+	query(ctx, "SELECT id FROM stock, pg_sleep($1)", slow.Seconds())
+}
+
+// query is the repository that every statement passes through.
+func query(ctx context.Context, statement string, arguments ...any) {
+	rows, err := database.QueryContext(ctx, statement, arguments...)
 	check(err)
 	defer rows.Close()
 	for rows.Next() {
 	}
 	check(rows.Err())
+}
+
+func serveBasket(_ http.ResponseWriter, r *http.Request) {
+	loadCustomer(r.Context())
+	loadBasketLines(r.Context(), itemCount())
+}
+
+func loadBasketLines(ctx context.Context, count int) {
+	for range count {
+		query(ctx, "SELECT units FROM stock, pg_sleep($1) WHERE id = 2", quick.Seconds())
+	}
 }
 
 // servePurchase waits inside the database, so a trace shows who waits but not who holds the row.
@@ -72,8 +88,7 @@ func servePurchase(_ http.ResponseWriter, r *http.Request) {
 }
 
 func reserveUnit(ctx context.Context) {
-	_, err := database.ExecContext(ctx, "UPDATE stock SET units = units - $1 WHERE id = 1", 1)
-	check(err)
+	query(ctx, "UPDATE stock SET units = units - $1 WHERE id = 1", 1)
 }
 
 func startStocktaking() {
@@ -103,6 +118,5 @@ func startExports() {
 }
 
 func exportLedger() {
-	_, err := database.Exec("SELECT pg_sleep($1)", slow.Seconds())
-	check(err)
+	query(context.Background(), "SELECT pg_sleep($1)", slow.Seconds())
 }

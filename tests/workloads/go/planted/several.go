@@ -40,7 +40,7 @@ func serveProduct(http.ResponseWriter, *http.Request) {
 	}
 }
 
-func askBank(delay time.Duration)     { discard(backend.Get(answerIn(delay))) }
+func askBank(delay time.Duration)     { backend.get(answerIn(delay)) }
 func printInvoice(cost time.Duration) { rank(cost) }
 func waitToRetry(delay time.Duration) { time.Sleep(delay) }
 
@@ -65,4 +65,4 @@ func serveArticle(http.ResponseWriter, *http.Request) {
 	}
 }
 
-func loadArticle() { discard(backend.Get(answerIn(40 * ms))) }
+func loadArticle() { backend.get(answerIn(40 * ms)) }

@@ -99,7 +99,7 @@ func askCarrier() {
 	if unlucky() {
 		delay = 3 * slow
 	}
-	discard(backend.Get(answerIn(delay)))
+	backend.get(answerIn(delay))
 }
 
 func serveHome(http.ResponseWriter, *http.Request) {
@@ -109,4 +109,4 @@ func serveHome(http.ResponseWriter, *http.Request) {
 	}
 }
 
-func fetchRecommendations() { discard(backend.Get(answerIn(slow))) }
+func fetchRecommendations() { backend.get(answerIn(slow)) }

@@ -9,7 +9,8 @@
 
 namespace longpole {
 
-// Merges such queueing into the suspect that caused it. The suspects stay sorted, largest first.
+// Merges such queueing into the suspect that caused it, and leaves the others without chains. The suspects
+// must be sorted, largest first.
 void fold_backlog(std::vector<Suspect>& suspects, std::span<const WeightedRequest> tail,
                   const SuspectFinder& finder);
 

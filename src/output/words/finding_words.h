@@ -1,0 +1,27 @@
+// The sentence that an answer about latency opens on, and its next step. The terminal, the page, JSON and a
+// snapshot's summary all take them from here.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "analysis/latency/latency_report.h"
+#include "output/provenance.h"
+
+namespace longpole {
+
+struct WordedFinding {
+  LatencyFinding finding;
+  const Blame* blame = nullptr;  // Null if the recording explains no time.
+  std::string_view function;     // Empty if no code is to blame, or none can be named with confidence.
+  std::string text;
+  std::string next;
+};
+
+// The result points into the report.
+WordedFinding word_finding(const LatencyReport& report, const Provenance& source, const StackTable& stacks);
+
+// Why a request loses the time: "main.loadTax (tax.go:29) waits for an HTTP response".
+std::string blame_clause(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime);
+
+}  // namespace longpole
