@@ -117,7 +117,6 @@ std::vector<CallContexts::OtherCaller> CallContexts::other_callers(std::span<con
   struct Tally {
     double requests = 0;
     double slow = 0;
-    bool may_be_same = false;
   };
   std::map<std::pair<std::size_t, TextId>, Tally> by_caller;
   const auto function_at = [&](std::size_t index) { return stacks_.enclosing(frames[index]); };
@@ -128,13 +127,9 @@ std::vector<CallContexts::OtherCaller> CallContexts::other_callers(std::span<con
          --joins_at)
       caller = contexts_[caller].caller;
     if (joins_at == 0 || caller == kRoot) continue;
-    const Context& other = contexts_[caller];
-    Tally& tally = by_caller[{joins_at, other.function}];
+    Tally& tally = by_caller[{joins_at, contexts_[caller].function}];
     tally.requests += contexts_[id].requests();
     tally.slow += slow_requests(contexts_[id]);
-    // A frame that was inlined, or that an await does not show, makes one caller look like two.
-    tally.may_be_same |= contexts_[other.caller].function == function_at(joins_at - 1) ||
-                         (joins_at > 1 && other.function == function_at(joins_at - 2));
   }
 
   std::vector<OtherCaller> callers;
@@ -142,8 +137,7 @@ std::vector<CallContexts::OtherCaller> CallContexts::other_callers(std::span<con
     const double expected = own_rate * tally.requests;
     const bool is_slow =
         time >= kLeastSharedSlowness && tally.slow > 0 && tally.slow >= kRateOfSlowToo * expected;
-    callers.push_back(
-        {caller.first, is_slow, !is_slow && !tally.may_be_same && expected >= kLeastExpectedSlow});
+    callers.push_back({caller.first, is_slow, !is_slow && expected >= kLeastExpectedSlow});
   }
   return callers;
 }

@@ -1,6 +1,7 @@
 #include "analysis/blame/suspects.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <iterator>
 #include <map>
@@ -114,6 +115,7 @@ std::vector<Suspect> SuspectFinder::find_subtrees(const Members& members) const 
     bool is_slow_for_all = false;
   };
   std::map<TextId, Group> by_function;
+  std::vector<bool> is_taken(members.size());
   for (int taken = 0; taken < kMaxSubtrees; ++taken) {
     const std::optional<CallTree::Branch> branch = tree.find_heaviest();
     if (!branch) break;
@@ -124,8 +126,19 @@ std::vector<Suspect> SuspectFinder::find_subtrees(const Members& members) const 
     Group& group = by_function[stacks_.enclosing(path.frames[choice.index])];
     group.is_slow_for_all |= choice.is_slow_for_all;
     // All that is under the blamed function's one call belongs together. Its other calls may be other causes.
-    for (const std::size_t item : tree.take(*branch, std::max(choice.index + 1, root) + 1 - root))
+    for (const std::size_t item : tree.take(*branch, std::max(choice.index + 1, root) + 1 - root)) {
       group.members.push_back(members[item]);
+      is_taken[item] = true;
+    }
+  }
+  // A recording may show one call under different outer frames. What typical requests spend on it under
+  // others still counts against its excess.
+  for (std::size_t item = 0; item < members.size(); ++item) {
+    if (is_taken[item]) continue;
+    const ChainExcess& member = members[item];
+    const StackId frame = blamer_.frame_to_blame(chains_[member.chain], std::llround(member.typical.time));
+    if (const auto group = by_function.find(stacks_.enclosing(frame)); group != by_function.end())
+      group->second.members.push_back(member);
   }
 
   std::vector<Suspect> suspects;

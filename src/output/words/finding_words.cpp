@@ -102,8 +102,10 @@ std::string step_for(const Blame& blame, const StackTable& stacks) {
   if (blame.kind == Kind::runnable && blame.frame != StackId::none) {
     return blame.chain.back().kind == Kind::running
                ? fmt::format("Make {} do less, or run fewer of it at once.", function)
-               : fmt::format("Make {} await that call instead of blocking. More threads only hide it.",
-                             function);
+               : fmt::format(
+                     "Make {} await that call instead of blocking; more threads only hide it. Clients wait "
+                     "longer than these figures, since a new connection queues unseen.",
+                     function);
   }
   const std::string_view own = traits_of(blame.wait_on).next;
   return std::string(own.empty() ? traits_of(blame.kind).next : own);
@@ -151,7 +153,11 @@ class FindingWriter {
       return {finding_, blame_, "", text + ", spread over many functions.", if_slow_at_times()};
     }
     if (!has_two_speeds) text += fmt::format(", and for {} of that {}", percent(share), clause());
-    return {finding_, blame_, function(), text + others("the same goes for") + ".",
+    text += others("the same goes for") + ".";
+    // No request needs to spend most of its time behind others.
+    if (share >= 0.5 && (blame_->hold || traits_of(blame_->kind).strikes_by_chance()) && whole >= kHostNoise)
+      return {finding_, blame_, function(), text, step_for(*blame_, stacks_)};
+    return {finding_, blame_, function(), text,
             fmt::format("That is no fault if {} is normal here. If it is too slow: {} {}",
                         format_duration(whole), step_for(*blame_, stacks_), if_slow_at_times())};
   }

@@ -15,6 +15,9 @@ constexpr Nanos kPollAfterPause = kMillisecond;
 // estimated. One turn of the poller serves, in order, all the sockets that became ready while it was queued,
 // so a request is placed by its rank among them. Just after a GC pause, it is placed at the pause's middle.
 Arrival within_poll(const History& history, const Step& queued, const Step& poll, std::uint64_t rank) {
+  if (const SocketBacklog::Turn* turn = history.sockets.turn_at(poll.time);
+      turn != nullptr && turn->delay > poll.time - queued.time)
+    return {std::max(turn->since, poll.time - turn->delay), turn->delay};
   const Nanos stall = poll.time - queued.time;
   const std::uint64_t place = history.has_one_poller ? rank + queued.detail : 0;
   const double share =
@@ -35,22 +38,22 @@ Arrival arrival_of(const History& history, const Step& request_start) {
   // Only a chain of queues that leads back to a socket is known to be this request's all the way. Otherwise
   // only the last queue counts.
   std::optional<Arrival> last_queue;
-  std::uint64_t queued_in_item = 0;
+
   int queues = 0;
   const Step* step = history.steps.find(request_start.previous);
   for (int taken = 0; step != nullptr && taken < kMaxSteps && queues < kMaxQueues; ++taken) {
     if (step->type == StepType::dequeue) {
       const Step* queued = history.steps.find(step->from);
       if (queued == nullptr) break;
-      if (step->source == Kind::network) {
-        return within_poll(history, *queued, *step, std::max<std::uint64_t>(queued_in_item, 1) - 1);
-      }
+      if (step->source == Kind::network) return within_poll(history, *queued, *step, 0);
+      const Step* poll = history.steps.find(queued->from);
+      if (const Step* poller = poll == nullptr ? nullptr : history.steps.find(poll->from))
+        return within_poll(history, *poller, *poll, queued->detail);
       if (++queues == 1) last_queue = {queued->time};
-      queued_in_item = 0;
+
       step = queued;
     } else if (step->type == StepType::enqueue || step->type == StepType::await_begin ||
                step->type == StepType::await_end) {
-      queued_in_item += step->type == StepType::enqueue ? 1 : 0;
       step = history.steps.find(step->previous);
     } else {
       break;

@@ -91,7 +91,10 @@ void FlowTracker::on_enqueue(const Occurrence& at, std::uint64_t item) {
   if (thread.role == ThreadRole::unknown) guess_role(thread, at, item);
   const bool was_sighted = std::exchange(thread.sighted_item, 0) == item && item != 0;
   const bool is_from_sockets = thread.role == ThreadRole::sockets;
-  if (is_from_sockets) with_room(pollers_).insert(item);
+  if (is_from_sockets) {
+    with_room(pollers_).insert(item);
+    history_.sockets.on_empty(at.time);
+  }
   StepId& queued = with_room(queued_)[item];
   if (pollers_.contains(item)) {
     // Whoever queues the poller, what it finds came from the network.
@@ -102,10 +105,13 @@ void FlowTracker::on_enqueue(const Occurrence& at, std::uint64_t item) {
                                  .source = Kind::network});
     return;
   }
-  if (Step* poll = thread.polls ? history_.steps.find(thread.item) : nullptr) ++poll->detail;
-  queued = add(
-      thread, at,
-      {.type = StepType::enqueue, .source = thread.role == ThreadRole::timers ? Kind::sleep : Kind::other});
+  Step step{.type = StepType::enqueue,
+            .source = thread.role == ThreadRole::timers ? Kind::sleep : Kind::other};
+  if (Step* poll = thread.polls ? history_.steps.find(thread.item) : nullptr) {
+    step.from = thread.continuations.empty() ? thread.item : StepId::none;
+    step.detail = poll->detail++;
+  }
+  queued = add(thread, at, step);
   if (was_sighted) history_.steps.find(queued)->stack = thread.sighted_enqueue;
 }
 
@@ -128,7 +134,9 @@ Nanos FlowTracker::on_dequeue(const Occurrence& at, std::uint64_t item) {
       add(thread, at,
           {.from = queued, .type = StepType::dequeue, .source = thread.polls ? Kind::network : Kind::other});
   const Step* enqueue = history_.steps.find(queued);
-  return enqueue == nullptr ? 0 : at.time - enqueue->time;
+  const Nanos queued_for = enqueue == nullptr ? 0 : at.time - enqueue->time;
+  if (thread.polls && history_.has_one_poller) history_.sockets.on_turn(at.time, queued_for);
+  return queued_for;
 }
 
 void FlowTracker::on_timer_set(const Occurrence& at, std::uint64_t timer, Nanos delay) {
@@ -231,6 +239,9 @@ StepId FlowTracker::on_wait_end(const Occurrence& at, std::uint32_t task) {
        waiter = history_.steps.find(waiter->from)) {
     waiter->is_over = true;
   }
+  if (const Step* begin =
+          thread.polls && thread.continuations.empty() ? history_.steps.find(last_waiter) : nullptr)
+    history_.sockets.on_call_ended(at.time - begin->time);
   const StepId step = add(thread, at, {.from = last_waiter, .type = StepType::await_end});
   if (thread.continuations.size() == kMaxNesting) thread.continuations.clear();
   thread.continuations.push_back({task, step});
@@ -246,7 +257,8 @@ void FlowTracker::on_continuation_end(const Occurrence& at, std::uint32_t task) 
   if (thread.polls && ended + 1 == open.rend()) {
     // The poller's next socket may have become ready only just now, so this work did not hold it up.
     thread.last = StepId::none;
-    add(thread, at, {.type = StepType::continuation_end, .source = Kind::network});
+    add(thread, at,
+        {.detail = index_of(thread.item), .type = StepType::continuation_end, .source = Kind::network});
   } else {
     add(thread, at, {.from = ended->began, .type = StepType::continuation_end});
   }
@@ -335,6 +347,7 @@ void FlowTracker::forget() {
   awaited_.clear();
   blocked_on_.clear();
   history_.inference.forget();
+  history_.sockets.forget();
   history_.pauses.abandon();
   // Requests that wait to be walked still need these, and they say nothing of a time far from their own.
   if (history_.states.is_on_demand()) return;

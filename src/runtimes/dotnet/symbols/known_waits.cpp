@@ -25,6 +25,7 @@ constexpr auto kKnownWaits = std::to_array<KnownWait>({
     {"System.Threading.ReaderWriterLock.", &WaitSigns::lock, WaitOn::rw_lock},
     {"System.Threading.SemaphoreSlim.Wait", &WaitSigns::lock, WaitOn::semaphore},
     {"Microsoft.Extensions.Logging.Console.", &WaitSigns::lock, WaitOn::log_write},
+    {"System.Threading.Tasks.TaskCompletionSourceWithCancellation<", &WaitSigns::lock, WaitOn::http_pool},
     {"System.Net.Http.HttpConnectionWaiter", &WaitSigns::lock, WaitOn::http_pool},
     {"System.Net.Http.HttpConnectionPool.HttpConnectionWaiter", &WaitSigns::lock, WaitOn::http_pool},
     {"Npgsql.PoolingDataSource.", &WaitSigns::lock, WaitOn::db_pool},

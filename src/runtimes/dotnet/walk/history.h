@@ -7,6 +7,7 @@
 #include "runtimes/dotnet/walk/lock_owners.h"
 #include "runtimes/dotnet/walk/runtime_work.h"
 #include "runtimes/dotnet/walk/sample_inference.h"
+#include "runtimes/dotnet/walk/socket_backlog.h"
 #include "runtimes/dotnet/walk/step_log.h"
 #include "runtimes/dotnet/walk/thread_states.h"
 
@@ -42,6 +43,7 @@ struct History {
   GcPauses pauses;
   ClientCalls calls;
   RuntimeWork runtime_work;
+  SocketBacklog sockets;
   // One work item serves all the sockets that are ready. Otherwise each is queued as it becomes ready.
   bool has_one_poller = true;
 };

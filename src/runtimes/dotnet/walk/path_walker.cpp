@@ -93,14 +93,23 @@ PathWalker::Cursor PathWalker::before(const Step& step, Nanos floor, const Conte
 PathWalker::Cursor PathWalker::across_queue(const Step& dequeue, Nanos floor, const Context& context) {
   const Step* enqueue = history_.steps.find(dequeue.from);
   if (enqueue == nullptr) return {dequeue.from, dequeue.time};
-  // Queued work, like running work, cannot go on during a pause, so the pause is blamed for the overlap.
-  const SegmentBuilder::Stretch queued{.start = std::max(enqueue->time, floor),
-                                       .end = dequeue.time,
-                                       .link = {.kind = Kind::runnable},
-                                       .paused = Paused::always};
+  const Nanos since = std::min(enqueue->time, backlog_since(&dequeue));
+  return {since < enqueue->time ? StepId::none : dequeue.from,
+          add_queued(std::max(since, floor), dequeue.time, context)};
+}
 
-  add(context.nesting, queued);
-  return {dequeue.from, queued.start};
+// When the sockets that a turn of the poller serves may have become ready. kForever if none had to wait.
+Nanos PathWalker::backlog_since(const Step* poll) const {
+  const SocketBacklog::Turn* turn =
+      poll != nullptr && poll->source == Kind::network ? history_.sockets.turn_at(poll->time) : nullptr;
+  return turn == nullptr ? kForever : turn->since;
+}
+
+// Queued work, like running work, cannot go on during a pause, so the pause is blamed for the overlap.
+Nanos PathWalker::add_queued(Nanos start, Nanos end, const Context& context) {
+  add(context.nesting,
+      {.start = start, .end = end, .link = {.kind = Kind::runnable}, .paused = Paused::always});
+  return start;
 }
 
 // One work item fires all the timers that are due, so it may have been queued before this timer was due.
@@ -131,7 +140,8 @@ PathWalker::Cursor PathWalker::across_await(const Step& end, Nanos floor, Contex
       inside(context, *begin, {.kind = held == WaitOn::unknown ? Kind::channel : Kind::lock, .wait_on = held},
              start, end.time);
   inner.completer = inner.next_stack = end.stack;
-  if (begin->stands_for_callee) inner.nesting.link_for_work = context.nesting.link_for_work;
+  if (begin->stands_for_callee && held == WaitOn::unknown)
+    inner.nesting.link_for_work = context.nesting.link_for_work;
   if (held != WaitOn::unknown) {
     inner.is_behind_holder = true;
     inner.nesting.release = history_.stack_that_queued(end);
@@ -146,6 +156,7 @@ PathWalker::Cursor PathWalker::across_await(const Step& end, Nanos floor, Contex
 // What an await waits for someone else to give back, if anything.
 WaitOn PathWalker::held_thing(const Step& begin, const Step& end) const {
   const WaitOn in_stack = history_.traits.of(begin.stack).signs.lock;
+  if (in_stack == WaitOn::http_pool) return in_stack;
   if (begin.awaited != Kind::lock && !history_.is_ended_by_release(end)) return WaitOn::unknown;
   const WaitOn in_release = history_.traits.of(history_.stack_that_queued(end)).signs.lock;
   return std::max({WaitOn::semaphore, in_stack, in_release});
@@ -164,7 +175,10 @@ bool PathWalker::begins_call(const Context& outer, const Step& begin) const {
 // that continuation had waited for.
 PathWalker::Cursor PathWalker::across_continuation(const Step& end, Nanos floor, const Context& context) {
   const Step* began = history_.steps.find(end.from);
-  if (began == nullptr) return {end.from, end.time};
+  if (began == nullptr) {
+    const Nanos since = backlog_since(history_.steps.find(id_at<StepId>(end.detail)));
+    return {end.from, since == kForever ? end.time : add_queued(std::max(since, floor), end.time, context)};
+  }
   Context inner = context;
   inner.next_stack = StackId::none;
   ++inner.depth;
@@ -318,8 +332,22 @@ void PathWalker::add_running(const Step& since, Nanos start, Nanos end, const Co
     const bool lost_callers =
         !history_.traits.is_users(state.stack) && history_.traits.of(state.stack).is_too_deep;
     const Evidence named_by = lost_callers ? restore_callers(state, context) : state.evidence;
-    add_state(since.thread, state, named_by, in_call, work);
+    if (const std::optional<Holder> holder = history_.states.holder_for(since.thread, state)) {
+      add_behind_holder(state, *holder, context);
+    } else {
+      add_state(since.thread, state, named_by, in_call, work);
+    }
   }
+}
+
+void PathWalker::add_behind_holder(const ThreadState& wait, const Holder& holder, const Context& context) {
+  Context blocked = context;
+  blocked.nesting.link = context.nesting.link_for_work;
+  const Step begin{
+      .time = wait.first, .activity = context.activity, .stack = wait.stack, .type = StepType::lock_begin};
+  const Link link{.kind = Kind::lock, .wait_on = history_.traits.of(wait.stack).signs.lock};
+  add_state(ThreadId::none, {wait.first, wait.last, holder.stack, holder.kind}, Evidence::inferred,
+            inside(blocked, begin, link, wait.first, wait.last));
 }
 
 // The sample was too deep in a library to include the user's frames. A nearby sample may show its callers.

@@ -84,6 +84,8 @@ class PathWalker {
   Cursor step_back(StepId id, const Step& step, Nanos floor, Context& context);
   Cursor before(const Step& step, Nanos floor, const Context& context);
   Cursor across_queue(const Step& dequeue, Nanos floor, const Context& context);
+  [[nodiscard]] Nanos backlog_since(const Step* poll) const;
+  Nanos add_queued(Nanos start, Nanos end, const Context& context);
   Cursor across_timer(const Step& fired, Nanos floor, const Context& context);
   Cursor across_await(const Step& end, Nanos floor, Context& context);
   Cursor across_continuation(const Step& end, Nanos floor, const Context& context);
@@ -104,6 +106,7 @@ class PathWalker {
   void add_state(ThreadId thread, const ThreadState& state, Evidence evidence, const Context& context,
                  WaitOn work = WaitOn::unknown);
   void add_running(const Step& since, Nanos start, Nanos end, const Context& context);
+  void add_behind_holder(const ThreadState& wait, const Holder& holder, const Context& context);
   Evidence restore_callers(ThreadState& state, const Context& context);
   void add_until_timer(Nanos start, Nanos due, const Context& context);
   void add_other_thread(ThreadId thread, Nanos start, Nanos end, const Context& context);

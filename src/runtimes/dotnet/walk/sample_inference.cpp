@@ -70,7 +70,10 @@ void SampleInference::learn_from(const Silence& silence) {
     if (time > most) example.main = state;
     most = std::max(most, time);
     if (index++ % stride == 0)
-      example.states.push_back({state.first - silence.until, 0, state.stack, state.kind});
+      example.states.push_back({.first = state.first - silence.until,
+                                .stack = state.stack,
+                                .kind = state.kind,
+                                .holder = states_.holder_for(silence.thread, state)});
     example.states.back().last = state.last - silence.until;
   }
 
@@ -93,9 +96,7 @@ const SampleInference::Example* SampleInference::example_for(const Silence& sile
   }
   if (alike.empty()) return nullptr;
 
-  const auto cause_of = [this](const Example* each) {
-    return std::pair(each->main.kind, traits_.best_owned_function(each->main.stack));
-  };
+  const auto cause_of = [this](const Example* each) { return traits_.best_owned_function(each->main.stack); };
   std::ranges::stable_sort(alike, {},
                            [length](const Example* each) { return std::abs(each->length - length); });
   const auto chosen = std::ranges::find_if(alike, [&](const Example* each) {

@@ -14,12 +14,12 @@ enum class StepId : std::uint64_t { none };
 
 enum class StepType : std::uint8_t {
   //                    `from`                            `detail`
-  enqueue,           //                                   1 if the socket poller queues itself again
+  enqueue,           // the poller's turn that made it    its rank there, or 1 if it is the poller again
   dequeue,           // the enqueue                       how many items the poller then queued
   timer_fired,       //                                   how long ago it was due
   await_begin,       // an earlier waiter on that task    if it timed out, the await_begin that hung
   await_end,         // the task's last waiter            its request's previous await_end
-  continuation_end,  // the await_end that began it
+  continuation_end,  // the await_end that began it       or the poller's turn, if the next socket follows
   block_begin,
   block_end,  //         what probably ended the task
   task_end,

@@ -47,6 +47,7 @@ void ThreadStates::on_cpu_sample(ThreadId thread, Nanos time, StackId stack, Nan
 
 void ThreadStates::add_sample(ThreadId thread, const ThreadState& sample) {
   Thread& known = threads_[thread];
+  if (sample.kind == Kind::lock) name_block(known, sample.stack);
   // A thread that waits for a lock spins a little, which does not end its wait.
   if (sample.is_from_kernel && !known.states.empty() && known.states.back().last == kForever) return;
   close_open_state(known.states, sample.first);
@@ -69,13 +70,26 @@ void ThreadStates::add_inferred(ThreadId thread, ThreadState state) {
 
 void ThreadStates::on_blocked(ThreadId thread, Nanos time, StackId stack) {
   on_event(thread, time);
-  if (stack != StackId::none || !is_on_demand_)
-    add(threads_[thread].states, {time, kForever, stack, Kind::lock});
+  Thread& known = threads_[thread];
+  if (is_on_demand_) add(known.blocks, {time, kForever, StackId::none, Kind::lock});
+  name_block(known, stack);
+  if (stack != StackId::none || !is_on_demand_) add(known.states, {time, kForever, stack, Kind::lock});
+}
+
+void ThreadStates::name_block(Thread& thread, StackId stack) {
+  if (thread.blocks.empty() || traits_.of(stack).signs.lock != WaitOn::task) return;
+  ThreadState& block = thread.blocks.back();
+  if (block.last != kForever || block.stack != StackId::none) return;
+  block.stack = stack;
+  if (usual_block_lead_ == 0) usual_block_ = stack;
+  usual_block_lead_ +=
+      traits_.best_owned_function(stack) == traits_.best_owned_function(usual_block_) ? 1 : -1;
 }
 
 void ThreadStates::on_event(ThreadId thread, Nanos time) {
   Thread& known = threads_[thread];
   close_open_state(known.states, time);
+  close_open_state(known.blocks, time);
   known.can_extend = false;
   known.first_event = std::min(known.first_event, time);
   known.last_event = time;
@@ -90,7 +104,7 @@ void ThreadStates::add(std::deque<ThreadState>& states, const ThreadState& state
   states.push_back(state);
   if (++count_ <= kMaxStates) return;
   for (auto& [id, thread] : threads_) {
-    for (std::deque<ThreadState>* each : {&thread.states, &thread.inferred}) {
+    for (std::deque<ThreadState>* each : {&thread.states, &thread.inferred, &thread.blocks}) {
       const std::size_t dropped = each->size() / 2;
       each->erase(each->begin(), each->begin() + static_cast<std::ptrdiff_t>(dropped));
       count_ -= dropped;
@@ -163,6 +177,40 @@ const ThreadState* ThreadStates::state_at(const Thread& thread, Nanos time) cons
   });
 }
 
+std::optional<ThreadState> ThreadStates::activity_at(const Thread& thread, Nanos time) const {
+  if (const ThreadState* state = state_at(thread, time)) return *state;
+  const auto blocks = overlapping(thread.blocks, time, time + 1);
+  if (blocks.empty()) return std::nullopt;
+  ThreadState block = blocks.front();
+  if (block.stack == StackId::none && usual_block_lead_ > 0) block.stack = usual_block_;
+  return block;
+}
+
+std::optional<Holder> ThreadStates::holder_for(ThreadId waiter, const ThreadState& wait) const {
+  if (wait.evidence == Evidence::inferred) return wait.holder;
+  const WaitOn wait_on = traits_.of(wait.stack).signs.wait_on(wait.kind);
+  if (!traits_of(wait_on).is_pool || wait.last - wait.first < kLongSilence) return std::nullopt;
+  const auto function_at = [this](const Thread& thread, Nanos time) {
+    const ThreadState* state = state_at(thread, time);
+    return state == nullptr || !traits_.is_users(state->stack) ? FunctionId::none
+                                                               : traits_.best_owned_function(state->stack);
+  };
+  std::optional<Holder> found;
+  for (const auto& [id, thread] : threads_) {
+    const ThreadState* state = id == waiter ? nullptr : state_at(thread, (wait.first + wait.last) / 2);
+    if (state == nullptr || !traits_.is_users(state->stack)) continue;
+    const WaitOn own = traits_.of(state->stack).signs.wait_on(state->kind);
+    const FunctionId function = traits_.best_owned_function(state->stack);
+    const bool fits = own != wait_on && function_at(thread, wait.first + sample_period_) == function &&
+                      function_at(thread, wait.last - kLongSilence) == function &&
+                      function_at(thread, wait.last + sample_period_) != function;
+    if (!fits) continue;
+    if (found && traits_.best_owned_function(found->stack) != function) return std::nullopt;
+    found = Holder{state->kind, state->stack, own};
+  }
+  return found;
+}
+
 std::optional<CpuHogs::Hog> ThreadStates::hog(Nanos from, Nanos until) const {
   struct Tally {
     int sightings = 0;
@@ -170,25 +218,29 @@ std::optional<CpuHogs::Hog> ThreadStates::hog(Nanos from, Nanos until) const {
   };
   std::map<FunctionId, Tally> by_function;
   int total = 0;
+  int blocked = 0;
   for (const auto& [id, thread] : threads_) {
     for (Nanos instant = 0; thread.is_pool && instant < kInstants; ++instant) {
       const Nanos time = from + (until - from) / (2 * kInstants) * (2 * instant + 1);
-      const ThreadState* state = state_at(thread, time);
-      const bool is_seen = state != nullptr;
+      const std::optional<ThreadState> state = activity_at(thread, time);
+      const bool is_seen = state.has_value();
       // A sampler that is always on sees every thread that is alive.
       const bool may_be_alive = thread.last_event > time - kPoolThreadTimeout &&
                                 (is_on_demand_ ? thread.first_event <= time : !has_samples_);
       if (is_seen || may_be_alive) ++total;
       // Work that a thread started only after the wait cannot have caused it.
       if (!is_seen || state->first > until || !traits_.is_owned(state->stack)) continue;
+      blocked += state->kind == Kind::running ? 0 : 1;
       Tally& tally = by_function[traits_.best_owned_function(state->stack)];
       if (++tally.sightings == 1 || state->stack < tally.state.stack) tally.state = *state;
     }
   }
   const auto most =
       std::ranges::max_element(by_function, {}, [](const auto& entry) { return entry.second.sightings; });
-  if (most == by_function.end() || 2 * most->second.sightings < total) return std::nullopt;
+  if (most == by_function.end()) return std::nullopt;
+  // Threads that block are the fault, even if they do so in several functions.
   const ThreadState& state = most->second.state;
+  if (2 * (state.kind == Kind::running ? most->second.sightings : blocked) < total) return std::nullopt;
   return Hog{state.kind, state.stack, traits_.of(state.stack).signs.wait_on(state.kind)};
 }
 

@@ -12,6 +12,8 @@
 
 namespace longpole::dotnet {
 
+using Holder = CpuHogs::Hog;
+
 struct ThreadState {
   Nanos first = 0;
   Nanos last = 0;
@@ -19,6 +21,7 @@ struct ThreadState {
   Kind kind = Kind::running;
   Evidence evidence = Evidence::sampled;  // A time in which nothing was seen has next_event, and no stack.
   bool is_from_kernel = false;
+  std::optional<Holder> holder;  // For an inferred wait: that of the wait which it was taken from.
 };
 
 // Without an event or a sample, a shorter time on a thread is not worth explaining.
@@ -54,6 +57,11 @@ class ThreadStates final : public CpuHogs {
   // Whether a thread that ran in this interval would have been sampled.
   [[nodiscard]] bool sampled_cpu(Nanos from, Nanos until) const;
 
+  // A reader-writer lock or a semaphore that a thread blocks on raises no event, and has no known owner. Its
+  // holder is taken to be the thread that stayed in one of the user's functions throughout the wait, and left
+  // that function as the wait ended.
+  [[nodiscard]] std::optional<Holder> holder_for(ThreadId waiter, const ThreadState& wait) const;
+
   // What held half of the thread pool meanwhile, if one function did.
   [[nodiscard]] std::optional<Hog> hog(Nanos from, Nanos until) const override;
 
@@ -61,6 +69,7 @@ class ThreadStates final : public CpuHogs {
   struct Thread {
     std::deque<ThreadState> states;
     std::deque<ThreadState> inferred;
+    std::deque<ThreadState> blocks;  // On a task, where the event had no stack. A sample may have added one.
     Nanos first_event = kForever;
     Nanos last_event = 0;
     bool is_pool = false;
@@ -68,13 +77,18 @@ class ThreadStates final : public CpuHogs {
   };
 
   void add_sample(ThreadId thread, const ThreadState& sample);
+  void name_block(Thread& thread, StackId stack);
   void add(std::deque<ThreadState>& states, const ThreadState& state);
   [[nodiscard]] Nanos reach_of(const ThreadState& state) const;
+  [[nodiscard]] std::optional<ThreadState> activity_at(const Thread& thread, Nanos time) const;
   [[nodiscard]] const ThreadState* state_at(const Thread& thread, Nanos time) const;
 
   StackTraitsTable& traits_;
   boost::unordered_flat_map<ThreadId, Thread> threads_;
   std::size_t count_ = 0;
+  // Where most blocks on a task were seen, by Boyer and Moore's majority vote.
+  StackId usual_block_{};
+  int usual_block_lead_ = 0;
   bool has_samples_ = false;
   bool is_on_demand_ = false;
   Nanos sample_period_ = kMillisecond;

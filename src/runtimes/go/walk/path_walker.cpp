@@ -114,17 +114,20 @@ bool PathWalker::leaves_waker(SpanPosition at, const Span& span, Nanos floor, Na
 // On a socket, a call is counted as it is sent, since its answer may take any number of reads, or come before
 // the first. One query can take two round trips, which the driver sends from different places.
 bool PathWalker::begins_call(SpanPosition position, const Span& span) {
-  if (is_on_cpu(span.kind) || span.kind == Kind::runnable) return false;
+  if (is_on_cpu(span.kind) || span.kind == Kind::runnable || span.kind == Kind::network) return false;
   const StackTraits& at = traits_.of(span.stack);
   const StackTable& stacks = traits_.stacks();
-  if (at.is_socket_read || stacks.best_owner(span.stack) < Owner::dependency) return false;
+  // Opening one connection takes many system calls.
+  if (at.is_socket_read || at.signs.io >= WaitOn::connect ||
+      stacks.best_owner(span.stack) < Owner::dependency)
+    return false;
   if (at.awaits_peer)
     return std::exchange(same_call_, earlier_wait_of_call(history_.spans, position)) != position;
   if (!at.is_socket_write) return span.kind != Kind::channel || at.signs.channel != WaitOn::unknown;
   if (span.stack != last_sent_ && stacks.best_owned_frame(span.stack) == stacks.best_owned_frame(last_sent_))
     return false;
   last_sent_ = span.stack;
-  return span.kind == Kind::syscall;
+  return true;
 }
 
 // Explains a wait by its waker, and returns the time back to which it did.

@@ -39,7 +39,7 @@ static class Cases
         ["retry"] = () => Callers.ServeInvoiceAsync,
         ["http-pool"] = Holders.StartArchiving,
         ["rw-lock"] = Holders.StartTariffs,
-        ["sync-over-async"] = () => Pool.ServeQuoteAsync,
+        ["sync-over-async"] = Pool.StartQuotes,
         ["jit"] = () => Costs.Serve(Costs.BuildFilters),
         ["exceptions"] = () => Costs.Serve(Costs.ParseCoupons),
         ["disk-sync"] = () => Costs.Serve(Costs.CommitEntries),

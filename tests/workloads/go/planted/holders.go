@@ -8,19 +8,19 @@ import (
 	"time"
 )
 
-var pricing = newClient(&http.Transport{MaxConnsPerHost: poolSize})
+var priceList = newClient(&http.Transport{MaxConnsPerHost: poolSize})
 
 func servePrice(http.ResponseWriter, *http.Request) {
 	fetchProfile()
 	fetchPrice()
 }
 
-func fetchPrice() { pricing.get(answerIn(quick)) }
+func fetchPrice() { priceList.get(answerIn(quick)) }
 
 func startArchiving() { periodically(func() { fanOut(pullArchive, pullArchive) }) }
 
 func pullArchive() {
-	through := pricing
+	through := priceList
 	if *removed {
 		through = backend
 	}
