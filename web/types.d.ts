@@ -39,10 +39,18 @@ interface Endpoint extends Percentiles {
   tail_size: number;
   causes: Cause[];
   next_cause?: { excess_ns: number };
+  typical: { mean_ns: number; share: number }[];
   slowest: SlowRequest[];
 }
 
+interface Finding {
+  basis: "tail" | "typical";
+  text: string;
+  next: string;
+}
+
 interface Latency {
+  finding: Finding;
   recorded_ns: number;
   partial_requests: number;
   tracing?: { throughout: boolean; windows: { start_ns: number; duration_ns: number }[] };
@@ -111,6 +119,8 @@ type FrameEntry = [caller: number, func: number, file: number, line: number];
 interface Blame {
   headline: string;
   location: string;
+  /** The user's frames from the handler down, on one line. */
+  path?: string;
 }
 
 interface Chain extends Blame {
@@ -154,6 +164,7 @@ interface EndpointExtras {
   replicas?: string[];
   two_speeds?: Blame & { lead: string };
   next_cause?: Blame;
+  typical_parts?: Blame[];
   causes?: (Blame & { backlog: string; chain?: number })[];
   slowest?: Blame[][];
   histogram?: [from: number, until: number, count: number][];
@@ -264,6 +275,8 @@ interface PageData {
   latency?: Latency;
   no_latency?: [cause: string, nextStep: string];
   can_explain?: boolean;
+  /** The index of the endpoint that the finding is about. */
+  finding_endpoint?: number;
   tracing?: string;
   endpoints?: EndpointExtras[];
   requests?: Timeline[];

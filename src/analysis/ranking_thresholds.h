@@ -81,7 +81,13 @@ inline constexpr double kRateOfSlowToo = 0.25;
 // A caller is cleared only if it should have had this many slow requests.
 inline constexpr double kLeastExpectedSlow = 3;
 // Calls that take less are alike because all are fast, and the caller's name says more.
-inline constexpr double kLeastSharedSlowness = 8 * kMillisecond;
+inline constexpr double kLeastSharedSlowness = 25 * kMillisecond;
+inline constexpr double kLeastSharedTail = 5 * kMillisecond;
+
+// A function is blamed for pauses or for waits for a CPU if it brought about this share of them. Threads that
+// block are seen only while they are sampled, and are never healthy, so they need less.
+inline constexpr double kShareOfACulprit = 0.5;
+inline constexpr double kShareOfABlocker = 0.2;
 
 // When a queue belongs to the cause that left it behind.
 
@@ -101,6 +107,8 @@ inline constexpr double kTimesAsLongAHold = 4;
 
 // A second sort of wait is named beside the first if it has this share of the cause.
 inline constexpr double kShareOfASecondWait = 0.15;
+// A computation is said to allocate heavily if collections that it sets off make up this share of the cause.
+inline constexpr double kShareOfCollections = 0.03;
 // With this many calls per request, their number is the point, if it explains half of the cause.
 inline constexpr double kManyCalls = 5;
 
@@ -145,6 +153,8 @@ inline constexpr double kNoticeableTracingCost = 0.05;
 inline constexpr Nanos kTimesATriflingTail = 10;
 inline constexpr Nanos kHostNoise = 25 * kMillisecond;
 inline constexpr Nanos kTimesANoisyTail = 3;
+// A second part with this share of the first one's size is as much the answer.
+inline constexpr double kShareOfARival = 0.6;
 // With fewer requests, an endpoint is called the slowest only if none has more.
 inline constexpr std::uint64_t kFewestForATypicalOne = 10;
 

@@ -53,6 +53,7 @@ struct WaitOnTraits {
   std::string_view held;
   // Several can hold it at once, so the fault lies with the code that took it and kept it.
   bool is_pool = false;
+  bool is_avoidable = false;   // Unlike a query, it is time that a request seldom needs.
   std::string_view call_type;  // In JSON, if the wait is for a call that has a text.
   std::string_view unit;       // What one such wait is called, if their number per request is worth telling.
   std::string_view next;       // What to do about it.
@@ -98,7 +99,7 @@ inline constexpr auto kWaitOns = std::to_array<WaitOnTraits>({
      .held = "a semaphore",
      .is_pool = true,
      .next = "Release the semaphore before the slow work, or give that work a limit of its own."},
-    {.wait_on = WaitOn::timer, .name = "timer"},
+    {.wait_on = WaitOn::timer, .name = "timer", .is_avoidable = true},
     {.wait_on = WaitOn::socket_read,
      .name = "socket_read",
      .noun = "socket read",
@@ -145,12 +146,14 @@ inline constexpr auto kWaitOns = std::to_array<WaitOnTraits>({
      .name = "log_write",
      .noun = "log write",
      .verb = "writes to a log",
+     .is_avoidable = true,
      .unit = "log write",
      .next = "Log less, or through a buffer that never blocks, and check whatever reads the log."},
     {.wait_on = WaitOn::disk_sync,
      .name = "disk_sync",
      .noun = "disk sync",
      .verb = "syncs a file to disk",
+     .is_avoidable = true,
      .unit = "disk sync",
      .next = "Sync less data or less often, or off the request, and check the disk's latency."},
     {.wait_on = WaitOn::http_pool,
@@ -171,6 +174,7 @@ inline constexpr auto kWaitOns = std::to_array<WaitOnTraits>({
      .name = "connect",
      .noun = "opening a connection",
      .verb = "opens a connection",
+     .is_avoidable = true,
 
      .next = "Reuse connections: share one client, let it keep enough idle ones, and read each response to "
              "its end."},
@@ -178,12 +182,14 @@ inline constexpr auto kWaitOns = std::to_array<WaitOnTraits>({
      .name = "dns",
      .noun = "DNS lookup",
      .verb = "waits for a DNS lookup",
+     .is_avoidable = true,
 
      .next = "Reuse connections or cache the address, and check the resolver and its search domains."},
     {.wait_on = WaitOn::retry_backoff,
      .name = "retry_backoff",
      .noun = "retry backoff",
      .verb = "waits before a retry",
+     .is_avoidable = true,
      .next = "Find out why that call fails at first. Meanwhile, shorten its backoff."},
     {.wait_on = WaitOn::thread_pool,
      .name = "thread_pool",
@@ -192,6 +198,7 @@ inline constexpr auto kWaitOns = std::to_array<WaitOnTraits>({
      .name = "jit",
      .noun = "JIT compilation",
      .verb = "compiles code",
+     .is_avoidable = true,
      .next =
          "Keep compiled expressions and regexes for reuse. If the service has just started, warm it up or "
          "publish it ReadyToRun."},
@@ -199,6 +206,7 @@ inline constexpr auto kWaitOns = std::to_array<WaitOnTraits>({
      .name = "exceptions",
      .noun = "throwing exceptions",
      .verb = "throws and catches exceptions",
+     .is_avoidable = true,
      .next = "Check for the expected failure and return it, instead of throwing."},
 });
 static_assert(is_indexed_by(kWaitOns, &WaitOnTraits::wait_on) &&

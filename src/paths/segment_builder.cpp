@@ -6,7 +6,7 @@ void SegmentBuilder::begin(Nanos end) {
   path_.segments.clear();
   path_.links.clear();
   scopes_.clear();
-  has_uncounted_call_ = false;
+  uncounted_calls_ = 0;
   after_pauses_ = pauses_.first_starting_from(end);
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include "base/inline.h"
@@ -49,9 +50,13 @@ class SegmentBuilder {
   // Another part of the request ended at this time, so the wait around it could not have ended earlier.
   void note_runner_up(Nanos time);
 
-  // The stretches between these two are of one call. It is counted in the first of them that is a wait.
-  void begin_call() { has_uncounted_call_ = true; }
-  void end_call() { has_uncounted_call_ = false; }
+  // The stretches between these two are of one call. It is counted in the first of them that is a wait. If
+  // its answer was there at once and none is, it is counted with the next call from the same `site`.
+  void begin_call(StackId site) {
+    uncounted_calls_ = std::exchange(call_site_, site) == site ? uncounted_calls_ + 1 : 1;
+    is_in_call_ = true;
+  }
+  void end_call() { is_in_call_ = false; }
 
   // Stretches come latest first: each must end where the previous one began. For each part of the stretch,
   // `write_chain(link, links)` appends the chain of waits that leads to `link`, and usually `link` too.
@@ -103,10 +108,8 @@ class SegmentBuilder {
     write_chain(stretch.link, path_.links);
     if (stretch.link.kind == Kind::runnable && end - start >= kLongWaitForCpu) add_hog(start, end);
     end_segment(scope, stretch.actor, start, end, first_link);
-    if (has_uncounted_call_ && !is_on_cpu(stretch.link.kind) && stretch.link.kind != Kind::runnable) {
-      ++path_.segments.back().calls;
-      has_uncounted_call_ = false;
-    }
+    if (is_in_call_ && !is_on_cpu(stretch.link.kind) && stretch.link.kind != Kind::runnable)
+      path_.segments.back().calls += std::exchange(uncounted_calls_, 0);
   }
 
   template <class WriteChain>
@@ -146,7 +149,9 @@ class SegmentBuilder {
   const CpuHogs& hogs_;
   Path path_;  // Until finish(), a segment's slack is its scope.
   std::vector<OpenScope> scopes_;
-  bool has_uncounted_call_ = false;
+  StackId call_site_{};
+  std::uint32_t uncounted_calls_ = 0;
+  bool is_in_call_ = false;
   std::vector<std::uint32_t> slack_entries_;   // By scope.
   Pauses::List::const_iterator after_pauses_;  // The walk has yet to pass the pauses before this one.
 };

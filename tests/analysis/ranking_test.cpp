@@ -1,85 +1,16 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
-#include <sstream>
 
-#include "analysis/latency/endpoint_ranking.h"
+#include "support/ranked_requests.h"
 
 namespace longpole {
 namespace {
 
+using Ranking = RankedRequests;
+using Step = RankedRequests::Step;
+
 constexpr Nanos ms = kMillisecond;
-
-struct Step {
-  Kind kind = Kind::running;
-  std::string frames;  // Outermost first; those that start with "lib" are not the user's.
-  Nanos time = 0;
-  Nanos slack = kForever;
-  std::string waiter;  // If given, the request is here, waiting for a lock whose holder is at `frames`.
-};
-
-class Ranking : public testing::Test {
- protected:
-  EndpointId endpoint(const std::string& name, std::vector<EndpointId> fallbacks = {}) {
-    catalog_.endpoints.push_back({name, RequestOrigin::task, true, std::move(fallbacks)});
-    return id_at<EndpointId>(catalog_.endpoints.size() - 1);
-  }
-
-  void add(int count, const std::vector<Step>& steps, EndpointId to = {}, bool by_chance = false) {
-    Path path{.slacks = {kForever}};
-    Nanos end = 0;
-    for (const Step& step : steps) {
-      const auto index = static_cast<std::uint32_t>(path.links.size());
-      if (!step.waiter.empty()) path.links.push_back({.kind = Kind::lock, .stack = intern(step.waiter)});
-      const bool is_hogged = step.kind == Kind::runnable;
-      if (is_hogged) path.links.push_back({.kind = Kind::runnable});
-      const Role role = step.waiter.empty() ? Role::request : Role::waited_for;
-      path.links.push_back({.role = is_hogged ? Role::caused_by : role,
-                            .kind = is_hogged ? Kind::running : step.kind,
-                            .stack = intern(step.frames)});
-      path.segments.push_back({end, end + step.time, index,
-                               static_cast<std::uint32_t>(path.links.size()) - index,
-                               static_cast<std::uint32_t>(path.slacks.size())});
-      path.slacks.push_back(step.slack);
-      end += step.time;
-    }
-    for (int added = 0; added < count; ++added) {
-      const Request request{to, {++last_id_}, now_, now_ + end, by_chance};
-      now_ += are_simultaneous_ ? 0 : end;
-      if (!collector_.offer(request)) continue;
-      collector_.take(request, path, {});
-      ++walked_;
-    }
-  }
-
-  void start_the_rest_at_once() { are_simultaneous_ = true; }
-  LatencyReport report() { return rank_endpoints(collector_, catalog_, std::nullopt, warnings_); }
-  EndpointLatency worst() { return report().endpoints.at(0); }
-  [[nodiscard]] int walked() const { return walked_; }
-  [[nodiscard]] const Warnings& warnings() const { return warnings_; }
-
- private:
-  void SetUp() override { endpoint("GET /"); }
-
-  StackId intern(const std::string& frames) {
-    StackId stack{};
-    std::istringstream names(frames);
-    for (std::string name; names >> name;) {
-      const Owner owner = name.starts_with("lib") ? Owner::standard_library : Owner::user;
-      stack = stacks_.intern({stack, stacks_.intern_function(name, "", owner)});
-    }
-    return stack;
-  }
-
-  StackTable stacks_;
-  Warnings warnings_;
-  RequestCatalog catalog_;
-  LatencyCollector collector_{stacks_, warnings_};
-  std::uint64_t last_id_ = 0;
-  int walked_ = 0;
-  Nanos now_ = 0;
-  bool are_simultaneous_ = false;
-};
 
 TEST_F(Ranking, BlamesWhatSlowRequestsAddNotWhatCostsMostInTotal) {
   const Step decoy{Kind::running, "lib serve render", 10 * ms};

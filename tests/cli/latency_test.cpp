@@ -17,10 +17,10 @@ using testing::Not;
 
 TEST(Latency, ExplainsTheDemoAsTheReadmeShowsIt) {
   const Outcome outcome = run_longpole({"latency", "examples/shop/shop.trace"},
-                                       "ln -s " + shell_word(LONGPOLE_ROOT) + "/examples;");
+                                       "ln -s " + shell_word(LONGPOLE_ROOT) + "/examples; COLUMNS=116");
   EXPECT_EQ(outcome.exit_code, 0);
   EXPECT_EQ(outcome.err, "");
-  EXPECT_THAT(outcome.out, HasSubstr("network wait in main.(*priceList).reload"));
+  EXPECT_THAT(outcome.out, HasSubstr("wait for an HTTP response in main.(*priceList).reload"));
   EXPECT_THAT(read_file(LONGPOLE_ROOT "/README.md"), HasSubstr(outcome.out));
 }
 

@@ -121,7 +121,7 @@ TEST(RecentLatency, CountsARequestThatTwoRecordingsShareOnce) {
     feed_go_trace(run.trace(), go::trace_requests({}, stacks, recent, catalog, warnings), warnings);
     recent.end_recording(catalog);
   }
-  EXPECT_EQ(recent.rank().at(0).latency.percentiles.count, 160);
+  EXPECT_EQ(recent.rank().at(0).percentiles.count, 160);
 }
 
 TEST(RecentLatency, ForgetsACauseWithinTwoPeriods) {
@@ -133,7 +133,7 @@ TEST(RecentLatency, ForgetsACauseWithinTwoPeriods) {
     recent.begin_recording(now, false);
     feed_go_trace(run.trace(), go::trace_requests({}, stacks, recent, catalog, warnings), warnings);
     recent.end_recording(catalog);
-    return recent.rank().at(0).latency.causes.at(0).blame.function;
+    return recent.rank().at(0).causes.at(0).blame.function;
   };
   EXPECT_EQ(first_cause_after(0, {.audit = [](int n) { return n % 10 == 0 ? 50 : 0; }}), "main.audit");
   EXPECT_EQ(first_cause_after(RecentLatency::kPeriod, {.seed = 2}), "main.audit");

@@ -165,7 +165,7 @@ TEST_F(ScriptedRecording, ExplainsARequestAsLongAsItsLimitByDefault) {
   target_.rules.slower_than_at = {{"a", 20 * kSecond}};
   start(service);
   await_message(R"("type":"snapshot")");
-  EXPECT_THAT(told(), HasSubstr("20.5 s of 20.5 s was timer wait in main.export"));
+  EXPECT_THAT(told(), HasSubstr("it lost 20.5 s of 20.5 s because main.export"));
 }
 
 TEST_F(ScriptedRecording, WarnsOfLimitsThatCannotWork) {

@@ -174,6 +174,14 @@ RequestScript& RequestScript::restart() {
   return event(type(dotnet::kRuntimeProvider, 7), {});
 }
 
+RequestScript& RequestScript::throw_until(double caught_at, const std::string& message) {
+  ByteWriter payload;
+  write_utf16(payload, "System.FormatException");
+  write_utf16(payload, message);
+  event(type(dotnet::kRuntimeProvider, 80), payload);
+  return at(caught_at, thread_, request_).event(type(dotnet::kRuntimeProvider, 250), {});
+}
+
 RequestScript& RequestScript::runtime_version(std::uint16_t major) {
   return event(type(dotnet::kRundownProvider, 187),
                ByteWriter().fixed<U64>(0).fixed<U32>(0).fixed<std::uint16_t>(major));
@@ -281,7 +289,7 @@ std::vector<std::string> WalkedRequests::path() const {
   for (const Segment& segment : last.segments) {
     const Chain chain = last.chain(segment);
     const std::string what = fmt::format("{} {}", name_of(kind_of(chain)),
-                                         function_label(stacks, Blamer(stacks).frame_to_blame(chain, 0)));
+                                         function_label(stacks, Blamer(stacks).frame_to_blame(chain)));
     if (stretches.empty() || stretches.back().first != what) stretches.emplace_back(what, 0);
     stretches.back().second += segment.duration();
   }

@@ -46,6 +46,8 @@ class RequestScript {
   RequestScript& collect(const std::string& stack);
   RequestScript& restart();
   RequestScript& window(double from, double until);
+  // An exception with this message is thrown now, and caught at `caught_at`.
+  RequestScript& throw_until(double caught_at, const std::string& message);
   RequestScript& runtime_version(std::uint16_t major);
   RequestScript& kernel_event();
   RequestScript& lose(std::uint64_t events);

@@ -1,11 +1,11 @@
-// An endpoint's verdict, in the words of the command line.
+// The finding and an endpoint's verdict, in the words of the command line.
 import { addressOf } from "../address.js";
 import { commandLine, data, liveTarget, runtime, runtimes, shellWord } from "../data.js";
 import { h } from "../dom.js";
 import { counted, formatCount, formatDuration, formatPercent } from "../format.js";
 import { card, commandBlock, emptyState, figures } from "./layout.js";
 import { blameSpan, chainBlock, codeSpan, isStackShown } from "./markdown.js";
-import { blameWords } from "./stack.js";
+import { blameWords, wholeWords } from "./stack.js";
 
 /** @typedef {import("../data.js").RankedEndpoint} RankedEndpoint */
 
@@ -21,9 +21,30 @@ function shareClause(cause) {
   return `${formatDuration(cause.excess_ns)} of that (${formatPercent(cause.share)}) is`;
 }
 
+/** @param {Finding} finding */
+export function findingParagraphs({ text, next }) {
+  return [
+    h("p", { class: "finding" }, wholeWords(text)),
+    h("p", { class: "next-step" }, h("strong", {}, "Next: "), next),
+  ];
+}
+
+/** @param {Finding} finding */
+export function findingMarkdown({ text, next }) {
+  return [`Finding: ${codeSpan(text)}`, `Next: ${codeSpan(next)}`];
+}
+
+/** What qualifies any answer about an endpoint. @param {RankedEndpoint} endpoint */
+export function caveatParagraphs({ extras: { baseline, replicas = [] } }) {
+  return [
+    ...replicas.map((sentence) => h("p", { class: "finding" }, sentence)),
+    baseline && h("p", { class: "hint" }, baseline),
+  ];
+}
+
 /** @param {RankedEndpoint} endpoint */
-export function findingParagraphs(endpoint) {
-  const { two_speeds: speeds, causes, brief, baseline, replicas = [] } = endpoint.extras;
+export function verdictParagraphs(endpoint) {
+  const { two_speeds: speeds, causes, brief } = endpoint.extras;
   const blame = causes?.[0] ?? { headline: brief, location: "" };
   return [
     speeds && h("p", { class: "finding" }, speeds.lead, blameWords(speeds)),
@@ -33,8 +54,7 @@ export function findingParagraphs(endpoint) {
       verdictSentence(endpoint),
       endpoint.verdict === "cause_found" && [` ${shareClause(endpoint.causes[0])} `, blameWords(blame)],
     ),
-    ...replicas.map((sentence) => h("p", { class: "finding" }, sentence)),
-    baseline && h("p", { class: "hint" }, baseline),
+    caveatParagraphs(endpoint),
   ];
 }
 
@@ -133,6 +153,7 @@ export function endpointMarkdown(endpoint) {
         `**${shareClause(cause)}** ${blameSpan(words)}. ${words.backlog && words.backlog + " "}` +
           `In ${formatCount(cause.tail_requests)} of ${formatCount(endpoint.tail_size)} slow requests, ` +
           `such as ${cause.example}. Without it, expect p99 near **${formatDuration(cause.p99_without_ns)}**.`,
+        words.path && codeSpan(words.path),
         chain && chainBlock(chain),
       ];
     }),

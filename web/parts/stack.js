@@ -72,7 +72,7 @@ export function briefStack(stack, blamed = 0) {
 }
 
 /** Lines break between words, and not inside a name such as main.(*shop).show. @param {string} text */
-function wholeWords(text) {
+export function wholeWords(text) {
   return text
     .split(/(\S*[(/…-]\S*)/)
     .map((piece, index) => (index % 2 ? h("span", { class: "word" }, piece) : piece));
@@ -117,6 +117,11 @@ export function blameWords({ headline, location }) {
     h("strong", { class: "blame" }, wholeWords(headline)),
     location && [" ", h("span", { class: "location" }, location)],
   ];
+}
+
+/** @param {Blame | undefined} blame */
+export function callPath(blame) {
+  return blame?.path && h("p", { class: "hint call-path" }, wholeWords(blame.path));
 }
 
 /** A function, and where in it. @param {number} blamed */

@@ -10,15 +10,15 @@ import {
   endpointCommand,
   endpointFigures,
   endpointMarkdown,
-  findingParagraphs,
   nextCauseNote,
   nextStepsCard,
+  verdictParagraphs,
   withoutPaths,
   withoutRoom,
 } from "../parts/finding.js";
 import { action, card, clipped, columns, heading, meter, table, toolbar } from "../parts/layout.js";
 import { ticket } from "../parts/markdown.js";
-import { blameWords, chainWithStacks } from "../parts/stack.js";
+import { blameWords, callPath, chainWithStacks } from "../parts/stack.js";
 import { endpointsView } from "./endpoints.js";
 
 /** @typedef {import("../data.js").RankedEndpoint} RankedEndpoint */
@@ -103,6 +103,7 @@ function causeItem(endpoint, cause, rank) {
         isCause && [". Without it, expect p99 near ", h("strong", {}, formatDuration(cause.p99_without_ns))],
         ".",
       ),
+      callPath(words),
       words.chain !== undefined && chainWithStacks(data().chains[words.chain], isCause),
     ),
   );
@@ -124,6 +125,30 @@ function causeList(endpoint) {
       endpoint.causes.map((cause, rank) => causeItem(endpoint, cause, rank)),
     ),
     nextCauseNote(endpoint),
+  );
+}
+
+/** @param {RankedEndpoint} endpoint */
+function typicalList({ typical, extras }) {
+  const rows = (extras.typical_parts ?? []).map((words, rank) => [
+    formatDuration(typical[rank].mean_ns),
+    formatPercent(typical[rank].share),
+    h("div", { class: "wrap" }, blameWords(words), callPath(words)),
+  ]);
+  return (
+    rows.length > 0 &&
+    card(
+      "A typical request",
+      "Where the middle half of the requests spend their time.",
+      table(
+        [
+          ["Time", "number"],
+          ["Share", "number"],
+          ["", "name"],
+        ],
+        rows,
+      ),
+    )
   );
 }
 
@@ -172,6 +197,7 @@ function endpointDetail(endpoint) {
     causes
       ? columns(causes, h("div", {}, comparison, slowestList(endpoint)))
       : columns(slowestList(endpoint), comparison),
+    typicalList(endpoint),
   ];
 }
 
@@ -188,7 +214,7 @@ export function endpointView(address) {
         heading(h("a", { href: addressOf("endpoints") }, "Endpoints"), endpoint.shortName),
         endpointFigures(endpoint, false),
       ),
-      findingParagraphs(endpoint),
+      verdictParagraphs(endpoint),
       data().can_explain && nextStepsCard(endpoint),
       endpointDetail(endpoint),
     ],

@@ -5,8 +5,10 @@ import { commandLine, data, endpoints, exampleOf, leadingWarnings, offenderOf } 
 import { h } from "../dom.js";
 import { capitalized, counted, formatBytes } from "../format.js";
 import {
+  caveatParagraphs,
   endpointFigures,
   endpointMarkdown,
+  findingMarkdown,
   findingParagraphs,
   nextCauseNote,
   nextStepsCard,
@@ -16,18 +18,20 @@ import { action, card, clipped, heading, table, toolbar, warningList } from "../
 import { chainBlock, codeSpan, ticket } from "../parts/markdown.js";
 import { hasMemoryAnswer } from "../parts/memory_sites.js";
 import { memoryMarkdown } from "../parts/memory_ticket.js";
-import { chainSentences, chainWithStacks } from "../parts/stack.js";
+import { callPath, chainSentences, chainWithStacks } from "../parts/stack.js";
 import { endpointTable } from "./endpoints.js";
 import { profileLead } from "./flames.js";
 import { memoryLead } from "./memory.js";
 
 const ENDPOINTS_IN_SUMMARY = 8;
 
-/** @param {import("../data.js").RankedEndpoint} worst
+/** @param {Finding} finding
+ * @param {import("../data.js").RankedEndpoint} worst The endpoint that the finding is about.
  * @param {number} count The total number of endpoints. */
-function latencyLead(worst, count) {
-  const hasCause = worst.verdict === "cause_found";
-  const chain = hasCause ? worst.extras.causes?.[0].chain : undefined;
+function latencyLead(finding, worst, count) {
+  const hasCause = finding.basis === "tail";
+  const { causes, two_speeds: speeds, typical_parts: typical } = worst.extras;
+  const chain = hasCause ? causes?.[0].chain : undefined;
   const example = exampleOf(worst);
   const rank =
     count === 1
@@ -40,7 +44,9 @@ function latencyLead(worst, count) {
       "div",
       {},
       heading(rank, worst.shortName),
-      findingParagraphs(worst),
+      findingParagraphs(finding),
+      caveatParagraphs(worst),
+      callPath(hasCause ? causes?.[0] : (speeds ?? typical?.[0])),
       chain !== undefined && chainSentences(data().chains[chain]),
       endpointFigures(worst, true),
       nextCauseNote(worst),
@@ -155,7 +161,9 @@ function snapshotList(title, snapshots) {
 export function summaryView({ settings }) {
   const { snapshots, memory, heap_profile: heapProfile, profiles, no_latency: absence } = data();
   const all = endpoints();
-  const others = all.slice(1, ENDPOINTS_IN_SUMMARY + 1);
+  const finding = data().latency?.finding;
+  const worst = all[data().finding_endpoint ?? 0];
+  const others = all.filter((each) => each !== worst).slice(0, ENDPOINTS_IN_SUMMARY);
   const ofMemory = [heapProfile, memory].find((each) => each && hasMemoryAnswer(each));
   const snapshot = leadingSnapshot();
   const isAboutMemory = all.length === 0 || ["heap", "gc_rate"].includes(snapshot?.trigger ?? "");
@@ -166,18 +174,18 @@ export function summaryView({ settings }) {
   const leads = [
     snapshot && snapshotLead(snapshot, snapshots.length),
     isAboutMemory && ofMemory && memoryLead(ofMemory),
-    all.length > 0 && latencyLead(all[0], all.length),
+    finding && latencyLead(finding, worst, all.length),
     ofProfile?.element,
   ].filter(Boolean);
   // Only the first answer keeps its h1, so that the page has one main heading.
   for (const title of leads.slice(1).flatMap((lead) => (lead ? [...lead.querySelectorAll("h1")] : [])))
     title.replaceWith(h("h2", { class: "title" }, title.textContent));
   return {
-    title: capitalized(snapshot?.reason ?? all[0]?.shortName ?? "Summary"),
+    title: capitalized(snapshot?.reason ?? worst?.shortName ?? "Summary"),
     content: [
       warningList(leadingWarnings()),
       leads,
-      !snapshot && all.length > 0 && nextStepsCard(all[0]),
+      !snapshot && finding && nextStepsCard(worst),
       snapshots.length > 1 &&
         (snapshot
           ? snapshotList("Earlier snapshots", snapshots.slice(1))
@@ -202,7 +210,8 @@ export function summaryView({ settings }) {
     ],
     markdown() {
       if (snapshot) return snapshotMarkdown(snapshot);
-      if (all.length > 0) return ticket(endpointMarkdown(all[0]), commandLine("latency"));
+      if (finding)
+        return ticket([...findingMarkdown(finding), ...endpointMarkdown(worst)], commandLine("latency"));
       if (ofMemory) return memoryMarkdown(ofMemory);
       return ofProfile?.markdown() ?? ticket(["The recording gives no answer."]);
     },

@@ -59,10 +59,10 @@ void fold_into(Suspect& holdup, Suspect& queue) {
 }
 
 // How long the suspect's function usually has what it holds. Code that no request runs may have it for ever,
-// and a holder that was not seen counts as brief.
+// and a holder that is not known counts as brief.
 double length_of_hold(const Suspect& suspect, const Blamer& blamer) {
   const Blame& blame = suspect.blame;
-  if (blame.doubt == Doubt::holder_unseen) return 0;
+  if (blame.doubt == Doubt::holder_unseen || blame.doubt == Doubt::lacks_caller) return 0;
   std::vector<StackId> frames = call_path_of(blame.chain, blamer.stacks()).frames;
   frames.erase(std::ranges::find(frames, blame.frame) + 1, frames.end());
   return blamer.contexts().usual_time(frames).value_or(std::numeric_limits<double>::max());

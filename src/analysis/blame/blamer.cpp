@@ -53,23 +53,26 @@ std::size_t Blamer::skip_backoff(std::span<const StackId> frames, double time) c
   return frames.size() - 1;
 }
 
-Blamer::Choice Blamer::choose(std::span<const StackId> frames, double time, WaitOn wait_on) const {
+Blamer::Choice Blamer::choose(std::span<const StackId> frames, ChainUse use, WaitOn wait_on) const {
   if (stacks_.owner(frames.back()) != Owner::user) return {frames.size() - 1};
-  std::size_t index = wait_on == WaitOn::retry_backoff ? skip_backoff(frames, time) : frames.size() - 1;
+  std::size_t index = wait_on == WaitOn::retry_backoff ? skip_backoff(frames, use.time) : frames.size() - 1;
   for (bool has_left_helper = false; (index = holder_of(frames, index, stacks_)) > 0;
        has_left_helper = true) {
     bool is_shared = is_helper(frames[index]);
     bool is_slow_for_others = false;
     std::size_t joins_at = 0;  // Where the nearest caller that is not slow joins the path.
     int spared = 0;
-    for (const CallContexts::OtherCaller& other : contexts_.other_callers(frames.first(index + 1), time)) {
+    for (const CallContexts::OtherCaller& other :
+         contexts_.other_callers(frames.first(index + 1), use.time)) {
       is_shared |= other.joins_at == index;
       is_slow_for_others |= other.is_slow_too;
       if (other.is_not_slow) joins_at = std::max(joins_at, other.joins_at);
       spared += other.is_not_slow ? 1 : 0;
     }
-    // Two handlers that share a service do not make helpers of all the functions that the service calls.
-    if (has_left_helper && !is_shared && joins_at == 1 && spared == 1) joins_at = 0;
+    // Two handlers that share a service do not make helpers of all the functions that the service calls. And
+    // of a handler's loop, the call that it repeats says more than the handler does.
+    if (has_left_helper && joins_at == 1 && spared == 1 && (!is_shared || use.calls >= kManyCalls))
+      return {index};
     if (joins_at == 0 && (!is_shared || is_slow_for_others)) return {index, is_slow_for_others && is_shared};
     index = (joins_at == 0 ? index : joins_at) - 1;
   }
@@ -96,17 +99,18 @@ std::size_t Blamer::blamable_depth(Chain chain, const CallPath& path) const {
   return taker && !is_helper(path.frames[*taker]) ? *taker + 1 : path.frames.size();
 }
 
-StackId Blamer::frame_to_blame(Chain chain, Nanos time) const {
+StackId Blamer::frame_to_blame(Chain chain, ChainUse use) const {
   if (kind_of(chain) == Kind::runnable && chain.back().role != Role::caused_by) return StackId::none;
   // Times within a factor of two of each other share an answer.
-  const auto magnitude = static_cast<std::uint32_t>(std::bit_width(static_cast<std::uint64_t>(time) / 2));
+  const auto magnitude = static_cast<std::uint32_t>(std::bit_width(static_cast<std::uint64_t>(use.time) / 2));
+  const std::uint32_t size = 2 * magnitude + (use.calls >= kManyCalls ? 1 : 0);
   const auto [known, is_new] =
-      blamed_.try_emplace(pack(static_cast<std::uint32_t>(chains_.intern(chain)), magnitude));
+      blamed_.try_emplace(pack(static_cast<std::uint32_t>(chains_.intern(chain)), size));
   if (!is_new) return known->second;
   const CallPath path = call_path_of(chain, stacks_);
   const Choice choice =
       choose(std::span(path.frames).first(blamable_depth(chain, path)),
-             static_cast<double>(std::uint64_t{1} << magnitude), wait_on_of(chain, stacks_));
+             {static_cast<double>(std::uint64_t{1} << magnitude), use.calls}, wait_on_of(chain, stacks_));
   return known->second = frame_for(path.frames, choice.index, stacks_);
 }
 
@@ -115,12 +119,15 @@ std::vector<StackId> Blamer::frames_to_blame(const Path& path) const {
   const auto site_in = [&](const Segment& segment) {
     return longpole::frame_to_blame(site_of(path.chain(segment), stacks_).stack, stacks_);
   };
-  boost::unordered_flat_map<StackId, Nanos> time_at;
-  for (const Segment& segment : path.segments) time_at[site_in(segment)] += segment.duration();
+  boost::unordered_flat_map<StackId, ChainUse> use_at;
+  for (const Segment& segment : path.segments) {
+    ChainUse& use = use_at[site_in(segment)];
+    use = {use.time + static_cast<double>(segment.duration()), use.calls + segment.calls};
+  }
   std::vector<StackId> frames;
   frames.reserve(path.segments.size());
   for (const Segment& segment : path.segments)
-    frames.push_back(frame_to_blame(path.chain(segment), time_at[site_in(segment)]));
+    frames.push_back(frame_to_blame(path.chain(segment), use_at[site_in(segment)]));
   return frames;
 }
 

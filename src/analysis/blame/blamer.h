@@ -10,6 +10,7 @@
 #include "analysis/blame/blame.h"
 #include "analysis/blame/call_contexts.h"
 #include "analysis/blame/call_path.h"
+#include "analysis/blame/time_profile.h"
 
 namespace longpole {
 
@@ -24,17 +25,17 @@ class Blamer {
   explicit Blamer(const StackTable& stacks) : Blamer(stacks, CallContexts(stacks)) {}
   Blamer(const StackTable& stacks, CallContexts contexts);
 
-  // `time` is what a slow request spends under the last of `frames`.
-  [[nodiscard]] Choice choose(std::span<const StackId> frames, double time, WaitOn wait_on) const;
+  // `use` is what a slow request spends under the last of `frames`.
+  [[nodiscard]] Choice choose(std::span<const StackId> frames, ChainUse use, WaitOn wait_on) const;
 
   // The index of the frame that had the lock or the connection throughout, if the chain shows one.
   [[nodiscard]] std::optional<std::size_t> find_taker(Chain chain, const CallPath& path) const;
   // How many of the path's frames can be to blame. Below the code that kept a pool's connection, none can.
   [[nodiscard]] std::size_t blamable_depth(Chain chain, const CallPath& path) const;
 
-  // The frame to blame where one request spends `time` in this chain. None for a wait for a CPU that no
+  // The frame to blame where one request has this use of the chain. None for a wait for a CPU that no
   // single job caused.
-  [[nodiscard]] StackId frame_to_blame(Chain chain, Nanos time) const;
+  [[nodiscard]] StackId frame_to_blame(Chain chain, ChainUse use = {}) const;
   // The same for each segment of a path.
   [[nodiscard]] std::vector<StackId> frames_to_blame(const Path& path) const;
 

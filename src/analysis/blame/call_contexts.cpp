@@ -48,8 +48,12 @@ CallContexts::ContextId CallContexts::intern(Chain chain) {
     const auto [entry, is_new] =
         ids_.try_emplace(context_key(context, function), static_cast<ContextId>(contexts_.size()));
     if (is_new) {
-      contexts_.push_back({context, function});
-      by_function_[function].push_back(entry->second);
+      ContextId outer = context;
+      while (outer != kRoot && contexts_[outer].function != function) outer = contexts_[outer].caller;
+      // A closure that is called back is no new call of the function that holds it.
+      const bool is_callback = outer != kRoot && stacks_.is_closure(frame);
+      contexts_.push_back({context, function, is_callback ? kRoot : outer});
+      if (!is_callback) by_function_[function].push_back(entry->second);
     }
     context = entry->second;
   }
@@ -63,7 +67,10 @@ void CallContexts::add(std::span<const WeightedRequest> requests, const ChainTab
     for (const RequestSummary::Part& part : summary->parts) {
       const auto [innermost, is_new] = by_chain_.try_emplace(part.chain);
       if (is_new) innermost->second = intern(chains[part.chain]);
-      for (ContextId at = innermost->second; at != kRoot; at = contexts_[at].caller) times[at] += part.time;
+      for (ContextId at = innermost->second; at != kRoot; at = contexts_[at].caller) {
+        times[at] += part.time;
+        if (const ContextId outer = contexts_[at].within; outer != kRoot) times[outer] -= part.time;
+      }
     }
     for (const auto& [context, time] : times)
       contexts_[context].visits.push_back({static_cast<float>(time), static_cast<float>(weight)});
@@ -135,8 +142,8 @@ std::vector<CallContexts::OtherCaller> CallContexts::other_callers(std::span<con
   std::vector<OtherCaller> callers;
   for (const auto& [caller, tally] : by_caller) {
     const double expected = own_rate * tally.requests;
-    const bool is_slow =
-        time >= kLeastSharedSlowness && tally.slow > 0 && tally.slow >= kRateOfSlowToo * expected;
+    const bool is_slow = time >= (is_always_slow ? kLeastSharedSlowness : kLeastSharedTail) &&
+                         tally.slow > 0 && tally.slow >= kRateOfSlowToo * expected;
     callers.push_back({caller.first, is_slow, !is_slow && expected >= kLeastExpectedSlow});
   }
   return callers;

@@ -50,6 +50,7 @@ class CallContexts {
   struct Context {
     ContextId caller = kRoot;
     TextId function{};
+    ContextId within = kRoot;   // An outer call of the same function, whose time leaves this one's out.
     std::vector<Visit> visits;  // After finish(), longest first.
 
     [[nodiscard]] double requests() const { return visits.empty() ? 0 : visits.back().weight; }

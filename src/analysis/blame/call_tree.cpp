@@ -10,8 +10,8 @@ namespace longpole {
 void CallTree::Weight::add(const Weight& other, double factor) {
   score += factor * other.score;
   on_cpu += factor * other.on_cpu;
-  time += factor * other.time;
-  calls += factor * other.calls;
+  use.time += factor * other.use.time;
+  use.calls += factor * other.use.calls;
 }
 
 void CallTree::add(std::span<const StackId> frames, const Weight& weight) {
@@ -28,7 +28,7 @@ std::optional<CallTree::Branch> CallTree::find_heaviest() const {
   if (node == kRoot) return std::nullopt;
   const std::size_t item =
       std::ranges::max(items_under(node), {}, [this](std::size_t each) { return items_[each].score; });
-  return Branch{item, nodes_[node].depth, nodes_[node].weight.time};
+  return Branch{item, nodes_[node].depth, nodes_[node].weight.use};
 }
 
 std::vector<std::size_t> CallTree::take(const Branch& branch, std::size_t depth) {
@@ -72,7 +72,8 @@ double CallTree::share_needed(const Node& parent, const Node& child) const {
   if (stacks_.owner(parent.frame) != Owner::user) return kShareBelowLibrary;
   const bool is_usual = is_usual_(parent.frame);
   if (child.mostly_waits()) {
-    if (child.weight.calls >= kCallsOfALoop && parent.weight.calls >= child.weight.calls + kCallsOfALoop)
+    if (child.weight.use.calls >= kCallsOfALoop &&
+        parent.weight.use.calls >= child.weight.use.calls + kCallsOfALoop)
       return kShareInALoop;
     return is_usual || parent.depth == 1 ? kShareOfASeparateWait : kShareOfUsualCallee;
   }

@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "analysis/blame/time_profile.h"
 #include "model/stacks.h"
 
 namespace longpole {
@@ -19,8 +20,7 @@ class CallTree {
   struct Weight {
     double score = 0;
     double on_cpu = 0;  // The part of the score that is computation.
-    double time = 0;    // In a slow request, of which the score is the excess.
-    double calls = 0;   // In a slow request.
+    ChainUse use;       // In a slow request, of whose time the score is the excess.
 
     void add(const Weight& other, double factor = 1);
   };
@@ -28,7 +28,7 @@ class CallTree {
   struct Branch {
     std::size_t item = 0;   // The heaviest under it.
     std::size_t depth = 0;  // How many frames of that item's path lead to it.
-    double time = 0;
+    ChainUse use;
   };
 
   // `is_usual` says whether typical requests pass through a frame's function too.

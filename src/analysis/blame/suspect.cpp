@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <map>
 #include <utility>
 
@@ -17,10 +18,18 @@ Sort sort_of(Chain chain, const StackTable& stacks) {
 }
 
 template <class Counts>
-CallCounts count_calls(std::span<const ChainExcess> members, const ChainTable& chains, Counts counts) {
+std::vector<ChainExcess> waiting_on(std::span<const ChainExcess> members, const ChainTable& chains,
+                                    Counts counts) {
+  std::vector<ChainExcess> some;
+  std::ranges::copy_if(members, std::back_inserter(some), [&](const ChainExcess& each) {
+    return counts(wait_on_of(chains[each.chain], chains.stacks()));
+  });
+  return some;
+}
+
+CallCounts count_calls(std::span<const ChainExcess> members) {
   CallCounts calls;
   for (const ChainExcess& member : members) {
-    if (!counts(wait_on_of(chains[member.chain], chains.stacks()))) continue;
     calls.slow += member.slow.calls;
     calls.typical += member.typical.calls;
   }
@@ -31,9 +40,11 @@ CallCounts count_calls(std::span<const ChainExcess> members, const ChainTable& c
 void add_calls(Suspect& suspect, std::span<const ChainExcess> members, const ChainTable& chains) {
   Blame& blame = suspect.blame;
   const WaitOn counted = blame.wait_on;
-  CallCounts& calls = blame.calls = count_calls(members, chains, [counted](WaitOn each) {
+  const std::vector<ChainExcess> sent = waiting_on(members, chains, [counted](WaitOn each) {
     return each == counted || (counted == WaitOn::socket_read && each == WaitOn::socket_write);
   });
+  for (const ChainExcess& each : sent) suspect.counted.push_back(each.chain);
+  CallCounts& calls = blame.calls = count_calls(sent);
   if (calls.slow <= 0) return;
   const double each = (suspect.excess + suspect.typical) / calls.slow;
   calls.each = std::llround(each);
@@ -43,9 +54,9 @@ void add_calls(Suspect& suspect, std::span<const ChainExcess> members, const Cha
 
 // A retry loop need not say so in its name: it sleeps in the requests in which it also calls again.
 bool calls_again(std::span<const ChainExcess> members, const ChainTable& chains) {
-  const CallCounts sent = count_calls(members, chains, [](WaitOn each) {
+  const CallCounts sent = count_calls(waiting_on(members, chains, [](WaitOn each) {
     return !traits_of(each).call_type.empty() || each == WaitOn::socket_write;
-  });
+  }));
   return sent.typical >= 0.5 && sent.slow >= sent.typical + 0.5;
 }
 
@@ -117,6 +128,13 @@ Nanos Suspect::time_in(const RequestSummary& request) const {
   return time;
 }
 
+std::uint64_t Suspect::calls_in(const RequestSummary& request) const {
+  std::uint64_t calls = 0;
+  for (const auto& part : request.parts)
+    calls += std::ranges::count(counted, part.chain) > 0 ? part.calls : 0;
+  return calls;
+}
+
 Nanos Suspect::gain_in(const RequestSummary& request) const {
   Nanos gain = 0;
   for (auto part = request.parts.begin(); part != request.parts.end();) {
@@ -158,6 +176,7 @@ Suspect make_suspect(std::span<const ChainExcess> members, TextId function, cons
                                   .chain = {chain.begin(), chain.end()},
                                   .doubt = 2 * guessed > suspect.excess ? Doubt::unsampled : Doubt::none,
                                   .wait_on = main.second};
+  blame.allocates = by_sort[{Kind::gc_assist, WaitOn::unknown}] >= kShareOfASecondWait * suspect.excess;
   std::erase_if(by_sort, [&](const auto& entry) {
     return entry.first.second == main.second || entry.second < kShareOfASecondWait * suspect.excess ||
            traits_of(entry.first.second).verb.empty();

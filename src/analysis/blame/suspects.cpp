@@ -1,7 +1,6 @@
 #include "analysis/blame/suspects.h"
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 #include <iterator>
 #include <map>
@@ -23,6 +22,8 @@ void merge_by_function(std::vector<Suspect>& suspects) {
     if (same == merged.end()) {
       merged.push_back(std::move(suspect));
     } else {
+      same->blame.allocates |=
+          suspect.blame.kind == Kind::gc_pause && suspect.excess >= kShareOfCollections * same->excess;
       same->absorb(suspect);
     }
   }
@@ -105,8 +106,7 @@ std::vector<Suspect> SuspectFinder::find_subtrees(const Members& members) const 
     path.frames.resize(blamer_.blamable_depth(chain, path));
     const std::size_t root = path.may_be_cut ? root_of_cut(path.frames) : 0;
     const double on_cpu = is_on_cpu(chain.back().kind) ? member.excess() : 0;
-    tree.add(std::span(path.frames).subspan(root),
-             {member.excess(), on_cpu, member.slow.time, member.slow.calls});
+    tree.add(std::span(path.frames).subspan(root), {member.excess(), on_cpu, member.slow});
     paths.emplace_back(std::move(path), root);
   }
 
@@ -121,7 +121,7 @@ std::vector<Suspect> SuspectFinder::find_subtrees(const Members& members) const 
     if (!branch) break;
     const auto& [path, root] = paths[branch->item];
     const Blamer::Choice choice =
-        blamer_.choose(std::span(path.frames).first(root + branch->depth), branch->time,
+        blamer_.choose(std::span(path.frames).first(root + branch->depth), branch->use,
                        wait_on_of(chains_[members[branch->item].chain], stacks_));
     Group& group = by_function[stacks_.enclosing(path.frames[choice.index])];
     group.is_slow_for_all |= choice.is_slow_for_all;
@@ -136,7 +136,7 @@ std::vector<Suspect> SuspectFinder::find_subtrees(const Members& members) const 
   for (std::size_t item = 0; item < members.size(); ++item) {
     if (is_taken[item]) continue;
     const ChainExcess& member = members[item];
-    const StackId frame = blamer_.frame_to_blame(chains_[member.chain], std::llround(member.typical.time));
+    const StackId frame = blamer_.frame_to_blame(chains_[member.chain], member.typical);
     if (const auto group = by_function.find(stacks_.enclosing(frame)); group != by_function.end())
       group->second.members.push_back(member);
   }
@@ -150,7 +150,7 @@ std::vector<Suspect> SuspectFinder::find_subtrees(const Members& members) const 
 }
 
 // The place where a pause or a wait for a CPU strikes explains nothing, so all of one kind form one cause. If
-// one function brought about half of that excess, it gets the blame.
+// one function brought much of it about, that function gets the blame.
 Suspect SuspectFinder::find_culprit(const Members& members) const {
   Members caused;
   std::ranges::copy_if(members, std::back_inserter(caused), [this](const ChainExcess& each) {
@@ -159,7 +159,10 @@ Suspect SuspectFinder::find_culprit(const Members& members) const {
   const std::vector<Suspect> culprits = find_subtrees(caused);
   const auto culprit = std::ranges::max_element(culprits, {}, &Suspect::excess);
   Suspect all = make_suspect(members, TextId::none, chains_, blamer_);
-  if (culprit != culprits.end() && 2 * culprit->excess >= all.excess) all.blame = culprit->blame;
+  if (culprit == culprits.end()) return all;
+  const bool blocks = all.blame.kind == Kind::runnable && culprit->blame.chain.back().kind != Kind::running;
+  if (culprit->excess >= (blocks ? kShareOfABlocker : kShareOfACulprit) * all.excess)
+    all.blame = culprit->blame;
   return all;
 }
 

@@ -81,7 +81,7 @@ PairedFunctions pair_up(const Profile& before, const Profile& after, const Stack
     for (const Profile::Row& row : (side == 0 ? before : after).rows) {
       const Link link{.kind = Kind::running, .stack = row.stack};
       const StackId frame =
-          is_computation ? blamer.frame_to_blame({&link, 1}, 0) : frame_to_blame(row.stack, stacks);
+          is_computation ? blamer.frame_to_blame({&link, 1}) : frame_to_blame(row.stack, stacks);
       PairedFunction& function = functions[stacks.function(frame)];
       function.sum.add(side, row);
       function.by_stack.try_emplace(row.stack, frame, Paired{}).first->second.second.add(side, row);

@@ -75,6 +75,10 @@ LatencyReport rank_endpoints(const LatencyCollector& collector, const RequestCat
     if (endpoint.verdict == Verdict::cause_found && endpoint.causes.front().blame.is_guess()) {
       warnings.add(Warning::cpu_time_unnamed, endpoint.name);
     }
+    const auto is_ambiguous = [](const auto& part) { return part.blame.doubt == Doubt::ambiguous_name; };
+    if (std::ranges::any_of(endpoint.causes, is_ambiguous) ||
+        std::ranges::any_of(endpoint.typical, is_ambiguous))
+      warnings.add_once(Warning::names_clash);
   }
   return report;
 }

@@ -8,7 +8,14 @@ namespace longpole {
 // The report must have an endpoint.
 LatencyFinding finding_of(const LatencyReport& report);
 
-// The time that the finding is about: the first cause, what sets a slower speed apart, or the largest part of
+// Whether the first cause of `one` needs no telling once that of `told` has been told.
+bool has_same_cause(const EndpointLatency& one, const EndpointLatency& told);
+
+// The largest part of a typical request, unless one nearly as large is of a sort that could be avoided. Null
+// if there is none.
+const SlowRequest::Part* leading_part(const EndpointLatency& endpoint);
+
+// The time that the finding is about: the first cause, what sets a slower speed apart, or the leading part of
 // a typical request. Null if the recording explains none.
 const Blame* blame_of(const LatencyFinding& finding, const LatencyReport& report);
 

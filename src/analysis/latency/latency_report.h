@@ -20,8 +20,9 @@ class Blamer;
 struct CallCounts {
   double slow = 0;
   double typical = 0;
-  Nanos each = 0;         // How long one takes in a slow request.
-  bool are_many = false;  // Their number explains the time better than their length does.
+  std::uint64_t most = 0;  // In any one slow request, if that is known.
+  Nanos each = 0;          // How long one takes in a slow request.
+  bool are_many = false;   // Their number explains the time better than their length does.
 };
 
 // The request waits for something that other code has.
@@ -55,10 +56,12 @@ struct Blame {
   std::vector<StackId> via;
   std::vector<StackId> waiter;  // The request's own frames, if `function` is a holder's or a shared worker's.
   bool is_slow_for_all = false;  // It is a shared helper, and slow for its other callers too.
+  bool allocates = false;        // Garbage collections that it sets off are part of the time.
   CallCounts calls;
   std::optional<Hold> hold;
 
   [[nodiscard]] bool is_guess() const { return doubt == Doubt::unsampled; }
+  [[nodiscard]] bool names_code() const { return frame != StackId::none && doubt == Doubt::none; }
   // Whether both are the same code, or the same kind of time that no code is to blame for.
   [[nodiscard]] bool is_same_cause(const Blame& other) const {
     return function == other.function && (frame != StackId::none || kind == other.kind);

@@ -97,6 +97,8 @@ class TailExplainer {
     for (const auto& [summary, weight] : tail_) {
       const auto time = static_cast<double>(suspect.time_in(*summary));
       if (suspect.affects(*summary)) affected += weight;
+      if (CallCounts& calls = cause.blame.calls; calls.are_many)
+        calls.most = std::max(calls.most, suspect.calls_in(*summary));
       const double scaled = time / static_cast<double>(std::max({summary->duration, ceiling_, Nanos{1}}));
       if (scaled > clearest) cause.example = summary->id;
       clearest = std::max(clearest, scaled);

@@ -71,7 +71,7 @@ class EndpointDetailer {
     std::map<PartKey, double> typical;
     for (const auto& [id, use] : profiles.typical) {
       const Chain chain = collector_.chains()[id];
-      typical[key_of(chain, blamer_.frame_to_blame(chain, std::llround(use.time)))] += use.time;
+      typical[key_of(chain, blamer_.frame_to_blame(chain, use))] += use.time;
     }
     ExampleCollector::EndpointExamples& kept = examples_.examples_of(endpoint.id);
     detail.bands = std::move(kept.bands);

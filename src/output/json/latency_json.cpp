@@ -197,7 +197,7 @@ void write_finding(Json& json, const WordedFinding& worded, const LatencyReport&
 std::string latency_json(const LatencyReport& report, const Provenance& source, const StackTable& stacks,
                          const Warnings& warnings, const EndpointLimits& limits) {
   Json json;
-  write_finding(json, word_finding(report, source, stacks), report);
+  if (!report.endpoints.empty()) write_finding(json, word_finding(report, source, stacks), report);
   json.field("runtime", source.runtime->name);
   json.field("source", source.name);
   if (!source.file.empty()) json.field("file", source.file);

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "analysis/latency/finding.h"
 #include "output/json/latency_json.h"
 #include "output/page/page_flames.h"
 #include "output/text/text_style.h"
@@ -122,6 +123,7 @@ std::size_t write_page_latency(Json& json, PageTables& tables, const Findings& f
       .tracing = latency.tracing,
       .pooled_files = latency.pooled_files};
   json.key("latency").raw(bounded_latency_json(latency, source));
+  json.field("finding_endpoint", finding_of(latency.report).endpoint);
   json.field("can_explain", latency.tracing.can_explain);
   json.field("tracing", tracing_in_words(latency.tracing));
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "analysis/latency/finding.h"
 #include "base/text.h"
 #include "output/words/chain_words.h"
 #include "output/words/finding_words.h"
@@ -84,11 +85,6 @@ class LatencyPage {
         explained.push_back(&endpoint);
     }
     return explained;
-  }
-
-  static bool has_same_cause(const EndpointLatency& one, const EndpointLatency& other) {
-    return one.verdict == Verdict::cause_found && other.verdict == Verdict::cause_found &&
-           one.causes.front().blame.is_same_cause(other.causes.front().blame);
   }
 
   void write_source(const LatencyReport& report, const Provenance& source) {

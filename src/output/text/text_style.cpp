@@ -45,7 +45,7 @@ std::string percent(double share) {
 }
 
 std::string short_function(std::string_view function) {
-  // A path with no host name is kept: it is short, and "net/http" is better known than "http".
+  // A path with no host name is mostly kept: it is short, and "net/http" is better known than "http".
   const std::string_view path = function.substr(0, function.find_first_of("([< "));
   std::size_t slash = path.rfind('/');
   // Keep the element before a version suffix, since "v2" alone does not identify "caddy/v2".
@@ -53,7 +53,8 @@ std::string short_function(std::string_view function) {
   if (last.size() > 1 && last[0] == 'v' && last.find_first_not_of("0123456789", 1) == last.find('.'))
     slash = path.rfind('/', slash - 1);
   const bool has_host = contains(path.substr(0, path.find('/')), ".");
-  if (slash != std::string_view::npos && has_host) function.remove_prefix(slash + 1);
+  if (slash != std::string_view::npos && (has_host || contains(path, "/internal/")))
+    function.remove_prefix(slash + 1);
   return shorten(printable(function), kMaxFunctionWidth);
 }
 

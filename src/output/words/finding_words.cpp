@@ -17,8 +17,8 @@ namespace longpole {
 namespace {
 
 constexpr std::size_t kEndpointsNamed = 3;
-// A second cause with this share of the first one's size is as much the answer.
-constexpr double kShareOfARival = 0.7;
+// With less of a typical request's time, no one function is where it goes.
+constexpr double kLeastShareNamed = 0.15;
 
 std::string endpoint_name(const EndpointLatency& endpoint) {
   return short_function(endpoint.name);
@@ -29,6 +29,12 @@ std::string activity_in_words(const Blame& blame, const StackTable& stacks, cons
   std::string words(verb_for(blame.kind, blame.wait_on, runtime));
   if (blame.second_wait_on != WaitOn::unknown)
     words.append(" and ").append(traits_of(blame.second_wait_on).verb);
+  if (blame.kind == Kind::running && blame.wait_on == WaitOn::unknown && !blame.is_guess()) {
+    const StackId call = library_call_in(last_waited_for(blame.chain).stack, stacks);
+    if (stacks.owner(call) != Owner::runtime) words += ", as in " + short_function(stacks.name(call));
+  }
+  if (blame.allocates && blame.kind != Kind::gc_assist)
+    words += ", and allocates enough to set off garbage collections";
   return words + call_in_words(last_waited_for(blame.chain), stacks);
 }
 
@@ -63,7 +69,7 @@ std::string culprit_clause(const Blame& blame, const StackTable& stacks, const R
   const StackId call = hog.kind == Kind::running || hog.wait_on == WaitOn::task
                            ? StackId::none
                            : library_call_in(hog.stack, stacks);
-  return fmt::format("{} while {} takes {} and {}{}", state, culprit, runtime.cpus,
+  return fmt::format("{} while {} takes up {}, and {}{}", state, culprit, runtime.cpus,
                      verb_for(hog.kind, hog.wait_on, runtime),
                      call == StackId::none ? "" : " in " + short_function(function_label(stacks, call)));
 }
@@ -107,7 +113,9 @@ std::string step_for(const Blame& blame, const StackTable& stacks) {
                      "longer than these figures, since a new connection queues unseen.",
                      function);
   }
-  const std::string_view own = traits_of(blame.wait_on).next;
+  const std::string_view own = blame.allocates && blame.wait_on == WaitOn::unknown
+                                   ? traits_of(Kind::gc_assist).next
+                                   : traits_of(blame.wait_on).next;
   return std::string(own.empty() ? traits_of(blame.kind).next : own);
 }
 
@@ -145,11 +153,11 @@ class FindingWriter {
                           subject(), format_duration(whole), format_duration(speed->faster), clause())
             : fmt::format("A typical request to {} takes {}", subject(), format_duration(whole));
     const double share =
-        blame_ == nullptr || has_two_speeds ? 1 : endpoint_.share_of_typical(endpoint_.typical.front());
+        blame_ == nullptr || has_two_speeds ? 1 : endpoint_.share_of_typical(*leading_part(endpoint_));
     if (blame_ == nullptr)
       return {finding_, nullptr, "", text + ", and the recording cannot say why.",
               fmt::format("Trace the running service: longpole latency {}", runtime_.target)};
-    if (share < kLeastClearShare) {
+    if (share < kLeastShareNamed) {
       return {finding_, blame_, "", text + ", spread over many functions.", if_slow_at_times()};
     }
     if (!has_two_speeds) text += fmt::format(", and for {} of that {}", percent(share), clause());
@@ -166,8 +174,7 @@ class FindingWriter {
 
  private:
   [[nodiscard]] std::string_view function() const {
-    const bool is_named = blame_->frame != StackId::none && blame_->doubt == Doubt::none &&
-                          stacks_.owner(blame_->frame) >= Owner::dependency;
+    const bool is_named = blame_->names_code() && stacks_.owner(blame_->frame) >= Owner::dependency;
     return is_named ? std::string_view(blame_->function) : "";
   }
 
@@ -234,8 +241,8 @@ std::string blame_clause(const Blame& blame, const StackTable& stacks, const Run
   } else if (const CallCounts& calls = blame.calls; calls.are_many) {
     const std::string callee =
         blame.via.empty() ? "" : " to " + short_function(enclosing_label(stacks, blame.via.front()));
-    words = fmt::format("it makes {}{} from {}{}{}", calls_in_words(calls.slow, calls.each, blame.wait_on),
-                        callee, blamed_place(stacks, blame.frame), usual_calls_in_words(calls),
+    words = fmt::format("it makes {}{} from {}{}{}", many_calls_in_words(blame), callee,
+                        blamed_place(stacks, blame.frame), usual_calls_in_words(calls),
                         call_in_words(last_waited_for(blame.chain), stacks));
   } else {
     words = fmt::format("{} {}", blame.frame == StackId::none ? "it" : blamed_place(stacks, blame.frame),

@@ -36,11 +36,19 @@ std::string joined_frames(const std::vector<StackId>& frames, StackId blamed, co
 
 std::string blame_headline(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime) {
   if (const CallCounts& calls = blame.calls; calls.are_many) {
-    return fmt::format("{} from {}{}", calls_in_words(calls.slow, calls.each, blame.wait_on),
-                       short_function(blame.function), usual_calls_in_words(calls));
+    return fmt::format("{} from {}{}", many_calls_in_words(blame), short_function(blame.function),
+                       usual_calls_in_words(calls));
   }
   return headline(blame.kind, blame.wait_on, blame.frame, stacks, runtime) +
          (blame.is_guess() ? " (a guess)" : "");
+}
+
+// Where only some of the slow requests run the loop, their mean would be a count that no request has.
+std::string many_calls_in_words(const Blame& blame) {
+  const CallCounts& calls = blame.calls;
+  const auto most = static_cast<double>(calls.most);
+  return most < 1.25 * calls.slow ? calls_in_words(calls.slow, calls.each, blame.wait_on)
+                                  : "up to " + calls_in_words(most, calls.each, blame.wait_on);
 }
 
 std::string usual_calls_in_words(const CallCounts& calls) {

@@ -11,6 +11,8 @@ namespace longpole {
 // Such as "network wait in main.reload", followed by "(a guess)" if the blame is a guess.
 std::string blame_headline(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime);
 
+// "60 calls of 2.40 ms".
+std::string many_calls_in_words(const Blame& blame);
 // ", against 2", unless a typical request makes none.
 std::string usual_calls_in_words(const CallCounts& calls);
 // The user's frames from the handler down, on one line. Empty if that would only repeat the function.

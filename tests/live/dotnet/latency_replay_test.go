@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"longpole/tests/live/rig"
+	"longpole/tests/live/score"
 )
 
 // Rank and verdict are judged here, on committed recordings. In a live run, a stall of the
@@ -20,7 +21,7 @@ var stacklessCases = []string{"child-delay", "blocking-call", "semaphore", "star
 
 func stacklessTrials() (trials []trial) {
 	for _, c := range slowCases {
-		if slices.Contains(stacklessCases, c.name) {
+		if slices.Contains(stacklessCases, c.name) || c.group == score.Layered {
 			trials = append(trials, trial{slowCase: c, runtime: stackless8, state: "planted", databaseRate: rig.RequestsPerSecond / 2})
 		}
 	}

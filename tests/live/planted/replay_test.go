@@ -1,6 +1,7 @@
 package planted
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -24,7 +25,7 @@ func allReplays() (replays []replay) {
 	// These three have no live run of this form: Caddy and the flight recorder have tests of
 	// their own, and the clock's step is written into the trace afterwards.
 	others := append(underNewestGo("caddy", "clock-step"), flightRecorded)
-	for _, s := range append(quickScenarios(), others...) {
+	for _, s := range slices.Concat(quickScenarios(), layeredScenarios(), others) {
 		replays = append(replays, replay{s, planted})
 	}
 	return append(replays, replay{trial{plantedCase: downstreamHTTP}.under(setup{rig.NewestGo, false}, 1), removed})
@@ -52,6 +53,9 @@ func (r replay) check(t *testing.T) {
 	}
 	if miss := run.Miss(); miss != "" {
 		t.Fatalf("want %v first, but: %s", run.Planted, miss)
+	}
+	if r.isTypical {
+		return
 	}
 	if first := e.FirstCause(); first.Share < leastShare {
 		t.Errorf("%v has %.0f%%, want at least %.0f%%", first, 100*first.Share, 100*leastShare)

@@ -81,6 +81,15 @@ func quickScenarios() (scenarios []scenario) {
 		"handed-over-task", "queue-consumer", "hung-child")...)
 }
 
+// layeredScenarios are only replayed, since what they check is the analysis and not the capture.
+func layeredScenarios() []scenario {
+	names := []string{"postgres-n-plus-one"}
+	for _, each := range layeredTrials {
+		names = append(names, each.name)
+	}
+	return underNewestGo(names...)
+}
+
 func underNewestGo(names ...string) (scenarios []scenario) {
 	trials := allTrials()
 	for _, name := range names {

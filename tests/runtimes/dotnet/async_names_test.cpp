@@ -102,7 +102,7 @@ TEST_F(Namesakes, AreBothShownIfNoStackSettlesThem) {
   serve("<Handle>d__0", 80);
   const WalkedRequests walked(script_);
   EXPECT_THAT(walked.path(), ElementsAre("sleep App.Quick.Handle or App.Slow.Handle 80"));
-  EXPECT_TRUE(walked.warnings.has(Warning::names_clash));
+  EXPECT_TRUE(walked.stacks.is_ambiguous(walked.longest().stack));
 }
 
 TEST_F(Namesakes, AreNotSettledByAQuickRequestsStack) {

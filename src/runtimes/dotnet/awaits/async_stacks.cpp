@@ -114,7 +114,7 @@ void AsyncStacks::learn_from(const Await& await) {
                      outer == nullptr ? length : length_of(*outer));
 }
 
-Frame AsyncStacks::one_of(std::vector<Frame> frames, Nanos length) {
+Frame AsyncStacks::one_of(std::vector<Frame> frames) {
   if (frames.size() == 1) return frames.front();
   // The user's methods come first, since only a few are shown.
   std::ranges::stable_sort(frames, std::greater{},
@@ -125,8 +125,7 @@ Frame AsyncStacks::one_of(std::vector<Frame> frames, Nanos length) {
   }
   if (frames.size() > kMostNamesShown) name += fmt::format("{}{} more", kOr, frames.size() - kMostNamesShown);
   const Owner owner = stacks_.owner(frames.front().function);
-  if (owner == Owner::user && length >= kLongSilence && length != kForever)
-    warnings_.add_once(Warning::names_clash);
+
   return {.function = stacks_.intern_function(name, {}, {.owner = owner, .is_ambiguous = true})};
 }
 
@@ -156,7 +155,7 @@ Frame AsyncStacks::frame_of(AsyncCallId id, Nanos length) {
   };
   if (!seen.things.empty() && !std::ranges::all_of(possible, is_ruled_out))
     std::erase_if(possible, is_ruled_out);
-  return one_of(std::move(possible), length);
+  return one_of(std::move(possible));
 }
 
 Frame AsyncStacks::frame_of(const Await& await) {

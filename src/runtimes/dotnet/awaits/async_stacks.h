@@ -12,7 +12,6 @@
 #include <span>
 #include <vector>
 
-#include "base/warnings.h"
 #include "runtimes/dotnet/awaits/async_calls.h"
 #include "runtimes/dotnet/awaits/sightings.h"
 #include "runtimes/dotnet/symbols/stack_namer.h"
@@ -23,13 +22,8 @@ namespace longpole::dotnet {
 class AsyncStacks {
  public:
   AsyncStacks(AsyncCalls& log, History& history, StackNamer& namer, StackTable& stacks,
-              EndpointOfActivity endpoint_of, Warnings& warnings)
-      : log_(log),
-        history_(history),
-        namer_(namer),
-        stacks_(stacks),
-        endpoint_of_(std::move(endpoint_of)),
-        warnings_(warnings) {}
+              EndpointOfActivity endpoint_of)
+      : log_(log), history_(history), namer_(namer), stacks_(stacks), endpoint_of_(std::move(endpoint_of)) {}
 
   // Takes in the real stacks that have come since the last call.
   void learn();
@@ -59,7 +53,7 @@ class AsyncStacks {
   StackId plain_callers_of(StackId own);
   Frame frame_of(AsyncCallId id, Nanos length);
   Frame frame_of(const Await& await);
-  Frame one_of(std::vector<Frame> frames, Nanos length);
+  Frame one_of(std::vector<Frame> frames);
   StackId callers_of(AsyncCallId id, int depth = 0);
   StackId under(StackId callers, Frame frame);
 
@@ -68,7 +62,6 @@ class AsyncStacks {
   StackNamer& namer_;
   StackTable& stacks_;
   EndpointOfActivity endpoint_of_;
-  Warnings& warnings_;
 
   Sightings methods_;        // By a call's place.
   Sightings plain_callers_;  // The same.

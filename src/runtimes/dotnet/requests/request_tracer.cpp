@@ -41,9 +41,8 @@ RequestTracer::RequestTracer(CodeMap& code, StackTable& stacks, RequestSink& sin
       flows_(history_),
       finder_(history_, sink, warnings),
       async_calls_((purpose_ == Purpose::explain ? options.max_steps : kStepsToTime) / kStepsPerAwait),
-      async_stacks_(
-          async_calls_, history_, namer_, stacks,
-          [this](std::uint64_t activity) { return finder_.endpoint_number(activity); }, warnings),
+      async_stacks_(async_calls_, history_, namer_, stacks,
+                    [this](std::uint64_t activity) { return finder_.endpoint_number(activity); }),
       knows_lock_owners_(options.major_version <= kLastWithOwnersThread),
       steps_between_walks_(options.max_steps / 4) {
   namer_.expect_no_rundown();

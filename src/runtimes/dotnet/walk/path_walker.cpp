@@ -147,7 +147,7 @@ PathWalker::Cursor PathWalker::across_await(const Step& end, Nanos floor, Contex
     inner.nesting.release = history_.stack_that_queued(end);
   }
   const bool is_call = begins_call(context, *begin);
-  if (is_call) builder_.begin_call();
+  if (is_call) builder_.begin_call(begin->stack);
   explain(before(end, start, inner), start, inner);
   if (is_call) builder_.end_call();
   return {resume_at, start};
@@ -326,7 +326,7 @@ void PathWalker::add_running(const Step& since, Nanos start, Nanos end, const Co
   const WaitOn work = history_.runtime_work.during(since.thread, start, end);
   const bool blocks_in_call = in_call.nesting.call != ClientCallId::none &&
                               std::ranges::count(states_, Kind::network, &ThreadState::kind) > 0;
-  if (blocks_in_call) builder_.begin_call();
+  if (blocks_in_call) builder_.begin_call(StackId::none);
   for (ThreadState state : states_) {
     if (state.evidence == Evidence::next_event) state.stack = context.next_stack;
     const bool lost_callers =
@@ -338,6 +338,7 @@ void PathWalker::add_running(const Step& since, Nanos start, Nanos end, const Co
       add_state(since.thread, state, named_by, in_call, work);
     }
   }
+  if (blocks_in_call) builder_.end_call();
 }
 
 void PathWalker::add_behind_holder(const ThreadState& wait, const Holder& holder, const Context& context) {

@@ -13,6 +13,8 @@ namespace {
 constexpr std::array<std::string_view, 4> kTracers{"runtime.(*trace", "runtime.trace", "runtime/trace.",
                                                    "runtime/pprof."};
 
+constexpr std::size_t kCalleesOfAnAdapter = 3;
+
 HttpStep step_called_by_serve(std::string_view callee) {
   if (callee == "net/http.(*conn).readRequest" || callee == "bufio.(*Reader).Peek") return HttpStep::reading;
   if (callee == "net/http.(*connReader).startBackgroundRead") return HttpStep::dispatching;
@@ -66,7 +68,33 @@ bool is_io_method(std::string_view function) {
 }  // namespace
 
 void StackTraitsTable::update() {
-  while (traits_.size() < stacks_.stack_count()) traits_.push_back(derive(id_at<StackId>(traits_.size())));
+  while (traits_.size() < stacks_.stack_count()) {
+    const auto stack = id_at<StackId>(traits_.size());
+    if (shows_adapter(stack)) {
+      traits_.resize(1);  // The stacks so far may have taken it for a handler.
+    } else {
+      traits_.push_back(derive(stack));
+    }
+  }
+}
+
+// An adapter, such as `type handler func(w, r) error`, calls each route's function from one line. So does
+// `render(load())`, but hardly with three functions, or in the ServeHTTP of a type that is not a pointer.
+bool StackTraitsTable::shows_adapter(StackId stack) {
+  const StackId caller = stacks_.caller(stack);
+  if (handlers_ || caller == StackId::none || of(caller).handler != caller || of(caller).is_rpc ||
+      stacks_.guessed_owner(stack) != Owner::user || is_io_method(stacks_.name(stack)))
+    return false;
+  const std::string_view name = stacks_.name(caller);
+  const bool is_method = name.ends_with(".ServeHTTP");
+  if (!is_method && !stacks_.is_closure(caller)) return false;
+  std::vector<FunctionId>& callees = callees_by_line_[line_of(caller)];
+  if (callees.size() == kCalleesOfAnAdapter || std::ranges::count(callees, stacks_.function(stack)) > 0)
+    return false;
+  callees.push_back(stacks_.function(stack));
+  const bool is_func_type = is_method && !contains(name, "(*");
+  return callees.size() == (is_func_type ? 2 : kCalleesOfAnAdapter) &&
+         adapters_.insert(line_of(caller)).second;
 }
 
 StackTraits StackTraitsTable::derive(StackId stack) {
@@ -175,6 +203,7 @@ bool StackTraitsTable::is_handler(StackId stack) const {
   const Owner owner = stacks_.guessed_owner(stack);
   if (owner < Owner::dependency && !function.starts_with("net/http/pprof.")) return false;
   if (function.ends_with(".ServeHTTP") || calls_handlers(stacks_.name(caller))) return true;
+  if (owner == Owner::user && adapters_.contains(line_of(caller))) return true;
   // Frameworks that calls_handlers() does not list call the user's code with no ServeHTTP between.
   const StackId outer = of(caller).handler;
   return owner == Owner::user && outer != StackId::none &&

@@ -73,10 +73,16 @@ class StackTraitsTable {
   }
 
  private:
+  using Line = std::pair<FunctionId, std::uint32_t>;
+
   [[nodiscard]] StackTraits derive(StackId stack);
   void find_step(StackId stack, StackTraits& traits) const;
   [[nodiscard]] bool is_handler(StackId stack) const;
   [[nodiscard]] bool is_rpc_handler(StackId stack) const;
+  bool shows_adapter(StackId stack);
+  [[nodiscard]] Line line_of(StackId frame) const {
+    return {stacks_.function(frame), stacks_.frame(frame).line};
+  }
   bool matches_pattern(FunctionId function);
   const WaitSigns& own_signs(StackId stack);
 
@@ -86,6 +92,9 @@ class StackTraitsTable {
   std::vector<std::optional<WaitSigns>> signs_;  // By function.
   boost::unordered_flat_set<FunctionId> middleware_;
   boost::unordered_flat_map<FunctionId, bool> matched_;
+  boost::unordered_flat_map<Line, std::vector<FunctionId>>
+      callees_by_line_;  // Of handlers that may be adapters.
+  boost::unordered_flat_set<Line> adapters_;
 };
 
 }  // namespace longpole::go

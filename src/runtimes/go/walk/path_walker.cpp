@@ -74,7 +74,7 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Contex
       // waker is not followed.
       const bool stays = context.has_timed_out && link.kind == Kind::network;
       const bool is_call = begins_call(at, *span);
-      if (is_call) builder_.begin_call();
+      if (is_call) builder_.begin_call(span->stack);
       if (span->has_waker() && span->end == until && context.depth < SegmentBuilder::kMaxDepth && !stays) {
         until = follow(at, *span, link, floor, context);
       } else {
