@@ -58,15 +58,13 @@ for (const recording of RECORDINGS) {
 
   test(`${runtime}: the first screen has the answer, and a slow request's culprit stack is at most two clicks away`, async (t) => {
     const page = await openPage(t, source);
-    const [worst] = longpoleJson("latency", source).endpoints;
+    const { finding, endpoints } = longpoleJson("latency", source);
+    const [worst] = endpoints;
     const [cause] = worst.causes;
     assert.equal(await textOf(page, "h1"), recording.endpoint);
-    const [, excess, part, share] = /take (.+) longer .*\. (.+) of that \((.+)\) is/.exec(
-      await textOf(page, ".finding"),
-    );
-    assertShows(excess, worst.excess_ns);
-    assertShows(part, cause.excess_ns);
-    assertShows(share, cause.share);
+    assert.equal(await textOf(page, ".finding"), finding.text);
+    assertHas(await textOf(page, ".next-step"), finding.next);
+    assertHas(await textOf(page, ".call-path"), recording.caller);
     assertHas(await textOf(page, ".finding"), recording.culprit);
     assertShows((await figuresOf(page))["p99 without the cause"], cause.p99_without_ns);
     const { y, height } = await page.locator(".lead").boundingBox();
@@ -78,6 +76,13 @@ for (const recording of RECORDINGS) {
 
     await page.goBack();
     await follow(page, link(page, "All causes and stacks"));
+    const [, excess, part, share] = /take (.+) longer .*\. (.+) of that \((.+)\) is/.exec(
+      await textOf(page, ".finding"),
+    );
+    assertShows(excess, worst.excess_ns);
+    assertShows(part, cause.excess_ns);
+    assertShows(share, cause.share);
+    assertHas(await textOf(page), worst.typical[0].function);
     await follow(page, page.getByRole("link", { name: worst.slowest[0].id, exact: true }).last());
     await assertCulpritInView(page, recording);
   });
@@ -232,9 +237,9 @@ test("the keyboard alone leads from the first screen through a request's steps",
   await page.keyboard.press("Enter");
   await tabTo(".timeline canvas");
   const step = () => textOf(page, ".detail");
-  assertHas(await step(), "network wait in main.(*priceList).reload");
+  assertHas(await step(), "wait for an HTTP response in main.(*priceList).reload");
   await page.keyboard.press("ArrowRight");
-  assert.doesNotMatch(await step(), /ms of network wait/);
+  assert.doesNotMatch(await step(), /ms of wait for an HTTP response/);
   await page.keyboard.press("ArrowLeft");
   await page.keyboard.press("ArrowDown");
   assertHas(await step(), "of lock wait");
@@ -290,7 +295,8 @@ test("Copy as Markdown gives the finding of the view", async (t) => {
     "### `GET /cart`",
     `p99 ${figures.p99}`,
     `expect p99 near **${figures["p99 without the cause"]}**`,
-    "`network wait in main.(*priceList).reload (prices.go:33)`",
+    "Finding: `A slow request to GET /cart",
+    "`wait for an HTTP response in main.(*priceList).reload (prices.go:33)`",
     "    main.(*priceList).keepFresh",
     `\`longpole latency ${SHOP}\``,
   ])

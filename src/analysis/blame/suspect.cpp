@@ -43,7 +43,8 @@ void add_calls(Suspect& suspect, std::span<const ChainExcess> members, const Cha
   const std::vector<ChainExcess> sent = waiting_on(members, chains, [counted](WaitOn each) {
     return each == counted || (counted == WaitOn::socket_read && each == WaitOn::socket_write);
   });
-  for (const ChainExcess& each : sent) suspect.counted.push_back(each.chain);
+  for (const ChainExcess& each : sent) suspect.described.push_back(each.chain);
+  std::ranges::sort(suspect.described);
   CallCounts& calls = blame.calls = count_calls(sent);
   if (calls.slow <= 0) return;
   const double each = (suspect.excess + suspect.typical) / calls.slow;
@@ -128,11 +129,13 @@ Nanos Suspect::time_in(const RequestSummary& request) const {
   return time;
 }
 
-std::uint64_t Suspect::calls_in(const RequestSummary& request) const {
-  std::uint64_t calls = 0;
-  for (const auto& part : request.parts)
-    calls += std::ranges::count(counted, part.chain) > 0 ? part.calls : 0;
-  return calls;
+ChainUse Suspect::described_in(const RequestSummary& request) const {
+  ChainUse use;
+  for (const auto& part : request.parts) {
+    if (std::ranges::binary_search(described, part.chain))
+      use = {use.time + static_cast<double>(part.time), use.calls + part.calls};
+  }
+  return use;
 }
 
 Nanos Suspect::gain_in(const RequestSummary& request) const {
@@ -182,7 +185,6 @@ Suspect make_suspect(std::span<const ChainExcess> members, TextId function, cons
            traits_of(entry.first.second).verb.empty();
   });
   if (!by_sort.empty()) blame.second_wait_on = std::ranges::max_element(by_sort, {}, excess_of)->first.second;
-  if (blame.wait_on == WaitOn::timer && calls_again(members, chains)) blame.wait_on = WaitOn::retry_backoff;
 
   if (function != TextId::none || !traits_of(blame.kind).strikes_by_chance()) {
     add_code(blame, function, blamer);
@@ -191,6 +193,7 @@ Suspect make_suspect(std::span<const ChainExcess> members, TextId function, cons
     blame.doubt = Doubt::none;
   }
   add_calls(suspect, members, chains);
+  if (blame.wait_on == WaitOn::timer && calls_again(members, chains)) blame.wait_on = WaitOn::retry_backoff;
   return suspect;
 }
 

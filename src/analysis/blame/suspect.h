@@ -21,15 +21,16 @@ struct ChainExcess {
 
 struct Suspect {
   Blame blame;
-  std::vector<ChainId> chains;   // Sorted.
-  std::vector<ChainId> counted;  // Those of them whose calls the blame counts.
+  std::vector<ChainId> chains;     // Sorted.
+  std::vector<ChainId> described;  // Those of them that the blame describes, and whose calls it counts.
   double excess = 0;
   double typical = 0;
   double backlog = 0;  // The part of the excess spent in the queue that this cause leaves behind.
 
   void absorb(const Suspect& other);
   [[nodiscard]] Nanos time_in(const RequestSummary& request) const;
-  [[nodiscard]] std::uint64_t calls_in(const RequestSummary& request) const;
+  // The part of that which the blame describes, without a queue that the cause left behind.
+  [[nodiscard]] ChainUse described_in(const RequestSummary& request) const;
   // Whether this cause costs the request much more than it costs a typical request.
   [[nodiscard]] bool affects(const RequestSummary& request) const {
     return static_cast<double>(time_in(request)) - typical >= excess / 4;

@@ -161,8 +161,10 @@ Suspect SuspectFinder::find_culprit(const Members& members) const {
   Suspect all = make_suspect(members, TextId::none, chains_, blamer_);
   if (culprit == culprits.end()) return all;
   const bool blocks = all.blame.kind == Kind::runnable && culprit->blame.chain.back().kind != Kind::running;
-  if (culprit->excess >= (blocks ? kShareOfABlocker : kShareOfACulprit) * all.excess)
+  if (culprit->excess >= (blocks ? kShareOfABlocker : kShareOfACulprit) * all.excess) {
     all.blame = culprit->blame;
+    all.described = culprit->described;
+  }
   return all;
 }
 

@@ -95,10 +95,10 @@ class TailExplainer {
     double affected = 0;
     double clearest = -1;
     for (const auto& [summary, weight] : tail_) {
-      const auto time = static_cast<double>(suspect.time_in(*summary));
+      const auto [time, call_count] = suspect.described_in(*summary);
       if (suspect.affects(*summary)) affected += weight;
       if (CallCounts& calls = cause.blame.calls; calls.are_many)
-        calls.most = std::max(calls.most, suspect.calls_in(*summary));
+        calls.most = std::max(calls.most, static_cast<std::uint64_t>(call_count));
       const double scaled = time / static_cast<double>(std::max({summary->duration, ceiling_, Nanos{1}}));
       if (scaled > clearest) cause.example = summary->id;
       clearest = std::max(clearest, scaled);

@@ -228,7 +228,7 @@ void write_request_path(Json& json, const RequestDetail& detail, const StackTabl
     json.field("function", enclosing_label(stacks, frame));
     write_place(json, stacks, frame);
     write_wait_on(json, wait_on_of(chain, stacks));
-    if (segment.calls > 0) json.field("calls", segment.calls);
+    if (segment.calls > 0) json.field("call_count", segment.calls);
     write_call(json, chain, stacks);
     if (segment.actor != ActorId::none) json.field(runtime.actor, fmt::to_string(segment.actor));
     write_chain(json, chain, stacks);

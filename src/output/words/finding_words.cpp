@@ -3,14 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
-#include "analysis/blame/blame.h"
 #include "analysis/latency/finding.h"
 #include "analysis/ranking_thresholds.h"
 #include "base/text.h"
 #include "output/text/text_style.h"
-#include "output/words/chain_words.h"
+#include "output/words/cause_words.h"
 #include "output/words/verdict_words.h"
 
 namespace longpole {
@@ -22,101 +22,6 @@ constexpr double kLeastShareNamed = 0.15;
 
 std::string endpoint_name(const EndpointLatency& endpoint) {
   return short_function(endpoint.name);
-}
-
-// "waits for a query: SELECT ...", or "reads or writes a file and syncs a file to disk".
-std::string activity_in_words(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime) {
-  std::string words(verb_for(blame.kind, blame.wait_on, runtime));
-  if (blame.second_wait_on != WaitOn::unknown)
-    words.append(" and ").append(traits_of(blame.second_wait_on).verb);
-  if (blame.kind == Kind::running && blame.wait_on == WaitOn::unknown && !blame.is_guess()) {
-    const StackId call = library_call_in(last_waited_for(blame.chain).stack, stacks);
-    if (stacks.owner(call) != Owner::runtime) words += ", as in " + short_function(stacks.name(call));
-  }
-  if (blame.allocates && blame.kind != Kind::gc_assist)
-    words += ", and allocates enough to set off garbage collections";
-  return words + call_in_words(last_waited_for(blame.chain), stacks);
-}
-
-std::string_view held_thing(const Hold& hold) {
-  return hold.wait_on == WaitOn::unknown ? "a lock" : traits_of(hold.wait_on).held;
-}
-
-std::string hold_clause(const Blame& blame, const Hold& hold, const StackTable& stacks,
-                        const RuntimeTraits& runtime) {
-  if (blame.doubt == Doubt::holder_unseen) {
-    return fmt::format("{} waits for {}, whose holder the recording does not show",
-                       blamed_place(stacks, blame.frame), held_thing(hold));
-  }
-  // The one that took a mutex may have left the slow work to a callee.
-  const bool is_taken_above = std::ranges::any_of(
-      blame.callers, [&](StackId each) { return stacks.enclosing(each) == stacks.enclosing(hold.taker); });
-  const StackId taker = is_taken_above ? hold.taker : blame.frame;
-  const std::string worker = is_taken_above ? blamed_place(stacks, blame.frame) : "it";
-  return fmt::format("it waits for {} that {}{} holds while {} {}", held_thing(hold),
-                     blamed_place(stacks, taker), hold.is_background ? ", in a background job," : "", worker,
-                     activity_in_words(blame, stacks, runtime));
-}
-
-std::string culprit_clause(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime) {
-  const std::string state = fmt::format("it {}", verb_for(blame.kind, blame.wait_on, runtime));
-  if (blame.frame == StackId::none) return state + ", and no one function brings that about";
-  const std::string culprit = blamed_place(stacks, blame.frame);
-  if (blame.kind == Kind::gc_pause)
-    return fmt::format("it stands still in a {} that {} sets off", kind_in_words(blame.kind, runtime),
-                       culprit);
-  const Link& hog = blame.chain.back();
-  const StackId call = hog.kind == Kind::running || hog.wait_on == WaitOn::task
-                           ? StackId::none
-                           : library_call_in(hog.stack, stacks);
-  return fmt::format("{} while {} takes up {}, and {}{}", state, culprit, runtime.cpus,
-                     verb_for(hog.kind, hog.wait_on, runtime),
-                     call == StackId::none ? "" : " in " + short_function(function_label(stacks, call)));
-}
-
-std::string_view doubt_in_words(Doubt doubt) {
-  switch (doubt) {
-    case Doubt::unsampled: return "; that function is a guess, since no sample shows where the time went";
-    case Doubt::ambiguous_name: return "; the recording cannot tell which of those methods it is";
-    case Doubt::lacks_caller: return "; the stacks are cut above that, so its caller is unknown";
-    default: return "";
-  }
-}
-
-std::string step_for(const Blame& blame, const StackTable& stacks) {
-  constexpr std::string_view kLonger = "Record again for longer, as with --duration 1m, so that ";
-  switch (blame.doubt) {
-    case Doubt::unsampled: return fmt::format("{}CPU samples can name the code.", kLonger);
-    case Doubt::ambiguous_name: return fmt::format("{}a stack shows which method it is.", kLonger);
-    case Doubt::lacks_caller: return fmt::format("{}a shallower stack shows the caller.", kLonger);
-    case Doubt::holder_unseen:
-      return fmt::format("Look at the other code that takes it. {}the holder may be seen.", kLonger);
-    case Doubt::none: break;
-  }
-  const std::string function = short_function(blame.function);
-  if (blame.hold) {
-    const WaitOnTraits& held = traits_of(std::max(blame.hold->wait_on, WaitOn::mutex));
-    return std::string(held.next);
-  }
-  if (blame.calls.are_many &&
-      (blame.wait_on == WaitOn::socket_read || !traits_of(blame.wait_on).call_type.empty())) {
-    const std::string caller = blame.callers.empty() || stacks.is_closure(blame.callers.back())
-                                   ? ""
-                                   : " or in its caller " + blamed_place(stacks, blame.callers.back());
-    return fmt::format("Make one call for all the items. The loop is in {}{}.", function, caller);
-  }
-  if (blame.kind == Kind::runnable && blame.frame != StackId::none) {
-    return blame.chain.back().kind == Kind::running
-               ? fmt::format("Make {} do less, or run fewer of it at once.", function)
-               : fmt::format(
-                     "Make {} await that call instead of blocking; more threads only hide it. Clients wait "
-                     "longer than these figures, since a new connection queues unseen.",
-                     function);
-  }
-  const std::string_view own = blame.allocates && blame.wait_on == WaitOn::unknown
-                                   ? traits_of(Kind::gc_assist).next
-                                   : traits_of(blame.wait_on).next;
-  return std::string(own.empty() ? traits_of(blame.kind).next : own);
 }
 
 class FindingWriter {
@@ -212,7 +117,11 @@ class FindingWriter {
       return fmt::format("To explain a p99, record {} requests or more to {}, as with --duration 1m.",
                          kEnoughRequests, endpoint_name(worst));
     }
-    const auto milliseconds = 2 * worst.percentiles.p99 / kMillisecond + 1;
+    // Three times p99, to one significant digit.
+    const double limit =
+        std::ceil(3 * static_cast<double>(std::max<Nanos>(worst.percentiles.p99, 1)) / kMillisecond);
+    const double digit = std::pow(10, std::floor(std::log10(limit)));
+    const auto milliseconds = std::llround(std::round(limit / digit) * digit);
     return fmt::format("If it is slow only at times, catch that: longpole record {} --slower-than {}ms",
                        runtime_.target, milliseconds);
   }
@@ -230,26 +139,6 @@ class FindingWriter {
 WordedFinding word_finding(const LatencyReport& report, const Provenance& source, const StackTable& stacks) {
   const FindingWriter writer(report, source, stacks);
   return writer.is_tail() ? writer.tail() : writer.typical();
-}
-
-std::string blame_clause(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime) {
-  std::string words;
-  if (traits_of(blame.kind).strikes_by_chance()) {
-    words = culprit_clause(blame, stacks, runtime);
-  } else if (blame.hold) {
-    words = hold_clause(blame, *blame.hold, stacks, runtime);
-  } else if (const CallCounts& calls = blame.calls; calls.are_many) {
-    const std::string callee =
-        blame.via.empty() ? "" : " to " + short_function(enclosing_label(stacks, blame.via.front()));
-    words = fmt::format("it makes {}{} from {}{}{}", many_calls_in_words(blame), callee,
-                        blamed_place(stacks, blame.frame), usual_calls_in_words(calls),
-                        call_in_words(last_waited_for(blame.chain), stacks));
-  } else {
-    words = fmt::format("{} {}", blame.frame == StackId::none ? "it" : blamed_place(stacks, blame.frame),
-                        activity_in_words(blame, stacks, runtime));
-  }
-  if (blame.is_slow_for_all) words += ", as it does for its other callers";
-  return words.append(doubt_in_words(blame.doubt));
 }
 
 }  // namespace longpole

@@ -21,7 +21,4 @@ struct WordedFinding {
 // The result points into the report.
 WordedFinding word_finding(const LatencyReport& report, const Provenance& source, const StackTable& stacks);
 
-// Why a request loses the time: "main.loadTax (tax.go:29) waits for an HTTP response".
-std::string blame_clause(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime);
-
 }  // namespace longpole

@@ -14,6 +14,7 @@
 #include "output/text/latency_text.h"
 #include "output/text/memory_text.h"
 #include "output/text/waterfall.h"
+#include "output/words/cause_words.h"
 #include "output/words/finding_words.h"
 
 namespace longpole {

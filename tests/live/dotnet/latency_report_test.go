@@ -49,10 +49,10 @@ type cause struct {
 	File                    string
 	Line                    int
 	Call                    struct{ Type, Text string }
-	Calls                   struct{ Slow, Typical float64 }
-	Excess                  time.Duration `json:"excess_ns"`
-	Share                   float64
-	P99Without              time.Duration `json:"p99_without_ns"`
+
+	Excess     time.Duration `json:"excess_ns"`
+	Share      float64
+	P99Without time.Duration `json:"p99_without_ns"`
 }
 
 func (c cause) is(planted score.Cause) bool {

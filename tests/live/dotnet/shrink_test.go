@@ -22,16 +22,15 @@ type eventType struct {
 }
 
 var (
-	methodLoad      = eventType{runtimeProvider, 143}
 	methodInRundown = eventType{rundownProvider, 144}
 	rundownEnd      = eventType{rundownProvider, 146}
-	jittingStarted  = eventType{runtimeProvider, 145}
-	nativeOffsets   = eventType{runtimeProvider, 190}
-	processInfo     = eventType{"Microsoft-DotNETCore-EventPipe", 1}
+
+	nativeOffsets = eventType{runtimeProvider, 190}
+	processInfo   = eventType{"Microsoft-DotNETCore-EventPipe", 1}
 )
 
-// shrink rewrites a trace without the plain methods that are on no stack, the rest of the rundown, or the
-// command line. The events of requests, and their times, stay as they are.
+// shrink rewrites a trace without the rundown's plain methods that are on no stack, the rest of the rundown, or
+// the command line. The events of requests, and their times, stay as they are.
 func shrink(t *testing.T, path string) {
 	t.Helper()
 	whole, err := os.ReadFile(path)
@@ -42,12 +41,12 @@ func shrink(t *testing.T, path string) {
 
 	keeps := func(event eventRow) bool {
 		switch kind := types[event.typeID]; kind {
-		case methodLoad, methodInRundown:
+		case methodInRundown:
 			start, size := little.Uint64(event.payload[16:]), little.Uint32(event.payload[24:])
 			at, _ := slices.BinarySearch(addresses, start)
 			isAsync := bytes.Contains(event.payload, inUTF16("MoveNext"))
 			return isAsync || at < len(addresses) && addresses[at] <= start+uint64(size)
-		case jittingStarted, nativeOffsets, processInfo:
+		case nativeOffsets, processInfo:
 			return false
 		default:
 			return kind.provider != rundownProvider || kind == rundownEnd

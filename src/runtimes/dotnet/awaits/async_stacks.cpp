@@ -125,7 +125,6 @@ Frame AsyncStacks::one_of(std::vector<Frame> frames) {
   }
   if (frames.size() > kMostNamesShown) name += fmt::format("{}{} more", kOr, frames.size() - kMostNamesShown);
   const Owner owner = stacks_.owner(frames.front().function);
-
   return {.function = stacks_.intern_function(name, {}, {.owner = owner, .is_ambiguous = true})};
 }
 

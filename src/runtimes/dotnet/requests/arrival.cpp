@@ -38,7 +38,6 @@ Arrival arrival_of(const History& history, const Step& request_start) {
   // Only a chain of queues that leads back to a socket is known to be this request's all the way. Otherwise
   // only the last queue counts.
   std::optional<Arrival> last_queue;
-
   int queues = 0;
   const Step* step = history.steps.find(request_start.previous);
   for (int taken = 0; step != nullptr && taken < kMaxSteps && queues < kMaxQueues; ++taken) {
@@ -50,7 +49,6 @@ Arrival arrival_of(const History& history, const Step& request_start) {
       if (const Step* poller = poll == nullptr ? nullptr : history.steps.find(poll->from))
         return within_poll(history, *poller, *poll, queued->detail);
       if (++queues == 1) last_queue = {queued->time};
-
       step = queued;
     } else if (step->type == StepType::enqueue || step->type == StepType::await_begin ||
                step->type == StepType::await_end) {

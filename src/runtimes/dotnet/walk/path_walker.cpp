@@ -329,8 +329,10 @@ void PathWalker::add_running(const Step& since, Nanos start, Nanos end, const Co
   if (blocks_in_call) builder_.begin_call(StackId::none);
   for (ThreadState state : states_) {
     if (state.evidence == Evidence::next_event) state.stack = context.next_stack;
-    const bool lost_callers =
-        !history_.traits.is_users(state.stack) && history_.traits.of(state.stack).is_too_deep;
+    // The kernel finds no managed frame under native code that keeps no frame pointers.
+    const bool lost_callers = state.stack == StackId::none ? state.evidence != Evidence::next_event
+                                                           : !history_.traits.is_users(state.stack) &&
+                                                                 history_.traits.of(state.stack).is_too_deep;
     const Evidence named_by = lost_callers ? restore_callers(state, context) : state.evidence;
     if (const std::optional<Holder> holder = history_.states.holder_for(since.thread, state)) {
       add_behind_holder(state, *holder, context);
@@ -351,14 +353,16 @@ void PathWalker::add_behind_holder(const ThreadState& wait, const Holder& holder
             inside(blocked, begin, link, wait.first, wait.last));
 }
 
-// The sample was too deep in a library to include the user's frames. A nearby sample may show its callers.
+// The sample was too deep in a library, or in native code, to include the user's frames. A nearby sample may
+// show its callers.
 Evidence PathWalker::restore_callers(ThreadState& state, const Context& context) {
   const auto own =
       std::ranges::partition_point(states_, [&](const ThreadState& each) { return each.last > state.last; });
   const auto shows_way_in = [&](std::ptrdiff_t offset) {
     if (offset < states_.begin() - own || offset >= states_.end() - own) return false;
     return history_.traits.is_users(own[offset].stack) &&
-           history_.traits.overlaps(own[offset].stack, state.stack);
+           (state.stack == StackId::none ? own[offset].kind == state.kind
+                                         : history_.traits.overlaps(own[offset].stack, state.stack));
   };
   for (std::ptrdiff_t distance = 1; distance <= kMaxSamplesAway; ++distance) {
     for (const std::ptrdiff_t offset : {distance, -distance}) {
@@ -367,7 +371,7 @@ Evidence PathWalker::restore_callers(ThreadState& state, const Context& context)
       return Evidence::inferred;
     }
   }
-  in_cut_stacks_ += state.last - state.first;
+  if (state.stack != StackId::none) in_cut_stacks_ += state.last - state.first;
   if (!history_.traits.is_users(context.next_stack)) return Evidence::sampled;
   state.stack = context.next_stack;
   return Evidence::next_event;

@@ -1,7 +1,6 @@
 #include "runtimes/go/walk/path_walker.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "runtimes/go/walk/handover.h"
 #include "runtimes/go/walk/holders.h"
@@ -13,20 +12,6 @@ namespace {
 
 // A limit on the gain that is this close to the wait's own length limits nothing.
 constexpr Nanos kNotableSlack = 100 * kMicrosecond;
-
-// A client can wait twice for one call, as for its request to be written and then for the response. Returns
-// the wait before this one, if the goroutine did nothing between them but compute.
-SpanPosition earlier_wait_of_call(const SpanLog& spans, SpanPosition position) {
-  const Span* span = spans.find(position);
-  for (int events = 0; events < 2;) {
-    position = step_back(position, span->previous);
-    span = spans.find(position);
-    if (span == nullptr) break;
-    if (span->kind == Kind::channel) return position;
-    events += span->kind == Kind::runnable || span->evidence == Evidence::sampled ? 0 : 1;
-  }
-  return kNoSpan;
-}
 
 // A pool hands what is released straight to a waiter, so a holder that waited did so in the same queue.
 bool is_same_pool(const Link& one, const Link& other) {
@@ -40,8 +25,7 @@ const Path& PathWalker::walk(Trail trail, Nanos start, Nanos end) {
   waits_.clear();
   lost_history_ = hit_limit_ = false;
   beginner_ = trail.beginner;
-  last_sent_ = StackId::none;
-  same_call_ = kNoSpan;
+  calls_.begin_path();
 
   explain(trail.last, start, end, {});
 
@@ -73,7 +57,7 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Contex
       // The deadline at which its waiter gave up may have woken this goroutine too, so its
       // waker is not followed.
       const bool stays = context.has_timed_out && link.kind == Kind::network;
-      const bool is_call = begins_call(at, *span);
+      const bool is_call = calls_.counts(at, *span);
       if (is_call) builder_.begin_call(span->stack);
       if (span->has_waker() && span->end == until && context.depth < SegmentBuilder::kMaxDepth && !stays) {
         until = follow(at, *span, link, floor, context);
@@ -108,25 +92,6 @@ bool PathWalker::leaves_waker(SpanPosition at, const Span& span, Nanos floor, Na
   held.release = history_.spans.find(holder)->stack;
   ++held.depth;
   explain(holder, floor, until, held);
-  return true;
-}
-
-// On a socket, a call is counted as it is sent, since its answer may take any number of reads, or come before
-// the first. One query can take two round trips, which the driver sends from different places.
-bool PathWalker::begins_call(SpanPosition position, const Span& span) {
-  if (is_on_cpu(span.kind) || span.kind == Kind::runnable || span.kind == Kind::network) return false;
-  const StackTraits& at = traits_.of(span.stack);
-  const StackTable& stacks = traits_.stacks();
-  // Opening one connection takes many system calls.
-  if (at.is_socket_read || at.signs.io >= WaitOn::connect ||
-      stacks.best_owner(span.stack) < Owner::dependency)
-    return false;
-  if (at.awaits_peer)
-    return std::exchange(same_call_, earlier_wait_of_call(history_.spans, position)) != position;
-  if (!at.is_socket_write) return span.kind != Kind::channel || at.signs.channel != WaitOn::unknown;
-  if (span.stack != last_sent_ && stacks.best_owned_frame(span.stack) == stacks.best_owned_frame(last_sent_))
-    return false;
-  last_sent_ = span.stack;
   return true;
 }
 

@@ -10,6 +10,7 @@
 #include "paths/segment_builder.h"
 #include "paths/wait_tree.h"
 #include "runtimes/go/symbols/stack_traits.h"
+#include "runtimes/go/walk/call_counter.h"
 #include "runtimes/go/walk/span_recorder.h"
 
 namespace longpole::go {
@@ -27,7 +28,11 @@ struct Trail {
 class PathWalker {
  public:
   PathWalker(const History& history, const StackTraitsTable& traits, Warnings& warnings)
-      : history_(history), traits_(traits), warnings_(warnings), builder_(history.pauses, history.cpu) {}
+      : history_(history),
+        traits_(traits),
+        warnings_(warnings),
+        builder_(history.pauses, history.cpu),
+        calls_(history.spans, traits) {}
 
   // The path lasts until the next call.
   const Path& walk(Trail trail, Nanos start, Nanos end);
@@ -48,7 +53,6 @@ class PathWalker {
 
   void explain(SpanPosition at, Nanos floor, Nanos until, const Context& context);
   bool leaves_waker(SpanPosition at, const Span& span, Nanos floor, Nanos until, const Context& context);
-  bool begins_call(SpanPosition position, const Span& span);
   Nanos follow(SpanPosition at, const Span& wait, const Link& link, Nanos floor, const Context& outer);
   Waits::Id enter_wait(const Link& link, GoroutineId goroutine, Waits::Id parent);
   [[nodiscard]] StackId stack_of_waker(SpanPosition at, const Span& wait) const;
@@ -64,9 +68,8 @@ class PathWalker {
   Warnings& warnings_;
 
   SegmentBuilder builder_;
+  CallCounter calls_;
   GoroutineId beginner_{};
-  StackId last_sent_{};               // The write to a socket that was last counted as a call.
-  SpanPosition same_call_ = kNoSpan;  // An earlier wait for the call that was last counted.
   Waits waits_;
   bool lost_history_ = false;
   bool hit_limit_ = false;

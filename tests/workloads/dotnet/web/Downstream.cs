@@ -8,7 +8,7 @@ static class Downstream
         await FetchRecommendationsAsync(id);
     }
 
-    static async Task FetchBannerAsync() => await Upstream.Shared.GetAsync(8);
+    public static async Task FetchBannerAsync() => await Upstream.Shared.GetAsync(8);
 
     static async Task FetchRecommendationsAsync(int id) => await Upstream.Shared.GetAsync(Fault.Delay(id, 0));
 
@@ -36,7 +36,7 @@ static class Downstream
 
     public static async Task ServeTaxAsync(int id)
     {
-        await Decoy.LoadProfileAsync();
+        await FetchBannerAsync();
         if (Fault.Strikes(id)) FetchRatesAsync().Wait();
     }
 

@@ -7,7 +7,7 @@ static class Mixtures
     // The causes strike the same requests, so that their shares are known: 5/8 and 3/8.
     public static async Task ServeTwoAsync(int id)
     {
-        await Decoy.LoadProfileAsync();
+        await Downstream.FetchBannerAsync();
         if (!Fault.Strikes(id)) return;
         await CheckFraudAsync(50);
         await Downstream.FetchInvoiceAsync(30);
@@ -16,7 +16,7 @@ static class Mixtures
     // 1/2, 3/10 and 1/5.
     public static async Task ServeThreeAsync(int id)
     {
-        await Decoy.LoadProfileAsync();
+        await Downstream.FetchBannerAsync();
         if (!Fault.Strikes(id)) return;
         await CheckFraudAsync(50);
         await Downstream.FetchInvoiceAsync(30);

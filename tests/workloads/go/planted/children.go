@@ -65,6 +65,7 @@ func queryReplica(delay time.Duration) { backend.get(answerIn(delay)) }
 // serveStatement computes for a large account while its child fetches. The
 // child takes longer, so it is the cause; after the fix, the computing remains.
 func serveStatement(http.ResponseWriter, *http.Request) {
+	fetchProfile()
 	large := rare()
 	fetched := make(chan struct{})
 	go func() {

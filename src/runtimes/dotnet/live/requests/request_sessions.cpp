@@ -90,7 +90,7 @@ SessionRequest flows_session(FlowOptions options) {
                                        provider(kNpgsqlProvider, 0, kInformational)},
                          .buffer_megabytes = options.with_requests ? kFullMegabytes : kLightMegabytes,
                          .with_stacks = options.with_stacks};
-  // With a stack, each throw would cost twice as much.
+  // With stacks, each throw would walk its stack four more times.
   if (!options.with_stacks)
     request.providers.push_back(provider(kRuntimeProvider, kExceptionKeyword, kInformational));
   // These go last, so that no request starts before the events that explain it.

@@ -17,6 +17,9 @@ constexpr double kCostOfPaceWithoutStacks = 3.2;
 constexpr double kCostOfPaceWithStacks = 1.1;
 constexpr double kCostOfPause = 1.5;
 
+// The throw and the catch each have a start and a stop.
+constexpr std::uint64_t kEventsOfAThrow = 4;
+
 constexpr double kShortestGap = 64;
 // A longer gap is the service's own work.
 constexpr Nanos kLongestGap = 200 * kMicrosecond;
@@ -34,6 +37,8 @@ void CostMeter::on_event(const nettrace::Event& event, Nanos time) {
   const bool is_managed = is_managed_.get(*event.type, [](const nettrace::EventType& type) {
     return !type.provider.starts_with(kRuntimeProvider) && type.provider != kSampleProvider;
   });
+  // The runtime raises these itself, with no gaps that show a pace, so they are priced as managed ones.
+  if (kind == RequestEvent::exception_thrown) unsettled_ += kEventsOfAThrow;
   if (!is_managed) return time_sampler(event, kind, time);
 
   total_.requests += kind == RequestEvent::request_start ? 1 : 0;
