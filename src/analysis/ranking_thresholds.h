@@ -153,6 +153,9 @@ inline constexpr double kNoticeableTracingCost = 0.05;
 inline constexpr Nanos kTimesATriflingTail = 10;
 inline constexpr Nanos kHostNoise = 25 * kMillisecond;
 inline constexpr Nanos kTimesANoisyTail = 3;
+// A part of a typical request is worth a remark of its own from this size, once this many requests show it.
+inline constexpr Nanos kLeastCostlyPart = 10 * kMillisecond;
+inline constexpr std::uint64_t kFewestForACostlyPart = 5;
 // A second part with this share of the first one's size is as much the answer.
 inline constexpr double kShareOfARival = 0.6;
 // With fewer requests, an endpoint is called the slowest only if none has more.

@@ -175,7 +175,6 @@ inline constexpr auto kWaitOns = std::to_array<WaitOnTraits>({
      .noun = "opening a connection",
      .verb = "opens a connection",
      .is_avoidable = true,
-
      .next = "Reuse connections: share one client, let it keep enough idle ones, and read each response to "
              "its end."},
     {.wait_on = WaitOn::dns,
@@ -183,7 +182,6 @@ inline constexpr auto kWaitOns = std::to_array<WaitOnTraits>({
      .noun = "DNS lookup",
      .verb = "waits for a DNS lookup",
      .is_avoidable = true,
-
      .next = "Reuse connections or cache the address, and check the resolver and its search domains."},
     {.wait_on = WaitOn::retry_backoff,
      .name = "retry_backoff",

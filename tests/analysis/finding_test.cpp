@@ -83,6 +83,23 @@ TEST_F(Findings, CountAClosureAsItsFunctionAndItsRetriesAsOneCause) {
   EXPECT_EQ(result.causes[0].excess, 52 * kMillisecond);
 }
 
+TEST_F(Findings, AddAFasterEndpointWhoseTimeIsOfItsOwnMaking) {
+  add(200, {calls("serve askPartner get send", 70)});
+  add(200,
+      {profile_,
+       {.kind = Kind::syscall,
+        .frames = "search audit libSync",
+        .time = 15 * kMillisecond,
+        .wait_on = WaitOn::disk_sync}},
+      endpoint("GET /search"));
+  add(200, {calls("list loadRows get send", 30)}, endpoint("GET /list"));
+  const WordedFinding found = finding();
+  EXPECT_EQ(found.function, "askPartner");
+  EXPECT_THAT(found.text,
+              HasSubstr("GET /search takes 18.0 ms, and for 83% of that audit syncs a file to disk."));
+  EXPECT_THAT(found.next, HasSubstr("To speed up GET /search: Sync less data"));
+}
+
 TEST_F(Findings, TellManyFastCallsFromOneSlowOne) {
   add(970, {profile_, calls("serve loadItems get send", 4.8, 2)});
   add(30, {profile_, calls("serve loadItems get send", 144, 60)});

@@ -24,6 +24,29 @@ bool is_trifling(Nanos excess, const EndpointLatency& beside) {
          usual_duration(beside) > excess * (excess < kHostNoise ? kTimesANoisyTail : kTimesATriflingTail);
 }
 
+bool is_avoidable(const Blame& blame) {
+  return traits_of(blame.wait_on).is_avoidable || blame.hold || blame.calls.are_many;
+}
+
+// One recording cannot say which endpoint has changed. The slowest may always wait that long for its
+// dependency, while a faster one is several times slower than it need be.
+std::optional<std::size_t> find_costly(const LatencyFinding& finding, const LatencyReport& report) {
+  const Blame* told = blame_of(finding, report);
+  const bool is_tail = finding.basis == LatencyFinding::Basis::tail;
+  if (told != nullptr && told->names_code() && (is_tail || is_avoidable(*told))) return std::nullopt;
+  std::optional<std::size_t> costliest;
+  Nanos most = 0;
+  for (std::size_t index = 0; index < report.endpoints.size(); ++index) {
+    const SlowRequest::Part* part = costly_part(report.endpoints[index]);
+    if (part == nullptr || part->time <= most || (told != nullptr && part->blame.is_same_cause(*told)))
+      continue;
+    costliest = index;
+    most = part->time;
+  }
+  const Nanos slowest = usual_duration(report.endpoints[finding.slowest]);
+  return slowest > most * kTimesATriflingTail ? std::nullopt : costliest;
+}
+
 }  // namespace
 
 LatencyFinding finding_of(const LatencyReport& report) {
@@ -41,10 +64,10 @@ LatencyFinding finding_of(const LatencyReport& report) {
   });
   const Nanos excess = first_excess(endpoints[worst]);
   const bool is_tail = excess > 0 && (slowest == worst || !is_trifling(excess, endpoints[slowest]));
-  LatencyFinding finding{is_tail ? LatencyFinding::Basis::tail : LatencyFinding::Basis::typical,
-                         is_tail ? worst : slowest,
-                         {},
-                         slowest};
+  LatencyFinding finding{.basis = is_tail ? LatencyFinding::Basis::tail : LatencyFinding::Basis::typical,
+                         .endpoint = is_tail ? worst : slowest,
+                         .slowest = slowest};
+  finding.also_costly = find_costly(finding, report);
 
   const Blame* blame = blame_of(finding, report);
   const auto is_hurt = [&](const EndpointLatency& other) {
@@ -70,10 +93,18 @@ const SlowRequest::Part* leading_part(const EndpointLatency& endpoint) {
   for (const SlowRequest::Part& part : endpoint.typical) {
     if (static_cast<double>(part.time) < kShareOfARival * static_cast<double>(endpoint.typical.front().time))
       break;
-    if (traits_of(part.blame.wait_on).is_avoidable || part.blame.hold || part.blame.calls.are_many)
-      return &part;
+    if (is_avoidable(part.blame)) return &part;
   }
   return endpoint.typical.empty() ? nullptr : &endpoint.typical.front();
+}
+
+const SlowRequest::Part* costly_part(const EndpointLatency& endpoint) {
+  const SlowRequest::Part* part = leading_part(endpoint);
+  if (part == nullptr || endpoint.percentiles.count < kFewestForACostlyPart) return nullptr;
+  const bool is_large = part->time >= kLeastCostlyPart && 2 * part->time >= endpoint.typical_time;
+  return is_large && part->blame.names_code() && (is_avoidable(part->blame) || is_on_cpu(part->blame.kind))
+             ? part
+             : nullptr;
 }
 
 const Blame* blame_of(const LatencyFinding& finding, const LatencyReport& report) {

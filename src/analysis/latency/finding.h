@@ -15,6 +15,10 @@ bool has_same_cause(const EndpointLatency& one, const EndpointLatency& told);
 // if there is none.
 const SlowRequest::Part* leading_part(const EndpointLatency& endpoint);
 
+// The leading part, if it is most of a typical request and the service's own doing, as CPU work or a retry is
+// and a wait for one answer is not. Otherwise null.
+const SlowRequest::Part* costly_part(const EndpointLatency& endpoint);
+
 // The time that the finding is about: the first cause, what sets a slower speed apart, or the leading part of
 // a typical request. Null if the recording explains none.
 const Blame* blame_of(const LatencyFinding& finding, const LatencyReport& report);

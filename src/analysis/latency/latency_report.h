@@ -152,9 +152,11 @@ struct LatencyFinding {
   enum class Basis : std::uint8_t { tail, typical };
 
   Basis basis = Basis::typical;
-  std::size_t endpoint = 0;            // These three index LatencyReport::endpoints.
+  std::size_t endpoint = 0;            // These all index LatencyReport::endpoints.
   std::vector<std::size_t> also_hurt;  // Those that lose their time to the same code.
   std::size_t slowest = 0;             // The one whose typical request takes longest.
+  // Set if the finding gives nothing to change, and this one's typical request is mostly a costly_part().
+  std::optional<std::size_t> also_costly;
 };
 
 struct LatencyReport {

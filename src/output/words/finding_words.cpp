@@ -44,8 +44,11 @@ class FindingWriter {
       text += fmt::format("; it loses {} more to {}", format_duration(endpoint_.causes[1].excess),
                           blame_headline(endpoint_.causes[1].blame, stacks_, runtime_));
     }
-    return {finding_, blame_, function(), text + others("the same cause hurts") + ".",
-            step_for(*blame_, stacks_)};
+    text += others("the same cause hurts");
+    if (finding_.also_costly)
+      return {finding_, blame_, function(), text + costly_clause() + ".",
+              costly_step() + " " + step_for(*blame_, stacks_)};
+    return {finding_, blame_, function(), text + ".", step_for(*blame_, stacks_)};
   }
 
   [[nodiscard]] WordedFinding typical() const {
@@ -63,10 +66,16 @@ class FindingWriter {
       return {finding_, nullptr, "", text + ", and the recording cannot say why.",
               fmt::format("Trace the running service: longpole latency {}", runtime_.target)};
     if (share < kLeastShareNamed) {
-      return {finding_, blame_, "", text + ", spread over many functions.", if_slow_at_times()};
+      return {finding_, blame_, "", text + ", spread over many functions" + costly_clause() + ".",
+              finding_.also_costly ? costly_step() : if_slow_at_times()};
     }
     if (!has_two_speeds) text += fmt::format(", and for {} of that {}", percent(share), clause());
-    text += others("the same goes for") + ".";
+    text += others("the same goes for") + costly_clause() + ".";
+    if (finding_.also_costly) {
+      return {finding_, blame_, function(), text,
+              fmt::format("That is no fault if these times are normal here. {} If {} is too slow: {}",
+                          costly_step(), endpoint_name(endpoint_), step_for(*blame_, stacks_))};
+    }
     // No request needs to spend most of its time behind others.
     if (share >= 0.5 && (blame_->hold || traits_of(blame_->kind).strikes_by_chance()) && whole >= kHostNoise)
       return {finding_, blame_, function(), text, step_for(*blame_, stacks_)};
@@ -107,6 +116,22 @@ class FindingWriter {
     const std::string last = names.back();
     names.pop_back();
     return fmt::format("; {} {}{}{}", lead, fmt::join(names, ", "), names.empty() ? "" : " and ", last);
+  }
+
+  [[nodiscard]] std::string costly_clause() const {
+    if (!finding_.also_costly) return {};
+    const EndpointLatency& other = report_.endpoints[*finding_.also_costly];
+    const SlowRequest::Part& part = *costly_part(other);
+    return fmt::format("; a typical request to {} takes {}, and for {} of that {}", endpoint_name(other),
+                       format_duration(other.percentiles.p50), percent(other.share_of_typical(part)),
+                       blame_clause(part.blame, stacks_, runtime_));
+  }
+
+  [[nodiscard]] std::string costly_step() const {
+    if (!finding_.also_costly) return {};
+    const EndpointLatency& other = report_.endpoints[*finding_.also_costly];
+    return fmt::format("To speed up {}: {}", endpoint_name(other),
+                       step_for(costly_part(other)->blame, stacks_));
   }
 
   // Finding no tail and not being able to look for one are different answers.

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <vector>
 
+#include "analysis/latency/finding.h"
 #include "analysis/latency/tail.h"
 #include "base/text.h"
 #include "output/text/text_style.h"
@@ -88,6 +89,8 @@ std::string verdict_in_brief(const EndpointLatency& endpoint, const StackTable& 
     return "two speeds: " + blame_headline(endpoint.slower_speed->blame, stacks, runtime);
   const std::string verdict =
       endpoint.verdict == Verdict::too_few_requests ? "too few requests" : "no clear cause";
+  if (const SlowRequest::Part* part = costly_part(endpoint))
+    return verdict + "; mostly " + blame_headline(part->blame, stacks, runtime);
   const bool is_telling = endpoint.percentiles.count >= kFewestForATypicalOne && !endpoint.typical.empty() &&
                           endpoint.typical.front().time >= kLeastTypicalTold &&
                           2 * endpoint.typical.front().time >= endpoint.typical_time;

@@ -293,12 +293,21 @@ void PathWalker::begin_path(Nanos end) {
 
 void PathWalker::add(Nesting nesting, const SegmentBuilder::Stretch& stretch) {
   builder_.add(nesting.scope, stretch, [&](const Link& last, std::vector<Link>& links) {
+    const auto first = static_cast<std::ptrdiff_t>(links.size());
     chains_.write(nesting.link, last, links);
     Link& innermost = links.back();
     innermost.release = nesting.release;
     if (innermost.kind != Kind::network) return;
     innermost.wait_on = std::max({innermost.wait_on, nesting.io, WaitOn::socket_read});
     history_.calls.describe(nesting.call, innermost);
+    if (innermost.wait_on != WaitOn::connect && innermost.wait_on != WaitOn::dns) return;
+    // HttpClient queues a call while it opens a connection for it, but nobody holds that connection.
+    const auto queued =
+        std::ranges::find(links.begin() + first, links.end(), WaitOn::http_pool, &Link::wait_on);
+    if (queued == links.end()) return;
+    *queued = {
+        .role = queued->role, .kind = Kind::network, .wait_on = innermost.wait_on, .stack = queued->stack};
+    links.erase(queued + 1, links.end());
   });
 }
 
