@@ -133,6 +133,7 @@ var slowCases = []slowCase{
 	layered("exceptions", "running", "exceptions", "Web.Costs.ParseCoupons"),
 	layered("disk-sync", "syscall", "disk_sync", "Web.Costs.CommitEntries"),
 	layered("log-write", "network", "log_write", "Web.Costs.DumpPayload"),
+	layered("connect", "network", "connect", "Web.Partner.CheckCreditAsync"),
 }
 
 // A trial is one run of a case. Its state is "planted" or "removed".

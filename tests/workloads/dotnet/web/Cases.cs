@@ -44,6 +44,7 @@ static class Cases
         ["exceptions"] = () => Costs.Serve(Costs.ParseCoupons),
         ["disk-sync"] = () => Costs.Serve(Costs.CommitEntries),
         ["log-write"] = () => Costs.ServeWebhookAsync,
+        ["connect"] = Partner.Start,
         ["jobs"] = Jobs.Start,
     };
 }

@@ -3,7 +3,7 @@ namespace Web;
 // The layers that every outgoing call passes through, fast or slow, as in a real service:
 //
 //   the case's method → Upstream.GetAsync → Retry.RunAsync → Upstream.SendAsync → HttpClient
-sealed class Upstream(HttpMessageHandler handler)
+sealed class Upstream(HttpMessageHandler handler, string? address = null)
 {
     public static readonly Upstream Shared = new(new SocketsHttpHandler { UseProxy = false });
 
@@ -14,7 +14,7 @@ sealed class Upstream(HttpMessageHandler handler)
 
     async Task<bool> SendAsync(int milliseconds, CancellationToken deadline)
     {
-        using var response = await client.GetAsync($"{Service.Backend}/?ms={milliseconds}", deadline);
+        using var response = await client.GetAsync($"{address ?? Service.Backend}/?ms={milliseconds}", deadline);
         return response.IsSuccessStatusCode;
     }
 }
