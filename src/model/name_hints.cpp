@@ -9,6 +9,34 @@
 
 namespace longpole {
 
+namespace {
+
+bool is_made_of(std::string_view name, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) {
+    return name == word || (name.starts_with(word) && is_made_of(name.substr(word.size()), words));
+  });
+}
+
+}  // namespace
+
+bool is_named_as_plumbing(std::string_view function) {
+  std::string name = lower_case(function.substr(function.rfind('/') + 1));
+  std::erase_if(name, [](char each) { return each == '(' || each == '*' || each == ')'; });
+  const std::size_t dot = name.rfind('.');
+  if (dot == std::string::npos || name.find('.') == dot) return false;
+  const std::string_view owner = std::string_view(name).substr(0, dot);
+  return is_made_of(
+             owner.substr(owner.rfind('.') + 1),
+             {"api",      "backend", "base",      "client", "conn",     "connection", "database", "db",
+              "executor", "helper",  "http",      "json",   "policy",   "rest",       "retry",    "rpc",
+              "session",  "sql",     "transport", "tx",     "upstream", "wrapper"}) &&
+         is_made_of(
+             std::string_view(name).substr(dot + 1),
+             {"async",     "call", "context", "core", "do",     "exec",  "execute", "get",     "internal",
+              "invoke",    "json", "once",    "post", "put",    "query", "read",    "request", "retry",
+              "roundtrip", "row",  "rows",    "run",  "scalar", "send",  "sync",    "with",    "write"});
+}
+
 NameHints hints_in_name(std::string_view function) {
   const std::string name = lower_case(function.substr(function.rfind('/') + 1));
   const std::string_view last = std::string_view(name).substr(name.rfind('.') + 1);

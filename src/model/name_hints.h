@@ -1,5 +1,6 @@
 // Services write their own retry loops, semaphores and loggers, which no table of libraries can list. Their
-// names follow conventions, in any language. A hint only chooses the words for a wait that was measured.
+// names follow conventions, in any language. A hint never changes what was measured: it chooses the words for
+// a wait, or which of the calls on its path is named.
 #pragma once
 
 #include <string_view>
@@ -14,5 +15,10 @@ struct NameHints {
 };
 
 NameHints hints_in_name(std::string_view function);
+
+// Whether a method's type and name say only how a call is made, and nothing of what it is for, as in
+// "(*DB).Query" and "ApiClient.SendAsync". It is a helper even where a recording shows just one of its
+// callers.
+bool is_named_as_plumbing(std::string_view function);
 
 }  // namespace longpole

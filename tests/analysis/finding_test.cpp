@@ -100,6 +100,29 @@ TEST_F(Findings, AddAFasterEndpointWhoseTimeIsOfItsOwnMaking) {
   EXPECT_THAT(found.next, HasSubstr("To speed up GET /search: Sync less data"));
 }
 
+TEST_F(Findings, PassOverPlumbingThatOnlyOneCallerUses) {
+  add(970, {profile_});
+  add(30, {profile_, calls("serve accrue App.Database.Execute App.DbSession.Run", 60)});
+  EXPECT_EQ(finding().function, "accrue");
+}
+
+TEST_F(Findings, NameASharedCallThatStandsOutThoughItIsShort) {
+  const std::string token = " token get send";
+  add(200, {profile_, calls("serve limits get send", 2), calls("serve limits" + token, 18)});
+  add(200, {calls("pay submit get send", 2), calls("pay submit" + token, 18)}, endpoint("POST /pay"));
+  EXPECT_EQ(finding().function, "token");
+}
+
+TEST_F(Findings, CallASmallTailNoFaultAndPutTheWorkOfEveryRequestBeforeIt) {
+  add(970, {profile_});
+  add(30, {profile_, calls("serve suggest get send", 16)});
+  EXPECT_EQ(finding().function, "suggest");
+  EXPECT_THAT(finding().next, HasSubstr("no fault if a p99 of 19.0 ms is normal"));
+  add(70, {{.kind = Kind::running, .frames = "search patterns", .time = 16 * kMillisecond}},
+      endpoint("GET /search"));
+  EXPECT_EQ(finding().function, "patterns");
+}
+
 TEST_F(Findings, TellManyFastCallsFromOneSlowOne) {
   add(970, {profile_, calls("serve loadItems get send", 4.8, 2)});
   add(30, {profile_, calls("serve loadItems get send", 144, 60)});

@@ -6,6 +6,7 @@
 
 #include "analysis/ranking_thresholds.h"
 #include "base/hash.h"
+#include "model/name_hints.h"
 
 namespace longpole {
 namespace {
@@ -15,10 +16,13 @@ constexpr std::size_t kFramesOfABackoff = 3;
 
 FunctionSet find_helpers(const StackTable& stacks) {
   FunctionSet helpers;
+  FunctionSet seen;
   std::vector<FunctionId> first_caller(stacks.function_count());
   for (std::size_t index = 1; index < stacks.stack_count(); ++index) {
     const auto stack = id_at<StackId>(index);
     if (stacks.owner(stack) != Owner::user || stacks.is_closure(stack) || stacks.is_dispatch(stack)) continue;
+    if (seen.insert(stacks.function(stack)).second && is_named_as_plumbing(stacks.name(stack)))
+      helpers.insert(stacks.function(stack));
     const StackId caller = frame_to_blame(stacks.caller(stack), stacks);
     if (stacks.owner(caller) != Owner::user || stacks.enclosing(caller) == stacks.enclosing(stack)) continue;
     FunctionId& first = first_caller[index_of(stacks.function(stack))];
@@ -56,19 +60,29 @@ std::size_t Blamer::skip_backoff(std::span<const StackId> frames, double time) c
 Blamer::Choice Blamer::choose(std::span<const StackId> frames, ChainUse use, WaitOn wait_on) const {
   if (stacks_.owner(frames.back()) != Owner::user) return {frames.size() - 1};
   std::size_t index = wait_on == WaitOn::retry_backoff ? skip_backoff(frames, use.time) : frames.size() - 1;
+  // Whether the path takes longer in a helper than most of that helper's other callers do.
+  bool stands_out = false;
   for (bool has_left_helper = false; (index = holder_of(frames, index, stacks_)) > 0;
        has_left_helper = true) {
     bool is_shared = is_helper(frames[index]);
     bool is_slow_for_others = false;
     std::size_t joins_at = 0;  // Where the nearest caller that is not slow joins the path.
     int spared = 0;
+    int faster = 0;
+    int alike = 0;
+    // What stands out is slow for its other callers too if they take as long, however short that is.
+    const bool is_alike_slow = stands_out && !is_named_as_plumbing(stacks_.name(frames[index]));
     for (const CallContexts::OtherCaller& other :
          contexts_.other_callers(frames.first(index + 1), use.time)) {
       is_shared |= other.joins_at == index;
-      is_slow_for_others |= other.is_slow_too;
-      if (other.is_not_slow) joins_at = std::max(joins_at, other.joins_at);
-      spared += other.is_not_slow ? 1 : 0;
+      const bool is_slow_too = other.is_slow_too || (other.is_alike && is_alike_slow);
+      is_slow_for_others |= is_slow_too;
+      if (is_slow_too || !other.is_not_slow) continue;
+      joins_at = std::max(joins_at, other.joins_at);
+      ++spared;
+      ++(other.is_alike ? alike : faster);
     }
+    stands_out |= faster > alike;
     // Two handlers that share a service do not make helpers of all the functions that the service calls. And
     // of a handler's loop, the call that it repeats says more than the handler does.
     if (has_left_helper && joins_at == 1 && spared == 1 && (!is_shared || use.calls >= kManyCalls))

@@ -50,7 +50,7 @@ class Blamer {
 
   const StackTable& stacks_;
   CallContexts contexts_;
-  FunctionSet helpers_;  // The user's functions that several of the user's functions call.
+  FunctionSet helpers_;  // The user's functions that several others call, or that are named as plumbing.
 
   // An export asks about every request, and most are alike.
   mutable Warnings unheeded_;

@@ -53,7 +53,7 @@ CallContexts::ContextId CallContexts::intern(Chain chain) {
       // A closure that is called back is no new call of the function that holds it.
       const bool is_callback = outer != kRoot && stacks_.is_closure(frame);
       contexts_.push_back({context, function, is_callback ? kRoot : outer});
-      if (!is_callback) by_function_[function].push_back(entry->second);
+      if (!stacks_.is_closure(frame)) by_function_[function].push_back(entry->second);
     }
     context = entry->second;
   }
@@ -111,9 +111,9 @@ std::vector<CallContexts::OtherCaller> CallContexts::other_callers(std::span<con
   const auto all = by_function_.find(stacks_.enclosing(frames.back()));
   if (all == by_function_.end()) return {};
 
-  // A holder costs its waiters more time than it takes itself.
+  // What a holder costs each waiter can be more than it ever takes itself, or less than it usually does.
   const Context* own = find(frames);
-  if (own != nullptr) time = std::min<double>(time, own->visits.front().time);
+  if (own != nullptr) time = std::clamp<double>(time, own->median(), own->visits.front().time);
   const bool is_always_slow = own == nullptr || time < 2 * own->median();
   const auto slow_requests = [&](const Context& context) {
     return context.requests_over(is_always_slow ? kSlowLikeAlways * time
@@ -142,9 +142,10 @@ std::vector<CallContexts::OtherCaller> CallContexts::other_callers(std::span<con
   std::vector<OtherCaller> callers;
   for (const auto& [caller, tally] : by_caller) {
     const double expected = own_rate * tally.requests;
-    const bool is_slow = time >= (is_always_slow ? kLeastSharedSlowness : kLeastSharedTail) &&
-                         tally.slow > 0 && tally.slow >= kRateOfSlowToo * expected;
-    callers.push_back({caller.first, is_slow, !is_slow && expected >= kLeastExpectedSlow});
+    const bool takes_as_long = tally.slow > 0 && tally.slow >= kRateOfSlowToo * expected;
+    const bool is_slow = takes_as_long && time >= (is_always_slow ? kLeastSharedSlowness : kLeastSharedTail);
+    callers.push_back(
+        {caller.first, is_slow, !is_slow && expected >= kLeastExpectedSlow, takes_as_long && !is_slow});
   }
   return callers;
 }

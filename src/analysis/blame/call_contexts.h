@@ -21,6 +21,7 @@ class CallContexts {
     std::size_t joins_at = 0;  // The index of the frame that it calls in place of the path's own caller.
     bool is_slow_too = false;
     bool is_not_slow = false;  // It has enough requests to tell.
+    bool is_alike = false;     // It takes as long, but too little time to count as slow.
   };
 
   explicit CallContexts(const StackTable& stacks) : stacks_(stacks) {}

@@ -19,6 +19,10 @@ Nanos first_excess(const EndpointLatency& endpoint) {
   return endpoint.verdict == Verdict::cause_found ? endpoint.causes.front().excess : 0;
 }
 
+bool is_rival(Nanos time, Nanos first) {
+  return static_cast<double>(time) >= kShareOfARival * static_cast<double>(first);
+}
+
 bool is_trifling(Nanos excess, const EndpointLatency& beside) {
   return beside.percentiles.count >= kFewestForATypicalOne &&
          usual_duration(beside) > excess * (excess < kHostNoise ? kTimesANoisyTail : kTimesATriflingTail);
@@ -32,8 +36,7 @@ bool is_avoidable(const Blame& blame) {
 // dependency, while a faster one is several times slower than it need be.
 std::optional<std::size_t> find_costly(const LatencyFinding& finding, const LatencyReport& report) {
   const Blame* told = blame_of(finding, report);
-  const bool is_tail = finding.basis == LatencyFinding::Basis::tail;
-  if (told != nullptr && told->names_code() && (is_tail || is_avoidable(*told))) return std::nullopt;
+
   std::optional<std::size_t> costliest;
   Nanos most = 0;
   for (std::size_t index = 0; index < report.endpoints.size(); ++index) {
@@ -43,7 +46,11 @@ std::optional<std::size_t> find_costly(const LatencyFinding& finding, const Late
     costliest = index;
     most = part->time;
   }
+  const bool is_tail = finding.basis == LatencyFinding::Basis::tail;
   const Nanos slowest = usual_duration(report.endpoints[finding.slowest]);
+  const bool is_answered = told != nullptr && told->names_code() && (is_tail || is_avoidable(*told));
+  if (is_answered && !is_rival(most, is_tail ? first_excess(report.endpoints[finding.endpoint]) : slowest))
+    return std::nullopt;
   return slowest > most * kTimesATriflingTail ? std::nullopt : costliest;
 }
 
@@ -63,7 +70,11 @@ LatencyFinding finding_of(const LatencyReport& report) {
     return size > 0 && !each.causes.front().blame.names_code() ? size / 2 : size;
   });
   const Nanos excess = first_excess(endpoints[worst]);
-  const bool is_tail = excess > 0 && (slowest == worst || !is_trifling(excess, endpoints[slowest]));
+  // What every request loses counts for more than a small tail of about that size.
+  const SlowRequest::Part* costly = costly_part(endpoints[slowest]);
+  const bool is_outdone = excess < kHostNoise && costly != nullptr && is_rival(costly->time, excess);
+  const bool is_tail =
+      excess > 0 && (slowest == worst || !(is_outdone || is_trifling(excess, endpoints[slowest])));
   LatencyFinding finding{.basis = is_tail ? LatencyFinding::Basis::tail : LatencyFinding::Basis::typical,
                          .endpoint = is_tail ? worst : slowest,
                          .slowest = slowest};
@@ -91,8 +102,7 @@ bool has_same_cause(const EndpointLatency& one, const EndpointLatency& told) {
 
 const SlowRequest::Part* leading_part(const EndpointLatency& endpoint) {
   for (const SlowRequest::Part& part : endpoint.typical) {
-    if (static_cast<double>(part.time) < kShareOfARival * static_cast<double>(endpoint.typical.front().time))
-      break;
+    if (!is_rival(part.time, endpoint.typical.front().time)) break;
     if (is_avoidable(part.blame)) return &part;
   }
   return endpoint.typical.empty() ? nullptr : &endpoint.typical.front();

@@ -155,7 +155,7 @@ struct LatencyFinding {
   std::size_t endpoint = 0;            // These all index LatencyReport::endpoints.
   std::vector<std::size_t> also_hurt;  // Those that lose their time to the same code.
   std::size_t slowest = 0;             // The one whose typical request takes longest.
-  // Set if the finding gives nothing to change, and this one's typical request is mostly a costly_part().
+  // One with a costly_part() that may be as much the answer as the finding is.
   std::optional<std::size_t> also_costly;
 };
 

@@ -44,11 +44,13 @@ class FindingWriter {
       text += fmt::format("; it loses {} more to {}", format_duration(endpoint_.causes[1].excess),
                           blame_headline(endpoint_.causes[1].blame, stacks_, runtime_));
     }
-    text += others("the same cause hurts");
-    if (finding_.also_costly)
-      return {finding_, blame_, function(), text + costly_clause() + ".",
-              costly_step() + " " + step_for(*blame_, stacks_)};
-    return {finding_, blame_, function(), text + ".", step_for(*blame_, stacks_)};
+    text += others("the same cause hurts") + costly_clause() + ".";
+    std::string next = step_for(*blame_, stacks_);
+    // Every service has some tail, such as the calls that reach a short deadline.
+    if (cause.excess < kHostNoise)
+      next = fmt::format("That is no fault if a p99 of {} is normal here. If it is too slow: {}",
+                         format_duration(ranked.p99), next);
+    return {finding_, blame_, function(), text, finding_.also_costly ? costly_step() + " " + next : next};
   }
 
   [[nodiscard]] WordedFinding typical() const {
