@@ -124,9 +124,11 @@ std::string step_for(const Blame& blame, const StackTable& stacks) {
                      "longer than these figures, since a new connection queues unseen.",
                      function);
   }
-  const std::string_view own = blame.allocates && blame.wait_on == WaitOn::unknown
-                                   ? traits_of(Kind::gc_assist).next
-                                   : traits_of(blame.wait_on).next;
+  if (blame.allocates && blame.wait_on == WaitOn::unknown)
+    return fmt::format(
+        "Make {} do less, and reuse what it builds. longpole memory ranks the code that allocates.",
+        function);
+  const std::string_view own = traits_of(blame.wait_on).next;
   return std::string(own.empty() ? traits_of(blame.kind).next : own);
 }
 

@@ -37,7 +37,7 @@ func eachReplay(t *testing.T, test func(r trial, recording string)) {
 		if name := r.name + "." + r.runtime + "." + r.state; r.isSelected(t, r.runtime) {
 			t.Run(name, func(t *testing.T) {
 				r.t = t
-				test(r, rig.RecordingPath("dotnet", name+".nettrace"))
+				test(r, rig.RecordingPath("dotnet", r.group == score.Layered, name+".nettrace"))
 			})
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"longpole/tests/live/rig"
+	"longpole/tests/live/score"
 )
 
 // Rank and verdict are judged here, on committed recordings. In a live run, a stall of the
@@ -19,7 +20,9 @@ type replay struct {
 
 func (r replay) String() string { return r.scenario.String() + "." + r.label }
 
-func (r replay) path() string { return rig.RecordingPath("go", r.String()+".trace") }
+func (r replay) path() string {
+	return rig.RecordingPath("go", r.group == score.Layered, r.String()+".trace")
+}
 
 func allReplays() (replays []replay) {
 	// These three have no live run of this form: Caddy and the flight recorder have tests of

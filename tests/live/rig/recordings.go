@@ -10,8 +10,11 @@ import (
 
 // The committed recordings of tests/recordings.
 
-// RecordingPath takes "go" or "dotnet", and the name that a recording has before it is compressed.
-func RecordingPath(runtime, name string) string {
+// RecordingPath takes "go" or "dotnet", whether the case is a layered one, and the name that a recording has before it is compressed.
+func RecordingPath(runtime string, isLayered bool, name string) string {
+	if isLayered {
+		name = filepath.Join("layered", name)
+	}
 	return filepath.Join(Root, "tests/recordings", runtime, name+".zst")
 }
 
