@@ -40,7 +40,8 @@ CallContexts::ContextId CallContexts::intern(Chain chain) {
   const CallPath path = wait == nullptr ? call_path_of(chain, stacks_)
                                         : call_path_through({chain.data(), first_wait + 1}, stacks_);
   for (const StackId frame : path.frames) served_.insert(stacks_.function(frame));
-  if (wait != nullptr) return kRoot;
+  // A guessed stack can put a function under one that never calls it.
+  if (wait != nullptr || chain.back().evidence == Evidence::next_event) return kRoot;
 
   ContextId context = kRoot;
   for (const StackId frame : path.frames) {

@@ -1,6 +1,7 @@
 #include "runtimes/dotnet/walk/path_walker.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace longpole::dotnet {
@@ -338,11 +339,13 @@ void PathWalker::add_running(const Step& since, Nanos start, Nanos end, const Co
   if (blocks_in_call) builder_.begin_call(StackId::none);
   for (ThreadState state : states_) {
     if (state.evidence == Evidence::next_event) state.stack = context.next_stack;
+
     // The kernel finds no managed frame under native code that keeps no frame pointers.
     const bool lost_callers = state.stack == StackId::none ? state.evidence != Evidence::next_event
                                                            : !history_.traits.is_users(state.stack) &&
                                                                  history_.traits.of(state.stack).is_too_deep;
     const Evidence named_by = lost_callers ? restore_callers(state, context) : state.evidence;
+    if (work == WaitOn::jit) restore_callee(state);
     if (const std::optional<Holder> holder = history_.states.holder_for(since.thread, state)) {
       add_behind_holder(state, *holder, context);
     } else {
@@ -360,6 +363,20 @@ void PathWalker::add_behind_holder(const ThreadState& wait, const Holder& holder
   const Link link{.kind = Kind::lock, .wait_on = history_.traits.of(wait.stack).signs.lock};
   add_state(ThreadId::none, {wait.first, wait.last, holder.stack, holder.kind}, Evidence::inferred,
             inside(blocked, begin, link, wait.first, wait.last));
+}
+
+// A sample under the compiler can lack the user's innermost method. Another sample that leaves the same line
+// shows it.
+void PathWalker::restore_callee(ThreadState& state) const {
+  const StackTable& stacks = history_.traits.stacks();
+  if (!history_.traits.is_users(state.stack)) return;
+  const Frame& own = stacks.frame(stacks.best_owned_frame(state.stack));
+  for (const ThreadState& other : states_ | std::views::take(kMaxSamplesAway)) {
+    const Frame& call = stacks.frame(stacks.caller(stacks.best_owned_frame(other.stack)));
+    if (call.function != own.function || call.line != own.line) continue;
+    state.stack = other.stack;
+    return;
+  }
 }
 
 // The sample was too deep in a library, or in native code, to include the user's frames. A nearby sample may

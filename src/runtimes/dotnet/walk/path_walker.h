@@ -107,6 +107,7 @@ class PathWalker {
                  WaitOn work = WaitOn::unknown);
   void add_running(const Step& since, Nanos start, Nanos end, const Context& context);
   void add_behind_holder(const ThreadState& wait, const Holder& holder, const Context& context);
+  void restore_callee(ThreadState& state) const;
   Evidence restore_callers(ThreadState& state, const Context& context);
   void add_until_timer(Nanos start, Nanos due, const Context& context);
   void add_other_thread(ThreadId thread, Nanos start, Nanos end, const Context& context);
