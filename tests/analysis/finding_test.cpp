@@ -121,6 +121,9 @@ TEST_F(Findings, CallASmallTailNoFaultAndPutTheWorkOfEveryRequestBeforeIt) {
   add(70, {{.kind = Kind::running, .frames = "search patterns", .time = 16 * kMillisecond}},
       endpoint("GET /search"));
   EXPECT_EQ(finding().function, "patterns");
+  add(200, {calls("play license get send", 30)}, endpoint("GET /play"));
+  EXPECT_EQ(finding().function, "patterns");
+  EXPECT_THAT(finding().text, HasSubstr("a typical request to GET /play takes 30.0 ms"));
 }
 
 TEST_F(Findings, TellManyFastCallsFromOneSlowOne) {

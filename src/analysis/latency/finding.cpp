@@ -32,26 +32,24 @@ bool is_avoidable(const Blame& blame) {
   return traits_of(blame.wait_on).is_avoidable || blame.hold || blame.calls.are_many;
 }
 
+Nanos costly_time(const EndpointLatency& endpoint) {
+  const SlowRequest::Part* part = costly_part(endpoint);
+  return part == nullptr ? 0 : part->time;
+}
+
 // One recording cannot say which endpoint has changed. The slowest may always wait that long for its
 // dependency, while a faster one is several times slower than it need be.
-std::optional<std::size_t> find_costly(const LatencyFinding& finding, const LatencyReport& report) {
-  const Blame* told = blame_of(finding, report);
-
-  std::optional<std::size_t> costliest;
-  Nanos most = 0;
-  for (std::size_t index = 0; index < report.endpoints.size(); ++index) {
-    const SlowRequest::Part* part = costly_part(report.endpoints[index]);
-    if (part == nullptr || part->time <= most || (told != nullptr && part->blame.is_same_cause(*told)))
-      continue;
-    costliest = index;
-    most = part->time;
-  }
-  const bool is_tail = finding.basis == LatencyFinding::Basis::tail;
+bool is_worth_adding(const EndpointLatency& costly, const LatencyFinding& finding,
+                     const LatencyReport& report) {
+  const Nanos time = costly_time(costly);
   const Nanos slowest = usual_duration(report.endpoints[finding.slowest]);
-  const bool is_answered = told != nullptr && told->names_code() && (is_tail || is_avoidable(*told));
-  if (is_answered && !is_rival(most, is_tail ? first_excess(report.endpoints[finding.endpoint]) : slowest))
-    return std::nullopt;
-  return slowest > most * kTimesATriflingTail ? std::nullopt : costliest;
+  if (time == 0 || slowest > time * kTimesATriflingTail) return false;
+  const Blame* told = blame_of(finding, report);
+  if (told == nullptr || !told->names_code()) return true;
+  if (costly_part(costly)->blame.is_same_cause(*told)) return false;
+  if (finding.basis == LatencyFinding::Basis::tail)
+    return is_rival(time, first_excess(report.endpoints[finding.endpoint]));
+  return !is_avoidable(*told) || is_rival(time, slowest);
 }
 
 }  // namespace
@@ -71,14 +69,21 @@ LatencyFinding finding_of(const LatencyReport& report) {
   });
   const Nanos excess = first_excess(endpoints[worst]);
   // What every request loses counts for more than a small tail of about that size.
-  const SlowRequest::Part* costly = costly_part(endpoints[slowest]);
-  const bool is_outdone = excess < kHostNoise && costly != nullptr && is_rival(costly->time, excess);
+  const std::size_t costliest = place_of_most(costly_time);
+  const Nanos costly = costly_time(endpoints[costliest]);
+  const bool is_outdone = excess < kHostNoise && is_rival(costly, excess);
   const bool is_tail =
       excess > 0 && (slowest == worst || !(is_outdone || is_trifling(excess, endpoints[slowest])));
   LatencyFinding finding{.basis = is_tail ? LatencyFinding::Basis::tail : LatencyFinding::Basis::typical,
                          .endpoint = is_tail ? worst : slowest,
                          .slowest = slowest};
-  finding.also_costly = find_costly(finding, report);
+  if (is_worth_adding(endpoints[costliest], finding, report)) {
+    finding.beside = costliest;
+    // Of two that are about as slow, the one with something to change goes first.
+    if (!is_tail && costly_time(endpoints[slowest]) == 0 && !endpoints[slowest].typical.empty() &&
+        2 * usual_duration(endpoints[costliest]) >= usual_duration(endpoints[slowest]))
+      std::swap(finding.endpoint, *finding.beside);
+  }
 
   const Blame* blame = blame_of(finding, report);
   const auto is_hurt = [&](const EndpointLatency& other) {

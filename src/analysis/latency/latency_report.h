@@ -155,8 +155,8 @@ struct LatencyFinding {
   std::size_t endpoint = 0;            // These all index LatencyReport::endpoints.
   std::vector<std::size_t> also_hurt;  // Those that lose their time to the same code.
   std::size_t slowest = 0;             // The one whose typical request takes longest.
-  // One with a costly_part() that may be as much the answer as the finding is.
-  std::optional<std::size_t> also_costly;
+  // One whose typical request may be as much the answer, and is told too.
+  std::optional<std::size_t> beside;
 };
 
 struct LatencyReport {

@@ -42,11 +42,19 @@ class LatencyPage {
 
     std::vector<const EndpointLatency*> explained = choose_explained(report, finding);
     const EndpointLatency& slowest = report.endpoints[finding.slowest];
-    for (const EndpointLatency* endpoint : explained) write_endpoint(*endpoint, endpoint == &slowest);
+    for (const EndpointLatency* endpoint : explained)
+      write_endpoint(*endpoint, endpoint == &slowest || (finding.basis == LatencyFinding::Basis::typical &&
+                                                         endpoint == explained.front()));
     if (std::ranges::count(explained, &slowest) == 0 && !slowest.typical.empty()) {
       write_percentiles(slowest);
-      write_typical(slowest, 1);
+      write_typical(slowest, finding.beside == finding.slowest ? kCausesShown : 1);
       explained.push_back(&slowest);
+    }
+    if (const EndpointLatency* beside = finding.beside ? &report.endpoints[*finding.beside] : nullptr;
+        beside != nullptr && std::ranges::count(explained, beside) == 0) {
+      write_percentiles(*beside);
+      write_typical(*beside, kCausesShown);
+      explained.push_back(beside);
     }
     write_others(report, explained, finding);
     if (can_explain_) write_next_steps(report.endpoints[finding.endpoint], source);
@@ -111,7 +119,7 @@ class LatencyPage {
          style_.strong("p99 " + format_duration(own.p99)), format_duration(own.max));
   }
 
-  void write_endpoint(const EndpointLatency& endpoint, bool is_slowest) {
+  void write_endpoint(const EndpointLatency& endpoint, bool with_typical) {
     write_percentiles(endpoint);
     if (endpoint.baseline) line("  {}", baseline_in_words(endpoint));
     for (const std::string& sentence : replica_differences(endpoint, stacks_, runtime_))
@@ -121,7 +129,7 @@ class LatencyPage {
     if (const auto& speed = endpoint.slower_speed)
       line("  {}{}", two_speeds_in_words(endpoint), style_.strong(located(speed->blame)));
     const bool has_cause = endpoint.verdict == Verdict::cause_found;
-    if (is_slowest || !is_first_screen())
+    if (with_typical || !is_first_screen())
       write_typical(endpoint, is_full() ? endpoint.typical.size() : has_cause ? 1 : kCausesShown);
     line("  {}{}", verdict_in_words(endpoint), has_cause ? ":" : ".");
     if (has_cause || (is_full() && endpoint.verdict == Verdict::no_clear_cause)) write_causes(endpoint);

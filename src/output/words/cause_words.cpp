@@ -124,10 +124,15 @@ std::string step_for(const Blame& blame, const StackTable& stacks) {
                      "longer than these figures, since a new connection queues unseen.",
                      function);
   }
-  if (blame.allocates && blame.wait_on == WaitOn::unknown)
+  if (blame.allocates && blame.wait_on == WaitOn::unknown) {
+    const std::string caller =
+        blame.callers.empty() || stacks.is_closure(blame.callers.back())
+            ? ""
+            : ", or call it less often from " + blamed_place(stacks, blame.callers.back());
     return fmt::format(
-        "Make {} do less, and reuse what it builds. longpole memory ranks the code that allocates.",
-        function);
+        "Make {} do less and reuse what it builds{}. longpole memory ranks the code that allocates.",
+        function, caller);
+  }
   const std::string_view own = traits_of(blame.wait_on).next;
   return std::string(own.empty() ? traits_of(blame.kind).next : own);
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <vector>
 
@@ -44,13 +45,13 @@ class FindingWriter {
       text += fmt::format("; it loses {} more to {}", format_duration(endpoint_.causes[1].excess),
                           blame_headline(endpoint_.causes[1].blame, stacks_, runtime_));
     }
-    text += others("the same cause hurts") + costly_clause() + ".";
+    text += others("the same cause hurts") + clause_beside() + ".";
     std::string next = step_for(*blame_, stacks_);
     // Every service has some tail, such as the calls that reach a short deadline.
     if (cause.excess < kHostNoise)
       next = fmt::format("That is no fault if a p99 of {} is normal here. If it is too slow: {}",
                          format_duration(ranked.p99), next);
-    return {finding_, blame_, function(), text, finding_.also_costly ? costly_step() + " " + next : next};
+    return {finding_, blame_, function(), text, finding_.beside ? step_beside() + " " + next : next};
   }
 
   [[nodiscard]] WordedFinding typical() const {
@@ -68,15 +69,18 @@ class FindingWriter {
       return {finding_, nullptr, "", text + ", and the recording cannot say why.",
               fmt::format("Trace the running service: longpole latency {}", runtime_.target)};
     if (share < kLeastShareNamed) {
-      return {finding_, blame_, "", text + ", spread over many functions" + costly_clause() + ".",
-              finding_.also_costly ? costly_step() : if_slow_at_times()};
+      return {finding_, blame_, "", text + ", spread over many functions" + clause_beside() + ".",
+              finding_.beside ? step_beside() : if_slow_at_times()};
     }
     if (!has_two_speeds) text += fmt::format(", and for {} of that {}", percent(share), clause());
-    text += others("the same goes for") + costly_clause() + ".";
-    if (finding_.also_costly) {
+    text += others("the same goes for") + clause_beside() + ".";
+    if (finding_.beside) {
+      std::array steps{
+          fmt::format("To speed up {}: {}", endpoint_name(endpoint_), step_for(*blame_, stacks_)),
+          step_beside()};
+      if (costly_part(endpoint_) == nullptr) std::swap(steps[0], steps[1]);
       return {finding_, blame_, function(), text,
-              fmt::format("That is no fault if these times are normal here. {} If {} is too slow: {}",
-                          costly_step(), endpoint_name(endpoint_), step_for(*blame_, stacks_))};
+              fmt::format("That is no fault if these times are normal here. {}", fmt::join(steps, " "))};
     }
     // No request needs to spend most of its time behind others.
     if (share >= 0.5 && (blame_->hold || traits_of(blame_->kind).strikes_by_chance()) && whole >= kHostNoise)
@@ -95,7 +99,9 @@ class FindingWriter {
   }
 
   [[nodiscard]] std::string subject() const {
-    return endpoint_name(endpoint_) + (report_.endpoints.size() > 1 ? ", the slowest endpoint," : "");
+    return endpoint_name(endpoint_) + (report_.endpoints.size() > 1 && finding_.endpoint == finding_.slowest
+                                           ? ", the slowest endpoint,"
+                                           : "");
   }
 
   [[nodiscard]] std::string clause() const {
@@ -120,20 +126,20 @@ class FindingWriter {
     return fmt::format("; {} {}{}{}", lead, fmt::join(names, ", "), names.empty() ? "" : " and ", last);
   }
 
-  [[nodiscard]] std::string costly_clause() const {
-    if (!finding_.also_costly) return {};
-    const EndpointLatency& other = report_.endpoints[*finding_.also_costly];
-    const SlowRequest::Part& part = *costly_part(other);
+  [[nodiscard]] std::string clause_beside() const {
+    if (!finding_.beside) return {};
+    const EndpointLatency& other = report_.endpoints[*finding_.beside];
+    const SlowRequest::Part& part = *leading_part(other);
     return fmt::format("; a typical request to {} takes {}, and for {} of that {}", endpoint_name(other),
                        format_duration(other.percentiles.p50), percent(other.share_of_typical(part)),
                        blame_clause(part.blame, stacks_, runtime_));
   }
 
-  [[nodiscard]] std::string costly_step() const {
-    if (!finding_.also_costly) return {};
-    const EndpointLatency& other = report_.endpoints[*finding_.also_costly];
+  [[nodiscard]] std::string step_beside() const {
+    if (!finding_.beside) return {};
+    const EndpointLatency& other = report_.endpoints[*finding_.beside];
     return fmt::format("To speed up {}: {}", endpoint_name(other),
-                       step_for(costly_part(other)->blame, stacks_));
+                       step_for(leading_part(other)->blame, stacks_));
   }
 
   // Finding no tail and not being able to look for one are different answers.

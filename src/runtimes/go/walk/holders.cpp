@@ -33,6 +33,15 @@ SpanPosition find_connection_holder(const SpanLog& spans, const StackTraitsTable
   return kNoSpan;
 }
 
+bool releases_semaphore(StackId waker, const StackTraitsTable& traits) {
+  const StackTraits& at = traits.of(waker);
+  if (!at.is_plain_receive) return false;
+  const StackTable& stacks = traits.stacks();
+  const StackId receiver = stacks.best_owned_frame(waker);
+  return at.handler != StackId::none || stacks.is_closure(receiver) ||
+         stacks.function(receiver) != stacks.function(at.job);
+}
+
 bool is_between_rounds(const Span& span, StackId release, const StackTraitsTable& traits) {
   if (span.kind != Kind::sleep && span.kind != Kind::channel) return false;
   const StackTable& stacks = traits.stacks();

@@ -18,6 +18,11 @@ namespace longpole::go {
 SpanPosition find_connection_holder(const SpanLog& spans, const StackTraitsTable& traits,
                                     SpanPosition position);
 
+// Whether the code that let a blocked sender in was releasing a semaphore, with a receive that throws its
+// value away. A queue's consumer can receive in the same way, but does so in the loop that its goroutine was
+// started on.
+bool releases_semaphore(StackId waker, const StackTraitsTable& traits);
+
 // Whether a goroutine that went on to unlock a mutex at `release` was only waiting for its next round here.
 // A mutex lets a newcomer pass its queue, so the last to unlock it may have held it for only a moment.
 bool is_between_rounds(const Span& span, StackId release, const StackTraitsTable& traits);

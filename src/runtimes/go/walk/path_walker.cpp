@@ -145,8 +145,7 @@ Link PathWalker::link_for(SpanPosition at, const Span& span, Nanos until, StackI
   }
   link.wait_on = traits_.of(link.stack).signs.wait_on(link.kind);
   link.is_for_shared_worker = span.kind == Kind::channel && span.has_waker() && !span.waker_is_younger;
-  // A receive that throws its value away and so lets a sender in is how Go releases a semaphore.
-  if (link.wait_on == WaitOn::channel && traits_.of(stack_of_waker(at, span)).is_plain_receive)
+  if (link.wait_on == WaitOn::channel && releases_semaphore(stack_of_waker(at, span), traits_))
     link.wait_on = WaitOn::semaphore;
   // The connection's reader has not woken this goroutine in time to be followed. Call it a network wait.
   const bool is_cut_short = context.has_timed_out || span.end > until;
