@@ -92,6 +92,23 @@ TEST(Path, KeepsComputationBetweenTwoCallsOnOneConnection) {
               ElementsAre("running main.score 20", "network main.second 2"));
 }
 
+TEST(Path, TellsAFullQueueFromASemaphore) {
+  const auto wait_for = [](std::string_view receiver) {
+    const Traced traced(encode_text_trace(fmt::format(R"(
+       0 2 block network @ main.run main.forward net.(*conn).Read
+       1 1 begin 1 r @ main.serve
+       1 1 block chan_send @ main.serve main.record runtime.chansend1
+      20 0 wake 2
+      20 2 wake 1 @ {} runtime.chanrecv1
+      20 1 end 1 @ main.serve)",
+                                                      receiver)));
+    const Path& path = traced.requests.at(0).path;
+    return path.chain(*std::ranges::max_element(path.segments, {}, &Segment::duration)).front().wait_on;
+  };
+  EXPECT_EQ(wait_for("main.run"), WaitOn::channel);
+  EXPECT_EQ(wait_for("main.run main.forward main.giveBack"), WaitOn::semaphore);
+}
+
 TEST(Path, FindsTheJobAheadInAWorkersQueue) {
   EXPECT_THAT(path_of(R"(
      0 2 block sleep @ main.worker main.newsletter time.Sleep
