@@ -34,9 +34,7 @@ function latencyLead(finding, worst, count) {
   const chain = hasCause ? causes?.[0].chain : undefined;
   const example = exampleOf(worst);
   const rank =
-    count === 1
-      ? "The only endpoint"
-      : `The ${hasCause ? "worst" : "slowest"} of ${counted(count, "endpoint")}`;
+    count === 1 ? "The only endpoint" : `${hasCause ? "The worst" : "One"} of ${counted(count, "endpoint")}`;
   return h(
     "section",
     { class: "card lead" },

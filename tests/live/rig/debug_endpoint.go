@@ -30,7 +30,10 @@ func IsRunning(debugURL, function string) bool {
 
 func AwaitRunning(t *testing.T, debugURL, function string) {
 	t.Helper()
-	WaitUntil(t, function+" runs", func() bool { return IsRunning(debugURL, function) })
+	// The tracer's functions show in a dump while it still waits to start, which it does until a collection ends.
+	WaitUntil(t, function+" runs", func() bool {
+		return IsRunning(debugURL, function) && !IsRunning(debugURL, "runtime.StartTrace")
+	})
 }
 
 // Occupy reads the profile "trace" or "profile" until the test ends, as a colleague might.
