@@ -63,6 +63,12 @@ std::string culprit_clause(const Blame& blame, const StackTable& stacks, const R
                      call == StackId::none ? "" : " in " + short_function(function_label(stacks, call)));
 }
 
+// Empty if the blamed function has no caller that could be named.
+std::string caller_after(std::string_view lead, const Blame& blame, const StackTable& stacks) {
+  if (blame.callers.empty() || stacks.is_closure(blame.callers.back())) return {};
+  return std::string(lead) + blamed_place(stacks, blame.callers.back());
+}
+
 std::string_view doubt_in_words(Doubt doubt) {
   switch (doubt) {
     case Doubt::unsampled: return "; that function is a guess, since no sample shows where the time went";
@@ -111,9 +117,7 @@ std::string step_for(const Blame& blame, const StackTable& stacks) {
   }
   if (blame.calls.are_many &&
       (blame.wait_on == WaitOn::socket_read || !traits_of(blame.wait_on).call_type.empty())) {
-    const std::string caller = blame.callers.empty() || stacks.is_closure(blame.callers.back())
-                                   ? ""
-                                   : " or in its caller " + blamed_place(stacks, blame.callers.back());
+    const std::string caller = caller_after(" or in its caller ", blame, stacks);
     return fmt::format("Make one call for all the items. The loop is in {}{}.", function, caller);
   }
   if (blame.kind == Kind::runnable && blame.frame != StackId::none) {
@@ -125,10 +129,7 @@ std::string step_for(const Blame& blame, const StackTable& stacks) {
                      function);
   }
   if (blame.allocates && blame.wait_on == WaitOn::unknown) {
-    const std::string caller =
-        blame.callers.empty() || stacks.is_closure(blame.callers.back())
-            ? ""
-            : ", or call it less often from " + blamed_place(stacks, blame.callers.back());
+    const std::string caller = caller_after(", or call it less often from ", blame, stacks);
     return fmt::format(
         "Make {} do less and reuse what it builds{}. longpole memory ranks the code that allocates.",
         function, caller);
