@@ -8,7 +8,7 @@ build) ;;
 test)
 	packages+=(libgtest-dev libgmock-dev ccache clang-format shellcheck wrk time zstd zip curl netcat-openbsd sqlite3 chromium postgresql prometheus)
 	packages+=(man-db zsh fish)
-	packages+=(golang-google-grpc-dev golang-github-gin-gonic-gin-dev golang-github-go-chi-chi-dev golang-github-lib-pq-dev)
+	packages+=(golang-google-grpc-dev golang-github-gin-gonic-gin-dev golang-github-go-chi-chi-dev golang-github-lib-pq-dev golang-opentelemetry-otel-dev)
 	if ! command -v npm >/dev/null; then packages+=(nodejs npm); fi
 	;;
 *)

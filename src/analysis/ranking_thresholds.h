@@ -161,6 +161,41 @@ inline constexpr double kShareOfARival = 0.6;
 // With fewer requests, an endpoint is called the slowest only if none has more.
 inline constexpr std::uint64_t kFewestForATypicalOne = 10;
 
+// When unfinished requests are stuck.
+
+// One must have been open for half of the trace, within these bounds.
+inline constexpr Nanos kYoungestStuck = 300 * kMillisecond;
+inline constexpr Nanos kOldEnoughToBeStuck = kSecond;
+// It must also be older than its endpoint's finished requests get: twice their p99, or failing that, both
+// their longest and ten times their median.
+inline constexpr Nanos kP99sOfAStuckRequest = 2;
+inline constexpr Nanos kMediansOfAStuckRequest = 10;
+// Fewer than this many may just be long ones. They need twice the longest that finished. If none did, and
+// they wait for no holder, they need this long or nearly the whole trace.
+inline constexpr std::uint64_t kFewStuck = 3;
+inline constexpr Nanos kLoneStuck = 5 * kSecond;
+// Healthy long polls wait for events too. Such waits are stuck if this many of the endpoint's other requests
+// were quick, or if this many have come throughout the trace, and twice as many as have left.
+inline constexpr std::uint64_t kQuickPeers = 10;
+inline constexpr std::uint64_t kPileOfWaiters = 10;
+// An endpoint whose time goes to waiting for events is a long poll if its p90 is this long and its name says
+// so. With another name it may be one from twice that.
+inline constexpr Nanos kShortestLongPoll = 500 * kMillisecond;
+
+// When a service is overloaded.
+
+// The number of requests in flight must grow for this long and this share of the trace, by this many and by
+// this share of those that arrive.
+inline constexpr Nanos kShortestOverload = kSecond;
+inline constexpr double kShareOfTraceOverloaded = 0.3;
+inline constexpr double kLeastGrowth = 20;
+inline constexpr double kLeastShareLeftOver = 0.05;
+// Each half of that time must have this share of the growth, unlike after one burst.
+inline constexpr double kShareOfGrowthInAHalf = 0.15;
+// Those that finish must have taken this share of the time that the queue would cost them. Otherwise they
+// pass it by, and the others are stuck.
+inline constexpr double kShareOfQueueTime = 0.25;
+
 // When a handler whose requests are rarely named is compared with the unnamed requests.
 
 // The handler must have this share of the slowest 1% of both together. Otherwise the unnamed requests' tail

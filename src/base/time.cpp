@@ -10,6 +10,8 @@
 #include <ctime>
 #include <utility>
 
+#include "base/error.h"
+
 namespace longpole {
 namespace {
 
@@ -87,6 +89,13 @@ std::optional<WallTime> parse_rfc3339(std::string_view text) {
   if (fields.tm_mday != day) return std::nullopt;  // The month has no such day.
   if (seconds < 0 || static_cast<double>(seconds) * kSecond > kMaxNanos) return std::nullopt;
   return WallTime{seconds * kSecond + std::llround(*fraction * kSecond)};
+}
+
+Nanos offset_or(const std::optional<Moment>& moment, std::optional<WallTime> start, Nanos if_absent) {
+  if (!moment) return if_absent;
+  if (const auto offset = moment->offset(start)) return *offset;
+  throw Error("this recording has no wall clock",
+              "Give --since and --until as offsets from its start: 2.5s.");
 }
 
 std::optional<Moment> parse_moment(std::string_view text) {

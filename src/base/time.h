@@ -40,6 +40,8 @@ WallTime wall_now();
 std::optional<Nanos> parse_duration(std::string_view text);
 std::optional<WallTime> parse_rfc3339(std::string_view text);
 std::optional<Moment> parse_moment(std::string_view text);
+// Places --since or --until in a recording. Throws Error if it is a time of day, and `start` is unknown.
+Nanos offset_or(const std::optional<Moment>& moment, std::optional<WallTime> start, Nanos if_absent);
 
 // About three significant digits: "840 µs", "12.3 ms", "2.05 s".
 std::string format_duration(Nanos duration);

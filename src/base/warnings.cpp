@@ -50,8 +50,8 @@ WarningDeclaration declaration_of(Warning warning) {
       return {"annotations_dropped", "there are too many regions and logs, so some are not shown"};
     case Warning::tasks_ignored:
       return {"tasks_ignored",
-              "the trace has far fewer tasks than HTTP requests, so the requests are shown; --requests tasks "
-              "shows the tasks"};
+              "tasks outside any HTTP or gRPC request are taken to be background jobs; --requests tasks "
+              "shows them"};
     case Warning::borrowed_baseline:
       return {"borrowed_baseline",
               "most of this handler's fast requests show no handler name, so it is compared with the unnamed "
@@ -137,10 +137,16 @@ WarningDeclaration declaration_of(Warning warning) {
     case Warning::duplicate_requests:
       return {"duplicate_requests",
               "the files overlap in time; a request that is in several of them counts once"};
-    case Warning::mixed_requests:
-      return {"mixed_requests",
-              "some files have tasks and others only HTTP requests, which are left out; --requests http "
-              "pools them all"};
+    case Warning::server_unknown:
+      return {"server_unknown",
+              "a server that longpole does not know runs handlers here, so its requests are not counted; "
+              "name the "
+              "function that handles one with --handler, or start a runtime/trace task for each"};
+    case Warning::long_polls_left_out:
+      return {"long_polls_left_out",
+              "some requests have waited long for an event, as long polls do, and are not counted as stuck; "
+              "if they "
+              "should have ended, look at where they wait"};
     case Warning::file_skipped: return {"file_skipped", "a file gave no answer and is left out"};
     case Warning::events_missing:
       return {"events_missing", "the recording lacks events that are needed to explain requests"};

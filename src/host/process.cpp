@@ -1,5 +1,6 @@
 #include "host/process.h"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/utsname.h>
@@ -57,6 +58,18 @@ std::string main_assembly(const std::vector<std::string>& arguments) {
   if (at >= arguments.size() || arguments[at].starts_with('-')) return "";
   const std::filesystem::path assembly = arguments[at];
   return assembly.extension() == ".dll" || assembly.extension() == ".exe" ? assembly.filename() : "";
+}
+
+// The kernel prints an address as words of eight digits, each in the machine's own byte order.
+std::string host_for(const std::string& digits, bool has_ipv4_loopback) {
+  if (digits.find_first_not_of('0') == std::string::npos) return has_ipv4_loopback ? "127.0.0.1" : "[::1]";
+  std::array<std::uint32_t, 4> words{};
+  for (std::size_t index = 0; index < std::min(words.size(), digits.size() / 8); ++index)
+    words.at(index) = number_in<std::uint32_t>(digits.substr(8 * index, 8), 16);
+  const bool is_ipv6 = digits.size() > 8;
+  std::array<char, INET6_ADDRSTRLEN> text{};
+  ::inet_ntop(is_ipv6 ? AF_INET6 : AF_INET, words.data(), text.data(), text.size());
+  return is_ipv6 ? fmt::format("[{}]", text.data()) : text.data();
 }
 
 }  // namespace
@@ -147,23 +160,45 @@ std::vector<Process> all_processes() {
   return processes;
 }
 
-std::vector<std::uint16_t> listening_ports(const Process& process) {
+bool Process::is_called(std::string_view wanted) const {
+  const std::string arguments = read("cmdline");
+  for (std::size_t at = 0; at < arguments.size();
+       at = std::min(arguments.find('\0', at), arguments.size()) + 1) {
+    const std::filesystem::path argument(arguments.c_str() + at);
+    if (at == 0 && argument.filename() == wanted) return true;
+    if (argument.extension() == ".dll") return argument.filename() == wanted || argument.stem() == wanted;
+  }
+  return false;
+}
+
+std::vector<Listener> listeners_of(const Process& process) {
   std::set<std::string> open_files;
   for (const std::string& number : process.list("fd")) {
     std::error_code error;
     open_files.insert(std::filesystem::read_symlink(process.path("fd/" + number), error));
   }
-  std::set<std::uint16_t> ports;
+  std::vector<Listener> listeners;
+  std::set<std::uint16_t> taken_in_ipv4;
   for (const std::string_view table : {"net/tcp", "net/tcp6"}) {
     std::istringstream lines(process.read(table));
     for (std::string line; std::getline(lines, line);) {
       // Slot, local address:port, remote, state, five more, and the socket's inode.
       const std::vector<std::string> columns = words_of(line);
       if (columns.size() < 10 || columns[3] != kListening) continue;
-      if (!open_files.contains("socket:[" + columns[9] + "]")) continue;
-      ports.insert(number_in<std::uint16_t>(columns[1].substr(columns[1].find(':') + 1), 16));
+      const std::size_t colon = columns[1].find(':');
+      const auto port = number_in<std::uint16_t>(columns[1].substr(colon + 1), 16);
+      const bool has_ipv4_loopback = table == "net/tcp" || !taken_in_ipv4.contains(port);
+      if (table == "net/tcp") taken_in_ipv4.insert(port);
+      if (open_files.contains("socket:[" + columns[9] + "]"))
+        listeners.push_back({host_for(columns[1].substr(0, colon), has_ipv4_loopback), port});
     }
   }
+  return listeners;
+}
+
+std::vector<std::uint16_t> listening_ports(const Process& process) {
+  std::set<std::uint16_t> ports;
+  for (const Listener& listener : listeners_of(process)) ports.insert(listener.port);
   return {ports.begin(), ports.end()};
 }
 

@@ -33,6 +33,8 @@ struct Process {
   [[nodiscard]] std::optional<std::string> environment(std::string_view variable) const;
   // "shop", or "dotnet Shop.Api.dll". Never another argument, since those can hold secrets.
   [[nodiscard]] std::string program() const;
+  // Whether `wanted` is its program, or the assembly that `dotnet` was given.
+  [[nodiscard]] bool is_called(std::string_view wanted) const;
   [[nodiscard]] bool has_exited() const;
   [[nodiscard]] std::uint64_t resident_bytes() const;
 };
@@ -43,7 +45,13 @@ std::vector<Process> all_processes();
 // In Kubernetes, this is the pod's name.
 std::string host_name();
 
-// The TCP ports that it listens on, in rising order.
+struct Listener {
+  std::string host;  // What reaches it from inside its network namespace, as a URL has it.
+  std::uint16_t port = 0;
+};
+// Its own TCP sockets that listen.
+std::vector<Listener> listeners_of(const Process& process);
+// Their ports, in rising order.
 std::vector<std::uint16_t> listening_ports(const Process& process);
 
 // Throws UsageError.

@@ -19,7 +19,9 @@ constexpr int kPollMilliseconds = 50;
 
 [[noreturn]] void fail_to_read(const std::string& path, int code) {
   const char* next_step = "Check the file and its disk.";
-  if (code == ENOENT) next_step = "Check the path. A running service is given as HOST:PORT or as a URL.";
+  if (code == ENOENT)
+    next_step =
+        "Check the path. A running service is given as HOST:PORT, as a URL, or by its process id or name.";
   if (code == EACCES) next_step = "Run as a user who may read it.";
   if (code == EISDIR) next_step = "Name one of the files in it.";
   throw Error(fmt::format("cannot read {}: {}", path, describe_errno(code)), next_step);

@@ -17,6 +17,10 @@ bool is_made_of(std::string_view name, std::initializer_list<std::string_view> w
   });
 }
 
+bool has(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [text](std::string_view word) { return contains(text, word); });
+}
+
 }  // namespace
 
 bool is_named_as_plumbing(std::string_view function) {
@@ -37,12 +41,18 @@ bool is_named_as_plumbing(std::string_view function) {
               "roundtrip", "row",  "rows",    "run",  "scalar", "send",  "sync",    "with",    "write"});
 }
 
+bool is_named_as_long_poll(std::string_view name) {
+  const bool is_route = name.starts_with('/') || contains(name, " /");
+  const std::string own = lower_case(is_route ? name : name.substr(name.rfind('/') + 1));
+  return has(own, {"poll", "watch", "subscribe", "websocket", "updates", "notifications"}) ||
+         (is_route &&
+          has(own + "/", {"/ws/", "/sse/", "/events/", "/stream/", "/feed/", "/changes/", "hub/", "/hubs/"}));
+}
+
 NameHints hints_in_name(std::string_view function) {
   const std::string name = lower_case(function.substr(function.rfind('/') + 1));
   const std::string_view last = std::string_view(name).substr(name.rfind('.') + 1);
-  const auto has = [](std::string_view text, std::initializer_list<std::string_view> words) {
-    return std::ranges::any_of(words, [text](std::string_view word) { return contains(text, word); });
-  };
+
   return {.retries = has(name, {"retry", "retrie", "backoff"}) && !has(name, {"retriev"}),
           .pauses = has(last, {"sleep", "delay", "pause"}) || last == "wait" || last == "waitasync",
           .acquires = has(last, {"acquire", "borrow"}) || has(name, {"semaphore", "pool).get"}),

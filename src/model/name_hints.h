@@ -1,6 +1,6 @@
 // Services write their own retry loops, semaphores and loggers, which no table of libraries can list. Their
 // names follow conventions, in any language. A hint never changes what was measured: it chooses the words for
-// a wait, or which of the calls on its path is named.
+// a wait, which of the calls on its path is named, or whether a long wait is called a fault.
 #pragma once
 
 #include <string_view>
@@ -20,5 +20,8 @@ NameHints hints_in_name(std::string_view function);
 // "(*DB).Query" and "ApiClient.SendAsync". It is a helper even where a recording shows just one of its
 // callers.
 bool is_named_as_plumbing(std::string_view function);
+
+// Whether a function or a route is called after waiting for news, as "longPoll" and "GET /watch/{key}" are.
+bool is_named_as_long_poll(std::string_view name);
 
 }  // namespace longpole

@@ -19,6 +19,24 @@ const Link& last_waited_for(Chain chain) {
   return chain[chain.size() - (has_culprit ? 2 : 1)];
 }
 
+bool awaits_event(const Link& link, const StackTable& stacks) {
+  switch (link.wait_on) {
+    case WaitOn::unknown: return link.kind == Kind::channel || link.kind == Kind::other;
+    case WaitOn::channel:
+    case WaitOn::await:
+    case WaitOn::condition:
+    case WaitOn::timer:
+    case WaitOn::response_write: return true;
+    case WaitOn::socket_read:
+      // A library that reads is a client of some server. The user's own code may be reading from its client.
+      for (StackId at = link.stack; at != stacks.best_owned_frame(link.stack); at = stacks.caller(at)) {
+        if (stacks.owner(at) == Owner::dependency) return false;
+      }
+      return stacks.best_owner(link.stack) != Owner::dependency;
+    default: return false;
+  }
+}
+
 bool Path::tiles(Nanos start, Nanos end) const {
   Nanos reached = start;
   for (const Segment& segment : segments) {

@@ -39,6 +39,9 @@ struct Link {
 
   StackId release{};  // In a chain's last link: where the last holder on the way gave back what it held.
   bool is_for_shared_worker = false;  // It waits for a goroutine or task that serves others too.
+  // These two are for a wait that has not ended, so that no event shows who ends it.
+  bool is_presumed = false;   // The link before it probably waits for this one.
+  bool closes_cycle = false;  // This link and the one before it wait for each other.
 
   bool operator==(const Link&) const = default;
   [[nodiscard]] bool has_call() const {
@@ -49,6 +52,9 @@ struct Link {
     return wait_on == WaitOn::unknown ? kind == Kind::lock : !traits_of(wait_on).held.empty();
   }
 };
+
+// Whether healthy code can stay in this state for as long as it likes, as a long poll or an idle worker does.
+bool awaits_event(const Link& link, const StackTable& stacks);
 
 // Starts with the request's own state; never empty.
 using Chain = std::span<const Link>;

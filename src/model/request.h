@@ -14,6 +14,8 @@
 namespace longpole {
 
 enum class EndpointId : std::uint32_t {};
+// For a request whose route the trace does not show, since it began earlier.
+inline constexpr EndpointId kUnknownEndpoint{~std::uint32_t{0}};
 
 // The same on every run over the same trace: "497" for a task, "497-3" for the third request that
 // goroutine 497 served. Among several recordings, "497@c0ffee" says which.
@@ -36,6 +38,14 @@ struct Request {
   // Only a sample or a preemption showed its handler, so others like it may have gone unnamed.
   bool named_by_chance = false;
   ReplicaId replica{};
+  // It looks like a background job so far, and its endpoint may end up unlisted.
+  bool is_background = false;
+
+  // The rest is for a request that the trace holds only part of. `start` and `end` are those of that part.
+  bool began_earlier = false;
+  bool is_unfinished = false;
+  bool may_await_event = false;  // It waits as a long poll would, or for its client.
+  StackId waits_at{};
 
   [[nodiscard]] Nanos duration() const { return end - start; }
 };
@@ -60,12 +70,11 @@ struct Annotation {
 
 std::string_view name_of(Annotation::Type type);
 
-enum class RequestOrigin : std::uint8_t { task, subtask, http };
-
-inline constexpr std::size_t kRequestOrigins = 3;
-// With more than this many HTTP requests per task, the tasks are taken to be background jobs, and not
-// marks of those requests.
-inline constexpr std::uint64_t kHttpPerBackgroundTask = 10;
+// What showed the listed requests.
+struct RequestSigns {
+  bool tasks = false;
+  bool http = false;
+};
 
 struct RequestTimeline;
 
@@ -80,8 +89,10 @@ class RequestSink {
 
   // Where time zero is on the traced machine's own clock. Comes before any request.
   virtual void set_origin(Nanos /*origin*/) {}
+  // The same on the wall clock, if the trace has one. Comes once for each recording.
+  virtual void set_wall_start(std::optional<WallTime> /*start*/) {}
   // Comes before the endpoint's first request, for a sink that cannot wait for the catalog.
-  virtual void name_endpoint(EndpointId /*endpoint*/, std::string_view /*name*/, RequestOrigin /*origin*/) {}
+  virtual void name_endpoint(EndpointId /*endpoint*/, std::string_view /*name*/) {}
 
   // Comes just before offer(), where the trace has them.
   virtual void label_next(const RequestLabels& /*labels*/) {}
@@ -92,20 +103,23 @@ class RequestSink {
   // Called for each request that is walked. A timeline that it returns is filled in before take().
   virtual RequestTimeline* wanted_timeline() { return nullptr; }
 
-  // A request that has been running for this long is passed to offer_unfinished() as if it ended
-  // now: about once a second, and once more where the trace ends. Only that last call may return
-  // true, and take() then follows.
+  // Like offer(), for a request that began before an unbroken stretch of the trace, or is unfinished where
+  // the stretch ends.
+  virtual bool offer_partial(const Request& /*request*/) { return false; }
+  // Comes after all of the stretch's requests.
+  virtual void end_stretch(Nanos /*from*/, Nanos /*until*/) {}
+
+  // A request that has been running for this long is shown about once a second, as if it ended then.
   [[nodiscard]] virtual Nanos overdue_after() const { return kForever; }
-  virtual bool offer_unfinished(const Request& /*so_far*/, bool /*trace_has_ended*/) { return false; }
+  virtual void note_overdue(const Request& /*so_far*/) {}
 };
 
 struct Endpoint {
   std::string name;
-  RequestOrigin origin = RequestOrigin::task;
-  // A trace can hold tasks and HTTP requests for the same work; only one set is listed.
-  bool listed = false;
+  bool listed = false;  // Background jobs and the steps of requests are not.
   // Where this endpoint's requests are counted when they leave no sign of their handler.
   std::vector<EndpointId> fallbacks;
+  bool is_job = false;  // It is unlisted because the service also serves requests.
 };
 
 // A runtime's pool of threads, at the moment when the most work waited for it.
@@ -119,9 +133,11 @@ struct PoolPeak {
 // What is known about a trace's requests only once it has all been read.
 struct RequestCatalog {
   std::vector<Endpoint> endpoints;  // By EndpointId.
-  RequestOrigin listed_origin = RequestOrigin::task;
+  RequestSigns signs{.http = true};
   std::uint64_t partial_requests = 0;
   PoolPeak pool;
+  std::string
+      unknown_server;  // A function that seems to serve requests, in a way that longpole cannot follow.
 };
 
 }  // namespace longpole

@@ -53,6 +53,8 @@ struct RuntimeTraits {
   bool lists_stacks_ahead = false;       // Every reading interns the same stacks, whatever its sinks.
   bool may_only_time_requests = false;   // A trace can have requests but lack what explains them.
   Warning handler_caveat = Warning::handler_runs;  // What --handler cannot see.
+  // Set if a request that began before the trace is not in it. It says so, in whole sentences.
+  std::string_view earlier_requests;
   bool has_allocation_samples = true;
   bool triggers_sample_bytes = false;  // The stacks that set off collections are a fair sample of the bytes.
 

@@ -67,7 +67,18 @@ void set_detail(TargetSettings& target, const std::string& text) {
   if (text != "auto") target.detail = text == "full" ? RecordingDetail::full : RecordingDetail::light;
 }
 
-constexpr std::array<Setting<TargetSettings>, 8> kTargetSettings{{
+template <void (RequestOptions::*Set)(const std::string&)>
+void set_requests(TargetSettings& target, const std::string& text) {
+  try {
+    (target.requests.*Set)(text);
+  } catch (const UsageError& error) {
+    refuse(text, target.requests.handler && target.requests.mode != RequestMode::automatic
+                     ? "Give only one of requests and handler."
+                     : error.next_step().c_str());
+  }
+}
+
+constexpr std::array<Setting<TargetSettings>, 10> kTargetSettings{{
     {"slower_than", "[ENDPOINT=]TIME",
      "Save when a request takes longer; an endpoint may have its own limit, or 'never' (repeatable)",
      set_slower_than},
@@ -82,6 +93,8 @@ constexpr std::array<Setting<TargetSettings>, 8> kTargetSettings{{
     {"max_memory", "SIZE", "The most memory for a target's last seconds (default 256MiB)",
      [](TargetSettings& to, const std::string& text) { to.max_memory = size_from(text); }},
     {"detail", "auto|light|full", "How much to record (default auto)", set_detail},
+    {"requests", "auto|tasks|http", RequestOptions::kModeHelp, set_requests<&RequestOptions::set_mode>},
+    {"handler", "REGEX", RequestOptions::kHandlerHelp, set_requests<&RequestOptions::set_handler>},
     {"app", "PREFIX", "Your code: functions or files that start with this (repeatable)",
      [](TargetSettings& to, const std::string& text) { to.app_prefixes.push_back(some(text)); }},
 }};

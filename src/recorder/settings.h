@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "model/request_options.h"
 #include "net/http_settings.h"
 
 namespace longpole {
@@ -33,12 +34,13 @@ struct TriggerRules {
 };
 
 struct TargetSettings {
-  std::string target;         // A Go service's address, or a .NET process's id, name or socket.
+  std::string target;         // A Go service's address, a process's id or name, or a .NET socket.
   std::string name;           // For file names and messages. If empty, the target's label is used.
   std::optional<Nanos> keep;  // Empty unless the user gave it.
   std::uint64_t max_memory = std::uint64_t{256} << 20;
   RecordingDetail detail = RecordingDetail::automatic;
   TriggerRules rules;
+  RequestOptions requests;
   HttpSettings http;
   std::vector<std::string> app_prefixes;
 };

@@ -25,6 +25,10 @@ constexpr Nanos kLongestFirstSilence = 7 * kSecond;
 constexpr Nanos kRaisedFor = 60 * kSecond;
 constexpr Nanos kWarningInterval = 60 * kSecond;
 
+std::unique_ptr<Target> target_of(const TargetSettings& settings) {
+  return parse_target({.source = settings.target, .may_be_file = false, .http = settings.http});
+}
+
 class CountedConnection {
  public:
   explicit CountedConnection(RecorderControl& control) : control_(control) { ++control_.open_connections; }
@@ -43,15 +47,14 @@ TargetRecorder::TargetRecorder(const TargetSettings& settings, const RecorderSer
       control_(services.control),
       writer_(services.writer),
       log_(services.log),
-      target_(parse_target({.source = settings.target, .may_be_file = false, .http = settings.http})),
+      target_(target_of(settings)),
       status_(settings.name.empty() ? target_->label() : settings.name),
       keep_(settings.keep.value_or(default_keep(settings.rules))),
       ring_(keep_, settings.max_memory),
       endpoint_check_(settings.rules),
       heap_(settings.rules),
       gate_(settings.rules.cooldown) {
-  if (services.reviewer != nullptr)
-    metrics_.emplace(status_, ring_, settings.app_prefixes, *services.reviewer);
+  if (services.reviewer != nullptr) metrics_.emplace(status_, ring_, settings, *services.reviewer);
 }
 
 std::optional<Error> TargetRecorder::run(bool waits_for_target) {
@@ -98,13 +101,15 @@ std::optional<Error> TargetRecorder::run(bool waits_for_target) {
 ConnectionEnd TargetRecorder::record_connection() {
   const CountedConnection counted(control_);
   if (control_.is_paused) return {ConnectionEnd::Kind::hung_up, "longpole was suspended"};
+  // Until a process of that name runs, its runtime is unknown.
+  if (!has_attached_ && !target_->is_url() && !target_->is_gone_for_good()) target_ = target_of(settings_);
   StopFlag hang_up(&control_.stop);
   LatencyWatch latency(settings_.rules, metrics_ ? &metrics_->begin_connection() : nullptr, &endpoint_check_);
   ring_.clear();
   level_.reset();
-  const std::unique_ptr<Connection> connection =
-      target_->connect({hang_up, ring_, latency.is_needed() ? &latency : nullptr,
-                        heap_.is_needed() ? &heap_ : nullptr, warnings_, default_keep(settings_.rules)});
+  const std::unique_ptr<Connection> connection = target_->connect(
+      {hang_up, ring_, latency.is_needed() ? &latency : nullptr, heap_.is_needed() ? &heap_ : nullptr,
+       warnings_, default_keep(settings_.rules), settings_.requests});
 
   std::optional<ConnectionEnd> ending;
   bool is_announced = false;
@@ -120,7 +125,11 @@ ConnectionEnd TargetRecorder::record_connection() {
                     fmt::format("{}, for {}", name_, format_duration(kLongestFirstSilence)));
     if (const std::optional<CaptureGap> gap = connection->take_capture_gap()) note_capture_gap(*gap);
     if (const std::optional<bool> is_same = connection->is_same_process()) settle_exit(!*is_same);
-    if (is_announced) gather_triggers(*connection, latency);
+    if (const std::optional<Stall> stall = is_announced ? connection->take_stall() : std::nullopt) {
+      save_stall(*stall, *connection, latency);
+    } else if (is_announced) {
+      gather_triggers(*connection, latency);
+    }
     if (metrics_) metrics_->follow(*connection, ending.has_value());
     ring_.age(metrics_ ? metrics_->needed_from() : kForever);
     endpoint_check_.report(monotonic_now(), warnings_);
@@ -189,6 +198,20 @@ void TargetRecorder::answer_all(Connection& connection, LatencyWatch& latency) {
   }
 }
 
+// A stalled service has nothing to add to the snapshot, and the ring is about to drop what came before the
+// stall.
+void TargetRecorder::save_stall(const Stall& stall, Connection& connection, LatencyWatch& latency) {
+  const std::string reason = fmt::format(
+      "the service, or its trace, {} for {} {}", stall.has_ended ? "stood still" : "has stood still",
+      stall.has_ended ? "up to" : "at least", format_duration(stall.length));
+  const Pieces pieces = ring_.pieces();
+  gate_.offer({TriggerKind::stall,
+               stall.has_ended && !pieces.empty() ? pieces.back()->until : connection.now(), reason},
+              1, monotonic_now());
+  gather_triggers(connection, latency);
+  if (gate_.due()) submit_due(connection);
+}
+
 void TargetRecorder::gather_triggers(const Connection& connection, LatencyWatch& latency) {
   const Nanos now = monotonic_now();
   report_suppressed(now);
@@ -231,7 +254,12 @@ void TargetRecorder::submit_due(Connection& connection) {
 Snapshot TargetRecorder::snapshot_of(Connection& connection, TriggerGate::Due due) const {
   const Nanos focus = due.trigger.slow ? due.trigger.slow->request.start
                                        : due.trigger.time - std::min(due.trigger.time, keep_) / 2;
-  return {name_, settings_.app_prefixes, connection.snapshot_ring(focus), std::move(due.trigger), due.folded};
+  return {.target = name_,
+          .app_prefixes = settings_.app_prefixes,
+          .ring = connection.snapshot_ring(focus),
+          .trigger = std::move(due.trigger),
+          .folded_triggers = due.folded,
+          .requests = settings_.requests};
 }
 
 void TargetRecorder::submit(Snapshot snapshot) {

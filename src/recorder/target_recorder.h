@@ -41,6 +41,7 @@ class TargetRecorder {
   ConnectionEnd record_connection();
   void announce(const Connection& connection);
   void gather_triggers(const Connection& connection, LatencyWatch& latency);
+  void save_stall(const Stall& stall, Connection& connection, LatencyWatch& latency);
   void steer_detail(Connection& connection);
   void answer_all(Connection& connection, LatencyWatch& latency);
   void submit_due(Connection& connection);

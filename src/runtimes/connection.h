@@ -9,6 +9,7 @@
 #include "base/stop_flag.h"
 #include "base/warnings.h"
 #include "model/request.h"
+#include "model/request_options.h"
 #include "recording/ring/ring_snapshot.h"
 
 namespace longpole {
@@ -20,6 +21,7 @@ struct ConnectionContext {
   MemorySink* heap = nullptr;
   Warnings& warnings;
   Nanos longest_request = 0;  // A request of this length must be seen whole.
+  RequestOptions requests;
 };
 
 struct ConnectionEnd {
@@ -38,6 +40,14 @@ struct ConnectionEnd {
 struct CaptureGap {
   Nanos length = 0;
   std::string why;  // Empty unless captures are shorter than we would like.
+};
+
+// The service, or its trace, stood still.
+struct Stall {
+  static constexpr Nanos kShortest = 3 * kSecond;
+
+  Nanos length = 0;
+  bool has_ended = false;
 };
 
 // A connection has its own clock, which starts at zero at about the time it is made.
@@ -59,6 +69,9 @@ class Connection {
 
   // The gap between captures since the last call, if there was one.
   virtual std::optional<CaptureGap> take_capture_gap() { return std::nullopt; }
+
+  // Each stall is returned once, while the ring still has the time before it.
+  virtual std::optional<Stall> take_stall() { return std::nullopt; }
 
   // On the connection's clock.
   [[nodiscard]] virtual Nanos now() const = 0;

@@ -29,7 +29,9 @@ RecognizedFile recognize_file(Bytes start);
 
 // The one parser of targets. Null if the source is a file. Touches no service. Throws UsageError.
 std::unique_ptr<Target> parse_target(const SourceOptions& source);
-// The first step of parse_target(): null unless the text is a URL, a host and port, or a process id.
+// The first step of parse_target(): null unless the text is a URL, or a host and port.
 std::unique_ptr<Target> parse_address(const SourceOptions& source);
+// The one Go or .NET process of that name. Throws Error.
+Process service_called(const std::string& name);
 
 }  // namespace longpole

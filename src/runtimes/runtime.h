@@ -61,11 +61,17 @@ class Runtime {
     return nullptr;
   }
 
-  // Each gives null if the text is not of its form, and touches no service. Both throw UsageError.
+  // Each gives null if the source is not of its form, and touches no service. They throw UsageError.
   [[nodiscard]] virtual std::unique_ptr<Target> target_at_address(const SourceOptions& /*source*/) const {
     return nullptr;
   }
-  [[nodiscard]] virtual std::unique_ptr<Target> target_named(const SourceOptions& /*source*/) const {
+  // For the path of a socket, or of a folder that has one.
+  [[nodiscard]] virtual std::unique_ptr<Target> target_at_socket(const SourceOptions& /*source*/) const {
+    return nullptr;
+  }
+  // For a process that is given by its id, or else by its name.
+  [[nodiscard]] virtual std::unique_ptr<Target> target_of_process(std::optional<ProcessId> /*pid*/,
+                                                                  const SourceOptions& /*source*/) const {
     return nullptr;
   }
   // The runtime's version, read from a process's files. Nothing if the process is not of this runtime, and an

@@ -24,6 +24,19 @@ func TestRequestCounts(t *testing.T) {
 	}
 }
 
+func TestRequestCountsUnderOpenTelemetry(t *testing.T) {
+	t.Parallel()
+	for name, endpoint := range map[string]string{"otel-0": "main.tracedShop.showOrders", "otel-20": "GET /work", "otel-100": "GET /work"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			answer := compareCounts(t, rig.StartWorkload(t, rig.BuildWithLibraries(t, rig.NewestGo), name), false)
+			if answer.Endpoint(t, endpoint).Requests != answer.Requests() {
+				t.Errorf("want every request under %s, got %d of %d", endpoint, answer.Find(endpoint).Requests, answer.Requests())
+			}
+		})
+	}
+}
+
 func compareHTTPCounts(t *testing.T, goVersion string, flags ...string) {
 	t.Parallel()
 	compareCounts(t, rig.StartService(t, goVersion, rig.LoadedCase, flags...), false)
@@ -31,7 +44,7 @@ func compareHTTPCounts(t *testing.T, goVersion string, flags ...string) {
 
 // compareCounts keeps all of the load inside the capture, so both count the same requests.
 // The first call of each of a pool's workers has no known start, and so is partial.
-func compareCounts(t *testing.T, service *rig.Service, hasWorkers bool) {
+func compareCounts(t *testing.T, service *rig.Service, hasWorkers bool) rig.Report {
 	trace := rig.NewTracePath(t)
 	capture := rig.StartLongpole(t, "latency", service.DebugURL, "--duration", "5s", "--save", trace, "--json")
 	service.AwaitTracing()
@@ -50,4 +63,5 @@ func compareCounts(t *testing.T, service *rig.Service, hasWorkers bool) {
 	rig.ExpectCountNear(t, count, len(service.TakeDurations()), "the service's own count")
 	rig.ExpectPathsTile(t, trace)
 	rig.DrawRequest(t, trace, "slowest")
+	return answer
 }

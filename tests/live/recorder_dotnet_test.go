@@ -25,11 +25,12 @@ func buildDotnet(t *testing.T, folder string) string {
 }
 
 // startDotnetIncident runs the service as `program`, so that a test can find it by a name of its own.
-func startDotnetIncident(t *testing.T, runtime, program string) *rig.Service {
+func startDotnetIncident(t *testing.T, runtime, program string, environment ...string) *rig.Service {
 	t.Helper()
 	command := exec.Command(rig.Toolchain(t, runtime), buildDotnet(t, "tests/workloads/dotnet/incident"))
 	command.Args[0] = program
 	command.Env = append(os.Environ(), "DOTNET_gcServer=0", "DOTNET_GCgen0size=400000")
+	command.Env = append(command.Env, environment...)
 	if runtime == "dotnet-10" {
 		command.Env = append(command.Env, "DOTNET_ROLL_FORWARD=LatestMajor")
 	}

@@ -26,7 +26,7 @@ class Metrics : public testing::Test {
 
   void time_request(const std::string& endpoint, Nanos duration) {
     const auto id = id_at<EndpointId>(endpoints_++);
-    watch_.name_endpoint(id, endpoint, RequestOrigin::task);
+    watch_.name_endpoint(id, endpoint);
     watch_.offer({id, {}, 0, duration});
   }
 

@@ -147,9 +147,9 @@ TEST_F(Cutting, NeverJoinsTheTwoSidesOfAGenerationTooLargeToKeep) {
 TEST(LatencyWatch, ReportsARequestThatHangsOnceAndOnlyAfterAGrace) {
   const TriggerRules rules{.slower_than = kSecond};
   LatencyWatch watch(rules);
-  watch.name_endpoint({}, "GET /", RequestOrigin::task);
+  watch.name_endpoint({}, "GET /");
   const auto found_at = [&](Nanos second) {
-    watch.offer_unfinished({{}, {7}, 0, second * kSecond}, false);
+    watch.note_overdue({{}, {7}, 0, second * kSecond});
     return watch.take_findings().count;
   };
   EXPECT_THAT((std::array{found_at(1), found_at(2), found_at(3), found_at(4)}), ElementsAre(0, 0, 1, 0));

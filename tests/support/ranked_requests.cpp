@@ -6,7 +6,7 @@
 namespace longpole {
 
 EndpointId RankedRequests::endpoint(const std::string& name, std::vector<EndpointId> fallbacks) {
-  catalog_.endpoints.push_back({name, RequestOrigin::task, true, std::move(fallbacks)});
+  catalog_.endpoints.push_back({name, true, std::move(fallbacks)});
   return id_at<EndpointId>(catalog_.endpoints.size() - 1);
 }
 

@@ -37,8 +37,8 @@ EndpointId endpoint_named(const std::string& name, RequestCatalog& catalog, Requ
   const auto id = id_at<EndpointId>(std::ranges::find(catalog.endpoints, name, &Endpoint::name) -
                                     catalog.endpoints.begin());
   if (index_of(id) < catalog.endpoints.size()) return id;
-  catalog.endpoints.push_back({name, RequestOrigin::http, true});
-  sink.name_endpoint(id, name, RequestOrigin::http);
+  catalog.endpoints.push_back({name, true});
+  sink.name_endpoint(id, name);
   return id;
 }
 
@@ -92,7 +92,7 @@ class ToyRuntime final : public Runtime {
   Reading read(Input& input, const Sinks& sinks) const override {
     const std::vector<std::uint8_t> trace = read_to_end(input, kLargestTrace, input.name(), "a toy trace");
     input.keep();
-    Reading reading{.catalog = {.listed_origin = RequestOrigin::http}};
+    Reading reading;
     if (sinks.memory) sinks.memory->sink.begin(kTraits, std::nullopt);
     if (!sinks.requests) return reading;
     for (const ToyRequest& toy : parse_requests(as_text(trace), *sinks.requests, reading.catalog)) {

@@ -75,6 +75,11 @@ std::vector<StackId> without_repeats(std::span<const StackId> frames, std::span<
 void add_hold(Blame& blame, const CallPath& path, const Blamer& blamer) {
   const StackTable& stacks = blamer.stacks();
   const Chain chain = blame.chain;
+  if (blame.is_deadlock()) {
+    blame.hold = {.wait_on = std::ranges::max(chain, {}, &Link::waits_for_holder).wait_on,
+                  .is_presumed = true};
+    return;
+  }
   const Link* wait = wait_for_holder_in(chain, stacks);
   if (wait == nullptr) return;
   if (wait == &site_of(chain, stacks)) {
@@ -85,7 +90,8 @@ void add_hold(Blame& blame, const CallPath& path, const Blamer& blamer) {
   // Behind a holder that waits for another, the request's own wait is the one to tell.
   const std::optional<std::size_t> taker = blamer.find_taker(chain, path);
   blame.hold = {std::ranges::find_if(chain, &Link::waits_for_holder)->wait_on,
-                taker ? path.frames[*taker] : StackId::none, blamer.is_background(path)};
+                taker ? path.frames[*taker] : StackId::none, blamer.is_background(path),
+                site_of(chain, stacks).is_presumed};
 }
 
 void add_code(Blame& blame, TextId function, const Blamer& blamer) {

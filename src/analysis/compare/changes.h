@@ -33,12 +33,14 @@ struct EndpointChange {
   // p99 moved a lot, but the slow requests came in too few bursts to establish a trend.
   bool has_too_few_episodes = false;
   std::vector<Cause> causes;
+  std::optional<Unfinished> unfinished;  // In the later run.
 };
 
 struct LatencyChanges {
   std::vector<EndpointChange> endpoints;  // Largest change first.
   std::vector<std::string> added;
   std::vector<std::string> removed;
+  std::optional<LatencyReport> backlog;  // The later run's report, if it has stuck requests or an overload.
 };
 
 // What the earlier profile is scaled by, to make the two comparable.
@@ -78,7 +80,8 @@ struct Changes {
 
   [[nodiscard]] bool is_over_limit() const {
     if (profile && profile->is_over_limit) return true;
-    return latency && std::ranges::any_of(latency->endpoints, &EndpointChange::is_over_limit);
+    return latency && ((limit && latency->backlog) ||
+                       std::ranges::any_of(latency->endpoints, &EndpointChange::is_over_limit));
   }
 };
 

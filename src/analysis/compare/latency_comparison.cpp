@@ -40,7 +40,7 @@ double LatencyComparison::Run::share_of(std::span<const std::string> names) cons
     all += count;
     theirs += std::ranges::count(names, endpoint.name) > 0 ? count : 0;
   }
-  return theirs / all;
+  return theirs / std::max(all, 1.0);
 }
 
 void LatencyComparison::begin_run(const RequestCatalog& catalog, const LatencyReport& report) {
@@ -115,13 +115,28 @@ LatencyChanges LatencyComparison::compare(std::optional<double> limit, bool with
   const auto later = collector_.make_blamer(id_at<EndpointId>(runs_[1].first_id));
   const double least = std::min(kLeastChange, limit.value_or(kLeastChange));
   LatencyChanges changes;
+  if (runs_[1].report.has_backlog()) changes.backlog = runs_[1].report;
   for (const std::string& name : names) {
     const std::vector<std::string> pooled = names_to_pool(name);
     const MeasuredRequests before = measure(runs_[0], pooled);
     const MeasuredRequests after = measure(runs_[1], pooled);
     EndpointChange change{name, before.profiles.percentiles, after.profiles.percentiles};
+    if (const EndpointLatency* now = runs_[1].find(name); now != nullptr && now->unfinished) {
+      // The requests that did finish say little, since the slowest are not among them.
+      change.unfinished = now->unfinished;
+      change.trend = Trend::grew;
+      change.is_over_limit = limit.has_value();
+      changes.endpoints.push_back(std::move(change));
+      continue;
+    }
+    if (const EndpointLatency* then = runs_[0].find(name);
+        change.before.count == 0 && then != nullptr && change.after.count > 0) {
+      change.trend = Trend::shrank;  // None of its requests finished before.
+      changes.endpoints.push_back(std::move(change));
+      continue;
+    }
     if (change.before.count == 0 || change.after.count == 0) {
-      (change.before.count == 0 ? changes.added : changes.removed).push_back(name);
+      (change.after.count > 0 ? changes.added : changes.removed).push_back(name);
       continue;
     }
     const Slowdown slower(before, after, collector_.chains(), *later, name);
@@ -143,7 +158,8 @@ LatencyChanges LatencyComparison::compare(std::optional<double> limit, bool with
     changes.endpoints.push_back(std::move(change));
   }
   std::ranges::stable_sort(changes.endpoints, {}, [](const EndpointChange& each) {
-    return std::tuple(each.trend == Trend::unchanged, !each.has_too_few_episodes, -size_of(each));
+    return std::tuple(!each.unfinished, each.trend == Trend::unchanged, !each.has_too_few_episodes,
+                      -size_of(each));
   });
   return changes;
 }

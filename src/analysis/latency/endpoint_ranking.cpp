@@ -1,15 +1,22 @@
 #include "analysis/latency/endpoint_ranking.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include "analysis/latency/overload.h"
 #include "analysis/latency/tail.h"
+#include "analysis/latency/unfinished.h"
 #include "analysis/ranking_thresholds.h"
+#include "base/text.h"
 
 namespace longpole {
 namespace {
+
+constexpr std::size_t kLongPollsNamed = 5;
 
 bool leads_pooled_tail(const EndpointRecord& named, Distribution pooled) {
   pooled.add(named.durations);
@@ -55,19 +62,43 @@ EndpointLatency explain(const LatencyCollector& collector, const RequestCatalog&
 
 LatencyReport rank_endpoints(const LatencyCollector& collector, const RequestCatalog& catalog,
                              const std::optional<std::string>& only, Warnings& warnings) {
-  LatencyReport report{.origin = catalog.listed_origin,
+  LatencyReport report{.signs = catalog.signs,
                        .partial_requests = catalog.partial_requests,
                        .pool = catalog.pool,
                        .blamer = collector.make_blamer()};
+  std::vector<std::string> long_polls;
   for (std::size_t index = 0; index < catalog.endpoints.size(); ++index) {
     const Endpoint& endpoint = catalog.endpoints[index];
-    const EndpointRecord* record = collector.find(id_at<EndpointId>(index));
-    if (!endpoint.listed || record == nullptr || (only && endpoint.name != *only)) continue;
-    report.endpoints.push_back(explain(collector, catalog, endpoint, *record, *report.blamer));
-    report.endpoints.back().id = id_at<EndpointId>(index);
+    const auto id = id_at<EndpointId>(index);
+    if (!endpoint.listed || (only && endpoint.name != *only)) continue;
+    const EndpointRecord* record = collector.find(id);
+    EndpointLatency& latency = report.endpoints.emplace_back(
+        record == nullptr ? EndpointLatency{endpoint.name}
+                          : explain(collector, catalog, endpoint, *record, *report.blamer));
+    latency.id = id;
+    latency.long_poll = judge_long_poll(latency, collector.chains().stacks());
+    StuckRequests open = find_stuck(latency, collector, *report.blamer);
+    latency.unfinished = std::move(open.stuck);
+    if (open.long_polls > 0)
+      long_polls.push_back(fmt::format("{} of {}", with_commas(open.long_polls), endpoint.name));
   }
+  report.overload = find_overload(report.endpoints, collector, *report.blamer);
+  std::erase_if(report.endpoints,
+                [](const EndpointLatency& each) { return each.percentiles.count == 0 && !each.unfinished; });
+  if (report.overload) {
+    std::erase_if(report.overload->endpoints, [&](EndpointId id) {
+      return std::ranges::count(report.endpoints, id, &EndpointLatency::id) == 0;
+    });
+    if (report.overload->endpoints.empty()) report.overload.reset();
+  }
+  long_polls.resize(std::min(long_polls.size(), kLongPollsNamed));
+  if (!long_polls.empty() && !report.overload)
+    warnings.add(Warning::long_polls_left_out, fmt::to_string(fmt::join(long_polls, ", ")));
+
   std::ranges::stable_sort(report.endpoints, {}, [](const EndpointLatency& each) {
-    return std::tuple(each.verdict, -(each.baseline ? each.baseline->pooled : each.percentiles).p99);
+    return std::tuple(-static_cast<std::int64_t>(each.unfinished ? each.unfinished->count : 0),
+                      each.long_poll == EndpointLatency::LongPoll::yes, each.verdict,
+                      -(each.baseline ? each.baseline->pooled : each.percentiles).p99);
   });
 
   for (const EndpointLatency& endpoint : report.endpoints) {

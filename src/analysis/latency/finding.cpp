@@ -1,12 +1,15 @@
 #include "analysis/latency/finding.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "analysis/ranking_thresholds.h"
 
 namespace longpole {
 namespace {
+
+using LongPoll = EndpointLatency::LongPoll;
 
 // A slower speed that is common is what the endpoint's users meet, even if the median is of the faster one.
 Nanos usual_duration(const EndpointLatency& endpoint) {
@@ -16,7 +19,9 @@ Nanos usual_duration(const EndpointLatency& endpoint) {
 }
 
 Nanos first_excess(const EndpointLatency& endpoint) {
-  return endpoint.verdict == Verdict::cause_found ? endpoint.causes.front().excess : 0;
+  return endpoint.verdict == Verdict::cause_found && endpoint.long_poll != LongPoll::yes
+             ? endpoint.causes.front().excess
+             : 0;
 }
 
 bool is_rival(Nanos time, Nanos first) {
@@ -24,7 +29,7 @@ bool is_rival(Nanos time, Nanos first) {
 }
 
 bool is_trifling(Nanos excess, const EndpointLatency& beside) {
-  return beside.percentiles.count >= kFewestForATypicalOne &&
+  return beside.long_poll == LongPoll::no && beside.percentiles.count >= kFewestForATypicalOne &&
          usual_duration(beside) > excess * (excess < kHostNoise ? kTimesANoisyTail : kTimesATriflingTail);
 }
 
@@ -34,7 +39,7 @@ bool is_avoidable(const Blame& blame) {
 
 Nanos costly_time(const EndpointLatency& endpoint) {
   const SlowRequest::Part* part = costly_part(endpoint);
-  return part == nullptr ? 0 : part->time;
+  return part == nullptr || endpoint.long_poll != LongPoll::no ? 0 : part->time;
 }
 
 // One recording cannot say which endpoint has changed. The slowest may always wait that long for its
@@ -52,15 +57,57 @@ bool is_worth_adding(const EndpointLatency& costly, const LatencyFinding& findin
   return !is_avoidable(*told) || is_rival(time, slowest);
 }
 
+// An overload comes first, unless more requests are stuck elsewhere than it has queued.
+LatencyFinding backlog_finding(const LatencyReport& report) {
+  const std::vector<EndpointLatency>& endpoints = report.endpoints;
+  const auto stuck = [](const EndpointLatency& each) { return each.is_stuck() ? each.unfinished->count : 0; };
+  // Once some hold every thread, others wait at any await, or for their turn. So the clearest fault leads.
+  auto first = std::ranges::max_element(endpoints, {}, [&](const EndpointLatency& each) {
+    if (!each.is_stuck() || each.unfinished->causes.empty())
+      return std::tuple(false, false, false, stuck(each));
+    const Blame& blame = each.unfinished->causes.front().blame;
+    const bool is_own = blame.frame != StackId::none && !traits_of(blame.kind).strikes_by_chance();
+    return std::tuple(blame.is_deadlock(), is_own && blame.wait_on != WaitOn::await, is_own, stuck(each));
+  });
+  const bool is_overload = report.overload && report.overload->growth >= stuck(*first);
+  if (is_overload)
+    first = std::ranges::find(endpoints, report.overload->endpoints.front(), &EndpointLatency::id);
+
+  const auto place = static_cast<std::size_t>(first - endpoints.begin());
+  LatencyFinding finding{
+      is_overload ? LatencyFinding::Basis::overload : LatencyFinding::Basis::unfinished, place, {}, place};
+  const Blame* blame = blame_of(finding, report);
+  for (std::size_t index = 0; index < endpoints.size(); ++index) {
+    const EndpointLatency& other = endpoints[index];
+    const bool is_hurt = is_overload
+                             ? std::ranges::count(report.overload->endpoints, other.id) > 0
+                             : other.is_stuck() && blame != nullptr && !other.unfinished->causes.empty() &&
+                                   is_same_standstill(other.unfinished->causes.front().blame, *blame);
+    if (index != place && is_hurt) finding.also_hurt.push_back(index);
+  }
+  return finding;
+}
+
 }  // namespace
 
+// Each side of a deadlock is blamed for its own requests.
+bool is_same_standstill(const Blame& one, const Blame& other) {
+  const auto sides_of = [](const Blame& blame) {
+    return std::minmax(blame.chain.back().stack, blame.chain.end()[-2].stack);
+  };
+  if (one.is_deadlock() && other.is_deadlock()) return sides_of(one) == sides_of(other);
+  return one.is_same_cause(other);
+}
+
 LatencyFinding finding_of(const LatencyReport& report) {
+  if (report.has_backlog()) return backlog_finding(report);
   const std::vector<EndpointLatency>& endpoints = report.endpoints;
   const auto place_of_most = [&](auto measure) {
     return static_cast<std::size_t>(std::ranges::max_element(endpoints, {}, measure) - endpoints.begin());
   };
   const std::size_t slowest = place_of_most([](const EndpointLatency& each) {
-    return std::pair(each.percentiles.count >= kFewestForATypicalOne, usual_duration(each));
+    return std::tuple(each.long_poll != LongPoll::yes, each.percentiles.count >= kFewestForATypicalOne,
+                      usual_duration(each));
   });
   // A cause that names code says more than a slightly larger one that does not.
   const std::size_t worst = place_of_most([](const EndpointLatency& each) {
@@ -125,6 +172,12 @@ const SlowRequest::Part* costly_part(const EndpointLatency& endpoint) {
 const Blame* blame_of(const LatencyFinding& finding, const LatencyReport& report) {
   const EndpointLatency& endpoint = report.endpoints[finding.endpoint];
   if (finding.basis == LatencyFinding::Basis::tail) return &endpoint.causes.front().blame;
+  if (finding.basis != LatencyFinding::Basis::typical) {
+    const std::vector<Cause>& causes = finding.basis == LatencyFinding::Basis::overload
+                                           ? report.overload->causes
+                                           : endpoint.unfinished->causes;
+    return causes.empty() ? nullptr : &causes.front().blame;
+  }
   if (endpoint.slower_speed && endpoint.verdict != Verdict::cause_found) return &endpoint.slower_speed->blame;
   return endpoint.typical.empty() ? nullptr : &leading_part(endpoint)->blame;
 }

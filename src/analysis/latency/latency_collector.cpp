@@ -24,6 +24,8 @@ void ReplicaRecord::add(Nanos duration) {
 bool LatencyCollector::offer(const Request& request) {
   if (index_of(request.endpoint) >= endpoints_.size()) endpoints_.resize(index_of(request.endpoint) + 1);
   EndpointRecord& endpoint = endpoints_[index_of(request.endpoint)];
+  stretch_.count(request);
+  replica_ = request.replica;
   endpoint.named_by_chance += request.named_by_chance ? 1 : 0;
   if (request.replica != ReplicaId::none) endpoint.replicas[request.replica].add(request.duration());
   endpoint.durations.add(request.duration());
@@ -31,9 +33,23 @@ bool LatencyCollector::offer(const Request& request) {
   return endpoint.sample.offer(request.duration());
 }
 
+bool LatencyCollector::offer_partial(const Request& request) {
+  replica_ = request.replica;
+  return stretch_.count_partial(request);
+}
+
+void LatencyCollector::end_stretch(Nanos from, Nanos until) {
+  StretchRecord ended = std::exchange(stretch_, {});
+  ended.end(from, until);
+  if (const auto kept = stretches_.find(replica_);
+      kept == stretches_.end() || ended.rank() >= kept->second.rank())
+    stretches_[replica_] = std::move(ended);
+}
+
 void LatencyCollector::take(const Request& request, const Path& path,
                             std::vector<Annotation> /*annotations*/) {
   RequestSummary summary = summarize_request(request, path, chains_);
+  if (request.began_earlier || request.is_unfinished) return stretch_.keep(request, std::move(summary));
   const std::size_t bytes = summary.bytes();
   endpoints_[index_of(request.endpoint)].sample.keep(std::move(summary), path.segments.size());
   if (bytes < bytes_until_check_) {

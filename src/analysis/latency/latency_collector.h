@@ -12,6 +12,7 @@
 #include "analysis/blame/chain_table.h"
 #include "analysis/latency/distribution.h"
 #include "analysis/latency/request_sample.h"
+#include "analysis/latency/stretch_record.h"
 #include "model/request.h"
 
 namespace longpole {
@@ -41,7 +42,9 @@ class LatencyCollector final : public RequestSink {
       : chains_(stacks, warnings), max_sample_bytes_(max_sample_bytes) {}
 
   bool offer(const Request& request) override;
+  bool offer_partial(const Request& request) override;
   void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
+  void end_stretch(Nanos from, Nanos until) override;
 
   // Null if the endpoint had no complete request.
   [[nodiscard]] const EndpointRecord* find(EndpointId endpoint) const;
@@ -49,6 +52,8 @@ class LatencyCollector final : public RequestSink {
   [[nodiscard]] std::shared_ptr<const Blamer> make_blamer(EndpointId from = {},
                                                           EndpointId until = EndpointId{~0U}) const;
   [[nodiscard]] const ChainTable& chains() const { return chains_; }
+  // For each replica, the stretch that has most to tell of unfinished requests.
+  [[nodiscard]] const std::map<ReplicaId, StretchRecord>& stretches() const { return stretches_; }
 
  private:
   void condense_largest();
@@ -56,6 +61,9 @@ class LatencyCollector final : public RequestSink {
 
   ChainTable chains_;
   std::deque<EndpointRecord> endpoints_;  // By EndpointId.
+  StretchRecord stretch_;                 // The one being read.
+  ReplicaId replica_{};
+  std::map<ReplicaId, StretchRecord> stretches_;
   std::size_t exact_durations_ = 0;
   std::size_t max_sample_bytes_;
   std::size_t bytes_until_check_ = 0;

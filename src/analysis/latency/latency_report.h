@@ -31,6 +31,7 @@ struct Hold {
 
   StackId taker{};  // The function that has it throughout, if that is known.
   bool is_background = false;
+  bool is_presumed = false;  // The wait has not ended, so no event shows that this is the holder.
 };
 
 // Why the function that is named may not be the one to change.
@@ -60,6 +61,8 @@ struct Blame {
   CallCounts calls;
   std::optional<Hold> hold;
 
+  // If so, the chain's last two links are its sides.
+  [[nodiscard]] bool is_deadlock() const { return !chain.empty() && chain.back().closes_cycle; }
   [[nodiscard]] bool is_guess() const { return doubt == Doubt::unsampled; }
   [[nodiscard]] bool names_code() const { return frame != StackId::none && doubt == Doubt::none; }
   // Whether both are the same code, or the same kind of time that no code is to blame for.
@@ -121,6 +124,16 @@ struct ReplicaLatency {
   std::optional<Difference> difference;
 };
 
+// An endpoint's requests that are stuck, or queued in an overload, where the recording ends.
+struct Unfinished {
+  std::uint64_t count = 0;
+  std::uint64_t began_earlier = 0;  // Those of them that are older than the recording.
+  Nanos oldest = 0;
+  // Each excess is a mean over all of them, and `tail_requests` is how many the cause holds up.
+  std::vector<Cause> causes;
+  bool is_queue = false;  // They are part of an overload, and will finish in their turn.
+};
+
 struct EndpointLatency {
   std::string name;
   Percentiles percentiles;
@@ -139,17 +152,32 @@ struct EndpointLatency {
   EndpointId id{};
   std::vector<ReplicaLatency> replicas;  // Empty for one replica. Those that differ come first.
 
+  std::optional<Unfinished> unfinished;
+  enum class LongPoll : std::uint8_t { no, maybe, yes } long_poll = LongPoll::no;
+
+  [[nodiscard]] bool is_stuck() const { return unfinished && !unfinished->is_queue; }
   [[nodiscard]] double share_of_typical(const SlowRequest::Part& part) const {
     return std::min(1.0, static_cast<double>(part.time) / static_cast<double>(typical_time));
   }
   [[nodiscard]] bool has_finding() const {
-    return verdict == Verdict::cause_found || (!replicas.empty() && replicas.front().difference);
+    return unfinished || (verdict == Verdict::cause_found && long_poll != LongPoll::yes) ||
+           (!replicas.empty() && replicas.front().difference);
   }
+};
+
+// Requests arrive faster than they finish.
+struct Overload {
+  std::vector<EndpointId> endpoints;  // The one whose queue grew most comes first.
+  double arrivals_per_second = 0;
+  double finishes_per_second = 0;
+  Nanos length = 0;
+  std::uint64_t growth = 0;   // Of the number of requests in flight.
+  std::vector<Cause> causes;  // Where the time of those requests goes, and so what uses the capacity.
 };
 
 // What an answer opens on.
 struct LatencyFinding {
-  enum class Basis : std::uint8_t { tail, typical };
+  enum class Basis : std::uint8_t { unfinished, overload, tail, typical };
 
   Basis basis = Basis::typical;
   std::size_t endpoint = 0;            // These all index LatencyReport::endpoints.
@@ -160,12 +188,18 @@ struct LatencyFinding {
 };
 
 struct LatencyReport {
-  RequestOrigin origin = RequestOrigin::task;
+  RequestSigns signs;
   std::uint64_t partial_requests = 0;
   std::vector<EndpointLatency> endpoints;  // Worst first.
   bool is_of_runs = false;                 // Each "request" is a run of a function that --handler matches.
   PoolPeak pool;
   std::shared_ptr<const Blamer> blamer;  // What chose its functions, for other views of the same requests.
+  std::optional<Overload> overload;
+
+  // Whether there is something worse than slow requests.
+  [[nodiscard]] bool has_backlog() const {
+    return overload || std::ranges::any_of(endpoints, &EndpointLatency::is_stuck);
+  }
 };
 
 // One request with its whole path.

@@ -23,16 +23,14 @@ void RecentLatency::set_origin(Nanos origin) {
   for (Period& period : periods_) period.pool.set_origin(origin);
 }
 
-void RecentLatency::name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) {
-  if (index_of(endpoint) >= origin_of_.size()) origin_of_.resize(index_of(endpoint) + 1);
-  origin_of_[index_of(endpoint)] = origin;
-  for (Period& period : periods_) period.pool.name_endpoint(endpoint, name, origin);
+void RecentLatency::name_endpoint(EndpointId endpoint, std::string_view name) {
+  for (Period& period : periods_) period.pool.name_endpoint(endpoint, name);
 }
 
 bool RecentLatency::offer(const Request& request) {
-  if (!is_counting_ || origin_ + request.end <= counted_until_) return false;
+  if (!is_counting_ || request.is_background || origin_ + request.end <= counted_until_) return false;
   latest_end_ = std::max(latest_end_, origin_ + request.end);
-  origins_.count(origin_of_.at(index_of(request.endpoint)));
+
   for (Period& period : periods_) period.wants_path = period.pool.offer(request);
   return std::ranges::any_of(periods_, &Period::wants_path);
 }
@@ -46,12 +44,7 @@ void RecentLatency::take(const Request& request, const Path& path, std::vector<A
 std::vector<EndpointLatency> RecentLatency::rank() {
   if (periods_.empty()) return {};
   Period& period = periods_.front();
-  RequestCatalog catalog = period.pool.catalog();
-  // One recording of a few seconds cannot tell request tasks from background jobs, so use the running tally.
-  for (Endpoint& endpoint : catalog.endpoints)
-    endpoint.listed = origins_.stands_for_requests(endpoint.origin);
-
-  return rank_endpoints(period.collector, catalog, {}, period.unheeded).endpoints;
+  return rank_endpoints(period.collector, period.pool.catalog(), {}, period.unheeded).endpoints;
 }
 
 }  // namespace longpole

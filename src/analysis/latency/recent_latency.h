@@ -10,7 +10,6 @@
 
 #include "analysis/latency/latency_collector.h"
 #include "analysis/latency/latency_report.h"
-#include "analysis/latency/origin_tally.h"
 #include "analysis/latency/request_pool.h"
 
 namespace longpole {
@@ -30,7 +29,7 @@ class RecentLatency final : public RequestSink {
   [[nodiscard]] std::vector<EndpointLatency> rank();
 
   void set_origin(Nanos origin) override;
-  void name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) override;
+  void name_endpoint(EndpointId endpoint, std::string_view name) override;
   bool offer(const Request& request) override;
   void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
 
@@ -51,8 +50,7 @@ class RecentLatency final : public RequestSink {
   const StackTable& stacks_;
   std::deque<Period> periods_;  // Oldest first.
   bool is_counting_ = true;
-  OriginTally origins_;
-  std::vector<RequestOrigin> origin_of_;  // Indexed by the current recording's endpoint ids.
+
   // These three are on the traced machine's clock.
   Nanos origin_ = 0;
   Nanos counted_until_ = 0;

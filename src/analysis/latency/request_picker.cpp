@@ -6,15 +6,19 @@
 
 namespace longpole {
 
-void RequestPicker::name_endpoint(EndpointId endpoint, std::string_view /*name*/, RequestOrigin origin) {
-  origins_[endpoint] = origin;
+namespace {
+
+std::pair<bool, Nanos> slowness_of(const Request& request) {
+  return {!request.is_unfinished, request.duration()};
 }
+
+}  // namespace
 
 bool RequestPicker::is_sighted(const Request& request) const {
   const auto is_at = [this](Nanos time, Nanos on_clock) { return std::abs(origin_ + time - on_clock) <= 50; };
   const auto& seen = wanted_.sighting;
-  return seen && (is_at(request.start, seen->start) || is_at(request.end, seen->end)) &&
-         origins_.at(request.endpoint) == seen->origin;
+  return seen &&
+         (is_at(request.start, seen->start) || (!request.is_unfinished && is_at(request.end, seen->end)));
 }
 
 bool RequestPicker::offer(const Request& request) {
@@ -23,9 +27,10 @@ bool RequestPicker::offer(const Request& request) {
   return is_for_others_ || is_candidate_;
 }
 
-bool RequestPicker::offer_unfinished(const Request& so_far, bool trace_has_ended) {
+bool RequestPicker::offer_partial(const Request& request) {
   is_for_others_ = false;
-  is_candidate_ = trace_has_ended && is_sighted({so_far.endpoint, so_far.id, so_far.start, -kSecond});
+  is_candidate_ =
+      request.endpoint != kUnknownEndpoint && (request.is_unfinished || wanted_.id) && is_wanted(request);
   return is_candidate_;
 }
 
@@ -33,11 +38,11 @@ bool RequestPicker::is_wanted(const Request& request) {
   const auto fits = [](const std::string& wanted, const std::string& own) {
     return wanted.empty() || wanted == own;
   };
-  Nanos& longest = longest_.try_emplace(request.endpoint, -1).first->second;
+  auto& longest = longest_.try_emplace(request.endpoint, false, -1).first->second;
   if (!fits(wanted_.labels.trace_id, labels_.trace_id) || !fits(wanted_.labels.url_path, labels_.url_path))
     return false;
-  const bool is_longest = request.duration() > longest;
-  if (is_longest) longest = request.duration();
+  const bool is_longest = slowness_of(request) > longest;
+  if (is_longest) longest = slowness_of(request);
   if (wanted_.sighting) return is_sighted(request);
   if (!wanted_.id) return is_longest;
   // An id with a pool's recording tag also works when that file is read on its own.
@@ -56,7 +61,7 @@ std::optional<RequestDetail> RequestPicker::pick(const RequestCatalog& catalog,
   for (const auto& [id, candidate] : candidates_) {
     const Endpoint& endpoint = catalog.endpoints[index_of(id)];
     if ((!wanted_.id && !wanted_.sighting && !endpoint.listed) || (only && endpoint.name != *only)) continue;
-    if (best == nullptr || candidate.request.duration() > best->request.duration()) best = &candidate;
+    if (best == nullptr || slowness_of(candidate.request) > slowness_of(best->request)) best = &candidate;
   }
   if (best == nullptr) return std::nullopt;
   RequestDetail detail = *best;

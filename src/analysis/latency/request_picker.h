@@ -12,14 +12,14 @@
 
 namespace longpole {
 
-// With neither an id nor a sighting, the slowest request that has the given labels is picked.
+// With neither an id nor a sighting, the slowest request that has the given labels is picked, or if none has
+// finished, the oldest.
 struct WantedRequest {
   // The request as seen in another excerpt of the same stream, where it may have been unfinished. The times
   // are on the traced machine's clock.
   struct Sighting {
     Nanos start = 0;
     Nanos end = 0;
-    RequestOrigin origin = RequestOrigin::task;
   };
 
   std::optional<RequestId> id;
@@ -34,11 +34,10 @@ class RequestPicker final : public RequestSink {
 
   [[nodiscard]] bool wants_annotations() const override { return true; }
   void set_origin(Nanos origin) override { origin_ = origin; }
-  void name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) override;
+
   void label_next(const RequestLabels& labels) override { labels_ = labels; }
   bool offer(const Request& request) override;
-  [[nodiscard]] Nanos overdue_after() const override { return wanted_.sighting ? 0 : kForever; }
-  bool offer_unfinished(const Request& so_far, bool trace_has_ended) override;
+  bool offer_partial(const Request& request) override;
   void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
 
   [[nodiscard]] bool has_requests(EndpointId endpoint) const { return longest_.contains(endpoint); }
@@ -58,9 +57,9 @@ class RequestPicker final : public RequestSink {
   bool is_candidate_ = false;
   RequestLabels labels_;  // Of the request that is being offered.
   Nanos origin_ = 0;
-  std::map<EndpointId, RequestOrigin> origins_;
+
   // Which endpoints are listed is known only at the end, so each has a candidate.
-  std::map<EndpointId, Nanos> longest_;
+  std::map<EndpointId, std::pair<bool, Nanos>> longest_;  // A finished request comes before any other.
   std::map<EndpointId, RequestDetail> candidates_;
 };
 

@@ -21,14 +21,13 @@ void RequestPool::set_origin(Nanos origin) {
   }
 }
 
-void RequestPool::name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) {
-  if (endpoints_.size() >= kMaxEndpoints && !ids_.contains({origin, std::string(name)})) {
+void RequestPool::name_endpoint(EndpointId endpoint, std::string_view name) {
+  if (endpoints_.size() >= kMaxEndpoints && !ids_.contains(name)) {
     name = "(other endpoints)";
     warnings_.add(Warning::too_many_endpoints);
   }
-  const auto [entry, is_new] =
-      ids_.try_emplace({origin, std::string(name)}, id_at<EndpointId>(endpoints_.size()));
-  if (is_new) endpoints_.push_back({std::string(name), origin});
+  const auto [entry, is_new] = ids_.try_emplace(std::string(name), id_at<EndpointId>(endpoints_.size()));
+  if (is_new) endpoints_.push_back({std::string(name)});
   if (index_of(endpoint) >= pooled_ids_.size()) pooled_ids_.resize(index_of(endpoint) + 1);
   pooled_ids_[index_of(endpoint)] = entry->second;
 }
@@ -49,7 +48,7 @@ void RequestPool::take(const Request& request, const Path& path, std::vector<Ann
 }
 
 Request RequestPool::pooled(Request request) const {
-  request.endpoint = pooled_ids_.at(index_of(request.endpoint));
+  if (request.endpoint != kUnknownEndpoint) request.endpoint = pooled_ids_.at(index_of(request.endpoint));
   request.id.recording = tag_;
   request.replica = replica_;
   return request;
@@ -59,12 +58,16 @@ std::uint32_t RequestPool::end_recording(const RequestCatalog& catalog) {
   for (std::size_t index = 0; index < std::min(catalog.endpoints.size(), pooled_ids_.size()); ++index) {
     Endpoint& endpoint = endpoints_[index_of(pooled_ids_[index])];
     endpoint.listed |= catalog.endpoints[index].listed;
+    were_jobs_.resize(endpoints_.size());
+    if (catalog.endpoints[index].is_job) were_jobs_[index_of(pooled_ids_[index])] = true;
     for (const EndpointId fallback : catalog.endpoints[index].fallbacks) {
       const EndpointId id = pooled_ids_.at(index_of(fallback));
       if (std::ranges::count(endpoint.fallbacks, id) == 0) endpoint.fallbacks.push_back(id);
     }
   }
   partial_requests_ += catalog.partial_requests;
+  if (!catalog.endpoints.empty())
+    signs_ = {signs_.tasks || catalog.signs.tasks, signs_.http || catalog.signs.http};
   pool_ = std::max(pool_, catalog.pool);
   if (earlier_.size() + seen_.size() > max_remembered_) earlier_.clear();
   earlier_.insert(seen_.begin(), seen_.end());
@@ -73,19 +76,11 @@ std::uint32_t RequestPool::end_recording(const RequestCatalog& catalog) {
   return std::exchange(tag_, 0);
 }
 
-// If one recording lists tasks and another HTTP requests, only tasks are listed. Listing both would count the
-// first recording's requests twice.
+// In a quiet moment, a service's background jobs are all that it does, and look like its requests.
 RequestCatalog RequestPool::catalog() const {
-  RequestCatalog catalog{endpoints_, RequestOrigin::http, partial_requests_, pool_};
-  const auto is_listed_task = [](const Endpoint& each) {
-    return each.listed && each.origin != RequestOrigin::http;
-  };
-  if (std::ranges::none_of(endpoints_, is_listed_task)) return catalog;
-  catalog.listed_origin = RequestOrigin::task;
-  for (Endpoint& endpoint : catalog.endpoints) {
-    if (endpoint.listed && !is_listed_task(endpoint)) warnings_.add(Warning::mixed_requests, endpoint.name);
-    endpoint.listed = is_listed_task(endpoint);
-  }
+  RequestCatalog catalog{endpoints_, signs_, partial_requests_, pool_};
+  for (std::size_t index = 0; index < were_jobs_.size(); ++index)
+    catalog.endpoints[index].listed &= !were_jobs_[index];
   return catalog;
 }
 

@@ -34,9 +34,12 @@ class RequestPool final : public RequestSink {
 
   [[nodiscard]] bool wants_annotations() const override { return sink_.wants_annotations(); }
   void set_origin(Nanos origin) override;
-  void name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) override;
+  void set_wall_start(std::optional<WallTime> start) override { sink_.set_wall_start(start); }
+  void name_endpoint(EndpointId endpoint, std::string_view name) override;
   void label_next(const RequestLabels& labels) override { sink_.label_next(labels); }
   bool offer(const Request& request) override;
+  bool offer_partial(const Request& request) override { return sink_.offer_partial(pooled(request)); }
+  void end_stretch(Nanos from, Nanos until) override { sink_.end_stretch(from, until); }
   void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
   RequestTimeline* wanted_timeline() override { return sink_.wanted_timeline(); }
 
@@ -47,7 +50,9 @@ class RequestPool final : public RequestSink {
   Warnings& warnings_;
   std::size_t max_remembered_;
   std::vector<Endpoint> endpoints_;
-  std::map<std::pair<RequestOrigin, std::string>, EndpointId> ids_;
+  std::map<std::string, EndpointId, std::less<>> ids_;
+  std::vector<bool> were_jobs_;  // By endpoint: whether some recording took it for a background job.
+  RequestSigns signs_;
   std::uint64_t partial_requests_ = 0;
   PoolPeak pool_;
   boost::unordered_flat_set<std::uint32_t> tags_;

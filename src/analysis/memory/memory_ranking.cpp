@@ -24,13 +24,6 @@ bool is_allocation(GcReason reason) {
          reason == GcReason::allocation;
 }
 
-Nanos resolve(const std::optional<Moment>& moment, std::optional<WallTime> start, Nanos if_absent) {
-  if (!moment) return if_absent;
-  if (const auto offset = moment->offset(start)) return *offset;
-  throw Error("this recording has no wall clock",
-              "Give --since and --until as offsets from its start: 2.5s.");
-}
-
 void warn_of_thin_evidence(const MemoryReport& report, Warnings& warnings) {
   std::uint64_t triggers = 0;
   for (const TriggerRow& row : report.gc_triggers) triggers += is_allocation(row.reason) ? row.count : 0;
@@ -54,8 +47,8 @@ void MemoryRanking::begin(const RuntimeTraits& runtime, std::optional<WallTime> 
   if (!std::exchange(has_begun_, true)) {
     totals_.runtime = &runtime;
     totals_.start = start;
-    since_ = resolve(window_.since, start, -kForever);
-    until_ = resolve(window_.until, start, kForever);
+    since_ = offset_or(window_.since, start, -kForever);
+    until_ = offset_or(window_.until, start, kForever);
   } else if (&runtime != totals_.runtime) {
     throw MixedRuntimes(*totals_.runtime, runtime);
   }

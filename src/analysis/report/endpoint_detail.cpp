@@ -43,7 +43,7 @@ class EndpointDetailer {
     ExampleRequest* nearest = nullptr;
     for (const EndpointId id : pool_of(endpoint)) {
       for (ExampleRequest& each : examples_.examples_of(id).examples) {
-        if (!each.is_unfinished && (nearest == nullptr || distance(each) < distance(*nearest)))
+        if (!each.request.is_unfinished && (nearest == nullptr || distance(each) < distance(*nearest)))
           nearest = &each;
       }
     }
@@ -54,8 +54,10 @@ class EndpointDetailer {
 
   void explain(const EndpointLatency& endpoint, EndpointDetail& detail) {
     std::vector<const EndpointRecord*> records;
-    for (const EndpointId id : pool_of(endpoint)) records.push_back(collector_.find(id));
-    const EndpointProfiles profiles = profile_endpoint(records);
+    for (const EndpointId id : pool_of(endpoint)) {
+      if (const EndpointRecord* record = collector_.find(id)) records.push_back(record);
+    }
+    const EndpointProfiles profiles = records.empty() ? EndpointProfiles() : profile_endpoint(records);
     detail.typical = by_kind(profiles.typical);
     detail.slow = by_kind(profiles.slow);
 
@@ -63,7 +65,8 @@ class EndpointDetailer {
     for (const auto& [chain, use] : profiles.typical) excess[chain].time -= use.time;
     detail.slow_minus_typical = as_profile("slow-minus-typical", excess);
     TimeProfile all;
-    for (const auto& [summary, weight] : records.front()->sample.weighted()) {
+    for (const auto& [summary, weight] :
+         records.empty() ? std::vector<WeightedRequest>() : records.front()->sample.weighted()) {
       for (const auto& part : summary->parts) all[part.chain].time += weight * static_cast<double>(part.time);
     }
     detail.critical_path = as_profile("critical-path", all);
@@ -75,8 +78,10 @@ class EndpointDetailer {
     }
     ExampleCollector::EndpointExamples& kept = examples_.examples_of(endpoint.id);
     detail.bands = std::move(kept.bands);
-    for (ExampleRequest& example : std::exchange(kept.examples, {}))
-      detail.requests.push_back(explain(std::move(example), typical));
+    for (ExampleRequest& example : std::exchange(kept.examples, {})) {
+      if (!example.request.is_unfinished || example.is_featured || endpoint.unfinished)
+        detail.requests.push_back(explain(std::move(example), typical));
+    }
     for (const Cause& cause : endpoint.causes)
       detail.examples.push_back(find_example(cause, detail.examples.size(), detail.requests));
   }

@@ -55,9 +55,9 @@ ExampleCollector::EndpointExamples& ExampleCollector::examples_of(EndpointId end
   return kept_[index_of(endpoint)];
 }
 
-void ExampleCollector::name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) {
+void ExampleCollector::name_endpoint(EndpointId endpoint, std::string_view name) {
   examples_of(endpoint).name = name;
-  next_.name_endpoint(endpoint, name, origin);
+  next_.name_endpoint(endpoint, name);
 }
 
 bool ExampleCollector::offer(const Request& request) {
@@ -94,25 +94,22 @@ bool ExampleCollector::is_notable(EndpointExamples& kept, Nanos duration) const 
   return true;
 }
 
-Nanos ExampleCollector::overdue_after() const {
-  return std::ranges::any_of(featured_, &FeaturedRequest::is_unfinished) ? 0 : kForever;
-}
-
-// A hung request has no id to match, so take its endpoint's longest unfinished request at the trace's end.
-bool ExampleCollector::offer_unfinished(const Request& so_far, bool trace_has_ended) {
-  EndpointExamples& own = examples_of(so_far.endpoint);
-  const auto is_its = [&](const FeaturedRequest& each) {
+// Each endpoint's oldest unfinished request is kept. It also stands for a hung one that set off a snapshot,
+// which has no id to match.
+bool ExampleCollector::offer_partial(const Request& request) {
+  next_wants_it_ = next_.offer_partial(request);
+  wanted_.reset();
+  if (!request.is_unfinished || request.endpoint == kUnknownEndpoint) return next_wants_it_;
+  EndpointExamples& own = examples_of(request.endpoint);
+  const bool is_featured = std::ranges::any_of(featured_, [&](const FeaturedRequest& each) {
     return each.is_unfinished && each.endpoint == own.name;
+  });
+  const auto is_older = [&](const ExampleRequest& each) {
+    return each.request.is_unfinished && each.request.duration() >= request.duration();
   };
-  const auto is_longer = [&](const ExampleRequest& each) {
-    return each.is_unfinished && each.request.duration() >= so_far.duration();
-  };
-  if (!trace_has_ended || std::ranges::none_of(featured_, is_its) ||
-      std::ranges::any_of(own.examples, is_longer))
-    return false;
-  std::erase_if(own.examples, [](const ExampleRequest& each) { return each.is_unfinished; });
-  wanted_ = {.is_featured = true, .is_unfinished = true};
-  next_wants_it_ = false;
+  if (!(next_wants_it_ || is_featured) || std::ranges::any_of(own.examples, is_older)) return next_wants_it_;
+  std::erase_if(own.examples, [](const ExampleRequest& each) { return each.request.is_unfinished; });
+  wanted_ = {.shift = shifts_.empty() ? 0 : shifts_.back(), .is_featured = is_featured};
   return true;
 }
 
@@ -156,10 +153,11 @@ void ExampleCollector::prioritize(EndpointExamples& kept) const {
     in_band = index > 0 && band_at(index - 1) == band_at(index) ? in_band + 1 : 0;
     // The bands take turns, so that a crowded band does not fill the page.
     example.priority = in_band == 0 ? kFirstOfItsBand : kOrdinary + in_band;
-    if (!example.is_unfinished && rank < kSlowestKept)
+    if (!example.request.is_unfinished && rank < kSlowestKept)
       example.priority = std::min(example.priority, kOfFirstImportance + rank++);
     if (band_at(index) <= kept.bands.median_band() && !std::exchange(has_typical, true))
       example.priority = kOfFirstImportance;
+    if (example.request.is_unfinished) example.priority = kOfFirstImportance;
     if (example.is_featured) example.priority = 0;
   }
 }

@@ -27,7 +27,7 @@ struct ExampleRequest {
   RequestTimeline timeline;
   std::vector<Annotation> annotations;
   bool is_featured = false;
-  bool is_unfinished = false;
+
   std::size_t priority = 0;  // If there is no room for all examples, those with the lowest values stay.
 
   [[nodiscard]] std::size_t bytes() const;
@@ -53,12 +53,12 @@ class ExampleCollector final : public RequestSink {
 
   [[nodiscard]] bool wants_annotations() const override { return true; }
   void set_origin(Nanos origin) override { next_.set_origin(origin); }
-  void name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) override;
+  void name_endpoint(EndpointId endpoint, std::string_view name) override;
   bool offer(const Request& request) override;
   RequestTimeline* wanted_timeline() override;
   void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
-  [[nodiscard]] Nanos overdue_after() const override;
-  bool offer_unfinished(const Request& so_far, bool trace_has_ended) override;
+  bool offer_partial(const Request& request) override;
+  void end_stretch(Nanos from, Nanos until) override { next_.end_stretch(from, until); }
 
   // Call once, at the end. It sets each example's priority, and sorts the examples slowest first.
   void close();

@@ -116,7 +116,7 @@ Command export_command() {
   const auto arguments = std::make_shared<ExportArguments>();
   std::vector<Option> options = source_options(arguments->source, "SOURCE",
                                                "Traces, profiles or watch logs, a folder of them, - for "
-                                               "standard input, a Go service or a .NET process id");
+                                               "standard input, or a running service");
   options.push_back(
       text_option("--format", "FORMAT", "pprof, folded, speedscope, chrome or sqlite", arguments->format));
   options.push_back(text_option("-o,--output", "FILE", "Where to write (default: standard output)",

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <functional>
@@ -63,11 +65,22 @@ WantedRequest parse_request(const LatencyArguments& arguments) {
         "--request cannot be " + shell_word(text),
         "Give slowest, an id that latency printed, a W3C trace id, or a path that starts with /.");
   }
-  if (arguments.pid || parse_target({.source = arguments.names.front(), .http = arguments.common.http})) {
+  if (parse_target(arguments.sources(kTraces).front())) {
     throw UsageError("a request's id belongs to one capture, and a running service would give a new one",
                      "Name the file that the earlier command printed, or use --request slowest.");
   }
   return {id};
+}
+
+// What a follow-up command must repeat of --since and --until.
+std::string range_flags(const LatencyQuery& query) {
+  const auto flag = [](std::string_view name, const std::optional<Moment>& moment) {
+    if (!moment) return std::string();
+    return fmt::format(" {} {}", name,
+                       moment->is_wall_time ? format_rfc3339(WallTime{moment->value})
+                                            : fmt::format("{}s", in_seconds(moment->value)));
+  };
+  return flag("--since", query.since) + flag("--until", query.until);
 }
 
 using RequestWork = std::function<void(const RequestSource&)>;
@@ -116,13 +129,14 @@ std::string format_endpoints(const LatencyArguments& arguments, const Service& s
     answer = explain_latency(source, arguments.query, stacks, warnings).value();
   });
   const auto& [found, report] = answer;
-  Provenance source{service.name.empty() ? found.name : service.name,
-                    file,
-                    found.extent,
-                    request_flags(arguments.query) + app_flags(arguments.app_prefixes),
-                    &found.runtime->traits(),
-                    found.tracing,
-                    found.pooled_files};
+  Provenance source{
+      service.name.empty() ? found.name : service.name,
+      file,
+      found.extent,
+      request_flags(arguments.query) + range_flags(arguments.query) + app_flags(arguments.app_prefixes),
+      &found.runtime->traits(),
+      found.tracing,
+      found.pooled_files};
   if (!found.pooled_files.empty() && std::ranges::all_of(arguments.names, can_be_read_later)) {
     for (const std::string& name : arguments.names)
       source.pooled_arguments += (source.pooled_arguments.empty() ? "" : " ") + shell_word(name);
@@ -148,6 +162,7 @@ int run(LatencyArguments& arguments, Warnings& warnings) {
   if (const auto& share = arguments.common.max_overhead; share && (*share <= 0 || *share > 1))
     throw UsageError("--max-overhead cannot be " + percent(*share),
                      "Give a percentage above 0 and up to 100, such as 10%.");
+  check_order(arguments.query.since, arguments.query.until);
   arguments.common.cache_series = "capture";
 
   const std::vector<SourceOptions> sources = arguments.sources(kTraces);
@@ -166,10 +181,9 @@ int run(LatencyArguments& arguments, Warnings& warnings) {
 
 Command latency_command() {
   const auto arguments = std::make_shared<LatencyArguments>();
-  std::vector<Option> options = source_options(
-      *arguments, "SOURCE",
-      "HOST:PORT or URL of a Go service, a .NET process id, trace files or a folder of them, or - for "
-      "standard input");
+  std::vector<Option> options = source_options(*arguments, "SOURCE",
+                                               "A process's id or name, a Go service's HOST:PORT or URL, "
+                                               "trace files or a folder of them, or - for standard input");
   options.insert(
       options.end(),
       {{"--endpoint", "NAME", "Only this endpoint, with every cause and its stacks",
@@ -177,6 +191,9 @@ Command latency_command() {
        text_option("--request", "ID|slowest",
                    "Draw one request's critical path. For .NET, also a W3C trace id or a /PATH",
                    arguments->request),
+       moment_option("--since", "Only requests that end after this offset or time", arguments->query.since),
+       moment_option("--until", "Only requests that begin before this offset or time",
+                     arguments->query.until),
        switch_option("--all", "Explain every endpoint; with --request, show every step", arguments->all),
        app_option(arguments->app_prefixes),
        json_option(arguments->json)});

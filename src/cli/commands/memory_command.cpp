@@ -64,7 +64,7 @@ int run(RankingArguments& arguments, Warnings& warnings) {
 Command memory_command() {
   const auto arguments = std::make_shared<RankingArguments>();
   std::vector<Option> options = memory_options(*arguments, "SOURCE",
-                                               "A .NET process id or a Go service's HOST:PORT; or "
+                                               "A process's id or name, or a Go service's HOST:PORT; or "
                                                "recordings, a folder of them, or - for standard input");
   options.insert(
       options.begin() + 1,

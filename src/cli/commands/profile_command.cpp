@@ -59,7 +59,7 @@ Command profile_command() {
   const auto arguments = std::make_shared<ProfileCommandArguments>();
   std::vector<Option> options = source_options(
       arguments->source, "SOURCE",
-      "pprof profiles or traces, a folder of them, - for standard input, a Go service or a .NET process id");
+      "pprof profiles or traces, a folder of them, - for standard input, or a running service");
   add_profile_options(options, arguments->profile);
   options.insert(
       options.end(),

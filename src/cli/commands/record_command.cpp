@@ -29,7 +29,7 @@ constexpr const char* kRecordExamples = R"(Examples:
   pkill -USR1 -x longpole                                              take a snapshot now
   longpole latency longpole-snapshots                                  rank all snapshots together
 
-A snapshot is also taken when the target exits or crashes.)";
+A snapshot is also taken when the target stalls, exits or crashes.)";
 
 constexpr std::size_t kMaxConfigBytes = 1 << 20;
 
@@ -59,7 +59,7 @@ RecorderSettings settings_from(const RecordArguments& arguments) {
   if (arguments.config.empty() == arguments.targets.empty()) {
     throw UsageError(
         arguments.config.empty() ? "nothing to record" : "a target and --config cannot be given together",
-        "Give a Go service's HOST:PORT, a .NET process's id or name, or --config FILE.");
+        "Give a Go service's HOST:PORT, a process's id or name, or --config FILE.");
   }
   RecorderSettings settings;
   if (!arguments.config.empty()) settings = parse_config(read_config(arguments.config), arguments.config);
@@ -142,9 +142,9 @@ Command record_command() {
     arguments->targets.push_back(target);
   };
   std::vector<Option> options{
-      {"TARGET", "TARGET", "A Go service's HOST:PORT or URL, or a .NET process's id, name or socket folder",
+      {"TARGET", "TARGET", "A Go service's HOST:PORT or URL, a process's id or name, or a .NET socket folder",
        add_target, true},
-      {"--pid", "PID", "A .NET process",
+      {"--pid", "PID", "A process",
        [add_target](const std::string& text) { add_target(fmt::to_string(parse_process_id(text))); }},
       text_option("--config", "FILE", "A TOML file of targets, each with its own rules", arguments->config)};
   add_flags(target_settings(), *arguments, options,

@@ -117,7 +117,7 @@ Command report_command() {
   const auto arguments = std::make_shared<ReportArguments>();
   std::vector<Option> options = source_options(
       arguments->source, "SOURCE",
-      "A Go service's HOST:PORT or a .NET process id; or traces, snapshots, profiles or watch logs, "
+      "A Go service's HOST:PORT, or a process's id or name; or traces, snapshots, profiles or watch logs, "
       "a folder of them, or - for standard input");
   options.push_back(
       text_option("-o,--output", "FILE", "Where to write the page", arguments->source.outputs.result));

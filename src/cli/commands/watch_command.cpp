@@ -54,9 +54,10 @@ std::unique_ptr<Target> target_of(const WatchArguments& arguments) {
   SourceOptions source = arguments.sources().front();
   const std::unique_ptr<Target> target = parse_target(source);
   if (!target) {
-    throw UsageError(shell_word(source.source) + " is not a running service",
-                     "Give a .NET process id or a Go service's HOST:PORT, from `longpole ps`. A recording is "
-                     "read by `longpole memory`.");
+    throw UsageError(
+        shell_word(source.source) + " is not a running service",
+        "Give a process's id or name, or a Go service's HOST:PORT, from `longpole ps`. A recording is "
+        "read by `longpole memory`.");
   }
   const RuntimeTraits& runtime = target->runtime().traits();
   if (!runtime.has_allocation_samples && arguments.query.allocations == Allocations::on) {
@@ -149,8 +150,8 @@ int run(WatchArguments& arguments, Warnings& warnings) {
 
 Command watch_command() {
   const auto arguments = std::make_shared<WatchArguments>();
-  std::vector<Option> options =
-      memory_options(*arguments, "TARGET", "A .NET process id, or a Go service's HOST:PORT");
+  std::vector<Option> options = memory_options(
+      *arguments, "TARGET", "A process's id or name, a .NET socket folder, or a Go service's HOST:PORT");
   std::ranges::find(options, "--duration", &Option::name)->help = "Stop after this long (default: never)";
   const Option older_logs =
       number_option("--log-keep", "N", "Older logs to keep (default 4)",

@@ -9,10 +9,26 @@
 
 namespace longpole {
 
+namespace {
+
+// A folder stands for the recordings in it, and only failing those for the service whose socket it has.
+std::vector<std::string> files_or_socket_folder(const std::vector<std::string>& names,
+                                                std::span<const Format> wanted) {
+  try {
+    return expand_folders(names, wanted);
+  } catch (const Error&) {
+    if (names.size() != 1 || !parse_target({names.front()})) throw;
+    return names;
+  }
+}
+
+}  // namespace
+
 std::vector<SourceOptions> SourceArguments::sources(std::span<const Format> wanted) const {
   if (names.empty() && !pid) {
-    throw UsageError("no SOURCE was given",
-                     "Give a file, a Go service's HOST:PORT or a .NET process id; `longpole ps` lists both.");
+    throw UsageError(
+        "no SOURCE was given",
+        "Give a file, a process's id or name, or a Go service's HOST:PORT; `longpole ps` lists them.");
   }
   std::vector<SourceOptions> sources;
   if (pid) {
@@ -20,7 +36,7 @@ std::vector<SourceOptions> SourceArguments::sources(std::span<const Format> want
     sources.back().source = fmt::to_string(*pid);
     sources.back().may_be_file = false;
   }
-  for (std::string& name : expand_folders(names, wanted))
+  for (std::string& name : files_or_socket_folder(names, wanted))
     sources.emplace_back(common).source = std::move(name);
   const auto is_live = [](const SourceOptions& source) { return parse_target(source) != nullptr; };
   if (sources.size() > 1 && (!common.save.empty() || std::ranges::any_of(sources, is_live))) {
@@ -37,7 +53,7 @@ std::vector<Option> source_options(SourceArguments& arguments, std::string name,
     arguments.names.push_back(source);
   };
   return {{name, name, std::move(help), add, true},
-          {"--pid", "PID", "A .NET process, even if a file has that name",
+          {"--pid", "PID", "A process, even if a file has that name",
            [&arguments](const std::string& text) { arguments.pid = parse_process_id(text); }}};
 }
 

@@ -27,6 +27,7 @@ void write_change(Json& json, const EndpointChange& change, const StackTable& st
   json.field("p50_after_ns", change.after.p50);
   json.field("p99_before_ns", change.before.p99);
   json.field("p99_after_ns", change.after.p99);
+  if (change.unfinished) write_unfinished(json, *change.unfinished, stacks);
   json.objects("causes", change.causes, [&](const EndpointChange::Cause& cause) {
     write_blame(json, cause.blame, stacks);
     json.field("change_ns", cause.change);
@@ -56,6 +57,9 @@ std::string diff_json(const Changes& changes, const StackTable& stacks, const Wa
   json.field("over_limit", changes.is_over_limit());
 
   const LatencyChanges latency = changes.latency.value_or(LatencyChanges{});
+  if (latency.backlog)
+    write_finding(json, word_finding(*latency.backlog, {.runtime = changes.runtime}, stacks),
+                  *latency.backlog);
   json.objects("endpoints", latency.endpoints, [&](const auto& each) { write_change(json, each, stacks); });
   json.key("added_endpoints").array(latency.added, [&](const std::string& name) { json.value(name); });
   json.key("removed_endpoints").array(latency.removed, [&](const std::string& name) { json.value(name); });

@@ -42,6 +42,8 @@ void write_chain(Json& json, Chain chain, const StackTable& stacks) {
     json.field("role", name_of(link.role));
     json.field("kind", name_of(link.kind));
     write_wait_on(json, link.wait_on);
+    if (link.is_presumed) json.field("presumed", true);
+    if (link.closes_cycle) json.field("deadlock", true);
     if (link.kind == Kind::running) json.field("evidence", name_of(link.evidence));
     if (link.detail != TextId::none && !link.has_call()) json.field("reason", stacks.text(link.detail));
     json.key("stack").stack(stacks, link.stack);
@@ -83,6 +85,7 @@ void write_endpoint(Json& json, const EndpointLatency& endpoint, const Provenanc
     });
   }
   json.objects("causes", endpoint.causes, [&](const Cause& cause) { write_cause(json, cause, stacks); });
+  if (endpoint.unfinished) write_unfinished(json, *endpoint.unfinished, stacks);
   const auto write_part = [&](const char* key, const char* time,
                               const std::optional<SlowRequest::Part>& part) {
     if (!part) return;
@@ -132,6 +135,8 @@ void write_endpoint(Json& json, const EndpointLatency& endpoint, const Provenanc
 // Stacks make up most of an endpoint's JSON, so they are dropped first.
 EndpointLatency abridged(EndpointLatency endpoint, bool is_in_full) {
   for (Cause& cause : endpoint.causes) cause.blame.chain.clear();
+  for (Cause& cause : endpoint.unfinished ? std::span(endpoint.unfinished->causes) : std::span<Cause>())
+    cause.blame.chain.clear();
   if (is_in_full) return endpoint;
   endpoint.causes.resize(std::min<std::size_t>(endpoint.causes.size(), 1));
   endpoint.typical.resize(std::min<std::size_t>(endpoint.typical.size(), 1));
@@ -178,10 +183,21 @@ void write_blame(Json& json, const Blame& blame, const StackTable& stacks) {
   });
 }
 
+void write_unfinished(Json& json, const Unfinished& unfinished, const StackTable& stacks) {
+  json.key("unfinished").object([&] {
+    json.field("count", unfinished.count);
+    json.field("oldest_ns", unfinished.oldest);
+    json.field("began_earlier", unfinished.began_earlier);
+    json.field("queued", unfinished.is_queue);
+    json.objects("causes", unfinished.causes, [&](const Cause& cause) { write_cause(json, cause, stacks); });
+  });
+}
+
 void write_finding(Json& json, const WordedFinding& worded, const LatencyReport& report) {
+  constexpr std::array kBases{"unfinished", "overload", "tail", "typical"};
   const LatencyFinding& finding = worded.finding;
   json.key("finding").object([&] {
-    json.field("basis", finding.basis == LatencyFinding::Basis::tail ? "tail" : "typical");
+    json.field("basis", kBases.at(index_of(finding.basis)));
     json.field("endpoint", report.endpoints[finding.endpoint].name);
     json.field("kind", name_of(worded.blame == nullptr ? Kind::other : worded.blame->kind));
     if (worded.blame != nullptr) write_wait_on(json, worded.blame->wait_on);
@@ -204,9 +220,19 @@ std::string latency_json(const LatencyReport& report, const Provenance& source, 
   json.field("duration_ns", source.extent.duration + source.extent.gaps);
   json.field("recorded_ns", source.extent.duration);
   json.field("cpu_samples", source.extent.cpu_samples);
-  const char* origin = report.origin == RequestOrigin::http ? "http" : "tasks";
-  json.field("requests_from", report.is_of_runs ? "handler" : origin);
+  const char* with_tasks = report.signs.http ? "mixed" : "tasks";
+  const char* signs = report.signs.tasks ? with_tasks : "http";
+  json.field("requests_from", report.is_of_runs ? "handler" : signs);
   json.field("partial_requests", report.partial_requests);
+  if (const auto& overload = report.overload) {
+    json.key("overload").object([&] {
+      json.field("arrivals_per_second", overload->arrivals_per_second);
+      json.field("finishes_per_second", overload->finishes_per_second);
+      json.field("duration_ns", overload->length);
+      json.field("growth", overload->growth);
+      json.objects("causes", overload->causes, [&](const Cause& cause) { write_cause(json, cause, stacks); });
+    });
+  }
   write_tracing(json, source.tracing);
   const auto listed = std::span(report.endpoints).first(std::min(report.endpoints.size(), limits.listed));
   json.objects("endpoints", listed, [&](const EndpointLatency& endpoint) {
@@ -252,6 +278,7 @@ std::string request_json(const RequestDetail& detail, const StackTable& stacks, 
   if (!detail.labels.url_path.empty()) json.field("url_path", detail.labels.url_path);
   json.field("start_ns", detail.request.start);
   json.field("duration_ns", detail.request.duration());
+  if (detail.request.is_unfinished) json.field("unfinished", true);
   write_request_path(json, detail, stacks, runtime);
   return json.finish(warnings);
 }

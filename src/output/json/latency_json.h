@@ -23,6 +23,7 @@ std::string latency_json(const LatencyReport& report, const Provenance& source, 
 
 // Each writes fields into the object that is open.
 void write_blame(Json& json, const Blame& blame, const StackTable& stacks);
+void write_unfinished(Json& json, const Unfinished& unfinished, const StackTable& stacks);
 void write_finding(Json& json, const WordedFinding& worded, const LatencyReport& report);
 
 // Writes the fields `path` and `annotations`.

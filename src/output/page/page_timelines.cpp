@@ -48,7 +48,7 @@ class TimelineWriter {
     json_.field("duration_ns", example.request.duration());
     json_.field("shift_ns", example.shift);
     json_.field("featured", example.is_featured);
-    json_.field("unfinished", example.is_unfinished);
+    json_.field("unfinished", example.request.is_unfinished);
     json_.field("simplified",
                 example.timeline.is_simplified || example.annotations.size() > kMaxAnnotationsDrawn);
     json_.field("actors_left_out", example.timeline.actors_left_out);

@@ -9,6 +9,7 @@
 #include "model/profile.h"
 #include "output/diff_output.h"
 #include "output/text/amounts.h"
+#include "output/words/backlog_words.h"
 #include "output/words/verdict_words.h"
 
 namespace longpole {
@@ -35,6 +36,11 @@ std::string from_to(Nanos before, Nanos after) {
 
 std::string changed_endpoint(const EndpointChange& change, const StackTable& stacks,
                              const RuntimeTraits& runtime, TextStyle style) {
+  if (change.unfinished) {
+    return fmt::format("\n{}  {}  {} → {} finished\n", style.strong(printable(change.name)),
+                       style.culprit(unfinished_in_words(*change.unfinished)),
+                       with_commas(change.before.count), counted(change.after.count, "request"));
+  }
   std::string verdict = change.trend == Trend::grew ? style.culprit("slower") : "faster";
   if (change.has_too_few_episodes) verdict = "too few episodes to tell";
   std::string text =
@@ -84,6 +90,10 @@ std::string latency_changes(const LatencyChanges& changes, const StackTable& sta
           : fmt::format("{} slower, {} faster, {}of {}\n", count(Trend::grew), count(Trend::shrank),
                         unsure == 0 ? "" : fmt::format("{} unclear, ", unsure),
                         counted(changes.endpoints.size(), "endpoint"));
+  if (changes.backlog) {
+    const WordedFinding worded = word_finding(*changes.backlog, {.runtime = &runtime}, stacks);
+    text += fmt::format("\nIn AFTER: {}\nNext: {}\n", style.strong(worded.text), worded.next);
+  }
   std::vector<std::vector<std::string>> rows{{"Within noise", "requests", "p50", "p99", ""}};
   for (const EndpointChange& change : changes.endpoints) {
     if (change.trend != Trend::unchanged || change.has_too_few_episodes) {
@@ -153,6 +163,11 @@ std::string diff_text(const Changes& changes, const StackTable& stacks, TextStyl
   if (changes.profile) text += profile_changes(*changes.profile, stacks, style);
   if (!changes.limit) return text;
   const std::string limit = fmt::format("{:g}%", 100 * *changes.limit);
+  if (changes.latency && changes.latency->backlog)
+    return text + '\n' +
+           style.culprit(
+               "Failed: AFTER has requests that are stuck, or that arrive faster than they finish.") +
+           '\n';
   if (changes.is_over_limit()) {
     return text + '\n' +
            style.culprit(fmt::format("Failed: {} grew by more than {}.",

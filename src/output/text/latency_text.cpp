@@ -8,6 +8,7 @@
 
 #include "analysis/latency/finding.h"
 #include "base/text.h"
+#include "output/words/backlog_words.h"
 #include "output/words/chain_words.h"
 #include "output/words/finding_words.h"
 #include "output/words/recorded_words.h"
@@ -43,8 +44,9 @@ class LatencyPage {
     std::vector<const EndpointLatency*> explained = choose_explained(report, finding);
     const EndpointLatency& slowest = report.endpoints[finding.slowest];
     for (const EndpointLatency* endpoint : explained)
-      write_endpoint(*endpoint, endpoint == &slowest || (finding.basis == LatencyFinding::Basis::typical &&
-                                                         endpoint == explained.front()));
+      write_endpoint(*endpoint,
+                     (endpoint == &slowest && !report.has_backlog()) ||
+                         (finding.basis == LatencyFinding::Basis::typical && endpoint == explained.front()));
     if (std::ranges::count(explained, &slowest) == 0 && !slowest.typical.empty()) {
       write_percentiles(slowest);
       write_typical(slowest, finding.beside == finding.slowest ? kCausesShown : 1);
@@ -85,10 +87,13 @@ class LatencyPage {
     std::vector<const EndpointLatency*> explained{&report.endpoints[finding.endpoint]};
     for (const EndpointLatency& endpoint : report.endpoints) {
       if (&endpoint == explained.front()) continue;
-      const bool is_news = endpoint.has_finding() && std::ranges::none_of(explained, [&](const auto* told) {
-                             return has_same_cause(endpoint, *told);
-                           });
-      const bool is_worth_it = finding.basis == LatencyFinding::Basis::tail || !endpoint.replicas.empty();
+      const bool is_news =
+          endpoint.has_finding() && std::ranges::none_of(explained, [&](const auto* told) {
+            if (!endpoint.unfinished) return has_same_cause(endpoint, *told);
+            return std::ranges::count(finding.also_hurt, &endpoint - report.endpoints.data()) > 0;
+          });
+      const bool is_worth_it =
+          finding.basis == LatencyFinding::Basis::tail || endpoint.unfinished || !endpoint.replicas.empty();
       if (!is_first_screen() || (is_news && is_worth_it && explained.size() < kEndpointsExplained))
         explained.push_back(&endpoint);
     }
@@ -100,27 +105,32 @@ class LatencyPage {
     for (const EndpointLatency& endpoint : report.endpoints) requests += endpoint.percentiles.count;
     const std::string partial =
         fmt::format(", and {} partial (not ranked)", with_commas(report.partial_requests));
-    std::string_view grouping = report.origin == RequestOrigin::http ? runtime_.http_grouping : "task name";
+    std::string grouping(report.signs.tasks ? "task name" : runtime_.http_grouping);
+    if (report.signs.tasks && report.signs.http) grouping.append(" or ").append(runtime_.http_grouping);
     if (report.is_of_runs) grouping = "handler";
     line("{}", style_.faint(fmt::format("{}: {}, {} by {}{}", printable(source.name),
                                         recorded_in_words(source.extent.duration, source.extent.gaps),
                                         counted(requests, "request"), grouping,
                                         report.partial_requests > 0 ? partial : "")));
     if (source.tracing.cost) line("{}", style_.faint(tracing_in_words(source.tracing)));
+    if (report.has_backlog() && !runtime_.earlier_requests.empty()) line("{}", runtime_.earlier_requests);
     if (!can_explain_)
       line("Only percentiles: the recording lacks the events or names that would explain them.");
   }
 
   void write_percentiles(const EndpointLatency& endpoint) {
     const Percentiles& own = endpoint.percentiles;
-    line("\n{}  {}  p50 {}  p90 {}  {}  max {}",
-         style_.strong(is_full() ? printable(endpoint.name) : short_name(endpoint)),
-         counted(own.count, "request"), format_duration(own.p50), format_duration(own.p90),
-         style_.strong("p99 " + format_duration(own.p99)), format_duration(own.max));
+    const std::string name = style_.strong(is_full() ? printable(endpoint.name) : short_name(endpoint));
+    if (own.count == 0) return line("\n{}  no whole request", name);
+    line("\n{}  {}  p50 {}  p90 {}  {}  max {}", name, counted(own.count, "request"),
+         format_duration(own.p50), format_duration(own.p90), style_.strong("p99 " + format_duration(own.p99)),
+         format_duration(own.max));
   }
 
   void write_endpoint(const EndpointLatency& endpoint, bool with_typical) {
     write_percentiles(endpoint);
+    if (endpoint.unfinished) write_unfinished(*endpoint.unfinished);
+    if (endpoint.percentiles.count == 0 || (endpoint.unfinished && is_first_screen())) return;
     if (endpoint.baseline) line("  {}", baseline_in_words(endpoint));
     for (const std::string& sentence : replica_differences(endpoint, stacks_, runtime_))
       line("  {}", style_.strong(sentence));
@@ -135,6 +145,20 @@ class LatencyPage {
     if (has_cause || (is_full() && endpoint.verdict == Verdict::no_clear_cause)) write_causes(endpoint);
     const bool is_calm = has_cause || (is_first_screen() && endpoint.verdict == Verdict::no_clear_cause);
     if (!is_calm || is_full() || has_outlier(endpoint)) write_slowest(endpoint);
+  }
+
+  void write_unfinished(const Unfinished& unfinished) {
+    line("  {}{}", style_.strong(unfinished_in_words(unfinished)), unfinished.causes.empty() ? "." : ":");
+    for (std::size_t index = 0; index < unfinished.causes.size(); ++index) {
+      const Cause& cause = unfinished.causes[index];
+      if (!is_full() && index > 0 && (index == kCausesShown || cause.share < kShareShown)) break;
+      const std::string what = located(cause.blame);
+      line("\n  {}. {} of their time  {}", index + 1, percent(cause.share),
+           index == 0 ? style_.culprit(what) : style_.strong(what));
+      write_path(cause.blame);
+      write_chain(cause.blame);
+    }
+    if (!is_first_screen()) text_ += '\n';
   }
 
   void write_typical(const EndpointLatency& endpoint, std::size_t most) {
@@ -227,14 +251,17 @@ class LatencyPage {
     for (const EndpointLatency& endpoint : report.endpoints) {
       if (rows.size() > kEndpointsListed) break;
       if (std::ranges::count(explained, &endpoint) > 0) continue;
-      std::string brief = can_explain_ ? verdict_in_brief(endpoint, stacks_, runtime_) : "";
+      const auto figure = [&](Nanos time) {
+        return endpoint.percentiles.count == 0 ? "" : format_duration(time);
+      };
+      std::string brief =
+          can_explain_ || endpoint.unfinished ? verdict_in_brief(endpoint, stacks_, runtime_) : "";
       if (finding.basis == LatencyFinding::Basis::tail && has_same_cause(endpoint, *explained.front())) {
         brief = fmt::format("the same cause; without it, p99 near {}",
                             format_duration(endpoint.causes.front().p99_without));
       }
       rows.push_back({short_name(endpoint), with_commas(endpoint.percentiles.count),
-                      format_duration(endpoint.percentiles.p50), format_duration(endpoint.percentiles.p99),
-                      brief});
+                      figure(endpoint.percentiles.p50), figure(endpoint.percentiles.p99), brief});
     }
     write_table("lrrrl", rows, "");
     if (count > kEndpointsListed)
@@ -254,12 +281,14 @@ class LatencyPage {
       return;
     }
 
-    const RequestId example =
-        worst.verdict == Verdict::cause_found ? worst.causes.front().example : worst.slowest.front().id;
+    std::string example = worst.slowest.empty() ? "slowest" : worst.slowest.front().id.to_string();
+    if (worst.verdict == Verdict::cause_found) example = worst.causes.front().example.to_string();
+    if (worst.is_stuck() && !worst.unfinished->causes.empty())
+      example = worst.unfinished->causes.front().example.to_string();
     const std::string command = "longpole latency " +
                                 (source.file.empty() ? source.pooled_arguments : shell_word(source.file)) +
                                 source.flags;
-    line("\nOne request's path:  {} --request {}", command, example.to_string());
+    line("\nOne request's path:  {} --request {}", command, example);
     if (!is_full()) line("All causes, stacks:  {} --endpoint {}", command, shell_word(worst.name));
   }
 

@@ -51,8 +51,9 @@ class Waterfall {
         style_(style) {}
 
   std::string draw() {
-    text_ = fmt::format("Request {}  {}  took {}, starting {} into the trace\n\n", request_.id.to_string(),
+    text_ = fmt::format("Request {}  {}  {} {}, starting {} into the trace\n\n", request_.id.to_string(),
                         style_.strong(printable(detail_.endpoint)),
+                        request_.is_unfinished ? "is still running after" : "took",
                         style_.strong(format_duration(request_.duration())), format_duration(request_.start));
     if (const RequestLabels& labels = detail_.labels; !labels.url_path.empty()) {
       text_.insert(text_.size() - 1,

@@ -27,33 +27,71 @@ std::string activity_in_words(const Blame& blame, const StackTable& stacks, cons
   return words + call_in_words(last_waited_for(blame.chain), stacks);
 }
 
+bool has_named_caller(const Blame& blame, const StackTable& stacks) {
+  return !blame.callers.empty() && !stacks.is_closure(blame.callers.back());
+}
+
+// Empty if the blamed function has no caller that could be named.
+std::string caller_after(std::string_view lead, const Blame& blame, const StackTable& stacks) {
+  return has_named_caller(blame, stacks) ? std::string(lead) + blamed_place(stacks, blame.callers.back())
+                                         : "";
+}
+
 std::string_view held_thing(const Hold& hold) {
   return hold.wait_on == WaitOn::unknown ? "a lock" : traits_of(hold.wait_on).held;
 }
 
+std::string deadlock_clause(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime,
+                            std::string_view subject) {
+  const Link& own = blame.chain.back();
+  const Link& other = blame.chain.end()[-2];
+  const auto place = [&](const Link& side) {
+    return blamed_place(stacks, frame_to_blame(side.stack, stacks));
+  };
+  const auto verb = [&](const Link& side) { return verb_for(side.kind, side.wait_on, runtime); };
+  const std::string lead = fmt::format("{} {}, probably in a deadlock: ", subject, verb(blame.chain.front()));
+  if (place(own) == place(other))
+    return lead + fmt::format("{} waits for a lock while it holds one that it, or another call of it, needs",
+                              place(own));
+  if (own.waits_for_holder() && other.waits_for_holder())
+    return lead +
+           fmt::format("{} and {} each wait for a lock that the other holds", place(own), place(other));
+  return lead + fmt::format("{} {} and {} {}, each held up by the other", place(own), verb(own), place(other),
+                            verb(other));
+}
+
 std::string hold_clause(const Blame& blame, const Hold& hold, const StackTable& stacks,
-                        const RuntimeTraits& runtime) {
+                        const RuntimeTraits& runtime, std::string_view subject) {
+  if (blame.is_deadlock()) return deadlock_clause(blame, stacks, runtime, subject);
   if (blame.doubt == Doubt::holder_unseen) {
     return fmt::format("{} waits for {}, whose holder the recording does not show",
                        blamed_place(stacks, blame.frame), held_thing(hold));
+  }
+  if (hold.is_presumed && hold.taker == StackId::none) {
+    return fmt::format(
+        "{} waits for {} that {} probably holds while {}{} {}", subject, held_thing(hold),
+        hold.is_background ? "a background job" : "another request", blamed_place(stacks, blame.frame),
+        has_named_caller(blame, stacks) ? caller_after(", called from ", blame, stacks) + "," : "",
+        activity_in_words(blame, stacks, runtime));
   }
   // The one that took a mutex may have left the slow work to a callee.
   const bool is_taken_above = std::ranges::any_of(
       blame.callers, [&](StackId each) { return stacks.enclosing(each) == stacks.enclosing(hold.taker); });
   const StackId taker = is_taken_above ? hold.taker : blame.frame;
   const std::string worker = is_taken_above ? blamed_place(stacks, blame.frame) : "it";
-  return fmt::format("it waits for {} that {}{} holds while {} {}", held_thing(hold),
-                     blamed_place(stacks, taker), hold.is_background ? ", in a background job," : "", worker,
-                     activity_in_words(blame, stacks, runtime));
+  return fmt::format("{} waits for {} that {}{} {}holds while {} {}", subject, held_thing(hold),
+                     blamed_place(stacks, taker), hold.is_background ? ", in a background job," : "",
+                     hold.is_presumed ? "probably " : "", worker, activity_in_words(blame, stacks, runtime));
 }
 
-std::string culprit_clause(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime) {
-  const std::string state = fmt::format("it {}", verb_for(blame.kind, blame.wait_on, runtime));
+std::string culprit_clause(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime,
+                           std::string_view subject) {
+  const std::string state = fmt::format("{} {}", subject, verb_for(blame.kind, blame.wait_on, runtime));
   if (blame.frame == StackId::none) return state + ", and no one function brings that about";
   const std::string culprit = blamed_place(stacks, blame.frame);
   if (blame.kind == Kind::gc_pause)
-    return fmt::format("it stands still in a {} that {} sets off", kind_in_words(blame.kind, runtime),
-                       culprit);
+    return fmt::format("{} stands still in a {} that {} sets off", subject,
+                       kind_in_words(blame.kind, runtime), culprit);
   const Link& hog = blame.chain.back();
   const StackId call = hog.kind == Kind::running || hog.wait_on == WaitOn::task
                            ? StackId::none
@@ -61,12 +99,6 @@ std::string culprit_clause(const Blame& blame, const StackTable& stacks, const R
   return fmt::format("{} while {} takes up {}, and {}{}", state, culprit, runtime.cpus,
                      verb_for(hog.kind, hog.wait_on, runtime),
                      call == StackId::none ? "" : " in " + short_function(function_label(stacks, call)));
-}
-
-// Empty if the blamed function has no caller that could be named.
-std::string caller_after(std::string_view lead, const Blame& blame, const StackTable& stacks) {
-  if (blame.callers.empty() || stacks.is_closure(blame.callers.back())) return {};
-  return std::string(lead) + blamed_place(stacks, blame.callers.back());
 }
 
 std::string_view doubt_in_words(Doubt doubt) {
@@ -80,21 +112,23 @@ std::string_view doubt_in_words(Doubt doubt) {
 
 }  // namespace
 
-std::string blame_clause(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime) {
+std::string blame_clause(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime,
+                         std::string_view subject) {
   std::string words;
   if (traits_of(blame.kind).strikes_by_chance()) {
-    words = culprit_clause(blame, stacks, runtime);
+    words = culprit_clause(blame, stacks, runtime, subject);
   } else if (blame.hold) {
-    words = hold_clause(blame, *blame.hold, stacks, runtime);
+    words = hold_clause(blame, *blame.hold, stacks, runtime, subject);
   } else if (const CallCounts& calls = blame.calls; calls.are_many) {
     const std::string callee =
         blame.via.empty() ? "" : " to " + short_function(enclosing_label(stacks, blame.via.front()));
-    words = fmt::format("it makes {}{} from {}{}{}", many_calls_in_words(blame), callee,
+    words = fmt::format("{} makes {}{} from {}{}{}", subject, many_calls_in_words(blame), callee,
                         blamed_place(stacks, blame.frame), usual_calls_in_words(calls),
                         call_in_words(last_waited_for(blame.chain), stacks));
   } else {
-    words = fmt::format("{} {}", blame.frame == StackId::none ? "it" : blamed_place(stacks, blame.frame),
-                        activity_in_words(blame, stacks, runtime));
+    words = fmt::format(
+        "{} {}", blame.frame == StackId::none ? std::string(subject) : blamed_place(stacks, blame.frame),
+        activity_in_words(blame, stacks, runtime));
   }
   if (blame.is_slow_for_all) words += ", as it does for its other callers";
   return words.append(doubt_in_words(blame.doubt));

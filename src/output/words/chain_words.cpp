@@ -41,7 +41,9 @@ std::string subject_of(const Link& link, const Link& waiter, const StackTable& s
       is_library_work(link, waiter, stacks, runtime))
     return short_function(function_label(stacks, stacks.outermost_first(link.stack).front()));
   if (waiter.kind == Kind::sleep) return std::string(runtime.timed_out_waker);
-  if (waiter.waits_for_holder()) return "the holder";
+  if (link.closes_cycle) return "in turn, its holder";
+  if (waiter.waits_for_holder()) return link.is_presumed ? "the likely holder" : "the holder";
+  if (link.is_presumed) return "the likely other end";
   const std::string_view waker = traits_of(waiter.wait_on).waker;
   return std::string(waker.empty() ? runtime.waker : waker);
 }

@@ -11,13 +11,13 @@
 #include "analysis/ranking_thresholds.h"
 #include "base/text.h"
 #include "output/text/text_style.h"
+#include "output/words/backlog_words.h"
 #include "output/words/cause_words.h"
 #include "output/words/verdict_words.h"
 
 namespace longpole {
 namespace {
 
-constexpr std::size_t kEndpointsNamed = 3;
 // With less of a typical request's time, no one function is where it goes.
 constexpr double kLeastShareNamed = 0.15;
 
@@ -45,7 +45,7 @@ class FindingWriter {
       text += fmt::format("; it loses {} more to {}", format_duration(endpoint_.causes[1].excess),
                           blame_headline(endpoint_.causes[1].blame, stacks_, runtime_));
     }
-    text += others("the same cause hurts") + clause_beside() + ".";
+    text += others_in_words("the same cause hurts", finding_, report_) + clause_beside() + ".";
     std::string next = step_for(*blame_, stacks_);
     // Every service has some tail, such as the calls that reach a short deadline.
     if (cause.excess < kHostNoise)
@@ -73,7 +73,7 @@ class FindingWriter {
               finding_.beside ? step_beside() : if_slow_at_times()};
     }
     if (!has_two_speeds) text += fmt::format(", and for {} of that {}", percent(share), clause());
-    text += others("the same goes for") + clause_beside() + ".";
+    text += others_in_words("the same goes for", finding_, report_) + clause_beside() + ".";
     if (finding_.beside) {
       std::array steps{
           fmt::format("To speed up {}: {}", endpoint_name(endpoint_), step_for(*blame_, stacks_)),
@@ -90,7 +90,16 @@ class FindingWriter {
                         format_duration(whole), step_for(*blame_, stacks_), if_slow_at_times())};
   }
 
-  [[nodiscard]] bool is_tail() const { return finding_.basis == LatencyFinding::Basis::tail; }
+  [[nodiscard]] WordedFinding word() const {
+    if (finding_.basis == LatencyFinding::Basis::tail) return tail();
+    if (finding_.basis == LatencyFinding::Basis::typical) return typical();
+    WordedFinding worded = word_backlog(finding_, report_, runtime_, stacks_);
+    // A wait whose holder is unseen is still where requests are stuck.
+    if (blame_ != nullptr)
+      worded.function =
+          blame_->doubt == Doubt::holder_unseen ? std::string_view(blame_->function) : function();
+    return worded;
+  }
 
  private:
   [[nodiscard]] std::string_view function() const {
@@ -111,19 +120,6 @@ class FindingWriter {
                            counted(pool.threads, "thread"));
     }
     return words;
-  }
-
-  [[nodiscard]] std::string others(std::string_view lead) const {
-    std::vector<std::string> names;
-    for (const std::size_t index : finding_.also_hurt) {
-      if (names.size() < kEndpointsNamed) names.push_back(endpoint_name(report_.endpoints[index]));
-    }
-    if (names.empty()) return {};
-    if (const std::size_t more = finding_.also_hurt.size() - names.size(); more > 0)
-      names.push_back(fmt::format("{} more", more));
-    const std::string last = names.back();
-    names.pop_back();
-    return fmt::format("; {} {}{}{}", lead, fmt::join(names, ", "), names.empty() ? "" : " and ", last);
   }
 
   [[nodiscard]] std::string clause_beside() const {
@@ -170,8 +166,7 @@ class FindingWriter {
 }  // namespace
 
 WordedFinding word_finding(const LatencyReport& report, const Provenance& source, const StackTable& stacks) {
-  const FindingWriter writer(report, source, stacks);
-  return writer.is_tail() ? writer.tail() : writer.typical();
+  return FindingWriter(report, source, stacks).word();
 }
 
 }  // namespace longpole

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <vector>
 
+#include "analysis/blame/blame.h"
 #include "analysis/latency/finding.h"
 #include "analysis/latency/tail.h"
 #include "base/text.h"
@@ -14,6 +15,7 @@
 namespace longpole {
 namespace {
 
+constexpr std::size_t kEndpointsNamed = 3;
 // Nobody needs to know where a faster request spends its time.
 constexpr Nanos kLeastTypicalTold = 20 * kMillisecond;
 // A longer path keeps its first and last two frames, and the two on each side of the blamed one.
@@ -36,6 +38,13 @@ std::string joined_frames(const std::vector<StackId>& frames, StackId blamed, co
 }  // namespace
 
 std::string blame_headline(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime) {
+  if (blame.is_deadlock()) {
+    const std::string other =
+        short_function(enclosing_label(stacks, frame_to_blame(blame.chain.end()[-2].stack, stacks)));
+    const std::string own = short_function(blame.function);
+    return own == other ? "likely deadlock in " + own
+                        : fmt::format("likely deadlock of {} and {}", own, other);
+  }
   if (const CallCounts& calls = blame.calls; calls.are_many) {
     return fmt::format("{} from {}{}", many_calls_in_words(blame), short_function(blame.function),
                        usual_calls_in_words(calls));
@@ -57,7 +66,7 @@ std::string usual_calls_in_words(const CallCounts& calls) {
 }
 
 std::string call_path_in_words(const Blame& blame, const StackTable& stacks) {
-  if (blame.frame == StackId::none) return {};
+  if (blame.frame == StackId::none || blame.is_deadlock()) return {};
   std::vector<StackId> frames = blame.callers;
   frames.push_back(blame.frame);
   frames.insert(frames.end(), blame.via.begin(), blame.via.end());
@@ -68,6 +77,7 @@ std::string call_path_in_words(const Blame& blame, const StackTable& stacks) {
 }
 
 std::string verdict_in_words(const EndpointLatency& endpoint) {
+  if (endpoint.percentiles.count == 0) return "None of its requests both began and finished in the recording";
   const auto& speed = endpoint.slower_speed;
   if (endpoint.verdict == Verdict::too_few_requests) {
     return fmt::format("Too few requests for a p99, which needs {}. A longer capture would rank the causes",
@@ -83,6 +93,12 @@ std::string verdict_in_words(const EndpointLatency& endpoint) {
 
 std::string verdict_in_brief(const EndpointLatency& endpoint, const StackTable& stacks,
                              const RuntimeTraits& runtime) {
+  if (const auto& open = endpoint.unfinished) {
+    return fmt::format(
+        "{} {}{}", with_commas(open->count), open->is_queue ? "queued" : "stuck",
+        open->causes.empty() ? "" : ": " + blame_headline(open->causes.front().blame, stacks, runtime));
+  }
+  if (endpoint.long_poll == EndpointLatency::LongPoll::yes) return "a long poll";
   if (endpoint.verdict == Verdict::cause_found)
     return blame_headline(endpoint.causes.front().blame, stacks, runtime);
   if (endpoint.slower_speed)
@@ -96,6 +112,20 @@ std::string verdict_in_brief(const EndpointLatency& endpoint, const StackTable& 
                           2 * endpoint.typical.front().time >= endpoint.typical_time;
   return is_telling ? verdict + "; mostly " + blame_headline(endpoint.typical.front().blame, stacks, runtime)
                     : verdict;
+}
+
+std::string others_in_words(std::string_view lead, const LatencyFinding& finding,
+                            const LatencyReport& report) {
+  std::vector<std::string> names;
+  for (const std::size_t index : finding.also_hurt) {
+    if (names.size() < kEndpointsNamed) names.push_back(short_function(report.endpoints[index].name));
+  }
+  if (names.empty()) return {};
+  if (const std::size_t more = finding.also_hurt.size() - names.size(); more > 0)
+    names.push_back(fmt::format("{} more", more));
+  const std::string last = names.back();
+  names.pop_back();
+  return fmt::format("; {} {}{}{}", lead, fmt::join(names, ", "), names.empty() ? "" : " and ", last);
 }
 
 std::string baseline_in_words(const EndpointLatency& endpoint) {

@@ -24,6 +24,10 @@ std::string verdict_in_words(const EndpointLatency& endpoint);
 std::string verdict_in_brief(const EndpointLatency& endpoint, const StackTable& stacks,
                              const RuntimeTraits& runtime);
 
+// "; the same cause hurts A and B", with that `lead`. Empty if the finding is of one endpoint alone.
+std::string others_in_words(std::string_view lead, const LatencyFinding& finding,
+                            const LatencyReport& report);
+
 // Each is empty where it does not apply. The caller completes two_speeds_in_words() by appending the blame.
 std::string baseline_in_words(const EndpointLatency& endpoint);
 std::string two_speeds_in_words(const EndpointLatency& endpoint);

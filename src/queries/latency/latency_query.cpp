@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <functional>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "analysis/latency/endpoint_ranking.h"
 #include "analysis/latency/replica_latency.h"
+#include "analysis/latency/request_range.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -45,11 +47,25 @@ std::optional<NoAnswer> check_endpoints(const FoundRequests& found, const Latenc
   throw Error(fmt::format("{} has no endpoint named {}", found.name, shell_word(*query.endpoint)), present);
 }
 
+// A range that holds no request is told apart from a recording that holds none.
+AnswerOr<FoundRequests> find_in_range(const RequestSource& source, const LatencyQuery& query,
+                                      StackTable& stacks, RequestSink& sink) {
+  if (!query.since && !query.until) return source(query, stacks, sink);
+  RequestRange range(query.since, query.until, sink);
+  AnswerOr<FoundRequests> found = source(query, stacks, range);
+  if (!found || !range.left_all_out()) return found;
+  return NoAnswer{
+      fmt::format("none of the requests in {} is in that range of time; it covers {}", found.value().name,
+                  format_duration(found.value().extent.duration + found.value().extent.gaps)),
+      "Widen --since and --until. An offset counts from the start of the first recording."};
+}
+
 // If some events are missing, the time that they would explain is blamed on the wrong code, so name no cause.
 void withhold_causes(LatencyReport& report) {
   for (EndpointLatency& endpoint : report.endpoints) {
     endpoint.verdict = std::max(endpoint.verdict, Verdict::no_clear_cause);
     endpoint.causes.clear();
+    if (endpoint.unfinished) endpoint.unfinished->causes.clear();
     endpoint.typical.clear();
     endpoint.slower_speed.reset();
     endpoint.next_cause = endpoint.most_time = std::nullopt;
@@ -58,8 +74,9 @@ void withhold_causes(LatencyReport& report) {
       if (replica.difference) replica.difference->cause.reset();
     }
   }
+  if (report.overload) report.overload->causes.clear();
   std::ranges::stable_sort(report.endpoints, {}, [](const EndpointLatency& each) {
-    return std::pair(each.verdict, -each.percentiles.p99);
+    return std::tuple(!each.unfinished, each.verdict, -each.percentiles.p99);
   });
 }
 
@@ -68,21 +85,30 @@ void withhold_causes(LatencyReport& report) {
 AnswerOr<LatencyAnswer> explain_latency(const RequestSource& source, const LatencyQuery& query,
                                         StackTable& stacks, Warnings& warnings) {
   LatencyCollector collector(stacks, warnings, sample_bytes_for(query));
-  return rank_requests(source(query, stacks, collector), query, collector, warnings);
+  AnswerOr<FoundRequests> requests = find_in_range(source, query, stacks, collector);
+  return rank_requests(std::move(requests), query, collector, warnings);
 }
 
 AnswerOr<LatencyAnswer> rank_requests(AnswerOr<FoundRequests> requests, const LatencyQuery& query,
                                       const LatencyCollector& collector, Warnings& warnings) {
   if (!requests) return requests.why_not();
   FoundRequests found = std::move(requests).value();
-  if (auto none = check_endpoints(found, query, [&](EndpointId id) { return collector.find(id) != nullptr; }))
-    return std::move(*none);
+
   Warnings about_causes;
   LatencyReport report = rank_endpoints(collector, found.catalog, query.endpoint,
                                         found.tracing.can_explain ? warnings : about_causes);
-  for (EndpointLatency& endpoint : report.endpoints)
-    endpoint.replicas = compare_replicas(endpoint.name, *collector.find(endpoint.id), found.replicas,
-                                         collector.chains(), *report.blamer);
+  if (report.endpoints.empty()) {
+    const LatencyReport all = rank_endpoints(collector, found.catalog, {}, about_causes);
+    return check_endpoints(
+               found, query,
+               [&](EndpointId id) { return std::ranges::count(all.endpoints, id, &EndpointLatency::id) > 0; })
+        .value();
+  }
+  for (EndpointLatency& endpoint : report.endpoints) {
+    if (const EndpointRecord* record = collector.find(endpoint.id))
+      endpoint.replicas =
+          compare_replicas(endpoint.name, *record, found.replicas, collector.chains(), *report.blamer);
+  }
   report.is_of_runs = query.handler.has_value();
   if (report.is_of_runs) warnings.add(found.runtime->traits().handler_caveat);
   if (!found.tracing.can_explain) withhold_causes(report);
@@ -94,7 +120,7 @@ AnswerOr<LatencyAnswer> rank_requests(AnswerOr<FoundRequests> requests, const La
 AnswerOr<RequestAnswer> explain_request(const RequestSource& source, const LatencyQuery& query,
                                         const WantedRequest& wanted, StackTable& stacks) {
   RequestPicker picker(wanted, stacks, sample_bytes_for(query));
-  const AnswerOr<FoundRequests> requests = source(query, stacks, picker);
+  const AnswerOr<FoundRequests> requests = find_in_range(source, query, stacks, picker);
   if (!requests) return requests.why_not();
   const FoundRequests& found = requests.value();
   if (!found.tracing.can_explain) {

@@ -13,6 +13,9 @@ namespace longpole {
 
 struct LatencyQuery : RequestOptions {
   std::optional<std::string> endpoint;
+  // Only requests that overlap this range count.
+  std::optional<Moment> since;
+  std::optional<Moment> until;
 };
 
 struct LatencyAnswer {

@@ -33,7 +33,7 @@ LatencyChanges compare_requests(const RequestReplay& before, const RequestReplay
   }
   LatencyChanges changes =
       comparison.compare(limit, before.found().tracing.can_explain && after.found().tracing.can_explain);
-  if (!changes.endpoints.empty()) return changes;
+  if (!changes.endpoints.empty() || changes.backlog) return changes;
   throw Error(
       fmt::format("the two have no endpoint in common: {} has {}, and {} has {}", before.found().name,
                   some_of(changes.removed), after.found().name, some_of(changes.added)),

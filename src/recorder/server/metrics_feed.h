@@ -14,13 +14,12 @@ namespace longpole {
 
 class MetricsFeed {
  public:
-  MetricsFeed(TargetStatus& status, const Ring& ring, const std::vector<std::string>& app_prefixes,
-              Reviewer& reviewer)
+  MetricsFeed(TargetStatus& status, const Ring& ring, const TargetSettings& settings, Reviewer& reviewer)
       : status_(status),
         ring_(ring),
         reviewer_(reviewer),
         meter_(status),
-        review_(std::make_shared<TargetReview>(status, app_prefixes)) {}
+        review_(std::make_shared<TargetReview>(status, settings)) {}
 
   // Returns the meter for the new connection's requests.
   RequestMeter& begin_connection();

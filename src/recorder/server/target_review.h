@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/latency/recent_latency.h"
+#include "recorder/settings.h"
 #include "recorder/snapshots/snapshot.h"
 #include "recorder/target_status.h"
 
@@ -15,8 +16,10 @@ namespace longpole {
 
 class TargetReview final : private MemorySink {
  public:
-  TargetReview(TargetStatus& status, std::vector<std::string> app_prefixes)
-      : status_(status), app_prefixes_(std::move(app_prefixes)) {}
+  TargetReview(TargetStatus& status, const TargetSettings& settings)
+      : status_(status), app_prefixes_(settings.app_prefixes), requests_(settings.requests) {
+    requests_.is_frugal = true;
+  }
 
   // `scratch` names a temporary file that is never committed. The first `repeated` pieces were also in the
   // previous ring snapshot. Throws Error.
@@ -32,6 +35,7 @@ class TargetReview final : private MemorySink {
 
   TargetStatus& status_;
   std::vector<std::string> app_prefixes_;
+  RequestOptions requests_;
   std::unique_ptr<StackTable> stacks_;
   std::unique_ptr<RecentLatency> latency_;
   // Consecutive reviews overlap, and no collection may count twice. If the trace has generations,

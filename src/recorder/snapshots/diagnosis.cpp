@@ -35,7 +35,8 @@ std::vector<SlowRequest::Part> parts_of(const RequestDetail& offender, const Lat
 Diagnosis diagnose(const std::filesystem::path& file, const Snapshot& snapshot, StackTable& stacks) {
   Diagnosis diagnosis;
   const Input::File source{.path = file.string(), .may_read_ahead = false};
-  const LatencyQuery query{{.is_frugal = true}};
+  LatencyQuery query{snapshot.requests};
+  query.is_frugal = true;
   Warnings unheeded;  // Discards warnings from the parts unrelated to the trigger, which would only distract.
   const bool is_about_memory =
       snapshot.trigger.kind == TriggerKind::heap || snapshot.trigger.kind == TriggerKind::gc_rate;
@@ -59,7 +60,7 @@ Diagnosis diagnose(const std::filesystem::path& file, const Snapshot& snapshot, 
       InputFile input(source, {kNeverStop, diagnosis.warnings});
       return explain_request(requests_in(input.runtime_of_trace(), input), query,
                              {.sighting = {{slow->clock_origin + slow->request.start,
-                                            slow->clock_origin + slow->request.end, slow->origin}}},
+                                            slow->clock_origin + slow->request.end}}},
                              stacks)
           .value()
           .detail;

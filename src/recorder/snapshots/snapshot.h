@@ -10,6 +10,7 @@
 #include "base/warnings.h"
 #include "model/heap_profile.h"
 #include "model/memory.h"
+#include "model/request_options.h"
 #include "recorder/triggers/trigger.h"
 #include "recording/ring/ring.h"
 #include "recording/ring/ring_snapshot.h"
@@ -19,11 +20,13 @@ namespace longpole {
 struct Snapshot {
   std::string target;
   std::vector<std::string> app_prefixes;
+
   RingSnapshot ring;
   Trigger trigger;
   std::uint64_t folded_triggers = 0;
   Nanos lost_end = 0;  // The time from the end of the ring's data to the trigger, if the trigger came later.
   Warnings warnings;
+  RequestOptions requests;
 
   [[nodiscard]] WallTime wall_time(Nanos time) const {
     return WallTime{static_cast<Nanos>(ring.start) + time};

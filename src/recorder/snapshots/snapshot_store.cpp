@@ -80,7 +80,11 @@ fs::path SnapshotStore::new_path(std::string_view target, WallTime time, Trigger
   std::error_code ignored;
   for (int copy = 1;; ++copy) {
     const std::string stem = with_check(copy == 1 ? name : fmt::format("{}-{}", name, copy));
-    if (!fs::exists(folder_ / (stem + ".json"), ignored)) return folder_ / stem;
+    const auto has_trace = [&](const Runtime* runtime) {
+      return fs::exists(folder_ / (stem + std::string(runtime->traits().trace_extension)), ignored);
+    };
+    if (!fs::exists(folder_ / (stem + ".json"), ignored) && std::ranges::none_of(all_runtimes(), has_trace))
+      return folder_ / stem;
   }
 }
 

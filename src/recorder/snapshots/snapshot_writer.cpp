@@ -65,18 +65,16 @@ void SnapshotWriter::write(TargetStatus& target, Snapshot& snapshot) {
   snapshot.ring.compose(snapshot.ring.pieces, [&](Bytes bytes) { trace.write(bytes); });
   const SnapshotCoverage coverage = coverage_of(snapshot);
   snapshot.ring.pieces.clear();
+  // Explaining can take long, or all the memory that there is, and the trace must outlive that.
+  const std::uint64_t trace_size = trace.size();
+  trace.commit();
 
   StackTable stacks(snapshot.app_prefixes);
-  const Diagnosis diagnosis = diagnose(trace.readable_path(), snapshot, stacks);
+  const Diagnosis diagnosis = diagnose(trace.path(), snapshot, stacks);
   const Summary words = summarize_snapshot(snapshot, coverage, diagnosis, trace.path(), stacks);
   summary.write(as_bytes(words.json));
 
-  const std::uint64_t size = trace.size() + summary.size();
-
-  // Both reach the disk first, so that they appear together.
-  trace.sync();
-  summary.sync();
-  trace.commit();
+  const std::uint64_t size = trace_size + summary.size();
   summary.commit();
   pruner_.add(target, trace.path(), hook_ != nullptr);
   ++target.snapshots.at(index_of(snapshot.trigger.kind));

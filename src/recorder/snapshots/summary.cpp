@@ -109,14 +109,30 @@ Finding find_in_latency(const Diagnosis& diagnosis, const StackTable& stacks) {
   if (!diagnosis.latency) return not_recorded("the snapshot has no complete request");
   const WordedFinding worded = word_finding(diagnosis.latency->report,
                                             {.runtime = &diagnosis.latency->found.runtime->traits()}, stacks);
-  if (worded.finding.basis != LatencyFinding::Basis::tail) return {worded.text, false};
+  if (worded.finding.basis == LatencyFinding::Basis::typical || worded.blame == nullptr)
+    return {worded.text, false};
   return {worded.text, true, std::string(name_of(worded.blame->kind)), worded.blame->function};
+}
+
+// A stop lengthens whatever was under way, so a tail around it would blame code that is not at fault.
+Finding find_in_stall(const Diagnosis& diagnosis, const StackTable& stacks) {
+  if (diagnosis.latency && diagnosis.latency->report.has_backlog()) return find_in_latency(diagnosis, stacks);
+  return not_recorded(
+      "the snapshot has the seconds before the stall; look for a stop by a signal, a debugger or a frozen "
+      "container, for swapping, or for a long pause of the runtime");
 }
 
 Finding find_cause(const Trigger& trigger, const SnapshotCoverage& coverage, const Diagnosis& diagnosis,
                    const StackTable& stacks) {
+  // A request that is stuck, or in a queue, is explained by all that share its lot.
+  if (trigger.slow && diagnosis.latency &&
+      std::ranges::any_of(diagnosis.latency->report.endpoints, [&](const EndpointLatency& each) {
+        return each.name == trigger.slow->endpoint && each.unfinished && !each.unfinished->causes.empty();
+      }))
+    return find_in_latency(diagnosis, stacks);
   if (trigger.slow) return find_in_request(*trigger.slow, coverage, diagnosis, stacks);
   if (trigger.kind == TriggerKind::heap) return find_in_heap(diagnosis, stacks);
+  if (trigger.kind == TriggerKind::stall) return find_in_stall(diagnosis, stacks);
   return trigger.kind == TriggerKind::gc_rate ? find_in_collections(diagnosis, stacks)
                                               : find_in_latency(diagnosis, stacks);
 }
@@ -126,9 +142,9 @@ void write_request(Json& json, const Snapshot& snapshot, const SlowRequestSighti
   json.field("endpoint", slow.endpoint);
   json.field("start", format_rfc3339(snapshot.wall_time(slow.request.start)));
   json.field("duration_ns", slow.request.duration());
-  json.field("still_running", slow.is_unfinished);
+  json.field("still_running", slow.request.is_unfinished);
   const auto& offender = diagnosis.offender;
-  if (offender && !slow.is_unfinished) json.field("id", offender->request.id.to_string());
+  if (offender && !slow.request.is_unfinished) json.field("id", offender->request.id.to_string());
   if (offender && offender->path.segments.size() <= kMaxSegments)
     write_request_path(json, *offender, stacks, *snapshot.ring.runtime);
 }
@@ -190,8 +206,8 @@ Summary summarize_snapshot(const Snapshot& snapshot, const SnapshotCoverage& cov
   if (diagnosis.latency) {
     const LatencyReport& report = diagnosis.latency->report;
     const FoundRequests& found = diagnosis.latency->found;
-    const Provenance source{trace.filename().string(), trace.string(), found.extent, "",
-                            &found.runtime->traits(),  found.tracing};
+    const Provenance source{trace.filename().string(),        trace.string(),           found.extent,
+                            request_flags(snapshot.requests), &found.runtime->traits(), found.tracing};
     write_finding(json, word_finding(report, source, stacks), report);
     json.key("latency").raw(latency_json(report, source, stacks, {}, {kMaxEndpoints}));
     text += '\n' + latency_text(report, source, stacks, Detail::first_screen, {});

@@ -8,7 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/latency/origin_tally.h"
 #include "model/request.h"
 #include "recorder/server/request_meter.h"
 #include "recorder/settings.h"
@@ -31,12 +30,13 @@ class LatencyWatch final : public RequestSink {
   [[nodiscard]] bool is_needed() const { return meter_ != nullptr || rules_.least_latency() != kForever; }
 
   void set_origin(Nanos origin) override { origin_ = origin; }
-  void name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) override;
+  void name_endpoint(EndpointId endpoint, std::string_view name) override;
   bool offer(const Request& request) override;
   void take(const Request& /*request*/, const Path& /*path*/,
             std::vector<Annotation> /*annotations*/) override {}
   [[nodiscard]] Nanos overdue_after() const override { return rules_.least_latency(); }
-  bool offer_unfinished(const Request& so_far, bool trace_has_ended) override;
+  void note_overdue(const Request& so_far) override { follow_overdue(so_far, false); }
+  bool offer_partial(const Request& request) override;
 
   // What was found since the last call.
   Findings take_findings();
@@ -46,7 +46,7 @@ class LatencyWatch final : public RequestSink {
 
   struct Watched {
     std::string name;
-    RequestOrigin origin = RequestOrigin::task;
+
     Nanos limit = kForever;
     bool has_own_limit = false;
     std::string label;
@@ -57,14 +57,15 @@ class LatencyWatch final : public RequestSink {
     bool was_reported = false;
   };
 
-  void report(const Request& request, bool is_unfinished);
+  void follow_overdue(const Request& so_far, bool trace_has_ended);
+  void report(const Request& request);
 
   const TriggerRules& rules_;
   RequestMeter* meter_;
   EndpointCheck* check_;
   Nanos origin_ = 0;
   std::vector<Watched> endpoints_;  // By EndpointId.
-  OriginTally origins_;
+
   std::map<std::pair<std::uint64_t, std::uint64_t>, Overdue> overdue_;
   Findings findings_;
 };

@@ -12,12 +12,12 @@
 
 namespace longpole {
 
-enum class TriggerKind : std::uint8_t { latency, heap, gc_rate, signal, http, target_exit };
+enum class TriggerKind : std::uint8_t { latency, heap, gc_rate, signal, http, target_exit, stall };
 
-inline constexpr std::size_t kTriggerKinds = 6;
+inline constexpr std::size_t kTriggerKinds = 7;
 
 inline std::string_view name_of(TriggerKind kind) {
-  constexpr std::array kNames{"latency", "heap", "gc_rate", "signal", "http", "target_exit"};
+  constexpr std::array kNames{"latency", "heap", "gc_rate", "signal", "http", "target_exit", "stall"};
   return kNames.at(index_of(kind));
 }
 
@@ -25,8 +25,7 @@ inline std::string_view name_of(TriggerKind kind) {
 struct SlowRequestSighting {
   Request request;
   std::string endpoint;
-  RequestOrigin origin = RequestOrigin::task;
-  bool is_unfinished = false;
+
   Nanos clock_origin = 0;  // What the request's times count from, for finding it in the snapshot.
 };
 

@@ -24,7 +24,7 @@ class TriggerGate {
   void offer(Trigger trigger, std::uint64_t count, Nanos now) {
     // The other kinds are requested by a user or are rare, so they have no cooldown and are never suppressed.
     const bool has_cooldown = trigger.kind == TriggerKind::latency || trigger.kind == TriggerKind::heap ||
-                              trigger.kind == TriggerKind::gc_rate;
+                              trigger.kind == TriggerKind::gc_rate || trigger.kind == TriggerKind::stall;
     if (has_cooldown && now < quiet_until_[trigger.kind]) {
       (due_ ? due_->folded : suppressed_) += count;
       return;

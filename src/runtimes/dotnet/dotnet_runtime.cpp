@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include "base/text.h"
 #include "runtimes/dotnet/events/event_lister.h"
 #include "runtimes/dotnet/events/summarizer.h"
 #include "runtimes/dotnet/events/trace_summary.h"
 #include "runtimes/dotnet/live/process_version.h"
+#include "runtimes/dotnet/live/sessions/diagnostics_socket.h"
 #include "runtimes/dotnet/live/target.h"
 #include "runtimes/dotnet/named_file.h"
 #include "runtimes/dotnet/symbols/code_owner.h"
@@ -96,14 +98,18 @@ class DotnetRuntime final : public Runtime {
     return std::make_unique<SecretFilter>(output);
   }
 
-  [[nodiscard]] std::unique_ptr<Target> target_at_address(const SourceOptions& source) const override {
-    const bool is_number =
-        !source.source.empty() && source.source.find_first_not_of("0123456789") == std::string::npos;
-    return is_number ? target_with_id(parse_process_id(source.source), source) : nullptr;
+  [[nodiscard]] std::unique_ptr<Target> target_at_socket(const SourceOptions& source) const override {
+    // A recorder may wait for the socket to appear.
+    if (source.may_be_file ? !has_diagnostics_socket(source.source) : !source.source.starts_with('/'))
+      return nullptr;
+    SourceOptions absolute = source;
+    absolute.source = std::filesystem::absolute(source.source);
+    return make_target(std::nullopt, absolute);
   }
 
-  [[nodiscard]] std::unique_ptr<Target> target_named(const SourceOptions& source) const override {
-    return target_with_name(source);
+  [[nodiscard]] std::unique_ptr<Target> target_of_process(std::optional<ProcessId> pid,
+                                                          const SourceOptions& source) const override {
+    return make_target(pid, source);
   }
 
   [[nodiscard]] std::optional<std::string> version_of(const Process& process) const override {

@@ -24,6 +24,7 @@ std::optional<NoAnswer> why_no_requests(const std::string& name, const TracedReq
                                         Nanos duration) {
   const RequestCounts& counts = traced.counts;
   const bool is_ours = traced.report.cost.has_value();
+  if (traced.unfinished > 0 && (counts.with_id > 0 || counts.started == 0)) return std::nullopt;
   if (counts.started == 0 && is_ours && !traced.has_managed_events) {
     return NoAnswer{fmt::format("no requests: {} raised no event from managed code", name),
                     "If it is a web service, it was built with EventSourceSupport=false, as trimmed and "
@@ -34,7 +35,8 @@ std::optional<NoAnswer> why_no_requests(const std::string& name, const TracedReq
     return NoAnswer{
         fmt::format("no requests: {} served no HTTP through ASP.NET Core while it was traced, for {}", name,
                     format_duration(duration)),
-        "Capture while it has traffic. For a queue worker, name the async method that does a job with "
+        "Capture while it has traffic: a request that was stuck before is seen only if it blocks a thread. "
+        "For a queue worker, name the async method that does a job with "
         "--handler. longpole memory shows which of its code allocates and sets off pauses."};
   }
   if (counts.started == 0) {
@@ -68,7 +70,7 @@ std::optional<NoAnswer> why_no_requests(const std::string& name, const TracedReq
 std::optional<NoAnswer> why_no_runs(const std::string& name, const TracedRequests& traced,
                                     const Pattern& handler) {
   constexpr std::size_t kMethodsListed = 15;
-  if (traced.counts.complete > 0) return std::nullopt;
+  if (traced.counts.complete + traced.unfinished > 0) return std::nullopt;
   if (!traced.has_async_names) {
     return NoAnswer{fmt::format("no requests: {} names no async method, which --handler needs", name),
                     "Capture while it has work, with: longpole latency PID --save app.nettrace --handler " +

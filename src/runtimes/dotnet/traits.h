@@ -31,6 +31,9 @@ inline constexpr RuntimeTraits kTraits{
     .profile_types = kProfileTypes,
     .may_only_time_requests = true,
     .handler_caveat = Warning::async_runs,
+    .earlier_requests =
+        "Requests that began before tracing did are not seen, unless they block a thread. So more may "
+        "be stuck, and for longer; a dump of the process would show them.",
     .leaks_file = "leaks.nettrace",
 };
 

@@ -30,9 +30,12 @@ class GoRuntime final : public Runtime {
   Reading read(Input& input, const Sinks& sinks) const override {
     Reading reading;
     std::vector<std::unique_ptr<TracePass>> passes;
-    if (const auto& to = sinks.requests)
-      passes.push_back(trace_requests(tracer_options(sinks.request_options), to->stacks, to->sink,
-                                      reading.catalog, to->warnings));
+    if (const auto& to = sinks.requests) {
+      TracerOptions options = tracer_options(sinks.request_options);
+      options.is_prompt = sinks.on_generation != nullptr;
+      passes.push_back(
+          trace_requests(std::move(options), to->stacks, to->sink, reading.catalog, to->warnings));
+    }
     if (const auto& to = sinks.memory)
       passes.push_back(find_collections(to->stacks, to->sink, input.opened_at(), to->warnings));
     if (const auto& to = sinks.activity) passes.push_back(trace_activity(to->stacks, to->sink, to->warnings));
@@ -75,6 +78,8 @@ class GoRuntime final : public Runtime {
     }
     std::string cause = fmt::format("no requests: {} holds no complete {} in its {}", name, wanted,
                                     format_duration(duration));
+    if (!catalog.unknown_server.empty() && !options.handler)
+      cause += fmt::format("; it has a server that longpole does not know, in {}", catalog.unknown_server);
     if (catalog.partial_requests > 0) {
       cause += fmt::format("; {} began or ended outside it", with_commas(catalog.partial_requests));
       next_step += " A request longer than the trace needs a longer --duration.";
@@ -99,6 +104,11 @@ class GoRuntime final : public Runtime {
 
   [[nodiscard]] std::unique_ptr<Target> target_at_address(const SourceOptions& source) const override {
     return parse_service(source);
+  }
+
+  [[nodiscard]] std::unique_ptr<Target> target_of_process(std::optional<ProcessId> pid,
+                                                          const SourceOptions& source) const override {
+    return local_service(pid, source);
   }
 
   [[nodiscard]] std::optional<std::string> version_of(const Process& process) const override {

@@ -103,7 +103,7 @@ func TestSaysWhyItCannotAttach(t *testing.T) {
 		watch(t, p.pid).refuses("deleted", "TMPDIR")
 	})
 	t.Run("stale socket", func(t *testing.T) {
-		folder := shortTempDir(t)
+		folder := rig.ShortTempDir(t)
 		p := start(t, []string{"TMPDIR=" + folder}, idle...)
 		name := "dotnet-diagnostic-" + p.pid + "-1-socket"
 		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(folder, name)})
@@ -116,7 +116,7 @@ func TestSaysWhyItCannotAttach(t *testing.T) {
 		if os.Geteuid() != 0 {
 			t.Skip("only root can become another user")
 		}
-		folder := shortTempDir(t)
+		folder := rig.ShortTempDir(t)
 		must(t, os.Chmod(folder, 0o755))
 		must(t, exec.Command("install", "-m", "755", rig.LongpoleBinary(), folder).Run())
 		p := startPlanted(t, workstation10, "mix", 1)

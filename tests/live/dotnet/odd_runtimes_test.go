@@ -23,7 +23,7 @@ func ipcAnswer(id byte, payload []byte) []byte {
 // fakeRuntime returns the id of an idle process, whose diagnostics socket is served by the test.
 func fakeRuntime(t *testing.T, serve func(connection net.Conn, command []byte)) string {
 	t.Helper()
-	folder := shortTempDir(t)
+	folder := rig.ShortTempDir(t)
 	p := start(t, []string{"TMPDIR=" + folder}, "sh", "-c", "echo ready; read -r line")
 	stat, err := os.ReadFile(filepath.Join("/proc", p.pid, "stat"))
 	must(t, err)

@@ -28,7 +28,7 @@ func openFolder(t *testing.T) string {
 		t.Skip("only root can become another user")
 	}
 	inNamespaces(t)
-	folder := shortTempDir(t)
+	folder := rig.ShortTempDir(t)
 	must(t, exec.Command("install", "-d", "-m", "1777", folder, folder+"/runtime", folder+"/program", folder+"/tmp").Run())
 	must(t, exec.Command("install", "-m", "755", rig.LongpoleBinary(), folder+"/longpole").Run())
 	return folder

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"longpole/tests/live/rig"
 )
 
 // A platform is a runtime and a kind of collector.
@@ -52,7 +54,7 @@ type target struct {
 func start(t *testing.T, environment []string, arguments ...string) *target {
 	t.Helper()
 	command := exec.Command(arguments[0], arguments[1:]...)
-	command.Env = append(append(os.Environ(), "TMPDIR="+shortTempDir(t)), environment...)
+	command.Env = append(append(os.Environ(), "TMPDIR="+rig.ShortTempDir(t)), environment...)
 	command.Stderr = os.Stderr
 	input, err := command.StdinPipe()
 	must(t, err)
@@ -70,15 +72,6 @@ func start(t *testing.T, environment []string, arguments ...string) *target {
 		input: input, output: bufio.NewScanner(output)}
 	started.greeting = started.readLine()
 	return started
-}
-
-// shortTempDir is unlike t.TempDir, whose name can leave no room in a socket's address.
-func shortTempDir(t *testing.T) string {
-	t.Helper()
-	folder, err := os.MkdirTemp("", "lp")
-	must(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(folder) })
-	return folder
 }
 
 func plantedCommand(t *testing.T, on platform, name string, megabytesPerSecond int) []string {

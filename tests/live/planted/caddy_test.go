@@ -61,9 +61,14 @@ func (c caddy) loggedRequests(t *testing.T) int {
 	return bytes.Count(entries, []byte("\n"))
 }
 
+// Its responses are chunked, and a slow one pauses between two chunks, so the proxy flushes them as it would a stream.
 func slowOnThreePercent() http.HandlerFunc {
 	var calls atomic.Int64
 	return func(w http.ResponseWriter, _ *http.Request) {
+		for range 2 {
+			io.WriteString(w, "part\n")
+			w.(http.Flusher).Flush()
+		}
 		if calls.Add(1)%33 == 0 {
 			time.Sleep(50 * time.Millisecond)
 		}

@@ -99,8 +99,8 @@ func (r *Run) Decode(into any) {
 func (r *Run) Report() (answer Report) {
 	r.T.Helper()
 	r.Decode(&answer)
-	if answer.SchemaVersion != 1 || answer.Runtime != "go" || len(answer.Endpoints) == 0 {
-		r.T.Fatalf("want schema 1, runtime go and an endpoint from %v", r)
+	if answer.SchemaVersion != 1 || answer.Runtime == "" || len(answer.Endpoints) == 0 {
+		r.T.Fatalf("want schema 1, a runtime and an endpoint from %v", r)
 	}
 	return answer
 }

@@ -111,3 +111,12 @@ func StartPostgres(t *testing.T) (port string) {
 	Must(t, err)
 	return port
 }
+
+// ShortTempDir is unlike t.TempDir, whose name can leave no room in a socket's address.
+func ShortTempDir(t *testing.T) string {
+	t.Helper()
+	folder, err := os.MkdirTemp("", "lp")
+	Must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(folder) })
+	return folder
+}

@@ -36,6 +36,7 @@ type Finding struct {
 	Cause
 	Basis     string   `json:"basis"`
 	Text      string   `json:"text"`
+	Next      string   `json:"next"`
 	AlsoHurts []string `json:"also_hurts"`
 }
 

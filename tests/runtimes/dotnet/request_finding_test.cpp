@@ -228,14 +228,9 @@ struct OverdueWatch final : RequestSink {
   }
   void take(const Request& /*request*/, const Path& /*path*/,
             std::vector<Annotation> /*annotations*/) override {}
-  void name_endpoint(EndpointId /*endpoint*/, std::string_view name, RequestOrigin /*origin*/) override {
-    heard.emplace_back(name);
-  }
+  void name_endpoint(EndpointId /*endpoint*/, std::string_view name) override { heard.emplace_back(name); }
   [[nodiscard]] Nanos overdue_after() const override { return 2 * kSecond; }
-  bool offer_unfinished(const Request& so_far, bool /*trace_has_ended*/) override {
-    heard.push_back(format_duration(so_far.duration()));
-    return false;
-  }
+  void note_overdue(const Request& so_far) override { heard.push_back(format_duration(so_far.duration())); }
 
   std::vector<std::string> heard;
   std::vector<Nanos> durations;

@@ -127,39 +127,74 @@ TEST(Middleware, CaughtByChanceIsNoEndpoint) {
   EXPECT_THAT(traced.listed(), ElementsAre("(unnamed) 2", "main.cart 3"));
 }
 
+// A request on goroutine `id` that flushes `flushes` times, with this long a wait of this sort before each.
+std::string flushing(int id, int start, const std::string& handler, int flushes, int apart,
+                     std::string_view wait) {
+  const std::string in = "{handle} {next} " + handler;
+  std::string script = fmt::format("{0} {1} go {2} read @ {{dispatch}}\n{0} {1} begin {1} {3}Task @ {4}\n",
+                                   start, id, id + 1000, handler, in);
+  int now = start;
+  for (int each = 0; each < flushes; ++each) {
+    script += fmt::format("{0} {1} block {2} @ {3} {4}\n", now, id, wait, in,
+                          wait == "sleep" ? "time.Sleep" : "net.(*conn).Read");
+    now += apart;
+    script += fmt::format("{0} 0 wake {1}\n{0} {1} syscall @ {2} {{flush}}\n{0} {1} return\n", now, id, in);
+  }
+  return script +
+         fmt::format("{0} {1} end {1} @ {2}\n{0} {1} syscall @ {{finish}}\n{0} {1} return\n", now, id, in);
+}
+
 TEST(Streams, AreLeftOutWithTasksAndWithout) {
-  const std::string trace = server_trace(R"(
-      0 1 go 11 read @ {dispatch}
-      0 1 begin 1 feed @ {handle} {next} main.feed
-      0 1 syscall @ {handle} {next} main.feed {flush}
-      0 1 return
-      0 2 go 12 read @ {dispatch}
-      0 2 begin 2 feed @ {handle} {next} main.feed
-      0 2 block sync.(*Cond).Wait @ {handle} {next} main.feed net/http.(*response).Hijack sync.(*Cond).Wait
-      0 12 wake 2 @ read
-      1 2 begin 3 message @ {handle} {next} main.feed
-      3 2 end 3 @ {handle} {next} main.feed
-      3 3 go 13 read @ {dispatch}
-      3 3 begin 4 feed @ {handle} {next} main.feed
-      4 3 syscall @ {handle} {next} main.feed {flush}
-      4 3 return
-     40 1 syscall @ {handle} {next} main.feed {flush}
-     40 1 return
-     80 1 syscall @ {handle} {next} main.feed {flush}
-     80 1 return
-     80 1 end 1 @ {handle} {next} main.feed
-     80 1 syscall @ {finish}
-     90 2 end 2 @ {handle} {next} main.feed
-     90 2 exit
-    203 3 end 4 @ {handle} {next} main.feed
-    203 3 syscall @ {finish})");
+  const std::string trace = server_trace(flushing(1, 0, "main.feed", 8, 40, "sleep") +
+                                         flushing(2, 400, "main.export", 1, 200, "sleep") + R"(
+    700 3 go 13 read @ {dispatch}
+    700 3 begin 3 chat @ {handle} {next} main.chat
+    700 3 block sync.(*Cond).Wait @ {handle} {next} main.chat net/http.(*response).Hijack sync.(*Cond).Wait
+    700 13 wake 3 @ read
+    701 3 begin 4 message @ {handle} {next} main.chat
+    703 3 end 4 @ {handle} {next} main.chat
+    790 3 end 3 @ {handle} {next} main.chat
+    790 3 exit)");
   // One flush does not make a stream of a slow request.
   for (const auto mode : {RequestMode::automatic, RequestMode::tasks})
-    EXPECT_THAT(Traced(trace, {mode}).listed(), ElementsAre("message 2", "feed 200"));
+    EXPECT_THAT(Traced(trace, {mode}).listed(),
+                testing::UnorderedElementsAre("message 2", "main.exportTask 200"));
   const Traced traced(trace, {RequestMode::http});
-  EXPECT_THAT(traced.listed(), ElementsAre("main.feed 200"));
+  EXPECT_THAT(traced.listed(), ElementsAre("main.export 200"));
   EXPECT_EQ(traced.catalog.partial_requests, 0);
-  EXPECT_THAT(traced.warnings.entries().at(0).message, testing::HasSubstr("2 of main.feed"));
+  EXPECT_THAT(traced.warnings.entries().at(0).message, testing::HasSubstr("1 of main.feed, 1 of main.chat"));
+}
+
+TEST(Streams, ASlowResponseOfAnEndpointThatFlushesStillCounts) {
+  std::string script;
+  for (int id = 1; id <= 12; ++id) script += flushing(id, 10 * id, "main.relay", 3, 1, "network");
+  const Traced traced(server_trace(script + flushing(13, 200, "main.relay", 30, 500, "network")),
+                      {RequestMode::http});
+  EXPECT_THAT(traced.listed(), testing::AllOf(testing::SizeIs(13), testing::Contains("main.relay 15000")));
+  EXPECT_FALSE(traced.warnings.has(Warning::streams_left_out));
+}
+
+TEST(Adapter, IsSeenThroughEvenIfOnlyOneOfItsRoutesIsCalled) {
+  const Traced traced(server_trace(R"(
+    0 1 go 2 read @ {dispatch}
+    0 1 block sleep @ {handle} main.appHandler.ServeHTTP:9 main.cart time.Sleep
+    2 0 wake 1
+    2 1 syscall @ {finish}
+    3 3 go 4 read @ {dispatch}
+    3 3 block sleep @ {handle} main.(*shop).ServeHTTP:20 main.load time.Sleep
+    6 0 wake 3
+    6 3 syscall @ {finish})"));
+  EXPECT_THAT(traced.listed(), ElementsAre("main.cart 2", "main.(*shop).ServeHTTP 3"));
+}
+
+TEST(UnknownServer, IsNamedInAWarning) {
+  const Traced traced(server_trace(R"(
+    0 1 block sleep @ golang.org/x/net/http3.(*conn).serveStream {next} main.cart time.Sleep
+    2 0 wake 1
+    2 1 exit)"));
+  EXPECT_THAT(traced.listed(), IsEmpty());
+  EXPECT_TRUE(traced.warnings.has(Warning::server_unknown));
+  EXPECT_EQ(traced.catalog.unknown_server, "golang.org/x/net/http3.(*conn).serveStream");
 }
 
 TEST(CutStacks, StillNameAHandlerThatTheyHold) {

@@ -2,50 +2,20 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <filesystem>
 #include <utility>
 
 #include "base/text.h"
 #include "runtimes/dotnet/dotnet_runtime.h"
 #include "runtimes/dotnet/live/memory_watch.h"
-#include "runtimes/dotnet/live/process_version.h"
 #include "runtimes/dotnet/live/profile_capture.h"
 #include "runtimes/dotnet/live/recorder/recorder_connection.h"
 #include "runtimes/dotnet/live/requests/request_capture.h"
 #include "runtimes/dotnet/live/sessions/socket_transport.h"
+#include "runtimes/registry.h"
 #include "runtimes/source_options.h"
 
 namespace longpole::dotnet {
 namespace {
-
-// Whether `name` is the process's program, or the assembly that `dotnet` was given.
-bool is_called(const Process& process, const std::string& name) {
-  const std::string arguments = process.read("cmdline");
-  for (std::size_t at = 0; at < arguments.size();
-       at = std::min(arguments.find('\0', at), arguments.size()) + 1) {
-    const std::filesystem::path argument(arguments.c_str() + at);
-    if (at == 0 && argument.filename() == name) return true;
-    if (argument.extension() == ".dll") return argument.filename() == name || argument.stem() == name;
-  }
-  return false;
-}
-
-ProcessId find_by_name(const std::string& name) {
-  std::vector<ProcessId> found;
-  for (const Process& process : all_processes()) {
-    if (is_called(process, name) && process_version(process)) found.push_back(process.pid);
-  }
-  if (found.size() == 1) return found.front();
-  if (found.empty()) {
-    throw Error("no .NET process is called " + shell_word(name),
-                "Give its program's or its main assembly's name; longpole ps lists them. A Go service is "
-                "given as HOST:PORT.");
-  }
-  throw Error(
-      fmt::format("several .NET processes are called {}: {}", shell_word(name), fmt::join(found, ", ")),
-      "Give one of those ids.");
-}
 
 class DotnetTarget final : public Target {
  public:
@@ -87,6 +57,9 @@ class DotnetTarget final : public Target {
   }
 
   std::unique_ptr<Connection> connect(const ConnectionContext& context) override {
+    if (context.requests.mode == RequestMode::tasks)
+      throw Error("a .NET service has no trace tasks",
+                  "Leave out --requests: its requests come from ASP.NET Core.");
     return connect_recorder(transport(), context);
   }
 
@@ -95,7 +68,7 @@ class DotnetTarget final : public Target {
   }
 
  private:
-  [[nodiscard]] ProcessId pid() const { return pid_ ? *pid_ : find_by_name(source_.source); }
+  [[nodiscard]] ProcessId pid() const { return pid_ ? *pid_ : service_called(source_.source).pid; }
 
   [[nodiscard]] std::unique_ptr<Transport> transport() const {
     return std::make_unique<SocketTransport>(
@@ -109,12 +82,8 @@ class DotnetTarget final : public Target {
 
 }  // namespace
 
-std::unique_ptr<Target> target_with_id(ProcessId pid, const SourceOptions& source) {
+std::unique_ptr<Target> make_target(std::optional<ProcessId> pid, const SourceOptions& source) {
   return std::make_unique<DotnetTarget>(pid, source);
-}
-
-std::unique_ptr<Target> target_with_name(const SourceOptions& source) {
-  return std::make_unique<DotnetTarget>(std::nullopt, source);
 }
 
 }  // namespace longpole::dotnet

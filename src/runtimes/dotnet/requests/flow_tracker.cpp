@@ -298,8 +298,7 @@ Nanos FlowTracker::on_contention_stop(const Occurrence& at) {
 
 void FlowTracker::on_sample(const Occurrence& at, bool in_native_code) {
   thread_of(at);
-  const Kind kind = in_native_code ? history_.traits.of(at.stack).in_native_code : Kind::running;
-  history_.states.on_sample(at.thread, at.time, at.stack, kind);
+  history_.states.on_sample(at.thread, at.time, at.stack, in_native_code);
 }
 
 StepId FlowTracker::on_request(const Occurrence& at, StepType type) {
@@ -324,8 +323,8 @@ Nanos FlowTracker::busy_since(const Occurrence& at) const {
 }
 
 // No event marks the end of a work item, so a thread that is idle is told by its last step.
-std::vector<std::uint64_t> FlowTracker::held_threads_since(Nanos time) const {
-  std::vector<std::uint64_t> activities;
+std::vector<FlowTracker::HeldThread> FlowTracker::held_threads_since(Nanos time) const {
+  std::vector<HeldThread> held;
   for (const auto& [id, thread] : threads_) {
     const Step* last = history_.steps.find(thread.last);
     if (last == nullptr || last->time > time || last->hands_off() ||
@@ -334,9 +333,16 @@ std::vector<std::uint64_t> FlowTracker::held_threads_since(Nanos time) const {
       continue;
     if (last->type == StepType::dequeue)
       last = thread.has_ended_task ? nullptr : history_.steps.find(last->from);
-    if (last != nullptr && last->activity != 0) activities.push_back(last->activity);
+    if (last != nullptr) held.push_back({id, thread.last, last->activity});
   }
-  return activities;
+  return held;
+}
+
+std::vector<StepId> FlowTracker::queued_work() const {
+  std::vector<StepId> enqueues;
+  enqueues.reserve(queued_.size());
+  for (const auto& [item, enqueue] : queued_) enqueues.push_back(enqueue);
+  return enqueues;
 }
 
 void FlowTracker::forget() {

@@ -57,9 +57,16 @@ class FlowTracker {
   [[nodiscard]] bool has_just_resumed(const Occurrence& at) const;
   // When the thread took up the code that it is running now.
   [[nodiscard]] Nanos busy_since(const Occurrence& at) const;
-  // The requests whose code has held a thread, with no event, since before that time.
-  [[nodiscard]] std::vector<std::uint64_t> held_threads_since(Nanos time) const;
+  struct HeldThread {
+    ThreadId thread{};
+    StepId last{};
+    std::uint64_t activity = 0;  // Zero if no request is known.
+  };
+  // The threads that code has held, with no event, since before that time.
+  [[nodiscard]] std::vector<HeldThread> held_threads_since(Nanos time) const;
 
+  // The enqueues that no thread has taken up yet.
+  [[nodiscard]] std::vector<StepId> queued_work() const;
   [[nodiscard]] PoolPeak pool_peak() const { return pool_peak_; }
 
   // Drops all pending work. Events are missing up to here, so none of it can be trusted.

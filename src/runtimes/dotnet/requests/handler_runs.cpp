@@ -62,24 +62,46 @@ Nanos HandlerRuns::start_of(const Run& run, FunctionId function) {
   return start;
 }
 
+// Nothing if the run turns out to be of another method of that name, or part of another run.
+std::optional<EndpointId> HandlerRuns::endpoint_of(const Run& run, FunctionId function) {
+  const std::string_view name = history_.traits.stacks().name(function);
+  if (function == FunctionId::none || !handler_.matches(name) || is_inside_another(run.call))
+    return std::nullopt;
+  const auto [endpoint, is_new] = endpoints_.try_emplace(function, id_at<EndpointId>(endpoints_.size()));
+  if (is_new) {
+    catalog_.endpoints.push_back({std::string(name), true});
+    sink_.name_endpoint(endpoint->second, name);
+  }
+  return endpoint->second;
+}
+
+void HandlerRuns::for_each_unfinished(Nanos until, const OpenRequestVisitor& visit) {
+  std::vector<StepId> awaits;
+  for (const auto& [task, run] : open_) {
+    const std::optional<EndpointId> endpoint = endpoint_of(run, names_.function_of(run.call, kForever));
+    if (!endpoint || run.first_await >= until) continue;
+    awaits.clear();
+    for (const AsyncCall* call = log_.calls.find(run.call);
+         call != nullptr && awaits.size() < kMostAwaiters;) {
+      const Await* await = log_.awaits.find(call->last_await);
+      if (await != nullptr) awaits.push_back(await->begin);
+      call = await == nullptr ? nullptr : log_.calls.find(await->callee);
+    }
+    std::ranges::sort(awaits);
+    visit({{*endpoint, {task, 1}, run.first_await, until}, 0, awaits});
+  }
+}
+
 void HandlerRuns::walk_finished(bool is_steering) {
-  const StackTable& stacks = history_.traits.stacks();
   for (const Run& run : finished_) {
     const Nanos end = history_.steps.find(run.stop)->time;
     const FunctionId function = names_.function_of(run.call, end - run.first_await);
     if (function == FunctionId::none) ++catalog_.partial_requests;
-    if (function == FunctionId::none || !handler_.matches(stacks.name(function)) ||
-        is_inside_another(run.call))
-      continue;
-
-    const auto [endpoint, is_new] = endpoints_.try_emplace(function, id_at<EndpointId>(endpoints_.size()));
-    if (is_new) {
-      catalog_.endpoints.push_back({std::string(stacks.name(function)), catalog_.listed_origin, true});
-      sink_.name_endpoint(endpoint->second, stacks.name(function), catalog_.listed_origin);
-    }
+    const std::optional<EndpointId> endpoint = endpoint_of(run, function);
+    if (!endpoint) continue;
     const Nanos start = is_steering ? run.busy_since : start_of(run, function);
-    offer_and_walk({endpoint->second, {++complete_}, start, end}, {start, start, run.stop, run.stop},
-                   history_, walker_, sink_);
+    offer_and_walk({*endpoint, {++complete_}, start, end}, {start, start, run.stop, run.stop}, history_,
+                   walker_, sink_);
   }
   finished_.clear();
 }

@@ -10,6 +10,7 @@
 #include "model/request.h"
 #include "runtimes/dotnet/awaits/async_stacks.h"
 #include "runtimes/dotnet/requests/flow_tracker.h"
+#include "runtimes/dotnet/requests/unfinished_requests.h"
 #include "runtimes/dotnet/walk/path_walker.h"
 
 namespace longpole::dotnet {
@@ -36,6 +37,8 @@ class HandlerRuns {
   void walk_finished(bool is_steering);
   [[nodiscard]] bool has_finished() const { return !finished_.empty(); }
   RequestCatalog finish();
+  // Visits the runs that are under way.
+  void for_each_unfinished(Nanos until, const OpenRequestVisitor& visit);
 
   [[nodiscard]] std::uint64_t complete() const { return complete_; }
   // The user's async methods that ran, most frequent first.
@@ -56,6 +59,7 @@ class HandlerRuns {
   };
 
   bool matches(TaskName name);
+  std::optional<EndpointId> endpoint_of(const Run& run, FunctionId function);
   bool is_inside_another(AsyncCallId call);
   Nanos start_of(const Run& run, FunctionId function);
 
@@ -70,7 +74,7 @@ class HandlerRuns {
   boost::unordered_flat_map<std::uint32_t, Run> open_;  // By task.
   std::vector<Run> finished_;
   std::map<FunctionId, EndpointId> endpoints_;
-  RequestCatalog catalog_{.listed_origin = RequestOrigin::http};
+  RequestCatalog catalog_;
   std::uint64_t complete_ = 0;
 };
 

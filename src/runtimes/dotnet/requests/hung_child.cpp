@@ -5,8 +5,8 @@ namespace {
 
 constexpr int kMaxRun = 1000;
 
-// A call that has to wait returns through its callers, which all await in a row. Returns the step
-// before that run of awaits.
+}  // namespace
+
 StepId start_of_run(const StepLog& steps, StepId id) {
   for (int taken = 0; taken < kMaxRun; ++taken) {
     const Step* step = steps.find(id);
@@ -15,8 +15,6 @@ StepId start_of_run(const StepLog& steps, StepId id) {
   }
   return id;
 }
-
-}  // namespace
 
 // A race cannot always be seen in the stack: its frames may be inlined, and in a busy service the end of an
 // await has no stack. So `has_other_ends_` is checked too.

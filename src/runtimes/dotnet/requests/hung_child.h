@@ -9,6 +9,10 @@
 
 namespace longpole::dotnet {
 
+// A call that has to wait returns through its callers, which all await in a row. Returns the step
+// before that run of awaits.
+StepId start_of_run(const StepLog& steps, StepId id);
+
 class HungChildFinder {
  public:
   explicit HungChildFinder(History& history) : history_(history) {}

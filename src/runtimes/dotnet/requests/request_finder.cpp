@@ -38,12 +38,21 @@ void RequestFinder::on_start(StepId step, std::string method, std::string path) 
     return;
   }
   ++counts_.with_id;
-  if (open_.size() == kMaxOpen) {
-    warnings_.add(Warning::too_many_open_tasks);
-    counts_.partial += open_.size();
-    open_.clear();
-  }
+  if (open_.size() == kMaxOpen) shrink_older_half();
   if (!open_.insert_or_assign(start.activity, std::move(open)).second) ++counts_.partial;
+}
+
+void RequestFinder::shrink_older_half() {
+  if (old_.size() >= kMaxOld) {
+    warnings_.add(Warning::too_many_open_tasks);
+    counts_.partial += std::exchange(old_, {}).size();
+  }
+  boost::unordered::erase_if(open_, [this](const auto& entry) {
+    const Open& open = entry.second;
+    if (open.number + kMaxOpen / 2 > counts_.started) return false;
+    old_[entry.first] = {open.number, open.started, endpoint_of(open)};
+    return true;
+  });
 }
 
 // An error handler can route a request a second time; the first is what the client asked for.
@@ -54,6 +63,14 @@ void RequestFinder::on_routed(std::uint64_t activity, std::string_view values) {
   // Values cannot be found in a path that was cut.
   if (open.path.size() < kMaxPathBytes)
     open.endpoint = routes_.routed(open.method, rebuild_template(open.path, values));
+}
+
+// The response is reported only as it ends, which for a stream may be long after the trace.
+void RequestFinder::on_connection_header(std::uint64_t activity, std::string_view value) {
+  const auto open = value.empty() ? open_.end() : open_.find(activity);
+  if (open == open_.end()) return;
+  const std::string options = lower_case(value);
+  open->second.asks_for_upgrade = contains(options, "upgrade") && !contains(options, "http2-settings");
 }
 
 // Without this the route is rebuilt, which can go wrong where one value equals another part of the path.
@@ -74,6 +91,8 @@ void RequestFinder::on_response(std::uint64_t activity, std::string_view status,
   if (trace_id.find_first_not_of('0') != std::string_view::npos)
     open.trace_id = trace_id.substr(0, kMaxPathBytes);
   open.is_stream = is_streamed(open.method, status, content_type);
+  if (open.asks_for_upgrade && !*open.is_stream && status.starts_with('2'))
+    never_upgraded_.insert(endpoint_of(open));
   if (*open.is_stream) {
     streams_[endpoint_of(open)].are_usual = true;
   } else if (!streams_.empty() && status == "200") {
@@ -144,6 +163,12 @@ void RequestFinder::on_resumed(StepId step) {
 
 void RequestFinder::on_stop(StepId step) {
   const std::uint64_t activity = history_.steps.find(step)->activity;
+  last_stop_ = history_.steps.find(step)->time;
+  if (const auto old = old_.find(activity); old != old_.end()) {
+    Open open{.number = old->second.number, .started = old->second.started, .endpoint = old->second.endpoint};
+    old_.erase(old);
+    return complete(open, step);
+  }
   const auto open = open_.find(activity);
   if (open == open_.end()) {
     on_stop_without_id(step);
@@ -158,6 +183,7 @@ void RequestFinder::on_stop_without_id(StepId step) {
     complete(*alone_, step);
   } else {
     ++counts_.partial;
+    if (open_without_id_ == 0) end_late(kUnknownEndpoint, step);
   }
   alone_.reset();
   open_without_id_ -= std::min<std::uint64_t>(open_without_id_, 1);
@@ -173,6 +199,7 @@ void RequestFinder::complete(Open& open, StepId stop) {
   const Arrival arrival = first == nullptr ? Arrival{open.started} : arrival_of(history_, *first);
   if (!is_whole(open, arrival.time, last.time)) {
     ++counts_.partial;
+    if (window_ && open.started < window_->start) end_late(endpoint_of(open), stop);
     return;
   }
   const EndpointId endpoint = endpoint_of(open);
@@ -185,8 +212,19 @@ void RequestFinder::complete(Open& open, StepId stop) {
                        arrival.doubt >= kNotableDoubt});
 }
 
+void RequestFinder::end_late(EndpointId endpoint, StepId stop) {
+  const Nanos end = history_.steps.find(stop)->time;
+  const Nanos start = std::min(stretch_start_, end);
+  finished_.push_back({{.endpoint = endpoint, .start = start, .end = end, .began_earlier = true},
+                       {start, start, stop, stop}});
+}
+
 void RequestFinder::walk_finished() {
   for (const Finished& each : finished_) {
+    if (each.request.began_earlier) {
+      offer_and_walk(each.request, each.steps, history_, walker_, sink_);
+      continue;
+    }
     if (const auto known = streams_.find(each.request.endpoint);
         known != streams_.end() && known->second.are_all) {
       leave_out(each.request.endpoint);
@@ -228,11 +266,19 @@ bool RequestFinder::is_whole(const Open& open, Nanos from, Nanos until) const {
 
 EndpointId RequestFinder::endpoint_of(const Open& open) {
   const EndpointId endpoint = open.endpoint ? *open.endpoint : routes_.unrouted(open.method, open.path);
-  for (; endpoints_named_ < routes_.endpoints().size(); ++endpoints_named_) {
-    sink_.name_endpoint(id_at<EndpointId>(endpoints_named_), routes_.endpoints()[endpoints_named_].name,
-                        RequestOrigin::http);
-  }
+  name_new_endpoints();
   return endpoint;
+}
+
+EndpointId RequestFinder::endpoint_named(std::string_view name) {
+  const EndpointId endpoint = routes_.named(name);
+  name_new_endpoints();
+  return endpoint;
+}
+
+void RequestFinder::name_new_endpoints() {
+  for (; endpoints_named_ < routes_.endpoints().size(); ++endpoints_named_)
+    sink_.name_endpoint(id_at<EndpointId>(endpoints_named_), routes_.endpoints()[endpoints_named_].name);
 }
 
 bool RequestFinder::is_stream(const Open& open) {
@@ -247,19 +293,21 @@ void RequestFinder::leave_out(EndpointId stream) {
 }
 
 // A request that spans a gap is skipped, since it may have stopped in the gap.
-void RequestFinder::offer_overdue(Nanos now, bool trace_has_ended) {
-  const Nanos overdue_after = sink_.overdue_after();
-  if (overdue_after == kForever) return;
-  for (const auto& [activity, open] : open_) {
-    if (now - open.started < std::max<Nanos>(overdue_after, 1) || !is_whole(open, open.started, now) ||
-        is_stream(open))
-      continue;
-    const Request so_far{endpoint_of(open), {open.number}, open.started, now};
-    if (!sink_.offer_unfinished(so_far, trace_has_ended)) continue;
-    // A path is walked back from the request's end, so an unfinished one gets one unexplained segment.
-    sink_.label_next({open.trace_id, open.path});
-    sink_.take(so_far, {{{open.started, now, 0, 1}}, {Link{}}, {kForever}}, {});
-  }
+void RequestFinder::for_each_unfinished(Nanos from, Nanos until, const OpenRequestVisitor& visit) {
+  const auto consider = [&](std::uint64_t activity, const Open& open) {
+    if (open.started < from || open.started >= until || spans_gap(open.started, until) ||
+        is_mostly_stalled(open.started, until) || is_stream(open))
+      return;
+    visit({{endpoint_of(open), {open.number}, open.started, until},
+           activity,
+           open.awaits,
+           open.path,
+           open.method == "CONNECT" ||
+               (open.asks_for_upgrade && !never_upgraded_.contains(endpoint_of(open)))});
+  };
+  for (const auto& [activity, old] : old_)
+    consider(activity, {.number = old.number, .started = old.started, .endpoint = old.endpoint});
+  for (const auto& [activity, open] : open_) consider(activity, open);
 }
 
 void RequestFinder::note_gap(Nanos from, Nanos until) {
@@ -311,7 +359,7 @@ void RequestFinder::warn_of_streams() {
 
 void RequestFinder::finish(RequestCatalog& catalog) {
   close_window();
-  counts_.partial += open_without_id_;
+  counts_.partial += open_without_id_ + old_.size();
   for (const auto& [activity, open] : open_) {
     if (is_stream(open)) {
       leave_out(endpoint_of(open));
@@ -320,7 +368,7 @@ void RequestFinder::finish(RequestCatalog& catalog) {
     }
   }
   warn_of_streams();
-  catalog = {routes_.endpoints(), RequestOrigin::http, counts_.partial};
+  catalog = {.endpoints = routes_.endpoints(), .partial_requests = counts_.partial};
 }
 
 }  // namespace longpole::dotnet

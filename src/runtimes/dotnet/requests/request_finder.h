@@ -6,6 +6,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,6 +14,7 @@
 #include "model/tracing_report.h"
 #include "runtimes/dotnet/requests/hung_child.h"
 #include "runtimes/dotnet/requests/route_table.h"
+#include "runtimes/dotnet/requests/unfinished_requests.h"
 #include "runtimes/dotnet/walk/path_walker.h"
 
 namespace longpole::dotnet {
@@ -22,6 +24,7 @@ struct RequestCounts {
   std::uint64_t with_id = 0;
   std::uint64_t complete = 0;
   std::uint64_t partial = 0;
+
   std::uint64_t streams = 0;         // Counted as neither complete nor partial.
   std::uint64_t unrouted = 0;        // Complete requests that matched no route.
   std::uint64_t changed_thread = 0;  // Complete requests that ended on another thread.
@@ -30,8 +33,10 @@ struct RequestCounts {
 
 class RequestFinder {
  public:
-  // At this many open requests, all of them are dropped and counted as partial.
-  static constexpr std::size_t kMaxOpen = 100'000;
+  // At this many open requests, only the endpoint and start of the older half are kept.
+  static constexpr std::size_t kMaxOpen = 50'000;
+  // At this many of those, all are dropped and counted as partial.
+  static constexpr std::size_t kMaxOld = 1'000'000;
   static constexpr std::size_t kMaxPathBytes = 512;
   // The limit on a request's pending awaits. Past it, the older half are not searched for one that hung.
   static constexpr std::size_t kMaxAwaits = 256;
@@ -48,6 +53,7 @@ class RequestFinder {
 
   void on_start(StepId step, std::string method, std::string path);
   void on_routed(std::uint64_t activity, std::string_view values);
+  void on_connection_header(std::uint64_t activity, std::string_view value);
   void on_template(std::uint64_t activity, std::string_view route_template);
   void on_response(std::uint64_t activity, std::string_view status, std::string_view content_type,
                    std::string_view trace_id);
@@ -75,7 +81,13 @@ class RequestFinder {
   void note_gap(Nanos from, Nanos until);
   // From here on, only requests inside this window are complete.
   void open_window(TracedWindow window);
-  void offer_overdue(Nanos now, bool trace_has_ended);
+  // Visits the requests that began in this time and are still open, but for streams and those that span a
+  // gap.
+  void for_each_unfinished(Nanos from, Nanos until, const OpenRequestVisitor& visit);
+  EndpointId endpoint_named(std::string_view name);
+  // Stops without a start count as having begun then.
+  void begin_stretch(Nanos time) { stretch_start_ = time; }
+  [[nodiscard]] Nanos last_stop() const { return last_stop_; }
   void finish(RequestCatalog& catalog);
 
   [[nodiscard]] const RequestCounts& counts() const { return counts_; }
@@ -96,6 +108,13 @@ class RequestFinder {
     std::optional<bool> is_stream;  // Known once the request has a response.
     std::string trace_id;
     bool has_template = false;
+    bool asks_for_upgrade = false;
+  };
+
+  struct Old {
+    std::uint64_t number = 0;
+    Nanos started = 0;
+    EndpointId endpoint{};
   };
 
   struct Finished {
@@ -112,6 +131,9 @@ class RequestFinder {
     bool are_all = false;
   };
 
+  void shrink_older_half();
+  void end_late(EndpointId endpoint, StepId stop);
+  void name_new_endpoints();
   void on_stop_without_id(StepId step);
   void complete(Open& open, StepId stop);
   [[nodiscard]] bool is_mostly_stalled(Nanos from, Nanos until) const;
@@ -131,6 +153,9 @@ class RequestFinder {
   RouteTable routes_;
   std::size_t endpoints_named_ = 0;
   boost::unordered_flat_map<std::uint64_t, Open> open_;  // By activity.
+  boost::unordered_flat_map<std::uint64_t, Old> old_;
+  Nanos stretch_start_ = 0;
+  Nanos last_stop_ = 0;
   // Without activity ids, a stop can be paired only with a request that overlapped no other.
   std::optional<Open> alone_;
   std::uint64_t open_without_id_ = 0;
@@ -139,6 +164,7 @@ class RequestFinder {
   std::vector<Finished> finished_;
   boost::unordered_flat_map<std::uint64_t, EndpointId> finished_endpoints_;  // By activity.
   std::map<EndpointId, Streams> streams_;
+  std::set<EndpointId> never_upgraded_;  // Some proxies ask for an upgrade in every request.
   std::optional<TracedWindow> window_;
   std::uint64_t outlasted_windows_ = 0;
   RequestCounts counts_;

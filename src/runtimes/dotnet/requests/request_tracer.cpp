@@ -56,18 +56,48 @@ void RequestTracer::begin(const nettrace::TraceHeader& header) {
   history_.states.set_sample_period(header.sample_period);
   const nettrace::TraceHeader from_zero{.ticks_per_second = header.ticks_per_second};
   sink_.set_origin(from_zero.since_start(header.start_ticks));
+  sink_.set_wall_start(header.start);
 }
 
 void RequestTracer::advance_to(Nanos time) {
   now_ = std::max(now_, time);
   if (now_ - overdue_checked_at_ < kSecond) return;
   overdue_checked_at_ = now_;
-  finder_.offer_overdue(now_, false);
+  const Nanos least = sink_.overdue_after();
+  if (least == kForever) return;
+  for_each_unfinished(now_, [&](const OpenRequest& open) {
+    if (open.request.duration() >= least && !open.may_be_stream) sink_.note_overdue(open.request);
+  });
+}
+
+void RequestTracer::for_each_unfinished(Nanos until, const OpenRequestVisitor& visit) {
+  if (runs_) return runs_->for_each_unfinished(until, visit);
+  finder_.for_each_unfinished(stretch_start_, until, visit);
+}
+
+// A request that is open where a window ends may stop unseen, so each window is judged alone. But walks are
+// best put off, so a window that leaves no old request open is joined to the next.
+void RequestTracer::end_stretch(bool is_last) {
+  const Nanos until = window_end_.value_or(rundown_start_.value_or(now_));
+  const std::uint64_t before = unfinished_;
+  for_each_unfinished(until, [&](const OpenRequest& open) {
+    unfinished_ += open.request.duration() >= Standstill::kLeast ? 1 : 0;
+  });
+  if (!is_last && unfinished_ == before) return;
+  walk_finished();
+  UnfinishedRequests open(history_, flows_, sink_, warnings_, stretch_start_, until);
+  for_each_unfinished(until, [&](const OpenRequest& each) { open.note(each); });
+  for_each_unfinished(until, [&](const OpenRequest& each) { open.offer(each); });
+  if (!runs_ && purpose_ == Purpose::explain)
+    unfinished_ +=
+        open.offer_earlier([this](std::string_view handler) { return finder_.endpoint_named(handler); });
+  sink_.end_stretch(stretch_start_, until);
 }
 
 bool RequestTracer::has_held_thread(Nanos length) const {
-  return std::ranges::any_of(flows_.held_threads_since(now_ - length),
-                             [this](std::uint64_t activity) { return finder_.is_open(activity); });
+  return std::ranges::any_of(
+      flows_.held_threads_since(now_ - length),
+      [this](const FlowTracker::HeldThread& held) { return finder_.is_open(held.activity); });
 }
 
 bool RequestTracer::wants(const nettrace::EventType& type) const {
@@ -98,6 +128,9 @@ void RequestTracer::on_event(const nettrace::Event& event) {
   advance_to(header_.since_start(event.ticks));
   const RequestEvent kind = request_events_(*event.type);
   ++seen_.at(index_of(kind));
+  // A recorder's snapshot begins long after its trace's time zero.
+  if (!std::exchange(has_events_, true)) finder_.begin_stretch(stretch_start_ = now_);
+  if (kind != RequestEvent::other) rundown_start_.reset();
   const Occurrence at{now_, event.thread, request_of(event.activity)};
   switch (kind) {
     case RequestEvent::other: on_code_event(event); break;
@@ -217,6 +250,7 @@ void RequestTracer::on_request_event(RequestEvent kind, const nettrace::Event& e
 void RequestTracer::on_diagnostic(const DiagnosticEvent& event, const Occurrence& at) {
   if (event.name == kRouteEvent) {
     if (const std::string* values = event.find("*Enumerate")) finder_.on_routed(at.activity, *values);
+    finder_.on_connection_header(at.activity, event["HeaderConnection"]);
   } else if (event.name == kActionEvent) {
     finder_.on_template(at.activity, event["Template"]);
   } else if (event.name == kResponseEvent || event.name == kFailureEvent) {
@@ -388,6 +422,7 @@ void RequestTracer::on_runtime_event(RequestEvent kind, const nettrace::Event& e
 void RequestTracer::on_code_event(const nettrace::Event& event) {
   const EventKind kind = code_events_(*event.type);
   namer_.follow(kind, event, now_);
+  if (kind == EventKind::method_rundown && !rundown_start_) rundown_start_ = now_;
   if (kind == EventKind::method_load) history_.runtime_work.end(event.thread, now_, WaitOn::jit);
 }
 
@@ -405,6 +440,9 @@ void RequestTracer::on_mark(RequestEvent kind, const nettrace::Event& event) {
     if (runs_ && until > from) runs_->forget();
     return;
   }
+  if (window_end_) end_stretch(false);
+  window_end_ = until;
+  finder_.begin_stretch(stretch_start_ = now_);
   flows_.forget();
   async_calls_.forget();
   if (runs_) runs_->forget();
@@ -427,11 +465,12 @@ void RequestTracer::list_missing(TracedRequests& traced) const {
   const bool is_ours = !report_.windows.empty();
   const bool may_await =
       counts.changed_thread > 0 || counts.complete == 0 || seen(RequestEvent::wait_begin) > 0;
-  lacks(counts.started == 0 && !runs_, "requests", kHostingProvider, true);
+  lacks(counts.started + traced.unfinished == 0 && !runs_, "requests", kHostingProvider, true);
   lacks(counts.with_id == 0 && !runs_ && (!is_ours || counts.started > 0), "activity ids", kTaskProvider,
         true);
   lacks(!is_ours && !has_waits && may_await, "task waits", kTaskProvider, true);
-  lacks(seen(RequestEvent::dequeue) == 0, "the thread pool's queue", kPoolProvider, true);
+  lacks(seen(RequestEvent::dequeue) == 0 && !(is_ours && counts.started == 0 && traced.unfinished > 0),
+        "the thread pool's queue", kPoolProvider, true);
   lacks(!is_ours && seen(RequestEvent::suspend_begin) + seen(RequestEvent::contention_start) == 0,
         "GC pauses and locks", kRuntimeProvider, seen(RequestEvent::thread_sample) > 0);
   lacks(seen(RequestEvent::thread_sample) + seen(RequestEvent::on_demand_mark) == 0, "stack samples",
@@ -445,8 +484,8 @@ TracedRequests RequestTracer::finish() {
       .has_managed_events = seen(RequestEvent::listener_found) + seen(RequestEvent::dequeue) > 0,
       .has_async_names = seen(RequestEvent::task_named) > 0,
       .kept_stacks = seen(RequestEvent::on_demand_mark) > 0 && report_.cost && !report_.cost->is_split};
-  walk_finished();
-  finder_.offer_overdue(now_, true);
+  end_stretch(true);
+  traced.unfinished = unfinished_;
   finder_.finish(traced.catalog);
   traced.counts = finder_.counts();
   if (runs_) {

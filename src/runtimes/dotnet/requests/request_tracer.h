@@ -25,6 +25,7 @@ struct TracedRequests {
   RequestCatalog catalog;
   TracingReport report;
   RequestCounts counts;
+  std::uint64_t unfinished = 0;  // Requests that had been open for a while where a stretch ended.
   std::uint64_t samples = 0;
   std::vector<std::string> missing;  // The kinds of event that the recording lacks, in words.
   double unnamed_share = 0;          // The share of stacks with a frame that has no name.
@@ -66,6 +67,8 @@ class RequestTracer : public EventPass {
   void advance_to(Nanos time);
   // Whether a request has been on one thread for this long, with no event from it.
   [[nodiscard]] bool has_held_thread(Nanos length) const;
+  // How long ago a request last ended.
+  [[nodiscard]] Nanos since_last_stop() const { return now_ - std::max(stretch_start_, finder_.last_stop()); }
   TracedRequests finish();
 
  private:
@@ -91,6 +94,8 @@ class RequestTracer : public EventPass {
     return purpose_ == Purpose::explain && history_.states.is_on_demand();
   }
   void walk_finished();
+  void for_each_unfinished(Nanos until, const OpenRequestVisitor& visit);
+  void end_stretch(bool is_last);
   void list_missing(TracedRequests& traced) const;
 
   Warnings& warnings_;
@@ -107,6 +112,7 @@ class RequestTracer : public EventPass {
   bool is_by_names_ = false;
   bool knows_lock_owners_;
   bool has_lock_owner_ = false;
+  bool has_events_ = false;
   Nanos longest_contention_ = 0;
   std::size_t steps_between_walks_;
   std::size_t walked_at_step_ = 0;
@@ -120,6 +126,10 @@ class RequestTracer : public EventPass {
   std::uint64_t stacks_seen_ = 0;
   std::uint64_t stacks_with_gaps_ = 0;
   Nanos now_ = 0;
+  Nanos stretch_start_ = 0;
+  std::optional<Nanos> window_end_;
+  std::optional<Nanos> rundown_start_;  // Set if nothing but the rundown has come since then.
+  std::uint64_t unfinished_ = 0;
   Nanos stepped_back_at_ = -1;
   Nanos overdue_checked_at_ = 0;
 };

@@ -68,19 +68,26 @@ EndpointId RouteTable::unrouted(std::string_view method, std::string_view path) 
   return endpoint_at(node, kLimits);
 }
 
+EndpointId RouteTable::named(std::string_view name) {
+  const auto known = std::ranges::find(endpoints_, name, &Endpoint::name);
+  const auto id = id_at<EndpointId>(static_cast<std::size_t>(known - endpoints_.begin()));
+  if (known == endpoints_.end()) endpoints_.push_back({std::string(name), true});
+  return id;
+}
+
 EndpointId RouteTable::endpoint_at(std::optional<NodeId> node, Limits limits) {
   if (const std::optional<EndpointId> known = node ? nodes_[*node].endpoint : std::nullopt) return *known;
   const auto next = id_at<EndpointId>(endpoints_.size());
   if (!node || endpoints_.size() >= limits.endpoints) {
     warnings_.add(Warning::too_many_endpoints);
-    if (!overflow_) endpoints_.push_back({"(other endpoints)", RequestOrigin::http, true});
+    if (!overflow_) endpoints_.push_back({"(other endpoints)", true});
     overflow_ = overflow_.value_or(next);
     return *overflow_;
   }
   std::string path;
   NodeId at = *node;
   for (; nodes_[at].parent != kRoot; at = nodes_[at].parent) path.insert(0, "/" + nodes_[at].label);
-  endpoints_.push_back({nodes_[at].label + " " + (path.empty() ? "/" : path), RequestOrigin::http, true});
+  endpoints_.push_back({nodes_[at].label + " " + (path.empty() ? "/" : path), true});
   nodes_[*node].endpoint = next;
   return next;
 }

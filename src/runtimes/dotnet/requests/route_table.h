@@ -25,6 +25,8 @@ class RouteTable {
 
   EndpointId routed(std::string_view method, const std::vector<RouteSegment>& route);
   EndpointId unrouted(std::string_view method, std::string_view path);
+  // For requests whose path is unknown.
+  EndpointId named(std::string_view name);
 
   [[nodiscard]] const std::vector<Endpoint>& endpoints() const { return endpoints_; }
 

@@ -97,7 +97,7 @@ WaitSigns wait_signs_in(const StackTable& stacks, StackId stack) {
     // The library that called the user's code is not the one that it waits in.
     users_frames += stacks.guessed_owner(at) == Owner::user ? 1 : 0;
     if (users_frames > 0) continue;
-    signs.is_idle |= takes_next_job(name);
+    signs.is_idle |= takes_next_job(name) || name.starts_with("System.Console.Read");
     for (const KnownWait& known : kKnownWaits) {
       if (name.starts_with(known.prefix)) signs.*known.sign = std::max(signs.*known.sign, known.wait_on);
     }

@@ -73,6 +73,10 @@ constexpr auto kRaces = std::to_array<std::string_view>(
     {"System.Threading.Tasks.Task.TwoTaskWhenAnyPromise", "System.Threading.Tasks.Task.CancellationPromise",
      "System.Threading.Tasks.TaskFactory.CompleteOnInvokePromise"});
 
+constexpr auto kLockEntries = std::to_array<std::string_view>(
+    {"System.Threading.Monitor.Enter", "System.Threading.Monitor.ReliableEnter", "System.Threading.Lock.",
+     "System.Threading.ReaderWriterLockSlim."});
+
 constexpr auto kTaskMachinery = std::to_array<std::string_view>(
     {"System.Diagnostics.Tracing.", "System.Runtime.CompilerServices.", "System.Threading."});
 
@@ -117,6 +121,7 @@ StackTraits examine(const StackTable& stacks, StackId stack) {
       traits.releases_semaphore |= starts_with_any(name, kReleases);
       traits.is_in_client |= starts_with_any(name, kClients);
       traits.ends_race |= starts_with_any(name, kRaces);
+      traits.enters_lock |= starts_with_any(name, kLockEntries);
     }
     is_innermost_call = is_innermost_call && stacks.owner(at) < Owner::dependency;
     if (!is_innermost_call) continue;

@@ -23,6 +23,7 @@ struct StackTraits {
   bool is_in_client = false;        // It ends inside the client of some network protocol.
   bool awaits_in_library = false;   // The innermost method, past the machinery of tasks, is not the user's.
   bool ends_race = false;           // It completes a Task.WhenAny or a WaitAsync.
+  bool enters_lock = false;         // It takes a lock, unlike a wait for a signal or for work.
   bool serves_stream = false;       // It is in a streaming gRPC method.
   bool is_too_deep = false;         // The runtime left out its outer frames.
   bool is_continuation = false;     // It was cut where the frames of whoever completed a task begin.

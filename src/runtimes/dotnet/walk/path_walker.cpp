@@ -35,6 +35,16 @@ const Path& PathWalker::walk(const RequestSteps& request, Nanos end) {
   return builder_.finish();
 }
 
+const Path& PathWalker::walk_unfinished(StepId last, const Link& state, ClientCallId call, Nanos start,
+                                        Nanos end) {
+  begin_path(end);
+  const Step* step = history_.steps.find(last);
+  const Nanos since = step == nullptr ? start : std::clamp(step->time, start, end);
+  add({.call = call}, {.start = since, .end = end, .link = state, .paused = Paused::never});
+  if (step != nullptr) explain({last, since}, start, {.activity = step->activity});
+  return builder_.finish();
+}
+
 const Path& PathWalker::walk_await(StepId await_end, Nanos floor) {
   const Nanos end = history_.steps.find(await_end)->time;
   begin_path(end);

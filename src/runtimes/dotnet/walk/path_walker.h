@@ -36,6 +36,9 @@ class PathWalker {
   // Valid until the next call.
   const Path& walk(const RequestSteps& request, Nanos end);
 
+  // For a request that has been in `state` since the step `last`, which may be none.
+  const Path& walk_unfinished(StepId last, const Link& state, ClientCallId call, Nanos start, Nanos end);
+
   // Walks what held up one await, back to `floor`, whether or not that held up its request.
   const Path& walk_await(StepId await_end, Nanos floor);
   // The await_ends that the last walk went through.

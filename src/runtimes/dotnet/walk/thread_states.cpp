@@ -31,9 +31,13 @@ auto overlapping(const std::deque<ThreadState>& all, Nanos from, Nanos until) {
 
 }  // namespace
 
-void ThreadStates::on_sample(ThreadId thread, Nanos time, StackId stack, Kind kind) {
+void ThreadStates::on_sample(ThreadId thread, Nanos time, StackId stack, bool in_native_code) {
   has_samples_ = true;
-  add_sample(thread, {time, time, stack, kind});
+  add_sample(thread, {.first = time,
+                      .last = time,
+                      .stack = stack,
+                      .kind = in_native_code ? traits_.of(stack).in_native_code : Kind::running,
+                      .is_outside_managed_code = in_native_code});
 }
 
 void ThreadStates::on_cpu_sample(ThreadId thread, Nanos time, StackId stack, Nanos period) {
@@ -55,6 +59,7 @@ void ThreadStates::add_sample(ThreadId thread, const ThreadState& sample) {
   if (last != nullptr && last->stack == sample.stack && last->kind == sample.kind &&
       (!is_on_demand_ || sample.first - last->last <= reach_of(*last))) {
     last->last = sample.first;
+    last->is_outside_managed_code &= sample.is_outside_managed_code;
     return;
   }
   known.can_extend = true;
@@ -162,6 +167,24 @@ void ThreadStates::between(ThreadId thread, Nanos from, Nanos until, std::vector
     next = std::max(from, state.first - (state.is_from_kernel ? cpu_period_ : 0));
   }
   if (is_patchy && !states.empty() && next - from > kLongSilence) add_until(next, unseen);
+}
+
+std::map<ThreadId, ThreadState> ThreadStates::standing(Nanos from) const {
+  std::map<ThreadId, ThreadState> all;
+  for (const auto& [id, thread] : threads_) {
+    const Nanos quiet_since = std::max(from, thread.last_event);
+    const auto seen = overlapping(thread.states, quiet_since, kForever);
+    const auto last =
+        std::ranges::find_if(seen, [](const ThreadState& each) { return each.stack != StackId::none; });
+    if (last == seen.end()) continue;
+    const auto other = std::find_if(last, seen.end(), [&](const ThreadState& each) {
+      return each.stack != StackId::none &&
+             traits_.best_owned_function(each.stack) != traits_.best_owned_function(last->stack);
+    });
+    ThreadState& state = all[id] = *last;
+    state.first = other == seen.end() ? quiet_since : other->last;
+  }
+  return all;
 }
 
 const ThreadState* ThreadStates::state_at(const Thread& thread, Nanos time) const {

@@ -4,6 +4,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -22,6 +23,7 @@ struct ThreadState {
   Evidence evidence = Evidence::sampled;  // A time in which nothing was seen has next_event, and no stack.
   bool is_from_kernel = false;
   std::optional<Holder> holder;  // For an inferred wait: that of the wait which it was taken from.
+  bool is_outside_managed_code = false;
 };
 
 // Without an event or a sample, a shorter time on a thread is not worth explaining.
@@ -39,7 +41,7 @@ class ThreadStates final : public CpuHogs {
   [[nodiscard]] bool is_on_demand() const { return is_on_demand_; }
 
   void set_sample_period(Nanos period) { sample_period_ = period; }
-  void on_sample(ThreadId thread, Nanos time, StackId stack, Kind kind);
+  void on_sample(ThreadId thread, Nanos time, StackId stack, bool in_native_code);
   // The kernel samples a thread only while it runs, once for each `period` of that.
   void on_cpu_sample(ThreadId thread, Nanos time, StackId stack, Nanos period);
   // For a time with no samples. A thread's inferred states must come in order; those that do not are cut.
@@ -52,6 +54,9 @@ class ThreadStates final : public CpuHogs {
 
   // Fills `states` newest first, stretched to cover the whole interval. Empty if nothing was seen in it.
   void between(ThreadId thread, Nanos from, Nanos until, std::vector<ThreadState>& states) const;
+  // The state that each thread was last seen in, if no event has come from it since and it was seen after
+  // `from`. Its `first` is since when the thread has been in that function.
+  [[nodiscard]] std::map<ThreadId, ThreadState> standing(Nanos from) const;
   // Whether samples show at least half of the interval.
   [[nodiscard]] bool covers(ThreadId thread, Nanos from, Nanos until) const;
   // Whether a thread that ran in this interval would have been sampled.

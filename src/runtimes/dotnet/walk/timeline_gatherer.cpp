@@ -278,7 +278,7 @@ RequestTimeline gather_timeline(History& history, const RequestSteps& request, c
 
 void offer_and_walk(const Request& request, const RequestSteps& steps, History& history, PathWalker& walker,
                     RequestSink& sink) {
-  if (!sink.offer(request)) return;
+  if (!(request.began_earlier ? sink.offer_partial(request) : sink.offer(request))) return;
   const Path& path = walker.walk(steps, request.end);
   if (RequestTimeline* timeline = sink.wanted_timeline())
     *timeline = gather_timeline(history, steps, path, walker);

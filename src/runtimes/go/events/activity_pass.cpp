@@ -32,7 +32,7 @@ class ActivityTracer : public Observer<ActiveGoroutine> {
 
   void begin_generation(const go_trace::Generation& generation, const TraceClock& /*clock*/) {
     symbols_.load(generation);
-    traits_.update();
+    traits_.load(generation, symbols_);
     reasons_.load(generation);
   }
 

@@ -27,7 +27,10 @@ GenerationCutter::GenerationCutter(const ConnectionContext& context)
 std::vector<std::unique_ptr<TracePass>> GenerationCutter::trigger_passes() {
   std::vector<std::unique_ptr<TracePass>> passes;
   if (context_.latency != nullptr) {
-    passes.push_back(trace_requests({.max_spans = 0}, stacks_, *context_.latency, catalog_, unheeded_));
+    TracerOptions options = tracer_options(context_.requests);
+    options.max_spans = 0;
+    options.is_prompt = true;
+    passes.push_back(trace_requests(std::move(options), stacks_, *context_.latency, catalog_, unheeded_));
   }
   if (context_.heap != nullptr)
     passes.push_back(find_collections(stacks_, *context_.heap, std::nullopt, unheeded_));

@@ -10,6 +10,7 @@
 #include "runtimes/go/live/cpu_profiler_hold.h"
 #include "runtimes/go/live/generation_cutter.h"
 #include "runtimes/go/live/heap_profiler.h"
+#include "runtimes/go/live/stall_watch.h"
 #include "runtimes/go/live/trace_stream.h"
 #include "runtimes/go/order/capture_joiner.h"
 #include "runtimes/go/traits.h"
@@ -42,11 +43,15 @@ class GoConnection final : public Connection {
       return ConnectionEnd{ConnectionEnd::Kind::broken, error.what()};
     }
     if (profiler_) profiler_->report(context_.warnings);
-    if (!chunk) return std::nullopt;
+    if (!chunk) {
+      stalls_.waited_in_vain(kLongestChunkWait);
+      return std::nullopt;
+    }
     if (chunk->empty()) return end();
     if (!is_attached_) check_format(*chunk);
     cutter_.feed(*chunk);
     stream_->note_clock(cutter_.reader().clock());
+    stalls_.received(cutter_.covered());
     note_generations();
     if (cutter_.has_met_another_process()) {
       cutter_.finish(false);
@@ -67,6 +72,7 @@ class GoConnection final : public Connection {
                                                          format_duration(windows.length())
                                                    : ""};
   }
+  std::optional<Stall> take_stall() override { return stalls_.take(); }
   [[nodiscard]] Nanos now() const override { return monotonic_now() - began_at_; }
   bool prepare_snapshot(Nanos time) override { return cutter_.covered() >= time; }
 
@@ -152,6 +158,7 @@ class GoConnection final : public Connection {
     note_generations();
     if (early && early->reason == Warning::fell_behind) {
       context_.warnings.add(early->reason, early->detail);
+      stalls_.hung_up_on_lag();
       return ConnectionEnd{ConnectionEnd::Kind::stalled, early->detail};
     }
     if (early && early->reason != Warning::truncated)
@@ -172,6 +179,7 @@ class GoConnection final : public Connection {
   Continuity& continuity_;
   ConnectionContext context_;
   GenerationCutter cutter_;
+  StallWatch stalls_;
 
   std::unique_ptr<TraceStream> stream_;
   std::optional<CpuProfilerHold> profiler_;

@@ -7,12 +7,14 @@
 #include "runtimes/go/go_runtime.h"
 #include "runtimes/go/live/answers.h"
 #include "runtimes/go/live/heap_profiler.h"
+#include "runtimes/go/live/local_endpoint.h"
 #include "runtimes/go/live/profile_pages.h"
 #include "runtimes/go/live/recorder_connection.h"
 #include "runtimes/go/live/renewed_trace.h"
 #include "runtimes/go/trace_input.h"
 #include "runtimes/go/traits.h"
 #include "runtimes/go/wire/header.h"
+#include "runtimes/registry.h"
 
 namespace longpole::go {
 namespace {
@@ -27,17 +29,32 @@ class GoTarget final : public Target {
     if (source_.duration) endpoint_.duration = source_.duration;
   }
 
+  // For a process, which is given by its id or else by its name. Its address is looked up at each use.
+  GoTarget(std::optional<ProcessId> pid, SourceOptions source)
+      : endpoint_{.duration = source.duration},
+        source_(std::move(source)),
+        is_url_(false),
+        process_(pid ? find_process(*pid) : std::nullopt) {}
+
   [[nodiscard]] const Runtime& runtime() const override { return go::runtime(); }
-  [[nodiscard]] std::string name() const override { return endpoint_.base.authority(); }
-  [[nodiscard]] bool is_url() const override { return true; }
+  [[nodiscard]] std::string name() const override {
+    return is_url_ ? endpoint_.base.authority() : "process " + source_.source;
+  }
+  [[nodiscard]] std::string label() const override {
+    if (is_url_) return name();
+    return process_ ? "pid " + source_.source : source_.source;
+  }
+  [[nodiscard]] bool is_url() const override { return is_url_; }
   [[nodiscard]] std::optional<Nanos> duration() const override { return endpoint_.duration; }
 
   std::unique_ptr<Input> trace_requests(const RequestOptions& /*options*/,
                                         const CaptureContext& context) override {
+    locate();
     return open_trace({.with_cpu_profiler = !source_.without_cpu_profiler}, context);
   }
 
   Recording record_profile(std::string_view type, const CaptureContext& context) override {
+    locate();
     if (const std::optional<PageRequest> request = page_for_profile(endpoint_, type))
       return record_profile_page(endpoint_, *request, source_.save, context);
     const std::optional<ProfileType> derived = type.empty() ? ProfileType::cpu : profile_type_named(type);
@@ -58,6 +75,7 @@ class GoTarget final : public Target {
 
   MemoryOrigin watch_memory(MemoryQuery /*query*/, StackTable& stacks, MemorySinks sinks,
                             const CaptureContext& context) override {
+    locate();
     MemoryFanout all;
     all.add(sinks.patient);
     if (sinks.prompt != nullptr) all.add(*sinks.prompt);
@@ -76,20 +94,32 @@ class GoTarget final : public Target {
   }
 
   std::unique_ptr<HeapProfiler> heap_profiler() override {
+    locate();
     return make_heap_profiler(endpoint_, source_.save);
   }
 
   std::unique_ptr<Connection> connect(const ConnectionContext& context) override {
+    locate();
     // A request is followed across one gap between captures, but not always across two.
     if (!continuity_) continuity_ = {CaptureWindows(std::max(kLongestCapture, context.longest_request))};
     return connect_recorder(endpoint_, *continuity_, context);
   }
 
+  [[nodiscard]] bool is_gone_for_good() const override { return process_ && process_->has_exited(); }
+
   [[nodiscard]] bool is_only_busy(const Error& failure) const override {
-    return dynamic_cast<const TracerBusy*>(&failure) != nullptr;
+    return dynamic_cast<const TracerBusy*>(&failure) != nullptr || (process_ && !is_gone_for_good());
   }
 
  private:
+  void locate() {
+    if (is_url_) return;
+    if (is_gone_for_good())
+      throw Error(name() + " has exited", "`longpole ps` lists the processes that run here.");
+    endpoint_ = find_pprof_endpoint(process_ ? *process_ : service_called(source_.source), source_.http);
+    endpoint_.duration = source_.duration;
+  }
+
   [[nodiscard]] std::unique_ptr<Input> open_trace(TraceRequest request, const CaptureContext& context) const {
     request.duration = endpoint_.duration.value_or(kDefaultDuration);
     request.is_legacy = go_trace::is_legacy;
@@ -107,10 +137,16 @@ class GoTarget final : public Target {
 
   PprofEndpoint endpoint_;
   SourceOptions source_;
+  bool is_url_ = true;
+  std::optional<Process> process_;
   std::optional<Continuity> continuity_;
 };
 
 }  // namespace
+
+std::unique_ptr<Target> local_service(std::optional<ProcessId> pid, const SourceOptions& source) {
+  return std::make_unique<GoTarget>(pid, source);
+}
 
 std::unique_ptr<Target> parse_service(const SourceOptions& source) {
   std::optional<PprofEndpoint> endpoint = parse_pprof_endpoint(source.source, source.http);

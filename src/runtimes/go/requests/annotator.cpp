@@ -1,7 +1,5 @@
 #include "runtimes/go/requests/annotator.h"
 
-#include "runtimes/go/requests/http_finder.h"
-
 namespace longpole::go {
 namespace {
 
@@ -9,7 +7,7 @@ constexpr std::size_t kMaxTaskNesting = 16;
 
 }  // namespace
 
-void Annotator::add(go_trace::Type type, Nanos time, const TracedGoroutine& self, std::uint64_t task,
+void Annotator::add(go_trace::Type type, Nanos time, TracedGoroutine& self, std::uint64_t task,
                     std::uint64_t second, std::uint64_t third) {
   using go_trace::Type;
   AnnotationView annotation{Annotation::Type::region, time, kForever, as_actor(self.id), {}, {}};
@@ -50,9 +48,10 @@ void Annotator::add(go_trace::Type type, Nanos time, const TracedGoroutine& self
     file_on(*shelf);
     task = shelf->parent_task;
   }
-  if (const auto request = HttpFinder::request_of(self)) {
-    AnnotationStore::Shelf* shelf = store_.find(*request);
-    file_on(shelf != nullptr ? *shelf : store_.open(*request));
+  if (const TracedGoroutine* server = self.server()) {
+    const RequestId request{index_of(server->id), server->http.ordinal};
+    AnnotationStore::Shelf* shelf = store_.find(request);
+    file_on(shelf != nullptr ? *shelf : store_.open(request));
   }
 }
 

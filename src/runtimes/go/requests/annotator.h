@@ -15,8 +15,8 @@ class Annotator {
   void begin_generation(const go_trace::Generation& generation) { generation_ = &generation; }
   // For an event of runtime/trace, with its first three arguments. The end of a task must come here before it
   // goes to the TaskFinder.
-  void add(go_trace::Type type, Nanos time, const TracedGoroutine& self, std::uint64_t task,
-           std::uint64_t second, std::uint64_t third);
+  void add(go_trace::Type type, Nanos time, TracedGoroutine& self, std::uint64_t task, std::uint64_t second,
+           std::uint64_t third);
 
  private:
   const TaskFinder& tasks_;

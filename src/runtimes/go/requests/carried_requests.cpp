@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtimes/go/requests/http_finder.h"
 #include "runtimes/go/wire/event_cursor.h"
 
 namespace longpole::go {
@@ -20,7 +19,7 @@ void CarriedRequests::clear() {
 GoroutineId CarriedRequests::witness_for(const Goroutine& goroutine) const {
   const HttpProgress& http = goroutine.http;
   // A stream or a capture of our own is never timed, so nothing is lost if it has ended after all.
-  if (http.serving == Serving::ignored || HttpFinder::is_stream(http, gap_start_)) return goroutine.id;
+  if (http.serving == Serving::ignored || http.is_taken_over || http.looks_like_stream) return goroutine.id;
   if (http.serving != Serving::handling) return GoroutineId::none;
   if (http.is_http2) return goroutine.id;
   for (const Goroutine* child = goroutine.youngest_child; child != nullptr; child = child->elder) {

@@ -10,23 +10,25 @@ namespace {
 
 // A subtask is a step of a request, unless its parent is something like "the server".
 constexpr std::uint64_t kChildrenOfAServer = 20;
-constexpr std::uint64_t kFewTasks = 100;
+// Health checks and scrapes come at most this often. A shorter trace is judged as if it were this long.
+constexpr double kProbesPerSecond = 5;
+constexpr Nanos kShortestJudged = 4 * kSecond;
 constexpr std::size_t kStreamsNamed = 5;
 
 }  // namespace
 
-EndpointId EndpointTable::intern(RequestOrigin origin, std::string_view name) {
-  auto& ids = ids_.at(index_of(origin));
+EndpointId EndpointTable::intern(NameSource source, std::string_view name) {
+  auto& ids = ids_.at(index_of(source));
   if (const auto known = ids.find(name); known != ids.end()) return known->second;
-  const bool is_overflow = ids.size() >= kMaxPerOrigin;
+  const bool is_overflow = ids.size() >= kMaxPerSource;
   if (is_overflow) {
     name = "(other endpoints)";
     if (const auto known = ids.find(name); known != ids.end()) return known->second;
   }
   const auto id = id_at<EndpointId>(entries_.size());
-  entries_.push_back({.endpoint = {std::string(name), origin, false, {}}, .is_overflow = is_overflow});
+  entries_.push_back({.endpoint = {std::string(name)}, .source = source, .is_overflow = is_overflow});
   ids.emplace(entries_.back().endpoint.name, id);
-  sink_.name_endpoint(id, name, origin);
+  sink_.name_endpoint(id, name);
   return id;
 }
 
@@ -41,48 +43,70 @@ void EndpointTable::note_parent(EndpointId subtask, std::uint64_t parent) {
   entry.last_parent = parent;
 }
 
+void EndpointTable::count_served(Nanos end, bool has_name) {
+  latest_end_ = std::max(latest_end_, end);
+  ++served_;
+  named_served_ += has_name ? 1 : 0;
+}
+
+void EndpointTable::count_task(EndpointId endpoint) {
+  Entry& entry = entries_[index_of(endpoint)];
+  ++entry.tasks;
+  ++tasks_;
+  top_tasks_ += entry.source == NameSource::task ? 1 : 0;
+}
+
+void EndpointTable::count_partial_task(EndpointId endpoint) {
+  ++entries_[index_of(endpoint)].partial_tasks;
+  ++tasks_;
+}
+
+// A queue's consumer, or a server of another kind, still answers health checks and scrapes over HTTP.
+bool EndpointTable::serves_little_else() const {
+  return static_cast<double>(served_) <=
+             kProbesPerSecond * in_seconds(std::max(latest_end_, kShortestJudged)) &&
+         2 * named_served_ <= tasks_;
+}
+
+bool EndpointTable::is_top_level(const Entry& entry) const {
+  return entry.source != NameSource::subtask || top_tasks_ == 0 ||
+         entry.tasks >= kChildrenOfAServer * entry.parent_changes;
+}
+
+bool EndpointTable::lists_tasks(EndpointId endpoint) const {
+  const Entry& entry = entries_[index_of(endpoint)];
+  return entry.endpoint.listed || (serves_little_else() && is_top_level(entry));
+}
+
 RequestCatalog EndpointTable::catalog() {
-  const auto total = [&](auto counts) {
-    std::uint64_t sum = 0;
-    for (const Entry& entry : entries_) sum += counts(entry) ? entry.complete : 0;
-    return sum;
-  };
-  const auto is_http = [](const Entry& entry) { return entry.endpoint.origin == RequestOrigin::http; };
-  const auto is_top_task = [](const Entry& entry) { return entry.endpoint.origin == RequestOrigin::task; };
-  const bool has_top_tasks = total(is_top_task) > 0;
-  const auto is_task_request = [&](const Entry& entry) {
-    if (entry.endpoint.origin != RequestOrigin::subtask) return is_top_task(entry);
-    return !has_top_tasks || entry.complete >= kChildrenOfAServer * entry.parent_changes;
-  };
-
-  const std::uint64_t tasks = total(is_task_request);
-  const std::uint64_t http = total(is_http);
-  const bool lists_http = http > 0 && tasks < kFewTasks && tasks * kHttpPerBackgroundTask < http;
-  if (lists_http && tasks > 0) warnings_.add(Warning::tasks_ignored, counted(tasks, "task"));
-
-  RequestCatalog catalog;
-  catalog.listed_origin = lists_http ? RequestOrigin::http : RequestOrigin::task;
-  catalog.partial_requests = nameless_partial_.at(index_of(catalog.listed_origin));
-  if (tasks + http == 0) catalog.partial_requests += nameless_partial_.at(index_of(RequestOrigin::http));
-  for (const Entry& entry : entries_) {
+  RequestCatalog catalog{.signs = signs_,
+                         .partial_requests = partial_served_ + (serves_little_else() ? nameless_tasks_ : 0)};
+  std::uint64_t ignored = 0;
+  for (std::size_t index = 0; index < entries_.size(); ++index) {
+    const Entry& entry = entries_[index];
     Endpoint& endpoint = catalog.endpoints.emplace_back(entry.endpoint);
-    endpoint.listed = lists_http ? is_http(entry) : is_task_request(entry);
-    if (!endpoint.listed) continue;
-    catalog.partial_requests += entry.partial;
+    endpoint.listed |= entry.tasks + entry.partial_tasks > 0 && lists_tasks(id_at<EndpointId>(index));
+    if (!endpoint.listed) {
+      endpoint.is_job = is_top_level(entry) && entry.tasks > 0;
+      ignored += endpoint.is_job ? entry.tasks : 0;
+      continue;
+    }
+    catalog.signs.tasks |= entry.tasks + entry.partial_tasks > 0;
+    catalog.partial_requests += entry.partial_tasks;
     if (entry.is_overflow) warnings_.add(Warning::too_many_endpoints, counted(entry.complete, "request"));
   }
-  if (lists_http && lost_handlers_ > 0)
-    warnings_.add(Warning::stacks_cut, counted(lost_handlers_, "request"));
-  warn_of_streams(catalog, tasks + http > 0);
+  if (ignored > 0) warnings_.add(Warning::tasks_ignored, counted(ignored, "task"));
+  if (lost_handlers_ > 0) warnings_.add(Warning::stacks_cut, counted(lost_handlers_, "request"));
+  warn_of_streams();
   return catalog;
 }
 
-void EndpointTable::warn_of_streams(const RequestCatalog& catalog, bool has_requests) {
+void EndpointTable::warn_of_streams() {
   std::string detail;
   std::size_t named = 0;
   for (std::size_t index = 0; index < entries_.size() && named <= kStreamsNamed; ++index) {
     const Entry& entry = entries_[index];
-    if (entry.streams == 0 || (has_requests && !catalog.endpoints[index].listed)) continue;
+    if (entry.streams == 0) continue;
     if (named > 0) detail += ", ";
     detail +=
         ++named > kStreamsNamed ? "and more" : with_commas(entry.streams) + " of " + entry.endpoint.name;

@@ -1,38 +1,15 @@
 #include "runtimes/go/requests/http_finder.h"
 
 #include <algorithm>
-#include <string>
-
-#include "runtimes/go/symbols/grpc_names.h"
+#include <utility>
 
 namespace longpole::go {
 namespace {
 
-constexpr int kMaxAncestors = 8;
 // The stack of a goroutine that http.TimeoutHandler starts is short, but its handlers count as deeper
 // than all of its creator's.
 constexpr int kDelegateDepth = 1000;
 constexpr int kDepthOfCutStack = 500;
-
-// A response is a stream once it has been flushed this often over this long, or open this long after a flush.
-// Proxies flush ordinary responses too.
-constexpr int kFlushesOfAStream = 3;
-constexpr Nanos kShortestStream = 50 * kMillisecond;
-constexpr Nanos kIdleStream = kSecond;
-// Events closer together are parts of one flush.
-constexpr Nanos kBetweenFlushes = kMillisecond;
-
-bool is_in_request(const HttpProgress& progress) {
-  return progress.serving == Serving::handling || progress.serving == Serving::began_earlier;
-}
-
-void note_streaming(HttpProgress& progress, Nanos now, const StackTraits& traits) {
-  progress.streams_since = std::min(progress.streams_since, now);
-  progress.is_taken_over |= traits.is_takeover;
-  const bool is_another = progress.flushes == 0 || now - progress.last_flush >= kBetweenFlushes;
-  if (is_another && progress.flushes < kFlushesOfAStream) ++progress.flushes;
-  progress.last_flush = now;
-}
 
 }  // namespace
 
@@ -56,7 +33,7 @@ void HttpFinder::saw(Goroutine& self, Nanos now, StackId stack, bool by_chance) 
         begin_handling(progress, self.woke_at);
       // The worker's first wake-up may have been for a new call, or for a step of one already under way.
       if (progress.serving == Serving::unknown && self.woke_at != Goroutine::kUnseen)
-        progress.serving = Serving::began_earlier;
+        begin_earlier(progress, self.woke_at);
       finish(self, now);
       progress.serving = Serving::awaiting;
       progress.start = now;
@@ -68,7 +45,7 @@ void HttpFinder::saw(Goroutine& self, Nanos now, StackId stack, bool by_chance) 
       begin_handling(progress, progress.serving == Serving::reading ? progress.start : now);
       break;
     case HttpStep::handling:
-      if (progress.serving == Serving::unknown) progress.serving = Serving::began_earlier;
+      if (progress.serving == Serving::unknown) begin_unseen(self, traits);
       if (progress.serving == Serving::idle && !traits.is_http2_stream) begin_handling(progress, now);
       handle(self, now, stack, by_chance);
       break;
@@ -89,7 +66,8 @@ void HttpFinder::saw(Goroutine& self, Nanos now, StackId stack, bool by_chance) 
       break;
     case HttpStep::handshake:
     case HttpStep::not_a_request:
-      if (progress.serving == Serving::handling) outlet_.abandon({index_of(self.id), progress.ordinal});
+      if (progress.is_in_request()) outlet_.abandon({index_of(self.id), progress.ordinal});
+      if (progress.task != 0) tasks_.forget(std::exchange(progress.task, 0));
       progress.serving = traits.http == HttpStep::handshake ? Serving::idle : Serving::ignored;
       break;
     case HttpStep::by_pattern:
@@ -102,6 +80,22 @@ void HttpFinder::begin_handling(HttpProgress& progress, Nanos start) {
       .start = start, .last_seen = start, .ordinal = progress.ordinal + 1, .serving = Serving::handling};
 }
 
+void HttpFinder::begin_earlier(HttpProgress& progress, Nanos known_since) const {
+  begin_handling(progress, std::max(epoch_, known_since));
+  progress.serving = Serving::began_earlier;
+}
+
+// The goroutine is in a handler, and no event has shown the request begin.
+void HttpFinder::begin_unseen(Goroutine& self, const StackTraits& traits) const {
+  const bool may_be_worker = traits.is_rpc && !traits.is_http2_stream;
+  if (traits.is_rpc && self.created_at != Goroutine::kUnseen) {
+    begin_handling(self.http, self.created_at);
+    self.http.is_http2 = true;
+  } else {
+    begin_earlier(self.http, may_be_worker ? self.woke_at : 0);
+  }
+}
+
 void HttpFinder::handle(Goroutine& self, Nanos now, StackId stack, bool by_chance) {
   HttpProgress& progress = self.http;
   if (progress.serving == Serving::reading) begin_handling(progress, progress.start);
@@ -109,105 +103,93 @@ void HttpFinder::handle(Goroutine& self, Nanos now, StackId stack, bool by_chanc
   progress.last_seen = now;
   name(progress, stack, by_chance);
   const StackTraits& traits = traits_.of(stack);
-  if (traits.is_flush || traits.is_takeover) [[unlikely]]
-    note_streaming(progress, now, traits);
+  if (traits.is_flush || traits.is_takeover || progress.has_flushed()) [[unlikely]]
+    streams_.saw(progress, now, stack);
 }
 
-// The deepest handler wins: the outer ones are middleware.
-void HttpFinder::name(HttpProgress& progress, StackId stack, bool by_chance) const {
+// The deepest handler wins, since the outer ones are middleware. Of two that one loop calls, the later does.
+void HttpFinder::name(HttpProgress& progress, StackId stack, bool by_chance) {
   const StackTraits& traits = traits_.of(stack);
   const StackId handler = traits.handler;
   if (handler == StackId::none) return;
-  if (stacks_.function(handler) == stacks_.function(progress.handler)) {
-    progress.named_by_chance &= by_chance;
+  Handlers& handlers = traits_.handlers();
+  const StackId current = traits_.of(progress.sighted).handler;
+  if (stacks_.function(handler) == stacks_.function(current)) {
+    progress.named_by_chance &= by_chance || is_in_passing(stack);
     return;
   }
   int depth = traits_.of(handler).depth + (traits.http == HttpStep::delegated ? kDelegateDepth : 0);
-  if (traits.http == HttpStep::maybe_cut) depth = traits_.is_middleware(handler) ? 1 : kDepthOfCutStack;
-  if (depth <= progress.handler_depth) return;
-  // Every request passes through middleware, so the few caught there, or seen at a lock there,
-  // must not form an endpoint.
-  if ((by_chance || stacks_.name(stack).starts_with("sync.")) && traits_.is_middleware(handler)) return;
-  progress.handler = handler;
+  if (traits.http == HttpStep::maybe_cut) depth = handlers.is_middleware(handler) ? 1 : kDepthOfCutStack;
+  const bool is_next = current != StackId::none && stacks_.caller(handler) == stacks_.caller(current);
+  if (is_next && !by_chance && !progress.named_by_chance) handlers.note_succession(current, handler);
+  if (is_next ? by_chance && !progress.named_by_chance && !handlers.is_shared(current)
+              : depth <= progress.handler_depth)
+    return;
+  progress.sighted = stack;
   progress.handler_depth = static_cast<std::uint16_t>(depth);
-  progress.named_by_chance = by_chance;
+  progress.named_by_chance = by_chance || is_in_passing(stack);
 }
 
-bool HttpFinder::is_stream(const HttpProgress& progress, Nanos now) {
-  if (progress.streams_since == kForever || !is_in_request(progress)) return false;
-  const bool flushes_on = progress.flushes == kFlushesOfAStream &&
-                          progress.last_flush - progress.streams_since >= kShortestStream;
-  return progress.is_taken_over || flushes_on || now - progress.streams_since >= kIdleStream;
+// Middleware takes its locks and writes its logs and responses for every route, so that says nothing of this
+// one.
+bool HttpFinder::is_in_passing(StackId stack) const {
+  const StackTraits& traits = traits_.of(stack);
+  return traits_.handlers().is_middleware(traits.handler) && !traits.is_outgoing &&
+         traits.wait != Kind::sleep && traits.wait != Kind::channel;
 }
 
-Request HttpFinder::so_far(const Goroutine& goroutine, Nanos now) {
+ServedRequest HttpFinder::so_far(const Goroutine& goroutine, Nanos now, bool is_unfinished) const {
   const HttpProgress& progress = goroutine.http;
-  return {endpoint_for(progress.handler),
-          {index_of(goroutine.id), progress.ordinal},
-          progress.start,
-          now,
-          progress.named_by_chance};
+  ServedRequest served{.request = {.id = {index_of(goroutine.id), progress.ordinal},
+                                   .start = progress.start,
+                                   .end = now,
+                                   .named_by_chance = progress.named_by_chance,
+                                   .began_earlier = progress.serving == Serving::began_earlier,
+                                   .is_unfinished = is_unfinished},
+                       .trail = goroutine.last,
+                       .sighted = progress.sighted,
+                       .has_flushed = progress.has_flushed(),
+                       .is_taken_over = progress.is_taken_over,
+                       .lost_handler = progress.lost_handler};
+  tasks_.apply_mark(progress.task, served);
+  return served;
+}
+
+std::optional<ServedRequest> HttpFinder::queued(const Goroutine& goroutine, Nanos now) const {
+  if (goroutine.kind != Kind::runnable || goroutine.http.is_in_request()) return std::nullopt;
+  const bool is_new_connection = goroutine.http.serving == Serving::unknown &&
+                                 stacks_.name(goroutine.created_by) == "net/http.(*Server).Serve";
+  const Nanos start = is_new_connection ? goroutine.created_at : earliest_start(goroutine);
+  if (start == kForever) return std::nullopt;
+  return ServedRequest{.request = {.id = {index_of(goroutine.id), goroutine.http.ordinal + 1},
+                                   .start = start,
+                                   .end = now,
+                                   .is_unfinished = true}};
 }
 
 void HttpFinder::finish(Goroutine& self, Nanos end) {
   HttpProgress& progress = self.http;
-  if (progress.serving == Serving::handling && reports_ && !is_stream(progress, end) &&
-      !clock_.spoils(progress.start)) {
-    if (progress.lost_handler &&
-        (progress.handler == StackId::none || traits_.is_middleware(progress.handler)))
-      endpoints_.count_lost_handler();
-    outlet_.complete(so_far(self, end), self.last);
-  } else {
-    abandon(self, end);
+  if (progress.is_in_request()) {
+    streams_.ended(progress, end);
+    if (reports_) report(self, end);
   }
   progress.serving = Serving::idle;
+}
+
+void HttpFinder::report(Goroutine& self, Nanos end) {
+  const ServedRequest served = so_far(self, end, false);
+  if (const std::uint64_t task = std::exchange(self.http.task, 0); task != 0) {
+    if (served.task_name) outlet_.abandon({index_of(self.id), self.http.ordinal});
+    if (!tasks_.end_mark(task, served)) return;
+  }
+  if (!clock_.spoils(served.request.start)) return served_.finished(served);
+  endpoints_.count_partial_served();
+  outlet_.abandon(served.request.id);
 }
 
 // A handler that has flushed its response may finish without an event. Only the next request shows that.
 void HttpFinder::finish_quietly(Goroutine& self) {
-  if (is_in_request(self.http)) finish(self, self.http.last_seen);
-}
-
-void HttpFinder::abandon(Goroutine& goroutine, Nanos now) {
-  HttpProgress& progress = goroutine.http;
-  if (!is_in_request(progress)) return;
-  if (reports_ && is_stream(progress, now)) {
-    endpoints_.count_stream(endpoint_for(progress.handler));
-  } else if (reports_) {
-    endpoints_.count_nameless_partial(RequestOrigin::http);
-  }
-  outlet_.abandon({index_of(goroutine.id), progress.ordinal});
-  progress.serving = Serving::idle;
-}
-
-EndpointId HttpFinder::endpoint_for(StackId handler) {
-  if (const auto known = endpoint_by_handler_.find(handler); known != endpoint_by_handler_.end())
-    return known->second;
-  const auto intern = [&](StackId frame) {
-    const std::string_view function = frame == StackId::none ? "(unnamed)" : stacks_.name(frame);
-    const std::string method = grpc_method_of(function);
-    return endpoints_.intern(RequestOrigin::http, method.empty() ? function : method);
-  };
-  const EndpointId endpoint = intern(handler);
-  for (StackId outer = handler; outer != StackId::none;) {
-    outer = traits_.of(stacks_.caller(outer)).handler;
-    endpoints_.add_fallback(endpoint, intern(outer));
-  }
-  endpoint_by_handler_.emplace(handler, endpoint);
-  return endpoint;
-}
-
-std::optional<RequestId> HttpFinder::request_of(const Goroutine& goroutine) {
-  const Goroutine* ancestor = &goroutine;
-  for (int steps = 0; ancestor != nullptr && steps < kMaxAncestors; ++steps) {
-    if (ancestor->http.serving == Serving::handling)
-      return RequestId{index_of(ancestor->id), ancestor->http.ordinal};
-    const Goroutine* creator = ancestor->creator();
-    // A goroutine left over from an earlier request on the connection is not part of this one.
-    if (creator != nullptr && creator->http.start > ancestor->created_at) break;
-    ancestor = creator;
-  }
-  return std::nullopt;
+  if (self.http.is_in_request()) finish(self, self.http.last_seen);
 }
 
 Nanos HttpFinder::earliest_start(const Goroutine& goroutine) {

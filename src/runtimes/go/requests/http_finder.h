@@ -7,15 +7,10 @@
 // gRPC: a call is one goroutine too, or a worker's time between two waits for a call.
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <optional>
 
 #include "base/inline.h"
-#include "runtimes/go/requests/clock_guard.h"
-#include "runtimes/go/requests/endpoint_table.h"
-#include "runtimes/go/requests/request_outlet.h"
-#include "runtimes/go/symbols/stack_traits.h"
-#include "runtimes/go/walk/traced_goroutine.h"
+#include "runtimes/go/requests/task_finder.h"
 
 namespace longpole::go {
 
@@ -25,14 +20,20 @@ class HttpFinder {
 
   // With `reports` false it still follows each connection, since tasks need to know
   // about streams and captures.
-  HttpFinder(const StackTable& stacks, const StackTraitsTable& traits, EndpointTable& endpoints,
-             RequestOutlet& outlet, ClockGuard& clock, bool reports)
-      : stacks_(stacks),
+  HttpFinder(StackTraitsTable& traits, Streams& streams, TaskFinder& tasks, ServedRequests& served,
+             EndpointTable& endpoints, RequestOutlet& outlet, ClockGuard& clock, bool reports)
+      : stacks_(traits.stacks()),
         traits_(traits),
+        streams_(streams),
+        tasks_(tasks),
+        served_(served),
         endpoints_(endpoints),
         outlet_(outlet),
         clock_(clock),
         reports_(reports) {}
+
+  // When the trace started, or resumed after a gap.
+  void set_epoch(Nanos epoch) { epoch_ = epoch; }
 
   // `self` has just closed a span at `stack`, which is in some HttpStep. `by_chance` means that a sample, a
   // preemption or the collector caught it there.
@@ -44,40 +45,40 @@ class HttpFinder {
     child.http.is_http2 = true;
   }
 
+  // A connection may be closed with no event of finishing, as after a panic.
   LONGPOLE_INLINE void exited(Goroutine& self, Nanos now) {
-    if (self.http.serving == Serving::unknown) return;
-    if (self.http.is_http2) finish(self, now);
-    abandon(self, now);
+    if (self.http.is_in_request()) finish(self, now);
   }
 
   // The request that the goroutine is handling, as if it ended now.
-  Request so_far(const Goroutine& goroutine, Nanos now);
-  // Counts the goroutine's current request, if any, as partial or as a stream.
-  void abandon(Goroutine& goroutine, Nanos now);
+  [[nodiscard]] ServedRequest so_far(const Goroutine& goroutine, Nanos now, bool is_unfinished) const;
+  // The same for a request that has come in, but whose goroutine has yet to get a CPU. Empty for any other.
+  [[nodiscard]] std::optional<ServedRequest> queued(const Goroutine& goroutine, Nanos now) const;
   static void begin_handling(HttpProgress& progress, Nanos start);
+  void begin_earlier(HttpProgress& progress, Nanos known_since = 0) const;
   void finish(Goroutine& self, Nanos end);
 
-  // Whether the request has turned out to be a stream, which lasts as long as the client likes.
-  static bool is_stream(const HttpProgress& progress, Nanos now);
-
-  // The request that a goroutine or one of its ancestors is handling.
-  static std::optional<RequestId> request_of(const Goroutine& goroutine);
   // How far back a request on this goroutine may turn out to reach; kForever if there is none.
   static Nanos earliest_start(const Goroutine& goroutine);
 
  private:
   void handle(Goroutine& self, Nanos now, StackId stack, bool by_chance);
-  void name(HttpProgress& progress, StackId stack, bool by_chance) const;
+  void name(HttpProgress& progress, StackId stack, bool by_chance);
+  void begin_unseen(Goroutine& self, const StackTraits& traits) const;
+  [[nodiscard]] bool is_in_passing(StackId stack) const;
+  void report(Goroutine& self, Nanos end);
   void finish_quietly(Goroutine& self);
-  EndpointId endpoint_for(StackId handler);
 
   const StackTable& stacks_;
-  const StackTraitsTable& traits_;
+  StackTraitsTable& traits_;
+  Streams& streams_;
+  TaskFinder& tasks_;
+  ServedRequests& served_;
   EndpointTable& endpoints_;
   RequestOutlet& outlet_;
   ClockGuard& clock_;
   bool reports_;
-  boost::unordered_flat_map<StackId, EndpointId> endpoint_by_handler_;
+  Nanos epoch_ = 0;
 };
 
 }  // namespace longpole::go

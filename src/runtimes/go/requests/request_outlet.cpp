@@ -1,20 +1,61 @@
 #include "runtimes/go/requests/request_outlet.h"
 
+#include <algorithm>
+#include <functional>
+
 #include "runtimes/go/walk/timeline_gatherer.h"
 
 namespace longpole::go {
+namespace {
 
-void RequestOutlet::complete(const Request& request, Trail trail) {
-  endpoints_.count_complete(request.endpoint);
-  if (sink_.offer(request)) {
-    walk(request, trail);
+// Walks are costly once they have taken this many steps, and this many more for each request.
+constexpr std::uint64_t kStepsAtFirst = 2'000'000;
+constexpr std::uint64_t kStepsPerRequest = 100;
+constexpr std::size_t kMostPutOff = 65'536;
+
+}  // namespace
+
+// When a queue drains, each request can be the slowest so far, and have all those before it on its path. An
+// analysis would ask for every one. So costly requests are offered in batches, with the slowest first.
+void RequestOutlet::finished(const Request& request, Trail trail) {
+  if (!request.began_earlier) endpoints_.count_complete(request.endpoint);
+  if (put_off_.empty() && walker_.steps_taken() < kStepsAtFirst + kStepsPerRequest * offered_)
+    return offer(request, trail);
+  put_off_.emplace_back(request, trail);
+  earliest_put_off_ = std::min(earliest_put_off_, request.start);
+  if (put_off_.size() == kMostPutOff) catch_up();
+}
+
+void RequestOutlet::catch_up() {
+  std::ranges::stable_sort(put_off_, std::greater{}, [](const auto& each) { return each.first.duration(); });
+  for (const auto& [request, trail] : put_off_) offer(request, trail);
+  put_off_.clear();
+  earliest_put_off_ = kForever;
+}
+
+void RequestOutlet::offer(const Request& request, Trail trail) {
+  ++offered_;
+  if (request.began_earlier ? sink_.offer_partial(request) : sink_.offer(request)) {
+    hand_over(request, trail, walker_.walk(trail, request));
   } else {
     abandon(request.id);
   }
 }
 
-void RequestOutlet::walk(const Request& request, Trail trail) {
-  const Path& path = walker_.walk(trail, request.start, request.end);
+bool RequestOutlet::offer_unfinished(const Request& request) {
+  const bool is_wanted = sink_.offer_partial(request);
+  if (!is_wanted) abandon(request.id);
+  return is_wanted;
+}
+
+void RequestOutlet::walk_unfinished(const Request& request, Trail trail, Standstill& standstill,
+                                    Chain known_holders) {
+  Path path = walker_.walk(trail, request);
+  standstill.add_holders(path, known_holders);
+  hand_over(request, trail, path);
+}
+
+void RequestOutlet::hand_over(const Request& request, Trail trail, const Path& path) {
   if (RequestTimeline* timeline = sink_.wanted_timeline())
     *timeline = gather_timeline(walker_.history(), walker_.traits(), request, trail.last, path);
   sink_.take(request, path, annotations_.take(request));

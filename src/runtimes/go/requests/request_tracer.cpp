@@ -9,7 +9,7 @@
 #include "runtimes/go/order/observer.h"
 #include "runtimes/go/requests/annotator.h"
 #include "runtimes/go/requests/carried_requests.h"
-#include "runtimes/go/requests/http_finder.h"
+#include "runtimes/go/requests/open_requests.h"
 #include "runtimes/go/requests/run_finder.h"
 #include "runtimes/go/requests/task_finder.h"
 #include "runtimes/go/symbols/block_reasons.h"
@@ -25,6 +25,8 @@ using go_trace::Type;
 constexpr Nanos kRecognitionDelay = 10 * kMillisecond;
 // 28 MB of history, which fits beside a recorder's ring.
 constexpr std::size_t kFrugalSpans = 700'000;
+// The first requests are held back for at most this much history, none of which can be dropped meanwhile.
+constexpr std::size_t kSpansWhileHolding = 300'000;
 
 // Sends each event to the SpanRecorder, and then to the request finders.
 class RequestTracer : public Observer<TracedGoroutine> {
@@ -42,18 +44,26 @@ class RequestTracer : public Observer<TracedGoroutine> {
         endpoints_(sink, warnings),
         outlet_(sink, PathWalker(span_recorder_.history(), traits_, warnings), endpoints_, warnings),
         clock_(warnings),
-        tasks_(endpoints_, outlet_, clock_, warnings),
-        http_(stacks, traits_, endpoints_, outlet_, clock_, options_.mode != RequestMode::tasks),
+        streams_(traits_),
+        served_(traits_, streams_, endpoints_, outlet_, options_.is_prompt),
+        tasks_(traits_, streams_, endpoints_, served_, outlet_, clock_, warnings,
+               options_.mode == RequestMode::automatic),
+        http_(traits_, streams_, tasks_, served_, endpoints_, outlet_, clock_,
+              options_.mode != RequestMode::tasks),
+        open_({traits_, span_recorder_, streams_, tasks_, http_, served_, endpoints_, outlet_, sink},
+              options_.mode != RequestMode::tasks),
         runs_(stacks, traits_, span_recorder_.history().spans, http_),
         annotator_(tasks_, outlet_),
-        carried_(stacks) {}
+        carried_(stacks),
+        warnings_(warnings) {}
 
   void begin_generation(const go_trace::Generation& generation, const TraceClock& clock) {
     sink_.set_origin(clock.origin());
+    if (generation_ == nullptr) sink_.set_wall_start(clock.start());
     clock_.begin_generation(clock);
     generation_ = &generation;
     symbols_.load(generation);
-    traits_.update();
+    traits_.load(generation, symbols_);
     reasons_.load(generation);
     annotator_.begin_generation(generation);
     if (!carried_.is_empty()) carried_.end_gap(generation, clock.scale().base);
@@ -106,8 +116,9 @@ class RequestTracer : public Observer<TracedGoroutine> {
       case Type::UserTaskBegin:
         annotate(event, stack(3));
         if (options_.mode == RequestMode::http) break;
-        tasks_.begin(event.arguments[0], event.arguments[1], generation_->string(event.arguments[2]), now,
-                     event.self->id);
+        tasks_.begin(
+            {event.arguments[0], event.arguments[1], generation_->string(event.arguments[2]), now, stack(3)},
+            *event.self);
         break;
       case Type::UserTaskEnd:
         annotate(event, stack(1));
@@ -141,17 +152,22 @@ class RequestTracer : public Observer<TracedGoroutine> {
   // Keeps history only as far back as an open request can reach, and within the budget.
   void on_progress(GoroutineTable<Goroutine>& alive, Nanos now) {
     SpanLog& spans = span_recorder_.history().spans;
+    const std::size_t most_held =
+        std::min(kSpansWhileHolding, options_.max_spans == 0 ? kSpansWhileHolding : options_.max_spans / 2);
+    if (served_.is_holding() && (served_.is_full() || spans.size() >= most_held)) release(true);
     if (options_.max_spans == 0) return spans.drop_ended_before(now);
-    if (spans.next_position() < next_trim_) return;
+    if (served_.is_holding() || spans.next_position() < next_trim_) return;
     next_trim_ =
         spans.next_position() + std::min(4 * (alive.size() + tasks_.open_count()), options_.max_spans / 8);
 
-    Nanos horizon = std::min({now - kRecognitionDelay, tasks_.earliest_start(), carried_.earliest_start()});
+    Nanos horizon = std::min({now - kRecognitionDelay, tasks_.earliest_start(), carried_.earliest_start(),
+                              outlet_.earliest_start()});
     alive.for_each(
         [&](const Goroutine& each) { horizon = std::min(horizon, HttpFinder::earliest_start(each)); });
     spans.drop_ended_before(horizon);
     if (spans.size() <= options_.max_spans) return;
 
+    outlet_.catch_up();
     std::vector<SpanPosition> latest;
     alive.for_each([&](const Goroutine& each) { latest.push_back(each.last); });
     spans.drop_older_half(latest, horizon);
@@ -159,16 +175,18 @@ class RequestTracer : public Observer<TracedGoroutine> {
 
   void end_generation(GoroutineTable<Goroutine>& alive, Nanos now) {
     carried_.clear();
-    show_overdue(alive, now, false);
+    if (options_.is_prompt) release(false);
+    outlet_.catch_up();
+    open_.note_overdue(alive, epoch_, now);
   }
 
   void on_break(GoroutineTable<Goroutine>& alive, Nanos now) {
-    show_overdue(alive, now, true);
-    alive.for_each([&](Goroutine& each) { http_.abandon(each, now); });
+    traits_.update_handlers();
+    open_.offer_unfinished(alive, epoch_, now);
     tasks_.abandon_begun_before(kForever);
     open_pause_.reset();
     carried_.clear();
-    epoch_ = now;
+    http_.set_epoch(epoch_ = now);
   }
 
   // Tasks stay open across the gap, since the event that ends one has its id.
@@ -185,10 +203,18 @@ class RequestTracer : public Observer<TracedGoroutine> {
       carried_.add(each, since);
     });
     open_pause_.reset();
-    epoch_ = now;
+    http_.set_epoch(epoch_ = now);
   }
 
-  void finish() { catalog_ = endpoints_.catalog(); }
+  void finish() {
+    release(true);
+    outlet_.catch_up();
+    catalog_ = endpoints_.catalog();
+    const StackId server = traits_.unknown_server();
+    catalog_.unknown_server = stacks_.name(server == StackId::none ? traits_.unknown_listener() : server);
+    if (server != StackId::none && !catalog_.signs.tasks)
+      warnings_.add(Warning::server_unknown, catalog_.unknown_server);
+  }
 
  private:
   // Whether the goroutine serves a pprof capture. Middleware may wrap the pprof pages too, and so make a task
@@ -197,31 +223,9 @@ class RequestTracer : public Observer<TracedGoroutine> {
     return goroutine != nullptr && goroutine->http.serving == Serving::ignored;
   }
 
-  // An unfinished task gets the path of the goroutine that began it, which usually ends it too.
-  void show_overdue(GoroutineTable<Goroutine>& alive, Nanos now, bool has_ended) {
-    const Nanos least = sink_.overdue_after();
-    if (least == kForever) return;
-    const auto show = [&](const Request& so_far, Goroutine* goroutine) {
-      if (!sink_.offer_unfinished(so_far, has_ended) || !has_ended) return;
-      if (goroutine != nullptr) span_recorder_.cut(*goroutine, now);
-      outlet_.walk(so_far, goroutine == nullptr ? kNoSpan : goroutine->last);
-    };
-    tasks_.for_each_open([&](std::uint64_t id, const TaskFinder::OpenTask& task) {
-      Goroutine* goroutine = now - task.start >= least ? alive.find(task.goroutine) : nullptr;
-      // A task from an earlier capture may have ended in the gap, unless its HTTP request is known to go on.
-      const bool is_running =
-          task.start >= epoch_ || (goroutine != nullptr && goroutine->http.start < epoch_ &&
-                                   goroutine->http.serving == Serving::handling);
-      if (now - task.start >= least && is_running && !is_capturing(goroutine) &&
-          (goroutine == nullptr || !HttpFinder::is_stream(goroutine->http, now)))
-        show({task.endpoint, {id, 0}, task.start, now}, goroutine);
-    });
-    if (options_.mode == RequestMode::tasks) return;
-    alive.for_each([&](Goroutine& each) {
-      if (each.http.serving == Serving::handling && now - each.http.start >= least &&
-          !HttpFinder::is_stream(each.http, now))
-        show(http_.so_far(each, now), &each);
-    });
+  void release(bool for_good) {
+    traits_.update_handlers();
+    served_.release(for_good);
   }
 
   LONGPOLE_INLINE void find_http(Goroutine& self, Nanos now, StackId stack, bool by_chance) {
@@ -325,11 +329,15 @@ class RequestTracer : public Observer<TracedGoroutine> {
   EndpointTable endpoints_;
   RequestOutlet outlet_;
   ClockGuard clock_;
+  Streams streams_;
+  ServedRequests served_;
   TaskFinder tasks_;
   HttpFinder http_;
+  OpenRequests open_;
   RunFinder runs_;
   Annotator annotator_;
   CarriedRequests carried_;
+  Warnings& warnings_;
   Nanos epoch_ = 0;  // When the trace started, or resumed after a gap.
   SpanPosition next_trim_ = 0;
   StackId collection_trigger_{};

@@ -20,6 +20,8 @@ struct TracerOptions {
   std::size_t max_spans = 2'500'000;  // 100 MB. Zero for a sink that never wants a path.
   // If given, the requests are the runs of the functions that match it, and the mode must be http.
   std::optional<Pattern> handler;
+  bool is_prompt =
+      false;  // Each generation's requests must reach the sink before the next generation begins.
 };
 
 TracerOptions tracer_options(const RequestOptions& options);

@@ -15,10 +15,10 @@ void RunFinder::saw(Goroutine& self, Nanos now, StackId stack, bool by_chance) {
   if (progress.serving == Serving::ignored) return;
   const StackTraits& traits = traits_.of(stack);
   if (traits.handler != StackId::none) {
-    if (progress.serving == Serving::unknown) progress.serving = Serving::began_earlier;
+    if (progress.serving == Serving::unknown) requests_.begin_earlier(progress);
     if (progress.serving == Serving::awaiting) begin(self);
-    progress.named_by_chance = by_chance && (progress.handler == StackId::none || progress.named_by_chance);
-    progress.handler = traits.handler;
+    progress.named_by_chance = by_chance && (progress.sighted == StackId::none || progress.named_by_chance);
+    progress.sighted = stack;
     return;
   }
   // A cut stack or a system stack may be inside a run without showing it.

@@ -67,6 +67,8 @@ Owner guess_owner(std::string_view function, std::string_view file, std::string_
   // A generated stub lives in the user's module, but stands between the caller and the library.
   if (file.ends_with(".pb.go") || file.ends_with(".pb.gw.go")) return Owner::dependency;
   if (root == "main") return Owner::user;
+  // A bare proxy has no code of the user's, and this is the name that its requests are known by.
+  if (function == "net/http/httputil.(*ReverseProxy).ServeHTTP") return Owner::dependency;
   // Assembly routines have no package, and generated ones start "type:".
   const bool has_no_package = !contains(function, ".") || contains(root, ":");
   if (has_no_package || std::ranges::count(kRuntimeRoots, root) > 0) return Owner::runtime;

@@ -16,6 +16,18 @@ bool starts_grpc_call(std::string_view server_method) {
   return server_method.starts_with(kClosure) && contains(server_method.substr(kClosure.size()), ".");
 }
 
+bool calls_grpc_methods(std::string_view server_method) {
+  return server_method.ends_with("RPC") || wraps_unary_call(server_method);
+}
+
+bool wraps_unary_call(std::string_view server_method) {
+  return contains(server_method, "wrapUnaryHandler.");
+}
+
+bool is_grpc_stats_handler(std::string_view function) {
+  return function.ends_with(".HandleRPC") || function.ends_with(".TagRPC");
+}
+
 std::string grpc_method_of(std::string_view function) {
   constexpr std::string_view kSuffix = "_Handler";
   const std::size_t start = function.rfind("._");

@@ -13,10 +13,10 @@ namespace {
 constexpr std::array<std::string_view, 4> kTracers{"runtime.(*trace", "runtime.trace", "runtime/trace.",
                                                    "runtime/pprof."};
 
-constexpr std::size_t kCalleesOfAnAdapter = 3;
-
 HttpStep step_called_by_serve(std::string_view callee) {
-  if (callee == "net/http.(*conn).readRequest" || callee == "bufio.(*Reader).Peek") return HttpStep::reading;
+  if (callee == "net/http.(*conn).readRequest" || callee == "bufio.(*Reader).Peek" ||
+      callee == "net/http.(*connReader).waitReadable")
+    return HttpStep::reading;
   if (callee == "net/http.(*connReader).startBackgroundRead") return HttpStep::dispatching;
   if (callee == "net/http.serverHandler.ServeHTTP") return HttpStep::handling;
   if (callee == "net/http.(*response).finishRequest") return HttpStep::finishing;
@@ -34,14 +34,35 @@ bool starts_http2_stream(std::string_view function) {
          is_http2(function, "serverConn).handlerDone.");
 }
 
+// gRPC's ServeHTTP runs each call on a goroutine of its own, where it is counted.
 bool is_not_a_request(std::string_view function) {
-  return function == "net/http/pprof.Trace" || function == "net/http/pprof.Profile" ||
-         function == "net/http/pprof.handler.ServeHTTP" ||
+  return grpc_server_method(function) == "ServeHTTP" || function == "net/http/pprof.Trace" ||
+         function == "net/http/pprof.Profile" || function == "net/http/pprof.handler.ServeHTTP" ||
          (function.ends_with("serverConn).serve") && contains(function, "http2"));
 }
 
 bool flushes_response(std::string_view function) {
   return function.starts_with("net/http.(*response).Flush") || is_http2(function, "responseWriter).Flush");
+}
+
+// The hijack itself may lie before the trace, but a WebSocket library or a proxy's tunnel shows it too.
+bool takes_connection_over(std::string_view function, Owner owner) {
+  return function == "net/http.(*response).Hijack" || function.ends_with(").handleUpgradeResponse") ||
+         (owner == Owner::dependency &&
+          (contains(function, "/websocket.") || contains(function, "/gobwas/ws")));
+}
+
+bool calls_out(std::string_view function) {
+  return function.ends_with(".RoundTrip") || function.starts_with("net/http.(*Client).") ||
+         function.ends_with("grpc.(*ClientConn).Invoke") ||
+         function.ends_with("grpc.(*ClientConn).NewStream") || function.starts_with("database/sql.");
+}
+
+// Whether the stack waits for something other than its own client, a mutex or a log.
+bool waits_for_work(const StackTraits& traits) {
+  if (traits.is_flush || traits.reads_request || traits.signs.io == WaitOn::response_write) return false;
+  return traits.is_outgoing || traits.is_wait_group || traits.is_socket_read ||
+         traits.wait == Kind::channel || traits.wait == Kind::sleep;
 }
 
 bool waits_for_reader(std::string_view function) {
@@ -51,50 +72,65 @@ bool waits_for_reader(std::string_view function) {
          (function.ends_with(").waitOnHeader") || contains(function, "(*recvBufferReader)."));
 }
 
-// Frameworks with a handler type of their own.
-bool calls_handlers(std::string_view function) {
-  return function.ends_with("HandlerFunc.ServeHTTP") || function.ends_with("/gin.(*Context).Next") ||
-         function.ends_with(".(*Echo).add.func1");
-}
-
-// A library that proxies or compresses calls back into the user's wrappers of a response, a body or a
-// transport.
-bool is_io_method(std::string_view function) {
-  constexpr std::array<std::string_view, 8> kMethods{".Write", ".WriteHeader", ".WriteString", ".Flush",
-                                                     ".Read",  ".ReadFrom",    ".Close",       ".RoundTrip"};
-  return std::ranges::any_of(kMethods, [&](std::string_view method) { return function.ends_with(method); });
-}
-
 }  // namespace
 
-void StackTraitsTable::update() {
-  while (traits_.size() < stacks_.stack_count()) {
-    const auto stack = id_at<StackId>(traits_.size());
-    if (shows_adapter(stack)) {
-      traits_.resize(1);  // The stacks so far may have taken it for a handler.
-    } else {
-      traits_.push_back(derive(stack));
-    }
+void StackTraitsTable::load(const go_trace::Generation& generation, const Symbols& symbols) {
+  traits_.resize(stacks_.stack_count());
+  for (const go_trace::Generation::Stack& raw : generation.stacks) {
+    const StackId stack = symbols.stack(raw.id);
+    if (stack == StackId::none || of(stack).depth != 0) continue;
+    add(stack);
+    handlers_.learn(stack, generation.frames_of(raw), waits_for_work(of(stack)));
+    check_server(stack);
   }
+  update_handlers();
 }
 
-// An adapter, such as `type handler func(w, r) error`, calls each route's function from one line. So does
-// `render(load())`, but hardly with three functions, or in the ServeHTTP of a type that is not a pointer.
-bool StackTraitsTable::shows_adapter(StackId stack) {
-  const StackId caller = stacks_.caller(stack);
-  if (handlers_ || caller == StackId::none || of(caller).handler != caller || of(caller).is_rpc ||
-      stacks_.guessed_owner(stack) != Owner::user || is_io_method(stacks_.name(stack)))
-    return false;
-  const std::string_view name = stacks_.name(caller);
-  const bool is_method = name.ends_with(".ServeHTTP");
-  if (!is_method && !stacks_.is_closure(caller)) return false;
-  std::vector<FunctionId>& callees = callees_by_line_[line_of(caller)];
-  if (callees.size() == kCalleesOfAnAdapter || std::ranges::count(callees, stacks_.function(stack)) > 0)
-    return false;
-  callees.push_back(stacks_.function(stack));
-  const bool is_func_type = is_method && !contains(name, "(*");
-  return callees.size() == (is_func_type ? 2 : kCalleesOfAnAdapter) &&
-         adapters_.insert(line_of(caller)).second;
+void StackTraitsTable::add(StackId stack) {
+  if (stack == StackId::none || of(stack).depth != 0) return;
+  add(stacks_.caller(stack));
+  traits_[index_of(stack)] = derive(stack);
+  loaded_.push_back(stack);
+}
+
+void StackTraitsTable::update_handlers() {
+  for (const StackId stack : std::span(loaded_).subspan(handlers_.update(loaded_, placed_)))
+    place_handler(stack);
+  placed_ = loaded_.size();
+}
+
+void StackTraitsTable::place_handler(StackId stack) {
+  StackTraits& traits = traits_[index_of(stack)];
+  const StackTraits& above = of(stacks_.caller(stack));
+  if (!pattern_) {
+    traits.handler = handlers_.of(stack);
+  } else {
+    traits.handler =
+        above.handler == StackId::none && matches_pattern(stacks_.function(stack)) ? stack : above.handler;
+  }
+  traits.is_takeover |= above.is_takeover || (traits.may_stream && traits.handler == stack);
+  // Generated gRPC code calls the interceptors, and then the method through a closure.
+  if (traits.handler == stack || (traits.is_rpc && contains(stacks_.name(stack), "_Handler.func")))
+    stacks_.mark_dispatch(stacks_.function(stack));
+  const auto is_known = [&](StackId frame) { return stacks_.guessed_owner(frame) >= Owner::dependency; };
+  const bool is_job =
+      traits.handler == stack || above.job == StackId::none || (is_known(stack) && !is_known(above.job));
+  traits.job = is_job ? stack : above.job;
+}
+
+// The user's own code may call a handler too, as to warm a cache.
+void StackTraitsTable::check_server(StackId stack) {
+  if (of(stack).http != HttpStep::none) return;
+  StackId root = stack;
+  bool serves = false;
+  for (StackId at = stack; at != StackId::none; at = stacks_.caller(at)) {
+    const std::string_view function = stacks_.name(root = at);
+    serves |= function.ends_with(".ServeHTTP") || function.ends_with("fasthttp.(*Server).serveConn") ||
+              !grpc_method_of(function).empty();
+    if (function == "internal/poll.(*FD).Accept" && !of(at).is_in_listener)
+      unknown_listener_ = stacks_.best_owned_frame(at);
+  }
+  if (serves && stacks_.guessed_owner(root) != Owner::user) unknown_server_ = root;
 }
 
 StackTraits StackTraitsTable::derive(StackId stack) {
@@ -117,24 +153,14 @@ StackTraits StackTraitsTable::derive(StackId stack) {
   traits.is_socket_write |= own_signs(stack).io == WaitOn::socket_write;
   traits.is_plain_receive = function == "runtime.chanrecv1";
   traits.is_between_requests |= function == "internal/poll.(*FD).Accept";
+  traits.is_plain_send = function == "runtime.chansend1" ||
+                         (traits.is_plain_send && stacks_.guessed_owner(stack) == Owner::runtime);
+  traits.is_outgoing |= calls_out(function);
+  traits.reads_request |= function.starts_with("net/http.(*body).") && !traits.is_outgoing &&
+                          traits.signs.io != WaitOn::http_response;
+  traits.is_in_listener |= function == "net/http.(*Server).Serve" || grpc_server_method(function) == "Serve";
   find_step(stack, traits);
-
-  if (handlers_) {
-    traits.http = HttpStep::by_pattern;
-    if (traits.handler == StackId::none && matches_pattern(stacks_.function(stack))) traits.handler = stack;
-  } else if (traits.is_rpc ? is_rpc_handler(stack) : is_handler(stack)) {
-    if (traits.handler != StackId::none) middleware_.insert(stacks_.function(traits.handler));
-    traits.handler = stack;
-  } else if (function == "net/http.(*ServeMux).ServeHTTP" && traits.handler != StackId::none) {
-    middleware_.insert(stacks_.function(traits.handler));
-  }
-  // Generated gRPC code calls the interceptors, and then the method through a closure.
-  if (traits.handler == stack || (traits.is_rpc && contains(function, "_Handler.func")))
-    stacks_.mark_dispatch(stacks_.function(stack));
-  const auto is_known = [&](StackId frame) { return stacks_.guessed_owner(frame) >= Owner::dependency; };
-  if (traits.handler == stack || traits.job == StackId::none || (is_known(stack) && !is_known(traits.job))) {
-    traits.job = stack;
-  }
+  if (pattern_) traits.http = HttpStep::by_pattern;
   return traits;
 }
 
@@ -162,6 +188,8 @@ void StackTraitsTable::find_step(StackId stack, StackTraits& traits) const {
     traits.http = HttpStep::handling;
     traits.is_rpc = true;
     traits.is_between_requests = false;
+  } else if (grpc == "processRPC" || wraps_unary_call(grpc)) {
+    traits.may_stream = grpc == "processRPC";
   } else if (traits.is_http2_stream && is_http2(function, ").handlerDone")) {
     traits.http = HttpStep::finishing;
   } else if (function.starts_with("net/http.(*timeoutHandler).ServeHTTP.func")) {
@@ -172,43 +200,19 @@ void StackTraitsTable::find_step(StackId stack, StackTraits& traits) const {
     traits.http = HttpStep::maybe_cut;
   }
   traits.is_flush |= flushes_response(function);
-  traits.is_takeover |= function == "net/http.(*response).Hijack" || grpc == "processStreamingRPC";
+  traits.relays_response |= function.ends_with(").copyResponse");
+  // A hijacked connection is still read through the server's reader, which a request's body otherwise wraps.
+  const bool reads_hijacked = function == "net/http.(*connReader).Read" &&
+                              traits.http == HttpStep::handling && !traits.reads_request &&
+                              traits.signs.io != WaitOn::response_write;
+  traits.is_takeover |= reads_hijacked || grpc == "processStreamingRPC" ||
+                        takes_connection_over(function, stacks_.guessed_owner(stack));
 }
 
 bool StackTraitsTable::matches_pattern(FunctionId function) {
   const auto [entry, is_new] = matched_.try_emplace(function);
-  if (is_new && handlers_) entry->second = handlers_->matches(stacks_.name(function));
+  if (is_new && pattern_) entry->second = pattern_->matches(stacks_.name(function));
   return entry->second;
-}
-
-// The gRPC server calls each method through a separate function, usually a generated one. Interceptors
-// run inside that function.
-bool StackTraitsTable::is_rpc_handler(StackId stack) const {
-  const StackId caller = stacks_.caller(stack);
-  const StackId outer = of(caller).handler;
-  const bool is_users = stacks_.guessed_owner(stack) == Owner::user;
-  if (outer == StackId::none) {
-    return !grpc_method_of(stacks_.name(stack)).empty() ||
-           (is_users && grpc_server_method(stacks_.name(caller)).ends_with("RPC"));
-  }
-  // Without generated code, one closure may serve every method.
-  const auto is_closure = [&](StackId frame) { return contains(stacks_.name(frame), ".func"); };
-  return is_users && is_closure(outer) && is_closure(caller) && !is_closure(stack) &&
-         contains(stacks_.name(stack), ").");
-}
-
-bool StackTraitsTable::is_handler(StackId stack) const {
-  const std::string_view function = stacks_.name(stack);
-  const StackId caller = stacks_.caller(stack);
-  const Owner owner = stacks_.guessed_owner(stack);
-  if (owner < Owner::dependency && !function.starts_with("net/http/pprof.")) return false;
-  if (function.ends_with(".ServeHTTP") || calls_handlers(stacks_.name(caller))) return true;
-  if (owner == Owner::user && adapters_.contains(line_of(caller))) return true;
-  // Frameworks that calls_handlers() does not list call the user's code with no ServeHTTP between.
-  const StackId outer = of(caller).handler;
-  return owner == Owner::user && outer != StackId::none &&
-         stacks_.guessed_owner(outer) == Owner::dependency &&
-         stacks_.guessed_owner(caller) == Owner::dependency && !is_io_method(function);
 }
 
 }  // namespace longpole::go

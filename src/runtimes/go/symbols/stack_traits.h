@@ -2,7 +2,6 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <boost/unordered/unordered_flat_set.hpp>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -11,7 +10,9 @@
 #include "base/pattern.h"
 #include "model/path.h"
 #include "model/stacks.h"
+#include "runtimes/go/symbols/handlers.h"
 #include "runtimes/go/symbols/known_waits.h"
+#include "runtimes/go/symbols/symbols.h"
 
 namespace longpole::go {
 
@@ -42,6 +43,7 @@ struct StackTraits {
   WaitSigns signs;
   bool is_http2_stream : 1 = false;  // The goroutine exists for one request.
   bool is_rpc : 1 = false;
+  bool may_stream : 1 = false;  // It is in a gRPC call that has not shown itself to be unary.
   bool is_between_requests : 1 = false;
   bool is_flush : 1 = false;
   bool is_takeover : 1 = false;  // A handler hijacks the connection, or a gRPC call streams.
@@ -53,6 +55,11 @@ struct StackTraits {
   bool is_socket_read : 1 = false;
   bool is_socket_write : 1 = false;
   bool is_plain_receive : 1 = false;  // `<-channel`, as a statement of its own.
+  bool is_plain_send : 1 = false;
+  bool relays_response : 1 = false;  // A proxy has begun to copy a response to its client.
+  bool is_outgoing : 1 = false;      // It is making a call to another service.
+  bool reads_request : 1 = false;    // It reads the body that a client sends.
+  bool is_in_listener : 1 = false;   // It is in the loop that accepts a known server's connections.
   // The event belongs to the scheduler, which only borrowed this goroutine's thread.
   bool is_scheduler = false;
 };
@@ -60,41 +67,42 @@ struct StackTraits {
 class StackTraitsTable {
  public:
   explicit StackTraitsTable(StackTable& stacks, std::optional<Pattern> handlers = std::nullopt)
-      : stacks_(stacks), handlers_(std::move(handlers)), traits_(1) {}
+      : stacks_(stacks), pattern_(std::move(handlers)), handlers_(stacks), traits_(1) {}
 
-  // Covers the stacks interned since the last call.
-  void update();
+  // Covers the generation's stacks. Other traces that share the table of stacks have no say, so that a trace
+  // gives the same endpoints each time that it is read.
+  void load(const go_trace::Generation& generation, const Symbols& symbols);
+  // Takes in what handlers() has been told.
+  void update_handlers();
 
   [[nodiscard]] const StackTable& stacks() const { return stacks_; }
   [[nodiscard]] const StackTraits& of(StackId stack) const { return traits_[index_of(stack)]; }
-  // Whether some stack has shown this handler calling another, or a router.
-  [[nodiscard]] bool is_middleware(StackId handler) const {
-    return middleware_.contains(stacks_.function(handler));
-  }
+  [[nodiscard]] Handlers& handlers() { return handlers_; }
+  [[nodiscard]] const Handlers& handlers() const { return handlers_; }
+  // The outermost function of a goroutine that runs handlers, though it is in no server that is known.
+  [[nodiscard]] StackId unknown_server() const { return unknown_server_; }
+  // A function that accepts connections for such a server, or for one with a protocol of its own.
+  [[nodiscard]] StackId unknown_listener() const { return unknown_listener_; }
 
  private:
-  using Line = std::pair<FunctionId, std::uint32_t>;
-
+  void add(StackId stack);
   [[nodiscard]] StackTraits derive(StackId stack);
   void find_step(StackId stack, StackTraits& traits) const;
-  [[nodiscard]] bool is_handler(StackId stack) const;
-  [[nodiscard]] bool is_rpc_handler(StackId stack) const;
-  bool shows_adapter(StackId stack);
-  [[nodiscard]] Line line_of(StackId frame) const {
-    return {stacks_.function(frame), stacks_.frame(frame).line};
-  }
+  void place_handler(StackId stack);
+  void check_server(StackId stack);
   bool matches_pattern(FunctionId function);
   const WaitSigns& own_signs(StackId stack);
 
   StackTable& stacks_;
-  std::optional<Pattern> handlers_;
+  std::optional<Pattern> pattern_;
+  Handlers handlers_;
   std::vector<StackTraits> traits_;
+  std::vector<StackId> loaded_;                  // Callers come before their callees.
+  std::size_t placed_ = 0;                       // How many of them have their handlers.
   std::vector<std::optional<WaitSigns>> signs_;  // By function.
-  boost::unordered_flat_set<FunctionId> middleware_;
   boost::unordered_flat_map<FunctionId, bool> matched_;
-  boost::unordered_flat_map<Line, std::vector<FunctionId>>
-      callees_by_line_;  // Of handlers that may be adapters.
-  boost::unordered_flat_set<Line> adapters_;
+  StackId unknown_server_{};
+  StackId unknown_listener_{};
 };
 
 }  // namespace longpole::go

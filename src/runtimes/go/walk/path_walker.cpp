@@ -20,17 +20,21 @@ bool is_same_pool(const Link& one, const Link& other) {
 
 }  // namespace
 
-const Path& PathWalker::walk(Trail trail, Nanos start, Nanos end) {
-  builder_.begin(end);
+const Path& PathWalker::walk(Trail trail, const Request& request) {
+  builder_.begin(request.end);
   waits_.clear();
   lost_history_ = hit_limit_ = false;
   beginner_ = trail.beginner;
   calls_.begin_path();
 
-  explain(trail.last, start, end, {});
+  explain(trail.last, request.start, request.end, {});
 
-  if (lost_history_) warnings_.add(Warning::history_dropped);
-  if (hit_limit_) warnings_.add(Warning::path_too_complex);
+  // History is not kept for a request whose start was not seen, and one that is still open is told by its
+  // end.
+  if (!request.began_earlier && !request.is_unfinished) {
+    if (lost_history_) warnings_.add(Warning::history_dropped);
+    if (hit_limit_) warnings_.add(Warning::path_too_complex);
+  }
   return builder_.finish();
 }
 
@@ -38,6 +42,7 @@ const Path& PathWalker::walk(Trail trail, Nanos start, Nanos end) {
 void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Context& context) {
   StackId next_stack = StackId::none;
   while (until > floor) {
+    ++steps_taken_;
     const Span* span = history_.spans.find(at);
     if (span == nullptr || builder_.size() >= SegmentBuilder::kMaxSize) {
       lost_history_ |= span == nullptr && at != kNoSpan;
@@ -148,7 +153,7 @@ Link PathWalker::link_for(SpanPosition at, const Span& span, Nanos until, StackI
   if (link.wait_on == WaitOn::channel && releases_semaphore(stack_of_waker(at, span), traits_))
     link.wait_on = WaitOn::semaphore;
   // The connection's reader has not woken this goroutine in time to be followed. Call it a network wait.
-  const bool is_cut_short = context.has_timed_out || span.end > until;
+  const bool is_cut_short = context.has_timed_out || span.end > until || !span.has_waker();
   if (is_cut_short && span.kind == Kind::channel && traits_.of(span.stack).awaits_peer)
     link.kind = Kind::network;
   return link;

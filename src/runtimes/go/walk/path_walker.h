@@ -7,6 +7,7 @@
 
 #include "base/warnings.h"
 #include "model/path.h"
+#include "model/request.h"
 #include "paths/segment_builder.h"
 #include "paths/wait_tree.h"
 #include "runtimes/go/symbols/stack_traits.h"
@@ -35,7 +36,9 @@ class PathWalker {
         calls_(history.spans, traits) {}
 
   // The path lasts until the next call.
-  const Path& walk(Trail trail, Nanos start, Nanos end);
+  const Path& walk(Trail trail, const Request& request);
+  // In all walks so far.
+  [[nodiscard]] std::uint64_t steps_taken() const { return steps_taken_; }
 
   [[nodiscard]] const History& history() const { return history_; }
   [[nodiscard]] const StackTraitsTable& traits() const { return traits_; }
@@ -71,6 +74,7 @@ class PathWalker {
   CallCounter calls_;
   GoroutineId beginner_{};
   Waits waits_;
+  std::uint64_t steps_taken_ = 0;
   bool lost_history_ = false;
   bool hit_limit_ = false;
 };

@@ -46,6 +46,19 @@ void SpanRecorder::end_assist(Goroutine& self, Nanos now) {
   self.caught = self.assist_stack;
 }
 
+// A loop that wakes or starts thousands of goroutines lies on the path of each. So each of its spans covers
+// the like one before it too, and a walk crosses the loop in one step.
+void SpanRecorder::absorb_previous(Span& span, SpanPosition position) const {
+  const SpanPosition before = step_back(position, span.previous);
+  const Span* previous = history_.spans.find(before);
+  if (previous == nullptr || previous->goroutine != span.goroutine || previous->kind != Kind::running ||
+      span.kind != Kind::running || previous->stack != span.stack || previous->evidence != span.evidence ||
+      previous->detail != span.detail)
+    return;
+  span.start = previous->start;
+  span.previous = distance_back(position, step_back(before, previous->previous));
+}
+
 // Only the last Done wakes the waiter. The others leave no event but their goroutines' exits.
 void SpanRecorder::limit_to_runner_up(Span& wait, const Goroutine& waiter) const {
   if (!traits_.of(wait.stack).is_wait_group) return;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 #include "base/inline.h"
 #include "paths/overlays.h"
@@ -34,7 +35,8 @@ class SpanRecorder {
   LONGPOLE_INLINE void call(Goroutine& self, Nanos now, StackId stack, bool hands_over = false) {
     self.computed += now - self.since;
     if (self.caught == StackId::none && self.computed < ComputationNamer::kLong) [[likely]] {
-      close_running(self, now, {stack, Evidence::next_event});
+      Span& span = close_running(self, now, {stack, Evidence::next_event});
+      if (stack == self.last_call) absorb_previous(span, self.last);
     } else {
       close_running(self, now, namer_.name({self.last_call, stack, self.caught, self.computed, hands_over}));
       // A walk learns from a waker's last span where it let go, and the span just closed may not say.
@@ -95,6 +97,7 @@ class SpanRecorder {
     if (!waiter.is_assisting) span.detail = distance_back(waiter.last, waker_span);
     span.waker_is_younger = waker_is_younger;
     if (waiter.last_child_exit > span.start && kind == Kind::lock) limit_to_runner_up(span, waiter);
+    if (can_follow && waker != nullptr) note_waker(waiter.stack, waker->last_call);
     if (kind == Kind::network) waiter.network_ready_at = now;
     waiter.woke_at = now;
     waiter.kind = Kind::runnable;
@@ -147,6 +150,11 @@ class SpanRecorder {
     }
   }
 
+  // Where the latest wait at this stack was ended, if another goroutine ended it.
+  [[nodiscard]] StackId last_waker_at(StackId wait) const {
+    return index_of(wait) < last_wakers_.size() ? last_wakers_[index_of(wait)] : StackId::none;
+  }
+
   // A status event can come at any time in a generation; the state itself began at `epoch`.
   void describe(Goroutine& goroutine, Nanos epoch, StackId stack) const;
 
@@ -176,13 +184,22 @@ class SpanRecorder {
     return span;
   }
 
-  LONGPOLE_INLINE void close_running(Goroutine& self, Nanos now, ComputationNamer::Name name) {
+  LONGPOLE_INLINE Span& close_running(Goroutine& self, Nanos now, ComputationNamer::Name name) {
     Span& span = close(self, now, name.stack);
     if (span.kind == Kind::running) [[likely]] {
       span.evidence = name.evidence;
       span.detail = static_cast<std::uint32_t>(name.before);
     }
     history_.cpu.note(span);
+    return span;
+  }
+
+  void absorb_previous(Span& span, SpanPosition position) const;
+
+  LONGPOLE_INLINE void note_waker(StackId wait, StackId waker) {
+    if (index_of(wait) >= last_wakers_.size()) [[unlikely]]
+      last_wakers_.resize(stacks_.stack_count());
+    last_wakers_[index_of(wait)] = waker;
   }
 
   void limit_to_runner_up(Span& wait, const Goroutine& waiter) const;
@@ -194,6 +211,7 @@ class SpanRecorder {
   const StackTable& stacks_;
   const StackTraitsTable& traits_;
   ComputationNamer namer_;
+  std::vector<StackId> last_wakers_;  // By the stack of the wait.
 };
 
 }  // namespace longpole::go

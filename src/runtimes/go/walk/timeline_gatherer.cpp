@@ -110,8 +110,10 @@ class TimelineGatherer {
                                             spans.next_position());
     const auto first = std::ranges::partition_point(
         positions, [&](SpanPosition at) { return spans.find(at)->end <= request_.start; });
+    const auto last = std::ranges::partition_point(
+        positions, [&](SpanPosition at) { return spans.find(at)->end <= request_.end; });
     // For each span, one more than the index of its candidate, or zero.
-    std::vector<std::uint16_t> owners(static_cast<std::size_t>(positions.end() - first));
+    std::vector<std::uint16_t> owners(static_cast<std::size_t>(last - first));
     timeline_.records_searched = owners.size();
     for (std::size_t offset = 0; offset < owners.size(); ++offset) {
       const SpanPosition at = *first + offset;
@@ -151,6 +153,12 @@ class TimelineGatherer {
         std::min(span.end, actor.part == RequestTimeline::Part::outsider ? on_path_[actor.goroutine].until
                                                                          : request_.end);
     if (end <= start) return;
+    // A long computation's span takes in the one before it.
+    if (actor.part != RequestTimeline::Part::request && !actor.intervals.empty() &&
+        start < actor.intervals.back().end) {
+      actor.intervals.back().end = end;
+      return;
+    }
     if (++intervals_ > kMaxIntervalsGathered) {
       timeline_.is_simplified = true;
       return;

@@ -28,15 +28,24 @@ struct HttpProgress {
   // Since when the handler has had the connection to itself, or has been flushing its response.
   Nanos streams_since = kForever;
   Nanos last_flush = 0;
-  StackId handler{};
-  StackId before_run{};  // With --handler: the last call outside a run.
+  std::uint64_t task = 0;  // The trace task that marks the request, if one does.
+  StackId sighted{};       // The stack that shows its handler best.
+  StackId before_run{};    // With --handler: the last call outside a run.
   std::uint16_t handler_depth = 0;
   Serving serving = Serving::unknown;
-  bool named_by_chance = false;
-  bool is_http2 = false;
-  bool is_taken_over = false;
-  bool lost_handler = false;  // The limit on stack depth cut the handler's frame off.
   std::uint8_t flushes = 0;
+  bool named_by_chance : 1 = false;
+  bool is_http2 : 1 = false;
+  bool is_taken_over : 1 = false;
+  bool lost_handler : 1 = false;  // The limit on stack depth cut the handler's frame off.
+  bool has_idled : 1 = false;     // After a flush it has waited for a timer or for news.
+  bool looks_like_stream : 1 = false;
+  bool has_several_tasks : 1 = false;
+
+  [[nodiscard]] bool is_in_request() const {
+    return serving == Serving::handling || serving == Serving::began_earlier;
+  }
+  [[nodiscard]] bool has_flushed() const { return streams_since != kForever; }
 };
 
 struct TracedGoroutine : ScheduledGoroutine {
@@ -69,6 +78,20 @@ struct TracedGoroutine : ScheduledGoroutine {
   TracedGoroutine* younger = nullptr;
 
   HttpProgress http;
+
+  // The goroutine whose request this one works for: itself, or one of its creators. Null if there is none.
+  [[nodiscard]] TracedGoroutine* server() {
+    constexpr int kMaxAncestors = 8;
+    TracedGoroutine* ancestor = this;
+    for (int steps = 0; ancestor != nullptr && steps < kMaxAncestors; ++steps) {
+      if (ancestor->http.is_in_request()) return ancestor;
+      TracedGoroutine* next = ancestor->creator();
+      // A goroutine left over from an earlier request on the connection is not part of this one.
+      if (next != nullptr && next->http.start > ancestor->created_at) break;
+      ancestor = next;
+    }
+    return nullptr;
+  }
 
   // Null once the creator has exited.
   [[nodiscard]] TracedGoroutine* creator() const {

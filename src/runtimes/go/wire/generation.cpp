@@ -90,8 +90,7 @@ class GenerationDecoder {
   void add_stack(ByteCursor& cursor) {
     Generation::Stack stack{table_id(cursor), out_.frames.size(), 0};
     for (std::uint64_t left = cursor.varint(); left > 0 && cursor.ok(); --left) {
-      cursor.varint();  // The program counter.
-      out_.frames.push_back({cursor.varint(), cursor.varint(), cursor.varint()});
+      out_.frames.push_back({cursor.varint(), cursor.varint(), cursor.varint(), cursor.varint()});
       if (++stack.frame_count > kMaxStackDepth) throw OverLimit(kMaxStackDepth, "frames in a stack");
     }
     out_.stacks.push_back(stack);

@@ -37,6 +37,7 @@ class MissingTables : public Damage {
 // Its views point into the RawGeneration that it was decoded from.
 struct Generation {
   struct Frame {
+    std::uint64_t program_counter = 0;
     std::uint64_t function = 0;  // String ids.
     std::uint64_t file = 0;
     std::uint64_t line = 0;

@@ -96,8 +96,7 @@ class Indexer {
     auto& frames = trace_.tables.frames;
     go_trace::Generation::Stack stack{cursor.varint(), frames.size(), cursor.varint()};
     for (std::size_t left = stack.frame_count; left > 0 && cursor.ok(); --left) {
-      cursor.varint();  // The program counter.
-      frames.push_back({cursor.varint(), cursor.varint(), cursor.varint()});
+      frames.push_back({cursor.varint(), cursor.varint(), cursor.varint(), cursor.varint()});
     }
     if (!cursor.ok() || !cursor.at_end()) {
       frames.resize(stack.first_frame);

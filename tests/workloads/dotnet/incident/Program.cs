@@ -5,6 +5,8 @@
 //   /work?block=300   one request holds its thread that long, in PollPrinter
 //   /work?spike=200   LoadReport keeps that many MiB
 //
+// Backlog.cs has the routes whose requests get stuck or queue up.
+//
 // It prints its URL as JSON, answers each line of standard input with the number of requests served, and exits
 // when that closes.
 using System.Diagnostics;
@@ -26,6 +28,7 @@ static class Program
         builder.WebHost.UseUrls("http://127.0.0.1:0");
         var app = builder.Build();
         app.MapGet("/work", ServeAsync);
+        Backlog.AddRoutes(app);
         app.Start();
 
         var url = app.Urls.First() + "/work";

@@ -5,6 +5,8 @@
 //	/work?spike=200     loadReport keeps that many MiB
 //	/work?collect=50    tidyUp forces that many collections
 //
+// backlog.go has the routes whose requests get stuck or queue up.
+//
 // It announces itself with one line of JSON, answers the commands "tracing" and
 // "served" on standard input, and exits when that closes.
 package main
@@ -97,6 +99,7 @@ func main() {
 	flag.Parse()
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /work", serveWork)
+	addBacklogRoutes(mux)
 	var handler http.Handler = mux
 	if *tasks {
 		handler = tracetask.Wrap(mux)

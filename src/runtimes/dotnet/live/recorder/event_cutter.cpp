@@ -25,8 +25,9 @@ constexpr std::uint64_t kAllowanceForEvents = std::uint64_t{32} << 20;
 EventCutter::EventCutter(const ConnectionContext& context, RequestSink* requests)
     : context_(context), methods_(std::max(kLeastForNames, context.ring.max_bytes() / 2)) {
   if (requests != nullptr)
-    tracer_.emplace(no_code_, stacks_, *requests, unheeded_,
-                    RequestTracer::Options{RequestTracer::Purpose::time});
+    tracer_.emplace(
+        no_code_, stacks_, *requests, unheeded_,
+        RequestTracer::Options{.purpose = RequestTracer::Purpose::time, .handler = context.requests.handler});
   if (context.heap == nullptr) return;
   memory_.emplace(no_code_, stacks_, MemoryPass::Options{.with_allocations = false}, unheeded_)
       .add_sink(*context.heap, 0);
@@ -59,8 +60,10 @@ void EventCutter::on_event(const nettrace::Event& event) {
     bare.stack = {};  // A trigger needs no names.
     memory_->on_event(bare);
   }
-  if (request_events_(*event.type) == RequestEvent::socket_thread_mark)
-    socket_threads_[event.thread] = event.type;
+  const RequestEvent kind = request_events_(*event.type);
+  if (kind == RequestEvent::socket_thread_mark) socket_threads_[event.thread] = event.type;
+  if (kind == RequestEvent::suspend_begin) suspended_at_ = time;
+  if (kind == RequestEvent::restart_begin) suspended_at_ = kForever;
   now_ = std::max(now_, time);
   if (writer_) writer_->write(event);
   if (open_ && open_->size() > context_.ring.max_bytes() / kPiecesInRing) close_piece();
@@ -68,6 +71,7 @@ void EventCutter::on_event(const nettrace::Event& event) {
 
 void EventCutter::on_lost(std::uint64_t events) {
   lost_ += events;
+  suspended_at_ = kForever;
   if (tracer_) tracer_->on_lost(events);
   if (writer_) writer_->note_lost(events);
   context_.warnings.add(Warning::events_lost);

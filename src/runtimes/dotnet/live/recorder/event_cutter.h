@@ -41,6 +41,8 @@ class EventCutter final : public EventPass {
   [[nodiscard]] Level level() const { return level_; }
   [[nodiscard]] RundownCache& methods() { return methods_; }
   [[nodiscard]] Nanos covered() const { return now_; }
+  // How long the runtime has kept its threads suspended, if it does now.
+  [[nodiscard]] Nanos suspended_for() const { return now_ - std::min(now_, suspended_at_); }
   [[nodiscard]] bool has_held_thread(Nanos length) const {
     return tracer_ && tracer_->has_held_thread(length);
   }
@@ -57,6 +59,7 @@ class EventCutter final : public EventPass {
   StackTable stacks_;
 
   CodeMap no_code_;
+  Nanos suspended_at_ = kForever;
   Warnings unheeded_;  // Discarded: the passes warn about answers, and give none here.
   std::optional<RequestTracer> tracer_;
   std::optional<MemoryPass> memory_;

@@ -16,7 +16,7 @@ namespace longpole::dotnet {
 namespace {
 
 constexpr std::size_t kMaxUnsortedBytes = std::size_t{10} << 20;
-constexpr Nanos kSilenceBeforeCheck = 3 * kSecond;
+constexpr Nanos kSilenceBeforeCheck = Stall::kShortest;
 // A process that closes its sessions takes a moment more to be gone.
 constexpr Nanos kLongestExit = 2 * kSecond;
 
@@ -40,7 +40,8 @@ class DotnetConnection final : public Connection {
                    .wants_stall_marks = true},
                   {context.stop, context.warnings}),
         with_stacks_(!sessions_.can_omit_stacks()),
-        flows_(sessions_, {.with_stacks = with_stacks_, .with_names = !with_stacks_}),
+        flows_(sessions_,
+               {.with_stacks = with_stacks_, .with_names = !with_stacks_ || context.requests.handler}),
         threads_(transport_->process(), sessions_.merger()) {
     sessions_.rundowns().skip_early_ones();
     needs_.set_cpu_sampled_from(0);
@@ -78,6 +79,7 @@ class DotnetConnection final : public Connection {
   [[nodiscard]] bool is_attached() const override { return is_attached_; }
   [[nodiscard]] std::optional<bool> is_same_process() const override { return std::nullopt; }
   std::uint64_t take_lost_events() override { return cutter_.take_lost_events(); }
+  std::optional<Stall> take_stall() override { return std::exchange(stall_, std::nullopt); }
   [[nodiscard]] Nanos now() const override {
     return closed_at_.value_or(sessions_.hung_up_at().value_or(sessions_.now()));
   }
@@ -98,7 +100,9 @@ class DotnetConnection final : public Connection {
 
   Level affordable_level(bool is_raised) override {
     is_automatic_ = true;
-    const bool affords_waits = !with_stacks_ && budget_.affords(Level::waits, level_);
+    // A handler's runs are not seen at all at the light level.
+    const bool affords_waits =
+        (!with_stacks_ || context_.requests.handler) && budget_.affords(Level::waits, level_);
     const bool needs_more = !affords_waits || now() < blocking_likely_until_;
     if (is_raised && needs_more && budget_.affords(Level::full, level_)) return Level::full;
     return affords_waits ? Level::waits : Level::light;
@@ -180,6 +184,8 @@ class DotnetConnection final : public Connection {
     const bool is_level_in_force = cutter_.level() == wanted_level_ || !sessions_.may_start_extras();
     is_attached_ = is_attached_ || (!sessions_.is_stalling() && is_level_in_force);
     check_for_freeze();
+    const bool is_paused = cutter_.suspended_for() >= Stall::kShortest;
+    if (!std::exchange(was_paused_, is_paused) && is_paused) stall_ = {cutter_.suspended_for()};
   }
 
   // Events reach the ring some time after they happen, so the new level counts only once they have caught up.
@@ -195,14 +201,17 @@ class DotnetConnection final : public Connection {
 
   // An idle process sends no events, just like a stopped one, so only /proc can tell them apart.
   void check_for_freeze() {
-    if (std::exchange(bytes_seen_, sessions_.bytes()) != sessions_.bytes())
+    if (std::exchange(bytes_seen_, sessions_.bytes()) != sessions_.bytes()) {
       next_freeze_check_ = now() + kSilenceBeforeCheck;
+      was_stopped_ = false;
+    }
     if (now() < next_freeze_check_ || transport_->process().pid == ProcessId::none) return;
     next_freeze_check_ = now() + kSilenceBeforeCheck;
     const std::optional<Process> process = find_process(transport_->process().pid);
     const bool is_stopped = process && (process->state == 'T' || process->state == 't');
-    if (!std::exchange(was_stopped_, is_stopped) && is_stopped)
-      context_.warnings.add(Warning::target_silent, transport_->owner() + " is stopped");
+    if (std::exchange(was_stopped_, is_stopped) || !is_stopped) return;
+    context_.warnings.add(Warning::target_silent, transport_->owner() + " is stopped");
+    stall_ = {kSilenceBeforeCheck};
   }
 
   [[nodiscard]] bool has_exited() {
@@ -226,6 +235,8 @@ class DotnetConnection final : public Connection {
   std::uint64_t bytes_seen_ = 0;
   Nanos next_freeze_check_ = 0;
   bool was_stopped_ = false;
+  bool was_paused_ = false;
+  std::optional<Stall> stall_;
 
   Nanos rundown_began_ = 0;
   Nanos names_known_at_ = 0;

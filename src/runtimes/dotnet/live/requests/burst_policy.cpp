@@ -20,6 +20,10 @@ constexpr Nanos kBlockingRemembered = 2 * kSecond;
 
 }  // namespace
 
+void BurstPolicy::note_blocking() {
+  blocked_until_ = std::max(blocked_until_, sessions_.now() + kBlockingRemembered);
+}
+
 void BurstPolicy::steer(double requests_per_second, bool has_budget) {
   const SamplingNeeds::Found found = needs_.take_found();
   if (!has_budget) {
@@ -61,7 +65,7 @@ void BurstPolicy::steer_stacks(const std::vector<Request>& slow, double requests
 void BurstPolicy::steer_samplers(const SamplingNeeds::Found& found) {
   const Nanos now = sessions_.now();
   has_computation_ = has_computation_ || found.has_computation;
-  if (found.has_blocking) blocked_until_ = std::max(blocked_until_, now + kBlockingRemembered);
+  if (found.has_blocking) note_blocking();
   // The runtime's sampler shows computation too, so one of the two is enough.
   if (flows_.is_sampler_on()) {
     stop_cpu_sampling();
@@ -70,7 +74,7 @@ void BurstPolicy::steer_samplers(const SamplingNeeds::Found& found) {
   } else if (has_computation_ && !threads_.is_sampling() &&
              (found.has_computation || next_sampler_burst_ == 0)) {
     threads_.warn_of_refusal(warnings_);
-    blocked_until_ = std::max(blocked_until_, now + kBlockingRemembered);
+    note_blocking();
   }
   if (now >= blocked_until_ || now < next_sampler_burst_) return;
   flows_.start_sampler(kSamplerBurst);

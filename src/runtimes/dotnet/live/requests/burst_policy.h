@@ -24,6 +24,8 @@ class BurstPolicy {
   void expect_computation() { has_computation_ = true; }
   void expect_blocking() { blocked_until_ = kForever; }
 
+  void note_blocking();
+
   // Call it often while the flows are on. With no budget left, it ends the bursts and starts none.
   void steer(double requests_per_second, bool has_budget);
   void on_window_end();

@@ -27,6 +27,9 @@ constexpr Nanos kLease = 2 * kSecond;
 // A pool thread that is never idle checks only this often whether its events are enabled.
 constexpr Nanos kPoolWarmUp = 30 * kMillisecond;
 
+constexpr Nanos kLongHold = 300 * kMillisecond;
+constexpr Nanos kLongQuiet = 700 * kMillisecond;
+
 constexpr std::uint64_t kMaxCaptureBytes = 512 << 20;
 constexpr std::size_t kMaxMarkBytes = 64 << 20;
 constexpr std::size_t kSteeringSortingBytes = 16 << 20;
@@ -149,9 +152,14 @@ class RequestCapture {
     const Nanos counts_from =
         opened + (windows_ == 0 && length >= kSecond ? SessionSet::kSettlingTime : kPoolWarmUp);
     needs_.ignore_before(counts_from);
+    bool has_sampled_quiet = false;
     for (Nanos time = opened; time < closes && !is_over() && flows_.is_on(); time = sessions_.now()) {
       flows_.stop_in(std::min(kLease, closes - time));
 
+      // A request that never ends has no path to show that samples are needed.
+      if (tracer_.has_held_thread(kLongHold) || (!aim_.handler && tracer_.since_last_stop() > kLongQuiet &&
+                                                 !std::exchange(has_sampled_quiet, true)))
+        bursts_.note_blocking();
       bursts_.steer(budget.requests_per_second(),
                     budget.affords_bursts() && spool_.mark_bytes() <= kMaxMarkBytes);
       sessions_.pump(std::min(kUpdateInterval, closes - time));

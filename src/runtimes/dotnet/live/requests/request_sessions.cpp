@@ -41,7 +41,7 @@ EventProvider diagnostics(bool with_calls) {
     lines.push_back(fmt::format("{}/{}:-{}", source, event, fields));
   };
   constexpr std::string_view kAspNetCore = "Microsoft.AspNetCore";
-  listen(kAspNetCore, kRouteEvent, "Request.RouteValues.*Enumerate");
+  listen(kAspNetCore, kRouteEvent, "Request.RouteValues.*Enumerate;Request.Headers.HeaderConnection");
   for (const std::string_view event : {kResponseEvent, kFailureEvent}) {
     listen(kAspNetCore, event,
            "httpContext.Response.StatusCode;httpContext.Response.ContentType;*Activity.TraceId");

@@ -18,12 +18,12 @@ void SamplingNeeds::set_origin(Nanos origin) {
   if (next_ != nullptr) next_->set_origin(origin);
 }
 
-void SamplingNeeds::name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) {
-  if (next_ != nullptr) next_->name_endpoint(endpoint, name, origin);
+void SamplingNeeds::name_endpoint(EndpointId endpoint, std::string_view name) {
+  if (next_ != nullptr) next_->name_endpoint(endpoint, name);
 }
 
-bool SamplingNeeds::offer_unfinished(const Request& so_far, bool trace_has_ended) {
-  if (next_ != nullptr) next_->offer_unfinished(so_far, trace_has_ended);
+bool SamplingNeeds::offer_partial(const Request& request) {
+  if (next_ != nullptr) next_->offer_partial(request);
   return false;
 }
 

@@ -29,13 +29,14 @@ class SamplingNeeds final : public RequestSink {
   Found take_found() { return std::exchange(found_, {}); }
 
   void set_origin(Nanos origin) override;
-  void name_endpoint(EndpointId endpoint, std::string_view name, RequestOrigin origin) override;
+  void name_endpoint(EndpointId endpoint, std::string_view name) override;
   bool offer(const Request& request) override;
   void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
   [[nodiscard]] Nanos overdue_after() const override {
     return next_ == nullptr ? kForever : next_->overdue_after();
   }
-  bool offer_unfinished(const Request& so_far, bool trace_has_ended) override;
+  void note_overdue(const Request& so_far) override { next_->note_overdue(so_far); }
+  bool offer_partial(const Request& request) override;
 
  private:
   struct Recent {

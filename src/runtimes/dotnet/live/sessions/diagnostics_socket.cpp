@@ -14,9 +14,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "host/process_access.h"
-#include "runtimes/dotnet/dotnet_runtime.h"
 #include "runtimes/dotnet/live/process_version.h"
-#include "runtimes/registry.h"
 
 namespace longpole::dotnet {
 namespace {
@@ -133,13 +131,7 @@ std::string setting_that_disables(const Process& process) {
 [[noreturn]] void explain(const Process& process, const Findings& findings) {
   const std::string who = fmt::format("process {} ({})", process.pid, process.name);
   const std::string tried = fmt::format("tried {}", fmt::join(findings.tried, ", "));
-  for (const Runtime* other : all_runtimes()) {
-    if (other == &runtime() || !other->version_of(process)) continue;
-    const auto ports = listening_ports(process);
-    throw Error(fmt::format("{} is not .NET but {}; {}", who, other->traits().label, tried),
-                fmt::format("Give {} instead", other->traits().target_in_words) +
-                    (ports.empty() ? "." : fmt::format("; it listens on {}.", fmt::join(ports, ", "))));
-  }
+
   const std::filesystem::path bound = bound_path(process);
   const bool listens = bound.filename() == usual_name(process);
   const bool is_dotnet = listens || process_version(process).has_value();
@@ -159,8 +151,9 @@ std::string setting_that_disables(const Process& process) {
                             is_dotnet ? "Restart this one with diagnostics on." : kListProcesses));
   }
   if (!is_dotnet) {
-    throw Error(fmt::format("{} is not a .NET process; {}", who, tried),
-                fmt::format("{} A Go service is given as HOST:PORT.", kListProcesses));
+    throw Error(
+        fmt::format("{} is not a .NET process, nor a Go program that this user may read; {}", who, tried),
+        fmt::format("{} A Go service can also be given as HOST:PORT.", kListProcesses));
   }
   if (const std::string setting = setting_that_disables(process); !setting.empty()) {
     throw Error(fmt::format("{} has diagnostics turned off by {}; {}", who, setting, tried),
@@ -192,6 +185,11 @@ Process running_process(ProcessId pid) {
 }
 
 }  // namespace
+
+bool has_diagnostics_socket(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_socket(path, ignored) || !sockets_in(path, kSocketPrefix).empty();
+}
 
 DiagnosticsSocket::DiagnosticsSocket(ProcessId pid) : process_(running_process(pid)) {
   Findings findings;

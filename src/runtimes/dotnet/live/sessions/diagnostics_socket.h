@@ -33,4 +33,7 @@ class DiagnosticsSocket {
   std::string path_;  // For messages.
 };
 
+// Whether the path is a diagnostics socket, or a folder with one in it.
+bool has_diagnostics_socket(const std::string& path);
+
 }  // namespace longpole::dotnet
