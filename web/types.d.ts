@@ -38,13 +38,14 @@ interface Endpoint extends Percentiles {
   excess_ns: number;
   tail_size: number;
   causes: Cause[];
+  unfinished?: { count: number; oldest_ns: number; queued: boolean; causes: Cause[] };
   next_cause?: { excess_ns: number };
   typical: { mean_ns: number; share: number }[];
   slowest: SlowRequest[];
 }
 
 interface Finding {
-  basis: "tail" | "typical";
+  basis: "unfinished" | "overload" | "tail" | "typical";
   text: string;
   next: string;
 }
@@ -156,6 +157,8 @@ interface Flame {
 }
 
 /** One per endpoint of `latency`. An endpoint that there was no room for has only the first three fields. */
+type CauseWords = Blame & { backlog: string; chain?: number };
+
 interface EndpointExtras {
   short_name: string;
   verdict: string;
@@ -165,7 +168,8 @@ interface EndpointExtras {
   two_speeds?: Blame & { lead: string };
   next_cause?: Blame;
   typical_parts?: Blame[];
-  causes?: (Blame & { backlog: string; chain?: number })[];
+  causes?: CauseWords[];
+  unfinished?: { words: string; causes: CauseWords[] };
   slowest?: Blame[][];
   histogram?: [from: number, until: number, count: number][];
   dots?: [start: number, duration: number][];
@@ -277,6 +281,8 @@ interface PageData {
   can_explain?: boolean;
   /** The index of the endpoint that the finding is about. */
   finding_endpoint?: number;
+  /** What cannot be seen of requests that began before the trace, if anything. */
+  earlier_requests?: string;
   tracing?: string;
   endpoints?: EndpointExtras[];
   requests?: Timeline[];

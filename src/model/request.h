@@ -18,8 +18,11 @@ enum class EndpointId : std::uint32_t {};
 inline constexpr EndpointId kUnknownEndpoint{~std::uint32_t{0}};
 
 // The same on every run over the same trace: "497" for a task, "497-3" for the third request that
-// goroutine 497 served. Among several recordings, "497@c0ffee" says which.
+// goroutine 497 served, and "497-0" for the one that it was in when the trace began. Among several
+// recordings, "497@c0ffee" says which.
 struct RequestId {
+  static constexpr std::uint64_t kBeforeTheFirst = ~std::uint64_t{0};  // As an ordinal.
+
   std::uint64_t subject = 0;
   std::uint64_t ordinal = 0;
   std::uint32_t recording = 0;

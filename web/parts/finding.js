@@ -6,6 +6,7 @@ import { counted, formatCount, formatDuration, formatPercent } from "../format.j
 import { card, commandBlock, emptyState, figures } from "./layout.js";
 import { blameSpan, chainBlock, codeSpan, isStackShown } from "./markdown.js";
 import { blameWords, wholeWords } from "./stack.js";
+import { unfinishedMarkdown } from "./unfinished.js";
 
 /** @typedef {import("../data.js").RankedEndpoint} RankedEndpoint */
 
@@ -75,6 +76,16 @@ export function nextCauseNote({ next_cause: next, extras }) {
 /** @param {RankedEndpoint} endpoint @param {boolean} isBrief */
 export function endpointFigures(endpoint, isBrief) {
   const hasCause = endpoint.verdict === "cause_found";
+  if (endpoint.unfinished) {
+    const { queued, count, oldest_ns: oldest } = endpoint.unfinished;
+    return figures([
+      [queued ? "Queued" : "Stuck", formatCount(count), "bad"],
+      ["Oldest", formatDuration(oldest)],
+      ["Finished", formatCount(endpoint.requests)],
+      endpoint.requests > 0 && ["Their p50", formatDuration(endpoint.p50_ns)],
+      endpoint.requests > 0 && ["Their p99", formatDuration(endpoint.p99_ns)],
+    ]);
+  }
   return figures([
     ["Requests", formatCount(endpoint.requests)],
     ["p50", formatDuration(endpoint.p50_ns)],
@@ -87,8 +98,8 @@ export function endpointFigures(endpoint, isBrief) {
 
 /** The advice for an endpoint that has no clear cause.
  * @param {RankedEndpoint} endpoint @returns {{advice: string, command?: string, link?: Child}[]} */
-function nextSteps({ verdict, index, p99_ns: p99, extras }) {
-  if (verdict === "cause_found") return [];
+function nextSteps({ verdict, index, p99_ns: p99, extras, unfinished }) {
+  if (verdict === "cause_found" || unfinished) return [];
   const target = liveTarget();
   const limit = `${Number(Math.ceil((3 * p99) / 1e6).toPrecision(1))}ms`;
   const flameGraph = addressOf("flames", "critical-path", { endpoint: index });
@@ -139,7 +150,8 @@ export function endpointMarkdown(endpoint) {
   const causes = endpoint.verdict === "cause_found" ? endpoint.causes : [];
   return [
     `### ${codeSpan(endpoint.name)}`,
-    `${counted(endpoint.requests, "request")}: ${percentiles.join(", ")}.`,
+    ...unfinishedMarkdown(endpoint),
+    endpoint.requests > 0 && `${counted(endpoint.requests, "request")}: ${percentiles.join(", ")}.`,
     endpoint.extras.baseline,
     ...(endpoint.extras.replicas ?? []).map(codeSpan),
     speeds && speeds.lead + blameSpan(speeds),

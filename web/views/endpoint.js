@@ -19,6 +19,7 @@ import {
 import { action, card, clipped, columns, heading, meter, table, toolbar } from "../parts/layout.js";
 import { ticket } from "../parts/markdown.js";
 import { blameWords, callPath, chainWithStacks } from "../parts/stack.js";
+import { unfinishedCard } from "../parts/unfinished.js";
 import { endpointsView } from "./endpoints.js";
 
 /** @typedef {import("../data.js").RankedEndpoint} RankedEndpoint */
@@ -178,6 +179,7 @@ function slowestList({ slowest, extras }) {
 /** @param {RankedEndpoint} endpoint */
 function endpointDetail(endpoint) {
   if (!endpoint.extras.histogram) return h("div", { class: "card" }, withoutRoom(endpoint));
+  if (endpoint.requests === 0) return false;
   const charts = columns(
     card(
       "How long requests took",
@@ -214,6 +216,7 @@ export function endpointView(address) {
         heading(h("a", { href: addressOf("endpoints") }, "Endpoints"), endpoint.shortName),
         endpointFigures(endpoint, false),
       ),
+      unfinishedCard(endpoint),
       verdictParagraphs(endpoint),
       data().can_explain && nextStepsCard(endpoint),
       endpointDetail(endpoint),

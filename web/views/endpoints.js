@@ -10,14 +10,15 @@ import { codeSpan, ticket } from "../parts/markdown.js";
 /** @param {import("../data.js").RankedEndpoint[]} list */
 export function endpointTable(list) {
   const rows = list.map(({ index, name, shortName, extras, verdict, causes, ...figures }) => {
-    const hasCause = verdict === "cause_found";
+    const hasCause = verdict === "cause_found" && !figures.unfinished;
     return [
       h("a", { class: "clip", href: addressOf("endpoint", index), title: name }, shortName),
       formatCount(figures.requests),
-      formatDuration(figures.p50_ns),
-      formatDuration(figures.p99_ns),
+      figures.requests > 0 && formatDuration(figures.p50_ns),
+      figures.requests > 0 && formatDuration(figures.p99_ns),
       hasCause && formatDuration(causes[0].p99_without_ns),
-      data().can_explain && h("span", { class: hasCause ? "" : "faint" }, clipped(extras.brief)),
+      (data().can_explain || figures.unfinished) &&
+        h("span", { class: hasCause || figures.unfinished ? "" : "faint" }, clipped(extras.brief)),
     ];
   });
   const hasCauses = list.some(({ verdict }) => verdict === "cause_found");
@@ -82,7 +83,7 @@ export function endpointsView({ settings }) {
       heading("", counted(all.length, "endpoint")),
       card(
         "Worst first",
-        "Those with a clear cause come first, and then by p99.",
+        "Those with unfinished requests or a clear cause come first, and then by p99.",
         all.length > 8 && toolbar(search, tally),
         results,
       ),

@@ -19,16 +19,47 @@ import { chainBlock, codeSpan, ticket } from "../parts/markdown.js";
 import { hasMemoryAnswer } from "../parts/memory_sites.js";
 import { memoryMarkdown } from "../parts/memory_ticket.js";
 import { callPath, chainSentences, chainWithStacks } from "../parts/stack.js";
+import { oldestRequestAction } from "../parts/unfinished.js";
 import { endpointTable } from "./endpoints.js";
 import { profileLead } from "./flames.js";
 import { memoryLead } from "./memory.js";
 
 const ENDPOINTS_IN_SUMMARY = 8;
 
+/** @param {Finding} finding @param {import("../data.js").RankedEndpoint} worst */
+function backlogLead(finding, worst) {
+  const cause = worst.extras.unfinished?.causes[0];
+  return h(
+    "section",
+    { class: "card lead" },
+    h(
+      "div",
+      {},
+      heading(finding.basis === "overload" ? "Overloaded" : "Requests are stuck", worst.shortName),
+      findingParagraphs(finding),
+      data().earlier_requests && h("p", { class: "hint" }, data().earlier_requests),
+      endpointFigures(worst, true),
+      toolbar(
+        oldestRequestAction(worst, true),
+        action(addressOf("endpoint", worst.index), "All causes and stacks"),
+      ),
+    ),
+    cause?.chain !== undefined &&
+      h(
+        "div",
+        {},
+        h("h2", {}, "What holds them up"),
+        callPath(cause),
+        chainWithStacks(data().chains[cause.chain]),
+      ),
+  );
+}
+
 /** @param {Finding} finding
  * @param {import("../data.js").RankedEndpoint} worst The endpoint that the finding is about.
  * @param {number} count The total number of endpoints. */
 function latencyLead(finding, worst, count) {
+  if (finding.basis === "unfinished" || finding.basis === "overload") return backlogLead(finding, worst);
   const hasCause = finding.basis === "tail";
   const { causes, two_speeds: speeds, typical_parts: typical } = worst.extras;
   const chain = hasCause ? causes?.[0].chain : undefined;

@@ -20,6 +20,10 @@ constexpr std::uint64_t kBodyRoom = 128;
 constexpr std::uint64_t kLeastRoom = 12;
 constexpr std::uint64_t kRequestsPerSharing = 256;
 constexpr int kMaxHalvings = 8;
+// Where thousands of requests wait for one busy goroutine, all of its history is on the path of each. So the
+// sample is halved each time that paths of this length add up to this many segments.
+constexpr std::size_t kHugePath = 2000;
+constexpr std::uint64_t kHugeSegmentsPerHalving = 1'000'000;
 
 }  // namespace
 
@@ -44,6 +48,10 @@ void RequestSample::keep(RequestSummary summary, std::size_t path_length) {
   stratum.kept.push_back({scramble(offered_), std::move(summary)});
   std::ranges::push_heap(stratum.kept, {}, &Drawn::draw);
   trim(stratum);
+  if (path_length < kHugePath) return;
+  huge_segments_ += path_length;
+  halvings_ = std::clamp(static_cast<int>(huge_segments_ / kHugeSegmentsPerHalving), halvings_, kMaxHalvings);
+  share_out_room();
 }
 
 bool RequestSample::shrink() {

@@ -52,6 +52,7 @@ class RequestSample {
   std::vector<RequestSummary> slowest_;
   std::uint64_t offered_ = 0;
   std::uint64_t segments_walked_ = 0;
+  std::uint64_t huge_segments_ = 0;
   int halvings_ = 0;
   std::size_t bytes_ = 0;
 };

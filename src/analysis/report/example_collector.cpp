@@ -15,6 +15,9 @@ namespace {
 constexpr std::uint64_t kRecordsAtFirst = 50'000'000;
 constexpr std::uint64_t kRecordsPerRequest = 100;
 
+// Past this many segments of path, only the requests that are walked anyway become examples.
+constexpr std::uint64_t kMostSegmentsWalked = 3'000'000;
+
 constexpr std::size_t kDotsInAllBands = 4096;
 constexpr std::size_t kMostDotsInBand = 256;
 constexpr std::size_t kFewestDotsInBand = 8;
@@ -75,9 +78,11 @@ bool ExampleCollector::offer(const Request& request) {
            std::abs(each.duration - request.duration()) < kMillisecond;
   });
   wanted_.reset();
-  if (is_notable(own, request.duration()) || is_featured || offered_ <= kFewRequests)
-    wanted_ = {.shift = shift, .is_featured = is_featured};
   next_wants_it_ = next_.offer(request);
+  const bool can_afford = segments_walked_ < kMostSegmentsWalked + offered_;
+  const bool is_wanted = is_notable(own, request.duration()) ? can_afford || next_wants_it_
+                                                             : can_afford && offered_ <= kFewRequests;
+  if (is_wanted || is_featured) wanted_ = {.shift = shift, .is_featured = is_featured};
   return next_wants_it_ || wanted_;
 }
 
@@ -126,6 +131,7 @@ void ExampleCollector::take(const Request& request, const Path& path, std::vecto
   ExampleRequest& example = examples_of(request.endpoint).examples.emplace_back(std::move(taken));
   example.request = request;
   example.path = path;
+  segments_walked_ += path.segments.size();
   example.annotations = std::move(annotations);
   for (Annotation& annotation : example.annotations) {
     clip_text(annotation.name);

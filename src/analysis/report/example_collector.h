@@ -77,6 +77,7 @@ class ExampleCollector final : public RequestSink {
   std::deque<EndpointExamples> kept_;  // By EndpointId.
   std::uint64_t offered_ = 0;
   std::uint64_t records_searched_ = 0;
+  std::uint64_t segments_walked_ = 0;
   std::size_t bytes_ = 0;
   std::uint32_t recording_ = 0;
   std::vector<Nanos> shifts_;

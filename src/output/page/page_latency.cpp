@@ -9,6 +9,7 @@
 #include "output/json/latency_json.h"
 #include "output/page/page_flames.h"
 #include "output/text/text_style.h"
+#include "output/words/backlog_words.h"
 #include "output/words/replica_words.h"
 #include "output/words/tracing_words.h"
 #include "output/words/verdict_words.h"
@@ -42,6 +43,12 @@ class EndpointWriter {
     json_.field("verdict", verdict_in_words(endpoint));
     json_.field("brief", verdict_in_brief(endpoint, stacks_, runtime_));
     if (!is_in_full) return;
+    if (const auto& unfinished = endpoint.unfinished) {
+      json_.key("unfinished").object([&] {
+        json_.field("words", unfinished_in_words(*unfinished));
+        write_causes(unfinished->causes);
+      });
+    }
     json_.field("baseline", baseline_in_words(endpoint));
     json_.key("replicas")
         .array(replica_differences(endpoint, stacks_, runtime_),
@@ -56,12 +63,7 @@ class EndpointWriter {
       json_.key("next_cause").object([&] { write_blame(next->blame); });
     json_.objects("typical_parts", endpoint.typical,
                   [&](const SlowRequest::Part& part) { write_blame(part.blame); });
-    json_.objects("causes", endpoint.causes, [&](const Cause& cause) {
-      write_blame(cause.blame);
-      json_.field("backlog", backlog_in_words(cause));
-      if (!cause.blame.chain.empty())
-        json_.field("chain", tables_.chain(stacks_, cause.blame.chain, cause.blame.frame, runtime_));
-    });
+    write_causes(endpoint.causes);
     json_.key("slowest").array(endpoint.slowest, [&](const SlowRequest& request) {
       json_.array(request.parts,
                   [&](const SlowRequest::Part& part) { json_.object([&] { write_blame(part.blame); }); });
@@ -91,6 +93,15 @@ class EndpointWriter {
   }
 
  private:
+  void write_causes(const std::vector<Cause>& causes) {
+    json_.objects("causes", causes, [&](const Cause& cause) {
+      write_blame(cause.blame);
+      json_.field("backlog", backlog_in_words(cause));
+      if (!cause.blame.chain.empty())
+        json_.field("chain", tables_.chain(stacks_, cause.blame.chain, cause.blame.frame, runtime_));
+    });
+  }
+
   void write_blame(const Blame& blame) {
     json_.field("headline", blame_headline(blame, stacks_, runtime_));
     json_.field("location", short_location(stacks_, blame.frame));
@@ -124,6 +135,7 @@ std::size_t write_page_latency(Json& json, PageTables& tables, const Findings& f
       .pooled_files = latency.pooled_files};
   json.key("latency").raw(bounded_latency_json(latency, source));
   json.field("finding_endpoint", finding_of(latency.report).endpoint);
+  json.field("earlier_requests", runtime.earlier_requests);
   json.field("can_explain", latency.tracing.can_explain);
   json.field("tracing", tracing_in_words(latency.tracing));
 

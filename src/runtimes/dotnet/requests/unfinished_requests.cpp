@@ -184,7 +184,7 @@ std::uint64_t UnfinishedRequests::offer_earlier(
       if (stacks.owner(at) == Owner::user) handler = at;
     }
     hand_over({.endpoint = endpoint_for(stacks.name(handler)),
-               .id = {index_of(thread), 1},
+               .id = {index_of(thread), RequestId::kBeforeTheFirst},
                .start = from_,
                .end = until_,
                .began_earlier = true},

@@ -49,7 +49,7 @@ void Annotator::add(go_trace::Type type, Nanos time, TracedGoroutine& self, std:
     task = shelf->parent_task;
   }
   if (const TracedGoroutine* server = self.server()) {
-    const RequestId request{index_of(server->id), server->http.ordinal};
+    const RequestId request = server->request_id();
     AnnotationStore::Shelf* shelf = store_.find(request);
     file_on(shelf != nullptr ? *shelf : store_.open(request));
   }

@@ -10,6 +10,7 @@ namespace {
 // than all of its creator's.
 constexpr int kDelegateDepth = 1000;
 constexpr int kDepthOfCutStack = 500;
+constexpr int kMaxDepth = 0xfff;
 
 }  // namespace
 
@@ -66,7 +67,7 @@ void HttpFinder::saw(Goroutine& self, Nanos now, StackId stack, bool by_chance) 
       break;
     case HttpStep::handshake:
     case HttpStep::not_a_request:
-      if (progress.is_in_request()) outlet_.abandon({index_of(self.id), progress.ordinal});
+      if (progress.is_in_request()) outlet_.abandon(self.request_id());
       if (progress.task != 0) tasks_.forget(std::exchange(progress.task, 0));
       progress.serving = traits.http == HttpStep::handshake ? Serving::idle : Serving::ignored;
       break;
@@ -83,6 +84,7 @@ void HttpFinder::begin_handling(HttpProgress& progress, Nanos start) {
 void HttpFinder::begin_earlier(HttpProgress& progress, Nanos known_since) const {
   begin_handling(progress, std::max(epoch_, known_since));
   progress.serving = Serving::began_earlier;
+  --progress.ordinal;
 }
 
 // The goroutine is in a handler, and no event has shown the request begin.
@@ -126,7 +128,7 @@ void HttpFinder::name(HttpProgress& progress, StackId stack, bool by_chance) {
               : depth <= progress.handler_depth)
     return;
   progress.sighted = stack;
-  progress.handler_depth = static_cast<std::uint16_t>(depth);
+  progress.handler_depth = static_cast<std::uint16_t>(std::min(depth, kMaxDepth)) & kMaxDepth;
   progress.named_by_chance = by_chance || is_in_passing(stack);
 }
 
@@ -140,7 +142,7 @@ bool HttpFinder::is_in_passing(StackId stack) const {
 
 ServedRequest HttpFinder::so_far(const Goroutine& goroutine, Nanos now, bool is_unfinished) const {
   const HttpProgress& progress = goroutine.http;
-  ServedRequest served{.request = {.id = {index_of(goroutine.id), progress.ordinal},
+  ServedRequest served{.request = {.id = goroutine.request_id(),
                                    .start = progress.start,
                                    .end = now,
                                    .named_by_chance = progress.named_by_chance,
@@ -179,7 +181,7 @@ void HttpFinder::finish(Goroutine& self, Nanos end) {
 void HttpFinder::report(Goroutine& self, Nanos end) {
   const ServedRequest served = so_far(self, end, false);
   if (const std::uint64_t task = std::exchange(self.http.task, 0); task != 0) {
-    if (served.task_name) outlet_.abandon({index_of(self.id), self.http.ordinal});
+    if (served.task_name) outlet_.abandon(self.request_id());
     if (!tasks_.end_mark(task, served)) return;
   }
   if (!clock_.spoils(served.request.start)) return served_.finished(served);

@@ -90,7 +90,7 @@ void OpenRequests::note_overdue(Alive& alive, Nanos epoch, Nanos now) {
 void OpenRequests::add_to(Standstill& standstill, const Goroutine& goroutine, Nanos now) const {
   const Nanos since = goroutine.since - (wants_cpu(goroutine) ? goroutine.computed : 0);
   const StackTraits& traits = parts_.traits.of(state_of(goroutine).stack);
-  if (now - since < Standstill::kLeast || traits.is_between_requests ||
+  if (now - since < Standstill::kLeast || traits.is_between_requests || traits.is_in_listener ||
       traits.http == HttpStep::not_a_request)
     return;
   standstill.add({.state = state_of(goroutine),
@@ -151,7 +151,7 @@ void OpenRequests::offer_unfinished(Alive& alive, Nanos epoch, Nanos now) {
     if (const std::optional<EndpointId> endpoint = parts_.tasks.task_around(each.stack)) {
       parts_.endpoints.count_partial_task(*endpoint);
       const Request request{.endpoint = *endpoint,
-                            .id = {index_of(each.id), 1},
+                            .id = {index_of(each.id), RequestId::kBeforeTheFirst},
                             .start = epoch,
                             .end = now,
                             .is_background = !parts_.endpoints.lists_tasks(*endpoint),

@@ -25,6 +25,9 @@ using go_trace::Type;
 constexpr Nanos kRecognitionDelay = 10 * kMillisecond;
 // 28 MB of history, which fits beside a recorder's ring.
 constexpr std::size_t kFrugalSpans = 700'000;
+// Past this many goroutines, each further one takes the memory of this many spans, down to a tenth of them.
+constexpr std::size_t kManyGoroutines = 150'000;
+constexpr std::size_t kSpansPerGoroutine = 6;
 // The first requests are held back for at most this much history, none of which can be dropped meanwhile.
 constexpr std::size_t kSpansWhileHolding = 300'000;
 
@@ -157,20 +160,24 @@ class RequestTracer : public Observer<TracedGoroutine> {
     if (served_.is_holding() && (served_.is_full() || spans.size() >= most_held)) release(true);
     if (options_.max_spans == 0) return spans.drop_ended_before(now);
     if (served_.is_holding() || spans.next_position() < next_trim_) return;
-    next_trim_ =
-        spans.next_position() + std::min(4 * (alive.size() + tasks_.open_count()), options_.max_spans / 8);
+    const std::size_t surplus = std::max(alive.size(), kManyGoroutines) - kManyGoroutines;
+    const std::size_t budget =
+        options_.max_spans - std::min(kSpansPerGoroutine * surplus, options_.max_spans / 10 * 9);
+    next_trim_ = spans.next_position() + std::min(4 * (alive.size() + tasks_.open_count()), budget / 8);
 
     Nanos horizon = std::min({now - kRecognitionDelay, tasks_.earliest_start(), carried_.earliest_start(),
                               outlet_.earliest_start()});
     alive.for_each(
         [&](const Goroutine& each) { horizon = std::min(horizon, HttpFinder::earliest_start(each)); });
     spans.drop_ended_before(horizon);
-    if (spans.size() <= options_.max_spans) return;
+    if (spans.size() <= budget) return;
 
     outlet_.catch_up();
     std::vector<SpanPosition> latest;
-    alive.for_each([&](const Goroutine& each) { latest.push_back(each.last); });
+    if (budget > options_.max_spans / 2)
+      alive.for_each([&](const Goroutine& each) { latest.push_back(each.last); });
     spans.drop_older_half(latest, horizon);
+    if (surplus > 0) spans.shrink_to_fit();
   }
 
   void end_generation(GoroutineTable<Goroutine>& alive, Nanos now) {

@@ -6,12 +6,6 @@
 #include "runtimes/go/symbols/grpc_names.h"
 
 namespace longpole::go {
-namespace {
-
-// A request can pass the middleware just before tracing starts, and so lack the task that all others have.
-constexpr std::uint64_t kTasksPerMissingOne = 20;
-
-}  // namespace
 
 bool is_route_name(std::string_view task_name) {
   return task_name.size() > 1 && task_name.find('/') != std::string_view::npos;
@@ -84,7 +78,9 @@ std::optional<Request> ServedRequests::name(const ServedRequest& served) {
     endpoints_.count_partial_served();
     if (has_own_name) endpoints_.note_sign(true);
   } else {
-    endpoints_.note_sign(has_own_name);
+    const Route& route = routes_[stacks_.function(handler_of(served))];
+    if (has_own_name || route.with_task == 0 || !route.has_tasks_throughout())
+      endpoints_.note_sign(has_own_name);
     if (served.lost_handler && !has_own_name &&
         (handler_of(served) == StackId::none || traits_.handlers().is_middleware(handler_of(served))))
       endpoints_.count_lost_handler();
@@ -96,8 +92,7 @@ std::optional<Request> ServedRequests::name(const ServedRequest& served) {
 EndpointId ServedRequests::endpoint_of(const ServedRequest& served) {
   const StackId handler = handler_of(served);
   Route& route = routes_[stacks_.function(handler)];
-  const bool is_named_alone =
-      handler == StackId::none || kTasksPerMissingOne * route.without_task <= route.with_task;
+  const bool is_named_alone = handler == StackId::none || route.has_tasks_throughout();
   if (is_named_alone && served.task_name && !is_vague(*served.task_name)) return *served.task_name;
   if (!route.endpoint) route.endpoint = shared_endpoint(route, handler);
   return *route.endpoint;

@@ -56,12 +56,19 @@ class ServedRequests {
 
  private:
   static constexpr std::size_t kMostHeld = 4096;
+  static constexpr std::uint64_t kTasksPerMissingOne = 20;
 
   struct Route {
     std::uint64_t with_task = 0;
     std::uint64_t without_task = 0;
     boost::container::static_vector<EndpointId, 2> task_names;
     std::optional<EndpointId> endpoint;  // For the requests that are not named by their own tasks.
+
+    // A request can pass the middleware just before tracing starts, and so lack the task that all others
+    // have.
+    [[nodiscard]] bool has_tasks_throughout() const {
+      return kTasksPerMissingOne * without_task <= with_task;
+    }
   };
   struct TaskName {
     FunctionId handler{};

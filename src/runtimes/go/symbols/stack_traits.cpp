@@ -127,7 +127,8 @@ void StackTraitsTable::check_server(StackId stack) {
     const std::string_view function = stacks_.name(root = at);
     serves |= function.ends_with(".ServeHTTP") || function.ends_with("fasthttp.(*Server).serveConn") ||
               !grpc_method_of(function).empty();
-    if (function == "internal/poll.(*FD).Accept" && !of(at).is_in_listener)
+    if (function == "internal/poll.(*FD).Accept" && !of(at).is_in_listener &&
+        stacks_.best_owner(at) >= Owner::dependency)
       unknown_listener_ = stacks_.best_owned_frame(at);
   }
   if (serves && stacks_.guessed_owner(root) != Owner::user) unknown_server_ = root;

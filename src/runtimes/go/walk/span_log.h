@@ -74,6 +74,8 @@ class SpanLog {
   }
 
   void drop_ended_before(Nanos horizon);
+  // Gives back the memory that dropped spans had, which is otherwise kept for new ones.
+  void shrink_to_fit() { spare_.clear(); }
 
   // Drops the older half, but rescues a bounded number of spans behind each of `latest`, back to
   // `horizon`. Busy goroutines fill the log, while a long request mostly waits and needs few.

@@ -5,6 +5,7 @@
 
 #include "base/time.h"
 #include "model/path.h"
+#include "model/request.h"
 #include "runtimes/go/order/goroutine_table.h"
 #include "runtimes/go/walk/span_log.h"
 
@@ -24,16 +25,18 @@ enum class Serving : std::uint8_t {
 struct HttpProgress {
   Nanos start = 0;
   Nanos last_seen = 0;  // When it was last seen in the handler.
-  std::uint64_t ordinal = 0;
+
   // Since when the handler has had the connection to itself, or has been flushing its response.
   Nanos streams_since = kForever;
   Nanos last_flush = 0;
   std::uint64_t task = 0;  // The trace task that marks the request, if one does.
   StackId sighted{};       // The stack that shows its handler best.
   StackId before_run{};    // With --handler: the last call outside a run.
-  std::uint16_t handler_depth = 0;
+  std::uint32_t ordinal = 0;
+  std::uint16_t handler_depth : 12 = 0;
+  std::uint16_t flushes : 4 = 0;
   Serving serving = Serving::unknown;
-  std::uint8_t flushes = 0;
+
   bool named_by_chance : 1 = false;
   bool is_http2 : 1 = false;
   bool is_taken_over : 1 = false;
@@ -78,6 +81,10 @@ struct TracedGoroutine : ScheduledGoroutine {
   TracedGoroutine* younger = nullptr;
 
   HttpProgress http;
+
+  [[nodiscard]] RequestId request_id() const {
+    return {index_of(id), http.serving == Serving::began_earlier ? RequestId::kBeforeTheFirst : http.ordinal};
+  }
 
   // The goroutine whose request this one works for: itself, or one of its creators. Null if there is none.
   [[nodiscard]] TracedGoroutine* server() {
