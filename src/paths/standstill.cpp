@@ -63,7 +63,7 @@ StackId Standstill::frame_past(const Site& other, const Site& wait) const {
     if (!is_lock(wait.state)) return other.state.waits_for_holder() ? StackId::none : own_frame(other);
     taker = stacks_.best_owned_frame(stacks_.caller(taker));
   }
-  if (taker == StackId::none) return taker;
+  if (stacks_.frame(taker).line == 0) return StackId::none;
   return find_frame(other.state.stack, stacks_, [&](StackId frame) {
     return stacks_.function(frame) == stacks_.function(taker) &&
            stacks_.frame(frame).line > stacks_.frame(taker).line;
@@ -121,6 +121,8 @@ Standstill::Tie Standstill::tie_to_channel(const Site& wait, const Site& other) 
   if (find_frame(other.state.stack, stacks_,
                  [&](StackId frame) { return stacks_.name(frame).starts_with(closures); }) != StackId::none)
     return other.is_idle && wait.is_idle ? Tie::none : Tie::passed_it;
+  if (other.is_idle) return Tie::none;
+  if (frame_sharing(other, wait) != StackId::none) return Tie::same_code;
   if (!is_at_work(other) && !other.state.waits_for_holder()) return Tie::none;
   if (wait.last_waker == StackId::none) return Tie::stuck_too;
   const auto job_of = [this](StackId stack) {

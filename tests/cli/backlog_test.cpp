@@ -138,6 +138,24 @@ TEST(Stuck, InADeadlockNameItsSidesAndNotTheCrowdBehindThem) {
                                                ContainsRegex("deadlock: .*main.audit")));
 }
 
+TEST(Stuck, BehindAPoolNameWhatItsWorkersWaitFor) {
+  ScriptedServer server;
+  server.at(10, "7 block chan_receive @ main.(*mailer).run runtime.chanrecv1");
+  server.at(20, "8 block chan_send @ main.(*pool).work main.(*audit).record:9 runtime.chansend1");
+  server.request(30, 4000, "chan_receive", "main.invoice main.(*pool).submit:5 runtime.chanrecv1");
+  server.stuck_load(100, 50, "chan_send", "main.invoice main.(*pool).submit:4 runtime.chansend1");
+  EXPECT_THAT(server.finding(),
+              ContainsRegex(R"(^unfinished: 79 requests .* probably because main.\(\*audit\).record)"));
+}
+
+TEST(Stuck, InAnEmptySelect) {
+  ScriptedServer server;
+  server.healthy_load();
+  for (int start = 0; start < 3; ++start)
+    server.request(start, 4000, "forever", "main.order main.hang runtime.block");
+  EXPECT_THAT(server.finding(), ContainsRegex("^unfinished: 3 requests .* main.hang .*waits on a channel"));
+}
+
 TEST(NotStuck, AreRequestsAsYoungAsThoseThatFinish) {
   ScriptedServer server;
   for (int start = 0; start < 3990; start += 20)

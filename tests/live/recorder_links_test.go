@@ -83,7 +83,8 @@ func TestEndlessCapturesEndByThemselvesAndAreJoined(t *testing.T) {
 	watched.Provoke("collect=4")
 	cutFromRecorder.AwaitTracingStopped()
 	cutFromWatch.AwaitTracingStopped()
-	cutOff.awaitSnapshot(2, "target_exit")
+	cutOff.awaitSnapshot(2, "stall")
+	cutOff.awaitSnapshot(3, "target_exit")
 
 	line, answer := r.awaitSnapshot(1, "latency")
 	if answer.Cause.Function != "main.awaitLedger" || answer.Request.Duration < int64(19*time.Second) || len(r.all("gap")) > 0 {

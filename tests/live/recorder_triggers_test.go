@@ -84,7 +84,8 @@ func TestRecorderFoldsAStormAndRaisesItsDetail(t *testing.T) {
 
 func TestRecorderKeepsTheNameAndStartOfARequestThatHangs(t *testing.T) {
 	t.Parallel()
-	for keep, cause := range map[string]string{"1m": "main.awaitLedger", "1ms": ""} {
+	// With the shorter ring, the request began before its snapshot.
+	for _, keep := range []string{"1m", "1ms"} {
 		t.Run("keep "+keep, func(t *testing.T) {
 			t.Parallel()
 			s := rig.StartIncidentService(t, rig.NewestGo, "-tasks")
@@ -98,8 +99,8 @@ func TestRecorderKeepsTheNameAndStartOfARequestThatHangs(t *testing.T) {
 			if !answer.Request.StillRunning || answer.Request.Endpoint != "GET /work" || start.Sub(began).Abs() > time.Second {
 				t.Errorf("want GET /work, still running since %v, in %+v", began, answer)
 			}
-			if answer.Cause.Function != cause || strings.Contains(answer.Answer, "cause not recorded") != (cause == "") {
-				t.Errorf("want the cause %q in %+v", cause, answer)
+			if answer.Cause.Function != "main.awaitLedger" {
+				t.Errorf("want main.awaitLedger in %+v", answer)
 			}
 			r.stopWith(1)
 		})

@@ -102,6 +102,7 @@ LatencyReport rank_endpoints(const LatencyCollector& collector, const RequestCat
   });
 
   for (const EndpointLatency& endpoint : report.endpoints) {
+    if (endpoint.unfinished) continue;
     if (endpoint.baseline) warnings.add(Warning::borrowed_baseline, endpoint.name);
     if (endpoint.verdict == Verdict::cause_found && endpoint.causes.front().blame.is_guess()) {
       warnings.add(Warning::cpu_time_unnamed, endpoint.name);

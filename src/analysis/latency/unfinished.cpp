@@ -36,9 +36,18 @@ class StuckFinder {
                                            std::max(kMediansOfAStuckRequest * peers_.p50, peers_.max))});
     std::vector<const Waiters*> stuck;
     std::uint64_t count = 0;
+    const auto is_old = [&](const Waiters& waiters) {
+      return waiters.oldest >= least && !waiters.sample.empty();
+    };
+    // Where many of an endpoint's requests are stuck, those that wait at another step are too.
+    const bool is_jammed = std::ranges::any_of(flow_.waiters, [&](const auto& entry) {
+      const Waiters& waiters = entry.second;
+      return is_old(waiters) && waiters.ages.size() >= kFewStuck &&
+             (!waiters.may_await_event || is_past_waiting(waiters));
+    });
     for (const auto& [place, waiters] : flow_.waiters) {
-      if (waiters.oldest < least || waiters.sample.empty()) continue;
-      if (waiters.may_await_event && !is_past_waiting(waiters)) {
+      if (!is_old(waiters)) continue;
+      if (waiters.may_await_event && !is_past_waiting(waiters, is_jammed)) {
         found.long_polls += waiters.ages.size();
         continue;
       }
@@ -82,7 +91,7 @@ class StuckFinder {
   }
 
   // Whether something shows that this wait for an event is no long poll.
-  [[nodiscard]] bool is_past_waiting(const Waiters& waiters) const {
+  [[nodiscard]] bool is_past_waiting(const Waiters& waiters, bool is_jammed = false) const {
     const Chain chain = main_wait_of(waiters);
     const StackTable& stacks = chains_.stacks();
     if (has_long_poll_name(endpoint_.name, chain, stacks)) return false;
@@ -90,7 +99,7 @@ class StuckFinder {
     const bool has_quick_peers = peers_.count >= kQuickPeers && peers_.p90 < kYoungestStuck;
     const bool is_all_still = 2 * stretch_.since_last_end() > stretch_.length() && flow_.late_ends == 0 &&
                               peers_.max < kYoungestStuck && chain.front().stack != StackId::none;
-    return has_holder || has_quick_peers || is_all_still || piles_up(waiters);
+    return is_jammed || has_holder || has_quick_peers || is_all_still || piles_up(waiters);
   }
 
   // Clients that poll come all at once as a service starts, and later only as fast as they leave.

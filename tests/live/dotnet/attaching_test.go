@@ -90,8 +90,9 @@ func TestSaysWhyItCannotAttach(t *testing.T) {
 		p := start(t, nil, idle...)
 		watch(t, p.pid).refuses("not a .NET process", "dotnet-diagnostic-"+p.pid, "longpole ps")
 	})
-	t.Run("Go", func(t *testing.T) {
-		watch(t, strconv.Itoa(os.Getpid())).refuses("not .NET but Go", "pprof")
+	t.Run("Go without pprof", func(t *testing.T) {
+		startBackend(t)
+		watch(t, strconv.Itoa(os.Getpid())).refuses("on none of its ports", "net/http/pprof")
 	})
 	t.Run("diagnostics off", func(t *testing.T) {
 		p := startPlanted(t, workstation8, "mix", 1, "DOTNET_EnableDiagnostics=0")

@@ -32,6 +32,7 @@ bool OpenRequests::is_idle(const Goroutine& goroutine) const {
   if (wants_cpu(goroutine)) return false;
   const StackTraits& traits = parts_.traits.of(goroutine.stack);
   if (traits.reads_request || traits.relays_response) return true;
+  if (goroutine.kind == Kind::other && traits.blocks_on_channel()) return !goroutine.http.is_in_request();
   if (goroutine.http.has_flushed() && goroutine.kind != Kind::lock &&
       parts_.streams.may_be_streams(goroutine.http.sighted))
     return true;

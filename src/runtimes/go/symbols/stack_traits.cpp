@@ -131,7 +131,10 @@ void StackTraitsTable::check_server(StackId stack) {
         stacks_.best_owner(at) >= Owner::dependency)
       unknown_listener_ = stacks_.best_owned_frame(at);
   }
-  if (serves && stacks_.guessed_owner(root) != Owner::user) unknown_server_ = root;
+  // A sample can lose its outer frames.
+  const bool is_cut =
+      stacks_.name(root).starts_with("net/http.") || stacks_.name(root).ends_with(".ServeHTTP");
+  if (serves && !is_cut && stacks_.guessed_owner(root) != Owner::user) unknown_server_ = root;
 }
 
 StackTraits StackTraitsTable::derive(StackId stack) {
@@ -154,6 +157,7 @@ StackTraits StackTraitsTable::derive(StackId stack) {
   traits.is_socket_write |= own_signs(stack).io == WaitOn::socket_write;
   traits.is_plain_receive = function == "runtime.chanrecv1";
   traits.is_between_requests |= function == "internal/poll.(*FD).Accept";
+  traits.is_empty_select |= function == "runtime.block";
   traits.is_plain_send = function == "runtime.chansend1" ||
                          (traits.is_plain_send && stacks_.guessed_owner(stack) == Owner::runtime);
   traits.is_outgoing |= calls_out(function);

@@ -59,9 +59,13 @@ struct StackTraits {
   bool relays_response : 1 = false;  // A proxy has begun to copy a response to its client.
   bool is_outgoing : 1 = false;      // It is making a call to another service.
   bool reads_request : 1 = false;    // It reads the body that a client sends.
-  bool is_in_listener : 1 = false;   // It is in the loop that accepts a known server's connections.
+  bool is_empty_select : 1 = false;
+  bool is_in_listener : 1 = false;  // It is in the loop that accepts a known server's connections.
   // The event belongs to the scheduler, which only borrowed this goroutine's thread.
   bool is_scheduler = false;
+
+  // The trace gives no reason for a wait on a nil channel, or in an empty select.
+  [[nodiscard]] bool blocks_on_channel() const { return wait == Kind::channel || is_empty_select; }
 };
 
 class StackTraitsTable {

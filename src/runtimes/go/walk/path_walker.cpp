@@ -148,6 +148,7 @@ Link PathWalker::link_for(SpanPosition at, const Span& span, Nanos until, StackI
     link.kind = Kind::network;
     link.stack = next_stack;
   }
+  if (span.kind == Kind::other && traits_.of(link.stack).blocks_on_channel()) link.kind = Kind::channel;
   link.wait_on = traits_.of(link.stack).signs.wait_on(link.kind);
   link.is_for_shared_worker = span.kind == Kind::channel && span.has_waker() && !span.waker_is_younger;
   if (link.wait_on == WaitOn::channel && releases_semaphore(stack_of_waker(at, span), traits_))
