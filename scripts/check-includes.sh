@@ -35,7 +35,7 @@ for folder in src/runtimes/*/; do
 done
 
 complain "To name a frame in an answer, ask analysis/blame/blame.h" \
-	"$(grep -rn 'best_owned_frame' src | grep -Ev '^src/(model|runtimes|analysis/blame)/' || true)"
+	"$(grep -rn 'best_owned_frame' src | grep -Ev '^src/(model|paths|runtimes|analysis/blame)/' || true)"
 complain "Only net may use the networking libraries" \
 	"$(grep -rnE '^#include <(boost/(asio|beast)|openssl)' src | grep -v '^src/net/' || true)"
 complain "Only cli may print or exit" \

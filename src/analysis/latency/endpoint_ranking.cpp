@@ -66,11 +66,13 @@ LatencyReport rank_endpoints(const LatencyCollector& collector, const RequestCat
                        .partial_requests = catalog.partial_requests,
                        .pool = catalog.pool,
                        .blamer = collector.make_blamer()};
+  // An overload is judged on all endpoints, even if only one is wanted.
+  const auto is_wanted = [&](const EndpointLatency& each) { return !only || each.name == *only; };
   std::vector<std::string> long_polls;
   for (std::size_t index = 0; index < catalog.endpoints.size(); ++index) {
     const Endpoint& endpoint = catalog.endpoints[index];
     const auto id = id_at<EndpointId>(index);
-    if (!endpoint.listed || (only && endpoint.name != *only)) continue;
+    if (!endpoint.listed) continue;
     const EndpointRecord* record = collector.find(id);
     EndpointLatency& latency = report.endpoints.emplace_back(
         record == nullptr ? EndpointLatency{endpoint.name}
@@ -79,12 +81,13 @@ LatencyReport rank_endpoints(const LatencyCollector& collector, const RequestCat
     latency.long_poll = judge_long_poll(latency, collector.chains().stacks());
     StuckRequests open = find_stuck(latency, collector, *report.blamer);
     latency.unfinished = std::move(open.stuck);
-    if (open.long_polls > 0)
+    if (open.long_polls > 0 && is_wanted(latency))
       long_polls.push_back(fmt::format("{} of {}", with_commas(open.long_polls), endpoint.name));
   }
   report.overload = find_overload(report.endpoints, collector, *report.blamer);
-  std::erase_if(report.endpoints,
-                [](const EndpointLatency& each) { return each.percentiles.count == 0 && !each.unfinished; });
+  std::erase_if(report.endpoints, [&](const EndpointLatency& each) {
+    return !is_wanted(each) || (each.percentiles.count == 0 && !each.unfinished);
+  });
   if (report.overload) {
     std::erase_if(report.overload->endpoints, [&](EndpointId id) {
       return std::ranges::count(report.endpoints, id, &EndpointLatency::id) == 0;

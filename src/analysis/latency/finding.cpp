@@ -63,15 +63,14 @@ LatencyFinding backlog_finding(const LatencyReport& report) {
   const auto stuck = [](const EndpointLatency& each) { return each.is_stuck() ? each.unfinished->count : 0; };
   // Once some hold every thread, others wait at any await, or for their turn. So the clearest fault leads.
   auto first = std::ranges::max_element(endpoints, {}, [&](const EndpointLatency& each) {
-    if (!each.is_stuck() || each.unfinished->causes.empty())
-      return std::tuple(false, false, false, stuck(each));
-    const Blame& blame = each.unfinished->causes.front().blame;
+    if (each.stuck_cause() == nullptr) return std::tuple(false, false, false, stuck(each));
+    const Blame& blame = each.stuck_cause()->blame;
     const bool is_own = blame.frame != StackId::none && !traits_of(blame.kind).strikes_by_chance();
     return std::tuple(blame.is_deadlock(), is_own && blame.wait_on != WaitOn::await, is_own, stuck(each));
   });
   const bool is_overload = report.overload && report.overload->growth >= stuck(*first);
   if (is_overload)
-    first = std::ranges::find(endpoints, report.overload->endpoints.front(), &EndpointLatency::id);
+    first = std::ranges::find(endpoints, report.overload.value().endpoints.front(), &EndpointLatency::id);
 
   const auto place = static_cast<std::size_t>(first - endpoints.begin());
   LatencyFinding finding{
@@ -79,10 +78,9 @@ LatencyFinding backlog_finding(const LatencyReport& report) {
   const Blame* blame = blame_of(finding, report);
   for (std::size_t index = 0; index < endpoints.size(); ++index) {
     const EndpointLatency& other = endpoints[index];
-    const bool is_hurt = is_overload
-                             ? std::ranges::count(report.overload->endpoints, other.id) > 0
-                             : other.is_stuck() && blame != nullptr && !other.unfinished->causes.empty() &&
-                                   is_same_standstill(other.unfinished->causes.front().blame, *blame);
+    const bool is_hurt = is_overload ? std::ranges::count(report.overload.value().endpoints, other.id) > 0
+                                     : other.stuck_cause() != nullptr && blame != nullptr &&
+                                           is_same_standstill(other.stuck_cause()->blame, *blame);
     if (index != place && is_hurt) finding.also_hurt.push_back(index);
   }
   return finding;
@@ -174,8 +172,8 @@ const Blame* blame_of(const LatencyFinding& finding, const LatencyReport& report
   if (finding.basis == LatencyFinding::Basis::tail) return &endpoint.causes.front().blame;
   if (finding.basis != LatencyFinding::Basis::typical) {
     const std::vector<Cause>& causes = finding.basis == LatencyFinding::Basis::overload
-                                           ? report.overload->causes
-                                           : endpoint.unfinished->causes;
+                                           ? report.overload.value().causes
+                                           : endpoint.unfinished.value().causes;
     return causes.empty() ? nullptr : &causes.front().blame;
   }
   if (endpoint.slower_speed && endpoint.verdict != Verdict::cause_found) return &endpoint.slower_speed->blame;

@@ -156,6 +156,10 @@ struct EndpointLatency {
   enum class LongPoll : std::uint8_t { no, maybe, yes } long_poll = LongPoll::no;
 
   [[nodiscard]] bool is_stuck() const { return unfinished && !unfinished->is_queue; }
+  [[nodiscard]] const Cause* stuck_cause() const {
+    return unfinished && !unfinished->is_queue && !unfinished->causes.empty() ? &unfinished->causes.front()
+                                                                              : nullptr;
+  }
   [[nodiscard]] double share_of_typical(const SlowRequest::Part& part) const {
     return std::min(1.0, static_cast<double>(part.time) / static_cast<double>(typical_time));
   }

@@ -283,8 +283,7 @@ class LatencyPage {
 
     std::string example = worst.slowest.empty() ? "slowest" : worst.slowest.front().id.to_string();
     if (worst.verdict == Verdict::cause_found) example = worst.causes.front().example.to_string();
-    if (worst.is_stuck() && !worst.unfinished->causes.empty())
-      example = worst.unfinished->causes.front().example.to_string();
+    if (const Cause* cause = worst.stuck_cause()) example = cause->example.to_string();
     const std::string command = "longpole latency " +
                                 (source.file.empty() ? source.pooled_arguments : shell_word(source.file)) +
                                 source.flags;

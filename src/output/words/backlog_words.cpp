@@ -55,7 +55,7 @@ std::string step_for_stuck(const Blame& blame, const StackTable& stacks) {
         "only until it recurs. If they hold nothing there, {}",
         kMissedUnlock);
   }
-  if (blame.doubt == Doubt::holder_unseen) {
+  if (blame.hold && blame.doubt == Doubt::holder_unseen) {
     return traits_of(blame.hold->wait_on).is_pool
                ? fmt::format("Look for a path that takes {} and never gives it back.",
                              traits_of(blame.hold->wait_on).held)

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "runtimes/go/live/stall_watch.h"
+
 namespace longpole::go {
 namespace {
 
@@ -21,6 +23,23 @@ TEST(LagGuard, SeesThatAnIdleServiceHasBecomeTooBusyForItsLink) {
   LagGuard guard;
   EXPECT_FALSE(guard.is_behind(59 * kSecond, 58 * kSecond, 60'000));
   EXPECT_TRUE(guard.is_behind(64 * kSecond, 58 * kSecond, 400'000));
+}
+
+TEST(StallWatch, ReportsEachStallOnceAndNoIdleServersBuffering) {
+  go::StallWatch watch;
+  watch.received(kSecond);
+  watch.waited_in_vain(5 * kSecond);
+  watch.received(kSecond);
+  EXPECT_FALSE(watch.take());
+
+  watch.waited_in_vain(7 * kSecond);
+  EXPECT_FALSE(watch.take().value().has_ended);
+  watch.waited_in_vain(kSecond);
+  watch.received(9 * kSecond);
+  EXPECT_FALSE(watch.take());
+
+  watch.received(4 * kSecond);
+  EXPECT_TRUE(watch.take().value().has_ended);
 }
 
 }  // namespace

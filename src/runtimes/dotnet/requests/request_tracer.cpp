@@ -469,8 +469,8 @@ void RequestTracer::list_missing(TracedRequests& traced) const {
   lacks(counts.with_id == 0 && !runs_ && (!is_ours || counts.started > 0), "activity ids", kTaskProvider,
         true);
   lacks(!is_ours && !has_waits && may_await, "task waits", kTaskProvider, true);
-  lacks(seen(RequestEvent::dequeue) == 0 && !(is_ours && counts.started == 0 && traced.unfinished > 0),
-        "the thread pool's queue", kPoolProvider, true);
+  const bool stands_still = is_ours && counts.started == 0 && traced.unfinished > 0;
+  lacks(seen(RequestEvent::dequeue) == 0 && !stands_still, "the thread pool's queue", kPoolProvider, true);
   lacks(!is_ours && seen(RequestEvent::suspend_begin) + seen(RequestEvent::contention_start) == 0,
         "GC pauses and locks", kRuntimeProvider, seen(RequestEvent::thread_sample) > 0);
   lacks(seen(RequestEvent::thread_sample) + seen(RequestEvent::on_demand_mark) == 0, "stack samples",

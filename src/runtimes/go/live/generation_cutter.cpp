@@ -78,6 +78,7 @@ void GenerationCutter::replay(const go_trace::Generation& generation) {
 
   store(reader_->framed_bytes());
   const Nanos from = std::exchange(covered_, sequencer_.clock().now());
+  longest_generation_ = std::max({longest_generation_, covered_ - from, Nanos{1}});
   if (follows_gap) gap_ = std::max<Nanos>(0, sequencer_.clock().scale().base - from);
   if (open_) {
     open_->from = from;

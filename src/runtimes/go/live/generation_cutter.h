@@ -28,6 +28,8 @@ class GenerationCutter final : private go_trace::GenerationSink {
   [[nodiscard]] Nanos covered() const { return covered_; }
   // The time between the last two captures. It is returned once, as soon as it is known.
   std::optional<Nanos> take_gap() { return std::exchange(gap_, std::nullopt); }
+  // The longest generation since the last call, with any gap before it. Zero if none has become whole.
+  Nanos take_longest_generation() { return std::exchange(longest_generation_, 0); }
   // The next capture was not of the same process, and nothing of it was kept.
   [[nodiscard]] bool has_met_another_process() const { return has_met_another_process_; }
   // Zero until a generation is whole.
@@ -54,6 +56,7 @@ class GenerationCutter final : private go_trace::GenerationSink {
   std::uint64_t stored_offset_ = 0;
   std::shared_ptr<Piece> open_;  // Null if this generation has outgrown the ring.
   Nanos covered_ = 0;
+  Nanos longest_generation_ = 0;
   std::uint64_t first_number_ = 0;
   std::uint64_t last_number_ = 0;
   std::optional<Nanos> gap_;

@@ -51,7 +51,7 @@ class GoConnection final : public Connection {
     if (!is_attached_) check_format(*chunk);
     cutter_.feed(*chunk);
     stream_->note_clock(cutter_.reader().clock());
-    stalls_.received(cutter_.covered());
+    stalls_.received(cutter_.take_longest_generation());
     note_generations();
     if (cutter_.has_met_another_process()) {
       cutter_.finish(false);

@@ -16,13 +16,13 @@ class StallWatch {
     if (silence_ >= kLongestIdleSilence) report({silence_, false});
   }
 
-  // `covered` is the end of the last whole generation, or zero if there is none.
-  void received(Nanos covered) {
+  // `longest` is the length of the longest generation that these bytes completed, or zero if they completed
+  // none.
+  void received(Nanos longest) {
     silence_ = 0;
-    if (covered == covered_) return;
-    if (covered_ != 0 && covered - covered_ >= Stall::kShortest + kSecond / 2)
-      report({covered - covered_, true});
-    covered_ = covered;
+    if (longest == 0) return;
+    if (longest >= Stall::kShortest + kSecond / 2) report({longest, true});
+    has_generation_ = true;
     is_reported_ = false;
   }
 
@@ -39,11 +39,11 @@ class StallWatch {
   static constexpr Nanos kShortestSilenceOfALag = 2 * kSecond;
 
   void report(Stall stall) {
-    if (covered_ != 0 && !std::exchange(is_reported_, true)) stall_ = stall;
+    if (has_generation_ && !std::exchange(is_reported_, true)) stall_ = stall;
   }
 
   Nanos silence_ = 0;
-  Nanos covered_ = 0;
+  bool has_generation_ = false;
   bool is_reported_ = false;
   std::optional<Stall> stall_;
 };
