@@ -8,7 +8,7 @@ option(LONGPOLE_STATIC "Link the C library in too, so that the binary runs on an
 
 # Compiling each folder as one file is several times as fast as compiling its files one by one.
 option(CMAKE_UNITY_BUILD "Compile each folder as one file" ON)
-# Faster still from scratch, and slower after a small edit. The linter and the sanitizers use it.
+# Faster still from scratch, and slower after a small edit. CI, the linter and the sanitizers use it.
 option(LONGPOLE_WHOLE_LAYERS "Compile each layer as one file, with all its subfolders" OFF)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 

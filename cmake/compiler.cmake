@@ -38,6 +38,8 @@ if(LONGPOLE_SANITIZE OR LONGPOLE_FUZZ)
 endif()
 if(LONGPOLE_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O0")
+  # The default linker takes over a minute on so many unoptimised sections.
+  add_link_options(-fuse-ld=gold)
 elseif(LONGPOLE_FUZZ)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only")
   add_compile_options(-fsanitize=fuzzer-no-link)

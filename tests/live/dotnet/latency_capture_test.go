@@ -97,7 +97,7 @@ func TestABusyServiceIsTracedInWindows(t *testing.T) {
 			must(t, launchCommand(t, "taskset", "--pid", "1", s.pid).command.Wait())
 			s.startLoadAt(3000, orderPath)
 			s.awaitRequests(1000)
-			answer := latency(t, s.pid, "--duration", "4s", "--max-overhead", "15%")
+			answer := latency(t, s.pid, "--duration", "4s", "--max-overhead", "5%")
 			wantOwnCount(t, s, answer)
 			if answer.Tracing.Throughout || answer.Tracing.Split != (runtime == "dotnet-10") {
 				t.Errorf("want windows, split only on .NET 10; got %+v", answer.Tracing)
