@@ -214,8 +214,9 @@ const std::vector<Link>& Standstill::holders_of(const Site& wait) {
 void Standstill::add_holders(Path& path, Chain known) {
   if (path.segments.empty()) return;
   if (!std::exchange(is_prepared_, true)) prepare();
-  Segment& last = path.segments.back();
-  std::vector<Link> chain(path.chain(last).begin(), path.chain(last).end());
+  const Chain last = path.chain(path.segments.back());
+  const std::vector<Link> wait(last.begin(), last.end());
+  std::vector<Link> chain = wait;
   if (chain.back().role == Role::caused_by) return;
   chain.insert(chain.end(), known.begin(), known.end());
   if (const auto place = places_.find(chain.back().stack);
@@ -228,7 +229,6 @@ void Standstill::add_holders(Path& path, Chain known) {
   }
 
   // A pause may have cut the wait into several segments.
-  const std::vector<Link> wait(path.chain(last).begin(), path.chain(last).end());
   const auto first_link = static_cast<std::uint32_t>(path.links.size());
   path.links.insert(path.links.end(), chain.begin(), chain.end());
   for (auto segment = path.segments.rbegin(); segment != path.segments.rend(); ++segment) {

@@ -21,11 +21,7 @@ StretchRecord::Flow& StretchRecord::add_to_flow(const Request& request) {
   if (place_of(request.endpoint) >= flows_.size()) flows_.resize(place_of(request.endpoint) + 1);
   Flow& flow = flows_[place_of(request.endpoint)];
   if (bin_at(request.end) >= flow.bins.size()) flow.bins.resize(bin_at(request.end) + 1);
-  if (request.began_earlier) {
-    ++flow.began_earlier;
-  } else {
-    ++flow.bins[bin_at(std::min(request.start, request.end))].arrivals;
-  }
+  if (!request.began_earlier) ++flow.bins[bin_at(std::min(request.start, request.end))].arrivals;
   if (request.is_unfinished) return flow;
   Bin& last = flow.bins[bin_at(request.end)];
   ++last.ends;

@@ -28,8 +28,7 @@ class StretchRecord {
     std::vector<RequestSummary> sample;
   };
   struct Flow {
-    std::vector<Bin> bins;  // They end with the last one in use.
-    std::uint64_t began_earlier = 0;
+    std::vector<Bin> bins;        // They end with the last one in use.
     std::uint64_t late_ends = 0;  // Those that began earlier, and ended in the stretch.
     Nanos longest_late_end = 0;
     std::vector<RequestSummary> late_sample;

@@ -8,8 +8,6 @@
 namespace longpole::go {
 namespace {
 
-// A subtask is a step of a request, unless its parent is something like "the server".
-constexpr std::uint64_t kChildrenOfAServer = 20;
 // Health checks and scrapes come at most this often. A shorter trace is judged as if it were this long.
 constexpr double kProbesPerSecond = 5;
 constexpr Nanos kShortestJudged = 4 * kSecond;

@@ -12,6 +12,9 @@
 
 namespace longpole::go {
 
+// A subtask is a step of a request, unless its parent is something like "the server".
+inline constexpr std::uint64_t kChildrenOfAServer = 20;
+
 // Where an endpoint's name comes from.
 enum class NameSource : std::uint8_t { task, subtask, handler };
 

@@ -48,6 +48,7 @@ Request OpenRequests::with_state(Request request, const Goroutine* goroutine) co
 }
 
 std::optional<ServedRequest> OpenRequests::served_by(Goroutine& goroutine, Nanos now) const {
+  if (!reports_served_) return std::nullopt;
   if (!goroutine.http.is_in_request()) return parts_.http.queued(goroutine, now);
   parts_.streams.check(goroutine.http, now);
   return parts_.http.so_far(goroutine, now, true);
@@ -134,13 +135,13 @@ void OpenRequests::offer_unfinished(Alive& alive, Nanos epoch, Nanos now) {
   Standstill standstill(parts_.traits.stacks(), epoch);
   alive.for_each([&](Goroutine& each) {
     add_to(standstill, each, now);
-    if (const std::optional<ServedRequest> served = reports_served_ ? served_by(each, now) : std::nullopt)
+    if (const std::optional<ServedRequest> served = served_by(each, now))
       parts_.served.note_unfinished(*served);
   });
   parts_.served.release(false);
 
   alive.for_each([&](Goroutine& each) {
-    if (const std::optional<ServedRequest> served = reports_served_ ? served_by(each, now) : std::nullopt) {
+    if (const std::optional<ServedRequest> served = served_by(each, now)) {
       const std::optional<Request> request = parts_.served.name(*served);
       if (request && request->is_unfinished) offer(with_state(*request, &each), &each, standstill);
       if (request && !request->is_unfinished) parts_.outlet.finished(*request, served->trail);

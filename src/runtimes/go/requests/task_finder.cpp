@@ -28,7 +28,7 @@ void TaskFinder::begin(const Beginning& task, TracedGoroutine& self) {
   if (open_.size() == kMaxOpenTasks) abandon_older_half();
   const StackTable& stacks = traits_.stacks();
   const auto parent = task.parent == 0 ? open_.end() : open_.find(task.parent);
-  if (parent != open_.end() && parent->second.children < kManyChildren && parent->second.parent == 0)
+  if (parent != open_.end() && parent->second.children < kChildrenOfAServer && parent->second.parent == 0)
     ++parent->second.children;
   OpenTask open{.start = task.time,
                 .parent = task.parent,

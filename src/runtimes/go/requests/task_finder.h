@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "runtimes/go/requests/clock_guard.h"
+#include "runtimes/go/requests/endpoint_table.h"
 #include "runtimes/go/requests/served_requests.h"
 #include "runtimes/go/walk/traced_goroutine.h"
 
@@ -34,7 +35,7 @@ class TaskFinder {
 
     // A task for the whole server has the requests' tasks under it.
     [[nodiscard]] bool may_be_request() const {
-      return role != Role::mark && role != Role::step && children < kManyChildren;
+      return role != Role::mark && role != Role::step && children < kChildrenOfAServer;
     }
   };
 
@@ -84,8 +85,6 @@ class TaskFinder {
   }
 
  private:
-  static constexpr std::uint8_t kManyChildren = 20;
-
   struct Ending {
     Nanos time = 0;
     Trail trail = kNoSpan;
