@@ -212,7 +212,7 @@ interface Timeline {
   path: [start: number, duration: number, chain: number, actor: number][];
   actors: Actor[];
   arrows: [time: number, from: number, to: number, isWakeUp: number][];
-  pauses: [start: number, duration: number, reason: string, stack: number][];
+  pauses: [start: number, duration: number, reason: string, stack: number, kind: string][];
   annotations: [
     start: number,
     duration: number,
@@ -284,6 +284,7 @@ interface PageData {
   /** What cannot be seen of requests that began before the trace, if anything. */
   earlier_requests?: string;
   tracing?: string;
+  machine?: string;
   endpoints?: EndpointExtras[];
   requests?: Timeline[];
   recordings?: number[];

@@ -103,6 +103,10 @@ inline constexpr double kLeastTogether = 0.75;
 inline constexpr double kLeastShareOfAPool = 0.15;
 inline constexpr double kTimesAsLongAHold = 4;
 
+// Preemption inside a long computation belongs to it, up to this many times the computation's own excess.
+// Past that, the host is the larger fault.
+inline constexpr double kMostStretching = 3;
+
 // How a cause is told.
 
 // A second sort of wait is named beside the first if it has this share of the cause.

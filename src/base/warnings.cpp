@@ -158,6 +158,19 @@ WarningDeclaration declaration_of(Warning warning) {
       return {"arrival_estimated",
               "some requests arrived during a stall, at a time that is not recorded, so their share of the "
               "stall is an estimate"};
+    case Warning::host_unseen:
+      return {"host_unseen",
+              "the service's process cannot be seen, so the kernel gives no evidence of throttling or a busy "
+              "host; run as its user or as root, in its PID namespace, or give --host-pid"};
+    case Warning::host_evidence_partial:
+      return {"host_evidence_partial",
+              "the kernel's evidence is incomplete, so a stop by the host is placed less exactly, or missed"};
+    case Warning::host_evidence_unusable:
+      return {"host_evidence_unusable",
+              "the kernel's evidence was left out, so a stop by the host may look like slow code"};
+    case Warning::host_evidence_not_saved:
+      return {"host_evidence_not_saved",
+              "the trace is saved without the kernel's evidence, so a later answer from it may be weaker"};
     case Warning::long_requests_cut:
       return {"long_requests_cut",
               "some requests lasted longer than a traced window and are not ranked, so the real tail is "

@@ -96,6 +96,10 @@ enum class Warning : std::uint8_t {
   async_runs,
   tracing_backed_off,
   native_aot,
+  host_unseen,
+  host_evidence_partial,
+  host_evidence_unusable,
+  host_evidence_not_saved,
   count_
 };
 

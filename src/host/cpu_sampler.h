@@ -4,13 +4,12 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <span>
 #include <vector>
 
-#include "base/file_descriptor.h"
 #include "base/time.h"
 #include "host/frame_repair.h"
+#include "host/perf_event.h"
 #include "host/process.h"
 
 namespace longpole {
@@ -33,14 +32,9 @@ class CpuSampler {
   void drain(const std::function<void(const KernelSample&)>& on_sample);
 
  private:
-  struct Unmap {
-    void operator()(void* buffer) const;
-  };
-
   struct Followed {
     ThreadId thread{};
-    FileDescriptor event;
-    std::unique_ptr<void, Unmap> buffer;
+    PerfEvent event;
   };
 
   Nanos period_;

@@ -1,6 +1,5 @@
 #include "host/process.h"
 
-#include <arpa/inet.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/utsname.h>
@@ -10,7 +9,6 @@
 #include <charconv>
 #include <filesystem>
 #include <iterator>
-#include <set>
 #include <sstream>
 
 #include "base/error.h"
@@ -21,7 +19,6 @@ namespace longpole {
 namespace {
 
 constexpr std::size_t kMaxFileSize = 64 << 20;
-constexpr std::string_view kListening = "0A";
 
 template <class Number>
 Number number_in(std::string_view text, int base = 10) {
@@ -58,18 +55,6 @@ std::string main_assembly(const std::vector<std::string>& arguments) {
   if (at >= arguments.size() || arguments[at].starts_with('-')) return "";
   const std::filesystem::path assembly = arguments[at];
   return assembly.extension() == ".dll" || assembly.extension() == ".exe" ? assembly.filename() : "";
-}
-
-// The kernel prints an address as words of eight digits, each in the machine's own byte order.
-std::string host_for(const std::string& digits, bool has_ipv4_loopback) {
-  if (digits.find_first_not_of('0') == std::string::npos) return has_ipv4_loopback ? "127.0.0.1" : "[::1]";
-  std::array<std::uint32_t, 4> words{};
-  for (std::size_t index = 0; index < std::min(words.size(), digits.size() / 8); ++index)
-    words.at(index) = number_in<std::uint32_t>(digits.substr(8 * index, 8), 16);
-  const bool is_ipv6 = digits.size() > 8;
-  std::array<char, INET6_ADDRSTRLEN> text{};
-  ::inet_ntop(is_ipv6 ? AF_INET6 : AF_INET, words.data(), text.data(), text.size());
-  return is_ipv6 ? fmt::format("[{}]", text.data()) : text.data();
 }
 
 }  // namespace
@@ -149,14 +134,20 @@ std::optional<Process> find_process(ProcessId pid) {
   return process;
 }
 
+std::vector<ProcessId> all_process_ids() {
+  std::vector<ProcessId> ids;
+  for (const std::string& name : names_in("/proc")) {
+    if (const auto pid = number_in<pid_t>(name); pid > 0) ids.push_back(ProcessId{pid});
+  }
+  std::ranges::sort(ids);
+  return ids;
+}
+
 std::vector<Process> all_processes() {
   std::vector<Process> processes;
-  for (const std::string& name : names_in("/proc")) {
-    const auto pid = number_in<pid_t>(name);
-    if (auto process = pid > 0 ? find_process(ProcessId{pid}) : std::nullopt)
-      processes.push_back(std::move(*process));
+  for (const ProcessId pid : all_process_ids()) {
+    if (auto process = find_process(pid)) processes.push_back(std::move(*process));
   }
-  std::ranges::sort(processes, {}, &Process::pid);
   return processes;
 }
 
@@ -169,37 +160,6 @@ bool Process::is_called(std::string_view wanted) const {
     if (argument.extension() == ".dll") return argument.filename() == wanted || argument.stem() == wanted;
   }
   return false;
-}
-
-std::vector<Listener> listeners_of(const Process& process) {
-  std::set<std::string> open_files;
-  for (const std::string& number : process.list("fd")) {
-    std::error_code error;
-    open_files.insert(std::filesystem::read_symlink(process.path("fd/" + number), error));
-  }
-  std::vector<Listener> listeners;
-  std::set<std::uint16_t> taken_in_ipv4;
-  for (const std::string_view table : {"net/tcp", "net/tcp6"}) {
-    std::istringstream lines(process.read(table));
-    for (std::string line; std::getline(lines, line);) {
-      // Slot, local address:port, remote, state, five more, and the socket's inode.
-      const std::vector<std::string> columns = words_of(line);
-      if (columns.size() < 10 || columns[3] != kListening) continue;
-      const std::size_t colon = columns[1].find(':');
-      const auto port = number_in<std::uint16_t>(columns[1].substr(colon + 1), 16);
-      const bool has_ipv4_loopback = table == "net/tcp" || !taken_in_ipv4.contains(port);
-      if (table == "net/tcp") taken_in_ipv4.insert(port);
-      if (open_files.contains("socket:[" + columns[9] + "]"))
-        listeners.push_back({host_for(columns[1].substr(0, colon), has_ipv4_loopback), port});
-    }
-  }
-  return listeners;
-}
-
-std::vector<std::uint16_t> listening_ports(const Process& process) {
-  std::set<std::uint16_t> ports;
-  for (const Listener& listener : listeners_of(process)) ports.insert(listener.port);
-  return {ports.begin(), ports.end()};
 }
 
 std::uint64_t Process::resident_bytes() const {

@@ -40,19 +40,11 @@ struct Process {
 };
 
 std::optional<Process> find_process(ProcessId pid);
+std::vector<ProcessId> all_process_ids();
 std::vector<Process> all_processes();
 
 // In Kubernetes, this is the pod's name.
 std::string host_name();
-
-struct Listener {
-  std::string host;  // What reaches it from inside its network namespace, as a URL has it.
-  std::uint16_t port = 0;
-};
-// Its own TCP sockets that listen.
-std::vector<Listener> listeners_of(const Process& process);
-// Their ports, in rising order.
-std::vector<std::uint16_t> listening_ports(const Process& process);
 
 // Throws UsageError.
 ProcessId parse_process_id(std::string_view text);

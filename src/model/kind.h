@@ -19,6 +19,11 @@ enum class Kind : std::uint8_t {
   channel,
   gc_pause,
   gc_assist,
+  throttled,
+  preempted,
+  paging,
+  frozen,
+  off_cpu,
   other
 };
 
@@ -37,6 +42,7 @@ struct KindTraits {
   std::string_view joint = " in ";  // Between the noun and the function that is blamed.
   std::string_view profile;         // The --type that includes this kind, besides wall and critical-path.
   bool is_on_cpu = false;
+  bool is_stop = false;  // The host kept the thread from running.
   // The host can cause it on its own, so a change in it does not prove that the code changed.
   bool host_can_cause = false;
   // Set for a kind that strikes wherever the request happens to be, so that the request's own stack explains
@@ -55,8 +61,7 @@ inline constexpr auto kKinds = std::to_array<KindTraits>({
      .verb = "computes",
      .profile = "cpu",
      .is_on_cpu = true,
-     .next = "Make that code do less, or cache its result. Under a CPU quota, check for throttling, which "
-             "looks the same.",
+     .next = "Make that code do less, or cache its result.",
      .look = {"#74c791", "#2a7a49", ""}},
     {.kind = Kind::runnable,
      .name = "runnable",
@@ -121,6 +126,54 @@ inline constexpr auto kKinds = std::to_array<KindTraits>({
      .host_can_cause = true,
      .next = "Allocate less, or give the heap more room. longpole memory ranks the code that allocates.",
      .look = {"#eeaadb", "#994183", "M0 4H8M4 0V8"}},
+    {.kind = Kind::throttled,
+     .name = "throttled",
+     .noun = "CPU throttling",
+     .verb = "is stopped by its CPU quota",
+     .joint = " set off by ",
+     .is_stop = true,
+     .host_can_cause = true,
+     .chance_frame = "(throttled)",
+     .next = "Raise or remove the CPU limit.",
+     .look = {"#e5735c", "#c23a1e", "M1 0V8M5 0V8M3 0V8"}},
+    {.kind = Kind::preempted,
+     .name = "preempted",
+     .noun = "preemption by the kernel",
+     .verb = "is ready, but the kernel runs something else",
+     .is_stop = true,
+     .host_can_cause = true,
+     .chance_frame = "(preempted)",
+     .next = "Find what else runs on that host, and limit it or move it. Or give the service a larger CPU "
+             "request.",
+     .look = {"#d9a441", "#946200", "M0 2H8M0 6H8"}},
+    {.kind = Kind::paging,
+     .name = "paging",
+     .noun = "paging",
+     .verb = "waits for memory to be read in or reclaimed",
+     .is_stop = true,
+     .host_can_cause = true,
+     .chance_frame = "(paging)",
+     .next = "Give the service more memory, or have it use less, so that its pages stay in RAM.",
+     .look = {"#b5c46a", "#5f6e14", "M0 0H4V4H8V8"}},
+    {.kind = Kind::frozen,
+     .name = "frozen",
+     .noun = "freeze of the whole process",
+     .verb = "stands still with the whole process",
+     .is_stop = true,
+     .host_can_cause = true,
+     .chance_frame = "(frozen)",
+     .next = "Find what stops the process: a SIGSTOP, a debugger, a container pause or checkpoint, or a "
+             "paused machine.",
+     .look = {"#a9c4dd", "#3f5f80", "M4 1V7M1 4H7M2 2L6 6M6 2L2 6"}},
+    {.kind = Kind::off_cpu,
+     .name = "off_cpu",
+     .noun = "time off the CPU",
+     .verb = "is kept off the CPU by the host",
+     .is_stop = true,
+     .host_can_cause = true,
+     .chance_frame = "(off the CPU)",
+     .next = "The code is not at fault: look for a CPU quota, a busy host, paging or steal time.",
+     .look = {"#b9a5a0", "#75564f", "M2 2H6V6H2Z"}},
     {.kind = Kind::other,
      .name = "other",
      .noun = "unexplained wait",
@@ -141,6 +194,10 @@ constexpr std::string_view name_of(Kind kind) {
 
 constexpr bool is_on_cpu(Kind kind) {
   return traits_of(kind).is_on_cpu;
+}
+
+constexpr bool is_stop(Kind kind) {
+  return traits_of(kind).is_stop;
 }
 
 }  // namespace longpole

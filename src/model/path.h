@@ -35,7 +35,9 @@ struct Link {
   WaitOn wait_on = WaitOn::unknown;
   StackId stack{};
   StackId before{};  // The next event's stack, if `stack` is a guess at one of its callers.
-  TextId detail{};   // For a pause, why the world was stopped. For a call, its SQL, or its host and path.
+  // For a pause, why the world was stopped. For preemption, the command that had the CPUs. For a call, its
+  // SQL, or its host and path.
+  TextId detail{};
 
   StackId release{};  // In a chain's last link: where the last holder on the way gave back what it held.
   bool is_for_shared_worker = false;  // It waits for a goroutine or task that serves others too.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "model/host_evidence.h"
 #include "model/path.h"
 #include "model/replica.h"
 
@@ -43,6 +44,8 @@ struct Request {
   ReplicaId replica{};
   // It looks like a background job so far, and its endpoint may end up unlisted.
   bool is_background = false;
+  // An estimate of how long it waited in the kernel while the process was stopped. `start` includes that.
+  Nanos unseen = 0;
 
   // The rest is for a request that the trace holds only part of. `start` and `end` are those of that part.
   bool began_earlier = false;
@@ -139,6 +142,7 @@ struct RequestCatalog {
   RequestSigns signs{.http = true};
   std::uint64_t partial_requests = 0;
   PoolPeak pool;
+  HostReport host;
   std::string
       unknown_server;  // A function that seems to serve requests, in a way that longpole cannot follow.
 };

@@ -37,9 +37,10 @@ void RequestOptions::set_handler(const std::string& text) {
 }
 
 std::string request_flags(const RequestOptions& options) {
-  if (options.handler) return " --handler " + shell_word(options.handler->text());
-  if (options.mode == RequestMode::automatic) return {};
-  return options.mode == RequestMode::tasks ? " --requests tasks" : " --requests http";
+  const std::string host = options.ignores_host ? " --host off" : "";
+  if (options.handler) return host + " --handler " + shell_word(options.handler->text());
+  if (options.mode == RequestMode::automatic) return host;
+  return host + (options.mode == RequestMode::tasks ? " --requests tasks" : " --requests http");
 }
 
 }  // namespace longpole

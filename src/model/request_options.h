@@ -21,6 +21,7 @@ struct RequestOptions {
   RequestMode mode = RequestMode::automatic;
   std::optional<Pattern> handler;  // If given, each run of a function that matches is a request.
   bool is_frugal = false;          // Keeps less history, for use beside a recorder's ring.
+  bool ignores_host = false;       // The kernel's evidence is left unread.
 
   // These take the text of --requests and --handler, and throw UsageError.
   void set_mode(const std::string& text);

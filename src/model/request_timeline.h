@@ -50,7 +50,7 @@ struct RequestTimeline {
   std::vector<Actor> actors;          // The first is the request's own.
   std::vector<std::uint32_t> places;  // The actor for each segment of the request's path.
   std::vector<Arrow> arrows;
-  std::vector<Overlay> pauses;
+  std::vector<Overlay> pauses;  // The host's stops too.
   std::uint64_t actors_left_out = 0;
   bool is_simplified = false;          // Brief intervals were merged, or some left out.
   std::uint64_t records_searched = 0;  // Measures the work that gathering the timeline took.

@@ -37,7 +37,8 @@ struct RuntimeTraits {
   std::string_view http_grouping = "route";  // What gives an HTTP endpoint its name.
   std::string_view waker = "that task";      // Whoever ends a wait that has no holder.
   std::string_view timed_out_waker = "that task";
-  std::string_view cpus = "the CPUs";  // What a runnable request competes for.
+  std::string_view cpus = "the CPUs";   // What a runnable request competes for.
+  std::string_view processors_setting;  // Tells the runtime how many CPUs to use: "GOMAXPROCS".
   std::span<const KindWords> kind_words;
 
   // Names the events that each part of an answer needs, for the message about a recording that lacks them.

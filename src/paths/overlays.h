@@ -56,6 +56,8 @@ class CpuHogs {
 
   // The one job that had at least half of the CPUs or threads in this time, if there is one.
   [[nodiscard]] virtual std::optional<Hog> hog(Nanos start, Nanos end) const = 0;
+  // Where the one job ran that used at least half of the process's CPU time meanwhile, if there is one.
+  [[nodiscard]] virtual StackId spender(Nanos /*start*/, Nanos /*end*/) const { return StackId::none; }
 };
 
 }  // namespace longpole

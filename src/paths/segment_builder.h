@@ -1,6 +1,6 @@
 // Builds a Path from the stretches that a runtime's walker finds, from the request's end backward. It
-// lays pauses and CPU hogs over them, joins neighbours that are alike, and works out how much the
-// request can gain from each.
+// lays the host's stops, pauses and CPU hogs over them, joins neighbours that are alike, and works out how
+// much the request can gain from each.
 #pragma once
 
 #include <algorithm>
@@ -12,6 +12,7 @@
 #include "base/inline.h"
 #include "model/path.h"
 #include "paths/overlays.h"
+#include "paths/stops.h"
 
 namespace longpole {
 
@@ -39,10 +40,16 @@ class SegmentBuilder {
     Link link;
     ActorId actor{};
     Paused paused = Paused::if_it_ends_soon_after;
-    Nanos wait_end = end;  // Later than `end` if the stretch is only part of its wait.
+    // These differ from `start` and `end` if the stretch is only part of its wait, or of its time on a
+    // thread.
+    Nanos wait_end = end;
+    Nanos wait_start = start;
+    ThreadId thread{};          // The one that ran it, or that ended the wait, if that is known.
+    bool is_unsampled = false;  // A profiler was on, and took no sample of this running time.
   };
 
-  SegmentBuilder(const Pauses& pauses, const CpuHogs& hogs) : pauses_(pauses), hogs_(hogs) {}
+  SegmentBuilder(const Stops& stops, const Pauses& pauses, const CpuHogs& hogs)
+      : stops_(stops), pauses_(pauses), hogs_(hogs) {}
 
   void begin(Nanos end);
   // The request can gain at most `slack` from whatever happened during this wait.
@@ -63,18 +70,9 @@ class SegmentBuilder {
   template <class WriteChain>
   LONGPOLE_INLINE void add(Scope scope, const Stretch& stretch, const WriteChain& write_chain) {
     Nanos end = stretch.end;
-    for (; after_pauses_ != pauses_.list().begin() && after_pauses_[-1].end > stretch.start;
-         --after_pauses_) {
-      const Overlay& pause = after_pauses_[-1];
-      if (pause.start < end && is_held_up(stretch, pause)) {
-        const Nanos paused_from = std::max(stretch.start, pause.start);
-        add_unpaused(scope, stretch, std::min(end, pause.end), end, write_chain);
-        add_paused(scope, stretch, paused_from, std::min(end, pause.end), pause, write_chain);
-        end = paused_from;
-      }
-      if (pause.start < stretch.start) break;  // The pause also overlaps the next (earlier) stretch.
-    }
-    add_unpaused(scope, stretch, stretch.start, end, write_chain);
+    if (stops_.may_touch(stretch.thread) && stretch.paused != Paused::never) [[unlikely]]
+      end = add_stops(scope, stretch, write_chain);
+    add_unstopped(scope, stretch, stretch.start, end, write_chain);
   }
 
   // The path lasts until the next begin().
@@ -100,10 +98,53 @@ class SegmentBuilder {
   static bool is_held_up(const Stretch& stretch, const Overlay& pause);
   void add_hog(Nanos start, Nanos end);
 
+  // Returns where the rest of the stretch ends.
+  template <class WriteChain>
+  [[gnu::noinline]] Nanos add_stops(Scope scope, const Stretch& stretch, const WriteChain& write_chain) {
+    stops_.find_in({stretch.wait_start, stretch.wait_end, stretch.link.kind, stretch.paused == Paused::always,
+                    stretch.thread},
+                   stopped_);
+    Nanos end = stretch.end;
+    for (Overlay stop : stopped_) {
+      stop.start = std::max(stop.start, stretch.start);
+      stop.end = std::min(stop.end, end);
+      if (stop.end <= stop.start) continue;
+      add_unstopped(scope, stretch, stop.end, end, write_chain);
+      add_stopped(scope, stretch, stop, write_chain);
+      end = stop.start;
+    }
+    return end;
+  }
+
+  template <class WriteChain>
+  void add_stopped(Scope scope, const Stretch& stretch, const Overlay& stop, const WriteChain& write_chain) {
+    const std::size_t first_link = path_.links.size();
+    write_stop(stretch.link, stop, path_.links, write_chain);
+    end_segment(scope, stretch.actor, stop.start, stop.end, first_link);
+  }
+
+  template <class WriteChain>
+  LONGPOLE_INLINE void add_unstopped(Scope scope, const Stretch& stretch, Nanos start, Nanos end,
+                                     const WriteChain& write_chain) {
+    for (; after_pauses_ != pauses_.list().begin() && after_pauses_[-1].end > start; --after_pauses_) {
+      const Overlay& pause = after_pauses_[-1];
+      if (pause.start < end && is_held_up(stretch, pause)) {
+        const Nanos paused_from = std::max(start, pause.start);
+        add_unpaused(scope, stretch, std::min(end, pause.end), end, write_chain);
+        add_paused(scope, stretch, paused_from, std::min(end, pause.end), pause, write_chain);
+        end = paused_from;
+      }
+      if (pause.start < start) break;  // The pause also overlaps what comes before.
+    }
+    add_unpaused(scope, stretch, start, end, write_chain);
+  }
+
   template <class WriteChain>
   void add_unpaused(Scope scope, const Stretch& stretch, Nanos start, Nanos end,
                     const WriteChain& write_chain) {
     if (end <= start) return;
+    if (stretch.is_unsampled && end - start >= Stops::kSurelyUnsampled) [[unlikely]]
+      return add_stopped(scope, stretch, {start, end, Kind::off_cpu}, write_chain);
     const std::size_t first_link = path_.links.size();
     write_chain(stretch.link, path_.links);
     if (stretch.link.kind == Kind::runnable && end - start >= kLongWaitForCpu) add_hog(start, end);
@@ -145,10 +186,12 @@ class SegmentBuilder {
     segment.actor = actor;
   }
 
+  const Stops& stops_;
   const Pauses& pauses_;
   const CpuHogs& hogs_;
   Path path_;  // Until finish(), a segment's slack is its scope.
   std::vector<OpenScope> scopes_;
+  std::vector<Overlay> stopped_;
   StackId call_site_{};
   std::uint32_t uncounted_calls_ = 0;
   bool is_in_call_ = false;

@@ -217,7 +217,7 @@ void Standstill::add_holders(Path& path, Chain known) {
   const Chain last = path.chain(path.segments.back());
   const std::vector<Link> wait(last.begin(), last.end());
   std::vector<Link> chain = wait;
-  if (chain.back().role == Role::caused_by) return;
+  if (chain.back().role == Role::caused_by || is_stop(chain.back().kind)) return;
   chain.insert(chain.end(), known.begin(), known.end());
   if (const auto place = places_.find(chain.back().stack);
       place != places_.end() && !chain.back().closes_cycle) {
@@ -228,11 +228,11 @@ void Standstill::add_holders(Path& path, Chain known) {
     chain.insert(chain.end(), holders.begin(), holders.end());
   }
 
-  // A pause may have cut the wait into several segments.
+  // A pause or a stop may have cut the wait into several segments.
   const auto first_link = static_cast<std::uint32_t>(path.links.size());
   path.links.insert(path.links.end(), chain.begin(), chain.end());
   for (auto segment = path.segments.rbegin(); segment != path.segments.rend(); ++segment) {
-    if (kind_of(path.chain(*segment)) == Kind::gc_pause) continue;
+    if (const Kind kind = kind_of(path.chain(*segment)); kind == Kind::gc_pause || is_stop(kind)) continue;
     if (!std::ranges::equal(path.chain(*segment), wait)) break;
     segment->first_link = first_link;
     segment->link_count = static_cast<std::uint32_t>(chain.size());

@@ -67,8 +67,7 @@ class ConfigReader {
       if (key == "url" || key == "pid" || key == "process" || key == "socket") {
         if (!target.target.empty())
           fail(key, fmt::format("{} is a second address for this target", key.str()), kOneAddress);
-        target.target = key == "pid" && value.is_integer() ? std::to_string(value.value_or<std::int64_t>(0))
-                                                           : text_of(key, value);
+        target.target = text_of(key, value);
         if (key == "socket") apply_text(kSocket, key, target.target, target);
       } else if (key == "name") {
         target.name = text_of(key, value);
@@ -135,6 +134,8 @@ class ConfigReader {
   }
 
   [[nodiscard]] std::string text_of(const toml::key& key, const toml::node& value) const {
+    if ((key == "pid" || key == "host_pid") && value.is_integer())
+      return std::to_string(value.value_or<std::int64_t>(0));
     if (!value.is_string()) {
       fail(key, fmt::format("{} must be a string", key.str()),
            R"(Put it in quotes, with its unit if it has one: "500ms".)");

@@ -8,6 +8,7 @@
 #include "base/home_folder.h"
 #include "base/size.h"
 #include "base/text.h"
+#include "host/process.h"
 
 namespace longpole {
 namespace {
@@ -78,7 +79,7 @@ void set_requests(TargetSettings& target, const std::string& text) {
   }
 }
 
-constexpr std::array<Setting<TargetSettings>, 10> kTargetSettings{{
+constexpr std::array<Setting<TargetSettings>, 12> kTargetSettings{{
     {"slower_than", "[ENDPOINT=]TIME",
      "Save when a request takes longer; an endpoint may have its own limit, or 'never' (repeatable)",
      set_slower_than},
@@ -95,6 +96,10 @@ constexpr std::array<Setting<TargetSettings>, 10> kTargetSettings{{
     {"detail", "auto|light|full", "How much to record (default auto)", set_detail},
     {"requests", "auto|tasks|http", RequestOptions::kModeHelp, set_requests<&RequestOptions::set_mode>},
     {"handler", "REGEX", RequestOptions::kHandlerHelp, set_requests<&RequestOptions::set_handler>},
+    {"host", "auto|counters|off", HostOptions::kModeHelp,
+     [](TargetSettings& to, const std::string& text) { to.host.set_mode(text); }},
+    {"host_pid", "PID", HostOptions::kPidHelp,
+     [](TargetSettings& to, const std::string& text) { to.host.pid = parse_process_id(text); }},
     {"app", "PREFIX", "Your code: functions or files that start with this (repeatable)",
      [](TargetSettings& to, const std::string& text) { to.app_prefixes.push_back(some(text)); }},
 }};

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "model/host_evidence.h"
 #include "model/request_options.h"
 #include "net/http_settings.h"
 
@@ -41,6 +42,7 @@ struct TargetSettings {
   RecordingDetail detail = RecordingDetail::automatic;
   TriggerRules rules;
   RequestOptions requests;
+  HostOptions host;
   HttpSettings http;
   std::vector<std::string> app_prefixes;
 };

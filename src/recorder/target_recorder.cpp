@@ -107,9 +107,12 @@ ConnectionEnd TargetRecorder::record_connection() {
   LatencyWatch latency(settings_.rules, metrics_ ? &metrics_->begin_connection() : nullptr, &endpoint_check_);
   ring_.clear();
   level_.reset();
-  const std::unique_ptr<Connection> connection = target_->connect(
-      {hang_up, ring_, latency.is_needed() ? &latency : nullptr, heap_.is_needed() ? &heap_ : nullptr,
-       warnings_, default_keep(settings_.rules), settings_.requests});
+
+  const std::unique_ptr<Connection> connection =
+      target_->connect({hang_up, ring_, latency.is_needed() ? &latency : nullptr,
+                        heap_.is_needed() ? &heap_ : nullptr, warnings_, default_keep(settings_.rules),
+                        settings_.requests, settings_.host.mode == HostMode::automatic});
+  HostRing& host = host_.emplace(*target_, settings_.host, status_, warnings_);
 
   std::optional<ConnectionEnd> ending;
   bool is_announced = false;
@@ -130,7 +133,8 @@ ConnectionEnd TargetRecorder::record_connection() {
     } else if (is_announced) {
       gather_triggers(*connection, latency);
     }
-    if (metrics_) metrics_->follow(*connection, ending.has_value());
+    host.follow(ring_, connection->now());
+    if (metrics_) metrics_->follow(*connection, host, ending.has_value());
     ring_.age(metrics_ ? metrics_->needed_from() : kForever);
     endpoint_check_.report(monotonic_now(), warnings_);
     report_warnings();
@@ -254,9 +258,11 @@ void TargetRecorder::submit_due(Connection& connection) {
 Snapshot TargetRecorder::snapshot_of(Connection& connection, TriggerGate::Due due) const {
   const Nanos focus = due.trigger.slow ? due.trigger.slow->request.start
                                        : due.trigger.time - std::min(due.trigger.time, keep_) / 2;
+  RingSnapshot ring = connection.snapshot_ring(focus);
+  ring.host = host_.value().snapshot();
   return {.target = name_,
           .app_prefixes = settings_.app_prefixes,
-          .ring = connection.snapshot_ring(focus),
+          .ring = std::move(ring),
           .trigger = std::move(due.trigger),
           .folded_triggers = due.folded,
           .requests = settings_.requests};
@@ -320,6 +326,7 @@ void TargetRecorder::refuse_requests() {
 }
 
 void TargetRecorder::rest(Nanos length) {
+  host_.reset();
   const Nanos until = monotonic_now() + length;
   while (!control_.stop.raised() && (control_.is_paused || monotonic_now() < until)) {
     refuse_requests();

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "recorder/control.h"
+#include "recorder/host_ring.h"
 #include "recorder/recorder_log.h"
 #include "recorder/server/metrics_feed.h"
 #include "recorder/snapshots/snapshot_writer.h"
@@ -66,6 +67,7 @@ class TargetRecorder {
   std::optional<MetricsFeed> metrics_;
   Nanos keep_;
   Ring ring_;
+  std::optional<HostRing> host_;
   EndpointCheck endpoint_check_;
   HeapWatch heap_;
   TriggerGate gate_;

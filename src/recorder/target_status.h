@@ -78,6 +78,8 @@ struct TargetStatus {
   std::atomic<Nanos> gap_time = 0;
   std::atomic<Nanos> unreviewed_time = 0;
   std::atomic<std::uint64_t> events_lost = 0;
+  std::atomic<bool> has_host_evidence = false;
+  std::atomic<Nanos> throttled_time = 0;
   std::array<std::atomic<std::uint64_t>, kTriggerKinds> snapshots{};
   std::atomic<std::uint64_t> snapshots_failed = 0;
   std::atomic<std::uint64_t> snapshots_removed = 0;

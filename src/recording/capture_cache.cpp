@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "base/time.h"
+#include "recording/host_file.h"
 
 namespace longpole {
 namespace {
@@ -50,8 +51,8 @@ void prune_cache(const fs::path& newest, Warnings& warnings) {
   std::error_code error;
   std::vector<std::pair<fs::file_time_type, fs::path>> older;
   for (const fs::directory_entry& entry : fs::directory_iterator(newest.parent_path(), error)) {
-    const bool is_capture =
-        entry.path().filename().string().starts_with(prefix) && entry.is_regular_file(error);
+    const bool is_capture = entry.path().filename().string().starts_with(prefix) &&
+                            entry.path().extension() != kHostExtension && entry.is_regular_file(error);
     if (is_capture && entry.path() != newest) older.emplace_back(entry.last_write_time(error), entry.path());
   }
   std::ranges::sort(older, std::greater{});
@@ -64,8 +65,10 @@ void prune_cache(const fs::path& newest, Warnings& warnings) {
   std::uint64_t bytes = size_of(newest);
   for (const auto& [time, path] : older) {
     bytes += size_of(path);
-    if ((++count > kMaxCachedCaptures || bytes > kMaxCacheBytes) && fs::remove(path, error))
+    if ((++count > kMaxCachedCaptures || bytes > kMaxCacheBytes) && fs::remove(path, error)) {
+      fs::remove(host_path(path), error);
       warnings.add(Warning::cache_evicted, path.filename().string());
+    }
   }
 }
 

@@ -10,6 +10,7 @@
 #include "io/file_identity.h"
 #include "io/file_source.h"
 #include "io/read_ahead.h"
+#include "recording/host_file.h"
 
 namespace longpole {
 
@@ -26,6 +27,7 @@ Input::Input(const Recording& recording, Warnings& warnings)
     : Input(File{recording.path()}, {kNeverStop, warnings}) {
   recording_ = recording;
   name_ = recording.name;
+  if (recording.host) host_ = recording.host;
 }
 
 Input::Input(const Stream& live, CaptureContext context)
@@ -56,6 +58,11 @@ std::string Input::lasting_file() const {
   return can_be_read_later(file_) ? file_ : recording_.lasting_file;
 }
 
+const HostFeed& Input::host() {
+  if (!host_) host_ = can_be_read_later(file_) ? host_evidence_beside(file_, warnings()) : HostFeed();
+  return *host_;
+}
+
 void Input::read_ahead() {
   constexpr std::size_t kLargeGeneration = std::size_t{32} << 20;
   if (std::exchange(can_read_ahead_, false))
@@ -81,7 +88,10 @@ Bytes Input::next() {
 void Input::keep(std::uint64_t whole_bytes) {
   note_early_end();
   source_.reset();
+  // A live feed watches the process for as long as it is held.
+  if (is_live() && host()) host_ = feed_of(host()(-kForever));
   std::string copy = copy_.commit(is_live() ? whole_bytes : SavedCopy::kAllBytes);
+  if (!copy.empty()) save_host_evidence(copy, host(), warnings());
   if (!copy.empty() && !can_be_read_later(file_)) file_ = std::move(copy);
 }
 

@@ -60,16 +60,21 @@ class Input {
   // For faults of the recording itself.
   [[nodiscard]] Warnings& warnings() const { return context_.warnings; }
 
+  // The kernel's evidence of the traced process. A file's is looked for beside it, on the first call.
+  const HostFeed& host();
+
   // Call these before the first next(). The spool must last as long as reading goes on.
   void filter_copy_with(const MakeCopyFilter& make_filter) { copy_.filter_with(make_filter); }
   void copy_to(Spool& spool) { spools_.push_back(&spool); }
+  void set_host(HostFeed feed) { host_ = std::move(feed); }
   // Empty at the end.
   Bytes next();
   // Reads ahead on another thread, for a caller that works long between reads. It takes memory, and
   // only helps with a file.
   void read_ahead();
   void note_clock(Nanos covered) { source_->note_clock(covered); }
-  // Closes the source, and saves the copy if one was asked for. A live copy is cut to `whole_bytes`.
+  // Closes the source, and saves the copy if one was asked for, with the kernel's evidence. A live copy is
+  // cut to `whole_bytes`.
   void keep(std::uint64_t whole_bytes = SavedCopy::kAllBytes);
 
   // Throws an Error saying that the input is of the wrong `type`, and how to get one of the right type.
@@ -88,6 +93,7 @@ class Input {
   std::optional<WallTime> opened_at_;
   std::string_view compression_;
   SavedCopy copy_;
+  std::optional<HostFeed> host_;
   std::vector<Spool*> spools_;
   bool can_read_ahead_ = false;
   std::unique_ptr<ByteSource> source_;

@@ -22,6 +22,7 @@ struct ConnectionContext {
   Warnings& warnings;
   Nanos longest_request = 0;  // A request of this length must be seen whole.
   RequestOptions requests;
+  bool may_use_perf = true;
 };
 
 struct ConnectionEnd {

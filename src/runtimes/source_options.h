@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/time.h"
+#include "model/host_evidence.h"
 #include "net/http_settings.h"
 
 namespace longpole {
@@ -22,6 +23,7 @@ struct SourceOptions {
   // If set, a live trace that is not saved is kept in the cache, in this series.
   std::string_view cache_series;
   bool without_cpu_profiler = false;
+  HostOptions host;
   std::optional<double> max_overhead;  // The share of its throughput that a traced service may lose.
 };
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/answer_or.h"
+#include "host/process.h"
 #include "model/heap_profile.h"
 #include "model/memory_query.h"
 #include "model/request_options.h"
@@ -61,6 +62,9 @@ class Target {
                                     const CaptureContext& context) = 0;
   // Null unless its runtime has_own_profiler.
   virtual std::unique_ptr<HeapProfiler> heap_profiler() { return nullptr; }
+
+  // The process behind it. If it seems to run on this machine and cannot be seen, a warning says so.
+  virtual std::optional<Process> local_process(Warnings& /*warnings*/) { return std::nullopt; }
 
   // For the recorder.
   virtual std::unique_ptr<Connection> connect(const ConnectionContext& context) = 0;

@@ -22,7 +22,9 @@ class Segments : public testing::Test, private CpuHogs {
   std::vector<std::string> build(const std::vector<Step>& steps) {
     Nanos end = 0;
     for (const Step& step : steps) end += step.milliseconds * kMillisecond;
-    SegmentBuilder builder(pauses_, *this);
+    StackTable stacks;
+    const Stops stops({}, stacks, *this);
+    SegmentBuilder builder(stops, pauses_, *this);
     builder.begin(end);
     Nanos until = end;
     for (auto step = steps.rbegin(); step != steps.rend(); ++step) {

@@ -69,10 +69,11 @@ struct NoHogs final : CpuHogs {
   [[nodiscard]] std::optional<Hog> hog(Nanos /*start*/, Nanos /*end*/) const override { return std::nullopt; }
 };
 
-void walk(const ToyRequest& toy, RequestSink& sink) {
+void walk(const ToyRequest& toy, StackTable& stacks, RequestSink& sink) {
   const Pauses pauses;
   const NoHogs hogs;
-  SegmentBuilder builder(pauses, hogs);
+  const Stops stops({}, stacks, hogs);
+  SegmentBuilder builder(stops, pauses, hogs);
   builder.begin(toy.request.end);
   for (auto step = toy.steps.rbegin(); step != toy.steps.rend(); ++step)
     builder.add(SegmentBuilder::kNoScope, *step,
@@ -97,7 +98,7 @@ class ToyRuntime final : public Runtime {
     if (!sinks.requests) return reading;
     for (const ToyRequest& toy : parse_requests(as_text(trace), *sinks.requests, reading.catalog)) {
       reading.extent.duration = std::max(reading.extent.duration, toy.request.end);
-      if (sinks.requests->sink.offer(toy.request)) walk(toy, sinks.requests->sink);
+      if (sinks.requests->sink.offer(toy.request)) walk(toy, sinks.requests->stacks, sinks.requests->sink);
     }
     return reading;
   }

@@ -1,5 +1,5 @@
 // A request's timeline: its rows' names beside a chart that can be zoomed, panned and stepped through.
-import { data } from "../data.js";
+import { data, kindInWords } from "../data.js";
 import { fill, h } from "../dom.js";
 import { capitalized, clamp, formatDuration } from "../format.js";
 import { briefStack } from "../parts/stack.js";
@@ -189,7 +189,7 @@ export function timelineChart(timeline, time, withPlumbing, selection) {
     return (
       pause && [
         h("strong", {}, `All paused for ${formatDuration(pause[1])}`),
-        h("p", {}, pause[2]),
+        h("p", {}, pause[2] || capitalized(kindInWords(pause[4]))),
         briefStack(pause[3]),
       ]
     );

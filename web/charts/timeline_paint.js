@@ -99,10 +99,13 @@ function paintArrows(pen, timeline, rows, toX) {
   }
 }
 
-/** @param {Pen} pen @param {number} left @param {number} right @param {number} top @param {number} bottom */
-function paintPause(pen, left, right, top, bottom) {
+/**
+ * @param {Pen} pen @param {string} kind
+ * @param {number} left @param {number} right @param {number} top @param {number} bottom
+ */
+function paintPause(pen, kind, left, right, top, bottom) {
   pen.globalAlpha = 0.4;
-  fillKind(pen, "gc_pause", left, top, Math.max(right - left, 1.5), bottom - top);
+  fillKind(pen, kind, left, top, Math.max(right - left, 1.5), bottom - top);
   pen.globalAlpha = 1;
 }
 
@@ -123,8 +126,8 @@ export function paintTimeline(pen, { timeline, rows, fanOut, ticks, toX, width, 
   drawTickLabels(pen, ticks, 9, width);
   for (const [x] of ticks) drawUpright(pen, "grid", x, AXIS_HEIGHT - 3, height);
   drawLevel(pen, "line", rows[1].top - 3, 0, width);
-  for (const [start, duration] of timeline.pauses)
-    paintPause(pen, inside(start), inside(start + duration), AXIS_HEIGHT, height);
+  for (const [start, duration, , , kind] of timeline.pauses)
+    paintPause(pen, kind, inside(start), inside(start + duration), AXIS_HEIGHT, height);
 
   for (const row of rows) {
     const visible = row.marks.filter((mark) => toX(mark.end) >= 0 && toX(mark.start) <= width);
@@ -186,8 +189,11 @@ export function timelineLegend(timelines, marks) {
       arrow(0, "starts"),
       shape("region", "region"),
       shape("log", "log"),
-      timelines.some(({ pauses }) => pauses.length > 0) &&
-        legendItem("all paused", (pen, width) => paintPause(pen, width / 4, (3 * width) / 4, 0, 14)),
+      ...[...new Set(timelines.flatMap(({ pauses }) => pauses.map((pause) => pause[4])))].map((kind) =>
+        legendItem(kind === "gc_pause" ? "all paused" : `all ${kind.replace("_", " ")}`, (pen, width) =>
+          paintPause(pen, kind, width / 4, (3 * width) / 4, 0, 14),
+        ),
+      ),
     ],
     [...new Set(bars.map(({ kind }) => kind))].map((kind) => kindLabel(kind, statesOf(kind))),
   ];

@@ -35,7 +35,7 @@ function omissions() {
 }
 
 export function pageFooter() {
-  const { source, description, latency, tracing } = data();
+  const { source, description, latency, tracing, machine } = data();
   const leftOut = omissions();
   const partial = latency?.partial_requests ?? 0;
   return h(
@@ -47,6 +47,7 @@ export function pageFooter() {
       `Made by longpole from ${source}: ${description}${latency ? ` of ${formatDuration(latency.recorded_ns)}` : ""}.`,
       partial > 0 && ` ${counted(partial, "partial request")} could not be ranked.`,
       tracing && ` ${tracing.replaceAll("\n", " ")}`,
+      machine && ` ${machine}`,
     ),
     leftOut.length > 0 && [
       h("h2", {}, "Left out to keep this page small"),

@@ -16,7 +16,7 @@ bool waits_for_other_code(Chain chain, const StackTable& stacks) {
 
 bool holds_up_others(const Suspect& suspect, const StackTable& stacks) {
   const Kind kind = suspect.blame.kind;
-  return kind == Kind::gc_pause ||
+  return kind == Kind::gc_pause || is_stop(kind) ||
          (kind != Kind::runnable && waits_for_other_code(suspect.blame.chain, stacks));
 }
 
@@ -35,6 +35,7 @@ bool is_wait_for_peers(const Suspect& suspect, const Suspect& holdup, const Susp
   const StackTable& stacks = finder.blamer().stacks();
   const Blame& blame = suspect.blame;
   if (blame.kind == Kind::runnable) return blame.frame == StackId::none || finder.is_usual(blame.frame);
+  if (is_stop(blame.kind)) return false;
   return finder.is_usual(blame.frame) && !finder.is_usual(holdup.blame.frame) &&
          waits_for_other_code(blame.chain, stacks) && blame.chain.front() == holdup.blame.chain.front() &&
          is_run_by_peer(blame.chain, stacks);

@@ -114,7 +114,9 @@ std::size_t Blamer::blamable_depth(Chain chain, const CallPath& path) const {
 }
 
 StackId Blamer::frame_to_blame(Chain chain, ChainUse use) const {
-  if (kind_of(chain) == Kind::runnable && chain.back().role != Role::caused_by) return StackId::none;
+  if ((kind_of(chain) == Kind::runnable || is_stop(kind_of(chain))) && chain.back().role != Role::caused_by)
+    return StackId::none;
+  if (kind_of(chain) == Kind::throttled && !is_one_job(call_path_of(chain, stacks_))) return StackId::none;
   // Times within a factor of two of each other share an answer.
   const auto magnitude = static_cast<std::uint32_t>(std::bit_width(static_cast<std::uint64_t>(use.time) / 2));
   const std::uint32_t size = 2 * magnitude + (use.calls >= kManyCalls ? 1 : 0);
@@ -148,6 +150,11 @@ std::vector<StackId> Blamer::frames_to_blame(const Path& path) const {
 bool Blamer::is_background(const CallPath& path) const {
   return !path.has_handler && !path.may_be_cut && stacks_.owner(path.frames.front()) == Owner::user &&
          !contexts_.serves_requests(path.frames.front());
+}
+
+bool Blamer::is_one_job(const CallPath& path) const {
+  return is_background(path) || (stacks_.owner(path.frames.back()) == Owner::user &&
+                                 contexts_.usual_time(path.frames) >= static_cast<double>(kLeastCostlyPart));
 }
 
 StackId frame_for(std::span<const StackId> frames, std::size_t index, const StackTable& stacks) {

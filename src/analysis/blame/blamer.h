@@ -33,14 +33,16 @@ class Blamer {
   // How many of the path's frames can be to blame. Below the code that kept a pool's connection, none can.
   [[nodiscard]] std::size_t blamable_depth(Chain chain, const CallPath& path) const;
 
-  // The frame to blame where one request has this use of the chain. None for a wait for a CPU that no
-  // single job caused.
+  // The frame to blame where one request has this use of the chain. None for a stop, or a wait for a CPU,
+  // that no single job caused.
   [[nodiscard]] StackId frame_to_blame(Chain chain, ChainUse use = {}) const;
   // The same for each segment of a path.
   [[nodiscard]] std::vector<StackId> frames_to_blame(const Path& path) const;
 
   // Whether the path is known to be no part of any request.
   [[nodiscard]] bool is_background(const CallPath& path) const;
+  // Whether CPU time on this path is one job's, and not the sum of many requests' brief everyday work.
+  [[nodiscard]] bool is_one_job(const CallPath& path) const;
   [[nodiscard]] bool is_helper(StackId frame) const { return helpers_.contains(stacks_.function(frame)); }
   [[nodiscard]] const CallContexts& contexts() const { return contexts_; }
   [[nodiscard]] const StackTable& stacks() const { return stacks_; }

@@ -61,6 +61,15 @@ bool calls_again(std::span<const ChainExcess> members, const ChainTable& chains)
   return sent.typical >= 0.5 && sent.slow >= sent.typical + 0.5;
 }
 
+void add_rival(Suspect& suspect, std::span<const ChainExcess> members, const ChainTable& chains) {
+  std::map<TextId, double> by_rival;
+  for (const ChainExcess& member : members) by_rival[chains[member.chain].back().detail] += member.excess();
+  const auto& [rival, excess] =
+      *std::ranges::max_element(by_rival, {}, [](const auto& entry) { return entry.second; });
+  suspect.blame.rival = suspect.blame.chain.back().detail =
+      2 * excess >= suspect.excess ? rival : TextId::none;
+}
+
 // A function stands once, though its closures come again under a wrapper.
 std::vector<StackId> without_repeats(std::span<const StackId> frames, std::span<const StackId> above,
                                      const StackTable& stacks) {
@@ -124,6 +133,7 @@ void Suspect::absorb(const Suspect& other) {
   excess += other.excess;
   typical += other.typical;
   backlog += other.backlog;
+  stretched += other.stretched;
   chains.insert(chains.end(), other.chains.begin(), other.chains.end());
   std::ranges::sort(chains);
 }
@@ -181,7 +191,7 @@ Suspect make_suspect(std::span<const ChainExcess> members, TextId function, cons
                                return std::pair(sort_of(chains[each.chain], stacks) == main, each.excess());
                              }).chain];
   Blame& blame = suspect.blame = {.kind = main.first,
-                                  .function = "(many functions)",
+                                  .function = is_stop(main.first) ? "" : "(many functions)",
                                   .chain = {chain.begin(), chain.end()},
                                   .doubt = 2 * guessed > suspect.excess ? Doubt::unsampled : Doubt::none,
                                   .wait_on = main.second};
@@ -198,6 +208,7 @@ Suspect make_suspect(std::span<const ChainExcess> members, TextId function, cons
     blame.chain.pop_back();
     blame.doubt = Doubt::none;
   }
+  if (blame.kind == Kind::preempted) add_rival(suspect, members, chains);
   add_calls(suspect, members, chains);
   if (blame.wait_on == WaitOn::timer && calls_again(members, chains)) blame.wait_on = WaitOn::retry_backoff;
   return suspect;

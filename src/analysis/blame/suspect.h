@@ -25,7 +25,8 @@ struct Suspect {
   std::vector<ChainId> described;  // Those of them that the blame describes, and whose calls it counts.
   double excess = 0;
   double typical = 0;
-  double backlog = 0;  // The part of the excess spent in the queue that this cause leaves behind.
+  double backlog = 0;    // The part of the excess spent in the queue that this cause leaves behind.
+  double stretched = 0;  // The part in which the host kept this computation from running.
 
   void absorb(const Suspect& other);
   [[nodiscard]] Nanos time_in(const RequestSummary& request) const;

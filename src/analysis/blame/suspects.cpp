@@ -8,6 +8,7 @@
 
 #include "analysis/blame/backlog.h"
 #include "analysis/blame/call_tree.h"
+#include "analysis/blame/stop_folding.h"
 #include "analysis/ranking_thresholds.h"
 
 namespace longpole {
@@ -79,7 +80,12 @@ std::vector<Suspect> SuspectFinder::compare(const TimeProfile& slow,
   std::vector<Suspect> suspects = find_subtrees(own);
   for (const auto& entry : behind_holders)
     std::ranges::move(find_subtrees(entry.second), std::back_inserter(suspects));
-  for (const auto& entry : by_chance) suspects.push_back(find_culprit(entry.second));
+  for (const Kind kind : {Kind::preempted, Kind::off_cpu})
+    fold_stretching(by_chance[kind], suspects, chains_, *this);
+  fold_unexplained_stops(by_chance[Kind::off_cpu], by_chance[Kind::throttled]);
+  for (const auto& [kind, members] : by_chance) {
+    if (!members.empty()) suspects.push_back(find_culprit(members));
+  }
   sort_by_excess(suspects);
   fold_backlog(suspects, slow_requests, *this);
   sort_by_excess(suspects);
@@ -154,7 +160,9 @@ std::vector<Suspect> SuspectFinder::find_subtrees(const Members& members) const 
 Suspect SuspectFinder::find_culprit(const Members& members) const {
   Members caused;
   std::ranges::copy_if(members, std::back_inserter(caused), [this](const ChainExcess& each) {
-    return chains_[each.chain].back().role == Role::caused_by;
+    const Chain chain = chains_[each.chain];
+    return chain.back().role == Role::caused_by &&
+           (kind_of(chain) != Kind::throttled || blamer_.is_one_job(call_path_of(chain, stacks_)));
   });
   const std::vector<Suspect> culprits = find_subtrees(caused);
   const auto culprit = std::ranges::max_element(culprits, {}, &Suspect::excess);

@@ -65,6 +65,7 @@ LatencyReport rank_endpoints(const LatencyCollector& collector, const RequestCat
   LatencyReport report{.signs = catalog.signs,
                        .partial_requests = catalog.partial_requests,
                        .pool = catalog.pool,
+                       .host = catalog.host,
                        .blamer = collector.make_blamer()};
   // An overload is judged on all endpoints, even if only one is wanted.
   const auto is_wanted = [&](const EndpointLatency& each) { return !only || each.name == *only; };

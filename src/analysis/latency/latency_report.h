@@ -60,6 +60,7 @@ struct Blame {
   bool allocates = false;        // Garbage collections that it sets off are part of the time.
   CallCounts calls;
   std::optional<Hold> hold;
+  TextId rival{};  // For preemption: the command that had the CPUs, if one did for most of it.
 
   // If so, the chain's last two links are its sides.
   [[nodiscard]] bool is_deadlock() const { return !chain.empty() && chain.back().closes_cycle; }
@@ -78,7 +79,8 @@ struct Cause {
   std::uint64_t tail_requests = 0;
   Nanos p99_without = 0;
   RequestId example;
-  Nanos backlog = 0;  // The part of the excess spent in the queue that this cause leaves behind.
+  Nanos backlog = 0;    // The part of the excess spent in the queue that this cause leaves behind.
+  Nanos stretched = 0;  // The part in which the host kept this computation from running.
 };
 
 struct SlowRequest {
@@ -197,6 +199,7 @@ struct LatencyReport {
   std::vector<EndpointLatency> endpoints;  // Worst first.
   bool is_of_runs = false;                 // Each "request" is a run of a function that --handler matches.
   PoolPeak pool;
+  HostReport host;
   std::shared_ptr<const Blamer> blamer;  // What chose its functions, for other views of the same requests.
   std::optional<Overload> overload;
 

@@ -205,7 +205,8 @@ std::optional<Overload> find_overload(std::vector<EndpointLatency>& endpoints,
   worst->causes =
       causes_of_all(requests_in_overload(*worst, *where, collector), "", collector.chains(), blamer);
   // That requests wait for a CPU says less than which code has the CPUs.
-  std::ranges::stable_partition(worst->causes, [](const Cause& each) { return each.blame.names_code(); });
+  std::ranges::stable_partition(
+      worst->causes, [](const Cause& each) { return each.blame.names_code() || is_stop(each.blame.kind); });
   std::erase(worst->endpoints, kUnknownEndpoint);
   for (EndpointLatency& endpoint : endpoints) {
     if (std::ranges::count(worst->endpoints, endpoint.id) > 0)

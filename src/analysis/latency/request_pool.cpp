@@ -34,17 +34,18 @@ void RequestPool::name_endpoint(EndpointId endpoint, std::string_view name) {
 
 bool RequestPool::offer(const Request& request) {
   const auto blurred = [this](Nanos time) { return static_cast<std::uint64_t>(origin_ + time) >> kBlurBits; };
-  const std::uint64_t key = scramble(scramble(blurred(request.start)) + blurred(request.end));
+  const std::uint64_t key =
+      scramble(scramble(blurred(request.start + request.unseen)) + blurred(request.end));
   if (earlier_.contains(key)) {
     warnings_.add_once(Warning::duplicate_requests);
     return false;
   }
   if (seen_.size() < max_remembered_) seen_.push_back(key);
-  return sink_.offer(pooled(request));
+  return next().offer(pooled(request));
 }
 
 void RequestPool::take(const Request& request, const Path& path, std::vector<Annotation> annotations) {
-  sink_.take(pooled(request), path, std::move(annotations));
+  next().take(pooled(request), path, std::move(annotations));
 }
 
 Request RequestPool::pooled(Request request) const {
@@ -69,6 +70,7 @@ std::uint32_t RequestPool::end_recording(const RequestCatalog& catalog) {
   if (!catalog.endpoints.empty())
     signs_ = {signs_.tasks || catalog.signs.tasks, signs_.http || catalog.signs.http};
   pool_ = std::max(pool_, catalog.pool);
+  host_.add(catalog.host);
   if (earlier_.size() + seen_.size() > max_remembered_) earlier_.clear();
   earlier_.insert(seen_.begin(), seen_.end());
   seen_.clear();
@@ -78,7 +80,7 @@ std::uint32_t RequestPool::end_recording(const RequestCatalog& catalog) {
 
 // In a quiet moment, a service's background jobs are all that it does, and look like its requests.
 RequestCatalog RequestPool::catalog() const {
-  RequestCatalog catalog{endpoints_, signs_, partial_requests_, pool_};
+  RequestCatalog catalog{endpoints_, signs_, partial_requests_, pool_, host_};
   for (std::size_t index = 0; index < were_jobs_.size(); ++index)
     catalog.endpoints[index].listed &= !were_jobs_[index];
   return catalog;

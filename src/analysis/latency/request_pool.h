@@ -12,11 +12,11 @@
 #include <vector>
 
 #include "base/warnings.h"
-#include "model/request.h"
+#include "model/forwarding_sink.h"
 
 namespace longpole {
 
-class RequestPool final : public RequestSink {
+class RequestPool final : public ForwardingSink {
  public:
   static constexpr std::size_t kMaxEndpoints = 3000;
   // Past this many requests, those of earlier recordings are forgotten. If recordings come in time order, the
@@ -24,7 +24,7 @@ class RequestPool final : public RequestSink {
   static constexpr std::size_t kMaxRemembered = 2'000'000;
 
   RequestPool(RequestSink& sink, Warnings& warnings, std::size_t max_remembered = kMaxRemembered)
-      : sink_(sink), warnings_(warnings), max_remembered_(max_remembered) {}
+      : ForwardingSink(sink), warnings_(warnings), max_remembered_(max_remembered) {}
 
   // Applies to the recordings that follow.
   void set_replica(ReplicaId replica) { replica_ = replica; }
@@ -32,21 +32,15 @@ class RequestPool final : public RequestSink {
   std::uint32_t end_recording(const RequestCatalog& catalog);
   [[nodiscard]] RequestCatalog catalog() const;
 
-  [[nodiscard]] bool wants_annotations() const override { return sink_.wants_annotations(); }
   void set_origin(Nanos origin) override;
-  void set_wall_start(std::optional<WallTime> start) override { sink_.set_wall_start(start); }
   void name_endpoint(EndpointId endpoint, std::string_view name) override;
-  void label_next(const RequestLabels& labels) override { sink_.label_next(labels); }
   bool offer(const Request& request) override;
-  bool offer_partial(const Request& request) override { return sink_.offer_partial(pooled(request)); }
-  void end_stretch(Nanos from, Nanos until) override { sink_.end_stretch(from, until); }
+  bool offer_partial(const Request& request) override { return next().offer_partial(pooled(request)); }
   void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
-  RequestTimeline* wanted_timeline() override { return sink_.wanted_timeline(); }
 
  private:
   [[nodiscard]] Request pooled(Request request) const;
 
-  RequestSink& sink_;
   Warnings& warnings_;
   std::size_t max_remembered_;
   std::vector<Endpoint> endpoints_;
@@ -55,6 +49,7 @@ class RequestPool final : public RequestSink {
   RequestSigns signs_;
   std::uint64_t partial_requests_ = 0;
   PoolPeak pool_;
+  HostReport host_;
   boost::unordered_flat_set<std::uint32_t> tags_;
   boost::unordered_flat_set<std::uint64_t> earlier_;
 

@@ -11,7 +11,7 @@ void RequestRange::set_wall_start(std::optional<WallTime> start) {
   };
   from_ = place(since_, -kForever);
   to_ = place(until_, kForever);
-  next_.set_wall_start(start);
+  next().set_wall_start(start);
 }
 
 bool RequestRange::overlaps(const Request& request) {
@@ -21,7 +21,7 @@ bool RequestRange::overlaps(const Request& request) {
 }
 
 void RequestRange::end_stretch(Nanos from, Nanos until) {
-  next_.end_stretch(std::clamp(from_, from, std::max(from, until)), until);
+  next().end_stretch(std::clamp(from_, from, std::max(from, until)), until);
 }
 
 }  // namespace longpole

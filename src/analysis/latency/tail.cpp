@@ -91,6 +91,7 @@ class TailExplainer {
     Cause cause{suspect.blame, std::min<Nanos>(std::llround(suspect.excess), endpoint_excess)};
     cause.share = static_cast<double>(cause.excess) / static_cast<double>(endpoint_excess);
     cause.backlog = std::min<Nanos>(std::llround(suspect.backlog), cause.excess);
+    cause.stretched = std::min<Nanos>(std::llround(suspect.stretched), cause.excess);
 
     double affected = 0;
     double clearest = -1;
@@ -214,8 +215,10 @@ void rank_causes(EndpointLatency& endpoint, const TailExplainer& tail, const Sus
   }
   const UsualTime usual{pooled.p50, tail.upper_quartile() - pooled.p50};
   Comparison result = compare_tail(tail, ordinary, usual);
-  // If the slower group is large enough to include typical requests, being in it is not a tail problem.
-  if (speeds && speeds->slower_share > 1 - kTypicalBand.to) result.is_clear = false;
+  // If the slower group is large enough to include typical requests, being in it is not a tail problem. But
+  // no request is meant to be stopped.
+  if (speeds && speeds->slower_share > 1 - kTypicalBand.to)
+    result.is_clear = result.is_clear && is_stop(result.causes.front().blame.kind);
   conclude(std::move(result), ordinary, usual);
 }
 

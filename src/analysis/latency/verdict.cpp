@@ -13,7 +13,7 @@ bool stands_out(const Cause& cause, const Suspect& suspect, UsualTime usual) {
       cause.tail_requests < kLeastTailRequests)
     return false;
 
-  const bool is_starved = cause.blame.kind == Kind::runnable;
+  const bool is_starved = cause.blame.kind == Kind::runnable || is_stop(cause.blame.kind);
   const bool is_everyday = suspect.typical >= kEverydayShare * median;
   if (cause.excess < kJitter)
     return !is_starved && !is_everyday && !cause.blame.is_guess() &&

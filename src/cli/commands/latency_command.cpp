@@ -199,6 +199,7 @@ Command latency_command() {
        json_option(arguments->json)});
   std::ranges::move(request_options(arguments->query), std::back_inserter(options));
   add_live_options(options, arguments->common);
+  std::ranges::move(host_options(arguments->common.host, arguments->query), std::back_inserter(options));
   options.push_back(switch_option("--no-cpu-profile", "Go: leave the service's CPU profiler off",
                                   arguments->common.without_cpu_profiler));
   options.push_back(percent_option(

@@ -126,6 +126,8 @@ Command report_command() {
   std::ranges::move(request_options(arguments->query.requests), std::back_inserter(options));
   options.push_back(app_option(arguments->query.app_prefixes));
   add_live_options(options, arguments->source.common);
+  std::ranges::move(host_options(arguments->source.common.host, arguments->query.requests),
+                    std::back_inserter(options));
   return {"report", "Write the answer as one page that can be sent to a colleague", kReportExamples,
           std::move(options), [arguments](Warnings& warnings) { return run_report(*arguments, warnings); }};
 }

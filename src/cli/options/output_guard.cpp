@@ -9,6 +9,7 @@
 #include "io/file_identity.h"
 #include "io/rotating_log.h"
 #include "queries/sources/input_file.h"
+#include "recording/host_file.h"
 #include "recording/snapshot_notes.h"
 
 namespace longpole {
@@ -31,6 +32,7 @@ std::vector<std::string> log_files(const OutputPaths& paths) {
 std::vector<GuardedOutput> all_outputs(const OutputPaths& paths, const std::string& save) {
   std::vector<GuardedOutput> outputs;
   if (!save.empty()) outputs.push_back({"--save", save});
+  if (!save.empty()) outputs.push_back({"--save's file of host evidence", host_path(save)});
   for (const std::string& file : log_files(paths))
     outputs.push_back({file == paths.log ? "--log" : "an older file of --log", file});
   const bool has_result_file = !paths.result.empty() && paths.result != "-";
@@ -55,6 +57,7 @@ void refuse_inputs(const GuardedOutput& output, std::span<const SourceOptions> s
   for (const std::string& file : http.header_files) refuse_if_read(output, file);
   for (const SourceOptions& each : sources) {
     refuse_if_read(output, each.source == "-" ? "/dev/stdin" : each.source);
+    refuse_if_read(output, host_path(each.source));
     const std::string summary = summary_path(each.source);
     if (is_same_file(output.path, summary) && note_beside(each.source)) refuse_if_read(output, summary);
   }

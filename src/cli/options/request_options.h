@@ -11,5 +11,7 @@ namespace longpole {
 
 // --requests and --handler. They write into `query`, which must outlive them.
 std::vector<Option> request_options(LatencyQuery& query);
+// --host and --host-pid.
+std::vector<Option> host_options(HostOptions& host, LatencyQuery& query);
 
 }  // namespace longpole

@@ -43,6 +43,9 @@ std::vector<SourceOptions> SourceArguments::sources(std::span<const Format> want
     throw UsageError("a running service, or a source to be saved, cannot be pooled with others",
                      "Give one source.");
   }
+  if (common.host.pid && !is_live(sources.front()))
+    throw UsageError("--host-pid is for a running service, and a file brings its own evidence",
+                     "Leave it out.");
   guard_outputs(outputs, sources);
   return sources;
 }

@@ -45,7 +45,8 @@ void write_chain(Json& json, Chain chain, const StackTable& stacks) {
     if (link.is_presumed) json.field("presumed", true);
     if (link.closes_cycle) json.field("deadlock", true);
     if (link.kind == Kind::running) json.field("evidence", name_of(link.evidence));
-    if (link.detail != TextId::none && !link.has_call()) json.field("reason", stacks.text(link.detail));
+    if (link.detail != TextId::none && !link.has_call())
+      json.field(link.kind == Kind::preempted ? "process" : "reason", stacks.text(link.detail));
     json.key("stack").stack(stacks, link.stack);
     if (link.before != StackId::none) json.key("before").stack(stacks, link.before);
   });
@@ -64,6 +65,7 @@ void write_cause(Json& json, const Cause& cause, const StackTable& stacks) {
   json.field("excess_ns", cause.excess);
   json.field("share", cause.share);
   if (cause.backlog > 0) json.field("backlog_ns", cause.backlog);
+  if (cause.stretched > 0) json.field("off_cpu_ns", cause.stretched);
   json.field("tail_requests", cause.tail_requests);
   json.field("p99_without_ns", cause.p99_without);
   json.field("example", cause.example.to_string());
@@ -144,6 +146,17 @@ EndpointLatency abridged(EndpointLatency endpoint, bool is_in_full) {
   return endpoint;
 }
 
+void write_host(Json& json, const HostReport& host) {
+  json.key("host").object([&] {
+    json.field("evidence", name_of(host.level));
+    json.key("cpu_limit");
+    host.cpu_limit() ? json.value(host.cpu_limit().value()) : json.null();
+    json.field("throttled_ns", host.throttled);
+    json.field("frozen_ns", host.frozen);
+    if (host.processors > 0) json.field("processors", host.processors);
+  });
+}
+
 void write_tracing(Json& json, const TracingReport& tracing) {
   if (!tracing.cost) return;
   const TracingCost& cost = *tracing.cost;
@@ -168,6 +181,7 @@ void write_blame(Json& json, const Blame& blame, const StackTable& stacks) {
   json.field("function", blame.function);
   write_place(json, stacks, blame.frame);
   json.field("guessed", blame.is_guess());
+  if (blame.rival != TextId::none) json.field("process", stacks.text(blame.rival));
   write_wait_on(json, blame.wait_on);
   write_functions(json, "callers", blame.callers, stacks);
   write_functions(json, "via", blame.via, stacks);
@@ -202,6 +216,7 @@ void write_finding(Json& json, const WordedFinding& worded, const LatencyReport&
     json.field("kind", name_of(worded.blame == nullptr ? Kind::other : worded.blame->kind));
     if (worded.blame != nullptr) write_wait_on(json, worded.blame->wait_on);
     json.field("function", worded.function);
+    if (!worded.process.empty()) json.field("process", worded.process);
     json.field("text", worded.text);
     json.field("next", worded.next);
     json.key("also_hurts").array(finding.also_hurt, [&](std::size_t index) {
@@ -234,6 +249,7 @@ std::string latency_json(const LatencyReport& report, const Provenance& source, 
     });
   }
   write_tracing(json, source.tracing);
+  write_host(json, report.host);
   const auto listed = std::span(report.endpoints).first(std::min(report.endpoints.size(), limits.listed));
   json.objects("endpoints", listed, [&](const EndpointLatency& endpoint) {
     const auto rank = static_cast<std::size_t>(&endpoint - listed.data());

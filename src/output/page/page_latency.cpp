@@ -10,6 +10,7 @@
 #include "output/page/page_flames.h"
 #include "output/text/text_style.h"
 #include "output/words/backlog_words.h"
+#include "output/words/host_words.h"
 #include "output/words/replica_words.h"
 #include "output/words/tracing_words.h"
 #include "output/words/verdict_words.h"
@@ -138,6 +139,7 @@ std::size_t write_page_latency(Json& json, PageTables& tables, const Findings& f
   json.field("earlier_requests", runtime.earlier_requests);
   json.field("can_explain", latency.tracing.can_explain);
   json.field("tracing", tracing_in_words(latency.tracing));
+  json.field("machine", host_in_words(latency.report.host));
 
   const std::vector<EndpointLatency>& endpoints = latency.report.endpoints;
   const std::size_t in_full = std::min(endpoints.size(), kMaxEndpointsInFull);

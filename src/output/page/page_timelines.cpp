@@ -96,7 +96,8 @@ class TimelineWriter {
     });
     json_.key("pauses").array(timeline.pauses, [&](const Overlay& pause) {
       json_.tuple(pause.start - start_, pause.end - pause.start, stacks_.text(pause.reason),
-                  tables_.stack(stacks_, pause.culprit));
+                  tables_.stack(stacks_, is_stop(pause.kind) ? StackId::none : pause.culprit),
+                  name_of(pause.kind));
     });
   }
 

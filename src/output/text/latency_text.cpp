@@ -11,6 +11,7 @@
 #include "output/words/backlog_words.h"
 #include "output/words/chain_words.h"
 #include "output/words/finding_words.h"
+#include "output/words/host_words.h"
 #include "output/words/recorded_words.h"
 #include "output/words/replica_words.h"
 #include "output/words/tracing_words.h"
@@ -113,6 +114,7 @@ class LatencyPage {
                                         counted(requests, "request"), grouping,
                                         report.partial_requests > 0 ? partial : "")));
     if (source.tracing.cost) line("{}", style_.faint(tracing_in_words(source.tracing)));
+    if (can_explain_) line("{}", style_.faint(host_in_words(report.host)));
     if (report.has_backlog() && !runtime_.earlier_requests.empty()) line("{}", runtime_.earlier_requests);
     if (!can_explain_)
       line("Only percentiles: the recording lacks the events or names that would explain them.");

@@ -87,6 +87,11 @@ std::string hold_clause(const Blame& blame, const Hold& hold, const StackTable& 
 std::string culprit_clause(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime,
                            std::string_view subject) {
   const std::string state = fmt::format("{} {}", subject, verb_for(blame.kind, blame.wait_on, runtime));
+  if (blame.rival != TextId::none) return fmt::format("{}: {}", state, printable(stacks.text(blame.rival)));
+  if (is_stop(blame.kind))
+    return blame.frame == StackId::none
+               ? state
+               : fmt::format("{}, which {} spends", state, blamed_place(stacks, blame.frame));
   if (blame.frame == StackId::none) return state + ", and no one function brings that about";
   const std::string culprit = blamed_place(stacks, blame.frame);
   if (blame.kind == Kind::gc_pause)

@@ -75,8 +75,9 @@ std::string whereabouts(const Link& link, StackId blamed, const StackTable& stac
   return words;
 }
 
-std::string culprit_in_words(const Link& link, StackId blamed, const StackTable& stacks,
+std::string culprit_in_words(const Link& link, Kind caused, StackId blamed, const StackTable& stacks,
                              const RuntimeTraits& runtime) {
+  if (caused == Kind::throttled) return "the quota is spent" + whereabouts(link, blamed, stacks);
   if (link.kind != Kind::gc_pause) {
     return fmt::format("meanwhile {} are {}{}", runtime.cpus, link.kind == Kind::running ? "busy" : "blocked",
                        whereabouts(link, blamed, stacks));
@@ -107,7 +108,8 @@ std::string_view verb_for(Kind kind, WaitOn wait_on, const RuntimeTraits& runtim
 }
 
 std::string call_in_words(const Link& link, const StackTable& stacks) {
-  return link.has_call() ? ": " + shorten(printable(stacks.text(link.detail)), kCallWidth) : "";
+  const bool has_rival = link.kind == Kind::preempted && link.detail != TextId::none;
+  return link.has_call() || has_rival ? ": " + shorten(printable(stacks.text(link.detail)), kCallWidth) : "";
 }
 
 std::string blamed_place(const StackTable& stacks, StackId frame) {
@@ -137,7 +139,9 @@ std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const Stack
   for (std::size_t index = 0; index < chain.size(); ++index) {
     const Link& link = chain[index];
     if (link.role == Role::caused_by) {
-      sentences.push_back(culprit_in_words(link, blamed, stacks, runtime));
+      // Everyday work spends a quota too, and is not to blame for it.
+      if (kind_of(chain) != Kind::throttled || blamed != StackId::none)
+        sentences.push_back(culprit_in_words(link, kind_of(chain), blamed, stacks, runtime));
       continue;
     }
     const bool is_library = index > 0 && is_library_work(link, chain[index - 1], stacks, runtime);

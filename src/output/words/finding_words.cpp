@@ -13,6 +13,7 @@
 #include "output/text/text_style.h"
 #include "output/words/backlog_words.h"
 #include "output/words/cause_words.h"
+#include "output/words/host_words.h"
 #include "output/words/verdict_words.h"
 
 namespace longpole {
@@ -46,7 +47,7 @@ class FindingWriter {
                           blame_headline(endpoint_.causes[1].blame, stacks_, runtime_));
     }
     text += others_in_words("the same cause hurts", finding_, report_) + clause_beside() + ".";
-    std::string next = step_for(*blame_, stacks_);
+    std::string next = step();
     // Every service has some tail, such as the calls that reach a short deadline.
     if (cause.excess < kHostNoise)
       next = fmt::format("That is no fault if a p99 of {} is normal here. If it is too slow: {}",
@@ -75,33 +76,48 @@ class FindingWriter {
     if (!has_two_speeds) text += fmt::format(", and for {} of that {}", percent(share), clause());
     text += others_in_words("the same goes for", finding_, report_) + clause_beside() + ".";
     if (finding_.beside) {
-      std::array steps{
-          fmt::format("To speed up {}: {}", endpoint_name(endpoint_), step_for(*blame_, stacks_)),
-          step_beside()};
+      std::array steps{fmt::format("To speed up {}: {}", endpoint_name(endpoint_), step()), step_beside()};
       if (costly_part(endpoint_) == nullptr) std::swap(steps[0], steps[1]);
       return {finding_, blame_, function(), text,
               fmt::format("That is no fault if these times are normal here. {}", fmt::join(steps, " "))};
     }
     // No request needs to spend most of its time behind others.
     if (share >= 0.5 && (blame_->hold || traits_of(blame_->kind).strikes_by_chance()) && whole >= kHostNoise)
-      return {finding_, blame_, function(), text, step_for(*blame_, stacks_)};
+      return {finding_, blame_, function(), text, step()};
     return {finding_, blame_, function(), text,
             fmt::format("That is no fault if {} is normal here. If it is too slow: {} {}",
-                        format_duration(whole), step_for(*blame_, stacks_), if_slow_at_times())};
+                        format_duration(whole), step(), if_slow_at_times())};
   }
 
   [[nodiscard]] WordedFinding word() const {
-    if (finding_.basis == LatencyFinding::Basis::tail) return tail();
-    if (finding_.basis == LatencyFinding::Basis::typical) return typical();
-    WordedFinding worded = word_backlog(finding_, report_, runtime_, stacks_);
-    // A wait whose holder is unseen is still where requests are stuck.
-    if (blame_ != nullptr)
-      worded.function =
-          blame_->doubt == Doubt::holder_unseen ? std::string_view(blame_->function) : function();
+    WordedFinding worded = word_by_basis();
+    if (blame_ == nullptr) return worded;
+    worded.process = stacks_.text(blame_->rival);
+    worded.text += host_remark(*blame_, report_.host);
+    // A little preemption is normal on any host, but no other stop is.
+    if (is_stop(blame_->kind) && blame_->kind != Kind::preempted && blame_->kind != Kind::off_cpu)
+      worded.next = step();
+    worded.next += doubt_of_stop(*blame_, report_.host, runtime_);
     return worded;
   }
 
  private:
+  [[nodiscard]] WordedFinding word_by_basis() const {
+    if (finding_.basis == LatencyFinding::Basis::tail) return tail();
+    if (finding_.basis == LatencyFinding::Basis::typical) return typical();
+    WordedFinding worded = word_backlog(finding_, report_, runtime_, stacks_);
+    if (blame_ == nullptr) return worded;
+    // A wait whose holder is unseen is still where requests are stuck.
+    worded.function = blame_->doubt == Doubt::holder_unseen ? std::string_view(blame_->function) : function();
+    if (is_stop(blame_->kind)) worded.next = step();
+    return worded;
+  }
+
+  [[nodiscard]] std::string step() const {
+    return is_stop(blame_->kind) ? step_for_stop(*blame_, report_.host, stacks_, runtime_)
+                                 : step_for(*blame_, stacks_);
+  }
+
   [[nodiscard]] std::string_view function() const {
     const bool is_named = blame_->names_code() && stacks_.owner(blame_->frame) >= Owner::dependency;
     return is_named ? std::string_view(blame_->function) : "";

@@ -16,6 +16,7 @@ struct WordedFinding {
   std::string_view function;     // Empty if no code is to blame, or none can be named with confidence.
   std::string text;
   std::string next;
+  std::string_view process;  // The command that took the CPUs, if one is to blame.
 };
 
 // The result points into the report.

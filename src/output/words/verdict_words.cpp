@@ -45,6 +45,7 @@ std::string blame_headline(const Blame& blame, const StackTable& stacks, const R
     return own == other ? "likely deadlock in " + own
                         : fmt::format("likely deadlock of {} and {}", own, other);
   }
+  if (blame.rival != TextId::none) return "preemption by " + printable(stacks.text(blame.rival));
   if (const CallCounts& calls = blame.calls; calls.are_many) {
     return fmt::format("{} from {}{}", many_calls_in_words(blame), short_function(blame.function),
                        usual_calls_in_words(calls));
@@ -145,6 +146,9 @@ std::string two_speeds_in_words(const EndpointLatency& endpoint) {
 }
 
 std::string backlog_in_words(const Cause& cause) {
+  if (cause.stretched > 0 && cause.stretched >= cause.excess / 10)
+    return fmt::format("For {} of this, the host kept that code off the CPU.",
+                       format_duration(cause.stretched));
   if (cause.backlog == 0 || cause.backlog < cause.excess / 10) return {};
   return fmt::format("{} of this is spent afterwards, queuing behind others that it held up.",
                      format_duration(cause.backlog));

@@ -1,6 +1,7 @@
 #include "queries/sources/process_list.h"
 
 #include "base/error.h"
+#include "host/listeners.h"
 #include "runtimes/registry.h"
 
 namespace longpole {

@@ -35,7 +35,7 @@ Recording settle(const SourceOptions& source, std::string_view type, const Captu
   while (!input.next().empty()) {
   }
   input.keep();
-  return {input.name(), input.lasting_file(), spool};
+  return {input.name(), input.lasting_file(), spool, input.host()};
 }
 
 }  // namespace

@@ -37,6 +37,7 @@ class MetricsWriter {
     write_requests();
     write_ranking();
     write_collections();
+    write_throttling();
     write_snapshots();
     write_recording();
     write_cost();
@@ -116,6 +117,15 @@ class MetricsWriter {
     for (const TargetReading& target : targets_) {
       if (const auto bytes = target.collections.heap_bytes)
         page_.sample({{"target", target.label}}, static_cast<double>(*bytes));
+    }
+  }
+
+  // A zero would say that the target is not throttled, so one that cannot be seen has no sample.
+  void write_throttling() {
+    page_.begin("throttled_seconds_total", "counter", "How long its CPU quota has stopped the target.");
+    for (const TargetReading& target : targets_) {
+      if (target.status.has_host_evidence)
+        page_.sample({{"target", target.label}}, in_seconds(target.status.throttled_time));
     }
   }
 

@@ -56,6 +56,7 @@ void TargetReview::read(const RingSnapshot& ring_snapshot, std::size_t repeated,
   ring_snapshot.compose(ring_snapshot.pieces, [&](Bytes bytes) { file.write(bytes); });
 
   InputFile input({.path = file.readable_path(), .may_read_ahead = false});
+  input.set_host(ring_snapshot.host);
   Sinks sinks{.request_options = requests_,
               .memory = {{*this, *stacks_, input.warnings()}},
               .memory_query = {Allocations::off}};

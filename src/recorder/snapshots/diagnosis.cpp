@@ -52,12 +52,14 @@ Diagnosis diagnose(const std::filesystem::path& file, const Snapshot& snapshot, 
   });
   diagnosis.latency = if_answered([&] {
     InputFile input(source, {kNeverStop, is_about_memory ? unheeded : diagnosis.warnings});
+    input.set_host(snapshot.ring.host);
     return explain_latency(requests_in(input.runtime_of_trace(), input), query, stacks, input.warnings())
         .value();
   });
   if (const auto& slow = snapshot.trigger.slow) {
     diagnosis.offender = if_answered([&] {
       InputFile input(source, {kNeverStop, diagnosis.warnings});
+      input.set_host(snapshot.ring.host);
       return explain_request(requests_in(input.runtime_of_trace(), input), query,
                              {.sighting = {{slow->clock_origin + slow->request.start,
                                             slow->clock_origin + slow->request.end}}},

@@ -16,6 +16,7 @@
 #include "output/text/waterfall.h"
 #include "output/words/cause_words.h"
 #include "output/words/finding_words.h"
+#include "recording/host_file.h"
 
 namespace longpole {
 namespace {
@@ -223,6 +224,8 @@ Summary summarize_snapshot(const Snapshot& snapshot, const SnapshotCoverage& cov
     json.key("heap_profile")
         .raw(memory_json(briefly(*diagnosis.heap_growth), {snapshot.target}, stacks, false, {}));
   json.field("text", text);
+  if (snapshot.ring.host)
+    json.key(kHostEvidenceKey).raw(host_evidence_json(snapshot.ring.host(-kForever)) + '\n');
 
   Warnings warnings = diagnosis.warnings;
   warnings.add_all(snapshot.warnings);

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "model/heap_profile.h"
+#include "model/host_evidence.h"
 #include "model/runtime_traits.h"
 #include "recording/ring/ring.h"
 
@@ -23,6 +24,7 @@ struct RingSnapshot {
   bool has_paths = true;       // Its requests can be explained, and not only timed.
   // Each piece is a generation of the composed file, so a reading can tell where one begins.
   bool pieces_are_generations = false;
+  HostFeed host;
 };
 
 }  // namespace longpole

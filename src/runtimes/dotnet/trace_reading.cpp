@@ -76,7 +76,8 @@ Reading read_trace(Input& input, const Sinks& sinks) {
         RequestTracer::Options{
             .max_steps = sinks.request_options.is_frugal ? kFrugalSteps : RequestTracer::kStepsToExplain,
             .handler = sinks.request_options.handler,
-            .major_version = file.major_version()}));
+            .major_version = file.major_version(),
+            .host = sinks.request_options.ignores_host ? HostFeed() : input.host()}));
     for (const auto& [from, until] : file.gaps()) tracer->note_gap(from, until);
   }
   std::optional<MemoryPass> memory;

@@ -24,6 +24,7 @@ inline constexpr RuntimeTraits kTraits{
     .target_in_words = "its process id",
     .async_wait = "await",
     .cpus = "the pool's threads",
+    .processors_setting = "DOTNET_PROCESSOR_COUNT",
     .kind_words = kKindWords,
     .request_events = "Microsoft.AspNetCore.Hosting",
     .activity_events = "stack samples (Microsoft-DotNETCore-SampleProfiler)",

@@ -33,6 +33,7 @@ class GoRuntime final : public Runtime {
     if (const auto& to = sinks.requests) {
       TracerOptions options = tracer_options(sinks.request_options);
       options.is_prompt = sinks.on_generation != nullptr;
+      if (!sinks.request_options.ignores_host) options.host = input.host();
       passes.push_back(
           trace_requests(std::move(options), to->stacks, to->sink, reading.catalog, to->warnings));
     }

@@ -22,6 +22,7 @@ inline constexpr RuntimeTraits kTraits{
     .http_grouping = "handler",
     .waker = "the goroutine that will wake it",
     .timed_out_waker = "the goroutine that it gave up on",
+    .processors_setting = "GOMAXPROCS",
     .request_events = "trace tasks or net/http",
     .activity_events = "goroutine states",
     .collection_events = "GCBegin",

@@ -5,12 +5,14 @@
 #include <utility>
 
 #include "base/text.h"
+#include "recording/host_file.h"
 #include "runtimes/dotnet/dotnet_runtime.h"
 #include "runtimes/dotnet/live/memory_watch.h"
 #include "runtimes/dotnet/live/profile_capture.h"
 #include "runtimes/dotnet/live/recorder/recorder_connection.h"
 #include "runtimes/dotnet/live/requests/request_capture.h"
 #include "runtimes/dotnet/live/sessions/socket_transport.h"
+#include "runtimes/host_watch.h"
 #include "runtimes/registry.h"
 #include "runtimes/source_options.h"
 
@@ -34,8 +36,7 @@ class DotnetTarget final : public Target {
       throw UsageError("--requests tasks and --no-cpu-profile are for Go services",
                        "Use --max-overhead to make tracing cheaper.");
     }
-    return std::make_unique<Input>(record_requests(*transport(), {options.handler}, source_, context),
-                                   context.warnings);
+    return std::make_unique<Input>(record_watched({options.handler}, context), context.warnings);
   }
 
   Recording record_profile(std::string_view type, const CaptureContext& context) override {
@@ -44,8 +45,7 @@ class DotnetTarget final : public Target {
       return record_samples(*transport(), SampledThing::threads, source_, context);
     if (derived == ProfileType::alloc_space || derived == ProfileType::gc_triggers)
       return record_samples(*transport(), SampledThing::allocations, source_, context);
-    if (derived == ProfileType::critical_path)
-      return record_requests(*transport(), {.with_profiles = true}, source_, context);
+    if (derived == ProfileType::critical_path) return record_watched({.with_profiles = true}, context);
     throw Error(fmt::format("a .NET process has no profile of the type {}", shell_word(type)),
                 "Give --type one of: cpu, wall, critical-path, alloc_space, gc-triggers");
   }
@@ -54,6 +54,12 @@ class DotnetTarget final : public Target {
                             const CaptureContext& context) override {
     return watch_process_memory(*transport(), source_.duration.value_or(kDefaultDuration), source_.save,
                                 query, stacks, sinks, context);
+  }
+
+  std::optional<Process> local_process(Warnings& warnings) override {
+    std::optional<Process> process = socket().listener();
+    if (!process) warnings.add(Warning::host_unseen);
+    return process;
   }
 
   std::unique_ptr<Connection> connect(const ConnectionContext& context) override {
@@ -70,9 +76,21 @@ class DotnetTarget final : public Target {
  private:
   [[nodiscard]] ProcessId pid() const { return pid_ ? *pid_ : service_called(source_.source).pid; }
 
+  [[nodiscard]] DiagnosticsSocket socket() const {
+    return source_.source.starts_with('/') ? DiagnosticsSocket(source_.source) : DiagnosticsSocket(pid());
+  }
+
   [[nodiscard]] std::unique_ptr<Transport> transport() const {
-    return std::make_unique<SocketTransport>(
-        source_.source.starts_with('/') ? DiagnosticsSocket(source_.source) : DiagnosticsSocket(pid()));
+    return std::make_unique<SocketTransport>(socket());
+  }
+
+  Recording record_watched(CaptureAim aim, const CaptureContext& context) {
+    const std::shared_ptr<HostMonitor> monitor = watch_host(*this, source_.host, context.warnings);
+    if (monitor) aim.is_throttled = [&] { return monitor->throttled() > 0; };
+    Recording recording = record_requests(*transport(), aim, source_, context);
+    if (monitor) recording.host = feed_of(monitor->evidence(-kForever));
+    save_host_evidence(recording.lasting_file, recording.host, context.warnings);
+    return recording;
   }
 
   SourceOptions source_;

@@ -94,6 +94,8 @@ class RequestFinder {
   // Requests that were still running at the end of a window, and had been for half of it.
   [[nodiscard]] std::uint64_t outlasted_windows() const { return outlasted_windows_; }
 
+  [[nodiscard]] bool spans_gap(Nanos from, Nanos until) const;
+
  private:
   struct Open {
     std::uint64_t number = 0;
@@ -137,7 +139,7 @@ class RequestFinder {
   void on_stop_without_id(StepId step);
   void complete(Open& open, StepId stop);
   [[nodiscard]] bool is_mostly_stalled(Nanos from, Nanos until) const;
-  [[nodiscard]] bool spans_gap(Nanos from, Nanos until) const;
+
   [[nodiscard]] bool is_whole(const Open& open, Nanos from, Nanos until) const;
   EndpointId endpoint_of(const Open& open);
   bool is_stream(const Open& open);

@@ -34,12 +34,12 @@ constexpr int kRequestsPerGuessedRoute = 10;
 RequestTracer::RequestTracer(CodeMap& code, StackTable& stacks, RequestSink& sink, Warnings& warnings,
                              const Options& options)
     : warnings_(warnings),
-      sink_(sink),
       purpose_(options.purpose),
       namer_(code, stacks, warnings),
-      history_(stacks, purpose_ == Purpose::explain ? options.max_steps : kStepsToTime),
+      history_(stacks, purpose_ == Purpose::explain ? options.max_steps : kStepsToTime, options.host),
+      sink_(sink, history_.stops, !options.handler && purpose_ == Purpose::explain),
       flows_(history_),
-      finder_(history_, sink, warnings),
+      finder_(history_, sink_, warnings),
       async_calls_((purpose_ == Purpose::explain ? options.max_steps : kStepsToTime) / kStepsPerAwait),
       async_stacks_(async_calls_, history_, namer_, stacks,
                     [this](std::uint64_t activity) { return finder_.endpoint_number(activity); }),
@@ -48,14 +48,17 @@ RequestTracer::RequestTracer(CodeMap& code, StackTable& stacks, RequestSink& sin
   namer_.expect_no_rundown();
   history_.has_one_poller = options.major_version <= kLastWithOnePoller;
   if (options.handler)
-    runs_.emplace(*options.handler, async_calls_, async_stacks_, flows_, history_, sink, warnings);
+    runs_.emplace(*options.handler, async_calls_, async_stacks_, flows_, history_, sink_, warnings);
 }
 
 void RequestTracer::begin(const nettrace::TraceHeader& header) {
   header_ = header;
   history_.states.set_sample_period(header.sample_period);
   const nettrace::TraceHeader from_zero{.ticks_per_second = header.ticks_per_second};
-  sink_.set_origin(from_zero.since_start(header.start_ticks));
+  const Nanos origin = from_zero.since_start(header.start_ticks);
+  // A process's id is that of its first thread.
+  history_.stops.begin(origin, std::array{ThreadId{header.process_id}});
+  sink_.set_origin(origin);
   sink_.set_wall_start(header.start);
 }
 
@@ -129,7 +132,8 @@ void RequestTracer::on_event(const nettrace::Event& event) {
   const RequestEvent kind = request_events_(*event.type);
   ++seen_.at(index_of(kind));
   // A recorder's snapshot begins long after its trace's time zero.
-  if (!std::exchange(has_events_, true)) finder_.begin_stretch(stretch_start_ = now_);
+  if (!std::exchange(has_events_, true)) finder_.begin_stretch(first_event_ = stretch_start_ = now_);
+  history_.stops.note_event(now_);
   if (kind != RequestEvent::other) rundown_start_.reset();
   const Occurrence at{now_, event.thread, request_of(event.activity)};
   switch (kind) {
@@ -380,6 +384,7 @@ void RequestTracer::on_runtime_event(RequestEvent kind, const nettrace::Event& e
   PayloadCursor payload(event, header_.pointer_size);
   switch (kind) {
     case RequestEvent::thread_sample:
+      note_sampler_tick();
       at.stack = site_in(event.stack);
       flows_.on_sample(at, payload.u32() == kInNativeCode);
       break;
@@ -417,6 +422,18 @@ void RequestTracer::on_runtime_event(RequestEvent kind, const nettrace::Event& e
     case RequestEvent::suspend_begin: history_.pauses.on_suspend(at.thread, payload.u32(), now_); break;
     default: history_.pauses.on_restart(at.thread, now_);
   }
+}
+
+// The runtime's sampler ticks by the clock, so only a collection, a stop or the end of a burst makes it miss
+// a turn.
+void RequestTracer::note_sampler_tick() {
+  constexpr Nanos kShortestRestBetweenBursts = 500 * kMillisecond;
+  const Nanos last = std::exchange(last_sample_, now_).value_or(now_);
+  if (now_ - last < Stops::kShortestStall + 2 * header_.sample_period || finder_.spans_gap(last, now_) ||
+      (history_.states.is_on_demand() && now_ - last >= kShortestRestBetweenBursts) ||
+      history_.pauses.touches(last))
+    return;
+  history_.stops.note_missed_sample(last, now_, true);
 }
 
 void RequestTracer::on_code_event(const nettrace::Event& event) {
@@ -494,6 +511,12 @@ TracedRequests RequestTracer::finish() {
     traced.async_methods = runs_->methods_seen();
   }
   traced.catalog.pool = flows_.pool_peak();
+  const bool is_sampled = seen(RequestEvent::thread_sample) > 0 && !history_.states.is_on_demand();
+  traced.catalog.host =
+      history_.stops.report(report_.windows.empty() ? first_event_ : report_.windows.front().start,
+                            window_end_.value_or(rundown_start_.value_or(now_)), is_sampled, warnings_);
+  traced.catalog.host.processors = header_.processors;
+  sink_.warn_of_estimates(warnings_);
   if (!report_.windows.empty() && traced.counts.changed_thread > 0 && seen(RequestEvent::wait_begin) == 0)
     warnings_.add(Warning::awaits_unseen);
   if (longest_contention_ >= kLongSilence && !has_lock_owner_) warnings_.add(Warning::lock_holder_unknown);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "model/tracing_report.h"
+#include "paths/stopped_arrivals.h"
 #include "runtimes/dotnet/requests/flow_tracker.h"
 #include "runtimes/dotnet/requests/handler_runs.h"
 #include "runtimes/dotnet/requests/request_finder.h"
@@ -50,6 +51,7 @@ class RequestTracer : public EventPass {
     std::size_t max_steps = kStepsToExplain;
     std::optional<Pattern> handler;
     int major_version = 0;  // Of the runtime, if it is known.
+    HostFeed host;
   };
 
   RequestTracer(CodeMap& code, StackTable& stacks, RequestSink& sink, Warnings& warnings,
@@ -74,6 +76,7 @@ class RequestTracer : public EventPass {
  private:
   [[nodiscard]] std::uint64_t seen(RequestEvent kind) const { return seen_.at(index_of(kind)); }
   void check_clock(Nanos time);
+  void note_sampler_tick();
   StackId name(std::span<const Address> addresses);
   StackId site_in(std::span<const Address> addresses);
   StackId completer_of(std::span<const Address> addresses);
@@ -99,10 +102,11 @@ class RequestTracer : public EventPass {
   void list_missing(TracedRequests& traced) const;
 
   Warnings& warnings_;
-  RequestSink& sink_;
+
   Purpose purpose_;
   StackNamer namer_;
   History history_;
+  StoppedArrivals sink_;
   FlowTracker flows_;
   RequestFinder finder_;
   AsyncCalls async_calls_;
@@ -131,6 +135,8 @@ class RequestTracer : public EventPass {
   std::optional<Nanos> rundown_start_;  // Set if nothing but the rundown has come since then.
   std::uint64_t unfinished_ = 0;
   Nanos stepped_back_at_ = -1;
+  Nanos first_event_ = 0;
+  std::optional<Nanos> last_sample_;
   Nanos overdue_checked_at_ = 0;
 };
 

@@ -23,6 +23,10 @@ class GcPauses {
   // Events are missing from here on, so what is under way will not be seen to end.
   void abandon();
 
+  // Whether there has been a pause since then, or is one now.
+  [[nodiscard]] bool touches(Nanos since) const {
+    return open_ || (!all_.list().empty() && all_.list().back().end > since);
+  }
   [[nodiscard]] const Pauses& all() const { return all_; }
 
  private:

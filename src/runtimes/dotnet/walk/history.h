@@ -1,6 +1,9 @@
 // Everything that the walker needs to know about a process's recent past.
 #pragma once
 
+#include <utility>
+
+#include "paths/stops.h"
 #include "runtimes/dotnet/symbols/call_sites.h"
 #include "runtimes/dotnet/symbols/stack_traits.h"
 #include "runtimes/dotnet/walk/gc_pauses.h"
@@ -14,13 +17,14 @@
 namespace longpole::dotnet {
 
 struct History {
-  History(StackTable& stacks, std::size_t max_steps)
+  History(StackTable& stacks, std::size_t max_steps, HostFeed host)
       : traits(stacks),
         sites(stacks, traits),
         steps(max_steps),
         states(traits),
         inference(states, traits),
         pauses(stacks),
+        stops(std::move(host), stacks, states),
         calls(stacks) {}
 
   // A semaphore shows only in the stack of whoever releases it.
@@ -41,6 +45,7 @@ struct History {
   SampleInference inference;
   LockOwners owners;
   GcPauses pauses;
+  Stops stops;
   ClientCalls calls;
   RuntimeWork runtime_work;
   SocketBacklog sockets;

@@ -74,6 +74,7 @@ void PathWalker::explain(Cursor cursor, Nanos floor, Context context) {
 PathWalker::Cursor PathWalker::step_back(StepId id, const Step& step, Nanos floor, Context& context) {
   if (step.hands_off() && step.activity != 0) context.activity = step.activity;
   if (step.source != Kind::other) context.source = step.source;
+  context.thread = step.thread;
   if (step.stack != StackId::none) context.next_stack = step.stack;
   Cursor cursor;
   switch (step.type) {
@@ -118,8 +119,11 @@ Nanos PathWalker::backlog_since(const Step* poll) const {
 
 // Queued work, like running work, cannot go on during a pause, so the pause is blamed for the overlap.
 Nanos PathWalker::add_queued(Nanos start, Nanos end, const Context& context) {
-  add(context.nesting,
-      {.start = start, .end = end, .link = {.kind = Kind::runnable}, .paused = Paused::always});
+  add(context.nesting, {.start = start,
+                        .end = end,
+                        .link = {.kind = Kind::runnable},
+                        .paused = Paused::always,
+                        .thread = context.thread});
   return start;
 }
 
@@ -326,14 +330,18 @@ void PathWalker::add_state(ThreadId thread, const ThreadState& state, Evidence e
                            const Context& context, WaitOn work) {
   Nesting nesting = context.nesting;
   nesting.link = nesting.link_for_work;
-  add(nesting, {.start = state.first,
-                .end = state.last,
-                .link = {.kind = state.kind,
-                         .evidence = evidence,
-                         .wait_on = state.kind == Kind::running ? work : WaitOn::unknown,
-                         .stack = state.stack},
-                .actor = as_actor(thread),
-                .paused = state.kind == Kind::running ? Paused::always : Paused::if_it_ends_soon_after});
+  add(nesting,
+      {.start = state.first,
+       .end = state.last,
+       .link = {.kind = state.kind,
+                .evidence = evidence,
+                .wait_on = state.kind == Kind::running ? work : WaitOn::unknown,
+                .stack = state.stack},
+       .actor = as_actor(thread),
+       .paused = state.kind == Kind::running ? Paused::always : Paused::if_it_ends_soon_after,
+       .wait_end = state.kind == Kind::running ? std::max(state.last, context.busy_until) : state.last,
+       .wait_start = state.kind == Kind::running ? std::min(state.first, context.busy_from) : state.first,
+       .thread = thread});
 }
 
 void PathWalker::add_running(const Step& since, Nanos start, Nanos end, const Context& context) {
@@ -342,6 +350,8 @@ void PathWalker::add_running(const Step& since, Nanos start, Nanos end, const Co
   if (states_.empty()) states_.push_back({.first = start, .last = end, .evidence = Evidence::next_event});
   // A call that is not awaited blocks its thread until the answer comes.
   Context in_call = context;
+  in_call.busy_from = start;
+  in_call.busy_until = end;
   in_call.nesting.call = since.type == StepType::client_call ? since.call : ClientCallId::none;
   const WaitOn work = history_.runtime_work.during(since.thread, start, end);
   const bool blocks_in_call = in_call.nesting.call != ClientCallId::none &&
@@ -435,12 +445,15 @@ void PathWalker::add_other_thread(ThreadId thread, Nanos start, Nanos end, const
   if (end <= start) return;
   history_.states.between(thread, start, end, states_);
   if (states_.empty()) add_wait(Kind::other, start, end, context);
+  Context on_thread = context;
+  on_thread.busy_from = start;
+  on_thread.busy_until = end;
   for (const ThreadState& state : states_) {
     if (!history_.traits.is_owned(state.stack) || history_.traits.of(state.stack).signs.is_idle) {
       add_wait(Kind::other, state.first, state.last, context);
       continue;
     }
-    add_state(thread, state, state.evidence, context);
+    add_state(thread, state, state.evidence, on_thread);
   }
 }
 
@@ -452,7 +465,8 @@ void PathWalker::add_wait(Kind kind, Nanos start, Nanos end, const Context& cont
   add(context.nesting, {.start = start,
                         .end = end,
                         .link = {.kind = kind, .stack = names_completer ? context.completer : StackId::none},
-                        .paused = context.is_overdue ? Paused::always : Paused::if_it_ends_soon_after});
+                        .paused = context.is_overdue ? Paused::always : Paused::if_it_ends_soon_after,
+                        .thread = context.thread});
 }
 
 void PathWalker::limit_gains(StepId last_resumed) {

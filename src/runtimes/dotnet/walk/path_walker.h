@@ -30,7 +30,7 @@ class PathWalker {
   PathWalker(History& history, Warnings& warnings)
       : history_(history),
         warnings_(warnings),
-        builder_(history.pauses.all(), history.states),
+        builder_(history.stops, history.pauses.all(), history.states),
         chains_(history.traits) {}
 
   // Valid until the next call.
@@ -73,6 +73,10 @@ class PathWalker {
     StackId completer{};          // What completed the task that the innermost wait is for.
     const Step* await = nullptr;  // The innermost wait's beginning.
     Kind source = Kind::other;
+    ThreadId thread{};  // That of the last step, which ended whatever wait comes before it.
+    // The time on a thread that is being explained. Samples may divide it into several states.
+    Nanos busy_from = kForever;
+    Nanos busy_until = 0;
     bool is_overdue = false;
     bool is_behind_holder = false;  // The next await that is crossed is the last of whoever released.
     int depth = 0;

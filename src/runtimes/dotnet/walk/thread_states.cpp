@@ -234,6 +234,33 @@ std::optional<Holder> ThreadStates::holder_for(ThreadId waiter, const ThreadStat
   return found;
 }
 
+StackId ThreadStates::spender(Nanos from, Nanos until) const {
+  struct Use {
+    Nanos time = 0;
+    std::pair<Nanos, StackId> longest;
+  };
+  const StackTable& stacks = traits_.stacks();
+  std::map<FunctionId, Use> by_job;
+  Nanos total = 0;
+  for (const auto& [id, thread] : threads_) {
+    for (const ThreadState& state : overlapping(thread.states, from, until)) {
+      if (state.kind != Kind::running) continue;
+      const Nanos time = std::min(state.last, until) - std::max(state.first, from) +
+                         (state.is_from_kernel ? cpu_period_ : sample_period_);
+      FunctionId job{};
+      for (StackId frame = state.stack; frame != StackId::none; frame = stacks.caller(frame))
+        job = stacks.owner(frame) == Owner::user ? stacks.function(frame) : job;
+      Use& use = by_job[job];
+      use = {use.time + time, std::max(use.longest, {time, state.stack})};
+      total += time;
+    }
+  }
+  const auto most = std::ranges::max_element(by_job, {}, [](const auto& entry) { return entry.second.time; });
+  const bool is_one_job =
+      most != by_job.end() && most->first != FunctionId::none && 2 * most->second.time >= total;
+  return is_one_job ? most->second.longest.second : StackId::none;
+}
+
 std::optional<CpuHogs::Hog> ThreadStates::hog(Nanos from, Nanos until) const {
   struct Tally {
     int sightings = 0;

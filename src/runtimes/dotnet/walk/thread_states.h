@@ -69,6 +69,8 @@ class ThreadStates final : public CpuHogs {
 
   // What held half of the thread pool meanwhile, if one function did.
   [[nodiscard]] std::optional<Hog> hog(Nanos from, Nanos until) const override;
+  // A job is known by the outermost of the user's methods in its stacks.
+  [[nodiscard]] StackId spender(Nanos from, Nanos until) const override;
 
  private:
   struct Thread {

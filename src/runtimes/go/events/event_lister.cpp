@@ -19,7 +19,7 @@ constexpr std::array<std::string_view, 5> kProcStatuses{"", "running", "idle", "
 
 class EventLister : public Observer<ScheduledGoroutine> {
  public:
-  static constexpr bool kWantsThreads = true;
+  [[nodiscard]] static bool wants_threads() { return true; }
 
   EventLister(const EventFilter& filter, StackTable& stacks, std::function<void(const ListedEvent&)> on_event,
               Warnings& warnings)

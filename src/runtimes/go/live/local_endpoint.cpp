@@ -4,10 +4,14 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 
 #include "base/text.h"
+#include "host/counter_file.h"
+#include "host/listeners.h"
 #include "io/read_to_end.h"
 #include "runtimes/go/live/page.h"
+#include "runtimes/go/live/process_version.h"
 
 namespace longpole::go {
 namespace {
@@ -42,7 +46,48 @@ bool serves_own_pages(const PprofEndpoint& endpoint, const Process& process) {
   }
 }
 
+// Another user's descriptors are hidden, but its command line is not, and the pages give theirs.
+std::optional<Process> find_by_command_line(const PprofEndpoint& endpoint, std::vector<Process> candidates) {
+  if (candidates.empty()) return std::nullopt;
+  try {
+    const std::string line = text_of_page(endpoint, "cmdline") + '\0';
+    std::erase_if(candidates, [&](const Process& each) { return each.read("cmdline") != line; });
+  } catch (const Error&) {
+    return std::nullopt;
+  } catch (const HttpCancelled&) {
+    return std::nullopt;
+  }
+  return candidates.size() == 1 ? std::optional(candidates.front()) : std::nullopt;
+}
+
 }  // namespace
+
+std::optional<Process> find_process_behind(const PprofEndpoint& endpoint, Warnings& warnings) {
+  const std::string& path = endpoint.http.unix_socket;
+  if (path.empty() && !is_this_machine(endpoint.base.host)) return std::nullopt;
+  const std::vector<ListeningSocket> sockets =
+      path.empty() ? sockets_at_port(static_cast<std::uint16_t>(number_at(endpoint.base.port, 0)))
+                   : sockets_at_path(path);
+  if (sockets.empty()) return std::nullopt;
+
+  std::vector<Process> closed_to_us;
+  // A supervisor may hold the socket that it passed on, and is older than its child.
+  const std::vector<Process> processes = all_processes();
+  for (const Process& process : processes | std::views::reverse) {
+    if (has_any_open(process, sockets)) {
+      if (process_version(process)) return process;
+      warnings.add(Warning::host_unseen, fmt::format("{} listens there, and is no Go program", process.name));
+      return std::nullopt;
+    }
+    const bool may_own = std::ranges::any_of(sockets, [&](const ListeningSocket& each) {
+      return each.user.value_or(process.user) == process.user;
+    });
+    if (may_own && process.list("fd").empty()) closed_to_us.push_back(process);
+  }
+  std::optional<Process> found = find_by_command_line(endpoint, std::move(closed_to_us));
+  if (!found) warnings.add(Warning::host_unseen);
+  return found;
+}
 
 PprofEndpoint find_pprof_endpoint(const Process& process, const HttpSettings& http) {
   const std::string who = fmt::format("process {} ({})", process.pid, process.name);

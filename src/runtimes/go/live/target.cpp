@@ -14,6 +14,7 @@
 #include "runtimes/go/trace_input.h"
 #include "runtimes/go/traits.h"
 #include "runtimes/go/wire/header.h"
+#include "runtimes/host_watch.h"
 #include "runtimes/registry.h"
 
 namespace longpole::go {
@@ -50,7 +51,7 @@ class GoTarget final : public Target {
   std::unique_ptr<Input> trace_requests(const RequestOptions& /*options*/,
                                         const CaptureContext& context) override {
     locate();
-    return open_trace({.with_cpu_profiler = !source_.without_cpu_profiler}, context);
+    return open_watched_trace(!source_.without_cpu_profiler, context);
   }
 
   Recording record_profile(std::string_view type, const CaptureContext& context) override {
@@ -65,12 +66,14 @@ class GoTarget final : public Target {
                               fmt::join(served_profile_types(), ", ")));
     }
     const std::unique_ptr<Input> input =
-        open_trace({.with_cpu_profiler = counts_in(*derived, Kind::running)}, context);
+        derived == ProfileType::critical_path
+            ? open_watched_trace(true, context)
+            : open_trace({.with_cpu_profiler = counts_in(*derived, Kind::running)}, context);
     const auto spool = std::make_shared<Spool>();
     input->copy_to(*spool);
     runtime().read(*input, {});
     // Prefer the saved copy to the spool, since it ends at a whole generation.
-    return {input->name(), input->file(), input->file().empty() ? spool : nullptr};
+    return {input->name(), input->file(), input->file().empty() ? spool : nullptr, input->host()};
   }
 
   MemoryOrigin watch_memory(MemoryQuery /*query*/, StackTable& stacks, MemorySinks sinks,
@@ -98,6 +101,11 @@ class GoTarget final : public Target {
     return make_heap_profiler(endpoint_, source_.save);
   }
 
+  std::optional<Process> local_process(Warnings& warnings) override {
+    if (is_url_) return find_process_behind(endpoint_, warnings);
+    return process_ ? *process_ : service_called(source_.source);
+  }
+
   std::unique_ptr<Connection> connect(const ConnectionContext& context) override {
     locate();
     // A request is followed across one gap between captures, but not always across two.
@@ -118,6 +126,13 @@ class GoTarget final : public Target {
       throw Error(name() + " has exited", "`longpole ps` lists the processes that run here.");
     endpoint_ = find_pprof_endpoint(process_ ? *process_ : service_called(source_.source), source_.http);
     endpoint_.duration = source_.duration;
+  }
+
+  std::unique_ptr<Input> open_watched_trace(bool with_cpu_profiler, const CaptureContext& context) {
+    HostFeed host = live_feed(watch_host(*this, source_.host, context.warnings));
+    std::unique_ptr<Input> input = open_trace({.with_cpu_profiler = with_cpu_profiler}, context);
+    input->set_host(std::move(host));
+    return input;
   }
 
   [[nodiscard]] std::unique_ptr<Input> open_trace(TraceRequest request, const CaptureContext& context) const {

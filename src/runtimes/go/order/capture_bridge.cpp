@@ -42,7 +42,7 @@ struct Standing {
 // Each generation states where everything stood as it began, so it alone gives the state at either end.
 class StandingFinder : public Observer<ScheduledGoroutine> {
  public:
-  static constexpr bool kWantsThreads = true;
+  [[nodiscard]] static bool wants_threads() { return true; }
 
   StandingFinder(Standing& standing, bool at_end) : standing_(standing), at_end_(at_end) {}
 

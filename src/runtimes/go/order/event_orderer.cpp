@@ -172,7 +172,9 @@ class EventOrderer::Merger {
 
   LONGPOLE_INLINE void write(const ScheduledEvent& event, std::uint64_t ticks, std::uint64_t thread) {
     std::uint64_t* out = out_;
-    *out++ = EventHead{event.type, event.has_new_target, slot_of(event.self), slot_of(event.target)}.packed();
+    *out++ = EventHead{event.type, event.has_new_target, slot_of(event.self), slot_of(event.target),
+                       false,      with_threads_}
+                 .packed();
     *out++ = scale_.convert(ticks);
     if (with_threads_) *out++ = thread;
     copy_arguments(event.type, event.arguments.data(), out);

@@ -15,7 +15,7 @@ namespace longpole::go {
 // A live goroutine's place in a table. Places are reused.
 enum class Slot : std::uint32_t { none };
 
-// In a run, each event is one word for this head, one for its time, one for its thread if asked for,
+// In a run, each event is one word for this head, one for its time, one for its thread if the head says so,
 // and then its arguments.
 struct EventHead {
   go_trace::Type type{};
@@ -24,18 +24,22 @@ struct EventHead {
   Slot target{};
   // Its timestamp may lie after the end of its generation.
   bool may_be_late = false;
+  bool has_thread = false;
 
   static constexpr int kSlotBits = 24;
 
   [[nodiscard]] constexpr std::uint64_t packed() const {
     return static_cast<std::uint64_t>(type) | static_cast<std::uint64_t>(has_new_target) << 8 |
-           static_cast<std::uint64_t>(may_be_late) << 9 | static_cast<std::uint64_t>(self) << 16 |
-           static_cast<std::uint64_t>(target) << (16 + kSlotBits);
+           static_cast<std::uint64_t>(may_be_late) << 9 | static_cast<std::uint64_t>(has_thread) << 10 |
+           static_cast<std::uint64_t>(self) << 16 | static_cast<std::uint64_t>(target) << (16 + kSlotBits);
   }
   static constexpr EventHead from(std::uint64_t word) {
-    return {static_cast<go_trace::Type>(word & 0xff), (word >> 8 & 1) != 0,
+    return {static_cast<go_trace::Type>(word & 0xff),
+            (word >> 8 & 1) != 0,
             static_cast<Slot>(word >> 16 & ((1U << kSlotBits) - 1)),
-            static_cast<Slot>(word >> (16 + kSlotBits)), (word >> 9 & 1) != 0};
+            static_cast<Slot>(word >> (16 + kSlotBits)),
+            (word >> 9 & 1) != 0,
+            (word >> 10 & 1) != 0};
   }
 };
 

@@ -18,7 +18,7 @@ struct Event {
   go_trace::Type type{};
   go_trace::Arguments arguments{};
   Nanos time = 0;
-  ThreadId thread{};            // Set only if the observer's kWantsThreads is true.
+  ThreadId thread{};            // Sure to be set only if the observer wants_threads().
   Goroutine* self = nullptr;    // The goroutine that its thread held before the event, if any.
   Goroutine* target = nullptr;  // The goroutine that it creates, starts, wakes or describes.
 };
@@ -29,10 +29,10 @@ template <class GoroutineState>
 struct Observer {
   using Goroutine = GoroutineState;
 
-  static constexpr bool kWantsThreads = false;
   // If true, the observer's events and samples may come without their goroutines.
   static constexpr bool kWantsOnlySparseEvents = false;
 
+  [[nodiscard]] static bool wants_threads() { return false; }
   void begin_generation(const go_trace::Generation& /*generation*/, const TraceClock& /*clock*/) {}
   void on_sample(const go_trace::Generation::CpuSample& /*sample*/, Nanos /*time*/, Goroutine* /*sampled*/) {}
   // Comes every few thousand events.
@@ -49,7 +49,7 @@ class ObserverPass final : public TracePass {
   template <class... Arguments>
   explicit ObserverPass(Arguments&&... arguments) : observer_(std::forward<Arguments>(arguments)...) {}
 
-  [[nodiscard]] bool wants_threads() const override { return ObserverType::kWantsThreads; }
+  [[nodiscard]] bool wants_threads() const override { return observer_.wants_threads(); }
   [[nodiscard]] bool wants_only_sparse_events() const override {
     return ObserverType::kWantsOnlySparseEvents;
   }
@@ -82,7 +82,7 @@ class ObserverPass final : public TracePass {
         observer_.on_break(alive_, time);
       } else {
         Event<Goroutine> event{.type = type, .time = time};
-        copy_arguments(type, words + 2, event.arguments.data());
+        copy_arguments(type, words + (EventHead::from(*words).has_thread ? 3 : 2), event.arguments.data());
         observer_.on_event(event);
       }
     }
@@ -132,7 +132,7 @@ class ObserverPass final : public TracePass {
     Event<Goroutine> event{.type = type,
                            .time = is_doubtful ? clock_.advance_warily_to(dated) : clock_.advance_to(dated)};
     if (is_sparse(type) && sparse_ != nullptr) sparse_->push_back({at - 2, event.time});
-    if constexpr (ObserverType::kWantsThreads) event.thread = ThreadId{*at++};
+    if (head.has_thread) event.thread = ThreadId{*at++};
     copy_arguments(type, at, event.arguments.data());
 
     if (head.has_new_target) alive_.add(head.target, GoroutineId{event.arguments[0]});

@@ -34,7 +34,6 @@ class TracePass {
   TracePass& operator=(const TracePass&) = delete;
   virtual ~TracePass() = default;
 
-  // Passes that differ in this cannot share a sequencer.
   [[nodiscard]] virtual bool wants_threads() const = 0;
   [[nodiscard]] virtual bool wants_only_sparse_events() const = 0;
   [[nodiscard]] virtual const TraceClock& clock() const = 0;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/inline.h"
+#include "paths/stopped_arrivals.h"
 #include "runtimes/go/order/observer.h"
 #include "runtimes/go/requests/annotator.h"
 #include "runtimes/go/requests/carried_requests.h"
@@ -39,13 +40,13 @@ class RequestTracer : public Observer<TracedGoroutine> {
       : options_(std::move(options)),
         wants_annotations_(sink.wants_annotations()),
         stacks_(stacks),
-        sink_(sink),
         catalog_(catalog),
         symbols_(stacks, warnings),
         traits_(stacks, options_.handler),
-        span_recorder_(stacks, traits_),
+        span_recorder_(stacks, traits_, options_.host),
+        sink_(sink, span_recorder_.history().stops, !options_.handler),
         endpoints_(sink, warnings),
-        outlet_(sink, PathWalker(span_recorder_.history(), traits_, warnings), endpoints_, warnings),
+        outlet_(sink_, PathWalker(span_recorder_.history(), traits_, warnings), endpoints_, warnings),
         clock_(warnings),
         streams_(traits_),
         served_(traits_, streams_, endpoints_, outlet_, options_.is_prompt),
@@ -53,16 +54,19 @@ class RequestTracer : public Observer<TracedGoroutine> {
                options_.mode == RequestMode::automatic),
         http_(traits_, streams_, tasks_, served_, endpoints_, outlet_, clock_,
               options_.mode != RequestMode::tasks),
-        open_({traits_, span_recorder_, streams_, tasks_, http_, served_, endpoints_, outlet_, sink},
+        open_({traits_, span_recorder_, streams_, tasks_, http_, served_, endpoints_, outlet_, sink_},
               options_.mode != RequestMode::tasks),
         runs_(stacks, traits_, span_recorder_.history().spans, http_),
         annotator_(tasks_, outlet_),
         carried_(stacks),
         warnings_(warnings) {}
 
+  [[nodiscard]] bool wants_threads() const { return options_.host != nullptr; }
+
   void begin_generation(const go_trace::Generation& generation, const TraceClock& clock) {
     sink_.set_origin(clock.origin());
     if (generation_ == nullptr) sink_.set_wall_start(clock.start());
+    prepare_stops(generation, clock);
     clock_.begin_generation(clock);
     generation_ = &generation;
     symbols_.load(generation);
@@ -75,8 +79,10 @@ class RequestTracer : public Observer<TracedGoroutine> {
   LONGPOLE_INLINE void on_event(const Event<Goroutine>& event) {
     const auto stack = [&](std::size_t argument) { return symbols_.stack(event.arguments[argument]); };
     const Nanos now = event.time;
+    span_recorder_.history().span_stops.begin_event(now, event.thread);
 
     switch (event.type) {
+      case Type::ProcsChange: processors_ = event.arguments[0]; break;
       case Type::GoStart: span_recorder_.resume(*event.target, now, Kind::running); break;
       case Type::GoStop: suspend(*event.self, now, Kind::runnable, stack(1)); break;
       case Type::GoBlock: suspend(*event.self, now, reasons_.kind(event.arguments[0]), stack(1)); break;
@@ -139,6 +145,8 @@ class RequestTracer : public Observer<TracedGoroutine> {
   }
 
   void on_sample(const go_trace::Generation::CpuSample& sample, Nanos now, Goroutine* sampled) {
+    span_recorder_.history().span_stops.begin_event(
+        now, wants_threads() ? ThreadId{sample.thread} : ThreadId::none);
     if (sampled == nullptr || sampled->kind != Kind::running) return;
     const StackId stack = symbols_.stack(sample.stack);
     span_recorder_.catch_at(*sampled, now, stack);
@@ -181,6 +189,8 @@ class RequestTracer : public Observer<TracedGoroutine> {
   }
 
   void end_generation(GoroutineTable<Goroutine>& alive, Nanos now) {
+    end_ = now;
+    span_recorder_.history().span_stops.begin_event(now, ThreadId::none);
     carried_.clear();
     if (options_.is_prompt) release(false);
     outlet_.catch_up();
@@ -217,6 +227,11 @@ class RequestTracer : public Observer<TracedGoroutine> {
     release(true);
     outlet_.catch_up();
     catalog_ = endpoints_.catalog();
+    const History& history = span_recorder_.history();
+    catalog_.host =
+        history.stops.report(0, end_, 2 * history.span_stops.profiled_time(end_) > end_, warnings_);
+    catalog_.host.processors = processors_;
+    sink_.warn_of_estimates(warnings_);
     const StackId server = traits_.unknown_server();
     catalog_.unknown_server = stacks_.name(server == StackId::none ? traits_.unknown_listener() : server);
     if (server != StackId::none && !catalog_.signs.tasks)
@@ -228,6 +243,22 @@ class RequestTracer : public Observer<TracedGoroutine> {
   // of our own long request.
   static bool is_capturing(const Goroutine* goroutine) {
     return goroutine != nullptr && goroutine->http.serving == Serving::ignored;
+  }
+
+  void prepare_stops(const go_trace::Generation& generation, const TraceClock& clock) {
+    History& history = span_recorder_.history();
+    if (generation_ == nullptr) {
+      std::vector<ThreadId> threads;
+      for (const go_trace::Generation::Thread& thread : generation.threads) {
+        if (thread.id != go_trace::kNoThread) threads.push_back(ThreadId{thread.id});
+      }
+      history.stops.begin(clock.origin(), threads);
+    } else {
+      history.stops.catch_up();
+    }
+    if (const auto& samples = generation.cpu_samples; !samples.empty())
+      history.span_stops.note_samples(clock.scale().convert(samples.front().ticks),
+                                      clock.scale().convert(samples.back().ticks));
   }
 
   void release(bool for_good) {
@@ -326,13 +357,14 @@ class RequestTracer : public Observer<TracedGoroutine> {
   TracerOptions options_;
   bool wants_annotations_;
   StackTable& stacks_;
-  RequestSink& sink_;
+
   RequestCatalog& catalog_;
   const go_trace::Generation* generation_ = nullptr;
   Symbols symbols_;
   StackTraitsTable traits_;
   BlockReasons reasons_;
   SpanRecorder span_recorder_;
+  StoppedArrivals sink_;
   EndpointTable endpoints_;
   RequestOutlet outlet_;
   ClockGuard clock_;
@@ -346,6 +378,8 @@ class RequestTracer : public Observer<TracedGoroutine> {
   CarriedRequests carried_;
   Warnings& warnings_;
   Nanos epoch_ = 0;  // When the trace started, or resumed after a gap.
+  Nanos end_ = 0;
+  std::uint64_t processors_ = 0;
   SpanPosition next_trim_ = 0;
   StackId collection_trigger_{};
   std::optional<Overlay> open_pause_;

@@ -22,6 +22,7 @@ struct TracerOptions {
   std::optional<Pattern> handler;
   bool is_prompt =
       false;  // Each generation's requests must reach the sink before the next generation begins.
+  HostFeed host;
 };
 
 TracerOptions tracer_options(const RequestOptions& options);

@@ -25,6 +25,11 @@ void CpuUsage::add(const Span& running) {
 }
 
 std::optional<CpuHogs::Hog> CpuUsage::hog(Nanos start, Nanos end) const {
+  const StackId stack = leader(start, end, (end - start) / 2);
+  return stack == StackId::none ? std::nullopt : std::optional(Hog{Kind::running, stack});
+}
+
+StackId CpuUsage::leader(Nanos start, Nanos end, Nanos least) const {
   const auto ending_after = [&](Nanos time) {
     return std::partition_point(runs_.begin(), runs_.end(),
                                 [time](const Run& run) { return run.end <= time; });
@@ -42,12 +47,12 @@ std::optional<CpuHogs::Hog> CpuUsage::hog(Nanos start, Nanos end) const {
   };
 
   // Boyer and Moore's majority vote.
-  FunctionId leader{};
+  FunctionId first_job{};
   Nanos lead = 0;
   for_each_run([&](const Run& run, Nanos points) {
-    lead += run.job == leader ? points : -points;
+    lead += run.job == first_job ? points : -points;
     if (lead < 0) {
-      leader = run.job;
+      first_job = run.job;
       lead = -lead;
     }
   });
@@ -58,15 +63,15 @@ std::optional<CpuHogs::Hog> CpuUsage::hog(Nanos start, Nanos end) const {
   StackId drawn{};
   for_each_run([&](const Run& run, Nanos points) {
     total += points;
-    if (run.job != leader) return;
+    if (run.job != first_job) return;
     led += points;
     const std::uint64_t draw =
         scramble(static_cast<std::uint64_t>(start + led)) % static_cast<std::uint64_t>(led);
     if (draw < static_cast<std::uint64_t>(points)) drawn = run.stack;
   });
   const bool is_hog = drawn != StackId::none && !traits_.of(drawn).is_tracer && 2 * led >= total &&
-                      2 * led >= (end - start) >> kGridShift;
-  return is_hog ? std::optional(Hog{Kind::running, drawn}) : std::nullopt;
+                      2 * led >= 2 * least >> kGridShift;
+  return is_hog ? drawn : StackId::none;
 }
 
 }  // namespace longpole::go

@@ -23,6 +23,7 @@ class CpuUsage final : public CpuHogs {
 
   // The job must also have had enough CPU time to fill half of the interval.
   [[nodiscard]] std::optional<Hog> hog(Nanos start, Nanos end) const override;
+  [[nodiscard]] StackId spender(Nanos start, Nanos end) const override { return leader(start, end, 0); }
 
  private:
   static constexpr int kGridShift = 18;  // About a quarter of a millisecond.
@@ -35,6 +36,8 @@ class CpuUsage final : public CpuHogs {
   };
 
   void add(const Span& running);
+  // One stack of the job that had half of all the running time in the interval, and at least `least`.
+  [[nodiscard]] StackId leader(Nanos start, Nanos end, Nanos least) const;
 
   const StackTable& stacks_;
   const StackTraitsTable& traits_;

@@ -68,7 +68,7 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Contex
         until = follow(at, *span, link, floor, context);
       } else {
         const Nanos start = std::max(span->start, floor);
-        add_span(*span, link, start, until, context);
+        add_span(at, *span, link, start, until, context);
         until = start;
       }
       if (is_call) builder_.end_call();
@@ -160,19 +160,20 @@ Link PathWalker::link_for(SpanPosition at, const Span& span, Nanos until, StackI
   return link;
 }
 
-void PathWalker::add_span(const Span& span, const Link& link, Nanos start, Nanos end,
+void PathWalker::add_span(SpanPosition at, const Span& span, const Link& link, Nanos start, Nanos end,
                           const Context& context) {
   using Paused = SegmentBuilder::Paused;
   // A goroutine that needs a CPU cannot work during a pause, so the pause is blamed for all of the overlap.
   const bool needs_cpu = is_on_cpu(span.kind) || span.kind == Kind::runnable;
-  builder_.add(context.scope,
-               {start, end, link, as_actor(span.goroutine),
-                needs_cpu ? Paused::always : Paused::if_it_ends_soon_after, span.end},
-               [&](const Link& last, std::vector<Link>& links) {
-                 write_waits(context, links);
-                 links.push_back(last);
-                 links.back().release = context.release;
-               });
+  builder_.add(
+      context.scope,
+      {start, end, link, as_actor(span.goroutine), needs_cpu ? Paused::always : Paused::if_it_ends_soon_after,
+       span.end, span.start, history_.span_stops.thread_of(at), history_.span_stops.missed_samples(span)},
+      [&](const Link& last, std::vector<Link>& links) {
+        write_waits(context, links);
+        links.push_back(last);
+        links.back().release = context.release;
+      });
 }
 
 // Where a waker's history is missing or irrelevant, the time goes to the wait itself.

@@ -32,7 +32,7 @@ class PathWalker {
       : history_(history),
         traits_(traits),
         warnings_(warnings),
-        builder_(history.pauses, history.cpu),
+        builder_(history.stops, history.pauses, history.cpu),
         calls_(history.spans, traits) {}
 
   // The path lasts until the next call.
@@ -62,7 +62,8 @@ class PathWalker {
   [[nodiscard]] Link link_for(SpanPosition at, const Span& span, Nanos until, StackId next_stack,
                               const Context& context) const;
 
-  void add_span(const Span& span, const Link& link, Nanos start, Nanos end, const Context& context);
+  void add_span(SpanPosition at, const Span& span, const Link& link, Nanos start, Nanos end,
+                const Context& context);
   void add_unknown(Nanos start, Nanos end, const Context& context);
   void write_waits(const Context& context, std::vector<Link>& links) const;
 

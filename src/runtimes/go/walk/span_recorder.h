@@ -11,23 +11,29 @@
 #include "runtimes/go/walk/computation_namer.h"
 #include "runtimes/go/walk/cpu_usage.h"
 #include "runtimes/go/walk/span_log.h"
+#include "runtimes/go/walk/span_stops.h"
 #include "runtimes/go/walk/traced_goroutine.h"
 
 namespace longpole::go {
 
 // What a walk looks at.
 struct History {
+  History(StackTable& stacks, const StackTraitsTable& traits, HostFeed host)
+      : cpu(stacks, traits), stops(std::move(host), stacks, cpu) {}
+
   SpanLog spans;
   Pauses pauses;
   CpuUsage cpu;
+  Stops stops;
+  SpanStops span_stops{stops};
 };
 
 class SpanRecorder {
  public:
   using Goroutine = TracedGoroutine;
 
-  SpanRecorder(const StackTable& stacks, const StackTraitsTable& traits)
-      : history_{{}, {}, {stacks, traits}}, stacks_(stacks), traits_(traits), namer_(stacks, traits) {}
+  SpanRecorder(StackTable& stacks, const StackTraitsTable& traits, HostFeed host)
+      : history_(stacks, traits, std::move(host)), stacks_(stacks), traits_(traits), namer_(stacks, traits) {}
 
   History& history() { return history_; }
 
@@ -179,6 +185,7 @@ class SpanRecorder {
     span.evidence = Evidence::recorded;
     span.slack = Span::kFullSlack;
     span.waker_is_younger = false;
+    history_.span_stops.note(span, position);
     goroutine.since = now;
     goroutine.last = position;
     return span;

@@ -5,7 +5,7 @@
 //   /work?block=300   one request holds its thread that long, in PollPrinter
 //   /work?spike=200   LoadReport keeps that many MiB
 //
-// Backlog.cs has the routes whose requests get stuck or queue up.
+// Backlog.cs has the routes whose requests get stuck or queue up, and Host.cs those for a slow machine.
 //
 // It prints its URL as JSON, answers each line of standard input with the number of requests served, and exits
 // when that closes.
@@ -29,6 +29,7 @@ static class Program
         var app = builder.Build();
         app.MapGet("/work", ServeAsync);
         Backlog.AddRoutes(app);
+        Host.AddRoutes(app);
         app.Start();
 
         var url = app.Urls.First() + "/work";

@@ -5,7 +5,7 @@
 //	/work?spike=200     loadReport keeps that many MiB
 //	/work?collect=50    tidyUp forces that many collections
 //
-// backlog.go has the routes whose requests get stuck or queue up.
+// backlog.go has the routes whose requests get stuck or queue up, and host.go those for a slow machine.
 //
 // It announces itself with one line of JSON, answers the commands "tracing" and
 // "served" on standard input, and exits when that closes.
@@ -100,6 +100,7 @@ func main() {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /work", serveWork)
 	addBacklogRoutes(mux)
+	addHostRoutes(mux)
 	var handler http.Handler = mux
 	if *tasks {
 		handler = tracetask.Wrap(mux)

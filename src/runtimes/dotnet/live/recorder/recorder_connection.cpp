@@ -42,7 +42,7 @@ class DotnetConnection final : public Connection {
         with_stacks_(!sessions_.can_omit_stacks()),
         flows_(sessions_,
                {.with_stacks = with_stacks_, .with_names = !with_stacks_ || context.requests.handler}),
-        threads_(transport_->process(), sessions_.merger()) {
+        threads_(transport_->process(), sessions_.merger(), context.may_use_perf) {
     sessions_.rundowns().skip_early_ones();
     needs_.set_cpu_sampled_from(0);
     // One at a time, since each makes the service compile and set up something. A rundown holds up the

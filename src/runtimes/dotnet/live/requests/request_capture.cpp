@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "base/text.h"
+#include "host/listeners.h"
 #include "recording/saved_copy.h"
 #include "runtimes/dotnet/live/requests/burst_policy.h"
 #include "runtimes/dotnet/live/requests/session_spool.h"
@@ -36,7 +37,8 @@ constexpr std::size_t kSteeringSortingBytes = 16 << 20;
 
 class RequestCapture {
  public:
-  RequestCapture(Transport& transport, const CaptureAim& aim, const CaptureContext& context)
+  RequestCapture(Transport& transport, const CaptureAim& aim, bool may_use_perf,
+                 const CaptureContext& context)
       : context_(context),
         aim_(aim),
         tracer_(code_, stacks_, needs_, unheeded_,
@@ -52,7 +54,7 @@ class RequestCapture {
         flows_(
             sessions_,
             {.with_requests = true, .with_stacks = with_stacks_, .with_names = !with_stacks_ || aim.handler}),
-        threads_(transport.process(), sessions_.merger()),
+        threads_(transport.process(), sessions_.merger(), may_use_perf),
         bursts_(sessions_, flows_, threads_, needs_, context.warnings) {}
 
   void run(Nanos duration, double max_overhead) {
@@ -160,6 +162,7 @@ class RequestCapture {
       if (tracer_.has_held_thread(kLongHold) || (!aim_.handler && tracer_.since_last_stop() > kLongQuiet &&
                                                  !std::exchange(has_sampled_quiet, true)))
         bursts_.note_blocking();
+      if (aim_.is_throttled()) bursts_.expect_computation();
       bursts_.steer(budget.requests_per_second(),
                     budget.affords_bursts() && spool_.mark_bytes() <= kMaxMarkBytes);
       sessions_.pump(std::min(kUpdateInterval, closes - time));
@@ -243,7 +246,7 @@ Recording record_requests(Transport& transport, const CaptureAim& aim, const Sou
                           const CaptureContext& context) {
   SavedCopy copy({source.save, source.cache_series, kTraits.trace_extension}, context.warnings);
   const auto merged = std::make_shared<Spool>();
-  RequestCapture capture(transport, aim, context);
+  RequestCapture capture(transport, aim, source.host.mode == HostMode::automatic, context);
   capture.run(source.duration.value_or(kDefaultDuration), source.max_overhead.value_or(kDefaultMaxOverhead));
   capture.write([&](Bytes bytes) {
     merged->write(bytes);

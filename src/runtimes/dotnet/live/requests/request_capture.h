@@ -7,6 +7,7 @@
 // The result is a file, so a live answer and a later one from the saved copy are the same.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "base/pattern.h"
@@ -20,6 +21,8 @@ namespace longpole::dotnet {
 struct CaptureAim {
   std::optional<Pattern> handler;  // Runs of it are the requests.
   bool with_profiles = false;      // Threads are sampled whether or not the requests need it.
+  // Once this is true threads are sampled, to show which code spends the quota.
+  std::function<bool()> is_throttled = [] { return false; };
 };
 
 // Every exit path stops our sessions. Throws Error if it cannot attach, or the process serves no HTTP.

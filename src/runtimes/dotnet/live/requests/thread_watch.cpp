@@ -78,7 +78,7 @@ void ThreadWatch::poll() {
 }
 
 bool ThreadWatch::start_sampling(Nanos period) {
-  if (sampler_ || !refusal_.empty()) return is_sampling();
+  if (sampler_ || !refusal_.empty() || !may_use_perf_) return is_sampling();
   if (process_.pid == ProcessId::none) {
     refusal_ = "longpole cannot see the process";
     return false;
@@ -88,9 +88,7 @@ bool ThreadWatch::start_sampling(Nanos period) {
   known_.clear();
   if (const int error = look_for_threads(); error != 0) {
     sampler_.reset();
-    refusal_ =
-        describe_errno(error) +
-        "; it needs kernel.perf_event_paranoid at 2 or less, or CAP_PERFMON, and no seccomp rule against it";
+    refusal_ = describe_errno(error) + "; " + PerfEvent::kWhatItNeeds;
   }
   return is_sampling();
 }

@@ -14,7 +14,8 @@ namespace longpole::dotnet {
 
 class ThreadWatch {
  public:
-  ThreadWatch(const Process& process, SessionMerger& merger) : process_(process), merger_(merger) {}
+  ThreadWatch(const Process& process, SessionMerger& merger, bool may_use_perf)
+      : process_(process), merger_(merger), may_use_perf_(may_use_perf) {}
 
   // Call it before each release of the merger's events.
   void poll();
@@ -34,6 +35,7 @@ class ThreadWatch {
 
   const Process& process_;
   SessionMerger& merger_;
+  bool may_use_perf_;
   std::map<std::string, std::optional<std::uint64_t>>
       known_;  // With a sampled thread's turns on a CPU so far.
   Nanos next_look_ = 0;

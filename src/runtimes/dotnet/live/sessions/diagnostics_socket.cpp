@@ -244,6 +244,14 @@ DiagnosticsSocket::DiagnosticsSocket(const std::filesystem::path& place) {
   path_ = folder / name_;
 }
 
+std::optional<Process> DiagnosticsSocket::listener() const {
+  if (process_.pid != ProcessId::none) return process_;
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  ::getsockopt(connect_in(folder_, name_).get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  return peer.pid > 0 ? find_process(ProcessId{peer.pid}) : std::nullopt;
+}
+
 std::string DiagnosticsSocket::owner() const {
   return process_.pid == ProcessId::none ? "the process at " + path_
                                          : fmt::format("process {}", process_.pid);

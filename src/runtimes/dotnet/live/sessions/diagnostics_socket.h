@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "base/file_descriptor.h"
@@ -22,6 +23,8 @@ class DiagnosticsSocket {
 
   // The pid is zero if the process cannot be seen.
   [[nodiscard]] const Process& process() const { return process_; }
+  // The process that listens on the socket, if it is in our PID namespace.
+  [[nodiscard]] std::optional<Process> listener() const;
   // For messages: "process 42".
   [[nodiscard]] std::string owner() const;
   [[nodiscard]] bool has_exited() const;

@@ -1,0 +1,29 @@
+// Keeps the kernel's evidence beside a trace, which stays native: in FILE.host, or in a snapshot's summary.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/warnings.h"
+#include "model/host_evidence.h"
+
+namespace longpole {
+
+inline constexpr std::string_view kHostExtension = ".host";
+// The key under which FILE.host and a summary have it.
+inline constexpr const char* kHostEvidenceKey = "host_evidence";
+
+// One JSON object.
+std::string host_evidence_json(const HostEvidence& evidence);
+// Reads the whole text of either file. Nothing if it has no evidence, and throws Error if that is damaged.
+std::optional<HostEvidence> parse_host_evidence(std::string_view text);
+
+std::string host_path(const std::string& trace);
+// Empty if there is none. Evidence that cannot be read gets a warning.
+HostFeed host_evidence_beside(const std::string& trace, Warnings& warnings);
+// With an empty feed, it removes what an earlier trace of that name left. A failure gets a warning.
+void save_host_evidence(const std::string& trace, const HostFeed& feed, Warnings& warnings);
+
+}  // namespace longpole
