@@ -171,6 +171,9 @@ WarningDeclaration declaration_of(Warning warning) {
     case Warning::host_evidence_not_saved:
       return {"host_evidence_not_saved",
               "the trace is saved without the kernel's evidence, so a later answer from it may be weaker"};
+    case Warning::tracing_may_throttle:
+      return {"tracing_may_throttle",
+              "tracing spent some of the CPU quota, so the service is throttled less without longpole"};
     case Warning::long_requests_cut:
       return {"long_requests_cut",
               "some requests lasted longer than a traced window and are not ranked, so the real tail is "

@@ -100,6 +100,7 @@ enum class Warning : std::uint8_t {
   host_evidence_partial,
   host_evidence_unusable,
   host_evidence_not_saved,
+  tracing_may_throttle,
   count_
 };
 

@@ -52,6 +52,8 @@ void HostReport::add(const HostReport& other) {
   watched += other.watched;
   throttled += other.throttled;
   frozen += other.frozen;
+  untraced += other.untraced;
+  throttled_untraced += other.throttled_untraced;
   processors = std::max(processors, other.processors);
 }
 

@@ -84,6 +84,8 @@ struct HostReport {
   Nanos watched = 0;
   Nanos throttled = 0;
   Nanos frozen = 0;
+  Nanos untraced = 0;  // Further time that was watched, in which tracing was off.
+  Nanos throttled_untraced = 0;
   std::uint64_t processors = 0;  // How many the runtime believes that it has. Zero if that is not known.
 
   [[nodiscard]] std::optional<double> cpu_limit() const;

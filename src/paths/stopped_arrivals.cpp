@@ -83,9 +83,10 @@ void StoppedArrivals::take(const Request& request, const Path& path, std::vector
   next().take(with_unseen(request, unseen), longer, std::move(annotations));
 }
 
-void StoppedArrivals::warn_of_estimates(Warnings& warnings) const {
-  if (kRequestsPerEstimate * estimated_ > offered_)
-    warnings.add(Warning::arrival_estimated, counted(estimated_, "request"));
+void StoppedArrivals::warn_of_estimates(Warnings& warnings, std::uint64_t others) const {
+  const std::uint64_t count = std::max(estimated_, others);
+  if (kRequestsPerEstimate * count > offered_)
+    warnings.add(Warning::arrival_estimated, counted(count, "request"));
 }
 
 }  // namespace longpole

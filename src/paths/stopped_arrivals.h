@@ -23,8 +23,9 @@ class StoppedArrivals final : public ForwardingSink {
   RequestTimeline* wanted_timeline() override { return timeline_ = next().wanted_timeline(); }
   void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
 
-  // Call it at the end.
-  void warn_of_estimates(Warnings& warnings) const;
+  // Call it at the end. `others` is how many arrivals the runtime has estimated itself, which may be the same
+  // ones.
+  void warn_of_estimates(Warnings& warnings, std::uint64_t others = 0) const;
 
  private:
   // The requests that have begun just after one stop.

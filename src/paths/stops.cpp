@@ -96,12 +96,13 @@ void Stops::note_silence(Nanos until) {
   if (rhythm_.is_on_beat(until)) add_inferred(Kind::throttled);
 }
 
-void Stops::note_missed_sample(Nanos start, Nanos end, bool covers_all) {
+void Stops::note_missed_sample(Nanos start, Nanos end) {
   if (silence_.start < start - kEndTolerance || 2 * silence_.length < end - start) return;
-  if (!is_watched(end) || !evidence_.sees_cgroup) rhythm_.add_stall(silence_.end);
+  if (is_watched(end) && evidence_.sees_cgroup) return;
+  rhythm_.add_stall(silence_.end);
   if (rhythm_.is_on_beat(silence_.end)) {
     add_inferred(Kind::throttled);
-  } else if (covers_all && silence_.length >= kSurelyUnsampled && !is_watched(end)) {
+  } else if (silence_.length >= kSurelyUnsampled) {
     add_inferred(Kind::off_cpu);
   }
 }
@@ -162,9 +163,8 @@ Overlay Stops::overlay_of(const Stop& stop, Nanos start, Nanos end) const {
 
 const Stop* Stops::just_before(Nanos time) const {
   const auto stop = ending_from(of_process_, time - kLongestAftermath);
-  const bool fits = stop != of_process_.end() && stop->kind != Kind::off_cpu &&
-                    stop->length >= kShortestStall && time >= stop->earliest_end() - kEndTolerance &&
-                    time <= end_of_aftermath(*stop);
+  const bool fits = stop != of_process_.end() && stop->length >= kShortestStall &&
+                    time >= stop->earliest_end() - kEndTolerance && time <= end_of_aftermath(*stop);
   return fits ? &*stop : nullptr;
 }
 
@@ -178,15 +178,20 @@ std::vector<Overlay> Stops::overlapping(Nanos start, Nanos end) const {
   return overlays;
 }
 
+Nanos Stops::total(Kind kind, Nanos from, Nanos until) const {
+  Nanos sum = 0;
+  for (auto stop = ending_from(of_process_, from); stop != of_process_.end() && stop->start < until; ++stop) {
+    if (stop->kind == kind)
+      sum += std::min(std::min(stop->end, until) - std::max(stop->start, from), stop->length);
+  }
+  return sum;
+}
+
 HostReport Stops::report(Nanos from, Nanos until, bool is_sampled, Warnings& warnings) const {
   HostReport report{.level = is_sampled || has_inferred_ ? HostLevel::samples : HostLevel::none,
-                    .watched = until - from};
-  for (const Stop& stop : of_process_) {
-    const Nanos inside =
-        std::clamp<Nanos>(std::min(stop.end, until) - std::max(stop.start, from), 0, stop.length);
-    if (stop.kind == Kind::throttled) report.throttled += inside;
-    if (stop.kind == Kind::frozen) report.frozen += inside;
-  }
+                    .watched = until - from,
+                    .throttled = total(Kind::throttled, from, until),
+                    .frozen = total(Kind::frozen, from, until)};
   if (is_of_another_)
     warnings.add(Warning::host_evidence_unusable, "it is of another process than the traced one");
   if (!feed_) return report;

@@ -47,11 +47,10 @@ class Stops {
       note_silence(time);
     last_event_ = time;
   }
-  // A sample was due in this time, which has just ended, and none came. `covers_all` says that it was due of
-  // every thread, so that a long silence is a stop whatever its beat.
-  void note_missed_sample(Nanos start, Nanos end, bool covers_all);
+  // A sample was due in this time, which has just ended, and none came. If the whole trace was silent for
+  // most of it, the whole process was stopped.
+  void note_missed_sample(Nanos start, Nanos end);
 
-  [[nodiscard]] bool has_kernel_evidence() const { return feed_ != nullptr; }
   [[nodiscard]] bool may_touch(ThreadId thread) const {
     return !of_process_.empty() || (thread != ThreadId::none && !by_thread_.empty());
   }
@@ -65,6 +64,8 @@ class Stops {
   [[nodiscard]] std::vector<Overlay> overlapping(Nanos start, Nanos end) const;
   [[nodiscard]] Overlay overlay_of(const Stop& stop, Nanos start, Nanos end) const;
 
+  // How long the whole process was stopped in that way.
+  [[nodiscard]] Nanos total(Kind kind, Nanos from, Nanos until) const;
   // For a trace that covers this time. `is_sampled` says that its samples would have shown a stop.
   [[nodiscard]] HostReport report(Nanos from, Nanos until, bool is_sampled, Warnings& warnings) const;
 

@@ -91,7 +91,8 @@ std::string culprit_clause(const Blame& blame, const StackTable& stacks, const R
   if (is_stop(blame.kind))
     return blame.frame == StackId::none
                ? state
-               : fmt::format("{}, which {} spends", state, blamed_place(stacks, blame.frame));
+               : fmt::format("{}, which is spent by {}{}", state, blamed_place(stacks, blame.frame),
+                             caller_after(", called from ", blame, stacks));
   if (blame.frame == StackId::none) return state + ", and no one function brings that about";
   const std::string culprit = blamed_place(stacks, blame.frame);
   if (blame.kind == Kind::gc_pause)

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <cmath>
 
 #include "base/text.h"
@@ -32,6 +33,21 @@ std::string stopped_in_words(Nanos time, const HostReport& host) {
                      format_duration(time));
 }
 
+bool has_untraced_time(const HostReport& host) {
+  return host.untraced >= kSecond;
+}
+
+double share_of_untraced(const HostReport& host) {
+  return static_cast<double>(host.throttled_untraced) / static_cast<double>(host.untraced);
+}
+
+std::string throttling_in_words(const HostReport& host) {
+  const std::string traced = stopped_in_words(host.throttled, host);
+  return has_untraced_time(host) ? fmt::format("{} while it was traced, and {} otherwise", traced,
+                                               percent(share_of_untraced(host)))
+                                 : traced;
+}
+
 // More threads than the quota has CPUs spend it early in each period, and so make each stop longer.
 std::string step_for_processors(const HostReport& host, const RuntimeTraits& runtime) {
   const std::optional<double> limit = host.cpu_limit();
@@ -57,18 +73,15 @@ std::string how_to_ask_the_kernel(const RuntimeTraits& runtime) {
 std::string host_in_words(const HostReport& host) {
   if (host.level == HostLevel::none)
     return "Host: no evidence from the kernel or from samples, so a stop would not show.";
-  std::string seen;
-  if (host.throttled > 0) {
-    seen = fmt::format("a {} stopped it {}", quota_in_words(host), stopped_in_words(host.throttled, host));
-  } else if (host.sees_cgroup) {
-    seen = host.cpu_limit() ? fmt::format("its {} never stopped it", quota_in_words(host)) : "no CPU quota";
-  } else {
-    seen = "no sign of a CPU quota";
-  }
+  std::string seen =
+      host.cpu_limit() ? fmt::format("its {} never stopped it", quota_in_words(host)) : "no CPU quota";
+  if (!host.sees_cgroup) seen = "whether it has a CPU quota is not known";
+  if (host.throttled > 0)
+    seen = fmt::format("a {} stopped it {}", quota_in_words(host), throttling_in_words(host));
   if (host.frozen > 0) seen += "; frozen " + stopped_in_words(host.frozen, host);
-  if (host.level == HostLevel::samples) return fmt::format("Host: {}, judged by samples alone.", seen);
-  return fmt::format("Host: {}, by the kernel's {}.", seen,
-                     host.level == HostLevel::switches ? "context switches" : "counters");
+  constexpr std::array kSources{"", "missing samples alone", "the kernel's counters",
+                                "the kernel's context switches"};
+  return fmt::format("Host: {}. Stops are judged by {}.", seen, kSources.at(index_of(host.level)));
 }
 
 std::string host_remark(const Blame& blame, const HostReport& host) {
@@ -78,7 +91,7 @@ std::string host_remark(const Blame& blame, const HostReport& host) {
   if (host.throttled == 0 || (!is_about_it && share_of_watched(host.throttled, host) < kNotableThrottling))
     return {};
   return fmt::format(" {} {} {}stopped the service {}.", is_about_it ? "The" : "A", quota_in_words(host),
-                     is_about_it ? "" : "also ", stopped_in_words(host.throttled, host));
+                     is_about_it ? "" : "also ", throttling_in_words(host));
 }
 
 std::string step_for_stop(const Blame& blame, const HostReport& host, const StackTable& stacks,
@@ -91,7 +104,12 @@ std::string step_for_stop(const Blame& blame, const HostReport& host, const Stac
                   "Make {} do less, spread its work out, or run it elsewhere. Or raise the CPU limit.",
                   short_function(blame.function))
             : usual;
-    return job + step_for_processors(host, runtime);
+    const bool may_be_ours =
+        has_untraced_time(host) && 4 * share_of_untraced(host) < share_of_watched(host.throttled, host);
+    return (may_be_ours ? "Tracing spent some of that quota, and may have caused most of this. If the "
+                          "service is slow without it too: "
+                        : "") +
+           job + step_for_processors(host, runtime);
   }
   if (blame.rival != TextId::none)
     return fmt::format(

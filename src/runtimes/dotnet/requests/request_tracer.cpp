@@ -23,8 +23,7 @@ constexpr std::uint32_t kTimerTransfer = 1;
 constexpr Nanos kLossReach = 100 * kMillisecond;
 // A continuation's stack of at most this many frames only passes a completion on.
 constexpr std::uint32_t kPlumbingDepth = 2;
-// Warn if more than one request in this many has an estimated arrival. Fewer can hardly move p99.
-constexpr int kRequestsPerEstimatedArrival = 100;
+
 // Warn if more than one request in this many has no route. Some never match one, such as
 // those for static files.
 constexpr int kRequestsPerGuessedRoute = 10;
@@ -433,7 +432,7 @@ void RequestTracer::note_sampler_tick() {
       (history_.states.is_on_demand() && now_ - last >= kShortestRestBetweenBursts) ||
       history_.pauses.touches(last))
     return;
-  history_.stops.note_missed_sample(last, now_, true);
+  history_.stops.note_missed_sample(last, now_);
 }
 
 void RequestTracer::on_code_event(const nettrace::Event& event) {
@@ -494,6 +493,27 @@ void RequestTracer::list_missing(TracedRequests& traced) const {
         kSampleProvider, false);
 }
 
+// Tracing spends some of a quota too, so the time between the windows is told apart.
+HostReport RequestTracer::report_on_host() {
+  const Stops& stops = history_.stops;
+  const bool is_sampled = seen(RequestEvent::thread_sample) > 0 && !history_.states.is_on_demand();
+  const Nanos from = report_.windows.empty() ? first_event_ : report_.windows.front().start;
+  const Nanos until = window_end_.value_or(rundown_start_.value_or(now_));
+  HostReport host = stops.report(from, until, is_sampled, warnings_);
+  host.processors = header_.processors;
+  if (!report_.cost || report_.windows.empty()) return host;
+  host.watched = host.throttled = host.frozen = 0;
+  for (const TracedWindow& window : report_.windows) {
+    host.watched += window.end - window.start;
+    host.throttled += stops.total(Kind::throttled, window.start, window.end);
+    host.frozen += stops.total(Kind::frozen, window.start, window.end);
+  }
+  const Nanos end = std::max(until, report_.cost->duration);
+  host.untraced = host.sees_cgroup ? end - from - host.watched : 0;
+  host.throttled_untraced = stops.total(Kind::throttled, from, end) - host.throttled;
+  return host;
+}
+
 TracedRequests RequestTracer::finish() {
   TracedRequests traced{
       .report = report_,
@@ -511,12 +531,7 @@ TracedRequests RequestTracer::finish() {
     traced.async_methods = runs_->methods_seen();
   }
   traced.catalog.pool = flows_.pool_peak();
-  const bool is_sampled = seen(RequestEvent::thread_sample) > 0 && !history_.states.is_on_demand();
-  traced.catalog.host =
-      history_.stops.report(report_.windows.empty() ? first_event_ : report_.windows.front().start,
-                            window_end_.value_or(rundown_start_.value_or(now_)), is_sampled, warnings_);
-  traced.catalog.host.processors = header_.processors;
-  sink_.warn_of_estimates(warnings_);
+  traced.catalog.host = report_on_host();
   if (!report_.windows.empty() && traced.counts.changed_thread > 0 && seen(RequestEvent::wait_begin) == 0)
     warnings_.add(Warning::awaits_unseen);
   if (longest_contention_ >= kLongSilence && !has_lock_owner_) warnings_.add(Warning::lock_holder_unknown);
@@ -524,9 +539,7 @@ TracedRequests RequestTracer::finish() {
       static_cast<double>(stacks_with_gaps_) / static_cast<double>(std::max<std::uint64_t>(stacks_seen_, 1));
   list_missing(traced);
 
-  if (kRequestsPerEstimatedArrival * traced.counts.arrived_unseen > traced.counts.complete) {
-    warnings_.add(Warning::arrival_estimated, counted(traced.counts.arrived_unseen, "request"));
-  }
+  sink_.warn_of_estimates(warnings_, traced.counts.arrived_unseen);
   if (kRequestsPerGuessedRoute * traced.counts.unrouted > traced.counts.complete) {
     warnings_.add(Warning::routes_guessed, counted(traced.counts.unrouted, "request"));
   }

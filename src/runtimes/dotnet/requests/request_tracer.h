@@ -100,6 +100,7 @@ class RequestTracer : public EventPass {
   void for_each_unfinished(Nanos until, const OpenRequestVisitor& visit);
   void end_stretch(bool is_last);
   void list_missing(TracedRequests& traced) const;
+  HostReport report_on_host();
 
   Warnings& warnings_;
 

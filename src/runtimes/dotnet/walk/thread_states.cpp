@@ -4,6 +4,7 @@
 #include <iterator>
 #include <map>
 #include <ranges>
+#include <utility>
 
 namespace longpole::dotnet {
 namespace {
@@ -235,6 +236,13 @@ std::optional<Holder> ThreadStates::holder_for(ThreadId waiter, const ThreadStat
 }
 
 StackId ThreadStates::spender(Nanos from, Nanos until) const {
+  if (const std::optional<StackId> seen = leading_job(from, until)) return *seen;
+  if (std::exchange(usual_spender_at_, count_) != count_)
+    usual_spender_ = leading_job(0, kForever).value_or(StackId::none);
+  return usual_spender_;
+}
+
+std::optional<StackId> ThreadStates::leading_job(Nanos from, Nanos until) const {
   struct Use {
     Nanos time = 0;
     std::pair<Nanos, StackId> longest;
@@ -244,7 +252,9 @@ StackId ThreadStates::spender(Nanos from, Nanos until) const {
   Nanos total = 0;
   for (const auto& [id, thread] : threads_) {
     for (const ThreadState& state : overlapping(thread.states, from, until)) {
-      if (state.kind != Kind::running) continue;
+      // The runtime's sampler can take a thread that is about to wait for one that runs.
+      const bool may_wait = !state.is_from_kernel && traits_.of(state.stack).in_native_code != Kind::running;
+      if (state.kind != Kind::running || may_wait) continue;
       const Nanos time = std::min(state.last, until) - std::max(state.first, from) +
                          (state.is_from_kernel ? cpu_period_ : sample_period_);
       FunctionId job{};
@@ -256,8 +266,8 @@ StackId ThreadStates::spender(Nanos from, Nanos until) const {
     }
   }
   const auto most = std::ranges::max_element(by_job, {}, [](const auto& entry) { return entry.second.time; });
-  const bool is_one_job =
-      most != by_job.end() && most->first != FunctionId::none && 2 * most->second.time >= total;
+  if (most == by_job.end()) return std::nullopt;
+  const bool is_one_job = most->first != FunctionId::none && 2 * most->second.time >= total;
   return is_one_job ? most->second.longest.second : StackId::none;
 }
 

@@ -69,7 +69,7 @@ class ThreadStates final : public CpuHogs {
 
   // What held half of the thread pool meanwhile, if one function did.
   [[nodiscard]] std::optional<Hog> hog(Nanos from, Nanos until) const override;
-  // A job is known by the outermost of the user's methods in its stacks.
+  // Samples come in bursts. For a time with none, it is the job that led in all the bursts together.
   [[nodiscard]] StackId spender(Nanos from, Nanos until) const override;
 
  private:
@@ -83,6 +83,8 @@ class ThreadStates final : public CpuHogs {
     bool can_extend = false;  // No event has come since its last sample.
   };
 
+  // Nothing if no thread was seen to run then. A job is known by the outermost of the user's methods.
+  [[nodiscard]] std::optional<StackId> leading_job(Nanos from, Nanos until) const;
   void add_sample(ThreadId thread, const ThreadState& sample);
   void name_block(Thread& thread, StackId stack);
   void add(std::deque<ThreadState>& states, const ThreadState& state);
@@ -96,6 +98,8 @@ class ThreadStates final : public CpuHogs {
   // Where most blocks on a task were seen, by Boyer and Moore's majority vote.
   StackId usual_block_{};
   int usual_block_lead_ = 0;
+  mutable StackId usual_spender_{};
+  mutable std::size_t usual_spender_at_ = 0;  // The count of states when it was worked out.
   bool has_samples_ = false;
   bool is_on_demand_ = false;
   Nanos sample_period_ = kMillisecond;

@@ -197,7 +197,9 @@ class SpanRecorder {
       span.evidence = name.evidence;
       span.detail = static_cast<std::uint32_t>(name.before);
     }
-    history_.cpu.note(span);
+    // A goroutine that the host had stopped kept no other from a CPU.
+    if (span.end - span.start < Stops::kSurelyUnsampled || !history_.span_stops.missed_samples(span))
+      history_.cpu.note(span);
     return span;
   }
 

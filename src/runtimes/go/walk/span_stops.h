@@ -62,7 +62,7 @@ class SpanStops {
   static constexpr std::size_t kMaxTies = 500'000;
 
   [[gnu::noinline]] void note_long(const Span& span, SpanPosition position) {
-    if (missed_samples(span)) stops_.note_missed_sample(span.start, span.end, false);
+    if (missed_samples(span)) stops_.note_missed_sample(span.start, span.end);
     if (!stops_.has_stopped(thread_, span.start, span.end)) return;
     if (threads_.size() == kMaxTies) threads_.pop_front();
     threads_.emplace_back(position, thread_);
