@@ -1,5 +1,5 @@
 # An ASP.NET Core service with longpole beside it. They share one folder, which has the runtime's diagnostics socket,
-# and one user id. longpole needs no capability, and cannot see the service's processes or its other files.
+# their processes, and one user id. longpole needs no capability.
 #
 #   kubectl create secret generic longpole --from-literal "token=$(head -c 24 /dev/urandom | base64)"
 #   kubectl apply --filename dotnet.yaml    # after setting the two images
@@ -19,6 +19,8 @@ data:
     listen = "[::]:9464"
     token_file = "/secrets/token"
     slower_than = "1s"
+    # The default seccomp profile refuses perf_event_open, and counters need no privilege.
+    host = "counters"
     # Snapshots go with the pod. To upload them, use the image from `docker build --target upload`, and:
     # on_snapshot = "/upload"
 
@@ -41,6 +43,9 @@ spec:
         prometheus.io/scrape: "true"
         prometheus.io/port: "9464"
     spec:
+      # With this and the same user id, longpole sees CPU throttling. Each container can then also read the other's
+      # files and environment. Without it, all else works.
+      shareProcessNamespace: true
       containers:
         - name: shop
           image: shop

@@ -18,6 +18,8 @@ data:
     listen = "[::]:9464"
     token_file = "/secrets/token"
     slower_than = "1s"
+    # The default seccomp profile refuses perf_event_open, and counters need no privilege.
+    host = "counters"
     # Snapshots go with the pod. To upload them, use the image from `docker build --target upload`, and:
     # on_snapshot = "/upload"
 
@@ -40,11 +42,18 @@ spec:
         prometheus.io/scrape: "true"
         prometheus.io/port: "9464"
     spec:
+      # With this and the same user id, longpole sees CPU throttling. Each container can then also read the other's
+      # files and environment. Without it, all else works.
+      shareProcessNamespace: true
       containers:
         - name: shop
           image: shop
           ports:
             - { name: http, containerPort: 8080 }
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 65532 # Any, if it is longpole's too.
+            runAsGroup: 65532
         # After the service, and not an init container, so that the service starts without waiting for it.
         - name: longpole
           image: longpole

@@ -41,7 +41,8 @@ TaskStat::TaskStat(std::string_view text) {
   text.remove_prefix(close + 2);
   state = text.front();
   major_faults = number_at(text, 9);
-  cpu_ticks = number_at(text, 11) + number_at(text, 12);
+  kernel_ticks = number_at(text, 12);
+  cpu_ticks = number_at(text, 11) + kernel_ticks;
   threads = number_at(text, 17);
   last_cpu = number_at(text, 36);
 }

@@ -37,6 +37,7 @@ struct TaskStat {
   char state = '?';
   std::int64_t major_faults = 0;
   std::int64_t cpu_ticks = 0;
+  std::int64_t kernel_ticks = 0;  // A part of those.
   std::int64_t threads = 0;
   std::int64_t last_cpu = 0;
 };

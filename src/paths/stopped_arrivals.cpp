@@ -49,7 +49,10 @@ bool StoppedArrivals::offer_partial(const Request& request) {
 // come in that time.
 Nanos StoppedArrivals::estimate_wait(const Request& request, const Stop& stop) {
   if (crowds_.size() > kMostRemembered) crowds_.erase(crowds_.begin());
-  Crowd& crowd = crowds_[stop.end];
+  const Nanos spacing =
+      (std::min(last_end_, stop.end - stop.length) - first_start_) / static_cast<Nanos>(offered_);
+  if (spacing <= 0) return 0;
+  Crowd& crowd = crowds_.try_emplace(stop.end, Crowd{spacing}).first->second;
   // A client that waits for each answer sends its next request after the stop, and that one has not queued.
   const auto answered = std::ranges::count_if(
       ends_, [&](Nanos end) { return end > stop.start + stop.length / 2 && end < request.start; });
@@ -57,9 +60,10 @@ Nanos StoppedArrivals::estimate_wait(const Request& request, const Stop& stop) {
     ++crowd.successors;
     return 0;
   }
-  const Nanos spacing = (last_end_ - first_start_) / static_cast<Nanos>(offered_);
+
   const Nanos resumed = std::min(request.start, stop.end);
-  const Nanos arrival = std::max<Nanos>(0, resumed - stop.length + spacing * crowd.queued++ + spacing / 2);
+  const Nanos arrival =
+      std::max<Nanos>(0, resumed - stop.length + crowd.spacing * crowd.queued++ + crowd.spacing / 2);
   return arrival < resumed ? request.start - arrival : 0;
 }
 

@@ -30,6 +30,7 @@ class StoppedArrivals final : public ForwardingSink {
  private:
   // The requests that have begun just after one stop.
   struct Crowd {
+    Nanos spacing = 0;  // The usual time between requests.
     std::int64_t queued = 0;
     std::int64_t successors = 0;
   };

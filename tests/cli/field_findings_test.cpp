@@ -155,5 +155,13 @@ TEST_F(FieldFindings, AppDoesNotRegroupEndpoints) {
             counts("prometheus-heavy"));
 }
 
+TEST_F(FieldFindings, AThrottledServiceIsNotBlamedOnItsCode) {
+  const auto answer = parse_json(run("throttled", {"--json"}));
+  EXPECT_STREQ(answer["finding"]["kind"].GetString(), "throttled");
+  EXPECT_STREQ(answer["finding"]["function"].GetString(), "");
+  EXPECT_STREQ(answer["endpoints"][0]["causes"][0]["function"].GetString(), "");
+  EXPECT_STREQ(answer["host"]["evidence"].GetString(), "samples");
+}
+
 }  // namespace
 }  // namespace longpole

@@ -124,8 +124,7 @@ void allow_for_tracing(const TracingCost& cost, LatencyReport& report, Warnings&
   const double cores_while_on =
       cost.cores * static_cast<double>(cost.duration) / static_cast<double>(std::max<Nanos>(host.watched, 1));
   if (host.throttled > 0 && cores_while_on >= kNoticeableTracingCost * host.cpu_limit().value_or(1))
-    warnings.add(Warning::tracing_may_throttle,
-                 fmt::format("about {:.2f} CPU while it was on", cores_while_on));
+    warnings.add(Warning::tracing_may_throttle);
   if (std::max(cost.paused_share, cost.throughput_lost) < kNoticeableTracingCost) return;
   for (EndpointLatency& endpoint : report.endpoints) {
     if (endpoint.verdict != Verdict::cause_found) continue;

@@ -97,15 +97,25 @@ void HostMonitor::survey(Nanos now) {
   next_survey_ = std::max(next_early_survey_, now + kTimeBetweenSurveys);
 }
 
+ThreadWaits::Paging HostMonitor::read_paging(const TaskStat& stat) {
+  const bool has_faults = stat.major_faults > last_stat_.major_faults;
+  if (has_faults) {
+    faulting_ticks_ += stat.cpu_ticks - last_stat_.cpu_ticks;
+    faulting_kernel_ticks_ += stat.kernel_ticks - last_stat_.kernel_ticks;
+  }
+  const Nanos stalled = stalled_in(memory_pressure_);
+  // The first few ticks say little, so the share starts from a half.
+  return {has_faults, stalled - std::exchange(memory_stalled_, stalled),
+          static_cast<double>(faulting_kernel_ticks_ + 1) / static_cast<double>(faulting_ticks_ + 2)};
+}
+
 void HostMonitor::poll(bool is_urgent) {
   const Nanos began = monotonic_now();
   const Nanos from = polled_at_;
   const Nanos cpu_time = cpu_time_of(process_);
   const Nanos cpu_used = cpu_time - cpu_times_.back().second;
   const TaskStat stat(stat_.read());
-  const Nanos stalled = stalled_in(memory_pressure_);
-  const ThreadWaits::Paging paging{stat.major_faults > last_stat_.major_faults,
-                                   stalled - std::exchange(memory_stalled_, stalled)};
+  const ThreadWaits::Paging paging = read_paging(stat);
   last_stat_ = stat;
 
   // A counter can move while the others are read. So an interval reaches from before one reading to after the

@@ -40,6 +40,7 @@ class HostMonitor {
  private:
   void run();
   void survey(Nanos now);
+  ThreadWaits::Paging read_paging(const TaskStat& stat);
   void poll(bool is_urgent);
 
   void settle_waits(Nanos now);
@@ -73,6 +74,8 @@ class HostMonitor {
   TaskStat last_stat_{""};
   std::int64_t surveyed_threads_ = 0;
   Nanos memory_stalled_ = 0;
+  std::int64_t faulting_ticks_ = 0;
+  std::int64_t faulting_kernel_ticks_ = 0;
 
   std::deque<std::pair<Nanos, Nanos>> cpu_times_;  // Each reading's time, and the process's CPU time by then.
   std::vector<Stop> unsettled_;                    // Threads' waits, until their cause is known.

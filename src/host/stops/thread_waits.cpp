@@ -21,6 +21,7 @@ constexpr Nanos kTimeBeforeRetry = 60 * kSecond;
 constexpr Nanos kShortestExactWait = kMillisecond;
 constexpr Nanos kShortestCountedWait = 2 * kMillisecond;
 constexpr Nanos kLongestFault = 50 * kMillisecond;
+constexpr Nanos kMostWorkForAFault = 100 * kMicrosecond;
 
 }  // namespace
 
@@ -128,6 +129,10 @@ void ThreadWaits::read_paging(const std::string& id, Thread& thread, Stop window
     window.start = std::max(thread.active_from, window.start - most);
     window.ran += thread.active_ran;
   }
+  // The kernel's own work on a fault counts as the thread's CPU time, and with a fast disk it is most of the
+  // fault.
+  window.ran -= std::min(faults * kMostWorkForAFault,
+                         static_cast<Nanos>(paging.kernel_share * static_cast<double>(window.ran)));
   window.length = std::min(most, window.end - window.start - window.ran);
   if (window.length >= kShortestCountedWait) stops.push_back(window);
 }

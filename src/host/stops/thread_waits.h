@@ -26,7 +26,8 @@ class ThreadWaits {
   // What the whole process shows of paging since the last reading.
   struct Paging {
     bool has_faults = false;
-    Nanos stalled = 0;  // By its cgroup's memory pressure.
+    Nanos stalled = 0;        // By its cgroup's memory pressure.
+    double kernel_share = 0;  // Of its CPU time, in all the intervals that had faults.
   };
 
   // `clock_shift` leads from the kernel's own monotonic clock to ours.

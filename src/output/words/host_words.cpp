@@ -105,7 +105,7 @@ std::string step_for_stop(const Blame& blame, const HostReport& host, const Stac
                   short_function(blame.function))
             : usual;
     const bool may_be_ours =
-        has_untraced_time(host) && 4 * share_of_untraced(host) < share_of_watched(host.throttled, host);
+        has_untraced_time(host) && 3 * share_of_untraced(host) < share_of_watched(host.throttled, host);
     return (may_be_ours ? "Tracing spent some of that quota, and may have caused most of this. If the "
                           "service is slow without it too: "
                         : "") +

@@ -12,7 +12,10 @@ func StartProcess(t *testing.T, command *exec.Cmd) {
 	t.Helper()
 	// A group of its own, as a shell would give it: the kernel discards Ctrl+Z in
 	// a group that has no parent outside it.
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	if command.SysProcAttr == nil {
+		command.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	command.SysProcAttr.Setpgid, command.SysProcAttr.Pdeathsig = true, syscall.SIGKILL
 	Must(t, command.Start())
 	t.Cleanup(func() { StopProcess(command) })
 }

@@ -20,6 +20,11 @@ type Report struct {
 	Warnings      []Warning
 	Endpoints     []Endpoint
 	Finding       score.Finding
+	Host          struct {
+		Evidence  string
+		CPULimit  float64       `json:"cpu_limit"`
+		Throttled time.Duration `json:"throttled_ns"`
+	}
 }
 
 type Warning struct{ Code, Message string }
@@ -48,15 +53,16 @@ func (e *Endpoint) UnmarshalJSON(text []byte) error {
 }
 
 type Cause struct {
-	Kind, Function string
-	Excess         time.Duration `json:"excess_ns"`
-	Share          float64
-	P99Without     time.Duration `json:"p99_without_ns"`
-	Example        string
-	Chain          []struct{ Role, Kind string }
-	Via            []string
-	Calls          struct{ Slow, Typical float64 }
-	Holds          struct {
+	Kind, Function, Process string
+	Callers                 []string
+	Excess                  time.Duration `json:"excess_ns"`
+	Share                   float64
+	P99Without              time.Duration `json:"p99_without_ns"`
+	Example                 string
+	Chain                   []struct{ Role, Kind string }
+	Via                     []string
+	Calls                   struct{ Slow, Typical float64 }
+	Holds                   struct {
 		WaitOn     string `json:"wait_on"`
 		Background bool
 	}

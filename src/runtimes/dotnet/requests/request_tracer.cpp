@@ -427,8 +427,14 @@ void RequestTracer::on_runtime_event(RequestEvent kind, const nettrace::Event& e
 // a turn.
 void RequestTracer::note_sampler_tick() {
   constexpr Nanos kShortestRestBetweenBursts = 500 * kMillisecond;
-  const Nanos last = std::exchange(last_sample_, now_).value_or(now_);
-  if (now_ - last < Stops::kShortestStall + 2 * header_.sample_period || finder_.spans_gap(last, now_) ||
+  constexpr Nanos kTicksOfABeat = 3;
+  const Nanos last = std::exchange(last_sample_, now_);
+  if (now_ - last < Stops::kShortestStall + 2 * header_.sample_period) {
+    ticking_for_ += now_ - last;
+    return;
+  }
+  has_ticked_ = has_ticked_ || std::exchange(ticking_for_, 0) >= kTicksOfABeat * header_.sample_period;
+  if (!has_ticked_ || finder_.spans_gap(last, now_) ||
       (history_.states.is_on_demand() && now_ - last >= kShortestRestBetweenBursts) ||
       history_.pauses.touches(last))
     return;

@@ -137,7 +137,9 @@ class RequestTracer : public EventPass {
   std::uint64_t unfinished_ = 0;
   Nanos stepped_back_at_ = -1;
   Nanos first_event_ = 0;
-  std::optional<Nanos> last_sample_;
+  Nanos last_sample_ = 0;
+  Nanos ticking_for_ = 0;  // How long the sampler has kept its beat since it last missed a turn.
+  bool has_ticked_ = false;
   Nanos overdue_checked_at_ = 0;
 };
 

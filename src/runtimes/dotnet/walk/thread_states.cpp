@@ -10,6 +10,7 @@ namespace longpole::dotnet {
 namespace {
 
 constexpr Nanos kInstants = 5;
+constexpr Nanos kLeastOfAUsualSpender = 50 * kMillisecond;
 // On a busy host, samples can come this much later than they should.
 constexpr Nanos kSampleReach = 20 * kMillisecond;
 // With no sample of any thread for longer, the kernel may have been sampling none.
@@ -236,13 +237,13 @@ std::optional<Holder> ThreadStates::holder_for(ThreadId waiter, const ThreadStat
 }
 
 StackId ThreadStates::spender(Nanos from, Nanos until) const {
-  if (const std::optional<StackId> seen = leading_job(from, until)) return *seen;
+  if (const std::optional<StackId> seen = leading_job(from, until, (until - from) / 2)) return *seen;
   if (std::exchange(usual_spender_at_, count_) != count_)
-    usual_spender_ = leading_job(0, kForever).value_or(StackId::none);
+    usual_spender_ = leading_job(0, kForever, kLeastOfAUsualSpender).value_or(StackId::none);
   return usual_spender_;
 }
 
-std::optional<StackId> ThreadStates::leading_job(Nanos from, Nanos until) const {
+std::optional<StackId> ThreadStates::leading_job(Nanos from, Nanos until, Nanos least) const {
   struct Use {
     Nanos time = 0;
     std::pair<Nanos, StackId> longest;
@@ -252,9 +253,8 @@ std::optional<StackId> ThreadStates::leading_job(Nanos from, Nanos until) const 
   Nanos total = 0;
   for (const auto& [id, thread] : threads_) {
     for (const ThreadState& state : overlapping(thread.states, from, until)) {
-      // The runtime's sampler can take a thread that is about to wait for one that runs.
-      const bool may_wait = !state.is_from_kernel && traits_.of(state.stack).in_native_code != Kind::running;
-      if (state.kind != Kind::running || may_wait) continue;
+      // The runtime's sampler often takes an idle thread for one that runs.
+      if (state.kind != Kind::running || (!state.is_from_kernel && !traits_.is_owned(state.stack))) continue;
       const Nanos time = std::min(state.last, until) - std::max(state.first, from) +
                          (state.is_from_kernel ? cpu_period_ : sample_period_);
       FunctionId job{};
@@ -267,7 +267,7 @@ std::optional<StackId> ThreadStates::leading_job(Nanos from, Nanos until) const 
   }
   const auto most = std::ranges::max_element(by_job, {}, [](const auto& entry) { return entry.second.time; });
   if (most == by_job.end()) return std::nullopt;
-  const bool is_one_job = most->first != FunctionId::none && 2 * most->second.time >= total;
+  const bool is_one_job = most->first != FunctionId::none && most->second.time >= std::max(total / 2, least);
   return is_one_job ? most->second.longest.second : StackId::none;
 }
 

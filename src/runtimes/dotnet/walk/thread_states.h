@@ -83,8 +83,9 @@ class ThreadStates final : public CpuHogs {
     bool can_extend = false;  // No event has come since its last sample.
   };
 
-  // Nothing if no thread was seen to run then. A job is known by the outermost of the user's methods.
-  [[nodiscard]] std::optional<StackId> leading_job(Nanos from, Nanos until) const;
+  // Nothing if no thread was seen to run then. A job is known by the outermost of the user's methods, and
+  // must have run for `least`.
+  [[nodiscard]] std::optional<StackId> leading_job(Nanos from, Nanos until, Nanos least) const;
   void add_sample(ThreadId thread, const ThreadState& sample);
   void name_block(Thread& thread, StackId stack);
   void add(std::deque<ThreadState>& states, const ThreadState& state);

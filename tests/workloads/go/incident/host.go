@@ -9,6 +9,7 @@ package main
 //	/ping                sleeps for 1 ms
 //	/reindex             starts a background job, which computes for 60 ms of every 300
 //	/archive?file=PATH   reads some pages of that file through a mapping
+//	/threads?count=N     starts that many threads, which wake once a second
 
 import (
 	"log"
@@ -16,6 +17,7 @@ import (
 	"math/rand"
 	"net/http"
 	"os"
+	"runtime"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -35,6 +37,7 @@ func addHostRoutes(mux *http.ServeMux) {
 	mux.Handle("GET /ping", action(servePing))
 	mux.Handle("GET /reindex", action(func(*http.Request) { go keepIndexFresh() }))
 	mux.Handle("GET /archive", action(serveArchive))
+	mux.Handle("GET /threads", action(startThreads))
 }
 
 func mix(rounds int) {
@@ -122,5 +125,17 @@ func serveArchive(r *http.Request) {
 func searchArchive(pages []byte) {
 	for range 300 {
 		mixed.Add(uint64(pages[rand.Intn(len(pages))]))
+	}
+}
+
+func startThreads(r *http.Request) {
+	count, _ := strconv.Atoi(r.FormValue("count"))
+	for range count {
+		go func() {
+			runtime.LockOSThread()
+			for range time.Tick(time.Second) {
+				mix(1)
+			}
+		}()
 	}
 }
