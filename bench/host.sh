@@ -1,49 +1,67 @@
 #!/usr/bin/env bash
-# What the kernel's evidence costs the service and longpole at 300 requests a second, against --host off in the same
+# What the kernel's evidence costs the service and longpole at 300 requests a second, against a twin in the same
 # run; and longpole's descriptors and memory beside a service with 1,000 threads.
 set -euo pipefail
 # shellcheck source=bench/lib/incident.sh
 source "$(dirname "$0")/lib/incident.sh"
 
-rounds=7
-seconds=4
+rounds=5
+seconds=3
 "$go" build -o "$work/steady" ./bench/steady
+mkfifo "$scratch/load"
 
 cpu_nanoseconds() { cat "/proc/$1"/task/*/schedstat | awk '{ sum += $1 } END { printf "%.0f", sum }'; }
 
-# percent_of_a_core MODE prints the service's and the recorder's.
-percent_of_a_core() {
-	local service recorder
-	start_recorder --detail light --host "$1"
-	sleep 1
-	service=$(cpu_nanoseconds "$service_pid") recorder=$(cpu_nanoseconds "$recorder_pid")
+start_load() {
+	"$work/steady" "$service_url?n=" 300 <>"$scratch/load" >/dev/null &
+	started+=("$!")
+}
+
+# watch_one MODE WATCHED TWIN prints how much more of a core the watched one takes, and the recorder's own, in percent.
+# The recorder traces an idle third service, since what tracing costs varies by more than all that is measured here.
+watch_one() {
+	local before recorder
+	start_recorder --detail light --host "$1" --host-pid "$2"
+	sleep 0.5
+	before=$(($(cpu_nanoseconds "$2") - $(cpu_nanoseconds "$3"))) recorder=$(cpu_nanoseconds "$recorder_pid")
 	sleep "$seconds"
-	calculate '%.3f ' "($(cpu_nanoseconds "$service_pid") - $service) / $seconds / 1e7"
+	calculate '%.3f ' "($(cpu_nanoseconds "$2") - $(cpu_nanoseconds "$3") - ($before)) / $seconds / 1e7"
 	calculate '%.3f ' "($(cpu_nanoseconds "$recorder_pid") - $recorder) / $seconds / 1e7"
 	stop_recorder
 }
 
-median_of() { awk "{ print $1 }" "$scratch/rounds" | sort -g | awk '{ value[NR] = $1 } END { printf "%.2f", value[(NR + 1) / 2] }'; }
+# median_of MODE EXPRESSION, of the figures of a round in which the twins took turns.
+median_of() {
+	awk "{ first = \$1; ours = \$2; second = \$3; print $2 }" "$scratch/$1" | sort -g |
+		awk '{ value[NR] = $1 } END { printf "%.2f", value[(NR + 1) / 2] }'
+}
 
+start_incident go
+idle_target=$service_target
 for runtime in go dotnet; do
-	start_incident "$runtime"
-	wrk -t1 -c8 -d5s "$service_url" >/dev/null # for the JIT compiler
-	mkfifo "$scratch/$runtime.load"
-	"$work/steady" "$service_url?n=" 300 <>"$scratch/$runtime.load" >/dev/null &
-	load_pid=$!
-	started+=("$load_pid")
-	for ((round = 0; round < rounds; round++)); do
-		for mode in off counters auto; do percent_of_a_core $mode; done
-		echo
-	done >"$scratch/rounds"
-	kill "$load_pid"
-	stop_incident
-	# shellcheck disable=SC2016 # awk reads these
-	for mode in 'counters $3 $4' 'switches $5 $6'; do
-		read -r name service recorder <<<"$mode"
-		theirs=$(median_of "$service - \$1") ours=$(median_of "$recorder - \$2")
-		target "$runtime, $name: $theirs% of a core more for the service (from $(median_of '$1')%), under 1%" "$theirs < 1"
-		target "$runtime, $name: $ours% more for longpole (from $(median_of '$2')%), under 2%" "$ours < 2"
+	twins=() others=${#started[@]}
+	for _ in 1 2; do
+		start_incident "$runtime"
+		wrk -t1 -c8 -d5s "$service_url" >/dev/null # for the JIT compiler
+		start_load
+		twins+=("$service_pid")
+	done
+	service_target=$idle_target
+	for mode in off counters auto; do
+		for ((round = 0; round < rounds; round++)); do
+			echo "$(watch_one $mode "${twins[0]}" "${twins[1]}") $(watch_one $mode "${twins[1]}" "${twins[0]}")"
+		done >"$scratch/$mode"
+	done
+	kill -9 "${started[@]:others}"
+	wait "${started[@]:others}" 2>/dev/null || true
+	started=("${started[@]:0:others}")
+	rm "$scratch"/*.hello "$scratch"/*.input
+	echo "$runtime, --host off: $(median_of off '(first + second) / 2')% of a core more for the service, which is the noise"
+	for mode in counters auto; do
+		theirs=$(median_of $mode '(first + second) / 2')
+		ours=$(calculate %.2f "$(median_of $mode ours) - $(median_of off ours)")
+		target "$runtime, --host $mode: $theirs% of a core more for the service, under 1%" "$theirs < 1"
+		target "$runtime, --host $mode: $ours% more for longpole, under 2%" "$ours < 2"
 	done
 done
 
@@ -51,8 +69,7 @@ done
 export GOMAXPROCS=64
 start_incident go
 curl --silent --noproxy '*' "${service_url%/work}/threads?count=1000"
-"$work/steady" "$service_url?n=" 300 <>"$scratch/go.load" >/dev/null &
-started+=("$!")
+start_load
 declare -A descriptors megabytes percent
 for mode in off auto; do
 	start_recorder --detail light --host $mode

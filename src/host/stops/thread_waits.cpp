@@ -15,7 +15,7 @@ namespace {
 // Room for a thousand records.
 constexpr std::size_t kSwitchRingBytes = 16 << 10;
 // Each record costs the process a little, and docs/performance.md says how much.
-constexpr double kMostSwitchesPerSecond = 20'000;
+constexpr double kMostSwitchesPerSecond = 10'000;
 constexpr Nanos kTimeBeforeRetry = 60 * kSecond;
 // Shorter waits are everyday scheduling. A counter cannot place its waits, so they must add up to more.
 constexpr Nanos kShortestExactWait = kMillisecond;
