@@ -15,7 +15,14 @@ groups:
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: "{{ $labels.function }} ({{ $labels.kind }}) adds {{ $value | humanizeDuration }} to slow requests of {{ $labels.endpoint }}"
+          summary: "{{ or $labels.function \"The host\" }} ({{ $labels.kind }}) adds {{ $value | humanizeDuration }} to slow requests of {{ $labels.endpoint }}"
+
+      - alert: LongpoleServiceIsThrottled
+        expr: rate(longpole_throttled_seconds_total[5m]) > 0.05
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "Its CPU quota stops {{ $labels.target }} on {{ $labels.instance }} for {{ $value | humanizePercentage }} of the time"
 
       # The median of two lies halfway to the slower one, so a pair is compared with the faster.
       - alert: LongpoleReplicaSlowerThanTheRest

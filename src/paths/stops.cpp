@@ -87,30 +87,34 @@ void Stops::take(HostEvidence evidence) {
   taken_until_ = evidence_.until - origin_;
 }
 
-bool Stops::is_watched(Nanos time) const {
-  return feed_ && time >= evidence_.from - origin_ && time <= taken_until_;
-}
-
 void Stops::note_silence(Nanos until) {
   silence_ = {.start = last_event_, .end = until};
-  if (rhythm_.is_on_beat(until)) add_inferred(Kind::throttled);
+  if (rhythm_.is_on_beat(until) && !is_silence_explained()) add_inferred(true);
 }
 
 void Stops::note_missed_sample(Nanos start, Nanos end) {
   if (silence_.start < start - kEndTolerance || 2 * silence_.length < end - start) return;
-  if (is_watched(end) && evidence_.sees_cgroup) return;
+  const bool is_explained = is_silence_explained();
+  if (is_explained && sees_quotas()) return;
   rhythm_.add_stall(silence_.end);
-  if (rhythm_.is_on_beat(silence_.end)) {
-    add_inferred(Kind::throttled);
-  } else if (silence_.length >= kSurelyUnsampled) {
-    add_inferred(Kind::off_cpu);
-  }
+  const bool is_on_beat = rhythm_.is_on_beat(silence_.end);
+  if (!is_explained && (is_on_beat || (silence_.length >= kSurelyUnsampled && !sees_quotas())))
+    add_inferred(is_on_beat);
 }
 
-void Stops::add_inferred(Kind kind) {
+bool Stops::sees_quotas() const {
+  return evidence_.sees_cgroup && silence_.end >= evidence_.from - origin_ && silence_.end <= taken_until_;
+}
+
+bool Stops::is_silence_explained() const {
   const auto known = ending_from(of_process_, silence_.start + 1);
-  if (known != of_process_.end() && known->start < silence_.end) return;
-  silence_.kind = kind;
+  return known != of_process_.end() && known->start < silence_.end;
+}
+
+// A beat that the process's own cgroups do not explain comes from outside, as from a quota on its virtual
+// machine.
+void Stops::add_inferred(bool is_on_beat) {
+  silence_.kind = is_on_beat && !sees_quotas() ? Kind::throttled : Kind::off_cpu;
   insert_by_end(of_process_, silence_);
   has_inferred_ = true;
 }

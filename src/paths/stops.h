@@ -18,8 +18,8 @@ namespace longpole {
 
 class Stops {
  public:
-  // A profiler samples a running thread at least every 10 ms. Without a sample for this long, the thread was
-  // surely stopped. The shorter time counts only if it also ends on a quota's beat.
+  // A profiler samples a running thread every 10 ms, give or take a tick of the kernel. Without a sample for
+  // this long, the thread was surely stopped. The shorter time counts only if it also ends on a quota's beat.
   static constexpr Nanos kSurelyUnsampled = 25 * kMillisecond;
   static constexpr Nanos kShortestStall = 10 * kMillisecond;
 
@@ -73,10 +73,12 @@ class Stops {
   using List = std::deque<Stop>;  // By end.
 
   void note_silence(Nanos until);
-  void add_inferred(Kind kind);
+  void add_inferred(bool is_on_beat);
   void take(HostEvidence evidence);
   void claim(const List& stops, const State& state, std::vector<Overlay>& parts) const;
-  [[nodiscard]] bool is_watched(Nanos time) const;
+  // These two are about the latest silence.
+  [[nodiscard]] bool sees_quotas() const;
+  [[nodiscard]] bool is_silence_explained() const;
 
   HostFeed feed_;
   StackTable& stacks_;

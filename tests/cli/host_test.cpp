@@ -65,6 +65,14 @@ TEST(HostFinding, IsOnThePageAndInExports) {
               HasSubstr("CPU throttling"));
 }
 
+// The virtual machine that made this recording was itself under a quota, and stood still for some of every
+// 100 ms.
+TEST(HostFinding, SomeThrottlingDoesNotHideRealComputation) {
+  const HostAnswer answer(host_recording("../go/cpu-between-calls.go-1.26-http.planted.trace.zst"));
+  EXPECT_EQ(answer.kind, "running");
+  EXPECT_THAT(answer.text, HasSubstr("quota also stopped"));
+}
+
 TEST_F(HostFiles, WithoutEvidenceSamplesStillShowAStop) {
   for (const HostAnswer& answer :
        {HostAnswer(trace), HostAnswer(host_recording("job.trace.zst"), "--host=off")}) {

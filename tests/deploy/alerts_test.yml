@@ -29,6 +29,8 @@ tests:
       - { series: 'longpole_on_snapshot_failures_total{job="shop", instance="c", target="t"}', values: 0x5 1x35 }
       - { series: 'longpole_events_lost_total{job="shop", instance="a", target="t"}', values: 0x40 }
       - { series: 'longpole_events_lost_total{job="shop", instance="c", target="t"}', values: 0+100x40 }
+      - { series: 'longpole_throttled_seconds_total{job="shop", instance="a", target="t"}', values: 0+1x40 }
+      - { series: 'longpole_throttled_seconds_total{job="shop", instance="b", target="t"}', values: 0+12x40 }
     alert_rule_test:
       - { eval_time: 4m, alertname: LongpoleFunctionBehindP99, exp_alerts: [] }
       - eval_time: 9m
@@ -62,6 +64,11 @@ tests:
         exp_alerts:
           - exp_labels: { severity: info, job: shop, instance: c, target: t }
             exp_annotations: { summary: "c misses part of what t does; give it more CPU, or a lighter detail" }
+      - eval_time: 30m
+        alertname: LongpoleServiceIsThrottled
+        exp_alerts:
+          - exp_labels: { severity: warning, job: shop, instance: b, target: t }
+            exp_annotations: { summary: Its CPU quota stops t on b for 20% of the time }
 
   # Of two replicas, one is slow.
   - interval: 1m

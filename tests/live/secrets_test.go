@@ -80,13 +80,13 @@ func expectEveryCommandToKeepSecrets(t *testing.T, target string, flags ...strin
 		{"report", "--save", in("trace"), "-o", in("page")},
 	} {
 		done := rig.Longpole(t, append(append(command, target, "--duration", "1s"), flags...)...).ExpectExit(0)
-		if cached := expectNoSecretFrom(done); command[0] == "latency" && cached != 1 {
-			t.Errorf("want one cached capture, got %d", cached)
+		if cached := expectNoSecretFrom(done); command[0] == "latency" && cached != 2 {
+			t.Errorf("want one cached capture and the kernel's evidence, got %d", cached)
 		}
 	}
 	expectNoSecretFrom(rig.Longpole(t, "export", in("trace"), "--format", "chrome").ExpectExit(0))
-	if files := expectNoSecretUnder(t, folder); files != 7 {
-		t.Errorf("want 7 files, got %d", files)
+	if files := expectNoSecretUnder(t, folder); files != 8 {
+		t.Errorf("want 8 files, got %d", files)
 	}
 
 	recorder := startRecorder(t, append([]string{target, "--listen", "0"}, flags...)...)

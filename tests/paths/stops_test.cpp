@@ -159,6 +159,15 @@ TEST_F(HostStops, AClientThatWaitsForEachAnswerHasQueuedOnlyOnce) {
               ElementsAre(96, 1, 1));
 }
 
+TEST_F(HostStops, ABeatThatNoCgroupExplainsIsNotCalledThrottling) {
+  Stops& stops = begin();
+  for (Nanos end = 100 * kMillisecond; end <= 400 * kMillisecond; end += 100 * kMillisecond) {
+    for (const Nanos time : {end - 15 * kMillisecond, end}) stops.note_event(time);
+    stops.note_missed_sample(end - 15 * kMillisecond, end);
+  }
+  EXPECT_THAT(found_in(Kind::running, 384, 401), ElementsAre("off_cpu 385-400"));
+}
+
 bool has_beat(const std::vector<double>& milliseconds) {
   QuotaRhythm rhythm;
   for (const double each : milliseconds) rhythm.add_stall(static_cast<Nanos>(each * kMillisecond));

@@ -115,7 +115,10 @@ std::string step_for_stop(const Blame& blame, const HostReport& host, const Stac
     return fmt::format(
         "Limit {}, or move it or the service to another host. Or give the service a larger CPU request.",
         printable(stacks.text(blame.rival)));
-  if (blame.kind != Kind::off_cpu || host.sees_cgroup) return usual;
+  if (blame.kind != Kind::off_cpu) return usual;
+  if (host.sees_cgroup)
+    return "Neither the code nor this kernel is at fault. Look under the machine: at steal time, or a limit "
+           "on the virtual machine.";
   return usual + " To tell which, " + how_to_ask_the_kernel(runtime);
 }
 

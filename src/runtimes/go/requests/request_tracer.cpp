@@ -145,7 +145,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
   }
 
   void on_sample(const go_trace::Generation::CpuSample& sample, Nanos now, Goroutine* sampled) {
-    span_recorder_.history().span_stops.begin_event(
+    span_recorder_.history().span_stops.begin_sample(
         now, wants_threads() ? ThreadId{sample.thread} : ThreadId::none);
     if (sampled == nullptr || sampled->kind != Kind::running) return;
     const StackId stack = symbols_.stack(sample.stack);

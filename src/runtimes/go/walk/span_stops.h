@@ -28,6 +28,11 @@ class SpanStops {
     thread_ = thread;
   }
 
+  void begin_sample(Nanos time, ThreadId thread) {
+    begin_event(time, thread);
+    last_sample_ = time;
+  }
+
   LONGPOLE_INLINE void note(const Span& span, SpanPosition position) {
     if (span.end - span.start < kShortestStopped) [[likely]]
       return;
@@ -62,7 +67,9 @@ class SpanStops {
   static constexpr std::size_t kMaxTies = 500'000;
 
   [[gnu::noinline]] void note_long(const Span& span, SpanPosition position) {
-    if (missed_samples(span)) stops_.note_missed_sample(span.start, span.end);
+    // Samples fall on the kernel's ticks, so the ordinary gaps between them have a beat of their own.
+    const bool may_be_ordinary = span.end == last_sample_ && span.end - span.start < Stops::kSurelyUnsampled;
+    if (missed_samples(span) && !may_be_ordinary) stops_.note_missed_sample(span.start, span.end);
     if (!stops_.has_stopped(thread_, span.start, span.end)) return;
     if (threads_.size() == kMaxTies) threads_.pop_front();
     threads_.emplace_back(position, thread_);
@@ -70,6 +77,7 @@ class SpanStops {
 
   Stops& stops_;
   ThreadId thread_{};
+  Nanos last_sample_ = 0;
   std::deque<Tie> threads_;
   std::deque<Run> profiled_;
 };
