@@ -27,7 +27,10 @@ watch_one() {
 	sleep "$seconds"
 	calculate '%.3f ' "($(cpu_nanoseconds "$2") - $(cpu_nanoseconds "$3") - ($before)) / $seconds / 1e7"
 	calculate '%.3f ' "($(cpu_nanoseconds "$recorder_pid") - $recorder) / $seconds / 1e7"
+	# A snapshot says which evidence was in use.
+	kill -USR1 "$recorder_pid"
 	stop_recorder
+	if grep -qs host_evidence_partial "$scratch"/out/*.json; then touch "$scratch/fallbacks"; fi
 }
 
 # median_of MODE EXPRESSION, of the figures of a round in which the twins took turns.
@@ -64,6 +67,8 @@ for runtime in go dotnet; do
 		target "$runtime, --host $mode: $ours% more for longpole, under 2%" "$ours < 2"
 	done
 done
+
+target "no run fell back to counters" "$([[ -e $scratch/fallbacks ]] && echo 0 || echo 1)"
 
 # An event is opened for each thread and none for a CPU, so only the service's own count of processors is raised.
 export GOMAXPROCS=64

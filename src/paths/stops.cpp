@@ -55,8 +55,9 @@ void Stops::begin(Nanos origin, std::span<const ThreadId> threads) {
   origin_ = origin;
   if (!feed_) return;
   HostEvidence evidence = feed_(-kForever);
+  std::ranges::sort(evidence.threads);
   const auto known = std::ranges::count_if(
-      threads, [&](ThreadId each) { return std::ranges::count(evidence.threads, each) > 0; });
+      threads, [&](ThreadId each) { return std::ranges::binary_search(evidence.threads, each); });
   is_of_another_ = 2 * known < std::ssize(threads);
   if (is_of_another_) {
     feed_ = nullptr;
@@ -210,7 +211,7 @@ HostReport Stops::report(Nanos from, Nanos until, bool is_sampled, Warnings& war
   if (report.watched - covered > std::max(kSecond, report.watched / 10))
     warnings.add(Warning::host_evidence_partial,
                  fmt::format("it covers only {} of the trace", format_duration(covered)));
-  report.level = evidence_.level;
+  report.level = std::max(report.level, evidence_.level);
   report.sees_cgroup = evidence_.sees_cgroup;
   report.quota = evidence_.quota;
   report.period = evidence_.period;

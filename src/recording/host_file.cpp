@@ -140,8 +140,10 @@ std::optional<HostEvidence> parse_host_evidence(std::string_view text) {
 
   const auto time = [&](const char* name) { return static_cast<Nanos>(fields.number(name)); };
   const Nanos base = std::min(time("base_s"), kForever / 4 / kSecond) * kSecond;
-  HostEvidence evidence{.level = fields.text("level") == name_of(HostLevel::switches) ? HostLevel::switches
-                                                                                      : HostLevel::counters,
+  HostLevel level = HostLevel::none;
+  for (const HostLevel each : {HostLevel::counters, HostLevel::switches})
+    level = fields.text("level") == name_of(each) ? each : level;
+  HostEvidence evidence{.level = level,
                         .from = base + time("from_ns"),
                         .until = base + time("until_ns"),
                         .sees_cgroup = fields.truth("sees_cgroup"),

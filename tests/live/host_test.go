@@ -171,6 +171,13 @@ func TestQuotaIsSeenWithLessAccess(t *testing.T) {
 		command := unshared(t, "--mount sh -c", append([]string{`mount -t tmpfs none /sys/fs/cgroup && exec "$0" "$@"`, rig.LongpoleBinary()}, latencyOf(s.DebugURL, "--host", "counters")...)...)
 		computing.expect(t, rig.StartRun(t, command).Wait().Report(), "counters")
 	})
+	t.Run("from under the same quota", func(t *testing.T) {
+		t.Parallel()
+		s := computing.start(t, plain(t))
+		join := `echo $$ >"/sys/fs/cgroup/cpu/$(grep -o 'longpole-test-.*' /proc/` + s.PID() + `/cgroup)/cgroup.procs" && exec "$0" "$@"`
+		command := exec.Command("sh", append([]string{"-c", join, rig.LongpoleBinary()}, latencyOf(s.DebugURL, "--host", "counters")...)...)
+		computing.expect(t, rig.StartRun(t, command).Wait().Report(), "counters")
+	})
 	expectSamples := func(t *testing.T, answer rig.Report, warning string) {
 		answer.ExpectWarning(t, warning)
 		if kind := answer.Finding.Kind; answer.Host.Evidence != "samples" || (kind != "throttled" && kind != "off_cpu") {

@@ -19,6 +19,7 @@ constexpr Nanos kRestPerSurveyCost = 300;
 constexpr Nanos kTimeBetweenSurveys = kSecond;
 // The kernel adds to a running thread's CPU time at least this often.
 constexpr Nanos kKernelTick = 10 * kMillisecond;
+constexpr Nanos kTimeToWake = 5 * kMillisecond;
 constexpr std::size_t kReadingsRemembered = 1000;
 
 // A process that uses this share of its CPUs waits for its own threads, and its own code is the answer.
@@ -68,12 +69,13 @@ void HostMonitor::run() {
     const Nanos began = own_thread_cpu_time();
     poll(false);
     const Nanos now = polled_at_;
-    const Nanos next = std::min({now + std::clamp(kRestPerReadingCost * cost, kTick, kLongestTick),
-                                 throttle_.next_reading(now), freeze_.next_reading(now)});
+    next_poll_ = std::min({now + std::clamp(kRestPerReadingCost * cost, kTick, kLongestTick),
+                           throttle_.next_reading(now), freeze_.next_reading(now)});
     cost += (own_thread_cpu_time() - began - cost) / 16;
     if (now >= (last_stat_.threads == surveyed_threads_ ? next_survey_ : next_early_survey_)) survey(now);
     if (!throttle_.has_open_stop() && rivals_.is_due(now, !unsettled_.empty())) settle_waits(now);
-    ending_.wait_for(lock, std::chrono::nanoseconds(next - monotonic_now()), [this] { return is_ending_; });
+    ending_.wait_for(lock, std::chrono::nanoseconds(next_poll_ - monotonic_now()),
+                     [this] { return is_ending_; });
   }
 }
 
@@ -86,6 +88,9 @@ void HostMonitor::survey(Nanos now) {
   if (const auto folders = cgroups.folders("cpu"); !folders.empty()) {
     sees_cgroup_ = true;
     throttle_.follow(folders);
+    shares_quota_ = std::ranges::any_of(
+        Cgroups({ProcessId{::getpid()}}).folders("cpu"),
+        [&](const auto& ours) { return quota_in(ours).time > 0 && std::ranges::count(folders, ours) > 0; });
   }
   cpus_ = cpus_allowed(process_);
   if (const auto folders = cgroups.folders("freezer"); !folders.empty()) freeze_.follow(folders.front());
@@ -120,7 +125,9 @@ void HostMonitor::poll(bool is_urgent) {
 
   // A counter can move while the others are read. So an interval reaches from before one reading to after the
   // next.
-  throttle_.read(from);
+  // A quota that stops us too hides its whole stop from us, but lets us go on just as that ends.
+  const bool was_stopped_too = shares_quota_ && began - kTimeToWake > next_poll_;
+  throttle_.read(was_stopped_too ? began - kTimeToWake : from);
   std::optional<Nanos> longest_wait;
   if (cpu_used != 0 || throttle_.has_open_stop()) {
     longest_wait = threads_.poll(std::max(threads_read_at_, from - kKernelTick), paging, unsettled_);
@@ -184,7 +191,7 @@ HostEvidence HostMonitor::evidence(Nanos since) {
   const std::scoped_lock lock(mutex_);
   poll(true);
   settle_waits(polled_at_);
-  const bool has_switches = threads_.has_switches_since(from_);
+  const bool has_switches = threads_.has_counters() && threads_.has_switches_since(from_);
   const CpuQuota quota = throttle_.quota();
   HostEvidence evidence{.level = has_switches ? HostLevel::switches : HostLevel::counters,
                         .from = from_ + clock_shift_,
@@ -197,6 +204,10 @@ HostEvidence HostMonitor::evidence(Nanos since) {
   if (!sees_cgroup_)
     evidence.shortfall =
         "its cgroup cannot be read, so a quota cannot be told from a busy host; run as the service's user";
+  if (!threads_.has_counters()) {
+    evidence.shortfall = "its threads' schedstat cannot be read, so a busy host does not show";
+    if (!sees_cgroup_) evidence.level = HostLevel::none;
+  }
   std::ranges::copy_if(stops_, std::back_inserter(evidence.stops),
                        [since](const Stop& each) { return each.end >= since; });
   return evidence;

@@ -60,6 +60,7 @@ class HostMonitor {
   CounterFile memory_pressure_;
 
   cpu_set_t cpus_{};
+  bool shares_quota_ = false;  // We run in the service's container, or under its pod's limit.
 
   ThreadWaits threads_;
   ThrottleWatch throttle_;
@@ -69,6 +70,7 @@ class HostMonitor {
   Nanos from_ = monotonic_now();
   Nanos polled_at_ = from_;
   Nanos threads_read_at_ = from_;
+  Nanos next_poll_ = kForever;
   Nanos next_survey_ = 0;
   Nanos next_early_survey_ = 0;  // For when the number of threads has changed.
   TaskStat last_stat_{""};

@@ -14,8 +14,9 @@ namespace {
 
 // Room for a thousand records.
 constexpr std::size_t kSwitchRingBytes = 16 << 10;
-// Each record costs the process a little, and docs/performance.md says how much.
-constexpr double kMostSwitchesPerSecond = 10'000;
+// A recorded switch costs the process up to 2 µs. A brief burst of them is allowed.
+constexpr double kMostSwitchesPerSecond = 20'000;
+constexpr double kMostSwitchesInABurst = 60'000;
 constexpr Nanos kTimeBeforeRetry = 60 * kSecond;
 // Shorter waits are everyday scheduling. A counter cannot place its waits, so they must add up to more.
 constexpr Nanos kShortestExactWait = kMillisecond;
@@ -41,8 +42,9 @@ void ThreadWaits::survey(Nanos now) {
   }
   threads_ = std::move(alive);
 
-  const double elapsed = in_seconds(std::max(now - std::exchange(surveyed_at_, now), kSecond / 4));
-  if (static_cast<double>(std::exchange(switches_since_survey_, 0)) > 2 * kMostSwitchesPerSecond * elapsed)
+  const double allowed = kMostSwitchesPerSecond * in_seconds(now - std::exchange(surveyed_at_, now));
+  surplus_switches_ = std::max(0.0, surplus_switches_ - allowed);
+  if (surplus_switches_ > kMostSwitchesInABurst)
     give_up_switches("its context switches are too many to record cheaply", now);
   std::vector<std::pair<const std::string, Thread>*> ranked;
   for (auto& entry : threads_) ranked.push_back(&entry);
@@ -67,6 +69,7 @@ void ThreadWaits::follow(const std::string& id, Thread& thread, Nanos now) {
     const std::string text = thread.counters.read();
     thread.ran = number_at(text, 0);
     thread.waited = number_at(text, 1);
+    has_counters_ = has_counters_ || thread.ran > 0;
     thread.faults = TaskStat(process_.read("task/" + id + "/stat")).major_faults;
     thread.active_from = now;
   }
@@ -104,10 +107,11 @@ bool ThreadWaits::read_switches(Thread& thread, std::vector<Stop>& stops) {
     const std::optional<Nanos> since = std::exchange(thread.preempted_at, std::nullopt);
     is_whole = is_whole && header.type != PERF_RECORD_LOST;
     if (header.type != PERF_RECORD_SWITCH) return;
-    ++switches_since_survey_;
+
     const Nanos time = record.fixed<Nanos>() + clock_shift_;
     if ((header.misc & PERF_RECORD_MISC_SWITCH_OUT) != 0) {
       if ((header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0) thread.preempted_at = time;
+      ++surplus_switches_;
     } else if (since && time - *since >= kShortestExactWait) {
       stops.push_back({.start = *since, .end = time, .kind = Kind::preempted, .thread = thread.inner});
       thread.placed += time - *since;

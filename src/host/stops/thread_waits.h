@@ -41,6 +41,8 @@ class ThreadWaits {
   std::optional<Nanos> poll(Nanos from, Paging paging, std::vector<Stop>& stops);
 
   [[nodiscard]] std::vector<ThreadId> threads() const;
+  // Some kernels and sandboxes keep no schedstat.
+  [[nodiscard]] bool has_counters() const { return has_counters_; }
   // Whether context switches have been recorded throughout, from that time on.
   [[nodiscard]] bool has_switches_since(Nanos time) const {
     return wants_switches_ && switches_from_ <= time;
@@ -76,7 +78,8 @@ class ThreadWaits {
   std::map<std::string, Thread> threads_;  // By the id that we know it by.
   Nanos switches_from_ = -kForever;
   Nanos retry_at_ = 0;
-  std::uint64_t switches_since_survey_ = 0;
+  bool has_counters_ = false;
+  double surplus_switches_ = 0;
   Nanos surveyed_at_ = 0;
   std::string shortfall_;
 };

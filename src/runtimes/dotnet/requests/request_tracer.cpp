@@ -430,11 +430,10 @@ void RequestTracer::note_sampler_tick() {
   constexpr Nanos kTicksOfABeat = 3;
   const Nanos last = std::exchange(last_sample_, now_);
   if (now_ - last < Stops::kShortestStall + 2 * header_.sample_period) {
-    ticking_for_ += now_ - last;
+    ticked_for_ += now_ - last;
     return;
   }
-  has_ticked_ = has_ticked_ || std::exchange(ticking_for_, 0) >= kTicksOfABeat * header_.sample_period;
-  if (!has_ticked_ || finder_.spans_gap(last, now_) ||
+  if (ticked_for_ < kTicksOfABeat * header_.sample_period || finder_.spans_gap(last, now_) ||
       (history_.states.is_on_demand() && now_ - last >= kShortestRestBetweenBursts) ||
       history_.pauses.touches(last))
     return;

@@ -138,8 +138,7 @@ class RequestTracer : public EventPass {
   Nanos stepped_back_at_ = -1;
   Nanos first_event_ = 0;
   Nanos last_sample_ = 0;
-  Nanos ticking_for_ = 0;  // How long the sampler has kept its beat since it last missed a turn.
-  bool has_ticked_ = false;
+  Nanos ticked_for_ = 0;  // How long the sampler has been seen to keep its beat.
   Nanos overdue_checked_at_ = 0;
 };
 
