@@ -37,7 +37,7 @@ void RequestOptions::set_handler(const std::string& text) {
 }
 
 std::string request_flags(const RequestOptions& options) {
-  const std::string host = options.ignores_host ? " --host off" : "";
+  std::string host = options.ignores_host ? " --host off" : "";
   if (options.handler) return host + " --handler " + shell_word(options.handler->text());
   if (options.mode == RequestMode::automatic) return host;
   return host + (options.mode == RequestMode::tasks ? " --requests tasks" : " --requests http");

@@ -39,12 +39,6 @@ std::string checksum_of(const HostEvidence& evidence) {
   return fmt::format("{:08x}", sum & 0xffffffff);
 }
 
-// A process may call itself anything, and only plain text is sure to come back from JSON as it went in.
-HostEvidence with_plain_names(HostEvidence evidence) {
-  for (Stop& stop : evidence.stops) stop.rival = printable(stop.rival);
-  return evidence;
-}
-
 [[noreturn]] void refuse_evidence(const std::string& why) {
   throw Error(why, "");
 }
@@ -82,8 +76,9 @@ bool is_host_file(const std::string& path) {
 
 // Tools that hold numbers as floating point would round a clock's nanoseconds, so times count from a whole
 // second.
-std::string host_evidence_json(const HostEvidence& given) {
-  const HostEvidence evidence = with_plain_names(given);
+std::string host_evidence_json(HostEvidence evidence) {
+  // A process may call itself anything, and only plain text is sure to come back from JSON as it went in.
+  for (Stop& stop : evidence.stops) stop.rival = printable(stop.rival);
   Nanos earliest = evidence.from;
   for (const Stop& stop : evidence.stops) earliest = std::min(earliest, stop.end);
   const Nanos base = earliest / kSecond * kSecond;

@@ -16,7 +16,7 @@ inline constexpr std::string_view kHostExtension = ".host";
 inline constexpr const char* kHostEvidenceKey = "host_evidence";
 
 // One JSON object.
-std::string host_evidence_json(const HostEvidence& evidence);
+std::string host_evidence_json(HostEvidence evidence);
 // Reads the whole text of either file. Nothing if it has no evidence, and throws Error if that is damaged.
 std::optional<HostEvidence> parse_host_evidence(std::string_view text);
 

@@ -47,6 +47,7 @@ void ThreadWaits::survey(Nanos now) {
   if (surplus_switches_ > kMostSwitchesInABurst)
     give_up_switches("its context switches are too many to record cheaply", now);
   std::vector<std::pair<const std::string, Thread>*> ranked;
+  ranked.reserve(threads_.size());
   for (auto& entry : threads_) ranked.push_back(&entry);
   if (ranked.size() > kMaxFollowed) {
     give_up_switches(fmt::format("it has {} threads, so only the counters of the {} busiest are read",

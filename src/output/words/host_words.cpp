@@ -96,7 +96,7 @@ std::string host_remark(const Blame& blame, const HostReport& host) {
 
 std::string step_for_stop(const Blame& blame, const HostReport& host, const StackTable& stacks,
                           const RuntimeTraits& runtime) {
-  const std::string usual(traits_of(blame.kind).next);
+  std::string usual(traits_of(blame.kind).next);
   if (blame.kind == Kind::throttled) {
     const std::string job =
         blame.names_code()
