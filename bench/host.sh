@@ -21,7 +21,7 @@ start_load() {
 # The recorder traces an idle third service, since what tracing costs varies by more than all that is measured here.
 watch_one() {
 	local before recorder
-	start_recorder --detail light --host "$1" --host-pid "$2"
+	start_recorder --detail light --host "$1" --host-pid "$2" 2>/dev/null
 	sleep 0.5
 	before=$(($(cpu_nanoseconds "$2") - $(cpu_nanoseconds "$3"))) recorder=$(cpu_nanoseconds "$recorder_pid")
 	sleep "$seconds"

@@ -14,9 +14,11 @@ namespace {
 
 // Room for a thousand records.
 constexpr std::size_t kSwitchRingBytes = 16 << 10;
-// A recorded switch costs the process up to 2 µs. A brief burst of them is allowed.
-constexpr double kMostSwitchesPerSecond = 20'000;
-constexpr double kMostSwitchesInABurst = 60'000;
+// A recorded switch costs the process 2 to 3.5 µs, so this many stay under 1% of a core. A process that makes
+// more is recorded in turns, and only once its counters show a wait that is worth placing.
+constexpr double kSwitchesPerSecond = 2400;
+constexpr double kSwitchesInATurn = 1500;
+constexpr Nanos kWaitWorthPlacing = 5 * kMillisecond;
 constexpr Nanos kTimeBeforeRetry = 60 * kSecond;
 // Shorter waits are everyday scheduling. A counter cannot place its waits, so they must add up to more.
 constexpr Nanos kShortestExactWait = kMillisecond;
@@ -42,10 +44,7 @@ void ThreadWaits::survey(Nanos now) {
   }
   threads_ = std::move(alive);
 
-  const double allowed = kMostSwitchesPerSecond * in_seconds(now - std::exchange(surveyed_at_, now));
-  surplus_switches_ = std::max(0.0, surplus_switches_ - allowed);
-  if (surplus_switches_ > kMostSwitchesInABurst)
-    give_up_switches("its context switches are too many to record cheaply", now);
+  if (std::exchange(has_unplaced_wait_, false) && switch_credit_ >= kSwitchesInATurn) is_resting_ = false;
   std::vector<std::pair<const std::string, Thread>*> ranked;
   ranked.reserve(threads_.size());
   for (auto& entry : threads_) ranked.push_back(&entry);
@@ -74,7 +73,7 @@ void ThreadWaits::follow(const std::string& id, Thread& thread, Nanos now) {
     thread.faults = TaskStat(process_.read("task/" + id + "/stat")).major_faults;
     thread.active_from = now;
   }
-  if (!wants_switches_ || now < retry_at_ || thread.switches) return;
+  if (!wants_switches_ || is_resting_ || now < retry_at_ || thread.switches) return;
   PerfEvent event(ProcessId{std::stoi(id)}, PERF_COUNT_SW_DUMMY, kSwitchRingBytes,
                   [](perf_event_attr& wanted) {
                     wanted.context_switch = wanted.sample_id_all = 1;
@@ -94,6 +93,10 @@ void ThreadWaits::give_up_switches(std::string why, Nanos now) {
   shortfall_ = std::move(why);
   switches_from_ = kForever;
   retry_at_ = now + kTimeBeforeRetry;
+  close_switches();
+}
+
+void ThreadWaits::close_switches() {
   for (auto& [id, thread] : threads_) {
     thread.switches.reset();
     thread.preempted_at.reset();
@@ -112,7 +115,7 @@ bool ThreadWaits::read_switches(Thread& thread, std::vector<Stop>& stops) {
     const Nanos time = record.fixed<Nanos>() + clock_shift_;
     if ((header.misc & PERF_RECORD_MISC_SWITCH_OUT) != 0) {
       if ((header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0) thread.preempted_at = time;
-      ++surplus_switches_;
+      --switch_credit_;
     } else if (since && time - *since >= kShortestExactWait) {
       stops.push_back({.start = *since, .end = time, .kind = Kind::preempted, .thread = thread.inner});
       thread.placed += time - *since;
@@ -142,6 +145,13 @@ void ThreadWaits::read_paging(const std::string& id, Thread& thread, Stop window
   if (window.length >= kShortestCountedWait) stops.push_back(window);
 }
 
+void ThreadWaits::spend_credit() {
+  const Nanos now = monotonic_now();
+  const double earned = kSwitchesPerSecond * in_seconds(now - std::exchange(credited_at_, now));
+  switch_credit_ = std::min(switch_credit_ + earned, kSwitchesInATurn);
+  if (switch_credit_ < 0 && !std::exchange(is_resting_, true)) close_switches();
+}
+
 std::optional<Nanos> ThreadWaits::poll(Nanos from, Paging paging, std::vector<Stop>& stops) {
   std::optional<Nanos> longest;
   bool has_lost = false;
@@ -158,6 +168,7 @@ std::optional<Nanos> ThreadWaits::poll(Nanos from, Paging paging, std::vector<St
 
     // A switch that came after the counter was read is owed to the next reading.
     const Nanos unplaced = waited - std::exchange(thread.placed, std::max<Nanos>(0, thread.placed - waited));
+    has_unplaced_wait_ = has_unplaced_wait_ || unplaced >= kWaitWorthPlacing;
     if (unplaced >= kShortestCountedWait)
       stops.push_back({from - unplaced, now, unplaced, ran, Kind::preempted, thread.inner});
     if (paging.has_faults || paging.stalled > 0)
@@ -167,6 +178,7 @@ std::optional<Nanos> ThreadWaits::poll(Nanos from, Paging paging, std::vector<St
   }
   if (has_lost)
     give_up_switches("counters stand in for context switches, some of which were lost", monotonic_now());
+  spend_credit();
   return longest;
 }
 

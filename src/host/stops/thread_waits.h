@@ -43,7 +43,7 @@ class ThreadWaits {
   [[nodiscard]] std::vector<ThreadId> threads() const;
   // Some kernels and sandboxes keep no schedstat.
   [[nodiscard]] bool has_counters() const { return has_counters_; }
-  // Whether context switches have been recorded throughout, from that time on.
+  // Whether context switches could be recorded throughout, from that time on.
   [[nodiscard]] bool has_switches_since(Nanos time) const {
     return wants_switches_ && switches_from_ <= time;
   }
@@ -68,6 +68,8 @@ class ThreadWaits {
 
   void follow(const std::string& id, Thread& thread, Nanos now);
   void give_up_switches(std::string why, Nanos now);
+  void close_switches();
+  void spend_credit();
   bool read_switches(Thread& thread, std::vector<Stop>& stops);
   void read_paging(const std::string& id, Thread& thread, Stop window, Paging paging,
                    std::vector<Stop>& stops) const;
@@ -79,8 +81,10 @@ class ThreadWaits {
   Nanos switches_from_ = -kForever;
   Nanos retry_at_ = 0;
   bool has_counters_ = false;
-  double surplus_switches_ = 0;
-  Nanos surveyed_at_ = 0;
+  double switch_credit_ = 0;
+  Nanos credited_at_ = 0;
+  bool is_resting_ = false;  // Switches are off until there is credit, and a wait to place.
+  bool has_unplaced_wait_ = false;
   std::string shortfall_;
 };
 

@@ -80,7 +80,7 @@ std::string host_in_words(const HostReport& host) {
     seen = fmt::format("a {} stopped it {}", quota_in_words(host), throttling_in_words(host));
   if (host.frozen > 0) seen += "; frozen " + stopped_in_words(host.frozen, host);
   constexpr std::array kSources{"", "missing samples alone", "the kernel's counters",
-                                "the kernel's context switches"};
+                                "the kernel's counters and context switches"};
   return fmt::format("Host: {}. Stops are judged by {}.", seen, kSources.at(index_of(host.level)));
 }
 
