@@ -107,6 +107,10 @@ inline constexpr double kTimesAsLongAHold = 4;
 // Past that, the host is the larger fault.
 inline constexpr double kMostStretching = 3;
 
+// In a short trace, most stops may come before a quota's rhythm shows. Up to this many times the throttling,
+// they count as throttling too.
+inline constexpr double kMostUnexplainedStops = 4;
+
 // How a cause is told.
 
 // A second sort of wait is named beside the first if it has this share of the cause.

@@ -81,6 +81,12 @@ TEST_F(HostFiles, WithoutEvidenceSamplesStillShowAStop) {
   }
 }
 
+TEST(HostFinding, StopsBeforeTheRhythmShowsAreTheQuotasToo) {
+  const HostAnswer answer(host_recording("bursts.trace.zst"));
+  EXPECT_EQ(answer.evidence, "samples");
+  EXPECT_EQ(answer.kind, "throttled");
+}
+
 TEST_F(HostFiles, BadEvidenceIsLeftOutWithItsReason) {
   std::string changed = evidence;
   changed[changed.find("\"throttled\",") + 14] ^= 1;

@@ -9,7 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -178,9 +178,11 @@ func TestQuotaIsSeenWithLessAccess(t *testing.T) {
 		command := exec.Command("sh", append([]string{"-c", join, rig.LongpoleBinary()}, latencyOf(s.DebugURL, "--host", "counters")...)...)
 		computing.expect(t, rig.StartRun(t, command).Wait().Report(), "counters")
 	})
+	// Samples cannot tell the other tests' load from the service's own, so the rank is judged on recordings.
 	expectSamples := func(t *testing.T, answer rig.Report, warning string) {
 		answer.ExpectWarning(t, warning)
-		if kind := answer.Finding.Kind; answer.Host.Evidence != "samples" || (kind != "throttled" && kind != "off_cpu") {
+		isStop := func(cause rig.Cause) bool { return cause.Kind == "throttled" || cause.Kind == "off_cpu" }
+		if answer.Host.Evidence != "samples" || !slices.ContainsFunc(answer.Busiest().Causes, isStop) {
 			t.Errorf("want a stop that samples show, got %+v and %+v", answer.Host, answer.Finding)
 		}
 	}
@@ -299,6 +301,12 @@ func TestMakeRecordings(t *testing.T) {
 	}
 	t.Run("job", func(t *testing.T) {
 		record(t, backgroundJob.start(t, func() *rig.Service { return rig.StartIncidentService(t, rig.NewestGo) }), "job")
+	})
+	t.Run("bursts", func(t *testing.T) {
+		trace := rig.NewTracePath(t)
+		s := computing.start(t, func() *rig.Service { return rig.StartIncidentService(t, rig.NewestGo) })
+		rig.Longpole(t, latencyOf(s.PID(), "--host", "off", "--save", trace)...).ExpectExit(0)
+		rig.StoreRecording(t, trace, filepath.Join(rig.Root, "tests/recordings/host/bursts.trace.zst"))
 	})
 	t.Run("paging", func(t *testing.T) {
 		archive := filepath.Join(t.TempDir(), "archive")

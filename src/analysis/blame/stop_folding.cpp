@@ -40,7 +40,7 @@ void fold_stretching(std::vector<ChainExcess>& stops, std::vector<Suspect>& susp
 }
 
 void fold_unexplained_stops(std::vector<ChainExcess>& unexplained, std::vector<ChainExcess>& throttled) {
-  if (excess_of_all(throttled) <= std::max(0.0, excess_of_all(unexplained))) return;
+  if (kMostUnexplainedStops * excess_of_all(throttled) <= std::max(0.0, excess_of_all(unexplained))) return;
   throttled.insert(throttled.end(), unexplained.begin(), unexplained.end());
   unexplained.clear();
 }
