@@ -39,10 +39,15 @@ void fold_stretching(std::vector<ChainExcess>& stops, std::vector<Suspect>& susp
   }
 }
 
-void fold_unexplained_stops(std::vector<ChainExcess>& unexplained, std::vector<ChainExcess>& throttled) {
-  if (kMostUnexplainedStops * excess_of_all(throttled) <= std::max(0.0, excess_of_all(unexplained))) return;
-  throttled.insert(throttled.end(), unexplained.begin(), unexplained.end());
-  unexplained.clear();
+void fold_unexplained_stops(std::vector<Suspect>& suspects) {
+  const auto kind_of_suspect = [](const Suspect& each) { return each.blame.kind; };
+  const auto throttled = std::ranges::find(suspects, Kind::throttled, kind_of_suspect);
+  const auto unexplained = std::ranges::find(suspects, Kind::off_cpu, kind_of_suspect);
+  if (throttled == suspects.end() || unexplained == suspects.end() ||
+      kMostUnexplainedStops * throttled->excess <= std::max(0.0, unexplained->excess))
+    return;
+  throttled->absorb(*unexplained);
+  suspects.erase(unexplained);
 }
 
 }  // namespace longpole

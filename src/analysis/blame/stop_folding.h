@@ -13,6 +13,6 @@ void fold_stretching(std::vector<ChainExcess>& stops, std::vector<Suspect>& susp
                      const ChainTable& chains, const SuspectFinder& finder);
 
 // A quota's rhythm shows only after some stops, and until then they have no reason.
-void fold_unexplained_stops(std::vector<ChainExcess>& unexplained, std::vector<ChainExcess>& throttled);
+void fold_unexplained_stops(std::vector<Suspect>& suspects);
 
 }  // namespace longpole

@@ -82,10 +82,11 @@ std::vector<Suspect> SuspectFinder::compare(const TimeProfile& slow,
     std::ranges::move(find_subtrees(entry.second), std::back_inserter(suspects));
   for (const Kind kind : {Kind::preempted, Kind::off_cpu})
     fold_stretching(by_chance[kind], suspects, chains_, *this);
-  fold_unexplained_stops(by_chance[Kind::off_cpu], by_chance[Kind::throttled]);
+
   for (const auto& [kind, members] : by_chance) {
     if (!members.empty()) suspects.push_back(find_culprit(members));
   }
+  fold_unexplained_stops(suspects);
   sort_by_excess(suspects);
   fold_backlog(suspects, slow_requests, *this);
   sort_by_excess(suspects);
