@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <iterator>
+#include <sstream>
 
 namespace longpole {
 
@@ -16,6 +18,11 @@ std::string CounterFile::read() const {
   std::array<char, 2048> buffer{};
   const ssize_t size = is_open() ? ::pread(file_.get(), buffer.data(), buffer.size(), 0) : 0;
   return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
+}
+
+std::vector<std::string> words_of(std::string_view line) {
+  std::istringstream stream{std::string(line)};
+  return {std::istream_iterator<std::string>(stream), {}};
 }
 
 std::int64_t number_at(std::string_view text, std::size_t word) {

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/file_descriptor.h"
 
@@ -24,6 +25,7 @@ class CounterFile {
   FileDescriptor file_;
 };
 
+std::vector<std::string> words_of(std::string_view line);
 // The number that is this word of the text, counted from zero. Zero if there is none.
 std::int64_t number_at(std::string_view text, std::size_t word);
 // The number that follows `label`. Zero if there is none.

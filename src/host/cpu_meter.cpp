@@ -6,20 +6,22 @@
 #include "host/cgroup.h"
 
 namespace longpole {
+namespace {
+
+Nanos time_on(clockid_t clock) {
+  timespec used{};
+  return ::clock_gettime(clock, &used) == 0 ? used.tv_sec * kSecond + used.tv_nsec : 0;
+}
+
+}  // namespace
 
 Nanos cpu_time_of(const Process& process) {
   clockid_t clock = 0;
-  timespec used{};
-  if (::clock_getcpuclockid(static_cast<pid_t>(process.pid), &clock) != 0 ||
-      ::clock_gettime(clock, &used) != 0)
-    return 0;
-  return used.tv_sec * kSecond + used.tv_nsec;
+  return ::clock_getcpuclockid(static_cast<pid_t>(process.pid), &clock) == 0 ? time_on(clock) : 0;
 }
 
 Nanos own_thread_cpu_time() {
-  timespec used{};
-  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-  return used.tv_sec * kSecond + used.tv_nsec;
+  return time_on(CLOCK_THREAD_CPUTIME_ID);
 }
 
 cpu_set_t cpus_allowed(const Process& process) {

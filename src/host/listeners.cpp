@@ -9,10 +9,11 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <iterator>
 #include <memory>
 #include <set>
 #include <sstream>
+
+#include "host/counter_file.h"
 
 namespace longpole {
 namespace {
@@ -26,10 +27,7 @@ struct TcpListener {
 std::vector<std::vector<std::string>> rows_of(const std::string& table) {
   std::vector<std::vector<std::string>> rows;
   std::istringstream lines(table);
-  for (std::string line; std::getline(lines, line);) {
-    std::istringstream words(line);
-    rows.emplace_back(std::istream_iterator<std::string>(words), std::istream_iterator<std::string>());
-  }
+  for (std::string line; std::getline(lines, line);) rows.push_back(words_of(line));
   return rows;
 }
 

@@ -8,12 +8,12 @@
 #include <array>
 #include <charconv>
 #include <filesystem>
-#include <iterator>
 #include <sstream>
 
 #include "base/error.h"
 #include "base/file_descriptor.h"
 #include "base/text.h"
+#include "host/counter_file.h"
 
 namespace longpole {
 namespace {
@@ -25,11 +25,6 @@ Number number_in(std::string_view text, int base = 10) {
   Number number{};
   std::from_chars(text.begin(), text.end(), number, base);
   return number;
-}
-
-std::vector<std::string> words_of(std::string_view line) {
-  std::istringstream stream{std::string(line)};
-  return {std::istream_iterator<std::string>(stream), {}};
 }
 
 std::vector<std::string> status_values(std::string_view status, std::string_view key) {

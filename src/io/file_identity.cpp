@@ -57,4 +57,9 @@ bool can_be_read_later(const fs::path& path) {
          !own_descriptor_named(path);
 }
 
+std::filesystem::path uncompressed_name(std::filesystem::path path) {
+  if (path.extension() == ".gz" || path.extension() == ".zst") path.replace_extension();
+  return path;
+}
+
 }  // namespace longpole

@@ -16,4 +16,7 @@ bool is_same_file(const std::filesystem::path& one, const std::filesystem::path&
 // Whether a later command that is given this path would read the same bytes.
 bool can_be_read_later(const std::filesystem::path& path);
 
+// The name that a file had before gzip or zstd was run on it. Any other name is left as it is.
+std::filesystem::path uncompressed_name(std::filesystem::path path);
+
 }  // namespace longpole

@@ -30,6 +30,9 @@ struct HostOptions {
   void set_mode(const std::string& text);
 };
 
+// The kernel's default period of a CPU quota, which Kubernetes and Docker leave as it is.
+inline constexpr Nanos kUsualQuotaPeriod = 100 * kMillisecond;
+
 // From the weakest to the strongest.
 enum class HostLevel : std::uint8_t { none, samples, counters, switches };
 

@@ -14,12 +14,11 @@ constexpr std::size_t kFewestOnBeat = 4;
 constexpr Nanos kBeatRemembered = kSecond;
 
 Nanos periods_between(Nanos one, Nanos other) {
-  return (std::abs(one - other) + QuotaRhythm::kPeriod / 2) / QuotaRhythm::kPeriod;
+  return (std::abs(one - other) + kUsualQuotaPeriod / 2) / kUsualQuotaPeriod;
 }
 
 bool share_a_beat(Nanos one, Nanos other) {
-  return std::abs(std::abs(one - other) - periods_between(one, other) * QuotaRhythm::kPeriod) <=
-         kBeatTolerance;
+  return std::abs(std::abs(one - other) - periods_between(one, other) * kUsualQuotaPeriod) <= kBeatTolerance;
 }
 
 }  // namespace

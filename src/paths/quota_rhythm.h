@@ -5,15 +5,12 @@
 #include <deque>
 #include <optional>
 
-#include "base/time.h"
+#include "model/host_evidence.h"
 
 namespace longpole {
 
 class QuotaRhythm {
  public:
-  // The kernel's default, which Kubernetes and Docker leave as it is.
-  static constexpr Nanos kPeriod = 100 * kMillisecond;
-
   // The whole process stood still until `end`, though it had work to do. Stalls come in time order.
   void add_stall(Nanos end);
   // Whether a period began at about this time, and a recent stall shows that the quota still bites.

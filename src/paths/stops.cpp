@@ -161,7 +161,7 @@ Overlay Stops::overlay_of(const Stop& stop, Nanos start, Nanos end) const {
   Overlay overlay{start, end, stop.kind};
   if (!stop.rival.empty()) overlay.reason = stacks_.intern_text(stop.rival);
   if (stop.kind != Kind::throttled) return overlay;
-  const Nanos period = evidence_.period > 0 ? evidence_.period : QuotaRhythm::kPeriod;
+  const Nanos period = evidence_.period > 0 ? evidence_.period : kUsualQuotaPeriod;
   overlay.culprit = hogs_.spender(std::min(stop.end - period, stop.start - period / 10), stop.start);
   return overlay;
 }

@@ -160,9 +160,7 @@ HostFeed host_evidence_beside(const std::string& trace, Warnings& warnings) {
   std::error_code ignored;
   std::string path = host_path(trace);
   // The trace may have been compressed since.
-  if (const fs::path given = trace;
-      !fs::exists(path, ignored) && (given.extension() == ".gz" || given.extension() == ".zst"))
-    path = host_path(fs::path(given).replace_extension());
+  if (!fs::exists(path, ignored)) path = host_path(uncompressed_name(trace));
   const bool has_own_file = fs::is_regular_file(path, ignored);
   if (!has_own_file && !note_beside(trace)) return {};
   if (!has_own_file) path = summary_path(trace);

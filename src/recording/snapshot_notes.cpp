@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "formats/json_fields.h"
+#include "io/file_identity.h"
 
 namespace longpole {
 namespace {
@@ -53,9 +54,7 @@ std::optional<SnapshotNote> read_note(const std::filesystem::path& path) {
 }  // namespace
 
 std::string summary_path(const std::string& snapshot) {
-  std::filesystem::path path = snapshot;
-  if (path.extension() == ".gz" || path.extension() == ".zst") path.replace_extension();
-  return path.replace_extension(".json");
+  return uncompressed_name(snapshot).replace_extension(".json");
 }
 
 std::optional<SnapshotNote> note_beside(const std::string& snapshot) {

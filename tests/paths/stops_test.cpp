@@ -171,7 +171,7 @@ TEST_F(HostStops, ABeatThatNoCgroupExplainsIsNotCalledThrottling) {
 bool has_beat(const std::vector<double>& milliseconds) {
   QuotaRhythm rhythm;
   for (const double each : milliseconds) rhythm.add_stall(static_cast<Nanos>(each * kMillisecond));
-  return rhythm.is_on_beat(static_cast<Nanos>(milliseconds.back() * kMillisecond) + QuotaRhythm::kPeriod);
+  return rhythm.is_on_beat(static_cast<Nanos>(milliseconds.back() * kMillisecond) + kUsualQuotaPeriod);
 }
 
 TEST(QuotaRhythm, NeedsStallsThatEndWithThePeriods) {

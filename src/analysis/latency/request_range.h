@@ -29,7 +29,6 @@ class RequestRange final : public ForwardingSink {
 
   std::optional<Moment> since_;
   std::optional<Moment> until_;
-
   RecordedTime recorded_;
   // The range, in the time of the recording being read.
   Nanos from_ = -kForever;

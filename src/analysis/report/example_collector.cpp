@@ -60,7 +60,7 @@ ExampleCollector::EndpointExamples& ExampleCollector::examples_of(EndpointId end
 
 void ExampleCollector::name_endpoint(EndpointId endpoint, std::string_view name) {
   examples_of(endpoint).name = name;
-  next_.name_endpoint(endpoint, name);
+  next().name_endpoint(endpoint, name);
 }
 
 bool ExampleCollector::offer(const Request& request) {
@@ -78,7 +78,7 @@ bool ExampleCollector::offer(const Request& request) {
            std::abs(each.duration - request.duration()) < kMillisecond;
   });
   wanted_.reset();
-  next_wants_it_ = next_.offer(request);
+  next_wants_it_ = next().offer(request);
   const bool can_afford = segments_walked_ < kMostSegmentsWalked + offered_;
   const bool is_wanted = is_notable(own, request.duration()) ? can_afford || next_wants_it_
                                                              : can_afford && offered_ <= kFewRequests;
@@ -102,7 +102,7 @@ bool ExampleCollector::is_notable(EndpointExamples& kept, Nanos duration) const 
 // Each endpoint's oldest unfinished request is kept. It also stands for a hung one that set off a snapshot,
 // which has no id to match.
 bool ExampleCollector::offer_partial(const Request& request) {
-  next_wants_it_ = next_.offer_partial(request);
+  next_wants_it_ = next().offer_partial(request);
   wanted_.reset();
   if (!request.is_unfinished || request.endpoint == kUnknownEndpoint) return next_wants_it_;
   EndpointExamples& own = examples_of(request.endpoint);
@@ -124,7 +124,7 @@ RequestTimeline* ExampleCollector::wanted_timeline() {
 }
 
 void ExampleCollector::take(const Request& request, const Path& path, std::vector<Annotation> annotations) {
-  if (next_wants_it_) next_.take(request, path, {});
+  if (next_wants_it_) next().take(request, path, {});
   if (!wanted_) return;
   ExampleRequest taken = std::move(*wanted_);
   wanted_.reset();

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "analysis/report/duration_bands.h"
-#include "model/request.h"
+#include "model/forwarding_sink.h"
 #include "model/request_timeline.h"
 #include "model/snapshot_note.h"
 
@@ -33,7 +33,7 @@ struct ExampleRequest {
   [[nodiscard]] std::size_t bytes() const;
 };
 
-class ExampleCollector final : public RequestSink {
+class ExampleCollector final : public ForwardingSink {
  public:
   static constexpr std::uint64_t kFewRequests = 3000;
   static constexpr std::size_t kSlowestKept = 64;
@@ -49,16 +49,14 @@ class ExampleCollector final : public RequestSink {
 
   ExampleCollector(RequestSink& next, std::vector<FeaturedRequest> featured,
                    std::size_t max_bytes = kDefaultBytes)
-      : next_(next), featured_(std::move(featured)), max_bytes_(max_bytes) {}
+      : ForwardingSink(next), featured_(std::move(featured)), max_bytes_(max_bytes) {}
 
   [[nodiscard]] bool wants_annotations() const override { return true; }
-  void set_origin(Nanos origin) override { next_.set_origin(origin); }
   void name_endpoint(EndpointId endpoint, std::string_view name) override;
   bool offer(const Request& request) override;
   RequestTimeline* wanted_timeline() override;
   void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
   bool offer_partial(const Request& request) override;
-  void end_stretch(Nanos from, Nanos until) override { next_.end_stretch(from, until); }
 
   // Call once, at the end. It sets each example's priority, and sorts the examples slowest first.
   void close();
@@ -71,7 +69,6 @@ class ExampleCollector final : public RequestSink {
   void prioritize(EndpointExamples& kept) const;
   void make_room();
 
-  RequestSink& next_;
   std::vector<FeaturedRequest> featured_;
   std::size_t max_bytes_;
   std::deque<EndpointExamples> kept_;  // By EndpointId.

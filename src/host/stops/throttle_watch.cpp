@@ -6,13 +6,12 @@
 namespace longpole {
 namespace {
 
-constexpr Nanos kUsualPeriod = 100 * kMillisecond;
 constexpr Nanos kExactEnough = 500 * kMicrosecond;
 // The threads that a new period frees have a CPU again within this time.
 constexpr Nanos kTimeToResume = 3 * kMillisecond;
 
 Nanos period_of(const CpuQuota& quota) {
-  return quota.period > 0 ? quota.period : kUsualPeriod;
+  return quota.period > 0 ? quota.period : kUsualQuotaPeriod;
 }
 
 }  // namespace

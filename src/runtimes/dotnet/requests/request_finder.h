@@ -139,7 +139,6 @@ class RequestFinder {
   void on_stop_without_id(StepId step);
   void complete(Open& open, StepId stop);
   [[nodiscard]] bool is_mostly_stalled(Nanos from, Nanos until) const;
-
   [[nodiscard]] bool is_whole(const Open& open, Nanos from, Nanos until) const;
   EndpointId endpoint_of(const Open& open);
   bool is_stream(const Open& open);

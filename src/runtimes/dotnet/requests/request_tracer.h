@@ -103,7 +103,6 @@ class RequestTracer : public EventPass {
   HostReport report_on_host();
 
   Warnings& warnings_;
-
   Purpose purpose_;
   StackNamer namer_;
   History history_;

@@ -357,7 +357,6 @@ class RequestTracer : public Observer<TracedGoroutine> {
   TracerOptions options_;
   bool wants_annotations_;
   StackTable& stacks_;
-
   RequestCatalog& catalog_;
   const go_trace::Generation* generation_ = nullptr;
   Symbols symbols_;

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <sstream>
 #include <utility>
+
+#include "host/counter_file.h"
 
 namespace longpole::dotnet {
 namespace {
@@ -17,10 +18,7 @@ constexpr Nanos kCostOfSampledSwitch = 8 * kMicrosecond;
 constexpr std::size_t kMaxWatchedThreads = 500;
 
 std::uint64_t turns_on_cpu(const Process& process, const std::string& thread) {
-  std::istringstream figures(process.read("task/" + thread + "/schedstat"));
-  std::uint64_t turns = 0;
-  figures >> turns >> turns >> turns;
-  return turns;
+  return number_at(process.read("task/" + thread + "/schedstat"), 2);
 }
 
 bool runs_no_managed_code(std::string_view thread) {
