@@ -47,9 +47,11 @@ TaskStat::TaskStat(std::string_view text) {
   name = text.substr(open + 1, close - open - 1);
   text.remove_prefix(close + 2);
   state = text.front();
+  session = number_at(text, 3);
   major_faults = number_at(text, 9);
   kernel_ticks = number_at(text, 12);
   cpu_ticks = number_at(text, 11) + kernel_ticks;
+  nice = number_at(text, 16);
   threads = number_at(text, 17);
   last_cpu = number_at(text, 36);
 }

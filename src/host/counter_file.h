@@ -37,9 +37,11 @@ struct TaskStat {
 
   std::string name;
   char state = '?';
+  std::int64_t session = 0;
   std::int64_t major_faults = 0;
   std::int64_t cpu_ticks = 0;
   std::int64_t kernel_ticks = 0;  // A part of those.
+  std::int64_t nice = 0;
   std::int64_t threads = 0;
   std::int64_t last_cpu = 0;
 };

@@ -93,6 +93,14 @@ void Stops::note_silence(Nanos until) {
   if (rhythm_.is_on_beat(until) && !is_silence_explained()) add_inferred(true);
 }
 
+void Stops::note_nothing_ran() {
+  const auto was_stopped = [this](const auto& each) {
+    return has_stopped(each.first, silence_.start, silence_.end);
+  };
+  if (silence_.length >= kSurelyUnsampled && std::ranges::any_of(by_thread_, was_stopped))
+    insert_by_end(stopped_silences_, silence_);
+}
+
 void Stops::note_missed_sample(Nanos start, Nanos end) {
   if (silence_.start < start - kEndTolerance || 2 * silence_.length < end - start) return;
   const bool is_explained = is_silence_explained();
@@ -135,6 +143,19 @@ void Stops::find_in(const State& state, std::vector<Overlay>& parts) const {
   claim(of_process_, state, parts);
   if (const auto own = by_thread_.find(state.thread); own != by_thread_.end())
     claim(own->second, state, parts);
+  if (state.kind == Kind::runnable) claim_silences(state, parts);
+}
+
+// A goroutine can wait for a processor that one thread holds, and then be run by another. If nothing at all
+// ran meanwhile, it waited for the thread that was stopped.
+void Stops::claim_silences(const State& state, std::vector<Overlay>& parts) const {
+  for (auto silence = ending_from(stopped_silences_, state.start);
+       silence != stopped_silences_.end() && silence->start < state.end; ++silence) {
+    State in_silence = state;
+    in_silence.start = std::max(state.start, silence->start);
+    in_silence.end = std::min(state.end, silence->end);
+    for (const auto& [thread, stops] : by_thread_) claim(stops, in_silence, parts);
+  }
 }
 
 // Each stop takes its time from what no other has, as late in the state as it can have been.

@@ -41,18 +41,23 @@ class Stops {
   // Takes in what a live feed has seen since the last call.
   void catch_up();
 
-  // Call it for each of the trace's events.
-  LONGPOLE_INLINE void note_event(Nanos time) {
-    if (time - last_event_ >= kShortestStall) [[unlikely]]
+  // Call it for each of the trace's events. Returns whether the event ends a silence.
+  LONGPOLE_INLINE bool note_event(Nanos time) {
+    const bool ends_silence = time - last_event_ >= kShortestStall;
+    if (ends_silence) [[unlikely]]
       note_silence(time);
     last_event_ = time;
+    return ends_silence;
   }
+  // For a trace in which running code is never silent for long: nothing ran in the silence that just ended.
+  void note_nothing_ran();
   // A sample was due in this time, which has just ended, and none came. If the whole trace was silent for
   // most of it, the whole process was stopped.
   void note_missed_sample(Nanos start, Nanos end);
 
   [[nodiscard]] bool may_touch(ThreadId thread) const {
-    return !of_process_.empty() || (thread != ThreadId::none && !by_thread_.empty());
+    return !of_process_.empty() || !stopped_silences_.empty() ||
+           (thread != ThreadId::none && !by_thread_.empty());
   }
   // Whether a stop of this one thread lies in that time.
   [[nodiscard]] bool has_stopped(ThreadId thread, Nanos start, Nanos end) const;
@@ -76,6 +81,7 @@ class Stops {
   void add_inferred(bool is_on_beat);
   void take(HostEvidence evidence);
   void claim(const List& stops, const State& state, std::vector<Overlay>& parts) const;
+  void claim_silences(const State& state, std::vector<Overlay>& parts) const;
   // These two are about the latest silence.
   [[nodiscard]] bool sees_quotas() const;
   [[nodiscard]] bool is_silence_explained() const;
@@ -89,6 +95,7 @@ class Stops {
   bool is_of_another_ = false;  // The evidence was of another process.
   List of_process_;
   boost::unordered_flat_map<ThreadId, List> by_thread_;
+  List stopped_silences_;  // Times in which nothing ran and some thread was stopped.
 
   QuotaRhythm rhythm_;
   Nanos last_event_ = kForever;

@@ -33,7 +33,9 @@ class HostStops : public testing::Test, private CpuHogs, protected RequestSink {
   std::vector<std::string> found_in(Kind kind, Nanos start, Nanos end, ThreadId thread = kWorker) {
     std::vector<Overlay> parts;
     (stops_ ? stops_.value() : begin())
-        .find_in({start * kMillisecond, end * kMillisecond, kind, kind == Kind::running, thread}, parts);
+        .find_in({start * kMillisecond, end * kMillisecond, kind,
+                  kind == Kind::running || kind == Kind::runnable, thread},
+                 parts);
     std::vector<std::string> words;
     words.reserve(parts.size());
     for (const Overlay& part : parts)
@@ -95,6 +97,18 @@ TEST_F(HostStops, AThreadsStopTouchesOnlyWhatThatThreadRanOrEnded) {
   EXPECT_THAT(found_in(Kind::sleep, 20, 31), ElementsAre("preempted 20-30"));
   EXPECT_THAT(found_in(Kind::sleep, 0, 50), IsEmpty());
   EXPECT_THAT(found_in(Kind::running, 0, 50, ThreadId{8}), IsEmpty());
+}
+
+TEST_F(HostStops, WhatIsReadyWhileNothingRunsWaitsForTheStoppedThread) {
+  stop(Kind::preempted, kWorker, 10, 70);
+  stop(Kind::preempted, kWorker, 100, 160);
+  Stops& stops = begin();
+  for (const Nanos time : {9, 71, 90, 109, 128, 147, 166})
+    if (stops.note_event(time * kMillisecond)) stops.note_nothing_ran();
+  EXPECT_THAT(found_in(Kind::runnable, 20, 72, ThreadId::none), ElementsAre("preempted 20-70"));
+  EXPECT_THAT(found_in(Kind::sleep, 20, 72, ThreadId::none), IsEmpty());
+  EXPECT_THAT(found_in(Kind::runnable, 95, 166, ThreadId::none), IsEmpty())
+      << "other goroutines were running";
 }
 
 TEST_F(HostStops, ACountedWaitGoesToTheOneStateThatCanHoldIt) {

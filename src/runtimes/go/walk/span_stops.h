@@ -24,7 +24,8 @@ class SpanStops {
 
   // `thread` raised the event that ends the spans that follow. It ran them, or ended their waits.
   LONGPOLE_INLINE void begin_event(Nanos time, ThreadId thread) {
-    stops_.note_event(time);
+    // The scheduler interrupts a goroutine that has run for 10 to 20 ms, and that is an event.
+    if (stops_.note_event(time)) stops_.note_nothing_ran();
     thread_ = thread;
   }
 
