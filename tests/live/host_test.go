@@ -122,10 +122,20 @@ func TestQuotaComesFirst(t *testing.T) {
 }
 
 func TestQuotaComesFirstOnDotnet(t *testing.T) {
+	// A spell is well over the quota on any machine. Its requests are paced, so that they do not queue by themselves.
+	inSpells := func(v visitor) {
+		loadOf(30, "/invoice")(v)
+		rig.StartLoad(v.t, 3, func(int) {
+			for range 32 {
+				v.get("/invoice", 0)
+				time.Sleep(1500 * time.Microsecond)
+			}
+		})
+	}
 	for _, each := range []struct {
 		quotaCase
 		runtime, mode string
-	}{{quotaCase{0.3, loadOf(150, "/invoice"), ""}, "dotnet-10", "counters"}, {quotaCase{0.45, backgroundJob.load, backgroundJob.spender}, "dotnet-10", "auto"}} {
+	}{{quotaCase{0.3, inSpells, ""}, "dotnet-10", "counters"}, {quotaCase{0.35, backgroundJob.load, backgroundJob.spender}, "dotnet-10", "auto"}} {
 		t.Run(each.mode, func(t *testing.T) {
 			t.Parallel()
 			s := each.start(t, func() *rig.Service {

@@ -199,7 +199,7 @@ HostEvidence HostMonitor::evidence(Nanos since) {
                         .sees_cgroup = sees_cgroup_,
                         .quota = quota.time,
                         .period = quota.period,
-                        .shortfall = has_switches ? "" : threads_.shortfall(),
+                        .shortfall = threads_.shortfall_since(from_),
                         .threads = threads_.threads()};
   if (!sees_cgroup_)
     evidence.shortfall =

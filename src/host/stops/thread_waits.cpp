@@ -176,10 +176,18 @@ std::optional<Nanos> ThreadWaits::poll(Nanos from, Paging paging, std::vector<St
     thread.active_from = from;
     thread.active_ran = ran + waited;
   }
-  if (has_lost)
-    give_up_switches("counters stand in for context switches, some of which were lost", monotonic_now());
+  // A ring overflows only in a burst of switches, so the turn ends as if it had spent its credit.
+  if (has_lost) {
+    lost_at_ = monotonic_now();
+    switch_credit_ = std::min(switch_credit_, -kSwitchesInATurn);
+  }
   spend_credit();
   return longest;
+}
+
+std::string ThreadWaits::shortfall_since(Nanos time) const {
+  if (!has_switches_since(time)) return shortfall_;
+  return lost_at_ >= time ? "counters stand in for some context switches, which were lost" : "";
 }
 
 std::vector<ThreadId> ThreadWaits::threads() const {

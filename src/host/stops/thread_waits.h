@@ -47,8 +47,8 @@ class ThreadWaits {
   [[nodiscard]] bool has_switches_since(Nanos time) const {
     return wants_switches_ && switches_from_ <= time;
   }
-  // Why they were last given up.
-  [[nodiscard]] const std::string& shortfall() const { return shortfall_; }
+  // Why some are missing from that time on. Empty if none are, beyond those that the budget leaves out.
+  [[nodiscard]] std::string shortfall_since(Nanos time) const;
 
  private:
   struct Thread {
@@ -80,12 +80,13 @@ class ThreadWaits {
   std::map<std::string, Thread> threads_;  // By the id that we know it by.
   Nanos switches_from_ = -kForever;
   Nanos retry_at_ = 0;
+  Nanos lost_at_ = -kForever;
   bool has_counters_ = false;
   double switch_credit_ = 0;
   Nanos credited_at_ = 0;
   bool is_resting_ = false;  // Switches are off until there is credit, and a wait to place.
   bool has_unplaced_wait_ = false;
-  std::string shortfall_;
+  std::string shortfall_;  // Why switches were last given up.
 };
 
 }  // namespace longpole

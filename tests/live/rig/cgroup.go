@@ -44,5 +44,9 @@ func (c Cgroup) Add(process *exec.Cmd) {
 	}
 }
 
-// Limit sets the CPU quota, for the usual period of 100 ms.
-func (c Cgroup) Limit(cpus float64) { c.Set("cpu.cfs_quota_us", strconv.Itoa(int(cpus*100_000+0.5))) }
+// Limit sets the CPU quota, for the usual period of 100 ms. It also gives the group the most weight there is.
+// Nice values do not count between groups, so a build that runs meanwhile would be a second fault.
+func (c Cgroup) Limit(cpus float64) {
+	c.Set("cpu.shares", "262144")
+	c.Set("cpu.cfs_quota_us", strconv.Itoa(int(cpus*100_000+0.5)))
+}
