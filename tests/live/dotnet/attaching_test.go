@@ -94,24 +94,31 @@ func TestSaysWhyItCannotAttach(t *testing.T) {
 		startBackend(t)
 		watch(t, strconv.Itoa(os.Getpid())).refuses("on none of its ports", "net/http/pprof")
 	})
+	leaveSocket := func(t *testing.T, folder, pid string) string {
+		name := "dotnet-diagnostic-" + pid + "-1-socket"
+		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(folder, name)})
+		must(t, err)
+		listener.SetUnlinkOnClose(false)
+		must(t, listener.Close())
+		return name
+	}
 	t.Run("diagnostics off", func(t *testing.T) {
-		p := startPlanted(t, workstation8, "mix", 1, "DOTNET_EnableDiagnostics=0")
+		folder := rig.ShortTempDir(t)
+		p := startPlanted(t, workstation8, "mix", 1, "DOTNET_EnableDiagnostics=0", "TMPDIR="+folder)
+		leaveSocket(t, folder, p.pid)
 		watch(t, p.pid).refuses("turned off by DOTNET_EnableDiagnostics=0", "dotnet-diagnostic-"+p.pid, "Restart")
 	})
 	t.Run("deleted socket", func(t *testing.T) {
 		p := startPlanted(t, workstation10, "mix", 1)
-		must(t, os.Remove(p.socket()))
+		socket := p.socket()
+		must(t, os.Remove(socket))
+		leaveSocket(t, filepath.Dir(socket), p.pid)
 		watch(t, p.pid).refuses("deleted", "TMPDIR")
 	})
 	t.Run("stale socket", func(t *testing.T) {
 		folder := rig.ShortTempDir(t)
 		p := start(t, []string{"TMPDIR=" + folder}, idle...)
-		name := "dotnet-diagnostic-" + p.pid + "-1-socket"
-		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(folder, name)})
-		must(t, err)
-		listener.SetUnlinkOnClose(false)
-		must(t, listener.Close())
-		watch(t, p.pid).refuses("stale socket", name)
+		watch(t, p.pid).refuses("stale socket", leaveSocket(t, folder, p.pid))
 	})
 	t.Run("another user's", func(t *testing.T) {
 		if os.Geteuid() != 0 {

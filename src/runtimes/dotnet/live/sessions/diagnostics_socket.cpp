@@ -144,7 +144,10 @@ std::string setting_that_disables(const Process& process) {
       throw Error(fmt::format("permission denied: {} {}; {}", who, obstacle.cause, tried), obstacle.remedy);
     }
   }
-  if (!findings.stale.empty()) {
+  // An earlier process with the same id may have left a socket, as is usual in a container. That is not the
+  // cause if this one has diagnostics off, or has lost its own.
+  const std::string setting = setting_that_disables(process);
+  if (!findings.stale.empty() && !listens && (!is_dotnet || setting.empty())) {
     throw Error(fmt::format("{} has only a stale socket: nothing of it listens on {}; {}", who,
                             findings.stale, tried),
                 fmt::format("A killed process leaves its socket behind. {}",
@@ -155,7 +158,7 @@ std::string setting_that_disables(const Process& process) {
         fmt::format("{} is not a .NET process, nor a Go program that this user may read; {}", who, tried),
         fmt::format("{} A Go service can also be given as HOST:PORT.", kListProcesses));
   }
-  if (const std::string setting = setting_that_disables(process); !setting.empty()) {
+  if (!setting.empty()) {
     throw Error(fmt::format("{} has diagnostics turned off by {}; {}", who, setting, tried),
                 "Restart it without that setting.");
   }
