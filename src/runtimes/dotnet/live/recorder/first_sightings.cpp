@@ -7,6 +7,9 @@ namespace longpole::dotnet {
 namespace {
 
 constexpr Nanos kSamplingAfterSurge = 500 * kMillisecond;
+// A thread that is still held this long after a surge is not computing, so the kernel's samples will not show
+// it.
+constexpr Nanos kSurgeIsOverAfter = 200 * kMillisecond;
 constexpr Nanos kSurgeSamplePeriod = 5 * kMillisecond;
 // The sampler's session ends unless it is renewed this often, so that it stops if we get stuck.
 constexpr Nanos kSamplerLease = 150 * kMillisecond;
@@ -30,12 +33,13 @@ void FirstSightings::steer(bool is_wanted, bool has_held_thread) {
   const bool may_sample = is_wanted && credit_ > (is_on ? 0 : kMostCredit / 4) && !sessions_.is_stalling();
 
   if (surges_.is_surging(now, sessions_.transport().cpu_time()) && may_sample) {
-    kernel_samples_until_ = now + kSamplingAfterSurge;
+    surged_at_ = now;
     threads_.start_sampling(kSurgeSamplePeriod);
     threads_.warn_of_refusal(warnings_);
   }
-  if (threads_.is_sampling() && now >= kernel_samples_until_) threads_.stop_sampling();
-  if (has_held_thread && may_sample && !threads_.is_sampling()) flows_.sample_for(kSamplerLease);
+  if (threads_.is_sampling() && now >= surged_at_ + kSamplingAfterSurge) threads_.stop_sampling();
+  const bool kernel_may_see_it = threads_.is_sampling() && now < surged_at_ + kSurgeIsOverAfter;
+  if (has_held_thread && may_sample && !kernel_may_see_it) flows_.sample_for(kSamplerLease);
 }
 
 }  // namespace longpole::dotnet

@@ -32,7 +32,7 @@ class FirstSightings {
   ThreadWatch& threads_;
   Warnings& warnings_;
   CpuSurges surges_;
-  Nanos kernel_samples_until_ = 0;
+  Nanos surged_at_ = 0;
   Nanos credit_ = kMostCredit;
   Nanos settled_at_ = 0;
   Nanos spent_ = 0;
