@@ -144,10 +144,17 @@ std::string setting_that_disables(const Process& process) {
       throw Error(fmt::format("permission denied: {} {}; {}", who, obstacle.cause, tried), obstacle.remedy);
     }
   }
-  // An earlier process with the same id may have left a socket, as is usual in a container. That is not the
-  // cause if this one has diagnostics off, or has lost its own.
-  const std::string setting = setting_that_disables(process);
-  if (!findings.stale.empty() && !listens && (!is_dotnet || setting.empty())) {
+  if (const std::string setting = setting_that_disables(process); is_dotnet && !setting.empty()) {
+    throw Error(fmt::format("{} has diagnostics turned off by {}; {}", who, setting, tried),
+                "Restart it without that setting.");
+  }
+  if (listens) {
+    throw Error(fmt::format("the diagnostics socket of {} has been deleted or hidden; {}", who, tried),
+                "Cleaners of /tmp do that. Restart it with TMPDIR set to a folder that is left alone.");
+  }
+  // This comes after the process's own faults, since an earlier one with the same id may have left the
+  // socket.
+  if (!findings.stale.empty()) {
     throw Error(fmt::format("{} has only a stale socket: nothing of it listens on {}; {}", who,
                             findings.stale, tried),
                 fmt::format("A killed process leaves its socket behind. {}",
@@ -157,14 +164,6 @@ std::string setting_that_disables(const Process& process) {
     throw Error(
         fmt::format("{} is not a .NET process, nor a Go program that this user may read; {}", who, tried),
         fmt::format("{} A Go service can also be given as HOST:PORT.", kListProcesses));
-  }
-  if (!setting.empty()) {
-    throw Error(fmt::format("{} has diagnostics turned off by {}; {}", who, setting, tried),
-                "Restart it without that setting.");
-  }
-  if (listens) {
-    throw Error(fmt::format("the diagnostics socket of {} has been deleted or hidden; {}", who, tried),
-                "Cleaners of /tmp do that. Restart it with TMPDIR set to a folder that is left alone.");
   }
   throw Error(
       fmt::format("{} has no diagnostics socket; {}", who, tried),
