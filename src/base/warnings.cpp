@@ -174,6 +174,17 @@ WarningDeclaration declaration_of(Warning warning) {
     case Warning::tracing_may_throttle:
       return {"tracing_may_throttle",
               "tracing spent some of the CPU quota, so the service is throttled less without longpole"};
+    case Warning::heap_graph_partial:
+      return {"heap_graph_partial",
+              "the heap graph is not whole, so the holders and their sizes may be wrong; take it again"};
+    case Warning::no_memory_limit:
+      return {"no_memory_limit",
+              "--rss-over is a share of the container's memory limit, and no limit can be seen, so it never "
+              "triggers; give a size"};
+    case Warning::rss_unseen:
+      return {"rss_unseen",
+              "the service's process cannot be seen, so its RSS and its container's limit are unknown; run "
+              "longpole on its host, as its user or as root, or give --host-pid"};
     case Warning::long_requests_cut:
       return {"long_requests_cut",
               "some requests lasted longer than a traced window and are not ranked, so the real tail is "

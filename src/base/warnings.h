@@ -101,6 +101,9 @@ enum class Warning : std::uint8_t {
   host_evidence_unusable,
   host_evidence_not_saved,
   tracing_may_throttle,
+  heap_graph_partial,
+  rss_unseen,
+  no_memory_limit,
   count_
 };
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "base/text.h"
+#include "formats/pprof/goroutine_text.h"
 #include "formats/pprof/heap_text.h"
 #include "formats/watch_log/reader.h"
 
@@ -16,6 +17,7 @@ using namespace std::string_view_literals;
 
 // How far to look for a watch log: past a first line that is well over the limit, and some way into the next.
 constexpr std::size_t kLongestFirstLine = 4 * watch_log::Reader::kMaxLineSize;
+constexpr std::size_t kLongestLogBeforeDump = std::size_t{4} << 20;
 constexpr std::size_t kSearchedAfterFirstLine = std::size_t{64} << 10;
 
 std::string_view other_compressor(std::string_view start) {
@@ -67,7 +69,7 @@ bool is_folded_stack(std::string_view start) {
 bool is_text_profile(std::string_view start) {
   const std::string_view line = start.substr(0, start.find('\n'));
   return contains(line, " profile: total ") || line.starts_with("--- mutex:") ||
-         line.starts_with("--- contention:") || (line.starts_with("goroutine ") && line.ends_with("]:"));
+         line.starts_with("--- contention:");
 }
 
 Format recognize_json(std::string_view start) {
@@ -86,8 +88,8 @@ bool is_watch_log(std::string_view text) {
 }
 
 Format recognize_text(std::string_view words, std::string_view whole_prefix) {
-  // Go's heap page with debug=1. The reader of profiles takes this form too.
-  if (pprof::is_heap_text(words)) return Format::pprof;
+  // The reader of profiles takes these forms too.
+  if (pprof::is_heap_text(words) || pprof::is_goroutine_text(whole_prefix)) return Format::pprof;
   if (is_text_profile(words)) return Format::text_profile;
   if (words.starts_with('<'))
     return contains(words, "<title>longpole report") ? Format::report_page : Format::html;
@@ -166,7 +168,8 @@ std::string describe(Format format, Bytes prefix) {
     case Format::report_page: return "a page from `longpole report`, for a browser";
     case Format::snapshot_summary: return "the JSON summary of a snapshot, not the snapshot";
     case Format::json_answer: return "JSON that longpole printed, not a recording";
-    case Format::text_profile: return "a Go profile as text, a form that longpole reads only for the heap";
+    case Format::text_profile:
+      return "a Go profile as text, a form that longpole reads only for the heap and goroutines";
     case Format::html: return quoting("an HTML or XML page");
     case Format::json: return quoting("a JSON document");
     case Format::tar: return "a tar archive";
@@ -177,6 +180,7 @@ std::string describe(Format format, Bytes prefix) {
     case Format::utf16_text: return "text in UTF-16, as PowerShell's > writes it";
     case Format::text: return quoting("plain text");
     case Format::trace:
+    case Format::heap_graph:
     case Format::unreadable_trace:
     case Format::unknown: break;
   }
@@ -186,11 +190,12 @@ std::string describe(Format format, Bytes prefix) {
 
 }  // namespace
 
-bool may_be_watch_log(Bytes prefix) {
+bool may_be_log(Bytes prefix) {
   const Format format = recognize(prefix);
   const bool is_open = format == Format::text || format == Format::json || format == Format::json_answer ||
                        (format == Format::unknown && prefix[0] == 0);
-  return is_open && prefix.size() < watch_log_search_size(as_text(prefix));
+  return is_open && prefix.size() < std::max(watch_log_search_size(as_text(prefix)),
+                                             format == Format::text ? kLongestLogBeforeDump : 0);
 }
 
 FileType file_type_of(Bytes prefix) {

@@ -17,6 +17,7 @@ enum class Format : std::uint8_t {
   pprof,
 
   watch_log,
+  heap_graph,  // A runtime's, which only that runtime can recognise.
   text_profile,
   speedscope,
   chrome_trace,
@@ -39,8 +40,8 @@ enum class Format : std::uint8_t {
 inline constexpr std::size_t kRecognizedPrefix = 512;
 
 // Whether more of the input could yet show it to be a watch log, whose first line may be long, cut or
-// foreign.
-bool may_be_watch_log(Bytes prefix);
+// foreign, or a log that ends in a dump of goroutines.
+bool may_be_log(Bytes prefix);
 
 struct FileType {
   Format format = Format::unknown;

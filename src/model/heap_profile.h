@@ -50,6 +50,7 @@ struct HeapProfile {
     std::int64_t in_use_objects = 0;
     std::int64_t in_use_bytes = 0;
     std::int64_t grown_bytes = 0;
+    std::int64_t jump_bytes = 0;  // What it had in use at the heap's highest, beyond that at its lowest.
   };
   // A stack and an object size. The size says how likely each object was to be sampled.
   using Site = std::pair<StackId, std::int64_t>;
@@ -79,20 +80,12 @@ std::optional<HeapProfile> heap_difference(const HeapProfile& earlier, const Hea
 HeapProfile heap_difference_in(const std::string& source, const HeapProfile& earlier,
                                const HeapProfile& later, Nanos window);
 
-// A collector's running totals.
-struct CollectorTotals {
-  std::uint64_t collections = 0;
-  std::uint64_t heap_bytes = 0;
-};
-
 // What a running service's own heap profiler showed while we watched.
 struct HeapObservation {
   HeapProfile profile;
   bool is_fresh = false;  // All the profile's allocation and growth happened while we watched.
-  WallTime start{};
-  Nanos duration = 0;
-  std::vector<std::pair<Nanos, std::uint64_t>> sizes;  // The bytes in use each time the profile advanced.
-  std::optional<CollectorTotals> totals;               // The collections meanwhile, and the heap at the end.
+
+  ProcessEvidence process;  // It has the bytes in use each time the profile advanced.
   MemoryOrigin origin;
 };
 

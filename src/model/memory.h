@@ -2,11 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/time.h"
+#include "model/footprint/heap_graph.h"
+#include "model/footprint/process_evidence.h"
 #include "model/runtime_traits.h"
 #include "model/stacks.h"
 
@@ -43,6 +46,12 @@ struct Collection {
   std::uint64_t heap_bytes = 0;       // After the collection.
   std::uint64_t allocated_bytes = 0;  // Since the collection before; zero if unknown.
   StackId stack{};                    // What set it off.
+
+  // Only some runtimes report these.
+  std::uint64_t committed_bytes = 0;  // Taken from the system for the heap, whether in use or not.
+
+  std::uint64_t finalizers_waiting = 0;  // Objects that earlier collections queued, and that still wait.
+  bool is_short_of_memory = false;       // The collector did more than usual, for lack of memory.
 };
 
 // Some sampled objects of one stack and type.
@@ -51,7 +60,7 @@ struct Sample {
   StackId stack{};
   TextId type{};
   std::uint64_t bytes = 0;  // The estimated size of all the objects that the samples stand for.
-  std::uint64_t count = 1;
+  std::uint64_t count = 1;  // Zero for an estimate of what was allocated while sampling was off.
 };
 
 // What became of objects that survived a collection. They count as old after two, or after a full one.
@@ -63,16 +72,27 @@ enum class Fate : std::uint8_t {
   freed_young
 };
 
+// Something that takes memory outside the heap, or keeps it from being freed.
+enum class Sighting : std::uint8_t { assembly_loaded, thread_started, finalizer_running };
+
+// Facts that a runtime gives now and then. Zero if one is not given.
+struct RuntimeFacts {
+  std::uint64_t heap_limit = 0;
+  std::uint64_t assemblies = 0;
+};
+
 // Where collections and samples came from, and what that source could and could not tell.
 struct MemoryOrigin {
   std::string name;  // For a person: a file, a host or a process.
   std::string file;  // For a follow-up command; empty if the bytes are gone.
+  std::string pid;   // The same, for a process that is still running.
   std::string why_unnamed;
   bool followed_objects = false;
   // For a live target: a sentence on what was switched on in it, and the estimated share of
   // a core that this cost.
   std::string method;
   std::optional<double> cpu_share;
+  std::shared_ptr<const HeapGraph> heap_graph;  // Null unless one was taken.
 };
 
 class MemorySink {
@@ -89,6 +109,10 @@ class MemorySink {
   virtual void on_heap_size(Nanos /*time*/, std::uint64_t /*bytes*/) {}
   virtual void on_allocation(const Sample& /*sample*/) {}
   virtual void on_survivor(const Sample& /*sample*/, Fate /*fate*/) {}
+  virtual void on_sighting(Nanos /*time*/, Sighting /*what*/, StackId /*stack*/) {}
+  virtual void on_facts(const RuntimeFacts& /*facts*/) {}
+  // Evidence of the current recording's process. It may come in parts.
+  virtual void on_process(const ProcessEvidence& /*evidence*/) {}
   virtual void on_lost(Nanos /*time*/, std::uint64_t /*events*/) {}
   // The recording is known to span these times, even if nothing happened in them. A live
   // source calls this often.

@@ -26,6 +26,15 @@ class MemoryFanout : public MemorySink {
   void on_survivor(const Sample& sample, Fate fate) override {
     for (MemorySink* sink : sinks_) sink->on_survivor(sample, fate);
   }
+  void on_sighting(Nanos time, Sighting what, StackId stack) override {
+    for (MemorySink* sink : sinks_) sink->on_sighting(time, what, stack);
+  }
+  void on_facts(const RuntimeFacts& facts) override {
+    for (MemorySink* sink : sinks_) sink->on_facts(facts);
+  }
+  void on_process(const ProcessEvidence& evidence) override {
+    for (MemorySink* sink : sinks_) sink->on_process(evidence);
+  }
   void on_lost(Nanos time, std::uint64_t events) override {
     for (MemorySink* sink : sinks_) sink->on_lost(time, events);
   }

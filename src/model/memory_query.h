@@ -15,6 +15,9 @@ struct MemoryQuery {
   // For a live Go service, whose heap profile advances only at collections.
   Nanos max_wait = 120 * kSecond;
   bool force_gc = false;
+  // Takes a heap graph, unless that would pause the service for longer than `max_pause`.
+  bool holders = false;
+  Nanos max_pause = 2 * kSecond;
 };
 
 // A live source can learn a frame's name long after it has seen it.

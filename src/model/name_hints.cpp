@@ -41,6 +41,19 @@ bool is_named_as_plumbing(std::string_view function) {
               "roundtrip", "row",  "rows",    "run",  "scalar", "send",  "sync",    "with",    "write"});
 }
 
+bool is_named_as_byte_helper(std::string_view function) {
+  const std::string name = lower_case(function.substr(0, function.find("[...]")));
+  const std::string_view last = std::string_view(name).substr(name.rfind('.') + 1);
+  return has(last, {"encode", "marshal", "serialize", "clone", "copy", "buf", "bytes", "json"}) &&
+         is_made_of(last, {"async", "buf", "buffer", "bytes", "clone", "copy", "de", "deep", "encode", "json",
+                           "marshal", "must", "new", "serialize", "to", "un", "utf8", "write"});
+}
+
+bool is_named_as_middleware(std::string_view function) {
+  const std::string name = lower_case(function.substr(function.rfind('/') + 1));
+  return has(name, {"middleware", "interceptor"}) || (has(name, {".func"}) && has(name, {".with", ".wrap"}));
+}
+
 bool is_named_as_long_poll(std::string_view name) {
   const bool is_route = name.starts_with('/') || contains(name, " /");
   const std::string own = lower_case(is_route ? name : name.substr(name.rfind('/') + 1));

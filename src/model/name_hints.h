@@ -21,6 +21,12 @@ NameHints hints_in_name(std::string_view function);
 // callers.
 bool is_named_as_plumbing(std::string_view function);
 
+// The same for a function that makes bytes of whatever it is given, as "encode" and "Buffers.Clone" do.
+bool is_named_as_byte_helper(std::string_view function);
+
+// Whether it is called after passing a request on, as "withLogging.func1" and "AuthMiddleware.Invoke" are.
+bool is_named_as_middleware(std::string_view function);
+
 // Whether a function or a route is called after waiting for news, as "longPoll" and "GET /watch/{key}" are.
 bool is_named_as_long_poll(std::string_view name);
 

@@ -59,6 +59,16 @@ struct RuntimeTraits {
   bool has_allocation_samples = true;
   bool triggers_sample_bytes = false;  // The stacks that set off collections are a fair sample of the bytes.
 
+  // Its collector starts when the heap has grown by a set share, and has no young generation.
+  bool paces_by_growth = false;
+  bool has_heap_graph = false;
+  bool keeps_code_in_shared_memory = false;
+  std::string_view heap_limit_setting = "its memory limit";
+  std::string_view native_causes;  // A sentence on what usually takes memory that the runtime does not see.
+  // The starts of the names of functions that call a request's handler, and of those that call a job.
+  std::span<const std::string_view> handler_callers;
+  std::span<const std::string_view> job_callers;
+
   // A service serves pprof profiles of itself, and its heap profile counts from the process's start.
   bool has_own_profiler = false;
   std::string_view why_heap_profile_is_empty;  // Shown when that heap profile is empty.

@@ -24,14 +24,18 @@ FunctionId StackTable::intern_function(std::string_view name, std::string_view f
   const TextId name_id = intern_text(name);
   const auto [entry, is_new] = function_ids_.emplace(name_id, id_at<FunctionId>(functions_.size()));
   if (is_new) {
-    const bool claimed = std::ranges::any_of(app_prefixes_, [&](const std::string& prefix) {
-      return name.starts_with(prefix) || file.starts_with(prefix);
-    });
-    const Owner unclaimed = app_prefixes_.empty() ? facts.owner : std::min(facts.owner, Owner::dependency);
     functions_.push_back({name_id, facts.enclosing.empty() ? name_id : intern_text(facts.enclosing),
-                          claimed ? Owner::user : unclaimed, facts.owner, false, facts.is_ambiguous});
+                          owner_of(name, file, facts.owner), facts.owner, false, facts.is_ambiguous});
   }
   return entry->second;
+}
+
+Owner StackTable::owner_of(std::string_view name, std::string_view file, Owner guess) const {
+  const bool is_claimed = std::ranges::any_of(app_prefixes_, [&](const std::string& prefix) {
+    return name.starts_with(prefix) || file.starts_with(prefix);
+  });
+  if (is_claimed) return Owner::user;
+  return app_prefixes_.empty() ? guess : std::min(guess, Owner::dependency);
 }
 
 void StackTable::reserve(std::size_t functions, std::size_t stacks) {

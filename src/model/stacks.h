@@ -54,6 +54,8 @@ class StackTable {
   FunctionId intern_function(std::string_view name, std::string_view file, Owner guess) {
     return intern_function(name, file, FunctionFacts{guess});
   }
+  // Whose a function or a type is: the guess, unless the user has claimed some prefixes.
+  [[nodiscard]] Owner owner_of(std::string_view name, std::string_view file, Owner guess) const;
   // Says that the frames outside this function only pass a request on, as middleware does.
   void mark_dispatch(FunctionId id) { functions_[index_of(id)].is_dispatch = true; }
   // Once the table is full, a new frame is dropped and its caller returned.

@@ -62,6 +62,19 @@ void set_gc_rate(TargetSettings& target, const std::string& text) {
   target.rules.gc_rate_over = rate;
 }
 
+void set_rss_limit(TargetSettings& target, const std::string& text) {
+  TriggerRules& rules = target.rules;
+  rules.rss_share_over.reset();
+  rules.rss_over = parse_size(text);
+  if (rules.rss_over) return;
+  double percent = 0;
+  const std::string_view rest(std::from_chars(text.data(), text.data() + text.size(), percent).ptr,
+                              text.data() + text.size());
+  if (without_blanks(rest) != "%" || !(percent > 0 && percent <= 100))
+    refuse(text, "Give a size such as 2GiB, or a share of the container's limit such as 90%.");
+  rules.rss_share_over = percent / 100;
+}
+
 void set_detail(TargetSettings& target, const std::string& text) {
   if (text != "auto" && text != "light" && text != "full") refuse(text, "Give auto, light or full.");
   target.detail = RecordingDetail::automatic;
@@ -79,12 +92,14 @@ void set_requests(TargetSettings& target, const std::string& text) {
   }
 }
 
-constexpr std::array<Setting<TargetSettings>, 12> kTargetSettings{{
+constexpr std::array<Setting<TargetSettings>, 13> kTargetSettings{{
     {"slower_than", "[ENDPOINT=]TIME",
      "Save when a request takes longer; an endpoint may have its own limit, or 'never' (repeatable)",
      set_slower_than},
     {"heap_over", "SIZE", "Save when the heap grows past this",
      [](TargetSettings& to, const std::string& text) { to.rules.heap_over = size_from(text); }},
+    {"rss_over", "SIZE|90%", "Save when the RSS grows past this size, or this share of the container's limit",
+     set_rss_limit},
     {"gc_rate_over", "N/s", "Save when collections come faster than this", set_gc_rate},
     {"cooldown", "TIME",
      "After a snapshot, take no other for the same kind of trigger for this long (default 30s)",

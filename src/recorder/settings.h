@@ -27,9 +27,14 @@ struct TriggerRules {
   Nanos slower_than = kForever;
   std::map<std::string, Nanos, std::less<>> slower_than_at;  // By endpoint; overrides slower_than.
   std::optional<std::uint64_t> heap_over;
+  std::optional<std::uint64_t> rss_over;
+  std::optional<double> rss_share_over;  // Of the container's limit. At most one of the two is set.
   std::optional<Rate> gc_rate_over;
   Nanos cooldown = 30 * kSecond;
 
+  [[nodiscard]] bool has_memory_rule() const {
+    return heap_over || rss_over || rss_share_over || gc_rate_over;
+  }
   // The lowest latency limit, or kForever if there is none.
   [[nodiscard]] Nanos least_latency() const;
 };

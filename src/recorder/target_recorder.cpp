@@ -108,11 +108,13 @@ ConnectionEnd TargetRecorder::record_connection() {
   ring_.clear();
   level_.reset();
 
-  const std::unique_ptr<Connection> connection =
-      target_->connect({hang_up, ring_, latency.is_needed() ? &latency : nullptr,
-                        heap_.is_needed() ? &heap_ : nullptr, warnings_, default_keep(settings_.rules),
-                        settings_.requests, settings_.host.mode == HostMode::automatic});
+  const std::unique_ptr<Connection> connection = target_->connect(
+      {hang_up, ring_, latency.is_needed() ? &latency : nullptr, heap_.is_needed() ? &heap_ : nullptr,
+       warnings_, default_keep(settings_.rules), settings_.requests,
+       settings_.host.mode == HostMode::automatic, settings_.rules.has_memory_rule()});
   HostRing& host = host_.emplace(*target_, settings_.host, status_, warnings_);
+  MemoryHistory& memory =
+      memory_.emplace(*target_, settings_, settings_.rules.has_memory_rule() || metrics_, warnings_);
 
   std::optional<ConnectionEnd> ending;
   bool is_announced = false;
@@ -134,7 +136,8 @@ ConnectionEnd TargetRecorder::record_connection() {
       gather_triggers(*connection, latency);
     }
     host.follow(ring_, connection->now());
-    if (metrics_) metrics_->follow(*connection, host, ending.has_value());
+    memory.note_live_heap(heap_.is_needed() ? heap_.live_bytes() : status_.live_heap.load());
+    if (metrics_) metrics_->follow(*connection, host, memory, ending.has_value());
     ring_.age(metrics_ ? metrics_->needed_from() : kForever);
     endpoint_check_.report(monotonic_now(), warnings_);
     report_warnings();
@@ -222,6 +225,8 @@ void TargetRecorder::gather_triggers(const Connection& connection, LatencyWatch&
   if (LatencyWatch::Findings found = latency.take_findings(); found.worst)
     gate_.offer(std::move(*found.worst), found.count, now);
   for (Trigger& trigger : heap_.take_triggers()) gate_.offer(std::move(trigger), 1, now);
+  if (std::optional<std::string> reason = rss_.check(memory_.value().level(), now))
+    gate_.offer({TriggerKind::rss, connection.now(), std::move(*reason)}, 1, now);
   // A request for a snapshot waits until no other is due, so that it gets a snapshot of its own.
   if (const std::uint64_t asked = control_.snapshots_asked; asked != snapshots_answered_ && !gate_.due()) {
     gate_.offer({TriggerKind::signal, connection.now(), "a snapshot was asked for"},
@@ -260,6 +265,7 @@ Snapshot TargetRecorder::snapshot_of(Connection& connection, TriggerGate::Due du
                                        : due.trigger.time - std::min(due.trigger.time, keep_) / 2;
   RingSnapshot ring = connection.snapshot_ring(focus);
   ring.host = host_.value().snapshot();
+  ring.process = memory_.value().feed(is_about_memory(due.trigger.kind));
   return {.target = name_,
           .app_prefixes = settings_.app_prefixes,
           .ring = std::move(ring),
@@ -327,6 +333,7 @@ void TargetRecorder::refuse_requests() {
 
 void TargetRecorder::rest(Nanos length) {
   host_.reset();
+  memory_.reset();
   const Nanos until = monotonic_now() + length;
   while (!control_.stop.raised() && (control_.is_paused || monotonic_now() < until)) {
     refuse_requests();

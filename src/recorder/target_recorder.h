@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "recorder/control.h"
 #include "recorder/host_ring.h"
+#include "recorder/memory_history.h"
 #include "recorder/recorder_log.h"
 #include "recorder/server/metrics_feed.h"
 #include "recorder/snapshots/snapshot_writer.h"
@@ -68,8 +69,10 @@ class TargetRecorder {
   Nanos keep_;
   Ring ring_;
   std::optional<HostRing> host_;
+  std::optional<MemoryHistory> memory_;
   EndpointCheck endpoint_check_;
   HeapWatch heap_;
+  RssWatch rss_{settings_.rules};
   TriggerGate gate_;
 
   struct Gap {

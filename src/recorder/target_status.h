@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/footprint/footprint.h"
 #include "base/guarded.h"
 #include "recorder/snapshots/snapshot_orders.h"
 #include "recorder/triggers/trigger.h"
@@ -62,7 +63,14 @@ struct RankedLatency {
 struct CollectionTotals {
   std::map<std::pair<std::string, std::string_view>, std::uint64_t> by_trigger;  // Function and reason.
   Nanos pause = 0;
-  std::optional<std::uint64_t> heap_bytes;
+};
+
+// The finding for the last minutes. Its function is already a valid label value.
+struct RankedMemory {
+  Nanos ranked_at = 0;
+  std::optional<ProcessMemory> process;
+  std::string_view basis;
+  std::string function;
 };
 
 struct TargetStatus {
@@ -78,6 +86,7 @@ struct TargetStatus {
   std::atomic<Nanos> gap_time = 0;
   std::atomic<Nanos> unreviewed_time = 0;
   std::atomic<std::uint64_t> events_lost = 0;
+  std::atomic<std::uint64_t> live_heap = 0;  // After the latest collection that was reviewed.
   std::atomic<bool> has_host_evidence = false;
   std::atomic<Nanos> throttled_time = 0;
   std::array<std::atomic<std::uint64_t>, kTriggerKinds> snapshots{};
@@ -88,6 +97,7 @@ struct TargetStatus {
   Guarded<std::map<std::string, RequestHistogram>> requests;
   Guarded<RankedLatency> latency;
   Guarded<CollectionTotals> collections;
+  Guarded<RankedMemory> memory;
 };
 
 }  // namespace longpole

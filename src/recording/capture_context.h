@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <string>
 
 #include "base/stop_flag.h"
 #include "base/warnings.h"
@@ -14,6 +15,8 @@ struct CaptureContext {
   Warnings& warnings;
   // Told now and then how many bytes have been read.
   std::function<void(std::uint64_t)> on_progress = [](std::uint64_t /*bytes*/) {};
+  // Told what is about to be done to the service, if that has a price.
+  std::function<void(const std::string&)> announce = [](const std::string& /*sentence*/) {};
 };
 
 }  // namespace longpole

@@ -16,6 +16,7 @@
 #include "io/file_identity.h"
 #include "io/file_source.h"
 #include "io/read_to_end.h"
+#include "recording/process_json.h"
 #include "recording/snapshot_notes.h"
 
 namespace longpole {
@@ -69,7 +70,34 @@ std::string text_of_file(const std::string& path) {
 bool is_host_file(const std::string& path) {
   std::string start(64, ' ');
   std::ifstream(path).read(start.data(), std::ssize(start));
-  return contains(start, kHostEvidenceKey);
+  return contains(start, kHostEvidenceKey) || contains(start, kProcessEvidenceKey);
+}
+
+rapidjson::Document parse_document(std::string_view text) {
+  rapidjson::Document document;
+  if (document.Parse<rapidjson::kParseIterativeFlag>(text.data(), text.size()).HasParseError())
+    refuse_evidence("it is damaged");
+  return document;
+}
+
+// Passes the text of the file beside `recording` to `use`, if there is one.
+void read_beside(const std::string& recording, Warnings& warnings,
+                 const std::function<void(std::string_view)>& use) {
+  std::error_code ignored;
+  std::string path = host_path(recording);
+  // The recording may have been compressed since.
+  if (!fs::exists(path, ignored)) path = host_path(uncompressed_name(recording));
+  const bool has_own_file = fs::is_regular_file(path, ignored);
+  if (!has_own_file && !note_beside(recording)) return;
+  if (!has_own_file) path = summary_path(recording);
+  try {
+    const std::string text = text_of_file(path);
+    use(text);
+    if (has_own_file && !contains(text, kHostEvidenceKey) && !contains(text, kProcessEvidenceKey))
+      refuse_evidence("it holds something else");
+  } catch (const Error& error) {
+    warnings.add(Warning::host_evidence_unusable, fmt::format("{}: {}", path, error.what()));
+  }
 }
 
 }  // namespace
@@ -126,9 +154,7 @@ std::string host_evidence_json(HostEvidence evidence) {
 }
 
 std::optional<HostEvidence> parse_host_evidence(std::string_view text) {
-  rapidjson::Document document;
-  if (document.Parse<rapidjson::kParseIterativeFlag>(text.data(), text.size()).HasParseError())
-    refuse_evidence("it is damaged");
+  const rapidjson::Document document = parse_document(text);
   if (!JsonFields(document).has(kHostEvidenceKey)) return std::nullopt;
   const JsonFields fields = JsonFields(document).object(kHostEvidenceKey);
   if (fields.number("format") > kHostFormat) refuse_evidence("a newer longpole wrote it");
@@ -157,38 +183,44 @@ std::string host_path(const std::string& trace) {
 }
 
 HostFeed host_evidence_beside(const std::string& trace, Warnings& warnings) {
-  std::error_code ignored;
-  std::string path = host_path(trace);
-  // The trace may have been compressed since.
-  if (!fs::exists(path, ignored)) path = host_path(uncompressed_name(trace));
-  const bool has_own_file = fs::is_regular_file(path, ignored);
-  if (!has_own_file && !note_beside(trace)) return {};
-  if (!has_own_file) path = summary_path(trace);
-  try {
-    if (std::optional<HostEvidence> evidence = parse_host_evidence(text_of_file(path)))
-      return feed_of(std::move(*evidence));
-    if (has_own_file) refuse_evidence("it holds something else");
-  } catch (const Error& error) {
-    warnings.add(Warning::host_evidence_unusable, fmt::format("{}: {}", path, error.what()));
-  }
-  return {};
+  HostFeed feed;
+  read_beside(trace, warnings, [&](std::string_view text) {
+    if (std::optional<HostEvidence> evidence = parse_host_evidence(text))
+      feed = feed_of(std::move(*evidence));
+  });
+  return feed;
 }
 
-void save_host_evidence(const std::string& trace, const HostFeed& feed, Warnings& warnings) {
-  if (!can_be_read_later(trace)) return;
-  const std::string path = host_path(trace);
+ProcessEvidence process_evidence_beside(const std::string& recording, Warnings& warnings) {
+  ProcessEvidence evidence;
+  read_beside(recording, warnings, [&](std::string_view text) {
+    const rapidjson::Document document = parse_document(text);
+    if (JsonFields(document).has(kProcessEvidenceKey))
+      evidence = parse_process_evidence(JsonFields(document).object(kProcessEvidenceKey));
+  });
+  return evidence;
+}
+
+void save_evidence(const std::string& recording, const HostFeed& feed, const ProcessEvidence& process,
+                   Warnings& warnings) {
+  if (!can_be_read_later(recording)) return;
+  const std::string path = host_path(recording);
   std::error_code ignored;
   const bool is_foreign =
       fs::exists(path, ignored) && (!fs::is_regular_file(path, ignored) || !is_host_file(path));
-  if (!feed) {
+  if (!feed && process.empty()) {
     if (!is_foreign) fs::remove(path, ignored);
     return;
   }
   try {
     if (is_foreign) throw Error(path + " holds something else, and is left as it is", "");
+    std::vector<std::string> members;
+    if (feed)
+      members.push_back(fmt::format("\"{}\":{}", kHostEvidenceKey, host_evidence_json(feed(-kForever))));
+    if (!process.empty())
+      members.push_back(fmt::format("\"{}\":{}", kProcessEvidenceKey, process_evidence_json(process)));
     AtomicFile file(path);
-    file.write(
-        as_bytes(fmt::format("{{\"{}\":{}}}\n", kHostEvidenceKey, host_evidence_json(feed(-kForever)))));
+    file.write(as_bytes(fmt::format("{{{}}}\n", fmt::join(members, ","))));
     file.commit();
   } catch (const Error& error) {
     warnings.add(Warning::host_evidence_not_saved, error.what());

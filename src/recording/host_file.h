@@ -1,4 +1,5 @@
-// Keeps the kernel's evidence beside a trace, which stays native: in FILE.host, or in a snapshot's summary.
+// Keeps the evidence of the host and of the process's memory beside a recording, which stays native: in
+// FILE.host, or in a snapshot's summary.
 #pragma once
 
 #include <cstddef>
@@ -7,6 +8,7 @@
 #include <string_view>
 
 #include "base/warnings.h"
+#include "model/footprint/process_evidence.h"
 #include "model/host_evidence.h"
 
 namespace longpole {
@@ -23,7 +25,9 @@ std::optional<HostEvidence> parse_host_evidence(std::string_view text);
 std::string host_path(const std::string& trace);
 // Empty if there is none. Evidence that cannot be read gets a warning.
 HostFeed host_evidence_beside(const std::string& trace, Warnings& warnings);
-// With an empty feed, it removes what an earlier trace of that name left. A failure gets a warning.
-void save_host_evidence(const std::string& trace, const HostFeed& feed, Warnings& warnings);
+ProcessEvidence process_evidence_beside(const std::string& recording, Warnings& warnings);
+// With no evidence, it removes what an earlier recording of that name left. A failure gets a warning.
+void save_evidence(const std::string& recording, const HostFeed& feed, const ProcessEvidence& process,
+                   Warnings& warnings);
 
 }  // namespace longpole

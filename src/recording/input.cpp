@@ -47,7 +47,7 @@ void Input::begin(std::unique_ptr<ByteSource> bytes) {
   Decompressed plain = decompressed(std::move(bytes), name_);
   compression_ = plain.compression;
   auto peeked = std::make_unique<PeekedSource>(std::move(plain.source), kRecognizedPrefix);
-  while (!is_live() && may_be_watch_log(peeked->start()) && peeked->peek(2 * peeked->start().size())) {
+  while (!is_live() && may_be_log(peeked->start()) && peeked->peek(2 * peeked->start().size())) {
   }
   start_.assign(peeked->start().begin(), peeked->start().end());
   source_ = std::move(peeked);
@@ -61,6 +61,14 @@ std::string Input::lasting_file() const {
 const HostFeed& Input::host() {
   if (!host_) host_ = can_be_read_later(file_) ? host_evidence_beside(file_, warnings()) : HostFeed();
   return *host_;
+}
+
+const ProcessEvidence& Input::process() {
+  // A damaged file has been warned of, if it was read for the kernel's evidence.
+  Warnings& told = warnings().has(Warning::host_evidence_unusable) ? untold_ : warnings();
+  if (!process_)
+    process_ = can_be_read_later(file_) ? process_evidence_beside(file_, told) : ProcessEvidence();
+  return *process_;
 }
 
 void Input::read_ahead() {
@@ -91,7 +99,7 @@ void Input::keep(std::uint64_t whole_bytes) {
   // A live feed watches the process for as long as it is held.
   if (is_live() && host()) host_ = feed_of(host()(-kForever));
   std::string copy = copy_.commit(is_live() ? whole_bytes : SavedCopy::kAllBytes);
-  if (!copy.empty()) save_host_evidence(copy, host(), warnings());
+  if (!copy.empty()) save_evidence(copy, host(), process(), warnings());
   if (!copy.empty() && !can_be_read_later(file_)) file_ = std::move(copy);
 }
 

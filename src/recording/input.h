@@ -62,10 +62,13 @@ class Input {
 
   // The kernel's evidence of the traced process. A file's is looked for beside it, on the first call.
   const HostFeed& host();
+  // The same for the evidence of its memory.
+  const ProcessEvidence& process();
 
   // Call these before the first next(). The spool must last as long as reading goes on.
   void filter_copy_with(const MakeCopyFilter& make_filter) { copy_.filter_with(make_filter); }
   void copy_to(Spool& spool) { spools_.push_back(&spool); }
+  void set_process(ProcessEvidence evidence) { process_ = std::move(evidence); }
   void set_host(HostFeed feed) { host_ = std::move(feed); }
   // Empty at the end.
   Bytes next();
@@ -94,6 +97,7 @@ class Input {
   std::string_view compression_;
   SavedCopy copy_;
   std::optional<HostFeed> host_;
+  std::optional<ProcessEvidence> process_;
   std::vector<Spool*> spools_;
   bool can_read_ahead_ = false;
   std::unique_ptr<ByteSource> source_;

@@ -23,6 +23,7 @@ struct ConnectionContext {
   Nanos longest_request = 0;  // A request of this length must be seen whole.
   RequestOptions requests;
   bool may_use_perf = true;
+  bool explains_memory = false;  // A trigger is about memory, so allocations are worth sampling all the time.
 };
 
 struct ConnectionEnd {

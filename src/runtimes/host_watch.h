@@ -13,6 +13,9 @@ namespace longpole {
 // that does not exist.
 std::shared_ptr<HostMonitor> watch_host(Target& target, const HostOptions& options, Warnings& warnings);
 
+// The process behind a target, for the evidence of its memory. Throws like watch_host().
+std::optional<Process> process_to_measure(Target& target, const HostOptions& options, Warnings& warnings);
+
 // The monitor runs for as long as the feed is held.
 HostFeed live_feed(std::shared_ptr<HostMonitor> monitor);
 

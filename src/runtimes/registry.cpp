@@ -69,7 +69,7 @@ ProfiledRuntime runtime_of(const pprof::Profile& profile) {
 RecognizedFile recognize_file(Bytes start) {
   for (const Runtime* runtime : all_runtimes()) {
     if (const std::optional<FileType> type = runtime->recognize(start))
-      return {*type, type->format == Format::trace ? runtime : nullptr};
+      return {*type, type->format == Format::trace || type->format == Format::heap_graph ? runtime : nullptr};
   }
   return {file_type_of(start)};
 }

@@ -23,7 +23,7 @@ ProfiledRuntime runtime_of(const pprof::Profile& profile);
 
 struct RecognizedFile {
   FileType type;
-  const Runtime* runtime = nullptr;  // Set for Format::trace.
+  const Runtime* runtime = nullptr;  // Set for Format::trace and Format::heap_graph.
 };
 RecognizedFile recognize_file(Bytes start);
 

@@ -55,6 +55,12 @@ class Runtime {
   [[nodiscard]] virtual bool claims_profile(const pprof::Profile& /*profile*/) const { return false; }
   // The result lasts as long as the profile does.
   [[nodiscard]] virtual ProfiledRuntime describe_profile(const pprof::Profile& profile) const;
+  // Nothing unless the profile is of this runtime's goroutines.
+  [[nodiscard]] virtual std::optional<GoroutineDump> goroutines_in(const pprof::Profile& /*profile*/) const {
+    return std::nullopt;
+  }
+  // For a file that it has recognised as Format::heap_graph. Throws Error.
+  virtual HeapGraph read_heap_graph(Input& /*input*/) const { return {}; }
   // Removes secrets from a trace that another tool wrote, as it is saved. Null if its traces hold none.
   [[nodiscard]] virtual std::unique_ptr<CopyFilter> secret_filter(
       const std::function<void(Bytes)>& /*output*/) const {

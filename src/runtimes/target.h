@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/answer_or.h"
+#include "host/memory/memory_monitor.h"
 #include "host/process.h"
 #include "model/heap_profile.h"
 #include "model/memory_query.h"
@@ -48,6 +49,8 @@ class Target {
   [[nodiscard]] virtual std::string name() const = 0;
   // The same in the recorder's file names and metrics: "pid 42".
   [[nodiscard]] virtual std::string label() const { return name(); }
+  // For a follow-up command. Empty unless it was given by its process id.
+  [[nodiscard]] std::string pid_text() const { return label().starts_with("pid ") ? label().substr(4) : ""; }
   [[nodiscard]] virtual bool is_url() const = 0;
   // How long to read it, if the user said.
   [[nodiscard]] virtual std::optional<Nanos> duration() const = 0;
@@ -61,10 +64,13 @@ class Target {
   virtual MemoryOrigin watch_memory(MemoryQuery query, StackTable& stacks, MemorySinks sinks,
                                     const CaptureContext& context) = 0;
   // Null unless its runtime has_own_profiler.
-  virtual std::unique_ptr<HeapProfiler> heap_profiler() { return nullptr; }
+  virtual std::unique_ptr<HeapProfiler> heap_profiler(Warnings& /*warnings*/) { return nullptr; }
 
   // The process behind it. If it seems to run on this machine and cannot be seen, a warning says so.
   virtual std::optional<Process> local_process(Warnings& /*warnings*/) { return std::nullopt; }
+
+  // What the runtime can add to the kernel's figures for its memory.
+  virtual MemoryGauge memory_gauge(const std::optional<Process>& /*process*/) { return {}; }
 
   // For the recorder.
   virtual std::unique_ptr<Connection> connect(const ConnectionContext& context) = 0;

@@ -1,7 +1,7 @@
 // Ranks the code behind a heap profile's bytes: allocated, in use, and grown.
 #pragma once
 
-#include <optional>
+#include <span>
 
 #include "analysis/memory/memory_report.h"
 #include "base/warnings.h"
@@ -11,11 +11,15 @@ namespace longpole {
 
 // The report's `retained` lists what grew beyond sampling noise, if growth is wanted and known. Otherwise
 // it lists what is in use.
-MemoryReport rank_heap_profile(const HeapProfile& profile, bool wants_growth, const StackTable& stacks,
+MemoryReport rank_heap_profile(const HeapProfile& profile, bool wants_growth, StackTable& stacks,
                                Warnings& warnings);
 
-// Like rank_heap_profile(), but adds the heap sizes and collections seen in the running service meanwhile.
-MemoryReport rank_heap_observation(const HeapObservation& observed, bool wants_growth,
-                                   const StackTable& stacks, Warnings& warnings);
+// Like rank_heap_profile(), but adds what was seen of the running service meanwhile.
+MemoryReport rank_heap_observation(const HeapProfile& profile, const ProcessEvidence& process,
+                                   bool wants_growth, StackTable& stacks, Warnings& warnings);
+
+// For dumps with no profile beside them, oldest first.
+MemoryReport rank_goroutine_dumps(std::span<const GoroutineDump> dumps, const RuntimeTraits& runtime,
+                                  StackTable& stacks);
 
 }  // namespace longpole

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <numeric>
 
-#include "analysis/blame/blame.h"
+#include "analysis/blame/byte_blamer.h"
 #include "analysis/memory/sample_tally.h"
 
 namespace longpole {
@@ -35,7 +36,7 @@ void JumpAttribution::Step::merge(const Step& other) {
 }
 
 void JumpAttribution::note(Nanos time, const Contribution& contribution) {
-  steps_.at(time).by_function[function_to_blame(contribution.stack, stacks_)].merge(contribution);
+  steps_.at(time).by_function[call_site_of(contribution.stack, stacks_)].merge(contribution);
 }
 
 void JumpAttribution::add(const Collection& collection, Nanos shift) {
@@ -63,26 +64,44 @@ void JumpAttribution::add(const Sample& allocation, Nanos shift) {
                                  .stack_bytes = allocation.bytes});
 }
 
-std::vector<JumpSuspect> JumpAttribution::suspects(const HeapJump& jump) const {
+std::vector<JumpSuspect> JumpAttribution::suspects(const HeapJump& jump, const RuntimeTraits& runtime) const {
   const Stretch stretch{steps_.number_at(jump.from), steps_.number_at(jump.until - 1)};
   Step during;
   Step otherwise;
   for (const auto& [number, step] : steps_.all())
     (number >= stretch.first && number <= stretch.last ? during : otherwise).merge(step);
-  std::vector<JumpSuspect> found = by_samples(during, stretch, jump.bytes);
+  std::vector<JumpSuspect> found = by_samples(during, stretch, jump);
   if (found.empty()) found = by_triggers(during, otherwise);
   std::erase_if(found, [](const JumpSuspect& each) { return each.stack == StackId::none; });
-  std::ranges::sort(found, std::greater{},
-                    [](const JumpSuspect& each) { return std::pair(each.bytes, each.stack); });
+  const auto sort = [&] {
+    std::ranges::sort(found, std::greater{},
+                      [](const JumpSuspect& each) { return std::pair(each.bytes, each.stack); });
+  };
+  sort();
+
+  // The rows are by call site, and several of those may have the same function to blame.
+  ByteBlamer blamer(stacks_, runtime);
+  for (const JumpSuspect& each : found) blamer.weigh(each.stack, static_cast<double>(each.bytes));
+  std::map<FunctionId, JumpSuspect> by_function;
+  for (JumpSuspect& each : found) {
+    each.blamed = blamer.frame_to_blame(each.stack);
+    const auto [entry, is_new] = by_function.try_emplace(stacks_.function(each.blamed), each);
+    if (is_new) continue;
+    entry->second.bytes += each.bytes;
+    entry->second.share += each.share;
+  }
+  found.clear();
+  for (const auto& each : by_function) found.push_back(each.second);
+  sort();
   return found;
 }
 
 std::vector<JumpSuspect> JumpAttribution::by_samples(const Step& during, Stretch stretch,
-                                                     std::uint64_t jump_bytes) const {
+                                                     const HeapJump& jump) const {
   const Nanos origin = steps_.all().begin()->first;
   const Nanos count = steps_.all().rbegin()->first - origin + 1;
   const Nanos length = std::min(stretch.last - stretch.first + 1, count);
-  const double least = kLeastShareAllocated * static_cast<double>(jump_bytes);
+  const double least = kLeastShareAllocated * static_cast<double>(jump.bytes);
 
   std::vector<JumpSuspect> found;
   double all_beyond = 0;
@@ -97,6 +116,11 @@ std::vector<JumpSuspect> JumpAttribution::by_samples(const Step& during, Stretch
     double busiest = 0;
     for (auto from = elsewhere.begin(); elsewhere.end() - from >= length; ++from)
       busiest = std::max(busiest, std::accumulate(from, from + length, 0.0));
+    // Where the jump comes again and again, its code is as busy at the others. It must be quiet in between.
+    if (jump.times > 1) {
+      const double elsewhere_in_all = std::accumulate(elsewhere.begin(), elsewhere.end(), 0.0);
+      busiest = 2 * elsewhere_in_all * static_cast<double>(length) / static_cast<double>(count);
+    }
     if (contribution.allocated - busiest < least) continue;
 
     const double usual = std::accumulate(elsewhere.begin(), elsewhere.end(), 0.0) *

@@ -22,7 +22,7 @@ class JumpAttribution {
   void add(const Sample& allocation, Nanos shift);
 
   // Uses allocation samples if they give a suspect, and GC triggers otherwise. Empty if only usual code ran.
-  [[nodiscard]] std::vector<JumpSuspect> suspects(const HeapJump& jump) const;
+  [[nodiscard]] std::vector<JumpSuspect> suspects(const HeapJump& jump, const RuntimeTraits& runtime) const;
 
  private:
   // What one function did.
@@ -36,7 +36,7 @@ class JumpAttribution {
     void merge(const Contribution& other);
   };
   struct Step {
-    boost::unordered_flat_map<FunctionId, Contribution> by_function;
+    boost::unordered_flat_map<std::uint64_t, Contribution> by_function;  // By call_site_of().
 
     void merge(const Step& other);
   };
@@ -48,7 +48,7 @@ class JumpAttribution {
 
   void note(Nanos time, const Contribution& contribution);
   [[nodiscard]] std::vector<JumpSuspect> by_samples(const Step& during, Stretch stretch,
-                                                    std::uint64_t jump_bytes) const;
+                                                    const HeapJump& jump) const;
   [[nodiscard]] static std::vector<JumpSuspect> by_triggers(const Step& during, const Step& otherwise);
 
   static constexpr Nanos kMaxSteps = 240;

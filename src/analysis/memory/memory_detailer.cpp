@@ -53,7 +53,8 @@ MemoryDetail MemoryDetailer::finish(std::span<const HeapStep> steps) const {
                     [](const BytesRow::Type& type) { return std::pair(type.bytes, type.name); });
   for (const HeapStep& step : steps) {
     std::vector<TriggerRow>& rows = detail.triggers_by_step.emplace_back();
-    for (const auto& each : by_step_.at(step.start)) rows.push_back(each.second);
+    for (const auto& each : by_step_.at(step.start))
+      rows.emplace_back(each.second).blamed = frame_to_blame(each.second.stack, stacks_);
     std::ranges::stable_sort(rows, std::greater{}, &TriggerRow::count);
   }
   return detail;

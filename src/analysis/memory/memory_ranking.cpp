@@ -6,7 +6,8 @@
 #include <cmath>
 #include <map>
 
-#include "analysis/blame/blame.h"
+#include "analysis/blame/byte_blamer.h"
+#include "analysis/footprint/memory_finding.h"
 #include "base/text.h"
 
 namespace longpole {
@@ -61,6 +62,15 @@ bool MemoryRanking::in_window(Nanos from, Nanos until) const {
   return until + shift_ >= since_ && from + shift_ <= until_;
 }
 
+bool MemoryRanking::is_in_newest_recording() {
+  if (shift_ > trend_shift_) {
+    trend_ = {};
+    footprint_.forget_history();
+    trend_shift_ = shift_;
+  }
+  return shift_ == trend_shift_;
+}
+
 void MemoryRanking::on_collection(const Collection& collection) {
   on_covered(collection.time, collection.time);
   if (!in_window(collection.time - collection.duration, collection.time)) return;
@@ -70,20 +80,23 @@ void MemoryRanking::on_collection(const Collection& collection) {
   measured_collections_ += collection.allocated_bytes > 0 && !collection.is_background ? 1 : 0;
   totals_.full_collections += collection.is_full ? 1 : 0;
   totals_.total_pause += collection.pause;
+  totals_.forced_collections += collection.reason == GcReason::induced ? 1 : 0;
+  totals_.collections_short_of_memory += collection.is_short_of_memory ? 1 : 0;
+  collecting_time_ += totals_.runtime->paces_by_growth ? collection.duration : collection.pause;
   totals_.longest_pause = std::max(totals_.longest_pause, collection.pause);
   totals_.allocated_bytes += collection.allocated_bytes;
 
   history_.add(collection.time + shift_, collection.heap_bytes);
   attribution_.add(collection, shift_);
-  if (shift_ > trend_shift_) {
-    trend_ = {};
-    trend_shift_ = shift_;
+  if (is_in_newest_recording()) {
+    trend_.add(collection.time + shift_, collection.heap_bytes);
+    footprint_.add(collection, shift_);
   }
-  if (shift_ == trend_shift_) trend_.add(collection.time + shift_, collection.heap_bytes);
 
   Triggers& triggers = triggers_[{collection.stack, collection.reason}];
   triggers.count += collection.shares_trigger ? 0 : 1;
   triggers.pause += collection.pause;
+  triggers.full_count += collection.is_full ? 1 : 0;
   // The first collection may itself be the one that shows a spike.
   const std::uint64_t before = largest_heap_.value_or(
       collection.heap_bytes - std::min(collection.heap_bytes, collection.allocated_bytes));
@@ -102,7 +115,7 @@ void MemoryRanking::on_allocation(const Sample& sample) {
 
 void MemoryRanking::on_survivor(const Sample& sample, Fate fate) {
   if (!in_window(sample.time, sample.time)) return;
-  Fates& fates = fates_[function_to_blame(sample.stack, stacks_)];
+  Fates& fates = fates_[call_site_of(sample.stack, stacks_)];
   switch (fate) {
     case Fate::young: young_.push_back(sample); return;
     case Fate::freed_young: fates.freed_young_bytes += sample.bytes; return;
@@ -111,6 +124,22 @@ void MemoryRanking::on_survivor(const Sample& sample, Fate fate) {
     case Fate::unconfirmed: retained_.add(sample); break;
   }
   fates.grew_old_bytes += sample.bytes;
+}
+
+void MemoryRanking::on_sighting(Nanos time, Sighting what, StackId stack) {
+  if (in_window(time, time) && is_in_newest_recording()) footprint_.note(time + shift_, what, stack);
+}
+
+void MemoryRanking::on_process(const ProcessEvidence& evidence) {
+  if (!totals_.start || evidence.empty() || !is_in_newest_recording()) return;
+  const auto is_outside = [this](const auto& each) {
+    const Nanos time = static_cast<Nanos>(each.time) - static_cast<Nanos>(totals_.start.value());
+    return time < since_ || time > until_;
+  };
+  ProcessEvidence inside = evidence;
+  std::erase_if(inside.readings, is_outside);
+  std::erase_if(inside.dumps, is_outside);
+  footprint_.add(inside);
 }
 
 // A loss is noticed some time after it happens, so it counts whatever the window.
@@ -135,10 +164,10 @@ MemoryReport MemoryRanking::finish(Warnings& warnings) const {
     report.until = std::min(covered_until_, until_);
   }
   report.recorded = recorded_.total();
+  report.allocated_per_collection = report.allocated_bytes / std::max<std::uint64_t>(report.collections, 1);
   report.heap = history_.steps();
   if (!report.has_many_heaps) {
     report.jump = history_.jump();
-    if (report.jump) report.jump_suspects = attribution_.suspects(*report.jump);
     const auto [from, until] = recorded_.span_of(trend_shift_);
     report.heap_growth_bytes_per_s = trend_.bytes_per_second(from, until);
     report.trend_span = until - from;
@@ -149,6 +178,11 @@ MemoryReport MemoryRanking::finish(Warnings& warnings) const {
   report.resolved_frames = resolved_frames();
   report.detail = detailer_.finish(report.heap);
   rank_allocations(report, warnings);
+  report.collector_share =
+      report.recorded > 0 ? std::min(in_seconds(collecting_time_) / in_seconds(report.recorded), 1.0) : 0;
+  if (!report.has_many_heaps) footprint_.fill(report, stacks_);
+  if (report.jump) report.jump_suspects = attribution_.suspects(*report.jump, *report.runtime);
+  report.finding = choose_memory_finding(report, stacks_);
   if (report.events_lost > 0) warnings.add(Warning::events_lost, counted(report.events_lost, "event"));
   warn_of_thin_evidence(report, warnings);
   return report;
@@ -168,15 +202,20 @@ void MemoryRanking::check_window() const {
 std::vector<TriggerRow> MemoryRanking::rank_triggers() const {
   std::map<std::pair<FunctionId, GcReason>, TriggerRow> by_function;
   std::uint64_t total = 0;
+  ByteBlamer blamer(stacks_, *totals_.runtime);
+  for (const auto& [key, triggers] : triggers_) blamer.weigh(key.first, static_cast<double>(triggers.count));
   for (const auto& [key, triggers] : triggers_) {
     const auto [stack, reason] = key;
-    const auto [entry, is_new] =
-        by_function.try_emplace({function_to_blame(stack, stacks_), reason}, TriggerRow{stack, reason});
+    const StackId blamed = blamer.frame_to_blame(stack);
+    const auto [entry, is_new] = by_function.try_emplace(
+        {stacks_.function(blamed), reason}, TriggerRow{.stack = stack, .reason = reason, .blamed = blamed});
     TriggerRow& row = entry->second;
     if (std::pair(triggers.count, row.stack) > std::pair(triggers_.at({row.stack, reason}).count, stack)) {
       row.stack = stack;
+      row.blamed = blamed;
     }
     row.count += triggers.count;
+    row.full_count += triggers.full_count;
     row.pause += triggers.pause;
     row.heap_rise += triggers.heap_rise;
     total += triggers.count;
@@ -196,7 +235,7 @@ std::vector<TriggerRow> MemoryRanking::rank_triggers() const {
 std::vector<RetainedRow> MemoryRanking::rank_retained() const {
   SampleTally held = retained_;
   for (Sample sample : young_) {
-    const Fates& fates = fates_.at(function_to_blame(sample.stack, stacks_));
+    const Fates& fates = fates_.at(call_site_of(sample.stack, stacks_));
     const auto lived_on = static_cast<double>(fates.grew_old_bytes);
     const double examined = lived_on + static_cast<double>(fates.freed_young_bytes);
     if (examined > 0)
@@ -204,9 +243,18 @@ std::vector<RetainedRow> MemoryRanking::rank_retained() const {
     if (sample.bytes > 0) held.add(sample);
   }
   std::vector<RetainedRow> rows;
-  for (BytesRow& row : held.rows()) {
-    const Fates& fates = fates_.at(function_to_blame(row.stack, stacks_));
-    rows.push_back({std::move(row), fates.confirmed_bytes, fates.freed_bytes});
+  for (BytesRow& row : held.rows(*totals_.runtime)) rows.push_back({std::move(row)});
+  // A row has the call sites whose stacks pass through its function, and through no nearer row's.
+  for (const BytesRow& site : held.rows_by_call_site()) {
+    auto row = rows.end();
+    for (StackId frame = site.stack; frame != StackId::none && row == rows.end();
+         frame = stacks_.caller(frame))
+      row = std::ranges::find(rows, stacks_.function(frame),
+                              [&](const RetainedRow& each) { return stacks_.function(each.blamed); });
+    if (row == rows.end()) continue;
+    const Fates& fates = fates_.at(call_site_of(site.stack, stacks_));
+    row->confirmed_bytes = std::min(row->confirmed_bytes + fates.confirmed_bytes, row->bytes);
+    row->freed_bytes += fates.freed_bytes;
   }
   return rows;
 }
@@ -214,7 +262,7 @@ std::vector<RetainedRow> MemoryRanking::rank_retained() const {
 // Both the collector and the samples measure the total bytes allocated. The collector is more precise, but it
 // undercounts if there are few collections, or many background ones.
 void MemoryRanking::rank_allocations(MemoryReport& report, Warnings& warnings) const {
-  report.allocations = allocations_.rows();
+  report.allocations = allocations_.rows(*report.runtime);
   report.allocation_samples = allocations_.samples();
   const std::uint64_t sampled = allocations_.bytes();
   const bool is_measured = measured_collections_ >= kFewestCollectionsToMeasure &&

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "analysis/footprint/footprint_tally.h"
 #include "analysis/latency/recorded_time.h"
 #include "analysis/memory/heap_history.h"
 #include "analysis/memory/heap_trend.h"
@@ -36,7 +37,7 @@ class MixedRuntimes : public Error {
 
 class MemoryRanking : public MemorySink {
  public:
-  MemoryRanking(const StackTable& stacks, TimeWindow window)
+  MemoryRanking(StackTable& stacks, TimeWindow window)
       : stacks_(stacks),
         window_(window),
         attribution_(stacks),
@@ -62,6 +63,9 @@ class MemoryRanking : public MemorySink {
   void on_collection(const Collection& collection) override;
   void on_allocation(const Sample& sample) override;
   void on_survivor(const Sample& sample, Fate fate) override;
+  void on_sighting(Nanos time, Sighting what, StackId stack) override;
+  void on_facts(const RuntimeFacts& facts) override { footprint_.note(facts); }
+  void on_process(const ProcessEvidence& evidence) override;
   void on_lost(Nanos time, std::uint64_t events) override;
   void on_covered(Nanos from, Nanos until) override;
 
@@ -73,6 +77,7 @@ class MemoryRanking : public MemorySink {
     std::uint64_t count = 0;
     Nanos pause = 0;
     std::uint64_t heap_rise = 0;
+    std::uint64_t full_count = 0;
   };
   struct Fates {
     std::uint64_t confirmed_bytes = 0;
@@ -83,12 +88,13 @@ class MemoryRanking : public MemorySink {
 
   [[nodiscard]] bool in_window(Nanos from, Nanos until) const;
   void check_window() const;
+  bool is_in_newest_recording();
   [[nodiscard]] std::vector<TriggerRow> rank_triggers() const;
   [[nodiscard]] std::vector<RetainedRow> rank_retained() const;
   void rank_allocations(MemoryReport& report, Warnings& warnings) const;
   [[nodiscard]] double resolved_frames() const;
 
-  const StackTable& stacks_;
+  StackTable& stacks_;
   TimeWindow window_;
   bool has_begun_ = false;
   Nanos shift_ = 0;  // The offset from the current recording's times to the first recording's.
@@ -107,11 +113,13 @@ class MemoryRanking : public MemorySink {
   JumpAttribution attribution_;
   HeapTrend trend_;  // Covers only the newest recording, since a restart would distort the trend.
   Nanos trend_shift_ = -kForever;
+  FootprintTally footprint_;  // The same.
+  Nanos collecting_time_ = 0;
   boost::unordered_flat_map<std::pair<StackId, GcReason>, Triggers> triggers_;
   SampleTally allocations_;
   SampleTally retained_;
   std::vector<Sample> young_;  // Young survivors, which are reported once, as a recording ends.
-  boost::unordered_flat_map<FunctionId, Fates> fates_;
+  boost::unordered_flat_map<std::uint64_t, Fates> fates_;  // By call_site_of().
   MemoryDetailer detailer_;
   ReplicaMemoryTally replicas_;
 };

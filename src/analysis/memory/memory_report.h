@@ -6,13 +6,15 @@
 #include <string>
 #include <vector>
 
+#include "analysis/footprint/footprint.h"
+#include "analysis/holders/heap_holders.h"
 #include "base/time.h"
 #include "model/memory.h"
 #include "model/profile.h"
 
 namespace longpole {
 
-// A row stands for one blamed function, and shows its heaviest stack.
+// A row stands for one blamed function, and shows its heaviest stack. `blamed` is a frame of that stack.
 struct TriggerRow {
   StackId stack{};
   GcReason reason = GcReason::other;
@@ -20,6 +22,8 @@ struct TriggerRow {
   double share = 0;  // Of all triggers, whatever their reason.
   Nanos pause = 0;
   std::uint64_t heap_rise = 0;  // How far its collections raised the heap above its previous peak.
+  std::uint64_t full_count = 0;
+  StackId blamed{};
 };
 
 struct BytesRow {
@@ -33,6 +37,7 @@ struct BytesRow {
   double share = 0;
   std::uint64_t samples = 0;
   std::vector<Type> types;
+  StackId blamed{};
 };
 
 struct RetainedRow : BytesRow {
@@ -50,13 +55,6 @@ struct HeapStep {
   std::uint64_t last_bytes = 0;
 };
 
-// A rise that stands out from the rest of the heap's history.
-struct HeapJump {
-  Nanos from = 0;
-  Nanos until = 0;
-  std::uint64_t bytes = 0;
-};
-
 // A function that did more during a jump than it usually does.
 struct JumpSuspect {
   StackId stack{};
@@ -64,6 +62,7 @@ struct JumpSuspect {
   std::uint64_t bytes = 0;
   double share = 0;
   bool is_sampled = false;
+  StackId blamed{};
 };
 
 // With fewer samples, a share can be off by more than twenty percentage points.
@@ -75,6 +74,7 @@ struct ProfiledHeap {
   std::uint64_t in_use_bytes = 0;
   std::vector<BytesRow> in_use;
   bool retained_is_growth = false;
+  std::vector<BytesRow> grown;              // Beyond sampling noise.
   std::optional<std::uint64_t> heap_bytes;  // At the end, garbage included.
 };
 
@@ -128,15 +128,20 @@ struct MemoryReport {
   std::uint64_t full_collections = 0;
   Nanos total_pause = 0;
   Nanos longest_pause = 0;
+  double collector_share = 0;  // Of the time: paused, or collecting where every collection is a full one.
+  std::uint64_t forced_collections = 0;
+  std::uint64_t collections_short_of_memory = 0;
   std::uint64_t allocated_bytes = 0;
   bool allocated_is_lower_bound = false;
+  std::uint64_t allocated_per_collection = 0;  // Zero if it is not known.
   std::uint64_t allocation_samples = 0;
   std::uint64_t events_lost = 0;
   double resolved_frames = 1;
 
   double heap_growth_bytes_per_s = 0;
-  Nanos trend_span = 0;        // The time that the growth rate was measured over.
-  std::vector<HeapStep> heap;  // In time order; stretches without a collection are left out.
+  Nanos trend_span = 0;             // The time that the growth rate was measured over.
+  std::vector<HeapStep> heap;       // In time order; stretches without a collection are left out.
+  std::vector<HeapStep> full_heap;  // The same for full collections alone.
   std::optional<HeapJump> jump;
   std::vector<JumpSuspect> jump_suspects;
 
@@ -144,6 +149,11 @@ struct MemoryReport {
   std::vector<BytesRow> allocations;
   std::vector<RetainedRow> retained;
   std::optional<ProfiledHeap> profile;
+  std::optional<ProcessMemory> process;
+  RuntimeCounts counts;
+  std::vector<GoroutineRow> goroutines;
+  std::optional<HeapHolders> holders;
+  MemoryFinding finding;
   MemoryDetail detail;
   bool has_many_heaps = false;          // The processes ran side by side, so there is no joint trend.
   std::vector<ReplicaMemory> replicas;  // If there are several; those that differ come first.

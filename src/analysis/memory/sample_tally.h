@@ -3,6 +3,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "analysis/memory/memory_report.h"
@@ -19,7 +20,7 @@ struct FrameCount {
 
 class SampleTally {
  public:
-  // Past this many pairs of function and type, new pairs add to their function without a type.
+  // Past this many pairs of call and type, new pairs add to their function without a type.
   static constexpr std::size_t kMaxTypeEntries = 100'000;
   static constexpr std::size_t kTypesInRow = 5;
 
@@ -30,7 +31,10 @@ class SampleTally {
 
   [[nodiscard]] std::uint64_t bytes() const { return total_.bytes; }
   [[nodiscard]] std::uint64_t samples() const { return total_.samples; }
-  [[nodiscard]] std::vector<BytesRow> rows() const;
+  // One row for each function that is to blame.
+  [[nodiscard]] std::vector<BytesRow> rows(const RuntimeTraits& runtime) const;
+  // One row for each call_site_of(), which keeps what a later reader needs to place the blame.
+  [[nodiscard]] std::vector<BytesRow> rows_by_call_site() const;
   void count_frames(FrameCount& count) const;
 
  private:
@@ -39,10 +43,13 @@ class SampleTally {
     std::uint64_t samples = 0;
   };
 
+  [[nodiscard]] std::vector<BytesRow> rows_by(
+      const std::function<std::pair<std::uint64_t, StackId>(StackId)>& key_and_frame) const;
+
   const StackTable& stacks_;
   Sum total_;
   boost::unordered_flat_map<StackId, Sum> by_stack_;
-  boost::unordered_flat_map<std::pair<FunctionId, TextId>, std::uint64_t> by_type_;
+  boost::unordered_flat_map<std::pair<StackId, TextId>, std::uint64_t> by_type_;
 };
 
 }  // namespace longpole

@@ -17,6 +17,7 @@
 #include "output/page/page.h"
 #include "queries/report/report_query.h"
 #include "recording/snapshot_notes.h"
+#include "runtimes/host_watch.h"
 
 namespace longpole {
 namespace {
@@ -44,17 +45,26 @@ Findings find_all(const ReportArguments& arguments, std::span<const SourceOption
                      "Leave it out: any other source's page shows all that it holds.");
   }
   const ProfileType type = arguments.is_of_memory ? ProfileType::alloc_space : ProfileType::critical_path;
+  if (auto of_graphs = target ? std::nullopt : findings_of_heap_graphs(sources, arguments.query))
+    return std::move(*of_graphs);
+  FindingsQuery query = arguments.query;
   std::optional<Recordings> recordings;
   const auto record = [&] { recordings = open_recordings(sources, name_of(type), warnings); };
   std::optional<MemoryFindings> heap_profile;
   if (target && target->runtime().traits().has_own_profiler) {
     const Interruption interruption(true);
     heap_profile = observe_heap_around(record, *target, arguments.query, {Interruption::stop(), warnings});
+  } else if (target) {
+    Warnings unheeded;  // The recording gives them too.
+    const std::optional<Process> process = process_to_measure(*target, sources.front().host, unheeded);
+    const MemoryMonitor monitor(process, target->memory_gauge(process));
+    record();
+    query.process = monitor.evidence();
   } else {
     record();
   }
   const ProgressLine progress("Reading " + recordings.value().name(), 0);
-  Findings findings = gather_findings(recordings.value(), arguments.query, warnings);
+  Findings findings = gather_findings(recordings.value(), query, warnings);
   findings.heap_profile = std::move(heap_profile);
   return findings;
 }
@@ -95,7 +105,7 @@ int run_report(ReportArguments& arguments, Warnings& warnings) {
   // The commands on the page name the file.
   arguments.source.common.cache_series = "report";
   const std::string& path = arguments.source.outputs.result;
-  const std::vector<SourceOptions> sources = arguments.source.sources();
+  const std::vector<SourceOptions> sources = arguments.source.sources(kRecordingsAndGraphs);
   if (path.empty())
     throw UsageError("no file was given for the page", "Add -o FILE.html, or -o - for standard output.");
   // Opened first, so that a wrong path does not cost a recording.
@@ -115,10 +125,10 @@ int run_report(ReportArguments& arguments, Warnings& warnings) {
 
 Command report_command() {
   const auto arguments = std::make_shared<ReportArguments>();
-  std::vector<Option> options = source_options(
-      arguments->source, "SOURCE",
-      "A Go service's HOST:PORT, or a process's id or name; or traces, snapshots, profiles or watch logs, "
-      "a folder of them, or - for standard input");
+  std::vector<Option> options = source_options(arguments->source, "SOURCE",
+                                               "A Go service's HOST:PORT, or a process's id or name; or "
+                                               "traces, snapshots, profiles, heap graphs or watch logs, "
+                                               "a folder of them, or - for standard input");
   options.push_back(
       text_option("-o,--output", "FILE", "Where to write the page", arguments->source.outputs.result));
   options.push_back(switch_option("--memory", "Record a .NET process's allocations instead of its requests",

@@ -19,6 +19,7 @@
 #include "model/memory_fanout.h"
 #include "output/json/watch_json.h"
 #include "output/text/watch_text.h"
+#include "recording/process_json.h"
 
 namespace longpole {
 namespace {
@@ -124,8 +125,8 @@ int run(WatchArguments& arguments, Warnings& warnings) {
 
   StackTable stacks(arguments.app_prefixes);
   WatchText text(stacks, arguments.with_stacks, output_style(), show);
-  WatchJson json(stacks, false, show);
-  WatchJson log_lines(stacks, true, [&](const std::string& line) {
+  WatchJson json(stacks, show);
+  WatchJson log_lines(stacks, process_evidence_json, [&](const std::string& line) {
     log->write(line);
     screen.warn_once(about_log);
   });

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/options/options.h"
+#include "cli/options/request_options.h"
 #include "cli/terminal/console.h"
 #include "io/file_identity.h"
 #include "output/json/memory_json.h"
@@ -39,6 +40,7 @@ std::vector<Option> memory_options(MemoryArguments& arguments, std::string sourc
         "Sample allocations: in bursts within 1% of a core (default), always, or never",
         [&arguments](const std::string& text) { arguments.query.allocations = parse_allocations(text); }},
        switch_option("--all", "Rank every function, each with its stack", arguments.all),
+       host_pid_option(arguments.common.host),
        app_option(arguments.app_prefixes),
        json_option(arguments.json)});
   add_live_options(options, arguments.common);

@@ -18,8 +18,12 @@ std::vector<Option> host_options(HostOptions& host, LatencyQuery& query) {
                            host.set_mode(text);
                            query.ignores_host = host.mode == HostMode::off;
                          }),
-          {"--host-pid", "PID", std::string(HostOptions::kPidHelp),
-           [&host](const std::string& text) { host.pid = parse_process_id(text); }}};
+          host_pid_option(host)};
+}
+
+Option host_pid_option(HostOptions& host) {
+  return {"--host-pid", "PID", std::string(HostOptions::kPidHelp),
+          [&host](const std::string& text) { host.pid = parse_process_id(text); }};
 }
 
 }  // namespace longpole

@@ -13,5 +13,6 @@ namespace longpole {
 std::vector<Option> request_options(LatencyQuery& query);
 // --host and --host-pid.
 std::vector<Option> host_options(HostOptions& host, LatencyQuery& query);
+Option host_pid_option(HostOptions& host);
 
 }  // namespace longpole

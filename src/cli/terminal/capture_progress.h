@@ -16,7 +16,8 @@ class CaptureProgress {
   CaptureProgress(std::string activity, const Target* target, Warnings& warnings)
       : interruption_(target != nullptr),
         line_(std::move(activity), target == nullptr ? 0 : target->duration().value_or(kDefaultDuration)),
-        context_{Interruption::stop(), warnings, [this](std::uint64_t bytes) { line_.set_bytes(bytes); }} {}
+        context_{Interruption::stop(), warnings, [this](std::uint64_t bytes) { line_.set_bytes(bytes); },
+                 print_note} {}
 
   [[nodiscard]] const CaptureContext& context() const { return context_; }
 

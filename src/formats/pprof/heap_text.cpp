@@ -82,7 +82,7 @@ class HeapTextTranslator {
  public:
   explicit HeapTextTranslator(std::string_view text) : text_(without_blanks(without_utf8_mark(text))) {}
 
-  TranslatedHeap translate() {
+  TranslatedText translate() {
     Writer writer(read_header());
     while (!text_.empty()) {
       Words line = next_line();
@@ -198,7 +198,7 @@ bool is_heap_text(std::string_view text) {
   return Words(without_utf8_mark(text)).take(kHeapTextStart);
 }
 
-TranslatedHeap translate_heap_text(std::string_view text) {
+TranslatedText translate_heap_text(std::string_view text) {
   return HeapTextTranslator(text).translate();
 }
 

@@ -6,18 +6,15 @@
 //     # LastGC = 1798575575536352230                    the runtime's totals, at the end
 #pragma once
 
-#include <string>
 #include <string_view>
+
+#include "formats/pprof/translated_text.h"
 
 namespace longpole::pprof {
 
 bool is_heap_text(std::string_view text);
 
 // The same profile as a protocol buffer, with its samples scaled up as pprof scales them. Throws Damage.
-struct TranslatedHeap {
-  std::string profile;
-  bool is_cut = false;
-};
-TranslatedHeap translate_heap_text(std::string_view text);
+TranslatedText translate_heap_text(std::string_view text);
 
 }  // namespace longpole::pprof

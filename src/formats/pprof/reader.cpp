@@ -11,6 +11,7 @@
 
 #include "base/text.h"
 #include "formats/pprof/fields.h"
+#include "formats/pprof/goroutine_text.h"
 #include "formats/pprof/heap_text.h"
 #include "formats/pprof/prune.h"
 #include "formats/pprof/units.h"
@@ -276,14 +277,20 @@ class ProfileReader {
 
 }  // namespace
 
+std::optional<TranslatedText> translate_text(std::string_view text) {
+  if (is_heap_text(text)) return translate_heap_text(text);
+  if (is_goroutine_text(text)) return translate_goroutine_text(text);
+  return std::nullopt;
+}
+
 Profile read_profile(Bytes bytes) {
   try {
-    if (!is_heap_text(as_text(bytes))) return ProfileReader(as_text(bytes)).read();
-    const TranslatedHeap heap = translate_heap_text(as_text(bytes));
-    Profile profile = ProfileReader(heap.profile).read();
+    const std::optional<TranslatedText> translated = translate_text(as_text(bytes));
+    if (!translated) return ProfileReader(as_text(bytes)).read();
+    Profile profile = ProfileReader(translated->profile).read();
     profile.is_text = true;
-    profile.is_cut = heap.is_cut;
-    if (heap.is_cut)
+    profile.is_cut = translated->is_cut;
+    if (profile.is_cut)
       profile.warnings.add(Warning::truncated,
                            "the profile's last stacks are missing, and they may be its largest");
     return profile;

@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "formats/pprof/profile.h"
+#include "formats/pprof/translated_text.h"
 
 namespace longpole::pprof {
 
@@ -24,5 +25,8 @@ class PastLimit : public Damage {
 // Reads an uncompressed profile, or a heap profile in text. It needs the whole input, as tables may come in
 // any order. Frames that the profile asks to drop are removed. Throws Damage.
 Profile read_profile(Bytes bytes);
+
+// Nothing if it is not a profile in one of the text forms that read_profile() takes. Throws Damage.
+std::optional<TranslatedText> translate_text(std::string_view text);
 
 }  // namespace longpole::pprof

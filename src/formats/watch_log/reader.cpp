@@ -46,6 +46,9 @@ void read_gc(const Fields& fields, Line& line) {
   line.pause = fields.duration("pause_ns");
   line.heap_bytes = fields.number("heap_bytes");
   line.bytes = fields.number("allocated_bytes");
+  line.committed_bytes = fields.number("committed_bytes");
+  line.finalizers_waiting = fields.number("finalizers_waiting");
+  line.is_short_of_memory = fields.truth("short_of_memory");
 }
 
 void read_allocations(const Fields& fields, Line& line) {
@@ -152,6 +155,10 @@ void Reader::parse(std::string& pending) {
   } else if (type == "lost") {
     line.type = Line::Type::lost;
     line.count = fields.number("events");
+  } else if (type == "process") {
+    line.type = Line::Type::process;
+    line.fields = &fields;
+    main_figure = "offset_ns";
   } else {
     return leave_out(with_unknown("type", type));
   }

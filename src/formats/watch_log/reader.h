@@ -12,11 +12,15 @@
 #include "base/bytes.h"
 #include "base/time.h"
 
+namespace longpole {
+class JsonFields;
+}  // namespace longpole
+
 namespace longpole::watch_log {
 
 // One parsed line. Its string views last only for the callback that receives it.
 struct Line {
-  enum class Type : std::uint8_t { gc, allocations, lost };
+  enum class Type : std::uint8_t { gc, allocations, lost, process };
   struct Frame {
     std::string_view function;
     std::string_view file;
@@ -41,10 +45,14 @@ struct Line {
   Nanos duration = 0;
   Nanos pause = 0;
   std::uint64_t heap_bytes = 0;
+  std::uint64_t committed_bytes = 0;
+  std::uint64_t finalizers_waiting = 0;
+  bool is_short_of_memory = false;
 
   std::uint64_t bytes = 0;  // Allocated.
   std::uint64_t count = 0;  // Of samples, or of lost events.
   std::vector<TypeBytes> types;
+  const JsonFields* fields = nullptr;  // All of them, for a line about the process.
 };
 
 // Whether this text contains lines of a watch log, with their fields in any order.

@@ -2,14 +2,16 @@
 
 #include <algorithm>
 
-#include "analysis/blame/blame.h"
+#include "output/json/footprint_json.h"
 
 namespace longpole {
 namespace {
 
-void write_blame(Json& json, StackId stack, const StackTable& stacks) {
-  json.field("function", function_label(stacks, frame_to_blame(stack, stacks)));
-  json.key("stack").stack(stacks, stack);
+template <class Row>
+void write_blame(Json& json, const Row& row, const StackTable& stacks, const RuntimeTraits& runtime) {
+  json.field("function", function_label(stacks, row.blamed));
+  write_user_calls(json, row.stack, row.blamed, stacks, runtime);
+  json.key("stack").stack(stacks, row.stack);
 }
 
 void write_heap(Json& json, const MemoryReport& report, const StackTable& stacks) {
@@ -27,11 +29,12 @@ void write_heap(Json& json, const MemoryReport& report, const StackTable& stacks
     json.field("since_ns", report.jump->from);
     json.field("until_ns", report.jump->until);
     json.field("bytes", report.jump->bytes);
+    json.field("times", report.jump->times);
     json.objects("suspects", report.jump_suspects, [&](const JumpSuspect& suspect) {
       json.field("bytes", suspect.bytes);
       json.field("share", suspect.share);
       json.field("sampled", suspect.is_sampled);
-      write_blame(json, suspect.stack, stacks);
+      write_blame(json, suspect, stacks, *report.runtime);
     });
   });
 }
@@ -56,18 +59,20 @@ void write_replica(Json& json, const ReplicaMemory& replica, const StackTable& s
 
 }  // namespace
 
-void write_bytes_row(Json& json, const BytesRow& row, const StackTable& stacks) {
+void write_bytes_row(Json& json, const BytesRow& row, const StackTable& stacks,
+                     const RuntimeTraits& runtime) {
   json.field("bytes", row.bytes);
   json.field("samples", row.samples);
   json.key("types").array(row.types, [&](const BytesRow::Type& type) { json.value(stacks.text(type.name)); });
   json.key("type_bytes").array(row.types, [&](const BytesRow::Type& type) { json.value(type.bytes); });
-  write_blame(json, row.stack, stacks);
+  write_blame(json, row, stacks, runtime);
 }
 
 std::string memory_json(const MemoryReport& report, const MemoryOrigin& origin, const StackTable& stacks,
                         bool is_summary, const Warnings& warnings) {
   Json json;
   if (is_summary) json.field("type", "summary");
+  write_memory_finding(json, report, origin, stacks);
   json.field("runtime", report.runtime->name);
   json.field("source", origin.name);
   if (report.start) json.field("start", format_rfc3339(*report.start));
@@ -83,6 +88,7 @@ std::string memory_json(const MemoryReport& report, const MemoryOrigin& origin, 
   json.field("resolved_frames", report.resolved_frames);
   json.field("events_lost", report.events_lost);
   if (origin.cpu_share) json.field("estimated_cpu_share", *origin.cpu_share);
+  write_footprint(json, report, stacks);
   write_heap(json, report, stacks);
 
   json.objects("gc_triggers", report.gc_triggers, [&](const TriggerRow& row) {
@@ -91,17 +97,17 @@ std::string memory_json(const MemoryReport& report, const MemoryOrigin& origin, 
     json.field("share", row.share);
     json.field("pause_ns", row.pause);
     json.field("heap_rise_bytes", row.heap_rise);
-    write_blame(json, row.stack, stacks);
+    write_blame(json, row, stacks, *report.runtime);
   });
   json.objects("allocations", report.allocations, [&](const BytesRow& row) {
     json.field("share", row.share);
-    write_bytes_row(json, row, stacks);
+    write_bytes_row(json, row, stacks, *report.runtime);
   });
   json.objects("retained", report.retained, [&](const RetainedRow& row) {
     json.field("share", row.share);
     json.field("confirmed_bytes", row.confirmed_bytes);
     json.field("freed_bytes", row.freed_bytes);
-    write_bytes_row(json, row, stacks);
+    write_bytes_row(json, row, stacks, *report.runtime);
   });
   if (!report.replicas.empty()) {
     json.objects("replicas", report.replicas,
@@ -113,7 +119,7 @@ std::string memory_json(const MemoryReport& report, const MemoryOrigin& origin, 
     json.field("in_use_bytes", profile->in_use_bytes);
     json.objects("in_use", profile->in_use, [&](const BytesRow& row) {
       json.field("share", row.share);
-      write_bytes_row(json, row, stacks);
+      write_bytes_row(json, row, stacks, *report.runtime);
     });
   }
   return json.finish(warnings);

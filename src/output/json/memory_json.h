@@ -13,6 +13,6 @@ std::string memory_json(const MemoryReport& report, const MemoryOrigin& origin, 
                         bool is_summary, const Warnings& warnings);
 
 // Writes every field of a row except its share.
-void write_bytes_row(Json& json, const BytesRow& row, const StackTable& stacks);
+void write_bytes_row(Json& json, const BytesRow& row, const StackTable& stacks, const RuntimeTraits& runtime);
 
 }  // namespace longpole

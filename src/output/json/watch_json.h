@@ -16,12 +16,24 @@ class WatchJson : public MemorySink {
   static constexpr double kMaxSampleBytesPerSecond = 10'000;
   static constexpr std::size_t kMaxSampleLines = 100;  // The remaining functions share one extra line.
 
-  WatchJson(const StackTable& stacks, bool with_samples, std::function<void(const std::string&)> write_line)
-      : stacks_(stacks), with_samples_(with_samples), write_line_(std::move(write_line)), samples_(stacks) {}
+  // Gives the JSON object that a log holds the evidence of a process in.
+  using SpellEvidence = std::string (*)(const ProcessEvidence&);
+
+  // For `watch --json`, which has only collections and losses.
+  WatchJson(const StackTable& stacks, std::function<void(const std::string&)> write_line)
+      : WatchJson(stacks, nullptr, std::move(write_line)) {}
+  // For a log.
+  WatchJson(const StackTable& stacks, SpellEvidence spell_evidence,
+            std::function<void(const std::string&)> write_line)
+      : stacks_(stacks),
+        spell_evidence_(spell_evidence),
+        write_line_(std::move(write_line)),
+        samples_(stacks) {}
 
   void begin(const RuntimeTraits& runtime, std::optional<WallTime> start) override;
   void on_collection(const Collection& collection) override;
   void on_allocation(const Sample& sample) override;
+  void on_process(const ProcessEvidence& evidence) override;
   void on_lost(Nanos time, std::uint64_t events) override;
   void on_covered(Nanos from, Nanos until) override;
 
@@ -32,13 +44,16 @@ class WatchJson : public MemorySink {
   void start_line(Json& json, std::string_view type, Nanos time) const;
 
   const StackTable& stacks_;
-  bool with_samples_;
+  SpellEvidence spell_evidence_;
   std::function<void(const std::string&)> write_line_;
   const RuntimeTraits* runtime_ = &kUnknownRuntime;
   WallTime start_{};
   SampleTally samples_;
-  Nanos first_sample_ = 0;
-  Nanos last_sample_ = 0;
+  // By call site, the sums of bytes and of bytes times seconds. A line is dated by its own samples, so that a
+  // spike's line lies within the spike.
+  boost::unordered_flat_map<std::uint64_t, std::pair<double, double>> moments_;
+  Nanos summing_from_ = 0;
+  Nanos covered_ = 0;
   Nanos summing_time_ = kSecond;
 };
 

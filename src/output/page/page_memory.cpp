@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/blame/blame.h"
 #include "output/json/memory_json.h"
+#include "output/words/footprint_words.h"
 #include "output/words/memory_words.h"
 #include "output/words/replica_words.h"
 
@@ -20,11 +20,10 @@ std::span<const Row> first_rows(const std::vector<Row>& rows, std::size_t count)
   return std::span(rows).first(std::min(rows.size(), count));
 }
 
-void write_site(Json& json, PageTables& tables, const StackTable& stacks, StackId stack) {
-  const StackId blamed = frame_to_blame(stack, stacks);
+void write_site(Json& json, PageTables& tables, const StackTable& stacks, StackId stack, StackId blamed) {
   json.field("stack", tables.stack(stacks, stack));
   json.field("blamed", tables.stack(stacks, blamed));
-  json.field("surroundings", surroundings(stacks, stack));
+  json.field("surroundings", surroundings(stacks, stack, blamed));
 }
 
 }  // namespace
@@ -36,12 +35,22 @@ void write_page_memory(Json& json, PageTables& tables, const MemoryFindings& mem
   const auto write_sites = [&](std::string_view name, auto& rows) {
     left_out += rows.size() - std::min(rows.size(), kMemoryRowsOnPage);
     rows.resize(std::min(rows.size(), kMemoryRowsOnPage));
-    json.objects(name, rows, [&](const auto& row) { write_site(json, tables, stacks, row.stack); });
+    json.objects(name, rows,
+                 [&](const auto& row) { write_site(json, tables, stacks, row.stack, row.blamed); });
   };
   write_sites("gc_triggers", report.gc_triggers);
   write_sites("allocations", report.allocations);
   write_sites("retained", report.retained);
   write_sites("jump_suspects", report.jump_suspects);
+  write_sites("goroutines", report.goroutines);
+  json.key("finding").object(
+      [&] { write_site(json, tables, stacks, report.finding.stack, report.finding.blamed); });
+  json.field("calls", user_calls_in_words(report.finding.stack, stacks, *report.runtime));
+  json.key("part_words").array(kMemoryPartNames, [&](const std::string_view& name) {
+    json.value(
+        part_in_words(id_at<MemoryPart>(static_cast<std::size_t>(&name - kMemoryPartNames.data())), report));
+  });
+  if (report.holders) report.holders->types.clear();
   if (report.profile) write_sites("in_use", report.profile->in_use);
   json.field("rows_left_out", left_out);
   json.key("report").raw(memory_json(report, memory.origin, stacks, false, memory.warnings));
@@ -58,8 +67,8 @@ void write_page_memory(Json& json, PageTables& tables, const MemoryFindings& mem
       [&](const BytesRow::Type& type) { json.tuple(stacks.text(type.name), type.bytes); });
   json.key("triggers_by_step").array(detail.triggers_by_step, [&](const std::vector<TriggerRow>& rows) {
     json.array(first_rows(rows, kTriggersInStep), [&](const TriggerRow& row) {
-      json.tuple(tables.stack(stacks, row.stack), tables.stack(stacks, frame_to_blame(row.stack, stacks)),
-                 name_of(row.reason), row.count, row.pause, row.heap_rise);
+      json.tuple(tables.stack(stacks, row.stack), tables.stack(stacks, row.blamed), name_of(row.reason),
+                 row.count, row.pause, row.heap_rise);
     });
   });
 }

@@ -8,11 +8,13 @@
 #include <span>
 #include <vector>
 
-#include "analysis/blame/blame.h"
 #include "base/size.h"
 #include "base/text.h"
 #include "output/text/amounts.h"
+#include "output/text/footprint_text.h"
 #include "output/text/heap_chart.h"
+#include "output/words/footprint_words.h"
+#include "output/words/memory_finding_words.h"
 #include "output/words/memory_words.h"
 #include "output/words/recorded_words.h"
 #include "output/words/replica_words.h"
@@ -28,13 +30,10 @@ constexpr double kLeastShareShown = 0.01;
 struct Entry {
   std::vector<std::string> figures;
   StackId stack{};
+  StackId blamed{};
   double share = 0;
   std::string remark;
 };
-
-std::string per_second(double bytes) {
-  return format_bytes(static_cast<std::uint64_t>(std::min(std::abs(bytes), 0x1p63))) + "/s";
-}
 
 std::string trigger_title(GcReason reason) {
   switch (reason) {
@@ -55,12 +54,21 @@ class MemoryPage {
       : report_(report), stacks_(stacks), view_(view), style_(style) {}
 
   std::string write(const MemoryOrigin& origin) {
+    write_finding(origin);
     if (report_.profile) {
       write_profile(*report_.profile, origin);
+    } else if (report_.recorded == 0 && (report_.holders || !report_.goroutines.empty())) {
+      line("{}", style_.faint(fmt::format("{}: {} {}", printable(origin.name), report_.runtime->label,
+                                          report_.holders ? "heap graph" : "goroutines")));
+      write_footprint();
     } else {
       write_totals(origin);
+      write_footprint();
       write_replicas();
+      if (report_.collections == 0 && report_.allocations.empty() && report_.retained.empty())
+        line("\nNo collection and no allocation sample in this time, so there is nothing to rank.");
       if (!report_.has_many_heaps) write_heap();
+      if (report_.jump) write_jump_suspects();
       write_retained(origin);
       write_allocations();
       write_triggers();
@@ -77,6 +85,20 @@ class MemoryPage {
 
   [[nodiscard]] double seconds() const { return in_seconds(report_.recorded); }
 
+  void write_finding(const MemoryOrigin& origin) {
+    const WordedMemoryFinding worded = word_memory_finding(report_, origin, stacks_);
+    line("{}", style_.strong(worded.text));
+    if (const std::string calls = user_calls_in_words(report_.finding.stack, stacks_, *report_.runtime);
+        !calls.empty())
+      line("  {}", calls);
+    line("Next: {}\n", worded.next);
+  }
+
+  void write_footprint() {
+    text_ += parts_text(report_, style_) + goroutines_text(report_, stacks_, view_.is_full, style_) +
+             holders_text(report_, view_.is_full, style_);
+  }
+
   void write_profile(const ProfiledHeap& profile, const MemoryOrigin& origin) {
     const RuntimeTraits& runtime = *report_.runtime;
     std::string totals = fmt::format("{}: {} heap profile", printable(origin.name), runtime.label);
@@ -86,6 +108,7 @@ class MemoryPage {
                             format_bytes(*profile.heap_bytes));
     }
     line("{}", style_.faint(totals));
+    write_footprint();
 
     const auto entries_of = [this](const auto& rows) {
       std::vector<Entry> entries;
@@ -99,9 +122,12 @@ class MemoryPage {
     };
     const double net = report_.heap_growth_bytes_per_s * in_seconds(profile.window);
     const bool has_advanced = report_.allocated_bytes > 0 || net != 0;
-    if (profile.retained_is_growth && has_advanced) {
+    const bool lists_growth =
+        profile.retained_is_growth || report_.finding.basis == MemoryFinding::Basis::heap_growth;
+    if (report_.jump && report_.finding.basis == MemoryFinding::Basis::spike) write_jump_suspects();
+    if (lists_growth && has_advanced) {
       double gains = 0;
-      for (const RetainedRow& row : report_.retained) gains += static_cast<double>(row.bytes);
+      for (const BytesRow& row : profile.grown) gains += static_cast<double>(row.bytes);
       const std::string change = format_amount(net, kBytes);
       if (gains == 0) {
         line("\n{}", style_.strong(fmt::format("Nothing grew in {}, beyond sampling noise (net change {})",
@@ -110,7 +136,7 @@ class MemoryPage {
       write_section(net >= 0.95 * gains
                         ? fmt::format("Grew by {} {}, allocated by", change, over_window(net))
                         : fmt::format("Net change {} {}, with gains allocated by", change, over_window(net)),
-                    entries_of(report_.retained));
+                    entries_of(profile.grown));
     }
     write_section(fmt::format("In use {}, allocated by", format_bytes(profile.in_use_bytes)),
                   entries_of(profile.in_use));
@@ -141,9 +167,6 @@ class MemoryPage {
     if (report_.events_lost > 0) totals += ", " + counted(report_.events_lost, "event") + " lost";
     line("{}", style_.faint(totals));
     if (!origin.method.empty()) line("{}", style_.faint(origin.method));
-    if (report_.collections == 0 && report_.allocations.empty() && report_.retained.empty()) {
-      line("\nNo collection and no allocation sample in this time, so there is nothing to rank.");
-    }
   }
 
   void write_replicas() {
@@ -179,7 +202,6 @@ class MemoryPage {
     line("\n{} {}{}", style_.strong("Heap after collections:"), format_bytes(report_.heap.back().last_bytes),
          trend);
     text_ += heap_chart(report_, style_);
-    if (report_.jump) write_jump_suspects();
   }
 
   // The functions that lead the whole recording's lists may have had no part in the jump, so after this
@@ -188,7 +210,8 @@ class MemoryPage {
     std::vector<Entry> entries;
     entries.reserve(report_.jump_suspects.size());
     for (const JumpSuspect& each : report_.jump_suspects)
-      entries.push_back({{format_bytes(each.bytes), percent(each.share), ""}, each.stack, each.share});
+      entries.push_back(
+          {{format_bytes(each.bytes), percent(each.share), ""}, each.stack, each.blamed, each.share});
     if (entries.empty()) {
       line("\nNo code stands out during the jump.");
     } else {
@@ -217,6 +240,7 @@ class MemoryPage {
   [[nodiscard]] Entry entry_of(const BytesRow& row) const {
     return {{format_bytes(row.bytes), percent(row.share), counted(row.samples, "sample")},
             row.stack,
+            row.blamed,
             row.share,
             main_type(row)};
   }
@@ -263,6 +287,7 @@ class MemoryPage {
         entries.push_back(
             {{with_commas(row.count), percent(row.share), "paused " + format_duration(row.pause)},
              row.stack,
+             row.blamed,
              row.share});
       }
       write_section(trigger_title(reason), entries);
@@ -275,22 +300,22 @@ class MemoryPage {
     while (!view_.is_full && shown > 1 && entries[shown - 1].share < kLeastShareShown) --shown;
     line("\n{}", style_.strong(title));
     for (const Entry& entry : entries.first(shown)) {
-      const std::string function = place(stacks_, frame_to_blame(entry.stack, stacks_));
+      const std::string function = place(stacks_, entry.blamed);
       line("{} {}  {}  {}{}", pad_left(entry.figures[0], 9), pad_left(entry.figures[1], 4),
            style_.faint(pad_left(entry.figures[2], 14)), has_culprit_ ? function : style_.culprit(function),
            entry.remark.empty() ? "" : "  " + entry.remark);
-      write_stack(entry.stack);
+      write_stack(entry.stack, entry.blamed);
       has_culprit_ = true;
     }
     if (shown < entries.size())
       line("{}", style_.faint(fmt::format("{:32}and {} more", "", with_commas(entries.size() - shown))));
   }
 
-  void write_stack(StackId stack) {
+  void write_stack(StackId stack, StackId blamed) {
     const std::string indent(34, ' ');
     if (view_.is_full) {
       text_ += style_.faint(stack_lines(stacks_, stack, indent));
-    } else if (const std::string around = surroundings(stacks_, stack);
+    } else if (const std::string around = surroundings(stacks_, stack, blamed);
                !around.empty() && with_surroundings_.insert(stack).second) {
       line("{}{}", indent, style_.faint(around));
     }
@@ -299,18 +324,14 @@ class MemoryPage {
   void write_next_steps() {
     std::vector<std::vector<std::string>> steps;
     const std::string& command = view_.command;
-    if (report_.jump && !command.empty()) {
+    if (report_.jump && !command.empty() && !report_.profile) {
       steps.push_back(
           {"What ran in the jump:", fmt::format("{} --since {} --until {}", command,
                                                 moment(report_.jump->from), moment(report_.jump->until))});
     }
-    if ((is_growing(report_) || report_.jump) && !view_.has_leaks) {
-      const bool can_reread = report_.profile && !command.empty();
-      steps.push_back(
-          {"Who keeps the memory:",
-           can_reread ? command + " --leaks" : "longpole memory on the running service, with --leaks"});
-    }
-    if (!view_.is_full && (!report_.gc_triggers.empty() || !report_.allocations.empty() || report_.profile)) {
+
+    if (!view_.is_full && (!report_.gc_triggers.empty() || !report_.allocations.empty() || report_.profile ||
+                           report_.holders || !report_.goroutines.empty())) {
       steps.push_back({"Every row and stack:", command.empty()
                                                    ? "add --all, and --save FILE to keep the recording"
                                                    : command + " --all"});

@@ -36,8 +36,10 @@ void WatchText::on_collection(const Collection& collection) {
                             : "-";
   std::string text = columns(clock(collection.time), reason_in_words(collection.reason), generation,
                              format_bytes(collection.heap_bytes), format_duration(collection.pause));
-  text += style_.strong(place(stacks_, frame_to_blame(collection.stack, stacks_)));
-  if (const std::string around = surroundings(stacks_, collection.stack); !with_stacks_ && !around.empty()) {
+  const StackId blamed = frame_to_blame(collection.stack, stacks_);
+  text += style_.strong(place(stacks_, blamed));
+  if (const std::string around = surroundings(stacks_, collection.stack, blamed);
+      !with_stacks_ && !around.empty()) {
     text += "  " + style_.faint(around);
   }
   text += '\n';

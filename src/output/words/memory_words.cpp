@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/blame/blame.h"
 #include "output/text/text_style.h"
 
 namespace longpole {
@@ -14,7 +13,8 @@ constexpr std::size_t kCallersShown = 2;
 StackId callee_of(const StackTable& stacks, StackId stack, StackId blamed) {
   StackId callee = StackId::none;
   for (; stack != blamed; stack = stacks.caller(stack)) {
-    if (stacks.owner(stack) != Owner::runtime) callee = stack;
+    if (stacks.owner(stack) != Owner::runtime && stacks.function(stack) != stacks.function(blamed))
+      callee = stack;
   }
   return callee;
 }
@@ -37,8 +37,7 @@ std::string time_of_day(WallTime time) {
   return format_rfc3339(time).substr(11, 12);
 }
 
-std::string surroundings(const StackTable& stacks, StackId stack) {
-  const StackId blamed = frame_to_blame(stack, stacks);
+std::string surroundings(const StackTable& stacks, StackId stack, StackId blamed) {
   const StackId callee = callee_of(stacks, stack, blamed);
   std::string text = callee == StackId::none ? "" : "in " + short_function(stacks.name(callee));
   std::size_t shown = 0;

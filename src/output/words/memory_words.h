@@ -21,6 +21,6 @@ std::string time_of_day(WallTime time);
 
 // The code around a stack's blamed frame, as in "in System.String.Concat, from Shop.Api.Get ← Shop.Main".
 // Empty if there is none worth naming.
-std::string surroundings(const StackTable& stacks, StackId stack);
+std::string surroundings(const StackTable& stacks, StackId stack, StackId blamed);
 
 }  // namespace longpole

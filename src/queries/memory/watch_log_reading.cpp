@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "formats/watch_log/reader.h"
+#include "recording/process_json.h"
 #include "runtimes/registry.h"
 
 namespace longpole {
@@ -46,6 +47,7 @@ class LogReplay {
     if (watch_.changes_at(line, runtime)) sink_.begin(runtime.traits(), watch_.start());
     if (line.type == Line::Type::gc) on_collection(line);
     if (line.type == Line::Type::allocations && with_allocations_) on_allocations(line);
+    if (line.type == Line::Type::process) on_process(line);
     if (line.type == Line::Type::lost) sink_.on_lost(line.offset, line.count);
   }
 
@@ -61,7 +63,15 @@ class LogReplay {
                          .shares_trigger = line.shares_trigger,
                          .heap_bytes = line.heap_bytes,
                          .allocated_bytes = line.bytes,
-                         .stack = intern(line.stack)});
+                         .stack = intern(line.stack),
+                         .committed_bytes = line.committed_bytes,
+                         .finalizers_waiting = line.finalizers_waiting,
+                         .is_short_of_memory = line.is_short_of_memory});
+  }
+
+  void on_process(const Line& line) {
+    sink_.on_covered(line.offset, line.offset);
+    sink_.on_process(parse_process_evidence(line.fields->object(kProcessEvidenceKey)));
   }
 
   void on_allocations(const Line& line) {
@@ -112,6 +122,11 @@ LogFaults read_lines(Input& input, const std::function<void(const Line&, const R
   watch_log::Reader reader([&](const Line& line) {
     const Runtime* runtime = runtime_named(line.runtime);
     if (runtime == nullptr) return reader.leave_out(watch_log::with_unknown("runtime", line.runtime));
+    try {
+      if (line.type == Line::Type::process) parse_process_evidence(line.fields->object(kProcessEvidenceKey));
+    } catch (const Error&) {
+      return reader.leave_out("without valid evidence of the process");
+    }
     has_line = true;
     visit(line, *runtime);
   });
@@ -161,7 +176,7 @@ WatchLogInfo summarize_watch_log(Input& input) {
     } else if (line.type == Line::Type::allocations) {
       ++info.allocation_lines;
       info.allocation_samples += line.count;
-    } else {
+    } else if (line.type == Line::Type::lost) {
       ++info.loss_lines;
       info.events_lost += line.count;
     }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/memory/heap_profile_ranking.h"
+#include "io/file_identity.h"
 #include "model/profile_type.h"
 #include "queries/memory/memory_query.h"
 #include "queries/profile/profile_query.h"
@@ -111,17 +112,37 @@ Findings gather_findings(const Recordings& recordings, const FindingsQuery& quer
   return FindingsGatherer(recordings, query, warnings).gather();
 }
 
+std::optional<Findings> findings_of_heap_graphs(std::span<const SourceOptions> sources,
+                                                const FindingsQuery& query) {
+  std::vector<Input::File> files;
+  Findings found{.description = "a heap graph"};
+  for (const SourceOptions& source : sources) {
+    if (!can_be_read_later(source.source) ||
+        (files.empty() && InputFile({source.source}).format() != Format::heap_graph))
+      return std::nullopt;
+    files.push_back({found.files.emplace_back(source.source)});
+  }
+  const auto stacks = std::make_shared<StackTable>(query.app_prefixes);
+  Warnings warnings;
+  auto [report, origin] = explain_memory(files, {}, {}, *stacks, {kNeverStop, warnings});
+  found.name = origin.name;
+  found.runtime = report.runtime;
+  found.memory = {stacks, std::move(report), std::move(origin), warnings};
+  return found;
+}
+
 std::optional<MemoryFindings> observe_heap_around(const std::function<void()>& trace, Target& target,
                                                   const FindingsQuery& query, const CaptureContext& context) {
   const auto stacks = std::make_shared<StackTable>(query.app_prefixes);
   Warnings warnings;
   const AnswerOr<HeapObservation> heap =
-      target.heap_profiler()->observe_around(trace, *stacks, {context.stop, warnings});
+      target.heap_profiler(warnings)->observe_around(trace, *stacks, {context.stop, warnings});
   if (!heap) {
     context.warnings.add(Warning::heap_profile_unavailable, heap.why_not().cause);
     return std::nullopt;
   }
-  MemoryReport report = rank_heap_observation(heap.value(), heap.value().is_fresh, *stacks, warnings);
+  MemoryReport report = rank_heap_observation(heap.value().profile, heap.value().process,
+                                              heap.value().is_fresh, *stacks, warnings);
   return MemoryFindings{stacks, std::move(report), heap.value().origin, warnings};
 }
 

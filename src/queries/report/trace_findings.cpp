@@ -7,6 +7,7 @@
 #include "analysis/profile/activity_profiler.h"
 #include "analysis/profile/profile_pool.h"
 #include "analysis/report/example_collector.h"
+#include "queries/memory/heap_graph_files.h"
 #include "queries/memory/memory_query.h"
 
 namespace longpole {
@@ -52,6 +53,7 @@ struct MemoryPart {
 
   void add_to(Findings& found) {
     MemoryAnswer answer{ranking.finish(warnings), origin};
+    if (!answer.report.has_many_heaps) add_holders(answer.report, std::move(holders), *stacks, warnings);
     warn_of_unnamed_frames(answer, warnings);
     found.memory = {stacks, std::move(answer.report), std::move(answer.origin), warnings};
   }
@@ -60,6 +62,7 @@ struct MemoryPart {
   Warnings warnings;
   MemoryRanking ranking{*stacks, {}};
   MemoryOrigin origin;
+  std::optional<HeapHolders> holders;
 };
 
 struct CpuPart {
@@ -100,6 +103,7 @@ class TraceFindings {
   Reading read(const Recording& trace, RequestSink& requests) {
     Warnings of_file;
     InputFile input(trace, of_file);
+    if (!query_.process.empty()) input.set_process(query_.process);
     // Always look for surviving objects, since there is no telling beforehand which recordings have them.
     Reading reading =
         traces_.runtime()->read(input, {.requests = {{requests, *latency_->stacks, latency_->warnings}},
@@ -108,7 +112,8 @@ class TraceFindings {
                                         .memory_query = {.leaks = true},
                                         .activity = {{cpu_.samples, *cpu_.stacks, cpu_.warnings}}});
     for (Warnings* part : {&latency_->warnings, &memory_.warnings, &cpu_.warnings}) part->add_all(of_file);
-    memory_.origin = reading.memory_origin;
+    memory_.origin = std::move(reading.memory_origin);
+    take_holders(memory_.origin, memory_.holders, *memory_.stacks);
     cpu_.coverage.add(reading.extent.start, reading.activity_time);
     return reading;
   }

@@ -44,8 +44,9 @@ class FileChooser {
       const std::optional<FileType> type = type_of(file);
       if (type && !is_wanted(*type, file)) continue;
       const std::optional<Format> format = type ? std::optional(type->format) : std::nullopt;
-      has_others |= format != Format::pprof && std::ranges::count(wanted_, format) > 0;
-      (format == Format::pprof ? profiles : chosen_).push_back(file);
+      const bool is_profile = format == Format::pprof || format == Format::heap_graph;
+      has_others |= !is_profile && std::ranges::count(wanted_, format) > 0;
+      (is_profile ? profiles : chosen_).push_back(file);
     }
     if (!has_others) chosen_.insert(chosen_.end(), profiles.begin(), profiles.end());
 

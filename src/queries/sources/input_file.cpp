@@ -20,7 +20,7 @@ InputFile::InputFile(const Recording& recording, Warnings& warnings) : Input(rec
 
 RecognizedFile InputFile::recognize() {
   RecognizedFile recognized = recognize_file(start());
-  if (const Runtime* runtime = recognized.runtime)
+  if (const Runtime* runtime = recognized.runtime; recognized.type.format == Format::trace)
     filter_copy_with(
         [runtime](const std::function<void(Bytes)>& output) { return runtime->secret_filter(output); });
   return recognized;

@@ -15,7 +15,13 @@ class InputFile : public Input {
 
   [[nodiscard]] Format format() const { return recognized_.type.format; }
   // Null unless it is a trace that can be read.
-  [[nodiscard]] const Runtime* runtime() const { return recognized_.runtime; }
+  [[nodiscard]] const Runtime* runtime() const {
+    return format() == Format::trace ? recognized_.runtime : nullptr;
+  }
+  // Null unless it is a heap graph.
+  [[nodiscard]] const Runtime* runtime_of_graph() const {
+    return format() == Format::heap_graph ? recognized_.runtime : nullptr;
+  }
   // For a command that reads only traces. For any other file, throws an Error that says what the file is.
   [[nodiscard]] const Runtime& runtime_of_trace() const;
   [[noreturn]] void refuse(std::string_view how_to_get_one) const {

@@ -19,6 +19,7 @@ struct TargetReading {
   std::map<std::string, RequestHistogram> requests;
   RankedLatency latency;
   CollectionTotals collections;
+  RankedMemory memory;
 };
 
 class MetricsWriter {
@@ -28,8 +29,10 @@ class MetricsWriter {
       RankedLatency latency = status->latency.copy();
       // Drop a stale ranking: the target is gone, or is recorded in too little detail to explain.
       if (monotonic_now() - latency.ranked_at > RecentLatency::kPeriod) latency = {};
+      RankedMemory memory = status->memory.copy();
+      if (monotonic_now() - memory.ranked_at > RecentLatency::kPeriod) memory = {};
       targets_.push_back({*status, label_value(status->name), status->requests.copy(), std::move(latency),
-                          status->collections.copy()});
+                          status->collections.copy(), std::move(memory)});
     }
   }
 
@@ -37,6 +40,7 @@ class MetricsWriter {
     write_requests();
     write_ranking();
     write_collections();
+    write_memory();
     write_throttling();
     write_snapshots();
     write_recording();
@@ -115,8 +119,38 @@ class MetricsWriter {
                 [](const TargetReading& each) { return in_seconds(each.collections.pause); });
     page_.begin("heap_bytes", "gauge", "The heap after the latest collection.");
     for (const TargetReading& target : targets_) {
-      if (const auto bytes = target.collections.heap_bytes)
-        page_.sample({{"target", target.label}}, static_cast<double>(*bytes));
+      if (const std::uint64_t bytes = target.status.live_heap; bytes > 0)
+        page_.sample({{"target", target.label}}, static_cast<double>(bytes));
+    }
+  }
+
+  void write_memory() {
+    page_.begin("memory_finding", "gauge", "1 for what longpole memory would say of the last ten minutes.");
+    for (const TargetReading& target : targets_) {
+      if (!target.memory.basis.empty())
+        page_.sample(
+            {{"target", target.label}, {"basis", target.memory.basis}, {"function", target.memory.function}},
+            1);
+    }
+    write_parts("memory_bytes", "The parts of the target's RSS, or of what its runtime holds.",
+                [](const ProcessMemory::Part& part) { return static_cast<double>(part.bytes); });
+    write_parts("memory_growth_bytes_per_second", "The trend of each part, over the last ten minutes.",
+                [](const ProcessMemory::Part& part) { return part.bytes_per_s; });
+    page_.begin("memory_limit_bytes", "gauge", "The memory limit of the target's container.");
+    for (const TargetReading& target : targets_) {
+      if (const auto& process = target.memory.process; process && process->limit > 0)
+        page_.sample({{"target", target.label}}, static_cast<double>(process->limit));
+    }
+  }
+
+  void write_parts(std::string_view name, std::string_view help,
+                   double (*figure)(const ProcessMemory::Part&)) {
+    page_.begin(name, "gauge", help);
+    for (const TargetReading& target : targets_) {
+      const std::optional<ProcessMemory>& process = target.memory.process;
+      for (std::size_t part = 0; process && part < process->known_parts(); ++part)
+        page_.sample({{"target", target.label}, {"part", kMemoryPartNames.at(part)}},
+                     figure(process->parts.at(part)));
     }
   }
 

@@ -11,7 +11,8 @@ RequestMeter& MetricsFeed::begin_connection() {
   return meter_;
 }
 
-void MetricsFeed::follow(Connection& connection, const HostRing& host, bool has_ended) {
+void MetricsFeed::follow(Connection& connection, const HostRing& host, const MemoryHistory& memory,
+                         bool has_ended) {
   status_.ring_bytes = ring_.bytes();
   status_.events_lost += connection.take_lost_events();
   const Pieces held = ring_.pieces();
@@ -22,6 +23,7 @@ void MetricsFeed::follow(Connection& connection, const HostRing& host, bool has_
   RingSnapshot ring_snapshot = connection.snapshot_ring(reviewed);
   if (ring_snapshot.pieces.empty()) return;
   ring_snapshot.host = host.snapshot();
+  ring_snapshot.process = memory.feed(false);
   status_.unreviewed_time += schedule_.choose(ring_snapshot.pieces, meter_.take_earliest_start());
   const auto repeated = static_cast<std::size_t>(std::ranges::count_if(
       ring_snapshot.pieces, [&](const auto& piece) { return piece->until <= reviewed; }));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "recorder/host_ring.h"
+#include "recorder/memory_history.h"
 #include "recorder/server/request_meter.h"
 #include "recorder/server/review_schedule.h"
 #include "recorder/server/reviewer.h"
@@ -25,7 +26,7 @@ class MetricsFeed {
   // Returns the meter for the new connection's requests.
   RequestMeter& begin_connection();
   // Call after each Connection::pump().
-  void follow(Connection& connection, const HostRing& host, bool has_ended);
+  void follow(Connection& connection, const HostRing& host, const MemoryHistory& memory, bool has_ended);
   // The time from which the ring must keep its data, so that a late or delayed review misses nothing.
   [[nodiscard]] Nanos needed_from() const { return schedule_.needed_from(meter_.earliest_start()); }
 

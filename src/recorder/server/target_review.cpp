@@ -48,10 +48,13 @@ void TargetReview::read(const RingSnapshot& ring_snapshot, std::size_t repeated,
                         const std::filesystem::path& scratch) {
   if (!stacks_ || stacks_->stack_count() > kMostStacksKept) {
     latency_.reset();
+    memory_.reset();
     stacks_ = std::make_unique<StackTable>(app_prefixes_);
     latency_ = std::make_unique<RecentLatency>(*stacks_);
+    memory_ = std::make_unique<RecentMemory>(*stacks_);
   }
   if (repeated == 0) collection_starts_.clear();
+  ring_start_ = WallTime{static_cast<Nanos>(ring_snapshot.start) + ring_snapshot.pieces.front()->from};
   AtomicFile file(scratch);
   ring_snapshot.compose(ring_snapshot.pieces, [&](Bytes bytes) { file.write(bytes); });
 
@@ -68,6 +71,10 @@ void TargetReview::read(const RingSnapshot& ring_snapshot, std::size_t repeated,
   }
 
   const Reading reading = input.runtime_of_trace().read(input, sinks);
+  if (ring_snapshot.process) {
+    RankedMemory ranked = memory_->rank(*ring_snapshot.runtime, ring_snapshot.process(), wall_now());
+    status_.memory.with([&](RankedMemory& published) { published = std::move(ranked); });
+  }
   if (!ring_snapshot.has_paths) return;
   latency_->end_recording(reading.catalog);
   publish_latency();
@@ -97,7 +104,7 @@ void TargetReview::publish_latency() {
 }
 
 void TargetReview::begin(const RuntimeTraits& /*runtime*/, std::optional<WallTime> start) {
-  origin_ = static_cast<Nanos>(start.value_or(WallTime{}));
+  origin_ = static_cast<Nanos>(start.value_or(ring_start_));
 }
 
 // A collection is recognised by its start, since an earlier review may not have seen its end.
@@ -121,8 +128,11 @@ void TargetReview::on_collection(const Collection& collection) {
       key.first = kOtherFunctions;
     ++totals.by_trigger[key];
     totals.pause += collection.pause;
-    totals.heap_bytes = collection.heap_bytes;
   });
+  status_.live_heap = collection.heap_bytes;
+  Collection dated = collection;
+  dated.time += origin_;
+  memory_->add(dated);
 }
 
 }  // namespace longpole

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/latency/recent_latency.h"
+#include "recorder/server/recent_memory.h"
 #include "recorder/settings.h"
 #include "recorder/snapshots/snapshot.h"
 #include "recorder/target_status.h"
@@ -38,11 +39,13 @@ class TargetReview final : private MemorySink {
   RequestOptions requests_;
   std::unique_ptr<StackTable> stacks_;
   std::unique_ptr<RecentLatency> latency_;
+  std::unique_ptr<RecentMemory> memory_;
   // Consecutive reviews overlap, and no collection may count twice. If the trace has generations,
   // everything before new_from_ has been counted. Otherwise a collection is recognised by its start
   // on the target's clock.
   std::optional<Nanos> new_from_;
   Nanos origin_ = 0;
+  WallTime ring_start_{};  // For a trace that has no wall clock.
   std::set<Nanos> collection_starts_;
 };
 

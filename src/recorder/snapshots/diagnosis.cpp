@@ -30,6 +30,20 @@ std::vector<SlowRequest::Part> parts_of(const RequestDetail& offender, const Lat
                            : explain_path(offender, *report->blamer).parts;
 }
 
+// A process that ends this close to its limit was most likely killed for it.
+bool was_near_limit(const ProcessEvidence& process) {
+  return !process.readings.empty() && process.readings.back().limit > 0 &&
+         process.readings.back().rss() > process.readings.back().limit / 10 * 9;
+}
+
+// A trace cannot say whose objects stay, and a heap profile can.
+void name_keeper(MemoryFinding& finding, const MemoryReport& growth) {
+  if (finding.basis != MemoryFinding::Basis::heap_growth || growth.retained.empty()) return;
+  finding.stack = growth.retained.front().stack;
+  finding.blamed = growth.retained.front().blamed;
+  finding.share = growth.retained.front().share;
+}
+
 }  // namespace
 
 Diagnosis diagnose(const std::filesystem::path& file, const Snapshot& snapshot, StackTable& stacks) {
@@ -38,20 +52,30 @@ Diagnosis diagnose(const std::filesystem::path& file, const Snapshot& snapshot, 
   LatencyQuery query{snapshot.requests};
   query.is_frugal = true;
   Warnings unheeded;  // Discards warnings from the parts unrelated to the trigger, which would only distract.
-  const bool is_about_memory =
-      snapshot.trigger.kind == TriggerKind::heap || snapshot.trigger.kind == TriggerKind::gc_rate;
+  if (snapshot.ring.process) diagnosis.process = snapshot.ring.process();
+  const bool is_of_memory = diagnosis.is_about_memory =
+      is_about_memory(snapshot.trigger.kind) ||
+      (snapshot.trigger.kind == TriggerKind::target_exit && was_near_limit(diagnosis.process));
 
   // Fetch the heap profile first, before the heap changes much from how it was at the trigger.
-  if (snapshot.trigger.kind == TriggerKind::heap && snapshot.ring.fetch_heap_growth) {
+  if ((snapshot.trigger.kind == TriggerKind::heap || snapshot.trigger.kind == TriggerKind::rss) &&
+      snapshot.ring.fetch_heap_growth) {
     diagnosis.heap_growth = if_answered(
         [&] { return rank_heap_profile(snapshot.ring.fetch_heap_growth(stacks), true, stacks, unheeded); });
   }
   diagnosis.memory = if_answered([&] {
-    return explain_memory({&source, 1}, {}, {}, stacks,
-                          {kNeverStop, is_about_memory ? diagnosis.warnings : unheeded});
+    Warnings& warnings = is_of_memory ? diagnosis.warnings : unheeded;
+    InputFile input(source, {kNeverStop, warnings});
+    input.set_process(diagnosis.process);
+    MemoryRanking ranking(stacks, {});
+    const MemoryOrigin origin = read_memory_events(input, {}, stacks, ranking);
+    MemoryAnswer answer{ranking.finish(warnings), origin};
+    warn_of_unnamed_frames(answer, warnings);
+    if (diagnosis.heap_growth) name_keeper(answer.report.finding, *diagnosis.heap_growth);
+    return answer;
   });
   diagnosis.latency = if_answered([&] {
-    InputFile input(source, {kNeverStop, is_about_memory ? unheeded : diagnosis.warnings});
+    InputFile input(source, {kNeverStop, is_of_memory ? unheeded : diagnosis.warnings});
     input.set_host(snapshot.ring.host);
     return explain_latency(requests_in(input.runtime_of_trace(), input), query, stacks, input.warnings())
         .value();

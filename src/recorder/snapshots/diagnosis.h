@@ -16,6 +16,8 @@ struct Diagnosis {
   std::vector<SlowRequest::Part> offender_parts;  // Empty if too little detail was recorded.
   std::optional<MemoryAnswer> memory;
   std::optional<MemoryReport> heap_growth;  // Growth since recording began, from a Go heap profile.
+  ProcessEvidence process;
+  bool is_about_memory = false;
   Warnings warnings;
 };
 

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "analysis/blame/blame.h"
 #include "base/size.h"
 #include "base/text.h"
 #include "host/process.h"
+#include "output/json/footprint_json.h"
 #include "output/json/json.h"
 #include "output/json/latency_json.h"
 #include "output/json/memory_json.h"
@@ -16,7 +16,9 @@
 #include "output/text/waterfall.h"
 #include "output/words/cause_words.h"
 #include "output/words/finding_words.h"
+#include "output/words/memory_finding_words.h"
 #include "recording/host_file.h"
+#include "recording/process_json.h"
 
 namespace longpole {
 namespace {
@@ -59,10 +61,23 @@ Finding find_in_request(const SlowRequestSighting& slow, const SnapshotCoverage&
           true, std::string(name_of(part.blame.kind)), part.blame.function};
 }
 
-Finding blame_allocation(StackId stack, const std::string& words, const StackTable& stacks) {
-  const StackId frame = frame_to_blame(stack, stacks);
+Finding blame_allocation(StackId frame, const std::string& words, const StackTable& stacks) {
   if (frame == StackId::none) return not_recorded("the collections in the snapshot have no stack");
   return {place(stacks, frame) + " " + words, true, "allocation", std::string(function_label(stacks, frame))};
+}
+
+// Nothing if the answer about memory as a whole finds no fault.
+std::optional<Finding> find_in_memory(const Diagnosis& diagnosis, const StackTable& stacks) {
+  using enum MemoryFinding::Basis;
+  if (!diagnosis.memory) return std::nullopt;
+  const MemoryReport& report = diagnosis.memory->report;
+  const MemoryFinding::Basis basis = report.finding.basis;
+  if (basis == steady || basis == unknown || basis == churn) return std::nullopt;
+  const bool is_of_heap = basis == heap_growth || basis == spike;
+  return Finding{word_memory_finding(report, {}, stacks).text,
+                 !is_of_heap || report.finding.blamed != StackId::none,
+                 is_of_heap ? "allocation" : std::string(name_of(basis)),
+                 std::string(stacks.name(report.finding.blamed))};
 }
 
 // The heap profile is tried first: it shows who keeps the bytes, though it lags. GC triggers are up to date,
@@ -76,20 +91,25 @@ Finding find_in_heap(const Diagnosis& diagnosis, const StackTable& stacks) {
     const RetainedRow& row = growth->retained.front();
     if (row.samples >= 8 && row.bytes >= rise / 10) {
       return blame_allocation(
-          row.stack,
+          row.blamed,
           fmt::format(
               "allocated {} of what the heap has gained since recording began ({}, at an earlier collection)",
               percent(row.share), format_bytes(row.bytes)),
           stacks);
     }
   }
+  // Where allocations are sampled, the samples are fairer than the triggers.
+  const bool has_samples = diagnosis.memory && diagnosis.memory->report.runtime->has_allocation_samples;
+  if (const std::optional<Finding> whole = find_in_memory(diagnosis, stacks);
+      whole && (rise == 0 || (has_samples && (whole->is_recorded || diagnosis.memory->report.finding.rise))))
+    return *whole;
   if (rise == 0)
     return not_recorded(
         "no collection in the snapshot saw the heap rise; longpole memory --leaks on the service can tell");
   const TriggerRow& row = *std::ranges::max_element(triggers, {}, [](const TriggerRow& each) {
     return each.reason == GcReason::induced ? 0 : each.heap_rise;
   });
-  return blame_allocation(row.stack,
+  return blame_allocation(row.blamed,
                           fmt::format("set off the collections at which the heap rose by {}, of {} in all",
                                       format_bytes(row.heap_rise), format_bytes(rise)),
                           stacks);
@@ -100,7 +120,7 @@ Finding find_in_collections(const Diagnosis& diagnosis, const StackTable& stacks
     return not_recorded("the snapshot has no collection");
   const MemoryReport& report = diagnosis.memory->report;
   const TriggerRow& row = report.gc_triggers.front();
-  return blame_allocation(row.stack,
+  return blame_allocation(row.blamed,
                           fmt::format("{} {} of {}", row.reason == GcReason::induced ? "forced" : "set off",
                                       with_commas(row.count), counted(report.collections, "collection")),
                           stacks);
@@ -132,7 +152,12 @@ Finding find_cause(const Trigger& trigger, const SnapshotCoverage& coverage, con
       }))
     return find_in_latency(diagnosis, stacks);
   if (trigger.slow) return find_in_request(*trigger.slow, coverage, diagnosis, stacks);
-  if (trigger.kind == TriggerKind::heap) return find_in_heap(diagnosis, stacks);
+  if (diagnosis.is_about_memory && trigger.kind != TriggerKind::gc_rate) {
+    const std::optional<Finding> whole = find_in_memory(diagnosis, stacks);
+    const bool is_enough =
+        whole && whole->is_recorded && (whole->kind != "allocation" || trigger.kind != TriggerKind::heap);
+    return is_enough ? *whole : find_in_heap(diagnosis, stacks);
+  }
   if (trigger.kind == TriggerKind::stall) return find_in_stall(diagnosis, stacks);
   return trigger.kind == TriggerKind::gc_rate ? find_in_collections(diagnosis, stacks)
                                               : find_in_latency(diagnosis, stacks);
@@ -159,6 +184,7 @@ MemoryReport briefly(MemoryReport report) {
   keep_first(report.gc_triggers, kMaxMemoryRows);
   keep_first(report.allocations, kMaxMemoryRows);
   keep_first(report.retained, kMaxMemoryRows);
+  keep_first(report.goroutines, kMaxMemoryRows);
   if (report.profile) keep_first(report.profile->in_use, kMaxMemoryRows);
   return report;
 }
@@ -204,12 +230,14 @@ Summary summarize_snapshot(const Snapshot& snapshot, const SnapshotCoverage& cov
     if (diagnosis.offender)
       text += '\n' + waterfall(*diagnosis.offender, stacks, *coverage.runtime, false, {});
   }
+  const bool opens_on_memory = diagnosis.memory && diagnosis.is_about_memory;
+  if (opens_on_memory) write_memory_finding(json, diagnosis.memory->report, {}, stacks);
   if (diagnosis.latency) {
     const LatencyReport& report = diagnosis.latency->report;
     const FoundRequests& found = diagnosis.latency->found;
     const Provenance source{trace.filename().string(),        trace.string(),           found.extent,
                             request_flags(snapshot.requests), &found.runtime->traits(), found.tracing};
-    write_finding(json, word_finding(report, source, stacks), report);
+    if (!opens_on_memory) write_finding(json, word_finding(report, source, stacks), report);
     json.key("latency").raw(latency_json(report, source, stacks, {}, {kMaxEndpoints}));
     text += '\n' + latency_text(report, source, stacks, Detail::first_screen, {});
   }
@@ -226,6 +254,9 @@ Summary summarize_snapshot(const Snapshot& snapshot, const SnapshotCoverage& cov
   json.field("text", text);
   if (snapshot.ring.host)
     json.key(kHostEvidenceKey).raw(host_evidence_json(snapshot.ring.host(-kForever)) + '\n');
+
+  if (!diagnosis.process.empty())
+    json.key(kProcessEvidenceKey).raw(process_evidence_json(diagnosis.process) + '\n');
 
   Warnings warnings = diagnosis.warnings;
   warnings.add_all(snapshot.warnings);

@@ -19,11 +19,13 @@ constexpr Nanos kLeastCalm = 2 * kSecond;
 // Times restart from zero on a new connection, but an episode in progress continues.
 void HeapWatch::begin(const RuntimeTraits& /*runtime*/, std::optional<WallTime> /*start*/) {
   collections_.clear();
+  live_bytes_ = 0;
   rate_was_over_ = 0;
   if (heap_was_over_) heap_was_over_ = 0;
 }
 
 void HeapWatch::on_collection(const Collection& collection) {
+  live_bytes_ = collection.heap_bytes;
   on_heap_size(collection.time, collection.heap_bytes);
   if (rules_.gc_rate_over) check_rate(collection.time, *rules_.gc_rate_over);
 }

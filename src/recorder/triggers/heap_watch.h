@@ -16,7 +16,9 @@ class HeapWatch final : public MemorySink {
  public:
   explicit HeapWatch(const TriggerRules& rules) : rules_(rules) {}
 
-  [[nodiscard]] bool is_needed() const { return rules_.heap_over || rules_.gc_rate_over; }
+  [[nodiscard]] bool is_needed() const { return rules_.has_memory_rule(); }
+  // After the latest collection; zero before the first.
+  [[nodiscard]] std::uint64_t live_bytes() const { return live_bytes_; }
 
   void begin(const RuntimeTraits& /*runtime*/, std::optional<WallTime> /*start*/) override;
   void on_collection(const Collection& collection) override;
@@ -29,6 +31,7 @@ class HeapWatch final : public MemorySink {
 
   const TriggerRules& rules_;
   std::vector<Trigger> triggers_;
+  std::uint64_t live_bytes_ = 0;
   std::uint64_t reported_heap_ = 0;  // Zero outside an episode.
   std::optional<Nanos> heap_was_over_;
   bool is_collecting_fast_ = false;

@@ -12,13 +12,17 @@
 
 namespace longpole {
 
-enum class TriggerKind : std::uint8_t { latency, heap, gc_rate, signal, http, target_exit, stall };
+enum class TriggerKind : std::uint8_t { latency, heap, gc_rate, signal, http, target_exit, stall, rss };
 
-inline constexpr std::size_t kTriggerKinds = 7;
+inline constexpr std::size_t kTriggerKinds = 8;
 
 inline std::string_view name_of(TriggerKind kind) {
-  constexpr std::array kNames{"latency", "heap", "gc_rate", "signal", "http", "target_exit", "stall"};
+  constexpr std::array kNames{"latency", "heap", "gc_rate", "signal", "http", "target_exit", "stall", "rss"};
   return kNames.at(index_of(kind));
+}
+
+inline bool is_about_memory(TriggerKind kind) {
+  return kind == TriggerKind::heap || kind == TriggerKind::gc_rate || kind == TriggerKind::rss;
 }
 
 // A slow request as seen in the live stream, so it is known even if the ring no longer has its start.

@@ -23,11 +23,12 @@ struct Column {
   std::int64_t Use::*figure;
 };
 
-constexpr std::array<Column, 5> kColumns{{{"alloc_objects", "count", &Use::allocated_objects},
+constexpr std::array<Column, 6> kColumns{{{"alloc_objects", "count", &Use::allocated_objects},
                                           {"alloc_space", "bytes", &Use::allocated_bytes},
                                           {"inuse_objects", "count", &Use::in_use_objects},
                                           {"inuse_space", "bytes", &Use::in_use_bytes},
-                                          {kGrowthType, "bytes", &Use::grown_bytes}}};
+                                          {kGrowthType, "bytes", &Use::grown_bytes},
+                                          {"inuse_jump", "bytes", &Use::jump_bytes}}};
 // So that no sum over a damaged profile overflows.
 constexpr double kLargestTotal = 0x1p60;
 
@@ -83,7 +84,10 @@ HeapProfile heap_profile_from(const std::string& name, const pprof::Profile& pro
 }
 
 std::string heap_profile_to_pprof(const HeapProfile& profile, const StackTable& stacks) {
-  const std::span columns = std::span(kColumns).first(kColumns.size() - (profile.window > 0 ? 0 : 1));
+  const bool has_jump = profile.total(&Use::jump_bytes) > 0;
+  const std::span columns = std::span(kColumns).first(kColumns.size() - (has_jump             ? 0
+                                                                         : profile.window > 0 ? 1
+                                                                                              : 2));
   pprof::Writer::Header header{.default_sample_type = "inuse_space",
                                .period_type = {"space", "bytes"},
                                .period = profile.bytes_per_sample,

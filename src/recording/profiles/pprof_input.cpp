@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "formats/pprof/goroutine_text.h"
 #include "formats/pprof/heap_text.h"
 #include "formats/pprof/reader.h"
 #include "io/read_to_end.h"
@@ -31,7 +32,9 @@ pprof::Profile parse_profile(Bytes bytes, const std::string& name) {
   } catch (const pprof::Damage& damage) {
     throw Error(
         fmt::format("{} is a damaged pprof profile: {}", name, damage.what()),
-        pprof::is_heap_text(as_text(bytes))
+        pprof::is_goroutine_text(as_text(bytes))
+            ? "Save it again, whole: curl -o FILE 'http://HOST:6060/debug/pprof/goroutine?debug=2'"
+        : pprof::is_heap_text(as_text(bytes))
             ? "Save it again, with nothing else in the file: curl -o FILE http://HOST:6060/debug/pprof/heap"
             : "A profile's names come at its end, so it is of use only whole. Fetch or copy it again, as "
               "binary.");
@@ -50,7 +53,7 @@ pprof::Profile read_pprof(Input& input) {
 std::string read_pprof_bytes(Input& input) {
   const std::vector<std::uint8_t> bytes = read_to_end(input, kMaxProfileBytes, input.name(), kKindOfFile);
   const std::string_view text = as_text(bytes);
-  return pprof::is_heap_text(text) ? pprof::translate_heap_text(text).profile : std::string(text);
+  return pprof::translate_text(text).value_or(pprof::TranslatedText{std::string(text)}).profile;
 }
 
 }  // namespace longpole

@@ -25,6 +25,7 @@ struct RingSnapshot {
   // Each piece is a generation of the composed file, so a reading can tell where one begins.
   bool pieces_are_generations = false;
   HostFeed host;
+  ProcessFeed process;  // May be empty.
 };
 
 }  // namespace longpole

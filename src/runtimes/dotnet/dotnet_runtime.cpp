@@ -7,9 +7,11 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "io/read_to_end.h"
 #include "runtimes/dotnet/events/event_lister.h"
 #include "runtimes/dotnet/events/summarizer.h"
 #include "runtimes/dotnet/events/trace_summary.h"
+#include "runtimes/dotnet/heap/gcdump.h"
 #include "runtimes/dotnet/live/process_version.h"
 #include "runtimes/dotnet/live/sessions/diagnostics_socket.h"
 #include "runtimes/dotnet/live/target.h"
@@ -42,6 +44,9 @@ class DotnetRuntime final : public Runtime {
   [[nodiscard]] std::optional<FileType> recognize(Bytes start) const override {
     if (as_text(start).starts_with(nettrace::kMagic))
       return FileType{Format::trace, "a .NET trace, which this command does not read"};
+    if (is_gcdump(start))
+      return FileType{Format::heap_graph, "a .gcdump, which has a heap's objects and no events",
+                      "Give it to `longpole memory`, alone or after an earlier one."};
     if (!contains(as_text(start).substr(0, 32), nettrace::kSerializer)) return std::nullopt;
     return FileType{Format::unreadable_trace,
                     "a .NET trace in the netperf format of .NET Core 2, which longpole does not read",
@@ -49,6 +54,13 @@ class DotnetRuntime final : public Runtime {
   }
 
   Reading read(Input& input, const Sinks& sinks) const override { return read_trace(input, sinks); }
+
+  HeapGraph read_heap_graph(Input& input) const override {
+    HeapGraph graph =
+        parse_gcdump(read_to_end(input, kMaxGcdumpBytes, input.name(), "a .gcdump"), input.name());
+    input.keep();
+    return graph;
+  }
 
   TraceInfo summarize(Input& input) const override {
     TraceCounts counts;

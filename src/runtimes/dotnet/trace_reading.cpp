@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtimes/dotnet/events/activity_pass.h"
+#include "runtimes/dotnet/heap/heap_graph_pass.h"
 #include "runtimes/dotnet/memory/memory_pass.h"
 #include "runtimes/dotnet/named_file.h"
 #include "runtimes/dotnet/request_checks.h"
@@ -52,6 +53,19 @@ MemoryOrigin finish_memory(MemoryPass& pass, const NamedFile& file, const Input&
           .followed_objects = pass.could_follow_objects()};
 }
 
+// A graph that was not asked for is used if it is whole.
+std::shared_ptr<const HeapGraph> finish_graph(HeapGraphPass& pass, const std::string& name, MemoryQuery query,
+                                              Warnings& warnings) {
+  if (!query.holders && !pass.has_walk()) return nullptr;
+  try {
+    return std::make_shared<HeapGraph>(pass.finish(name));
+  } catch (const Error&) {
+    if (query.holders) throw;
+    warnings.add(Warning::heap_graph_partial, "it is left out");
+    return nullptr;
+  }
+}
+
 // Returns how long the sampler was on.
 Nanos finish_activity(ActivityPass& pass, const NamedFile& file, Warnings& warnings) {
   pass.finish();
@@ -88,6 +102,8 @@ Reading read_trace(Input& input, const Sinks& sinks) {
     memory->namer().expect_no_rundown();
     memory->add_sink(to->sink, 0);
   }
+  HeapGraphPass graph;
+  if (sinks.memory) passes.push_back(&graph);
   std::optional<ActivityPass> activity;
   if (const auto& to = sinks.activity)
     passes.push_back(&activity.emplace(file.code_for_pass(), to->stacks, to->sink, to->warnings));
@@ -98,7 +114,12 @@ Reading read_trace(Input& input, const Sinks& sinks) {
   if (tracer)
     finish_requests(*tracer, file, input.name(), sinks.request_options, sinks.requests.value().warnings,
                     reading);
-  if (memory) reading.memory_origin = finish_memory(*memory, file, input, sinks.memory.value().warnings);
+  if (memory) {
+    reading.memory_origin = finish_memory(*memory, file, input, sinks.memory.value().warnings);
+    sinks.memory.value().sink.on_process(input.process());
+    reading.memory_origin.heap_graph =
+        finish_graph(graph, input.name(), sinks.memory_query, sinks.memory.value().warnings);
+  }
   if (activity) reading.activity_time = finish_activity(*activity, file, sinks.activity.value().warnings);
   return reading;
 }

@@ -16,6 +16,14 @@ inline constexpr auto kKindWords = std::to_array<RuntimeTraits::KindWords>({
 inline constexpr std::array kProfileTypes{ProfileType::cpu, ProfileType::wall, ProfileType::critical_path,
                                           ProfileType::alloc_space, ProfileType::gc_triggers};
 
+inline constexpr auto kHandlerCallers = std::to_array<std::string_view>(
+    {"Microsoft.AspNetCore.Mvc.Infrastructure.ActionMethodExecutor",
+     "Microsoft.AspNetCore.Routing.EndpointMiddleware", "Microsoft.AspNetCore.Http.RequestDelegateFactory",
+     "Grpc.AspNetCore.Server.Internal.CallHandlers"});
+inline constexpr auto kJobCallers = std::to_array<std::string_view>(
+    {"System.Threading.Thread.StartCallback", "System.Threading.Thread.StartHelper",
+     "System.Threading.TimerQueueTimer.CallCallback"});
+
 inline constexpr RuntimeTraits kTraits{
     .name = "dotnet",
     .label = ".NET",
@@ -35,6 +43,14 @@ inline constexpr RuntimeTraits kTraits{
     .earlier_requests =
         "Requests that began before tracing did are not seen, unless they block a thread. So more may "
         "be stuck, and for longer; a dump of the process would show them.",
+    .has_heap_graph = true,
+    .keeps_code_in_shared_memory = true,
+    .heap_limit_setting = "the heap's hard limit",
+    .native_causes =
+        "Look for Marshal.AllocHGlobal or NativeMemory.Alloc without a matching free, and for streams, "
+        "images, certificates or other wrappers of native objects that are not disposed.",
+    .handler_callers = kHandlerCallers,
+    .job_callers = kJobCallers,
     .leaks_file = "leaks.nettrace",
 };
 

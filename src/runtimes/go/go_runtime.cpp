@@ -10,6 +10,7 @@
 #include "runtimes/go/live/process_version.h"
 #include "runtimes/go/live/target.h"
 #include "runtimes/go/memory/collection_finder.h"
+#include "runtimes/go/memory/goroutine_dump.h"
 #include "runtimes/go/requests/request_tracer.h"
 #include "runtimes/go/symbols/code_owner.h"
 #include "runtimes/go/trace_input.h"
@@ -42,6 +43,7 @@ class GoRuntime final : public Runtime {
     if (const auto& to = sinks.activity) passes.push_back(trace_activity(to->stacks, to->sink, to->warnings));
     Sequencer sequencer(std::move(passes), sinks.on_generation);
     reading.extent = feed_trace(input, sequencer);
+    if (sinks.memory) sinks.memory->sink.on_process(input.process());
     reading.memory_origin = {.name = input.name(), .file = input.file()};
     reading.activity_time = reading.extent.duration;
     return reading;
@@ -101,6 +103,10 @@ class GoRuntime final : public Runtime {
     return {kTraits, [standard_folder](std::string_view function, std::string_view file) {
               return go::guess_owner(function, file, standard_folder);
             }};
+  }
+
+  [[nodiscard]] std::optional<GoroutineDump> goroutines_in(const pprof::Profile& profile) const override {
+    return read_goroutine_dump(profile);
   }
 
   [[nodiscard]] std::unique_ptr<Target> target_at_address(const SourceOptions& source) const override {

@@ -10,6 +10,11 @@ inline constexpr std::array kProfileTypes{
     ProfileType::cpu,     ProfileType::wall,  ProfileType::sync,          ProfileType::net,
     ProfileType::syscall, ProfileType::sched, ProfileType::critical_path, ProfileType::gc_triggers};
 
+inline constexpr auto kHandlerCallers = std::to_array<std::string_view>(
+    {"net/http.HandlerFunc.ServeHTTP", "net/http.(*ServeMux).ServeHTTP", "net/http.serverHandler.ServeHTTP",
+     "github.com/gin-gonic/gin.(*Context).Next", "github.com/labstack/echo",
+     "google.golang.org/grpc.(*Server).process"});
+
 inline constexpr RuntimeTraits kTraits{
     .name = "go",
     .label = "Go",
@@ -33,6 +38,10 @@ inline constexpr RuntimeTraits kTraits{
     .lists_stacks_ahead = true,
     .has_allocation_samples = false,
     .triggers_sample_bytes = true,
+    .paces_by_growth = true,
+    .heap_limit_setting = "GOMEMLIMIT",
+    .native_causes = "Look for memory from cgo or syscall.Mmap that is never freed or unmapped.",
+    .handler_callers = kHandlerCallers,
     .has_own_profiler = true,
     .why_heap_profile_is_empty = "the heap is tiny, or runtime.MemProfileRate is 0",
     .leaks_file = "heap.pprof",

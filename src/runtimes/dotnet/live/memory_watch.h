@@ -3,6 +3,7 @@
 //   code         method loads and unloads, which need the verbose level
 //   collections  with their trigger stacks; verbose here would turn sampling on for good
 //   samples      in bursts, as the budget allows, each followed by a reset
+//   heap graph   at the end, if it is asked for
 //   rundown      at the start, then only when a stack has a gap
 #pragma once
 
@@ -18,6 +19,6 @@ namespace longpole::dotnet {
 // Error if it cannot attach.
 MemoryOrigin watch_process_memory(Transport& transport, Nanos duration, const std::string& save,
                                   MemoryQuery query, StackTable& stacks, MemorySinks sinks,
-                                  const CaptureContext& context);
+                                  const std::optional<Process>& process, const CaptureContext& context);
 
 }  // namespace longpole::dotnet

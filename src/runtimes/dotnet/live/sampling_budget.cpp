@@ -46,6 +46,7 @@ SamplingBudget::Burst SamplingBudget::start(Nanos now) {
     burst_ = {std::max(scaled(cycle, duty), kShortestBurst), 1 / duty};
   }
   started_at_ = now;
+  borrowed_until_ = std::max(now, next_start_);
   burst_cost_ = 0;
   burst_samples_ = 0;
   spend(kSessionCost);
@@ -69,7 +70,7 @@ bool SamplingBudget::end(Nanos now, Nanos time_on) {
   earn(now);
   time_on_ += time_on;
   cost_rate_ = static_cast<double>(burst_cost_) / static_cast<double>(std::max(time_on, kShortestBurst));
-  next_start_ = started_at_ + scaled(time_on, burst_.scale);
+  next_start_ = borrowed_until_ + scaled(time_on, burst_.scale);
 
   const Nanos time_stopping = std::clamp<Nanos>(now - started_at_ - time_on, 0, kLongestStop);
   const Nanos discarded =

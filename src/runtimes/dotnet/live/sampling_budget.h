@@ -1,9 +1,9 @@
 // Decides when allocation sampling is on, so that it costs a .NET process less than 1% of a core.
 //
-//   on ▇▇▇······▇▇▇······▇▇▇······     scale 3: each sample stands for three times its bytes
+//   on ▇▇▇······▇▇▇······▇▇▇······     scale 3: a burst and its pause take three times as long as the burst
 //
-// A burst's scale is fixed before it starts, and the pause after it is made to fit the time that it really
-// ran. A process that allocates slowly is sampled without a break.
+// The pause after a burst is made to fit the time that it really ran. A process that allocates slowly is
+// sampled without a break.
 #pragma once
 
 #include <cstdint>
@@ -33,6 +33,8 @@ class SamplingBudget {
 
   // Times count from the attach, and never go back.
   [[nodiscard]] Nanos next_start() const { return next_start_; }
+  // Whether the next burst may start before its time. It then takes that time's place.
+  [[nodiscard]] bool allows_early_start(Nanos now) const { return now >= borrowed_until_; }
   Burst start(Nanos now);
   void on_sample(std::size_t frames);
   // Whether the running burst should stop now.
@@ -56,6 +58,7 @@ class SamplingBudget {
   Nanos overhead_ = 0;    // A burst's cost, apart from its samples.
   double cost_rate_ = 0;  // The share of a core used while sampling is on.
   Nanos next_start_ = 0;
+  Nanos borrowed_until_ = 0;  // When the last burst was due, or began if that was later.
   Nanos credit_ = 0;
   Nanos earned_until_ = 0;
   Nanos spent_ = 0;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "recording/host_file.h"
 #include "runtimes/dotnet/dotnet_runtime.h"
+#include "runtimes/dotnet/live/heap_layout.h"
 #include "runtimes/dotnet/live/memory_watch.h"
 #include "runtimes/dotnet/live/profile_capture.h"
 #include "runtimes/dotnet/live/recorder/recorder_connection.h"
@@ -52,8 +53,14 @@ class DotnetTarget final : public Target {
 
   MemoryOrigin watch_memory(MemoryQuery query, StackTable& stacks, MemorySinks sinks,
                             const CaptureContext& context) override {
-    return watch_process_memory(*transport(), source_.duration.value_or(kDefaultDuration), source_.save,
-                                query, stacks, sinks, context);
+    const std::unique_ptr<Transport> connection = transport();
+    return watch_process_memory(*connection, source_.duration.value_or(kDefaultDuration), source_.save, query,
+                                stacks, sinks, process_to_measure(*this, source_.host, context.warnings),
+                                context);
+  }
+
+  MemoryGauge memory_gauge(const std::optional<Process>& process) override {
+    return memory_gauge_of(process);
   }
 
   std::optional<Process> local_process(Warnings& warnings) override {
@@ -89,7 +96,7 @@ class DotnetTarget final : public Target {
     if (monitor) aim.is_throttled = [&] { return monitor->throttled() > 0; };
     Recording recording = record_requests(*transport(), aim, source_, context);
     if (monitor) recording.host = feed_of(monitor->evidence(-kForever));
-    save_host_evidence(recording.lasting_file, recording.host, context.warnings);
+    save_evidence(recording.lasting_file, recording.host, {}, context.warnings);
     return recording;
   }
 

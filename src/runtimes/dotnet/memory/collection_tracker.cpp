@@ -2,10 +2,15 @@
 
 #include <utility>
 
+#include "base/utf16.h"
+
 namespace longpole::dotnet {
 namespace {
 
 constexpr std::uint32_t kBackgroundType = 1;
+// The bits of a collection's reasons that mean: the machine's memory is nearly all in use, the heap is
+// compacted because it is, this is the last try before an OutOfMemoryException, or the hard limit is near.
+constexpr std::uint32_t kShortOfMemory = 1U << 3 | 1U << 9 | 1U << 10 | 1U << 12 | 7U << 21;
 
 GcReason reason_of(std::uint32_t code) {
   switch (code) {
@@ -51,7 +56,12 @@ void CollectionTracker::on_event(EventKind kind, PayloadCursor payload, Nanos ti
       break;
     case EventKind::heap_history: on_heap_history(payload); break;
     case EventKind::gc_end: on_end(payload, time); break;
-    case EventKind::heap_stats: on_heap_stats(payload); break;
+    case EventKind::heap_stats: on_heap_stats(payload, time); break;
+    case EventKind::committed_usage: on_committed_usage(payload); break;
+    case EventKind::finalizers_end:
+      finalizers_queued_ = 0;
+      finalizers_since_.reset();
+      break;
     case EventKind::restart_end: on_restart(time); break;
     default: break;
   }
@@ -95,10 +105,13 @@ void CollectionTracker::on_heap_history(PayloadCursor payload) {
   std::optional<Open>& open = innermost();
   payload.skip_runtime_id();
   payload.skip_pointers(6);
-  payload.take(24);  // Efficiency, reasons, mechanisms and the heap's index.
+  payload.take(8);  // Efficiency, and the generation that each reason asked for.
+  const std::uint32_t reasons = payload.u32();
+  payload.take(12);  // Mechanisms, and the heap's index.
   payload.skip_pointers(1);
   const std::uint32_t generations = payload.u32();
   if (!open) return;
+  open->collection.is_short_of_memory |= (reasons & kShortOfMemory) != 0;
 
   Fresh before = open->before.value_or(Fresh{});
   for (std::uint32_t generation = 0; generation < generations && payload.ok(); ++generation) {
@@ -121,7 +134,17 @@ void CollectionTracker::on_end(PayloadCursor payload, Nanos time) {
   }
 }
 
-void CollectionTracker::on_heap_stats(PayloadCursor payload) {
+// The event has several kinds, each with a name. Its figures are: in use, to be given back, free in a heap,
+// free for any heap, and the collector's own tables.
+void CollectionTracker::on_committed_usage(PayloadCursor payload) {
+  if (read_utf16(payload) != "CommittedUsage") return;
+  payload.take(6);  // A size and a version.
+  std::uint64_t sum = 0;
+  for (int figure = 0; figure < 4; ++figure) sum += payload.u64();
+  if (payload.ok()) committed_bytes_ = sum;
+}
+
+void CollectionTracker::on_heap_stats(PayloadCursor payload, Nanos time) {
   const bool is_of_background = background_ && background_->has_ended;
   std::optional<Open>& open = is_of_background ? background_ : blocking_;
   if (!open || !open->has_ended || open->has_heap_size) return;
@@ -132,7 +155,11 @@ void CollectionTracker::on_heap_stats(PayloadCursor payload) {
     payload.u64();  // Promoted bytes.
   }
   open->has_heap_size = payload.ok();
-  payload.take(30);                        // Counts of finalizers and handles.
+  payload.u64();  // The bytes that are kept for finalizers.
+  collection.finalizers_waiting = finalizers_queued_;
+  finalizers_queued_ += payload.u64();
+  if (finalizers_queued_ > 0 && !finalizers_since_) finalizers_since_ = time;
+  payload.take(14);                        // Counts of handles.
   collection.heap_bytes += payload.u64();  // The pinned heap, from .NET 5.
 
   // A background collection's "before" sizes date from its start. If a blocking collection ran meanwhile,
@@ -161,6 +188,7 @@ void CollectionTracker::on_restart(Nanos time) {
 void CollectionTracker::pass_on(std::optional<Open>& open) {
   if (open && open->has_heap_size) {
     open->collection.duration = open->collection.time - open->start;
+    open->collection.committed_bytes = committed_bytes_;
     on_collection_(open->collection, open->stack);
   }
   open.reset();

@@ -36,6 +36,9 @@ class CollectionTracker {
   void on_triggered(StackHandle stack) { trigger_ = std::move(stack); }
   void on_event(EventKind kind, PayloadCursor payload, Nanos time);
 
+  // Since when objects have waited for the finalizer thread without it emptying its queue.
+  [[nodiscard]] std::optional<Nanos> finalizers_waiting_since() const { return finalizers_since_; }
+
  private:
   // Bytes in objects, in the generations that allocation goes to.
   struct Fresh {
@@ -58,7 +61,8 @@ class CollectionTracker {
   void on_start(const GcStart& start, Nanos time);
   void on_heap_history(PayloadCursor payload);
   void on_end(PayloadCursor payload, Nanos time);
-  void on_heap_stats(PayloadCursor payload);
+  void on_heap_stats(PayloadCursor payload, Nanos time);
+  void on_committed_usage(PayloadCursor payload);
   void on_restart(Nanos time);
   void pass_on(std::optional<Open>& open);
   std::optional<Open>& innermost();
@@ -71,6 +75,9 @@ class CollectionTracker {
   std::optional<Open> background_;
   std::optional<Fresh> left_by_last_;
   std::uint32_t last_number_ = 0;
+  std::uint64_t committed_bytes_ = 0;
+  std::uint64_t finalizers_queued_ = 0;
+  std::optional<Nanos> finalizers_since_;
 };
 
 }  // namespace longpole::dotnet

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "runtimes/dotnet/memory/collection_tracker.h"
+#include "runtimes/dotnet/memory/gap_filler.h"
 #include "runtimes/dotnet/memory/naming_queue.h"
 #include "runtimes/dotnet/memory/survivor_tracker.h"
 #include "runtimes/dotnet/symbols/stack_namer.h"
@@ -40,7 +41,16 @@ class MemoryPass : public EventPass {
   [[nodiscard]] StackNamer& namer() { return namer_; }
   [[nodiscard]] bool could_follow_objects() const { return survivors_ && survivors_->saw_ranges(); }
 
+  [[nodiscard]] bool has_mix_changed() const { return gaps_.has_mix_changed(); }
+  [[nodiscard]] std::uint64_t heap_bytes() const { return heap_bytes_; }
+  [[nodiscard]] Nanos finalizers_stuck_for() const {
+    return now_ - collections_.finalizers_waiting_since().value_or(now_);
+  }
+
  private:
+  void on_collection(const Collection& collection, const StackHandle& stack);
+  void on_sighting(Sighting what, const nettrace::Event& event);
+  void on_facts(const RuntimeFacts& facts);
   void on_allocation(EventKind kind, const nettrace::Event& event);
   TextId intern_type(Bytes name);
   void emit(const NamingQueue::Record& record, const StackHandle& stack);
@@ -49,13 +59,18 @@ class MemoryPass : public EventPass {
   Options options_;
   StackNamer namer_;
   CollectionTracker collections_;
+  GapFiller gaps_;
   std::optional<SurvivorTracker> survivors_;
   std::deque<NamingQueue> queues_;
   nettrace::TraceHeader header_;
   EventKinds kinds_;
   boost::unordered_flat_map<std::size_t, TextId> types_;  // By the hash of the name.
   double sampling_scale_ = 1;
+  std::uint64_t heap_bytes_ = 0;
+  std::uint64_t modules_listed_ = 0;
   Nanos now_ = 0;
+  Nanos reached_ = 0;
+  Nanos watch_ended_ = kForever;  // A heap graph's collection is ours, and no part of the answer.
 };
 
 }  // namespace longpole::dotnet

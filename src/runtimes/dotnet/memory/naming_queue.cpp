@@ -1,10 +1,17 @@
 #include "runtimes/dotnet/memory/naming_queue.h"
 
+#include <algorithm>
+
 namespace longpole::dotnet {
 namespace {
 
 bool has_gaps(const StackHandle& stack) {
   return stack && stack->has_gaps();
+}
+
+bool is_in_finalizer(StackId stack, const StackTable& stacks) {
+  return std::ranges::any_of(stacks.outermost_first(stack),
+                             [&](StackId frame) { return stacks.name(frame).ends_with(".Finalize"); });
 }
 
 }  // namespace
@@ -46,6 +53,10 @@ void NamingQueue::pass_on(Record record, const StackHandle& stack) {
   } else if (auto* survivor = std::get_if<Survivor>(&record)) {
     survivor->sample.stack = named;
     sink_.on_survivor(survivor->sample, survivor->fate);
+  } else if (const auto* seen = std::get_if<Seen>(&record)) {
+    // A sample of all threads has one at most that is the finalizer's.
+    if (seen->what != Sighting::finalizer_running || is_in_finalizer(named, namer_.stacks()))
+      sink_.on_sighting(seen->time, seen->what, named);
   }
 }
 

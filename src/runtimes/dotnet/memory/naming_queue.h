@@ -18,7 +18,11 @@ class NamingQueue {
     Sample sample;
     Fate fate = Fate::alive;
   };
-  using Record = std::variant<Collection, Sample, Survivor>;
+  struct Seen {
+    Nanos time = 0;
+    Sighting what = Sighting::assembly_loaded;
+  };
+  using Record = std::variant<Collection, Sample, Survivor, Seen>;
 
   // Collections reach the sink in the order they came; samples may overtake them.
   NamingQueue(StackNamer& namer, MemorySink& sink, Nanos patience)

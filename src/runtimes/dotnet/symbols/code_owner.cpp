@@ -36,7 +36,8 @@ constexpr std::array kDependencyPrefixes{
     "ProtoBuf."sv,     "Quartz."sv,      "RabbitMQ."sv,       "RestSharp."sv,
     "Serilog."sv,      "SixLabors."sv,   "StackExchange."sv,  "Swashbuckle."sv,
     "YamlDotNet."sv,   "Yarp."sv,        "Flurl."sv,          "LinqToDB."sv,
-    "Marten."sv,       "NATS."sv,        "Pomelo."sv,         "Refit."sv};
+    "Marten."sv,       "NATS."sv,        "Pomelo."sv,         "Refit."sv,
+    "ResolveService"sv};
 
 }  // namespace
 

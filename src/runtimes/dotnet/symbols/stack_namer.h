@@ -71,6 +71,7 @@ class StackNamer {
   // Fills what gaps it can. Stacks seen before the rundown `began` will get no better, and are closed.
   void after_rundown(Nanos began);
 
+  [[nodiscard]] const StackTable& stacks() const { return stacks_; }
   [[nodiscard]] bool named_dynamic_method() const { return named_dynamic_method_; }
 
  private:

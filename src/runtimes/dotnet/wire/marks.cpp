@@ -52,6 +52,9 @@ nettrace::EventType mark_type(MarkKind kind) {
     case MarkKind::method_lines:
       return type("MethodLines",
                   {{"MethodStartAddress", uint64}, {"MethodSize", uint32}, {"File", utf16_string}});
+    case MarkKind::burst_begin: return type("SamplingBegin");
+    case MarkKind::burst_end: return type("SamplingEnd", {{"DurationNs", int64}, {"IsRegular", uint8}});
+    case MarkKind::heap_graph: return type("HeapGraph");
     case MarkKind::stall_begin: return type("OwnStallBegin");
     case MarkKind::stall_end: break;
   }

@@ -23,7 +23,11 @@ enum class MarkKind : std::uint8_t {
   cpu_sample,     // From the kernel. It has a stack, and holds the CPU time that it stands for.
   method_lines,
   stall_begin,  // Until the next stall_end, longpole's own commands may hold the service up.
-  stall_end
+  stall_end,
+  burst_begin,  // Allocations are sampled from here on.
+  burst_end,    // Comes after a burst's last sample. It holds how long the burst was, and whether others are
+                // planned.
+  heap_graph    // The watch is over, and what follows is a heap graph.
 };
 
 struct Mark {

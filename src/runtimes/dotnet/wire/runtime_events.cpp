@@ -37,13 +37,21 @@ constexpr auto kRuntimeEvents = std::to_array<KnownEvent>({
     {10, "GCAllocationTick", EventKind::allocation_tick,
      "4AllocationAmount 4AllocationKind 2ClrInstanceID 8AllocationAmount64 PTypeID STypeName 4HeapIndex "
      "PAddress 8ObjectSize"},
-    {13, "GCFinalizersEnd", EventKind::other, "4Count"},
+    {13, "GCFinalizersEnd", EventKind::finalizers_end, "4Count"},
     {14, "GCFinalizersBegin"},
+    {15, "BulkType", EventKind::bulk_types, "4Count"},
+    {16, "GCBulkRootEdge", EventKind::bulk_roots, kRangesLayout},
+    {17, "GCBulkRootConditionalWeakTableElementEdge", EventKind::bulk_dependents, kRangesLayout},
+    {18, "GCBulkNode", EventKind::bulk_nodes, kRangesLayout},
+    {19, "GCBulkEdge", EventKind::bulk_edges, kRangesLayout},
     {21, "GCBulkSurvivingObjectRanges", EventKind::surviving_ranges, kRangesLayout},
     {22, "GCBulkMovedObjectRanges", EventKind::moved_ranges, kRangesLayout},
     {23, "GCGenerationRange", EventKind::generation_range,
      "1Generation PRangeStart 8RangeUsedLength 8RangeReservedLength"},
     {35, "GCTriggered", EventKind::gc_triggered, "4Reason"},
+    {38, "GCBulkRootStaticVar", EventKind::bulk_statics, "4Count"},
+    {39, "", EventKind::committed_usage},
+    {70, "", EventKind::thread_creating},
     {80, "ExceptionThrown", EventKind::other, "SExceptionType SExceptionMessage"},
     {81, "ContentionStart", EventKind::other,
      "1ContentionFlags 2ClrInstanceID PLockID PObjectID 8OwnerThreadID"},
@@ -51,6 +59,7 @@ constexpr auto kRuntimeEvents = std::to_array<KnownEvent>({
     {143, "MethodLoadVerbose", EventKind::method_load, kMethodLayout},
     {144, "MethodUnloadVerbose", EventKind::method_unload, kMethodLayout},
     {145, "MethodJittingStarted"},
+    {154, "", EventKind::assembly_load},
     {190, "MethodILToNativeMap", EventKind::native_offsets},
     {202, "GCMarkWithType", EventKind::other, "4HeapNum 2ClrInstanceID 4Type 8Bytes"},
     {204, "GCPerHeapHistory", EventKind::heap_history},
@@ -60,6 +69,7 @@ constexpr auto kRuntimeEvents = std::to_array<KnownEvent>({
 });
 
 constexpr auto kRundownEvents = std::to_array<KnownEvent>({
+    {10, "", EventKind::gc_settings},
     {143, "MethodDCStartVerbose", EventKind::method_rundown, kMethodLayout},
     {144, "MethodDCEndVerbose", EventKind::method_rundown, kMethodLayout},
     {146, "DCEndComplete", EventKind::rundown_complete},
@@ -97,8 +107,13 @@ FieldKind field_kind(char letter, std::uint32_t pointer_size) {
 }  // namespace
 
 EventKind kind_of(const nettrace::EventType& type) {
-  if (type.provider == kOwnProvider && type.id == index_of(MarkKind::method_lines))
-    return EventKind::method_lines;
+  const auto is_mark = [&](MarkKind kind) {
+    return type.provider == kOwnProvider && type.id == index_of(kind);
+  };
+  if (is_mark(MarkKind::method_lines)) return EventKind::method_lines;
+  if (is_mark(MarkKind::burst_begin)) return EventKind::burst_begin;
+  if (is_mark(MarkKind::burst_end)) return EventKind::burst_end;
+  if (is_mark(MarkKind::heap_graph)) return EventKind::heap_graph_mark;
   const KnownEvent* known = find_known(type);
   return known == nullptr ? EventKind::other : known->kind;
 }

@@ -20,10 +20,14 @@ inline constexpr std::string_view kRundownProvider = "Microsoft-Windows-DotNETRu
 inline constexpr std::string_view kOwnProvider = "Longpole";
 
 inline constexpr std::uint64_t kGcKeyword = 0x1;
+inline constexpr std::uint64_t kLoaderKeyword = 0x8;
 inline constexpr std::uint64_t kJitKeyword = 0x10;
 inline constexpr std::uint64_t kNativeOffsetsKeyword = 0x20000;
 inline constexpr std::uint64_t kContentionKeyword = 0x4000;
 inline constexpr std::uint64_t kExceptionKeyword = 0x8000;
+inline constexpr std::uint64_t kThreadingKeyword = 0x10000;
+// Types, their names, a dump of the heap, and a collection to make it in.
+inline constexpr std::uint64_t kHeapGraphKeywords = 0x1980000;
 inline constexpr std::uint64_t kSurvivalKeyword = 0x400000;
 inline constexpr std::uint64_t kAllocationSamplingKeyword = 0x80000000000;  // From .NET 10.
 inline constexpr std::uint32_t kInformational = 4;
@@ -55,7 +59,22 @@ enum class EventKind : std::uint8_t {
   module_rundown,
   runtime_information,
   method_lines,
-  sampling_scale
+  sampling_scale,
+  burst_begin,
+  burst_end,
+  committed_usage,
+  finalizers_end,
+  assembly_load,
+  thread_creating,
+  gc_settings,
+  heap_graph_mark,
+  // The rest are the parts of a heap graph.
+  bulk_types,
+  bulk_roots,
+  bulk_dependents,
+  bulk_nodes,
+  bulk_edges,
+  bulk_statics
 };
 
 EventKind kind_of(const nettrace::EventType& type);
@@ -73,7 +92,8 @@ class EventKinds {
 nettrace::EventType described(nettrace::EventType type, std::uint32_t pointer_size);
 
 // From this event on, one allocation sample stands for `Scale` (a double) times its usual bytes, because
-// sampling is on for only that fraction of the time.
+// sampling is on for only that fraction of the time. A recording that marks its bursts
+// has it only as its first and last event, with the scale 1.
 nettrace::EventType sampling_scale_type();
 
 // Reads a payload, whose pointers are as wide as the traced process's.

@@ -8,13 +8,15 @@
 #include <utility>
 #include <vector>
 
+#include "host/memory/rise_detector.h"
 #include "io/compression.h"
+#include "recording/host_file.h"
 #include "recording/profiles/heap_profiles.h"
 #include "runtimes/go/go_runtime.h"
 #include "runtimes/go/live/answers.h"
 #include "runtimes/go/live/heap_baseline.h"
 #include "runtimes/go/live/heap_profile_window.h"
-#include "runtimes/go/live/page.h"
+#include "runtimes/go/live/memory_gauge.h"
 #include "runtimes/go/memory/heap_profiles.h"
 
 namespace longpole::go {
@@ -23,11 +25,12 @@ namespace {
 // A forced collection of a huge heap is slow.
 constexpr Nanos kFetchTimeout = 60 * kSecond;
 constexpr Nanos kBriefFetchTimeout = 3 * kSecond;
-constexpr Nanos kTotalsTimeout = 5 * kSecond;
-constexpr std::size_t kTotalsTail = std::size_t{32} * 1024;
+constexpr std::int64_t kLeastJump = 16'000'000;
 constexpr Nanos kLongestPoll = 2 * kSecond;
 // Between two polls, we wait at least this many times as long as one takes.
 constexpr Nanos kPollsToRests = 20;
+constexpr Nanos kGaugeReadings = 6;
+constexpr Nanos kNoGaugeReadings = 24 * 3600 * kSecond;
 
 HeapProfile as_heap_profile(const pprof::Profile& profile, const std::string& name, StackTable& stacks) {
   return heap_profile_from(name, profile, runtime().describe_profile(profile), stacks);
@@ -35,16 +38,17 @@ HeapProfile as_heap_profile(const pprof::Profile& profile, const std::string& na
 
 class LiveHeap {
  public:
-  LiveHeap(const PprofEndpoint& endpoint, MemoryQuery query, StackTable& stacks,
-           const CaptureContext& context)
+  LiveHeap(const PprofEndpoint& endpoint, const std::optional<Process>& process, MemoryQuery query,
+           StackTable& stacks, const CaptureContext& context)
       : endpoint_(endpoint),
+        process_(process),
         query_(query),
         duration_(endpoint.duration.value_or(kDefaultDuration)),
         stacks_(stacks),
         context_(context) {}
 
   HeapProfileWindow watch() {
-    HeapProfileWindow window = begin(kFetchTimeout);
+    HeapProfileWindow window = begin(kFetchTimeout, duration_ / kGaugeReadings);
     poll_until(window, [&] { return is_done(window); });
     return window;
   }
@@ -52,7 +56,7 @@ class LiveHeap {
   // A busy service's profile catches up in a moment. The trace must not wait longer than that for a
   // quiet or stuck service.
   HeapProfileWindow watch_before_trace() {
-    HeapProfileWindow window = begin(query_.force_gc ? kFetchTimeout : kBriefFetchTimeout);
+    HeapProfileWindow window = begin(query_.force_gc ? kFetchTimeout : kBriefFetchTimeout, kNoGaugeReadings);
     duration_ = std::min(duration_ / 4, kSecond);
     poll_until(window, [&] { return window.has_caught_up() || polled_at_ >= duration_; });
     return window;
@@ -63,8 +67,7 @@ class LiveHeap {
     duration_ = elapsed();
     try {
       // A user who ended the trace with Ctrl+C still wants the heap as it is now.
-      if (context_.stop.raised() && window.add(fetch(kBriefFetchTimeout, kNeverStop)))
-        note_size(window.end());
+      if (context_.stop.raised()) poll(window, kBriefFetchTimeout, kNeverStop);
     } catch (const Error& error) {
       note_gone(error);
     }
@@ -73,29 +76,33 @@ class LiveHeap {
   }
 
   // Adds what the profiles alone do not tell.
-  [[nodiscard]] HeapObservation complete(HeapProfile profile, const HeapProfileWindow& window) const {
+  [[nodiscard]] HeapObservation complete(HeapProfile profile, const HeapProfileWindow& window) {
+    add_jump(profile);
     drop_profiler_sites(profile, stacks_);
-    HeapObservation observed{.profile = std::move(profile),
-                             .is_fresh = window.is_fresh(),
-                             .start = start_,
-                             .duration = elapsed(),
-                             .sizes = sizes_,
-                             .origin = {.name = endpoint_.base.authority()}};
-    const auto last = is_target_gone_ ? std::nullopt : fetch_totals(kNeverStop);
-    if (first_totals_ && last && last->collections >= first_totals_->collections)
-      observed.totals = {last->collections - first_totals_->collections + (query_.force_gc ? 1 : 0),
-                         last->heap_bytes};
-    return observed;
+    monitor_->stop();
+    if (!is_target_gone_) monitor_->read_gauge();
+    ProcessEvidence process = monitor_->evidence();
+    // The first forced collection came before the first reading, and counts too.
+    const auto first = std::ranges::find_if(
+        process.readings, [](const ProcessReading& each) { return each.forced_collections > 0; });
+    if (query_.force_gc && first != process.readings.end()) {
+      --first->collections;
+      --first->forced_collections;
+    }
+    return {std::move(profile), window.is_fresh(), std::move(process), {.name = endpoint_.base.authority()}};
   }
 
  private:
   [[nodiscard]] Nanos elapsed() const { return monotonic_now() - began_; }
 
-  HeapProfileWindow begin(Nanos timeout) {
+  HeapProfileWindow begin(Nanos timeout, Nanos gauge_rest) {
     try {
-      HeapProfileWindow window(fetch(timeout, context_.stop), query_.force_gc);
-      note_size(window.end());
-      first_totals_ = fetch_totals(context_.stop);
+      HeapProfileWindow window(fetch(timeout, context_.stop, query_.force_gc), query_.force_gc);
+      MemoryGauge gauge = memory_gauge_at(endpoint_, process_);
+      gauge.shortest_rest = std::max(gauge_rest, kSecond / 2);
+      gauge.longest_rest = std::max(gauge.longest_rest, gauge.shortest_rest);
+      monitor_ = std::make_unique<MemoryMonitor>(process_, std::move(gauge));
+      note_size(window.end().profile);
       return window;
     } catch (const HttpCancelled&) {
       throw Error(fmt::format("stopped before {} sent anything", endpoint_.base.authority()),
@@ -105,9 +112,7 @@ class LiveHeap {
 
   void poll_until(HeapProfileWindow& window, const std::function<bool()>& is_enough) {
     try {
-      while (!is_enough() && rest_until(next_poll(window))) {
-        if (window.add(fetch(kFetchTimeout, context_.stop))) note_size(window.end());
-      }
+      while (!is_enough() && rest_until(next_poll(window))) poll(window, kFetchTimeout, context_.stop);
     } catch (const HttpCancelled&) {
       // The stop flag is raised, which is reported below.
     } catch (const Error& error) {
@@ -116,29 +121,22 @@ class LiveHeap {
     if (context_.stop.raised()) context_.warnings.add(Warning::interrupted);
   }
 
-  HeapProfileWindow::Reading fetch(Nanos timeout, const StopFlag& stop) {
-    const Nanos asked = elapsed();
-    const pprof::Profile profile =
-        fetch_pprof(endpoint_, "heap", query_.force_gc ? "gc=1" : "", timeout, stop).profile;
-    fetch_time_ = elapsed() - asked;
-    polled_at_ = asked;
-    return {as_heap_profile(profile, "the answer from " + endpoint_.base.authority(), stacks_), asked};
+  // Between two forced collections, a poll only shows the shape of the heap.
+  void poll(HeapProfileWindow& window, Nanos timeout, const StopFlag& stop) {
+    const bool is_forced = query_.force_gc && (elapsed() >= duration_ || context_.stop.raised());
+    HeapProfileWindow::Reading reading = fetch(timeout, stop, is_forced);
+    note_size(reading.profile);
+    if (is_forced || !query_.force_gc) window.add(std::move(reading));
   }
 
-  // The totals are optional, since a proxy or another profiler may not serve them.
-  [[nodiscard]] std::optional<CollectorTotals> fetch_totals(const StopFlag& stop) const {
-    try {
-      const auto page = open_page(endpoint_, "heap", "debug=1", kTotalsTimeout, stop);
-      std::string tail;
-      for (Bytes chunk = page->next(); !chunk.empty(); chunk = page->next()) {
-        tail.erase(0, tail.size() - std::min(tail.size(), kTotalsTail)).append(as_text(chunk));
-      }
-      return parse_collector_totals(tail);
-    } catch (const Error&) {
-      return std::nullopt;
-    } catch (const HttpCancelled&) {
-      return std::nullopt;
-    }
+  HeapProfileWindow::Reading fetch(Nanos timeout, const StopFlag& stop, bool is_forced) {
+    const Nanos asked = elapsed();
+    const pprof::Profile profile =
+        fetch_pprof(endpoint_, "heap", is_forced ? "gc=1" : "", timeout, stop).profile;
+    fetched_at_ = elapsed();
+    fetch_time_ = fetched_at_ - asked;
+    polled_at_ = query_.force_gc && !is_forced ? std::min(asked, duration_ - 1) : asked;
+    return {as_heap_profile(profile, "the answer from " + endpoint_.base.authority(), stacks_), asked};
   }
 
   void note_gone(const Error& error) {
@@ -146,9 +144,24 @@ class LiveHeap {
     context_.warnings.add(Warning::target_gone, error.what());
   }
 
-  void note_size(const HeapProfileWindow::Reading& reading) {
-    sizes_.emplace_back(reading.time,
-                        std::max<std::int64_t>(0, reading.profile.total(&HeapProfile::Use::in_use_bytes)));
+  static std::int64_t in_use(const HeapProfile& profile) {
+    return profile.total(&HeapProfile::Use::in_use_bytes);
+  }
+
+  void note_size(const HeapProfile& profile) {
+    if (!lowest_ || in_use(profile) < in_use(*lowest_)) lowest_ = profile;
+    if (in_use(profile) > in_use(highest_)) highest_ = profile;
+    monitor_->note_live_heap(static_cast<std::uint64_t>(std::max<std::int64_t>(in_use(profile), 0)));
+    monitor_->read_now();
+  }
+
+  void add_jump(HeapProfile& profile) const {
+    if (!lowest_ || in_use(highest_) - in_use(*lowest_) < kLeastJump) return;
+    for (const auto& [site, use] : highest_.sites) {
+      const auto before = lowest_->sites.find(site);
+      profile.sites[site].jump_bytes =
+          use.in_use_bytes - (before == lowest_->sites.end() ? 0 : before->second.in_use_bytes);
+    }
   }
 
   [[nodiscard]] bool is_done(const HeapProfileWindow& window) const {
@@ -158,46 +171,52 @@ class LiveHeap {
 
   // Polls often at first, to see the first collections soon.
   [[nodiscard]] Nanos next_poll(const HeapProfileWindow& window) const {
-    if (query_.force_gc) return duration_;
     const Nanos now = elapsed();
-    const Nanos usual =
-        window.is_fresh() ? duration_ / 8 : std::clamp(now / 3, 50 * kMillisecond, kLongestPoll);
+    const Nanos usual = window.is_fresh() || query_.force_gc
+                            ? duration_ / 8
+                            : std::clamp(now / 3, 50 * kMillisecond, kLongestPoll);
     return std::min(now + std::max(usual, kPollsToRests * fetch_time_),
                     polled_at_ < duration_ ? duration_ : duration_ + query_.max_wait);
   }
 
-  // False if stopped.
-  [[nodiscard]] bool rest_until(Nanos time) const {
+  // False if stopped. It ends early while the RSS rises fast, to see what the heap holds at the top.
+  [[nodiscard]] bool rest_until(Nanos time) {
     constexpr Nanos kNap = 20 * kMillisecond;
     while (!context_.stop.raised() && elapsed() < time) {
       std::this_thread::sleep_for(std::chrono::nanoseconds(std::min(kNap, time - elapsed())));
+      if (rise_.is_rising(elapsed(), monitor_->rss()) &&
+          elapsed() > fetched_at_ + std::max(kSecond / 4, kPollsToRests * fetch_time_))
+        break;
     }
     return !context_.stop.raised();
   }
 
   const PprofEndpoint& endpoint_;
+  const std::optional<Process>& process_;
   MemoryQuery query_;
   Nanos duration_;
   StackTable& stacks_;
   const CaptureContext& context_;
   Nanos began_ = monotonic_now();
-  WallTime start_ = wall_now();
+  Nanos fetched_at_ = 0;
   Nanos polled_at_ = 0;
   Nanos fetch_time_ = 0;
-  std::optional<CollectorTotals> first_totals_;
-  std::vector<std::pair<Nanos, std::uint64_t>> sizes_;
+  std::unique_ptr<MemoryMonitor> monitor_;
+  RiseDetector rise_;
+  std::optional<HeapProfile> lowest_;
+  HeapProfile highest_;
   bool is_target_gone_ = false;
 };
 
 class GoHeapProfiler final : public HeapProfiler {
  public:
-  GoHeapProfiler(PprofEndpoint endpoint, std::string save)
-      : endpoint_(std::move(endpoint)), save_(std::move(save)) {}
+  GoHeapProfiler(PprofEndpoint endpoint, std::optional<Process> process, std::string save)
+      : endpoint_(std::move(endpoint)), process_(std::move(process)), save_(std::move(save)) {}
 
   HeapObservation observe(MemoryQuery query, StackTable& stacks, const CaptureContext& context) override {
     SavedCopy copy({save_}, context.warnings);
     query.force_gc = query.force_gc || endpoint_.forces_gc;
-    LiveHeap heap(endpoint_, query, stacks, context);
+    LiveHeap heap(endpoint_, process_, query, stacks, context);
     const HeapProfileWindow window = heap.watch();
     const auto& [start, end] = std::tie(window.start(), window.end());
     HeapObservation observed = heap.complete(
@@ -207,6 +226,9 @@ class GoHeapProfiler final : public HeapProfiler {
       context.warnings.add(window.has_advanced() ? Warning::profile_lags : Warning::no_collection);
     copy.write(gzipped(as_bytes(heap_profile_to_pprof(observed.profile, stacks))));
     observed.origin.file = copy.commit();
+    if (query.force_gc) add_leaked_goroutines(observed.process, endpoint_, context.stop);
+    if (!context.stop.raised()) add_goroutine_creators(observed.process, endpoint_, context.stop);
+    save_evidence(observed.origin.file, {}, observed.process, context.warnings);
     observed.origin.why_unnamed = kWhyProfileIsUnnamed;
     observed.origin.followed_objects = true;
     return observed;
@@ -216,7 +238,8 @@ class GoHeapProfiler final : public HeapProfiler {
   AnswerOr<HeapObservation> observe_around(const std::function<void()>& trace, StackTable& stacks,
                                            const CaptureContext& context) override {
     const Nanos max_wait = std::min(endpoint_.duration.value_or(kDefaultDuration), kDefaultDuration);
-    LiveHeap heap(endpoint_, {.max_wait = max_wait, .force_gc = endpoint_.forces_gc}, stacks, context);
+    LiveHeap heap(endpoint_, process_, {.max_wait = max_wait, .force_gc = endpoint_.forces_gc}, stacks,
+                  context);
     std::optional<HeapProfileWindow> window;
     try {
       window = heap.watch_before_trace();
@@ -238,13 +261,15 @@ class GoHeapProfiler final : public HeapProfiler {
 
  private:
   PprofEndpoint endpoint_;
+  std::optional<Process> process_;
   std::string save_;
 };
 
 }  // namespace
 
-std::unique_ptr<HeapProfiler> make_heap_profiler(PprofEndpoint endpoint, std::string save) {
-  return std::make_unique<GoHeapProfiler>(std::move(endpoint), std::move(save));
+std::unique_ptr<HeapProfiler> make_heap_profiler(PprofEndpoint endpoint, std::optional<Process> process,
+                                                 std::string save) {
+  return std::make_unique<GoHeapProfiler>(std::move(endpoint), std::move(process), std::move(save));
 }
 
 std::function<HeapProfile(StackTable&)> follow_heap_growth(const PprofEndpoint& endpoint,

@@ -11,7 +11,8 @@
 namespace longpole::go {
 
 // `save` may be empty.
-std::unique_ptr<HeapProfiler> make_heap_profiler(PprofEndpoint endpoint, std::string save);
+std::unique_ptr<HeapProfiler> make_heap_profiler(PprofEndpoint endpoint, std::optional<Process> process,
+                                                 std::string save);
 
 // Takes a baseline as soon as the service's profile has caught up. The returned function takes another
 // profile and gives the difference; it throws Error if there is no baseline yet.

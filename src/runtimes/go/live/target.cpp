@@ -4,10 +4,12 @@
 
 #include "base/text.h"
 #include "model/memory_fanout.h"
+#include "recording/host_file.h"
 #include "runtimes/go/go_runtime.h"
 #include "runtimes/go/live/answers.h"
 #include "runtimes/go/live/heap_profiler.h"
 #include "runtimes/go/live/local_endpoint.h"
+#include "runtimes/go/live/memory_gauge.h"
 #include "runtimes/go/live/profile_pages.h"
 #include "runtimes/go/live/recorder_connection.h"
 #include "runtimes/go/live/renewed_trace.h"
@@ -15,6 +17,7 @@
 #include "runtimes/go/traits.h"
 #include "runtimes/go/wire/header.h"
 #include "runtimes/host_watch.h"
+#include "runtimes/process_relay.h"
 #include "runtimes/registry.h"
 
 namespace longpole::go {
@@ -79,12 +82,17 @@ class GoTarget final : public Target {
   MemoryOrigin watch_memory(MemoryQuery /*query*/, StackTable& stacks, MemorySinks sinks,
                             const CaptureContext& context) override {
     locate();
+    const std::optional<Process> process = process_to_measure(*this, source_.host, context.warnings);
     MemoryFanout all;
     all.add(sinks.patient);
     if (sinks.prompt != nullptr) all.add(*sinks.prompt);
     const std::unique_ptr<Input> input =
         open_trace({.streaming_command = sinks.prompt != nullptr ? "watch" : ""}, context);
+    ProcessRelay relay(process, memory_gauge(process), sinks);
+    all.add(relay);
     const Reading reading = runtime().read(*input, {.memory = {{all, stacks, context.warnings}}});
+    relay.stop();
+    save_evidence(reading.memory_origin.file, {}, relay.finish(), context.warnings);
 
     MemoryOrigin origin = reading.memory_origin;
     const double bytes_per_nano = static_cast<double>(reading.extent.bytes) /
@@ -96,9 +104,13 @@ class GoTarget final : public Target {
     return origin;
   }
 
-  std::unique_ptr<HeapProfiler> heap_profiler() override {
+  std::unique_ptr<HeapProfiler> heap_profiler(Warnings& warnings) override {
     locate();
-    return make_heap_profiler(endpoint_, source_.save);
+    return make_heap_profiler(endpoint_, process_to_measure(*this, source_.host, warnings), source_.save);
+  }
+
+  MemoryGauge memory_gauge(const std::optional<Process>& process) override {
+    return memory_gauge_at(endpoint_, process);
   }
 
   std::optional<Process> local_process(Warnings& warnings) override {

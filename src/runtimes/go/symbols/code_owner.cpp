@@ -25,8 +25,8 @@ constexpr std::array<std::string_view, 50> kStandardRoots{
 // Plumbing that says how a goroutine waits, never why.
 constexpr std::array<std::string_view, 4> kRuntimeRoots{"runtime", "internal", "sync", "syscall"};
 
-constexpr std::array<std::string_view, 4> kDependencyMarks{"@v", "/vendor/", "/usr/share/gocode/",
-                                                           "/pkg/mod/"};
+constexpr std::array<std::string_view, 6> kDependencyMarks{"@v",       "/third_party/",      "/thirdparty/",
+                                                           "/vendor/", "/usr/share/gocode/", "/pkg/mod/"};
 
 // For builds whose paths have none of the marks above.
 constexpr std::array<std::string_view, 9> kWellKnownDependencies{

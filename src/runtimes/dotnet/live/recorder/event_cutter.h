@@ -41,6 +41,7 @@ class EventCutter final : public EventPass {
   [[nodiscard]] Level level() const { return level_; }
   [[nodiscard]] RundownCache& methods() { return methods_; }
   [[nodiscard]] Nanos covered() const { return now_; }
+  [[nodiscard]] std::uint64_t heap_bytes() const { return memory_ ? memory_->heap_bytes() : 0; }
   // How long the runtime has kept its threads suspended, if it does now.
   [[nodiscard]] Nanos suspended_for() const { return now_ - std::min(now_, suspended_at_); }
   [[nodiscard]] bool has_held_thread(Nanos length) const {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runtimes/dotnet/live/allocation_sampler.h"
 #include "runtimes/dotnet/live/recorder/event_cutter.h"
 #include "runtimes/dotnet/live/recorder/first_sightings.h"
 #include "runtimes/dotnet/live/recorder/level_budget.h"
@@ -34,11 +35,13 @@ class DotnetConnection final : public Connection {
         transport_(std::move(transport)),
         needs_(context.latency),
         cutter_(context, context.latency == nullptr ? nullptr : &needs_),
-        sessions_(*transport_, {cutter_, kMaxUnsortedBytes},
-                  {.on_ended = [this](const SessionSet::Ended& ended) { on_ended(ended); },
-                   .before_release = [this] { threads_.poll(); },
-                   .wants_stall_marks = true},
-                  {context.stop, context.warnings}),
+        sessions_(
+            *transport_,
+            {cutter_, kMaxUnsortedBytes, {}, [this](std::size_t frames) { allocations_.on_sample(frames); }},
+            {.on_ended = [this](const SessionSet::Ended& ended) { on_ended(ended); },
+             .before_release = [this] { threads_.poll(); },
+             .wants_stall_marks = true},
+            {context.stop, context.warnings}),
         with_stacks_(!sessions_.can_omit_stacks()),
         flows_(sessions_,
                {.with_stacks = with_stacks_, .with_names = !with_stacks_ || context.requests.handler}),
@@ -59,7 +62,10 @@ class DotnetConnection final : public Connection {
 
   std::optional<ConnectionEnd> pump() override {
     if (!sessions_.is_over()) {
-      if (cutter_.methods().has_unknown_code() && sessions_.affords_rundown()) start_rundown();
+      if (is_attached_) allocations_.steer({.heap_bytes = cutter_.heap_bytes()});
+      if (cutter_.methods().has_unknown_code() && allocations_.allows_rundown() &&
+          sessions_.affords_rundown())
+        start_rundown();
       const Nanos reached = sessions_.pump(CpuSurges::kPeriod);
       if (!sessions_.has_hung_up()) follow(reached);
       return std::nullopt;
@@ -69,6 +75,7 @@ class DotnetConnection final : public Connection {
     closed_at_ = sessions_.hung_up_at().value_or(now());
     if (!was_hung_up_on) cutter_.time_requests_until(heard_until);
     threads_.stop_sampling();
+    allocations_.retire();
     sessions_.stop_all(heard_until);
     cutter_.finish();
     if (!was_hung_up_on) return ConnectionEnd{ConnectionEnd::Kind::hung_up, ""};
@@ -127,6 +134,7 @@ class DotnetConnection final : public Connection {
   }
 
   void on_ended(const SessionSet::Ended& ended) {
+    allocations_.on_ended(ended);
     if (!ended.was_rundown) return;
     cutter_.methods().end_rundown();
     names_known_at_ = sessions_.now();
@@ -225,6 +233,7 @@ class DotnetConnection final : public Connection {
   SamplingNeeds needs_;
   EventCutter cutter_;
   SessionSet sessions_;
+  AllocationSampler allocations_{sessions_, context_.explains_memory};
   bool with_stacks_;
   FlowTracing flows_;
   ThreadWatch threads_;

@@ -116,6 +116,8 @@ class AnswerReader {
     return bytes;
   }
 
+  void allow(Nanos more_time) { deadline_ += more_time; }
+
  private:
   [[noreturn]] void report_silence() const {
     const auto now = find_process(peer_.pid);
@@ -194,9 +196,11 @@ FileDescriptor send_start(const DiagnosticsSocket& socket, const SessionRequest&
 }
 
 StartedSession await_start(const DiagnosticsSocket& socket, FileDescriptor stream,
-                           const std::function<bool()>& gives_up) {
-  const std::vector<std::uint8_t> answer =
-      read_answer({socket.owner(), socket.process().pid}, stream, gives_up);
+                           const std::function<bool()>& gives_up, Nanos more_time) {
+  const IpcPeer peer{socket.owner(), socket.process().pid};
+  AnswerReader reader(peer, stream, gives_up);
+  reader.allow(more_time);
+  const std::vector<std::uint8_t> answer = reader.read();
   return {std::move(stream), ByteCursor(answer).fixed<std::uint64_t>()};
 }
 

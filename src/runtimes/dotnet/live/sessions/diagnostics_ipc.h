@@ -26,6 +26,7 @@ struct SessionRequest {
   std::uint32_t buffer_megabytes = 0;
   bool with_rundown = false;  // List all code as the session stops.
   bool with_stacks = true;    // See Transport::can_omit_stacks().
+  Nanos time_to_start = 0;    // What the runtime may take for it, beyond kAnswerTimeout.
 };
 
 // The process that a command goes to, for error messages.
@@ -50,7 +51,7 @@ std::string ask_runtime_version(const DiagnosticsSocket& socket, const std::func
 std::optional<std::string> ask_variable(const DiagnosticsSocket& socket, std::string_view name,
                                         const std::function<bool()>& gives_up);
 StartedSession await_start(const DiagnosticsSocket& socket, FileDescriptor stream,
-                           const std::function<bool()>& gives_up);
+                           const std::function<bool()>& gives_up, Nanos more_time = 0);
 
 // These do not wait for the answer. They throw Error.
 FileDescriptor send_start(const DiagnosticsSocket& socket, const SessionRequest& request);

@@ -29,10 +29,10 @@ SessionRequest code_session() {
 
 SessionRequest collections_session(std::string_view runtime_version, MemoryQuery query) {
   if (!query.leaks && query.allocations != Allocations::on) {
-    return {{runtime_provider(kGcKeyword, kInformational)}, kQuietMegabytes};
+    return {{runtime_provider(kGcKeyword | kLoaderKeyword, kInformational)}, kQuietMegabytes};
   }
   EventProvider provider = sampling_provider(runtime_version);
-  provider.keywords |= kGcKeyword | (query.leaks ? kSurvivalKeyword : 0);
+  provider.keywords |= kGcKeyword | kLoaderKeyword | (query.leaks ? kSurvivalKeyword : 0);
   return {{provider}, kBusyMegabytes};
 }
 
@@ -43,6 +43,21 @@ SessionRequest samples_session(std::string_view runtime_version) {
 SessionRequest reset_session() {
   constexpr std::uint32_t kCritical = 1;
   return {{runtime_provider(0, kCritical)}, 1};
+}
+
+SessionRequest thread_starts_session() {
+  return {{runtime_provider(kThreadingKeyword, kInformational)}, kQuietMegabytes};
+}
+
+SessionRequest heap_graph_session(std::uint64_t buffer_bytes, Nanos longest_pause) {
+  return {.providers = {runtime_provider(kGcKeyword | kHeapGraphKeywords, kVerbose)},
+          .buffer_megabytes = static_cast<std::uint32_t>((buffer_bytes >> 20) + 1),
+          .time_to_start = longest_pause};
+}
+
+SessionRequest forget_types_session() {
+  constexpr std::uint64_t kTypeKeyword = 0x80000;
+  return {{runtime_provider(kTypeKeyword, kInformational)}, 1};
 }
 
 SessionRequest rundown_session() {

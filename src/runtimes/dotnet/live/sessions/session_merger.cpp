@@ -30,17 +30,17 @@ using nettrace::Ticks;
 
 class SessionMerger::Stream : public nettrace::EventSink {
  public:
-  Stream(SessionMerger& merger, Content content, double sampling_scale)
+  Stream(SessionMerger& merger, Content content)
       : merger_(merger),
         content_(content),
-        sampling_scale_(sampling_scale),
         reader_(merger.types_, *this),
         meter_(merger.usage_, content == Content::burst) {}
 
   void begin(const nettrace::TraceHeader& header) override {
     const bool is_first = !merger_.header_;
     if (is_first) merger_.begin(header);
-    if (is_first || content_ == Content::samples) merger_.add_scale(header.start_ticks, sampling_scale_);
+    if (is_first) merger_.add_end_mark(header.start_ticks);
+    if (content_ == Content::samples) merger_.add({MarkKind::burst_begin, header.start_ticks});
     settled_ = header.start_ticks;
     totals_.header = header;
     clock_ = merger_.header_.value_or(header);
@@ -64,7 +64,12 @@ class SessionMerger::Stream : public nettrace::EventSink {
     }
     if (kind == EventKind::rundown_complete) totals_.has_whole_rundown = true;
     if (!merger_.outputs_.save && !merger_.wanted_.by(merger_.outputs_.pass, *event.type)) return;
-    if (content_ == Content::rundown && !is_dynamic_method(kind, event)) {
+    if (content_ == Content::heap_graph) {
+      Event next = event;
+      next.ticks = std::max(event.ticks, merger_.passed_until_);
+      next.stack = {};
+      merger_.pass_on(next);
+    } else if (content_ == Content::rundown && !is_dynamic_method(kind, event)) {
       // Only dynamic methods are freed, so the megabytes of other names need not be sorted.
       Event early = event;
       early.ticks = merger_.passed_until_;
@@ -125,7 +130,7 @@ class SessionMerger::Stream : public nettrace::EventSink {
 
   SessionMerger& merger_;
   Content content_;
-  double sampling_scale_;
+
   nettrace::Reader reader_;
   CostMeter meter_;
   nettrace::TraceHeader clock_;  // The first session's, by which all times count.
@@ -146,8 +151,8 @@ SessionMerger::SessionMerger(const Transport& transport, Outputs outputs, Warnin
 
 SessionMerger::~SessionMerger() = default;
 
-void SessionMerger::open(SessionId session, Content content, double sampling_scale) {
-  streams_[session] = std::make_unique<Stream>(*this, content, sampling_scale);
+void SessionMerger::open(SessionId session, Content content) {
+  streams_[session] = std::make_unique<Stream>(*this, content);
 }
 
 bool SessionMerger::feed(SessionId session, Bytes bytes) {
@@ -175,8 +180,9 @@ void SessionMerger::begin(const nettrace::TraceHeader& header) {
   if (outputs_.save) writer_.emplace(header, outputs_.save);
 }
 
-void SessionMerger::add_scale(Ticks ticks, double scale) {
-  sorter_.add({.type = scale_type_, .ticks = ticks, .payload = ByteWriter().fixed<double>(scale).bytes()});
+// A file spans from its first event to its last, so each end of a recording gets one that changes nothing.
+void SessionMerger::add_end_mark(Ticks ticks) {
+  sorter_.add({.type = scale_type_, .ticks = ticks, .payload = ByteWriter().fixed<double>(1).bytes()});
 }
 
 void SessionMerger::add(const Mark& mark) {
@@ -223,7 +229,7 @@ Nanos SessionMerger::release(Nanos taken_at) {
 void SessionMerger::release_all(Nanos time) {
   sorter_.release_all();
   if (!header_) return;
-  add_scale(header_->ticks_at(time), 1);
+  add_end_mark(header_->ticks_at(time));
   sorter_.release_all();
 }
 

@@ -30,6 +30,7 @@ class SessionMerger {
     everything,
     burst,    // The same, but its cost counts as a burst's.
     samples,  // Before .NET 10 they come with a second copy of every collection's events, which is dropped.
+    heap_graph,  // It is alone, and too large to be sorted.
     rundown,
     nothing
   };
@@ -59,7 +60,7 @@ class SessionMerger {
   ~SessionMerger();
 
   // The first session to be opened sets the clock: feed it its header before any other.
-  void open(SessionId session, Content content, double sampling_scale = 1);
+  void open(SessionId session, Content content);
   // False if the stream is damaged beyond reading.
   bool feed(SessionId session, Bytes bytes);
   Totals close(SessionId session);
@@ -91,7 +92,7 @@ class SessionMerger {
   class Stream;
 
   void begin(const nettrace::TraceHeader& header);
-  void add_scale(nettrace::Ticks ticks, double scale);
+  void add_end_mark(nettrace::Ticks ticks);
   bool needs_stack(const nettrace::EventType& type);
   void on_allocation_sample(std::size_t frames);
   void add_lines(const MethodLines& lines);

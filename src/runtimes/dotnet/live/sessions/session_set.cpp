@@ -51,10 +51,9 @@ bool SessionSet::can_omit_stacks() {
   return transport_.can_omit_stacks(major_version(version_), [this] { return context_.stop.raised(); });
 }
 
-SessionId SessionSet::start(const SessionRequest& request, Content content, Nanos lifetime,
-                            double sampling_scale) {
+SessionId SessionSet::start(const SessionRequest& request, Content content, Nanos lifetime) {
   const SessionId session = transport_.start(request, lifetime);
-  merger_.open(session, content, sampling_scale);
+  merger_.open(session, content);
   running_[session] = false;
   return session;
 }
@@ -186,7 +185,7 @@ void SessionSet::stop_all(Nanos ended_at) {
 }
 
 void SessionSet::take_last_rundown() {
-  if (has_hung_up() || is_unanswering_) return;
+  if (!is_answering()) return;
   start_rundown();
   stop_in_order(kLastRundownTimeout, [this] { pump(); });
 }

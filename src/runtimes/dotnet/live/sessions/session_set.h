@@ -64,8 +64,7 @@ class SessionSet {
   // Like attach(), but throws Error for any session that does not begin.
   SessionId require(const SessionRequest& request, Nanos lifetime = kForever);
   // Starts an extra, and returns at once.
-  SessionId start(const SessionRequest& request, Content content, Nanos lifetime = kForever,
-                  double sampling_scale = 1);
+  SessionId start(const SessionRequest& request, Content content, Nanos lifetime = kForever);
   void stop_in(SessionId session, Nanos remaining) { transport_.stop_in(session, remaining); }
   // These return false if it did not happen in time.
   bool await_begin(SessionId session);
@@ -96,6 +95,7 @@ class SessionSet {
   void stop_all(Nanos ended_at);
   // After stop_all(). It does nothing if the process has gone or stopped answering.
   void take_last_rundown();
+  [[nodiscard]] bool is_answering() const { return !has_hung_up() && !is_unanswering_; }
   void finish() { merger_.finish(); }
 
   [[nodiscard]] Nanos now() const { return merger_.now(); }

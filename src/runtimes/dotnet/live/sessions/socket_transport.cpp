@@ -81,7 +81,7 @@ StartedSession SocketTransport::open(SessionRequest request, const std::function
   const std::string wanted = request.with_stacks ? "1" : "0";
   request.with_stacks = request.with_stacks || stack_variable_;
   if (!stack_variable_ || stack_variable_ == wanted)
-    return await_start(socket_, send_start(socket_, request), gives_up);
+    return await_start(socket_, send_start(socket_, request), gives_up, request.time_to_start);
 
   // The runtime takes commands in turn. So the one that sets the variable back is sent before any answer is
   // awaited, and is carried out whatever becomes of longpole meanwhile.
@@ -94,7 +94,7 @@ StartedSession SocketTransport::open(SessionRequest request, const std::function
     throw;
   }
   const FileDescriptor resetting = send_set_variable(socket_, kStackVariable, *stack_variable_);
-  return await_start(socket_, std::move(stream), gives_up);
+  return await_start(socket_, std::move(stream), gives_up, request.time_to_start);
 }
 
 std::vector<SessionUpdate> SocketTransport::take(Nanos timeout) {

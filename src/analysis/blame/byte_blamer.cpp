@@ -1,0 +1,105 @@
+#include "analysis/blame/byte_blamer.h"
+
+#include <algorithm>
+
+#include "analysis/blame/blame.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "model/name_hints.h"
+
+namespace longpole {
+namespace {
+
+// A helper is the answer itself if none of its many callers has this share of its bytes.
+constexpr double kShareThatStandsOut = 0.4;
+// Before Go 1.23, a heap profile keeps this many frames.
+constexpr std::size_t kFewestFramesKept = 32;
+
+// The nearest frame outside `frame` that is in another function of the user's.
+StackId user_caller_of(StackId frame, const StackTable& stacks) {
+  StackId caller = frame;
+  while (stacks.owner(caller) == Owner::user && stacks.enclosing(caller) == stacks.enclosing(frame))
+    caller = frame_to_blame(stacks.caller(caller), stacks);
+  return stacks.owner(caller) == Owner::user ? caller : StackId::none;
+}
+
+}  // namespace
+
+UserCalls user_calls_in(StackId stack, const StackTable& stacks, const RuntimeTraits& runtime) {
+  using enum UserCalls::Entry;
+  const std::vector<StackId> all = stacks.outermost_first(stack);
+  UserCalls calls;
+  UserCalls::Entry next_entry = runtime.job_callers.empty() && all.size() < kFewestFramesKept ? job : unknown;
+  for (const StackId frame : all) {
+    if (stacks.owner(frame) != Owner::user) {
+      if (starts_with_any(stacks.name(frame), runtime.handler_callers)) next_entry = handler;
+      if (calls.frames.empty() && starts_with_any(stacks.name(frame), runtime.job_callers)) next_entry = job;
+      continue;
+    }
+    if (calls.frames.empty() && stacks.name(frame).ends_with(".ExecuteAsync") && next_entry == unknown)
+      next_entry = job;
+    const bool was_middleware = calls.entry == handler && calls.frames.size() == 1 &&
+                                is_named_as_middleware(stacks.name(calls.frames.front()));
+    if (was_middleware) next_entry = handler;
+    if (next_entry != unknown) calls = {.entry = std::exchange(next_entry, unknown)};
+    // A function that calls itself stands once, as its innermost frame.
+    calls.frames.erase(std::ranges::find(calls.frames, stacks.function(frame),
+                                         [&](StackId each) { return stacks.function(each); }),
+                       calls.frames.end());
+    calls.frames.push_back(frame);
+  }
+  return calls;
+}
+
+std::uint64_t call_site_of(StackId stack, const StackTable& stacks) {
+  const StackId frame = frame_to_blame(stack, stacks);
+  return pack(static_cast<std::uint32_t>(stacks.function(frame)),
+              static_cast<std::uint32_t>(stacks.function(user_caller_of(frame, stacks))));
+}
+
+ByteBlamer::ByteBlamer(const StackTable& stacks, const RuntimeTraits& runtime)
+    : stacks_(stacks), runtime_(runtime) {
+  for (std::size_t index = 1; index < stacks.stack_count(); ++index) {
+    const auto frame = id_at<StackId>(index);
+    if (stacks.owner(frame) != Owner::user || stacks.is_closure(frame)) continue;
+    const FunctionId caller = stacks.function(user_caller_of(frame, stacks));
+    auto& known = callers_[stacks.function(frame)];
+    if (caller != FunctionId::none && known.size() < kManyCallers && std::ranges::count(known, caller) == 0)
+      known.push_back(caller);
+  }
+}
+
+void ByteBlamer::weigh(StackId stack, double weight) {
+  const std::vector<StackId> frames = user_calls_in(stack, stacks_, runtime_).frames;
+  for (std::size_t index = 1; index < frames.size(); ++index)
+    weight_by_caller_[stacks_.function(frames[index])][stacks_.function(frames[index - 1])] += weight;
+}
+
+// Two handlers that share a service do not make a helper of it, so above the innermost frame it takes more.
+bool ByteBlamer::passes_blame_on(StackId frame, bool is_innermost) const {
+  const auto callers = callers_.find(stacks_.function(frame));
+  const bool is_shared =
+      callers != callers_.end() && callers->second.size() >= (is_innermost ? 2 : kManyCallers);
+  if (!is_shared && !is_named_as_plumbing(stacks_.name(frame)) &&
+      !is_named_as_byte_helper(stacks_.name(frame)))
+    return false;
+  const auto weights = weight_by_caller_.find(stacks_.function(frame));
+  if (weights == weight_by_caller_.end()) return true;
+  double all = 0;
+  double most = 0;
+  for (const auto& [caller, weight] : weights->second) {
+    all += weight;
+    most = std::max(most, weight);
+  }
+  return most >= kShareThatStandsOut * all;
+}
+
+StackId ByteBlamer::frame_to_blame(StackId stack) const {
+  const std::vector<StackId> frames = user_calls_in(stack, stacks_, runtime_).frames;
+  if (frames.empty()) return longpole::frame_to_blame(stack, stacks_);
+  std::size_t index = frames.size() - 1;
+  while (index > 0 && passes_blame_on(frames[index], index + 1 == frames.size())) --index;
+  return frames[index];
+}
+
+}  // namespace longpole

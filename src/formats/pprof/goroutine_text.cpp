@@ -1,0 +1,192 @@
+#include "formats/pprof/goroutine_text.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "base/text.h"
+#include "formats/pprof/reader.h"
+#include "formats/pprof/writer.h"
+
+namespace longpole::pprof {
+namespace {
+
+constexpr std::string_view kGoroutineWord = "goroutine ";
+constexpr std::string_view kCreatedBy = "created by ";
+// Go itself prints at most 128 frames of a goroutine, so more are damage.
+constexpr std::size_t kMostDumpedFrames = 1024;
+
+std::int64_t leading_number(std::string_view text) {
+  std::uint32_t number = 0;
+  text = without_blanks(text);
+  std::from_chars(text.begin(), text.end(), number);
+  return number;
+}
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line;
+}
+
+// Where "goroutine 18 [running]:" starts in a line. A log may have put a time or a name in front.
+std::optional<std::size_t> heading_in(std::string_view line) {
+  const std::size_t at =
+      without_blanks(line).ends_with("]:") ? line.find(kGoroutineWord) : std::string_view::npos;
+  if (at == std::string_view::npos || !is_digit(line[at + kGoroutineWord.size()]) ||
+      !contains(line.substr(at), " ["))
+    return std::nullopt;
+  return at;
+}
+
+// The name of the profile, if the text has the first form.
+std::string_view counted_profile_in(std::string_view text) {
+  text = without_blanks(without_utf8_mark(text));
+  const std::string_view name = text.substr(0, text.substr(0, 64).find(" profile: total "));
+  return name == "goroutine" || name == "goroutineleak" ? name : std::string_view();
+}
+
+// Reads "app/main.go:78 +0x3e fp=0xc000", whose path may hold blanks.
+Writer::Frame frame_at_place(std::string_view function, std::string_view place) {
+  place = without_blanks(place.substr(0, std::min(place.find(" +0x"), place.find(" fp=0x"))));
+  const std::size_t colon = place.rfind(':');
+  if (colon == std::string_view::npos) return {function};
+  return {function, place.substr(0, colon), leading_number(place.substr(colon + 1))};
+}
+
+Writer::Header header_of(std::string_view type) {
+  return {.sample_types = {{type, "count"}}, .period_type = {type, "count"}, .period = 1};
+}
+
+TranslatedText translate_counted(std::string_view text, std::string_view type) {
+  Writer writer(header_of(type));
+  text = text.substr(text.find("total ") + std::string_view("total ").size());
+  std::int64_t missing = leading_number(take_line(text));
+  std::vector<Writer::Frame> frames;
+  std::int64_t count = 0;
+  const auto end_record = [&] {
+    if (count > 0) writer.add_sample(frames, std::array{count});
+    missing -= count;
+    frames.clear();
+  };
+  while (!text.empty()) {
+    const std::string_view line = without_blanks(take_line(text));
+    const std::size_t name = line.find_first_of(kBlanks, line.find("0x"));
+    const std::size_t offset = line.find("+0x");
+    if (!line.empty() && is_digit(line.front()) && contains(line, " @")) {
+      end_record();
+      count = leading_number(line);
+    } else if (line.starts_with('#') && offset != std::string_view::npos && name < offset &&
+               frames.size() < kMostDumpedFrames) {
+      frames.push_back(
+          frame_at_place(without_blanks(line.substr(name, offset - name)),
+                         line.substr(std::min(line.find_first_of(kBlanks, offset), line.size()))));
+    }
+  }
+  end_record();
+  return {writer.finish(), missing > 0};
+}
+
+class DumpTranslator {
+ public:
+  TranslatedText translate(std::string_view text) {
+    const bool is_cut = !text.ends_with('\n') &&
+                        !without_blanks(text.substr(text.rfind('\n') + 1)).starts_with("exit status") &&
+                        !contains(text.substr(text.rfind('\n') + 1), ".go:");
+    while (!text.empty()) read(take_line(text));
+    end_goroutine();
+    if (alike_.empty()) throw Damage("it has no goroutine with a stack");
+
+    Writer writer(header_of("goroutine"));
+    for (const auto& [key, group] : alike_) {
+      std::vector<Writer::Label> labels{{kStateLabel, group.state}};
+      if (group.minutes > 0) labels.push_back({kMinutesLabel, {}, group.minutes});
+      if (!group.creator.function.empty()) {
+        labels.insert(labels.end(), {{kCreatorLabel, group.creator.function},
+                                     {kCreatorFileLabel, group.creator.file},
+                                     {kCreatorLineLabel, {}, group.creator.line}});
+      }
+      writer.add_sample(group.frames, std::array{group.count}, labels);
+    }
+    return {writer.finish(), is_cut};
+  }
+
+ private:
+  struct Group {
+    std::string_view state;
+    std::vector<Writer::Frame> frames;
+    Writer::Frame creator;
+    std::int64_t minutes = 0;
+    std::int64_t count = 0;
+  };
+
+  void read(std::string_view line) {
+    if (const std::optional<std::size_t> at = heading_in(line)) {
+      end_goroutine();
+      // A byte order mark is only on the first line.
+      margin_ = *at - (line.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0);
+      begin_goroutine(line.substr(*at));
+      return;
+    }
+    line = without_blanks(line.substr(std::min(margin_, line.size())));
+    const std::string_view call = std::exchange(previous_line_, line);
+    // What follows the creator is about other goroutines, or is the rest of the log.
+    if (!open_ || !open_->creator.function.empty() || !(contains(line, ".go:") || contains(line, ".s:")))
+      return;
+    if (call.starts_with(kCreatedBy)) {
+      open_->creator = frame_at_place(
+          call.substr(kCreatedBy.size(), call.find(" in goroutine ") - kCreatedBy.size()), line);
+    } else if (call.ends_with(')') && open_->frames.size() < kMostDumpedFrames) {
+      open_->frames.push_back(frame_at_place(call.substr(0, call.rfind('(')), line));
+    }
+  }
+
+  void begin_goroutine(std::string_view heading) {
+    const std::string_view inside = heading.substr(heading.find(" [") + 2);
+    open_ = {.state = inside.substr(0, std::min(inside.find_first_of(",]"), inside.find(" labels:")))};
+    if (const std::size_t minutes = inside.find(" minutes"); minutes != std::string_view::npos)
+      open_->minutes = leading_number(inside.substr(inside.rfind(',', minutes) + 1));
+  }
+
+  void end_goroutine() {
+    if (!open_ || open_->frames.empty()) return;
+    std::string key = std::string(open_->state) + '\n' + std::string(open_->creator.function);
+    for (const Writer::Frame& frame : open_->frames)
+      key.append("\n").append(frame.function).append(std::to_string(frame.line));
+    Group& group = alike_.try_emplace(std::move(key), *open_).first->second;
+    group.minutes = std::max(group.minutes, open_->minutes);
+    ++group.count;
+    open_.reset();
+  }
+
+  std::map<std::string, Group> alike_;
+  std::optional<Group> open_;
+  std::string_view previous_line_;
+  std::size_t margin_ = 0;  // The width of what a log has put in front of each line.
+};
+
+}  // namespace
+
+bool is_goroutine_text(std::string_view text) {
+  if (!counted_profile_in(text).empty()) return true;
+  // A binary profile has such bytes at its start, and may have anything among its strings.
+  if (std::ranges::any_of(text.substr(0, 64),
+                          [](unsigned char byte) { return byte < '\t' || (byte > '\r' && byte < 0x1b); }))
+    return false;
+  while (!text.empty()) {
+    if (heading_in(take_line(text))) return true;
+  }
+  return false;
+}
+
+TranslatedText translate_goroutine_text(std::string_view text) {
+  const std::string_view type = counted_profile_in(text);
+  return type.empty() ? DumpTranslator().translate(text) : translate_counted(text, type);
+}
+
+}  // namespace longpole::pprof

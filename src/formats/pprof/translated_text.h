@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+namespace longpole::pprof {
+
+// A profile that came as text, turned into a protocol buffer.
+struct TranslatedText {
+  std::string profile;
+  bool is_cut = false;
+};
+
+}  // namespace longpole::pprof

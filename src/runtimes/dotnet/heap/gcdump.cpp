@@ -1,0 +1,150 @@
+#include "runtimes/dotnet/heap/gcdump.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "runtimes/dotnet/heap/heap_types.h"
+
+namespace longpole::dotnet {
+namespace {
+
+constexpr std::string_view kDumpType = "GCHeapDump";
+constexpr std::string_view kGraphType = "Graphs.MemoryGraph";
+constexpr std::size_t kLongestHeader = 128;
+// dotnet-gcdump stops reading the heap at this many nodes.
+constexpr std::size_t kMostNodesDumped = 10'000'000;
+// The heap walk leaves out constant strings and types, which other objects refer to. Beyond these, objects
+// that are referred to and missing were lost.
+constexpr std::size_t kMostConstants = 50'000;
+
+class GcdumpParser {
+ public:
+  GcdumpParser(Bytes bytes, const std::string& name) : cursor_(bytes), name_(name) {}
+
+  HeapGraph parse() {
+    const std::size_t header = as_text(cursor_.rest()).substr(0, kLongestHeader).find(kGraphType);
+    check(header != std::string_view::npos, "it has no graph where one should start");
+    cursor_.take(header + kGraphType.size() + 1);
+    const auto total = cursor_.fixed<std::uint64_t>();
+    graph_.root = cursor_.fixed<std::uint32_t>();
+    read_types();
+    const Bytes offsets = cursor_.take(std::uint64_t{4} * cursor_.fixed<std::uint32_t>());
+    const Bytes blob = cursor_.take(cursor_.fixed<std::uint32_t>());
+    cursor_.take(std::uint64_t{8} * cursor_.fixed<std::uint32_t>());
+    check(cursor_.ok(), "it is cut short");
+    check(offsets.size() / 4 <= HeapGraph::kMaxNodes, "it is past longpole's limit of 100 million objects");
+    check(graph_.root < offsets.size() / 4, "its root is not one of its nodes");
+    read_nodes(offsets, blob, total);
+    read_thinning();
+    graph_.types = types_.take();
+    return std::move(graph_);
+  }
+
+ private:
+  struct StoredType {
+    std::uint32_t index = 0;
+    std::int32_t usual_size = 0;
+    bool is_undefined = false;
+  };
+
+  void check(bool holds, std::string_view otherwise) const {
+    if (!holds)
+      throw Error(fmt::format("{} is a damaged .gcdump: {}", name_, otherwise),
+                  "Copy it again, as binary, or take another: longpole memory PID --holders");
+  }
+
+  // Its length counts UTF-16 units, and each of those is encoded as UTF-8. A negative length means none.
+  std::string_view read_text() {
+    const std::string_view rest =
+        as_text(cursor_.rest()).substr(std::min<std::size_t>(4, cursor_.rest().size()));
+    std::size_t size = 0;
+    for (auto units = cursor_.fixed<std::int32_t>(); units > 0 && size <= rest.size(); --units) {
+      const auto lead = size < rest.size() ? static_cast<std::uint8_t>(rest[size]) : 0;
+      size += lead < 0xc0 ? 1 : lead < 0xe0 ? 2 : 3;
+    }
+    return as_text(cursor_.take(size));
+  }
+
+  void read_types() {
+    for (auto count = cursor_.fixed<std::uint32_t>(); count > 0 && cursor_.ok(); --count) {
+      const std::string_view name = read_text();
+      const auto size = cursor_.fixed<std::int32_t>();
+      stored_.push_back({types_.intern(name, read_text()), size, name == "UNDEFINED"});
+    }
+  }
+
+  // Seven bits a byte, the most significant first, with a sign.
+  static std::int64_t read_compressed(ByteCursor& cursor) {
+    std::uint8_t byte = cursor.byte();
+    std::int64_t value = (byte & 0x3f) - (byte & 0x40);
+    for (int more = 0; (byte & 0x80) != 0 && more < 4; ++more) {
+      byte = cursor.byte();
+      value = value * 128 + (byte & 0x7f);
+    }
+    return value;
+  }
+
+  void read_nodes(Bytes offsets, Bytes blob, std::uint64_t stated_total) {
+    const auto nodes = static_cast<std::int64_t>(offsets.size() / 4);
+    graph_.type_of.reserve(offsets.size() / 4);
+    graph_.size_of.reserve(offsets.size() / 4);
+    graph_.first_edge.reserve(offsets.size() / 4 + 1);
+    graph_.first_edge.push_back(0);
+    std::uint64_t total = 0;
+    std::size_t undefined = 0;
+    ByteCursor places(offsets);
+    for (std::int64_t node = 0; node < nodes; ++node) {
+      ByteCursor record(blob, places.fixed<std::uint32_t>());
+      const std::int64_t type = read_compressed(record);
+      check(type >= 0 && type / 2 < std::ssize(stored_), "an object has a type that it does not list");
+      const StoredType& stored = stored_[static_cast<std::size_t>(type / 2)];
+      const std::int64_t size = type % 2 == 1 ? read_compressed(record) : stored.usual_size;
+      for (std::int64_t count = read_compressed(record); count > 0 && record.ok(); --count) {
+        const std::int64_t target = node + read_compressed(record);
+        check(target >= 0 && target < nodes, "an object refers to one that it does not list");
+        graph_.edges.push_back(static_cast<HeapGraph::Node>(target));
+      }
+      // Each reference has a byte of its own, unless damage makes objects share their records.
+      check(record.ok() && graph_.edges.size() <= std::min(blob.size(), HeapGraph::kMaxEdges),
+            "an object's references run past its end");
+      graph_.type_of.push_back(stored.index);
+      total += graph_.size_of.emplace_back(std::max<std::int64_t>(size, 0));
+      graph_.first_edge.push_back(static_cast<std::uint32_t>(graph_.edges.size()));
+      undefined += stored.is_undefined ? 1 : 0;
+    }
+    check(total == stated_total, "its objects do not add up to the size that it states");
+    if (undefined > std::min(kMostConstants, graph_.nodes() / 3))
+      graph_.why_partial = counted(undefined, "object") + " that others refer to are missing";
+    if (graph_.nodes() >= kMostNodesDumped && undefined > 0)
+      graph_.why_partial = "dotnet-gcdump stops at 10 million objects";
+  }
+
+  void read_thinning() {
+    cursor_.take(4);  // Twice whether pointers have 64 bits, and two tags.
+    const auto factor = cursor_.fixed<float>();
+    if (factor > 1.01F) graph_.why_partial = fmt::format("PerfView kept about one object in {:.3g}", factor);
+  }
+
+  ByteCursor cursor_;
+  const std::string& name_;
+  HeapTypes types_;
+  std::vector<StoredType> stored_;
+  HeapGraph graph_;
+};
+
+}  // namespace
+
+bool is_gcdump(Bytes start) {
+  const std::string_view header = as_text(start).substr(0, kLongestHeader);
+  return contains(header, "!FastSerialization") && contains(header, kDumpType);
+}
+
+HeapGraph parse_gcdump(Bytes bytes, const std::string& name) {
+  return GcdumpParser(bytes, name).parse();
+}
+
+}  // namespace longpole::dotnet
