@@ -10,6 +10,7 @@
 
 #include "formats/file_format.h"
 #include "io/byte_source.h"
+#include "model/footprint/process_evidence.h"
 #include "recording/capture_context.h"
 #include "recording/recording.h"
 #include "recording/saved_copy.h"

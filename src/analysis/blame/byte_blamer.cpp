@@ -72,7 +72,7 @@ ByteBlamer::ByteBlamer(const StackTable& stacks, const RuntimeTraits& runtime)
 void ByteBlamer::weigh(StackId stack, double weight) {
   const std::vector<StackId> frames = user_calls_in(stack, stacks_, runtime_).frames;
   for (std::size_t index = 1; index < frames.size(); ++index)
-    weight_by_caller_[stacks_.function(frames[index])][stacks_.function(frames[index - 1])] += weight;
+    weight_by_caller_[stacks_.function(frames[index])][stacks_.enclosing(frames[index - 1])] += weight;
 }
 
 // Two handlers that share a service do not make a helper of it, so above the innermost frame it takes more.
@@ -99,7 +99,10 @@ StackId ByteBlamer::frame_to_blame(StackId stack) const {
   if (frames.empty()) return longpole::frame_to_blame(stack, stacks_);
   std::size_t index = frames.size() - 1;
   while (index > 0 && passes_blame_on(frames[index], index + 1 == frames.size())) --index;
-  return frames[index];
+  // The compiler inlines a closure at some times and not at others, which would give one caller two rows.
+  const bool is_callers_closure = index > 0 && index + 1 < frames.size() &&
+                                  stacks_.enclosing(frames[index]) == stacks_.enclosing(frames[index - 1]);
+  return frames[is_callers_closure ? index - 1 : index];
 }
 
 }  // namespace longpole

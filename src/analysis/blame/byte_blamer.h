@@ -44,7 +44,7 @@ class ByteBlamer {
   const StackTable& stacks_;
   const RuntimeTraits& runtime_;
   boost::unordered_flat_map<FunctionId, boost::container::static_vector<FunctionId, kManyCallers>> callers_;
-  boost::unordered_flat_map<FunctionId, std::map<FunctionId, double>> weight_by_caller_;
+  boost::unordered_flat_map<FunctionId, std::map<TextId, double>> weight_by_caller_;
 };
 
 }  // namespace longpole

@@ -58,7 +58,7 @@ class FindingChooser {
     if (report_.counts.finalizers_stuck_for >= kStuckFinalizerTime) return finalizers();
     if (const auto held = holder(growth); held && !grows_elsewhere) return *held;
     if (growth) return *growth;
-    if (is_fighting_limit(report_)) return by_allocator(Basis::limit);
+    if (is_fighting_limit(report_)) return limit();
     if (const auto jumped = spike()) return *jumped;
     if (is_churning(report_)) return by_collections();
     if (const auto crowd = crowd_of_goroutines()) return *crowd;
@@ -236,6 +236,13 @@ class FindingChooser {
     return blaming(Basis::spike, report_.jump_suspects.front());
   }
 
+  // The code to change is that whose objects fill the heap, and not that which allocates beside them.
+  [[nodiscard]] MemoryFinding limit() const {
+    if (report_.profile && !report_.profile->in_use.empty())
+      return blaming(Basis::limit, report_.profile->in_use.front());
+    return {Basis::limit};
+  }
+
   [[nodiscard]] MemoryFinding by_allocator(Basis basis) const {
     if (!report_.allocations.empty()) return blaming(basis, report_.allocations.front());
     const bool has_fair_trigger = report_.runtime->triggers_sample_bytes && !report_.gc_triggers.empty();
@@ -254,6 +261,21 @@ class FindingChooser {
                                                                 : by_allocator(Basis::churn);
   }
 
+  // However few collections ran, a heap that a late one left nearly empty holds no leak that matters.
+  [[nodiscard]] bool has_small_live_heap() const {
+    if (!process_.is_rss) return false;
+    const bool has_late_collection = !report_.profile && !report_.heap.empty() &&
+                                     report_.heap.back().start > report_.until - report_.recorded / 2;
+    return report_.holders || (has_late_collection && live_heap_of(report_) < kSmallestHolder);
+  }
+
+  // A leak can fill a young generation that is resident already, and then the RSS does not show it.
+  [[nodiscard]] bool has_allocated_little(double least) const {
+    const double garbage = process_.part(MemoryPart::garbage).bytes_per_s * in_seconds(process_.span);
+    return !report_.allocated_is_lower_bound &&
+           std::max(static_cast<double>(report_.allocated_bytes), garbage) < least;
+  }
+
   [[nodiscard]] Gap gap_in_evidence() const {
     if (report_.has_many_heaps) return Gap::many_processes;
     if (report_.recorded == 0) return report_.counts.goroutine_dumps > 1 ? Gap::two_moments : Gap::one_moment;
@@ -263,14 +285,16 @@ class FindingChooser {
     const bool is_flat =
         process_.is_rss && !process_.whole_rise &&
         (process_.has_levelled_off || process_.bytes_per_s * in_seconds(process_.span) < least);
-    if (!has_collections && !is_flat) return Gap::few_collections;
+    if (!has_collections && !has_small_live_heap() && !(is_flat && has_allocated_little(least)))
+      return Gap::few_collections;
     if (std::max(report_.recorded, process_.span) < kShortestToBeSteady) return Gap::too_short;
-    if (!report_.profile && report_.full_collections == 0 && rise_after(report_.heap))
+    if (!report_.profile && !report_.holders && report_.full_collections == 0 && rise_after(report_.heap))
       return Gap::no_full_collection;
     // What has risen beside the heap is too little to tell from a runtime's warm-up, and too much to pass
     // over.
     const double outside = process_.bytes_per_s - process_.part(MemoryPart::garbage).bytes_per_s -
-                           process_.part(MemoryPart::free_heap).bytes_per_s;
+                           process_.part(MemoryPart::free_heap).bytes_per_s -
+                           (process_.is_heap_split ? 0 : process_.part(MemoryPart::live_heap).bytes_per_s);
     return process_.whole_rise && outside * in_seconds(process_.span) >= 1.5 * least ? Gap::slight_growth
                                                                                      : Gap::none;
   }

@@ -17,7 +17,7 @@ constexpr double kLeastOfFirstThird = 0.45;
 // The rise has ended if it has stood still for this share of the time, and for longer than it ever did.
 constexpr double kLongestStandstill = 0.15;
 
-constexpr double kSmallestSpike = 32e6;
+constexpr double kLeastSpike = 32e6;
 constexpr double kSpikeThatAlwaysCounts = 256e6;
 constexpr double kLeastSpikeShare = 0.4;
 constexpr Nanos kShortestReach = 2 * kSecond;
@@ -78,8 +78,7 @@ std::optional<HeapJump> spike_to(std::span<const SizeAt> series, std::size_t top
   while (first > 0 && series[first].time > series[top].time - reach) --first;
   const double low = std::ranges::min(series.subspan(first, top - first), {}, &SizeAt::size).size;
   const double height = series[top].size - low;
-  if (height < std::clamp(kLeastSpikeShare * low, kSmallestSpike, kSpikeThatAlwaysCounts))
-    return std::nullopt;
+  if (height < std::clamp(kLeastSpikeShare * low, kLeastSpike, kSpikeThatAlwaysCounts)) return std::nullopt;
   std::size_t foot = top - 1;
   while (series[foot].size > low + height / 10) --foot;
   std::size_t shoulder = foot;

@@ -24,6 +24,7 @@ struct HolderRow {
   double share = 0;
   std::vector<TypeTotal> types;   // The largest.
   std::vector<std::string> path;  // From a root. The middle of a long one is left out.
+  std::size_t holder_in_path = 0;
   // The user's type whose objects keep most of the bytes, and those bytes.
   std::optional<TypeTotal> item;
   bool is_shared = false;  // Most of the bytes have other holders too, so they would stay.

@@ -195,6 +195,9 @@ class HolderRanker {
         described.path.push_back("(" + with_commas(path.size() - 3 * kPathEnds) + " more)");
         index = path.size() - 2 * kPathEnds;
       }
+      if (is_user_holder(path[index]) ||
+          (path[index] == row.largest && !user_referrer_.contains(row.largest)))
+        described.holder_in_path = described.path.size();
       described.path.push_back(name_of_node(path[index]));
     }
     for (const Node node : std::ranges::subrange(std::ranges::find(path, row.largest), path.end())) {

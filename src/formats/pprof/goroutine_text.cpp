@@ -107,9 +107,9 @@ class DumpTranslator {
       std::vector<Writer::Label> labels{{kStateLabel, group.state}};
       if (group.minutes > 0) labels.push_back({kMinutesLabel, {}, group.minutes});
       if (!group.creator.function.empty()) {
-        labels.insert(labels.end(), {{kCreatorLabel, group.creator.function},
-                                     {kCreatorFileLabel, group.creator.file},
-                                     {kCreatorLineLabel, {}, group.creator.line}});
+        labels.push_back({kCreatorLabel, group.creator.function});
+        labels.push_back({kCreatorFileLabel, group.creator.file});
+        labels.push_back({kCreatorLineLabel, {}, group.creator.line});
       }
       writer.add_sample(group.frames, std::array{group.count}, labels);
     }

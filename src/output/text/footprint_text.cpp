@@ -39,11 +39,14 @@ std::string more_rows(std::size_t count, TextStyle style) {
   return count == 0 ? "" : style.faint(fmt::format("{:32}and {} more", "", with_commas(count))) + '\n';
 }
 
-std::string path_in_words(std::span<const std::string> path, bool is_full) {
+// The way from a root to the holder mostly leads through a container's or a server's insides.
+std::string path_in_words(const HolderRow& row, bool is_full) {
+  const std::span<const std::string> path = row.path;
   std::vector<std::string> steps;
-  if (!is_full && path.size() > kStepsOfPathShown) steps.emplace_back("…");
-  for (const std::string& step : path.last(is_full ? path.size() : std::min(path.size(), kStepsOfPathShown)))
-    steps.push_back(is_full ? printable(step) : shorten(printable(step), kStepWidth));
+  const std::size_t skipped = is_full || row.holder_in_path < kStepsOfPathShown ? 0 : row.holder_in_path;
+  if (skipped > 0) steps = {printable(path[1]), "…"};
+  for (const std::string& step : path.subspan(skipped))
+    steps.push_back(is_full ? printable(step) : shorten(short_type(step), kStepWidth));
   return fmt::to_string(fmt::join(steps, " → "));
 }
 
@@ -51,7 +54,7 @@ std::string contents_in_words(const HolderRow& row) {
   std::vector<std::string> types;
   for (const TypeTotal& type : std::span(row.types).first(std::min<std::size_t>(row.types.size(), 2)))
     types.push_back(fmt::format("{} in {} {}", format_bytes(type.bytes), with_commas(type.objects),
-                                shorten(printable(type.name), kStepWidth)));
+                                shorten(short_type(type.name), kStepWidth)));
   return fmt::to_string(fmt::join(types, ", "));
 }
 
@@ -121,10 +124,10 @@ std::string holders_text(const MemoryReport& report, bool is_full, TextStyle sty
         holders.earlier_bytes
             ? (row.grown_bytes >= 0 ? "+" : "") + format_amount(static_cast<double>(row.grown_bytes), kBytes)
             : counted(row.objects, "object");
-    text += figures(format_bytes(row.bytes), row.share, note, style) + printable(row.name) +
+    text += figures(format_bytes(row.bytes), row.share, note, style) + short_type(row.name) +
             (row.is_shared ? "  shared with others\n" : "\n");
     if (is_full || &row == holders.rows.data() || row.share >= 0.1)
-      text += aside(path_in_words(row.path, is_full), style) + aside(contents_in_words(row), style);
+      text += aside(path_in_words(row, is_full), style) + aside(contents_in_words(row), style);
   }
   text += more_rows(holders.rows.size() - shown, style);
   if (holders.pause > 0)

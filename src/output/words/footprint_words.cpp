@@ -33,6 +33,18 @@ std::string_view part_in_words(MemoryPart part, const MemoryReport& report) {
   return "mapped files";
 }
 
+std::string short_type(std::string_view name) {
+  std::string text;
+  while (!name.empty()) {
+    std::string_view word = name.substr(0, std::min(name.find_first_of("<>,( "), name.size() - 1) + 1);
+    name.remove_prefix(word.size());
+    if (word.starts_with("System.") || word.starts_with("Microsoft."))
+      word.remove_prefix(word.rfind('.') + 1);
+    text += word;
+  }
+  return printable(text);
+}
+
 std::string goroutines_in_words(const GoroutineRow& row, const StackTable& stacks) {
   std::string text = fmt::format("{} {} in {}", counted(row.count, "goroutine"),
                                  row.count == 1 ? "waits" : "wait", place(stacks, row.blamed));

@@ -14,6 +14,9 @@ std::string per_second(double bytes);
 // "free heap that the runtime has not given back".
 std::string_view part_in_words(MemoryPart part, const MemoryReport& report);
 
+// Printable, and without the namespaces of the platform's types: "List<Shop.Order>".
+std::string short_type(std::string_view name);
+
 // "1,200 goroutines wait in main.await (main.go:78), started by main.ask; 40 more come each second".
 std::string goroutines_in_words(const GoroutineRow& row, const StackTable& stacks);
 

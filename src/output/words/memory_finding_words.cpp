@@ -68,7 +68,7 @@ class MemoryWording {
 
   [[nodiscard]] double rate() const {
     const bool has_own_figure = finding_.basis != Basis::native && finding_.basis != Basis::goroutines &&
-                                report_.heap_growth_bytes_per_s > 0 && !report_.profile;
+                                report_.heap_growth_bytes_per_s > 0;
     return has_own_figure ? report_.heap_growth_bytes_per_s : finding_.rise.value_or(Rise{}).per_second();
   }
 
@@ -97,9 +97,9 @@ class MemoryWording {
   [[nodiscard]] WordedMemoryFinding holder(const HeapHolders& holders) const {
     const HolderRow& top = holders.rows.front();
     std::string text = fmt::format(
-        "{} keeps {}, {} of the live heap{}.", printable(top.name), format_bytes(top.bytes),
+        "{} keeps {}, {} of the live heap{}.", short_type(top.name), format_bytes(top.bytes),
         percent(top.share),
-        top.item ? fmt::format(", in {} {}", with_commas(top.item->objects), printable(top.item->name)) +
+        top.item ? fmt::format(", in {} {}", with_commas(top.item->objects), short_type(top.item->name)) +
                        (top.item->objects == 1 ? " object" : " objects")
                  : "");
     if (top.is_shared) text += " Something else refers to most of that too.";
@@ -117,8 +117,8 @@ class MemoryWording {
     const bool is_flat = report_.full_collections > 1 || (process_.has_levelled_off && !process_.whole_rise);
     return {
         text + (is_flat ? " The heap did not grow meanwhile." : " One graph cannot show whether that grows."),
-        "If that is more than it should need: " + next +
-            " To see whether it grows, compare with a later graph."};
+        "Compare with a later graph to see whether it is a leak. " +
+            (top.is_event || top.is_queue ? next : "If so, p" + next.substr(1))};
   }
 
   [[nodiscard]] WordedMemoryFinding heap_growth() const {
@@ -272,11 +272,8 @@ class MemoryWording {
   [[nodiscard]] WordedMemoryFinding limit() const {
     std::string text = fmt::format("The collector is fighting {}: the live heap is {}, and {}.",
                                    limit_in_words(), format_bytes(live_heap_of(report_)), collector_load());
-    if (report_.profile && !report_.profile->in_use.empty()) {
-      const BytesRow& row = report_.profile->in_use.front();
-      text +=
-          fmt::format(" {} allocated {} of what is alive.", place(stacks_, row.blamed), percent(row.share));
-    }
+    if (has_code())
+      text += fmt::format(" {} allocated {} of what is alive.", code(), percent(finding_.share));
     return {text, fmt::format("Raise {} to well above the live heap, or keep less.{}",
                               report_.runtime->heap_limit_setting,
                               report_.runtime->has_heap_graph
@@ -346,8 +343,8 @@ class MemoryWording {
           "Check that the earlier graph was given first. If the process grows all the same: " +
               command("--duration 1m")};
     }
-    std::string text =
-        fmt::format("Nothing grew in {}", format_duration(std::max(report_.recorded, process_.span)));
+    std::string text = fmt::format("Nothing {}grew in {}", process_.whole_rise ? "but garbage " : "",
+                                   format_duration(std::max(report_.recorded, process_.span)));
     if (report_.process)
       text += fmt::format(": {} {}", process_.is_rss ? "the RSS is" : "the runtime holds",
                           format_bytes(process_.bytes));
@@ -355,6 +352,8 @@ class MemoryWording {
              : report_.process                  ? ". Native memory is not seen."
                                                 : " on the heap. Memory outside it is not seen.") +
             largest_part();
+    if (report_.holders)
+      text += fmt::format(" Only {} of the heap is alive.", format_bytes(report_.holders->bytes));
     if (has_code()) text += " " + allocator() + " That is freed again, so it is no leak.";
     return {text, "For a slow leak or a rare spike, watch for longer: " + command("--duration 10m")};
   }
@@ -384,7 +383,7 @@ class MemoryWording {
                             report_.collections == 0 ? "No collection"
                                                      : "Only " + counted(report_.collections, "collection")) +
                 largest_part(),
-            rose.empty() && report_.runtime->has_heap_graph ? longer : find_holder()};
+            find_holder()};
       case Gap::no_full_collection:
         return {
             "The heap rose, but no full collection ran and the process has been larger before, so this may "
