@@ -23,6 +23,7 @@ class EvidenceWriter {
     objects("readings", evidence.readings, [this](const ProcessReading& reading) {
       text("time", format_rfc3339(reading.time));
       for (const ReadingFigure& figure : kReadingFigures) number(figure.name, reading.*figure.member);
+      if (!reading.growing_file.empty()) text("growing_file", reading.growing_file);
     });
     objects("goroutine_dumps", evidence.dumps, [this](const GoroutineDump& dump) {
       text("time", format_rfc3339(dump.time));
@@ -87,6 +88,7 @@ ProcessReading reading_in(const JsonFields& fields) {
     if (fields.has(figure.name) && !fields.has_number(figure.name)) throw Error("it is damaged", "");
     reading.*figure.member = fields.number(figure.name);
   }
+  reading.growing_file = fields.text("growing_file");
   return reading;
 }
 

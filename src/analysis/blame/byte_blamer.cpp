@@ -14,6 +14,7 @@ namespace {
 constexpr double kShareThatStandsOut = 0.4;
 // Before Go 1.23, a heap profile keeps this many frames.
 constexpr std::size_t kFewestFramesKept = 32;
+constexpr std::size_t kMostFramesToHandler = 4;
 
 // The nearest frame outside `frame` that is in another function of the user's.
 StackId user_caller_of(StackId frame, const StackTable& stacks) {
@@ -30,14 +31,23 @@ UserCalls user_calls_in(StackId stack, const StackTable& stacks, const RuntimeTr
   const std::vector<StackId> all = stacks.outermost_first(stack);
   UserCalls calls;
   UserCalls::Entry next_entry = runtime.job_callers.empty() && all.size() < kFewestFramesKept ? job : unknown;
+  std::size_t frames_since_dispatch = 0;
   for (const StackId frame : all) {
     if (stacks.owner(frame) != Owner::user) {
-      if (starts_with_any(stacks.name(frame), runtime.handler_callers)) next_entry = handler;
+      ++frames_since_dispatch;
+      if (starts_with_any(stacks.name(frame), runtime.handler_callers)) {
+        // What came before is middleware, even if the handler has no frame of the user's.
+        calls = {.dispatch = frame};
+        next_entry = handler;
+        frames_since_dispatch = 0;
+      }
       if (calls.frames.empty() && starts_with_any(stacks.name(frame), runtime.job_callers)) next_entry = job;
       continue;
     }
     if (calls.frames.empty() && stacks.name(frame).ends_with(".ExecuteAsync") && next_entry == unknown)
       next_entry = job;
+    // Further from the dispatch, it is a filter, or a constructor that the container calls.
+    if (next_entry == handler && frames_since_dispatch > kMostFramesToHandler) next_entry = unknown;
     const bool was_middleware = calls.entry == handler && calls.frames.size() == 1 &&
                                 is_named_as_middleware(stacks.name(calls.frames.front()));
     if (was_middleware) next_entry = handler;
@@ -95,8 +105,14 @@ bool ByteBlamer::passes_blame_on(StackId frame, bool is_innermost) const {
 }
 
 StackId ByteBlamer::frame_to_blame(StackId stack) const {
-  const std::vector<StackId> frames = user_calls_in(stack, stacks_, runtime_).frames;
-  if (frames.empty()) return longpole::frame_to_blame(stack, stacks_);
+  const auto [frames, entry, dispatch] = user_calls_in(stack, stacks_, runtime_);
+  if (frames.empty() && dispatch == StackId::none) return longpole::frame_to_blame(stack, stacks_);
+  if (frames.empty()) {
+    StackId best = stack;
+    for (StackId frame = stack; frame != dispatch; frame = stacks_.caller(frame))
+      best = stacks_.owner(frame) > stacks_.owner(best) ? frame : best;
+    return best;
+  }
   std::size_t index = frames.size() - 1;
   while (index > 0 && passes_blame_on(frames[index], index + 1 == frames.size())) --index;
   // The compiler inlines a closure at some times and not at others, which would give one caller two rows.

@@ -19,6 +19,7 @@ struct UserCalls {
 
   std::vector<StackId> frames;
   Entry entry = Entry::unknown;  // What the first frame is.
+  StackId dispatch{};  // If there are no frames, the library's frame that passed the request to its handler.
 };
 
 UserCalls user_calls_in(StackId stack, const StackTable& stacks, const RuntimeTraits& runtime);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "analysis/footprint/memory_series.h"
@@ -31,6 +32,8 @@ struct ProcessMemory {
   std::uint64_t peak = 0;   // Of the RSS, since the process started.
   Nanos span = 0;           // The time that the rates cover.
 
+  std::string growing_file;  // The one that most new mappings are of.
+
   bool has_parts = false;
   bool is_heap_split = false;  // If not, no collection was seen, and all of the heap counts as live.
   std::array<Part, kMemoryPartNames.size()> parts{};
@@ -43,12 +46,15 @@ struct ProcessMemory {
   std::optional<Rise>
       native_rise;  // With the runtime's own. Without an RSS, from the highest that it has been.
   std::optional<Rise> files_rise;
-  bool is_setting_records = true;  // It had not been clearly larger before.
-  bool has_levelled_off = false;   // It hardly rose in the last third of the time.
+  bool is_setting_records = true;          // It had not been clearly larger before.
+  std::optional<double> late_bytes_per_s;  // In the last third of the time, if there are enough readings.
 
   // Without an RSS, nothing is known of the last two.
   [[nodiscard]] std::size_t known_parts() const {
     return !has_parts ? 0 : is_rss ? parts.size() : index_of(MemoryPart::native);
+  }
+  [[nodiscard]] bool is_slower_of_late_than(double rate) const {
+    return late_bytes_per_s && *late_bytes_per_s < rate / 3;
   }
   [[nodiscard]] const Part& part(MemoryPart which) const { return parts.at(index_of(which)); }
 };

@@ -75,6 +75,10 @@ class FindingChooser {
 
   [[nodiscard]] MemoryFinding finalizers() const {
     MemoryFinding finding = at(Basis::finalizers, report_.counts.finalizer);
+    // The finalizer itself should not wait, wherever under it the wait is.
+    if (const UserCalls calls = user_calls_in(finding.stack, stacks_, *report_.runtime);
+        !calls.frames.empty())
+      finding.blamed = calls.frames.front();
     if (const auto growth = heap_growth()) finding.rise = growth->rise;
     return finding;
   }
@@ -176,9 +180,8 @@ class FindingChooser {
     // rise.
     if (sizes.empty() || sizes.back().time - sizes.front().time < report_.trend_span / 3) return std::nullopt;
     const bool have_stopped = report_.until - sizes.back().time > report_.trend_span / 3;
-    return have_stopped && process_.has_levelled_off
-               ? std::nullopt
-               : steady_rise(sizes, least_growth_of(sizes.front().size));
+    const std::optional<Rise> rise = steady_rise(sizes, least_growth_of(sizes.front().size));
+    return rise && have_stopped && process_.is_slower_of_late_than(rise->per_second()) ? std::nullopt : rise;
   }
 
   [[nodiscard]] std::optional<MemoryFinding> heap_growth() const {
@@ -204,7 +207,8 @@ class FindingChooser {
   // The top allocator is seldom the one whose objects stay, unless all the others allocate too little.
   [[nodiscard]] MemoryFinding keeper_of(const Rise& rise) const {
     if (!report_.retained.empty()) return blaming(Basis::heap_growth, report_.retained.front());
-    if (report_.allocations.empty() || report_.allocation_samples < kFewestSamples)
+    if (report_.allocations.empty() || report_.allocation_samples < kFewestSamples ||
+        stacks_.owner(report_.allocations.front().blamed) != Owner::user)
       return {Basis::heap_growth};
     const double others = static_cast<double>(
         report_.allocated_bytes - std::min(report_.allocated_bytes, report_.allocations.front().bytes));
@@ -219,8 +223,8 @@ class FindingChooser {
     finding.rise = rise_after(report_.heap);
     if (finding.rise) return finding;
     const Rise net{report_.heap_growth_bytes_per_s * in_seconds(profile.window), profile.window};
-    const bool has_shape =
-        report_.heap.size() > kFewestCollections || report_.jump || process_.has_levelled_off;
+    const bool has_shape = report_.heap.size() > kFewestCollections || report_.jump ||
+                           process_.is_slower_of_late_than(net.per_second());
     if (has_shape || net.size < least_growth_of(static_cast<double>(profile.in_use_bytes) - net.size))
       return std::nullopt;
     finding.rise = net;
@@ -284,7 +288,9 @@ class FindingChooser {
     const double least = least_growth_of(static_cast<double>(process_.bytes));
     const bool is_flat =
         process_.is_rss && !process_.whole_rise &&
-        (process_.has_levelled_off || process_.bytes_per_s * in_seconds(process_.span) < least);
+        std::min(process_.bytes_per_s, process_.late_bytes_per_s.value_or(process_.bytes_per_s)) *
+                in_seconds(process_.span) <
+            least;
     if (!has_collections && !has_small_live_heap() && !(is_flat && has_allocated_little(least)))
       return Gap::few_collections;
     if (std::max(report_.recorded, process_.span) < kShortestToBeSteady) return Gap::too_short;

@@ -63,9 +63,7 @@ std::optional<Rise> rise_throughout(std::span<const SizeAt> series, double least
   };
   const auto [first, middle, last] = std::tuple(gain_in(0), gain_in(1), gain_in(2));
   const double rise = first + middle + last;
-  // Attaching to a process takes some memory at once, so the middle third may stand in for the first.
-  const bool goes_on = last >= kLeastOfFirstThird * first ||
-                       (last >= 2 * kLeastOfFirstThird * middle && 1.5 * (middle + last) >= least);
+  const bool goes_on = last >= kLeastOfFirstThird * first;
   if (rise < kShareMeasured * least || std::min({first, middle, last}) < kLeastInAThird * rise || !goes_on ||
       has_come_to_rest(floor, rise))
     return std::nullopt;

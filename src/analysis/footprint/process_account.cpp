@@ -47,8 +47,7 @@ class ProcessAccount {
     process.whole_rise = steady_rise(whole, least_growth_of(whole.front().size));
     const auto last_third =
         std::ranges::lower_bound(whole, whole.back().time - process.span / 3, {}, &SizeAt::time);
-    process.has_levelled_off =
-        whole.end() - last_third > 2 && whole.back().size - last_third->size < least_growth_of(0) / 4;
+    if (whole.end() - last_third > 2) process.late_bytes_per_s = slope_of({last_third, whole.end()});
     note_levels(process);
     split_into_parts(process);
     note_spike(whole);
@@ -85,6 +84,7 @@ class ProcessAccount {
     for (const ProcessReading& reading : readings_) {
       highest_seen = std::max(highest_seen, reading.rss());
       process.peak = std::max(process.peak, reading.peak_rss);
+      if (!reading.growing_file.empty()) process.growing_file = reading.growing_file;
       if (reading.rss() > 0) process.limit = reading.limit;
       if (counts.heap_limit == 0) counts.heap_limit = reading.heap_limit;
       counts.heap_percent = std::max(counts.heap_percent, reading.heap_percent);

@@ -54,6 +54,17 @@ std::vector<Mapping> parse_mappings(std::string_view maps) {
   return mappings;
 }
 
+std::map<std::string, std::uint64_t> mapped_files_in(std::string_view maps) {
+  std::map<std::string, std::uint64_t> files;
+  for (const auto each : std::views::split(maps, '\n')) {
+    const std::string_view line(each.begin(), each.end());
+    if (const std::size_t slash = line.rfind('/');
+        slash != std::string_view::npos && line.find(" ---") == std::string_view::npos)
+      files[std::string(line.substr(slash + 1))] += mapping_in(line).size();
+  }
+  return files;
+}
+
 std::uint64_t resident_stack_bytes(const Process& process, std::span<const Mapping> mappings) {
   const FileDescriptor pagemap(::open(process.path("pagemap").c_str(), O_RDONLY | O_CLOEXEC));
   const auto page = static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));

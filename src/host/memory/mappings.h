@@ -3,7 +3,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -23,6 +25,9 @@ struct Mapping {
 
 // `maps` is the text of /proc/PID/maps.
 std::vector<Mapping> parse_mappings(std::string_view maps);
+
+// The bytes that are mapped of each file, by its name without its folder.
+std::map<std::string, std::uint64_t> mapped_files_in(std::string_view maps);
 
 // The resident bytes of the threads' stacks, which are known by the guard page below each.
 std::uint64_t resident_stack_bytes(const Process& process, std::span<const Mapping> mappings);

@@ -11,6 +11,7 @@ constexpr Nanos kKernelPeriod = 100 * kMillisecond;
 // A reading of the gauge is followed by a rest of at least this many times its length.
 constexpr Nanos kRestsPerReading = 50;
 constexpr Nanos kRestsInWatchSoFar = 6;
+constexpr std::uint64_t kMappedWorthALook = 8'000'000;
 
 }  // namespace
 
@@ -63,6 +64,10 @@ void MemoryMonitor::read_gauge(const StopFlag& stop) {
   gauge_.read(reading, more.dumps, stop);
   // The kernel is asked again, since the two sets of figures are subtracted from each other.
   if (resident_) resident_->read(reading);
+  // The mappings are listed once at first, and again only when their pages have grown.
+  if (resident_ && (first_mapped_ == 0 || reading.files + reading.shared > first_mapped_ + kMappedWorthALook))
+    reading.growing_file = resident_->find_growing_file();
+  if (first_mapped_ == 0) first_mapped_ = reading.files + reading.shared;
   reading.time = wall_now();
   runtime_bytes_ = reading.runtime_bytes();
   if (reading.heap == 0 || (resident_ && reading.rss() == 0)) more.readings.clear();

@@ -60,6 +60,7 @@ class MemoryMonitor {
   std::optional<ResidentMemory> resident_;
   MemoryGauge gauge_;
   std::mutex gauge_mutex_;
+  std::uint64_t first_mapped_ = 0;
   Guarded<ProcessEvidence> all_;
   Guarded<ProcessEvidence> new_;
   std::atomic<std::uint64_t> rss_ = 0;

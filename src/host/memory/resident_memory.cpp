@@ -8,12 +8,15 @@
 
 #include "host/cgroup.h"
 #include "host/counter_file.h"
+#include "host/memory/mappings.h"
 
 namespace longpole {
 namespace {
 
 // Version 1 spells "no limit" as a number near 2^63.
 constexpr std::uint64_t kLargestLimit = std::uint64_t{1} << 60;
+
+constexpr std::uint64_t kLeastMappingGrowth = 8'000'000;
 
 std::uint64_t figure_after(const std::string& text, std::string_view label) {
   const std::size_t at = text.find(label);
@@ -62,6 +65,20 @@ void ResidentMemory::read(ProcessReading& reading) const {
   reading.peak_rss = bytes_of("\nVmHWM:");
   reading.threads = figure_after(status, "\nThreads:");
   reading.age = age_of(process_);
+}
+
+std::string ResidentMemory::find_growing_file() {
+  const std::map<std::string, std::uint64_t> files = mapped_files_in(process_.read("maps"));
+  if (first_files_.empty()) first_files_ = files;
+  std::string growing;
+  std::uint64_t most = kLeastMappingGrowth;
+  for (const auto& [name, bytes] : files) {
+    const auto first = first_files_.find(name);
+    const std::uint64_t gain = bytes - std::min(bytes, first == first_files_.end() ? 0 : first->second);
+    if (gain > most) growing = name;
+    most = std::max(most, gain);
+  }
+  return growing;
 }
 
 std::uint64_t ResidentMemory::limit() const {

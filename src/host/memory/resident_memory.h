@@ -3,6 +3,9 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "host/process.h"
@@ -19,6 +22,8 @@ class ResidentMemory {
 
   // Fills in the kernel's figures. They stay zero once the process has gone.
   void read(ProcessReading& reading) const;
+  // The file whose mappings have grown the most since the first call, if by much. Otherwise empty.
+  std::string find_growing_file();
   // The lowest limit among its cgroups. Zero if there is none.
   [[nodiscard]] std::uint64_t limit() const;
   // How much more it can take before its container or the machine runs out.
@@ -27,6 +32,7 @@ class ResidentMemory {
  private:
   Process process_;
   std::vector<std::filesystem::path> cgroups_;
+  std::map<std::string, std::uint64_t> first_files_;
 };
 
 }  // namespace longpole

@@ -42,6 +42,8 @@ struct ProcessReading {
   std::uint64_t allocated = 0;
   std::uint64_t collector_ppm = 0;  // The collector's share of the CPUs, in millionths.
 
+  std::string growing_file;  // The name, without its folder, of a file that is mapped far more than at first.
+
   [[nodiscard]] std::uint64_t rss() const { return anonymous + files + shared; }
   [[nodiscard]] std::uint64_t runtime_bytes() const { return heap + stacks + overhead; }
 };

@@ -114,11 +114,9 @@ class MemoryWording {
               next};
     if (finding_.rise)
       return {text + fmt::format(" The heap grows by {}.", per_second(rate())) + forecast(), next};
-    const bool is_flat = report_.full_collections > 1 || (process_.has_levelled_off && !process_.whole_rise);
-    return {
-        text + (is_flat ? " The heap did not grow meanwhile." : " One graph cannot show whether that grows."),
-        "Compare with a later graph to see whether it is a leak. " +
-            (top.is_event || top.is_queue ? next : "If so, p" + next.substr(1))};
+    return {text + " One graph cannot show whether that grows.",
+            "Compare with a later graph to see whether it is a leak. " +
+                (top.is_event || top.is_queue ? next : "If so, p" + next.substr(1))};
   }
 
   [[nodiscard]] WordedMemoryFinding heap_growth() const {
@@ -145,7 +143,8 @@ class MemoryWording {
     const bool is_enough = has_code() && !report_.runtime->has_heap_graph;
     return {text + forecast(),
             is_enough ? fmt::format("Find where the objects from {} are kept, such as a map, a slice or a "
-                                    "channel, and bound it or remove them when they are done with.",
+                                    "channel, and bound it or remove them when they are done with. A small "
+                                    "slice or substring keeps all of its array.",
                                     function())
                       : find_holder()};
   }
@@ -201,10 +200,13 @@ class MemoryWording {
                   command("--type wall", "profile")};
     }
     if (is_rise(process_.files_rise)) {
-      return {
-          fmt::format("Mapped files and shared memory grow by {}.", grows(MemoryPart::files)) + forecast(),
-          "The kernel can drop a file's pages, but not shared memory's. Look for mappings that are never "
-          "closed; pmap -x lists them."};
+      const std::string mostly = process_.growing_file.empty() ? ""
+                                                               : " Most of the new mappings are of " +
+                                                                     printable(process_.growing_file) + ".";
+      return {fmt::format("Mapped files and shared memory grow by {}.", grows(MemoryPart::files)) + mostly +
+                  forecast(),
+              "Look for mappings that are never closed; pmap -x lists them. The kernel can drop a file's "
+              "pages when memory is short, but not shared memory's."};
     }
     if (!process_.is_rss) {
       return {fmt::format("The highest RSS of the process grows by {} beyond what its runtime holds, to {}.",
@@ -233,6 +235,9 @@ class MemoryWording {
   [[nodiscard]] WordedMemoryFinding finalizers() const {
     std::string text = has_code() ? fmt::format("The finalizer {} is stuck or too slow", code())
                                   : "A finalizer is stuck or too slow";
+    if (const StackId inner = frame_to_blame(finding_.stack, stacks_);
+        has_code() && stacks_.function(inner) != stacks_.function(finding_.blamed))
+      text += " in " + place(stacks_, inner);
     text += ", so objects that have a finalizer are not freed.";
     if (counts_.finalizers_waiting > 0)
       text += fmt::format(" At least {} wait.", with_commas(counts_.finalizers_waiting));

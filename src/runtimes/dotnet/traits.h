@@ -18,6 +18,7 @@ inline constexpr std::array kProfileTypes{ProfileType::cpu, ProfileType::wall, P
 
 inline constexpr auto kHandlerCallers = std::to_array<std::string_view>(
     {"Microsoft.AspNetCore.Mvc.Infrastructure.ActionMethodExecutor",
+     "Microsoft.AspNetCore.Mvc.Infrastructure.ControllerActionInvoker.InvokeActionMethodAsync",
      "Microsoft.AspNetCore.Routing.EndpointMiddleware", "Microsoft.AspNetCore.Http.RequestDelegateFactory",
      "Grpc.AspNetCore.Server.Internal.CallHandlers"});
 inline constexpr auto kJobCallers = std::to_array<std::string_view>(

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "output/json/watch_json.h"
+#include "recording/process_json.h"
 #include "runtimes/dotnet/traits.h"
 #include "support/dotnet_script.h"
 #include "support/files.h"
@@ -23,7 +24,7 @@ std::string watch_log(int first_minute, int last_minute) {
         {caller, stacks.intern_function("System.String.Concat", "", Owner::standard_library)});
   };
   std::string log;
-  WatchJson lines(stacks, true, [&](const std::string& line) { log += line; });
+  WatchJson lines(stacks, process_evidence_json, [&](const std::string& line) { log += line; });
   lines.begin(dotnet::kTraits, parse_rfc3339("2026-01-31T03:00:00Z"));
   for (int minute = first_minute; minute <= last_minute; ++minute) {
     const Nanos time = kSecond * 60 * minute + 123;

@@ -108,7 +108,7 @@ TEST(MemoryPolicy, SamplesInBurstsAndLeavesTheCodeSessionToTheLast) {
   StackTable stacks;
   NoMemorySink sink;
   const MemoryOrigin origin =
-      watch_process_memory(fake, kTenSeconds, "", {}, stacks, {sink}, {kNeverStop, warnings});
+      watch_process_memory(fake, kTenSeconds, "", {}, stacks, {sink}, std::nullopt, {kNeverStop, warnings});
   EXPECT_THAT(origin.name, HasSubstr(".NET 10.0.0"));
   EXPECT_THAT(fake.started, Contains("allocations"));
   EXPECT_THAT(fake.started, Contains("rundown").Times(1));

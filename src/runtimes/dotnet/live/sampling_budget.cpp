@@ -42,7 +42,9 @@ SamplingBudget::Burst SamplingBudget::start(Nanos now) {
     const Nanos allowance = std::clamp(income + credit_ / 2, 2 * income / 3, income + income / 4) - overhead_;
     const double affordable =
         static_cast<double>(allowance) / static_cast<double>(cycle) / std::max(cost_rate_, 1e-6);
-    const double duty = std::clamp(affordable, 1e-4, is_in_debt ? 0.02 : 0.8);
+    // An early burst is paid for in advance, so it is kept short.
+    const double duty =
+        std::clamp(now < next_start_ ? affordable / 2 : affordable, 1e-4, is_in_debt ? 0.02 : 0.8);
     burst_ = {std::max(scaled(cycle, duty), kShortestBurst), 1 / duty};
   }
   started_at_ = now;

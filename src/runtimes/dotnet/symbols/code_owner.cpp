@@ -12,9 +12,10 @@ namespace {
 
 using namespace std::string_view_literals;
 
-// Glue that the runtime generates or calls into to allocate.
+// Glue that the runtime or its service container generates, or that it calls into to allocate.
 constexpr std::array kRuntimePrefixes{"IL_STUB_"sv,
                                       "InvokeStub_"sv,
+                                      "ResolveService"sv,
                                       "Interop."sv,
                                       "Internal."sv,
                                       "System.Runtime.CompilerServices."sv,
@@ -36,8 +37,7 @@ constexpr std::array kDependencyPrefixes{
     "ProtoBuf."sv,     "Quartz."sv,      "RabbitMQ."sv,       "RestSharp."sv,
     "Serilog."sv,      "SixLabors."sv,   "StackExchange."sv,  "Swashbuckle."sv,
     "YamlDotNet."sv,   "Yarp."sv,        "Flurl."sv,          "LinqToDB."sv,
-    "Marten."sv,       "NATS."sv,        "Pomelo."sv,         "Refit."sv,
-    "ResolveService"sv};
+    "Marten."sv,       "NATS."sv,        "Pomelo."sv,         "Refit."sv};
 
 }  // namespace
 

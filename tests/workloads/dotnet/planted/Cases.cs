@@ -9,6 +9,7 @@ static class Cases
         ["shuffled"] = Mix.StepShuffled,
         ["rhythm"] = Mix.StepInRhythm,
         ["deep"] = () => Mix.StepFromDepth(60),
+        ["takeover"] = Takeover.Step,
         ["skew"] = Skew.Step,
         ["large"] = Large.Step,
         ["async"] = Awaiting.Step,

@@ -75,6 +75,22 @@ static class Mix
     }
 }
 
+// In the second phase, one new site has all of the bytes.
+static class Takeover
+{
+    public static void Step()
+    {
+        if (Program.SecondPhase) Import();
+        else Mix.Step();
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Import()
+    {
+        for (int i = 0; i < 32; i++) Garbage.Last = new char[1000];
+    }
+}
+
 // A buffer with 90% of the bytes, then small objects. Trigger stacks blame the small ones.
 static class Skew
 {
