@@ -9,7 +9,7 @@ shrink=${LONGPOLE_SHRINK:-build/fuzz/shrink_nettrace}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 seeds=$scratch/seeds
-mkdir -p "$seeds"/{go,legacy-go,nettrace,pprof,heap-text,watch-log,ipc,pdb}
+mkdir -p "$seeds"/{go,legacy-go,nettrace,pprof,heap-text,goroutine-text,gcdump,heap-walk,watch-log,ipc,pdb}
 
 # start COMMAND... sets pid, and greeting to its first line. It ends when its input closes.
 start() {
@@ -41,6 +41,7 @@ for version in 1.21 1.22 1.26; do
 		wait "$profiler" $!
 		for page in heap goroutine; do fetch "$pages/$page" | gunzip >"$seeds/pprof/$page-$version"; done
 		fetch "$pages/heap?gc=1&debug=1" >"$seeds/heap-text/$version"
+		for debug in 1 2; do fetch "$pages/goroutine?debug=$debug" >"$seeds/goroutine-text/$version-$debug"; done
 		if [[ $version$tasks == 1.26true ]]; then
 			visit "$(field url)" 40 &
 			"$longpole" watch "$pages" --duration 4s --log "$seeds/watch-log/go" >/dev/null
@@ -73,6 +74,9 @@ for command in 4 177; do
 		nc -N -U "${TMPDIR:-/tmp}"/dotnet-diagnostic-"$pid"-*-socket >"$seeds/ipc/$command"
 done
 stop
+
+# A real heap is too large for a fuzzer, so these are the small ones that the tests write.
+LONGPOLE_FUZZ_SEEDS=$seeds build/unit_tests --gtest_filter='Holders.*' --gtest_brief=1 >&2
 
 cp tests/runtimes/dotnet/pdb/sample.{pdb,dll} build/dotnet/{web/web,planted/planted}.pdb "$seeds/pdb"
 

@@ -9,7 +9,7 @@ cd "$(dirname "$0")/.."
 
 seconds=${1:-1800}
 targets=("${@:2}")
-if ((${#targets[@]} == 0)); then targets=(go legacy-go nettrace pprof heap-text watch-log ipc pdb); fi
+if ((${#targets[@]} == 0)); then targets=(go legacy-go nettrace pprof heap-text goroutine-text gcdump heap-walk watch-log ipc pdb); fi
 
 scripts/configure.sh build/fuzz -DLONGPOLE_TESTS=ON -DLONGPOLE_FUZZ=ON "-DCMAKE_CXX_COMPILER=$(scripts/toolchain.sh clang)"
 cmake --build build/fuzz --parallel "${JOBS:-$(nproc)}" --target fuzz shrink_nettrace

@@ -6,12 +6,12 @@ set -euo pipefail
 name=${1:-}
 tools=${LONGPOLE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/longpole-dev/tools}
 
-# This one is a .dll from NuGet, for dotnet-8 to run.
-if [[ $name == dotnet-trace ]]; then
-	find_dll() { find "$tools/$name" -name dotnet-trace.dll 2>/dev/null | grep -m 1 .; }
+# These are each a .dll from NuGet, for dotnet-8 to run.
+if [[ $name == dotnet-trace || $name == dotnet-gcdump ]]; then
+	find_dll() { find "$tools/$name" -name "$name.dll" 2>/dev/null | grep -m 1 .; }
 	find_dll && exit
 	DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_GENERATE_ASPNET_CERTIFICATE=false \
-		"$("$0" dotnet-8)" tool install dotnet-trace --tool-path "$tools/$name" >&2
+		"$("$0" dotnet-8)" tool install "$name" --tool-path "$tools/$name" >&2
 	find_dll
 	exit
 fi
@@ -39,7 +39,7 @@ dotnet-8) program=dotnet folder=lib/dotnet package='dotnet-sdk=8 dotnet-aspnetco
 dotnet-10) program=dotnet folder=lib/dotnet package=dotnet-aspnetcore=10 ask=--list-runtimes version='Microsoft.AspNetCore.App 10.*' ;;
 powershell) program=pwsh package=powershell ask=--version version='PowerShell 7.*' ;;
 *)
-	echo "usage: $0 clang|clang-tidy|go-1.21|go-1.22|go-1.26|caddy|traefik|kubernetes|dotnet-{6..11}|dotnet-trace|powershell" >&2
+	echo "usage: $0 clang|clang-tidy|go-1.21|go-1.22|go-1.26|caddy|traefik|kubernetes|dotnet-{6..11}|dotnet-trace|dotnet-gcdump|powershell" >&2
 	exit 2
 	;;
 esac

@@ -84,7 +84,29 @@ interface TriggerRow {
   pause_ns: number;
 }
 
+interface ProcessMemory {
+  rss_bytes?: number;
+  runtime_bytes?: number;
+  limit_bytes?: number;
+  parts: { name: string; bytes: number; growth_bytes_per_s: number }[];
+}
+
+interface HolderRow {
+  name: string;
+  bytes: number;
+  share: number;
+  objects: number;
+  growth_bytes?: number;
+  types: string[];
+  path: string[];
+}
+
 interface MemoryReport {
+  finding: { basis: string; text: string; next: string };
+  process?: ProcessMemory;
+  goroutines?: { count: number; gained: number; wait_on: string; created_by: string }[];
+  holders?: HolderRow[];
+  heap_graph?: { bytes: number; partial: boolean };
   start?: string;
   since_ns: number;
   duration_ns: number;
@@ -237,6 +259,11 @@ interface Memory {
   retained: Site[];
   jump_suspects: Site[];
   in_use?: Site[];
+  goroutines: Site[];
+  /** The user's frames of the finding's stack, on one line. */
+  calls: string;
+  /** For each of the process's parts. */
+  part_words: string[];
   rows_left_out: number;
   followed_objects: boolean;
   is_growing: boolean;

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/json_fields.h"
 
 namespace longpole {
 namespace {

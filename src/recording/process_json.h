@@ -3,10 +3,11 @@
 
 #include <string>
 
-#include "formats/json_fields.h"
 #include "model/footprint/process_evidence.h"
 
 namespace longpole {
+
+class JsonFields;
 
 // The key under which those files have it.
 inline constexpr const char* kProcessEvidenceKey = "process_evidence";

@@ -49,8 +49,7 @@ TEST(ForeignFile, ThatWeWroteLeadsToItsSource) {
 
 TEST(ForeignFile, FromADebugPageOfGoLeadsToItsOtherForm) {
   const TempFolder folder;
-  for (const char* text :
-       {"goroutine profile: total 4\n", "--- mutex:\n", "goroutine 7 [running]:\nmain.f()\n"})
+  for (const char* text : {"threadcreate profile: total 4\n", "--- mutex:\n"})
     expect_named(folder.add("page", text), "a Go profile as text", "without ?debug=");
 }
 

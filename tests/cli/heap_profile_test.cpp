@@ -3,6 +3,7 @@
 #include <array>
 #include <random>
 
+#include "base/text.h"
 #include "formats/pprof/reader.h"
 #include "formats/pprof/writer.h"
 #include "recording/profiles/heap_profiles.h"
@@ -143,6 +144,13 @@ TEST_F(PprofCorpus, InfoEqualsTheReference) {
 
 TEST_F(PprofCorpus, MemoryAccountsForEveryByteOfAHeapProfileAndRefusesOtherKinds) {
   for_each_file("pprof", [](const std::string& path, const JsonValue& figures) {
+    if (contains(figures["default_sample_type"].GetString(), "goroutine")) {
+      std::int64_t listed = 0;
+      const auto answer = memory_of({path});
+      for (const auto& row : answer["goroutines"].GetArray()) listed += row["count"].GetInt64();
+      EXPECT_EQ(listed, figures["totals"][0].GetInt64() - 1);  // One only writes the profile.
+      return;
+    }
     if (figures["sample_types"].Size() != 4) {
       EXPECT_THAT(run_longpole({"memory", path}).err, HasSubstr(figures["default_sample_type"].GetString()));
       return;

@@ -17,6 +17,7 @@
 #include "base/file_descriptor.h"
 #include "cli/command_line.h"
 #include "formats/file_format.h"
+#include "formats/pprof/goroutine_text.h"
 #include "formats/pprof/heap_text.h"
 #include "runtimes/dotnet/live/sessions/diagnostics_ipc.h"
 #include "runtimes/dotnet/symbols/embedded_pdb.h"
@@ -66,19 +67,26 @@ const std::map<std::string, FileTarget>& file_targets() {
                                                      {"export", "--format", "speedscope"},
                                                      {"diff", kInput},
                                                      {"report", "-o", kOutput}};
-  static const std::map<std::string, FileTarget> targets{{"go", {Format::trace, "go", for_traces}},
-                                                         {"legacy-go", {Format::trace, "go", for_traces}},
-                                                         {"nettrace", {Format::trace, "dotnet", for_traces}},
-                                                         {"pprof", {Format::pprof, "", for_profiles}},
-                                                         {"heap-text", {Format::pprof, "", for_profiles}},
-                                                         {"watch-log",
-                                                          {Format::watch_log,
-                                                           "",
-                                                           {{"memory"},
-                                                            {"memory", "--json"},
-                                                            {"memory", "--since", "1s"},
-                                                            {"profile", "--type", "gc-triggers"},
-                                                            {"report", "-o", kOutput}}}}};
+  static const std::map<std::string, FileTarget> targets{
+      {"go", {Format::trace, "go", for_traces}},
+      {"legacy-go", {Format::trace, "go", for_traces}},
+      {"nettrace", {Format::trace, "dotnet", for_traces}},
+      {"pprof", {Format::pprof, "", for_profiles}},
+      {"heap-text", {Format::pprof, "", for_profiles}},
+      {"goroutine-text", {Format::pprof, "", for_profiles}},
+      {"gcdump",
+       {Format::heap_graph,
+        "dotnet",
+        {{"memory", "--all"}, {"memory", "--json", kInput}, {"report", "-o", kOutput}}}},
+      {"heap-walk", {Format::trace, "dotnet", {{"memory", "--holders", "--all"}, {"memory", "--json"}}}},
+      {"watch-log",
+       {Format::watch_log,
+        "",
+        {{"memory"},
+         {"memory", "--json"},
+         {"memory", "--since", "1s"},
+         {"profile", "--type", "gc-triggers"},
+         {"report", "-o", kOutput}}}}};
   return targets;
 }
 
@@ -154,6 +162,9 @@ bool fuzz(const std::string& name, Bytes input) {
       go_trace::is_legacy(input) != (name == "legacy-go"))
     return false;
   if (pprof::is_heap_text(as_text(input)) != (name == "heap-text")) return false;
+  if (target.format == Format::pprof && name != "heap-text" &&
+      pprof::is_goroutine_text(as_text(input)) != (name == "goroutine-text"))
+    return false;
   // By its size, so that every byte is the file's and a finding is a plain file.
   run_command(target.commands[input.size() % target.commands.size()], input);
   return true;

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import {
@@ -38,7 +39,8 @@ function logOfAnImport() {
 test("a recording of memory opens on who keeps it, with the figures of --json", async (t) => {
   const page = await openPage(t, GALLERY);
   const memory = longpoleJson("memory", GALLERY, "--leaks");
-  assertHas(await textOf(page, ".finding"), `still held was allocated by ${memory.retained[0].function}`);
+  assert.equal(await textOf(page, ".finding"), memory.finding.text);
+  assertHas(memory.finding.text, memory.retained[0].function);
   await follow(page, page.getByRole("link", { name: "Allocators and their stacks" }));
   const figures = await figuresOf(page);
   assertShows(figures.Allocated, memory.allocated_bytes);
@@ -138,8 +140,7 @@ test("beside a spike in hours of steady allocation, the culprit is who ran durin
   });
   const log = writeWatchLog("steady.log", lines.flat());
   const page = await openPage(t, log);
-  assert.deepEqual(await page.locator(".finding .blame").allTextContents(), ["App.Import.ReadAll"]);
-  assertHas(await textOf(page, ".finding"), "During the jump, 900 MB more than usual was allocated by");
+  assert.match(await textOf(page, ".finding"), /Memory jumped by 900 MB .* allocated by App.Import.ReadAll/);
   assert.match(
     await copiedMarkdown(page),
     /Who ran during the jump.*900 MB \(100%\): `App.Import.ReadAll`.*Allocators/s,
@@ -191,4 +192,16 @@ test("a view without data keeps the names of providers folded away", async (t) =
   assert.doesNotMatch(await textOf(page), /Microsoft|EventSource|0x/);
   await page.getByText("With dotnet-trace instead").click();
   assertHas(await textOf(page), "dotnet-trace collect -p PID");
+});
+
+test("a dump of goroutines opens on where they wait", async (t) => {
+  const dump = join(scratch, "goroutines.txt");
+  const goroutine =
+    "goroutine 9 [chan send]:\nmain.ask<b>()\n\t/app/main.go:41 +0x3e\ncreated by main.best\n\t/app/main.go:30 +0x1a\n\n";
+  writeFileSync(dump, goroutine.repeat(300));
+  const page = await openPage(t, dump);
+  assert.equal(await textOf(page, ".finding"), longpoleJson("memory", dump).finding.text);
+  await visit(page, "#/memory");
+  assertHas(await cardCalled(page, "Goroutines").innerText(), "started by main.best");
+  assertHas(await copiedMarkdown(page), "300 goroutines in `main.ask<b>`");
 });

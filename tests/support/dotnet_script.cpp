@@ -71,6 +71,10 @@ void DotnetScript::sampling_scale(double scale) {
                  .payload = ByteWriter().fixed<double>(scale).bytes()});
 }
 
+void DotnetScript::mark(dotnet::MarkKind kind, const ByteWriter& payload) {
+  writer_.write({.type = types_.intern(dotnet::mark_type(kind)), .ticks = now_, .payload = payload.bytes()});
+}
+
 void DotnetScript::collect(const Stack& stack, const Gc& gc) {
   suspend();
   trigger(stack);
@@ -124,7 +128,8 @@ void DotnetScript::end(U32 number, const Gc& gc) {
   list_generations(gc);
   event(2, ByteWriter().fixed<U32>(number).fixed<U32>(gc.generation));
   ByteWriter stats;
-  add_zeros(stats.fixed<U64>(gc.heap_bytes), 102);
+  add_zeros(stats.fixed<U64>(gc.heap_bytes), 64);
+  add_zeros(stats.fixed<U64>(gc.finalizable), 30);
   event(4, stats);
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/byte_writer.h"
+#include "runtimes/dotnet/wire/marks.h"
 #include "runtimes/dotnet/wire/metadata.h"
 #include "runtimes/dotnet/wire/writer.h"
 #include "support/parsed_json.h"
@@ -30,6 +31,7 @@ class DotnetScript {
     std::uint64_t young_bytes = 0;  // Found in generation 0.
     std::map<std::uint8_t, Range> generations;
     std::vector<Range> survivors;
+    std::uint64_t finalizable = 0;  // Objects that it queues for their finalizers.
   };
 
   DotnetScript();
@@ -45,6 +47,12 @@ class DotnetScript {
   void allocate(const Stack& stack, std::uint64_t bytes, Address address = 0, const std::string& type = "T");
   void sample(const Stack& stack, std::uint64_t object_size);
   void sampling_scale(double scale);
+  void begin_burst() { mark(dotnet::MarkKind::burst_begin, {}); }
+  void end_burst(Nanos length) {
+    mark(dotnet::MarkKind::burst_end, ByteWriter().fixed<Nanos>(length).fixed<bool>(true));
+  }
+  // Any other event of the runtime's.
+  void event(std::uint32_t id, const ByteWriter& payload, const Stack& stack = {}, bool is_rundown = false);
 
   // A whole blocking collection.
   void collect(const Stack& stack, const Gc& gc);
@@ -63,7 +71,7 @@ class DotnetScript {
  private:
   void method(std::uint32_t id, Address start, const std::string& name, bool is_rundown);
   void list_generations(const Gc& gc);
-  void event(std::uint32_t id, const ByteWriter& payload, const Stack& stack = {}, bool is_rundown = false);
+  void mark(dotnet::MarkKind kind, const ByteWriter& payload);
 
   std::string bytes_;
   nettrace::TypeTable types_;

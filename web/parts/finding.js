@@ -22,7 +22,7 @@ function shareClause(cause) {
   return `${formatDuration(cause.excess_ns)} of that (${formatPercent(cause.share)}) is`;
 }
 
-/** @param {Finding} finding */
+/** @param {{text: string, next: string}} finding */
 export function findingParagraphs({ text, next }) {
   return [
     h("p", { class: "finding" }, wholeWords(text)),
@@ -30,7 +30,7 @@ export function findingParagraphs({ text, next }) {
   ];
 }
 
-/** @param {Finding} finding */
+/** @param {{text: string, next: string}} finding */
 export function findingMarkdown({ text, next }) {
   return [`Finding: ${codeSpan(text)}`, `Next: ${codeSpan(next)}`];
 }

@@ -91,7 +91,8 @@ export function leadingList(memory) {
 
 /** @param {Memory} memory */
 export function hasMemoryAnswer(memory) {
-  return leadingList(memory) !== undefined;
+  const { holders, goroutines, process } = memory.report;
+  return Boolean(leadingList(memory) ?? holders ?? goroutines ?? process);
 }
 
 /** Each row expands to show its stack. @param {RankedSite[]} sites */
@@ -138,16 +139,3 @@ export function heapSentence({ report, is_growing: isGrowing, has_many_heaps: ha
 }
 
 export const NOBODY_IN_JUMP = "No code stands out during the jump.";
-
-/** @param {Memory} memory */
-export function jumpFinding(memory) {
-  if (!memory.report.heap_jump) return false;
-  const { claim, sites } = siteLists(memory).jump;
-  if (sites.length === 0) return h("p", { class: "finding" }, NOBODY_IN_JUMP);
-  return h(
-    "p",
-    { class: "finding" },
-    `During the jump, ${sites[0].amount} ${claim} `,
-    siteWords(sites[0].blamed),
-  );
-}

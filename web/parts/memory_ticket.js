@@ -1,6 +1,7 @@
 // What a view of memory shows, as Markdown.
 import { commandLine, data, frameOf, liveTarget } from "../data.js";
 import { formatPercent } from "../format.js";
+import { footprintMarkdown } from "./footprint.js";
 import { codeBlock, codeSpan, isStackShown, stackLines, ticket } from "./markdown.js";
 import { NOBODY_IN_JUMP, heapSentence, siteLists } from "./memory_sites.js";
 
@@ -42,6 +43,7 @@ export function memoryMarkdown(sampled, selection) {
     .filter(({ sites }) => sites.length > 0);
   const paragraphs = [
     "### Memory",
+    ...footprintMarkdown(sampled),
     heapSentence(memory),
     memory.report.heap_jump && jump.sites.length === 0 && NOBODY_IN_JUMP,
     ...memory.replicas.map(codeSpan),

@@ -1,9 +1,16 @@
 // The heap over time, and the code that allocates, keeps, and sets off collections.
 import { addressOf } from "../address.js";
 import { heapChart } from "../charts/heap.js";
-import { data, frameOf, liveTarget, runtime } from "../data.js";
+import { data, liveTarget, runtime } from "../data.js";
 import { h } from "../dom.js";
-import { formatBytes, formatCount, formatDuration, formatPercent } from "../format.js";
+import { formatBytes, formatCount, formatDuration } from "../format.js";
+import {
+  footprintCards,
+  holderRanking,
+  memoryFinding,
+  memoryHeadline,
+  partsTable,
+} from "../parts/footprint.js";
 import { heapCard, jumpSteps, timesOf } from "../parts/heap_card.js";
 import {
   action,
@@ -20,16 +27,8 @@ import {
   warningList,
 } from "../parts/layout.js";
 import { ticket } from "../parts/markdown.js";
-import {
-  SITES_SHOWN,
-  heapSentence,
-  jumpFinding,
-  leadingList,
-  siteLists,
-  siteRanking,
-} from "../parts/memory_sites.js";
+import { SITES_SHOWN, heapSentence, leadingList, siteLists, siteRanking } from "../parts/memory_sites.js";
 import { memoryMarkdown } from "../parts/memory_ticket.js";
-import { siteWords } from "../parts/stack.js";
 
 /** @typedef {import("../parts/memory_sites.js").SiteList} SiteList */
 
@@ -49,12 +48,13 @@ function replicaFindings({ replicas }) {
 function memoryFigures(report) {
   const lifelong = report.profile_window_ns === 0 ? " since it started" : "";
   return figures([
+    report.process?.rss_bytes !== undefined && ["RSS", formatBytes(report.process.rss_bytes)],
     report.in_use_bytes !== undefined && ["In use", formatBytes(report.in_use_bytes)],
     report.allocated_bytes > 0 && [
       `Allocated${report.allocated_is_lower_bound ? " at least" : lifelong}`,
       formatBytes(report.allocated_bytes),
     ],
-    !report.in_use && ["Collections", formatCount(report.collections)],
+    !report.in_use && report.duration_ns > 0 && ["Collections", formatCount(report.collections)],
     report.pause_ns > 0 && ["Paused", formatDuration(report.pause_ns)],
     report.pause_ns > 0 && ["Longest pause", formatDuration(report.longest_pause_ns)],
   ]);
@@ -149,7 +149,12 @@ export function memoryView({ settings }) {
   const { retained, inUse, allocations } = siteLists(sampled);
   const hasHistory = memory.report.heap.length > 0;
   const heap = hasHistory ? heapCard(memory, settings) : undefined;
-  const cards = [
+  // A heap graph or a dump of goroutines has no history and no allocations to ask for.
+  const isOneMoment =
+    memory.report.duration_ns === 0 &&
+    !leadingList(memory) &&
+    Boolean(memory.report.holders ?? memory.report.goroutines);
+  const lists = [
     siteCard(siteLists(memory).jump, false),
     siteCard(retained, inUse.sites.length === 0 && withoutRetainers(sampled)),
     siteCard(inUse, false),
@@ -157,7 +162,10 @@ export function memoryView({ settings }) {
     siteCard(siteLists(memory).triggers, false),
     typeCard(sampled),
     !hasHistory && card("Heap after collections", "", withoutHeap(memory)),
-  ].flatMap((each) => (each instanceof Element ? [each] : []));
+  ];
+  const cards = [...footprintCards(sampled), ...(isOneMoment ? [] : lists)].flatMap((each) =>
+    each instanceof Element ? [each] : [],
+  );
   const isEmpty = (/** @type {Element} */ each) => Number(each.querySelector(".empty") !== null);
   cards.sort((one, other) => isEmpty(one) - isEmpty(other));
   return {
@@ -169,8 +177,8 @@ export function memoryView({ settings }) {
         heading(
           "",
           "Memory",
-          hasHistory && h("p", { class: "finding" }, heapSentence(memory)),
-          jumpFinding(memory),
+          memoryFinding(sampled),
+          hasHistory && h("p", { class: "hint" }, heapSentence(memory)),
         ),
         memoryFigures(memory.report),
       ),
@@ -191,20 +199,27 @@ export function memoryView({ settings }) {
   };
 }
 
-/** @param {MemoryReport} report */
-function memoryTotal({ in_use_bytes: inUse, allocated_bytes: allocated }) {
-  return inUse ? `${formatBytes(inUse)} of the heap is in use` : `${formatBytes(allocated)} was allocated`;
+/** What stands beside the finding if there is no chart to show. @param {Memory} memory @returns {[string, Child]} */
+function leadingEvidence(memory) {
+  const { holders, finding } = memory.report;
+  const parts = partsTable(memory);
+  const list = leadingList(memory);
+  if (holders) return ["Who holds the live heap", holderRanking(holders.slice(0, 4))];
+  if (parts && (!list || ["native", "goroutines"].includes(finding.basis)))
+    return [parts.title, parts.element];
+  return list ? [list.title, siteRanking(list.sites.slice(0, 4))] : ["", ""];
 }
 
 /** The first screen of a source that is about memory. @param {Memory} memory */
 export function memoryLead(memory) {
   const { report } = memory;
-  const { claim, sites, title } = /** @type {SiteList} */ (leadingList(memory));
-  const [{ share, amount, blamed }] = sites;
+  const [title, evidence] = leadingEvidence(memory);
   const jump = jumpSteps(report);
-  const overall = `${formatPercent(share)} (${amount}) ${claim}`;
+
   let chosen = jump;
-  const chart = report.heap.length > 0 && heapChart(report, 250, jump, (range) => (chosen = range)).canvas;
+  const isOfHeap = !["holder", "native", "goroutines"].includes(report.finding.basis);
+  const chart =
+    isOfHeap && report.heap.length > 0 && heapChart(report, 250, jump, (range) => (chosen = range)).canvas;
   const open = () => location.assign(addressOf("memory", "", chosen && timesOf(report, chosen)));
   if (chart) {
     chart.addEventListener("pointerup", open);
@@ -216,12 +231,8 @@ export function memoryLead(memory) {
     h(
       "div",
       {},
-      heading("Memory", heapSentence(memory).replace(/\.$/, "") || memoryTotal(report)),
-      jumpFinding(memory),
-      // The function that leads over hours may have had no part in the jump, so it is only a hint then.
-      report.heap_jump
-        ? h("p", { class: "hint" }, `Over the whole recording, ${overall} ${frameOf(blamed).shortName}.`)
-        : h("p", { class: "finding" }, `${overall} `, siteWords(blamed)),
+      heading("Memory", memoryHeadline(memory)),
+      memoryFinding(memory),
       ...replicaFindings(memory),
       memoryFigures(report),
       toolbar(action(addressOf("memory"), "Allocators and their stacks", true)),
@@ -230,7 +241,7 @@ export function memoryLead(memory) {
       "div",
       {},
       h("h2", {}, chart ? "Heap after collections" : title),
-      chart || siteRanking(sites.slice(0, 4)),
+      chart || evidence,
       chart &&
         h(
           "p",

@@ -16,6 +16,7 @@ import {
 } from "../parts/finding.js";
 import { action, card, clipped, heading, table, toolbar, warningList } from "../parts/layout.js";
 import { chainBlock, codeSpan, ticket } from "../parts/markdown.js";
+import { hasMemoryFault } from "../parts/footprint.js";
 import { hasMemoryAnswer } from "../parts/memory_sites.js";
 import { memoryMarkdown } from "../parts/memory_ticket.js";
 import { callPath, chainSentences, chainWithStacks } from "../parts/stack.js";
@@ -101,7 +102,8 @@ function snapshotAction(snapshot, isPrimary = false) {
   const offender = offenderOf(snapshot);
   if (offender) return action(addressOf("request", offender.id), "See the request", isPrimary);
   return (
-    ["heap", "gc_rate"].includes(snapshot.trigger) && action(addressOf("memory"), "See the heap", isPrimary)
+    ["heap", "gc_rate", "rss"].includes(snapshot.trigger) &&
+    action(addressOf("memory"), "See the heap", isPrimary)
   );
 }
 
@@ -195,7 +197,7 @@ export function summaryView({ settings }) {
   const others = all.filter((each) => each !== worst).slice(0, ENDPOINTS_IN_SUMMARY);
   const ofMemory = [heapProfile, memory].find((each) => each && hasMemoryAnswer(each));
   const snapshot = leadingSnapshot();
-  const isAboutMemory = all.length === 0 || ["heap", "gc_rate"].includes(snapshot?.trigger ?? "");
+  const isAboutMemory = all.length === 0 || ["heap", "gc_rate", "rss"].includes(snapshot?.trigger ?? "");
   const ofProfile =
     all.length === 0 && profiles.length > 0 && (!ofMemory || profiles[0].type === "cpu")
       ? profileLead(profiles[0], settings)
@@ -204,6 +206,7 @@ export function summaryView({ settings }) {
     snapshot && snapshotLead(snapshot, snapshots.length),
     isAboutMemory && ofMemory && memoryLead(ofMemory),
     finding && latencyLead(finding, worst, all.length),
+    !isAboutMemory && ofMemory && hasMemoryFault(ofMemory) && memoryLead(ofMemory),
     ofProfile?.element,
   ].filter(Boolean);
   // Only the first answer keeps its h1, so that the page has one main heading.

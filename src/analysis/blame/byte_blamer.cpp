@@ -10,8 +10,10 @@
 namespace longpole {
 namespace {
 
-// A helper is the answer itself if none of its many callers has this share of its bytes.
+// A helper is the answer itself unless one caller has this share of its bytes. One that is not named as a
+// helper also needs that caller to have this many times an even share.
 constexpr double kShareThatStandsOut = 0.4;
+constexpr double kTimesAnEvenShare = 1.3;
 // Before Go 1.23, a heap profile keeps this many frames.
 constexpr std::size_t kFewestFramesKept = 32;
 constexpr std::size_t kMostFramesToHandler = 4;
@@ -90,9 +92,9 @@ bool ByteBlamer::passes_blame_on(StackId frame, bool is_innermost) const {
   const auto callers = callers_.find(stacks_.function(frame));
   const bool is_shared =
       callers != callers_.end() && callers->second.size() >= (is_innermost ? 2 : kManyCallers);
-  if (!is_shared && !is_named_as_plumbing(stacks_.name(frame)) &&
-      !is_named_as_byte_helper(stacks_.name(frame)))
-    return false;
+  const bool is_named =
+      is_named_as_plumbing(stacks_.name(frame)) || is_named_as_byte_helper(stacks_.name(frame));
+  if (!is_shared && !is_named) return false;
   const auto weights = weight_by_caller_.find(stacks_.function(frame));
   if (weights == weight_by_caller_.end()) return true;
   double all = 0;
@@ -101,7 +103,8 @@ bool ByteBlamer::passes_blame_on(StackId frame, bool is_innermost) const {
     all += weight;
     most = std::max(most, weight);
   }
-  return most >= kShareThatStandsOut * all;
+  const auto weighed = static_cast<double>(std::max<std::size_t>(weights->second.size(), 2));
+  return most >= std::max(kShareThatStandsOut, is_named ? 0 : kTimesAnEvenShare / weighed) * all;
 }
 
 StackId ByteBlamer::frame_to_blame(StackId stack) const {

@@ -73,7 +73,11 @@ void FootprintTally::fill(MemoryReport& report, StackTable& stacks) const {
   Series heap;
   for (const HeapStep& step : report.heap)
     heap.push_back({step.start + step.duration, static_cast<double>(step.most_bytes)});
-  if (const std::optional<HeapJump> spike = find_spike(heap); spike && spike->fell_back) report.jump = spike;
+  const std::optional<HeapJump> spike = find_spike(heap);
+  // The heap alone swings with its large garbage, so it must at least double.
+  if (spike && spike->fell_back &&
+      static_cast<double>(spike->bytes) > std::ranges::max(heap, {}, &SizeAt::size).size / 2)
+    report.jump = spike;
 }
 
 }  // namespace longpole

@@ -16,7 +16,8 @@ using Gap = MemoryFinding::Gap;
 constexpr std::uint64_t kFewestCollections = 3;
 constexpr double kChurnShare = 0.05;
 constexpr double kChurnFullPerSecond = 0.2;
-constexpr Nanos kShortestToBeSteady = 2 * kSecond;
+// A shorter time shows neither growth nor its absence.
+constexpr Nanos kShortestTrend = 2500 * kMillisecond;
 // A history this long has had its full collections, even if the recording at its end has none.
 constexpr Nanos kLongHistory = 120 * kSecond;
 constexpr Nanos kStuckFinalizerTime = kSecond;
@@ -60,7 +61,11 @@ class FindingChooser {
     if (growth) return *growth;
     if (is_fighting_limit(report_)) return limit();
     if (const auto jumped = spike()) return *jumped;
-    if (is_churning(report_)) return by_collections();
+    if (is_churning(report_)) {
+      MemoryFinding busy = by_collections();
+      busy.gap = gap_in_evidence();
+      return busy;
+    }
     if (const auto crowd = crowd_of_goroutines()) return *crowd;
     if (const Gap gap = gap_in_evidence(); gap != Gap::none) return {.gap = gap};
     return by_allocator(Basis::steady);
@@ -187,6 +192,7 @@ class FindingChooser {
   [[nodiscard]] std::optional<MemoryFinding> heap_growth() const {
     if (report_.has_many_heaps) return std::nullopt;
     if (report_.profile) return profiled_growth(*report_.profile);
+    if (std::max(report_.trend_span, process_.span) < kShortestTrend) return std::nullopt;
     const bool has_full = report_.full_heap.size() >= kFewestCollections;
     std::optional<Rise> rise = rise_after(report_.heap);
     // Old garbage piles up between full collections, so they have the last word.
@@ -293,7 +299,7 @@ class FindingChooser {
             least;
     if (!has_collections && !has_small_live_heap() && !(is_flat && has_allocated_little(least)))
       return Gap::few_collections;
-    if (std::max(report_.recorded, process_.span) < kShortestToBeSteady) return Gap::too_short;
+    if (std::max(report_.recorded, process_.span) < kShortestTrend) return Gap::too_short;
     if (!report_.profile && !report_.holders && report_.full_collections == 0 && rise_after(report_.heap))
       return Gap::no_full_collection;
     // What has risen beside the heap is too little to tell from a runtime's warm-up, and too much to pass

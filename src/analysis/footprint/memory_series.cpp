@@ -136,8 +136,10 @@ std::optional<HeapJump> find_spike(std::span<const SizeAt> series) {
   HeapJump largest = std::ranges::max(spikes, {}, &HeapJump::bytes);
   largest.times = static_cast<std::uint64_t>(
       std::ranges::count_if(spikes, [&](const HeapJump& each) { return each.bytes > largest.bytes / 2; }));
-  if (largest.times > 2 && span / static_cast<Nanos>(largest.times) < kClosestSpikes) return std::nullopt;
-  return largest;
+  // A sawtooth rises for most of its period, and a spike for little of it.
+  const Nanos period = span / static_cast<Nanos>(largest.times);
+  if (largest.times > 1 && 3 * (largest.until - largest.from) > period) return std::nullopt;
+  return largest.times > 2 && period < kClosestSpikes ? std::nullopt : std::optional(largest);
 }
 
 }  // namespace longpole

@@ -43,8 +43,7 @@ void write_page_memory(Json& json, PageTables& tables, const MemoryFindings& mem
   write_sites("retained", report.retained);
   write_sites("jump_suspects", report.jump_suspects);
   write_sites("goroutines", report.goroutines);
-  json.key("finding").object(
-      [&] { write_site(json, tables, stacks, report.finding.stack, report.finding.blamed); });
+
   json.field("calls", user_calls_in_words(report.finding.stack, stacks, *report.runtime));
   json.key("part_words").array(kMemoryPartNames, [&](const std::string_view& name) {
     json.value(

@@ -69,8 +69,7 @@ std::string parts_text(const MemoryReport& report, TextStyle style) {
   if (process.limit > 0)
     text += fmt::format(", {} of its limit of {}", percent(share_of(process.bytes, process.limit)),
                         format_bytes(process.limit));
-  if (!process.is_rss)
-    text += style.faint(" (in place of the RSS, which is not seen; it leaves out native memory)");
+  if (!process.is_rss) text += style.faint(" (the RSS is not seen, so native memory is left out)");
   text += '\n';
   for (std::size_t index = 0; process.has_parts && index < process.parts.size(); ++index) {
     const ProcessMemory::Part& part = process.parts.at(index);

@@ -307,7 +307,8 @@ class MemoryWording {
 
   [[nodiscard]] WordedMemoryFinding churn() const {
     const std::string text =
-        fmt::format("The collector is busy, though nothing grows: {}.", collector_load());
+        fmt::format("The collector is busy{}: {}.", finding_.gap == Gap::none ? ", though nothing grows" : "",
+                    collector_load());
     if (!has_code())
       return {text + " Most were forced.", "To see who forces them: " + command("--duration 10s", "watch")};
     const auto row = std::ranges::max_element(report_.gc_triggers, {}, &TriggerRow::full_count);
@@ -388,7 +389,7 @@ class MemoryWording {
                             report_.collections == 0 ? "No collection"
                                                      : "Only " + counted(report_.collections, "collection")) +
                 largest_part(),
-            find_holder()};
+            report_.process ? find_holder() : "Ask the running service: " + command("--duration 1m")};
       case Gap::no_full_collection:
         return {
             "The heap rose, but no full collection ran and the process has been larger before, so this may "

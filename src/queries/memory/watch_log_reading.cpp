@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "formats/json_fields.h"
 #include "formats/watch_log/reader.h"
 #include "recording/process_json.h"
 #include "runtimes/registry.h"

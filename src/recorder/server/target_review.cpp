@@ -54,7 +54,8 @@ void TargetReview::read(const RingSnapshot& ring_snapshot, std::size_t repeated,
     memory_ = std::make_unique<RecentMemory>(*stacks_);
   }
   if (repeated == 0) collection_starts_.clear();
-  ring_start_ = WallTime{static_cast<Nanos>(ring_snapshot.start) + ring_snapshot.pieces.front()->from};
+  ring_start_ = WallTime{static_cast<Nanos>(ring_snapshot.start) +
+                         (ring_snapshot.pieces.empty() ? 0 : ring_snapshot.pieces.front()->from)};
   AtomicFile file(scratch);
   ring_snapshot.compose(ring_snapshot.pieces, [&](Bytes bytes) { file.write(bytes); });
 

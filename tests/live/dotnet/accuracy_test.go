@@ -31,6 +31,7 @@ var plantedCases = []plantedCase{
 	{"leak-background", checkLeakUnderBackgroundCollections},
 	{"no-leak", checkNoLeak},
 	{"spike", checkSpike},
+	{"takeover", checkTakeover},
 }
 
 // TestAccuracy runs every case on every platform.
@@ -70,6 +71,25 @@ func wantMix(t *testing.T, rows []row, tolerance float64) {
 	for i, want := range []float64{0.70, 0.25, 0.05} {
 		wantNear(t, "a share", shares[i], want, tolerance)
 	}
+}
+
+// The watch's own lines show when it has begun, and how many bytes came before and after the change.
+func checkTakeover(t *testing.T, on platform) {
+	p := startPlanted(t, on, "takeover", 500, frequentCollections)
+	w := watch(t, p.pid)
+	w.await(100)
+	p.ask("go")
+	w.await(300)
+	w.signal(os.Interrupt)
+	lines := w.lines()
+	var all, imported float64
+	for _, line := range lines[:len(lines)-1] {
+		all += line.AllocatedBytes
+		if slices.Contains(line.Stack, frame{"Planted.Takeover.Import"}) {
+			imported += line.AllocatedBytes
+		}
+	}
+	wantNear(t, "the new code's share", find(lines[len(lines)-1].Allocations, "Planted.Takeover.Import").Share, imported/all, 0.05)
 }
 
 func checkMixFromTriggers(t *testing.T, on platform) {

@@ -131,6 +131,9 @@ func (s *Service) WriteFlightSnapshot() {
 	s.ask("snapshot", &size)
 }
 
+// Nudge sends an empty line, for a workload that gives no answer.
+func (s *Service) Nudge() { _, _ = fmt.Fprintln(s.commands) }
+
 func (s *Service) Kill() { StopProcess(s.Process) }
 
 func (s *Service) PID() string { return strconv.Itoa(s.Process.Process.Pid) }

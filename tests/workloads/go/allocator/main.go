@@ -24,6 +24,7 @@ var (
 	liveMiB   = flag.Int("live", 0, "MiB that fillCache keeps from the start")
 	leaks     = flag.Bool("leak", false, "let rememberSession keep a thirtieth as much as is thrown away")
 	forces    = flag.Bool("force", false, "call runtime.GC from tidyUp ten times a second")
+	touches   = flag.Bool("touch", false, "write to the cache, so that it is resident")
 	gcPercent = flag.Int("gc-percent", 100, "as GOGC")
 )
 
@@ -57,6 +58,9 @@ func rememberSession() { sessions = append(sessions, make([]byte, burst)) }
 func fillCache() {
 	for range *liveMiB {
 		cache = append(cache, make([]byte, 1<<20))
+		for at := 0; *touches && at < 1<<20; at += 4096 {
+			cache[len(cache)-1][at] = 1
+		}
 	}
 }
 
