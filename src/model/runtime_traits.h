@@ -62,6 +62,7 @@ struct RuntimeTraits {
   // Its collector starts when the heap has grown by a set share, and has no young generation.
   bool paces_by_growth = false;
   bool has_heap_graph = false;
+  bool loses_inlined_frames = false;
   bool keeps_code_in_shared_memory = false;
   std::string_view heap_limit_setting = "its memory limit";
   std::string_view native_causes;  // A sentence on what usually takes memory that the runtime does not see.

@@ -199,6 +199,17 @@ TEST_F(BytesBlame, PassesFromAHelperToTheCallerThatStandsOut) {
   EXPECT_EQ(blamed(1), "pack");
 }
 
+TEST_F(BytesBlame, DoesNotTakeAnInlinedCallerForASecondOne) {
+  call({"Loop.Run", "Report.Step", "Report.Encode"});
+  const StackId inlined = call({"Loop.Run", "Report.Encode"});
+  const auto blamed = [&] {
+    return stacks_.name(ByteBlamer(stacks_, dotnet::kTraits).frame_to_blame(inlined));
+  };
+  EXPECT_EQ(blamed(), "Report.Encode");
+  call({"Cart.Show", "Report.Encode"});
+  EXPECT_EQ(blamed(), "Loop.Run");
+}
+
 TEST_F(BytesBlame, NeverFallsOnMiddlewareAndKnowsTheHandlerOrTheJob) {
   const StackId inlined = call(
       {"Audit.Invoke", "Microsoft.AspNetCore.Routing.EndpointMiddleware.Invoke", "Microsoft.Json.Write"});

@@ -85,8 +85,8 @@ func expectEveryCommandToKeepSecrets(t *testing.T, target string, flags ...strin
 		}
 	}
 	expectNoSecretFrom(rig.Longpole(t, "export", in("trace"), "--format", "chrome").ExpectExit(0))
-	if files := expectNoSecretUnder(t, folder); files != 8 {
-		t.Errorf("want 8 files, got %d", files)
+	if files := expectNoSecretUnder(t, folder); files != 10 {
+		t.Errorf("want 10 files, got %d", files)
 	}
 
 	recorder := startRecorder(t, append([]string{target, "--listen", "0"}, flags...)...)

@@ -1,6 +1,8 @@
 #include "analysis/blame/byte_blamer.h"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <utility>
 
 #include "analysis/blame/blame.h"
 #include "base/hash.h"
@@ -17,6 +19,7 @@ constexpr double kTimesAnEvenShare = 1.3;
 // Before Go 1.23, a heap profile keeps this many frames.
 constexpr std::size_t kFewestFramesKept = 32;
 constexpr std::size_t kMostFramesToHandler = 4;
+constexpr int kMostInlinedCalls = 3;
 
 // The nearest frame outside `frame` that is in another function of the user's.
 StackId user_caller_of(StackId frame, const StackTable& stacks) {
@@ -71,14 +74,32 @@ std::uint64_t call_site_of(StackId stack, const StackTable& stacks) {
 
 ByteBlamer::ByteBlamer(const StackTable& stacks, const RuntimeTraits& runtime)
     : stacks_(stacks), runtime_(runtime) {
-  for (std::size_t index = 1; index < stacks.stack_count(); ++index) {
-    const auto frame = id_at<StackId>(index);
-    if (stacks.owner(frame) != Owner::user || stacks.is_closure(frame)) continue;
-    const FunctionId caller = stacks.function(user_caller_of(frame, stacks));
-    auto& known = callers_[stacks.function(frame)];
-    if (caller != FunctionId::none && known.size() < kManyCallers && std::ranges::count(known, caller) == 0)
-      known.push_back(caller);
+  const auto for_each_call = [&](auto visit) {
+    for (std::size_t index = 1; index < stacks.stack_count(); ++index) {
+      const auto frame = id_at<StackId>(index);
+      if (stacks.owner(frame) != Owner::user || stacks.is_closure(frame)) continue;
+      const StackId caller = user_caller_of(frame, stacks);
+      if (caller != StackId::none) visit(stacks.function(frame), caller);
+    }
+  };
+  // Once a caller is inlined into its own caller, one call looks like two. So what is further out on one of
+  // a function's stacks is not another caller of it.
+  boost::unordered_flat_set<std::pair<FunctionId, FunctionId>> further_out;
+  if (runtime.loses_inlined_frames) {
+    for_each_call([&](FunctionId function, StackId caller) {
+      for (int step = 0; step < kMostInlinedCalls && caller != StackId::none; ++step) {
+        caller = user_caller_of(caller, stacks);
+        further_out.emplace(function, stacks.function(caller));
+      }
+    });
   }
+  for_each_call([&](FunctionId function, StackId frame) {
+    const FunctionId caller = stacks.function(frame);
+    auto& known = callers_[function];
+    if (known.size() < kManyCallers && std::ranges::count(known, caller) == 0 &&
+        !further_out.contains({function, caller}))
+      known.push_back(caller);
+  });
 }
 
 void ByteBlamer::weigh(StackId stack, double weight) {
@@ -90,11 +111,10 @@ void ByteBlamer::weigh(StackId stack, double weight) {
 // Two handlers that share a service do not make a helper of it, so above the innermost frame it takes more.
 bool ByteBlamer::passes_blame_on(StackId frame, bool is_innermost) const {
   const auto callers = callers_.find(stacks_.function(frame));
-  const bool is_shared =
-      callers != callers_.end() && callers->second.size() >= (is_innermost ? 2 : kManyCallers);
-  const bool is_named =
-      is_named_as_plumbing(stacks_.name(frame)) || is_named_as_byte_helper(stacks_.name(frame));
-  if (!is_shared && !is_named) return false;
+  const std::size_t count = callers == callers_.end() ? 0 : callers->second.size();
+  const bool is_named = is_named_as_plumbing(stacks_.name(frame)) ||
+                        (count >= 2 && is_named_as_byte_helper(stacks_.name(frame)));
+  if (count < (is_innermost ? 2 : kManyCallers) && !is_named) return false;
   const auto weights = weight_by_caller_.find(stacks_.function(frame));
   if (weights == weight_by_caller_.end()) return true;
   double all = 0;

@@ -11,7 +11,7 @@ constexpr Nanos kKernelPeriod = 100 * kMillisecond;
 // A reading of the gauge is followed by a rest of at least this many times its length.
 constexpr Nanos kRestsPerReading = 50;
 constexpr Nanos kRestsInWatchSoFar = 6;
-constexpr std::uint64_t kMappedWorthALook = 8'000'000;
+constexpr std::uint64_t kChangeWorthALook = 8'000'000;
 
 }  // namespace
 
@@ -65,11 +65,12 @@ void MemoryMonitor::read_gauge(const StopFlag& stop) {
   // The kernel is asked again, since the two sets of figures are subtracted from each other.
   if (resident_) resident_->read(reading);
   // The mappings are listed once at first, and again only when their pages have grown.
-  if (resident_ && (first_mapped_ == 0 || reading.files + reading.shared > first_mapped_ + kMappedWorthALook))
+  if (resident_ && (first_mapped_ == 0 || reading.files + reading.shared > first_mapped_ + kChangeWorthALook))
     reading.growing_file = resident_->find_growing_file();
   if (first_mapped_ == 0) first_mapped_ = reading.files + reading.shared;
   reading.time = wall_now();
   runtime_bytes_ = reading.runtime_bytes();
+  rss_at_gauge_ = reading.rss();
   if (reading.heap == 0 || (resident_ && reading.rss() == 0)) more.readings.clear();
   add(more);
 }
@@ -100,7 +101,18 @@ void MemoryMonitor::follow_gauge() {
     const Nanos earned =
         std::min(kRestsPerReading * (monotonic_now() - asked), monotonic_now() - began + usual);
     rest = std::max(usual, earned);
-  } while (rest_for(rest));
+  } while (rest_for(rest) && rest_while_level(monotonic_now() - rest));
+}
+
+bool MemoryMonitor::rest_while_level(Nanos since) {
+  const auto is_level = [this] {
+    const auto [less, more] = std::minmax({rss_.load(), rss_at_gauge_.load()});
+    return less > 0 && more - less < kChangeWorthALook;
+  };
+  while (is_level() && monotonic_now() - since < gauge_.longest_level_rest) {
+    if (!rest_for(gauge_.shortest_rest)) return false;
+  }
+  return true;
 }
 
 bool MemoryMonitor::rest_for(Nanos time) {

@@ -21,6 +21,8 @@ struct MemoryGauge {
   // The time between readings grows from the first of these to the second as the watch goes on.
   Nanos shortest_rest = kSecond;
   Nanos longest_rest = kSecond;
+  // For a gauge that makes garbage in the service: a reading is put off this long while RSS stays level.
+  Nanos longest_level_rest = 0;
 };
 
 class MemoryMonitor {
@@ -56,6 +58,7 @@ class MemoryMonitor {
   void follow_kernel();
   void follow_gauge();
   bool rest_for(Nanos time);
+  bool rest_while_level(Nanos since);
 
   std::optional<ResidentMemory> resident_;
   MemoryGauge gauge_;
@@ -64,6 +67,7 @@ class MemoryMonitor {
   Guarded<ProcessEvidence> all_;
   Guarded<ProcessEvidence> new_;
   std::atomic<std::uint64_t> rss_ = 0;
+  std::atomic<std::uint64_t> rss_at_gauge_ = 0;
   std::atomic<std::uint64_t> runtime_bytes_ = 0;
   std::atomic<std::uint64_t> threads_ = 0;
   std::atomic<std::uint64_t> limit_ = 0;

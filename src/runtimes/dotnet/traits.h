@@ -45,6 +45,7 @@ inline constexpr RuntimeTraits kTraits{
         "Requests that began before tracing did are not seen, unless they block a thread. So more may "
         "be stuck, and for longer; a dump of the process would show them.",
     .has_heap_graph = true,
+    .loses_inlined_frames = true,
     .keeps_code_in_shared_memory = true,
     .heap_limit_setting = "the heap's hard limit",
     .native_causes =

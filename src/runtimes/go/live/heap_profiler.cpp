@@ -101,6 +101,7 @@ class LiveHeap {
       MemoryGauge gauge = memory_gauge_at(endpoint_, process_);
       gauge.shortest_rest = std::max(gauge_rest, kSecond / 2);
       gauge.longest_rest = std::max(gauge.longest_rest, gauge.shortest_rest);
+      gauge.longest_level_rest = 0;
       monitor_ = std::make_unique<MemoryMonitor>(process_, std::move(gauge));
       note_size(window.end().profile);
       return window;

@@ -63,7 +63,7 @@ MemoryGauge memory_gauge_at(const PprofEndpoint& endpoint, const std::optional<P
     reading.heap_limit = limit;
     reading.heap_percent = percent;
   };
-  return {read, 2 * kSecond, 30 * kSecond};
+  return {read, 2 * kSecond, 30 * kSecond, 300 * kSecond};
 }
 
 void add_goroutine_creators(ProcessEvidence& evidence, const PprofEndpoint& endpoint, const StopFlag& stop) {
