@@ -180,9 +180,14 @@ MemoryReport MemoryRanking::finish(Warnings& warnings) const {
   rank_allocations(report, warnings);
   report.collector_share =
       report.recorded > 0 ? std::min(in_seconds(collecting_time_) / in_seconds(report.recorded), 1.0) : 0;
+  const bool has_heap_jumped = report.jump.has_value();
   if (!report.has_many_heaps) footprint_.fill(report, stacks_);
   if (report.jump) report.jump_suspects = attribution_.suspects(*report.jump, *report.runtime);
   report.finding = choose_memory_finding(report, stacks_);
+  // A runtime takes memory for a growing heap in steps, and such a step is no news.
+  if (report.finding.basis == MemoryFinding::Basis::heap_growth && !has_heap_jumped && report.jump_suspects.empty())
+    report.jump.reset();
+
   if (report.events_lost > 0) warnings.add(Warning::events_lost, counted(report.events_lost, "event"));
   warn_of_thin_evidence(report, warnings);
   return report;
