@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <tuple>
 #include <vector>
 
 namespace longpole {
@@ -188,7 +189,7 @@ class ProcessAccount {
 
   // A young generation that fills for the first time raises the RSS too, and the heap after collections not.
   void note_spike(const Series& whole) {
-    const std::optional<HeapJump> spike = find_spike(whole);
+    std::optional<HeapJump> spike = find_spike(whole);
     if (!spike) return;
     const auto [lowest, highest] =
         report_.heap.empty()
@@ -201,7 +202,13 @@ class ProcessAccount {
     const bool is_only_garbage =
         !spike->fell_back && !report_.heap.empty() && report_.heap.back().start > spike->until &&
         highest - lowest < spike->bytes / 4 && heap_gain > static_cast<double>(spike->bytes) / 2;
-    if (!is_only_garbage && (!report_.jump || spike->bytes > report_.jump->bytes / 2)) report_.jump = spike;
+    const std::optional<HeapJump>& own = report_.jump;
+    if (is_only_garbage || (own && spike->bytes <= own->bytes / 2)) return;
+    // Where collections saw the same jump about as sharply, their times are the exact ones.
+    if (own && own->from < spike->until && spike->from < own->until &&
+        own->until - own->from <= 2 * (spike->until - spike->from) + kSecond)
+      std::tie(spike->from, spike->until) = std::pair(own->from, own->until);
+    report_.jump = spike;
   }
 
   MemoryReport& report_;

@@ -44,12 +44,22 @@ void AllocationSampler::start(Nanos now) {
 void AllocationSampler::on_ended(const SessionSet::Ended& ended) {
   if (ended.session != burst_) return;
   burst_ = SessionId::none;
-  SessionMerger& merger = sessions_.merger();
-  merger.add({MarkKind::burst_end, merger.ticks_at(sessions_.now()),
-              ByteWriter().fixed<Nanos>(ended.time_on).fixed<bool>(is_regular_)});
+  mark_end(ended.time_on);
   const bool needs_reset = budget_.end(sessions_.now(), ended.time_on) || !is_regular_;
   if (needs_reset && ended.was_stopped && !is_retired_)
     reset_ = sessions_.start(reset_session(), SessionSet::Content::nothing, 0);
+}
+
+void AllocationSampler::retire() {
+  is_retired_ = true;
+  // A saved file goes on for a moment after the watch, and its last gap must end where the live one does.
+  if (is_regular_ && burst_ == SessionId::none && budget_.time_on() > 0) mark_end(0);
+}
+
+void AllocationSampler::mark_end(Nanos time_on) {
+  SessionMerger& merger = sessions_.merger();
+  merger.add({MarkKind::burst_end, merger.ticks_at(sessions_.now()),
+              ByteWriter().fixed<Nanos>(time_on).fixed<bool>(is_regular_ && !is_retired_)});
 }
 
 Nanos AllocationSampler::next_due() const {

@@ -25,7 +25,7 @@ class AllocationSampler {
   void on_sample(std::size_t frames) { budget_.on_sample(frames); }
   void on_ended(const SessionSet::Ended& ended);
   // Starts nothing more.
-  void retire() { is_retired_ = true; }
+  void retire();
 
   // When steer() next has something to do that no event will announce.
   [[nodiscard]] Nanos next_due() const;
@@ -41,6 +41,7 @@ class AllocationSampler {
     return sessions_.is_in_rundown() || sessions_.is_running(reset_);
   }
   void start(Nanos now);
+  void mark_end(Nanos time_on);
 
   SessionSet& sessions_;
   bool is_regular_;

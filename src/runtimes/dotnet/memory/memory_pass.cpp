@@ -74,7 +74,9 @@ void MemoryPass::on_event(const nettrace::Event& event) {
     case EventKind::burst_begin: gaps_.begin_burst(now_); break;
     case EventKind::burst_end: {
       const auto length = payload.fixed<Nanos>();
-      gaps_.end_burst(length, payload.byte() != 0);
+      const bool is_regular = payload.byte() != 0;
+      gaps_.end_burst(length, is_regular);
+      if (!is_regular) gaps_.finish(now_);
       break;
     }
     case EventKind::heap_graph_mark: watch_ended_ = now_; break;
