@@ -13,7 +13,11 @@ for objects in $small $large; do
 	launch crowd env DOTNET_gcServer=0 "${dotnet[8]}" "$hoarder" crowd "$objects"
 	line_from crowd >/dev/null
 	pid=${service_pid[crowd]}
-	"$longpole" memory "$pid" --holders --max-pause 1m --duration 2s --save "$work/crowd-$objects.nettrace" 2>&1 | grep '^Taking'
+		"$longpole" memory "$pid" --holders --max-pause 1m --duration 2s --save "$work/crowd-$objects.nettrace" --json \
+		>"$work/answer" 2>"$work/stated"
+	echo "$objects objects: the pause was stated as $(grep -oP 'service for \Kabout [^,]+' "$work/stated")," \
+		"and was $(calculate %.2f "$(grep -oP '"heap_graph":.*?"pause_ns":\K\d+' "$work/answer") / 1e9") s"
+
 	"${gcdump[@]}" collect --process-id "$pid" --output "$work/crowd-$objects.gcdump" &>/dev/null
 	kill "$pid"
 done

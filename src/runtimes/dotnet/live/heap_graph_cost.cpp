@@ -18,9 +18,9 @@
 namespace longpole::dotnet {
 namespace {
 
-// docs/performance.md says how these were measured.
+// The pause errs on the long side, since a busy machine takes several times as long as an idle one.
 constexpr double kPauseOfAnyGraph = 100.0 * kMillisecond;
-constexpr double kPausePerObject = 500;
+constexpr double kPausePerObject = 350;
 constexpr double kPausePerReference = 50;
 constexpr double kBytesOfAnyGraph = 4e6;
 constexpr double kBytesPerObject = 32;
