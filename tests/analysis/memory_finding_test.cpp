@@ -210,6 +210,22 @@ TEST_F(BytesBlame, DoesNotTakeAnInlinedCallerForASecondOne) {
   EXPECT_EQ(blamed(), "Loop.Run");
 }
 
+TEST_F(BytesBlame, KnowsASecondCallFromItsLine) {
+  const auto under_place = [&](std::uint32_t line, std::initializer_list<std::string_view> callees) {
+    StackId stack =
+        stacks_.intern({.function = stacks_.intern_function("Order.Place", "", Owner::user), .line = line});
+    for (const std::string_view name : callees)
+      stack = stacks_.intern({stack, stacks_.intern_function(name, "", Owner::user)});
+    return stack;
+  };
+  const StackId page = under_place(34, {"Order.Render", "Codec.Encode"});
+  const auto blamed = [&] { return stacks_.name(ByteBlamer(stacks_, dotnet::kTraits).frame_to_blame(page)); };
+  under_place(34, {"Codec.Encode"});
+  EXPECT_EQ(blamed(), "Codec.Encode");
+  under_place(26, {"Codec.Encode"});
+  EXPECT_EQ(blamed(), "Order.Render");
+}
+
 TEST_F(BytesBlame, NeverFallsOnMiddlewareAndKnowsTheHandlerOrTheJob) {
   const StackId inlined = call(
       {"Audit.Invoke", "Microsoft.AspNetCore.Routing.EndpointMiddleware.Invoke", "Microsoft.Json.Write"});

@@ -1,7 +1,7 @@
 #include "analysis/blame/byte_blamer.h"
 
 #include <algorithm>
-#include <boost/unordered/unordered_flat_set.hpp>
+#include <set>
 #include <utility>
 
 #include "analysis/blame/blame.h"
@@ -83,22 +83,25 @@ ByteBlamer::ByteBlamer(const StackTable& stacks, const RuntimeTraits& runtime)
     }
   };
   // Once a caller is inlined into its own caller, one call looks like two. So what is further out on one of
-  // a function's stacks is not another caller of it.
-  boost::unordered_flat_set<std::pair<FunctionId, FunctionId>> further_out;
+  // a function's stacks is not another caller of it, unless it is known to call it from another line.
+  std::map<std::pair<FunctionId, FunctionId>, std::set<std::uint32_t>> lines_further_out;
   if (runtime.loses_inlined_frames) {
     for_each_call([&](FunctionId function, StackId caller) {
       for (int step = 0; step < kMostInlinedCalls && caller != StackId::none; ++step) {
         caller = user_caller_of(caller, stacks);
-        further_out.emplace(function, stacks.function(caller));
+        if (caller != StackId::none)
+          lines_further_out[{function, stacks.function(caller)}].insert(stacks.frame(caller).line);
       }
     });
   }
   for_each_call([&](FunctionId function, StackId frame) {
     const FunctionId caller = stacks.function(frame);
+    if (const auto lines = lines_further_out.find({function, caller});
+        lines != lines_further_out.end() && (stacks.frame(frame).line == 0 || lines->second.contains(0) ||
+                                             lines->second.contains(stacks.frame(frame).line)))
+      return;
     auto& known = callers_[function];
-    if (known.size() < kManyCallers && std::ranges::count(known, caller) == 0 &&
-        !further_out.contains({function, caller}))
-      known.push_back(caller);
+    if (known.size() < kManyCallers && std::ranges::count(known, caller) == 0) known.push_back(caller);
   });
 }
 
@@ -112,8 +115,10 @@ void ByteBlamer::weigh(StackId stack, double weight) {
 bool ByteBlamer::passes_blame_on(StackId frame, bool is_innermost) const {
   const auto callers = callers_.find(stacks_.function(frame));
   const std::size_t count = callers == callers_.end() ? 0 : callers->second.size();
+  // Where frames are lost, a lone caller may be far from the real one, and the helper says more than it.
+  const bool has_sure_caller = count >= 2 || !runtime_.loses_inlined_frames;
   const bool is_named = is_named_as_plumbing(stacks_.name(frame)) ||
-                        (count >= 2 && is_named_as_byte_helper(stacks_.name(frame)));
+                        (has_sure_caller && is_named_as_byte_helper(stacks_.name(frame)));
   if (count < (is_innermost ? 2 : kManyCallers) && !is_named) return false;
   const auto weights = weight_by_caller_.find(stacks_.function(frame));
   if (weights == weight_by_caller_.end()) return true;
