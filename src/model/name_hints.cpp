@@ -49,6 +49,10 @@ bool is_named_as_byte_helper(std::string_view function) {
                            "marshal", "must", "new", "serialize", "to", "un", "utf8", "write"});
 }
 
+bool is_named_as_generated(std::string_view function) {
+  return function.starts_with("lambda_method") || function.starts_with("CallSite.");
+}
+
 bool is_named_as_middleware(std::string_view function) {
   const std::string name = lower_case(function.substr(function.rfind('/') + 1));
   return has(name, {"middleware", "interceptor"}) || (has(name, {".func"}) && has(name, {".with", ".wrap"}));

@@ -24,6 +24,9 @@ bool is_named_as_plumbing(std::string_view function);
 // The same for a function that makes bytes of whatever it is given, as "encode" and "Buffers.Clone" do.
 bool is_named_as_byte_helper(std::string_view function);
 
+// Whether a framework compiled it from an expression tree, as with "lambda_method5".
+bool is_named_as_generated(std::string_view function);
+
 // Whether it is called after passing a request on, as "withLogging.func1" and "AuthMiddleware.Invoke" are.
 bool is_named_as_middleware(std::string_view function);
 

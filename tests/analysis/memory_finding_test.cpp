@@ -25,8 +25,9 @@ class MemoryFindingOf : public testing::Test {
   StackId call(std::initializer_list<std::string_view> outermost_first) {
     StackId stack{};
     for (const std::string_view name : outermost_first) {
-      const Owner owner =
-          name.starts_with("net/") || name.starts_with("Microsoft.") ? Owner::standard_library : Owner::user;
+      const Owner owner = name.starts_with("net/") || name.starts_with("Microsoft.") ? Owner::standard_library
+                          : name.starts_with("lambda_")                              ? Owner::dependency
+                                                                                     : Owner::user;
       stack = stacks_.intern({stack, stacks_.intern_function(name, "", owner)});
     }
     return stack;
@@ -227,8 +228,8 @@ TEST_F(BytesBlame, KnowsASecondCallFromItsLine) {
 }
 
 TEST_F(BytesBlame, NeverFallsOnMiddlewareAndKnowsTheHandlerOrTheJob) {
-  const StackId inlined = call(
-      {"Audit.Invoke", "Microsoft.AspNetCore.Routing.EndpointMiddleware.Invoke", "Microsoft.Json.Write"});
+  const StackId inlined = call({"Audit.Invoke", "Microsoft.AspNetCore.Routing.EndpointMiddleware.Invoke",
+                                "lambda_method5", "Microsoft.Json.Write"});
   EXPECT_EQ(stacks_.name(ByteBlamer(stacks_, dotnet::kTraits).frame_to_blame(inlined)),
             "Microsoft.Json.Write");
   const UserCalls served =

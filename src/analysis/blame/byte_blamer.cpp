@@ -29,6 +29,16 @@ StackId user_caller_of(StackId frame, const StackTable& stacks) {
   return stacks.owner(caller) == Owner::user ? caller : StackId::none;
 }
 
+// For a stack with no code of the user's under `dispatch`. A method that a framework generated has no name
+// that anyone can look up, so what it called says more.
+StackId library_frame_in(StackId stack, StackId dispatch, const StackTable& stacks) {
+  StackId best = stack;
+  for (StackId frame = stack; frame != dispatch; frame = stacks.caller(frame)) {
+    if (stacks.owner(frame) > stacks.owner(best) && !is_named_as_generated(stacks.name(frame))) best = frame;
+  }
+  return best;
+}
+
 }  // namespace
 
 UserCalls user_calls_in(StackId stack, const StackTable& stacks, const RuntimeTraits& runtime) {
@@ -134,13 +144,7 @@ bool ByteBlamer::passes_blame_on(StackId frame, bool is_innermost) const {
 
 StackId ByteBlamer::frame_to_blame(StackId stack) const {
   const auto [frames, entry, dispatch] = user_calls_in(stack, stacks_, runtime_);
-  if (frames.empty() && dispatch == StackId::none) return longpole::frame_to_blame(stack, stacks_);
-  if (frames.empty()) {
-    StackId best = stack;
-    for (StackId frame = stack; frame != dispatch; frame = stacks_.caller(frame))
-      best = stacks_.owner(frame) > stacks_.owner(best) ? frame : best;
-    return best;
-  }
+  if (frames.empty()) return library_frame_in(stack, dispatch, stacks_);
   std::size_t index = frames.size() - 1;
   while (index > 0 && passes_blame_on(frames[index], index + 1 == frames.size())) --index;
   // The compiler inlines a closure at some times and not at others, which would give one caller two rows.

@@ -396,7 +396,7 @@ class MemoryWording {
             "be garbage.",
             find_holder()};
       case Gap::slight_growth:
-        return {rose + "That is too little to tell a slow leak from a warm-up." + largest_part(), longer};
+        return {rose + "That does not yet tell a slow leak from a warm-up." + largest_part(), longer};
       case Gap::too_short:
         return {
             fmt::format("{} is too short to show whether memory grows.", format_duration(report_.recorded)),
