@@ -43,6 +43,12 @@ TEST(HandledWatchLog, IsReadWithItsStackFirst) {
   }
 }
 
+TEST(WatchLog, IsOneWatchThoughItBeganBetweenTwoMicroseconds) {
+  const std::string log = replace_all_copy(gc_line(1), "1000000000", "999999900") +
+                          replace_all_copy(gc_line(2), "2000000000", "2000000800");
+  EXPECT_EQ(parse_json(run_on_log("info", log).out)["watches"].GetInt(), 1);
+}
+
 TEST(HandledWatchLog, GivesTheSameAnswerHoweverItIsSpelt) {
   const std::string log = gc_line(1) + gc_line(2);
   const std::string indented =

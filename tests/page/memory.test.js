@@ -157,10 +157,14 @@ test("a heap that warms up and is then flat is not growing, and one that leaks i
     stack: ["App.Load"],
   }));
   const log = writeWatchLog("warm.log", lines);
-  assert.equal(await textOf(await openPage(t, log), "h1"), "The heap after collections is 13.0 MB");
+  assert.equal(await textOf(await openPage(t, log), "h1"), "Nothing grows");
+  assertHas(
+    await textOf(await openPage(t, log, { address: "#/memory" }), "main"),
+    "The heap after collections is 13.0 MB.",
+  );
   assertHas(longpole("memory", log), "Heap after collections: 13.0 MB\n");
   assert.equal(longpoleJson("memory", log).heap_growth_bytes_per_s, 0);
-  assert.match(await textOf(await openPage(t, GALLERY), "h1"), /growing 3\.\d MB\/s/);
+  assert.match(await textOf(await openPage(t, GALLERY), ".finding"), /grows by 3\.\d MB\/s/);
 });
 
 test("a selection of the heap has counts that add up, and can be cleared", async (t) => {

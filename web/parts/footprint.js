@@ -8,6 +8,7 @@ import { codeSpan } from "./markdown.js";
 import { SITES_SHOWN, siteRanking } from "./memory_sites.js";
 
 const HOLDERS_IN_TICKET = 4;
+const SLIGHTEST_TREND = 10_000; // In bytes a second.
 
 /** @type {Record<string, string>} */
 const HEADLINES = {
@@ -57,12 +58,14 @@ function processTitle(process) {
 /** @param {Memory} memory */
 export function partsTable({ report: { process }, part_words: words }) {
   if (!process || process.parts.length === 0) return undefined;
-  const rows = process.parts.map(({ bytes, growth_bytes_per_s: rate }, index) => [
-    formatBytes(bytes),
-    meter(bytes / wholeOf(process)),
-    `${signed(rate)}/s`,
-    clipped(words[index]),
-  ]);
+  const rows = process.parts
+    .map(({ bytes, growth_bytes_per_s: rate }, index) => [
+      formatBytes(bytes),
+      meter(bytes / wholeOf(process)),
+      Math.abs(rate) >= SLIGHTEST_TREND ? `${signed(rate)}/s` : "",
+      clipped(words[index]),
+    ])
+    .filter((_, index) => process.parts[index].bytes > 0);
   /** @type {Column[]} */
   const heads = [
     ["Size", "number"],
@@ -87,7 +90,11 @@ function goroutinesCard({ report: { goroutines = [] }, goroutines: sites }) {
     ...sites[index],
     amount: formatCount(count),
     share: count / all,
-    remark: [gained > 0 && `${formatCount(gained)} new`, waitOn, creator && `started by ${creator}`]
+    remark: [
+      gained > 0 && `${formatCount(gained)} new`,
+      waitOn,
+      creator && `started by ${creator.slice(creator.lastIndexOf("/") + 1)}`,
+    ]
       .filter(Boolean)
       .join(" · "),
   }));
@@ -105,7 +112,7 @@ export function holderRanking(holders) {
     const what = h(
       "span",
       { class: "what" },
-      clipped(name),
+      clipped(name.replace(/(?<![\w.])System\.(\w+\.)*/g, "")),
       h("span", { class: "remark clip", title: remark }, remark),
     );
     const summary = h(

@@ -235,7 +235,9 @@ export function memoryLead(memory) {
       memoryFinding(memory),
       ...replicaFindings(memory),
       memoryFigures(report),
-      toolbar(action(addressOf("memory"), "Allocators and their stacks", true)),
+      toolbar(
+        action(addressOf("memory"), report.holders ? "All holders" : "Allocators and their stacks", true),
+      ),
     ),
     h(
       "div",

@@ -50,7 +50,13 @@ class ProcessAccount {
         std::ranges::lower_bound(whole, whole.back().time - process.span / 3, {}, &SizeAt::time);
     if (whole.end() - last_third > 2) process.late_bytes_per_s = slope_of({last_third, whole.end()});
     note_levels(process);
+    const ProcessMemory unsplit = process;
     split_into_parts(process);
+    // The runtime's figures can be much older than the kernel's, and then they describe another time.
+    const bool has_rise = process.heap_rise || process.live_rise || process.stacks_rise ||
+                          process.files_rise || process.native_rise;
+    if (!has_rise && std::max(process.bytes, unsplit.bytes) > 3 * std::min(process.bytes, unsplit.bytes) / 2)
+      process = unsplit;
     note_spike(whole);
   }
 

@@ -40,6 +40,9 @@ std::vector<Option> memory_options(MemoryArguments& arguments, std::string sourc
         "Sample allocations: in bursts within 1% of a core (default), always, or never",
         [&arguments](const std::string& text) { arguments.query.allocations = parse_allocations(text); }},
        switch_option("--all", "Rank every function, each with its stack", arguments.all),
+       setting_option("host", "auto|off",
+                      "Read the RSS and the container's limit from the kernel (default auto)",
+                      [&arguments](const std::string& text) { arguments.common.host.set_mode(text); }),
        host_pid_option(arguments.common.host),
        app_option(arguments.app_prefixes),
        json_option(arguments.json)});

@@ -23,9 +23,10 @@ using watch_log::Line;
 class CurrentWatch {
  public:
   bool changes_at(const Line& line, const Runtime& runtime) {
-    // Times are written to the microsecond, so one run's lines agree on its start only to that precision.
+    // Times are written to the microsecond, and the start is rounded up to one, so one run's lines
+    // agree on it only to within two.
     const Nanos start = static_cast<Nanos>(line.time) - line.offset;
-    if (start_ && std::abs(start - *start_) <= kMicrosecond && &runtime == runtime_) return false;
+    if (start_ && std::abs(start - *start_) <= 2 * kMicrosecond && &runtime == runtime_) return false;
     start_ = (start + kMicrosecond - 1) / kMicrosecond * kMicrosecond;
     runtime_ = &runtime;
     return true;
