@@ -66,7 +66,7 @@ export function partsTable({ report: { process }, part_words: words }) {
       clipped(words[index]),
     ])
     .filter((_, index) => process.parts[index].bytes > 0);
-  /** @type {Column[]} */
+  /** @type {import("./layout.js").Column[]} */
   const heads = [
     ["Size", "number"],
     ["", "meter"],

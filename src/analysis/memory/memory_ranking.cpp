@@ -185,7 +185,8 @@ MemoryReport MemoryRanking::finish(Warnings& warnings) const {
   if (report.jump) report.jump_suspects = attribution_.suspects(*report.jump, *report.runtime);
   report.finding = choose_memory_finding(report, stacks_);
   // A runtime takes memory for a growing heap in steps, and such a step is no news.
-  if (report.finding.basis == MemoryFinding::Basis::heap_growth && !has_heap_jumped && report.jump_suspects.empty())
+  if (report.finding.basis == MemoryFinding::Basis::heap_growth && !has_heap_jumped &&
+      report.jump_suspects.empty())
     report.jump.reset();
 
   if (report.events_lost > 0) warnings.add(Warning::events_lost, counted(report.events_lost, "event"));
