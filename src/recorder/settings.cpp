@@ -70,7 +70,8 @@ void set_rss_limit(TargetSettings& target, const std::string& text) {
   double percent = 0;
   const std::string_view rest(std::from_chars(text.data(), text.data() + text.size(), percent).ptr,
                               text.data() + text.size());
-  if (without_blanks(rest) != "%" || !(percent > 0 && percent <= 100))
+  const bool is_in_range = percent > 0 && percent <= 100;
+  if (without_blanks(rest) != "%" || !is_in_range)
     refuse(text, "Give a size such as 2GiB, or a share of the container's limit such as 90%.");
   rules.rss_share_over = percent / 100;
 }

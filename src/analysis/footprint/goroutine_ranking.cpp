@@ -42,7 +42,8 @@ void note_stuck_finalizer(RuntimeCounts& counts, std::span<const GoroutineDump> 
   };
   const StackId last = finalizer_in(dumps.back());
   if (last == StackId::none) return;
-  for (std::size_t index = dumps.size(); index-- > 0 && finalizer_in(dumps[index]) == last;) {
+  for (std::size_t index = dumps.size(); index-- > 0;) {
+    if (finalizer_in(dumps[index]) != last) break;
     counts.finalizers_stuck_for =
         std::max(counts.finalizers_stuck_for,
                  static_cast<Nanos>(dumps.back().time) - static_cast<Nanos>(dumps[index].time));

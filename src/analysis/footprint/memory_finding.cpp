@@ -13,7 +13,7 @@ namespace {
 using Basis = MemoryFinding::Basis;
 using Gap = MemoryFinding::Gap;
 
-constexpr std::uint64_t kFewestCollections = 3;
+constexpr std::uint64_t kFewestForEvidence = 3;
 constexpr double kChurnShare = 0.05;
 constexpr double kChurnFullPerSecond = 0.2;
 // A shorter time shows neither growth nor its absence.
@@ -36,9 +36,9 @@ constexpr double kCrampedGrowth = 0.35;
 constexpr double kNearLimit = 0.8;
 
 bool is_churning(const MemoryReport& report) {
-  if (report.collections < kFewestCollections || report.recorded <= 0) return false;
+  if (report.collections < kFewestForEvidence || report.recorded <= 0) return false;
   const bool has_frequent_full =
-      !report.runtime->paces_by_growth && report.full_collections >= kFewestCollections &&
+      !report.runtime->paces_by_growth && report.full_collections >= kFewestForEvidence &&
       static_cast<double>(report.full_collections) / in_seconds(report.recorded) >= kChurnFullPerSecond;
   return report.collector_share > kChurnShare || has_frequent_full;
 }
@@ -156,7 +156,7 @@ class FindingChooser {
     if (report_.goroutines.empty()) return std::nullopt;
     const GoroutineRow& row = report_.goroutines.front();
     const bool is_lone_dump = report_.counts.goroutine_dumps == 1 && !report_.process;
-    if (row.leaked < kFewestLeaked && !(is_lone_dump && row.count >= kCrowdOfGoroutines)) return std::nullopt;
+    if (row.leaked < kFewestLeaked && (!is_lone_dump || row.count < kCrowdOfGoroutines)) return std::nullopt;
     MemoryFinding finding = goroutines_of(row);
     finding.gap = row.leaked > 0 ? Gap::none : Gap::one_moment;
     return finding;
@@ -193,14 +193,14 @@ class FindingChooser {
     if (report_.has_many_heaps) return std::nullopt;
     if (report_.profile) return profiled_growth(*report_.profile);
     if (std::max(report_.trend_span, process_.span) < kShortestTrend) return std::nullopt;
-    const bool has_full = report_.full_heap.size() >= kFewestCollections;
+    const bool has_full = report_.full_heap.size() >= kFewestForEvidence;
     std::optional<Rise> rise = rise_after(report_.heap);
     // Old garbage piles up between full collections, so they have the last word.
     if (rise && has_full && slope_of(series_of(report_.full_heap)) < rise->per_second() / 4) rise.reset();
     if (!rise && has_full) rise = rise_after(report_.full_heap);
     const bool is_long = process_.span >= kLongHistory;
     if (!rise && process_.span > 2 * report_.trend_span) rise = process_.live_rise;
-    if (!rise && is_long && report_.collections < kFewestCollections) rise = process_.heap_rise;
+    if (!rise && is_long && report_.collections < kFewestForEvidence) rise = process_.heap_rise;
     const bool is_confirmed = report_.full_collections > 0 || is_long;
     if (!rise || (!is_confirmed && !process_.is_setting_records)) return std::nullopt;
 
@@ -229,7 +229,7 @@ class FindingChooser {
     finding.rise = rise_after(report_.heap);
     if (finding.rise) return finding;
     const Rise net{report_.heap_growth_bytes_per_s * in_seconds(profile.window), profile.window};
-    const bool has_shape = report_.heap.size() > kFewestCollections || report_.jump ||
+    const bool has_shape = report_.heap.size() > kFewestForEvidence || report_.jump ||
                            process_.is_slower_of_late_than(net.per_second());
     if (has_shape || net.size < least_growth_of(static_cast<double>(profile.in_use_bytes) - net.size))
       return std::nullopt;
@@ -264,7 +264,7 @@ class FindingChooser {
   // Full collections cost the most, and large objects or a call can cause them with few bytes.
   [[nodiscard]] MemoryFinding by_collections() const {
     const auto row = std::ranges::max_element(report_.gc_triggers, {}, &TriggerRow::full_count);
-    const bool is_cause = row != report_.gc_triggers.end() && row->full_count >= kFewestCollections &&
+    const bool is_cause = row != report_.gc_triggers.end() && row->full_count >= kFewestForEvidence &&
                           (row->reason == GcReason::large_allocation || row->reason == GcReason::induced);
     if (is_cause) return blaming(Basis::churn, *row);
     return 2 * report_.forced_collections > report_.collections ? MemoryFinding{Basis::churn}
@@ -289,7 +289,7 @@ class FindingChooser {
   [[nodiscard]] Gap gap_in_evidence() const {
     if (report_.has_many_heaps) return Gap::many_processes;
     if (report_.recorded == 0) return report_.counts.goroutine_dumps > 1 ? Gap::two_moments : Gap::one_moment;
-    const bool has_collections = report_.collections >= kFewestCollections ||
+    const bool has_collections = report_.collections >= kFewestForEvidence ||
                                  (report_.profile && report_.allocated_bytes > 0 && !report_.process);
     const double least = least_growth_of(static_cast<double>(process_.bytes));
     const bool is_flat =
@@ -337,7 +337,7 @@ bool is_fighting_limit(const MemoryReport& report) {
   const auto live = static_cast<double>(live_heap_of(report));
   if (!report.runtime->paces_by_growth)
     return (limit > 0 && live >= kNearLimit * limit) ||
-           report.collections_short_of_memory >= std::max(kFewestCollections, report.full_collections / 2);
+           report.collections_short_of_memory >= std::max(kFewestForEvidence, report.full_collections / 2);
 
   const double growth = static_cast<double>(report.allocated_per_collection) / std::max(live, 1.0);
   if (growth == 0 || growth > kCrampedGrowth || live < static_cast<double>(kSmallestHolder)) return false;

@@ -11,7 +11,7 @@ namespace {
 
 // A runtime that is still compiling its hot code takes a few megabytes outside its heap.
 constexpr double kLeastNativeGrowth = 12e6;
-constexpr double kWarmUpShare = 0.1;
+constexpr double kShareForWarmUp = 0.1;
 
 using PartSizes = std::array<std::uint64_t, kMemoryPartNames.size()>;
 
@@ -156,7 +156,7 @@ class ProcessAccount {
       for (const SplitReading& each : splits) sums.push_back({each.time, each.of(parts)});
       return sums;
     };
-    const auto warm_up = static_cast<std::size_t>(kWarmUpShare * static_cast<double>(splits.size()));
+    const auto warm_up = static_cast<std::size_t>(kShareForWarmUp * static_cast<double>(splits.size()));
     process.has_parts = true;
     process.is_heap_split = !report_.heap.empty() || !series(&ProcessReading::live).empty();
     process.bytes = 0;

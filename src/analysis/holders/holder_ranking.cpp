@@ -14,7 +14,7 @@
 namespace longpole {
 namespace {
 
-using Role = HeapGraph::Role;
+using NodeRole = HeapGraph::Role;
 
 // The objects of a type that has more are what is held, and not who holds it.
 constexpr std::uint64_t kMostOfAHolderType = 16;
@@ -48,7 +48,7 @@ class HolderRanker {
   HolderRanker(const HeapGraph& graph, const StackTable& stacks)
       : graph_(graph), tree_(find_dominators(graph)), by_type_(graph.types.size()) {
     for (const HeapGraph::Type& type : graph.types) {
-      is_users_.push_back(type.role == Role::object && !type.is_array && !type.is_generated &&
+      is_users_.push_back(type.role == NodeRole::object && !type.is_array && !type.is_generated &&
                           !type.is_callback && stacks.owner_of(type.name, "", type.owner) == Owner::user);
     }
   }
@@ -68,7 +68,7 @@ class HolderRanker {
     std::uint64_t shared_bytes = 0;
   };
 
-  [[nodiscard]] bool is_object(Node node) const { return graph_.type(node).role == Role::object; }
+  [[nodiscard]] bool is_object(Node node) const { return graph_.type(node).role == NodeRole::object; }
   [[nodiscard]] bool is_users(Node node) const { return is_users_[graph_.type_of[node]]; }
   [[nodiscard]] bool is_user_holder(Node node) const {
     return is_users(node) && by_type_[graph_.type_of[node]].objects <= kMostOfAHolderType;
@@ -121,14 +121,14 @@ class HolderRanker {
 
   [[nodiscard]] std::string name_of_node(Node node) const {
     const HeapGraph::Type& type = graph_.type(node);
-    return type.role == Role::static_field ? "static " + type.name : type.name;
+    return type.role == NodeRole::static_field ? "static " + type.name : type.name;
   }
 
   [[nodiscard]] std::string holder_name(Node node) const {
-    if (graph_.type(node).role == Role::static_field && !graph_.targets(node).empty())
+    if (graph_.type(node).role == NodeRole::static_field && !graph_.targets(node).empty())
       return name_of_node(node) + " (" + name_of_node(graph_.targets(node).front()) + ")";
     const Node referrer = tree_.referrer[node];
-    if (referrer != kNoNode && graph_.type(referrer).role == Role::static_field && is_object(node))
+    if (referrer != kNoNode && graph_.type(referrer).role == NodeRole::static_field && is_object(node))
       return holder_name(referrer);
     const auto user = user_referrer_.find(node);
     return user == user_referrer_.end() ? name_of_node(node) : holder_name(user->second);
@@ -148,11 +148,11 @@ class HolderRanker {
     std::vector<bool> is_in_item(graph_.nodes());
     for (const Node node : tree_.nearest_first) {
       const Node above = tree_.dominator[node];
-      const bool has_many_paths =
-          above != kNoNode && above != tree_.referrer[node] && graph_.type(above).role == Role::root_group;
+      const bool has_many_paths = above != kNoNode && above != tree_.referrer[node] &&
+                                  graph_.type(above).role == NodeRole::root_group;
       const bool starts_row =
           !is_object(node) || above == kNoNode || is_user_holder(node) ||
-          (is_large(node) && (has_many_paths || graph_.type(above).role == Role::root_group));
+          (is_large(node) && (has_many_paths || graph_.type(above).role == NodeRole::root_group));
       if (starts_row) {
         row_of[node] = row_named(holder_name(node), node);
       } else {
@@ -204,8 +204,8 @@ class HolderRanker {
       described.is_event |= graph_.type(node).is_callback;
       described.is_queue |= graph_.type(node).is_queue;
     }
-    described.is_finalizer_queue =
-        std::ranges::any_of(path, [&](Node node) { return graph_.type(node).role == Role::finalizer_queue; });
+    described.is_finalizer_queue = std::ranges::any_of(
+        path, [&](Node node) { return graph_.type(node).role == NodeRole::finalizer_queue; });
   }
 
   void describe_contents() {

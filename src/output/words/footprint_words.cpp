@@ -61,7 +61,7 @@ std::string goroutines_in_words(const GoroutineRow& row, const StackTable& stack
 }
 
 std::string runtime_counts_in_words(const RuntimeCounts& counts) {
-  const auto with_new = [](std::string all, std::uint64_t fresh) {
+  const auto with_new = [](const std::string& all, std::uint64_t fresh) {
     return fresh == 0 ? all : all + " (" + with_commas(fresh) + " new)";
   };
   std::vector<std::string> facts{with_new(counted(counts.threads, "thread"), counts.threads_gained)};

@@ -147,10 +147,10 @@ class MetricsWriter {
                    double (*figure)(const ProcessMemory::Part&)) {
     page_.begin(name, "gauge", help);
     for (const TargetReading& target : targets_) {
-      const std::optional<ProcessMemory>& process = target.memory.process;
-      for (std::size_t part = 0; process && part < process->known_parts(); ++part)
+      const ProcessMemory process = target.memory.process.value_or(ProcessMemory{});
+      for (std::size_t part = 0; part < process.known_parts(); ++part)
         page_.sample({{"target", target.label}, {"part", kMemoryPartNames.at(part)}},
-                     figure(process->parts.at(part)));
+                     figure(process.parts.at(part)));
     }
   }
 

@@ -175,6 +175,7 @@ HeapGraph HeapGraphPass::finish(const std::string& name) {
   HeapGraph graph{.pause = walk_.pause};
   HeapTypes names;
   std::vector<std::uint32_t> named;
+  named.reserve(types_.size());
   for (const NamedType& type : types_) named.push_back(names.intern(type.name, modules_[type.module]));
   const std::size_t objects = walk_.addresses.size();
   const std::size_t nodes = objects + walk_.statics.size() + walk_.roots.size() + 2;

@@ -67,9 +67,10 @@ void GapFiller::begin_burst(Nanos time) {
 
 void GapFiller::end_burst(Nanos length, bool is_regular) {
   if (!burst_began_) return;
-  const Nanos end = *burst_began_ + std::clamp<Nanos>(length, 0, kForever / 4);
+  const Nanos began = *burst_began_;
+  const Nanos end = began + std::clamp<Nanos>(length, 0, kForever / 4);
   Mix mix = mix_of(end - drawn_from_);
-  if (last_) fill_gap(*burst_began_, &mix);
+  if (last_) fill_gap(began, &mix);
   if (is_regular) last_ = std::move(mix);
   gap_from_ = end;
   burst_began_.reset();
@@ -100,8 +101,9 @@ void GapFiller::add(const Collection& collection, const StackHandle& stack) {
 
 void GapFiller::advance_to(Nanos time) {
   if (!last_ || !burst_began_ || time < *burst_began_ + kHeadOfBurst + kSecond) return;
+  const Nanos began = *burst_began_;
   const Mix head = mix_of(time - drawn_from_);
-  fill_gap(*burst_began_, &head);
+  fill_gap(began, &head);
 }
 
 void GapFiller::finish(Nanos time) {

@@ -30,7 +30,7 @@ constexpr Nanos kLongestPoll = 2 * kSecond;
 // Between two polls, we wait at least this many times as long as one takes.
 constexpr Nanos kPollsToRests = 20;
 constexpr Nanos kGaugeReadings = 6;
-constexpr Nanos kNoGaugeReadings = 24 * 3600 * kSecond;
+constexpr Nanos kNoGaugeReadings = 86'400 * kSecond;
 
 HeapProfile as_heap_profile(const pprof::Profile& profile, const std::string& name, StackTable& stacks) {
   return heap_profile_from(name, profile, runtime().describe_profile(profile), stacks);
