@@ -42,7 +42,7 @@ class MemoryFindingOf : public testing::Test {
       const double second = in_seconds(time);
       const std::uint64_t heap = bytes(live_(second) + spare_(second));
       ProcessReading reading{.time = WallTime{time},
-                             .anonymous = heap + bytes(native_(second) + stacks_size_(second)),
+                             .anonymous = bytes(live_(second) + spare_(second) + native_(second) + stacks_size_(second)),
                              .files = bytes(50),
                              .peak_rss = bytes(peak_),
                              .limit = bytes(1000),

@@ -17,7 +17,9 @@ class RecorderPolicy : public testing::Test, RequestSink {
   void connect(const FakeTransport::Service& service) {
     auto transport = std::make_unique<FakeTransport>(service);
     fake_ = transport.get();
-    connection_ = connect_recorder(std::move(transport), {stop_, ring_, this, nullptr, warnings_});
+    ConnectionContext context{stop_, ring_, this, nullptr, warnings_};
+    context.explains_memory = explains_memory_;
+    connection_ = connect_recorder(std::move(transport), context);
   }
 
   Level run_for(Nanos time, bool is_raised = false) {
@@ -41,6 +43,7 @@ class RecorderPolicy : public testing::Test, RequestSink {
   FakeTransport* fake_ = nullptr;
   std::unique_ptr<Connection> connection_;
   Nanos longest_ = 0;
+  bool explains_memory_ = false;
 };
 
 TEST_F(RecorderPolicy, AStallInOurOwnRundownIsNoRequestButASlowOneIs) {
@@ -66,6 +69,16 @@ TEST_F(RecorderPolicy, IsAttachedOnlyOnceItsFirstLevelIsInForce) {
   EXPECT_EQ(connection_->set_level(connection_->affordable_level(false)), Level::waits);
   EXPECT_THAT(fake_->started,
               testing::ElementsAre("code", "collections", "rundown", "ids", "light", "pauses", "flows"));
+}
+
+TEST_F(RecorderPolicy, ACrashWhileAllocationsAreSampledStillLosesItsEnd) {
+  explains_memory_ = true;
+  connect({.time_between_requests = 700 * kMillisecond});
+  run_for(3 * kSecond);
+  ASSERT_THAT(fake_->started, Contains("allocations"));
+  fake_->service.exits_at = fake_->now() + kMillisecond;
+  while (!connection_->pump()) continue;
+  EXPECT_LT(connection_->snapshot_ring(0).pieces.back()->until, connection_->now());
 }
 
 TEST_F(RecorderPolicy, TakesStacksOnlyForASnapshot) {

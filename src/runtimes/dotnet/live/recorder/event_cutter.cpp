@@ -5,6 +5,7 @@
 #include "base/size.h"
 #include "runtimes/dotnet/live/recorder/nettrace_composer.h"
 #include "runtimes/dotnet/traits.h"
+#include "runtimes/dotnet/wire/marks.h"
 
 namespace longpole::dotnet {
 namespace {
@@ -19,6 +20,14 @@ constexpr std::uint64_t kCopiesOfNames = 3;
 constexpr std::uint64_t kWorkingBytesForEach = 40;
 constexpr std::uint64_t kMostWorkingBytes = std::uint64_t{64} << 20;
 constexpr std::uint64_t kAllowanceForEvents = std::uint64_t{32} << 20;
+
+// These marks are dated when longpole notes them, which may be after the process has died. So they do not
+// show how far its events reach.
+bool is_dated_by_longpole(const nettrace::EventType& type) {
+  return (type.id == index_of(MarkKind::burst_end) || type.id == index_of(MarkKind::stall_begin) ||
+          type.id == index_of(MarkKind::stall_end)) &&
+         type.provider == kOwnProvider;
+}
 
 }  // namespace
 
@@ -64,7 +73,7 @@ void EventCutter::on_event(const nettrace::Event& event) {
   if (kind == RequestEvent::socket_thread_mark) socket_threads_[event.thread] = event.type;
   if (kind == RequestEvent::suspend_begin) suspended_at_ = time;
   if (kind == RequestEvent::restart_begin) suspended_at_ = kForever;
-  now_ = std::max(now_, time);
+  if (!is_dated_by_longpole(*event.type)) now_ = std::max(now_, time);
   if (writer_) writer_->write(event);
   if (open_ && open_->size() > context_.ring.max_bytes() / kPiecesInRing) close_piece();
 }
