@@ -87,6 +87,15 @@ TEST_F(Jump, ALogsNewerFileMayComeFirst) {
   EXPECT_THAT(suspects(), ElementsAre("Import 900"));
 }
 
+TEST_F(Jump, ABatchIsNamedThoughOnlyOneOfItsRunsShowsAsAJump) {
+  render(0, kSpikeAt, 50, true);
+  allocate(kSpikeAt * kSecond, "Import", 900);
+  render(kSpikeAt, 12'000, 950, true);
+  allocate(12'000 * kSecond, "Import", 900);
+  render(12'000, kEnd, 950, true);
+  EXPECT_THAT(suspects(), ElementsAre("Import 887"));  // Less its mean over as long a time.
+}
+
 TEST_F(Jump, TheUsualCodeIsNotNamedForBeingThere) {
   render(0, kSpikeAt, 50, true);
   render(kSpikeAt, kEnd, 950, true);

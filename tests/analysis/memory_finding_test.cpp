@@ -41,15 +41,16 @@ class MemoryFindingOf : public testing::Test {
     for (Nanos time = 0; time <= 20 * kSecond; time += 100 * kMillisecond) {
       const double second = in_seconds(time);
       const std::uint64_t heap = bytes(live_(second) + spare_(second));
-      ProcessReading reading{.time = WallTime{time},
-                             .anonymous = bytes(live_(second) + spare_(second) + native_(second) + stacks_size_(second)),
-                             .files = bytes(50),
-                             .peak_rss = bytes(peak_),
-                             .limit = bytes(1000),
-                             .threads = 20 + static_cast<std::uint64_t>(4 * stacks_size_(second)),
-                             .heap = heap,
-                             .stacks = bytes(stacks_size_(second)),
-                             .heap_limit = bytes(heap_limit_)};
+      ProcessReading reading{
+          .time = WallTime{time},
+          .anonymous = bytes(live_(second) + spare_(second) + native_(second) + stacks_size_(second)),
+          .files = bytes(50),
+          .peak_rss = bytes(peak_),
+          .limit = bytes(1000),
+          .threads = 20 + static_cast<std::uint64_t>(4 * stacks_size_(second)),
+          .heap = heap,
+          .stacks = bytes(stacks_size_(second)),
+          .heap_limit = bytes(heap_limit_)};
       evidence.readings.push_back(reading);
       ranking.on_allocation({.time = time, .stack = call({"Serve"}), .bytes = bytes(2 + spike_(second))});
       ranking.on_allocation({.time = time, .stack = call({"Remember"}), .bytes = bytes(0.3)});
@@ -121,6 +122,14 @@ TEST_F(MemoryFindingOf, AWarmUpIsNoLeak) {
     live_ = curve;
     EXPECT_EQ(basis(), "steady");
   }
+}
+
+TEST_F(MemoryFindingOf, AWarmUpIsNotSaidToBeFlat) {
+  EXPECT_EQ(basis(), "steady");
+  EXPECT_THAT(words().text, testing::StartsWith("Nothing grew in 20.0 s"));
+  live_ = [](double second) { return 100 + 10 * std::min(second, 8.0); };
+  EXPECT_EQ(basis(), "steady");
+  EXPECT_THAT(words().text, testing::StartsWith("Memory rose and then levelled off within 20.0 s"));
 }
 
 TEST_F(MemoryFindingOf, AWarmUpAfterWhichCollectionsStopIsNoLeak) {

@@ -13,6 +13,8 @@ namespace {
 
 // To explain a jump, a function must allocate this share of it more than in its busiest other period.
 constexpr double kLeastShareAllocated = 0.1;
+// One that is as busy at other times must allocate this share of it, and be quiet in between.
+constexpr double kLeastShareOfABatch = 0.5;
 // A function's share of the rise must exceed twice its usual share of the triggers, by this margin.
 constexpr double kLeastShareBeyondUsual = 0.05;
 
@@ -70,8 +72,15 @@ std::vector<JumpSuspect> JumpAttribution::suspects(const HeapJump& jump, const R
   Step otherwise;
   for (const auto& [number, step] : steps_.all())
     (number >= stretch.first && number <= stretch.last ? during : otherwise).merge(step);
-  std::vector<JumpSuspect> found = by_samples(during, stretch, jump);
+  const auto size = static_cast<double>(jump.bytes);
+  // Where the jump comes again and again, its code is as busy at the others.
+  std::vector<JumpSuspect> found =
+      by_samples(during, stretch, kLeastShareAllocated * size,
+                 jump.times > 1 ? Baseline::twice_the_mean : Baseline::busiest_period);
   if (found.empty()) found = by_triggers(during, otherwise);
+  // A batch's later runs can fit into the room that the first one made, and then they show as no jump.
+  if (found.empty())
+    found = by_samples(during, stretch, kLeastShareOfABatch * size, Baseline::twice_the_mean);
   std::erase_if(found, [](const JumpSuspect& each) { return each.stack == StackId::none; });
   const auto sort = [&] {
     std::ranges::sort(found, std::greater{},
@@ -96,12 +105,11 @@ std::vector<JumpSuspect> JumpAttribution::suspects(const HeapJump& jump, const R
   return found;
 }
 
-std::vector<JumpSuspect> JumpAttribution::by_samples(const Step& during, Stretch stretch,
-                                                     const HeapJump& jump) const {
+std::vector<JumpSuspect> JumpAttribution::by_samples(const Step& during, Stretch stretch, double least,
+                                                     Baseline baseline) const {
   const Nanos origin = steps_.all().begin()->first;
   const Nanos count = steps_.all().rbegin()->first - origin + 1;
   const Nanos length = std::min(stretch.last - stretch.first + 1, count);
-  const double least = kLeastShareAllocated * static_cast<double>(jump.bytes);
 
   std::vector<JumpSuspect> found;
   double all_beyond = 0;
@@ -116,8 +124,7 @@ std::vector<JumpSuspect> JumpAttribution::by_samples(const Step& during, Stretch
     double busiest = 0;
     for (auto from = elsewhere.begin(); elsewhere.end() - from >= length; ++from)
       busiest = std::max(busiest, std::accumulate(from, from + length, 0.0));
-    // Where the jump comes again and again, its code is as busy at the others. It must be quiet in between.
-    if (jump.times > 1) {
+    if (baseline == Baseline::twice_the_mean) {
       const double elsewhere_in_all = std::accumulate(elsewhere.begin(), elsewhere.end(), 0.0);
       busiest = 2 * elsewhere_in_all * static_cast<double>(length) / static_cast<double>(count);
     }

@@ -46,9 +46,12 @@ class JumpAttribution {
     Nanos last = 0;
   };
 
+  // What a function's bytes in the jump must exceed.
+  enum class Baseline : std::uint8_t { busiest_period, twice_the_mean };
+
   void note(Nanos time, const Contribution& contribution);
-  [[nodiscard]] std::vector<JumpSuspect> by_samples(const Step& during, Stretch stretch,
-                                                    const HeapJump& jump) const;
+  [[nodiscard]] std::vector<JumpSuspect> by_samples(const Step& during, Stretch stretch, double least,
+                                                    Baseline baseline) const;
   [[nodiscard]] static std::vector<JumpSuspect> by_triggers(const Step& during, const Step& otherwise);
 
   static constexpr Nanos kMaxSteps = 240;

@@ -341,6 +341,11 @@ class MemoryWording {
         code_in_context());
   }
 
+  [[nodiscard]] bool has_levelled_off() const {
+    return process_.is_slower_of_late_than(process_.bytes_per_s) &&
+           process_.bytes_per_s * in_seconds(process_.span) > static_cast<double>(process_.bytes) / 10;
+  }
+
   [[nodiscard]] WordedMemoryFinding steady() const {
     if (report_.holders && report_.holders->earlier_bytes) {
       return {
@@ -349,8 +354,10 @@ class MemoryWording {
           "Check that the earlier graph was given first. If the process grows all the same: " +
               command("--duration 1m")};
     }
-    std::string text = fmt::format("Nothing {}grew in {}", process_.whole_rise ? "but garbage " : "",
-                                   format_duration(std::max(report_.recorded, process_.span)));
+    const std::string span = format_duration(std::max(report_.recorded, process_.span));
+    std::string text = process_.whole_rise  ? "Nothing but garbage grew in " + span
+                       : has_levelled_off() ? fmt::format("Memory rose and then levelled off within {}", span)
+                                            : "Nothing grew in " + span;
     if (report_.process)
       text += fmt::format(": {} {}", process_.is_rss ? "the RSS is" : "the runtime holds",
                           format_bytes(process_.bytes));
