@@ -60,6 +60,7 @@ class MemoryFindingOf : public testing::Test {
       Collection collection = like_;
       collection.time = time;
       collection.heap_bytes = bytes(live_(second));
+      collection.is_full = like_.is_full || live_(second) < live_(second - in_seconds(period_)) - frees_;
       collection.finalizers_waiting *= static_cast<std::uint64_t>(second);
       ranking.on_collection(collection);
     }
@@ -78,6 +79,7 @@ class MemoryFindingOf : public testing::Test {
   Curve native_ = flat(30);
   Curve stacks_size_ = flat(1);
   Curve spike_ = flat(0);
+  double frees_ = 1e9;  // A collection that frees more than this is a full one.
   double peak_ = 0;
   double heap_limit_ = 0;
   Nanos period_ = 500 * kMillisecond;
@@ -146,6 +148,17 @@ TEST_F(MemoryFindingOf, OldGarbageIsNoLeak) {
   EXPECT_EQ(basis(), "unknown");
 }
 
+TEST_F(MemoryFindingOf, UnevenTeethOfOldGarbageAreNoLeakButALeakShowsThroughThem) {
+  frees_ = 10;
+  live_ = [](double second) { return second < 5 ? 250 + 8 * second : 240 + 5 * (second - 5); };
+  EXPECT_EQ(basis(), "unknown");
+  EXPECT_THAT(words().text, testing::HasSubstr("full collections free about as much"));
+  live_ = [](double second) { return 240 + second + 8 * std::fmod(second + 4, 6.5); };
+  EXPECT_EQ(basis(), "unknown");
+  live_ = [](double second) { return 240 + 5 * second + 8 * std::fmod(second + 4, 6.5); };
+  EXPECT_EQ(basis(), "heap_growth");
+}
+
 TEST_F(MemoryFindingOf, TwoCollectionsTellNothing) {
   period_ = 15 * kSecond;
   EXPECT_EQ(basis(), "unknown");
@@ -191,6 +204,10 @@ TEST_F(MemoryFindingOf, GoIsAtItsLimitWhenItCollectsLongBeforeTheHeapDoubles) {
   like_.allocated_bytes = bytes(8);
   EXPECT_EQ(basis(), "limit");
   like_.duration = kMillisecond;
+  EXPECT_EQ(basis(), "steady");
+  heap_limit_ = 115;
+  EXPECT_EQ(basis(), "limit");
+  heap_limit_ = 800;
   EXPECT_EQ(basis(), "steady");
 }
 

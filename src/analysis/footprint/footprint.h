@@ -110,6 +110,7 @@ struct MemoryFinding {
     two_moments,
     few_collections,
     no_full_collection,
+    old_garbage,
     too_short,
     slight_growth,
     many_processes,

@@ -33,6 +33,8 @@ constexpr std::uint64_t kFewestAssembliesLoaded = 30;
 constexpr double kBytesPerGoroutine = 64e3;
 // A heap that is paced by growth usually doubles between collections.
 constexpr double kCrampedGrowth = 0.35;
+// With so little room, a collector is fighting its limit however cheap each collection is.
+constexpr double kStifledGrowth = 0.1;
 constexpr double kNearLimit = 0.8;
 
 bool is_churning(const MemoryReport& report) {
@@ -189,15 +191,34 @@ class FindingChooser {
     return rise && have_stopped && process_.is_slower_of_late_than(rise->per_second()) ? std::nullopt : rise;
   }
 
-  [[nodiscard]] std::optional<MemoryFinding> heap_growth() const {
-    if (report_.has_many_heaps) return std::nullopt;
-    if (report_.profile) return profiled_growth(*report_.profile);
-    if (std::max(report_.trend_span, process_.span) < kShortestTrend) return std::nullopt;
+  [[nodiscard]] std::optional<Rise> rise_of_survivors() const {
     const bool has_full = report_.full_heap.size() >= kFewestForEvidence;
     std::optional<Rise> rise = rise_after(report_.heap);
     // Old garbage piles up between full collections, so they have the last word.
     if (rise && has_full && slope_of(series_of(report_.full_heap)) < rise->per_second() / 4) rise.reset();
-    if (!rise && has_full) rise = rise_after(report_.full_heap);
+    return !rise && has_full ? rise_after(report_.full_heap) : rise;
+  }
+
+  // A bounded cache that replaces its entries makes the heap a sawtooth. A few teeth differ by chance, and
+  // the more full collections there are, the smaller a rise they can show.
+  [[nodiscard]] bool may_be_old_garbage(const Rise& rise) const {
+    if (report_.jump || report_.full_collections == 0) return false;
+    std::uint64_t highest = 0;
+    std::uint64_t most_freed = 0;
+    for (const HeapStep& step : report_.heap) {
+      most_freed = std::max(most_freed, highest - std::min(highest, step.least_bytes));
+      highest = std::max(highest, step.most_bytes);
+    }
+    const auto teeth = static_cast<double>(std::max<std::uint64_t>(report_.full_collections - 1, 1));
+    return rise.size < 2 * static_cast<double>(most_freed) / teeth;
+  }
+
+  [[nodiscard]] std::optional<MemoryFinding> heap_growth() const {
+    if (report_.has_many_heaps) return std::nullopt;
+    if (report_.profile) return profiled_growth(*report_.profile);
+    if (std::max(report_.trend_span, process_.span) < kShortestTrend) return std::nullopt;
+    std::optional<Rise> rise = rise_of_survivors();
+    if (rise && may_be_old_garbage(*rise)) rise.reset();
     const bool is_long = process_.span >= kLongHistory;
     if (!rise && process_.span > 2 * report_.trend_span) rise = process_.live_rise;
     if (!rise && is_long && report_.collections < kFewestForEvidence) rise = process_.heap_rise;
@@ -302,6 +323,8 @@ class FindingChooser {
     if (std::max(report_.recorded, process_.span) < kShortestTrend) return Gap::too_short;
     if (!report_.profile && !report_.holders && report_.full_collections == 0 && rise_after(report_.heap))
       return Gap::no_full_collection;
+    if (const auto rise = rise_of_survivors(); rise && !report_.profile && may_be_old_garbage(*rise))
+      return Gap::old_garbage;
     // What has risen beside the heap is too little to tell from a runtime's warm-up, and too much to pass
     // over.
     const double outside = process_.bytes_per_s - process_.part(MemoryPart::garbage).bytes_per_s -
@@ -331,15 +354,18 @@ std::uint64_t live_heap_of(const MemoryReport& report) {
 }
 
 bool is_fighting_limit(const MemoryReport& report) {
-  if (!is_churning(report) || report.has_many_heaps || 2 * report.forced_collections > report.collections)
+  if (report.collections < kFewestForEvidence || report.has_many_heaps ||
+      2 * report.forced_collections > report.collections)
     return false;
   const auto limit = static_cast<double>(report.counts.heap_limit);
   const auto live = static_cast<double>(live_heap_of(report));
+  const double growth = static_cast<double>(report.allocated_per_collection) / std::max(live, 1.0);
+  const bool is_stifled = report.runtime->paces_by_growth && limit > 0 && growth < kStifledGrowth;
+  if (!is_churning(report) && !is_stifled) return false;
   if (!report.runtime->paces_by_growth)
     return (limit > 0 && live >= kNearLimit * limit) ||
            report.collections_short_of_memory >= std::max(kFewestForEvidence, report.full_collections / 2);
 
-  const double growth = static_cast<double>(report.allocated_per_collection) / std::max(live, 1.0);
   if (growth == 0 || growth > kCrampedGrowth || live < static_cast<double>(kSmallestHolder)) return false;
   if (limit > 0) return !report.process || static_cast<double>(report.process->bytes) >= kNearLimit * limit;
   return report.counts.heap_percent == 0 ||

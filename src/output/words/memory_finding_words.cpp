@@ -402,6 +402,8 @@ class MemoryWording {
             "The heap rose, but no full collection ran and the process has been larger before, so this may "
             "be garbage.",
             find_holder()};
+      case Gap::old_garbage:
+        return {"The heap rose, but full collections free about as much, so this may be garbage.", longer};
       case Gap::slight_growth:
         return {rose + "That does not yet tell a slow leak from a warm-up." + largest_part(), longer};
       case Gap::too_short:
