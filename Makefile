@@ -42,7 +42,7 @@ test: unit
 	@scripts/golden-tests.sh
 	@scripts/install-tests.sh
 	@scripts/browser-tests.sh
-	@scripts/live-tests.sh
+	@scripts/live-tests.sh $(LIVE_FLAGS)
 
 sanitize: test-deps
 	@scripts/unit-tests.sh build/sanitize -DLONGPOLE_SANITIZE=ON -DLONGPOLE_WHOLE_LAYERS=ON "-DCMAKE_CXX_COMPILER=$$(scripts/toolchain.sh clang)" $(CMAKE_FLAGS)
