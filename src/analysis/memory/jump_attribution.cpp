@@ -22,6 +22,13 @@ std::uint64_t whole_bytes(double bytes) {
   return static_cast<std::uint64_t>(std::clamp(bytes, 0.0, 0x1p63));
 }
 
+double largest_sum_of(Nanos steps_in_a_row, const std::vector<double>& by_step) {
+  double largest = 0;
+  for (auto from = by_step.begin(); by_step.end() - from >= steps_in_a_row; ++from)
+    largest = std::max(largest, std::accumulate(from, from + steps_in_a_row, 0.0));
+  return largest;
+}
+
 }  // namespace
 
 void JumpAttribution::Contribution::merge(const Contribution& other) {
@@ -121,19 +128,16 @@ std::vector<JumpSuspect> JumpAttribution::by_samples(const Step& during, Stretch
       if (then != step.by_function.end() && (number < stretch.first || number > stretch.last))
         elsewhere[static_cast<std::size_t>(number - origin)] = then->second.allocated;
     }
-    double busiest = 0;
-    for (auto from = elsewhere.begin(); elsewhere.end() - from >= length; ++from)
-      busiest = std::max(busiest, std::accumulate(from, from + length, 0.0));
-    if (baseline == Baseline::twice_the_mean) {
-      const double elsewhere_in_all = std::accumulate(elsewhere.begin(), elsewhere.end(), 0.0);
-      busiest = 2 * elsewhere_in_all * static_cast<double>(length) / static_cast<double>(count);
-    }
-    if (contribution.allocated - busiest < least) continue;
+    const double elsewhere_in_all = std::accumulate(elsewhere.begin(), elsewhere.end(), 0.0);
+    const double to_exceed =
+        baseline == Baseline::busiest_period
+            ? largest_sum_of(length, elsewhere)
+            : 2 * elsewhere_in_all * static_cast<double>(length) / static_cast<double>(count);
+    if (contribution.allocated - to_exceed < least) continue;
 
-    const double usual = std::accumulate(elsewhere.begin(), elsewhere.end(), 0.0) *
-                         static_cast<double>(length) /
+    const double usual = elsewhere_in_all * static_cast<double>(length) /
                          static_cast<double>(std::max<Nanos>(count - length, 1));
-    const double beyond = contribution.allocated - std::min(usual, busiest);
+    const double beyond = contribution.allocated - std::min(usual, to_exceed);
     found.push_back({.stack = contribution.stack, .bytes = whole_bytes(beyond), .is_sampled = true});
     all_beyond += beyond;
   }

@@ -10,6 +10,7 @@
 #include "base/byte_writer.h"
 #include "model/tracing_report.h"
 #include "runtimes/dotnet/wire/event.h"
+#include "runtimes/dotnet/wire/runtime_events.h"
 
 namespace longpole::dotnet {
 
@@ -44,6 +45,9 @@ struct Mark {
 };
 
 nettrace::EventType mark_type(MarkKind kind);
+inline bool is_mark(const nettrace::EventType& type, MarkKind kind) {
+  return type.id == index_of(kind) && type.provider == kOwnProvider;
+}
 
 ByteWriter interval_payload(nettrace::Ticks from, nettrace::Ticks until);
 

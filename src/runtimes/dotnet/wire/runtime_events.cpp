@@ -107,13 +107,10 @@ FieldKind field_kind(char letter, std::uint32_t pointer_size) {
 }  // namespace
 
 EventKind kind_of(const nettrace::EventType& type) {
-  const auto is_mark = [&](MarkKind kind) {
-    return type.provider == kOwnProvider && type.id == index_of(kind);
-  };
-  if (is_mark(MarkKind::method_lines)) return EventKind::method_lines;
-  if (is_mark(MarkKind::burst_begin)) return EventKind::burst_begin;
-  if (is_mark(MarkKind::burst_end)) return EventKind::burst_end;
-  if (is_mark(MarkKind::heap_graph)) return EventKind::heap_graph_mark;
+  if (is_mark(type, MarkKind::method_lines)) return EventKind::method_lines;
+  if (is_mark(type, MarkKind::burst_begin)) return EventKind::burst_begin;
+  if (is_mark(type, MarkKind::burst_end)) return EventKind::burst_end;
+  if (is_mark(type, MarkKind::heap_graph)) return EventKind::heap_graph_mark;
   const KnownEvent* known = find_known(type);
   return known == nullptr ? EventKind::other : known->kind;
 }

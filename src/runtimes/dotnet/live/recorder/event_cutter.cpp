@@ -24,9 +24,8 @@ constexpr std::uint64_t kAllowanceForEvents = std::uint64_t{32} << 20;
 // These marks are dated when longpole notes them, which may be after the process has died. So they do not
 // show how far its events reach.
 bool is_dated_by_longpole(const nettrace::EventType& type) {
-  return (type.id == index_of(MarkKind::burst_end) || type.id == index_of(MarkKind::stall_begin) ||
-          type.id == index_of(MarkKind::stall_end)) &&
-         type.provider == kOwnProvider;
+  return is_mark(type, MarkKind::burst_end) || is_mark(type, MarkKind::stall_begin) ||
+         is_mark(type, MarkKind::stall_end);
 }
 
 }  // namespace
