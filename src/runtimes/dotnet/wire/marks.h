@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/byte_writer.h"
+#include "base/id.h"
 #include "model/tracing_report.h"
 #include "runtimes/dotnet/wire/event.h"
 #include "runtimes/dotnet/wire/runtime_events.h"
