@@ -3,6 +3,10 @@ find_package(GTest REQUIRED)
 add_executable(check_paths tools/check_paths.cpp)
 target_link_libraries(check_paths PRIVATE longpole_queries)
 
+add_executable(check_matches tools/check_matches.cpp)
+target_link_libraries(check_matches PRIVATE longpole_queries)
+target_compile_options(check_matches PRIVATE -O0)
+
 add_executable(encode_trace tools/encode_trace.cpp support/text_trace.cpp)
 target_include_directories(encode_trace PRIVATE .)
 target_link_libraries(encode_trace PRIVATE longpole_runtimes)
@@ -26,7 +30,7 @@ target_compile_definitions(unit_tests PRIVATE LONGPOLE_BINARY="$<TARGET_FILE:lon
 target_compile_options(unit_tests PRIVATE -O0)
 add_dependencies(unit_tests longpole longpole_with_toy)
 
-set_target_properties(check_paths encode_trace replay_runtime unit_tests
+set_target_properties(check_paths check_matches encode_trace replay_runtime unit_tests
                       PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_subdirectory(fuzz)

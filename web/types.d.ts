@@ -204,7 +204,10 @@ interface EndpointExtras {
 }
 
 interface Actor {
-  part: "request" | "child" | "outsider" | "others";
+  part: "request" | "child" | "outsider" | "others" | "callee";
+  /** For a callee: its service, and for its request, the endpoint. */
+  service?: string;
+  endpoint?: string;
   goroutine?: string;
   parent: number;
   name: number;
@@ -312,6 +315,7 @@ interface PageData {
   earlier_requests?: string;
   tracing?: string;
   machine?: string;
+  downstream?: string;
   endpoints?: EndpointExtras[];
   requests?: Timeline[];
   recordings?: number[];

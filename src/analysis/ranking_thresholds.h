@@ -220,4 +220,14 @@ inline constexpr std::uint64_t kNamedPerNamedByChance = 5;
 inline constexpr Nanos kMediansOfAnOwnTail = 3;
 inline constexpr std::uint64_t kUnnamedPerSlowOnly = 9;
 
+// Across a call into another service.
+
+// A holder's call is followed if those who wait lose this many times what the holder usually takes.
+inline constexpr double kTimesAUsualCall = 3;
+// A cause also gets the calls that could not be followed, if it has this much of the excess in those that
+// were.
+inline constexpr double kShareOfFollowedCalls = 0.75;
+// With less of the excess in followed calls, they are too few to stand for the others.
+inline constexpr double kLeastFollowedShare = 0.15;
+
 }  // namespace longpole

@@ -181,6 +181,26 @@ WarningDeclaration declaration_of(Warning warning) {
       return {"no_memory_limit",
               "--rss-over is a share of the container's memory limit, and no limit can be seen, so it never "
               "triggers; give a size"};
+    case Warning::downstream_unreachable:
+      return {"downstream_unreachable",
+              "a downstream service could not be recorded or read, so no call is followed into it"};
+    case Warning::downstream_other_seconds:
+      return {
+          "downstream_other_seconds",
+          "a downstream recording covers other seconds than its caller's, so no call is followed into it; "
+          "record the services together, in one command"};
+    case Warning::downstream_not_called:
+      return {
+          "downstream_not_called",
+          "no HTTP or gRPC call in these recordings lines up with a downstream service's requests, so none "
+          "is followed into it; check that it is the instance that is called"};
+    case Warning::downstream_repeated:
+      return {"downstream_repeated", "a service was given more than once, and is read once"};
+    case Warning::downstream_incomplete:
+      return {
+          "downstream_incomplete",
+          "a downstream service's recording has warnings of its own; longpole latency on it alone explains "
+          "them"};
     case Warning::rss_unseen:
       return {"rss_unseen",
               "the service's process cannot be seen, so its RSS and its container's limit are unknown; run "
@@ -322,6 +342,11 @@ WarningDeclaration declaration_of(Warning warning) {
 void Warnings::add(Warning warning, std::string_view detail) {
   Seen& seen = seen_[warning];
   if (seen.count++ == 0) seen.detail = without_secrets(detail);
+}
+
+void Warnings::extend(Warning warning, std::string_view detail) {
+  if (!has(warning)) return add(warning, detail);
+  seen_[warning].detail += "; " + without_secrets(detail);
 }
 
 void Warnings::add_all(const Warnings& others) {

@@ -104,6 +104,11 @@ enum class Warning : std::uint8_t {
   heap_graph_partial,
   rss_unseen,
   no_memory_limit,
+  downstream_unreachable,
+  downstream_other_seconds,
+  downstream_not_called,
+  downstream_repeated,
+  downstream_incomplete,
   count_
 };
 
@@ -124,6 +129,9 @@ class Warnings {
 
   // Of a repeated warning, the first detail is kept and the rest are counted.
   void add(Warning warning, std::string_view detail = {});
+
+  // For a warning that must name each thing that it is about.
+  void extend(Warning warning, std::string_view detail);
 
   // For a condition that is met over and over, where a count would mean nothing.
   void add_once(Warning warning) {

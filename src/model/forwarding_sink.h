@@ -24,6 +24,8 @@ class ForwardingSink : public RequestSink {
     next_.take(request, path, std::move(annotations));
   }
   RequestTimeline* wanted_timeline() override { return next_.wanted_timeline(); }
+  [[nodiscard]] bool wants_calls() const override { return next_.wants_calls(); }
+  void take_call(const OutgoingCall& call) override { next_.take_call(call); }
   bool offer_partial(const Request& request) override { return next_.offer_partial(request); }
   void end_stretch(Nanos from, Nanos until) override { next_.end_stretch(from, until); }
   [[nodiscard]] Nanos overdue_after() const override { return next_.overdue_after(); }

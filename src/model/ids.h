@@ -1,4 +1,5 @@
-// The ids of goroutines, threads and processes. They are distinct types, so that they cannot be mixed up.
+// The ids of goroutines, threads, processes and services. They are distinct types, so that they cannot be
+// mixed up.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +9,9 @@ namespace longpole {
 enum class GoroutineId : std::uint64_t { none };
 enum class ThreadId : std::uint64_t { none };
 enum class ProcessId : std::int32_t { none };
+
+// One of the services that a path runs through. `own` is the one that the answer is about.
+enum class ServiceId : std::uint8_t { own };
 
 // A goroutine or a thread, whichever the runtime schedules requests on.
 enum class ActorId : std::uint64_t { none };

@@ -1,11 +1,13 @@
 #include "model/path.h"
 
+#include <algorithm>
 #include <array>
+#include <functional>
 
 namespace longpole {
 
 std::string_view name_of(Role role) {
-  constexpr std::array kNames{"request", "waited_for", "caused_by"};
+  constexpr std::array kNames{"request", "waited_for", "caused_by", "called"};
   return kNames.at(index_of(role));
 }
 
@@ -17,6 +19,26 @@ std::string_view name_of(Evidence evidence) {
 const Link& last_waited_for(Chain chain) {
   const bool has_culprit = chain.size() > 1 && chain.back().role == Role::caused_by;
   return chain[chain.size() - (has_culprit ? 2 : 1)];
+}
+
+Chain last_leg(Chain chain) {
+  std::size_t first = chain.size();
+  while (first > 0 && chain[--first].role != Role::called) {
+  }
+  return chain.subspan(first);
+}
+
+Chain first_leg(Chain chain) {
+  return {chain.begin(), std::find_if(chain.begin() + 1, chain.end(), std::mem_fn(&Link::is_hop))};
+}
+
+Chain leg_at(Chain chain, std::size_t depth) {
+  for (; !chain.empty(); --depth) {
+    const auto next = std::ranges::find(chain.subspan(1), Role::called, &Link::role);
+    if (depth == 0) return {chain.begin(), next};
+    chain = {next, chain.end()};
+  }
+  return chain;
 }
 
 bool awaits_event(const Link& link, const StackTable& stacks) {
@@ -44,6 +66,23 @@ bool Path::tiles(Nanos start, Nanos end) const {
     reached = segment.end;
   }
   return reached == end;
+}
+
+const Link* Path::link_awaiting_answer(const Segment& segment) const {
+  const Chain waits = chain(segment);
+  if (waits.back().kind != Kind::network || waits.back().wait_on > WaitOn::rpc) return nullptr;
+  const auto call = std::find_if(waits.rbegin(), waits.rend(), std::mem_fn(&Link::calls_service));
+  return call == waits.rend() ? nullptr : &*call;
+}
+
+const OutgoingCall* Path::call_around(const Segment& segment) const {
+  // Only a retry, or a wait for another's connection, puts one call inside another.
+  constexpr std::ptrdiff_t kMostNested = 32;
+  const auto first = std::ranges::lower_bound(calls, segment.end, {}, &OutgoingCall::ended);
+  const auto last = first + std::min(kMostNested, calls.end() - first);
+  const auto call =
+      std::find_if(first, last, [&](const OutgoingCall& each) { return each.began <= segment.start; });
+  return call == last ? nullptr : &*call;
 }
 
 }  // namespace longpole

@@ -14,7 +14,8 @@
 
 namespace longpole {
 
-enum class Role : std::uint8_t { request, waited_for, caused_by };
+// A `called` link is the request that serves the call of the link before it, in another service.
+enum class Role : std::uint8_t { request, waited_for, caused_by, called };
 
 // How the stack of running time is known. Other kinds of time record their own stack.
 enum class Evidence : std::uint8_t {
@@ -45,9 +46,18 @@ struct Link {
   bool is_presumed = false;   // The link before it probably waits for this one.
   bool closes_cycle = false;  // This link and the one before it wait for each other.
 
+  ServiceId service{};  // For time in transit, it is the callee.
+  // Set on the link after a call that was traced to another service. For a `called` link it is the endpoint.
+  // Otherwise it is that service's label, and the time is in transit, or in a request that is not known.
+  TextId callee{};
+
   bool operator==(const Link&) const = default;
   [[nodiscard]] bool has_call() const {
     return detail != TextId::none && !traits_of(wait_on).call_type.empty();
+  }
+  [[nodiscard]] bool is_hop() const { return callee != TextId::none; }
+  [[nodiscard]] bool calls_service() const {
+    return wait_on == WaitOn::http_response || wait_on == WaitOn::rpc;
   }
   // Whether it waits for something that another has and must give back. A semaphore counts as a lock.
   [[nodiscard]] bool waits_for_holder() const {
@@ -63,6 +73,14 @@ using Chain = std::span<const Link>;
 
 // The last link that is not a culprit (Role::caused_by). Only a culprit can follow it.
 const Link& last_waited_for(Chain chain);
+
+// The links that are in the same service as the last one, from that service's request on.
+Chain last_leg(Chain chain);
+// The links up to the first call that was traced to another service; all of them if there is none.
+Chain first_leg(Chain chain);
+// The links in the service that is this many calls away. Empty if the chain does not go that far. Time in
+// transit belongs to the caller's leg.
+Chain leg_at(Chain chain, std::size_t depth);
 
 inline Kind kind_of(Chain chain) {
   return last_waited_for(chain).kind;
@@ -80,18 +98,36 @@ struct Segment {
   [[nodiscard]] Nanos duration() const { return end - start; }
 };
 
+// An HTTP or gRPC call to another service. It may have begun before the path that waits for it did.
+struct OutgoingCall {
+  Nanos began = 0;  // The same in every path that has this call.
+  Nanos ended = 0;
+  // The callee's request lies between these two, which leave out what the caller did around it.
+  Nanos sent = began;
+  Nanos answered = began;
+  StackId stack{};
+  TextId text{};  // Its host and path, where the trace has them.
+};
+
 struct Path {
   std::vector<Segment> segments;  // In time order, tiling the request.
   std::vector<Link> links;
   // Each entry is the most that the request can gain from all the segments that share it: a wait for the
   // slowest child shrinks only until the second-slowest finishes. Entry 0 means no limit.
   std::vector<Nanos> slacks;
+  std::vector<OutgoingCall> calls;  // In the order in which they ended.
 
   [[nodiscard]] Chain chain(const Segment& segment) const {
     return Chain(links).subspan(segment.first_link, segment.link_count);
   }
 
   [[nodiscard]] bool tiles(Nanos start, Nanos end) const;
+
+  // The link of the segment's chain that waits for another service's answer. Null unless the segment is such
+  // a wait, and its time is spent on the network.
+  [[nodiscard]] const Link* link_awaiting_answer(const Segment& segment) const;
+  // The innermost of `calls` that the segment lies in. Null if there is none.
+  [[nodiscard]] const OutgoingCall* call_around(const Segment& segment) const;
 };
 
 }  // namespace longpole

@@ -109,6 +109,11 @@ class RequestSink {
   // Called for each request that is walked. A timeline that it returns is filled in before take().
   virtual RequestTimeline* wanted_timeline() { return nullptr; }
 
+  // If true, each finished call is shown to take_call(), whether or not a path has it. A call may come again,
+  // with a later end. Where requests have labels, it comes after its request's.
+  [[nodiscard]] virtual bool wants_calls() const { return false; }
+  virtual void take_call(const OutgoingCall& /*call*/) {}
+
   // Like offer(), for a request that began before an unbroken stretch of the trace, or is unfinished where
   // the stretch ends.
   virtual bool offer_partial(const Request& /*request*/) { return false; }

@@ -27,15 +27,18 @@ struct RequestTimeline {
     request,
     child,     // Started by the request, or by one of its children.
     outsider,  // Waited for: a lock's holder, a worker, a connection's reader.
-    others     // One row for all other actors on the critical path. It has no intervals.
+    others,    // One row for all other actors on the critical path. It has no intervals.
+    callee     // A request that serves its parent's call, or what that request waits for.
   };
 
   // A goroutine, or one call of an async method.
   struct Actor {
     Part part = Part::request;
     GoroutineId goroutine{};
-    std::uint32_t parent = 0;         // For a child, its parent's index, which is lower than its own.
+    std::uint32_t parent = 0;  // For a child or a callee, its parent's index, which is lower than its own.
     std::vector<Interval> intervals;  // In time order.
+    ServiceId service{};
+    TextId endpoint{};  // For the callee's request.
   };
 
   struct Arrow {

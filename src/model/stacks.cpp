@@ -38,6 +38,27 @@ Owner StackTable::owner_of(std::string_view name, std::string_view file, Owner g
   return app_prefixes_.empty() ? guess : std::min(guess, Owner::dependency);
 }
 
+StackTable::Adoption StackTable::adopt(const StackTable& other, ServiceId service, ServiceName name) {
+  if (const auto known = services_.find(service); known != services_.end()) return known->second.second;
+  const Adoption ids{frames_.size(), texts_.size()};
+  const std::size_t first_function = functions_.size();
+  texts_.insert(texts_.end(), other.texts_.begin(), other.texts_.end());
+  for (Function function : other.functions_) {
+    function.name = ids.of(function.name);
+    function.enclosing = ids.of(function.enclosing);
+    functions_.push_back(function);
+  }
+  for (const Frame& frame : other.frames_) {
+    frames_.push_back({ids.of(frame.caller), id_at<FunctionId>(first_function + index_of(frame.function)),
+                       ids.of(frame.file), frame.line});
+  }
+  for (const StackId frame : other.best_owned_) best_owned_.push_back(ids.of(frame));
+  first_callees_.resize(frames_.size());
+  adopted_stacks_ += other.frames_.size();
+  services_[service] = {std::move(name), ids};
+  return ids;
+}
+
 void StackTable::reserve(std::size_t functions, std::size_t stacks) {
   text_ids_.reserve(functions + functions / 4);  // Leaves room for file names too.
   function_ids_.reserve(functions);

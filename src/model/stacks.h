@@ -5,13 +5,18 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/id.h"
+#include "model/ids.h"
 
 namespace longpole {
+
+struct RuntimeTraits;
 
 enum class StackId : std::uint32_t { none };
 enum class FunctionId : std::uint32_t { none };
@@ -37,8 +42,28 @@ struct Frame {
   bool operator==(const Frame&) const = default;
 };
 
+// A service that a path was followed into.
+struct ServiceName {
+  std::string source;  // As the user gave it, less any secret.
+  std::string label;   // For a sentence: "process 4242".
+  const RuntimeTraits* runtime = nullptr;
+};
+
 class StackTable {
  public:
+  // Turns the ids of an adopted table into this one's.
+  struct Adoption {
+    std::size_t first_stack = 0;
+    std::size_t first_text = 0;
+
+    [[nodiscard]] StackId of(StackId id) const {
+      return id == StackId::none ? id : id_at<StackId>(first_stack + index_of(id));
+    }
+    [[nodiscard]] TextId of(TextId id) const {
+      return id == TextId::none ? id : id_at<TextId>(first_text + index_of(id));
+    }
+  };
+
   static constexpr std::size_t kMaxStacks = 1'000'000;
   // Runtimes keep only the innermost frames of a deep stack, and Go's CPU profiler as few as 64. A stack with
   // this many frames may have lost its outer ones.
@@ -61,13 +86,20 @@ class StackTable {
   // Once the table is full, a new frame is dropped and its caller returned.
   StackId intern(const Frame& frame);
 
+  // Copies another service's stacks. They share no id with any others, since two services can each have a
+  // function of one name. A service that has been adopted before is not copied again.
+  Adoption adopt(const StackTable& other, ServiceId service, ServiceName name);
+  // The service must have been adopted.
+  [[nodiscard]] const ServiceName& service(ServiceId id) const { return services_.at(id).first; }
+
   // Avoids repeated growth, for a caller that knows how much is to come.
   void reserve(std::size_t functions, std::size_t stacks);
 
   // None if no stack has it.
   [[nodiscard]] FunctionId find_function(std::string_view name) const;
 
-  [[nodiscard]] bool full() const { return frames_.size() >= kMaxStacks; }
+  [[nodiscard]] bool full() const { return own_stack_count() >= kMaxStacks; }
+  [[nodiscard]] std::size_t own_stack_count() const { return frames_.size() - adopted_stacks_; }
   [[nodiscard]] std::size_t stack_count() const { return frames_.size(); }
   [[nodiscard]] std::size_t function_count() const { return functions_.size(); }
 
@@ -122,6 +154,8 @@ class StackTable {
   // Most frames have only one callee. The first is kept in a vector by caller, so it needs no hash lookup.
   std::vector<StackId> first_callees_;
   boost::unordered_flat_map<Frame, StackId, FrameHash> later_callees_;
+  std::map<ServiceId, std::pair<ServiceName, Adoption>> services_;
+  std::size_t adopted_stacks_ = 0;
 };
 
 // The name of a stack's innermost function, for a row that must have one.

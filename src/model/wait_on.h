@@ -28,6 +28,7 @@ enum class WaitOn : std::uint8_t {
   response_write,
   http_response,
   rpc,
+  transit,
   db_query,
   log_write,
   disk_sync,
@@ -127,14 +128,26 @@ inline constexpr auto kWaitOns = std::to_array<WaitOnTraits>({
      .verb = "waits for an HTTP response",
      .call_type = "http",
      .unit = "call",
-     .next = "Look at the service that this call goes to. Meanwhile, cache the answer or set a timeout."},
+     .next =
+         "Follow that call into the service that it goes to: add --downstream with that service's address "
+         "or process id. Meanwhile, cache the answer or set a timeout."},
     {.wait_on = WaitOn::rpc,
      .name = "rpc",
      .noun = "wait for a gRPC reply",
      .verb = "waits for a gRPC reply",
      .call_type = "grpc",
      .unit = "call",
-     .next = "Look at the service that this call goes to. Meanwhile, cache the reply or set a deadline."},
+     .next =
+         "Follow that call into the service that it goes to: add --downstream with that service's address "
+         "or process id. Meanwhile, cache the reply or set a deadline."},
+    {.wait_on = WaitOn::transit,
+     .name = "transit",
+     .noun = "time in transit",
+     .verb = "is in transit",
+     .object = "transit",
+     .next =
+         "The time is not in the callee's handler. Look at what lies between the two: a proxy, the network, "
+         "a service that was not given, or a process too busy to read its socket."},
     {.wait_on = WaitOn::db_query,
      .name = "db_query",
      .noun = "wait for a query",

@@ -1,10 +1,20 @@
 #include "paths/segment_builder.h"
 
+#include <tuple>
+
 namespace longpole {
+namespace {
+
+bool lacks_connection(const Link& link) {
+  return link.wait_on == WaitOn::connect || link.wait_on == WaitOn::dns;
+}
+
+}  // namespace
 
 void SegmentBuilder::begin(Nanos end) {
   path_.segments.clear();
   path_.links.clear();
+  path_.calls.clear();
   scopes_.clear();
   uncounted_calls_ = 0;
   after_pauses_ = pauses_.first_starting_from(end);
@@ -41,6 +51,30 @@ void SegmentBuilder::add_hog(Nanos start, Nanos end) {
                            .stack = hog->stack});
 }
 
+// A call is sent once it has a connection, as its last write begins. The callee can start before that write
+// returns. A call that never waited for the network is dropped.
+void SegmentBuilder::time_calls() {
+  std::vector<OutgoingCall>& calls = path_.calls;
+  std::ranges::sort(calls, {}, &OutgoingCall::ended);
+  for (const Segment& segment : path_.segments) {
+    const OutgoingCall* around = path_.call_around(segment);
+    if (around == nullptr) continue;
+    OutgoingCall& call = calls[around - calls.data()];
+    const bool has_waited = call.answered > call.began;
+    const Chain chain = path_.chain(segment);
+    if (const Link* wait = path_.link_awaiting_answer(segment)) {
+      call.answered = segment.end;
+      if (!has_waited) std::tie(call.stack, call.text) = std::pair(wait->stack, wait->detail);
+    } else if (std::ranges::any_of(chain, lacks_connection)) {
+      call.sent = segment.end;
+      call.answered = call.began;
+    } else if (!has_waited && chain.back().wait_on == WaitOn::socket_write) {
+      call.sent = segment.start;
+    }
+  }
+  std::erase_if(calls, [](const OutgoingCall& call) { return call.answered <= call.sent; });
+}
+
 const Path& SegmentBuilder::finish() {
   path_.slacks.assign(1, kForever);
   slack_entries_.clear();
@@ -53,6 +87,7 @@ const Path& SegmentBuilder::finish() {
   for (Segment& segment : path_.segments)
     segment.slack = segment.slack == kNoScope ? 0 : slack_entries_[segment.slack];
   std::ranges::reverse(path_.segments);
+  if (!path_.calls.empty()) time_calls();
   return path_;
 }
 

@@ -65,6 +65,9 @@ class SegmentBuilder {
   }
   void end_call() { is_in_call_ = false; }
 
+  // The path waits for a call to another service. Its segments will show when that was sent and answered.
+  void note_outgoing(Nanos began, Nanos ended) { path_.calls.push_back({began, ended}); }
+
   // Stretches come latest first: each must end where the previous one began. For each part of the stretch,
   // `write_chain(link, links)` appends the chain of waits that leads to `link`, and usually `link` too.
   template <class WriteChain>
@@ -97,6 +100,7 @@ class SegmentBuilder {
 
   static bool is_held_up(const Stretch& stretch, const Overlay& pause);
   void add_hog(Nanos start, Nanos end);
+  void time_calls();
 
   // Returns where the rest of the stretch ends.
   template <class WriteChain>

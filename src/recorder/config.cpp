@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/home_folder.h"
+#include "base/text.h"
 #include "net/url.h"
 #include "runtimes/registry.h"
 
@@ -47,8 +48,17 @@ class ConfigReader {
     std::set<std::string> names;
     for (const toml::node& target : *targets->as_array()) {
       const TargetSettings& added = settings.targets.emplace_back(read_target(*target.as_table(), defaults));
-      if (!names.insert(added.name.empty() ? added.target : added.name).second) {
+      if (!names.insert(added.key()).second) {
         fail(target, "name: another target has the same name", "Give each a name of its own.");
+      }
+    }
+    for (std::size_t index = 0; index < settings.targets.size(); ++index) {
+      for (const std::string& name : settings.targets[index].downstream) {
+        if (names.contains(name)) continue;
+        fail(*targets->as_array()->at(index).as_table()->get("downstream"),
+             fmt::format("downstream: no target is named {}", shell_word(name)),
+             fmt::format("The targets are {}. Each service that is called needs a [[target]] of its own.",
+                         printable(fmt::to_string(fmt::join(names, ", ")))));
       }
     }
     return settings;
@@ -71,8 +81,12 @@ class ConfigReader {
         if (key == "socket") apply_text(kSocket, key, target.target, target);
       } else if (key == "name") {
         target.name = text_of(key, value);
+      } else if (key == "downstream" && value.is_array()) {
+        for (const toml::node& each : *value.as_array()) target.downstream.push_back(text_of(key, each));
+      } else if (key == "downstream") {
+        target.downstream = {text_of(key, value)};
       } else if (!apply_rule(key, value, target)) {
-        refuse_unknown(key, "name, url, pid, process, socket, " + keys_of(target_settings()) +
+        refuse_unknown(key, "name, url, pid, process, socket, downstream, " + keys_of(target_settings()) +
                                 keys_of(http_settings()) + "and endpoints");
       }
     }

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "output/export/metrics_page.h"
+#include "recorder/downstream_targets.h"
 
 namespace longpole {
 
@@ -23,7 +24,14 @@ Recorder::Recorder(const RecorderSettings& settings, bool waits_for_targets, Rec
   const RecorderServices services{
       control, log, writer_.emplace(store_, pruner_, log, hook),
       settings.listen ? &reviewer_.emplace(store_.folder(), control.stop, log) : nullptr};
-  for (const TargetSettings& target : settings.targets) workers_.emplace_back(target, services);
+  std::vector<TargetRecorder*> recorders;
+  for (const TargetSettings& target : settings.targets)
+    recorders.push_back(
+        &workers_.emplace_back(target, keep_of(settings.targets, recorders.size()), services).recorder);
+  for (std::size_t caller = 0; caller < recorders.size(); ++caller) {
+    for (const std::size_t callee : downstream_targets(settings.targets, caller))
+      recorders[caller]->add_downstream(*recorders[callee]);
+  }
   if (settings.listen) serve(settings, *settings.listen);
   try {
     for (Worker& worker : workers_) {
@@ -67,6 +75,7 @@ void Recorder::run(Worker& worker, bool waits_for_target) {
     worker.failure = explain_exception(error);
   }
   worker.recorder.status().is_recording = false;
+  worker.recorder.turn_callers_away();
   if (worker.failure && workers_.size() > 1)
     log_.warn(worker.recorder.status().name, Warning::target_not_recorded, worker.failure->what());
   --running_;

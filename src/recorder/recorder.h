@@ -28,7 +28,8 @@ class Recorder {
 
  private:
   struct Worker {
-    Worker(const TargetSettings& target, const RecorderServices& services) : recorder(target, services) {}
+    Worker(const TargetSettings& target, Nanos keep, const RecorderServices& services)
+        : recorder(target, keep, services) {}
 
     TargetRecorder recorder;
     std::optional<Error> failure;

@@ -50,6 +50,10 @@ struct TargetSettings {
   HostOptions host;
   HttpSettings http;
   std::vector<std::string> app_prefixes;
+  std::vector<std::string> downstream;  // The other targets that this one calls, each by its key().
+
+  // What a config file knows it by.
+  [[nodiscard]] const std::string& key() const { return name.empty() ? target : name; }
 };
 
 struct RecorderSettings {

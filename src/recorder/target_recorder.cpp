@@ -42,14 +42,14 @@ class CountedConnection {
 
 }  // namespace
 
-TargetRecorder::TargetRecorder(const TargetSettings& settings, const RecorderServices& services)
+TargetRecorder::TargetRecorder(const TargetSettings& settings, Nanos keep, const RecorderServices& services)
     : settings_(settings),
       control_(services.control),
       writer_(services.writer),
       log_(services.log),
       target_(target_of(settings)),
       status_(settings.name.empty() ? target_->label() : settings.name),
-      keep_(settings.keep.value_or(default_keep(settings.rules))),
+      keep_(keep),
       ring_(keep_, settings.max_memory),
       endpoint_check_(settings.rules),
       heap_(settings.rules),
@@ -141,6 +141,7 @@ ConnectionEnd TargetRecorder::record_connection() {
     ring_.age(metrics_ ? metrics_->needed_from() : kForever);
     endpoint_check_.report(monotonic_now(), warnings_);
     report_warnings();
+    if (is_announced) answer_callers(*connection, ending.has_value());
     const auto& due = gate_.due();
     if (due && (ending || connection->prepare_snapshot(due->trigger.time) ||
                 monotonic_now() - due->since >= kLongestWaitForTrace)) {
@@ -235,6 +236,44 @@ void TargetRecorder::gather_triggers(const Connection& connection, LatencyWatch&
   if (SnapshotOrder order = gate_.due() ? nullptr : status_.orders.take())
     gate_.offer({TriggerKind::http, connection.now(), "a snapshot was asked for", {}, std::move(order)}, 1,
                 now);
+  order_companions();
+}
+
+void TargetRecorder::order_companions() {
+  const auto& due = gate_.due();
+  if (!due || !companions_.empty() ||
+      (due->trigger.kind != TriggerKind::latency && due->trigger.kind != TriggerKind::http))
+    return;
+  const std::string reason = fmt::format("its caller {} was saved: {}", name_, due->trigger.reason);
+  for (TargetRecorder* callee : downstream_)
+    companions_.push_back({&callee->status_, callee->callers_.place(reason, settings_.rules.cooldown)});
+}
+
+// These have no cooldown, since the caller's trigger has one.
+void TargetRecorder::answer_callers(Connection& connection, bool is_ending) {
+  for (CompanionOrders::Order& order : callers_.take())
+    callers_waiting_.push_back({std::move(order), connection.now(), monotonic_now()});
+  while (!callers_waiting_.empty()) {
+    auto& [order, time, since] = callers_waiting_.front();
+    if (!is_ending && !connection.prepare_snapshot(time) && monotonic_now() - since < kLongestWaitForTrace)
+      return;
+    order.snapshot.set_value(snapshot_of(connection, {{TriggerKind::upstream, time, order.reason}}));
+    raise_detail_after(order.cooldown);
+    callers_waiting_.erase(callers_waiting_.begin());
+  }
+}
+
+void TargetRecorder::turn_callers_away() {
+  callers_.close();
+  callers_waiting_.clear();
+}
+
+// Raises the detail just in time to fill the ring before the cooldown allows the next snapshot.
+void TargetRecorder::raise_detail_after(Nanos cooldown) {
+  if (level_ == Level::full) return;
+  const Nanos cooldown_ends = monotonic_now() + cooldown;
+  raised_from_ = cooldown_ends - keep_;
+  raised_until_ = cooldown_ends + kRaisedFor;
 }
 
 void TargetRecorder::steer_detail(Connection& connection) {
@@ -251,13 +290,8 @@ void TargetRecorder::steer_detail(Connection& connection) {
 
 void TargetRecorder::submit_due(Connection& connection) {
   Snapshot snapshot = snapshot_of(connection, gate_.take_due().value());
-  // Raise the detail just in time to fill the ring before the cooldown allows the next snapshot.
-  if (snapshot.trigger.kind == TriggerKind::latency && level_ != Level::full) {
-    const Nanos cooldown_ends = monotonic_now() + settings_.rules.cooldown;
-    raised_from_ = cooldown_ends - keep_;
-    raised_until_ = cooldown_ends + kRaisedFor;
-  }
-  submit(std::move(snapshot));
+  if (snapshot.trigger.kind == TriggerKind::latency) raise_detail_after(settings_.rules.cooldown);
+  submit(std::move(snapshot), std::exchange(companions_, {}));
 }
 
 Snapshot TargetRecorder::snapshot_of(Connection& connection, TriggerGate::Due due) const {
@@ -274,12 +308,12 @@ Snapshot TargetRecorder::snapshot_of(Connection& connection, TriggerGate::Due du
           .requests = settings_.requests};
 }
 
-void TargetRecorder::submit(Snapshot snapshot) {
+void TargetRecorder::submit(Snapshot snapshot, std::vector<Companion> companions) {
   const Pieces& pieces = snapshot.ring.pieces;
   snapshot.lost_end = pieces.empty() ? 0 : std::max<Nanos>(0, snapshot.trigger.time - pieces.back()->until);
   if (snapshot.lost_end > 0)
     snapshot.warnings.add(Warning::end_lost, "up to " + format_duration(snapshot.lost_end));
-  writer_.submit(status_, std::move(snapshot));
+  writer_.submit(status_, std::move(snapshot), std::move(companions));
 }
 
 void TargetRecorder::settle_exit(bool has_exited) {
@@ -324,6 +358,8 @@ void TargetRecorder::note_gap(const std::string& why, const std::string& next_st
 }
 
 void TargetRecorder::refuse_requests() {
+  callers_.take();
+  callers_waiting_.clear();
   const std::uint64_t asked = control_.snapshots_asked;
   const bool was_ordered = status_.orders.take() != nullptr;
   if (std::exchange(snapshots_answered_, asked) == asked && !was_ordered) return;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "base/error.h"
 #include "recorder/control.h"
@@ -12,6 +13,7 @@
 #include "recorder/memory_history.h"
 #include "recorder/recorder_log.h"
 #include "recorder/server/metrics_feed.h"
+#include "recorder/snapshots/companion_orders.h"
 #include "recorder/snapshots/snapshot_writer.h"
 #include "recorder/triggers/heap_watch.h"
 #include "recorder/triggers/latency_watch.h"
@@ -32,7 +34,12 @@ struct RecorderServices {
 class TargetRecorder {
  public:
   // Throws UsageError.
-  TargetRecorder(const TargetSettings& settings, const RecorderServices& services);
+  TargetRecorder(const TargetSettings& settings, Nanos keep, const RecorderServices& services);
+
+  // That target's same seconds are saved with each slow request of this one. Call it before either runs.
+  void add_downstream(TargetRecorder& callee) { downstream_.push_back(&callee); }
+  // Call it once run() is over, so that no caller waits for its snapshot.
+  void turn_callers_away();
 
   // If it never attached, returns why. Without `waits_for_target`, a failure to attach ends the run at once.
   std::optional<Error> run(bool waits_for_target);
@@ -48,7 +55,10 @@ class TargetRecorder {
   void answer_all(Connection& connection, LatencyWatch& latency);
   void submit_due(Connection& connection);
   Snapshot snapshot_of(Connection& connection, TriggerGate::Due due) const;
-  void submit(Snapshot snapshot);
+  void submit(Snapshot snapshot, std::vector<Companion> companions = {});
+  void order_companions();
+  void answer_callers(Connection& connection, bool is_ending);
+  void raise_detail_after(Nanos cooldown);
   void settle_exit(bool has_exited);
   void report_warnings();
   void report_suppressed(Nanos now);
@@ -74,6 +84,16 @@ class TargetRecorder {
   HeapWatch heap_;
   RssWatch rss_{settings_.rules};
   TriggerGate gate_;
+
+  std::vector<TargetRecorder*> downstream_;
+  std::vector<Companion> companions_;  // Ordered for the snapshot that is due.
+  CompanionOrders callers_;
+  struct CallersOrder {
+    CompanionOrders::Order order;
+    Nanos time = 0;   // On the connection's clock.
+    Nanos since = 0;  // On ours.
+  };
+  std::vector<CallersOrder> callers_waiting_;
 
   struct Gap {
     Nanos since = 0;

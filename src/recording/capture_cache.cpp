@@ -51,8 +51,9 @@ void prune_cache(const fs::path& newest, Warnings& warnings) {
   std::error_code error;
   std::vector<std::pair<fs::file_time_type, fs::path>> older;
   for (const fs::directory_entry& entry : fs::directory_iterator(newest.parent_path(), error)) {
-    const bool is_capture = entry.path().filename().string().starts_with(prefix) &&
-                            entry.path().extension() != kHostExtension && entry.is_regular_file(error);
+    const bool is_capture =
+        entry.path().filename().string().starts_with(prefix) && entry.path().extension() != kHostExtension &&
+        !is_downstream_file(entry.path().filename().string()) && entry.is_regular_file(error);
     if (is_capture && entry.path() != newest) older.emplace_back(entry.last_write_time(error), entry.path());
   }
   std::ranges::sort(older, std::greater{});
@@ -64,9 +65,12 @@ void prune_cache(const fs::path& newest, Warnings& warnings) {
   std::size_t count = 1;
   std::uint64_t bytes = size_of(newest);
   for (const auto& [time, path] : older) {
+    const std::vector<std::string> downstream = downstream_files_of(path);
     bytes += size_of(path);
+    for (const std::string& file : downstream) bytes += size_of(file);
     if ((++count > kMaxCachedCaptures || bytes > kMaxCacheBytes) && fs::remove(path, error)) {
       fs::remove(host_path(path), error);
+      for (const std::string& file : downstream) fs::remove(file, error);
       warnings.add(Warning::cache_evicted, path.filename().string());
     }
   }

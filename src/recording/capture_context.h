@@ -17,6 +17,8 @@ struct CaptureContext {
   std::function<void(std::uint64_t)> on_progress = [](std::uint64_t /*bytes*/) {};
   // Told what is about to be done to the service, if that has a price.
   std::function<void(const std::string&)> announce = [](const std::string& /*sentence*/) {};
+  // Told once that a target which has to settle has done so.
+  std::function<void()> on_settled = [] {};
 };
 
 }  // namespace longpole

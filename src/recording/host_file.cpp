@@ -67,10 +67,15 @@ std::string text_of_file(const std::string& path) {
       as_text(read_to_end(*open_file(path), kMaxHostFileBytes, "it", "the kernel's evidence")));
 }
 
+bool has_own_key(std::string_view text) {
+  return contains(text, kHostEvidenceKey) || contains(text, kProcessEvidenceKey) ||
+         contains(text, kDownstreamKey);
+}
+
 bool is_host_file(const std::string& path) {
   std::string start(64, ' ');
   std::ifstream(path).read(start.data(), std::ssize(start));
-  return contains(start, kHostEvidenceKey) || contains(start, kProcessEvidenceKey);
+  return has_own_key(start);
 }
 
 rapidjson::Document parse_document(std::string_view text) {
@@ -93,8 +98,7 @@ void read_beside(const std::string& recording, Warnings& warnings,
   try {
     const std::string text = text_of_file(path);
     use(text);
-    if (has_own_file && !contains(text, kHostEvidenceKey) && !contains(text, kProcessEvidenceKey))
-      refuse_evidence("it holds something else");
+    if (has_own_file && !has_own_key(text)) refuse_evidence("it holds something else");
   } catch (const Error& error) {
     warnings.add(Warning::host_evidence_unusable, fmt::format("{}: {}", path, error.what()));
   }
@@ -201,14 +205,23 @@ ProcessEvidence process_evidence_beside(const std::string& recording, Warnings& 
   return evidence;
 }
 
+std::vector<SavedDownstream> downstream_beside(const std::string& recording) {
+  std::vector<SavedDownstream> files;
+  Warnings told_elsewhere;
+  read_beside(recording, told_elsewhere, [&](std::string_view text) {
+    if (contains(text, kDownstreamKey)) files = parse_downstream(JsonFields(parse_document(text)), recording);
+  });
+  return files;
+}
+
 void save_evidence(const std::string& recording, const HostFeed& feed, const ProcessEvidence& process,
-                   Warnings& warnings) {
+                   Warnings& warnings, const std::vector<SavedDownstream>& downstream) {
   if (!can_be_read_later(recording)) return;
   const std::string path = host_path(recording);
   std::error_code ignored;
   const bool is_foreign =
       fs::exists(path, ignored) && (!fs::is_regular_file(path, ignored) || !is_host_file(path));
-  if (!feed && process.empty()) {
+  if (!feed && process.empty() && downstream.empty()) {
     if (!is_foreign) fs::remove(path, ignored);
     return;
   }
@@ -219,6 +232,8 @@ void save_evidence(const std::string& recording, const HostFeed& feed, const Pro
       members.push_back(fmt::format("\"{}\":{}", kHostEvidenceKey, host_evidence_json(feed(-kForever))));
     if (!process.empty())
       members.push_back(fmt::format("\"{}\":{}", kProcessEvidenceKey, process_evidence_json(process)));
+    if (!downstream.empty())
+      members.push_back(fmt::format("\"{}\":{}", kDownstreamKey, downstream_json(downstream)));
     AtomicFile file(path);
     file.write(as_bytes(fmt::format("{{{}}}\n", fmt::join(members, ","))));
     file.commit();

@@ -58,6 +58,10 @@ class Target {
   // A trace that can explain the service's requests. It is either streamed or recorded first.
   virtual std::unique_ptr<Input> trace_requests(const RequestOptions& options,
                                                 const CaptureContext& context) = 0;
+  // The same, always recorded first.
+  virtual Recording record_requests(const RequestOptions& options, const CaptureContext& context) = 0;
+  // Whether starting to trace its requests takes a while, and slows some of them.
+  [[nodiscard]] virtual bool has_to_settle() const { return false; }
   // Records the least that a profile of this type needs. An empty type means the usual one.
   virtual Recording record_profile(std::string_view type, const CaptureContext& context) = 0;
   // A prompt sink needs a trace that can be read as it is written.

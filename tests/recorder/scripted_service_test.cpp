@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/text.h"
+#include "recorder/downstream_targets.h"
 #include "recorder/recorder.h"
 #include "recorder/ring_length.h"
 #include "runtimes/go/live/renewed_trace.h"
@@ -136,7 +137,7 @@ TEST_F(ScriptedRecording, RanksRequestsThatArriveInABurstLongerThanTheRing) {
   SnapshotPruner pruner(store, log_);
   SnapshotWriter writer(store, pruner, log_);
   Reviewer reviewer(folder_.path(), control_.stop, log_);
-  TargetRecorder recorder(target_, {control_, log_, writer, &reviewer});
+  TargetRecorder recorder(target_, keep_of({&target_, 1}, 0), {control_, log_, writer, &reviewer});
   std::thread running([&] { recorder.run(false); });
   await([&] { return recorder.status().latency.copy().endpoints.contains("a"); });
   control_.stop.raise();

@@ -69,6 +69,7 @@ export function rowName({ actor }) {
   if (!actor) return "Critical path";
   if (actor.part === "request") return "The request";
   if (actor.part === "others") return "Others that it waited for";
+  if (actor.endpoint) return `${actor.service}: ${actor.endpoint}`;
   return actor.name === 0 ? `goroutine ${actor.goroutine}` : data().functions[actor.name][1];
 }
 
@@ -77,6 +78,8 @@ function rowLabel(row, duration) {
   const { actor, critical, depth, height } = row;
   const counts = critical >= duration / 100;
   const whole = [
+    actor?.service && `on ${actor.service}`,
+    actor?.endpoint,
     actor?.name && data().functions[actor.name][0],
     actor?.goroutine && `goroutine ${actor.goroutine}`,
   ];

@@ -91,7 +91,12 @@ function isPlumbing(timeline, { actor, critical }) {
   );
 }
 
-/** Each child comes under its parent. @param {Timeline} timeline @param {boolean} withPlumbing */
+/** @param {Actor} [actor] */
+function hasParent(actor) {
+  return actor?.part === "child" || actor?.part === "callee";
+}
+
+/** Each child or callee comes under its parent. @param {Timeline} timeline @param {boolean} withPlumbing */
 export function layOutRows(timeline, withPlumbing) {
   const steps = timeline.path.map(stepMark);
   const ownerOf = (/** @type {string} */ goroutine) =>
@@ -125,12 +130,12 @@ export function layOutRows(timeline, withPlumbing) {
     const isShown = withPlumbing || !isPlumbing(timeline, row);
     if (isShown) rows.push({ ...row, depth });
     const children = all.filter(
-      ({ actor, index }) => actor?.part === "child" && actor.parent === row.index && index > row.index,
+      ({ actor, index }) => hasParent(actor) && actor?.parent === row.index && index > row.index,
     );
     for (const child of children.sort((one, other) => startOf(one) - startOf(other)))
       add(child, depth + Number(isShown));
   };
-  for (const row of all) if (row.actor?.part !== "child") add(row, 0);
+  for (const row of all) if (!hasParent(row.actor)) add(row, 0);
 
   let height = AXIS_HEIGHT;
   for (const row of rows) height = (row.top = height) + row.height;

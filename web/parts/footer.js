@@ -35,7 +35,7 @@ function omissions() {
 }
 
 export function pageFooter() {
-  const { source, description, latency, tracing, machine } = data();
+  const { source, description, latency, tracing, machine, downstream } = data();
   const leftOut = omissions();
   const partial = latency?.partial_requests ?? 0;
   return h(
@@ -48,6 +48,7 @@ export function pageFooter() {
       partial > 0 && ` ${counted(partial, "partial request")} could not be ranked.`,
       tracing && ` ${tracing.replaceAll("\n", " ")}`,
       machine && ` ${machine}`,
+      downstream && ` ${downstream}`,
     ),
     leftOut.length > 0 && [
       h("h2", {}, "Left out to keep this page small"),

@@ -76,11 +76,11 @@ function wayToSeeAgain(command) {
  * @param {string} [command] A command that prints the same figures, if there is one.
  * @param {Warning[]} [warnings] */
 export function ticket(paragraphs, command, warnings = leadingWarnings()) {
-  const { source, tracing, machine } = data();
+  const { source, tracing, machine, downstream } = data();
   const cautions = warnings.map(({ message }) => `- Warning: ${codeSpan(message)}`).join("\n");
   const origin = `From ${codeSpan(source)}. ${wayToSeeAgain(command)}`;
   return (
-    [...paragraphs, cautions, tracing?.replaceAll("\n", " "), machine, origin].filter(Boolean).join("\n\n") +
+    [...paragraphs, cautions, tracing?.replaceAll("\n", " "), machine, downstream, origin].filter(Boolean).join("\n\n") +
     "\n"
   );
 }

@@ -23,6 +23,7 @@ FunctionId function_to_blame(StackId stack, const StackTable& stacks) {
 
 const Link& site_of(Chain chain, const StackTable& stacks) {
   if (chain.back().role == Role::caused_by) return chain.back();
+  chain = last_leg(chain);
   const auto worth = [&](const Link& link) {
     if (link.stack == StackId::none) return -1;
     return static_cast<int>(stacks.best_owner(link.stack));
@@ -36,6 +37,7 @@ const Link& site_of(Chain chain, const StackTable& stacks) {
 
 const Link* wait_for_holder_in(Chain chain, const StackTable& stacks) {
   if (traits_of(kind_of(chain)).strikes_by_chance()) return nullptr;
+  chain = last_leg(chain);
   const Link& site = site_of(chain, stacks);
   if (site.waits_for_holder() && wait_on_of(chain, stacks) == site.wait_on) return &site;
   for (const Link* link = &site; link != chain.data();) {

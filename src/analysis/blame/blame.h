@@ -19,7 +19,8 @@ StackId frame_to_blame(StackId stack, const StackTable& stacks);
 FunctionId function_to_blame(StackId stack, const StackTable& stacks);
 
 // The link whose stack explains the chain: the caused_by link if there is one, else the last link with the
-// best-owned code (the user's, then a dependency's, and so on).
+// best-owned code (the user's, then a dependency's, and so on). Like the other rules here, it looks only at
+// the last service that the chain runs through.
 const Link& site_of(Chain chain, const StackTable& stacks);
 
 // The last wait for a lock, a pool or the like, if the site is its holder or no holder was seen. Else null.

@@ -147,6 +147,28 @@ std::vector<StackId> Blamer::frames_to_blame(const Path& path) const {
   return frames;
 }
 
+std::vector<std::vector<StackId>> Blamer::frames_by_leg(const Path& path) const {
+  std::vector<std::vector<StackId>> legs;
+  if (std::ranges::none_of(path.links, &Link::is_hop)) return legs;
+  for (std::size_t depth = 0;; ++depth) {
+    Path own{.links = path.links};
+    std::vector<std::size_t> indexes;
+    for (const Segment& segment : path.segments) {
+      const Chain leg = leg_at(path.chain(segment), depth);
+      if (leg.empty()) continue;
+      indexes.push_back(&segment - path.segments.data());
+      own.segments.push_back({segment.start, segment.end,
+                              static_cast<std::uint32_t>(leg.data() - path.links.data()),
+                              static_cast<std::uint32_t>(first_leg(leg).size()), 0,
+                              leg_at(path.chain(segment), depth + 1).empty() ? segment.calls : 0});
+    }
+    if (indexes.empty()) return legs;
+    const std::vector<StackId> frames = frames_to_blame(own);
+    legs.emplace_back(path.segments.size());
+    for (std::size_t index = 0; index < indexes.size(); ++index) legs.back()[indexes[index]] = frames[index];
+  }
+}
+
 bool Blamer::is_background(const CallPath& path) const {
   return !path.has_handler && !path.may_be_cut && stacks_.owner(path.frames.front()) == Owner::user &&
          !contexts_.serves_requests(path.frames.front());

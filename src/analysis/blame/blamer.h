@@ -39,6 +39,10 @@ class Blamer {
   // The same for each segment of a path.
   [[nodiscard]] std::vector<StackId> frames_to_blame(const Path& path) const;
 
+  // The same for each service that the path runs through, by how many calls away that is. A segment that does
+  // not reach a service has no frame there. Empty for a path that stays in one service.
+  [[nodiscard]] std::vector<std::vector<StackId>> frames_by_leg(const Path& path) const;
+
   // Whether the path is known to be no part of any request.
   [[nodiscard]] bool is_background(const CallPath& path) const;
   // Whether CPU time on this path is one job's, and not the sum of many requests' brief everyday work.

@@ -66,11 +66,14 @@ void CallContexts::add(std::span<const WeightedRequest> requests, const ChainTab
   for (const auto& [summary, weight] : requests) {
     times.clear();
     for (const RequestSummary::Part& part : summary->parts) {
-      const auto [innermost, is_new] = by_chain_.try_emplace(part.chain);
-      if (is_new) innermost->second = intern(chains[part.chain]);
-      for (ContextId at = innermost->second; at != kRoot; at = contexts_[at].caller) {
-        times[at] += part.time;
-        if (const ContextId outer = contexts_[at].within; outer != kRoot) times[outer] -= part.time;
+      // Time in a callee is also time under the function that called it.
+      for (std::optional leg = part.chain; leg; leg = chains.rest_of(*leg)) {
+        const auto [innermost, is_new] = by_chain_.try_emplace(chains.head_of(*leg));
+        if (is_new) innermost->second = intern(chains[innermost->first]);
+        for (ContextId at = innermost->second; at != kRoot; at = contexts_[at].caller) {
+          times[at] += part.time;
+          if (const ContextId outer = contexts_[at].within; outer != kRoot) times[outer] -= part.time;
+        }
       }
     }
     for (const auto& [context, time] : times)

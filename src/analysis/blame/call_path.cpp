@@ -49,6 +49,7 @@ bool waits_for_others(const Link& link) {
 
 CallPath call_path_of(Chain chain, const StackTable& stacks) {
   if (chain.back().role == Role::caused_by) return call_path_through(chain.last(1), stacks);
+  chain = last_leg(chain);
   const Link* site = &site_of(chain, stacks);
   const Link* first = site;
   while (first != chain.data() && !waits_for_others(first[-1])) --first;

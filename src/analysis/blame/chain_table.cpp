@@ -13,15 +13,25 @@ ChainId ChainTable::intern(Chain chain) {
   if (chains_.size() < kMaxChains) return add(chain);
 
   if (chain.size() > 1) warnings_.add(Warning::too_many_chains);
-  const Link& site = site_of(chain, stacks_);
-  const Link& last = last_waited_for(chain);
+  const Chain own = first_leg(chain);
+  const Link& site = site_of(own, stacks_);
+  const Link& last = last_waited_for(own);
   const Link brief{Role::request, last.kind, site.evidence, last.wait_on, site.stack};
-  const auto known = ids_.find(Chain(&brief, 1));
-  return known != ids_.end() ? known->second : add(Chain(&brief, 1));
+  return find_or_add({&brief, 1});
+}
+
+ChainId ChainTable::find_or_add(Chain chain) {
+  const auto known = ids_.find(chain);
+  return known != ids_.end() ? known->second : add(chain);
 }
 
 ChainId ChainTable::add(Chain chain) {
+  const Chain head = first_leg(chain);
+  const Split split = head.size() == chain.size()
+                          ? Split{id_at<ChainId>(chains_.size())}
+                          : Split{find_or_add(head), find_or_add(chain.subspan(head.size()))};
   const auto id = id_at<ChainId>(chains_.size());
+  splits_.push_back(split);
   ids_.emplace(chains_.emplace_back(chain.begin(), chain.end()), id);
   return id;
 }
@@ -30,7 +40,9 @@ std::size_t ChainTable::Hash::operator()(Chain chain) const {
   std::uint64_t hash = 0;
   for (const Link& link : chain) {
     const auto rest = static_cast<std::uint32_t>(
-        (index_of(link.before) + index_of(link.detail) + index_of(link.release)) << 8 | index_of(link.kind));
+        (index_of(link.before) + index_of(link.detail) + index_of(link.release) + index_of(link.callee))
+            << 8 |
+        index_of(link.kind));
     hash = std::rotl(hash * 0x9e3779b97f4a7c15, 29) ^ pack(static_cast<std::uint32_t>(link.stack), rest);
   }
   return hash;

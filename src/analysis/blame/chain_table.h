@@ -4,6 +4,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "base/warnings.h"
@@ -23,6 +24,9 @@ class ChainTable {
   ChainId intern(Chain chain);
 
   [[nodiscard]] Chain operator[](ChainId id) const { return chains_[index_of(id)]; }
+  // The chain up to its first call into another service, and what follows that call, if anything does.
+  [[nodiscard]] ChainId head_of(ChainId id) const { return splits_[index_of(id)].head; }
+  [[nodiscard]] std::optional<ChainId> rest_of(ChainId id) const { return splits_[index_of(id)].rest; }
   [[nodiscard]] const StackTable& stacks() const { return stacks_; }
 
  private:
@@ -33,11 +37,18 @@ class ChainTable {
     bool operator()(Chain left, Chain right) const;
   };
 
+  struct Split {
+    ChainId head{};
+    std::optional<ChainId> rest;
+  };
+
   ChainId add(Chain chain);
+  ChainId find_or_add(Chain chain);
 
   const StackTable& stacks_;
   Warnings& warnings_;
   std::deque<std::vector<Link>> chains_;
+  std::vector<Split> splits_;
   boost::unordered_flat_map<Chain, ChainId, Hash, Equal> ids_;
 };
 

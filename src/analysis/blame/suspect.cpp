@@ -45,6 +45,7 @@ void add_calls(Suspect& suspect, std::span<const ChainExcess> members, const Cha
   });
   for (const ChainExcess& each : sent) suspect.described.push_back(each.chain);
   std::ranges::sort(suspect.described);
+  suspect.counted = suspect.described;
   CallCounts& calls = blame.calls = count_calls(sent);
   if (calls.slow <= 0) return;
   const double each = (suspect.excess + suspect.typical) / calls.slow;
@@ -134,6 +135,7 @@ void Suspect::absorb(const Suspect& other) {
   typical += other.typical;
   backlog += other.backlog;
   stretched += other.stretched;
+  estimated += other.estimated;
   chains.insert(chains.end(), other.chains.begin(), other.chains.end());
   std::ranges::sort(chains);
 }
@@ -148,8 +150,8 @@ Nanos Suspect::time_in(const RequestSummary& request) const {
 ChainUse Suspect::described_in(const RequestSummary& request) const {
   ChainUse use;
   for (const auto& part : request.parts) {
-    if (std::ranges::binary_search(described, part.chain))
-      use = {use.time + static_cast<double>(part.time), use.calls + part.calls};
+    if (std::ranges::binary_search(described, part.chain)) use.time += static_cast<double>(part.time);
+    if (std::ranges::binary_search(counted, part.chain)) use.calls += part.calls;
   }
   return use;
 }

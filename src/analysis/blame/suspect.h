@@ -22,11 +22,13 @@ struct ChainExcess {
 struct Suspect {
   Blame blame;
   std::vector<ChainId> chains;     // Sorted.
-  std::vector<ChainId> described;  // Those of them that the blame describes, and whose calls it counts.
+  std::vector<ChainId> described;  // Those of them that the blame describes.
+  std::vector<ChainId> counted;    // Those of these whose calls it counts, which leaves out a callee's.
   double excess = 0;
   double typical = 0;
   double backlog = 0;    // The part of the excess spent in the queue that this cause leaves behind.
   double stretched = 0;  // The part in which the host kept this computation from running.
+  double estimated = 0;  // The part in calls that could not be followed, but are taken to be like the rest.
 
   void absorb(const Suspect& other);
   [[nodiscard]] Nanos time_in(const RequestSummary& request) const;

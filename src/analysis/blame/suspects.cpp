@@ -8,6 +8,7 @@
 
 #include "analysis/blame/backlog.h"
 #include "analysis/blame/call_tree.h"
+#include "analysis/blame/hops.h"
 #include "analysis/blame/stop_folding.h"
 #include "analysis/ranking_thresholds.h"
 
@@ -62,6 +63,23 @@ SuspectFinder::SuspectFinder(const ChainTable& chains, const Blamer& blamer, Tim
 
 std::vector<Suspect> SuspectFinder::compare(const TimeProfile& slow,
                                             std::span<const WeightedRequest> slow_requests) const {
+  if (!leaves_service(slow, chains_) && !leaves_service(typical_, chains_))
+    return compare_in_service(slow, typical_, slow_requests);
+  const RequestView caller(slow_requests, [this](ChainId chain) { return chains_.head_of(chain); });
+  std::vector<Suspect> suspects;
+  for (const Suspect& suspect : compare_in_service(as_caller_sees(slow, chains_),
+                                                   as_caller_sees(typical_, chains_), caller.requests())) {
+    std::ranges::move(follow_calls(suspect, slow, typical_, slow_requests, chains_, blamer_),
+                      std::back_inserter(suspects));
+  }
+  sort_by_excess(suspects);
+  merge_by_function(suspects);
+  sort_by_excess(suspects);
+  return suspects;
+}
+
+std::vector<Suspect> SuspectFinder::compare_in_service(const TimeProfile& slow, const TimeProfile& typical,
+                                                       std::span<const WeightedRequest> slow_requests) const {
   Members own;
   std::map<WaitOn, Members> behind_holders;
   std::map<Kind, Members> by_chance;
@@ -72,8 +90,8 @@ std::vector<Suspect> SuspectFinder::compare(const TimeProfile& slow,
     (wait == nullptr ? own : behind_holders[wait->wait_on]).push_back(member);
   };
   for (const auto& [chain, use] : slow)
-    add({chain, use, typical_.contains(chain) ? typical_.at(chain) : ChainUse{}});
-  for (const auto& [chain, use] : typical_) {
+    add({chain, use, typical.contains(chain) ? typical.at(chain) : ChainUse{}});
+  for (const auto& [chain, use] : typical) {
     if (!slow.contains(chain)) add({chain, {}, use});
   }
 
@@ -173,6 +191,7 @@ Suspect SuspectFinder::find_culprit(const Members& members) const {
   if (culprit->excess >= (blocks ? kShareOfABlocker : kShareOfACulprit) * all.excess) {
     all.blame = culprit->blame;
     all.described = culprit->described;
+    all.counted = culprit->counted;
   }
   return all;
 }

@@ -30,6 +30,9 @@ class SuspectFinder {
  private:
   using Members = std::vector<ChainExcess>;
 
+  // None of the chains may lead into another service.
+  [[nodiscard]] std::vector<Suspect> compare_in_service(const TimeProfile& slow, const TimeProfile& typical,
+                                                        std::span<const WeightedRequest> slow_requests) const;
   [[nodiscard]] std::vector<Suspect> find_subtrees(const Members& members) const;
   [[nodiscard]] Suspect find_culprit(const Members& members) const;
   [[nodiscard]] std::size_t root_of_cut(std::span<const StackId> frames) const;

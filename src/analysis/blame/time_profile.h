@@ -12,6 +12,11 @@ namespace longpole {
 struct ChainUse {
   double time = 0;
   double calls = 0;
+
+  void operator+=(const ChainUse& other) {
+    time += other.time;
+    calls += other.calls;
+  }
 };
 
 using TimeProfile = std::map<ChainId, ChainUse>;

@@ -129,7 +129,7 @@ void allow_for_tracing(const TracingCost& cost, LatencyReport& report, Warnings&
   for (EndpointLatency& endpoint : report.endpoints) {
     if (endpoint.verdict != Verdict::cause_found) continue;
     const Blame& first = endpoint.causes.front().blame;
-    if (first.kind != Kind::runnable || first.frame != StackId::none) continue;
+    if (first.kind != Kind::runnable || first.frame != StackId::none || !first.hops.empty()) continue;
     endpoint.verdict = Verdict::no_clear_cause;
     warnings.add(Warning::tracing_may_queue, endpoint.name);
   }

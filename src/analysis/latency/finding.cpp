@@ -147,7 +147,8 @@ bool has_same_cause(const EndpointLatency& one, const EndpointLatency& told) {
   if (first_excess(one) == 0 || first_excess(told) == 0) return false;
   const Blame& own = one.causes.front().blame;
   const Blame& other = told.causes.front().blame;
-  return own.is_same_cause(other) || (own.frame == StackId::none && own.kind == other.kind);
+  return own.is_same_cause(other) ||
+         (own.frame == StackId::none && own.kind == other.kind && own.service() == other.service());
 }
 
 const SlowRequest::Part* leading_part(const EndpointLatency& endpoint) {

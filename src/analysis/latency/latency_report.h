@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "analysis/latency/distribution.h"
+#include "analysis/latency/downstream_report.h"
 #include "model/request.h"
 
 namespace longpole {
@@ -43,6 +44,13 @@ enum class Doubt : std::uint8_t {
   holder_unseen    // It only waits, for a holder that the recording does not show.
 };
 
+// A call into another service, on the way to a cause.
+struct Hop {
+  std::vector<StackId> path;  // The caller's frames, down to the one that is taken to make the call.
+  ServiceId service{};
+  TextId endpoint{};
+};
+
 // A kind of time, and the code that it is blamed on.
 struct Blame {
   Kind kind = Kind::other;
@@ -60,15 +68,19 @@ struct Blame {
   bool allocates = false;        // Garbage collections that it sets off are part of the time.
   CallCounts calls;
   std::optional<Hold> hold;
-  TextId rival{};  // For preemption: the command that had the CPUs, if one did for most of it.
+  TextId rival{};         // For preemption: the command that had the CPUs, if one did for most of it.
+  std::vector<Hop> hops;  // Outermost first. The rest describes the last one's callee, but `chain` is whole.
 
+  [[nodiscard]] ServiceId service() const { return hops.empty() ? ServiceId::own : hops.back().service; }
   // If so, the chain's last two links are its sides.
   [[nodiscard]] bool is_deadlock() const { return !chain.empty() && chain.back().closes_cycle; }
   [[nodiscard]] bool is_guess() const { return doubt == Doubt::unsampled; }
   [[nodiscard]] bool names_code() const { return frame != StackId::none && doubt == Doubt::none; }
   // Whether both are the same code, or the same kind of time that no code is to blame for.
   [[nodiscard]] bool is_same_cause(const Blame& other) const {
-    return function == other.function && (frame != StackId::none || kind == other.kind);
+    return function == other.function && service() == other.service() &&
+           (wait_on == WaitOn::transit) == (other.wait_on == WaitOn::transit) &&
+           (frame != StackId::none || kind == other.kind);
   }
 };
 
@@ -81,6 +93,7 @@ struct Cause {
   RequestId example;
   Nanos backlog = 0;    // The part of the excess spent in the queue that this cause leaves behind.
   Nanos stretched = 0;  // The part in which the host kept this computation from running.
+  Nanos estimated = 0;  // The part in calls that could not be followed, but are taken to be like the rest.
 };
 
 struct SlowRequest {
@@ -202,6 +215,7 @@ struct LatencyReport {
   HostReport host;
   std::shared_ptr<const Blamer> blamer;  // What chose its functions, for other views of the same requests.
   std::optional<Overload> overload;
+  std::optional<DownstreamReport> downstream;
 
   // Whether there is something worse than slow requests.
   [[nodiscard]] bool has_backlog() const {
@@ -217,6 +231,7 @@ struct RequestDetail {
   std::vector<StackId> blamed;  // The frame to name for each segment.
   std::vector<Annotation> annotations;
   RequestLabels labels;
+  std::vector<std::vector<StackId>> blamed_by_leg;  // As Blamer::frames_by_leg() gives them.
 };
 
 }  // namespace longpole

@@ -66,7 +66,9 @@ std::optional<RequestDetail> RequestPicker::pick(const RequestCatalog& catalog,
   if (best == nullptr) return std::nullopt;
   RequestDetail detail = *best;
   detail.endpoint = catalog.endpoints[index_of(detail.request.endpoint)].name;
-  detail.blamed = others_.make_blamer()->frames_to_blame(detail.path);
+  const std::shared_ptr<const Blamer> blamer = others_.make_blamer();
+  detail.blamed = blamer->frames_to_blame(detail.path);
+  detail.blamed_by_leg = blamer->frames_by_leg(detail.path);
   return detail;
 }
 

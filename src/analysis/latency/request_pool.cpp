@@ -14,6 +14,7 @@ constexpr int kBlurBits = 9;
 
 // The tag is derived from the recording itself, so an id stays valid when other files are added or removed.
 void RequestPool::set_origin(Nanos origin) {
+  next().set_origin(origin);
   if (tag_ != 0) return;
   origin_ = origin;
   for (auto seed = static_cast<std::uint64_t>(origin); tag_ == 0 || !tags_.insert(tag_).second; ++seed) {

@@ -92,6 +92,7 @@ class TailExplainer {
     cause.share = static_cast<double>(cause.excess) / static_cast<double>(endpoint_excess);
     cause.backlog = std::min<Nanos>(std::llround(suspect.backlog), cause.excess);
     cause.stretched = std::min<Nanos>(std::llround(suspect.stretched), cause.excess);
+    cause.estimated = std::min<Nanos>(std::llround(suspect.estimated), cause.excess);
 
     double affected = 0;
     double clearest = -1;

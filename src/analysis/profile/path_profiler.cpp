@@ -22,9 +22,17 @@ StackId append(StackId outer, StackId inner, StackTable& stacks) {
 }  // namespace
 
 StackId joined_stack(Chain chain, StackTable& stacks) {
-  StackId joined = chain.front().stack;
-  for (const Link& link : chain.last(std::min(chain.size() - 1, kMaxInnerLinks))) {
-    if (link.role == Role::waited_for) joined = append(joined, link.stack, stacks);
+  StackId joined = StackId::none;
+  for (std::size_t depth = 0; !leg_at(chain, depth).empty(); ++depth) {
+    const Chain leg = leg_at(chain, depth);
+    if (depth > 0) {
+      const std::string service = "(in " + stacks.service(leg.front().service).label + ")";
+      joined = stacks.intern({joined, stacks.intern_function(service, "", Owner::runtime)});
+    }
+    joined = append(joined, leg.front().stack, stacks);
+    for (const Link& link : leg.last(std::min(leg.size() - 1, kMaxInnerLinks))) {
+      if (link.role == Role::waited_for) joined = append(joined, link.stack, stacks);
+    }
   }
   const std::string_view name = traits_of(kind_of(chain)).chance_frame;
   if (name.empty()) return joined;

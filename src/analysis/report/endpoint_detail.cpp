@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "analysis/blame/blame.h"
@@ -87,10 +88,10 @@ class EndpointDetailer {
   }
 
  private:
-  using PartKey = std::pair<Kind, TextId>;
+  using PartKey = std::tuple<Kind, TextId, ServiceId>;
 
   [[nodiscard]] PartKey key_of(Chain chain, StackId blamed) const {
-    return {kind_of(chain), stacks_.enclosing(blamed)};
+    return {kind_of(chain), stacks_.enclosing(blamed), chain.back().service};
   }
 
   [[nodiscard]] TimeByKind by_kind(const TimeProfile& profile) const {

@@ -19,6 +19,7 @@
 #include "output/json/latency_json.h"
 #include "output/text/latency_text.h"
 #include "output/text/waterfall.h"
+#include "queries/downstream/call_following.h"
 #include "queries/latency/latency_query.h"
 #include "queries/memory/memory_query.h"
 #include "queries/sources/folders.h"
@@ -30,6 +31,7 @@ constexpr const char* kLatencyExamples = R"(Examples:
   longpole latency localhost:6060                      trace a Go service for 10 s and explain it
   longpole latency --pid 4242                          the same for an ASP.NET Core service
   longpole latency localhost:6060 --duration 30s --save slow.trace
+  longpole latency front:6060 --downstream tax:6060    follow its calls into another service
   longpole latency slow.trace --endpoint 'GET /cart'   every cause, with stacks
   longpole latency slow.trace --request slowest        one request's path
   longpole latency slow.trace --handler 'main\.handleJob$'   a queue consumer's jobs
@@ -85,22 +87,53 @@ std::string range_flags(const LatencyQuery& query) {
 
 using RequestWork = std::function<void(const RequestSource&)>;
 
-// Gives `work` the service's requests, and returns the one file that holds them, if any does.
-std::string read_requests(const LatencyArguments& arguments, const Service& service, Warnings& warnings,
-                          const RequestWork& work) {
+// How a follow-up command can get the same requests.
+struct Replay {
+  std::string file;  // Empty unless one file holds them.
+  std::string flags;
+};
+
+// Everything is recorded first, since calls can be matched only once both ends are known.
+Replay read_following_calls(const LatencyArguments& arguments, const Service& service,
+                            std::span<const DownstreamSource> downstream, Warnings& warnings,
+                            const RequestWork& work) {
+  const std::unique_ptr<Target> target = parse_target(service.sources.front());
+  const std::string others = " and " + counted(downstream.size(), "other service");
+  const CaptureProgress progress(
+      (target ? "Tracing " + target->name() : "Reading " + service.sources.front().source) + others,
+      target.get(), warnings);
+  const auto record = [&](const CaptureContext& context) {
+    return target ? Recordings(target->runtime(), target->record_requests(arguments.query, context))
+                  : Recordings(service.sources, "", context);
+  };
+  const JointCapture joint = capture_together(service.sources, downstream, record, progress.context());
+  work(following_calls(
+      requests_in(joint.own, warnings),
+      match_calls(joint.own, joint.downstream, {arguments.query, arguments.app_prefixes}, warnings)));
+  const std::string& save = service.sources.front().save;
+  if (joint.is_saved_together && !save.empty()) return {save};
+  return {joint.own.all().size() == 1 ? joint.own.all().front().lasting_file : "",
+          joint.is_saved_together ? "" : downstream_flags(arguments)};
+}
+
+// Gives `work` the service's requests.
+Replay read_requests(const LatencyArguments& arguments, const Service& service, Warnings& warnings,
+                     const RequestWork& work) {
+  if (const auto downstream = downstream_of(arguments, service.sources, warnings); !downstream.empty())
+    return read_following_calls(arguments, service, downstream, warnings, work);
   const SourceOptions& first = service.sources.front();
   if (const std::unique_ptr<Target> target = parse_target(first)) {
     const CaptureProgress progress("Tracing " + target->name(), target.get(), warnings);
     const std::unique_ptr<Input> input = target->trace_requests(arguments.query, progress.context());
     work(requests_in(target->runtime(), *input));
-    return input->lasting_file();
+    return {input->lasting_file()};
   }
   std::error_code ignored;
   if (arguments.names.size() == 1 && !std::filesystem::is_directory(arguments.names.front(), ignored)) {
     const CaptureProgress progress("Reading " + first.source, nullptr, warnings);
     InputFile input({first.source, first.save}, progress.context());
     work(requests_in(input.runtime_of_trace(), input));
-    return input.lasting_file();
+    return {input.lasting_file()};
   }
   std::vector<std::string> files;
   files.reserve(service.sources.size());
@@ -125,18 +158,18 @@ std::string format_request(const LatencyArguments& arguments, const Service& ser
 std::string format_endpoints(const LatencyArguments& arguments, const Service& service, Warnings& warnings) {
   StackTable stacks(arguments.app_prefixes);
   LatencyAnswer answer;
-  const std::string file = read_requests(arguments, service, warnings, [&](const RequestSource& source) {
+  const Replay replay = read_requests(arguments, service, warnings, [&](const RequestSource& source) {
     answer = explain_latency(source, arguments.query, stacks, warnings).value();
   });
   const auto& [found, report] = answer;
-  Provenance source{
-      service.name.empty() ? found.name : service.name,
-      file,
-      found.extent,
-      request_flags(arguments.query) + range_flags(arguments.query) + app_flags(arguments.app_prefixes),
-      &found.runtime->traits(),
-      found.tracing,
-      found.pooled_files};
+  Provenance source{service.name.empty() ? found.name : service.name,
+                    replay.file,
+                    found.extent,
+                    replay.flags + request_flags(arguments.query) + range_flags(arguments.query) +
+                        app_flags(arguments.app_prefixes),
+                    &found.runtime->traits(),
+                    found.tracing,
+                    found.pooled_files};
   if (!found.pooled_files.empty() && std::ranges::all_of(arguments.names, can_be_read_later)) {
     for (const std::string& name : arguments.names)
       source.pooled_arguments += (source.pooled_arguments.empty() ? "" : " ") + shell_word(name);
@@ -165,7 +198,7 @@ int run(LatencyArguments& arguments, Warnings& warnings) {
   check_order(arguments.query.since, arguments.query.until);
   arguments.common.cache_series = "capture";
 
-  const std::vector<SourceOptions> sources = arguments.sources(kTraces);
+  const std::vector<SourceOptions> sources = without_saved_downstream(arguments.sources(kTraces));
   const bool has_id = !arguments.request.empty() && parse_request(arguments).id;
   if (const auto services = has_id ? split_by_service(sources) : std::vector<Service>(); !services.empty()) {
     print_request_by_id(arguments, services, warnings);
@@ -195,6 +228,7 @@ Command latency_command() {
        moment_option("--until", "Only requests that begin before this offset or time",
                      arguments->query.until),
        switch_option("--all", "Explain every endpoint; with --request, show every step", arguments->all),
+       downstream_option(*arguments),
        app_option(arguments->app_prefixes),
        json_option(arguments->json)});
   std::ranges::move(request_options(arguments->query), std::back_inserter(options));

@@ -10,11 +10,13 @@
 #include "cli/options/options.h"
 #include "cli/options/request_options.h"
 #include "cli/options/source_arguments.h"
+#include "cli/terminal/capture_progress.h"
 #include "cli/terminal/console.h"
 #include "cli/terminal/interruption.h"
 #include "cli/terminal/output_file.h"
 #include "model/profile_type.h"
 #include "output/page/page.h"
+#include "queries/downstream/call_following.h"
 #include "queries/report/report_query.h"
 #include "recording/snapshot_notes.h"
 #include "runtimes/host_watch.h"
@@ -44,12 +46,22 @@ Findings find_all(const ReportArguments& arguments, std::span<const SourceOption
     throw UsageError("--memory chooses what to record in a running .NET process",
                      "Leave it out: any other source's page shows all that it holds.");
   }
+  if (arguments.is_of_memory && !arguments.source.downstream.empty())
+    throw UsageError("--downstream follows requests, and --memory records none", "Give one of them.");
   const ProfileType type = arguments.is_of_memory ? ProfileType::alloc_space : ProfileType::critical_path;
   if (auto of_graphs = target ? std::nullopt : findings_of_heap_graphs(sources, arguments.query))
     return std::move(*of_graphs);
   FindingsQuery query = arguments.query;
-  std::optional<Recordings> recordings;
-  const auto record = [&] { recordings = open_recordings(sources, name_of(type), warnings); };
+  const std::vector<DownstreamSource> downstream = downstream_of(arguments.source, sources, warnings);
+  std::optional<JointCapture> joint;
+  const auto record = [&] {
+    const CaptureProgress progress(
+        target ? "Recording " + target->name() : "Reading " + sources.front().source, target.get(), warnings);
+    joint = capture_together(
+        sources, downstream,
+        [&](const CaptureContext& context) { return Recordings(sources, name_of(type), context); },
+        progress.context());
+  };
   std::optional<MemoryFindings> heap_profile;
   if (target && target->runtime().traits().has_own_profiler) {
     const Interruption interruption(true);
@@ -63,8 +75,10 @@ Findings find_all(const ReportArguments& arguments, std::span<const SourceOption
   } else {
     record();
   }
-  const ProgressLine progress("Reading " + recordings.value().name(), 0);
-  Findings findings = gather_findings(recordings.value(), query, warnings);
+  const ProgressLine progress("Reading " + joint.value().own.name(), 0);
+  query.graph = match_calls(joint.value().own, joint.value().downstream, {query.requests, query.app_prefixes},
+                            warnings);
+  Findings findings = gather_findings(joint.value().own, query, warnings);
   findings.heap_profile = std::move(heap_profile);
   return findings;
 }
@@ -105,14 +119,16 @@ int run_report(ReportArguments& arguments, Warnings& warnings) {
   // The commands on the page name the file.
   arguments.source.common.cache_series = "report";
   const std::string& path = arguments.source.outputs.result;
-  const std::vector<SourceOptions> sources = arguments.source.sources(kRecordingsAndGraphs);
+  const std::vector<SourceOptions> sources =
+      without_saved_downstream(arguments.source.sources(kRecordingsAndGraphs));
   if (path.empty())
     throw UsageError("no file was given for the page", "Add -o FILE.html, or -o - for standard output.");
   // Opened first, so that a wrong path does not cost a recording.
   OutputFile output(path, true);
 
   const std::vector<Findings> findings = find_for_each_service(arguments, sources, warnings);
-  const std::string flags = request_flags(arguments.query.requests) + app_flags(arguments.query.app_prefixes);
+  const std::string flags = downstream_flags(arguments.source) + request_flags(arguments.query.requests) +
+                            app_flags(arguments.query.app_prefixes);
   repeat_warnings(findings.front(), warnings);
   std::vector<const RuntimeTraits*> runtimes;
   for (const Runtime* runtime : all_runtimes()) runtimes.push_back(&runtime->traits());
@@ -134,6 +150,7 @@ Command report_command() {
   options.push_back(switch_option("--memory", "Record a .NET process's allocations instead of its requests",
                                   arguments->is_of_memory));
   std::ranges::move(request_options(arguments->query.requests), std::back_inserter(options));
+  options.push_back(downstream_option(arguments->source));
   options.push_back(app_option(arguments->query.app_prefixes));
   add_live_options(options, arguments->source.common);
   std::ranges::move(host_options(arguments->source.common.host, arguments->query.requests),

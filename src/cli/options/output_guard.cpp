@@ -84,8 +84,13 @@ void refuse_unless_log(const std::string& file, bool is_appended_to) {
 
 }  // namespace
 
-void guard_outputs(const OutputPaths& paths, std::span<const SourceOptions> sources) {
-  const std::vector<GuardedOutput> outputs = all_outputs(paths, sources.front().save);
+void guard_outputs(const OutputPaths& paths, std::span<const SourceOptions> sources, bool has_downstream) {
+  const std::string& save = sources.front().save;
+  std::vector<GuardedOutput> outputs = all_outputs(paths, save);
+  if (has_downstream && !save.empty()) {
+    for (const std::string& file : downstream_files_of(save))
+      outputs.push_back({"--save's file of a downstream service", file});
+  }
   for (auto output = outputs.begin(); output != outputs.end(); ++output) {
     refuse_inputs(*output, sources);
     if (output->name.starts_with("--")) {

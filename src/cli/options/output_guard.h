@@ -16,7 +16,9 @@ struct OutputPaths {
   std::uint64_t older_logs = 0;
 };
 
-// `sources` has folders expanded, and is not empty. Throws UsageError.
-void guard_outputs(const OutputPaths& paths, std::span<const SourceOptions> sources);
+// `sources` has folders expanded, and is not empty. With downstream services, --save writes their files too.
+// Throws UsageError.
+void guard_outputs(const OutputPaths& paths, std::span<const SourceOptions> sources,
+                   bool has_downstream = false);
 
 }  // namespace longpole

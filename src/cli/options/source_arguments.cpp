@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
+#include "base/text.h"
 #include "cli/terminal/capture_progress.h"
+#include "io/file_identity.h"
 
 namespace longpole {
 
@@ -58,6 +61,35 @@ std::vector<Option> source_options(SourceArguments& arguments, std::string name,
   return {{name, name, std::move(help), add, true},
           {"--pid", "PID", "A process, even if a file has that name",
            [&arguments](const std::string& text) { arguments.pid = parse_process_id(text); }}};
+}
+
+Option downstream_option(SourceArguments& arguments) {
+  return {"--downstream", "SOURCE", "Follow calls into this service, trace or folder (repeatable)",
+          [&arguments](const std::string& source) {
+            if (source.empty())
+              throw UsageError("--downstream is empty", "Check the variable that it came from.");
+            arguments.downstream.push_back(source);
+          }};
+}
+
+std::vector<DownstreamSource> downstream_of(const SourceArguments& arguments,
+                                            std::span<const SourceOptions> sources, Warnings& warnings) {
+  std::vector<DownstreamSource> downstream = find_downstream(arguments.downstream, sources, warnings);
+  std::vector<SourceOptions> all(sources.begin(), sources.end());
+  for (const DownstreamSource& each : downstream)
+    all.insert(all.end(), each.sources.begin(), each.sources.end());
+  if (!downstream.empty()) guard_outputs(arguments.outputs, all, true);
+  return downstream;
+}
+
+std::string downstream_flags(const SourceArguments& arguments) {
+  std::string flags;
+  for (const std::string& source : arguments.downstream) {
+    std::error_code ignored;
+    if (can_be_read_later(source) || std::filesystem::is_directory(source, ignored))
+      flags += " --downstream " + shell_word(source);
+  }
+  return flags;
 }
 
 Recordings open_recordings(std::span<const SourceOptions> sources, std::string_view type,

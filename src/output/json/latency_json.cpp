@@ -8,6 +8,7 @@
 
 #include "analysis/blame/blame.h"
 #include "output/json/json.h"
+#include "output/words/downstream_words.h"
 
 namespace longpole {
 namespace {
@@ -38,8 +39,16 @@ void write_call(Json& json, Chain chain, const StackTable& stacks) {
 }
 
 void write_chain(Json& json, Chain chain, const StackTable& stacks) {
+  bool is_downstream = false;
   json.objects("chain", chain, [&](const Link& link) {
     json.field("role", name_of(link.role));
+    is_downstream |= link.role == Role::called;
+    if (link.role == Role::called) json.field("endpoint", stacks.text(link.callee));
+    if (link.is_hop() && link.role != Role::called) {
+      json.field("to", stacks.service(link.service).source);
+    } else if (is_downstream) {
+      json.field("service", stacks.service(link.service).source);
+    }
     json.field("kind", name_of(link.kind));
     write_wait_on(json, link.wait_on);
     if (link.is_presumed) json.field("presumed", true);
@@ -66,6 +75,7 @@ void write_cause(Json& json, const Cause& cause, const StackTable& stacks) {
   json.field("share", cause.share);
   if (cause.backlog > 0) json.field("backlog_ns", cause.backlog);
   if (cause.stretched > 0) json.field("off_cpu_ns", cause.stretched);
+  if (cause.estimated > 0) json.field("estimated_ns", cause.estimated);
   json.field("tail_requests", cause.tail_requests);
   json.field("p99_without_ns", cause.p99_without);
   json.field("example", cause.example.to_string());
@@ -174,12 +184,49 @@ void write_tracing(Json& json, const TracingReport& tracing) {
   });
 }
 
+void write_hops(Json& json, const Blame& blame, const StackTable& stacks) {
+  if (blame.hops.empty()) return;
+  json.field("service", stacks.service(blame.service()).source);
+  json.objects("hops", blame.hops, [&](const Hop& hop) {
+    json.field("function", enclosing_label(stacks, hop.path.back()));
+    write_place(json, stacks, hop.path.back());
+    json.field("to", stacks.service(hop.service).source);
+    json.field("endpoint", stacks.text(hop.endpoint));
+  });
+}
+
+void write_downstream(Json& json, const DownstreamReport& report) {
+  json.key("downstream").object([&] {
+    json.field("calls", report.calls);
+    json.field("matched_calls", report.matched_calls);
+    json.field("matched_share", report.matched_share);
+    json.field("doubtful_share", report.doubtful_share);
+    json.field("unrecorded_share", report.unrecorded_share);
+    json.objects("services", report.callees, [&](const DownstreamReport::Callee& callee) {
+      json.field("service", callee.name.source);
+      json.field("runtime", callee.name.runtime->name);
+      json.field("matched_calls", callee.matched_calls);
+      json.field("share", callee.share);
+      json.field("transit_ns", callee.transit);
+      if (callee.clock_offset) json.field("clock_offset_ns", *callee.clock_offset);
+    });
+    json.objects("missing", report.missing, [&](const DownstreamReport::MissingCallee& missing) {
+      if (const DownstreamReport::Callee* caller = report.find(missing.caller))
+        json.field("service", caller->name.source);
+      json.field("function", missing.function);
+      if (!missing.call.empty()) json.field("call", missing.call);
+      json.field("share", missing.share);
+    });
+  });
+}
+
 }  // namespace
 
 void write_blame(Json& json, const Blame& blame, const StackTable& stacks) {
   json.field("kind", name_of(blame.kind));
   json.field("function", blame.function);
   write_place(json, stacks, blame.frame);
+  write_hops(json, blame, stacks);
   json.field("guessed", blame.is_guess());
   if (blame.rival != TextId::none) json.field("process", stacks.text(blame.rival));
   write_wait_on(json, blame.wait_on);
@@ -217,6 +264,7 @@ void write_finding(Json& json, const WordedFinding& worded, const LatencyReport&
     if (worded.blame != nullptr) write_wait_on(json, worded.blame->wait_on);
     json.field("function", worded.function);
     if (!worded.process.empty()) json.field("process", worded.process);
+    if (!worded.service.empty()) json.field("service", worded.service);
     json.field("text", worded.text);
     json.field("next", worded.next);
     json.key("also_hurts").array(finding.also_hurt, [&](std::size_t index) {
@@ -250,6 +298,7 @@ std::string latency_json(const LatencyReport& report, const Provenance& source, 
   }
   write_tracing(json, source.tracing);
   write_host(json, report.host);
+  if (report.downstream) write_downstream(json, *report.downstream);
   const auto listed = std::span(report.endpoints).first(std::min(report.endpoints.size(), limits.listed));
   json.objects("endpoints", listed, [&](const EndpointLatency& endpoint) {
     const auto rank = static_cast<std::size_t>(&endpoint - listed.data());
@@ -272,7 +321,10 @@ void write_request_path(Json& json, const RequestDetail& detail, const StackTabl
     write_wait_on(json, wait_on_of(chain, stacks));
     if (segment.calls > 0) json.field("call_count", segment.calls);
     write_call(json, chain, stacks);
-    if (segment.actor != ActorId::none) json.field(runtime.actor, fmt::to_string(segment.actor));
+    const Link& served = last_leg(chain).front();
+    if (served.role == Role::called) json.field("service", stacks.service(served.service).source);
+    if (segment.actor != ActorId::none)
+      json.field(runtime_in(served.service, stacks, runtime).actor, fmt::to_string(segment.actor));
     write_chain(json, chain, stacks);
   });
   json.objects("annotations", detail.annotations, [&](const Annotation& annotation) {

@@ -1,5 +1,7 @@
 #include "output/page/page_latency.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <span>
@@ -10,6 +12,7 @@
 #include "output/page/page_flames.h"
 #include "output/text/text_style.h"
 #include "output/words/backlog_words.h"
+#include "output/words/downstream_words.h"
 #include "output/words/host_words.h"
 #include "output/words/replica_words.h"
 #include "output/words/tracing_words.h"
@@ -99,7 +102,8 @@ class EndpointWriter {
       write_blame(cause.blame);
       json_.field("backlog", backlog_in_words(cause));
       if (!cause.blame.chain.empty())
-        json_.field("chain", tables_.chain(stacks_, cause.blame.chain, cause.blame.frame, runtime_));
+        json_.field("chain", tables_.chain(stacks_, cause.blame.chain, cause.blame.frame, runtime_,
+                                           calling_frames(cause.blame)));
     });
   }
 
@@ -140,6 +144,8 @@ std::size_t write_page_latency(Json& json, PageTables& tables, const Findings& f
   json.field("can_explain", latency.tracing.can_explain);
   json.field("tracing", tracing_in_words(latency.tracing));
   json.field("machine", host_in_words(latency.report.host));
+  if (const auto& downstream = latency.report.downstream)
+    json.field("downstream", fmt::to_string(fmt::join(downstream_in_words(*downstream), " ")));
 
   const std::vector<EndpointLatency>& endpoints = latency.report.endpoints;
   const std::size_t in_full = std::min(endpoints.size(), kMaxEndpointsInFull);

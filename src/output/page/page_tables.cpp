@@ -51,12 +51,13 @@ std::uint32_t PageTables::stack(const StackTable& stacks, StackId id) {
 }
 
 std::uint32_t PageTables::chain(const StackTable& stacks, Chain links, StackId blamed,
-                                const RuntimeTraits& runtime) {
-  std::vector<std::size_t> key{index_of(blamed)};
+                                const RuntimeTraits& runtime, std::span<const StackId> callers) {
+  std::vector<std::size_t> key{index_of(blamed), callers.size()};
+  for (const StackId caller : callers) key.push_back(index_of(caller));
   for (const Link& link : links) {
-    key.insert(key.end(),
-               {index_of(link.role), index_of(link.kind), index_of(link.evidence), index_of(link.wait_on),
-                index_of(link.stack), index_of(link.before), index_of(link.detail)});
+    key.insert(key.end(), {index_of(link.role), index_of(link.kind), index_of(link.evidence),
+                           index_of(link.wait_on), index_of(link.stack), index_of(link.before),
+                           index_of(link.detail), index_of(link.service), index_of(link.callee)});
   }
   const auto [entry, is_new] = chain_numbers_.try_emplace(std::move(key), chains_.size());
   if (!is_new) return entry->second;
@@ -68,7 +69,7 @@ std::uint32_t PageTables::chain(const StackTable& stacks, Chain links, StackId b
                      stack(stacks, blamed),
                      site_index(links, blamed, stacks)};
   bytes_ += 4 * kBytesOfARow + worded.state.size() + worded.headline.size() + worded.location.size();
-  for (std::string& sentence : chain_in_words(links, blamed, stacks, runtime)) {
+  for (std::string& sentence : chain_in_words(links, blamed, stacks, runtime, callers)) {
     bytes_ += kBytesOfARow + sentence.size();
     const std::uint32_t number = stack(stacks, links[worded.links.size()].stack);
     worded.links.push_back({std::move(sentence), number});

@@ -25,7 +25,8 @@ class PageTables {
   std::uint32_t function(const StackTable& stacks, FunctionId id);
   std::uint32_t stack(const StackTable& stacks, StackId id);
   // Stores the chain with its sentences. `blamed` is the frame to name, or none.
-  std::uint32_t chain(const StackTable& stacks, Chain links, StackId blamed, const RuntimeTraits& runtime);
+  std::uint32_t chain(const StackTable& stacks, Chain links, StackId blamed, const RuntimeTraits& runtime,
+                      std::span<const StackId> callers = {});
 
   // Roughly how many bytes write() will produce.
   [[nodiscard]] std::size_t bytes() const { return bytes_; }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "analysis/blame/blame.h"
+#include "output/text/text_style.h"
 #include "output/words/chain_words.h"
 
 namespace longpole {
@@ -68,11 +69,15 @@ class TimelineWriter {
 
  private:
   void write_actors(const RequestTimeline& timeline) {
-    constexpr std::array kParts{"request", "child", "outsider", "others"};
+    constexpr std::array kParts{"request", "child", "outsider", "others", "callee"};
     json_.objects("actors", timeline.actors, [&](const RequestTimeline::Actor& actor) {
       json_.field("part", kParts.at(index_of(actor.part)));
       if (actor.goroutine != GoroutineId::none) json_.field("goroutine", fmt::to_string(actor.goroutine));
       json_.field("parent", actor.parent);
+      if (actor.part == RequestTimeline::Part::callee)
+        json_.field("service", stacks_.service(actor.service).label);
+      if (actor.endpoint != TextId::none)
+        json_.field("endpoint", short_function(stacks_.text(actor.endpoint)));
       json_.field("name", tables_.function(stacks_, stacks_.function(frame_to_name(actor, stacks_))));
       json_.key("intervals").array(actor.intervals, [&](const RequestTimeline::Interval& interval) {
         const Nanos start = interval.start - start_;

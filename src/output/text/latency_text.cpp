@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "output/words/backlog_words.h"
 #include "output/words/chain_words.h"
+#include "output/words/downstream_words.h"
 #include "output/words/finding_words.h"
 #include "output/words/host_words.h"
 #include "output/words/recorded_words.h"
@@ -115,6 +116,9 @@ class LatencyPage {
                                         report.partial_requests > 0 ? partial : "")));
     if (source.tracing.cost) line("{}", style_.faint(tracing_in_words(source.tracing)));
     if (can_explain_) line("{}", style_.faint(host_in_words(report.host)));
+    for (const std::string& sentence :
+         report.downstream ? downstream_in_words(*report.downstream) : std::vector<std::string>())
+      line("{}", style_.faint(sentence));
     if (report.has_backlog() && !runtime_.earlier_requests.empty()) line("{}", runtime_.earlier_requests);
     if (!can_explain_)
       line("Only percentiles: the recording lacks the events or names that would explain them.");
@@ -222,7 +226,8 @@ class LatencyPage {
   }
 
   void write_chain(const Blame& blame) {
-    const std::vector<std::string> sentences = chain_in_words(blame.chain, blame.frame, stacks_, runtime_);
+    const std::vector<std::string> sentences =
+        chain_in_words(blame.chain, blame.frame, stacks_, runtime_, calling_frames(blame));
     for (std::size_t index = 0; index < sentences.size(); ++index) {
       line("     {}{}", index == 0 ? "" : "└ ", sentences[index]);
       if (is_full()) text_ += style_.faint(stack_lines(stacks_, blame.chain[index].stack, "         "));

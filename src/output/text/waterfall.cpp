@@ -3,14 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <map>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "analysis/blame/blame.h"
 #include "analysis/ranking_thresholds.h"
 #include "base/text.h"
+#include "output/text/callee_steps.h"
 #include "output/words/chain_words.h"
 
 namespace longpole {
@@ -43,7 +46,8 @@ class Waterfall {
  public:
   Waterfall(const RequestDetail& detail, const StackTable& stacks, const RuntimeTraits& runtime,
             bool every_step, TextStyle style)
-      : detail_(detail),
+      : whole_(detail),
+        detail_(as_caller_sees(detail)),
         request_(detail.request),
         stacks_(stacks),
         runtime_(runtime),
@@ -61,11 +65,11 @@ class Waterfall {
                                 (labels.trace_id.empty() ? "" : "  trace id " + printable(labels.trace_id))) +
                        '\n');
     }
-    const std::vector<Step> steps = find_steps();
+    const std::vector<Step> steps = find_steps(detail_);
     draw_heading("Critical path");
     draw_steps(every_step_ ? steps : bridged(with_loops_folded(steps)));
     draw_annotations();
-    draw_totals(steps);
+    draw_totals(find_steps(whole_));
     if (has_left_out_)
       text_ +=
           style_.faint(runtime_.has_annotations ? "\n--all shows every step, region and log, with stacks."
@@ -75,12 +79,16 @@ class Waterfall {
   }
 
  private:
-  [[nodiscard]] std::vector<Step> find_steps() const {
+  [[nodiscard]] std::vector<Step> find_steps(const RequestDetail& detail) const {
     std::vector<Step> steps;
-    for (const Segment& segment : detail_.path.segments) {
-      const Kind kind = kind_of(detail_.path.chain(segment));
-      const StackId frame = detail_.blamed[&segment - detail_.path.segments.data()];
+    for (const Segment& segment : detail.path.segments) {
+      const Kind kind = kind_of(detail.path.chain(segment));
+      const StackId frame = detail.blamed[&segment - detail.path.segments.data()];
       if (steps.empty() || steps.back().kind != kind ||
+          detail.path.chain(*steps.back().longest).back().callee !=
+              detail.path.chain(segment).back().callee ||
+          detail.path.chain(*steps.back().longest).back().service !=
+              detail.path.chain(segment).back().service ||
           stacks_.enclosing(steps.back().frame) != stacks_.enclosing(frame)) {
         steps.push_back({segment.start, segment.end, kind, frame, &segment});
       }
@@ -191,13 +199,34 @@ class Waterfall {
     const bool says_more = chain.size() > 1 || chain.front().has_call() ||
                            chain.front().evidence == Evidence::next_event ||
                            stacks_.owner(stacks_.caller(step.frame)) == Owner::user;
-    if (!every_step_ && !(is_long && says_more)) return;
-    const std::string indent(2 * kColumnWidth + 4, ' ');
-    const std::vector<std::string> sentences = chain_in_words(chain, step.frame, stacks_, runtime_);
-    for (std::size_t index = 0; index < chain.size(); ++index) {
+    if (every_step_ || (is_long && says_more)) draw_chain(chain, step.frame, 0, is_long);
+    draw_callee(step.start, step.end);
+  }
+
+  void draw_chain(Chain chain, StackId frame, std::size_t depth, bool is_long) {
+    const std::string indent(2 * kColumnWidth + 4 + 2 * depth, ' ');
+    const std::vector<std::string> sentences = chain_in_words(chain, frame, stacks_, runtime_);
+    for (std::size_t index = 0; index < sentences.size(); ++index) {
       text_ += fmt::format("{}{}{}\n", indent, index == 0 ? "" : "└ ", sentences[index]);
       if (every_step_ && is_long)
         text_ += style_.faint(stack_lines(stacks_, chain[index].stack, indent + "    "));
+    }
+  }
+
+  void draw_callee(Nanos start, Nanos end) {
+    for (const CalleeStep& step : callee_steps(whole_, start, end, stacks_, runtime_)) {
+      if (!every_step_ && !takes_at_least({0, step.time}, kShortStep)) {
+        has_left_out_ = true;
+        continue;
+      }
+      const bool is_long = takes_at_least({0, step.time}, kLongStep);
+      const std::string location = short_location(stacks_, step.frame);
+      draw_row(step.spans, is_on_cpu(kind_of(step.chain)) ? "█" : "░",
+               fmt::format("{}└ {}{}", std::string(2 * (step.depth - 1), ' '),
+                           is_long ? style_.strong(step.label) : step.label,
+                           location.empty() ? "" : "  " + location));
+      if ((every_step_ || is_long) && step.chain.front().role == Role::called)
+        draw_chain(step.chain, step.frame, step.depth, is_long);
     }
   }
 
@@ -227,7 +256,7 @@ class Waterfall {
     };
     std::map<std::string, Total> by_label;
     for (const Step& step : steps) {
-      Total& total = by_label[label(step)];
+      Total& total = by_label[headline(whole_.path.chain(*step.longest), step.frame, stacks_, runtime_)];
       total.time += step.end - step.start;
       total.counted = {.longest = step.longest, .calls = total.counted.calls + step.calls};
     }
@@ -251,6 +280,11 @@ class Waterfall {
   }
 
   void draw_row(Nanos start, Nanos end, std::string_view mark, std::string_view words) {
+    draw_row(std::array{std::pair(start, end)}, mark, words);
+  }
+
+  void draw_row(std::span<const std::pair<Nanos, Nanos>> spans, std::string_view mark,
+                std::string_view words) {
     const auto bar_width = static_cast<Nanos>(
         std::clamp(style_.columns, kWidthBesideBar + kNarrowestBar, kWidthBesideBar + kWidestBar) -
         kWidthBesideBar);
@@ -259,13 +293,19 @@ class Waterfall {
                            static_cast<double>(std::max<Nanos>(request_.duration(), 1));
       return std::clamp<Nanos>(static_cast<Nanos>(share * static_cast<double>(bar_width)), 0, bar_width - 1);
     };
-    std::string bar;
-    for (Nanos at = 0; at < bar_width; ++at) bar += at >= column(start) && at <= column(end) ? mark : " ";
-    text_ += fmt::format("{} {}  {}  {}\n", pad_left(format_duration(start - request_.start), kColumnWidth),
-                         pad_left(end > start ? format_duration(end - start) : "", kColumnWidth), bar, words);
+    std::vector<std::string_view> bar(static_cast<std::size_t>(bar_width), " ");
+    Nanos time = 0;
+    for (const auto& [start, end] : spans) {
+      std::fill(bar.begin() + column(start), bar.begin() + std::max(column(start), column(end) + 1), mark);
+      time += end - start;
+    }
+    text_ += fmt::format(
+        "{} {}  {}  {}\n", pad_left(format_duration(spans.front().first - request_.start), kColumnWidth),
+        pad_left(time > 0 ? format_duration(time) : "", kColumnWidth), fmt::join(bar, ""), words);
   }
 
-  const RequestDetail& detail_;
+  const RequestDetail& whole_;
+  RequestDetail detail_;  // With each chain ending at its call. What follows is drawn under the call's step.
   const Request& request_;
   const StackTable& stacks_;
   const RuntimeTraits& runtime_;

@@ -30,6 +30,7 @@ std::string rate_in_words(double per_second) {
 // Where others hold the request up, its own place is told too.
 std::string stuck_clause(const Blame& blame, std::string subject, const StackTable& stacks,
                          const RuntimeTraits& runtime) {
+  if (!blame.hops.empty()) return blame_clause(blame, stacks, runtime);
   const Link& own = blame.chain.front();
   const StackId place = frame_to_blame(own.stack, stacks);
   const bool is_a_side =

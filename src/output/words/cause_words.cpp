@@ -8,6 +8,7 @@
 #include "analysis/blame/blame.h"
 #include "output/text/text_style.h"
 #include "output/words/chain_words.h"
+#include "output/words/downstream_words.h"
 #include "output/words/verdict_words.h"
 
 namespace longpole {
@@ -121,6 +122,18 @@ std::string_view doubt_in_words(Doubt doubt) {
 std::string blame_clause(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime,
                          std::string_view subject) {
   std::string words;
+  for (const Hop& hop : blame.hops)
+    words += fmt::format("{} calls {}, where ", blamed_place(stacks, hop.path.back()),
+                         service_label(hop.service, stacks));
+  if (!blame.hops.empty()) {
+    return words + blame_clause(within_service(blame), stacks, runtime_in(blame.service(), stacks, runtime),
+                                short_function(stacks.text(blame.hops.back().endpoint)));
+  }
+  if (blame.wait_on == WaitOn::transit) {
+    return fmt::format(
+        "the call from {} to {} is held up in transit, before that service takes it or after it answers",
+        blamed_place(stacks, blame.frame), service_label(blame.chain.back().service, stacks));
+  }
   if (traits_of(blame.kind).strikes_by_chance()) {
     words = culprit_clause(blame, stacks, runtime, subject);
   } else if (blame.hold) {
@@ -173,6 +186,13 @@ std::string step_for(const Blame& blame, const StackTable& stacks) {
     return fmt::format(
         "Make {} do less and reuse what it builds{}. longpole memory ranks the code that allocates.",
         function, caller);
+  }
+  if (const Link& last = blame.chain.back();
+      last.is_hop() && last.role != Role::called && last.calls_service()) {
+    return fmt::format(
+        "Those calls go to {}, but too few of them could be followed. Run longpole latency on that service "
+        "alone.",
+        service_label(last.service, stacks));
   }
   const std::string_view own = traits_of(blame.wait_on).next;
   return std::string(own.empty() ? traits_of(blame.kind).next : own);

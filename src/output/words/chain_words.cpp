@@ -10,6 +10,7 @@
 #include "analysis/blame/blame.h"
 #include "base/text.h"
 #include "output/text/text_style.h"
+#include "output/words/downstream_words.h"
 
 namespace longpole {
 namespace {
@@ -87,6 +88,15 @@ std::string culprit_in_words(const Link& link, Kind caused, StackId blamed, cons
                      link.stack == StackId::none ? " by the runtime" : whereabouts(link, blamed, stacks));
 }
 
+// For a call that goes to another service, though not into a request of its.
+std::string hop_in_words(const Link& link, const StackTable& stacks) {
+  const std::string callee = service_label(link.service, stacks);
+  if (link.wait_on == WaitOn::transit)
+    return fmt::format("the call is in transit to {}, or its answer from there", callee);
+  return fmt::format(
+      "the call goes to {}, but is not followed: its request there is in doubt or was not recorded", callee);
+}
+
 }  // namespace
 
 std::string_view kind_in_words(Kind kind, const RuntimeTraits& runtime) {
@@ -99,7 +109,8 @@ std::string_view state_in_words(Kind kind, WaitOn wait_on, const RuntimeTraits& 
 }
 
 std::string_view state_in_words(Chain chain, const StackTable& stacks, const RuntimeTraits& runtime) {
-  return state_in_words(kind_of(chain), wait_on_of(chain, stacks), runtime);
+  return state_in_words(kind_of(chain), wait_on_of(chain, stacks),
+                        runtime_in(last_leg(chain).front().service, stacks, runtime));
 }
 
 std::string_view verb_for(Kind kind, WaitOn wait_on, const RuntimeTraits& runtime) {
@@ -130,27 +141,45 @@ std::string headline(Kind kind, WaitOn wait_on, StackId blamed, const StackTable
 }
 
 std::string headline(Chain chain, StackId blamed, const StackTable& stacks, const RuntimeTraits& runtime) {
-  return headline(kind_of(chain), wait_on_of(chain, stacks), blamed, stacks, runtime);
+  if (chain.back().wait_on == WaitOn::transit) {
+    return fmt::format("transit between {}{} and {}", short_function(enclosing_label(stacks, blamed)),
+                       service_suffix(chain, stacks), service_label(chain.back().service, stacks));
+  }
+  return headline(kind_of(chain), wait_on_of(chain, stacks), blamed, stacks,
+                  runtime_in(last_leg(chain).front().service, stacks, runtime)) +
+         service_suffix(chain, stacks);
 }
 
 std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const StackTable& stacks,
-                                        const RuntimeTraits& runtime) {
+                                        const RuntimeTraits& runtime, std::span<const StackId> callers) {
   std::vector<std::string> sentences;
+  std::size_t depth = 0;
   for (std::size_t index = 0; index < chain.size(); ++index) {
     const Link& link = chain[index];
+    const RuntimeTraits& own = runtime_in(link.service, stacks, runtime);
     if (link.role == Role::caused_by) {
       // Everyday work spends a quota too, and is not to blame for it.
       if (kind_of(chain) != Kind::throttled || blamed != StackId::none)
-        sentences.push_back(culprit_in_words(link, kind_of(chain), blamed, stacks, runtime));
+        sentences.push_back(culprit_in_words(link, kind_of(chain), blamed, stacks, own));
       continue;
     }
-    const bool is_library = index > 0 && is_library_work(link, chain[index - 1], stacks, runtime);
+    if (link.is_hop() && link.role != Role::called) {
+      sentences.push_back(hop_in_words(link, stacks));
+      continue;
+    }
+    const bool is_waited_for = index > 0 && link.role != Role::called;
+    std::string subject = is_waited_for ? subject_of(link, chain[index - 1], stacks, own) : "the request";
+    if (link.role == Role::called) {
+      subject = fmt::format("on {}, {}", service_label(link.service, stacks),
+                            short_function(stacks.text(link.callee)));
+      depth += index > 0 ? 1 : 0;
+    }
+    const bool is_library = is_waited_for && is_library_work(link, chain[index - 1], stacks, own);
     const bool has_place = !traits_of(link.kind).strikes_by_chance() && !is_library;
-    const std::string state =
-        fmt::format("{} {}", index == 0 ? "the request" : subject_of(link, chain[index - 1], stacks, runtime),
-                    action_of(chain, index, runtime));
-    sentences.push_back(state + (has_place ? whereabouts(link, blamed, stacks) : "") +
-                        call_in_words(link, stacks));
+    const StackId named = depth < callers.size() ? callers[depth] : blamed;
+    sentences.push_back(fmt::format("{} {}{}{}", subject, action_of(chain, index, own),
+                                    has_place ? whereabouts(link, named, stacks) : "",
+                                    call_in_words(link, stacks)));
   }
   return sentences;
 }

@@ -1,6 +1,7 @@
 // A chain of who waited for whom, in plain words.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,8 +32,9 @@ std::string headline(Kind kind, WaitOn wait_on, StackId blamed, const StackTable
                      const RuntimeTraits& runtime);
 std::string headline(Chain chain, StackId blamed, const StackTable& stacks, const RuntimeTraits& runtime);
 
-// One sentence for each link. `blamed` is the frame to name in the link whose stack holds it.
+// One sentence for each link. `blamed` is the frame to name in the link whose stack holds it. `callers` has
+// the same for each service before the last, if that is known.
 std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const StackTable& stacks,
-                                        const RuntimeTraits& runtime);
+                                        const RuntimeTraits& runtime, std::span<const StackId> callers = {});
 
 }  // namespace longpole

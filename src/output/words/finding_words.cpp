@@ -13,6 +13,7 @@
 #include "output/text/text_style.h"
 #include "output/words/backlog_words.h"
 #include "output/words/cause_words.h"
+#include "output/words/downstream_words.h"
 #include "output/words/host_words.h"
 #include "output/words/verdict_words.h"
 
@@ -34,7 +35,9 @@ class FindingWriter {
         stacks_(stacks),
         finding_(finding_of(report)),
         endpoint_(report.endpoints[finding_.endpoint]),
-        blame_(blame_of(finding_, report)) {}
+        blame_(blame_of(finding_, report)),
+        callee_(blame_ != nullptr && report.downstream ? report.downstream->find(blame_->service())
+                                                       : nullptr) {}
 
   [[nodiscard]] WordedFinding tail() const {
     const Cause& cause = endpoint_.causes.front();
@@ -93,15 +96,22 @@ class FindingWriter {
     WordedFinding worded = word_by_basis();
     if (blame_ == nullptr) return worded;
     worded.process = stacks_.text(blame_->rival);
-    worded.text += host_remark(*blame_, report_.host);
+    worded.text += host_remark(*blame_, host());
+    if (!blame_->hops.empty()) worded.service = stacks_.service(blame_->service()).source;
     // A little preemption is normal on any host, but no other stop is.
     if (is_stop(blame_->kind) && blame_->kind != Kind::preempted && blame_->kind != Kind::off_cpu)
       worded.next = step();
-    worded.next += doubt_of_stop(*blame_, report_.host, runtime_);
+    worded.next += doubt_of_stop(*blame_, host(), runtime_of_cause());
     return worded;
   }
 
  private:
+  // These two are of the service that the cause lies in.
+  [[nodiscard]] const HostReport& host() const { return callee_ == nullptr ? report_.host : callee_->host; }
+  [[nodiscard]] const RuntimeTraits& runtime_of_cause() const {
+    return runtime_in(blame_->service(), stacks_, runtime_);
+  }
+
   [[nodiscard]] WordedFinding word_by_basis() const {
     if (finding_.basis == LatencyFinding::Basis::tail) return tail();
     if (finding_.basis == LatencyFinding::Basis::typical) return typical();
@@ -114,7 +124,7 @@ class FindingWriter {
   }
 
   [[nodiscard]] std::string step() const {
-    return is_stop(blame_->kind) ? step_for_stop(*blame_, report_.host, stacks_, runtime_)
+    return is_stop(blame_->kind) ? step_for_stop(*blame_, host(), stacks_, runtime_of_cause())
                                  : step_for(*blame_, stacks_);
   }
 
@@ -131,7 +141,8 @@ class FindingWriter {
 
   [[nodiscard]] std::string clause() const {
     std::string words = blame_clause(*blame_, stacks_, runtime_);
-    if (const PoolPeak pool = report_.pool; blame_->wait_on == WaitOn::thread_pool && pool.threads > 0) {
+    if (const PoolPeak pool = callee_ == nullptr ? report_.pool : callee_->pool;
+        blame_->wait_on == WaitOn::thread_pool && pool.threads > 0) {
       words += fmt::format("; up to {} waited for its {}", counted(pool.queued, "work item"),
                            counted(pool.threads, "thread"));
     }
@@ -177,6 +188,7 @@ class FindingWriter {
   LatencyFinding finding_;
   const EndpointLatency& endpoint_;
   const Blame* blame_;
+  const DownstreamReport::Callee* callee_;
 };
 
 }  // namespace

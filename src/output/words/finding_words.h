@@ -17,6 +17,7 @@ struct WordedFinding {
   std::string text;
   std::string next;
   std::string_view process;  // The command that took the CPUs, if one is to blame.
+  std::string_view service;  // Set if the cause lies in another service.
 };
 
 // The result points into the report.

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "output/text/text_style.h"
 #include "output/words/chain_words.h"
+#include "output/words/downstream_words.h"
 
 namespace longpole {
 namespace {
@@ -38,6 +39,11 @@ std::string joined_frames(const std::vector<StackId>& frames, StackId blamed, co
 }  // namespace
 
 std::string blame_headline(const Blame& blame, const StackTable& stacks, const RuntimeTraits& runtime) {
+  if (blame.wait_on == WaitOn::transit) return headline(blame.chain, blame.frame, stacks, runtime);
+  if (!blame.hops.empty()) {
+    return blame_headline(within_service(blame), stacks, runtime_in(blame.service(), stacks, runtime)) +
+           service_suffix(blame.chain, stacks);
+  }
   if (blame.is_deadlock()) {
     const std::string other =
         short_function(enclosing_label(stacks, frame_to_blame(blame.chain.end()[-2].stack, stacks)));
@@ -67,6 +73,16 @@ std::string usual_calls_in_words(const CallCounts& calls) {
 }
 
 std::string call_path_in_words(const Blame& blame, const StackTable& stacks) {
+  if (!blame.hops.empty()) {
+    std::string path;
+    for (const Hop& hop : blame.hops)
+      path += fmt::format("{} → [{}] ", joined_frames(hop.path, hop.path.back(), stacks),
+                          service_label(hop.service, stacks));
+    const std::string rest = call_path_in_words(within_service(blame), stacks);
+    const bool has_code = blame.frame != StackId::none && !traits_of(blame.kind).strikes_by_chance();
+    const std::string endpoint = short_function(stacks.text(blame.hops.back().endpoint));
+    return path + (!has_code ? endpoint : rest.empty() ? short_function(blame.function) : rest);
+  }
   if (blame.frame == StackId::none || blame.is_deadlock()) return {};
   std::vector<StackId> frames = blame.callers;
   frames.push_back(blame.frame);
@@ -146,6 +162,10 @@ std::string two_speeds_in_words(const EndpointLatency& endpoint) {
 }
 
 std::string backlog_in_words(const Cause& cause) {
+  if (cause.estimated > 0 && cause.estimated >= cause.excess / 10) {
+    return fmt::format("{} of this is an estimate, for calls to that service which could not be followed.",
+                       format_duration(cause.estimated));
+  }
   if (cause.stretched > 0 && cause.stretched >= cause.excess / 10)
     return fmt::format("For {} of this, the host kept that code off the CPU.",
                        format_duration(cause.stretched));

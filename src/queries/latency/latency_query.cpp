@@ -109,6 +109,7 @@ AnswerOr<LatencyAnswer> rank_requests(AnswerOr<FoundRequests> requests, const La
       endpoint.replicas =
           compare_replicas(endpoint.name, *record, found.replicas, collector.chains(), *report.blamer);
   }
+  report.downstream = found.downstream;
   report.is_of_runs = query.handler.has_value();
   if (report.is_of_runs) warnings.add(found.runtime->traits().handler_caveat);
   if (!found.tracing.can_explain) withhold_causes(report);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/latency/downstream_report.h"
 #include "analysis/latency/recorded_time.h"
 #include "analysis/latency/request_pool.h"
 #include "base/answer_or.h"
@@ -24,6 +25,7 @@ struct FoundRequests {
   TracingReport tracing;
   std::map<std::uint32_t, std::string> pooled_files;  // By the tag in their requests' ids.
   Replicas replicas;
+  std::optional<DownstreamReport> downstream;
 };
 
 AnswerOr<FoundRequests> requests_of(const std::string& name, const Runtime& runtime, Reading reading);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/downstream/service_graph.h"
 #include "analysis/report/findings.h"
 #include "queries/latency/latency_query.h"
 #include "queries/sources/recordings.h"
@@ -13,7 +14,8 @@ namespace longpole {
 struct FindingsQuery {
   LatencyQuery requests;
   std::vector<std::string> app_prefixes;
-  ProcessEvidence process;  // Of a service that was recorded just now.
+  ProcessEvidence process;                    // Of a service that was recorded just now.
+  std::shared_ptr<const ServiceGraph> graph;  // Null unless calls are to be followed.
 };
 
 // `warnings` are those about the recording so far. Throws Error if there is no answer of any kind.

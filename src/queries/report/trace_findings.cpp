@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "analysis/downstream/path_splicer.h"
 #include "analysis/memory/memory_ranking.h"
 #include "analysis/profile/activity_profiler.h"
 #include "analysis/profile/profile_pool.h"
@@ -26,16 +27,21 @@ struct LatencyPart {
   LatencyPart(const FindingsQuery& query, const Findings& found)
       : stacks(std::make_shared<StackTable>(query.app_prefixes)),
         warnings(found.warnings),
-        examples(collector, featured_requests(found)) {}
+        examples(collector, featured_requests(found)) {
+    if (query.graph) splicer.emplace(*query.graph, *stacks, examples);
+  }
 
-  void add_to(Findings& found, AnswerOr<FoundRequests> requests, const LatencyQuery& query) {
-    AnswerOr<LatencyAnswer> answer = rank_requests(std::move(requests), query, collector, warnings);
+  RequestSink& sink() { return splicer ? static_cast<RequestSink&>(*splicer) : examples; }
+
+  void add_to(Findings& found, AnswerOr<FoundRequests> requests, const FindingsQuery& query) {
+    AnswerOr<LatencyAnswer> answer = rank_requests(std::move(requests), query.requests, collector, warnings);
     if (!answer) {
       found.no_latency = answer.why_not();
       found.warnings = warnings;
       return;
     }
     auto [all, report] = std::move(answer).value();
+    if (query.graph) report.downstream = query.graph->report();
     auto details = detail_endpoints(report, all.catalog, collector, examples, *stacks);
     found.latency = {stacks,     std::move(report), std::move(details), examples.shifts(),
                      all.extent, all.tracing,       all.pooled_files,   warnings};
@@ -45,6 +51,7 @@ struct LatencyPart {
   Warnings warnings;
   LatencyCollector collector{*stacks, warnings};
   ExampleCollector examples;
+  std::optional<PathSplicer> splicer;
 };
 
 struct MemoryPart {
@@ -94,7 +101,7 @@ class TraceFindings {
 
   void gather() {
     AnswerOr<FoundRequests> requests = files_.size() == 1 ? read_alone() : read_pooled();
-    latency_->add_to(found_, std::move(requests), query_.requests);
+    latency_->add_to(found_, std::move(requests), query_);
     memory_.add_to(found_);
     cpu_.add_to(found_);
   }
@@ -119,11 +126,11 @@ class TraceFindings {
   }
 
   AnswerOr<FoundRequests> read_alone() {
-    return requests_of(traces_.name(), *traces_.runtime(), read(traces_.all().front(), latency_->examples));
+    return requests_of(traces_.name(), *traces_.runtime(), read(traces_.all().front(), latency_->sink()));
   }
 
   AnswerOr<FoundRequests> read_pooled() {
-    RequestPooling pooling(files_, latency_->examples, latency_->warnings);
+    RequestPooling pooling(files_, latency_->sink(), latency_->warnings);
     std::vector<std::string> only_timed;
     bool has_explained = false;
     std::size_t unreadable = 0;
@@ -152,7 +159,7 @@ class TraceFindings {
     latency_ = std::make_unique<LatencyPart>(query_, found_);
     Warnings& warnings = latency_->warnings;
     return requests_in_all(without_only_timed(files_, only_timed, warnings), {kNeverStop, warnings})(
-        query_.requests, *latency_->stacks, latency_->examples);
+        query_.requests, *latency_->stacks, latency_->sink());
   }
 
   const Recordings& traces_;

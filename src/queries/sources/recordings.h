@@ -22,6 +22,8 @@ class Recordings {
   // `type` is the profile type that is wanted, which decides what to record from a live target. If the files
   // are of several kinds, the traces are kept. Throws Error.
   Recordings(std::span<const SourceOptions> sources, std::string_view type, const CaptureContext& context);
+  // A trace that has just been recorded.
+  Recordings(const Runtime& runtime, const Recording& trace) : Recordings({Format::trace, &runtime}, trace) {}
 
   [[nodiscard]] Format format() const { return kind_.format; }
   [[nodiscard]] bool is_trace() const { return kind_.runtime != nullptr; }

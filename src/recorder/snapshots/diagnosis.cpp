@@ -4,6 +4,7 @@
 
 #include "analysis/latency/tail.h"
 #include "analysis/memory/heap_profile_ranking.h"
+#include "queries/downstream/call_following.h"
 
 namespace longpole {
 namespace {
@@ -44,6 +45,23 @@ void name_keeper(MemoryFinding& finding, const MemoryReport& growth) {
   finding.share = growth.retained.front().share;
 }
 
+std::shared_ptr<const ServiceGraph> match_downstream(const std::filesystem::path& file,
+                                                     const Snapshot& snapshot, const RequestOptions& requests,
+                                                     Warnings& warnings) {
+  std::vector<DownstreamRecordings> downstream;
+  for (const auto& [service, label, path] : snapshot.downstream) {
+    if (const auto runtime =
+            if_answered([&path = path] { return &InputFile({path}).runtime_of_trace().traits(); }))
+      downstream.push_back({{service, label, *runtime}, {{path, path}}});
+  }
+  return if_answered([&] {
+           const Recordings own(InputFile({file}).runtime_of_trace(),
+                                {snapshot.target, file, nullptr, snapshot.ring.host});
+           return match_calls(own, downstream, {requests, snapshot.app_prefixes}, warnings);
+         })
+      .value_or(nullptr);
+}
+
 }  // namespace
 
 Diagnosis diagnose(const std::filesystem::path& file, const Snapshot& snapshot, StackTable& stacks) {
@@ -74,17 +92,20 @@ Diagnosis diagnose(const std::filesystem::path& file, const Snapshot& snapshot, 
     if (diagnosis.heap_growth) name_keeper(answer.report.finding, *diagnosis.heap_growth);
     return answer;
   });
+  const std::shared_ptr<const ServiceGraph> graph =
+      snapshot.downstream.empty() ? nullptr : match_downstream(file, snapshot, query, diagnosis.warnings);
   diagnosis.latency = if_answered([&] {
     InputFile input(source, {kNeverStop, is_of_memory ? unheeded : diagnosis.warnings});
     input.set_host(snapshot.ring.host);
-    return explain_latency(requests_in(input.runtime_of_trace(), input), query, stacks, input.warnings())
+    return explain_latency(following_calls(requests_in(input.runtime_of_trace(), input), graph), query,
+                           stacks, input.warnings())
         .value();
   });
   if (const auto& slow = snapshot.trigger.slow) {
     diagnosis.offender = if_answered([&] {
       InputFile input(source, {kNeverStop, diagnosis.warnings});
       input.set_host(snapshot.ring.host);
-      return explain_request(requests_in(input.runtime_of_trace(), input), query,
+      return explain_request(following_calls(requests_in(input.runtime_of_trace(), input), graph), query,
                              {.sighting = {{slow->clock_origin + slow->request.start,
                                             slow->clock_origin + slow->request.end}}},
                              stacks)

@@ -14,6 +14,7 @@
 #include "recorder/triggers/trigger.h"
 #include "recording/ring/ring.h"
 #include "recording/ring/ring_snapshot.h"
+#include "recording/saved_downstream.h"
 
 namespace longpole {
 
@@ -27,6 +28,7 @@ struct Snapshot {
   Nanos lost_end = 0;  // The time from the end of the ring's data to the trigger, if the trigger came later.
   Warnings warnings;
   RequestOptions requests;
+  std::vector<SavedDownstream> downstream;  // The snapshots of its callees, once they are written.
 
   [[nodiscard]] WallTime wall_time(Nanos time) const {
     return WallTime{static_cast<Nanos>(ring.start) + time};

@@ -1,6 +1,10 @@
 // Writes and explains snapshots on a thread of its own, so that a slow disk never holds up a target's reader.
 #pragma once
 
+#include <future>
+#include <string>
+#include <vector>
+
 #include "base/work_queue.h"
 #include "recorder/recorder_log.h"
 #include "recorder/snapshots/snapshot.h"
@@ -10,6 +14,12 @@
 
 namespace longpole {
 
+// A snapshot of the same seconds that a downstream target has been asked for.
+struct Companion {
+  TargetStatus* target = nullptr;
+  std::future<Snapshot> snapshot;
+};
+
 // Its destructor finishes the snapshots that are still waiting.
 class SnapshotWriter {
  public:
@@ -18,7 +28,7 @@ class SnapshotWriter {
       : store_(store), pruner_(pruner), log_(log), hook_(hook) {}
 
   // Never waits. If too many are waiting, the snapshot is dropped with a warning.
-  void submit(TargetStatus& target, Snapshot snapshot);
+  void submit(TargetStatus& target, Snapshot snapshot, std::vector<Companion> companions = {});
 
  private:
   static constexpr std::size_t kMaxWaitingForATarget = 2;
@@ -26,10 +36,13 @@ class SnapshotWriter {
   struct Job {
     TargetStatus* target = nullptr;
     Snapshot snapshot;
+    std::vector<Companion> companions;
   };
 
   void run(Job& job);
-  void write(TargetStatus& target, Snapshot& snapshot);
+  void add_companions(Snapshot& snapshot, std::vector<Companion>& companions);
+  // Returns the trace's path.
+  std::string write(TargetStatus& target, Snapshot& snapshot, std::vector<Companion> companions);
   void fail(TargetStatus& target, const std::string& why);
 
   const SnapshotStore& store_;

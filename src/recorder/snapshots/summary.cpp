@@ -33,6 +33,7 @@ struct Finding {
   bool is_recorded = true;
   std::string kind;
   std::string function;
+  std::string service;  // Set if the cause lies in a downstream target.
 };
 
 Finding not_recorded(std::string_view why) {
@@ -58,7 +59,8 @@ Finding find_in_request(const SlowRequestSighting& slow, const SnapshotCoverage&
                                     place(stacks, part.blame.frame), advice));
   }
   return {fmt::format("it lost {} because {}", time, blame_clause(part.blame, stacks, *coverage.runtime)),
-          true, std::string(name_of(part.blame.kind)), part.blame.function};
+          true, std::string(name_of(part.blame.kind)), part.blame.function,
+          part.blame.hops.empty() ? "" : stacks.service(part.blame.service()).source};
 }
 
 Finding blame_allocation(StackId frame, const std::string& words, const StackTable& stacks) {
@@ -132,7 +134,8 @@ Finding find_in_latency(const Diagnosis& diagnosis, const StackTable& stacks) {
                                             {.runtime = &diagnosis.latency->found.runtime->traits()}, stacks);
   if (worded.finding.basis == LatencyFinding::Basis::typical || worded.blame == nullptr)
     return {worded.text, false};
-  return {worded.text, true, std::string(name_of(worded.blame->kind)), worded.blame->function};
+  return {worded.text, true, std::string(name_of(worded.blame->kind)), worded.blame->function,
+          std::string(worded.service)};
 }
 
 // A stop lengthens whatever was under way, so a tail around it would blame code that is not at fault.
@@ -217,6 +220,7 @@ Summary summarize_snapshot(const Snapshot& snapshot, const SnapshotCoverage& cov
     json.key("cause").object([&] {
       json.field("kind", finding.kind);
       json.field("function", finding.function);
+      if (!finding.service.empty()) json.field("service", finding.service);
     });
   }
   json.field("folded_triggers", snapshot.folded_triggers);
@@ -252,6 +256,7 @@ Summary summarize_snapshot(const Snapshot& snapshot, const SnapshotCoverage& cov
     json.key("heap_profile")
         .raw(memory_json(briefly(*diagnosis.heap_growth), {snapshot.target}, stacks, false, {}));
   json.field("text", text);
+  if (!snapshot.downstream.empty()) json.key(kDownstreamKey).raw(downstream_json(snapshot.downstream) + '\n');
   if (snapshot.ring.host)
     json.key(kHostEvidenceKey).raw(host_evidence_json(snapshot.ring.host(-kForever)) + '\n');
 

@@ -12,12 +12,23 @@
 
 namespace longpole {
 
-enum class TriggerKind : std::uint8_t { latency, heap, gc_rate, signal, http, target_exit, stall, rss };
+enum class TriggerKind : std::uint8_t {
+  latency,
+  heap,
+  gc_rate,
+  signal,
+  http,
+  target_exit,
+  stall,
+  rss,
+  upstream
+};
 
-inline constexpr std::size_t kTriggerKinds = 8;
+inline constexpr std::size_t kTriggerKinds = 9;
 
 inline std::string_view name_of(TriggerKind kind) {
-  constexpr std::array kNames{"latency", "heap", "gc_rate", "signal", "http", "target_exit", "stall", "rss"};
+  constexpr std::array kNames{"latency",     "heap",  "gc_rate", "signal",  "http",
+                              "target_exit", "stall", "rss",     "upstream"};
   return kNames.at(index_of(kind));
 }
 

@@ -20,7 +20,12 @@ type Report struct {
 	Warnings      []Warning
 	Endpoints     []Endpoint
 	Finding       score.Finding
-	Host          struct {
+	Downstream    struct {
+		MatchedShare float64 `json:"matched_share"`
+		Services     []struct{ Service string }
+		Missing      []struct{ Function string }
+	}
+	Host struct {
 		Evidence  string
 		CPULimit  float64       `json:"cpu_limit"`
 		Throttled time.Duration `json:"throttled_ns"`
@@ -54,6 +59,8 @@ func (e *Endpoint) UnmarshalJSON(text []byte) error {
 
 type Cause struct {
 	Kind, Function, Process string
+	Service                 string
+	WaitOn                  string `json:"wait_on"`
 	Callers                 []string
 	Excess                  time.Duration `json:"excess_ns"`
 	Share                   float64

@@ -18,6 +18,7 @@ type Service struct {
 	Method      string
 	URL         string
 	DebugURL    string `json:"debug_url"`
+	RPCURL      string `json:"rpc_url"`
 	Certificate string
 
 	T        *testing.T
@@ -37,13 +38,18 @@ const PlantedFolder = "tests/workloads/go/planted"
 // BuildWithLibraries adds the cases that use Debian's Go packages.
 func BuildWithLibraries(t *testing.T, goVersion string) string {
 	t.Helper()
+	return BuildFolderWithLibraries(t, goVersion, PlantedFolder)
+}
+
+func BuildFolderWithLibraries(t *testing.T, goVersion, folder string) string {
+	t.Helper()
 	if _, err := os.Stat("/usr/share/gocode/src/google.golang.org/grpc"); err != nil {
 		SkipWithout(t, "golang-google-grpc-dev", err)
 	}
 	goPath := Toolchain(t, goVersion)
-	binary := filepath.Join(programsDir, "planted-debian-"+goVersion)
+	binary := filepath.Join(programsDir, filepath.Base(folder)+"-debian-"+goVersion)
 	_, err := Remembered(binary, func() (string, error) {
-		build := GoCommand(filepath.Join(Root, "scripts/with-debian-gopath.sh"), goPath, "build", "-o", binary, "longpole/"+PlantedFolder)
+		build := GoCommand(filepath.Join(Root, "scripts/with-debian-gopath.sh"), goPath, "build", "-o", binary, "longpole/"+folder)
 		if output, err := build.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("building with Debian's libraries and %s: %w\n%s", goVersion, err, output)
 		}

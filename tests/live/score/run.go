@@ -18,6 +18,7 @@ const (
 	RealStacks = "Real stacks"
 	Harder     = "Harder"
 	Layered    = "Layered"
+	Downstream = "Downstream"
 	Healthy    = "Healthy"
 )
 
@@ -35,6 +36,7 @@ type Cause struct {
 type Finding struct {
 	Cause
 	Basis     string   `json:"basis"`
+	Service   string   `json:"service,omitempty"`
 	Text      string   `json:"text"`
 	Next      string   `json:"next"`
 	AlsoHurts []string `json:"also_hurts"`

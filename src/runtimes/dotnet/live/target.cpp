@@ -33,11 +33,17 @@ class DotnetTarget final : public Target {
 
   std::unique_ptr<Input> trace_requests(const RequestOptions& options,
                                         const CaptureContext& context) override {
+    return std::make_unique<Input>(record_requests(options, context), context.warnings);
+  }
+
+  [[nodiscard]] bool has_to_settle() const override { return true; }
+
+  Recording record_requests(const RequestOptions& options, const CaptureContext& context) override {
     if (options.mode == RequestMode::tasks || source_.without_cpu_profiler) {
       throw UsageError("--requests tasks and --no-cpu-profile are for Go services",
                        "Use --max-overhead to make tracing cheaper.");
     }
-    return std::make_unique<Input>(record_watched({options.handler}, context), context.warnings);
+    return record_watched({options.handler}, context);
   }
 
   Recording record_profile(std::string_view type, const CaptureContext& context) override {
@@ -94,7 +100,7 @@ class DotnetTarget final : public Target {
   Recording record_watched(CaptureAim aim, const CaptureContext& context) {
     const std::shared_ptr<HostMonitor> monitor = watch_host(*this, source_.host, context.warnings);
     if (monitor) aim.is_throttled = [&] { return monitor->throttled() > 0; };
-    Recording recording = record_requests(*transport(), aim, source_, context);
+    Recording recording = dotnet::record_requests(*transport(), aim, source_, context);
     if (monitor) recording.host = feed_of(monitor->evidence(-kForever));
     save_evidence(recording.lasting_file, recording.host, {}, context.warnings);
     return recording;

@@ -235,10 +235,25 @@ void RequestFinder::walk_finished() {
     counts_.changed_thread += each.changed_thread ? 1 : 0;
     counts_.arrived_unseen += each.arrived_unseen ? 1 : 0;
     sink_.label_next(each.labels);
+    if (sink_.wants_calls()) show_calls(each.steps);
     offer_and_walk(each.request, each.steps, history_, walker_, sink_);
   }
   finished_.clear();
   finished_endpoints_.clear();
+}
+
+// A call has several awaits, one inside another. The outermost ends last, and so is met first.
+void RequestFinder::show_calls(const RequestSteps& request) {
+  boost::unordered_flat_set<Nanos> shown;
+  StepId id = request.last_resumed;
+  for (const Step* end = nullptr; (end = history_.steps.find(id)) != nullptr;
+       id = id_at<StepId>(end->detail)) {
+    const Step* begin = history_.steps.find(end->from);
+    const std::optional<Nanos> began = begin == nullptr ? std::nullopt : walker_.start_of_call(*begin);
+    if (!began || !shown.insert(*began).second) continue;
+    const Path& path = walker_.walk_await(id, begin->time);
+    if (!path.calls.empty()) sink_.take_call(path.calls.back());
+  }
 }
 
 void RequestFinder::begin_own_stall(Nanos time) {

@@ -134,6 +134,7 @@ class RequestFinder {
   };
 
   void shrink_older_half();
+  void show_calls(const RequestSteps& request);
   void end_late(EndpointId endpoint, StepId stop);
   void name_new_endpoints();
   void on_stop_without_id(StepId step);

@@ -177,7 +177,7 @@ StackId StackNamer::intern(std::span<const OpenStack::Frame> frames) {
     frames = {frames.begin(), (release == completers.end() ? waker : release) + 1};
   }
 
-  if (stacks_.stack_count() >= kMaxWholeStacks) {
+  if (stacks_.own_stack_count() >= kMaxWholeStacks) {
     warnings_.add(Warning::callers_dropped);
     const auto blamed = std::ranges::max_element(
         frames, {}, [&](const auto& frame) { return stacks_.owner(function_in(frame)); });

@@ -13,6 +13,7 @@ ClientCallId ClientCalls::query(std::string_view sql) {
 
 ClientCallId ClientCalls::request(std::string_view host, std::string_view path,
                                   std::string_view content_type) {
+  has_requests_ = true;
   if (content_type.starts_with("application/grpc")) return intern(WaitOn::rpc, path);
   // Ids can be private, and would make each request a call of its own.
   std::string text(host);

@@ -25,6 +25,8 @@ class ClientCalls {
   ClientCallId query(std::string_view sql);
   ClientCallId request(std::string_view host, std::string_view path, std::string_view content_type);
 
+  // Whether the trace has shown any HTTP or gRPC request being sent.
+  [[nodiscard]] bool has_requests() const { return has_requests_; }
   // Says in the link that it waits for this call.
   void describe(ClientCallId call, Link& link) const;
 
@@ -36,6 +38,7 @@ class ClientCalls {
   StackTable& stacks_;
   std::vector<Call> calls_;
   boost::unordered_flat_map<std::pair<WaitOn, std::string>, ClientCallId> ids_;
+  bool has_requests_ = false;
 };
 
 }  // namespace longpole::dotnet

@@ -41,6 +41,8 @@ const Path& PathWalker::walk_unfinished(StepId last, const Link& state, ClientCa
   const Step* step = history_.steps.find(last);
   const Nanos since = step == nullptr ? start : std::clamp(step->time, start, end);
   add({.call = call}, {.start = since, .end = end, .link = state, .paused = Paused::never});
+  if (step != nullptr && state.calls_service())
+    builder_.note_outgoing(start_of_call(*step).value_or(since), end);
   if (step != nullptr) explain({last, since}, start, {.activity = step->activity});
   return builder_.finish();
 }
@@ -161,11 +163,33 @@ PathWalker::Cursor PathWalker::across_await(const Step& end, Nanos floor, Contex
     inner.is_behind_holder = true;
     inner.nesting.release = history_.stack_that_queued(end);
   }
+  // Without the client's own event, each of a library's awaits would seem to begin a call.
+  if (const std::optional<Nanos> began = start_of_call(*begin);
+      began && began != context.nesting.call_began &&
+      (begin->call != ClientCallId::none || !context.nesting.call_began)) {
+    builder_.note_outgoing(*began, end.time);
+    inner.nesting.call_began = began;
+  }
   const bool is_call = begins_call(context, *begin);
   if (is_call) builder_.begin_call(begin->stack);
   explain(before(end, start, inner), start, inner);
   if (is_call) builder_.end_call();
   return {resume_at, start};
+}
+
+std::optional<Nanos> PathWalker::start_of_call(const Step& await_begin) const {
+  const StackTraits traits = history_.traits.of(await_begin.stack);
+  Link wait{.wait_on = await_begin.call == ClientCallId::none ? traits.signs.io : WaitOn::unknown};
+  history_.calls.describe(await_begin.call, wait);
+  if (!wait.calls_service() || !traits.awaits_in_library) return std::nullopt;
+  if (await_begin.call == ClientCallId::none)
+    return history_.calls.has_requests() ? std::nullopt : std::optional(await_begin.time);
+  const Step* step = &await_begin;
+  for (int searched = 0; step != nullptr && searched < kMaxStepsSearched; ++searched) {
+    if (step->type == StepType::client_call) return step->time;
+    step = history_.steps.find(step->previous);
+  }
+  return std::nullopt;
 }
 
 // What an await waits for someone else to give back, if anything.
@@ -294,7 +318,7 @@ PathWalker::Context PathWalker::inside(const Context& outer, const Step& begin, 
   const WaitOn outer_io = history_.traits.is_users(begin.stack) ? WaitOn::unknown : outer.nesting.io;
   return {.nesting = {link, builder_.open_scope(outer.nesting.scope, start, end, slack), link,
                       call_inside(outer, begin), std::max(outer_io, history_.traits.of(begin.stack).signs.io),
-                      outer.nesting.release},
+                      outer.nesting.release, outer.nesting.call_began},
           .activity = begin.activity,
           .await = begin.type == StepType::await_begin ? &begin : nullptr,
           .depth = outer.depth + 1};

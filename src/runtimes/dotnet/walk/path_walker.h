@@ -41,6 +41,8 @@ class PathWalker {
 
   // Walks what held up one await, back to `floor`, whether or not that held up its request.
   const Path& walk_await(StepId await_end, Nanos floor);
+  // When the HTTP or gRPC call that this await is part of began. Nothing for any other await.
+  [[nodiscard]] std::optional<Nanos> start_of_call(const Step& await_begin) const;
   // The await_ends that the last walk went through.
   [[nodiscard]] const std::vector<StepId>& resumed_on_path() const { return resumed_on_path_; }
   // The activity that waited in this link of the last path. Zero if that belongs to no request, and empty if
@@ -64,6 +66,7 @@ class PathWalker {
     WaitOn io =
         WaitOn::unknown;  // What the libraries' awaits since the user's last say that a socket is for.
     StackId release{};    // Where the last holder on the way gave back what it held.
+    std::optional<Nanos> call_began;  // Of the innermost call to another service.
   };
 
   struct Context {

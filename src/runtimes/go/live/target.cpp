@@ -57,6 +57,10 @@ class GoTarget final : public Target {
     return open_watched_trace(!source_.without_cpu_profiler, context);
   }
 
+  Recording record_requests(const RequestOptions& options, const CaptureContext& context) override {
+    return read_to_recording(*trace_requests(options, context));
+  }
+
   Recording record_profile(std::string_view type, const CaptureContext& context) override {
     locate();
     if (const std::optional<PageRequest> request = page_for_profile(endpoint_, type))
@@ -68,15 +72,10 @@ class GoTarget final : public Target {
                               "critical-path, gc-triggers",
                               fmt::join(served_profile_types(), ", ")));
     }
-    const std::unique_ptr<Input> input =
+    return read_to_recording(
         derived == ProfileType::critical_path
-            ? open_watched_trace(true, context)
-            : open_trace({.with_cpu_profiler = counts_in(*derived, Kind::running)}, context);
-    const auto spool = std::make_shared<Spool>();
-    input->copy_to(*spool);
-    runtime().read(*input, {});
-    // Prefer the saved copy to the spool, since it ends at a whole generation.
-    return {input->name(), input->file(), input->file().empty() ? spool : nullptr, input->host()};
+            ? *open_watched_trace(true, context)
+            : *open_trace({.with_cpu_profiler = counts_in(*derived, Kind::running)}, context));
   }
 
   MemoryOrigin watch_memory(MemoryQuery /*query*/, StackTable& stacks, MemorySinks sinks,
@@ -132,6 +131,14 @@ class GoTarget final : public Target {
   }
 
  private:
+  [[nodiscard]] Recording read_to_recording(Input& input) const {
+    const auto spool = std::make_shared<Spool>();
+    input.copy_to(*spool);
+    runtime().read(input, {});
+    // Prefer the saved copy to the spool, since it ends at a whole generation.
+    return {input.name(), input.file(), input.file().empty() ? spool : nullptr, input.host()};
+  }
+
   void locate() {
     if (is_url_) return;
     if (is_gone_for_good())

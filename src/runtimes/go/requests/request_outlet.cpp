@@ -55,6 +55,17 @@ void RequestOutlet::walk_unfinished(const Request& request, Trail trail, Standst
   hand_over(request, trail, path);
 }
 
+void RequestOutlet::show_call(SpanPosition wait) {
+  const SpanLog& spans = walker_.history().spans;
+  const Span& span = *spans.find(wait);
+  if (!awaits_answer(span, walker_.traits())) return;
+  const std::optional<Nanos> began = start_of_call(spans, walker_.traits(), wait);
+  if (!began) return;
+  // As for a request whose start was not seen, history may not reach that far back, which is no loss.
+  const Path& path = walker_.walk(wait, {.start = *began, .end = span.end, .began_earlier = true});
+  if (!path.calls.empty()) sink_.take_call(path.calls.back());
+}
+
 void RequestOutlet::hand_over(const Request& request, Trail trail, const Path& path) {
   if (RequestTimeline* timeline = sink_.wanted_timeline())
     *timeline = gather_timeline(walker_.history(), walker_.traits(), request, trail.last, path);

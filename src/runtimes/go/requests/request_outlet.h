@@ -23,6 +23,8 @@ class RequestOutlet {
   // If this returns true, call walk_unfinished() next.
   bool offer_unfinished(const Request& request);
   void walk_unfinished(const Request& request, Trail trail, Standstill& standstill, Chain known_holders);
+  // A goroutine's wait has just ended. If that was for a call, the sink is shown the call.
+  void show_call(SpanPosition wait);
   // Nothing more will be told of the request.
   void abandon(RequestId id) { annotations_.forget(id); }
 

@@ -39,6 +39,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
                 Warnings& warnings)
       : options_(std::move(options)),
         wants_annotations_(sink.wants_annotations()),
+        wants_calls_(sink.wants_calls()),
         stacks_(stacks),
         catalog_(catalog),
         symbols_(stacks, warnings),
@@ -88,6 +89,8 @@ class RequestTracer : public Observer<TracedGoroutine> {
       case Type::GoBlock: suspend(*event.self, now, reasons_.kind(event.arguments[0]), stack(1)); break;
       case Type::GoUnblock:
         span_recorder_.wake(*event.target, now, act(event.self, now, stack(2), true));
+        if (wants_calls_) [[unlikely]]
+          outlet_.show_call(event.target->last);
         break;
       case Type::GoSyscallBegin: suspend(*event.self, now, Kind::syscall, stack(1)); break;
       case Type::GoSyscallEnd: span_recorder_.resume(*event.self, now, Kind::running); break;
@@ -356,6 +359,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
 
   TracerOptions options_;
   bool wants_annotations_;
+  bool wants_calls_;
   StackTable& stacks_;
   RequestCatalog& catalog_;
   const go_trace::Generation* generation_ = nullptr;

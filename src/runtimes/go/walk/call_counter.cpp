@@ -21,6 +21,27 @@ SpanPosition earlier_wait_of_call(const SpanLog& spans, SpanPosition position) {
 
 }  // namespace
 
+std::optional<Nanos> start_of_call(const SpanLog& spans, const StackTraitsTable& traits,
+                                   SpanPosition position) {
+  constexpr int kMostSpansOfABody = 256;
+  constexpr int kMostWaits = 4;
+  const auto awaits_peer = [&](const Span* span) {
+    return span != nullptr && span->kind != Kind::running && traits.of(span->stack).awaits_peer &&
+           awaits_answer(*span, traits);
+  };
+  const Span* span = spans.find(position);
+  for (int searched = 0; !awaits_peer(span); ++searched) {
+    if (span == nullptr || searched == kMostSpansOfABody) return std::nullopt;
+    span = spans.find(position = step_back(position, span->previous));
+  }
+  for (int waits = 1; waits < kMostWaits; ++waits) {
+    position = earlier_wait_of_call(spans, position);
+    if (!awaits_peer(spans.find(position))) break;
+    span = spans.find(position);
+  }
+  return span->start;
+}
+
 // On a socket, a call is counted as it is sent, since its answer may take any number of reads, or come before
 // the first. One query can take two round trips, which the driver sends from different places.
 bool CallCounter::counts(SpanPosition position, const Span& span) {

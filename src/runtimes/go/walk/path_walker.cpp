@@ -41,6 +41,7 @@ const Path& PathWalker::walk(Trail trail, const Request& request) {
 // Adds segments that cover [floor, until], from the spans at and before `at`.
 void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Context& context) {
   StackId next_stack = StackId::none;
+  Nanos call_began = kForever;
   while (until > floor) {
     ++steps_taken_;
     const Span* span = history_.spans.find(at);
@@ -64,6 +65,10 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Contex
       const bool stays = context.has_timed_out && link.kind == Kind::network;
       const bool is_call = calls_.counts(at, *span);
       if (is_call) builder_.begin_call(span->stack);
+      if (span->end <= call_began && awaits_answer(*span, traits_)) {
+        call_began = start_of_call(history_.spans, traits_, at).value_or(call_began);
+        if (call_began < span->end) builder_.note_outgoing(call_began, span->end);
+      }
       if (span->has_waker() && span->end == until && context.depth < SegmentBuilder::kMaxDepth && !stays) {
         until = follow(at, *span, link, floor, context);
       } else {

@@ -19,6 +19,7 @@ static class Program
         ["layered"] = Layered.Register,
         ["grpc-server"] = StockService.Register,
         ["grpc-client"] = Checkout.Register,
+        ["relay"] = Relay.Register,
         ["yarp-upstream"] = services => Gateway.Register(services, isUpstreamSlow: true),
         ["yarp-transform"] = services => Gateway.Register(services, isUpstreamSlow: false),
     };

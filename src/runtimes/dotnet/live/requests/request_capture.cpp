@@ -157,6 +157,7 @@ class RequestCapture {
     bool has_sampled_quiet = false;
     for (Nanos time = opened; time < closes && !is_over() && flows_.is_on(); time = sessions_.now()) {
       flows_.stop_in(std::min(kLease, closes - time));
+      if (time >= counts_from && !std::exchange(has_settled_, true)) context_.on_settled();
 
       // A request that never ends has no path to show that samples are needed.
       if (tracer_.has_held_thread(kLongHold) || (!aim_.handler && tracer_.since_last_stop() > kLongQuiet &&
@@ -236,6 +237,7 @@ class RequestCapture {
   Nanos time_on_ = 0;  // How long the session that ended last was on.
   Nanos rundown_time_ = 0;
   int windows_ = 0;
+  bool has_settled_ = false;
   bool was_rationed_ = false;  // The budget kept a window from lasting to the end.
   std::optional<Error> failure_;
 };
