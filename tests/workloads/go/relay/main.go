@@ -19,6 +19,7 @@ import (
 	"net/http/httptest"
 	_ "net/http/pprof"
 	"os"
+	"path"
 	"runtime/trace"
 	"strings"
 	"sync"
@@ -51,12 +52,12 @@ func main() {
 		go migrateRates()
 	}
 	mux := http.NewServeMux()
-	mux.HandleFunc("/checkout/{id}", checkout)
-	mux.HandleFunc("/quote/{id}", quote)
-	mux.HandleFunc("/tax/{id}", tax)
-	mux.HandleFunc("/profile/{id}", profile)
-	mux.HandleFunc("/export/{id}", export)
-	mux.HandleFunc("POST /next", setNext)
+	mux.HandleFunc("/checkout/", checkout)
+	mux.HandleFunc("/quote/", quote)
+	mux.HandleFunc("/tax/", tax)
+	mux.HandleFunc("/profile/", profile)
+	mux.HandleFunc("/export/", export)
+	mux.HandleFunc("/next", setNext)
 	json.NewEncoder(os.Stdout).Encode(map[string]string{
 		"url":       httptest.NewServer(mux).URL,
 		"debug_url": httptest.NewServer(http.DefaultServeMux).URL,
@@ -70,9 +71,9 @@ func setNext(_ http.ResponseWriter, r *http.Request) { *nextURLs = r.FormValue("
 
 func idOf(r *http.Request) string {
 	if *logIDs {
-		trace.Log(r.Context(), "id", r.PathValue("id"))
+		trace.Log(r.Context(), "id", path.Base(r.URL.Path))
 	}
-	return r.PathValue("id")
+	return path.Base(r.URL.Path)
 }
 
 func checkout(w http.ResponseWriter, r *http.Request) {
@@ -93,10 +94,10 @@ func loadTax(id string) {
 	var replicas sync.WaitGroup
 	for _, url := range urls {
 		replicas.Add(1)
-		go func() {
+		go func(url string) {
 			defer replicas.Done()
 			fetch(url, id)
-		}()
+		}(url)
 	}
 	replicas.Wait()
 }
