@@ -349,6 +349,10 @@ void Warnings::extend(Warning warning, std::string_view detail) {
   seen_[warning].detail += "; " + without_secrets(detail);
 }
 
+void Warnings::extend_all(const Warnings& others) {
+  for (const auto& [warning, seen] : others.seen_) extend(warning, seen.detail);
+}
+
 void Warnings::add_all(const Warnings& others) {
   for (const auto& [warning, seen] : others.seen_) {
     add(warning, seen.detail);

@@ -132,6 +132,7 @@ class Warnings {
 
   // For a warning that must name each thing that it is about.
   void extend(Warning warning, std::string_view detail);
+  void extend_all(const Warnings& others);
 
   // For a condition that is met over and over, where a count would mean nothing.
   void add_once(Warning warning) {

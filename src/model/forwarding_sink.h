@@ -25,6 +25,7 @@ class ForwardingSink : public RequestSink {
   }
   RequestTimeline* wanted_timeline() override { return next_.wanted_timeline(); }
   [[nodiscard]] bool wants_calls() const override { return next_.wants_calls(); }
+  bool offer_call(Nanos began) override { return next_.offer_call(began); }
   void take_call(const OutgoingCall& call) override { next_.take_call(call); }
   bool offer_partial(const Request& request) override { return next_.offer_partial(request); }
   void end_stretch(Nanos from, Nanos until) override { next_.end_stretch(from, until); }

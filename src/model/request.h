@@ -109,9 +109,10 @@ class RequestSink {
   // Called for each request that is walked. A timeline that it returns is filled in before take().
   virtual RequestTimeline* wanted_timeline() { return nullptr; }
 
-  // If true, each finished call is shown to take_call(), whether or not a path has it. A call may come again,
-  // with a later end. Where requests have labels, it comes after its request's.
+  // If true, each finished call is offered, whether or not a path has it, and taken if that returns true. A
+  // call may come again, with a later end. Where requests have labels, it comes after its request's.
   [[nodiscard]] virtual bool wants_calls() const { return false; }
+  virtual bool offer_call(Nanos /*began*/) { return false; }
   virtual void take_call(const OutgoingCall& /*call*/) {}
 
   // Like offer(), for a request that began before an unbroken stretch of the trace, or is unfinished where

@@ -13,7 +13,7 @@ constexpr int kRoundsOfLearning = 12;
 constexpr int kRoundsOfPropagation = 3;
 constexpr int kLastRoundsOfPropagation = 20;
 // A match with less chance is in doubt. Most that pass are far surer, so well under 1% of them are wrong.
-constexpr double kSure = 0.95;
+constexpr double kSure = 0.96;
 constexpr double kPlausible = 0.01;
 // A call that is in doubt is still known to be in its callee, or in transit, if that goes for this much of
 // it.

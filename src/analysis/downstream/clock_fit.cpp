@@ -28,14 +28,18 @@ constexpr std::size_t kCallsToScore = 1000;
 constexpr std::size_t kNeighbours = 3;
 // Two times that differ by less are as good as equal.
 constexpr double kFineError = 20 * kMicrosecond;
-// The winner must lead by this many standard errors, each of at least this much score.
-constexpr double kLeastLead = 4;
+// The winner must lead by this many standard errors, and by more if the hosts' own clocks disagree with it.
+// An error is at least this much score.
+constexpr double kLeastLead = 5;
+constexpr double kLeastLeadAgainstClocks = 7;
 constexpr double kLeastError = 2;
 // A handler can outlast its answer a little. But a request that always encloses the call is the caller's
 // caller.
 constexpr Nanos kMostOverrun = 100 * kMicrosecond;
 constexpr Nanos kClockAgreement = 2 * kMillisecond;
 constexpr double kMostDrift = 500e-6;
+// A drift must add this much score to each call, since one that is only noise grows beyond the calls seen.
+constexpr double kLeastGainOfDrift = 0.05;
 
 double cost_of(Nanos error) {
   return std::log1p(std::abs(static_cast<double>(error)) / kFineError);
@@ -260,7 +264,8 @@ class SiteFitter {
     double variance = kLeastError * kLeastError;
     for (const double each : leads) variance += std::pow(each - sum / static_cast<double>(leads.size()), 2);
     const double lead = sum + plausibility_of(best) - (other == nullptr ? 0 : plausibility_of(*other));
-    return lead >= kLeastLead * std::sqrt(variance) ? std::optional(lead) : std::nullopt;
+    const double least = agrees_with_clocks(best) ? kLeastLead : kLeastLeadAgainstClocks;
+    return lead >= least * std::sqrt(variance) ? std::optional(lead) : std::nullopt;
   }
 
   // Two hosts' clocks can run apart by more, within a recording, than a call's usual error.
@@ -282,7 +287,8 @@ class SiteFitter {
       tilted.drift = std::clamp(fit.drift + static_cast<double>(gain) / static_cast<double>(apart),
                                 -kMostDrift, kMostDrift);
       tilted = polish(tilted, inside);
-      if (total_score(tilted) <= total_score(fit)) break;
+      if (total_score(tilted) <= total_score(fit) + kLeastGainOfDrift * static_cast<double>(inside.size()))
+        break;
       fit = tilted;
     }
     return fit;

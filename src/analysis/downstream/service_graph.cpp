@@ -35,10 +35,14 @@ double waiting_in(const TrafficLog& log, const SentCall& call) {
 
 ServiceGraph::ServiceGraph(std::vector<SurveyedService> services)
     : services_(std::move(services)), matcher_(all_logs()), is_called_(services_.size()) {
-  for (std::size_t log = 0; log < matcher_.log_count(); ++log) {
-    for (const CallMatch& match : matcher_.matches_of(log)) {
-      if (match.has_callee()) is_called_[index_of(matcher_.log(match.log).service)] = true;
-    }
+  for (std::vector callers{ServiceId::own}; !callers.empty();) {
+    const ServiceId caller = callers.back();
+    callers.pop_back();
+    for_each_call_of(caller, matcher_,
+                     [&](const TrafficLog& /*log*/, const SentCall& /*call*/, const CallMatch& match) {
+                       if (!match.has_callee() || is_called(matcher_.log(match.log).service)) return;
+                       is_called_[index_of(callers.emplace_back(matcher_.log(match.log).service))] = true;
+                     });
   }
 }
 
@@ -104,9 +108,9 @@ DownstreamReport ServiceGraph::report() const {
                    [&](const TrafficLog& log, const SentCall& call, const CallMatch& match) {
                      const double waiting = waiting_in(log, call);
                      total += waiting;
-                     report.calls += log.thinning;
+                     ++report.calls;
                      if (match.outcome == CallMatch::Outcome::matched) {
-                       report.matched_calls += log.thinning;
+                       ++report.matched_calls;
                        report.matched_share += waiting;
                        callees[index_of(matcher_.log(match.log).service)].share += waiting;
                      } else if (match.outcome != CallMatch::Outcome::elsewhere) {
@@ -129,7 +133,7 @@ DownstreamReport ServiceGraph::report() const {
         callee.transit = std::max<Nanos>(0, each.fit.transit());
         callee.clock_offset = by_wall ? std::optional(each.fit.offset() - *by_wall) : std::nullopt;
       }
-      callee.matched_calls += matched * matcher_.log(log).thinning;
+      callee.matched_calls += matched;
     }
   }
   for (DownstreamReport::Callee& callee : callees) {

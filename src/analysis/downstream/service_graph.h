@@ -24,7 +24,7 @@ class ServiceGraph {
 
   [[nodiscard]] const std::vector<SurveyedService>& services() const { return services_; }
   [[nodiscard]] const CallMatcher& matcher() const { return matcher_; }
-  // Whether any call was traced to the service.
+  // Whether a call of the first service's leads to it, directly or not.
   [[nodiscard]] bool is_called(ServiceId service) const { return is_called_[index_of(service)]; }
   // Whether the wall clocks say that no recording of the service overlaps one of another's.
   [[nodiscard]] bool covers_other_seconds(ServiceId service) const;

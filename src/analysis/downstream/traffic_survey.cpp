@@ -13,6 +13,7 @@ namespace {
 
 // Calls are kept in whole slices of time, since a call's neighbours tell which requests are not its own.
 constexpr Nanos kSlice = 50 * kMillisecond;
+constexpr Nanos kLeastSurveyed = 1500 * kMillisecond;
 constexpr std::uint32_t kMostThinning = 1 << 16;
 // Past the limit on segments, the slowest one request in this many is walked, and one in this many others.
 constexpr std::uint32_t kRequestsPerSlowOne = 25;
@@ -21,7 +22,9 @@ constexpr std::size_t kMostHalvings = 32;
 
 }  // namespace
 
-void TrafficSurvey::begin_recording() {
+void TrafficSurvey::begin_recording(StopFlag* enough) {
+  enough_ = enough;
+  first_call_ = kForever;
   log_ = {.service = service_};
   trace_ = 0;
   full_at_ = kForever;
@@ -96,6 +99,8 @@ void TrafficSurvey::add_call(const OutgoingCall& call, bool is_open) {
   }
   calls_[call.began] = {call.began, call.sent, call.answered, trace_, site->second, is_open};
   if (calls_.size() > limits_.calls) thin_calls();
+  first_call_ = std::min(first_call_, call.began);
+  if (enough_ != nullptr && log_.thinning > 1 && call.began - first_call_ >= kLeastSurveyed) enough_->raise();
 }
 
 void TrafficSurvey::thin_calls() {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "analysis/downstream/path_store.h"
+#include "base/stop_flag.h"
 
 namespace longpole {
 
@@ -24,7 +25,8 @@ class TrafficSurvey final : public RequestSink {
       : service_(service), limits_(limits), stacks_(std::move(app_prefixes)) {}
 
   // Each recording is read between these two. One that is not ended is dropped.
-  void begin_recording();
+  // If given, `enough` is raised once there are more calls than can be kept, and the rest need not be read.
+  void begin_recording(StopFlag* enough = nullptr);
   void end_recording(const RequestCatalog& catalog, const TracingReport& tracing);
 
   [[nodiscard]] StackTable& stacks() { return stacks_; }
@@ -40,6 +42,7 @@ class TrafficSurvey final : public RequestSink {
   void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
   void end_stretch(Nanos from, Nanos until) override;
   [[nodiscard]] bool wants_calls() const override { return true; }
+  bool offer_call(Nanos began) override { return is_in_kept_slice(began); }
   void take_call(const OutgoingCall& call) override { add_call(call, false); }
 
  private:
@@ -63,6 +66,8 @@ class TrafficSurvey final : public RequestSink {
   TrafficLog log_;
   std::uint64_t trace_ = 0;
   Nanos full_at_ = kForever;
+  StopFlag* enough_ = nullptr;
+  Nanos first_call_ = kForever;
   boost::unordered_flat_map<Nanos, SentCall> calls_;                      // By when they began.
   boost::unordered_flat_map<std::uint64_t, std::uint32_t> known_sites_;   // By stack and text.
   boost::unordered_flat_map<std::uint64_t, std::uint32_t> site_numbers_;  // By key.

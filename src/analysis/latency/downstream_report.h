@@ -10,7 +10,8 @@
 
 namespace longpole {
 
-// Each share is of the time that a service waits for its HTTP and gRPC calls.
+// Each share is of the time that a service waits for its HTTP and gRPC calls. Of very many calls, only a
+// sample is counted.
 struct DownstreamReport {
   struct Callee {
     ServiceId id{};

@@ -27,9 +27,11 @@ struct Surveyed {
   SurveyedService service;
   Warnings warnings;
   std::string failure;  // Why the last recording that gave nothing did so.
+  bool is_cut_short = false;
 };
 
-Surveyed survey_service(ServiceId id, const DownstreamRecordings& service, const FollowingOptions& options) {
+Surveyed survey_service(ServiceId id, const DownstreamRecordings& service, const FollowingOptions& options,
+                        bool may_stop) {
   const RequestOptions& requests = options.requests;
   Surveyed done{{service.name,
                  std::make_unique<TrafficSurvey>(
@@ -38,14 +40,16 @@ Surveyed survey_service(ServiceId id, const DownstreamRecordings& service, const
   TrafficSurvey& survey = *done.service.survey;
   for (const Recording& recording : service.recordings) {
     try {
+      StopFlag enough;
       // Two traces are read at a time, so reading ahead would only take memory.
-      InputFile input({.path = recording.path(), .may_read_ahead = false}, {kNeverStop, done.warnings});
+      InputFile input({.path = recording.path(), .may_read_ahead = false}, {enough, done.warnings});
       if (recording.host) input.set_host(recording.host);
-      survey.begin_recording();
+      survey.begin_recording(may_stop ? &enough : nullptr);
       const Reading reading = input.runtime_of_trace().read(
           input, {.requests = {{survey, survey.stacks(), done.warnings}}, .request_options = requests});
       if (reading.no_requests) throw Error("it holds no request", "");
       survey.end_recording(reading.catalog, reading.tracing);
+      done.is_cut_short |= input.ended_by(Warning::interrupted);
       done.service.host.add(reading.catalog.host);
       done.service.pool = std::max(done.service.pool, reading.catalog.pool);
     } catch (const Error& error) {
@@ -57,7 +61,7 @@ Surveyed survey_service(ServiceId id, const DownstreamRecordings& service, const
 
 // Each reading takes much memory, and more than one core.
 std::vector<Surveyed> survey_all(std::span<const DownstreamRecordings> services,
-                                 const FollowingOptions& options) {
+                                 const FollowingOptions& options, bool may_stop) {
   std::vector<Surveyed> all(services.size());
   FollowingOptions of_callees{.app_prefixes = options.app_prefixes};
   of_callees.requests.is_frugal = options.requests.is_frugal;
@@ -65,8 +69,8 @@ std::vector<Surveyed> survey_all(std::span<const DownstreamRecordings> services,
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     for (std::size_t index = 0; (index = next++) < services.size();)
-      all[index] =
-          survey_service(id_at<ServiceId>(index), services[index], index == 0 ? options : of_callees);
+      all[index] = survey_service(id_at<ServiceId>(index), services[index], index == 0 ? options : of_callees,
+                                  may_stop && index == 0);
   };
   std::future<void> helper =
       std::async(options.requests.is_frugal ? std::launch::deferred : std::launch::async, work);
@@ -77,8 +81,9 @@ std::vector<Surveyed> survey_all(std::span<const DownstreamRecordings> services,
 
 bool is_copy(const TrafficSurvey& one, const TrafficSurvey& other) {
   return std::ranges::equal(one.logs(), other.logs(), [](const TrafficLog& left, const TrafficLog& right) {
-    return left.origin == right.origin && std::ranges::equal(left.requests, right.requests, {},
-                                                             &IncomingRequest::end, &IncomingRequest::end);
+    return left.origin == right.origin && !left.requests.empty() && !right.requests.empty() &&
+           left.requests.front().start == right.requests.front().start &&
+           left.requests.front().end == right.requests.front().end;
   });
 }
 
@@ -92,22 +97,11 @@ void warn_of_losses(const Surveyed& surveyed, Warnings& warnings) {
                     fmt::format("{}: {}", surveyed.service.name.source, fmt::join(codes, ", ")));
 }
 
-}  // namespace
-
-std::shared_ptr<const ServiceGraph> match_calls(const Recordings& own,
-                                                std::span<const DownstreamRecordings> downstream,
-                                                const FollowingOptions& options, Warnings& warnings) {
-  if (downstream.empty()) return nullptr;
-  if (!own.is_trace())
-    throw UsageError(
-        fmt::format("--downstream follows requests, and {} is {}", own.name(), own.description()),
-        "Give a trace or a running service, or leave it out.");
-  std::vector<DownstreamRecordings> all{{{own.name(), own.name(), &own.traits()}, own.all()}};
-  all.insert(all.end(), downstream.begin(), downstream.end());
-
+std::shared_ptr<const ServiceGraph> graph_of(std::vector<Surveyed> all, const FollowingOptions& options,
+                                             Warnings& warnings) {
   std::vector<SurveyedService> services;
   std::vector<ServiceId> usable;
-  for (Surveyed& surveyed : survey_all(all, options)) {
+  for (Surveyed& surveyed : all) {
     SurveyedService& service = surveyed.service;
     const auto id = id_at<ServiceId>(services.size());
     if (id == ServiceId::own) {
@@ -133,6 +127,34 @@ std::shared_ptr<const ServiceGraph> match_calls(const Recordings& own,
         graph->covers_other_seconds(id) ? Warning::downstream_other_seconds : Warning::downstream_not_called,
         graph->services()[index_of(id)].name.source);
   }
+  return graph;
+}
+
+}  // namespace
+
+std::shared_ptr<const ServiceGraph> match_calls(const Recordings& own,
+                                                std::span<const DownstreamRecordings> downstream,
+                                                const FollowingOptions& options, Warnings& warnings) {
+  if (downstream.empty()) return nullptr;
+  if (!own.is_trace())
+    throw UsageError(
+        fmt::format("--downstream follows requests, and {} is {}", own.name(), own.description()),
+        "Give a trace or a running service, or leave it out.");
+  std::vector<DownstreamRecordings> all{{{own.name(), own.name(), &own.traits()}, own.all()}};
+  all.insert(all.end(), downstream.begin(), downstream.end());
+
+  // The start of a very busy caller's trace is enough to learn how its calls go, unless some callee is not
+  // met in it.
+  std::vector<Surveyed> surveyed = survey_all(all, options, true);
+  const bool is_cut_short = surveyed.front().is_cut_short;
+  Warnings of_start;
+  std::shared_ptr<const ServiceGraph> graph = graph_of(std::move(surveyed), options, of_start);
+  if (is_cut_short &&
+      (of_start.has(Warning::downstream_not_called) || of_start.has(Warning::downstream_other_seconds))) {
+    graph.reset();
+    return graph_of(survey_all(all, options, false), options, warnings);
+  }
+  warnings.extend_all(of_start);
   return graph;
 }
 

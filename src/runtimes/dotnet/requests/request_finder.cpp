@@ -250,7 +250,7 @@ void RequestFinder::show_calls(const RequestSteps& request) {
        id = id_at<StepId>(end->detail)) {
     const Step* begin = history_.steps.find(end->from);
     const std::optional<Nanos> began = begin == nullptr ? std::nullopt : walker_.start_of_call(*begin);
-    if (!began || !shown.insert(*began).second) continue;
+    if (!began || !shown.insert(*began).second || !sink_.offer_call(*began)) continue;
     const Path& path = walker_.walk_await(id, begin->time);
     if (!path.calls.empty()) sink_.take_call(path.calls.back());
   }

@@ -60,7 +60,7 @@ void RequestOutlet::show_call(SpanPosition wait) {
   const Span& span = *spans.find(wait);
   if (!awaits_answer(span, walker_.traits())) return;
   const std::optional<Nanos> began = start_of_call(spans, walker_.traits(), wait);
-  if (!began) return;
+  if (!began || !sink_.offer_call(*began)) return;
   // As for a request whose start was not seen, history may not reach that far back, which is no loss.
   const Path& path = walker_.walk(wait, {.start = *began, .end = span.end, .began_earlier = true});
   if (!path.calls.empty()) sink_.take_call(path.calls.back());
