@@ -193,7 +193,7 @@ WarningDeclaration declaration_of(Warning warning) {
       return {
           "downstream_not_called",
           "no HTTP or gRPC call in these recordings lines up with a downstream service's requests, so none "
-          "is followed into it; check that it is the instance that is called"};
+          "is followed into it; it may be the wrong instance, or too busy for its requests to be told apart"};
     case Warning::downstream_repeated:
       return {"downstream_repeated", "a service was given more than once, and is read once"};
     case Warning::downstream_incomplete:

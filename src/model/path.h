@@ -46,6 +46,9 @@ struct Link {
   bool is_presumed = false;   // The link before it probably waits for this one.
   bool closes_cycle = false;  // This link and the one before it wait for each other.
 
+  // For a `called` link: it is in doubt which request served the call, but each that may have was in this
+  // state.
+  bool is_of_several = false;
   ServiceId service{};  // For time in transit, it is the callee.
   // Set on the link after a call that was traced to another service. For a `called` link it is the endpoint.
   // Otherwise it is that service's label, and the time is in transit, or in a request that is not known.

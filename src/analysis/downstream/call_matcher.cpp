@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <functional>
+#include <ranges>
 #include <utility>
 
 namespace longpole {
@@ -10,11 +12,13 @@ namespace {
 using Outcome = CallMatch::Outcome;
 
 constexpr int kRoundsOfLearning = 12;
+constexpr int kRoundsWithOneLength = 8;
 constexpr int kRoundsOfPropagation = 3;
 constexpr int kLastRoundsOfPropagation = 20;
 // A match with less chance is in doubt. Most that pass are far surer, so well under 1% of them are wrong.
 constexpr double kSure = 0.96;
 constexpr double kPlausible = 0.01;
+constexpr double kUnlikely = 0.2;
 // A call that is in doubt is still known to be in its callee, or in transit, if that goes for this much of
 // it.
 constexpr double kMostOfACall = 0.75;
@@ -22,6 +26,30 @@ constexpr double kMostOfACall = 0.75;
 constexpr double kLeastShareOfBystanders = 0.02;
 // Besides the recordings whose wall clocks overlap the caller's, a service's nearest few are tried.
 constexpr std::size_t kDistantLogsTried = 2;
+
+// The likeliest few, and the shortest and the longest that are plausible.
+CallMatch::Witnesses witnesses_among(std::span<const Candidate> candidates,
+                                     std::span<const CallModel::Clues> clues, std::uint32_t number,
+                                     const CallModel::Callee& callee) {
+  std::vector<std::pair<double, std::uint32_t>> ranked;
+  for (std::size_t index = 0; index < candidates.size(); ++index) {
+    if (clues[index].callee == number)
+      ranked.emplace_back(candidates[index].chance, candidates[index].request - callee.first_request);
+  }
+  std::ranges::sort(ranked, std::greater{});
+  std::erase_if(ranked,
+                [least = kPlausible * ranked.front().first](const auto& each) { return each.first < least; });
+  CallMatch::Witnesses chosen;
+  const auto add = [&](std::uint32_t request) {
+    if (std::ranges::count(chosen, request) == 0) chosen.push_back(request);
+  };
+  for (const auto& [chance, request] : ranked | std::views::take(chosen.capacity() - 2)) add(request);
+  const auto [shortest, longest] = std::ranges::minmax(
+      ranked, {}, [&](const auto& each) { return callee.index->log().requests[each.second].duration(); });
+  add(shortest.second);
+  add(longest.second);
+  return chosen;
+}
 
 }  // namespace
 
@@ -103,7 +131,7 @@ void CallMatcher::match_all() {
         });
     assignment.propagate(round == kRoundsOfLearning ? kLastRoundsOfPropagation : kRoundsOfPropagation);
     if (round == kRoundsOfLearning) assignment.allow_for_swaps();
-    for (Caller& caller : callers_) caller.model.forget();
+    for (Caller& caller : callers_) caller.model.forget(round >= kRoundsWithOneLength);
     for_each_call([&](CoveredCall place, CallModel& model, const SentCall& call, auto candidates, auto own) {
       model.learn(call, candidates, own);
       for (std::size_t index = 0; index < own.size(); ++index) {
@@ -139,10 +167,9 @@ CallMatch CallMatcher::judge(const CallModel& model, const SentCall& call,
   if (best == candidates.end()) return guess(model, call);
   const std::uint32_t number = clues[best - candidates.begin()].callee;
   const CallModel::Callee& callee = model.callees()[number];
-  if (best->chance >= kSure) {
-    return {Outcome::matched, callee.log, best->request - callee.first_request,
-            callee.fit.offset() + callee.fit.drift_at(call)};
-  }
+  const Nanos offset = callee.fit.offset() + callee.fit.drift_at(call);
+  if (best->chance >= kSure)
+    return {Outcome::matched, callee.log, best->request - callee.first_request, offset};
   double anywhere = 0;
   double inside = 0;
   double in_transit = 0;
@@ -160,9 +187,14 @@ CallMatch CallMatcher::judge(const CallModel& model, const SentCall& call,
     in_transit += chance;
     if (chance >= kPlausible) at_most = std::max(at_most, request.duration());
   }
-  if (inside >= kSure) return {Outcome::to_callee, callee.log};
+  if (inside >= kSure) {
+    return {.outcome = Outcome::to_callee,
+            .log = callee.log,
+            .offset = offset,
+            .witnesses = witnesses_among(candidates, clues, number, callee)};
+  }
   if (in_transit >= kSure) return {.outcome = Outcome::in_transit, .log = callee.log, .at_most = at_most};
-  return anywhere < 0.5 ? guess(model, call) : CallMatch{};
+  return anywhere < kUnlikely ? guess(model, call) : CallMatch{};
 }
 
 CallMatch CallMatcher::match(std::size_t log, const OutgoingCall& call, bool is_open,

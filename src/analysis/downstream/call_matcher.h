@@ -1,6 +1,7 @@
 // Matches the calls in some traffic logs to the requests in the others. docs/downstream.md has the method.
 #pragma once
 
+#include <boost/container/static_vector.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <optional>
 #include <span>
@@ -11,6 +12,8 @@
 namespace longpole {
 
 struct CallMatch {
+  using Witnesses = boost::container::static_vector<std::uint32_t, 6>;
+
   enum class Outcome : std::uint8_t {
     unknown,     // It is in doubt, or no callee was being recorded.
     elsewhere,   // No recorded request served it.
@@ -22,9 +25,10 @@ struct CallMatch {
   Outcome outcome = Outcome::unknown;
   std::size_t log = 0;      // The callee's, for the last three outcomes.
   std::size_t request = 0;  // If matched.
-  Nanos offset = 0;         // If matched: add this to a time of the caller's to get one of the callee's.
+  Nanos offset = 0;         // Add this to a time of the caller's to get one of the callee's.
   Nanos at_most = 0;        // If in transit: how long the request can have taken.
   bool is_covered = true;   // Its callee was being recorded at the time.
+  Witnesses witnesses;  // If it is in doubt between requests of that callee: some of them, likeliest first.
 
   [[nodiscard]] bool has_callee() const { return outcome >= Outcome::to_callee; }
 };

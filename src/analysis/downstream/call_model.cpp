@@ -12,14 +12,17 @@
 namespace longpole {
 namespace {
 
-// How many requests are looked at on the inner side of each of a call's ends, and on the outer side.
-constexpr std::size_t kLookedAtInside = 10;
+// How many requests are looked at on the inner side of each of a call's ends. Fewer are on the outer side.
+constexpr std::size_t kLookedAtInside = 12;
 constexpr std::size_t kLookedAtInsideALongCall = 60;
-constexpr std::size_t kLookedAtOutside = 4;
+constexpr std::size_t kInsidePerOutside = 3;
 // A call that is not long keeps only its likeliest candidates.
 constexpr std::size_t kCandidatesKept = 8;
 // A request can seem to start before its call, by the error of the clocks.
 constexpr Nanos kClockError = kMillisecond;
+// A request is far too late at an end if that takes this long, and this part of its time in transit.
+constexpr Nanos kFarTooLate = 3 * kMillisecond;
+constexpr Nanos kPartsOfALateEnd = 10;
 constexpr double kOddsOfATraceId = 1e4;
 // The density of a site's lengths is not measured more finely.
 constexpr double kFinestLength = 200 * kMicrosecond;
@@ -76,10 +79,11 @@ std::vector<std::uint32_t> CallModel::requests_near(const SentCall& call, std::u
   std::vector<std::uint32_t> near;
   const auto add = [&](auto requests) { std::ranges::copy(requests, std::back_inserter(near)); };
   const std::size_t inside = is_long(call) ? kLookedAtInsideALongCall : kLookedAtInside;
+  const std::size_t outside = inside / kInsidePerOutside;
   const std::size_t next = index->log().first_request_from(fit.start_for(call));
-  add(std::views::iota(static_cast<std::uint32_t>(next - std::min(next, kLookedAtOutside)),
+  add(std::views::iota(static_cast<std::uint32_t>(next - std::min(next, outside)),
                        static_cast<std::uint32_t>(std::min(next + inside, index->log().requests.size()))));
-  add(index->ending_around(fit.end_for(call), inside, kLookedAtOutside));
+  add(index->ending_around(fit.end_for(call), inside, outside));
   if (is_long(call)) add(index->long_ones_from(fit.start_for(call) - kClockError, inside));
   if (sites_[call.site].callees[callee].passes_ids)
     add(index->with_trace(call.trace) | std::views::take(kLookedAtInsideALongCall));
@@ -98,8 +102,8 @@ double CallModel::rarity_of(const SentCall& call, const Clues& clues) const {
   const auto all = static_cast<double>(std::max<std::size_t>(lengths.size(), 1));
   const auto length = static_cast<double>(call.duration());
   if (!clues.has_end) return all / std::max(1.0, count_from(length));
-  const double width =
-      std::max({kFinestLength, DelayModel::width_of(clues.there), DelayModel::width_of(clues.back)});
+  const double width = std::max({kFinestLength, DelayModel::width_of(clues.there),
+                                 DelayModel::width_of(clues.both.value_or(clues.back))});
   const double others = std::max(0.0, count_from(length - width / 2) - count_from(length + width / 2) - 1);
   return all / (others / width + 1 / (4 * std::max(length, width)));
 }
@@ -120,8 +124,13 @@ void CallModel::add_options(const SentCall& call, std::uint32_t callee, Options&
     if (is_outside || (has_id && request.trace != 0 && request.trace != call.trace) ||
         !(is_whole || request.is_open))
       continue;
-    Clues clues{callee, request.endpoint, DelayModel::bin_of(request.start - fit.start_for(call)),
-                DelayModel::bin_of(fit.end_for(call) - request.end), !is_end_unseen(call, request, fit)};
+    const Nanos there = request.start - fit.start_for(call);
+    const Nanos back = fit.end_for(call) - request.end;
+    Clues clues{callee, request.endpoint, DelayModel::bin_of(there), DelayModel::bin_of(back),
+                !is_end_unseen(call, request, fit)};
+    if (clues.has_end && is_long(call) &&
+        std::min(there, back) > std::max(kFarTooLate, (there + back) / kPartsOfALateEnd))
+      clues.both = DelayModel::bin_of(there + back);
     clues.rarity = has_id && request.trace == call.trace ? kOddsOfATraceId : 1;
     options.candidates.push_back({callees_[callee].first_request + number});
     options.clues.push_back(clues);
@@ -165,6 +174,8 @@ double CallModel::likelihood_of(const SentCall& call, const Clues& clues, double
   const double others = served == site.served_by.end() ? 0 : std::max(0.0, served->second - own);
   const double route = (others + delays.endpoint_prior[index_of(clues.endpoint)]) /
                        (has_learned_ ? std::max(1.0, site.callees[clues.callee].covered) : 1);
+  if (clues.both)
+    return clues.rarity * route * delays.both.density(*clues.both, own) / DelayModel::middle_of(*clues.both);
   return clues.rarity * route * delays.there.density(clues.there, own) *
          (clues.has_end ? delays.back.density(clues.back, own) : 1);
 }
@@ -176,14 +187,16 @@ double CallModel::chance_of_elsewhere(const SentCall& call, double own, bool was
     return (std::max(0.0, tally.elsewhere - own) + prior) / (tally.calls + (was_learned ? 0 : 1));
   };
   const double overall = share_in(site.all, 0.5);
-  return octave_of(call) < site.by_length.size() ? share_in(site.by_length[octave_of(call)], overall)
-                                                 : overall;
+  const bool has_own = tells_lengths_apart_ && octave_of(call) < site.by_length.size();
+  return has_own ? share_in(site.by_length[octave_of(call)], overall) : overall;
 }
 
-void CallModel::forget() {
+void CallModel::forget(bool tells_lengths_apart) {
+  tells_lengths_apart_ = tells_lengths_apart;
   for (Delays& delays : delays_) {
     delays.there.clear();
     delays.back.clear();
+    delays.both.clear();
   }
   for (Site& site : sites_) {
     site.all = {};
@@ -209,6 +222,8 @@ void CallModel::learn(const SentCall& call, std::span<const Candidate> candidate
     if (chance < kNegligible) continue;
     site.served_by[route_key(own)] += chance;
     site.callees[own.callee].served += chance;
+    delays_[own.callee].both.add(own.both.value_or(DelayModel::bin_of(0)), chance);
+    if (own.both) continue;
     delays_[own.callee].there.add(own.there, chance);
     if (own.has_end) delays_[own.callee].back.add(own.back, chance);
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -28,6 +29,8 @@ class CallModel {
     DelayModel::Bin there = 0;
     DelayModel::Bin back = 0;
     bool has_end = true;
+    // Set if it is far too late at both ends, as behind a proxy that holds up both. It is of their sum.
+    std::optional<DelayModel::Bin> both;
     double rarity = 0;  // How unusual the call's length is, and what its trace id adds.
   };
   struct Options {
@@ -56,7 +59,9 @@ class CallModel {
     }
   }
 
-  void forget();
+  // A site's calls are at first taken to go the same ways whatever their length, since a slow call alone
+  // seldom shows whether it was held up or went elsewhere.
+  void forget(bool tells_lengths_apart);
   void learn(const SentCall& call, std::span<const Candidate> candidates, std::span<const Clues> clues);
 
   // Whether the call's site has callees, and none of them was being recorded at the time.
@@ -86,6 +91,7 @@ class CallModel {
   struct Delays {
     DelayModel there;
     DelayModel back;
+    DelayModel both;
     std::vector<double> endpoint_prior;
   };
 
@@ -101,6 +107,7 @@ class CallModel {
   std::vector<Delays> delays_;  // By callee.
   std::vector<Site> sites_;
   bool has_learned_ = false;
+  bool tells_lengths_apart_ = false;
 };
 
 }  // namespace longpole

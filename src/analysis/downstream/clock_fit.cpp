@@ -70,11 +70,18 @@ struct Lead {
   double size = 0;  // How much better all of the site's calls score than at the also-ran.
 };
 
+// How closely a fit is looked for.
+struct Grain {
+  Nanos offset = kVoteBin;               // Offsets that are closer count as one.
+  std::size_t neighbours = kNeighbours;  // How many requests are looked at on each side of a call's start.
+};
+
 // Fits the clocks on the calls of one site.
 class SiteFitter {
  public:
-  SiteFitter(const Calls& calls, const TrafficLog& caller, const RequestIndex& callee)
+  SiteFitter(const Calls& calls, const TrafficLog& caller, const RequestIndex& callee, Grain grain)
       : calls_(calls),
+        grain_(grain),
         callee_(callee),
         requests_(callee.log().requests),
         uses_ids_(passes_trace_ids(calls, callee)),
@@ -88,7 +95,7 @@ class SiteFitter {
     for (const Nanos offset : vote()) {
       const ClockFit fit = polish(polish(settle_near(offset), polished_), polished_);
       const auto is_same = [&](const auto& each) {
-        return std::abs(each.second.to_start - fit.to_start) < kVoteBin;
+        return std::abs(each.second.to_start - fit.to_start) < grain_.offset;
       };
       if (std::ranges::none_of(tried, is_same))
         tried.emplace_back(total_score(fit) + plausibility_of(fit), fit);
@@ -119,7 +126,7 @@ class SiteFitter {
     const auto [first, last] = std::ranges::minmax(calls_, {}, &SentCall::sent);
     const Nanos lowest = requests_.front().start - last.sent;
     const Nanos range = requests_.back().start - first.sent - lowest;
-    const Nanos bin = std::max(kVoteBin, range / kMostVoteBins);
+    const Nanos bin = std::max(grain_.offset, range / kMostVoteBins);
     std::vector<float> votes(static_cast<std::size_t>(range / bin) + 2);
     const auto add = [&](const SentCall& call, std::uint32_t request, float weight) {
       const auto at = static_cast<std::size_t>((requests_[request].start - call.sent - lowest) / bin);
@@ -170,8 +177,8 @@ class SiteFitter {
       return;
     }
     const std::size_t next = callee_.log().first_request_from(fit.start_for(call));
-    for (std::size_t at = next - std::min(next, kNeighbours);
-         at < std::min(next + kNeighbours, requests_.size()); ++at)
+    for (std::size_t at = next - std::min(next, grain_.neighbours);
+         at < std::min(next + grain_.neighbours, requests_.size()); ++at)
       pair_with(requests_[at]);
   }
 
@@ -188,7 +195,7 @@ class SiteFitter {
     std::vector<Pairing> near;
     for (const SentCall& call : polished_) {
       for_each_near(call, rough, [&](const Pairing& each) {
-        if (std::abs(each.late_start) <= 2 * kVoteBin) near.push_back(each);
+        if (std::abs(each.late_start) <= 2 * grain_.offset) near.push_back(each);
       });
     }
     const auto closeness = [](Nanos one, Nanos other) {
@@ -241,7 +248,7 @@ class SiteFitter {
 
   // With only a call or two, it counts that the hosts' clocks agree and that transit is short.
   [[nodiscard]] double plausibility_of(const ClockFit& fit) const {
-    constexpr double kOfAgreeingClocks = 8;
+    constexpr double kOfAgreeingClocks = 11;
     return (agrees_with_clocks(fit) ? kOfAgreeingClocks : 0) +
            std::max(0.0, cost_of(10 * kMillisecond) - cost_of(fit.transit()));
   }
@@ -250,16 +257,20 @@ class SiteFitter {
   // compared.
   [[nodiscard]] std::optional<double> lead_of(const ClockFit& best, const ClockFit* other) const {
     std::vector<double> leads;
+    // Any one call can be made to fit, so the one that suits the also-ran best says nothing.
+    std::pair<double, std::size_t> fitted;
     for (const SentCall& call : scored_) {
       if (callee_.log().window_at(best.start_for(call)) == nullptr ||
           (other != nullptr && scored_.size() > kVoters &&
            callee_.log().window_at(other->start_for(call)) == nullptr))
         continue;
-      leads.push_back(best_for(call, best).score - (other == nullptr ? 0 : best_for(call, *other).score));
+      const double own = best_for(call, best).score;
+      const double others = other == nullptr ? 0 : best_for(call, *other).score;
+      fitted = std::max(fitted, {other == nullptr ? own : others, leads.size()});
+      leads.push_back(own - others);
     }
     if (leads.empty()) return std::nullopt;
-    // Any one call can be made to fit.
-    leads.erase(std::ranges::max_element(leads));
+    leads.erase(leads.begin() + static_cast<std::ptrdiff_t>(fitted.second));
     const double sum = std::reduce(leads.begin(), leads.end());
     double variance = kLeastError * kLeastError;
     for (const double each : leads) variance += std::pow(each - sum / static_cast<double>(leads.size()), 2);
@@ -295,6 +306,7 @@ class SiteFitter {
   }
 
   const Calls& calls_;
+  Grain grain_;
   const RequestIndex& callee_;
   const std::vector<IncomingRequest>& requests_;
   bool uses_ids_;
@@ -318,16 +330,41 @@ std::vector<Calls> group_by_site(const TrafficLog& caller) {
   return groups;
 }
 
+// In traffic so dense that any offset suits an ordinary call, a stall of the callee still shows on both
+// sides.
+std::optional<Lead> fit_on_long_calls(const Calls& calls, const TrafficLog& caller,
+                                      const RequestIndex& callee) {
+  constexpr Nanos kMediansOfALongCall = 4;
+  constexpr Nanos kGrainsInACall = 8;
+  constexpr std::size_t kNeighboursOfALongCall = 64;
+  const auto median_length = [](const Calls& some) {
+    std::vector<Nanos> lengths(some.size());
+    std::ranges::transform(some, lengths.begin(), &SentCall::duration);
+    return median_of(std::move(lengths));
+  };
+  Calls long_ones = calls;
+  std::erase_if(long_ones, [least = kMediansOfALongCall * median_length(calls)](const SentCall& call) {
+    return call.duration() < least;
+  });
+  if (long_ones.size() < kVoters / 4) return std::nullopt;
+  return SiteFitter(evenly(long_ones, kCallsToPolish), caller, callee,
+                    {std::max(kVoteBin, median_length(long_ones) / kGrainsInACall), kNeighboursOfALongCall})
+      .fit();
+}
+
 }  // namespace
 
 // A site that calls some other service just before or after this one lines up too, but less well.
 std::optional<ClockFit> fit_clocks(const TrafficLog& caller, const RequestIndex& callee) {
   if (callee.log().requests.empty()) return std::nullopt;
+  const std::vector<Calls> sites = group_by_site(caller);
   std::optional<Lead> best;
-  for (const Calls& calls : group_by_site(caller)) {
-    const std::optional<Lead> lead = SiteFitter(calls, caller, callee).fit();
+  const auto consider = [&](const std::optional<Lead>& lead) {
     if (lead && (!best || lead->size > best->size)) best = lead;
-  }
+  };
+  for (const Calls& calls : sites) consider(SiteFitter(calls, caller, callee, {}).fit());
+  if (best) return best->fit;
+  for (const Calls& calls : sites) consider(fit_on_long_calls(calls, caller, callee));
   return best ? std::optional(best->fit) : std::nullopt;
 }
 

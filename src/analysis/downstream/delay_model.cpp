@@ -49,6 +49,10 @@ double DelayModel::width_of(Bin bin) {
   return shape().widths.at(bin);
 }
 
+double DelayModel::middle_of(Bin bin) {
+  return kFinestDelay * std::exp2((static_cast<double>(bin - kBinsEachWay) - 0.5) / 2);
+}
+
 double DelayModel::density(Bin bin, double own) const {
   const double others = std::max(0.0, counts_.at(bin) - kShareOfOwnBin * own);
   return (others + kWeightOfPrior * shape().prior.at(bin)) / (total_ + kWeightOfPrior) / width_of(bin);

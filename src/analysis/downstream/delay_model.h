@@ -16,6 +16,8 @@ class DelayModel {
 
   static Bin bin_of(Nanos delay);
   static double width_of(Bin bin);
+  // For a bin of late calls.
+  static double middle_of(Bin bin);
 
   // The chance of such a delay, per nanosecond. `own` is what the call in question has added to that bin,
   // which must not count as evidence for it.

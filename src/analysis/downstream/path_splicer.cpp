@@ -5,12 +5,13 @@
 #include <map>
 
 #include "analysis/downstream/callee_rows.h"
+#include "analysis/downstream/common_path.h"
 
 namespace longpole {
 namespace {
 
 constexpr std::size_t kMostHops = 8;
-// Further calls of one path are not followed.
+// Once this many of its callees' segments have been read, a request's further calls are not followed.
 constexpr std::size_t kMostSplicedSegments = 100'000;
 
 }  // namespace
@@ -45,13 +46,18 @@ class PathSplicer::Writer {
       add_until(end, rest, segment_.slack, std::exchange(calls_, 0), segment_.actor);
   }
 
-  // `there` and `back` are for the time before and after the callee's request.
-  void add_callee(const Path& callee, Nanos offset, const Link& there, const Link& back) {
+  // `before` is for the time before the callee's path, and `unknown` for its segments without links.
+  void add_callee(const Path& callee, Nanos offset, const Link& before, const Link& unknown) {
+    if (callee.segments.empty()) return;
     add_own_until(std::max(callee.segments.front().start - offset, reached_ + (calls_ > 0 ? 1 : 0)),
-                  {&there, 1});
+                  {&before, 1});
     std::map<std::uint32_t, std::uint32_t> slacks;
     for (auto each = std::ranges::upper_bound(callee.segments, reached_ + offset, {}, &Segment::end);
          each != callee.segments.end() && reached_ < segment_.end; ++each) {
+      if (each->link_count == 0) {
+        add_own_until(each->end - offset, {&unknown, 1});
+        continue;
+      }
       const auto [slack, is_new] = slacks.try_emplace(each->slack, segment_.slack);
       if (is_new && callee.slacks[each->slack] < spliced_.slacks[segment_.slack]) {
         slack->second = static_cast<std::uint32_t>(spliced_.slacks.size());
@@ -59,7 +65,6 @@ class PathSplicer::Writer {
       }
       add_until(each->end - offset, callee.chain(*each), slack->second, each->calls, each->actor);
     }
-    add_own_until(segment_.end, {&back, 1});
   }
 
  private:
@@ -101,6 +106,7 @@ void PathSplicer::take(const Request& request, const Path& path, std::vector<Ann
   const std::optional<std::size_t> log = path.calls.empty() ? std::nullopt : log_of(request);
   if (!log) return next().take(request, path, std::move(annotations));
   std::vector<std::size_t> sources;
+  segments_read_ = 0;
   const Path spliced = splice(path, {*log, {request.id.subject, request.id.ordinal}},
                               request.is_unfinished ? request.end : kForever, &sources);
   if (timeline != nullptr && !timeline->actors.empty()) add_callee_rows(*timeline, spliced, sources, stacks_);
@@ -132,14 +138,24 @@ PathSplicer::Continuation PathSplicer::continue_call(std::size_t log, const Outg
                                                      bool is_open) {
   const CallMatch match = graph_.matcher().match(log, call, is_open, stacks_);
   if (!match.has_callee() || !graph_.is_called(graph_.matcher().log(match.log).service)) return {};
-  if (match.outcome != CallMatch::Outcome::matched) return {match};
-  const TrafficLog& callee = graph_.matcher().log(match.log);
-  const IncomingRequest& request = callee.requests[match.request];
-  const Place place{match.log, request.id};
-  if (std::ranges::count(on_the_way_, place) > 0) return {};
-  if (request.path == StoredPathId::none || on_the_way_.size() > kMostHops) return {match};
-  return {match,
-          splice(stored_path_of(callee, request), place, request.is_open ? request.end : kForever, nullptr)};
+  if (match.outcome == CallMatch::Outcome::matched) return {match, path_of(match.log, match.request)};
+  std::vector<Path> paths;
+  for (const std::uint32_t request : match.witnesses) {
+    if (paths.emplace_back(path_of(match.log, request)).segments.empty()) return {match};
+  }
+  return {match, paths.empty() ? Path{} : common_path(paths, stacks_)};
+}
+
+Path PathSplicer::path_of(std::size_t log, std::size_t number) {
+  const TrafficLog& callee = graph_.matcher().log(log);
+  const IncomingRequest& request = callee.requests[number];
+  const Place place{log, request.id};
+  if (request.path == StoredPathId::none || on_the_way_.size() > kMostHops ||
+      std::ranges::count(on_the_way_, place) > 0)
+    return {};
+  const Path stored = stored_path_of(callee, request);
+  segments_read_ += stored.segments.size();
+  return splice(stored, place, request.is_open ? request.end : kForever, nullptr);
 }
 
 Path PathSplicer::splice(const Path& path, Place place, Nanos open_at, std::vector<std::size_t>* sources) {
@@ -148,8 +164,7 @@ Path PathSplicer::splice(const Path& path, Place place, Nanos open_at, std::vect
   const OutgoingCall* current = nullptr;
   Continuation onward;
   for (const Segment& segment : path.segments) {
-    const Link* wait =
-        spliced.segments.size() < kMostSplicedSegments ? path.link_awaiting_answer(segment) : nullptr;
+    const Link* wait = segments_read_ < kMostSplicedSegments ? path.link_awaiting_answer(segment) : nullptr;
     const OutgoingCall* call = wait == nullptr ? nullptr : path.call_around(segment);
     if (call != nullptr && std::exchange(current, call) != call)
       onward = continue_call(place.log, *call, call->answered == open_at);
@@ -178,19 +193,17 @@ void PathSplicer::write_onward(Writer& writer, const OutgoingCall& call, const L
                         .callee = stacks_.intern_text(stacks_.service(callee.service).label)};
   Link transit = unfollowed;
   transit.wait_on = WaitOn::transit;
-  if (!onward.path.segments.empty()) {
-    // What an open request did after its recording ended is not known.
-    return writer.add_callee(onward.path, match.offset, transit,
-                             callee.requests[match.request].is_open ? unfollowed : transit);
-  }
-  if (match.outcome == CallMatch::Outcome::in_transit)
-    writer.add_own_until(call.answered - match.at_most, {&transit, 1});
   if (match.outcome == CallMatch::Outcome::matched) {
     const IncomingRequest& request = callee.requests[match.request];
     writer.add_own_until(request.start - match.offset, {&transit, 1});
+    writer.add_callee(onward.path, match.offset, transit, unfollowed);
+    // What an open request did after its recording ended is not known.
     writer.add_own_until(request.is_open ? kForever : request.end - match.offset, {&unfollowed, 1});
     return writer.add_own_until(kForever, {&transit, 1});
   }
+  if (match.outcome == CallMatch::Outcome::in_transit)
+    writer.add_own_until(call.answered - match.at_most, {&transit, 1});
+  writer.add_callee(onward.path, match.offset, unfollowed, unfollowed);
   writer.add_own_until(kForever, {&unfollowed, 1});
 }
 

@@ -40,6 +40,8 @@ class PathSplicer final : public ForwardingSink {
   Path splice(const Path& path, Place place, Nanos open_at, std::vector<std::size_t>* sources);
   Continuation continue_call(std::size_t log, const OutgoingCall& call, bool is_open);
   void write_onward(Writer& writer, const OutgoingCall& call, const Link& wait, const Continuation& onward);
+  // With its own calls followed. Empty if it was not kept, or would lead in a circle.
+  Path path_of(std::size_t log, std::size_t number);
   Path stored_path_of(const TrafficLog& log, const IncomingRequest& request);
 
   const ServiceGraph& graph_;
@@ -47,6 +49,7 @@ class PathSplicer final : public ForwardingSink {
   std::vector<StackTable::Adoption> adoptions_;  // By service.
   Nanos origin_ = 0;
   RequestTimeline* timeline_ = nullptr;
+  std::size_t segments_read_ = 0;
   std::vector<Place> on_the_way_;  // The requests whose paths are being spliced, outermost first.
 };
 

@@ -51,6 +51,7 @@ void write_chain(Json& json, Chain chain, const StackTable& stacks) {
     }
     json.field("kind", name_of(link.kind));
     write_wait_on(json, link.wait_on);
+    if (link.is_of_several) json.field("of_several", true);
     if (link.is_presumed) json.field("presumed", true);
     if (link.closes_cycle) json.field("deadlock", true);
     if (link.kind == Kind::running) json.field("evidence", name_of(link.evidence));

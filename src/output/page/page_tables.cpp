@@ -55,9 +55,10 @@ std::uint32_t PageTables::chain(const StackTable& stacks, Chain links, StackId b
   std::vector<std::size_t> key{index_of(blamed), callers.size()};
   for (const StackId caller : callers) key.push_back(index_of(caller));
   for (const Link& link : links) {
-    key.insert(key.end(), {index_of(link.role), index_of(link.kind), index_of(link.evidence),
-                           index_of(link.wait_on), index_of(link.stack), index_of(link.before),
-                           index_of(link.detail), index_of(link.service), index_of(link.callee)});
+    key.insert(key.end(),
+               {index_of(link.role), index_of(link.kind), index_of(link.evidence), index_of(link.wait_on),
+                index_of(link.stack), index_of(link.before), index_of(link.detail), index_of(link.service),
+                index_of(link.callee), link.is_of_several ? 1U : 0U});
   }
   const auto [entry, is_new] = chain_numbers_.try_emplace(std::move(key), chains_.size());
   if (!is_new) return entry->second;

@@ -187,13 +187,6 @@ std::string step_for(const Blame& blame, const StackTable& stacks) {
         "Make {} do less and reuse what it builds{}. longpole memory ranks the code that allocates.",
         function, caller);
   }
-  if (const Link& last = blame.chain.back();
-      last.is_hop() && last.role != Role::called && last.calls_service()) {
-    return fmt::format(
-        "Those calls go to {}, but too few of them could be followed. Run longpole latency on that service "
-        "alone.",
-        service_label(last.service, stacks));
-  }
   const std::string_view own = traits_of(blame.wait_on).next;
   return std::string(own.empty() ? traits_of(blame.kind).next : own);
 }

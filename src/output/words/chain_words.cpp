@@ -170,8 +170,9 @@ std::vector<std::string> chain_in_words(Chain chain, StackId blamed, const Stack
     const bool is_waited_for = index > 0 && link.role != Role::called;
     std::string subject = is_waited_for ? subject_of(link, chain[index - 1], stacks, own) : "the request";
     if (link.role == Role::called) {
+      const std::string endpoint = short_function(stacks.text(link.callee));
       subject = fmt::format("on {}, {}", service_label(link.service, stacks),
-                            short_function(stacks.text(link.callee)));
+                            link.is_of_several ? "each " + endpoint + " that may have served it" : endpoint);
       depth += index > 0 ? 1 : 0;
     }
     const bool is_library = is_waited_for && is_library_work(link, chain[index - 1], stacks, own);

@@ -26,7 +26,7 @@ std::string matched_in_words(const DownstreamReport& report) {
                                   percent(report.matched_share));
   words += callees.empty() ? "." : fmt::format(": {}.", fmt::join(callees, ", "));
   if (report.doubtful_share >= kLeastShareTold)
-    words += fmt::format(" {} is in doubt, and not followed.", percent(report.doubtful_share));
+    words += fmt::format(" {} is in doubt between requests.", percent(report.doubtful_share));
   if (report.unrecorded_share >= kLeastShareTold)
     words +=
         fmt::format(" {} fell while its callee was not being recorded.", percent(report.unrecorded_share));
@@ -59,6 +59,29 @@ std::vector<StackId> calling_frames(const Blame& blame) {
   frames.reserve(blame.hops.size());
   for (const Hop& hop : blame.hops) frames.push_back(hop.path.back());
   return frames;
+}
+
+bool is_lost_in_doubt(const Blame& blame, const DownstreamReport& report, const StackTable& stacks) {
+  if (!Link{.wait_on = blame.wait_on}.calls_service() || blame.hold || blame.calls.are_many ||
+      report.callees.empty())
+    return false;
+  const auto is_its = [&](const DownstreamReport::MissingCallee& missing) {
+    const auto is_named = [&](StackId frame) { return enclosing_label(stacks, frame) == missing.function; };
+    return missing.caller == blame.service() &&
+           (is_named(blame.frame) || std::ranges::any_of(blame.via, is_named) ||
+            std::ranges::any_of(blame.callers, is_named));
+  };
+  return blame.chain.back().is_hop() && blame.chain.back().role != Role::called
+             ? true
+             : std::ranges::none_of(report.missing, is_its);
+}
+
+std::string step_for_doubt(const Blame& blame, const StackTable& stacks) {
+  const Link& last = blame.chain.back();
+  const bool is_known = last.is_hop() && last.role != Role::called;
+  return fmt::format(
+      "Too few of those calls could be matched to a request. Run longpole latency on {} alone.",
+      is_known ? service_label(last.service, stacks) + ", which they go to," : "the service that they go to");
 }
 
 std::vector<std::string> downstream_in_words(const DownstreamReport& report) {

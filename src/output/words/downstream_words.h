@@ -19,6 +19,10 @@ Blame within_service(Blame blame);
 // The frame that makes each call on the way to the cause.
 std::vector<StackId> calling_frames(const Blame& blame);
 
+// Whether the blame is a wait for calls that go to a given service, though too few could be followed.
+bool is_lost_in_doubt(const Blame& blame, const DownstreamReport& report, const StackTable& stacks);
+std::string step_for_doubt(const Blame& blame, const StackTable& stacks);
+
 // Whole sentences: what share of the waiting was matched, and which callees are missing.
 std::vector<std::string> downstream_in_words(const DownstreamReport& report);
 

@@ -124,6 +124,8 @@ class FindingWriter {
   }
 
   [[nodiscard]] std::string step() const {
+    if (report_.downstream && is_lost_in_doubt(*blame_, *report_.downstream, stacks_))
+      return step_for_doubt(*blame_, stacks_);
     return is_stop(blame_->kind) ? step_for_stop(*blame_, host(), stacks_, runtime_of_cause())
                                  : step_for(*blame_, stacks_);
   }
