@@ -25,7 +25,7 @@ accuracy)
 	;;
 record)
 	shift
-	selection=(-run '^(TestMakeRecordings|TestReplay)$' -timeout 30m)
+	selection=(-run '^(TestMakeRecordings|TestReplay)' -timeout 30m)
 	# -trimpath keeps this machine's folders out of the recordings' stacks.
 	export LONGPOLE_RECORD=1 GOFLAGS="$GOFLAGS -trimpath"
 	unset LONGPOLE_KEEP

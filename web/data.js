@@ -113,7 +113,8 @@ export function commandLine(name, more = "") {
   const { arguments: source, flags } = data();
   // The first flag may be --handler or --requests, which `memory` does not take.
   const taken = name === "memory" ? flags.replace(/^ --(?:handler|requests) (?:'[^']*'|\\.|\S)+/, "") : flags;
-  return `longpole ${name} ${source || "SOURCE"}${taken} ${more}`.trim();
+  const downstream = (name === "latency" && data().downstream_flags) || "";
+  return `longpole ${name} ${source || "SOURCE"}${downstream}${taken} ${more}`.trim();
 }
 
 /** Every runtime that longpole supports. */

@@ -316,6 +316,7 @@ interface PageData {
   tracing?: string;
   machine?: string;
   downstream?: string;
+  downstream_flags?: string;
   endpoints?: EndpointExtras[];
   requests?: Timeline[];
   recordings?: number[];

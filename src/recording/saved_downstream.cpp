@@ -6,11 +6,16 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "formats/json_fields.h"
 
 namespace longpole {
 namespace {
 
 constexpr std::string_view kDownstreamInfix = ".downstream-";
+
+std::filesystem::path folder_of(const std::filesystem::path& file) {
+  return file.has_parent_path() ? file.parent_path() : ".";
+}
 
 // A file may have been compressed since it was saved.
 std::string as_found(const std::string& path) {
@@ -35,10 +40,8 @@ std::vector<std::string> downstream_files_of(const std::string& recording) {
   const std::filesystem::path prefix = downstream_prefix(recording);
   std::vector<std::string> files;
   std::error_code error;
-  for (std::filesystem::directory_iterator
-           entry(prefix.has_parent_path() ? prefix.parent_path() : ".", error),
-       end;
-       entry != end; entry.increment(error)) {
+  for (std::filesystem::directory_iterator entry(folder_of(prefix), error), end; entry != end;
+       entry.increment(error)) {
     if (entry->path().filename().string().starts_with(prefix.filename().string()))
       files.push_back(entry->path());
   }
@@ -64,10 +67,10 @@ std::string downstream_json(const std::vector<SavedDownstream>& files) {
   return buffer.GetString();
 }
 
-// A list from elsewhere must not lead to a file outside its folder.
+// A list from elsewhere must not lead to a file outside its folder, or to a running service.
 std::vector<SavedDownstream> parse_downstream(const JsonFields& holder, const std::string& recording) {
   std::vector<SavedDownstream> files;
-  const std::filesystem::path folder = std::filesystem::path(recording).parent_path();
+  const std::filesystem::path folder = folder_of(recording);
   for (const auto& each : holder.list(kDownstreamKey)) {
     const JsonFields row(each);
     const std::filesystem::path name = std::filesystem::path(row.text("file")).filename();

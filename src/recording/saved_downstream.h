@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/json_fields.h"
-
 namespace longpole {
+
+class JsonFields;
 
 // The key under which FILE.host and a snapshot's summary list them.
 inline constexpr const char* kDownstreamKey = "downstream_files";

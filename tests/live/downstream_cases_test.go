@@ -204,6 +204,11 @@ var downstreamCases = []downstreamCase{
 	{"proxy", score.Cause{Kind: "network", Function: "main.loadTax", WaitOn: "transit"}, func(f *fleet) {
 		f.goFront(f.addDecoy(), f.addProxy(f.addCallee(f.startGo(), "/tax")))
 	}},
+	{"there-and-back", heldRates, func(f *fleet) {
+		middle := f.startGo()
+		f.front = f.startGo("-profile", f.addDecoy(), "-next", f.addCallee(middle, "/quote"), fmt.Sprint("-planted=", f.isPlanted))
+		f.get(f.newClient(), middle.URL+"/next?urls="+f.front.URL+"/tax&", 0)
+	}},
 	{"go-to-dotnet", slowRegistry, func(f *fleet) { f.goFront(f.addDecoy(), f.addDotnetCulprit("/tax")) }},
 	{"dotnet-to-go", heldRates, func(f *fleet) { f.dotnetFront(f.addDecoy(), f.addGoCulprit("/tax")) }},
 	{"grpc-go-to-dotnet", slowRegistry, func(f *fleet) { f.goFront(f.addDecoy(), f.addDotnetCulprit("")) }},
@@ -238,10 +243,17 @@ func (c downstreamCase) run(t *testing.T, f *fleet) *fleet {
 	return f
 }
 
+func checkoutIn(answer rig.Report) rig.Endpoint {
+	if answer.Runtime == "dotnet" {
+		return answer.Find("GET /checkout/{id}")
+	}
+	return answer.Find("main.checkout")
+}
+
 // judge takes the source that the cause must lie in, or nothing if it must lie in the front.
 func (c downstreamCase) judge(answer rig.Report, culprit string, seed int) score.Run {
 	run := score.Run{Runtime: "Across services", Group: score.Downstream, Case: c.name, Seed: seed, Planted: []score.Cause{c.planted},
-		Endpoint: answer.Busiest().Raw, Finding: answer.Finding}
+		Endpoint: checkoutIn(answer).Raw, Finding: answer.Finding}
 	if answer.Finding.Service != culprit {
 		run.Fault = fmt.Sprintf("the service is %q, not %q", answer.Finding.Service, culprit)
 	}
@@ -293,7 +305,7 @@ func TestAccuracyDownstream(t *testing.T) {
 			t.Run(fmt.Sprint(c.name, ".removed.", seed), func(t *testing.T) {
 				answer, _ := c.run(t, &fleet{seed: seed, rate: rate}).capture(length)
 				must(t, score.Run{Runtime: "Across services", Group: score.Healthy, Case: c.name, Seed: seed,
-					Endpoint: answer.Busiest().Raw, Finding: answer.Finding}.Report())
+					Endpoint: checkoutIn(answer).Raw, Finding: answer.Finding}.Report())
 			})
 		}
 	}

@@ -26,7 +26,7 @@ type news struct {
 
 type summary struct {
 	Answer, Detail string
-	Cause          struct{ Kind, Function string }
+	Cause          struct{ Kind, Function, Service string }
 	LostEnd        int64 `json:"lost_end_ns"`
 	Duration       int64 `json:"duration_ns"`
 	Request        struct {

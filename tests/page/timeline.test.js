@@ -14,6 +14,7 @@ import {
   follow,
   openPage,
   reload,
+  rerun,
   scratch,
   settle,
   textOf,
@@ -29,6 +30,26 @@ test("the holder of a .NET semaphore is an outside row", async (t) => {
   const outside = page.locator(".timeline").first().locator(".rows li:has(.outside) .who");
   assert.deepEqual(await outside.allTextContents(), ["Web.Queues.ExportLedgerAsync"]);
   assertHas(await textOf(page, ".detail"), "The holder waits for a timer in Web.Queues.ExportLedgerAsync");
+});
+
+test("the rows of each callee are under its call, two services deep", async (t) => {
+  const [front, ...callees] = [0, 1, 2, 3].map((each) => `tests/recordings/downstream/two-hops.${each}.trace.zst`);
+  const page = await openPage(t, front, { flags: callees.flatMap((each) => ["--downstream", each]) });
+  assertHas(await textOf(page, "body"), "of the waiting for calls was matched");
+  assertHas(rerun(await copiedMarkdown(page)), "main.refreshRates");
+  await follow(page, page.getByRole("link", { name: "See a slow request" }));
+  const rows = await page
+    .locator(".timeline")
+    .first()
+    .locator(".rows li")
+    .evaluateAll((all) => all.map((row) => [row.querySelector(".who").textContent, row.style.paddingLeft]));
+  const first = rows.findIndex(([name]) => name === "two-hops.3.trace.zst: main.quote");
+  assert.deepEqual(rows.slice(first, first + 3), [
+    ["two-hops.3.trace.zst: main.quote", "12px"],
+    ["two-hops.2.trace.zst: main.tax", "24px"],
+    ["main.refreshRates", "36px"],
+  ]);
+  assertHas(await textOf(page, ".detail"), "The holder waits for a timer in main.refreshRates");
 });
 
 test("the selected bar and the zoom outlast a reload and a change of rows, and are what is copied", async (t) => {

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "recorder/config.h"
+#include "recorder/downstream_targets.h"
 #include "recorder/snapshots/snapshot_store.h"
 #include "recorder/snapshots/snapshot_writer.h"
 #include "recorder/triggers/heap_watch.h"
@@ -69,6 +70,21 @@ TEST(Config, NamesTheLineAndKeyOfAMistake) {
   EXPECT_THAT(mistake_in(""), HasSubstr("no [[target]]"));
   EXPECT_THAT(mistake_in(target + "header = 'secret'"),
               AllOf(HasSubstr("line 3: header"), testing::Not(HasSubstr("secret"))));
+}
+
+TEST(Config, NamesATargetsCalleesWhichKeepALittleMoreThanItDoes) {
+  const std::string config =
+      "[[target]]\nname = 'front'\nurl = 'a:1'\nkeep = '20s'\ndownstream = ['b:1']\n"
+      "[[target]]\nurl = 'b:1'\ndownstream = 'tax'\n"
+      "[[target]]\nname = 'tax'\npid = 7\nkeep = '3s'\ndownstream = ['front']\n"
+      "[[target]]\nurl = 'other:1'\n";
+  const std::vector<TargetSettings> targets = parse_config(config, "").targets;
+  EXPECT_THAT(downstream_targets(targets, 0), ElementsAre(1, 2));
+  EXPECT_EQ(keep_of(targets, 1), 25 * kSecond);
+  EXPECT_EQ(keep_of(targets, 2), 3 * kSecond);
+  EXPECT_EQ(keep_of(targets, 3), 10 * kSecond);
+  EXPECT_THAT(mistake_in(config + "downstream = ['taxes']"),
+              HasSubstr("line 16: downstream: no target is named taxes"));
 }
 
 std::shared_ptr<Piece> add_second(Ring& ring, Nanos second, std::size_t size) {

@@ -166,6 +166,7 @@ CallMatch CallMatcher::judge(const CallModel& model, const SentCall& call,
   const auto best = std::ranges::max_element(candidates, {}, &Candidate::chance);
   if (best == candidates.end()) return guess(model, call);
   const std::uint32_t number = clues[best - candidates.begin()].callee;
+  if (!model.goes_to(call.site, number)) return guess(model, call);
   const CallModel::Callee& callee = model.callees()[number];
   const Nanos offset = callee.fit.offset() + callee.fit.drift_at(call);
   if (best->chance >= kSure)
@@ -193,6 +194,7 @@ CallMatch CallMatcher::judge(const CallModel& model, const SentCall& call,
             .offset = offset,
             .witnesses = witnesses_among(candidates, clues, number, callee)};
   }
+  if (inside >= 1 - kUnlikely) return {Outcome::to_callee, callee.log};
   if (in_transit >= kSure) return {.outcome = Outcome::in_transit, .log = callee.log, .at_most = at_most};
   return anywhere < kUnlikely ? guess(model, call) : CallMatch{};
 }

@@ -27,6 +27,7 @@ constexpr double kOddsOfATraceId = 1e4;
 // The density of a site's lengths is not measured more finely.
 constexpr double kFinestLength = 200 * kMicrosecond;
 constexpr double kShareOfAUsedCallee = 0.2;
+constexpr double kShareByChance = 0.05;
 constexpr double kNearlyAll = 0.9;
 constexpr double kFewestForAUsualCallee = 5;
 
@@ -239,6 +240,11 @@ bool CallModel::misses_its_callees(const SentCall& call) const {
     has_any = true;
   }
   return has_any;
+}
+
+bool CallModel::goes_to(std::uint32_t site, std::uint32_t callee) const {
+  const Dealings& dealings = sites_[site].callees[callee];
+  return dealings.served >= std::min(kFewestForAUsualCallee, kShareByChance * dealings.covered);
 }
 
 const CallModel::Callee* CallModel::usual_callee(std::uint32_t site) const {

@@ -66,6 +66,8 @@ class CallModel {
 
   // Whether the call's site has callees, and none of them was being recorded at the time.
   [[nodiscard]] bool misses_its_callees(const SentCall& call) const;
+  // False if so few of the site's calls seem to go there that chance could explain them.
+  [[nodiscard]] bool goes_to(std::uint32_t site, std::uint32_t callee) const;
   // The callee that serves nearly all of the site's calls, if one does.
   [[nodiscard]] const Callee* usual_callee(std::uint32_t site) const;
 

@@ -23,6 +23,7 @@ constexpr Nanos kMostVoteBins = 1'000'000;
 constexpr std::size_t kOffsetsTried = 12;
 // A site whose calls take two routes, or that calls in a loop, has several offsets that are nearly right.
 constexpr std::size_t kRankOfAnAlsoRan = 4;
+constexpr std::array<std::size_t, 4> kBeatsOfAnAlias{2, 5, 10, 20};
 constexpr std::size_t kCallsToPolish = 200;
 constexpr std::size_t kCallsToScore = 1000;
 constexpr std::size_t kNeighbours = 3;
@@ -74,6 +75,8 @@ struct Lead {
 struct Grain {
   Nanos offset = kVoteBin;               // Offsets that are closer count as one.
   std::size_t neighbours = kNeighbours;  // How many requests are looked at on each side of a call's start.
+  // A job stalls a service in the same rhythm at other times too, so a coarse fit must agree with the clocks.
+  bool needs_clocks = false;
 };
 
 // Fits the clocks on the calls of one site.
@@ -103,10 +106,12 @@ class SiteFitter {
     if (tried.empty()) return std::nullopt;
     std::ranges::stable_sort(tried, std::greater{}, [](const auto& each) { return each.first; });
     const ClockFit& best = tried.front().second;
-    if (best.transit() < -kMostOverrun && !agrees_with_clocks(best)) return std::nullopt;
+    if (best.transit() < -kMostOverrun && (grain_.needs_clocks || !agrees_with_clocks(best)))
+      return std::nullopt;
+    if (grain_.needs_clocks && !agrees_with_clocks(best)) return std::nullopt;
     const std::size_t also_ran = std::min(kRankOfAnAlsoRan, tried.size() - 1);
     const std::optional<double> lead = lead_of(best, also_ran == 0 ? nullptr : &tried[also_ran].second);
-    if (!lead) return std::nullopt;
+    if (!lead || has_alias(best)) return std::nullopt;
     return Lead{with_drift(best),
                 *lead * static_cast<double>(calls_.size()) / static_cast<double>(scored_.size())};
   }
@@ -242,8 +247,10 @@ class SiteFitter {
   }
 
   [[nodiscard]] bool agrees_with_clocks(const ClockFit& fit) const {
-    return std::ranges::any_of(
-        hints_, [&](Nanos hint) { return fit.to_start >= hint && fit.to_start - hint <= kClockAgreement; });
+    const Nanos error = grain_.needs_clocks ? grain_.offset : 0;
+    return std::ranges::any_of(hints_, [&](Nanos hint) {
+      return fit.to_start >= hint - error && fit.to_start - hint <= kClockAgreement + error;
+    });
   }
 
   // With only a call or two, it counts that the hosts' clocks agree and that transit is short.
@@ -277,6 +284,20 @@ class SiteFitter {
     const double lead = sum + plausibility_of(best) - (other == nullptr ? 0 : plausibility_of(*other));
     const double least = agrees_with_clocks(best) ? kLeastLead : kLeastLeadAgainstClocks;
     return lead >= least * std::sqrt(variance) ? std::optional(lead) : std::nullopt;
+  }
+
+  // Calls that come on a beat line up with any requests on that beat, and as well a few beats later.
+  [[nodiscard]] bool has_alias(const ClockFit& best) const {
+    if (calls_.size() < kVoters || uses_ids_ || grain_.needs_clocks) return false;
+    return std::ranges::any_of(kBeatsOfAnAlias, [&](std::size_t beats) {
+      std::vector<Nanos> gaps;
+      for (std::size_t index = beats; index < calls_.size(); ++index)
+        gaps.push_back(calls_[index].sent - calls_[index - beats].sent);
+      const Nanos shift = median_of(std::move(gaps));
+      const ClockFit alias =
+          polish(polish({best.to_start + shift, best.to_end + shift}, polished_), polished_);
+      return alias.to_start - best.to_start > 2 * grain_.offset && !lead_of(best, &alias);
+    });
   }
 
   // Two hosts' clocks can run apart by more, within a recording, than a call's usual error.
@@ -347,8 +368,9 @@ std::optional<Lead> fit_on_long_calls(const Calls& calls, const TrafficLog& call
     return call.duration() < least;
   });
   if (long_ones.size() < kVoters / 4) return std::nullopt;
-  return SiteFitter(evenly(long_ones, kCallsToPolish), caller, callee,
-                    {std::max(kVoteBin, median_length(long_ones) / kGrainsInACall), kNeighboursOfALongCall})
+  return SiteFitter(
+             evenly(long_ones, kCallsToPolish), caller, callee,
+             {std::max(kVoteBin, median_length(long_ones) / kGrainsInACall), kNeighboursOfALongCall, true})
       .fit();
 }
 

@@ -45,8 +45,9 @@ struct ProfileFindings {
 
 struct Findings {
   std::string name;
-  std::string description;                 // "a Go trace".
-  std::vector<std::string> files;          // For a follow-up command; empty if the recording was not kept.
+  std::string description;         // "a Go trace".
+  std::vector<std::string> files;  // For a follow-up command; empty if the recording was not kept.
+  std::string downstream_flags;    // What `latency` needs beside those files, each flag after a space.
   const RuntimeTraits* runtime = nullptr;  // Null if the source does not say.
   std::vector<SnapshotNote> snapshots;     // Newest first.
 

@@ -79,6 +79,7 @@ Findings find_all(const ReportArguments& arguments, std::span<const SourceOption
   query.graph = match_calls(joint.value().own, joint.value().downstream, {query.requests, query.app_prefixes},
                             warnings);
   Findings findings = gather_findings(joint.value().own, query, warnings);
+  if (!joint.value().is_saved_together) findings.downstream_flags = downstream_flags(arguments.source);
   findings.heap_profile = std::move(heap_profile);
   return findings;
 }
@@ -127,8 +128,7 @@ int run_report(ReportArguments& arguments, Warnings& warnings) {
   OutputFile output(path, true);
 
   const std::vector<Findings> findings = find_for_each_service(arguments, sources, warnings);
-  const std::string flags = downstream_flags(arguments.source) + request_flags(arguments.query.requests) +
-                            app_flags(arguments.query.app_prefixes);
+  const std::string flags = request_flags(arguments.query.requests) + app_flags(arguments.query.app_prefixes);
   repeat_warnings(findings.front(), warnings);
   std::vector<const RuntimeTraits*> runtimes;
   for (const Runtime* runtime : all_runtimes()) runtimes.push_back(&runtime->traits());

@@ -28,6 +28,10 @@ void write_functions(Json& json, std::string_view key, const std::vector<StackId
   json.key(key).array(frames, [&](StackId frame) { json.value(enclosing_label(stacks, frame)); });
 }
 
+void write_service(Json& json, ServiceId service, const StackTable& stacks) {
+  if (service != ServiceId::own) json.field("service", stacks.service(service).source);
+}
+
 void write_call(Json& json, Chain chain, const StackTable& stacks) {
   if (chain.empty()) return;
   const Link& last = last_waited_for(chain);
@@ -39,15 +43,13 @@ void write_call(Json& json, Chain chain, const StackTable& stacks) {
 }
 
 void write_chain(Json& json, Chain chain, const StackTable& stacks) {
-  bool is_downstream = false;
   json.objects("chain", chain, [&](const Link& link) {
     json.field("role", name_of(link.role));
-    is_downstream |= link.role == Role::called;
     if (link.role == Role::called) json.field("endpoint", stacks.text(link.callee));
     if (link.is_hop() && link.role != Role::called) {
       json.field("to", stacks.service(link.service).source);
-    } else if (is_downstream) {
-      json.field("service", stacks.service(link.service).source);
+    } else {
+      write_service(json, link.service, stacks);
     }
     json.field("kind", name_of(link.kind));
     write_wait_on(json, link.wait_on);
@@ -187,7 +189,7 @@ void write_tracing(Json& json, const TracingReport& tracing) {
 
 void write_hops(Json& json, const Blame& blame, const StackTable& stacks) {
   if (blame.hops.empty()) return;
-  json.field("service", stacks.service(blame.service()).source);
+  write_service(json, blame.service(), stacks);
   json.objects("hops", blame.hops, [&](const Hop& hop) {
     json.field("function", enclosing_label(stacks, hop.path.back()));
     write_place(json, stacks, hop.path.back());
@@ -323,7 +325,7 @@ void write_request_path(Json& json, const RequestDetail& detail, const StackTabl
     if (segment.calls > 0) json.field("call_count", segment.calls);
     write_call(json, chain, stacks);
     const Link& served = last_leg(chain).front();
-    if (served.role == Role::called) json.field("service", stacks.service(served.service).source);
+    write_service(json, served.service, stacks);
     if (segment.actor != ActorId::none)
       json.field(runtime_in(served.service, stacks, runtime).actor, fmt::to_string(segment.actor));
     write_chain(json, chain, stacks);

@@ -144,6 +144,7 @@ std::size_t write_page_latency(Json& json, PageTables& tables, const Findings& f
   json.field("can_explain", latency.tracing.can_explain);
   json.field("tracing", tracing_in_words(latency.tracing));
   json.field("machine", host_in_words(latency.report.host));
+  if (!findings.downstream_flags.empty()) json.field("downstream_flags", findings.downstream_flags);
   if (const auto& downstream = latency.report.downstream)
     json.field("downstream", fmt::to_string(fmt::join(downstream_in_words(*downstream), " ")));
 

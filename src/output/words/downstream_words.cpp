@@ -17,6 +17,7 @@ std::string matched_in_words(const DownstreamReport& report) {
     return "Downstream: this service made no HTTP or gRPC call that the recording shows.";
   std::vector<std::string> callees;
   for (const DownstreamReport::Callee& callee : report.callees) {
+    if (callee.matched_calls == 0) continue;
     const std::string label = printable(callee.name.label);
     callees.push_back(callee.share > 0 ? fmt::format("{} in {}", percent(callee.share), label)
                                        : "and on into " + label);

@@ -97,7 +97,7 @@ class FindingWriter {
     if (blame_ == nullptr) return worded;
     worded.process = stacks_.text(blame_->rival);
     worded.text += host_remark(*blame_, host());
-    if (!blame_->hops.empty()) worded.service = stacks_.service(blame_->service()).source;
+    if (callee_ != nullptr) worded.service = callee_->name.source;
     // A little preemption is normal on any host, but no other stop is.
     if (is_stop(blame_->kind) && blame_->kind != Kind::preempted && blame_->kind != Kind::off_cpu)
       worded.next = step();

@@ -60,7 +60,7 @@ Finding find_in_request(const SlowRequestSighting& slow, const SnapshotCoverage&
   }
   return {fmt::format("it lost {} because {}", time, blame_clause(part.blame, stacks, *coverage.runtime)),
           true, std::string(name_of(part.blame.kind)), part.blame.function,
-          part.blame.hops.empty() ? "" : stacks.service(part.blame.service()).source};
+          part.blame.service() == ServiceId::own ? "" : stacks.service(part.blame.service()).source};
 }
 
 Finding blame_allocation(StackId frame, const std::string& words, const StackTable& stacks) {

@@ -149,7 +149,7 @@ var harderTrials = []trial{
 	{plantedCase: plantedCase{"deep-middleware", "main.serveOrder", "running", "main.repriceOrder"}},
 	{plantedCase: plantedCase{"deep-recursion", "main.serveThread", "running", "main.highlightCode"}},
 	{plantedCase: plantedCase{"clock-step", "main.serveHome", "network", "main.fetchRecommendations"},
-		workload: "downstream-http", alter: stepClockBack, inspect: keepsItsDurations},
+		workload: "downstream-http", alter: rig.StepClockBack, inspect: keepsItsDurations},
 }
 
 var layeredTrials = []trial{

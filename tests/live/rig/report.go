@@ -22,8 +22,11 @@ type Report struct {
 	Finding       score.Finding
 	Downstream    struct {
 		MatchedShare float64 `json:"matched_share"`
-		Services     []struct{ Service string }
-		Missing      []struct{ Function string }
+		Services     []struct {
+			Service     string
+			ClockOffset time.Duration `json:"clock_offset_ns"`
+		}
+		Missing []struct{ Function string }
 	}
 	Host struct {
 		Evidence  string

@@ -6,6 +6,7 @@
 //	/tax/ID       reads the rates, which -planted locks for 80 ms about twice a second
 //	/profile/ID   the decoy: it takes longer than /tax, and always does
 //	/export/ID    slow, and asked for only by other clients
+//	/refresh/     locks the rates once, for 900 ms
 //
 // It announces itself with one line of JSON, and exits when standard input closes.
 package main
@@ -57,6 +58,7 @@ func main() {
 	mux.HandleFunc("/tax/", tax)
 	mux.HandleFunc("/profile/", profile)
 	mux.HandleFunc("/export/", export)
+	mux.HandleFunc("/refresh/", refreshNow)
 	mux.HandleFunc("/next", setNext)
 	json.NewEncoder(os.Stdout).Encode(map[string]string{
 		"url":       httptest.NewServer(mux).URL,
@@ -136,15 +138,17 @@ func keepRatesFresh() {
 	random := rand.New(rand.NewPCG(*seed, 0))
 	for {
 		time.Sleep(time.Duration(350+random.IntN(300)) * time.Millisecond)
-		refreshRates()
+		refreshRates(80 * time.Millisecond)
 	}
 }
 
-func refreshRates() {
+func refreshRates(length time.Duration) {
 	rates.Lock()
 	defer rates.Unlock()
-	time.Sleep(80 * time.Millisecond)
+	time.Sleep(length)
 }
+
+func refreshNow(http.ResponseWriter, *http.Request) { refreshRates(900 * time.Millisecond) }
 
 func migrateRates() {
 	for !trace.IsEnabled() {
