@@ -142,6 +142,13 @@ struct PoolPeak {
   auto operator<=>(const PoolPeak&) const = default;
 };
 
+// A time in which the whole process stood still, so that a request which came in it shows only afterwards.
+struct ProcessPause {
+  Nanos start = 0;
+  Nanos end = 0;
+  std::vector<Link> chain;  // What such a request would have on its path.
+};
+
 // What is known about a trace's requests only once it has all been read.
 struct RequestCatalog {
   std::vector<Endpoint> endpoints;  // By EndpointId.
@@ -151,6 +158,7 @@ struct RequestCatalog {
   HostReport host;
   std::string
       unknown_server;  // A function that seems to serve requests, in a way that longpole cannot follow.
+  std::vector<ProcessPause> pauses;  // The longer ones, by their ends. Only for a sink that wants calls.
 };
 
 }  // namespace longpole

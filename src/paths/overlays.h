@@ -39,6 +39,11 @@ class Pauses {
   List list_;
 };
 
+// The link that follows a paused one.
+inline Link culprit_of(const Overlay& pause) {
+  return {.role = Role::caused_by, .kind = pause.kind, .stack = pause.culprit, .detail = pause.reason};
+}
+
 // Knows who had the CPUs, or the threads that requests run on. Only long waits need this, so it
 // is worked out on demand.
 class CpuHogs {

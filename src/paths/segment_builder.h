@@ -164,8 +164,7 @@ class SegmentBuilder {
     const std::size_t first_link = path_.links.size();
     write_chain(Link{.role = stretch.link.role, .kind = pause.kind, .stack = stretch.link.stack},
                 path_.links);
-    path_.links.push_back(
-        {.role = Role::caused_by, .kind = pause.kind, .stack = pause.culprit, .detail = pause.reason});
+    path_.links.push_back(culprit_of(pause));
     end_segment(scope, stretch.actor, start, end, first_link);
   }
 

@@ -182,6 +182,25 @@ TEST_F(CallMatching, ACallThatTimedOutLeadsToTheRequestThatWentOn) {
   expect_mostly_matched(tally(is_slow), 0.8);
 }
 
+TEST_F(CallMatching, ACallThatArrivesInItsCalleesPauseIsNotInTransit) {
+  const ProcessPause pause{kSecond, kSecond + 100 * kMillisecond};
+  callee().pauses = {pause};
+  const auto hold_up = [&](SentCall& call, IncomingRequest& request) {
+    if (request.start < pause.start || request.start > pause.end) return;
+    const Nanos delay = pause.end - request.start + draw(kMillisecond);
+    for (Nanos* time : {&request.start, &request.end, &call.answered}) *time += delay;
+  };
+  add_calls({}, hold_up);
+  add_calls({.site = 2}, hold_up);
+  const CallMatcher& matcher = match();
+  int slow = 0;
+  for (std::size_t index = 0; index < caller().calls.size(); ++index) {
+    slow += is_slow(caller().calls[index]) ? 1 : 0;
+    EXPECT_TRUE(!is_slow(caller().calls[index]) || matcher.matches_of(0)[index].pause != nullptr);
+  }
+  EXPECT_GT(slow, 10);
+}
+
 TEST_F(CallMatching, TrafficOnTheSameBeatAtAnotherTimeIsNoMatch) {
   add_calls({.is_recorded = false, .is_on_a_beat = true});
   add_other_clients({.is_on_a_beat = true});

@@ -163,6 +163,21 @@ CallMatch CallMatcher::guess(const CallModel& model, const SentCall& call) {
 CallMatch CallMatcher::judge(const CallModel& model, const SentCall& call,
                              std::span<const Candidate> candidates,
                              std::span<const CallModel::Clues> clues) const {
+  CallMatch match = judge_by_requests(model, call, candidates, clues);
+  const CallModel::Callee* paused = model.paused_callee(call);
+  if (paused == nullptr || (match.outcome == Outcome::matched && match.log != paused->log)) return match;
+  const bool is_by_id = std::ranges::any_of(clues, &CallModel::Clues::has_trace_id);
+  if (match.outcome != Outcome::matched || !is_by_id)
+    match = {.outcome = Outcome::to_callee,
+             .log = paused->log,
+             .offset = paused->fit.offset() + paused->fit.drift_at(call)};
+  match.pause = logs_[paused->log]->pause_at(paused->fit.start_for(call));
+  return match;
+}
+
+CallMatch CallMatcher::judge_by_requests(const CallModel& model, const SentCall& call,
+                                         std::span<const Candidate> candidates,
+                                         std::span<const CallModel::Clues> clues) const {
   const auto best = std::ranges::max_element(candidates, {}, &Candidate::chance);
   if (best == candidates.end()) return guess(model, call);
   const std::uint32_t number = clues[best - candidates.begin()].callee;

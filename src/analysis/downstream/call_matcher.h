@@ -29,6 +29,7 @@ struct CallMatch {
   Nanos at_most = 0;        // If in transit: how long the request can have taken.
   bool is_covered = true;   // Its callee was being recorded at the time.
   Witnesses witnesses;  // If it is in doubt between requests of that callee: some of them, likeliest first.
+  const ProcessPause* pause = nullptr;  // The callee's, in which the call arrived.
 
   [[nodiscard]] bool has_callee() const { return outcome >= Outcome::to_callee; }
 };
@@ -67,6 +68,9 @@ class CallMatcher {
   void match_all();
   static CallMatch guess(const CallModel& model, const SentCall& call);
   [[nodiscard]] double rate_of(std::size_t log, EndpointId endpoint, double claimed) const;
+  [[nodiscard]] CallMatch judge_by_requests(const CallModel& model, const SentCall& call,
+                                            std::span<const Candidate> candidates,
+                                            std::span<const CallModel::Clues> clues) const;
   [[nodiscard]] CallMatch judge(const CallModel& model, const SentCall& call,
                                 std::span<const Candidate> candidates,
                                 std::span<const CallModel::Clues> clues) const;

@@ -27,7 +27,8 @@ constexpr double kOddsOfATraceId = 1e4;
 // The density of a site's lengths is not measured more finely.
 constexpr double kFinestLength = 200 * kMicrosecond;
 constexpr double kShareOfAUsedCallee = 0.2;
-constexpr double kShareByChance = 0.05;
+constexpr double kShareByChance = 0.1;
+constexpr double kMostByChance = 25;
 constexpr double kNearlyAll = 0.9;
 constexpr double kFewestForAUsualCallee = 5;
 
@@ -132,7 +133,8 @@ void CallModel::add_options(const SentCall& call, std::uint32_t callee, Options&
     if (clues.has_end && is_long(call) &&
         std::min(there, back) > std::max(kFarTooLate, (there + back) / kPartsOfALateEnd))
       clues.both = DelayModel::bin_of(there + back);
-    clues.rarity = has_id && request.trace == call.trace ? kOddsOfATraceId : 1;
+    clues.has_trace_id = has_id && request.trace == call.trace;
+    clues.rarity = clues.has_trace_id ? kOddsOfATraceId : 1;
     options.candidates.push_back({callees_[callee].first_request + number});
     options.clues.push_back(clues);
     options.is_covered = true;
@@ -212,7 +214,7 @@ void CallModel::learn(const SentCall& call, std::span<const Candidate> candidate
                       std::span<const Clues> clues) {
   constexpr double kNegligible = 1e-4;
   has_learned_ = true;
-  if (total_chance(candidates) < 0.5 && misses_its_callees(call)) return;
+  if (total_chance(candidates) < 0.5 && (misses_its_callees(call) || meets_pause(call))) return;
   Site& site = sites_[call.site];
   site.by_length.resize(std::max(site.by_length.size(), octave_of(call) + 1));
   for (Tally* tally : {&site.all, &site.by_length[octave_of(call)]})
@@ -230,6 +232,13 @@ void CallModel::learn(const SentCall& call, std::span<const Candidate> candidate
   }
 }
 
+bool CallModel::meets_pause(const SentCall& call) const {
+  return std::ranges::any_of(callees_, [&](const Callee& callee) {
+    return sites_[call.site].callees[&callee - callees_.data()].is_used &&
+           callee.index->log().pause_at(callee.fit.start_for(call)) != nullptr;
+  });
+}
+
 bool CallModel::misses_its_callees(const SentCall& call) const {
   bool has_any = false;
   for (std::size_t number = 0; number < callees_.size(); ++number) {
@@ -244,15 +253,33 @@ bool CallModel::misses_its_callees(const SentCall& call) const {
 
 bool CallModel::goes_to(std::uint32_t site, std::uint32_t callee) const {
   const Dealings& dealings = sites_[site].callees[callee];
-  return dealings.served >= std::min(kFewestForAUsualCallee, kShareByChance * dealings.covered);
+  return dealings.served >= std::min(kMostByChance, kShareByChance * dealings.covered);
 }
 
 const CallModel::Callee* CallModel::usual_callee(std::uint32_t site) const {
-  const std::vector<Dealings>& all = sites_[site].callees;
-  const auto usual = std::ranges::find_if(all, [](const Dealings& each) {
-    return each.covered >= kFewestForAUsualCallee && each.served >= kNearlyAll * each.covered;
-  });
-  return usual == all.end() ? nullptr : &callees_[usual - all.begin()];
+  const Site& own = sites_[site];
+  const auto is_usual = [&](const Callee& callee) {
+    double served = 0;
+    for (std::size_t number = 0; number < callees_.size(); ++number)
+      served += callees_[number].service() == callee.service() ? own.callees[number].served : 0;
+    return served >= std::max(kFewestForAUsualCallee, kNearlyAll * own.all.calls);
+  };
+  const auto usual = std::ranges::find_if(callees_, is_usual);
+  return usual == callees_.end() ? nullptr : &*usual;
+}
+
+// Of several replicas, the paused one had the call if its answer came late, and soon after the pause.
+const CallModel::Callee* CallModel::paused_callee(const SentCall& call) const {
+  for (const Callee& callee : callees_) {
+    const ProcessPause* pause = callee.index->log().pause_at(callee.fit.start_for(call));
+    if (pause == nullptr || !sites_[call.site].callees[&callee - callees_.data()].is_used) continue;
+    const Nanos afterwards = callee.fit.end_for(call) - pause->end;
+    const Callee* usual = usual_callee(call.site);
+    const bool is_its = usual == nullptr ? is_long(call) && afterwards < call.duration() / 2
+                                         : usual->service() == callee.service();
+    if (afterwards > -kClockError && is_its) return &callee;
+  }
+  return nullptr;
 }
 
 }  // namespace longpole

@@ -21,6 +21,8 @@ class CallModel {
     std::size_t log = 0;
     std::uint32_t first_request = 0;  // The number that its first request has across all logs.
     ClockFit fit;
+
+    [[nodiscard]] ServiceId service() const { return index->log().service; }
   };
   // What the times say of a candidate.
   struct Clues {
@@ -29,6 +31,7 @@ class CallModel {
     DelayModel::Bin there = 0;
     DelayModel::Bin back = 0;
     bool has_end = true;
+    bool has_trace_id = false;  // The same as the call.
     // Set if it is far too late at both ends, as behind a proxy that holds up both. It is of their sum.
     std::optional<DelayModel::Bin> both;
     double rarity = 0;  // How unusual the call's length is, and what its trace id adds.
@@ -68,8 +71,11 @@ class CallModel {
   [[nodiscard]] bool misses_its_callees(const SentCall& call) const;
   // False if so few of the site's calls seem to go there that chance could explain them.
   [[nodiscard]] bool goes_to(std::uint32_t site, std::uint32_t callee) const;
-  // The callee that serves nearly all of the site's calls, if one does.
+  // A log of the service that serves nearly all of the site's calls, if one does.
   [[nodiscard]] const Callee* usual_callee(std::uint32_t site) const;
+  // The callee that was paused when the call reached it, if one was. Then its request starts late, at a time
+  // that is at best an estimate.
+  [[nodiscard]] const Callee* paused_callee(const SentCall& call) const;
 
  private:
   struct Tally {
@@ -101,6 +107,7 @@ class CallModel {
   [[nodiscard]] std::vector<std::uint32_t> requests_near(const SentCall& call, std::uint32_t callee) const;
   void add_options(const SentCall& call, std::uint32_t callee, Options& options) const;
   [[nodiscard]] double rarity_of(const SentCall& call, const Clues& clues) const;
+  [[nodiscard]] bool meets_pause(const SentCall& call) const;
   [[nodiscard]] bool is_long(const SentCall& call) const;
   [[nodiscard]] double likelihood_of(const SentCall& call, const Clues& clues, double own) const;
   [[nodiscard]] double chance_of_elsewhere(const SentCall& call, double own, bool was_learned) const;

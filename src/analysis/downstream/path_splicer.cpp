@@ -113,14 +113,19 @@ void PathSplicer::take(const Request& request, const Path& path, std::vector<Ann
   next().take(request, spliced, std::move(annotations));
 }
 
-Path PathSplicer::stored_path_of(const TrafficLog& log, const IncomingRequest& request) {
-  const StackTable::Adoption& ids = adoptions_[index_of(log.service)];
-  Path path = graph_.services()[index_of(log.service)].survey->paths().get(request.path);
-  for (Link& link : path.links) {
-    link.service = log.service;
+void PathSplicer::adopt_links(std::span<Link> links, ServiceId service) const {
+  const StackTable::Adoption& ids = adoptions_[index_of(service)];
+  for (Link& link : links) {
+    link.service = service;
     link.detail = ids.of(link.detail);
     for (StackId* stack : {&link.stack, &link.before, &link.release}) *stack = ids.of(*stack);
   }
+}
+
+Path PathSplicer::stored_path_of(const TrafficLog& log, const IncomingRequest& request) {
+  const StackTable::Adoption& ids = adoptions_[index_of(log.service)];
+  Path path = graph_.services()[index_of(log.service)].survey->paths().get(request.path);
+  adopt_links(path.links, log.service);
   const std::string& name = log.endpoints[index_of(request.endpoint)];
   const TextId endpoint = stacks_.intern_text(name.empty() ? "(unnamed)" : name);
   for (const Segment& segment : path.segments) {
@@ -193,6 +198,15 @@ void PathSplicer::write_onward(Writer& writer, const OutgoingCall& call, const L
                         .callee = stacks_.intern_text(stacks_.service(callee.service).label)};
   Link transit = unfollowed;
   transit.wait_on = WaitOn::transit;
+  if (match.pause != nullptr) {
+    Path paused{.links = match.pause->chain, .slacks = {kForever}};
+    adopt_links(paused.links, callee.service);
+    paused.links.front().role = Role::called;
+    paused.links.front().callee = stacks_.intern_text("the request");
+    paused.segments = {
+        {match.pause->start, match.pause->end, 0, static_cast<std::uint32_t>(paused.links.size())}};
+    writer.add_callee(paused, match.offset, transit, unfollowed);
+  }
   if (match.outcome == CallMatch::Outcome::matched) {
     const IncomingRequest& request = callee.requests[match.request];
     writer.add_own_until(request.start - match.offset, {&transit, 1});

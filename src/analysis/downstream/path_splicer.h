@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -42,6 +43,7 @@ class PathSplicer final : public ForwardingSink {
   void write_onward(Writer& writer, const OutgoingCall& call, const Link& wait, const Continuation& onward);
   // With its own calls followed. Empty if it was not kept, or would lead in a circle.
   Path path_of(std::size_t log, std::size_t number);
+  void adopt_links(std::span<Link> links, ServiceId service) const;
   Path stored_path_of(const TrafficLog& log, const IncomingRequest& request);
 
   const ServiceGraph& graph_;

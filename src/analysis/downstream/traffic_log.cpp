@@ -44,6 +44,11 @@ const TracedWindow* TrafficLog::window_at(Nanos time) const {
   return window == windows.end() || window->start > time ? nullptr : &*window;
 }
 
+const ProcessPause* TrafficLog::pause_at(Nanos time) const {
+  const auto pause = std::ranges::lower_bound(pauses, time, {}, &ProcessPause::end);
+  return pause == pauses.end() || pause->start > time ? nullptr : &*pause;
+}
+
 Nanos TrafficLog::watched() const {
   Nanos sum = 0;
   for (const TracedWindow& window : windows) sum += window.end - window.start;

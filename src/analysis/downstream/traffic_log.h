@@ -55,10 +55,12 @@ struct TrafficLog {
   std::vector<std::string> endpoints;     // By EndpointId.
   std::vector<SentCall> calls;            // By when they began.
   std::vector<CallSite> sites;
-  std::uint32_t thinning = 1;  // `calls` has those of one slice of time in this many.
+  std::vector<ProcessPause> pauses;  // By their ends.
+  std::uint32_t thinning = 1;        // `calls` has those of one slice of time in this many.
 
-  // Null if the time is in no window.
+  // These two give null if the time is in none.
   [[nodiscard]] const TracedWindow* window_at(Nanos time) const;
+  [[nodiscard]] const ProcessPause* pause_at(Nanos time) const;
   [[nodiscard]] Nanos watched() const;
   // The first request that starts at this time or later.
   [[nodiscard]] std::size_t first_request_from(Nanos time) const;

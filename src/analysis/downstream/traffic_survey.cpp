@@ -136,7 +136,9 @@ void TrafficSurvey::end_recording(const RequestCatalog& catalog, const TracingRe
   for (const Endpoint& endpoint : catalog.endpoints) log_.endpoints.push_back(endpoint.name);
   for (const auto& entry : calls_) log_.calls.push_back(entry.second);
   std::ranges::sort(log_.calls, {}, &SentCall::began);
-  if (!tracing.can_explain) {
+  if (tracing.can_explain) {
+    log_.pauses = catalog.pauses;
+  } else {
     for (IncomingRequest& request : log_.requests) request.path = StoredPathId::none;
   }
 

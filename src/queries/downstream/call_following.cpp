@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <filesystem>
 #include <future>
 #include <utility>
 
@@ -140,7 +141,8 @@ std::shared_ptr<const ServiceGraph> match_calls(const Recordings& own,
     throw UsageError(
         fmt::format("--downstream follows requests, and {} is {}", own.name(), own.description()),
         "Give a trace or a running service, or leave it out.");
-  std::vector<DownstreamRecordings> all{{{own.name(), own.name(), &own.traits()}, own.all()}};
+  std::vector<DownstreamRecordings> all{
+      {{own.name(), std::filesystem::path(own.name()).filename(), &own.traits()}, own.all()}};
   all.insert(all.end(), downstream.begin(), downstream.end());
 
   // The start of a very busy caller's trace is enough to learn how its calls go, unless some callee is not

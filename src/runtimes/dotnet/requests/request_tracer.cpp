@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/utf16.h"
+#include "paths/process_pauses.h"
 #include "runtimes/dotnet/wire/marks.h"
 
 namespace longpole::dotnet {
@@ -537,6 +538,7 @@ TracedRequests RequestTracer::finish() {
   }
   traced.catalog.pool = flows_.pool_peak();
   traced.catalog.host = report_on_host();
+  if (sink_.wants_calls()) traced.catalog.pauses = long_pauses(history_.pauses.all(), history_.stops, now_);
   if (!report_.windows.empty() && traced.counts.changed_thread > 0 && seen(RequestEvent::wait_begin) == 0)
     warnings_.add(Warning::awaits_unseen);
   if (longest_contention_ >= kLongSilence && !has_lock_owner_) warnings_.add(Warning::lock_holder_unknown);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/inline.h"
+#include "paths/process_pauses.h"
 #include "paths/stopped_arrivals.h"
 #include "runtimes/go/order/observer.h"
 #include "runtimes/go/requests/annotator.h"
@@ -234,6 +235,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
     catalog_.host =
         history.stops.report(0, end_, 2 * history.span_stops.profiled_time(end_) > end_, warnings_);
     catalog_.host.processors = processors_;
+    if (wants_calls_) catalog_.pauses = long_pauses(history.pauses, history.stops, end_);
     sink_.warn_of_estimates(warnings_);
     const StackId server = traits_.unknown_server();
     catalog_.unknown_server = stacks_.name(server == StackId::none ? traits_.unknown_listener() : server);
