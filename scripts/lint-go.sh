@@ -16,7 +16,7 @@ fi
 packages=("${folders[@]/#/./}")
 "$go" vet "${packages[@]/%//...}"
 if [[ -d /usr/share/gocode/src/google.golang.org/grpc ]]; then
-	scripts/with-debian-gopath.sh "$go" vet longpole/tests/workloads/go/planted
+	scripts/with-debian-gopath.sh "$go" vet longpole/tests/workloads/go/{planted,relay}
 else
 	skip_without golang-google-grpc-dev "go vet of the cases that use Debian's libraries"
 fi

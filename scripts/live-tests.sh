@@ -7,11 +7,12 @@
 #
 # FLAGS go to `go test`, as in -run Caddy.
 #
-#   LONGPOLE_BIN          the binary to test (build/longpole)
-#   LONGPOLE_CHECK_PATHS  the program that checks every path's tiling (build/check_paths)
-#   LONGPOLE_CASES        a regex that picks planted cases, by names like mutex.go-1.22-tasks
-#   LONGPOLE_KEEP         a folder that keeps the accuracy table's recordings; those already there are reused
-#   LONGPOLE_SEEDS        the seeds of the accuracy table ("1 2 3")
+#   LONGPOLE_BIN            the binary to test (build/longpole)
+#   LONGPOLE_CHECK_PATHS    the program that checks every path's tiling (build/check_paths)
+#   LONGPOLE_CHECK_MATCHES  the one that checks calls' matches against logged ids (build/check_matches)
+#   LONGPOLE_CASES          a regex that picks planted cases, by names like mutex.go-1.22-tasks
+#   LONGPOLE_KEEP           a folder that keeps the accuracy table's recordings; those already there are reused
+#   LONGPOLE_SEEDS          the seeds of the accuracy table ("1 2 3")
 set -euo pipefail
 # shellcheck source=scripts/go-env.sh
 source "$(dirname "$0")/go-env.sh"
@@ -37,7 +38,8 @@ record)
 	;;
 esac
 
-for program in "${LONGPOLE_BIN:-build/longpole}" "${LONGPOLE_CHECK_PATHS:-build/check_paths}"; do
+for program in "${LONGPOLE_BIN:-build/longpole}" "${LONGPOLE_CHECK_PATHS:-build/check_paths}" \
+	"${LONGPOLE_CHECK_MATCHES:-build/check_matches}"; do
 	if [[ ! -x $program ]]; then
 		echo "$program is not built; make test builds it" >&2
 		exit 1

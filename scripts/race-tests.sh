@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs the recorder's live tests against a longpole built with ThreadSanitizer. FLAGS go to `go test`.
+# Runs the live tests of the recorder, and of a joint capture, against a longpole built with ThreadSanitizer.
+# FLAGS go to `go test`.
 #
 #   scripts/race-tests.sh [FLAGS]
 set -euo pipefail
@@ -13,9 +14,9 @@ reports=$PWD/build/races/reports
 rm -rf "$reports"
 mkdir "$reports"
 status=0
-# None of these tests runs check_paths.
+# None of these tests runs check_paths or check_matches.
 TSAN_OPTIONS="log_path=$reports/race" LONGPOLE_BIN=build/races/longpole LONGPOLE_CHECK_PATHS=/bin/false \
-	scripts/live-tests.sh -run '^TestRecorder' -parallel 2 "$@" || status=$?
+	LONGPOLE_CHECK_MATCHES=/bin/false scripts/live-tests.sh -run '^Test(Recorder|DownstreamThat)' -parallel 2 "$@" || status=$?
 if compgen -G "$reports/*" >/dev/null; then
 	cat "$reports"/*
 	exit 1
