@@ -22,10 +22,10 @@ const Link& last_waited_for(Chain chain) {
 }
 
 Chain last_leg(Chain chain) {
-  std::size_t first = chain.size();
-  while (first > 0 && chain[--first].role != Role::called) {
+  for (std::size_t end = chain.size(); end > 0; --end) {
+    if (chain[end - 1].role == Role::called) return chain.subspan(end - 1);
   }
-  return chain.subspan(first);
+  return chain;
 }
 
 Chain first_leg(Chain chain) {

@@ -25,6 +25,7 @@ Recorder::Recorder(const RecorderSettings& settings, bool waits_for_targets, Rec
       control, log, writer_.emplace(store_, pruner_, log, hook),
       settings.listen ? &reviewer_.emplace(store_.folder(), control.stop, log) : nullptr};
   std::vector<TargetRecorder*> recorders;
+  recorders.reserve(settings.targets.size());
   for (const TargetSettings& target : settings.targets)
     recorders.push_back(
         &workers_.emplace_back(target, keep_of(settings.targets, recorders.size()), services).recorder);

@@ -33,7 +33,9 @@ test("the holder of a .NET semaphore is an outside row", async (t) => {
 });
 
 test("the rows of each callee are under its call, two services deep", async (t) => {
-  const [front, ...callees] = [0, 1, 2, 3].map((each) => `tests/recordings/downstream/two-hops.${each}.trace.zst`);
+  const [front, ...callees] = [0, 1, 2, 3].map(
+    (each) => `tests/recordings/downstream/two-hops.${each}.trace.zst`,
+  );
   const page = await openPage(t, front, { flags: callees.flatMap((each) => ["--downstream", each]) });
   assertHas(await textOf(page, "body"), "of the waiting for calls was matched");
   assertHas(rerun(await copiedMarkdown(page)), "main.refreshRates");

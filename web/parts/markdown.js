@@ -80,7 +80,8 @@ export function ticket(paragraphs, command, warnings = leadingWarnings()) {
   const cautions = warnings.map(({ message }) => `- Warning: ${codeSpan(message)}`).join("\n");
   const origin = `From ${codeSpan(source)}. ${wayToSeeAgain(command)}`;
   return (
-    [...paragraphs, cautions, tracing?.replaceAll("\n", " "), machine, downstream, origin].filter(Boolean).join("\n\n") +
-    "\n"
+    [...paragraphs, cautions, tracing?.replaceAll("\n", " "), machine, downstream, origin]
+      .filter(Boolean)
+      .join("\n\n") + "\n"
   );
 }

@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/blame/blame.h"
+
 namespace longpole {
 namespace {
 
@@ -50,7 +52,7 @@ class CalleeRows {
   std::uint32_t draw(std::uint32_t parent, const Link& link, TextId endpoint, const Segment& segment,
                      bool awaits_other) {
     const FunctionId function =
-        endpoint == TextId::none ? stacks_.function(stacks_.best_owned_frame(link.stack)) : FunctionId::none;
+        endpoint == TextId::none ? function_to_blame(link.stack, stacks_) : FunctionId::none;
     const std::tuple key(parent, link.service, endpoint, function);
     if (!rows_.contains(key)) {
       if (rows_.size() == kMostCalleeRows) {

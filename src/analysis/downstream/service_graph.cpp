@@ -100,6 +100,7 @@ void ServiceGraph::add_missing(ServiceId caller, DownstreamReport& report) const
 DownstreamReport ServiceGraph::report() const {
   DownstreamReport report;
   std::vector<DownstreamReport::Callee> callees;
+  callees.reserve(services_.size());
   for (const SurveyedService& service : services_)
     callees.push_back({id_at<ServiceId>(callees.size()), service.name, service.host, service.pool});
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "analysis/blame/blame.h"
 #include "base/hash.h"
 
 namespace longpole {
@@ -13,7 +14,7 @@ namespace {
 
 constexpr std::size_t kRequestsPerLongOne = 50;
 
-Nanos length_of(const IncomingRequest& request) {
+Nanos length_to_sort_by(const IncomingRequest& request) {
   return request.is_open ? kForever : request.duration();
 }
 
@@ -63,7 +64,7 @@ std::uint64_t site_key_of(const OutgoingCall& call, const StackTable& stacks) {
   const std::hash<std::string_view> hash;
   if (call.text != TextId::none) return hash(stacks.text(call.text));
   std::uint64_t key = 0;
-  for (StackId at = stacks.best_owned_frame(call.stack); at != StackId::none; at = stacks.caller(at))
+  for (StackId at = frame_to_blame(call.stack, stacks); at != StackId::none; at = stacks.caller(at))
     key = scramble(key ^ hash(stacks.name(at))) + stacks.frame(at).line;
   return key;
 }
@@ -71,7 +72,7 @@ std::uint64_t site_key_of(const OutgoingCall& call, const StackTable& stacks) {
 RequestIndex::RequestIndex(const TrafficLog& log)
     : log_(log),
       by_end_(sorted_by(log.requests, std::mem_fn(&IncomingRequest::end))),
-      by_duration_(sorted_by(log.requests, length_of)),
+      by_duration_(sorted_by(log.requests, length_to_sort_by)),
       long_ones_(by_duration_.end() - std::ssize(by_duration_) / std::ptrdiff_t{kRequestsPerLongOne},
                  by_duration_.end()) {
   std::ranges::sort(long_ones_);
@@ -94,8 +95,8 @@ RequestIndex::Requests RequestIndex::ending_around(Nanos time, std::size_t befor
 RequestIndex::Requests RequestIndex::lasting_around(Nanos duration, std::size_t shorter,
                                                     std::size_t longer) const {
   return around(
-      by_duration_, duration, [this](std::uint32_t number) { return length_of(log_.requests[number]); },
-      shorter, longer);
+      by_duration_, duration,
+      [this](std::uint32_t number) { return length_to_sort_by(log_.requests[number]); }, shorter, longer);
 }
 
 RequestIndex::Requests RequestIndex::long_ones_from(Nanos time, std::size_t count) const {

@@ -41,6 +41,7 @@ std::string service_label(ServiceId service, const StackTable& stacks) {
 }
 
 const RuntimeTraits& runtime_in(ServiceId service, const StackTable& stacks, const RuntimeTraits& own) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a runtime's traits are static.
   return service == ServiceId::own ? own : *stacks.service(service).runtime;
 }
 
