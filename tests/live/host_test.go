@@ -113,7 +113,7 @@ func TestQuotaComesFirst(t *testing.T) {
 				live := rig.Longpole(t, latencyOf(s.DebugURL, "--host", mode, "--save", trace)...).Report()
 				each.expect(t, live, evidence)
 				if later := rig.Explain(t, trace); later.Host != live.Host || later.Finding.Text != live.Finding.Text {
-					t.Errorf("the saved file gives %+v, and the service gave %+v", later.Finding, live.Finding)
+					t.Errorf("the saved file gives %q with %+v, and the service gave %q with %+v", later.Finding.Text, later.Host, live.Finding.Text, live.Host)
 				}
 				rig.ExpectPathsTile(t, trace)
 			})
