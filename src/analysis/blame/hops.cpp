@@ -109,11 +109,12 @@ class CallFollower {
     ChainExcess all;
     ChainExcess followed;
     for (const ChainExcess& member : members_) {
-      for (ChainExcess* sum : {&all, &followed}) {
-        if (!(sum == &all ? is_of_call(member) : is_followed(member))) continue;
-        sum->slow.time += member.slow.time;
-        sum->typical.time += member.typical.time;
-      }
+      if (!is_of_call(member)) continue;
+      all.slow += member.slow;
+      all.typical += member.typical;
+      if (!is_followed(member)) continue;
+      followed.slow += member.slow;
+      followed.typical += member.typical;
     }
     if (all.slow.time <= 0) return;
     const double ratio = all.typical.time / all.slow.time;

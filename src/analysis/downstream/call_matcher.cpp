@@ -168,9 +168,7 @@ CallMatch CallMatcher::judge(const CallModel& model, const SentCall& call,
   if (paused == nullptr || (match.outcome == Outcome::matched && match.log != paused->log)) return match;
   const bool is_by_id = std::ranges::any_of(clues, &CallModel::Clues::has_trace_id);
   if (match.outcome != Outcome::matched || !is_by_id)
-    match = {.outcome = Outcome::to_callee,
-             .log = paused->log,
-             .offset = paused->fit.offset() + paused->fit.drift_at(call)};
+    match = {.outcome = Outcome::to_callee, .log = paused->log, .offset = paused->fit.offset_at(call)};
   match.pause = logs_[paused->log]->pause_at(paused->fit.start_for(call));
   return match;
 }
@@ -183,7 +181,7 @@ CallMatch CallMatcher::judge_by_requests(const CallModel& model, const SentCall&
   const std::uint32_t number = clues[best - candidates.begin()].callee;
   if (!model.goes_to(call.site, number)) return guess(model, call);
   const CallModel::Callee& callee = model.callees()[number];
-  const Nanos offset = callee.fit.offset() + callee.fit.drift_at(call);
+  const Nanos offset = callee.fit.offset_at(call);
   if (best->chance >= kSure)
     return {Outcome::matched, callee.log, best->request - callee.first_request, offset};
   double anywhere = 0;

@@ -25,6 +25,7 @@ struct ClockFit {
   [[nodiscard]] Nanos transit() const { return to_start - to_end; }
   // It takes the way there to be as long as the way back.
   [[nodiscard]] Nanos offset() const { return to_start - std::max<Nanos>(0, transit()) / 2; }
+  [[nodiscard]] Nanos offset_at(const SentCall& call) const { return offset() + drift_at(call); }
   [[nodiscard]] Nanos drift_at(const SentCall& call) const {
     return static_cast<Nanos>(drift * static_cast<double>(call.sent - pivot));
   }
