@@ -63,6 +63,13 @@ const HostFeed& Input::host() {
   return *host_;
 }
 
+void Input::set_host(HostFeed feed) {
+  host_ = std::move(feed);
+  if (!is_live() || !*host_) return;
+  live_host_ = std::make_shared<HostFeed>(std::move(*host_));
+  host_ = [source = live_host_](Nanos since) { return (*source)(since); };
+}
+
 const ProcessEvidence& Input::process() {
   // A damaged file has been warned of, if it was read for the kernel's evidence.
   Warnings& told = warnings().has(Warning::host_evidence_unusable) ? untold_ : warnings();
@@ -96,8 +103,8 @@ Bytes Input::next() {
 void Input::keep(std::uint64_t whole_bytes) {
   note_early_end();
   source_.reset();
-  // A live feed watches the process for as long as it is held.
-  if (is_live() && host()) host_ = feed_of(host()(-kForever));
+  // The watch on the process ends here, so that the answer and the saved copy have the same evidence.
+  if (live_host_) *live_host_ = feed_of((*live_host_)(-kForever));
   std::string copy = copy_.commit(is_live() ? whole_bytes : SavedCopy::kAllBytes);
   if (!copy.empty()) save_evidence(copy, host(), process(), warnings());
   if (!copy.empty() && !can_be_read_later(file_)) file_ = std::move(copy);

@@ -70,7 +70,7 @@ class Input {
   void filter_copy_with(const MakeCopyFilter& make_filter) { copy_.filter_with(make_filter); }
   void copy_to(Spool& spool) { spools_.push_back(&spool); }
   void set_process(ProcessEvidence evidence) { process_ = std::move(evidence); }
-  void set_host(HostFeed feed) { host_ = std::move(feed); }
+  void set_host(HostFeed feed);
   // Empty at the end.
   Bytes next();
   // Reads ahead on another thread, for a caller that works long between reads. It takes memory, and
@@ -98,6 +98,7 @@ class Input {
   std::string_view compression_;
   SavedCopy copy_;
   std::optional<HostFeed> host_;
+  std::shared_ptr<HostFeed> live_host_;  // What every copy of `host_` reads from, if the source is live.
   std::optional<ProcessEvidence> process_;
   std::vector<Spool*> spools_;
   bool can_read_ahead_ = false;

@@ -5,7 +5,9 @@
 #include <random>
 
 #include "base/error.h"
+#include "io/file_source.h"
 #include "recording/host_file.h"
+#include "runtimes/go/go_runtime.h"
 #include "support/files.h"
 #include "support/parsed_json.h"
 #include "support/request_script.h"
@@ -85,6 +87,40 @@ TEST(HostFinding, StopsBeforeTheRhythmShowsAreTheQuotasToo) {
   const HostAnswer answer(host_recording("bursts.trace.zst"));
   EXPECT_EQ(answer.evidence, "samples");
   EXPECT_EQ(answer.kind, "throttled");
+}
+
+// A stop shows only when it ends, which can be after the trace's last byte has come.
+TEST_F(HostFiles, ALiveAnswerCountsTheStopsThatItsCopyHas) {
+  struct Uninterested : RequestSink {
+    bool offer(const Request& /*request*/) override { return false; }
+    void take(const Request& /*request*/, const Path& /*path*/, std::vector<Annotation> /*notes*/) override {}
+  };
+  const auto throttled_in = [](Input& input) {
+    Uninterested sink;
+    StackTable stacks;
+    Sinks sinks;
+    sinks.requests.emplace(sink, stacks, input.warnings());
+    return go::runtime().read(input, sinks).catalog.host.throttled;
+  };
+  const std::string copy = trace + ".copy";
+  Warnings warnings;
+  Input live(Input::Stream{"a service", {copy}, [&] { return open_file(trace); }}, {kNeverStop, warnings});
+  const HostEvidence whole = parse_host_evidence(evidence).value();
+  live.set_host([&, readings = 0](Nanos since) mutable {
+    HostEvidence seen = whole;
+    const bool is_for_the_copy = readings++ > 0 && since == -kForever;
+    if (is_for_the_copy) {
+      seen.until += kMillisecond;
+      seen.stops.push_back(
+          {.start = whole.until - 200 * kMillisecond, .end = seen.until, .kind = Kind::throttled});
+    }
+    return seen;
+  });
+  const Nanos at_the_time = throttled_in(live);
+  Input saved(Input::File{copy});
+  Input without_the_last_stop(Input::File{host_recording("job.trace.zst")});
+  EXPECT_GT(at_the_time, throttled_in(without_the_last_stop));
+  EXPECT_EQ(at_the_time, throttled_in(saved));
 }
 
 TEST_F(HostFiles, BadEvidenceIsLeftOutWithItsReason) {

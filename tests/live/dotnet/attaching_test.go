@@ -3,7 +3,6 @@ package dotnet
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -96,10 +95,8 @@ func TestSaysWhyItCannotAttach(t *testing.T) {
 	})
 	leaveSocket := func(t *testing.T, folder, pid string) string {
 		name := "dotnet-diagnostic-" + pid + "-1-socket"
-		listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(folder, name)})
-		must(t, err)
-		listener.SetUnlinkOnClose(false)
-		must(t, listener.Close())
+		// A listener would stay open for a moment in any child that a parallel test is starting.
+		must(t, syscall.Mknod(filepath.Join(folder, name), syscall.S_IFSOCK|0o600, 0))
 		return name
 	}
 	t.Run("diagnostics off", func(t *testing.T) {
@@ -118,7 +115,8 @@ func TestSaysWhyItCannotAttach(t *testing.T) {
 	t.Run("stale socket", func(t *testing.T) {
 		folder := rig.ShortTempDir(t)
 		p := start(t, []string{"TMPDIR=" + folder}, idle...)
-		watch(t, p.pid).refuses("stale socket", leaveSocket(t, folder, p.pid))
+		name := leaveSocket(t, folder, p.pid)
+		watch(t, p.pid).refuses("stale socket", name)
 	})
 	t.Run("another user's", func(t *testing.T) {
 		if os.Geteuid() != 0 {

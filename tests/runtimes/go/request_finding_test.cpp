@@ -129,6 +129,18 @@ TEST(Http, LeavesOutOurOwnCapture) {
   EXPECT_THAT(traced.listed(), testing::IsEmpty());
 }
 
+TEST(Http, LeavesOutAPollThatOnlyStopsTheWorld) {
+  const Traced traced(http_trace(R"(
+    0 1 block network @ {read}
+    1 0 wake 1
+    1 1 syscall @ {read}
+    1 1 return
+    2 1 stop-world read_mem_stats @ {handle} net/http/pprof.handler.ServeHTTP runtime.ReadMemStats
+    3 1 start-world
+    4 1 syscall @ {finish})"));
+  EXPECT_THAT(traced.listed(), testing::IsEmpty());
+}
+
 TEST(Http, GivesWayToTasksUnlessAskedFor) {
   const std::string trace = http_trace(R"(
     0 1 block network @ {read}

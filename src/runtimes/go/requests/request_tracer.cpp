@@ -123,7 +123,12 @@ class RequestTracer : public Observer<TracedGoroutine> {
         if (event.target != nullptr) span_recorder_.begin_assist(*event.target, now, StackId::none);
         break;
       case Type::GCMarkAssistEnd: span_recorder_.end_assist(*event.self, now); break;
-      case Type::STWBegin: stop_world(now, generation_->string(event.arguments[0]), stack(1)); break;
+      case Type::STWBegin:
+        stop_world(now, generation_->string(event.arguments[0]), stack(1));
+        // Our own poll of a short heap page leaves no other stack in its handler.
+        if (event.self != nullptr && traits_.of(stack(1)).http == HttpStep::not_a_request)
+          http_.saw(*event.self, now, stack(1), false);
+        break;
       case Type::STWEnd: start_world(now); break;
 
       case Type::UserTaskBegin:
@@ -228,6 +233,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
   }
 
   void finish() {
+    span_recorder_.history().stops.catch_up();
     release(true);
     outlet_.catch_up();
     catalog_ = endpoints_.catalog();
