@@ -29,10 +29,9 @@ void share_out(std::span<Candidate> candidates) {
   for (Candidate& each : candidates) each.chance = weight_of(each) / total;
 }
 
-std::size_t Assignment::add_call(std::span<const Candidate> candidates) {
+void Assignment::add_call(std::span<const Candidate> candidates) {
   candidates_.insert(candidates_.end(), candidates.begin(), candidates.end());
   ends_.push_back(candidates_.size());
-  return ends_.size() - 2;
 }
 
 std::span<Candidate> Assignment::candidates_of(std::size_t call) {

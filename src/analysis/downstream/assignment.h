@@ -20,8 +20,8 @@ class Assignment {
  public:
   explicit Assignment(std::size_t requests) : claims_(requests) {}
 
-  // Returns the call's number.
-  std::size_t add_call(std::span<const Candidate> candidates);
+  // Calls are numbered from zero, in the order of adding.
+  void add_call(std::span<const Candidate> candidates);
   [[nodiscard]] std::span<Candidate> candidates_of(std::size_t call);
 
   // Sets every chance from the odds. It goes on from where the last call left off.
