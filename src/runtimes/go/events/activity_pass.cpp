@@ -37,7 +37,8 @@ class ActivityTracer : public Observer<ActiveGoroutine> {
   }
 
   LONGPOLE_INLINE void on_event(const Event<Goroutine>& event) {
-    const auto stack = [&](std::size_t argument) { return symbols_.stack(event.arguments[argument]); };
+    const auto stack = [&](std::size_t argument)
+                           LONGPOLE_INLINE_LAMBDA { return symbols_.stack(event.arguments[argument]); };
     const Nanos now = event.time;
     switch (event.type) {
       case Type::GoStart: enter(*event.target, now, Kind::running); break;

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "runtimes/go/order/observer.h"
 #include "runtimes/go/symbols/symbols.h"
+#include "runtimes/listing_over.h"
 
 namespace longpole::go {
 namespace {
@@ -19,7 +20,7 @@ constexpr std::array<std::string_view, 5> kProcStatuses{"", "running", "idle", "
 
 class EventLister : public Observer<ScheduledGoroutine> {
  public:
-  [[nodiscard]] static bool wants_threads() { return true; }
+  [[nodiscard]] static bool wants_details() { return true; }
 
   EventLister(const EventFilter& filter, StackTable& stacks, std::function<void(const ListedEvent&)> on_event,
               Warnings& warnings)
@@ -34,15 +35,16 @@ class EventLister : public Observer<ScheduledGoroutine> {
   }
 
   [[gnu::noinline]] void on_event(const Event<Goroutine>& event) {
+    if (event.time > until_) throw ListingOver();
     // A GoStart belongs to its target, since the thread held no goroutine before it.
     const Goroutine* subject = event.type == go_trace::Type::GoStart ? event.target : event.self;
     const GoroutineId goroutine = subject == nullptr ? GoroutineId::none : subject->id;
-    if (!admits(event.time, event.thread, goroutine,
+    if (!admits(event.time, event.thread(), goroutine,
                 event.target == nullptr ? GoroutineId::none : event.target->id))
       return;
 
     const go_trace::TypeSpec& spec = go_trace::spec_of(event.type);
-    start_event(spec.name, event.time, event.thread, goroutine);
+    start_event(spec.name, event.time, event.thread(), goroutine);
     for (std::size_t i = 0; i < spec.argument_count; ++i) add_field(spec.arguments[i], event.arguments[i]);
     on_event_(listed_);
   }

@@ -42,7 +42,7 @@ struct Standing {
 // Each generation states where everything stood as it began, so it alone gives the state at either end.
 class StandingFinder : public Observer<ScheduledGoroutine> {
  public:
-  [[nodiscard]] static bool wants_threads() { return true; }
+  [[nodiscard]] static bool wants_details() { return true; }
 
   StandingFinder(Standing& standing, bool at_end) : standing_(standing), at_end_(at_end) {}
 
@@ -55,19 +55,20 @@ class StandingFinder : public Observer<ScheduledGoroutine> {
 
  private:
   void note_status(const Event<Goroutine>& event) {
-    const auto& [id, second, third, unused] = event.arguments;
+    const std::uint64_t id = event.arguments[0];
+    const std::uint64_t second = event.arguments[1];
     switch (event.type) {
       case Type::GoStatus:
       case Type::GoStatusStack: {
-        const auto status = static_cast<GoStatus>(third);
-        standing_.goroutines[id] = {status, status == GoStatus::running ? index_of(event.thread) : second};
+        const auto status = static_cast<GoStatus>(event.arguments[2]);
+        standing_.goroutines[id] = {status, status == GoStatus::running ? index_of(event.thread()) : second};
         break;
       }
       case Type::ProcStatus: {
         const auto status = static_cast<ProcStatus>(second);
         const bool is_held = status == ProcStatus::running || status == ProcStatus::syscall;
-        standing_.processors[id] = {status, is_held ? std::optional(index_of(event.thread)) : std::nullopt};
-        if (is_held) held_[index_of(event.thread)] = id;
+        standing_.processors[id] = {status, is_held ? std::optional(index_of(event.thread())) : std::nullopt};
+        if (is_held) held_[index_of(event.thread())] = id;
         break;
       }
       case Type::GCMarkAssistActive:
@@ -81,7 +82,7 @@ class StandingFinder : public Observer<ScheduledGoroutine> {
 
   void follow_goroutine(const Event<Goroutine>& event) {
     const auto set = [&](const Goroutine* goroutine, GoStatus status) {
-      standing_.goroutines[index_of(goroutine->id)] = {status, index_of(event.thread)};
+      standing_.goroutines[index_of(goroutine->id)] = {status, index_of(event.thread())};
     };
     switch (event.type) {
       case Type::GoCreate:
@@ -105,13 +106,13 @@ class StandingFinder : public Observer<ScheduledGoroutine> {
     const std::uint64_t id = event.arguments[0];
     if (event.type == Type::ProcSteal) standing_.processors[id] = {ProcStatus::idle};
     if (event.type == Type::ProcStart) {
-      standing_.processors[id] = {ProcStatus::running, index_of(event.thread)};
-      held_[index_of(event.thread)] = id;
+      standing_.processors[id] = {ProcStatus::running, index_of(event.thread())};
+      held_[index_of(event.thread())] = id;
     }
-    const auto held = held_.find(index_of(event.thread));
+    const auto held = held_.find(index_of(event.thread()));
     if (held == held_.end()) return;
     Standing::Processor& processor = standing_.processors[held->second];
-    if (processor.thread != index_of(event.thread)) return;
+    if (processor.thread != index_of(event.thread())) return;
     switch (event.type) {
       case Type::ProcStop: processor = {ProcStatus::idle}; break;
       case Type::GoDestroySyscall: processor = {ProcStatus::syscall_abandoned}; break;

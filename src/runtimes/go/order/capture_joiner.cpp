@@ -26,9 +26,8 @@ template <class Visit>
 void visit_events(const Batch& batch, Visit visit) {
   if (batch.is_experimental || !go_trace::spec_of(first_type_in(batch)).is_timed) return;
   for (go_trace::EventCursor cursor({&batch, 1}); cursor.next();) {
-    const go_trace::TypeSpec& spec = go_trace::spec_of(cursor.type());
-    if (!spec.is_timed) throw go_trace::Damage("an event is of no known type");
-    visit(cursor.type(), cursor.ticks(), cursor.read_arguments(spec.argument_count));
+    if (!go_trace::spec_of(cursor.type()).is_timed) throw go_trace::Damage("an event is of no known type");
+    visit(cursor.type(), cursor.ticks(), cursor.read_arguments());
   }
 }
 

@@ -17,12 +17,23 @@ namespace {
 // A few milliseconds of work, against the tens of microseconds that a thread takes to start.
 constexpr std::size_t kLeastBytesForSecondCore = std::size_t{1} << 20;
 constexpr std::uint64_t kNoMoreSamples = ~std::uint64_t{0};
+constexpr std::size_t kWordsClaimedAhead = 256;
+
+// The reader's core still has the run in its cache. Waiting for each line would double the time to fill it.
+LONGPOLE_INLINE inline void claim_cache_line(const Word* word) {
+#ifdef __x86_64__
+  // The builtin gives this instruction only with a flag that names newer processors. Older ones ignore it.
+  asm("prefetchw (%0)" : : "r"(word));
+#else
+  __builtin_prefetch(word, 1);
+#endif
+}
 
 }  // namespace
 
 class EventOrderer::Merger {
  public:
-  explicit Merger(bool with_threads) : with_threads_(with_threads) {}
+  explicit Merger(bool with_details) : with_details_(with_details) {}
 
   std::optional<std::uint64_t> begin(const go_trace::Generation& generation) {
     legacy_ = generation.legacy_events;
@@ -48,7 +59,8 @@ class EventOrderer::Merger {
   void fill(EventRun& run, const TickScale& scale) {
     scale_ = scale;
     out_ = run.words->data();
-    sample_room_ = run.words->size() - EventRun::kEvents * EventRun::kMaxEventWords;
+    sample_room_ = EventRun::kSamples;
+    run.has_details = with_details_;
     run.failure = nullptr;
     try {
       legacy_ == nullptr ? merge() : follow_legacy();
@@ -73,80 +85,93 @@ class EventOrderer::Merger {
   };
 
   void merge() {
-    if (queue_.empty()) return;
-    Stream* stream = queue_.front();
-    for (std::size_t place = 0, events = EventRun::kEvents; events > 0;) {
-      if (stream->cursor.ticks() > next_sample_ticks_) [[unlikely]] {
-        if (!write_samples_before(stream->cursor.ticks())) return;
-      }
-      if (!dispatch(*stream)) [[unlikely]] {
-        if (++place == queue_.size()) throw go_trace::Damage("its events fit no possible order");
-        stream = queue_[place];
-        continue;
-      }
-      if (stream->cursor.next()) [[likely]] {
-        stream = requeue(stream, place);
-      } else {
-        // A thread that the OS stalls in the middle of a goroutine switch still logs it in the old
-        // generation, however late.
-        if (const Type last = stream->cursor.type(); last == Type::GoStart || last == Type::GoStop)
-          mark_as_maybe_late(last);
-        queue_.erase(queue_.begin() + static_cast<std::ptrdiff_t>(place));
-        if (queue_.empty()) return;
-        stream = queue_.front();
-      }
-      place = 0;
-      --events;
+    for (std::size_t events = EventRun::kEvents; events > 0 && !queue_.empty(); --events) {
+      events = with_details_ ? take_plain_events<true>(events) : take_plain_events<false>(events);
+      if (events == 0 || !take_any_event()) return;
     }
   }
 
-  // Moves a stream whose time has advanced back from `place`, and returns the new first.
-  LONGPOLE_INLINE Stream* requeue(Stream* stream, std::size_t place) {
-    const std::uint64_t ticks = stream->cursor.ticks();
-    Stream** const queue = queue_.data();
-    const std::size_t size = queue_.size();
-    for (; place + 1 < size && queue[place + 1]->cursor.ticks() < ticks; ++place)
-      queue[place] = queue[place + 1];
-    queue[place] = stream;
-    return queue[0];
+  // Nearly every event is of a common type, can happen at its turn, and has another after it in its batch.
+  // This takes at most `events` such, with a thread's place in registers, and returns how many more may come.
+  template <bool kWithDetails>
+  std::size_t take_plain_events(std::size_t events) {
+    for (Stream* stream = queue_.front(); stream->cursor.ticks() <= next_sample_ticks_;) {
+      const std::uint64_t until =
+          queue_.size() == 1 ? next_sample_ticks_ : std::min(queue_[1]->cursor.ticks(), next_sample_ticks_);
+      go_trace::EventCursor cursor = stream->cursor;
+      const auto take = [&](Type type) LONGPOLE_INLINE_LAMBDA {
+        go_trace::EventCursor after = cursor;
+        ScheduledEvent event{type, after.read_arguments_unchecked(type), stream->thread->goroutine};
+        if (!after.has_more_in_batch() || !state_.apply(event, *stream->thread)) [[unlikely]]
+          return false;
+        write(event, cursor.ticks(), stream->thread_id, kWithDetails);
+        after.next_in_batch();
+        cursor.move_to(after);
+        return true;
+      };
+      do {
+        if (events == 0 || !with_common_type(cursor.type(), take, [] { return false; })) [[unlikely]] {
+          stream->cursor.move_to(cursor);
+          return events;
+        }
+        --events;
+      } while (cursor.ticks() <= until);
+      stream->cursor.move_to(cursor);
+      stream = requeue(stream, 0);
+    }
+    return events;
   }
 
-  LONGPOLE_INLINE bool dispatch(Stream& stream) {
-    return with_common_type(
-        stream.cursor.type(), [&](Type type) LONGPOLE_INLINE_LAMBDA { return step(stream, type); },
-        [&] { return step_rare(stream); });
+  // False if the run has no room for the samples that come first.
+  [[gnu::noinline]] bool take_any_event() {
+    for (std::size_t place = 0; place < queue_.size(); ++place) {
+      Stream& stream = *queue_[place];
+      if (stream.cursor.ticks() > next_sample_ticks_ && !write_samples_before(stream.cursor.ticks()))
+        return false;
+      const Type type = stream.cursor.type();
+      Word* const head = out_;
+      if (!try_to_take(stream)) continue;
+
+      const bool has_more = stream.cursor.next();
+      // Idle goroutines are described only once the next generation has begun. And a thread that the OS
+      // stalls in the middle of a goroutine switch still logs it in the old generation, however late.
+      if (stream.thread_id == go_trace::kNoThread ||
+          (!has_more && (type == Type::GoStart || type == Type::GoStop)))
+        *head |= PackedLayout::kMayBeLate;
+      if (has_more) {
+        requeue(&stream, place);
+      } else {
+        queue_.erase(queue_.begin() + static_cast<std::ptrdiff_t>(place));
+      }
+      return true;
+    }
+    throw go_trace::Damage("its events fit no possible order");
   }
 
-  [[gnu::noinline]] bool step_rare(Stream& stream) {
+  // False if another thread's event must come first.
+  bool try_to_take(Stream& stream) {
     const Type type = stream.cursor.type();
     const go_trace::TypeSpec& spec = go_trace::spec_of(type);
     if (!spec.is_timed || spec.since > version_) {
       throw go_trace::Damage(
           fmt::format("event type {} is not in the 1.{} format", index_of(type), version_));
     }
-    if (!step(stream, type)) return false;
-    // Idle goroutines are described only once the next generation has begun.
-    if (stream.thread_id == go_trace::kNoThread) mark_as_maybe_late(type);
+    go_trace::EventCursor after = stream.cursor;
+    ScheduledEvent event{type, after.read_arguments(), stream.thread->goroutine};
+    if (!state_.apply(event, *stream.thread)) return false;
+    write(event, stream.cursor.ticks(), stream.thread_id, with_details_);
+    stream.cursor.move_to(after);
     return true;
   }
 
-  // Marks the event that has just been written.
-  void mark_as_maybe_late(Type type) {
-    const std::size_t words = (with_threads_ ? 3 : 2) + go_trace::spec_of(type).argument_count;
-    *(out_ - words) |= EventHead{.may_be_late = true}.packed();
-  }
-
-  LONGPOLE_INLINE bool step(Stream& stream, Type type) {
-    const auto mark = stream.cursor.mark();
-    ScheduledEvent event{.type = type,
-                         .arguments = stream.cursor.read_arguments(go_trace::spec_of(type).argument_count),
-                         .self = stream.thread->goroutine};
-    if (!state_.apply(event, *stream.thread)) [[unlikely]] {
-      stream.cursor.rewind(mark);
-      return false;
-    }
-    write(event, stream.cursor.ticks(), stream.thread_id);
-    return true;
+  // Moves a stream whose time has advanced back from `place`, and returns the new first.
+  LONGPOLE_INLINE Stream* requeue(Stream* stream, std::size_t place) {
+    const std::uint64_t ticks = stream->cursor.ticks();
+    Stream** const last = &queue_.back();
+    Stream** at = &queue_[place];
+    for (; at != last && at[1]->cursor.ticks() < ticks; ++at) at[0] = at[1];
+    *at = stream;
+    return queue_.front();
   }
 
   // Takes half as many events, since each may also need room for a kStateLost mark.
@@ -161,7 +186,7 @@ class EventOrderer::Merger {
       ScheduledEvent event{
           .type = ordered.type, .arguments = ordered.arguments, .self = state_.find(ordered.goroutine)};
       if (!state_.follow(event)) throw go_trace::Damage("its events fit no possible order");
-      write(event, ordered.ticks, ordered.thread);
+      write(event, ordered.ticks, ordered.thread, with_details_);
       legacy_run_ = legacy_run_.size() > 1 ? legacy_run_.subspan(1) : legacy_->next();
     }
   }
@@ -170,33 +195,29 @@ class EventOrderer::Merger {
     return goroutine == nullptr ? Slot::none : goroutine->slot;
   }
 
-  LONGPOLE_INLINE void write(const ScheduledEvent& event, std::uint64_t ticks, std::uint64_t thread) {
-    std::uint64_t* out = out_;
-    *out++ = EventHead{event.type, event.has_new_target, slot_of(event.self), slot_of(event.target),
-                       false,      with_threads_}
-                 .packed();
-    *out++ = scale_.convert(ticks);
-    if (with_threads_) *out++ = thread;
-    copy_arguments(event.type, event.arguments.data(), out);
-    out_ = out + go_trace::spec_of(event.type).argument_count;
+  LONGPOLE_INLINE void write(const ScheduledEvent& event, std::uint64_t ticks, std::uint64_t thread,
+                             bool with_details) {
+    claim_cache_line(out_ + kWordsClaimedAhead);
+    out_ = EventPacker(out_, event.type, slot_of(event.self),
+                       event.has_new_target ? PackedLayout::kHasNewTarget : 0, scale_.convert(ticks))
+               .finish(slot_of(event.target), event.arguments, thread, with_details);
     state_.retire(event);
   }
 
   void write_mark(Type type, Slot self, std::uint64_t ticks) {
-    *out_++ = EventHead{.type = type, .self = self}.packed();
-    *out_++ = scale_.convert(ticks);
+    out_ = EventPacker(out_, type, self, 0, scale_.convert(ticks)).finish(Slot::none, {}, 0, false);
   }
 
   // False if the run has no room for them all.
   [[gnu::noinline]] bool write_samples_before(std::uint64_t ticks) {
     const auto is_due = [&] { return !samples_.empty() && samples_.front().ticks < ticks; };
-    for (; is_due() && sample_room_ >= 2; samples_ = samples_.subspan(1), sample_room_ -= 2)
+    for (; is_due() && sample_room_ > 0; samples_ = samples_.subspan(1), --sample_room_)
       write_mark(kNextSample, slot_of(state_.find(samples_.front().goroutine)), samples_.front().ticks);
     next_sample_ticks_ = samples_.empty() ? kNoMoreSamples : samples_.front().ticks;
     return !is_due();
   }
 
-  bool with_threads_;
+  bool with_details_;
   TickScale scale_;
   SchedulerState state_;
   go_trace::Version version_ = 0;
@@ -206,11 +227,11 @@ class EventOrderer::Merger {
   LegacyRun legacy_run_;
   std::span<const go_trace::Generation::CpuSample> samples_;
   std::uint64_t next_sample_ticks_ = kNoMoreSamples;
-  std::uint64_t* out_ = nullptr;
-  std::size_t sample_room_ = 0;  // In words.
+  Word* out_ = nullptr;
+  std::size_t sample_room_ = 0;
 };
 
-EventOrderer::EventOrderer(bool with_threads) : merger_(std::make_unique<Merger>(with_threads)) {}
+EventOrderer::EventOrderer(bool with_details) : merger_(std::make_unique<Merger>(with_details)) {}
 
 EventOrderer::~EventOrderer() = default;
 

@@ -20,7 +20,7 @@ namespace longpole::go {
 
 class EventOrderer {
  public:
-  explicit EventOrderer(bool with_threads);
+  explicit EventOrderer(bool with_details);
   EventOrderer(const EventOrderer&) = delete;
   EventOrderer& operator=(const EventOrderer&) = delete;
   ~EventOrderer();

@@ -8,40 +8,9 @@
 #include <memory>
 
 #include "base/inline.h"
-#include "runtimes/go/wire/event_types.h"
+#include "runtimes/go/order/packed_event.h"
 
 namespace longpole::go {
-
-// A live goroutine's place in a table. Places are reused.
-enum class Slot : std::uint32_t { none };
-
-// In a run, each event is one word for this head, one for its time, one for its thread if the head says so,
-// and then its arguments.
-struct EventHead {
-  go_trace::Type type{};
-  bool has_new_target = false;
-  Slot self{};
-  Slot target{};
-  // Its timestamp may lie after the end of its generation.
-  bool may_be_late = false;
-  bool has_thread = false;
-
-  static constexpr int kSlotBits = 24;
-
-  [[nodiscard]] constexpr std::uint64_t packed() const {
-    return static_cast<std::uint64_t>(type) | static_cast<std::uint64_t>(has_new_target) << 8 |
-           static_cast<std::uint64_t>(may_be_late) << 9 | static_cast<std::uint64_t>(has_thread) << 10 |
-           static_cast<std::uint64_t>(self) << 16 | static_cast<std::uint64_t>(target) << (16 + kSlotBits);
-  }
-  static constexpr EventHead from(std::uint64_t word) {
-    return {static_cast<go_trace::Type>(word & 0xff),
-            (word >> 8 & 1) != 0,
-            static_cast<Slot>(word >> 16 & ((1U << kSlotBits) - 1)),
-            static_cast<Slot>(word >> (16 + kSlotBits)),
-            (word >> 9 & 1) != 0,
-            (word >> 10 & 1) != 0};
-  }
-};
 
 // Two types that never occur among a thread's events are reused as marks, with no thread and no arguments.
 inline constexpr go_trace::Type kNextSample = go_trace::Type::CPUSample;  // The next CPU sample, on `self`.
@@ -72,17 +41,6 @@ LONGPOLE_INLINE inline auto with_common_type(go_trace::Type type, Common common,
   }
 }
 
-// Copies a word at a time, since a wide load of words that were just stored one by one stalls.
-LONGPOLE_INLINE inline void copy_arguments(go_trace::Type type, const std::uint64_t* from,
-                                           std::uint64_t* to) {
-  const std::size_t count = go_trace::spec_of(type).argument_count;
-  static_assert(go_trace::kMaxArguments == 4);
-  if (count > 0) to[0] = from[0];
-  if (count > 1) to[1] = from[1];
-  if (count > 2) to[2] = from[2];
-  if (count > 3) to[3] = from[3];
-}
-
 constexpr bool ends_goroutine(go_trace::Type type) {
   using enum go_trace::Type;
   return type == GoDestroy || type == GoDestroySyscall || type == GoSwitchDestroy;
@@ -90,12 +48,13 @@ constexpr bool ends_goroutine(go_trace::Type type) {
 
 struct EventRun {
   static constexpr std::size_t kEvents = 8192;
-  static constexpr std::size_t kMaxEventWords = 3 + go_trace::kMaxArguments;
-  // Beyond the events' own room, the rest is for samples. If they need more, the run ends early.
-  using Words = std::array<std::uint64_t, (kEvents + 1024) * kMaxEventWords>;
+  // If more samples are due, the run ends early.
+  static constexpr std::size_t kSamples = 3584;
+  using Words = std::array<Word, kEvents * PackedLayout::kMaxSize + kSamples * PackedLayout::kLeastSize>;
 
   std::unique_ptr<Words> words = std::make_unique_for_overwrite<Words>();
   std::size_t size = 0;
+  bool has_details = false;
   bool is_last = false;        // The last run of its generation.
   std::exception_ptr failure;  // The exception that ended the run and its generation, if any.
 };

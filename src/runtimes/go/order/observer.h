@@ -16,11 +16,12 @@ namespace longpole::go {
 template <class Goroutine>
 struct Event {
   go_trace::Type type{};
-  go_trace::Arguments arguments{};
+  PackedEvent arguments;  // Its details may be read only if the observer wants_details().
   Nanos time = 0;
-  ThreadId thread{};            // Sure to be set only if the observer wants_threads().
   Goroutine* self = nullptr;    // The goroutine that its thread held before the event, if any.
   Goroutine* target = nullptr;  // The goroutine that it creates, starts, wakes or describes.
+
+  [[nodiscard]] LONGPOLE_INLINE ThreadId thread() const { return arguments.thread(); }
 };
 
 // An observer derives from this, redefines the members that it cares about, and adds on_event(). It may also
@@ -32,7 +33,7 @@ struct Observer {
   // If true, the observer's events and samples may come without their goroutines.
   static constexpr bool kWantsOnlySparseEvents = false;
 
-  [[nodiscard]] static bool wants_threads() { return false; }
+  [[nodiscard]] static bool wants_details() { return false; }
   void begin_generation(const go_trace::Generation& /*generation*/, const TraceClock& /*clock*/) {}
   void on_sample(const go_trace::Generation::CpuSample& /*sample*/, Nanos /*time*/, Goroutine* /*sampled*/) {}
   // Comes every few thousand events.
@@ -49,7 +50,7 @@ class ObserverPass final : public TracePass {
   template <class... Arguments>
   explicit ObserverPass(Arguments&&... arguments) : observer_(std::forward<Arguments>(arguments)...) {}
 
-  [[nodiscard]] bool wants_threads() const override { return observer_.wants_threads(); }
+  [[nodiscard]] bool wants_details() const override { return observer_.wants_details(); }
   [[nodiscard]] bool wants_only_sparse_events() const override {
     return ObserverType::kWantsOnlySparseEvents;
   }
@@ -64,9 +65,10 @@ class ObserverPass final : public TracePass {
 
   void show(const EventRun& run, std::vector<SparseEvent>* sparse) override {
     sparse_ = sparse;
+    has_details_ = run.has_details;
     for (Words at = run.words->data(), end = at + run.size; at != end;) {
       at = with_common_type(
-          EventHead::from(*at).type, [&](Type type) LONGPOLE_INLINE_LAMBDA { return show_event(type, at); },
+          PackedEvent::type_at(at), [&](Type type) LONGPOLE_INLINE_LAMBDA { return show_event(type, at); },
           [&] { return show_rare(at); });
     }
     end_run(run);
@@ -75,15 +77,13 @@ class ObserverPass final : public TracePass {
   void show_sparse(const EventRun& run, std::span<const SparseEvent> sparse,
                    const TraceClock& clock) override {
     for (const auto& [words, time] : sparse) {
-      const Type type = EventHead::from(*words).type;
+      const Type type = PackedEvent::type_at(words);
       if (type == kNextSample) {
         show_sample(time, nullptr);
       } else if (type == kStateLost) {
         observer_.on_break(alive_, time);
       } else {
-        Event<Goroutine> event{.type = type, .time = time};
-        copy_arguments(type, words + (EventHead::from(*words).has_thread ? 3 : 2), event.arguments.data());
-        observer_.on_event(event);
+        observer_.on_event({.type = type, .arguments = PackedEvent(words), .time = time});
       }
     }
     clock_ = clock;
@@ -111,7 +111,7 @@ class ObserverPass final : public TracePass {
  private:
   using Goroutine = typename ObserverType::Goroutine;
   using Type = go_trace::Type;
-  using Words = const std::uint64_t*;
+  using Words = const Word*;
 
   void end_run(const EventRun& run) {
     if (run.size > 0 && !run.failure) observer_.on_progress(alive_, clock_.now());
@@ -124,38 +124,36 @@ class ObserverPass final : public TracePass {
 
   // Both return where the next event starts.
   LONGPOLE_INLINE Words show_event(Type type, Words at) {
-    const EventHead head = EventHead::from(*at++);
-    const auto dated = static_cast<Nanos>(*at++);
-    const bool is_doubtful = (type == Type::GoStart || type == Type::GoStop || type == Type::GoStatus ||
-                              type == Type::GoStatusStack) &&
-                             head.may_be_late;
-    Event<Goroutine> event{.type = type,
-                           .time = is_doubtful ? clock_.advance_warily_to(dated) : clock_.advance_to(dated)};
-    if (is_sparse(type) && sparse_ != nullptr) sparse_->push_back({at - 2, event.time});
-    if (head.has_thread) event.thread = ThreadId{*at++};
-    copy_arguments(type, at, event.arguments.data());
+    const PackedEvent packed(at, type);
+    const bool is_doubtful = (type == Type::GoStart || type == Type::GoStop || describes_goroutine(type)) &&
+                             packed.has(PackedLayout::kMayBeLate);
+    Event<Goroutine> event{
+        .type = type,
+        .arguments = packed,
+        .time = is_doubtful ? clock_.advance_warily_to(packed.time()) : clock_.advance_to(packed.time())};
+    if (is_sparse(type) && sparse_ != nullptr) sparse_->push_back({at, event.time});
 
-    if (head.has_new_target) alive_.add(head.target, GoroutineId{event.arguments[0]});
-    event.self = alive_.at(head.self);
-    event.target = alive_.at(head.target);
-    if (type == Type::GoStatus || type == Type::GoStatusStack)
-      event.target->status = static_cast<go_trace::GoStatus>(event.arguments[2]);
+    if (creates_goroutine(type) || (describes_goroutine(type) && packed.has(PackedLayout::kHasNewTarget)))
+      alive_.add(packed.target(), GoroutineId{packed[0]});
+    event.self = alive_.at(packed.self());
+    if (layout_of(type).has_target) event.target = alive_.at(packed.target());
+    if (describes_goroutine(type)) event.target->status = static_cast<go_trace::GoStatus>(packed[2]);
     observer_.on_event(event);
     if (ends_goroutine(type)) alive_.remove(*event.self);
-    return at + go_trace::spec_of(type).argument_count;
+    return packed.end(has_details_);
   }
 
   [[gnu::noinline]] Words show_rare(Words at) {
-    const EventHead head = EventHead::from(at[0]);
-    if (head.type == kNextSample) {
-      show_sample(clock_.advance_to(static_cast<Nanos>(at[1])), alive_.at(head.self));
-    } else if (head.type == kStateLost) {
+    const PackedEvent packed(at);
+    if (packed.type() == kNextSample) {
+      show_sample(clock_.advance_to(packed.time()), alive_.at(packed.self()));
+    } else if (packed.type() == kStateLost) {
       break_off();
     } else {
-      return show_event(head.type, at);
+      return show_event(packed.type(), at);
     }
     if (sparse_ != nullptr) sparse_->push_back({at, clock_.now()});
-    return at + 2;
+    return packed.end(has_details_);
   }
 
   ObserverType observer_;
@@ -164,6 +162,7 @@ class ObserverPass final : public TracePass {
   TraceClock clock_;
   std::span<const go_trace::Generation::CpuSample> samples_;
   std::vector<SparseEvent>* sparse_ = nullptr;
+  bool has_details_ = false;
 };
 
 }  // namespace longpole::go

@@ -136,8 +136,8 @@ class SchedulerState {
   }
 
  private:
-  static constexpr std::size_t kMaxGoroutines = 10'000'000;
-  static_assert(kMaxGoroutines < 1U << EventHead::kSlotBits);
+  static constexpr std::size_t kMaxGoroutines = 1'500'000;
+  static_assert(kMaxGoroutines < 1U << (32 - PackedLayout::kSlotShift));
 
   [[noreturn, gnu::noinline]] static void fail(Type type, const char* problem) {
     throw go_trace::Damage(std::string(go_trace::spec_of(type).name) + " " + problem);

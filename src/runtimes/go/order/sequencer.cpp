@@ -21,7 +21,7 @@ Passes with_pass(Passes passes, std::unique_ptr<TracePass> pass) {
 Sequencer::Sequencer(Passes passes, std::function<void(Nanos)> on_generation)
     : passes_(passes.empty() ? with_pass({}, keep_time()) : std::move(passes)),
       on_generation_(std::move(on_generation)),
-      orderer_(std::ranges::any_of(passes_, &TracePass::wants_threads)) {}
+      orderer_(std::ranges::any_of(passes_, &TracePass::wants_details)) {}
 
 Sequencer::Sequencer(std::unique_ptr<TracePass> pass) : Sequencer(with_pass({}, std::move(pass))) {}
 

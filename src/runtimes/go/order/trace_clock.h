@@ -14,21 +14,27 @@ namespace longpole::go {
 
 // Valid for one generation.
 struct TickScale {
+  // Damaged timestamps must not overflow anything downstream.
+  static constexpr double kLongestGeneration = 1e15;
+
   Nanos base = 0;
   std::uint64_t base_ticks = 0;
   double nanos_per_tick = 1;
+  // On Linux a tick is a whole number of nanoseconds, so up to this many need no floating point.
+  std::uint64_t whole_ticks = nanos_per_tick == std::floor(nanos_per_tick)
+                                  ? static_cast<std::uint64_t>(kLongestGeneration / nanos_per_tick)
+                                  : 0;
+  std::uint64_t whole_nanos_per_tick = static_cast<std::uint64_t>(nanos_per_tick);
 
-  // Damaged timestamps must not overflow anything downstream.
   static Nanos bounded(double nanos) {
-    constexpr double kLongestGeneration = 1e15;
-    if (std::abs(nanos) < kLongestGeneration) [[likely]]
-      return static_cast<Nanos>(nanos);
-    return static_cast<Nanos>(std::copysign(kLongestGeneration, nanos));
+    return static_cast<Nanos>(std::clamp(nanos, -kLongestGeneration, kLongestGeneration));
   }
 
-  [[nodiscard]] Nanos convert(std::uint64_t ticks) const {
-    return base +
-           bounded(static_cast<double>(static_cast<std::int64_t>(ticks - base_ticks)) * nanos_per_tick);
+  [[nodiscard]] LONGPOLE_INLINE Nanos convert(std::uint64_t ticks) const {
+    const std::uint64_t elapsed = ticks - base_ticks;
+    if (elapsed < whole_ticks) [[likely]]
+      return base + static_cast<Nanos>(elapsed * whole_nanos_per_tick);
+    return base + bounded(static_cast<double>(static_cast<std::int64_t>(elapsed)) * nanos_per_tick);
   }
 };
 

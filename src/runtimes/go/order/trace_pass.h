@@ -15,7 +15,7 @@ namespace longpole::go {
 // The collector's events and the CPU samples are a small part of a trace, and some passes need no others.
 // Such a pass gets them from a pass that reads every event, which saves it a loop of its own.
 struct SparseEvent {
-  const std::uint64_t* words = nullptr;  // In the run that is being shown.
+  const Word* words = nullptr;  // In the run that is being shown.
   Nanos time = 0;
 };
 
@@ -34,7 +34,7 @@ class TracePass {
   TracePass& operator=(const TracePass&) = delete;
   virtual ~TracePass() = default;
 
-  [[nodiscard]] virtual bool wants_threads() const = 0;
+  [[nodiscard]] virtual bool wants_details() const = 0;
   [[nodiscard]] virtual bool wants_only_sparse_events() const = 0;
   [[nodiscard]] virtual const TraceClock& clock() const = 0;
 

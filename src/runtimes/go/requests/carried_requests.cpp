@@ -41,8 +41,7 @@ void CarriedRequests::end_gap(const go_trace::Generation& generation, Nanos now)
   gap_length_ = now - gap_start_;
   for (const go_trace::Generation::Thread& thread : generation.threads) {
     for (go_trace::EventCursor cursor(thread.batches); cursor.next();) {
-      const go_trace::Arguments arguments =
-          cursor.read_arguments(go_trace::spec_of(cursor.type()).argument_count);
+      const go_trace::Arguments arguments = cursor.read_arguments();
       if (cursor.type() == Type::GoStatus || cursor.type() == Type::GoStatusStack)
         survivors_.insert(GoroutineId{arguments[0]});
     }

@@ -11,6 +11,7 @@
 #include "runtimes/go/order/observer.h"
 #include "runtimes/go/requests/annotator.h"
 #include "runtimes/go/requests/carried_requests.h"
+#include "runtimes/go/requests/event_stacks.h"
 #include "runtimes/go/requests/open_requests.h"
 #include "runtimes/go/requests/run_finder.h"
 #include "runtimes/go/requests/task_finder.h"
@@ -39,6 +40,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
   RequestTracer(TracerOptions options, StackTable& stacks, RequestSink& sink, RequestCatalog& catalog,
                 Warnings& warnings)
       : options_(std::move(options)),
+        wants_threads_(options_.host != nullptr),
         wants_annotations_(sink.wants_annotations()),
         wants_calls_(sink.wants_calls()),
         stacks_(stacks),
@@ -63,7 +65,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
         carried_(stacks),
         warnings_(warnings) {}
 
-  [[nodiscard]] bool wants_threads() const { return options_.host != nullptr; }
+  [[nodiscard]] bool wants_details() const { return wants_threads_ || wants_annotations_; }
 
   void begin_generation(const go_trace::Generation& generation, const TraceClock& clock) {
     sink_.set_origin(clock.origin());
@@ -73,15 +75,19 @@ class RequestTracer : public Observer<TracedGoroutine> {
     generation_ = &generation;
     symbols_.load(generation);
     traits_.load(generation, symbols_);
+    event_stacks_.load(symbols_, traits_);
     reasons_.load(generation);
     annotator_.begin_generation(generation);
     if (!carried_.is_empty()) carried_.end_gap(generation, clock.scale().base);
   }
 
   LONGPOLE_INLINE void on_event(const Event<Goroutine>& event) {
-    const auto stack = [&](std::size_t argument) { return symbols_.stack(event.arguments[argument]); };
+    const auto stack = [&](std::size_t argument)
+                           LONGPOLE_INLINE_LAMBDA { return event_stacks_[event.arguments[argument]]; };
     const Nanos now = event.time;
-    span_recorder_.history().span_stops.begin_event(now, event.thread);
+    History& history = span_recorder_.history();
+    history.note_event(now);
+    if (wants_threads_) history.span_stops.set_thread(event.thread());
 
     switch (event.type) {
       case Type::ProcsChange: processors_ = event.arguments[0]; break;
@@ -97,8 +103,8 @@ class RequestTracer : public Observer<TracedGoroutine> {
       case Type::GoSyscallEnd: span_recorder_.resume(*event.self, now, Kind::running); break;
       case Type::GoSyscallEndBlocked: span_recorder_.resume(*event.self, now, Kind::runnable); break;
 
-      case Type::GoCreate: create(event, stack(1), stack(2), Kind::runnable); break;
-      case Type::GoCreateBlocked: create(event, stack(1), stack(2), Kind::channel); break;
+      case Type::GoCreate: create(event, stack(1).id, stack(2), Kind::runnable); break;
+      case Type::GoCreateBlocked: create(event, stack(1).id, stack(2), Kind::channel); break;
       case Type::GoCreateSyscall:
         span_recorder_.create(*event.target, now, nullptr, StackId::none, Kind::syscall);
         break;
@@ -110,13 +116,13 @@ class RequestTracer : public Observer<TracedGoroutine> {
         break;
       case Type::GoSwitchDestroy: SpanRecorder::leave_family(*event.self); [[fallthrough]];
       case Type::GoSwitch: span_recorder_.switch_to(*event.self, now, *event.target); break;
-      case Type::GoStatus: describe(*event.target, now, StackId::none); break;
+      case Type::GoStatus: describe(*event.target, now, {}); break;
       case Type::GoStatusStack: describe(*event.target, now, stack(3)); break;
 
-      case Type::GCBegin: collection_trigger_ = stack(1); break;
+      case Type::GCBegin: collection_trigger_ = stack(1).id; break;
       case Type::GCSweepBegin: catch_at(event.self, now, stack(0)); break;
       case Type::GCMarkAssistBegin:
-        span_recorder_.begin_assist(*event.self, now, stack(0));
+        span_recorder_.begin_assist(*event.self, now, stack(0).id);
         find_http(*event.self, now, stack(0), true);
         break;
       case Type::GCMarkAssistActive:
@@ -124,19 +130,19 @@ class RequestTracer : public Observer<TracedGoroutine> {
         break;
       case Type::GCMarkAssistEnd: span_recorder_.end_assist(*event.self, now); break;
       case Type::STWBegin:
-        stop_world(now, generation_->string(event.arguments[0]), stack(1));
+        stop_world(now, generation_->string(event.arguments[0]), stack(1).id);
         // Our own poll of a short heap page leaves no other stack in its handler.
-        if (event.self != nullptr && traits_.of(stack(1)).http == HttpStep::not_a_request)
-          http_.saw(*event.self, now, stack(1), false);
+        if (event.self != nullptr && stack(1).http == HttpStep::not_a_request)
+          http_.saw(*event.self, now, stack(1).id, false);
         break;
       case Type::STWEnd: start_world(now); break;
 
       case Type::UserTaskBegin:
         annotate(event, stack(3));
         if (options_.mode == RequestMode::http) break;
-        tasks_.begin(
-            {event.arguments[0], event.arguments[1], generation_->string(event.arguments[2]), now, stack(3)},
-            *event.self);
+        tasks_.begin({event.arguments[0], event.arguments[1], generation_->string(event.arguments[2]), now,
+                      stack(3).id},
+                     *event.self);
         break;
       case Type::UserTaskEnd:
         annotate(event, stack(1));
@@ -154,13 +160,14 @@ class RequestTracer : public Observer<TracedGoroutine> {
   }
 
   void on_sample(const go_trace::Generation::CpuSample& sample, Nanos now, Goroutine* sampled) {
+    span_recorder_.history().note_event(now);
     span_recorder_.history().span_stops.begin_sample(
-        now, wants_threads() ? ThreadId{sample.thread} : ThreadId::none);
+        now, wants_threads_ ? ThreadId{sample.thread} : ThreadId::none);
     if (sampled == nullptr || sampled->kind != Kind::running) return;
-    const StackId stack = symbols_.stack(sample.stack);
-    span_recorder_.catch_at(*sampled, now, stack);
+    const EventStack stack = event_stacks_[sample.stack];
+    span_recorder_.catch_at(*sampled, now, stack.id);
     // A sample's time is less exact than an event's, so it may name a request but not start or end one.
-    const HttpStep step = traits_.of(stack).http;
+    const HttpStep step = stack.http;
     const Serving serving = sampled->http.serving;
     const bool is_open =
         serving == Serving::handling || serving == Serving::reading || serving == Serving::awaiting;
@@ -199,7 +206,8 @@ class RequestTracer : public Observer<TracedGoroutine> {
 
   void end_generation(GoroutineTable<Goroutine>& alive, Nanos now) {
     end_ = now;
-    span_recorder_.history().span_stops.begin_event(now, ThreadId::none);
+    span_recorder_.history().note_event(now);
+    span_recorder_.history().span_stops.set_thread(ThreadId::none);
     carried_.clear();
     if (options_.is_prompt) release(false);
     outlet_.catch_up();
@@ -277,44 +285,43 @@ class RequestTracer : public Observer<TracedGoroutine> {
     served_.release(for_good);
   }
 
-  LONGPOLE_INLINE void find_http(Goroutine& self, Nanos now, StackId stack, bool by_chance) {
-    const HttpStep step = traits_.of(stack).http;
-    if (step == HttpStep::none) return;
-    if (step == HttpStep::by_pattern) {
-      runs_.saw(self, now, stack, by_chance);
+  LONGPOLE_INLINE void find_http(Goroutine& self, Nanos now, EventStack stack, bool by_chance) {
+    if (stack.http == HttpStep::none) return;
+    if (stack.http == HttpStep::by_pattern) {
+      runs_.saw(self, now, stack.id, by_chance);
     } else {
-      http_.saw(self, now, stack, by_chance);
+      http_.saw(self, now, stack.id, by_chance);
     }
   }
 
   // Returns `self` if the event is its own doing, and not the scheduler's.
-  LONGPOLE_INLINE Goroutine* act(Goroutine* self, Nanos now, StackId stack, bool hands_over) {
-    if (self == nullptr || self->kind != Kind::running || traits_.of(stack).is_scheduler) return nullptr;
-    span_recorder_.call(*self, now, stack, hands_over);
+  LONGPOLE_INLINE Goroutine* act(Goroutine* self, Nanos now, EventStack stack, bool hands_over) {
+    if (self == nullptr || self->kind != Kind::running || stack.is_scheduler) return nullptr;
+    span_recorder_.call(*self, now, stack.id, hands_over);
     find_http(*self, now, stack, false);
     return self;
   }
 
-  void catch_at(Goroutine* self, Nanos now, StackId stack) {
+  void catch_at(Goroutine* self, Nanos now, EventStack stack) {
     if (self == nullptr || self->kind != Kind::running) return;
-    span_recorder_.catch_at(*self, now, stack);
+    span_recorder_.catch_at(*self, now, stack.id);
     find_http(*self, now, stack, true);
   }
 
-  LONGPOLE_INLINE void suspend(Goroutine& self, Nanos now, Kind kind, StackId stack) {
+  LONGPOLE_INLINE void suspend(Goroutine& self, Nanos now, Kind kind, EventStack stack) {
     if (kind == Kind::runnable) {
       catch_at(&self, now, stack);
     } else {
-      span_recorder_.call(self, now, stack);
+      span_recorder_.call(self, now, stack.id);
       find_http(self, now, stack, false);
     }
-    SpanRecorder::suspend(self, kind, stack);
+    SpanRecorder::suspend(self, kind, stack.id);
   }
 
-  LONGPOLE_INLINE void create(const Event<Goroutine>& event, StackId entry, StackId stack, Kind kind) {
+  LONGPOLE_INLINE void create(const Event<Goroutine>& event, StackId entry, EventStack stack, Kind kind) {
     Goroutine* creator = event.self != nullptr && event.self->kind == Kind::running ? event.self : nullptr;
     if (creator != nullptr) {
-      span_recorder_.call(*creator, event.time, stack);
+      span_recorder_.call(*creator, event.time, stack.id);
       find_http(*creator, event.time, stack, false);
     }
     span_recorder_.create(*event.target, event.time, creator, entry, kind);
@@ -325,24 +332,23 @@ class RequestTracer : public Observer<TracedGoroutine> {
     }
   }
 
-  void describe(Goroutine& goroutine, Nanos now, StackId stack) {
+  void describe(Goroutine& goroutine, Nanos now, EventStack stack) {
     const bool is_first = goroutine.since == Goroutine::kUnseen;
-    span_recorder_.describe(goroutine, epoch_, stack);
+    span_recorder_.describe(goroutine, epoch_, stack.id);
     if (is_first && !carried_.is_empty()) carried_.resume(goroutine);
     // A request that hangs throughout the trace has no other event.
     const bool is_unknown = goroutine.http.serving == Serving::unknown;
-    const HttpStep step = traits_.of(stack).http;
-    if (is_unknown && (step == HttpStep::handling || step == HttpStep::by_pattern))
+    if (is_unknown && (stack.http == HttpStep::handling || stack.http == HttpStep::by_pattern))
       find_http(goroutine, now, stack, false);
   }
 
-  LONGPOLE_INLINE void annotate(const Event<Goroutine>& event, StackId stack) {
+  LONGPOLE_INLINE void annotate(const Event<Goroutine>& event, EventStack stack) {
     // A request may end here, and then needs a span that ends with it.
-    if (event.type == Type::UserTaskEnd || traits_.of(stack).http != HttpStep::none) {
-      span_recorder_.call(*event.self, event.time, stack);
+    if (event.type == Type::UserTaskEnd || stack.http != HttpStep::none) {
+      span_recorder_.call(*event.self, event.time, stack.id);
       find_http(*event.self, event.time, stack, false);
     } else {
-      span_recorder_.pass(*event.self, event.time, stack);
+      span_recorder_.pass(*event.self, event.time, stack.id);
     }
     if (wants_annotations_) {
       annotator_.add(event.type, event.time, *event.self, event.arguments[0], event.arguments[1],
@@ -366,6 +372,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
   }
 
   TracerOptions options_;
+  bool wants_threads_;
   bool wants_annotations_;
   bool wants_calls_;
   StackTable& stacks_;
@@ -373,6 +380,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
   const go_trace::Generation* generation_ = nullptr;
   Symbols symbols_;
   StackTraitsTable traits_;
+  EventStacks event_stacks_;
   BlockReasons reasons_;
   SpanRecorder span_recorder_;
   StoppedArrivals sink_;
@@ -391,7 +399,7 @@ class RequestTracer : public Observer<TracedGoroutine> {
   Nanos epoch_ = 0;  // When the trace started, or resumed after a gap.
   Nanos end_ = 0;
   std::uint64_t processors_ = 0;
-  SpanPosition next_trim_ = 0;
+  SpanPosition next_trim_ = kFirstSpan;
   StackId collection_trigger_{};
   std::optional<Overlay> open_pause_;
 };

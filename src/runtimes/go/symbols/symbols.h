@@ -21,6 +21,7 @@ class Symbols {
   [[nodiscard]] StackId stack(std::uint64_t id) const {
     return id < stacks_.size() ? stacks_[id] : StackId::none;
   }
+  [[nodiscard]] std::uint64_t id_count() const { return stacks_.size(); }
 
  private:
   StackTable& table_;

@@ -14,10 +14,6 @@ constexpr std::size_t kMinVisitsPerGoroutine = 16;
 
 }  // namespace
 
-SpanLog::SpanLog() {
-  append() = {};  // Takes kNoSpan's position.
-}
-
 void SpanLog::drop_ended_before(Nanos horizon) {
   std::size_t count = 0;
   while (count + 1 < chunks_.size() && chunks_[count]->back().end < horizon) ++count;
@@ -57,7 +53,7 @@ void SpanLog::drop_older_half(std::span<const SpanPosition> latest, Nanos horizo
 
 void SpanLog::add_chunk() {
   if (spare_.empty()) spare_.push_back(std::make_unique_for_overwrite<Chunk>());
-  newest_ = chunks_.emplace_back(std::move(spare_.back())).get();
+  free_ = chunks_.emplace_back(std::move(spare_.back()))->data();
   spare_.pop_back();
 }
 

@@ -16,9 +16,10 @@
 
 namespace longpole::go {
 
-// Counts spans from the start of the trace.
+// Counts spans from the start of the trace. The first is too far from kNoSpan to point back to it.
 using SpanPosition = std::uint64_t;
 inline constexpr SpanPosition kNoSpan = 0;
+inline constexpr SpanPosition kFirstSpan = SpanPosition{1} << 32;
 
 // A goroutine in one state.
 struct Span {
@@ -34,18 +35,17 @@ struct Span {
   std::uint32_t detail;
   StackId stack;
   Kind kind;
-  Evidence evidence;
-  // The fraction of a wait that only its waker was responsible for.
-  std::uint16_t slack : 15;
+  Evidence evidence : 7;
   // Only if this is set can the waiter have created the waker, or one of its creators.
   bool waker_is_younger : 1;
+  // The fraction of a wait that only its waker was responsible for.
+  std::uint16_t slack;
 
   [[nodiscard]] bool has_waker() const { return kind != Kind::running && detail != 0; }
 };
 
 inline std::uint32_t distance_back(SpanPosition from, SpanPosition to) {
-  const bool fits = to != kNoSpan && from - to <= std::numeric_limits<std::uint32_t>::max();
-  return fits ? static_cast<std::uint32_t>(from - to) : 0;
+  return from - to <= std::numeric_limits<std::uint32_t>::max() ? static_cast<std::uint32_t>(from - to) : 0;
 }
 
 inline SpanPosition step_back(SpanPosition from, std::uint32_t distance) {
@@ -54,21 +54,18 @@ inline SpanPosition step_back(SpanPosition from, std::uint32_t distance) {
 
 class SpanLog {
  public:
-  SpanLog();
-
   [[nodiscard]] SpanPosition next_position() const { return next_; }
   [[nodiscard]] std::size_t size() const { return next_ - first_; }
 
   LONGPOLE_INLINE Span& append() {
-    const std::size_t slot = next_++ % kChunkSize;
-    if (slot == 0) [[unlikely]]
+    if (next_++ % kChunkSize == 0) [[unlikely]]
       add_chunk();
-    return (*newest_)[slot];
+    return *free_++;
   }
 
   // Null if it was dropped.
   [[nodiscard]] const Span* find(SpanPosition position) const {
-    if (position < first_ || position == kNoSpan) [[unlikely]]
+    if (position < first_) [[unlikely]]
       return find_rescued(position);
     return &(*chunks_[(position - first_) / kChunkSize])[position % kChunkSize];
   }
@@ -91,9 +88,9 @@ class SpanLog {
 
   std::vector<std::unique_ptr<Chunk>> chunks_;  // Not a deque: a walk looks up far more than the log drops.
   std::vector<std::unique_ptr<Chunk>> spare_;
-  Chunk* newest_ = nullptr;
-  SpanPosition first_ = 0;  // The position at which the oldest chunk starts.
-  SpanPosition next_ = 0;
+  Span* free_ = nullptr;
+  SpanPosition first_ = kFirstSpan;  // The position at which the oldest chunk starts.
+  SpanPosition next_ = kFirstSpan;
   boost::unordered_flat_map<SpanPosition, Span> rescued_;
 };
 

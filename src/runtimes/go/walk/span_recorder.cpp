@@ -8,6 +8,51 @@ constexpr int kMaxSpansInATick = 16;
 
 }  // namespace
 
+static_assert(ComputationNamer::kLong <= SpanStops::kShortestStopped);
+
+void SpanRecorder::call_with_care(Goroutine& self, Nanos now, StackId stack, bool hands_over) {
+  self.computed += now - self.since;
+  if (self.caught == StackId::none && self.computed < ComputationNamer::kLong) {
+    close_running(self, now, {stack, Evidence::next_event});
+  } else {
+    close_running(self, now, namer_.name({self.last_call, stack, self.caught, self.computed, hands_over}));
+    // A walk learns from a waker's last span where it let go, and the span just closed may not say.
+    if (hands_over) close_running(self, now, {stack, Evidence::next_event});
+  }
+  self.computed = 0;
+  self.caught = StackId::none;
+  self.last_call = stack;
+}
+
+void SpanRecorder::catch_at(Goroutine& self, Nanos now, StackId stack) {
+  if (stack != StackId::none) self.caught = stack;
+  self.computed += now - self.since;
+  const bool is_caught = self.caught != StackId::none;
+  close_running(
+      self, now,
+      {is_caught ? self.caught : self.last_call, is_caught ? Evidence::sampled : Evidence::next_event});
+}
+
+// A goroutine that happens to poll the network or run a timer does not count as a waker.
+Span& SpanRecorder::close_timed_wait(Goroutine& waiter, Nanos now, const Goroutine* waker) {
+  const Goroutine* child = child_given_up_on(waiter);
+  if (child != nullptr || waker == nullptr) waiter.kind = Kind::sleep;
+  if (child != nullptr) return close_wait(waiter, now, note_state(*child, now), true);
+  if (waker == nullptr) return close_wait(waiter, now, kNoSpan, false);
+  return close_wait(waiter, now, waker->last, waker->created_at > waiter.created_at);
+}
+
+void SpanRecorder::close_running(Goroutine& self, Nanos now, ComputationNamer::Name name) {
+  Span& span = close(self, now, name.stack);
+  if (span.kind == Kind::running) {
+    span.evidence = name.evidence;
+    span.detail = static_cast<std::uint32_t>(name.before);
+  }
+  // A goroutine that the host had stopped kept no other from a CPU.
+  if (span.end - span.start < Stops::kSurelyUnsampled || !history_.span_stops.missed_samples(span))
+    history_.cpu.note(span);
+}
+
 void SpanRecorder::describe(Goroutine& goroutine, Nanos epoch, StackId stack) const {
   if (goroutine.since == Goroutine::kUnseen) {
     goroutine.since = epoch;
@@ -52,8 +97,7 @@ void SpanRecorder::absorb_previous(Span& span, SpanPosition position) const {
   const SpanPosition before = step_back(position, span.previous);
   const Span* previous = history_.spans.find(before);
   if (previous == nullptr || previous->goroutine != span.goroutine || previous->kind != Kind::running ||
-      span.kind != Kind::running || previous->stack != span.stack || previous->evidence != span.evidence ||
-      previous->detail != span.detail)
+      previous->stack != span.stack || previous->evidence != span.evidence || previous->detail != span.detail)
     return;
   span.start = previous->start;
   span.previous = distance_back(position, step_back(before, previous->previous));
@@ -64,8 +108,7 @@ void SpanRecorder::limit_to_runner_up(Span& wait, const Goroutine& waiter) const
   if (!traits_.of(wait.stack).is_wait_group) return;
   const double alone = static_cast<double>(wait.end - waiter.last_child_exit);
   wait.slack =
-      static_cast<std::uint16_t>(alone / static_cast<double>(wait.end - wait.start) * Span::kFullSlack) &
-      Span::kFullSlack;
+      static_cast<std::uint16_t>(alone / static_cast<double>(wait.end - wait.start) * Span::kFullSlack);
 }
 
 // A timer has ended a select. If the function that selects started a goroutine that has still not finished,

@@ -21,6 +21,11 @@ struct History {
   History(StackTable& stacks, const StackTraitsTable& traits, HostFeed host)
       : cpu(stacks, traits), stops(std::move(host), stacks, cpu) {}
 
+  LONGPOLE_INLINE void note_event(Nanos time) {
+    // The scheduler interrupts a goroutine that has run for 10 to 20 ms, and that is an event.
+    if (stops.note_event(time)) stops.note_nothing_ran();
+  }
+
   SpanLog spans;
   Pauses pauses;
   CpuUsage cpu;
@@ -39,17 +44,15 @@ class SpanRecorder {
 
   // A running goroutine calls into the runtime at `stack`.
   LONGPOLE_INLINE void call(Goroutine& self, Nanos now, StackId stack, bool hands_over = false) {
-    self.computed += now - self.since;
-    if (self.caught == StackId::none && self.computed < ComputationNamer::kLong) [[likely]] {
-      Span& span = close_running(self, now, {stack, Evidence::next_event});
-      if (stack == self.last_call) absorb_previous(span, self.last);
-    } else {
-      close_running(self, now, namer_.name({self.last_call, stack, self.caught, self.computed, hands_over}));
-      // A walk learns from a waker's last span where it let go, and the span just closed may not say.
-      if (hands_over) close_running(self, now, {stack, Evidence::next_event});
-    }
+    const Nanos computed = self.computed + now - self.since;
+    if (computed >= ComputationNamer::kLong || self.caught != StackId::none || self.kind != Kind::running ||
+        self.is_assisting) [[unlikely]]
+      return call_with_care(self, now, stack, hands_over);
+    // Nearly every span of running time is this brief, which rules out all that close() looks for.
+    Span& span = log(self, now, {.stack = stack, .kind = Kind::running, .evidence = Evidence::next_event});
+    history_.cpu.note(span);
+    if (stack == self.last_call) absorb_previous(span, self.last);
     self.computed = 0;
-    self.caught = StackId::none;
     self.last_call = stack;
   }
 
@@ -61,14 +64,7 @@ class SpanRecorder {
   }
 
   // A running goroutine is caught at `stack`, in the middle of its own work.
-  void catch_at(Goroutine& self, Nanos now, StackId stack) {
-    if (stack != StackId::none) self.caught = stack;
-    self.computed += now - self.since;
-    const bool is_caught = self.caught != StackId::none;
-    close_running(
-        self, now,
-        {is_caught ? self.caught : self.last_call, is_caught ? Evidence::sampled : Evidence::next_event});
-  }
+  void catch_at(Goroutine& self, Nanos now, StackId stack);
 
   // Follows call() or catch_at().
   static void suspend(Goroutine& self, Kind kind, StackId stack) {
@@ -86,22 +82,10 @@ class SpanRecorder {
   LONGPOLE_INLINE void wake(Goroutine& waiter, Nanos now, const Goroutine* waker) {
     const Kind kind = waiter.kind;
     const bool can_follow = kind == Kind::lock || kind == Kind::channel || kind == Kind::other;
-    // A channel wait with no waker was ended by a timer. A goroutine that happens to poll the network or run
-    // a timer does not count as a waker.
-    if (kind == Kind::channel && waker == nullptr) waiter.kind = Kind::sleep;
-    SpanPosition waker_span = can_follow && waker != nullptr ? waker->last : kNoSpan;
-    bool waker_is_younger = waker != nullptr && waker->created_at > waiter.created_at;
-    if (kind == Kind::channel && (waker == nullptr || waker->is_timer)) [[unlikely]] {
-      if (const Goroutine* child = child_given_up_on(waiter)) {
-        waker_span = note_state(*child, now);
-        waker_is_younger = true;
-        waiter.kind = Kind::sleep;
-      }
-    }
-
-    Span& span = close(waiter, now, waiter.stack);
-    if (!waiter.is_assisting) span.detail = distance_back(waiter.last, waker_span);
-    span.waker_is_younger = waker_is_younger;
+    const bool is_by_timer = kind == Kind::channel && (waker == nullptr || waker->is_timer);
+    Span& span = is_by_timer ? close_timed_wait(waiter, now, waker)
+                             : close_wait(waiter, now, can_follow && waker != nullptr ? waker->last : kNoSpan,
+                                          waker != nullptr && waker->created_at > waiter.created_at);
     if (waiter.last_child_exit > span.start && kind == Kind::lock) limit_to_runner_up(span, waiter);
     if (can_follow && waker != nullptr) note_waker(waiter.stack, waker->last_call);
     if (kind == Kind::network) waiter.network_ready_at = now;
@@ -171,38 +155,55 @@ class SpanRecorder {
   void end_assist(Goroutine& self, Nanos now);
 
  private:
-  LONGPOLE_INLINE Span& close(Goroutine& goroutine, Nanos now, StackId stack) {
+  struct State {
+    StackId stack{};
+    Kind kind{};
+    Evidence evidence = Evidence::recorded;
+    bool waker_is_younger = false;
+  };
+
+  LONGPOLE_INLINE Span& log(Goroutine& goroutine, Nanos now, State state) {
     const SpanPosition position = history_.spans.next_position();
     Span& span = history_.spans.append();
-    span.start = goroutine.since;
-    span.end = now;
-    span.goroutine = goroutine.id;
-    span.previous = distance_back(position, goroutine.last);
-    span.detail = 0;
-    // A mark assist is gc_assist throughout, blocked or not: the goroutine cannot do its own work meanwhile.
-    span.stack = goroutine.is_assisting ? goroutine.assist_stack : stack;
-    span.kind = goroutine.is_assisting ? Kind::gc_assist : goroutine.kind;
-    span.evidence = Evidence::recorded;
-    span.slack = Span::kFullSlack;
-    span.waker_is_younger = false;
-    history_.span_stops.note(span, position);
+    span = Span{.start = goroutine.since,
+                .end = now,
+                .goroutine = goroutine.id,
+                .previous = distance_back(position, goroutine.last),
+                .detail = 0,
+                .stack = state.stack,
+                .kind = state.kind,
+                .evidence = state.evidence,
+                .waker_is_younger = state.waker_is_younger,
+                .slack = Span::kFullSlack};
     goroutine.since = now;
     goroutine.last = position;
     return span;
   }
 
-  LONGPOLE_INLINE Span& close_running(Goroutine& self, Nanos now, ComputationNamer::Name name) {
-    Span& span = close(self, now, name.stack);
-    if (span.kind == Kind::running) [[likely]] {
-      span.evidence = name.evidence;
-      span.detail = static_cast<std::uint32_t>(name.before);
+  LONGPOLE_INLINE Span& close(Goroutine& goroutine, Nanos now, StackId stack, bool waker_is_younger = false) {
+    const Nanos length = now - goroutine.since;
+    Span& span =
+        log(goroutine, now, {.stack = stack, .kind = goroutine.kind, .waker_is_younger = waker_is_younger});
+    // A mark assist is gc_assist throughout, blocked or not: the goroutine cannot do its own work meanwhile.
+    if (goroutine.is_assisting) [[unlikely]] {
+      span.stack = goroutine.assist_stack;
+      span.kind = Kind::gc_assist;
     }
-    // A goroutine that the host had stopped kept no other from a CPU.
-    if (span.end - span.start < Stops::kSurelyUnsampled || !history_.span_stops.missed_samples(span))
-      history_.cpu.note(span);
+    if (length >= SpanStops::kShortestStopped) [[unlikely]]
+      history_.span_stops.note_long(span, goroutine.last);
     return span;
   }
 
+  LONGPOLE_INLINE Span& close_wait(Goroutine& waiter, Nanos now, SpanPosition waker_span,
+                                   bool waker_is_younger) {
+    Span& span = close(waiter, now, waiter.stack, waker_is_younger);
+    if (!waiter.is_assisting) span.detail = distance_back(waiter.last, waker_span);
+    return span;
+  }
+
+  Span& close_timed_wait(Goroutine& waiter, Nanos now, const Goroutine* waker);
+  void call_with_care(Goroutine& self, Nanos now, StackId stack, bool hands_over);
+  void close_running(Goroutine& self, Nanos now, ComputationNamer::Name name);
   void absorb_previous(Span& span, SpanPosition position) const;
 
   LONGPOLE_INLINE void note_waker(StackId wait, StackId waker) {

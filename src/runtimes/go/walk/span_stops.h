@@ -5,7 +5,6 @@
 #include <deque>
 #include <utility>
 
-#include "base/inline.h"
 #include "paths/stops.h"
 #include "runtimes/go/walk/span_log.h"
 
@@ -13,6 +12,8 @@ namespace longpole::go {
 
 class SpanStops {
  public:
+  static constexpr Nanos kShortestStopped = kMillisecond;
+
   explicit SpanStops(Stops& stops) : stops_(stops) {}
 
   // The profiler is taken to be on near these times, which are of a generation's first and last sample.
@@ -23,25 +24,27 @@ class SpanStops {
   }
 
   // `thread` raised the event that ends the spans that follow. It ran them, or ended their waits.
-  LONGPOLE_INLINE void begin_event(Nanos time, ThreadId thread) {
-    // The scheduler interrupts a goroutine that has run for 10 to 20 ms, and that is an event.
-    if (stops_.note_event(time)) stops_.note_nothing_ran();
-    thread_ = thread;
-  }
+  void set_thread(ThreadId thread) { thread_ = thread; }
 
   void begin_sample(Nanos time, ThreadId thread) {
-    begin_event(time, thread);
+    set_thread(thread);
     last_sample_ = time;
   }
 
-  LONGPOLE_INLINE void note(const Span& span, SpanPosition position) {
-    if (span.end - span.start < kShortestStopped) [[likely]]
-      return;
-    if (span.kind == Kind::running || thread_ != ThreadId::none) note_long(span, position);
+  // For a span of at least kShortestStopped.
+  [[gnu::noinline]] void note_long(const Span& span, SpanPosition position) {
+    if (span.kind != Kind::running && thread_ == ThreadId::none) return;
+    // Samples fall on the kernel's ticks, so the ordinary gaps between them have a beat of their own.
+    const bool may_be_ordinary = span.end == last_sample_ && span.end - span.start < Stops::kSurelyUnsampled;
+    if (missed_samples(span) && !may_be_ordinary) stops_.note_missed_sample(span.start, span.end);
+    if (!stops_.has_stopped(thread_, span.start, span.end)) return;
+    if (threads_.size() == kMaxTies) threads_.pop_front();
+    threads_.emplace_back(position, thread_);
   }
 
   // None unless a stop of its thread may touch the span.
   [[nodiscard]] ThreadId thread_of(SpanPosition position) const {
+    if (threads_.empty()) return ThreadId::none;
     const auto found = std::ranges::lower_bound(threads_, position, {}, &Tie::first);
     return found != threads_.end() && found->first == position ? found->second : ThreadId::none;
   }
@@ -63,18 +66,8 @@ class SpanStops {
   using Tie = std::pair<SpanPosition, ThreadId>;
   using Run = std::pair<Nanos, Nanos>;
 
-  static constexpr Nanos kShortestStopped = kMillisecond;
   static constexpr Nanos kSampleReach = kSecond;
   static constexpr std::size_t kMaxTies = 500'000;
-
-  [[gnu::noinline]] void note_long(const Span& span, SpanPosition position) {
-    // Samples fall on the kernel's ticks, so the ordinary gaps between them have a beat of their own.
-    const bool may_be_ordinary = span.end == last_sample_ && span.end - span.start < Stops::kSurelyUnsampled;
-    if (missed_samples(span) && !may_be_ordinary) stops_.note_missed_sample(span.start, span.end);
-    if (!stops_.has_stopped(thread_, span.start, span.end)) return;
-    if (threads_.size() == kMaxTies) threads_.pop_front();
-    threads_.emplace_back(position, thread_);
-  }
 
   Stops& stops_;
   ThreadId thread_{};

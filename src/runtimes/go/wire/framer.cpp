@@ -153,7 +153,7 @@ void Framer::start_batch(Batch batch, std::size_t size) {
     ++block_;
     block_used_ = 0;
   }
-  if (block_ == blocks_.size()) blocks_.push_back(std::make_unique<Block>());
+  if (block_ == blocks_.size()) blocks_.push_back(std::make_unique_for_overwrite<Block>());
   payload_at_ = blocks_[block_]->data() + block_used_;
   block_used_ += size;
   batch.payload = {payload_at_, size};

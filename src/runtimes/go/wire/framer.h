@@ -44,7 +44,7 @@ struct RawGeneration {
 
 class Framer {
  public:
-  static constexpr std::uint64_t kMaxGenerationBytes = std::uint64_t{1} << 30;
+  static constexpr std::uint64_t kMaxGenerationBytes = std::uint64_t{256} << 20;
 
   Framer(std::function<void(const RawGeneration&)> on_generation,
          std::function<void(const std::string&)> on_skip, std::uint64_t max_generation_bytes,

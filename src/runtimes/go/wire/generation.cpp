@@ -15,6 +15,10 @@ namespace {
 constexpr std::uint64_t kMaxTableId = 8 << 20;
 // A Go program ends at 10,000 threads, unless it raises that limit.
 constexpr std::size_t kMaxThreads = 50'000;
+// A large service has some 20,000 stacks in a generation, and 100 samples a second for each core.
+constexpr std::size_t kMaxFrames = 4'000'000;
+constexpr std::size_t kMaxStacks = 1'000'000;
+constexpr std::size_t kMaxSamples = 1'000'000;
 
 class GenerationDecoder {
  public:
@@ -90,13 +94,16 @@ class GenerationDecoder {
   void add_stack(ByteCursor& cursor) {
     Generation::Stack stack{table_id(cursor), out_.frames.size(), 0};
     for (std::uint64_t left = cursor.varint(); left > 0 && cursor.ok(); --left) {
+      if (out_.frames.size() == kMaxFrames) throw OverLimit(kMaxFrames, "frames in its stacks");
       out_.frames.push_back({cursor.varint(), cursor.varint(), cursor.varint(), cursor.varint()});
       if (++stack.frame_count > kMaxStackDepth) throw OverLimit(kMaxStackDepth, "frames in a stack");
     }
+    if (out_.stacks.size() == kMaxStacks) throw OverLimit(kMaxStacks, "stacks");
     out_.stacks.push_back(stack);
   }
 
   void add_cpu_sample(ByteCursor& cursor) {
+    if (out_.cpu_samples.size() == kMaxSamples) throw OverLimit(kMaxSamples, "CPU samples");
     Generation::CpuSample& sample = out_.cpu_samples.emplace_back();
     sample.ticks = cursor.varint();
     sample.thread = cursor.varint();
@@ -133,7 +140,7 @@ class GenerationDecoder {
     for (const Generation::Thread& thread : out_.threads) {
       for (EventCursor cursor(thread.batches); cursor.next();) {
         const TypeSpec& spec = spec_of(cursor.type());
-        const Arguments arguments = cursor.read_arguments(spec.argument_count);
+        const Arguments arguments = cursor.read_arguments();
         for (std::size_t i = 0; i < spec.argument_count; ++i) {
           const Meaning meaning = spec.arguments[i].meaning;
           if (meaning == Meaning::stack && arguments[i] != 0) return true;
