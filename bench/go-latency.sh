@@ -10,9 +10,9 @@ source "$(dirname "$0")/lib/go-traces.sh"
 
 row() { printf '%-18s %6s  %7s %7s %8s  %7s %7s %8s  %6s %6s %6s\n' "$@"; }
 
-# compare TRACE prints a row, and sets wall, wall_ratio and cpu_ratio.
+# compare TRACE prints a row, and sets wall_ratio and cpu_ratio.
 compare() {
-	local figures cpu rss go_cpu go_rss go_wall
+	local figures cpu rss wall go_cpu go_rss go_wall
 	figures="$(measure 9 -wall "$longpole" latency "$1")"
 	figures+=" $(measure 1 -wall "$work/go-tool-trace" -pprof=sync "$1")"
 	read -r cpu rss wall go_cpu go_rss go_wall <<<"$figures"
@@ -33,14 +33,23 @@ fi
 printf '%-25s  %24s  %24s  %20s\n' '' longpole 'go tool trace' ratio
 row trace MB 'wall s' 'CPU s' 'peak MB' 'wall s' 'CPU s' 'peak MB' wall CPU memory
 [[ -z $caddy ]] || compare "$caddy"
-compare "$busy"
+least_wall_ratio=1000000 least_cpu_ratio=1000000
+for _ in 1 2 3; do
+	compare "$busy"
+	least_wall_ratio=$((wall_ratio < least_wall_ratio ? wall_ratio : least_wall_ratio))
+	least_cpu_ratio=$((cpu_ratio < least_cpu_ratio ? cpu_ratio : least_cpu_ratio))
+done
 
 "${CXX:-c++}" -O2 -std=c++20 -o "$work/varint-scan" bench/varint_scan.cpp
-read -r _ _ floor < <(measure 9 -wall "$work/varint-scan" "$busy")
-echo "A bare scan of its varints takes $floor s; the analysis takes $(calculate %.1f "$wall / $floor") times that."
+read -r _ _ floor _ _ wall < <(for _ in {1..15}; do
+	echo "$(measure 1 -wall "$work/varint-scan" "$busy") $(measure 1 -wall "$longpole" latency "$busy")"
+done | awk '{ print $6 / $3, $0 }' | sort -g | sed -n 8p | cut -d ' ' -f 2-)
+over_floor=$(calculate %.2f "$wall / $floor")
+echo "In the middle one of 15 pairs, a bare scan of its varints takes $floor s, and the analysis $wall s."
 
 one_core=$(taskset -c "$(taskset -cp $$ | sed 's/.*: //; s/[-,].*//')" "$longpole" latency --json "$busy" | cksum)
 target "one core gives the same answer as all" "\"$one_core\" == \"$("$longpole" latency --json "$busy" | cksum)\""
-target "the busy trace takes at most 1/100 of the wall time of go tool trace (1/$wall_ratio)" "$wall_ratio >= 100"
-target "the busy trace takes at most 1/50 of the CPU of go tool trace (1/$cpu_ratio)" "$cpu_ratio >= 50"
+target "in each run, at most 1/100 of the wall time of go tool trace (1/$least_wall_ratio)" "$least_wall_ratio >= 100"
+target "in each run, at most 1/50 of its CPU (1/$least_cpu_ratio)" "$least_cpu_ratio >= 50"
+target "at most 3.5 times the wall time of the scan ($over_floor)" "$over_floor <= 3.5"
 exit "$missed"

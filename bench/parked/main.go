@@ -1,13 +1,16 @@
 // Parked writes a trace in which many requests wait at one place: for good, or until one close releases them all.
+// With -serve it writes none, and lets another program trace it.
 package main
 
 import (
 	"context"
 	"flag"
+	"fmt"
 	"io"
 	"log"
 	"net"
 	"net/http"
+	_ "net/http/pprof"
 	"os"
 	"runtime/trace"
 	"sync"
@@ -18,6 +21,7 @@ var (
 	count    = flag.Int("requests", 1000, "how many requests wait")
 	overHTTP = flag.Bool("http", false, "serve them through net/http, and not as tasks")
 	release  = flag.Bool("release", false, "let them all finish at once")
+	serve    = flag.Bool("serve", false, "print the address of pprof, and run for a minute")
 	output   = flag.String("o", "parked.trace", "the trace to write")
 )
 
@@ -47,6 +51,11 @@ func (l pipeListener) Addr() net.Addr            { return &net.UnixAddr{} }
 
 func main() {
 	flag.Parse()
+	ledger.Lock()
+	if *serve {
+		serveAWhile()
+		return
+	}
 	file, err := os.Create(*output)
 	if err != nil {
 		log.Fatal(err)
@@ -56,8 +65,28 @@ func main() {
 		log.Fatal(err)
 	}
 	defer trace.Stop()
+	park()
+}
 
-	ledger.Lock()
+// Requests that are never released are parked before anyone can attach, as a leak's goroutines are.
+func serveAWhile() {
+	park()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(listener.Addr())
+	time.AfterFunc(time.Minute, func() { os.Exit(0) })
+	go func() {
+		for *release {
+			opened = make(chan struct{})
+			park()
+		}
+	}()
+	log.Fatal(http.Serve(listener, nil))
+}
+
+func park() {
 	arrived.Add(*count)
 	finished.Add(*count)
 	listener := make(pipeListener)

@@ -136,7 +136,7 @@ class SchedulerState {
   }
 
  private:
-  static constexpr std::size_t kMaxGoroutines = 1'500'000;
+  static constexpr std::size_t kMaxGoroutines = 1'200'000;
   static_assert(kMaxGoroutines < 1U << (32 - PackedLayout::kSlotShift));
 
   [[noreturn, gnu::noinline]] static void fail(Type type, const char* problem) {
