@@ -23,7 +23,7 @@ add_layer(net USES base LIBRARIES OpenSSL::SSL ${BOOST_URL_LIBRARY} Threads::Thr
 add_layer(formats USES base)
 add_layer(io USES base LIBRARIES ZLIB::ZLIB ${ZSTD_LIBRARY} Threads::Threads)
 add_layer(host USES base model)
-add_layer(recording USES base model formats io)
+add_layer(recording USES base model formats io host)
 add_layer(paths USES base model)
 add_layer(runtimes USES base model net formats io host recording paths)
 add_layer(analysis USES base model)

@@ -1,4 +1,4 @@
-// An input that passes a limit, or finds no room, gets that as its cause.
+// An input that passes a limit, or finds no room, gets that as its cause. All run in 512 MB.
 #include <gmock/gmock.h>
 
 #include "base/byte_writer.h"
@@ -19,13 +19,15 @@ using testing::HasSubstr;
 using testing::Not;
 
 Outcome info_on(const std::string& bytes) {
-  const TempFolder folder;
-  return run_longpole({"info", "--json", folder.add("file", bytes)});
+  return run_in_512_mb({"info", "--json", "-"}, {{bytes}});
+}
+
+Outcome info_through(const std::string& pipeline) {
+  return run_in_512_mb({"info", "-"}, {{read_file(shop_trace())}}, pipeline + " |");
 }
 
 std::string info_error(const std::string& pipeline) {
-  const Outcome outcome =
-      run_longpole({"info", "-"}, "cat " + shell_word(shop_trace().string()) + " | " + pipeline + " |");
+  const Outcome outcome = info_through(pipeline);
   EXPECT_EQ(outcome.exit_code, 1);
   return outcome.err;
 }
@@ -52,9 +54,8 @@ std::string go_1_23(const std::string& batches) {
 TEST(CompressionLimit, OnAZstdWindowIsNamedWithACommandThatUnpacksIt) {
   EXPECT_THAT(info_error("zstd -q --long=28"),
               AllOf(HasSubstr("window over 128 MiB"), HasSubstr("zstd -dc --long=31")));
-  const std::string trace = shell_word(shop_trace().string());
   for (const char* pipeline : {"zstd -q --long=27", "zstd -q --long=28 | zstd -dc --long=31"})
-    EXPECT_EQ(run_longpole({"info", "-"}, "cat " + trace + " | " + pipeline + " |").exit_code, 0);
+    EXPECT_EQ(info_through(pipeline).exit_code, 0);
 }
 
 TEST(CompressionLimit, OnLayersIsNamedAndNothingCutIsCalledEmpty) {
@@ -125,27 +126,64 @@ TEST(LegacyGoLimit, IsNamedAndIsNoDamage) {
   }
 }
 
-// A trace with a block of stacks, all without frames, after its last.
-std::string nettrace_with_stacks(std::uint32_t stacks) {
+// A trace with these blocks of stacks after its last, each with this many frames in a stack.
+std::string nettrace_with_stacks(std::uint32_t stacks, std::uint32_t frames = 0, std::uint32_t blocks = 1) {
   std::string trace = DotnetScript().bytes();
   trace.pop_back();
-  ByteWriter start;
-  start.append(std::array{nettrace::kBeginTag, nettrace::kBeginTag, nettrace::kNullTag});
-  start.fixed<std::uint32_t>(2).fixed<std::uint32_t>(2).fixed<std::uint32_t>(10).append(
-      as_bytes("StackBlock"));
-  start.fixed<std::uint8_t>(nettrace::kEndTag).fixed<std::uint32_t>(8 + 4 * stacks);
-  while ((trace.size() + start.size()) % 4 != 0) start.fixed<std::uint8_t>(0);
-  trace += as_text(start.fixed<std::uint32_t>(1).fixed<std::uint32_t>(stacks).bytes());
-  trace.append(std::size_t{4} * stacks, '\0');
-  return trace + static_cast<char>(nettrace::kEndTag) + static_cast<char>(nettrace::kNullTag);
+  std::string rows(std::size_t{stacks} * (4 + 8 * frames), '\0');
+  const ByteWriter row_start = ByteWriter().fixed<std::uint32_t>(8 * frames);
+  for (std::size_t at = 0; frames > 0 && at < rows.size(); at += 4 + 8 * frames)
+    rows.replace(at, 4, as_text(row_start.bytes()));
+  for (std::uint32_t block = 0; block < blocks; ++block) {
+    ByteWriter start;
+    start.append(std::array{nettrace::kBeginTag, nettrace::kBeginTag, nettrace::kNullTag});
+    start.fixed<std::uint32_t>(2).fixed<std::uint32_t>(2).fixed<std::uint32_t>(10).append(
+        as_bytes("StackBlock"));
+    start.fixed<std::uint8_t>(nettrace::kEndTag)
+        .fixed<std::uint32_t>(static_cast<std::uint32_t>(8 + rows.size()));
+    while ((trace.size() + start.size()) % 4 != 0) start.fixed<std::uint8_t>(0);
+    trace += as_text(start.fixed<std::uint32_t>(1 + block * stacks).fixed<std::uint32_t>(stacks).bytes());
+    trace.append(rows).push_back(static_cast<char>(nettrace::kEndTag));
+  }
+  return trace + static_cast<char>(nettrace::kNullTag);
+}
+
+void expect_warns_of_limit(const std::string& bytes, const std::string& limit) {
+  const Outcome outcome = info_on(bytes);
+  EXPECT_THAT(outcome.err, HasSubstr(limit));
+  EXPECT_THAT(warning_codes(parse_json(outcome.out)), ElementsAre("over_limit"));
 }
 
 TEST(NettraceLimit, IsNamed) {
   EXPECT_EQ(info_on(nettrace_with_stacks(9)).err, "");
-  const Outcome of_stacks = info_on(nettrace_with_stacks((1 << 20) + 1));
-  EXPECT_THAT(warning_codes(parse_json(of_stacks.out)), ElementsAre("over_limit"));
-  EXPECT_THAT(of_stacks.err, HasSubstr("over 1,048,576 stacks"));
+  expect_warns_of_limit(nettrace_with_stacks((1 << 20) + 1), "over 1,048,576 stacks");
   EXPECT_THAT(info_on(nettrace_with_stacks(4 << 20)).err, HasSubstr("over the limit of 16 MiB"));
+}
+
+TEST(LargeNettrace, IsReadUpToItsLimitsOnStacks) {
+  const std::string at_both_limits = nettrace_with_stacks(1 << 17, 8, 8);
+  EXPECT_EQ(info_on(at_both_limits).err, "");
+  EXPECT_THAT(run_in_512_mb({"report", "-", "-o", "-"}, {{at_both_limits}}).err,
+              Not(HasSubstr("out of memory")));
+  expect_warns_of_limit(nettrace_with_stacks(1 << 10, 1025, 8), "over 8,388,608 frames");
+}
+
+std::string nettrace_with_types(std::uint32_t types, std::size_t name_size) {
+  std::string trace;
+  nettrace::Writer writer({}, [&](Bytes bytes) { trace += as_text(bytes); });
+  nettrace::EventType type{std::string(name_size, 'x')};
+  for (; type.index < types; type.id = ++type.index) {
+    writer.write({.type = &type});
+    if (type.index % 100 == 0) writer.flush();
+  }
+  writer.finish();
+  return trace;
+}
+
+TEST(LargeNettrace, IsReadUpToItsLimitsOnEventTypes) {
+  EXPECT_EQ(info_on(nettrace_with_types(65'536, 8)).err, "");
+  expect_warns_of_limit(nettrace_with_types(65'537, 8), "over 65,536 kinds of event");
+  expect_warns_of_limit(nettrace_with_types(1000, 9000), "8 MiB to describe them");
 }
 
 TEST(TemporaryCopy, ThatFailsNamesItsFolderAndWhy) {

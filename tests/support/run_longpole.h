@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -16,5 +17,23 @@ Outcome run_longpole(const std::vector<std::string>& arguments, const std::strin
 // The same for another program.
 Outcome run_binary(const std::string& program, const std::vector<std::string>& arguments,
                    const std::string& shell_before = "");
+
+// A sanitizer reserves terabytes, so nothing can be capped under one.
+#ifdef __SANITIZE_ADDRESS__
+inline constexpr bool kCanCapMemory = false;
+#else
+inline constexpr bool kCanCapMemory = true;
+#endif
+
+// A part of an input that is too large to store.
+struct Repeated {
+  std::string bytes;
+  std::uint64_t times = 1;
+};
+
+// Runs the binary in 512 MB of address space, if it can be capped, with `input` on its standard input.
+// `filter` goes between the two, as in "zstd |".
+Outcome run_in_512_mb(const std::vector<std::string>& arguments, const std::vector<Repeated>& input,
+                      const std::string& filter = "");
 
 }  // namespace longpole

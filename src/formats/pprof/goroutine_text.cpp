@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "base/text.h"
-#include "formats/pprof/reader.h"
+#include "formats/pprof/limits.h"
 #include "formats/pprof/writer.h"
 
 namespace longpole::pprof {
@@ -18,8 +18,6 @@ namespace {
 
 constexpr std::string_view kGoroutineWord = "goroutine ";
 constexpr std::string_view kCreatedBy = "created by ";
-// Go itself prints at most 128 frames of a goroutine, so more are damage.
-constexpr std::size_t kMostDumpedFrames = 1024;
 
 std::int64_t leading_number(std::string_view text) {
   std::uint32_t number = 0;
@@ -59,6 +57,13 @@ Writer::Frame frame_at_place(std::string_view function, std::string_view place) 
   return {function, place.substr(0, colon), leading_number(place.substr(colon + 1))};
 }
 
+// Returns false if the stack has no room for it.
+bool add_dumped_frame(std::vector<Writer::Frame>& stack, const Writer::Frame& frame) {
+  if (stack.size() == kMaxDumpedFrames) return false;
+  stack.push_back(frame);
+  return true;
+}
+
 Writer::Header header_of(std::string_view type) {
   return {.sample_types = {{type, "count"}}, .period_type = {type, "count"}, .period = 1};
 }
@@ -69,8 +74,10 @@ TranslatedText translate_counted(std::string_view text, std::string_view type) {
   std::int64_t missing = leading_number(take_line(text));
   std::vector<Writer::Frame> frames;
   std::int64_t count = 0;
+  bool has_shortened_stacks = false;
   const auto end_record = [&] {
     if (count > 0) writer.add_sample(frames, std::array{count});
+    check_spelled_bytes(writer.bytes_in_memory());
     missing -= count;
     frames.clear();
   };
@@ -81,15 +88,14 @@ TranslatedText translate_counted(std::string_view text, std::string_view type) {
     if (!line.empty() && is_digit(line.front()) && contains(line, " @")) {
       end_record();
       count = leading_number(line);
-    } else if (line.starts_with('#') && offset != std::string_view::npos && name < offset &&
-               frames.size() < kMostDumpedFrames) {
-      frames.push_back(
-          frame_at_place(without_blanks(line.substr(name, offset - name)),
-                         line.substr(std::min(line.find_first_of(kBlanks, offset), line.size()))));
+    } else if (line.starts_with('#') && offset != std::string_view::npos && name < offset) {
+      has_shortened_stacks |= !add_dumped_frame(
+          frames, frame_at_place(without_blanks(line.substr(name, offset - name)),
+                                 line.substr(std::min(line.find_first_of(kBlanks, offset), line.size()))));
     }
   }
   end_record();
-  return {writer.finish(), missing > 0};
+  return {writer.finish(), missing > 0, has_shortened_stacks};
 }
 
 class DumpTranslator {
@@ -112,8 +118,9 @@ class DumpTranslator {
         labels.push_back({kCreatorLineLabel, {}, group.creator.line});
       }
       writer.add_sample(group.frames, std::array{group.count}, labels);
+      check_spelled_bytes(bytes_in_groups_ + writer.bytes_in_memory());
     }
-    return {writer.finish(), is_cut};
+    return {writer.finish(), is_cut, has_shortened_stacks_};
   }
 
  private:
@@ -141,8 +148,9 @@ class DumpTranslator {
     if (call.starts_with(kCreatedBy)) {
       open_->creator = frame_at_place(
           call.substr(kCreatedBy.size(), call.find(" in goroutine ") - kCreatedBy.size()), line);
-    } else if (call.ends_with(')') && open_->frames.size() < kMostDumpedFrames) {
-      open_->frames.push_back(frame_at_place(call.substr(0, call.rfind('(')), line));
+    } else if (call.ends_with(')')) {
+      has_shortened_stacks_ |=
+          !add_dumped_frame(open_->frames, frame_at_place(call.substr(0, call.rfind('(')), line));
     }
   }
 
@@ -158,13 +166,20 @@ class DumpTranslator {
     std::string key = std::string(open_->state) + '\n' + std::string(open_->creator.function);
     for (const Writer::Frame& frame : open_->frames)
       key.append("\n").append(frame.function).append(std::to_string(frame.line));
-    Group& group = alike_.try_emplace(std::move(key), *open_).first->second;
+    const auto [entry, is_new] = alike_.try_emplace(key, *open_);
+    Group& group = entry->second;
+    if (is_new) {
+      bytes_in_groups_ += 2 * sizeof(Group) + key.size() + group.frames.size() * sizeof(Writer::Frame);
+      check_spelled_bytes(bytes_in_groups_);
+    }
     group.minutes = std::max(group.minutes, open_->minutes);
     ++group.count;
     open_.reset();
   }
 
   std::map<std::string, Group> alike_;
+  std::uint64_t bytes_in_groups_ = 0;
+  bool has_shortened_stacks_ = false;
   std::optional<Group> open_;
   std::string_view previous_line_;
   std::size_t margin_ = 0;  // The width of what a log has put in front of each line.

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "base/text.h"
-#include "formats/pprof/reader.h"
+#include "formats/pprof/limits.h"
 #include "formats/pprof/writer.h"
 
 namespace longpole::pprof {
@@ -178,6 +178,7 @@ class HeapTextTranslator {
     const Sampled& sized = counts->allocated.objects > 0 ? counts->allocated : counts->in_use;
     const Writer::Label size{"bytes", {}, static_cast<std::int64_t>(sized.object_size())};
     writer.add_sample(frames_, std::array{allocated[0], allocated[1], in_use[0], in_use[1]}, {&size, 1});
+    check_spelled_bytes(writer.bytes_in_memory());
   }
 
   std::string_view text_;  // What is still to read.

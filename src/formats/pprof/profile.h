@@ -4,7 +4,9 @@
 #include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,8 +41,14 @@ struct Profile {
     std::int64_t number = 0;
   };
   struct Sample {
-    std::vector<std::uint32_t> locations;                    // Innermost first.
-    boost::container::small_vector<std::int64_t, 2> values;  // One for each sample type.
+    std::span<const std::uint32_t> locations;  // Innermost first.
+    std::span<const std::int64_t> values;      // One for each sample type.
+    std::span<const Label> labels;
+  };
+  // What the samples point into.
+  struct Columns {
+    std::vector<std::uint32_t> locations;
+    std::vector<std::int64_t> values;
     std::vector<Label> labels;
   };
 
@@ -48,6 +56,7 @@ struct Profile {
   std::vector<ValueType> sample_types;
   std::size_t default_sample_type = 0;
   std::vector<Sample> samples;
+  std::shared_ptr<const Columns> columns;
   std::vector<Location> locations;
   std::vector<Function> functions;
   std::size_t mapping_count = 0;

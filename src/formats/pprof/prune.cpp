@@ -82,7 +82,7 @@ void prune(const std::string& drop, const std::string& keep, Profile& profile) {
     auto& stack = sample.locations;
     auto last = std::find_if(std::find_if_not(stack.rbegin(), stack.rend(), is_cut), stack.rend(), is_cut);
     if (last != stack.rend() && cuts[*last] == Cut::inside) ++last;
-    stack.erase(stack.begin(), last.base());
+    stack = {last.base(), stack.end()};
   }
 }
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <protozero/exception.hpp>
-#include <protozero/pbf_message.hpp>
 #include <utility>
 #include <vector>
 
 #include "base/text.h"
+#include "formats/pprof/field_walk.h"
 #include "formats/pprof/fields.h"
 #include "formats/pprof/goroutine_text.h"
 #include "formats/pprof/heap_text.h"
@@ -18,23 +18,6 @@
 
 namespace longpole::pprof {
 namespace {
-
-using protozero::pbf_wire_type;
-
-// Far above real profiles, and low enough to keep memory, sums and the work on one sample in bounds.
-constexpr std::size_t kMaxRows = 10'000'000;
-constexpr std::size_t kMaxSampleTypes = 256;
-constexpr std::uint64_t kMaxFrames = 250'000'000;
-constexpr std::uint64_t kMaxTotal = std::uint64_t{1} << 61;
-constexpr std::uint64_t kMaxTime = std::uint64_t{1} << 62;
-
-[[noreturn]] void fail_past_limit(std::uint64_t limit, std::string_view what) {
-  throw PastLimit(fmt::format("{} {}", with_commas(limit), what));
-}
-
-inline void check_limit(std::uint64_t count, std::uint64_t limit, std::string_view what) {
-  if (count > limit) fail_past_limit(limit, what);
-}
 
 // Finds a table's row by its id. Most writers number the rows from one, and then no search is needed.
 class Ids {
@@ -62,44 +45,22 @@ class Ids {
   boost::unordered_flat_map<std::uint64_t, std::size_t> others_;
 };
 
-// A field's value, whatever its wire type: the library asserts if it is asked for the wrong one.
-struct Value {
-  std::uint64_t number = 0;
-  std::string_view bytes;
-  bool is_number = false;
-
-  [[nodiscard]] std::int64_t signed_number() const { return static_cast<std::int64_t>(number); }
-  // The value as a time, or zero (unknown) if it is too large to be one.
-  [[nodiscard]] std::int64_t time() const { return number < kMaxTime ? signed_number() : 0; }
-
-  // A repeated number may be packed or not.
-  template <class Visit>
-  void for_each_number(Visit visit) const {
-    if (is_number) visit(number);
-    for (const char* at = bytes.begin(); at != bytes.end();)
-      visit(protozero::decode_varint(&at, bytes.end()));
-  }
-};
-
-template <class Field, class Visit>
-void for_each_field(std::string_view bytes, Visit visit) {
-  for (protozero::pbf_message<Field> message(bytes.data(), bytes.size()); message.next();) {
-    const Field field = message.tag();
-    if (message.wire_type() == pbf_wire_type::varint) {
-      visit(field, Value{message.get_uint64(), {}, true});
-    } else if (message.wire_type() == pbf_wire_type::length_delimited) {
-      const protozero::data_view view = message.get_view();
-      visit(field, Value{0, {view.data(), view.size()}, false});
-    } else {
-      message.skip();
-    }
-  }
-}
-
 // Reads one table at a time, each after those that it refers to.
 class ProfileReader {
  public:
-  explicit ProfileReader(std::string_view bytes) : bytes_(bytes) {}
+  ProfileReader(std::string_view bytes, const std::function<void(const Census&)>& approve) : bytes_(bytes) {
+    const Census census = take_census(bytes);
+    if (approve) approve(census);
+    profile_.strings.reserve(census.strings);
+    profile_.functions.reserve(census.functions);
+    profile_.locations.reserve(census.locations);
+    profile_.samples.reserve(census.samples);
+    // These must never move, since the samples point into them.
+    columns_->locations.reserve(census.frames);
+    columns_->values.reserve(census.values);
+    columns_->labels.reserve(census.labels);
+    profile_.columns = columns_;
+  }
 
   Profile read() {
     for_each(ProfileField::string, [this](std::string_view text) { profile_.strings.emplace_back(text); });
@@ -108,7 +69,6 @@ class ProfileReader {
     for_each(ProfileField::sample_type,
              [this](std::string_view each) { profile_.sample_types.push_back(value_type(each)); });
     if (profile_.sample_types.empty()) throw Damage("it has no sample type");
-    check_limit(profile_.sample_types.size(), kMaxSampleTypes, "sample types");
     magnitudes_.resize(profile_.sample_types.size());
     read_header();
     for_each(ProfileField::mapping, [this](std::string_view each) { add_mapping(each); });
@@ -126,11 +86,8 @@ class ProfileReader {
  private:
   template <class Visit>
   void for_each(ProfileField wanted, Visit visit) const {
-    std::size_t rows = 0;
     for_each_field<ProfileField>(bytes_, [&](ProfileField field, const Value& value) {
-      if (field != wanted) return;
-      check_limit(++rows, kMaxRows, "rows in a table");
-      visit(value.bytes);
+      if (field == wanted) visit(value.bytes);
     });
   }
 
@@ -151,11 +108,7 @@ class ProfileReader {
 
   void read_header() {
     const std::size_t last_type = profile_.default_sample_type = profile_.sample_types.size() - 1;
-    std::size_t samples = 0;
-    std::size_t locations = 0;
     for_each_field<ProfileField>(bytes_, [&](ProfileField field, const Value& value) {
-      if (field == ProfileField::sample) ++samples;
-      if (field == ProfileField::location) ++locations;
       if (field == ProfileField::drop_frames) drop_frames_ = text(value);
       if (field == ProfileField::keep_frames) keep_frames_ = text(value);
       if (field == ProfileField::time) profile_.time_ns = value.time();
@@ -167,10 +120,6 @@ class ProfileReader {
             profile_.find_sample_type(profile_.strings[text(value)]).value_or(last_type);
       }
     });
-    // The rows are not validated yet, and may be two bytes each, so their count cannot be trusted.
-    constexpr std::size_t kMostOnTrust = 100'000;
-    profile_.samples.reserve(std::min(samples, kMostOnTrust));
-    profile_.locations.reserve(std::min(locations, kMostOnTrust));
   }
 
   void add_mapping(std::string_view bytes) {
@@ -199,11 +148,16 @@ class ProfileReader {
     profile_.functions.push_back(function);
   }
 
+  [[nodiscard]] Profile::Text binary_of(std::uint64_t mapping) const {
+    const auto known = binaries_.find(mapping);
+    return known == binaries_.end() ? 0 : known->second;
+  }
+
   void add_location(std::string_view bytes) {
     Profile::Location location;
     for_each_field<LocationField>(bytes, [&](LocationField field, const Value& value) {
       if (field == LocationField::id) locations_.add(value.number, profile_.locations.size());
-      if (field == LocationField::mapping) location.binary = binaries_[value.number];
+      if (field == LocationField::mapping) location.binary = binary_of(value.number);
       if (field == LocationField::address) location.address = value.number;
       if (field == LocationField::line) add_line(value.bytes, location);
     });
@@ -221,57 +175,58 @@ class ProfileReader {
   }
 
   void add_sample(std::string_view bytes) {
-    Profile::Sample sample;
+    Profile::Columns& columns = *columns_;
+    const std::size_t first_location = columns.locations.size();
+    const std::size_t first_value = columns.values.size();
+    const std::size_t first_label = columns.labels.size();
     std::size_t frames = 0;
-    std::vector<std::uint32_t>& locations = sample_locations_;
-    locations.clear();
     for_each_field<SampleField>(bytes, [&](SampleField field, const Value& value) {
       if (field == SampleField::location) {
         value.for_each_number([&](std::uint64_t id) {
           const std::size_t location = locations_.row_of(id, "location");
-          locations.push_back(static_cast<std::uint32_t>(location));
+          columns.locations.push_back(static_cast<std::uint32_t>(location));
           frames += std::max<std::size_t>(1, profile_.locations[location].lines.size());
-          check_limit(frames, kMaxSampleFrames, "frames in a sample");
         });
       } else if (field == SampleField::value) {
         value.for_each_number(
-            [&](std::uint64_t each) { sample.values.push_back(static_cast<std::int64_t>(each)); });
+            [&](std::uint64_t each) { columns.values.push_back(static_cast<std::int64_t>(each)); });
       } else if (field == SampleField::label) {
-        add_label(value.bytes, sample);
+        add_label(value.bytes);
       }
     });
+    const Profile::Sample sample{std::span(columns.locations).subspan(first_location),
+                                 std::span(columns.values).subspan(first_value),
+                                 std::span(columns.labels).subspan(first_label)};
     if (sample.values.size() != profile_.sample_types.size()) {
       throw Damage(fmt::format("a sample has {} values for {} types", sample.values.size(),
                                profile_.sample_types.size()));
     }
-    check_limit(profile_.frame_count += frames, kMaxFrames, "frames in all samples");
+    check_frames(frames, profile_.frame_count += frames);
     for (std::size_t type = 0; type < sample.values.size(); ++type) {
       const auto bits = static_cast<std::uint64_t>(sample.values[type]);
       check_limit(magnitudes_[type] += std::min(bits, 0 - bits), kMaxTotal, "in the sum of its values");
     }
-    sample.locations = locations;
-    profile_.samples.push_back(std::move(sample));
+    profile_.samples.push_back(sample);
   }
 
-  void add_label(std::string_view bytes, Profile::Sample& sample) const {
+  void add_label(std::string_view bytes) {
     Profile::Label label;
     for_each_field<LabelField>(bytes, [&](LabelField field, const Value& value) {
       if (field == LabelField::key) label.key = text(value);
       if (field == LabelField::text) label.text = text(value);
       if (field == LabelField::number) label.number = value.signed_number();
     });
-    if (label.text != 0 || label.number != 0) sample.labels.push_back(label);
+    if (label.text != 0 || label.number != 0) columns_->labels.push_back(label);
   }
 
   std::string_view bytes_;
   Profile profile_;
+  std::shared_ptr<Profile::Columns> columns_ = std::make_shared<Profile::Columns>();
   Profile::Text drop_frames_ = 0;
   Profile::Text keep_frames_ = 0;
   boost::unordered_flat_map<std::uint64_t, Profile::Text> binaries_;
   Ids functions_;
   Ids locations_;
-  // Reused, so that each sample's own vector is allocated only once.
-  std::vector<std::uint32_t> sample_locations_;
   std::vector<std::uint64_t> magnitudes_;  // The sum of absolute values, by sample type.
 };
 
@@ -283,16 +238,19 @@ std::optional<TranslatedText> translate_text(std::string_view text) {
   return std::nullopt;
 }
 
-Profile read_profile(Bytes bytes) {
+Profile read_profile(Bytes bytes, const std::function<void(const Census&)>& approve) {
   try {
     const std::optional<TranslatedText> translated = translate_text(as_text(bytes));
-    if (!translated) return ProfileReader(as_text(bytes)).read();
-    Profile profile = ProfileReader(translated->profile).read();
+    if (!translated) return ProfileReader(as_text(bytes), approve).read();
+    Profile profile = ProfileReader(translated->profile, approve).read();
     profile.is_text = true;
     profile.is_cut = translated->is_cut;
     if (profile.is_cut)
       profile.warnings.add(Warning::truncated,
                            "the profile's last stacks are missing, and they may be its largest");
+    if (translated->has_shortened_stacks)
+      profile.warnings.add(Warning::over_limit,
+                           "over " + with_commas(kMaxDumpedFrames) + " frames in a goroutine");
     return profile;
   } catch (const protozero::end_of_buffer_exception&) {
     throw Damage("it is cut short");

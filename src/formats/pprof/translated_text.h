@@ -8,6 +8,7 @@ namespace longpole::pprof {
 struct TranslatedText {
   std::string profile;
   bool is_cut = false;
+  bool has_shortened_stacks = false;  // Outer frames past kMaxDumpedFrames were left out.
 };
 
 }  // namespace longpole::pprof

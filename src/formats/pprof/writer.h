@@ -43,6 +43,13 @@ class Writer {
   void add_sample(std::span<const Frame> stack, std::span<const std::int64_t> values,
                   std::span<const Label> labels = {});
 
+  // The most that it can take for what it has so far, counting its strings' growth and finish()'s copies.
+  [[nodiscard]] std::uint64_t bytes_in_memory() const {
+    constexpr std::uint64_t kBytesPerEntry = 80;
+    return 4 * (tables_.size() + samples_.size() + strings_.size()) +
+           kBytesPerEntry * (texts_.size() + functions_.size() + locations_.size());
+  }
+
   [[nodiscard]] std::string finish() const { return tables_ + samples_ + strings_; }
 
  private:

@@ -1,5 +1,6 @@
 #include "host/memory/resident_memory.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -34,13 +35,33 @@ std::uint64_t limit_in(const std::filesystem::path& folder) {
   return figure_in(folder, "memory.max", "memory.limit_in_bytes");
 }
 
-// The kernel drops cached files before it kills anything.
-std::uint64_t usage_in(const std::filesystem::path& folder) {
+// The kernel drops cached files before it kills anything, though the process may then have to read the active
+// ones again.
+enum class Droppable : std::uint8_t { inactive_files, all_files };
+
+std::uint64_t usage_in(const std::filesystem::path& folder, Droppable droppable) {
   const std::string stat = CounterFile(folder / "memory.stat").read();
+  const auto figure = [&](const std::string& name) {
+    return std::max(figure_after(stat, "\n" + name + " "), figure_after(stat, "\ntotal_" + name + " "));
+  };
   const std::uint64_t cached =
-      std::max(figure_after(stat, "\ninactive_file "), figure_after(stat, "\ntotal_inactive_file "));
+      figure("inactive_file") + (droppable == Droppable::all_files ? figure("active_file") : 0);
   const std::uint64_t usage = figure_in(folder, "memory.current", "memory.usage_in_bytes");
   return usage - std::min(usage, cached);
+}
+
+// Zero if it is not known.
+std::uint64_t available_on_machine() {
+  return 1024 * figure_after(CounterFile("/proc/meminfo").read(), "MemAvailable:");
+}
+
+std::uint64_t room_in(const std::vector<std::filesystem::path>& cgroups, Droppable droppable) {
+  std::uint64_t least = kLargestLimit;
+  for (const std::filesystem::path& folder : cgroups) {
+    if (const std::uint64_t limit = limit_in(folder); limit > 0)
+      least = std::min(least, limit - std::min(limit, usage_in(folder, droppable)));
+  }
+  return least;
 }
 
 std::uint64_t age_of(const Process& process) {
@@ -91,10 +112,17 @@ std::uint64_t ResidentMemory::limit() const {
 }
 
 std::uint64_t ResidentMemory::headroom() const {
-  std::uint64_t least = 1024 * figure_after(CounterFile("/proc/meminfo").read(), "MemAvailable:");
-  for (const std::filesystem::path& folder : cgroups_) {
-    if (const std::uint64_t limit = limit_in(folder); limit > 0)
-      least = std::min(least, limit - std::min(limit, usage_in(folder)));
+  return std::min(available_on_machine(), room_in(cgroups_, Droppable::inactive_files));
+}
+
+std::uint64_t own_memory_room() {
+  const Process self{.pid = ProcessId{::getpid()}};
+  std::uint64_t least = room_in(Cgroups(self).folders("memory"), Droppable::all_files);
+  if (const std::uint64_t available = available_on_machine(); available > 0)
+    least = std::min(least, available);
+  if (rlimit addresses{}; ::getrlimit(RLIMIT_AS, &addresses) == 0) {
+    const std::uint64_t taken = 1024 * figure_after(self.read("status"), "\nVmSize:");
+    least = std::min(least, addresses.rlim_cur - std::min(addresses.rlim_cur, taken));
   }
   return least;
 }

@@ -35,4 +35,8 @@ class ResidentMemory {
   std::map<std::string, std::uint64_t> first_files_;
 };
 
+// How much more this process can allocate, within its address space, its container and the machine. It is
+// huge if none of those is known.
+std::uint64_t own_memory_room();
+
 }  // namespace longpole

@@ -11,9 +11,6 @@
 
 namespace longpole {
 
-// The limit on the uncompressed size.
-inline constexpr std::uint64_t kMaxProfileBytes = std::uint64_t{256} << 20;
-
 // All throw Error.
 pprof::Profile read_pprof(Input& input);
 // The profile as a protocol buffer with all its fields. read_pprof() must already have accepted it.

@@ -2,16 +2,36 @@
 
 #include <fmt/format.h>
 
-#include <vector>
+#include <algorithm>
 
 #include "base/error.h"
+#include "base/size.h"
 #include "base/text.h"
-#include "io/read_to_end.h"
+#include "recording/memory_room.h"
+#include "recording/whole_input.h"
 #include "runtimes/go/order/legacy_merger.h"
 #include "runtimes/go/wire/legacy_trace.h"
 
 namespace longpole::go {
 namespace {
+
+// The trace, its index while the lists double, and the analyses, whose memory is bounded.
+constexpr std::uint64_t bytes_for_legacy_trace(std::uint64_t size, std::uint64_t index_bytes) {
+  return size + 3 * index_bytes + std::min<std::uint64_t>(2 * size, 128'000'000);
+}
+
+constexpr WholeInput::Kind kLegacyTraceFile{
+    "a trace from before Go 1.22", std::uint64_t{512} << 20,
+    [](std::uint64_t size) { return bytes_for_legacy_trace(size, 0); }};
+
+go_legacy::Trace index_if_room(Bytes bytes, const std::string& name) {
+  MemoryRoom room(bytes.size());
+  return go_legacy::index_trace(bytes, [&](std::uint64_t index_bytes, std::uint64_t indexed) {
+    if (room.fits(bytes_for_legacy_trace(bytes.size(), index_bytes))) return;
+    room.refuse(bytes_for_legacy_trace(bytes.size(), index_bytes * bytes.size() / indexed), name,
+                format_bytes(bytes.size()) + " unpacked", "Or record a shorter one.");
+  });
+}
 
 [[noreturn]] void explain_missing_end(const Input& input, const go_legacy::Trace& trace) {
   const std::string cause =
@@ -28,9 +48,8 @@ namespace {
 }  // namespace
 
 TraceExtent feed_legacy_trace(Input& input, Sequencer& sequencer) {
-  const std::vector<std::uint8_t> bytes =
-      read_to_end(input, go_legacy::kMaxTraceBytes, input.name(), "a trace from before Go 1.22");
-  go_legacy::Trace trace = go_legacy::index_trace(bytes);
+  const WholeInput whole(input, kLegacyTraceFile);
+  go_legacy::Trace trace = index_if_room(whole.bytes(), input.name());
   if (trace.tables.ticks_per_second == 0 || trace.tables.stacks.empty()) explain_missing_end(input, trace);
   input.keep();
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "runtimes/dotnet/heap/graph_size.h"
 #include "runtimes/dotnet/heap/heap_types.h"
 
 namespace longpole::dotnet {
@@ -23,7 +24,8 @@ constexpr std::size_t kMostConstants = 50'000;
 
 class GcdumpParser {
  public:
-  GcdumpParser(Bytes bytes, const std::string& name) : cursor_(bytes), name_(name) {}
+  GcdumpParser(Bytes bytes, const std::string& name)
+      : cursor_(bytes), file_bytes_(bytes.size()), name_(name) {}
 
   HeapGraph parse() {
     const std::size_t header = as_text(cursor_.rest()).substr(0, kLongestHeader).find(kGraphType);
@@ -31,13 +33,18 @@ class GcdumpParser {
     cursor_.take(header + kGraphType.size() + 1);
     const auto total = cursor_.fixed<std::uint64_t>();
     graph_.root = cursor_.fixed<std::uint32_t>();
-    read_types();
+    const ByteCursor at_types = cursor_;
+    std::uint64_t type_bytes = 0;
+    for_each_type(cursor_, [&](std::string_view name, std::int32_t /*size*/, std::string_view /*module*/) {
+      type_bytes += HeapTypes::bytes_for(name);
+    });
     const Bytes offsets = cursor_.take(std::uint64_t{4} * cursor_.fixed<std::uint32_t>());
     const Bytes blob = cursor_.take(cursor_.fixed<std::uint32_t>());
     cursor_.take(std::uint64_t{8} * cursor_.fixed<std::uint32_t>());
     check(cursor_.ok(), "it is cut short");
-    check(offsets.size() / 4 <= HeapGraph::kMaxNodes, "it is past longpole's limit of 100 million objects");
     check(graph_.root < offsets.size() / 4, "its root is not one of its nodes");
+    make_room(offsets, blob, type_bytes);
+    read_types(at_types);
     read_nodes(offsets, blob, total);
     read_thinning();
     graph_.types = types_.take();
@@ -58,23 +65,30 @@ class GcdumpParser {
   }
 
   // Its length counts UTF-16 units, and each of those is encoded as UTF-8. A negative length means none.
-  std::string_view read_text() {
+  static std::string_view read_text(ByteCursor& cursor) {
     const std::string_view rest =
-        as_text(cursor_.rest()).substr(std::min<std::size_t>(4, cursor_.rest().size()));
+        as_text(cursor.rest()).substr(std::min<std::size_t>(4, cursor.rest().size()));
     std::size_t size = 0;
-    for (auto units = cursor_.fixed<std::int32_t>(); units > 0 && size <= rest.size(); --units) {
+    for (auto units = cursor.fixed<std::int32_t>(); units > 0 && size <= rest.size(); --units) {
       const auto lead = size < rest.size() ? static_cast<std::uint8_t>(rest[size]) : 0;
       size += lead < 0xc0 ? 1 : lead < 0xe0 ? 2 : 3;
     }
-    return as_text(cursor_.take(size));
+    return as_text(cursor.take(size));
   }
 
-  void read_types() {
-    for (auto count = cursor_.fixed<std::uint32_t>(); count > 0 && cursor_.ok(); --count) {
-      const std::string_view name = read_text();
-      const auto size = cursor_.fixed<std::int32_t>();
-      stored_.push_back({types_.intern(name, read_text()), size, name == "UNDEFINED"});
+  template <class Visit>
+  static void for_each_type(ByteCursor& cursor, Visit visit) {
+    for (auto count = cursor.fixed<std::uint32_t>(); count > 0 && cursor.ok(); --count) {
+      const std::string_view name = read_text(cursor);
+      const auto size = cursor.fixed<std::int32_t>();
+      visit(name, size, read_text(cursor));
     }
+  }
+
+  void read_types(ByteCursor cursor) {
+    for_each_type(cursor, [this](std::string_view name, std::int32_t size, std::string_view module) {
+      stored_.push_back({types_.intern(name, module), size, name == "UNDEFINED"});
+    });
   }
 
   // Seven bits a byte, the most significant first, with a sign.
@@ -88,11 +102,33 @@ class GcdumpParser {
     return value;
   }
 
+  [[nodiscard]] std::uint64_t count_references(Bytes offsets, Bytes blob) const {
+    std::uint64_t references = 0;
+    for (ByteCursor places(offsets); !places.at_end();) {
+      ByteCursor record(blob, places.fixed<std::uint32_t>());
+      if (read_compressed(record) % 2 == 1) read_compressed(record);
+      references += std::max<std::int64_t>(read_compressed(record), 0);
+      // Each reference has a byte of its own, unless damage makes objects share their records.
+      check(references <= blob.size(), "an object's references run past its end");
+    }
+    return references;
+  }
+
+  void make_room(Bytes offsets, Bytes blob, std::uint64_t type_bytes) {
+    GraphSize size{.objects = offsets.size() / 4, .other_bytes = type_bytes};
+    if (size.objects <= HeapGraph::kMaxNodes) size.references = count_references(offsets, blob);
+    // The file is freed before the holders are found, which takes over half of the memory.
+    size.other_bytes += file_bytes_ - std::min(file_bytes_, size.bytes_needed() / 2);
+    MemoryRoom room(file_bytes_);
+    size.check(room, name_);
+    graph_.type_of.reserve(size.objects);
+    graph_.size_of.reserve(size.objects);
+    graph_.first_edge.reserve(size.objects + 1);
+    graph_.edges.reserve(size.references);
+  }
+
   void read_nodes(Bytes offsets, Bytes blob, std::uint64_t stated_total) {
     const auto nodes = static_cast<std::int64_t>(offsets.size() / 4);
-    graph_.type_of.reserve(offsets.size() / 4);
-    graph_.size_of.reserve(offsets.size() / 4);
-    graph_.first_edge.reserve(offsets.size() / 4 + 1);
     graph_.first_edge.push_back(0);
     std::uint64_t total = 0;
     std::size_t undefined = 0;
@@ -108,9 +144,7 @@ class GcdumpParser {
         check(target >= 0 && target < nodes, "an object refers to one that it does not list");
         graph_.edges.push_back(static_cast<HeapGraph::Node>(target));
       }
-      // Each reference has a byte of its own, unless damage makes objects share their records.
-      check(record.ok() && graph_.edges.size() <= std::min(blob.size(), HeapGraph::kMaxEdges),
-            "an object's references run past its end");
+      check(record.ok(), "an object's references run past its end");
       graph_.type_of.push_back(stored.index);
       total += graph_.size_of.emplace_back(std::max<std::int64_t>(size, 0));
       graph_.first_edge.push_back(static_cast<std::uint32_t>(graph_.edges.size()));
@@ -130,6 +164,7 @@ class GcdumpParser {
   }
 
   ByteCursor cursor_;
+  std::uint64_t file_bytes_;
   const std::string& name_;
   HeapTypes types_;
   std::vector<StoredType> stored_;

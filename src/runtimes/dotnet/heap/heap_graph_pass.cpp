@@ -16,6 +16,9 @@ namespace {
 
 constexpr std::uint32_t kWeakRoot = 2;
 constexpr std::uint64_t kLargestObject = std::uint64_t{1} << 36;
+// Beyond what the graph takes: a reference is first held as an address, and a dependent handle in a tree.
+constexpr std::uint64_t kBytesPerHeldTarget = 4;
+constexpr std::uint64_t kBytesPerHeldRoot = 100;
 
 const char* root_group_of(std::uint8_t kind) {
   switch (kind) {
@@ -115,7 +118,8 @@ void HeapGraphPass::on_statics(PayloadCursor payload) {
     const Address object = payload.u64();
     payload.take(12);  // The object's type, and flags.
     std::string field = read_utf16(payload);
-    if (payload.ok()) walk_.statics.emplace_back(std::move(field), object);
+    walk_.size.other_bytes += HeapTypes::bytes_for(field);
+    if (payload.ok() && has_room()) walk_.kept.statics.emplace_back(std::move(field), object);
   }
 }
 
@@ -124,43 +128,58 @@ void HeapGraphPass::on_series(EventKind kind, PayloadCursor payload) {
   if (std::exchange(walk_.next_index[kind], index + 1) != index) ++walk_.lost_events;
   std::uint32_t count = payload.u32();
   payload.skip_runtime_id();
-  for (; count > 0 && payload.ok() && walk_.lost_events == 0; --count) read_entry(kind, payload);
+  // No entry is smaller than a pointer, so a larger count is damage.
+  if (std::uint64_t{count} * header_.pointer_size > payload.rest().size()) ++walk_.lost_events;
+  if (walk_.lost_events > 0) return;
+
+  if (kind == EventKind::bulk_nodes) {
+    walk_.size.objects += count;
+  } else if (kind == EventKind::bulk_edges) {
+    walk_.size.references += count;
+    walk_.size.other_bytes += kBytesPerHeldTarget * count;
+  } else {
+    walk_.size.other_bytes += kBytesPerHeldRoot * count;
+  }
+  if (!has_room()) return;
+  for (; count > 0 && payload.ok(); --count) read_entry(kind, payload);
   if (!payload.ok()) ++walk_.lost_events;
+}
+
+// Without room the rest is only counted, so that the error can say what the whole graph needs.
+bool HeapGraphPass::has_room() {
+  if (walk_.size.fits(room_)) return true;
+  if (!std::exchange(walk_.is_dropped, true)) walk_.kept = {};
+  return false;
 }
 
 void HeapGraphPass::read_entry(EventKind kind, PayloadCursor& payload) {
   const Address address = payload.pointer();
-  if (kind == EventKind::bulk_nodes && walk_.addresses.size() < HeapGraph::kMaxNodes) {
-    walk_.addresses.push_back(address);
-    walk_.sizes.push_back(std::min(payload.u64(), kLargestObject));
-    walk_.types.push_back(type_index(payload.u64()));
-    walk_.edge_counts.push_back(static_cast<std::uint32_t>(payload.u64()));
-  } else if (kind == EventKind::bulk_edges && walk_.targets.size() < HeapGraph::kMaxEdges) {
+  if (kind == EventKind::bulk_nodes) {
+    walk_.kept.addresses.push_back(address);
+    walk_.kept.sizes.push_back(std::min(payload.u64(), kLargestObject));
+    walk_.kept.types.push_back(type_index(payload.u64()));
+    walk_.kept.edge_counts.push_back(static_cast<std::uint32_t>(payload.u64()));
+  } else if (kind == EventKind::bulk_edges) {
     payload.u32();  // Meant for the field, and always zero.
-    walk_.targets.push_back(address);
+    walk_.kept.targets.push_back(address);
   } else if (kind == EventKind::bulk_roots) {
     const char* group = root_group_of(payload.byte());
-    if ((payload.u32() & kWeakRoot) == 0) walk_.roots[group].push_back(address);
+    if ((payload.u32() & kWeakRoot) == 0) walk_.kept.roots[group].push_back(address);
     payload.skip_pointers(1);
   } else if (kind == EventKind::bulk_dependents) {
-    walk_.dependents.emplace_back(address, payload.pointer());
+    walk_.kept.dependents.emplace_back(address, payload.pointer());
     payload.skip_pointers(1);
   }
 }
 
-void HeapGraphPass::check_whole(const std::string& name) const {
+void HeapGraphPass::check_whole(const std::string& name) {
+  walk_.size.check(room_, name);
   if (!has_walk() && walk_.lost_events == 0)
     throw Error(name + " has no heap graph",
                 "Take one from the running service: longpole memory PID --holders");
-  if (walk_.addresses.size() == HeapGraph::kMaxNodes || walk_.targets.size() == HeapGraph::kMaxEdges)
-    throw Error(
-        fmt::format(
-            "the heap of {} is past longpole's limit of 100 million objects and 400 million references",
-            name),
-        "Use --leaks, which samples.");
-  const bool is_whole = walk_.lost_events == 0 && walk_.has_ended && !walk_.roots.empty() &&
-                        std::accumulate(walk_.edge_counts.begin(), walk_.edge_counts.end(),
-                                        std::uint64_t{0}) == walk_.targets.size();
+  const bool is_whole = walk_.lost_events == 0 && walk_.has_ended && !walk_.kept.roots.empty() &&
+                        std::accumulate(walk_.kept.edge_counts.begin(), walk_.kept.edge_counts.end(),
+                                        std::uint64_t{0}) == walk_.kept.targets.size();
   if (is_whole) return;
   throw Error(
       fmt::format(
@@ -177,18 +196,18 @@ HeapGraph HeapGraphPass::finish(const std::string& name) {
   std::vector<std::uint32_t> named;
   named.reserve(types_.size());
   for (const NamedType& type : types_) named.push_back(names.intern(type.name, modules_[type.module]));
-  const std::size_t objects = walk_.addresses.size();
-  const std::size_t nodes = objects + walk_.statics.size() + walk_.roots.size() + 2;
-  const AddressIndex index(std::exchange(walk_.addresses, {}));
+  const std::size_t objects = walk_.kept.addresses.size();
+  const std::size_t nodes = objects + walk_.kept.statics.size() + walk_.kept.roots.size() + 2;
+  const AddressIndex index(std::exchange(walk_.kept.addresses, {}));
   std::multimap<HeapGraph::Node, Address> dependents;
-  for (const auto& [key, value] : walk_.dependents) {
+  for (const auto& [key, value] : walk_.kept.dependents) {
     if (const auto node = index.find(key)) dependents.emplace(*node, value);
   }
 
   graph.type_of.reserve(nodes);
   graph.size_of.reserve(nodes);
   graph.first_edge.reserve(nodes + 1);
-  graph.edges.reserve(walk_.targets.size() + 2 * (nodes - objects));
+  graph.edges.reserve(walk_.kept.targets.size() + 2 * (nodes - objects));
   const auto add_node = [&](std::uint32_t type, std::uint64_t size) {
     graph.type_of.push_back(type);
     graph.size_of.push_back(size);
@@ -201,19 +220,19 @@ HeapGraph HeapGraphPass::finish(const std::string& name) {
   const auto add_edges_to = [&](std::size_t first, std::size_t end) {
     for (; first < end; ++first) graph.edges.push_back(static_cast<HeapGraph::Node>(first));
   };
-  while (!walk_.types.empty()) {
-    const HeapGraph::Node node = add_node(named[take_front(walk_.types)], take_front(walk_.sizes));
-    for (std::uint32_t count = take_front(walk_.edge_counts); count > 0; --count)
-      add_edge(take_front(walk_.targets));
+  while (!walk_.kept.types.empty()) {
+    const HeapGraph::Node node = add_node(named[take_front(walk_.kept.types)], take_front(walk_.kept.sizes));
+    for (std::uint32_t count = take_front(walk_.kept.edge_counts); count > 0; --count)
+      add_edge(take_front(walk_.kept.targets));
     for (auto [each, end] = dependents.equal_range(node); each != end; ++each) add_edge(each->second);
   }
-  for (const auto& [field, object] : walk_.statics) {
+  for (const auto& [field, object] : walk_.kept.statics) {
     add_node(names.intern("[static var " + field + "]"), 0);
     add_edge(object);
   }
   const HeapGraph::Node first_group = add_node(names.intern("[static vars]"), 0);
   add_edges_to(objects, first_group);
-  for (const auto& [group, targets] : walk_.roots) {
+  for (const auto& [group, targets] : walk_.kept.roots) {
     add_node(names.intern(group), 0);
     std::ranges::for_each(targets, add_edge);
   }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "model/footprint/heap_graph.h"
+#include "runtimes/dotnet/heap/graph_size.h"
 #include "runtimes/dotnet/wire/event_pass.h"
 #include "runtimes/dotnet/wire/runtime_events.h"
 
@@ -24,9 +25,9 @@ class HeapGraphPass final : public EventPass {
   void on_event(const nettrace::Event& event) override;
   void on_lost(std::uint64_t events) override { walk_.lost_events += walk_.has_ended ? 0 : events; }
 
-  [[nodiscard]] bool has_walk() const { return !walk_.addresses.empty(); }
+  [[nodiscard]] bool has_walk() const { return walk_.size.objects > 0; }
   [[nodiscard]] bool has_ended() const { return walk_.has_ended; }
-  // Throws Error if the walk is missing or not whole. `name` is the process's or the file's.
+  // Throws Error if the walk is missing, too large or not whole. `name` is the process's or the file's.
   HeapGraph finish(const std::string& name);
 
  private:
@@ -34,14 +35,7 @@ class HeapGraphPass final : public EventPass {
     std::string name;
     std::uint64_t module = 0;
   };
-  struct Walk {
-    std::optional<std::uint32_t> collection;
-    Nanos began = 0;
-    Nanos pause = 0;
-    bool has_ended = false;
-    std::uint64_t lost_events = 0;
-    std::map<EventKind, std::uint32_t> next_index;
-
+  struct Entries {
     // Deques, since a vector that doubles would need three times the memory for a moment.
     std::deque<Address> addresses;
     std::deque<std::uint64_t> sizes;
@@ -52,13 +46,26 @@ class HeapGraphPass final : public EventPass {
     std::vector<std::pair<std::string, Address>> statics;
     std::vector<std::pair<Address, Address>> dependents;  // The second is alive while the first is.
   };
+  struct Walk {
+    std::optional<std::uint32_t> collection;
+    Nanos began = 0;
+    Nanos pause = 0;
+    bool has_ended = false;
+    std::uint64_t lost_events = 0;
+    std::map<EventKind, std::uint32_t> next_index;
+
+    GraphSize size;  // Of all that came, whether it was kept or not.
+    Entries kept;
+    bool is_dropped = false;  // The size no longer fits, so nothing is kept.
+  };
 
   std::uint32_t type_index(std::uint64_t id);
   void on_types(PayloadCursor payload);
   void on_statics(PayloadCursor payload);
   void on_series(EventKind kind, PayloadCursor payload);
+  bool has_room();
   void read_entry(EventKind kind, PayloadCursor& payload);
-  void check_whole(const std::string& name) const;
+  void check_whole(const std::string& name);
 
   nettrace::TraceHeader header_;
   EventKinds kinds_;
@@ -68,6 +75,7 @@ class HeapGraphPass final : public EventPass {
   std::optional<std::uint32_t> started_;  // The latest full, blocking collection.
   Nanos started_at_ = 0;
   Walk walk_;
+  MemoryRoom room_;
 };
 
 }  // namespace longpole::dotnet

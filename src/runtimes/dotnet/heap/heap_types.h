@@ -17,6 +17,9 @@ class HeapTypes {
   // of its assembly, or empty. Types that get the same name get the same index.
   std::uint32_t intern(std::string_view name, std::string_view module = {});
 
+  // The most that a type takes, here and in the ranking of holders.
+  static std::uint64_t bytes_for(std::string_view name) { return 400 + 3 * name.size(); }
+
   std::vector<HeapGraph::Type> take() { return std::move(types_); }
 
  private:

@@ -5,8 +5,10 @@
 #include <map>
 #include <ranges>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "formats/pprof/goroutine_text.h"
+#include "formats/pprof/limits.h"
 #include "runtimes/go/symbols/code_owner.h"
 #include "runtimes/go/symbols/known_waits.h"
 
@@ -112,6 +114,20 @@ std::string key_of(const GoroutineGroup& group) {
   return key;
 }
 
+// With its key, which has the names again.
+std::uint64_t bytes_in(const GoroutineGroup& group) {
+  std::uint64_t bytes = 2 * sizeof group + group.stack.capacity() * sizeof(SpelledFrame);
+  for (const SpelledFrame& frame : group.stack) bytes += 2 * frame.function.size() + frame.file.size();
+  return bytes;
+}
+
+void check_bytes_in_groups(std::uint64_t bytes) {
+  if (bytes <= pprof::kMaxSpelledBytes) return;
+  throw Error(fmt::format("the goroutines are past longpole's limit of {} MB for different stacks",
+                          pprof::kMaxSpelledBytes / 1'000'000),
+              "Rank them with: longpole profile FILE");
+}
+
 }  // namespace
 
 std::optional<GoroutineDump> read_goroutine_dump(const pprof::Profile& profile) {
@@ -121,6 +137,7 @@ std::optional<GoroutineDump> read_goroutine_dump(const pprof::Profile& profile) 
   const DumpReader reader(profile);
   // A service's labels can split one stack into a sample for each goroutine.
   std::map<std::string, std::size_t> known;
+  std::uint64_t bytes = 0;
   for (const pprof::Profile::Sample& sample : profile.samples) {
     GoroutineGroup group = reader.group_of(sample);
     if (DumpReader::has_any(group, kProfileWriters)) continue;
@@ -128,6 +145,7 @@ std::optional<GoroutineDump> read_goroutine_dump(const pprof::Profile& profile) 
     dump.total += group.count;
     const auto [entry, is_new] = known.try_emplace(key_of(group), dump.groups.size());
     if (is_new) {
+      check_bytes_in_groups(bytes += bytes_in(group));
       dump.groups.push_back(std::move(group));
       continue;
     }

@@ -9,7 +9,7 @@
 namespace longpole::go {
 
 // Nothing unless it is a goroutine or goroutineleak profile. The groups are largest first, without those that
-// only serve the profile.
+// only serve the profile. Throws Error if they are past the limit.
 std::optional<GoroutineDump> read_goroutine_dump(const pprof::Profile& profile);
 
 // For a dump that is one of many to be kept. The finalizer's goroutine stays, too.

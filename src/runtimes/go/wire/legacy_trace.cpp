@@ -16,6 +16,7 @@ constexpr std::uint64_t kMaxProcessors = 4096;
 constexpr std::uint64_t kImpossibleProcessor = 1 << 16;
 // Ids count up from 1. This many may be missing, through damage, before one counts as damaged itself.
 constexpr std::uint64_t kMissingIds = 65536;
+constexpr std::size_t kBytesBetweenReports = 256 << 10;
 
 // Whether records of this type have a place in their processor's order.
 bool is_event(Type type) {
@@ -29,10 +30,11 @@ bool is_batch_header(const Record& record) {
 
 class Indexer {
  public:
-  explicit Indexer(Bytes bytes) : bytes_(bytes) {}
+  Indexer(Bytes bytes, const IndexWatch& watch) : bytes_(bytes), watch_(watch) {}
 
   Trace index() {
     for (Bytes rest = bytes_.subspan(go_trace::kHeaderSize); !rest.empty();) rest = read_batch(rest);
+    watch_(index_bytes(), bytes_.size());
     finish_tables();
     std::ranges::stable_sort(trace_.tables.cpu_samples, {}, &go_trace::Generation::CpuSample::ticks);
     std::ranges::stable_sort(trace_.syscall_returns, {}, &SyscallReturn::ticks);
@@ -43,6 +45,7 @@ class Indexer {
  private:
   // Returns the bytes from the next batch on.
   Bytes read_batch(Bytes bytes) {
+    report_size(bytes);
     ByteCursor cursor(bytes);
     Record header;
     if (!read_record(cursor, header) || !is_batch_header(header)) return skip_damage(bytes, !cursor.ok());
@@ -56,6 +59,7 @@ class Indexer {
     bool has_events = false;
     Bytes rest = cursor.rest();
     for (Record record; !rest.empty() && rest[0] != kBatchByte; rest = cursor.rest()) {
+      report_size(rest);
       batch.ends_in_damage = !read_record(cursor, record) || !add(record);
       if (batch.ends_in_damage) break;
       has_events |= is_event(record.type);
@@ -67,6 +71,21 @@ class Indexer {
       trace_.processors[entry->second].batches.push_back(batch);
     }
     return batch.ends_in_damage ? skip_damage(rest, !cursor.ok()) : rest;
+  }
+
+  void report_size(Bytes rest) {
+    const std::size_t done = bytes_.size() - rest.size();
+    if (done < next_report_) return;
+    next_report_ = done + kBytesBetweenReports;
+    watch_(index_bytes(), done);
+  }
+
+  [[nodiscard]] std::uint64_t index_bytes() const {
+    const auto bytes_of = [](const auto&... lists) { return (std::span(lists).size_bytes() + ...); };
+    const go_trace::Generation& tables = trace_.tables;
+    return counts_[index_of(Type::Batch)] * sizeof(Batch) +
+           bytes_of(tables.frames, tables.stacks, tables.cpu_samples, trace_.syscall_returns,
+                    trace_.timer_goroutines, strings_, messages_);
   }
 
   bool add(const Record& record) {
@@ -96,7 +115,9 @@ class Indexer {
     auto& frames = trace_.tables.frames;
     go_trace::Generation::Stack stack{cursor.varint(), frames.size(), cursor.varint()};
     for (std::size_t left = stack.frame_count; left > 0 && cursor.ok(); --left) {
-      frames.push_back({cursor.varint(), cursor.varint(), cursor.varint(), cursor.varint()});
+      const go_trace::Generation::Frame frame{cursor.varint(), cursor.varint(), cursor.varint(),
+                                              cursor.varint()};
+      if (stack.frame_count - left < go_trace::kMaxStackDepth) frames.push_back(frame);
     }
     if (!cursor.ok() || !cursor.at_end()) {
       frames.resize(stack.first_frame);
@@ -105,7 +126,6 @@ class Indexer {
     if (stack.frame_count > go_trace::kMaxStackDepth) {
       pass_limit(go_trace::kMaxStackDepth, "frames in a stack");
       stack.frame_count = go_trace::kMaxStackDepth;
-      frames.resize(stack.first_frame + stack.frame_count);
     }
     trace_.tables.stacks.push_back(stack);
     return true;
@@ -165,6 +185,8 @@ class Indexer {
   }
 
   Bytes bytes_;
+  const IndexWatch& watch_;
+  std::size_t next_report_ = kBytesBetweenReports;
   Trace trace_;
   boost::unordered_flat_map<std::uint64_t, std::size_t> processor_index_;
   std::vector<std::pair<std::uint64_t, std::string_view>> strings_;
@@ -176,8 +198,8 @@ class Indexer {
 
 }  // namespace
 
-Trace index_trace(Bytes bytes) {
-  return Indexer(bytes).index();
+Trace index_trace(Bytes bytes, const IndexWatch& watch) {
+  return Indexer(bytes, watch).index();
 }
 
 void ProcessorCursor::advance() {

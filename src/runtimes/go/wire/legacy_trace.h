@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,8 +12,6 @@
 #include "runtimes/go/wire/legacy_record.h"
 
 namespace longpole::go_legacy {
-
-inline constexpr std::size_t kMaxTraceBytes = std::size_t{512} << 20;
 
 struct Batch {
   Bytes records;
@@ -45,8 +44,11 @@ struct Trace {
   bool is_cut = false;       // It stops inside a record, or lacks stacks that its events have.
 };
 
+// Told now and then how many bytes the index has, and how many of the trace that is for. It may throw.
+using IndexWatch = std::function<void(std::uint64_t index_bytes, std::uint64_t trace_bytes)>;
+
 // `bytes` start with the header. After damage, reading goes on at the next batch.
-Trace index_trace(Bytes bytes);
+Trace index_trace(Bytes bytes, const IndexWatch& watch);
 
 // Steps through one processor's events.
 class ProcessorCursor {
