@@ -2,7 +2,7 @@
 FROM debian:12 AS build
 RUN apt-get update && apt-get install --yes --no-install-recommends make ca-certificates
 COPY . /source
-RUN make --directory /source package \
+RUN make --directory /source package CROSS=no \
     && mkdir --parents /unpacked /root-folder/tmp /root-folder/snapshots \
     && chmod 1777 /root-folder/tmp /root-folder/snapshots \
     && tar --extract --file /source/build/package/*.tar.gz --strip-components 1 --directory /unpacked \

@@ -2,8 +2,10 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 # Passed to CMake, as in `make CMAKE_FLAGS=-DLONGPOLE_WERROR=ON`.
 CMAKE_FLAGS ?=
+# Whether `make package` also cross-builds for arm64.
+CROSS ?= $(if $(filter aarch64,$(shell uname -m)),no,yes)
 
-.PHONY: all install package demo test unit update-goldens sanitize fuzz damage races kubernetes accuracy bench lint clean configure build-deps test-deps
+.PHONY: all install package demo test unit update-goldens sanitize fuzz damage races kubernetes arm64 accuracy bench lint clean configure build-deps test-deps
 
 all: configure
 	@cmake --build build --parallel $(JOBS) --target longpole manuals
@@ -18,6 +20,9 @@ install: all
 package: build-deps
 	@scripts/configure.sh build $(CMAKE_FLAGS)
 	@scripts/package.sh
+ifeq ($(CROSS),yes)
+	@if scripts/prepare-arm64.sh; then scripts/package.sh arm64 $(CMAKE_FLAGS); fi
+endif
 
 build-deps test-deps:
 	@scripts/install-deps.sh $(@:-deps=)
@@ -59,6 +64,9 @@ races: test-deps
 
 kubernetes:
 	@scripts/kubernetes-tests.sh
+
+arm64: package
+	@scripts/arm64-tests.sh
 
 accuracy: unit
 	@scripts/live-tests.sh accuracy

@@ -18,6 +18,10 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
 # Joining two fields' loads into a wide one stalls it behind the narrow stores that have just filled them.
 add_compile_options(-fno-tree-slp-vectorize)
 add_link_options(-Wl,--gc-sections)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # So that its answers equal x86-64's, where a char is signed and a product is rounded before it is added.
+  add_compile_options(-fsigned-char -ffp-contract=off -Wno-psabi)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 sees overlaps that are not there in std::string's operator+ (GCC bug 105329).
   add_compile_options(-Wno-restrict)

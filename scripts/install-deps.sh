@@ -1,18 +1,21 @@
 #!/usr/bin/env bash
-# Installs the system packages that `build` or `test` needs, if any is missing.
+# Installs the system packages that a job needs, if any is missing.
 set -euo pipefail
 
-packages=(g++ cmake ninja-build esbuild libcli11-dev libfmt-dev rapidjson-dev libprotozero-dev libtomlplusplus-dev zlib1g-dev libzstd-dev libssl-dev libsqlite3-dev libutf8proc-dev)
+mapfile -t packages <"$(dirname "$0")/../packaging/libraries.txt"
+packages+=(g++ cmake ninja-build esbuild)
 case ${1:-} in
 build) ;;
+cross) packages+=(g++-aarch64-linux-gnu) ;;
+emulation) packages+=(qemu-user sqlite3) ;;
 test)
 	packages+=(libgtest-dev libgmock-dev ccache clang-format shellcheck wrk time zstd zip curl netcat-openbsd sqlite3 chromium postgresql prometheus)
-	packages+=(man-db zsh fish)
+	packages+=(man-db zsh fish iproute2)
 	packages+=(golang-google-grpc-dev golang-github-gin-gonic-gin-dev golang-github-go-chi-chi-dev golang-github-lib-pq-dev golang-opentelemetry-otel-dev)
 	if ! command -v npm >/dev/null; then packages+=(nodejs npm); fi
 	;;
 *)
-	echo "usage: $0 build|test" >&2
+	echo "usage: $0 build|cross|emulation|test" >&2
 	exit 2
 	;;
 esac

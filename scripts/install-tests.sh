@@ -28,10 +28,11 @@ answers() {
 	echo "ok: $1"
 }
 
-scripts/package.sh >/dev/null
+packages=$(scripts/package.sh)
+tarball=$PWD/${packages%$'\n'*} deb=$PWD/${packages#*$'\n'}
 
 mkdir "$scratch/tar" "$scratch/empty"
-tar --extract --file build/package/*.tar.gz --strip-components 1 --directory "$scratch/tar"
+tar --extract --file "$tarball" --strip-components 1 --directory "$scratch/tar"
 cp "$scratch"/{tar/longpole,shop.trace,gallery.nettrace.zst} "$scratch/empty"
 answers "the static binary in an empty root" env -i "$(command -v unshare)" --map-root-user --root "$scratch/empty" /longpole
 for library in glibc gcc openssl zlib zstd sqlite boost cli11 fmt rapidjson protozero toml utf8proc; do
@@ -43,7 +44,7 @@ cmp CHANGELOG.md "$scratch/tar/CHANGELOG.md"
 root=$scratch/deb
 mkdir -p "$root/var/lib/dpkg"
 dpkg=(env "PATH=$PATH:/usr/sbin:/sbin" dpkg --root "$root" --force-not-root --force-script-chrootless --log /dev/null)
-expect 'Setting up longpole' "${dpkg[@]}" --install "$PWD"/build/package/*.deb
+expect 'Setting up longpole' "${dpkg[@]}" --install "$deb"
 answers "the .deb" "$root/usr/bin/longpole"
 cmp CHANGELOG.md "$root/usr/share/doc/longpole/CHANGELOG.md"
 expect '"type":"disconnected"' sh -c "sed 's/localhost:6060/localhost:1/' deb/etc/longpole/longpole.toml >sample.toml &&
