@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Gives the manifests in deploy/kubernetes to a real API server, which it runs on loopback and then removes.
-# There is no node, so nothing is pulled or started.
+# Gives the manifests in deploy/kubernetes, and the `kubectl debug` commands in docs/install.md, to a real API server,
+# which it runs on loopback and then removes. There is no node, so nothing is pulled or started.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -33,7 +33,7 @@ kube-apiserver --etcd-servers "$store" --bind-address 127.0.0.1 --advertise-addr
 servers+=($!)
 
 ask() {
-	kubectl --kubeconfig /dev/null --cache-dir "$scratch/cache" --server "https://127.0.0.1:$port" \
+	command kubectl --kubeconfig /dev/null --cache-dir "$scratch/cache" --server "https://127.0.0.1:$port" \
 		--certificate-authority "$scratch/apiserver.crt" --token "$token" --warnings-as-errors "$@"
 }
 until ask get --raw /readyz &>/dev/null; do
@@ -60,3 +60,46 @@ for manifest in deploy/kubernetes/*.yaml; do
 	fi
 	echo "ok: $(kube-apiserver --version) accepts $manifest"
 done
+
+# The strictest level of Pod Security, and a pod that allows no root.
+ask create namespace debug >/dev/null
+ask label namespace debug pod-security.kubernetes.io/enforce=restricted >/dev/null
+ask create serviceaccount default --namespace debug >/dev/null
+ask create --namespace debug --filename - >/dev/null <<'POD'
+apiVersion: v1
+kind: Pod
+metadata: { name: shop }
+spec:
+  securityContext: { runAsNonRoot: true, seccompProfile: { type: RuntimeDefault } }
+  containers:
+    - { name: service, image: shop, securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: [ALL] } } }
+POD
+
+# With no node, there is nothing to attach to.
+kubectl() {
+	local arguments=("${@/#--attach/--attach=false}")
+	ask --namespace debug "${arguments[@]}"
+}
+commands=$(sed -n '/^kubectl debug/,/[^\\]$/p' docs/install.md | sed 's/POD/shop/; s/CONTAINER/service/; s/IMAGE/longpole/')
+(cd "$scratch" && eval "$commands" >/dev/null)
+if [[ -s $scratch/incident.html ]]; then
+	echo "FAIL: kubectl writes into the page: $(<"$scratch/incident.html")" >&2
+	exit 1
+fi
+
+# tests/live/debug_container_test.go makes its containers like these.
+restricted='"allowPrivilegeEscalation":false,"capabilities":{"drop":["ALL"]}'
+seccomp='"seccompProfile":{"type":"RuntimeDefault"}'
+diff - <(ask get pod shop --namespace debug --output \
+	'jsonpath={range .spec.ephemeralContainers[*]}{.targetContainerName}{.tty}{.stdin} {.command[0:3]} {.securityContext}{"\n"}{end}' |
+	sort) <<CONTAINERS
+service /longpole latency 1 {$restricted,"runAsGroup":1654,"runAsNonRoot":true,"runAsUser":1654,$seccomp}
+service /longpole latency localhost:6060 {$restricted,"runAsNonRoot":true,$seccomp}
+service /longpole record localhost:6060 {$restricted,"runAsNonRoot":true,$seccomp}
+service /longpole report localhost:6060 {$restricted,"runAsNonRoot":true,$seccomp}
+CONTAINERS
+if kubectl debug shop --image longpole --profile general &>/dev/null; then
+	echo "FAIL: Pod Security lets SYS_PTRACE in, so it proves nothing" >&2
+	exit 1
+fi
+echo "ok: kubectl makes the expected containers of the commands in docs/install.md"

@@ -38,22 +38,7 @@ Obstacle another_user(const Process& process, bool is_socket_in_sight) {
                       process.user, under_systemd)};
 }
 
-}  // namespace
-
-bool can_see_files_of(const Process& process) {
-  return FileDescriptor(::open(process.path("root").c_str(), O_PATH | O_CLOEXEC)).is_open();
-}
-
-// Each line of mountinfo starts with a mount's id, and an id belongs to only one namespace.
-bool shares_mounts_with(const Process& process) {
-  const auto first_mount = [](const Process& each) {
-    const std::string mounts = each.read("mountinfo");
-    return mounts.substr(0, mounts.find('\n'));
-  };
-  return first_mount(process) == first_mount(this_process());
-}
-
-Obstacle obstacle_to(const Process& process, const std::string& denied_path) {
+Obstacle find_obstacle(const Process& process, const std::string& denied_path) {
   if (process.user != ::geteuid()) return another_user(process, !denied_path.empty());
   if (!denied_path.empty()) {
     return {"has its socket behind the permissions of " + denied_path,
@@ -74,6 +59,42 @@ Obstacle obstacle_to(const Process& process, const std::string& denied_path) {
   }
   return {closed + "is closed to its own user, by a change of user, a user namespace or a security module",
           grant_ptrace};
+}
+
+// In Kubernetes only root gets capabilities. The profile "baseline" leaves it a container's usual ones, and
+// "general" adds SYS_PTRACE.
+std::string kubectl_flags_for(const Process& process) {
+  const bool is_alike = process.user == ::geteuid() && process.group == ::getegid();
+  const bool needs_ptrace = is_alike || (process.user != 0 && process.capabilities != 0);
+  const std::string_view profile = needs_ptrace ? "general" : process.user == 0 ? "baseline" : "restricted";
+  const std::string identity =
+      needs_ptrace ? R"("runAsUser": 0, "runAsNonRoot": false)"
+                   : fmt::format(R"("runAsUser": {}, "runAsGroup": {})", process.user, process.group);
+  return fmt::format(R"(--profile {} --custom <(echo '{{"securityContext": {{{}}}}}'))", profile, identity);
+}
+
+}  // namespace
+
+bool can_see_files_of(const Process& process) {
+  return FileDescriptor(::open(process.path("root").c_str(), O_PATH | O_CLOEXEC)).is_open();
+}
+
+// Each line of mountinfo starts with a mount's id, and an id belongs to only one namespace.
+bool shares_mounts_with(const Process& process) {
+  const auto first_mount = [](const Process& each) {
+    const std::string mounts = each.read("mountinfo");
+    return mounts.substr(0, mounts.find('\n'));
+  };
+  return first_mount(process) == first_mount(this_process());
+}
+
+Obstacle obstacle_to(const Process& process, const std::string& denied_path) {
+  Obstacle obstacle = find_obstacle(process, denied_path);
+  // The kubelet sets this in every container.
+  if (this_process().environment("KUBERNETES_SERVICE_HOST"))
+    obstacle.remedy =
+        fmt::format("With kubectl debug, use: {}\n{}", kubectl_flags_for(process), obstacle.remedy);
+  return obstacle;
 }
 
 }  // namespace longpole
