@@ -34,6 +34,11 @@ bool steers_terminal(char32_t point) {
          (point >= 0x2066 && point <= 0x2069) || point == kInvalid;
 }
 
+// Nearly all text is, and needs no decoding.
+bool is_printable_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; });
+}
+
 void append_escaped(std::string& out, std::string_view bytes) {
   for (const char byte : bytes) {
     if (byte == '\n') {
@@ -63,6 +68,7 @@ Character first_character(std::string_view text) {
 }
 
 std::string valid_utf8(std::string_view text) {
+  if (is_printable_ascii(text)) return std::string(text);
   std::string out;
   for_each_character(
       text, [&](char32_t point, std::string_view bytes) { out += point == kInvalid ? "\uFFFD" : bytes; });
@@ -70,6 +76,7 @@ std::string valid_utf8(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
+  if (is_printable_ascii(text)) return std::string(text);
   std::string out;
   for_each_character(text, [&](char32_t point, std::string_view bytes) {
     if (steers_terminal(point)) {
