@@ -132,18 +132,15 @@ StackId Blamer::frame_to_blame(Chain chain, ChainUse use) const {
 
 // Sixty short calls from one place are judged by their sum.
 std::vector<StackId> Blamer::frames_to_blame(const Path& path) const {
-  const auto site_in = [&](const Segment& segment) {
-    return longpole::frame_to_blame(site_of(path.chain(segment), stacks_).stack, stacks_);
-  };
   boost::unordered_flat_map<StackId, ChainUse> use_at;
-  for (const Segment& segment : path.segments) {
-    ChainUse& use = use_at[site_in(segment)];
-    use = {use.time + static_cast<double>(segment.duration()), use.calls + segment.calls};
-  }
-  std::vector<StackId> frames;
+  std::vector<StackId> frames;  // Each segment's site, until its blame is known.
   frames.reserve(path.segments.size());
-  for (const Segment& segment : path.segments)
-    frames.push_back(frame_to_blame(path.chain(segment), use_at[site_in(segment)]));
+  for (const Segment& segment : path.segments) {
+    frames.push_back(longpole::frame_to_blame(site_of(path.chain(segment), stacks_).stack, stacks_));
+    use_at[frames.back()] += {static_cast<double>(segment.duration()), static_cast<double>(segment.calls)};
+  }
+  for (std::size_t index = 0; index < frames.size(); ++index)
+    frames[index] = frame_to_blame(path.chain(path.segments[index]), use_at[frames[index]]);
   return frames;
 }
 

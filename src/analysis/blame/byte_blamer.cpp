@@ -29,6 +29,19 @@ StackId user_caller_of(StackId frame, const StackTable& stacks) {
   return stacks.owner(caller) == Owner::user ? caller : StackId::none;
 }
 
+// The same for every stack in the table, by id. A frame takes its caller's answer if that is in the same
+// function, so deep recursion is not climbed once for each of its frames.
+std::vector<StackId> user_callers_in(const StackTable& stacks) {
+  std::vector<StackId> callers(stacks.stack_count());
+  for (std::size_t index = 1; index < callers.size(); ++index) {
+    const auto frame = id_at<StackId>(index);
+    const StackId next = frame_to_blame(stacks.caller(frame), stacks);
+    if (stacks.owner(frame) != Owner::user || stacks.owner(next) != Owner::user) continue;
+    callers[index] = stacks.enclosing(next) == stacks.enclosing(frame) ? callers[index_of(next)] : next;
+  }
+  return callers;
+}
+
 // For a stack with no code of the user's under `dispatch`. A method that a framework generated has no name
 // that anyone can look up, so what it called says more.
 StackId library_frame_in(StackId stack, StackId dispatch, const StackTable& stacks) {
@@ -39,6 +52,17 @@ StackId library_frame_in(StackId stack, StackId dispatch, const StackTable& stac
   return best;
 }
 
+// Where each function was last put in a list of frames, which may have been cut short since.
+using PlacesOfCalls = boost::unordered_flat_map<FunctionId, std::size_t>;
+
+// A function that calls itself stands once, as its innermost frame.
+void add_call(StackId frame, const StackTable& stacks, PlacesOfCalls& places, std::vector<StackId>& frames) {
+  std::size_t& place = places[stacks.function(frame)];
+  if (place < frames.size() && stacks.function(frames[place]) == stacks.function(frame)) frames.resize(place);
+  place = frames.size();
+  frames.push_back(frame);
+}
+
 }  // namespace
 
 UserCalls user_calls_in(StackId stack, const StackTable& stacks, const RuntimeTraits& runtime) {
@@ -47,6 +71,7 @@ UserCalls user_calls_in(StackId stack, const StackTable& stacks, const RuntimeTr
   UserCalls calls;
   UserCalls::Entry next_entry = runtime.job_callers.empty() && all.size() < kFewestFramesKept ? job : unknown;
   std::size_t frames_since_dispatch = 0;
+  PlacesOfCalls places(all.size());
   for (const StackId frame : all) {
     if (stacks.owner(frame) != Owner::user) {
       ++frames_since_dispatch;
@@ -67,11 +92,7 @@ UserCalls user_calls_in(StackId stack, const StackTable& stacks, const RuntimeTr
                                 is_named_as_middleware(stacks.name(calls.frames.front()));
     if (was_middleware) next_entry = handler;
     if (next_entry != unknown) calls = {.entry = std::exchange(next_entry, unknown)};
-    // A function that calls itself stands once, as its innermost frame.
-    calls.frames.erase(std::ranges::find(calls.frames, stacks.function(frame),
-                                         [&](StackId each) { return stacks.function(each); }),
-                       calls.frames.end());
-    calls.frames.push_back(frame);
+    add_call(frame, stacks, places, calls.frames);
   }
   return calls;
 }
@@ -84,12 +105,12 @@ std::uint64_t call_site_of(StackId stack, const StackTable& stacks) {
 
 ByteBlamer::ByteBlamer(const StackTable& stacks, const RuntimeTraits& runtime)
     : stacks_(stacks), runtime_(runtime) {
+  const std::vector<StackId> user_callers = user_callers_in(stacks);
   const auto for_each_call = [&](auto visit) {
     for (std::size_t index = 1; index < stacks.stack_count(); ++index) {
       const auto frame = id_at<StackId>(index);
-      if (stacks.owner(frame) != Owner::user || stacks.is_closure(frame)) continue;
-      const StackId caller = user_caller_of(frame, stacks);
-      if (caller != StackId::none) visit(stacks.function(frame), caller);
+      if (user_callers[index] != StackId::none && !stacks.is_closure(frame))
+        visit(stacks.function(frame), user_callers[index]);
     }
   };
   // Once a caller is inlined into its own caller, one call looks like two. So what is further out on one of
@@ -98,7 +119,7 @@ ByteBlamer::ByteBlamer(const StackTable& stacks, const RuntimeTraits& runtime)
   if (runtime.loses_inlined_frames) {
     for_each_call([&](FunctionId function, StackId caller) {
       for (int step = 0; step < kMostInlinedCalls && caller != StackId::none; ++step) {
-        caller = user_caller_of(caller, stacks);
+        caller = user_callers[index_of(caller)];
         if (caller != StackId::none)
           lines_further_out[{function, stacks.function(caller)}].insert(stacks.frame(caller).line);
       }
