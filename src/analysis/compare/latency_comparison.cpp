@@ -18,6 +18,34 @@ Nanos size_of(const EndpointChange& change) {
 
 }  // namespace
 
+bool RunTimings::offer(const Request& request) {
+  if (index_of(request.endpoint) >= by_endpoint_.size()) by_endpoint_.resize(index_of(request.endpoint) + 1);
+  if (scramble(++offered_) % thinning_ == 0) {
+    by_endpoint_[index_of(request.endpoint)].push_back(
+        {next_place_++, static_cast<float>(request.duration())});
+    ++kept_;
+  }
+  if (kept_ > kMaxTimings) {
+    thinning_ *= 2;
+    for (std::vector<Timing>& timings : by_endpoint_)
+      kept_ -= std::erase_if(timings,
+                             [&](const Timing& each) { return scramble(offered_ + each.place) % 2 == 0; });
+  }
+  return next().offer(request);
+}
+
+std::vector<double> RunTimings::durations_of(std::span<const EndpointId> endpoints) const {
+  std::vector<Timing> timings;
+  for (const EndpointId endpoint : endpoints) {
+    const std::vector<Timing>& own = by_endpoint_.at(index_of(endpoint));
+    const auto added = timings.insert(timings.end(), own.begin(), own.end());
+    std::ranges::inplace_merge(timings, added, {}, &Timing::place);
+  }
+  std::vector<double> durations(timings.size());
+  std::ranges::transform(timings, durations.begin(), &Timing::duration);
+  return durations;
+}
+
 const EndpointLatency* LatencyComparison::Run::find(const std::string& name) const {
   const auto found = std::ranges::find(report.endpoints, name, &EndpointLatency::name);
   return found == report.endpoints.end() ? nullptr : &*found;
@@ -43,31 +71,19 @@ double LatencyComparison::Run::share_of(std::span<const std::string> names) cons
   return theirs / std::max(all, 1.0);
 }
 
-void LatencyComparison::begin_run(const RequestCatalog& catalog, const LatencyReport& report) {
-  runs_.push_back({catalog, report, runs_.empty() ? 0 : runs_.back().catalog.endpoints.size()});
-}
-
-Request LatencyComparison::in_collector(Request request) const {
-  request.endpoint = id_at<EndpointId>(runs_.back().first_id + index_of(request.endpoint));
-  return request;
-}
-
-bool LatencyComparison::offer(const Request& request) {
-  Run& run = runs_.back();
-  const std::size_t index = index_of(request.endpoint);
-  if (index >= run.catalog.endpoints.size() || !run.catalog.endpoints[index].listed) return false;
-  if (scramble(++run.offered) % run.thinning == 0)
-    run.timings.push_back({request.endpoint, static_cast<float>(request.duration())});
-  if (run.timings.size() > kMaxTimings) {
-    run.thinning *= 2;
-    std::erase_if(run.timings,
-                  [draw = run.offered](const Timing&) mutable { return scramble(++draw) % 2 == 0; });
+MeasuredRequests LatencyComparison::Run::measure(std::span<const std::string> names) const {
+  std::vector<const EndpointRecord*> records;
+  std::vector<EndpointId> ids;
+  for (std::size_t index = 0; index < catalog.endpoints.size(); ++index) {
+    const Endpoint& endpoint = catalog.endpoints[index];
+    if (!endpoint.listed || std::ranges::count(names, endpoint.name) == 0) continue;
+    if (const EndpointRecord* record = collector.find(id_at<EndpointId>(index))) {
+      records.push_back(record);
+      ids.push_back(id_at<EndpointId>(index));
+    }
   }
-  return collector_.offer(in_collector(request));
-}
-
-void LatencyComparison::take(const Request& request, const Path& path, std::vector<Annotation> annotations) {
-  collector_.take(in_collector(request), path, std::move(annotations));
+  if (records.empty()) return {};
+  return {profile_endpoint(records), timings.durations_of(ids)};
 }
 
 // Without tasks, a request gets its handler's name only if it blocks. A handler that has started to block
@@ -89,37 +105,22 @@ std::vector<std::string> LatencyComparison::names_to_pool(const std::string& nam
   return {name};
 }
 
-MeasuredRequests LatencyComparison::measure(const Run& run, std::span<const std::string> names) const {
-  std::vector<const EndpointRecord*> records;
-  std::vector<bool> is_wanted(run.catalog.endpoints.size());
-  for (std::size_t index = 0; index < is_wanted.size(); ++index) {
-    const EndpointRecord* record = collector_.find(id_at<EndpointId>(run.first_id + index));
-    is_wanted[index] = record != nullptr && std::ranges::count(names, run.catalog.endpoints[index].name) > 0;
-    if (is_wanted[index]) records.push_back(record);
-  }
-  if (records.empty()) return {};
-  MeasuredRequests measured{profile_endpoint(records)};
-  for (const Timing& timing : run.timings) {
-    if (is_wanted[index_of(timing.endpoint)]) measured.durations.push_back(timing.duration);
-  }
-  return measured;
-}
-
 LatencyChanges LatencyComparison::compare(std::optional<double> limit, bool with_causes) const {
   std::set<std::string> names;
   for (const Run& run : runs_) {
     for (const EndpointLatency& endpoint : run.report.endpoints) names.insert(endpoint.name);
   }
   // Each direction is judged by the slower run alone, in which a regression is not mixed with its absence.
-  const auto earlier = collector_.make_blamer({}, id_at<EndpointId>(runs_[1].first_id));
-  const auto later = collector_.make_blamer(id_at<EndpointId>(runs_[1].first_id));
+  const auto earlier = runs_[0].collector.make_blamer(&runs_[0].catalog);
+  const auto later = runs_[1].collector.make_blamer(&runs_[1].catalog);
+  const ChainTable& chains = runs_[0].collector.chains();
   const double least = std::min(kLeastChange, limit.value_or(kLeastChange));
   LatencyChanges changes;
   if (runs_[1].report.has_backlog()) changes.backlog = runs_[1].report;
   for (const std::string& name : names) {
     const std::vector<std::string> pooled = names_to_pool(name);
-    const MeasuredRequests before = measure(runs_[0], pooled);
-    const MeasuredRequests after = measure(runs_[1], pooled);
+    const MeasuredRequests before = runs_[0].measure(pooled);
+    const MeasuredRequests after = runs_[1].measure(pooled);
     EndpointChange change{name, before.profiles.percentiles, after.profiles.percentiles};
     if (const EndpointLatency* now = runs_[1].find(name); now != nullptr && now->unfinished) {
       // The requests that did finish say little, since the slowest are not among them.
@@ -139,8 +140,8 @@ LatencyChanges LatencyComparison::compare(std::optional<double> limit, bool with
       (change.after.count > 0 ? changes.added : changes.removed).push_back(name);
       continue;
     }
-    const Slowdown slower(before, after, collector_.chains(), *later, name);
-    const Slowdown faster(after, before, collector_.chains(), *earlier, name);
+    const Slowdown slower(before, after, chains, *later, name);
+    const Slowdown faster(after, before, chains, *earlier, name);
     for (const auto& [trend, at_p99] : {std::pair(Trend::grew, true), std::pair(Trend::grew, false),
                                         std::pair(Trend::shrank, true), std::pair(Trend::shrank, false)}) {
       const auto& direction = trend == Trend::grew ? slower : faster;

@@ -1,6 +1,7 @@
-// Takes the requests of two runs, one after the other, and says which endpoints changed and why.
+// Takes the requests of two runs, and says which endpoints changed and why.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -10,51 +11,60 @@
 #include "analysis/compare/changes.h"
 #include "analysis/compare/slowdown.h"
 #include "analysis/latency/latency_collector.h"
+#include "model/forwarding_sink.h"
 
 namespace longpole {
 
-class LatencyComparison final : public RequestSink {
+// Passes a run's requests on, and keeps their durations in the order that they ended, for the test of noise.
+class RunTimings final : public ForwardingSink {
  public:
-  // Each time a run exceeds this, the noise test drops a random half of its requests. Percentiles
-  // still cover all requests.
+  // Each time a run exceeds this, a random half of its requests are dropped. Percentiles still cover all.
   static constexpr std::size_t kMaxTimings = 2'000'000;
 
-  LatencyComparison(const StackTable& stacks, Warnings& warnings)
-      : collector_(stacks, warnings), warnings_(warnings) {}
+  using ForwardingSink::ForwardingSink;
 
-  // Call before each of the two runs' requests, with what an earlier pass over that run found.
-  void begin_run(const RequestCatalog& catalog, const LatencyReport& report);
   bool offer(const Request& request) override;
-  void take(const Request& request, const Path& path, std::vector<Annotation> annotations) override;
+  [[nodiscard]] std::vector<double> durations_of(std::span<const EndpointId> endpoints) const;
+
+ private:
+  struct Timing {
+    std::uint32_t place = 0;  // Among all of the run's.
+    float duration = 0;
+  };
+
+  std::vector<std::vector<Timing>> by_endpoint_;
+  std::size_t kept_ = 0;
+  std::uint32_t next_place_ = 0;
+  std::uint64_t offered_ = 0;
+  std::uint64_t thinning_ = 1;
+};
+
+class LatencyComparison {
+ public:
+  struct Run {
+    const RequestCatalog& catalog;
+    const LatencyReport& report;
+    const LatencyCollector& collector;
+    const RunTimings& timings;
+
+    [[nodiscard]] const EndpointLatency* find(const std::string& name) const;
+    [[nodiscard]] std::vector<std::string> fallbacks_of(const std::string& name) const;
+    [[nodiscard]] double share_of(std::span<const std::string> names) const;
+    [[nodiscard]] MeasuredRequests measure(std::span<const std::string> names) const;
+  };
+
+  // The runs' collectors must share their chains.
+  LatencyComparison(const Run& before, const Run& after, Warnings& warnings)
+      : runs_{before, after}, warnings_(warnings) {}
 
   // `limit` is the share by which a p99 may grow.
   [[nodiscard]] LatencyChanges compare(std::optional<double> limit, bool with_causes) const;
 
  private:
-  struct Timing {
-    EndpointId endpoint{};
-    float duration = 0;
-  };
-  struct Run {
-    RequestCatalog catalog;
-    LatencyReport report;
-    std::size_t first_id = 0;  // Its endpoints' ids in the collector start here.
-    std::vector<Timing> timings;
-    std::uint64_t offered = 0;
-    std::uint64_t thinning = 1;
-
-    [[nodiscard]] const EndpointLatency* find(const std::string& name) const;
-    [[nodiscard]] std::vector<std::string> fallbacks_of(const std::string& name) const;
-    [[nodiscard]] double share_of(std::span<const std::string> names) const;
-  };
-
-  [[nodiscard]] Request in_collector(Request request) const;
   [[nodiscard]] std::vector<std::string> names_to_pool(const std::string& name) const;
-  [[nodiscard]] MeasuredRequests measure(const Run& run, std::span<const std::string> names) const;
 
-  LatencyCollector collector_;
+  std::array<Run, 2> runs_;
   Warnings& warnings_;
-  std::vector<Run> runs_;
 };
 
 }  // namespace longpole

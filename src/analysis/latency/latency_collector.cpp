@@ -48,7 +48,7 @@ void LatencyCollector::end_stretch(Nanos from, Nanos until) {
 
 void LatencyCollector::take(const Request& request, const Path& path,
                             std::vector<Annotation> /*annotations*/) {
-  RequestSummary summary = summarize_request(request, path, chains_);
+  RequestSummary summary = summarize_request(request, path, *chains_);
   if (request.began_earlier || request.is_unfinished) return stretch_.keep(request, std::move(summary));
   const std::size_t bytes = summary.bytes();
   endpoints_[index_of(request.endpoint)].sample.keep(std::move(summary), path.segments.size());
@@ -66,12 +66,14 @@ const EndpointRecord* LatencyCollector::find(EndpointId endpoint) const {
   return has_requests ? &endpoints_[index_of(endpoint)] : nullptr;
 }
 
-std::shared_ptr<const Blamer> LatencyCollector::make_blamer(EndpointId from, EndpointId until) const {
-  CallContexts contexts(chains_.stacks());
-  for (std::size_t index = index_of(from); index < std::min(index_of(until), endpoints_.size()); ++index)
-    contexts.add(endpoints_[index].sample.weighted(), chains_);
+std::shared_ptr<const Blamer> LatencyCollector::make_blamer(const RequestCatalog* catalog) const {
+  CallContexts contexts(chains_->stacks());
+  for (std::size_t index = 0; index < endpoints_.size(); ++index) {
+    if (catalog == nullptr || (index < catalog->endpoints.size() && catalog->endpoints[index].listed))
+      contexts.add(endpoints_[index].sample.weighted(), *chains_);
+  }
   contexts.finish();
-  return std::make_shared<const Blamer>(chains_.stacks(), std::move(contexts));
+  return std::make_shared<const Blamer>(chains_->stacks(), std::move(contexts));
 }
 
 void LatencyCollector::condense_largest() {

@@ -39,7 +39,9 @@ class LatencyCollector final : public RequestSink {
 
   LatencyCollector(const StackTable& stacks, Warnings& warnings,
                    std::size_t max_sample_bytes = kDefaultSampleBytes)
-      : chains_(stacks, warnings), max_sample_bytes_(max_sample_bytes) {}
+      : chains_(std::make_shared<ChainTable>(stacks, warnings)), max_sample_bytes_(max_sample_bytes) {}
+  // Collectors whose requests are to be compared must share their chains.
+  explicit LatencyCollector(std::shared_ptr<ChainTable> chains) : chains_(std::move(chains)) {}
 
   bool offer(const Request& request) override;
   bool offer_partial(const Request& request) override;
@@ -48,10 +50,9 @@ class LatencyCollector final : public RequestSink {
 
   // Null if the endpoint had no complete request.
   [[nodiscard]] const EndpointRecord* find(EndpointId endpoint) const;
-  // It judges by the requests so far, of every endpoint in this range.
-  [[nodiscard]] std::shared_ptr<const Blamer> make_blamer(EndpointId from = {},
-                                                          EndpointId until = EndpointId{~0U}) const;
-  [[nodiscard]] const ChainTable& chains() const { return chains_; }
+  // It judges by the requests so far: of every endpoint, or of those that a catalog lists.
+  [[nodiscard]] std::shared_ptr<const Blamer> make_blamer(const RequestCatalog* catalog = nullptr) const;
+  [[nodiscard]] const ChainTable& chains() const { return *chains_; }
   // For each replica, the stretch that has most to tell of unfinished requests.
   [[nodiscard]] const std::map<ReplicaId, StretchRecord>& stretches() const { return stretches_; }
 
@@ -59,13 +60,13 @@ class LatencyCollector final : public RequestSink {
   void condense_largest();
   void shrink_samples();
 
-  ChainTable chains_;
+  std::shared_ptr<ChainTable> chains_;
   std::deque<EndpointRecord> endpoints_;  // By EndpointId.
   StretchRecord stretch_;                 // The one being read.
   ReplicaId replica_{};
   std::map<ReplicaId, StretchRecord> stretches_;
   std::size_t exact_durations_ = 0;
-  std::size_t max_sample_bytes_;
+  std::size_t max_sample_bytes_ = kDefaultSampleBytes;
   std::size_t bytes_until_check_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "analysis/compare/latency_comparison.h"
@@ -24,15 +25,30 @@ std::string some_of(const std::vector<std::string>& names) {
   return fmt::format("{}{}", fmt::join(words, ", "), names.size() > kNamesQuoted ? " and more" : "");
 }
 
-LatencyChanges compare_requests(const RequestReplay& before, const RequestReplay& after,
-                                std::optional<double> limit, StackTable& stacks, Warnings& warnings) {
-  LatencyComparison comparison(stacks, warnings);
-  for (const RequestReplay* run : {&before, &after}) {
-    comparison.begin_run(run->found().catalog, run->report());
-    run->feed(comparison, warnings);
+// One reading of a side gives all that the comparison needs.
+struct ReadRun {
+  ReadRun(const Recordings& recordings, const LatencyQuery& query, std::shared_ptr<ChainTable> chains,
+          StackTable& stacks, Warnings& warnings)
+      : collector(std::move(chains)),
+        answer(rank_requests(requests_in(recordings, warnings)(query, stacks, timings), query, collector,
+                             about_ranking)) {}
+
+  [[nodiscard]] const FoundRequests& found() const { return answer.value().found; }
+  [[nodiscard]] LatencyComparison::Run run() const {
+    return {found().catalog, answer.value().report, collector, timings};
   }
+
+  LatencyCollector collector;
+  RunTimings timings{collector};
+  Warnings about_ranking;  // A comparison shows neither side's own causes.
+  AnswerOr<LatencyAnswer> answer;
+};
+
+LatencyChanges compare_requests(const ReadRun& before, const ReadRun& after, std::optional<double> limit,
+                                Warnings& warnings) {
   LatencyChanges changes =
-      comparison.compare(limit, before.found().tracing.can_explain && after.found().tracing.can_explain);
+      LatencyComparison(before.run(), after.run(), warnings)
+          .compare(limit, before.found().tracing.can_explain && after.found().tracing.can_explain);
   if (!changes.endpoints.empty() || changes.backlog) return changes;
   throw Error(
       fmt::format("the two have no endpoint in common: {} has {}, and {} has {}", before.found().name,
@@ -122,13 +138,17 @@ Changes compare_sources(const Recordings& before, const Recordings& after, const
   }
   Changes changes{before.name(), after.name(), &before.traits(), query.limit};
   if (before.is_trace() && !query.wants_profiles()) {
-    const auto earlier = RequestReplay::of(before, query.profile.requests, stacks);
-    const auto later = RequestReplay::of(after, query.profile.requests, stacks);
-    if (earlier && later) {
-      changes.latency = compare_requests(earlier.value(), later.value(), query.limit, stacks, warnings);
+    Warnings of_reading;
+    const auto chains = std::make_shared<ChainTable>(stacks, of_reading);
+    const ReadRun earlier(before, query.profile.requests, chains, stacks, of_reading);
+    const ReadRun later(after, query.profile.requests, chains, stacks, of_reading);
+    if (earlier.answer && later.answer) {
+      warnings.add_all(of_reading);
+      changes.latency = compare_requests(earlier, later, query.limit, warnings);
       return changes;
     }
-    if (earlier || later || query.profile.requests.endpoint) (earlier ? later : earlier).why_not().raise();
+    if (earlier.answer || later.answer || query.profile.requests.endpoint)
+      (earlier.answer ? later : earlier).answer.why_not().raise();
   }
   changes.profile = compare_by_profile(before, after, query, stacks, warnings);
   return changes;
