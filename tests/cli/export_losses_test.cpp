@@ -83,6 +83,26 @@ TEST(TimelineSelection, WithoutRequestsKeepsTheNewestStatesInOrder) {
   EXPECT_EQ(timeline.activities_left_out, 4);
 }
 
+TEST(TimelineSelection, KeepsTheLongestStepsOfARequestThatIsLargerThanItsRoom) {
+  RequestDetail detail{{.end = 100}};
+  for (const auto& [start, end] :
+       {std::pair(0, 30), std::pair(30, 31), std::pair(31, 33), std::pair(33, 100)}) {
+    const auto link = static_cast<std::uint32_t>(detail.path.links.size());
+    detail.path.segments.push_back({start, end, link, 1});
+    detail.path.links.push_back({.stack = StackId{link}});
+    detail.blamed.push_back(StackId{link});
+  }
+  TimelineSelection selection("t", go::kTraits, 2, 2);
+  selection.add(detail);
+  const SelectedTimeline timeline = selection.finish();
+  const Path& path = timeline.requests.at(0).path;
+  ASSERT_EQ(path.segments.size(), 2);
+  EXPECT_EQ(path.segments[1].start, 33);
+  EXPECT_EQ(path.chain(path.segments[1]).front().stack, StackId{3});
+  EXPECT_THAT(timeline.requests[0].blamed, ElementsAre(StackId{0}, StackId{3}));
+  EXPECT_EQ(timeline.steps_left_out, 2);
+}
+
 TEST(ProfileExport, SaysWhenItsFormatCannotHoldAStack) {
   const TempFolder folder;
   const std::string delta = folder.add("delta", cpu_pprof({{"main.grew", 5}, {"main.shrank", -2}}));

@@ -22,6 +22,14 @@ TEST(Export, FoldsEachStackIntoOneLineWhateverItsNames) {
             "main.a;main.\\x1b 1\nmain.a;main.b,c 2\n");
 }
 
+TEST(Export, FoldsStacksInTheOrderOfTheirText) {
+  const TempFolder folder;
+  const std::string input = folder.add(
+      "cpu", cpu_pprof({{"f", 1}, {"f g", 2}, {"f.func1", 3}, {"f2 g", 4}, {"fa", 5}, {"f,", 6}, {"f;", 7}}));
+  EXPECT_EQ(run_longpole({"export", input, "--format", "folded", "--type", "samples"}).out,
+            "f 1\nf, 13\nf.func1 3\nf2;g 4\nf;g 2\nfa 5\n");
+}
+
 TEST(Export, OfNothingNamesTheMissingEventsAndLeavesFilesAsTheyWere) {
   const TempFolder folder;
   const std::string empty = folder.add("empty.nettrace", DotnetScript().bytes());

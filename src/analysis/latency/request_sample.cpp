@@ -72,10 +72,14 @@ std::vector<WeightedRequest> RequestSample::weighted() const {
   return requests;
 }
 
-RequestSample::Stratum& RequestSample::stratum_for(Nanos duration) {
+std::size_t RequestSample::stratum_of(Nanos duration) {
   const auto microseconds = static_cast<std::uint64_t>(duration / kMicrosecond) + 4;
   const auto shift = static_cast<std::size_t>(std::bit_width(microseconds)) - 3;
-  const std::size_t index = 4 * shift + (microseconds >> shift) - 4;
+  return 4 * shift + (microseconds >> shift) - 4;
+}
+
+RequestSample::Stratum& RequestSample::stratum_for(Nanos duration) {
+  const std::size_t index = stratum_of(duration);
   if (index >= strata_.size()) strata_.resize(index + 1);
   return strata_[index];
 }

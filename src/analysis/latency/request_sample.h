@@ -17,6 +17,8 @@ class RequestSample {
  public:
   static constexpr std::size_t kSlowest = 5;
 
+  static std::size_t stratum_of(Nanos duration);
+
   // Counts a request. If this returns true, call keep() next.
   bool offer(Nanos duration);
   void keep(RequestSummary summary, std::size_t path_length);

@@ -39,7 +39,7 @@ StackId joined_stack(Chain chain, StackTable& stacks) {
   return stacks.intern({joined, stacks.intern_function(name, "", Owner::runtime)});
 }
 
-void PathProfiler::add(const Path& path) {
+void PathProfiler::add(const Path& path, std::uint64_t weight) {
   for (const Segment& segment : path.segments) {
     Chain chain = path.chain(segment);
     // A path follows a lock wait to the holder, but a sync profile measures the wait itself.
@@ -48,8 +48,10 @@ void PathProfiler::add(const Path& path) {
     const std::size_t index = index_of(chains_.intern(chain));
     if (index >= by_chain_.size()) by_chain_.resize(index + 1);
     Profile::Row& row = by_chain_[index];
-    row.value = bounded_sum(row.value, segment.duration());
-    row.variance += static_cast<double>(segment.duration()) * static_cast<double>(segment.duration());
+    const auto times = static_cast<Nanos>(weight);
+    const Nanos time = std::min(segment.duration(), kForever / times) * times;
+    row.value = bounded_sum(row.value, time);
+    row.variance += static_cast<double>(time) * static_cast<double>(time);
     ++row.count;
   }
 }

@@ -20,7 +20,8 @@ class PathProfiler {
   PathProfiler(ProfileType type, StackTable& stacks, Warnings& warnings)
       : type_(type), stacks_(stacks), chains_(stacks, warnings) {}
 
-  void add(const Path& path);
+  // The path stands for `weight` requests.
+  void add(const Path& path, std::uint64_t weight);
   // Adds the joined stacks to the table.
   std::vector<Profile::Row> rows();
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <iterator>
+#include <numeric>
 #include <tuple>
 
 namespace longpole {
@@ -17,6 +18,33 @@ std::size_t spans_of(const RequestDetail& detail) {
 
 Nanos length_of(const RequestDetail& detail) {
   return detail.request.duration();
+}
+
+// Leaves a request at most `room` segments and annotations together, with the longest segments first in line.
+// Returns how many it drops.
+std::size_t keep_longest_steps(RequestDetail& detail, std::size_t room) {
+  const std::size_t before = spans_of(detail);
+  std::vector<std::size_t> kept(detail.path.segments.size());
+  std::iota(kept.begin(), kept.end(), 0);
+  std::ranges::stable_sort(kept, std::greater{},
+                           [&](std::size_t index) { return detail.path.segments[index].duration(); });
+  kept.resize(std::min(kept.size(), room));
+  std::ranges::sort(kept);
+
+  Path path;
+  std::vector<StackId> blamed;
+  for (const std::size_t index : kept) {
+    const Chain chain = detail.path.chain(detail.path.segments[index]);
+    path.segments.emplace_back(detail.path.segments[index]).first_link =
+        static_cast<std::uint32_t>(path.links.size());
+    path.links.insert(path.links.end(), chain.begin(), chain.end());
+    blamed.push_back(detail.blamed[index]);
+  }
+  detail.path = std::move(path);
+  detail.blamed = std::move(blamed);
+  detail.annotations.resize(std::min(detail.annotations.size(), room - kept.size()));
+  detail.annotations.shrink_to_fit();
+  return before - spans_of(detail);
 }
 
 }  // namespace
@@ -103,6 +131,8 @@ bool TimelineSelection::is_involved(const Activity& activity) const {
 
 SelectedTimeline TimelineSelection::finish() {
   std::ranges::stable_sort(timeline_.requests, std::greater{}, length_of);
+  if (request_spans_ > room_)
+    timeline_.steps_left_out = keep_longest_steps(timeline_.requests.front(), room_);
   std::ranges::rotate(timeline_.activities,
                       timeline_.activities.begin() + static_cast<std::ptrdiff_t>(oldest_activity_));
   keep_newest_collections({&timeline_, 1}, collection_room_);

@@ -23,6 +23,7 @@ struct SelectedTimeline {
   std::vector<Collection> collections;
   WallTime start{};  // What the times count from; zero if that is not known.
   std::uint64_t requests_left_out = 0;
+  std::uint64_t steps_left_out = 0;  // Of a request that is kept, but is larger than the room by itself.
   std::uint64_t activities_left_out = 0;
   std::uint64_t collections_left_out = 0;
 };
@@ -40,6 +41,8 @@ class TimelineSelection final : public ActivitySink {
       : timeline_{std::move(name), &runtime}, room_(room), collection_room_(collection_room) {}
 
   void add(const RequestDetail& detail);
+  // Counts a request that is known to be too fast to keep.
+  void leave_out_request() { ++timeline_.requests_left_out; }
   // The collection's time counts from `start`, which must be the same in every call.
   void add(const Collection& collection, WallTime start);
   // If there are too many activities, it keeps those on the kept requests' goroutines during those requests.

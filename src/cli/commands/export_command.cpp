@@ -31,6 +31,7 @@ struct ExportArguments {
   SourceArguments source;
   ProfileArguments profile;
   std::string format;
+  bool with_all_paths = false;
 };
 
 ExportFormat parse_format(const std::string& text) {
@@ -55,11 +56,12 @@ void export_profile(ExportFormat format, const Recordings& recordings, const Exp
   Profile profile = make_profile(recordings, arguments.profile.query, stacks, warnings).profile;
   filter_profile(arguments.profile, stacks, profile);
   if (format != ExportFormat::pprof) warn_of_negative_rows(profile, warnings);
+  const auto write = [&](Bytes bytes) { output.write(bytes); };
   if (format == ExportFormat::folded) {
-    output.write(as_bytes(export_folded(profile, stacks)));
+    export_folded(profile, stacks, write);
     output.commit("Flame graph tools read it.");
   } else if (format == ExportFormat::speedscope) {
-    output.write(as_bytes(export_speedscope(profile, stacks, recordings.name())));
+    export_speedscope(profile, stacks, recordings.name(), write);
     output.commit("Open it in speedscope.");
   } else {
     const bool is_unchanged = recordings.format() == Format::pprof && recordings.all().size() == 1 &&
@@ -86,25 +88,28 @@ int run_export(const ExportArguments& arguments, Warnings& warnings) {
         "--type, --focus and --ignore choose a profile, and --format " + arguments.format + " is not one",
         "Leave them out, or use --format pprof, folded or speedscope.");
   }
+  if (arguments.with_all_paths && format != ExportFormat::sqlite)
+    throw UsageError("--all-paths is only for a database", "Leave it out, or use --format sqlite.");
   const std::vector<SourceOptions> sources = arguments.source.sources();
   OutputFile output(arguments.source.outputs.result,
                     format == ExportFormat::pprof || format == ExportFormat::sqlite);
   const Recordings recordings =
       open_recordings(sources, is_profile ? query.live_type() : of_requests, warnings);
   StackTable stacks(arguments.profile.app_prefixes);
+  const auto write = [&](Bytes bytes) { output.write(bytes); };
 
   if (is_profile) {
     export_profile(format, recordings, arguments, stacks, warnings, output);
   } else if (format == ExportFormat::chrome) {
     const std::vector<SelectedTimeline> timelines =
         select_timelines(recordings, query.requests, stacks, warnings);
-    output.write(as_bytes(export_chrome(timelines, stacks, warnings)));
+    export_chrome(timelines, stacks, warnings, write);
     output.commit("Open it in ui.perfetto.dev.");
   } else {
-    SqliteExport database(stacks);
-    const auto add = [&](const auto& record, const std::string& source) { database.add(record, source); };
-    read_records(recordings, query.requests, {add, add}, stacks, warnings);
-    database.finish([&](Bytes bytes) { output.write(bytes); });
+    SqliteExport database(stacks, arguments.with_all_paths);
+    const auto add = [&](const auto&... record) { database.add(record...); };
+    read_records(recordings, query.requests, arguments.with_all_paths, {add, add}, stacks, warnings);
+    database.finish(write);
     output.commit("Open it with: sqlite3 " + shell_word(arguments.source.outputs.result) + " .schema");
   }
   return 0;
@@ -121,6 +126,9 @@ Command export_command() {
       text_option("--format", "FORMAT", "pprof, folded, speedscope, chrome or sqlite", arguments->format));
   options.push_back(text_option("-o,--output", "FILE", "Where to write (default: standard output)",
                                 arguments->source.outputs.result));
+  options.push_back(switch_option("--all-paths",
+                                  "sqlite: every step of every path, however large that makes it",
+                                  arguments->with_all_paths));
   add_profile_options(options, arguments->profile);
   add_live_options(options, arguments->source.common);
   return {"export", "Write a profile, a timeline or a database for another tool", kExportExamples,

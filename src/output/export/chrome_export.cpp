@@ -6,6 +6,7 @@
 #include <array>
 #include <functional>
 #include <map>
+#include <queue>
 #include <utility>
 #include <vector>
 
@@ -20,26 +21,52 @@
 namespace longpole {
 namespace {
 
-constexpr std::size_t kRequestsInDetail = 10;
+constexpr std::size_t kRequestsInDetail = 10;  // Of each file.
+constexpr std::size_t kRequestsInDetailOfAll = 100;
 
 using ChromeRow = ChromeEvents::Row;
 
-// Assigns each span to a row where it follows the other spans or lies wholly inside one. Spans must come in
-// order of start, and the longest first among equal starts.
+// Assigns each span to the first row that is free. Spans must come in order of start.
 class Lanes {
  public:
-  Lanes(ChromeEvents& events, std::uint32_t process, std::string name, bool may_nest)
-      : events_(events), process_(process), name_(std::move(name)), may_nest_(may_nest) {}
+  Lanes(ChromeEvents& events, std::uint32_t process, std::string name)
+      : events_(events), process_(process), name_(std::move(name)) {}
+
+  ChromeRow place(Nanos start, Nanos end) {
+    for (; !busy_.empty() && busy_.top().first <= start; busy_.pop()) free_.push(busy_.top().second);
+    if (free_.empty()) free_.push(events_.add_row(process_, name_).thread);
+    const std::uint32_t lane = free_.top();
+    free_.pop();
+    // An instant mark occupies one tick, or it would seem to be inside a span that starts at the same time.
+    busy_.emplace(ChromeEvents::has_length(start, end) ? end : start + ChromeEvents::kTick, lane);
+    return {process_, lane};
+  }
+
+ private:
+  template <class Item>
+  using LowestFirst = std::priority_queue<Item, std::vector<Item>, std::greater<>>;
+
+  ChromeEvents& events_;
+  std::uint32_t process_;
+  std::string name_;
+  LowestFirst<std::pair<Nanos, std::uint32_t>> busy_;
+  LowestFirst<std::uint32_t> free_;
+};
+
+// Assigns each span to a row where it follows the other spans or lies wholly inside one. Spans must come in
+// order of start, and the longest first among equal starts.
+class NestingLanes {
+ public:
+  NestingLanes(ChromeEvents& events, std::uint32_t process, std::string name)
+      : events_(events), process_(process), name_(std::move(name)) {}
 
   ChromeRow place(Nanos start, Nanos end) {
     auto lane = std::ranges::find_if(lanes_, [&](Lane& each) {
       while (!each.open_until.empty() && each.open_until.back() <= start) each.open_until.pop_back();
-      return each.open_until.empty() || (may_nest_ && end <= each.open_until.back());
+      return each.open_until.empty() || end <= each.open_until.back();
     });
     if (lane == lanes_.end()) lane = lanes_.insert(lane, {events_.add_row(process_, name_)});
-    // An instant mark occupies one tick, or it would seem to be inside a span that starts at the same time.
-    lane->open_until.push_back(
-        may_nest_ || ChromeEvents::has_length(start, end) ? end : start + ChromeEvents::kTick);
+    lane->open_until.push_back(end);
     return lane->row;
   }
 
@@ -52,7 +79,6 @@ class Lanes {
   ChromeEvents& events_;
   std::uint32_t process_;
   std::string name_;
-  bool may_nest_;
   std::vector<Lane> lanes_;
 };
 
@@ -74,8 +100,8 @@ class ChromeLayout {
                ChromeEvents& events)
       : timeline_(timeline), stacks_(stacks), prefix_(std::move(prefix)), events_(events) {}
 
-  void write() {
-    for (std::size_t rank = 0; rank < std::min(timeline_.requests.size(), kRequestsInDetail); ++rank)
+  void write(std::size_t requests_in_detail) {
+    for (std::size_t rank = 0; rank < requests_in_detail; ++rank)
       write_in_detail(timeline_.requests[rank], rank);
     if (!timeline_.requests.empty()) write_requests();
     if (!timeline_.collections.empty()) write_collections();
@@ -105,8 +131,7 @@ class ChromeLayout {
           fmt::format("{}", fmt::join(chain_in_words(chain, frame, stacks_, *timeline_.runtime), "\n")));
       details.emplace_back("stack", stack_lines(stacks_, site_of(chain, stacks_).stack, ""));
     }
-    events_.add_span(row, category, label(chain, detail.blamed[index]), segment.start, segment.end,
-                     std::move(details));
+    events_.add_span(row, category, label(chain, detail.blamed[index]), segment.start, segment.end, details);
   }
 
   void write_path(ChromeRow row, const RequestDetail& detail, std::string_view category, bool with_chains) {
@@ -129,7 +154,7 @@ class ChromeLayout {
     std::ranges::stable_sort(requests, {}, &RequestDetail::endpoint);
     for (const RequestDetail* detail : requests) {
       Lanes& lanes =
-          by_endpoint.try_emplace(detail->endpoint, events_, process, detail->endpoint, false).first->second;
+          by_endpoint.try_emplace(detail->endpoint, events_, process, detail->endpoint).first->second;
       write_path(lanes.place(detail->request.start, detail->request.end), *detail, "request", false);
     }
   }
@@ -158,22 +183,21 @@ class ChromeLayout {
   }
 
   void write_annotations(std::uint32_t process, const std::vector<Annotation>& annotations) {
-    std::map<ActorId, Lanes> by_actor;
+    std::map<ActorId, NestingLanes> by_actor;
     const auto ends = [](const Annotation& each) { return std::pair(each.start, each.end); };
     for (const Annotation* each : in_lane_order(annotations, ends)) {
-      Lanes& lanes =
-          by_actor
-              .try_emplace(each->actor, events_, process, actor_name(each->actor) + " regions and logs", true)
+      NestingLanes& lanes =
+          by_actor.try_emplace(each->actor, events_, process, actor_name(each->actor) + " regions and logs")
               .first->second;
       ChromeEvents::Details details;
       if (each->type == Annotation::Type::log) details.emplace_back("message", each->message);
       events_.add_span(lanes.place(each->start, each->end), name_of(each->type), each->name, each->start,
-                       each->end, std::move(details));
+                       each->end, details);
     }
   }
 
   void write_collections() {
-    Lanes lanes(events_, events_.add_process(prefix_ + "Garbage collector"), "collections", false);
+    Lanes lanes(events_, events_.add_process(prefix_ + "Garbage collector"), "collections");
     const auto ends = [](const Collection& each) { return std::pair(each.time - each.duration, each.time); };
     for (const Collection* each : in_lane_order(timeline_.collections, ends)) {
       const auto [start, end] = ends(*each);
@@ -229,14 +253,33 @@ class ChromeLayout {
   ChromeEvents& events_;
 };
 
+// How many of each timeline's requests are drawn in detail.
+std::vector<std::size_t> count_in_detail(std::span<const SelectedTimeline> timelines) {
+  std::vector<std::pair<Nanos, std::size_t>> candidates;
+  for (std::size_t index = 0; index < timelines.size(); ++index) {
+    const std::span requests(timelines[index].requests);
+    for (const RequestDetail& detail : requests.first(std::min(requests.size(), kRequestsInDetail)))
+      candidates.emplace_back(detail.request.duration(), index);
+  }
+  std::ranges::sort(candidates, std::greater{});
+  candidates.resize(std::min(candidates.size(), kRequestsInDetailOfAll));
+  std::vector<std::size_t> counts(timelines.size());
+  for (const auto& candidate : candidates) ++counts[candidate.second];
+  return counts;
+}
+
 }  // namespace
 
-std::string export_chrome(std::span<const SelectedTimeline> timelines, const StackTable& stacks,
-                          const Warnings& warnings) {
+void export_chrome(std::span<const SelectedTimeline> timelines, const StackTable& stacks,
+                   const Warnings& warnings, const std::function<void(Bytes)>& output) {
   ChromeEvents events;
-  for (const SelectedTimeline& timeline : timelines)
-    ChromeLayout(timeline, stacks, timelines.size() > 1 ? timeline.name + ": " : "", events).write();
-  return events.finish(warnings);
+  const std::vector<std::size_t> in_detail = count_in_detail(timelines);
+  for (std::size_t index = 0; index < timelines.size(); ++index) {
+    const SelectedTimeline& timeline = timelines[index];
+    ChromeLayout(timeline, stacks, timelines.size() > 1 ? timeline.name + ": " : "", events)
+        .write(in_detail[index]);
+  }
+  events.finish(warnings, output);
 }
 
 }  // namespace longpole

@@ -4,33 +4,39 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
+#include <iterator>
+#include <numeric>
 #include <utility>
 #include <vector>
 
 #include "base/text.h"
 #include "formats/pprof/writer.h"
+#include "output/export/exported_stacks.h"
 #include "output/json/json.h"
 
 namespace longpole {
 namespace {
 
-struct ExportedFrame {
-  std::string function;
-  std::string_view file;
+constexpr std::size_t kFoldedChunk = std::size_t{1} << 16;
 
-  auto operator<=>(const ExportedFrame&) const = default;
-};
+// A folded stack has only names, in which a semicolon would start another frame.
+ExportedFrame as_folded(ExportedFrame frame) {
+  std::string name = printable(frame.function);
+  std::ranges::replace(name, ';', ',');
+  return {std::move(name)};
+}
 
-// Outermost first, and never empty.
-std::vector<ExportedFrame> exported_frames(const Profile::Row& row, const StackTable& stacks) {
-  std::vector<ExportedFrame> frames;
-  if (row.kind)
-    frames.push_back({is_on_cpu(*row.kind) ? "[on CPU]" : fmt::format("[off CPU: {}]", name_of(*row.kind))});
-  for (const StackId at :
-       row.stack == StackId::none ? std::vector{row.stack} : stacks.outermost_first(row.stack))
-    frames.push_back({std::string(function_label(stacks, at)), stacks.text(stacks.frame(at).file)});
-  return frames;
+// The ranks that put lines in the order of their text.
+std::vector<std::uint32_t> folded_order(const ExportedStacks& merged) {
+  std::vector<std::pair<std::string, std::size_t>> parts;
+  for (const ExportedFrame* frame : merged.frames()) {
+    parts.emplace_back(frame->function, parts.size());
+    parts.emplace_back(frame->function + ';', parts.size());
+  }
+  std::ranges::sort(parts);
+  std::vector<std::uint32_t> ranks(parts.size());
+  for (std::uint32_t rank = 0; rank < parts.size(); ++rank) ranks[parts[rank].second] = rank;
+  return ranks;
 }
 
 std::string_view speedscope_unit(std::string_view unit) {
@@ -71,49 +77,42 @@ std::string export_pprof(const Profile& profile, const StackTable& stacks) {
   return writer.finish();
 }
 
-std::string export_folded(const Profile& profile, const StackTable& stacks) {
-  std::map<std::string, std::int64_t> lines;
-  for (const Profile::Row& row : profile.rows) {
-    std::string line;
-    for (const ExportedFrame& frame : exported_frames(row, stacks)) {
-      std::string name = printable(frame.function);
-      std::ranges::replace(name, ';', ',');
-      line += (line.empty() ? "" : ";") + name;
-    }
-    std::int64_t& sum = lines[line];
-    sum = bounded_sum(sum, row.value);
-  }
+void export_folded(const Profile& profile, const StackTable& stacks,
+                   const std::function<void(Bytes)>& output) {
+  ExportedStacks merged(stacks, as_folded);
+  for (const Profile::Row& row : profile.rows) merged.add(row);
   std::string text;
-  for (const auto& [line, value] : lines) {
-    if (value > 0) text += fmt::format("{} {}\n", line, value);
+  for (const ExportedStacks::Node stack : merged.in_order(folded_order(merged))) {
+    for (const std::uint32_t place : merged.places_of(stack))
+      text.append(merged.frames()[place]->function) += ';';
+    text.back() = ' ';
+    fmt::format_to(std::back_inserter(text), "{}\n", merged.value_of(stack));
+    if (text.size() < kFoldedChunk) continue;
+    output(as_bytes(text));
+    text.clear();
   }
-  return text;
+  output(as_bytes(text));
 }
 
-std::string export_speedscope(const Profile& profile, const StackTable& stacks, std::string_view source) {
-  std::map<ExportedFrame, std::size_t> places;
-  std::vector<const ExportedFrame*> frames;
-  std::map<std::vector<std::size_t>, std::int64_t> samples;
+void export_speedscope(const Profile& profile, const StackTable& stacks, std::string_view source,
+                       const std::function<void(Bytes)>& output) {
+  ExportedStacks merged(stacks, [](ExportedFrame frame) { return frame; });
   std::int64_t total = 0;
   for (const Profile::Row& row : profile.rows) {
     if (row.value <= 0) continue;
-    std::vector<std::size_t> sample;
-    for (ExportedFrame& frame : exported_frames(row, stacks)) {
-      const auto [place, is_new] = places.try_emplace(std::move(frame), frames.size());
-      if (is_new) frames.push_back(&place->first);
-      sample.push_back(place->second);
-    }
-    std::int64_t& weight = samples[sample];
-    weight = bounded_sum(weight, row.value);
+    merged.add(row);
     total = bounded_sum(total, row.value);
   }
+  std::vector<std::uint32_t> ranks(2 * merged.frames().size());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  const std::vector<ExportedStacks::Node> samples = merged.in_order(ranks);
 
   Json json;
   json.field("$schema", "https://www.speedscope.app/file-format-schema.json");
   json.field("exporter", "longpole");
   json.field("name", source);
   json.key("shared").object([&] {
-    json.objects("frames", frames, [&](const ExportedFrame* frame) {
+    json.objects("frames", merged.frames(), [&](const ExportedFrame* frame) {
       json.field("name", frame->function);
       if (!frame->file.empty()) json.field("file", frame->file);
     });
@@ -124,12 +123,14 @@ std::string export_speedscope(const Profile& profile, const StackTable& stacks, 
     json.field("unit", speedscope_unit(only.unit));
     json.field("startValue", 0);
     json.field("endValue", total);
-    json.key("samples").array(samples, [&](const auto& sample) {
-      json.array(sample.first, [&](std::size_t place) { json.value(place); });
+    json.key("samples").array(samples, [&](ExportedStacks::Node sample) {
+      json.array(merged.places_of(sample), [&](std::uint32_t place) { json.value(place); });
+      json.drain(output);
     });
-    json.key("weights").array(samples, [&](const auto& sample) { json.value(sample.second); });
+    json.key("weights").array(samples,
+                              [&](ExportedStacks::Node sample) { json.value(merged.value_of(sample)); });
   });
-  return json.finish({});
+  output(as_bytes(json.finish({})));
 }
 
 }  // namespace longpole

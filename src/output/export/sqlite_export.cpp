@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sqlite3.h>
 
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <cerrno>
 #include <cstdlib>
@@ -14,6 +16,7 @@
 #include "analysis/blame/blame.h"
 #include "base/error.h"
 #include "base/file_descriptor.h"
+#include "base/hash.h"
 #include "base/text.h"
 
 namespace longpole {
@@ -26,10 +29,10 @@ PRAGMA synchronous = OFF;
 PRAGMA user_version = 1;
 BEGIN;
 CREATE TABLE requests (id TEXT NOT NULL, endpoint TEXT NOT NULL, start_ns INTEGER NOT NULL,
-  duration_ns INTEGER NOT NULL, source TEXT NOT NULL);
+  duration_ns INTEGER NOT NULL, source TEXT NOT NULL, weight INTEGER NOT NULL);
 CREATE TABLE segments (request_id TEXT NOT NULL, start_ns INTEGER NOT NULL, duration_ns INTEGER NOT NULL,
   kind TEXT NOT NULL, function TEXT NOT NULL, actor INTEGER, stack_id INTEGER, request_kind TEXT NOT NULL,
-  request_stack_id INTEGER);
+  request_stack_id INTEGER, steps INTEGER NOT NULL);
 CREATE TABLE stacks (id INTEGER NOT NULL, depth INTEGER NOT NULL, function TEXT NOT NULL, file TEXT,
   line INTEGER, PRIMARY KEY (id, depth)) WITHOUT ROWID;
 CREATE TABLE collections (start_ns INTEGER NOT NULL, duration_ns INTEGER NOT NULL, pause_ns INTEGER NOT NULL,
@@ -46,6 +49,12 @@ COMMIT;
 
 [[noreturn]] void fail_to_build(const std::string& why) {
   throw Error("cannot build the database: " + why, "Set TMPDIR to a folder with room.");
+}
+
+bool is_ascii(std::string_view text) {
+  unsigned char bits = 0;
+  for (const char byte : text) bits |= static_cast<unsigned char>(byte);
+  return bits < 0x80;
 }
 
 template <class Number>
@@ -67,8 +76,11 @@ SqliteConnection open_nameless(FileDescriptor& file) {
   if (error) fail_to_build(error.message());
   file = FileDescriptor(::mkostemp(name.data(), O_CLOEXEC));
   if (!file.is_open()) fail_to_build(describe_errno(errno));
+  // Its statistics take a lock for each allocation. This has no effect once SQLite has been used.
+  sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   sqlite3* opened = nullptr;
-  const int status = sqlite3_open_v2(name.c_str(), &opened, SQLITE_OPEN_READWRITE, nullptr);
+  const int status =
+      sqlite3_open_v2(name.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
   SqliteConnection connection(opened, sqlite3_close);
   ::unlink(name.c_str());
   if (status != SQLITE_OK) fail_to_build(sqlite3_errstr(status));
@@ -76,50 +88,124 @@ SqliteConnection open_nameless(FileDescriptor& file) {
   return connection;
 }
 
+// A wait in a queue has steps for each of those ahead, which would give n requests n² rows.
+constexpr std::size_t kMostStepsOfAWait = 32;
+
+// One step of a path, or several that differ only in their time and their actor.
+struct SegmentRow {
+  Nanos start = 0;
+  Nanos duration = 0;
+  Kind kind = Kind::other;
+  StackId frame{};
+  StackId site{};
+  ActorId actor{};
+  std::uint64_t steps = 1;
+};
+
+std::vector<SegmentRow> sum_like_steps(std::span<const SegmentRow> steps) {
+  std::vector<SegmentRow> sums;
+  boost::unordered_flat_map<std::pair<std::uint64_t, Kind>, std::size_t> places;
+  for (const SegmentRow& step : steps) {
+    const auto [place, is_new] = places.try_emplace(
+        {pack(static_cast<std::uint32_t>(step.frame), static_cast<std::uint32_t>(step.site)), step.kind},
+        sums.size());
+    if (is_new) {
+      sums.push_back(step);
+      continue;
+    }
+    SegmentRow& sum = sums[place->second];
+    sum.duration += step.duration;
+    ++sum.steps;
+    if (sum.actor != step.actor) sum.actor = ActorId::none;
+  }
+  return sums;
+}
+
 }  // namespace
 
+// Inserts many rows with each statement, which takes half the time.
 class SqliteInsertion {
  public:
-  SqliteInsertion(sqlite3* connection, const char* sql) : connection_(connection) {
-    sqlite3_stmt* statement = nullptr;
-    if (sqlite3_prepare_v2(connection, sql, -1, &statement, nullptr) != SQLITE_OK)
-      fail_to_build(sqlite3_errmsg(connection));
-    statement_.reset(statement);
-  }
+  SqliteInsertion(sqlite3* connection, std::string table, std::size_t columns)
+      : connection_(connection), table_(std::move(table)), columns_(columns), cells_(kRowsAtOnce * columns) {}
 
   template <class... Values>
   void add(const Values&... values) {
-    int column = 0;
-    (bind(++column, values), ...);
+    (set(cells_[filled_++], values), ...);
+    if (filled_ == cells_.size()) flush();
+  }
+
+  void flush() {
+    if (filled_ == 0) return;
+    if (!statement_ || static_cast<std::size_t>(sqlite3_bind_parameter_count(statement_.get())) != filled_)
+      prepare();
+    for (std::size_t index = 0; index < filled_; ++index) bind(static_cast<int>(index) + 1, cells_[index]);
+    filled_ = 0;
     sqlite3_step(statement_.get());
     if (sqlite3_reset(statement_.get()) != SQLITE_OK) fail_to_build(sqlite3_errmsg(connection_));
   }
 
  private:
-  void bind(int column, std::integral auto number) {
-    sqlite3_bind_int64(statement_.get(), column, static_cast<sqlite3_int64>(number));
+  static constexpr std::size_t kRowsAtOnce = 64;
+
+  struct Cell {
+    int type = SQLITE_NULL;
+    sqlite3_int64 number = 0;
+    std::string text;
+  };
+
+  static void set(Cell& cell, std::integral auto number) {
+    cell.type = SQLITE_INTEGER;
+    cell.number = static_cast<sqlite3_int64>(number);
   }
-  void bind(int column, std::string_view text) {
-    const std::string valid = valid_utf8(text);
-    sqlite3_bind_text64(statement_.get(), column, valid.c_str(), valid.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+  static void set(Cell& cell, std::string_view text) {
+    cell.type = SQLITE_TEXT;
+    cell.text = text;
+    if (!is_ascii(text)) cell.text = valid_utf8(text);
   }
   template <class Value>
-  void bind(int column, const std::optional<Value>& value) {
-    value ? bind(column, *value) : void(sqlite3_bind_null(statement_.get(), column));
+  static void set(Cell& cell, const std::optional<Value>& value) {
+    value ? set(cell, *value) : void(cell.type = SQLITE_NULL);
+  }
+
+  void bind(int place, const Cell& cell) {
+    if (cell.type == SQLITE_INTEGER) {
+      sqlite3_bind_int64(statement_.get(), place, cell.number);
+    } else if (cell.type == SQLITE_TEXT) {
+      sqlite3_bind_text64(statement_.get(), place, cell.text.c_str(), cell.text.size(), SQLITE_STATIC,
+                          SQLITE_UTF8);
+    } else {
+      sqlite3_bind_null(statement_.get(), place);
+    }
+  }
+
+  void prepare() {
+    std::string sql = "INSERT OR FAIL INTO " + table_ + " VALUES (?";
+    for (std::size_t index = 1; index < filled_; ++index) sql += index % columns_ == 0 ? "), (?" : ", ?";
+    sql += ')';
+    sqlite3_stmt* statement = nullptr;
+    if (sqlite3_prepare_v2(connection_, sql.c_str(), -1, &statement, nullptr) != SQLITE_OK)
+      fail_to_build(sqlite3_errmsg(connection_));
+    statement_.reset(statement);
   }
 
   sqlite3* connection_;
+  std::string table_;
+  std::size_t columns_;
+  std::vector<Cell> cells_;
+  std::size_t filled_ = 0;
   std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_finalize)> statement_{nullptr, sqlite3_finalize};
 };
 
 struct SqliteExport::Database {
   const StackTable& stacks;
+  bool has_all_steps = false;
   FileDescriptor file{};
   SqliteConnection connection = open_nameless(file);
-  SqliteInsertion requests{connection.get(), "INSERT INTO requests VALUES (?, ?, ?, ?, ?)"};
-  SqliteInsertion segments{connection.get(), "INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"};
-  SqliteInsertion frames{connection.get(), "INSERT INTO stacks VALUES (?, ?, ?, ?, ?)"};
-  SqliteInsertion collections{connection.get(), "INSERT INTO collections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"};
+  SqliteInsertion requests{connection.get(), "requests", 6};
+  SqliteInsertion segments{connection.get(), "segments", 10};
+  SqliteInsertion frames{connection.get(), "stacks", 5};
+  SqliteInsertion collections{connection.get(), "collections", 9};
   boost::unordered_flat_set<StackId> written{};
 
   std::optional<std::size_t> id_of(StackId stack) {
@@ -133,24 +219,41 @@ struct SqliteExport::Database {
     }
     return unless_zero(index_of(stack));
   }
+
+  // The steps are of a time in which the request itself was in one state.
+  void add_steps(std::string_view request, const Link& own, std::vector<SegmentRow>& steps) {
+    if (steps.size() > kMostStepsOfAWait && !has_all_steps) steps = sum_like_steps(steps);
+    for (const SegmentRow& row : steps) {
+      const auto site = id_of(row.site);
+      segments.add(request, row.start, row.duration, name_of(row.kind), enclosing_label(stacks, row.frame),
+                   unless_zero(index_of(row.actor)), site, name_of(own.kind), id_of(own.stack), row.steps);
+    }
+  }
 };
 
-SqliteExport::SqliteExport(const StackTable& stacks) : database_(std::make_unique<Database>(stacks)) {}
+SqliteExport::SqliteExport(const StackTable& stacks, bool with_all_steps)
+    : database_(std::make_unique<Database>(stacks, with_all_steps)) {}
 
 SqliteExport::~SqliteExport() = default;
 
-void SqliteExport::add(const RequestDetail& detail, std::string_view source) {
+void SqliteExport::add(const RequestDetail& detail, std::uint64_t weight, std::string_view source) {
   const StackTable& stacks = database_->stacks;
   const std::string id = detail.request.id.to_string();
-  database_->requests.add(id, detail.endpoint, detail.request.start, detail.request.duration(), source);
-  for (std::size_t index = 0; index < detail.path.segments.size(); ++index) {
-    const Segment& segment = detail.path.segments[index];
+  database_->requests.add(id, detail.endpoint, detail.request.start, detail.request.duration(), source,
+                          weight);
+  const std::vector<Segment>& segments = detail.path.segments;
+  std::vector<SegmentRow> steps;
+  for (std::size_t index = 0; index < segments.size(); ++index) {
+    const Segment& segment = segments[index];
     const Chain chain = detail.path.chain(segment);
-    const auto site = database_->id_of(site_of(chain, stacks).stack);
-    const auto own = database_->id_of(chain.front().stack);
-    database_->segments.add(id, segment.start, segment.duration(), name_of(kind_of(chain)),
-                            enclosing_label(stacks, frame_to_show(chain, detail.blamed[index], stacks)),
-                            unless_zero(index_of(segment.actor)), site, name_of(chain.front().kind), own);
+    steps.push_back({segment.start, segment.duration(), kind_of(chain),
+                     frame_to_show(chain, detail.blamed[index], stacks), site_of(chain, stacks).stack,
+                     segment.actor});
+    const Link& own = chain.front();
+    const Link* next = index + 1 < segments.size() ? detail.path.chain(segments[index + 1]).data() : nullptr;
+    if (next != nullptr && next->kind == own.kind && next->stack == own.stack) continue;
+    database_->add_steps(id, own, steps);
+    steps.clear();
   }
 }
 
@@ -165,6 +268,9 @@ void SqliteExport::add(const Collection& collection, std::string_view source) {
 }
 
 void SqliteExport::finish(const std::function<void(Bytes)>& output) {
+  for (SqliteInsertion* table :
+       {&database_->requests, &database_->segments, &database_->frames, &database_->collections})
+    table->flush();
   execute(database_->connection.get(), kIndexes);
   std::vector<std::uint8_t> chunk(std::size_t{1} << 20);
   for (ssize_t size = 0; (size = ::read(database_->file.get(), chunk.data(), chunk.size())) != 0;) {

@@ -14,12 +14,13 @@ namespace longpole {
 // Its methods throw Error. The database is built in an unlinked file in TMPDIR.
 class SqliteExport {
  public:
-  explicit SqliteExport(const StackTable& stacks);
+  // Unless `with_all_steps`, the like steps of a wait that has very many share a row.
+  SqliteExport(const StackTable& stacks, bool with_all_steps);
   SqliteExport(const SqliteExport&) = delete;
   SqliteExport& operator=(const SqliteExport&) = delete;
   ~SqliteExport();
 
-  void add(const RequestDetail& detail, std::string_view source);
+  void add(const RequestDetail& detail, std::uint64_t weight, std::string_view source);
   void add(const Collection& collection, std::string_view source);
   void finish(const std::function<void(Bytes)>& output);
 

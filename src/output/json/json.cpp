@@ -11,6 +11,7 @@ namespace longpole {
 namespace {
 
 constexpr int kSchemaVersion = 1;
+constexpr std::size_t kDrainedBytes = std::size_t{1} << 16;
 
 }  // namespace
 
@@ -73,6 +74,12 @@ void Json::warnings(const Warnings& warnings) {
     field("message", warning.message);
     field("count", warning.count);
   });
+}
+
+void Json::drain(const std::function<void(Bytes)>& output) {
+  if (size() < kDrainedBytes) return;
+  output(as_bytes(std::string_view(writer_->buffer.GetString(), size())));
+  writer_->buffer.Clear();
 }
 
 std::size_t Json::size() const {

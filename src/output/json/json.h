@@ -4,10 +4,12 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 
+#include "base/bytes.h"
 #include "base/warnings.h"
 #include "model/stacks.h"
 
@@ -70,6 +72,8 @@ class Json {
 
   void warnings(const Warnings& warnings);
 
+  // For a line too long to hold. Once enough has gathered, it goes to `output` and is forgotten here.
+  void drain(const std::function<void(Bytes)>& output);
   // The bytes written so far.
   [[nodiscard]] std::size_t size() const;
   // Adds the warnings, and returns the whole line.

@@ -73,6 +73,7 @@ void RequestPooling::end_file(const Runtime& runtime, const Reading& reading) {
   all_.runtime = &runtime;
   const Nanos shift = recorded_.begin_recording(reading.extent.start);
   recorded_.cover(shift, shift + reading.extent.duration);
+  all_.extent.bytes += reading.extent.bytes;
   all_.extent.cpu_samples += reading.extent.cpu_samples;
   all_.tracing.can_explain &= reading.tracing.can_explain;
   all_.pooled_files[pool_.end_recording(reading.catalog)] = files_[current_];

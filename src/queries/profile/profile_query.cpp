@@ -182,8 +182,13 @@ void add_paths(const Recordings& recordings, ProfileType type, const LatencyQuer
   PathProfiler profiler(type, stacks, warnings);
   PathSampler sampler(warnings);
   std::optional<std::uint32_t> sampled_recording;
-  replay.for_each(false, warnings, [&](const RequestDetail& detail) {
-    profiler.add(detail.path);
+  // A sample that many paths share counts once, so it cannot be scaled up with one of them.
+  const bool needs_all = type == ProfileType::cpu;
+  std::uint64_t walked = 0;
+  const auto add = [&](const RequestDetail& detail, std::uint64_t weight) {
+    if (weight == 0) return;
+    ++walked;
+    profiler.add(detail.path, weight);
     if (type != ProfileType::cpu) return;
     const RequestId id = detail.request.id;
     if (std::exchange(sampled_recording, id.recording) != id.recording) {
@@ -194,7 +199,13 @@ void add_paths(const Recordings& recordings, ProfileType type, const LatencyQuer
       again.runtime_of_trace().read(again, {.activity = {{sampler, stacks, again.warnings()}}});
     }
     sampler.add(detail.path);
-  });
+  };
+  replay.for_each(needs_all ? PathPlan() : replay.plan_in_proportion(), false, warnings, add);
+  if (walked < replay.request_count()) {
+    warnings.extend(Warning::path_too_complex,
+                    fmt::format("the profile is scaled up from {} of {}", with_commas(walked),
+                                counted(replay.request_count(), "request")));
+  }
   answer.profile.rows = sampler.saw_samples() ? sampler.rows() : profiler.rows();
   if (type == ProfileType::cpu && !sampler.saw_samples()) {
     answer.is_guessed = true;

@@ -11,9 +11,17 @@ namespace {
 
 // This many spans, plus as many activities and their arrows, make about 100 MB of JSON.
 constexpr std::size_t kTimelineRoom = 150'000;
+static_assert(kTimelineRoom <= PathPlan::kMostSlowest);
+// The length of paths is only estimated before they are walked, so this many times the room's worth are.
+constexpr std::size_t kRoomsWalked = 3;
 
 using CollectionVisit = std::function<void(const Collection&, WallTime start, const std::string& source)>;
-using RequestVisit = std::function<void(const RequestDetail&, const std::string& source)>;
+
+struct RequestVisit {
+  std::function<PathPlan(const RequestReplay&)> plan;
+  bool with_annotations = false;
+  decltype(RecordVisitor::on_request) visit;
+};
 
 // Puts one file's collections on one clock, since each watch in a log counts from its own start.
 class CollectionForwarder final : public MemorySink {
@@ -60,6 +68,7 @@ void warn_of_shortening(std::span<const SelectedTimeline> timelines, Warnings& w
     if (count > 0) parts.push_back(fmt::format("{}{}{}", before, counted(count, noun), after));
   };
   add_part(&SelectedTimeline::requests_left_out, "the fastest ", "request", "");
+  add_part(&SelectedTimeline::steps_left_out, "the briefest ", "step", " of long paths");
   add_part(&SelectedTimeline::collections_left_out, "the oldest ", "collection", "");
   add_part(&SelectedTimeline::activities_left_out, "", "state", " of goroutines or threads");
   if (parts.empty()) return;
@@ -85,7 +94,7 @@ void warn_of_shortening(std::span<const SelectedTimeline> timelines, Warnings& w
 }
 
 // Returns the number of requests and collections visited.
-std::uint64_t visit_records(const Recordings& recordings, const LatencyQuery& query, bool with_annotations,
+std::uint64_t visit_records(const Recordings& recordings, const LatencyQuery& query,
                             const RequestVisit& on_request, const CollectionVisit& on_collection,
                             StackTable& stacks, Warnings& warnings) {
   if (recordings.format() == Format::pprof) explain_no_records(recordings, false);
@@ -104,33 +113,55 @@ std::uint64_t visit_records(const Recordings& recordings, const LatencyQuery& qu
   if (!replay) return count;
 
   const FoundRequests& found = replay.value().found();
-  replay.value().for_each(with_annotations, warnings, [&](const RequestDetail& detail) {
-    const auto pooled = found.pooled_files.find(detail.request.id.recording);
-    on_request(detail, pooled == found.pooled_files.end() ? found.name : pooled->second);
-  });
+  replay.value().for_each(
+      on_request.plan(replay.value()), on_request.with_annotations, warnings,
+      [&](const RequestDetail& detail, std::uint64_t weight) {
+        const auto pooled = found.pooled_files.find(detail.request.id.recording);
+        on_request.visit(detail, weight, pooled == found.pooled_files.end() ? found.name : pooled->second);
+      });
   add_new_warnings(of_collections, warnings);
   return count + replay.value().request_count();
 }
 
 }  // namespace
 
-void read_records(const Recordings& recordings, const LatencyQuery& query, const RecordVisitor& visitor,
-                  StackTable& stacks, Warnings& warnings) {
+void read_records(const Recordings& recordings, const LatencyQuery& query, bool with_all_paths,
+                  const RecordVisitor& visitor, StackTable& stacks, Warnings& warnings) {
+  const auto plan = [&](const RequestReplay& replay) {
+    return with_all_paths ? PathPlan() : replay.plan_in_proportion();
+  };
+  std::uint64_t without_path = 0;
+  const auto on_request = [&](const RequestDetail& detail, std::uint64_t weight, const std::string& source) {
+    without_path += weight == 0 ? 1 : 0;
+    visitor.on_request(detail, weight, source);
+  };
   const auto on_collection = [&](const Collection& collection, WallTime /*start*/,
                                  const std::string& source) { visitor.on_collection(collection, source); };
-  if (visit_records(recordings, query, false, visitor.on_request, on_collection, stacks, warnings) == 0)
+  if (visit_records(recordings, query, {plan, false, on_request}, on_collection, stacks, warnings) == 0)
     explain_no_records(recordings, false);
+  if (without_path == 0) return;
+  warnings.add(
+      Warning::export_shortened,
+      fmt::format("the paths of {}; multiply sums of segments by requests.weight, or give --all-paths",
+                  counted(without_path, "request")));
 }
 
 std::vector<SelectedTimeline> select_timelines(const Recordings& recordings, const LatencyQuery& query,
                                                StackTable& stacks, Warnings& warnings) {
+  const std::size_t room = kTimelineRoom / recordings.all().size();
+  const auto plan = [&](const RequestReplay& replay) {
+    return PathPlan::slowest(replay.path_costs(), kRoomsWalked * room);
+  };
   std::vector<SelectedTimeline> timelines;
+  std::size_t collections = 0;
   recordings.for_each_alone(warnings, [&](const Recordings& one) {
-    TimelineSelection selection(one.name(), recordings.traits(), kTimelineRoom / recordings.all().size(),
-                                kTimelineRoom);
+    TimelineSelection selection(one.name(), recordings.traits(), room, kTimelineRoom);
+    const auto on_request = [&](const RequestDetail& detail, std::uint64_t weight,
+                                const std::string& /*source*/) {
+      weight > 0 ? selection.add(detail) : selection.leave_out_request();
+    };
     const std::uint64_t records = visit_records(
-        one, query, true,
-        [&](const RequestDetail& detail, const std::string& /*source*/) { selection.add(detail); },
+        one, query, {plan, true, on_request},
         [&](const Collection& collection, WallTime start, const std::string& /*source*/) {
           selection.add(collection, start);
         },
@@ -146,9 +177,13 @@ std::vector<SelectedTimeline> select_timelines(const Recordings& recordings, con
 
     SelectedTimeline timeline = selection.finish();
     if (records == 0 && timeline.activities.empty()) explain_no_records(one, true);
+    collections += timeline.collections.size();
     timelines.push_back(std::move(timeline));
+    if (collections <= 2 * kTimelineRoom) return;
     keep_newest_collections(timelines, kTimelineRoom);
+    collections = kTimelineRoom;
   });
+  keep_newest_collections(timelines, kTimelineRoom);
   warn_of_shortening(timelines, warnings);
   return timelines;
 }
