@@ -35,9 +35,18 @@ printf '#!/bin/sh\nexec qemu-aarch64 %s "$@"\n' "$scratch/longpole-arm64" >"$scr
 chmod +x "$scratch/emulated"
 "$scratch/emulated" --version >/dev/null || fail "qemu cannot run the arm64 binary"
 
+# Following calls takes several sources, and leans the most on the maths library.
+for caller in tests/recordings/downstream/*.0.*; do
+	arguments=(latency --json "$caller")
+	for callee in "${caller%%.*}".[1-9].*; do arguments+=(--downstream "$callee"); done
+	"$scratch/longpole-amd64" "${arguments[@]}" >"$scratch/expected"
+	"$scratch/emulated" "${arguments[@]}" | cmp - "$scratch/expected" || fail "the answers differ: ${arguments[*]}"
+done
+echo "ok: the same calls are followed"
+
 sources=("$@")
 if (($# == 0)); then
-	folders=(examples tests/recordings tests/stored)
+	folders=(examples tests/page tests/recordings tests/stored)
 	if [[ -d ${LONGPOLE_CORPUS:-} ]]; then
 		folders+=("$LONGPOLE_CORPUS"/{go,dotnet,pprof})
 	else
