@@ -27,7 +27,10 @@ class ByteWriter {
   }
 
   ByteWriter& append(Bytes more) {
-    for (const std::uint8_t byte : more) bytes_.push_back(byte);
+    if (more.empty()) return *this;
+    const std::size_t at = bytes_.size();
+    bytes_.resize(at + more.size());
+    std::memcpy(&bytes_[at], more.data(), more.size());
     return *this;
   }
 

@@ -1,15 +1,19 @@
 #pragma once
 
-#include <boost/algorithm/string/case_conv.hpp>
-#include <locale>
 #include <string>
 #include <string_view>
 
 namespace longpole {
 
-// Changes ASCII letters only, whatever the user's locale is.
+// Both change ASCII letters only, whatever the user's locale is.
+constexpr char lower_case_letter(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
 inline std::string lower_case(std::string_view text) {
-  return boost::to_lower_copy(std::string(text), std::locale::classic());
+  std::string lower(text);
+  for (char& letter : lower) letter = lower_case_letter(letter);
+  return lower;
 }
 
 }  // namespace longpole

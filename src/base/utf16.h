@@ -12,6 +12,9 @@ namespace longpole {
 // The string's bytes, without its terminator. A missing terminator fails the cursor.
 Bytes take_utf16(ByteCursor& cursor);
 
+// False if the text is not all ASCII, and `ascii` is then of no use.
+bool utf16_to_ascii(Bytes units, std::string& ascii);
+
 // Half a surrogate pair becomes U+FFFD.
 std::string utf16_to_utf8(Bytes units);
 
