@@ -27,6 +27,6 @@ read -r peer_cpu peer_rss < <(measure 3 "${dotnet[10]}" "$reader" "$trace")
 echo "A file of $(megabytes "$trace") MB:"
 printf '%-14s %8s %8s\n' '' 'CPU s' 'peak MB' longpole "$cpu" "$rss" TraceEvent "$peer_cpu" "$peer_rss"
 
-target "it takes less CPU than TraceEvent needs to read it ($(calculate %.2f "$cpu / $peer_cpu") of that)" "$cpu < $peer_cpu"
+target "it takes at most half the CPU that TraceEvent needs to read it ($(calculate %.2f "$cpu / $peer_cpu") of that)" "$cpu <= $peer_cpu / 2"
 target "it takes under 256 MB ($rss MB)" "$rss < 256"
 exit "$missed"

@@ -234,9 +234,11 @@ RequestScript& RequestScript::await_in(U32 waiter, U32 task, const std::string& 
 }
 
 RequestScript& RequestScript::diagnose(const std::string& name,
-                                       std::vector<std::pair<std::string, std::string>> fields) {
-  return event(type(dotnet::kDiagnosticProvider, 154, "Event"),
-               dotnet::DiagnosticEvent{"Source", name, std::move(fields)}.payload());
+                                       const std::vector<std::pair<std::string, std::string>>& fields) {
+  ByteWriter payload = texts({}, {"Source", name});
+  payload.fixed<std::uint16_t>(static_cast<std::uint16_t>(fields.size()));
+  for (const auto& [key, value] : fields) payload = texts(std::move(payload), {key, value});
+  return event(type(dotnet::kDiagnosticProvider, 154, "Event"), payload);
 }
 
 RequestScript& RequestScript::npgsql_command(const std::string& sql, std::uint8_t inner_request) {

@@ -62,7 +62,8 @@ class RequestScript {
   RequestScript& end_task(std::uint32_t task);
   // In `stack`, "App.Cart+<Load>d__1.MoveNext:12" is that method at its await on line 12.
   RequestScript& await_in(std::uint32_t waiter, std::uint32_t task, const std::string& stack = "");
-  RequestScript& diagnose(const std::string& name, std::vector<std::pair<std::string, std::string>> fields);
+  RequestScript& diagnose(const std::string& name,
+                          const std::vector<std::pair<std::string, std::string>>& fields);
   RequestScript& npgsql_command(const std::string& sql, std::uint8_t inner_request);
   RequestScript& cpu_sample(const std::string& stack);
   RequestScript& mark(dotnet::MarkKind kind);

@@ -64,8 +64,8 @@ NamedFile::NamedFile(Input& input) : input_(input), path_(input.file()) {
     path_ = spool_->path();
   }
   MethodScan scan(code_.front());
-  InOrder in_order(std::array<EventPass*, 1>{&scan});
-  nettrace::Reader reader(types_, in_order, OnDamage::skip);
+  InOrder in_order(types_, std::array<EventPass*, 1>{&scan});
+  nettrace::Reader& reader = in_order.reader();
   extent_ = read_whole(input, reader);
   in_order.finish();
   sources_ = scan.sources();
@@ -90,8 +90,8 @@ CodeMap& NamedFile::code_for_pass() {
 
 void NamedFile::replay(std::span<EventPass* const> passes) {
   Input again({path_});
-  InOrder in_order(passes);
-  nettrace::Reader reader(types_, in_order, OnDamage::skip);
+  InOrder in_order(types_, passes);
+  nettrace::Reader& reader = in_order.reader();
   for (std::uint64_t left = whole_bytes_; left > 0;) {
     const Bytes chunk = again.next();
     if (chunk.empty()) throw Error(input_.name() + " shrank while it was read", "Run the command again.");

@@ -242,8 +242,8 @@ struct WatchedTracer {
       : tracer(code, stacks, sink, warnings, {purpose}) {}
 
   void feed(RequestScript& script) {
-    dotnet::InOrder in_order(std::array<dotnet::EventPass*, 1>{&tracer});
-    nettrace::Reader(types, in_order).feed(as_bytes(script.bytes()));
+    dotnet::InOrder in_order(types, std::array<dotnet::EventPass*, 1>{&tracer});
+    in_order.reader().feed(as_bytes(script.bytes()));
     in_order.finish();
   }
 

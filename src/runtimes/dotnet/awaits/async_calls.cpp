@@ -1,9 +1,9 @@
 #include "runtimes/dotnet/awaits/async_calls.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "base/utf16.h"
+#include "runtimes/dotnet/walk/recent_search.h"
 #include "runtimes/dotnet/wire/request_events.h"
 
 namespace longpole::dotnet {
@@ -59,9 +59,10 @@ void AsyncCalls::on_sighted(std::uint32_t waiter, std::uint32_t awaited, StackId
 }
 
 Await* AsyncCalls::await_at(StepId begin) {
-  const auto found = std::lower_bound(awaits.begin(), awaits.end(), begin,
-                                      [](const Await& each, StepId id) { return each.begin < id; });
-  return found != awaits.end() && found->begin == begin ? &*found : nullptr;
+  const auto all = awaits.all();
+  const auto found = recent_partition_point(all.begin(), all.end(),
+                                            [begin](const Await& each) { return each.begin < begin; });
+  return found != all.end() && (*found).begin == begin ? &*found : nullptr;
 }
 
 TaskName AsyncCalls::name_of(std::uint32_t task) const {

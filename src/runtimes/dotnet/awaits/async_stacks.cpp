@@ -87,7 +87,7 @@ StackId AsyncStacks::plain_callers_of(StackId own) {
 void AsyncStacks::learn() {
   placed_.clear();
   candidates_.clear();
-  for (const Await& await : log_.awaits) {
+  for (const Await& await : log_.awaits.all()) {
     if (await.begin <= learned_until_) continue;
     learned_until_ = await.begin;
     learn_from(await);
@@ -222,7 +222,7 @@ void AsyncStacks::name_one(const Await& await) {
 
 void AsyncStacks::name_all() {
   placed_.clear();
-  for (const Await& await : log_.awaits) name_one(await);
+  for (const Await& await : log_.awaits.all()) name_one(await);
   placed_ = {};
 }
 

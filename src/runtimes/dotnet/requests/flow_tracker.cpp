@@ -27,7 +27,7 @@ typename Table::mapped_type take(Table& table, typename Table::key_type key) {
 
 }  // namespace
 
-FlowTracker::Thread& FlowTracker::thread_of(const Occurrence& at) {
+LONGPOLE_INLINE inline FlowTracker::Thread& FlowTracker::thread_of(const Occurrence& at) {
   if (threads_.size() >= kMaxThreads) {
     threads_.clear();
     history_.states.clear();
@@ -40,10 +40,12 @@ FlowTracker::Thread& FlowTracker::thread_of(const Occurrence& at) {
   return thread;
 }
 
-StepId FlowTracker::add(Thread& thread, const Occurrence& at, Step step) {
+LONGPOLE_INLINE inline StepId FlowTracker::add(Thread& thread, const Occurrence& at, const Step& details) {
   // Only a thread in a work item or a continuation is known to be busy. Any other may be
   // parked between its events.
   const bool is_at_work = thread.item != StepId::none || !thread.continuations.empty();
+  const StepId id = history_.steps.add(details);
+  Step& step = history_.steps.newest();
   step.time = at.time;
   step.activity = at.activity;
   step.thread = at.thread;
@@ -51,14 +53,13 @@ StepId FlowTracker::add(Thread& thread, const Occurrence& at, Step step) {
   step.previous = is_at_work ? thread.last : StepId::none;
   history_.states.on_event(at.thread, at.time);
   thread.has_set_timer = false;
-  const bool goes_on = step.hands_off() || step.type == StepType::client_call ||
-                       step.type == StepType::lock_begin || step.type == StepType::lock_end;
+  const bool goes_on = details.hands_off() || details.type == StepType::client_call ||
+                       details.type == StepType::lock_begin || details.type == StepType::lock_end;
   if (!goes_on) {
     thread.busy_since = at.time;
     thread.call = ClientCallId::none;
   }
-  thread.last = history_.steps.add(step);
-  return thread.last;
+  return thread.last = id;
 }
 
 void FlowTracker::on_socket_thread(ThreadId thread) {
@@ -105,13 +106,12 @@ void FlowTracker::on_enqueue(const Occurrence& at, std::uint64_t item) {
                                  .source = Kind::network});
     return;
   }
-  Step step{.type = StepType::enqueue,
-            .source = thread.role == ThreadRole::timers ? Kind::sleep : Kind::other};
-  if (Step* poll = thread.polls ? history_.steps.find(thread.item) : nullptr) {
-    step.from = thread.continuations.empty() ? thread.item : StepId::none;
-    step.detail = poll->detail++;
-  }
-  queued = add(thread, at, step);
+  Step* poll = thread.polls ? history_.steps.find(thread.item) : nullptr;
+  queued = add(thread, at,
+               {.from = poll != nullptr && thread.continuations.empty() ? thread.item : StepId::none,
+                .detail = poll == nullptr ? 0 : poll->detail++,
+                .type = StepType::enqueue,
+                .source = thread.role == ThreadRole::timers ? Kind::sleep : Kind::other});
   if (was_sighted) history_.steps.find(queued)->stack = thread.sighted_enqueue;
 }
 
@@ -147,9 +147,8 @@ void FlowTracker::on_timer_set(const Occurrence& at, std::uint64_t timer, Nanos 
 void FlowTracker::on_timer_fired(const Occurrence& at, std::uint64_t timer) {
   const Step* item = history_.steps.find(thread_of(at).item);
   if (const Step* queued = item == nullptr ? nullptr : history_.steps.find(item->from)) {
-    const auto source = threads_.find(queued->thread);
-    if (source != threads_.end() && source->second.role == ThreadRole::unknown)
-      source->second.role = ThreadRole::timers;
+    Thread* source = threads_.find(queued->thread);
+    if (source != nullptr && source->role == ThreadRole::unknown) source->role = ThreadRole::timers;
   }
   const Nanos due = take(timers_due_, timer);
   const Nanos late = due == 0 ? kForever : std::max<Nanos>(at.time - due, 0);
@@ -177,12 +176,12 @@ bool FlowTracker::is_second_copy(Thread& thread, const Occurrence& at, std::uint
 void FlowTracker::name_await(Thread& thread, StackId stack) {
   if (stack == StackId::none) return;
   Step& await = *history_.steps.find(thread.wait);
-  const StackTraits traits = history_.traits.of(stack);
+  const std::uint32_t dispatchers = history_.traits.of(stack).dispatchers;
   const bool is_caller = await.previous != StepId::none && await.previous == thread.named_await;
-  thread.awaits_pipeline = is_caller && (thread.awaits_pipeline || traits.dispatchers < thread.dispatchers);
+  thread.awaits_pipeline = is_caller && (thread.awaits_pipeline || dispatchers < thread.dispatchers);
   thread.named_await = thread.wait;
-  thread.dispatchers = traits.dispatchers;
-  if (traits.is_in_client) await.awaited = Kind::network;
+  thread.dispatchers = dispatchers;
+  if (history_.traits.of(stack).is_in_client) await.awaited = Kind::network;
   await.stack = history_.sites.inside_middleware(stack);
   if (await.awaited != Kind::sleep) await.stack = history_.sites.outside_relays(await.stack);
   if (thread.awaits_pipeline) await.stack = StackId::none;
@@ -311,15 +310,15 @@ StepId FlowTracker::on_request(const Occurrence& at, StepType type) {
 }
 
 bool FlowTracker::has_just_resumed(const Occurrence& at) const {
-  const auto known = threads_.find(at.thread);
-  if (known == threads_.end() || known->second.continuations.empty()) return false;
-  const Step* resumed = history_.steps.find(known->second.continuations.back().began);
+  const Thread* known = threads_.find(at.thread);
+  if (known == nullptr || known->continuations.empty()) return false;
+  const Step* resumed = history_.steps.find(known->continuations.back().began);
   return resumed != nullptr && at.time - resumed->time < kMoment;
 }
 
 Nanos FlowTracker::busy_since(const Occurrence& at) const {
-  const auto known = threads_.find(at.thread);
-  return known == threads_.end() || known->second.busy_since == 0 ? at.time : known->second.busy_since;
+  const Thread* known = threads_.find(at.thread);
+  return known == nullptr || known->busy_since == 0 ? at.time : known->busy_since;
 }
 
 // No event marks the end of a work item, so a thread that is idle is told by its last step.

@@ -12,6 +12,7 @@
 
 #include "model/request.h"
 #include "runtimes/dotnet/walk/history.h"
+#include "runtimes/dotnet/walk/recent_map.h"
 
 namespace longpole::dotnet {
 
@@ -109,13 +110,13 @@ class FlowTracker {
   };
 
   Thread& thread_of(const Occurrence& at);
-  StepId add(Thread& thread, const Occurrence& at, Step step);
+  StepId add(Thread& thread, const Occurrence& at, const Step& details);
   void guess_role(Thread& thread, const Occurrence& at, std::uint64_t item);
   bool is_second_copy(Thread& thread, const Occurrence& at, std::uint32_t task);
   void name_await(Thread& thread, StackId stack);
 
   History& history_;
-  boost::unordered_flat_map<ThreadId, Thread> threads_;
+  RecentMap<ThreadId, Thread> threads_;
   boost::unordered_flat_map<std::uint64_t, StepId> queued_;
   boost::unordered_flat_map<std::uint64_t, Nanos> timers_due_;
   boost::unordered_flat_map<std::uint32_t, Waiters> awaited_;

@@ -18,12 +18,15 @@ constexpr Nanos kNotableDoubt = 10 * kMillisecond;
 // Longer than a blocked thread takes to wake, even on a busy host.
 constexpr Nanos kWakeUp = 10 * kMillisecond;
 constexpr std::size_t kStreamsNamed = 5;
+constexpr std::size_t kUsualAwaits = 8;
 
 // Over HTTP/2, a WebSocket opens with CONNECT and keeps the status 200.
 bool is_streamed(std::string_view method, std::string_view status, std::string_view content_type) {
-  const std::string type = lower_case(content_type);
-  return status == "101" || (method == "CONNECT" && status == "200") ||
-         type.starts_with("text/event-stream") || type.starts_with("multipart/x-mixed-replace");
+  const auto is_of_type = [content_type](std::string_view type) {
+    return std::ranges::equal(content_type.substr(0, type.size()), type, {}, lower_case_letter);
+  };
+  return status == "101" || (method == "CONNECT" && status == "200") || is_of_type("text/event-stream") ||
+         is_of_type("multipart/x-mixed-replace");
 }
 
 }  // namespace
@@ -39,7 +42,9 @@ void RequestFinder::on_start(StepId step, std::string method, std::string path) 
   }
   ++counts_.with_id;
   if (open_.size() == kMaxOpen) shrink_older_half();
-  if (!open_.insert_or_assign(start.activity, std::move(open)).second) ++counts_.partial;
+  Open& known = open_[start.activity];
+  if (known.number != 0) ++counts_.partial;
+  known = std::move(open);
 }
 
 void RequestFinder::shrink_older_half() {
@@ -47,7 +52,7 @@ void RequestFinder::shrink_older_half() {
     warnings_.add(Warning::too_many_open_tasks);
     counts_.partial += std::exchange(old_, {}).size();
   }
-  boost::unordered::erase_if(open_, [this](const auto& entry) {
+  open_.erase_if([this](const auto& entry) {
     const Open& open = entry.second;
     if (open.number + kMaxOpen / 2 > counts_.started) return false;
     old_[entry.first] = {open.number, open.started, endpoint_of(open)};
@@ -57,9 +62,9 @@ void RequestFinder::shrink_older_half() {
 
 // An error handler can route a request a second time; the first is what the client asked for.
 void RequestFinder::on_routed(std::uint64_t activity, std::string_view values) {
-  const auto found = open_.find(activity);
-  if (found == open_.end() || found->second.endpoint) return;
-  Open& open = found->second;
+  Open* found = open_.find(activity);
+  if (found == nullptr || found->endpoint) return;
+  Open& open = *found;
   // Values cannot be found in a path that was cut.
   if (open.path.size() < kMaxPathBytes)
     open.endpoint = routes_.routed(open.method, rebuild_template(open.path, values));
@@ -67,27 +72,26 @@ void RequestFinder::on_routed(std::uint64_t activity, std::string_view values) {
 
 // The response is reported only as it ends, which for a stream may be long after the trace.
 void RequestFinder::on_connection_header(std::uint64_t activity, std::string_view value) {
-  const auto open = value.empty() ? open_.end() : open_.find(activity);
-  if (open == open_.end()) return;
+  Open* open = value.empty() ? nullptr : open_.find(activity);
+  if (open == nullptr) return;
   const std::string options = lower_case(value);
-  open->second.asks_for_upgrade = contains(options, "upgrade") && !contains(options, "http2-settings");
+  open->asks_for_upgrade = contains(options, "upgrade") && !contains(options, "http2-settings");
 }
 
 // Without this the route is rebuilt, which can go wrong where one value equals another part of the path.
 void RequestFinder::on_template(std::uint64_t activity, std::string_view route_template) {
-  const auto found = open_.find(activity);
-  if (found == open_.end() || route_template.empty() || std::exchange(found->second.has_template, true))
-    return;
-  Open& open = found->second;
+  Open* found = open_.find(activity);
+  if (found == nullptr || route_template.empty() || std::exchange(found->has_template, true)) return;
+  Open& open = *found;
   if (open.path.size() < kMaxPathBytes)
     open.endpoint = routes_.routed(open.method, apply_template(open.path, route_template));
 }
 
 void RequestFinder::on_response(std::uint64_t activity, std::string_view status,
                                 std::string_view content_type, std::string_view trace_id) {
-  const auto found = open_.find(activity);
-  if (found == open_.end()) return;
-  Open& open = found->second;
+  Open* found = open_.find(activity);
+  if (found == nullptr) return;
+  Open& open = *found;
   if (trace_id.find_first_not_of('0') != std::string_view::npos)
     open.trace_id = trace_id.substr(0, kMaxPathBytes);
   open.is_stream = is_streamed(open.method, status, content_type);
@@ -102,22 +106,21 @@ void RequestFinder::on_response(std::uint64_t activity, std::string_view status,
 }
 
 void RequestFinder::on_streaming_method(std::uint64_t activity) {
-  if (const auto open = open_.find(activity); open != open_.end())
-    streams_[endpoint_of(open->second)].are_all = true;
+  if (const Open* open = open_.find(activity)) streams_[endpoint_of(*open)].are_all = true;
   if (const auto finished = finished_endpoints_.find(activity); finished != finished_endpoints_.end())
     streams_[finished->second].are_all = true;
 }
 
 std::span<const StepId> RequestFinder::awaits_of(std::uint64_t activity) const {
-  const auto open = open_.find(activity);
-  return open == open_.end() ? std::span<const StepId>() : open->second.awaits;
+  const Open* open = open_.find(activity);
+  return open == nullptr ? std::span<const StepId>() : open->awaits;
 }
 
 std::uint64_t RequestFinder::endpoint_number(std::uint64_t activity) const {
   if (const auto finished = finished_endpoints_.find(activity); finished != finished_endpoints_.end())
     return 1 + index_of(finished->second);
-  const auto open = open_.find(activity);
-  const std::optional<EndpointId> endpoint = open == open_.end() ? std::nullopt : open->second.endpoint;
+  const Open* open = open_.find(activity);
+  const std::optional<EndpointId> endpoint = open == nullptr ? std::nullopt : open->endpoint;
   return endpoint ? 1 + index_of(*endpoint) : 0;
 }
 
@@ -127,9 +130,9 @@ void RequestFinder::on_timed_out(StepId await_begin) {
 
 void RequestFinder::on_await(StepId step) {
   const Step* begin = history_.steps.find(step);
-  const auto open = begin == nullptr ? open_.end() : open_.find(begin->activity);
-  if (open == open_.end()) return;
-  std::vector<StepId>& awaits = open->second.awaits;
+  Open* open = begin == nullptr ? nullptr : open_.find(begin->activity);
+  if (open == nullptr) return;
+  std::vector<StepId>& awaits = open->awaits;
   if (awaits.size() == kMaxAwaits) {
     std::erase_if(awaits, [this](StepId id) {
       const Step* await = history_.steps.find(id);
@@ -137,6 +140,7 @@ void RequestFinder::on_await(StepId step) {
     });
     if (awaits.size() > kMaxAwaits / 2) awaits.erase(awaits.begin(), awaits.end() - kMaxAwaits / 2);
   }
+  if (awaits.empty()) awaits.reserve(kUsualAwaits);
   awaits.push_back(step);
 }
 
@@ -145,12 +149,12 @@ void RequestFinder::on_resumed(StepId step) {
   if (end == nullptr) return;
   const bool is_await = end->type == StepType::await_end;
   const Step* begin = history_.steps.find(is_await ? end->from : end->previous);
-  const auto open = begin == nullptr ? open_.end() : open_.find(begin->activity);
-  if (open == open_.end()) return;
-  StepId& last_resumed = open->second.last_resumed;
+  Open* open = begin == nullptr ? nullptr : open_.find(begin->activity);
+  if (open == nullptr) return;
+  StepId& last_resumed = open->last_resumed;
   if (is_await) {
     if (begin->from == StepId::none) end->detail = index_of(std::exchange(last_resumed, step));
-    hung_children_.on_resumed(*end, open->second.awaits);
+    hung_children_.on_resumed(*end, open->awaits);
     return;
   }
   // An async method raises no event as it completes, but its last await has just ended.
@@ -169,13 +173,13 @@ void RequestFinder::on_stop(StepId step) {
     old_.erase(old);
     return complete(open, step);
   }
-  const auto open = open_.find(activity);
-  if (open == open_.end()) {
+  Open* open = open_.find(activity);
+  if (open == nullptr) {
     on_stop_without_id(step);
     return;
   }
-  complete(open->second, step);
-  open_.erase(open);
+  complete(*open, step);
+  open_.erase(activity);
 }
 
 void RequestFinder::on_stop_without_id(StepId step) {

@@ -16,6 +16,7 @@
 #include "runtimes/dotnet/requests/route_table.h"
 #include "runtimes/dotnet/requests/unfinished_requests.h"
 #include "runtimes/dotnet/walk/path_walker.h"
+#include "runtimes/dotnet/walk/recent_map.h"
 
 namespace longpole::dotnet {
 
@@ -70,7 +71,7 @@ class RequestFinder {
 
   // Complete requests wait for this, so that later events can still help to explain them.
   void walk_finished();
-  [[nodiscard]] bool is_open(std::uint64_t activity) const { return open_.contains(activity); }
+  [[nodiscard]] bool is_open(std::uint64_t activity) const { return open_.find(activity) != nullptr; }
   [[nodiscard]] bool has_finished() const { return !finished_.empty(); }
 
   // A request is partial if it spent half of its time in stalls that longpole may have caused.
@@ -154,7 +155,7 @@ class RequestFinder {
   HungChildFinder hung_children_;
   RouteTable routes_;
   std::size_t endpoints_named_ = 0;
-  boost::unordered_flat_map<std::uint64_t, Open> open_;  // By activity.
+  RecentMap<std::uint64_t, Open> open_;  // By activity.
   boost::unordered_flat_map<std::uint64_t, Old> old_;
   Nanos stretch_start_ = 0;
   Nanos last_stop_ = 0;

@@ -62,9 +62,7 @@ void RequestTracer::begin(const nettrace::TraceHeader& header) {
   sink_.set_wall_start(header.start);
 }
 
-void RequestTracer::advance_to(Nanos time) {
-  now_ = std::max(now_, time);
-  if (now_ - overdue_checked_at_ < kSecond) return;
+void RequestTracer::note_overdue() {
   overdue_checked_at_ = now_;
   const Nanos least = sink_.overdue_after();
   if (least == kForever) return;
@@ -135,7 +133,7 @@ void RequestTracer::on_event(const nettrace::Event& event) {
   if (!std::exchange(has_events_, true)) finder_.begin_stretch(first_event_ = stretch_start_ = now_);
   history_.stops.note_event(now_);
   if (kind != RequestEvent::other) rundown_start_.reset();
-  const Occurrence at{now_, event.thread, request_of(event.activity)};
+  Occurrence at{now_, event.thread, request_of(event.activity)};
   switch (kind) {
     case RequestEvent::other: on_code_event(event); break;
     case RequestEvent::request_start:
@@ -176,7 +174,7 @@ void RequestTracer::walk_finished() {
     async_stacks_.learn();
     if (is_by_names_) {
       async_stacks_.name_all();
-      for (const Await& await : async_calls_.awaits) {
+      for (const Await& await : async_calls_.awaits.all()) {
         const Step* begin = history_.steps.find(await.begin);
         if (begin != nullptr && history_.traits.of(begin->stack).serves_stream)
           finder_.on_streaming_method(begin->activity);
@@ -187,13 +185,15 @@ void RequestTracer::walk_finished() {
   finder_.walk_finished();
 }
 
-std::uint64_t RequestTracer::request_of(const nettrace::Guid& activity) const {
+LONGPOLE_INLINE inline std::uint64_t RequestTracer::request_of(const nettrace::Guid& activity) const {
   const std::uint64_t own = activity_of(activity);
+  if (outer_activities_.empty()) return own;
   const auto outer = outer_activities_.find(own);
   return outer == outer_activities_.end() ? own : outer->second;
 }
 
-void RequestTracer::note_sign(RequestEvent kind, const Occurrence& at, std::size_t code, bool was_idle) {
+LONGPOLE_INLINE inline void RequestTracer::note_sign(RequestEvent kind, const Occurrence& at,
+                                                     std::size_t code, bool was_idle) {
   if (!puts_off_walks()) return;
   history_.inference.on_event(at.thread, at.time,
                               {static_cast<std::uint32_t>(kind), static_cast<std::uint32_t>(code),
@@ -213,36 +213,44 @@ void RequestTracer::check_clock(Nanos time) {
   warnings_.add(Warning::clock_stepped_back, "by " + format_duration(now_ - time));
 }
 
-StackId RequestTracer::name(std::span<const Address> addresses) {
-  if (addresses.empty() || purpose_ == Purpose::time) return StackId::none;
-  const StackId stack = namer_.name(namer_.look_up(addresses, now_));
+LONGPOLE_INLINE inline StackId RequestTracer::name(std::span<const Address> addresses, std::uint64_t key) {
+  const StackId stack = namer_.name(addresses, key, now_);
   ++stacks_seen_;
   stacks_with_gaps_ += history_.traits.of(stack).has_gap ? 1 : 0;
   return stack;
 }
 
-StackId RequestTracer::site_in(std::span<const Address> addresses) {
-  return history_.sites.inside_middleware(name(addresses));
+LONGPOLE_INLINE inline StackId RequestTracer::stack_of(const nettrace::Event& event) {
+  if (event.stack.empty() || purpose_ == Purpose::time) return StackId::none;
+  return name(event.stack, hash_of_stack(event));
+}
+
+StackId RequestTracer::site_of(const nettrace::Event& event) {
+  return history_.sites.inside_middleware(stack_of(event));
 }
 
 // The stack of the code that completed the task. Naming cuts a continuation's stack where that code's frames
 // begin, so this names the frames beyond the cut.
-StackId RequestTracer::completer_of(std::span<const Address> addresses) {
+StackId RequestTracer::completer_of(const nettrace::Event& event) {
+  if (event.stack.empty() || purpose_ == Purpose::time) return StackId::none;
+  const std::uint64_t hash = hash_of_stack(event);
+  std::span<const Address> addresses = event.stack;
   for (bool is_first = true; !addresses.empty(); is_first = false) {
-    const StackId stack = name(addresses);
-    const StackTraits traits = history_.traits.of(stack);
-    const bool is_plumbing =
-        traits.is_continuation && (is_first || (traits.depth <= kPlumbingDepth && !traits.ends_race));
+    const StackId stack = name(addresses, hash + (event.stack.size() - addresses.size()));
+    StackTraitsTable& traits = history_.traits;
+    const std::uint32_t depth = traits.of(stack).depth;
+    const bool is_plumbing = traits.of(stack).is_continuation &&
+                             (is_first || (depth <= kPlumbingDepth && !traits.of(stack).ends_race));
     if (!is_plumbing) return is_first ? StackId::none : stack;
-    addresses = addresses.subspan(std::min<std::size_t>(traits.depth, addresses.size()));
+    addresses = addresses.subspan(std::min<std::size_t>(depth, addresses.size()));
   }
   return StackId::none;
 }
 
-void RequestTracer::on_request_event(RequestEvent kind, const nettrace::Event& event, Occurrence at) {
+void RequestTracer::on_request_event(RequestEvent kind, const nettrace::Event& event, const Occurrence& at) {
   check_clock(header_.since_start(event.ticks));
   note_sign(kind, at, 0);
-  if (kind == RequestEvent::diagnostic) return on_diagnostic(DiagnosticEvent::parse(event.payload), at);
+  if (kind == RequestEvent::diagnostic) return on_diagnostic(event.payload, at);
   if (runs_) return;
   if (kind == RequestEvent::request_stop)
     return finder_.on_stop(flows_.on_request(at, StepType::request_stop));
@@ -251,26 +259,28 @@ void RequestTracer::on_request_event(RequestEvent kind, const nettrace::Event& e
   finder_.on_start(flows_.on_request(at, StepType::request_start), std::move(method), read_utf16(payload));
 }
 
-void RequestTracer::on_diagnostic(const DiagnosticEvent& event, const Occurrence& at) {
+void RequestTracer::on_diagnostic(Bytes payload, const Occurrence& at) {
+  DiagnosticEvent& event = diagnostic_;
+  event.read(payload);
   if (event.name == kRouteEvent) {
-    if (const std::string* values = event.find("*Enumerate")) finder_.on_routed(at.activity, *values);
+    if (const auto* values = event.find("*Enumerate")) finder_.on_routed(at.activity, *values);
     finder_.on_connection_header(at.activity, event["HeaderConnection"]);
   } else if (event.name == kActionEvent) {
     finder_.on_template(at.activity, event["Template"]);
   } else if (event.name == kResponseEvent || event.name == kFailureEvent) {
-    if (!event["StatusCode"].empty())
-      finder_.on_response(at.activity, event["StatusCode"], event["ContentType"], event["TraceId"]);
+    if (const std::string_view status = event["StatusCode"]; !status.empty())
+      finder_.on_response(at.activity, status, event["ContentType"], event["TraceId"]);
   } else if (purpose_ == Purpose::time) {
     return;
   } else if (event.name == kHttpCallEvent) {
     flows_.on_client_call(
         at, history_.calls.request(event["Authority"], event["AbsolutePath"], event["ContentType"]));
-  } else if (const std::string* sql = event.find(kSqlField)) {
+  } else if (const auto* sql = event.find(kSqlField)) {
     flows_.on_client_call(at, history_.calls.query(*sql));
   }
 }
 
-void RequestTracer::on_sql_command(const nettrace::Event& event, Occurrence at) {
+void RequestTracer::on_sql_command(const nettrace::Event& event, Occurrence& at) {
   if (outer_activities_.size() == RequestFinder::kMaxOpen) outer_activities_.clear();
   at.activity = request_of(event.related_activity);
   if (const std::uint64_t own = activity_of(event.activity); own != 0) outer_activities_[own] = at.activity;
@@ -301,7 +311,8 @@ void RequestTracer::on_task_name(RequestEvent kind, const nettrace::Event& event
   }
 }
 
-void RequestTracer::on_task_event(RequestEvent kind, const nettrace::Event& event, Occurrence at) {
+LONGPOLE_INLINE inline void RequestTracer::on_task_event(RequestEvent kind, const nettrace::Event& event,
+                                                         Occurrence& at) {
   ByteCursor payload(event.payload);
   if (kind != RequestEvent::continuation_end) payload.take(8);  // The current scheduler and task.
   const auto task = payload.fixed<std::uint32_t>();
@@ -317,13 +328,13 @@ void RequestTracer::on_task_event(RequestEvent kind, const nettrace::Event& even
   }
 }
 
-void RequestTracer::on_wait_begin(ByteCursor payload, std::uint32_t task, const nettrace::Event& event,
-                                  Occurrence at) {
+LONGPOLE_INLINE inline void RequestTracer::on_wait_begin(ByteCursor payload, std::uint32_t task,
+                                                         const nettrace::Event& event, Occurrence& at) {
   const bool blocks = payload.fixed<std::uint32_t>() == kBlockingWait;
   const auto waiter = payload.fixed<std::uint32_t>();
   const bool is_copy = is_by_names_ && !event.stack.empty();
   if (is_copy && purpose_ == Purpose::time) return;
-  at.stack = blocks ? site_in(event.stack) : name(event.stack);
+  at.stack = blocks ? site_of(event) : stack_of(event);
   if (history_.traits.of(at.stack).serves_stream) finder_.on_streaming_method(at.activity);
 
   const bool follows_calls = !blocks && (runs_ || (is_by_names_ && purpose_ == Purpose::explain));
@@ -335,10 +346,12 @@ void RequestTracer::on_wait_begin(ByteCursor payload, std::uint32_t task, const 
   finder_.on_await(begin);
 }
 
-void RequestTracer::on_wait_end(std::uint32_t task, const nettrace::Event& event, Occurrence at) {
-  if (!flows_.has_just_resumed(at)) at.stack = completer_of(event.stack);
+LONGPOLE_INLINE inline void RequestTracer::on_wait_end(std::uint32_t task, const nettrace::Event& event,
+                                                       Occurrence& at) {
+  if (!flows_.has_just_resumed(at)) at.stack = completer_of(event);
   const StepId id = flows_.on_wait_end(at, task);
   finder_.on_resumed(id);
+  if (async_calls_.awaits.count() == 0) return;
   const Step* end = history_.steps.find(id);
   Await* await =
       end == nullptr || end->type != StepType::await_end ? nullptr : async_calls_.await_at(end->from);
@@ -355,13 +368,14 @@ void RequestTracer::on_wait_end(std::uint32_t task, const nettrace::Event& event
   finder_.on_timed_out(await->begin);
 }
 
-void RequestTracer::on_pool_event(RequestEvent kind, const nettrace::Event& event, Occurrence at) {
+LONGPOLE_INLINE inline void RequestTracer::on_pool_event(RequestEvent kind, const nettrace::Event& event,
+                                                         Occurrence& at) {
   ByteCursor payload(event.payload);
   const auto id = payload.fixed<std::uint64_t>();
   if (!payload.ok()) return;
   const bool is_copy = is_by_names_ && !event.stack.empty();
   if (kind == RequestEvent::enqueue) {
-    at.stack = name(event.stack);
+    at.stack = stack_of(event);
     if (is_copy) return flows_.on_enqueue_sighted(at, id);
     note_sign(kind, at, 0);
     flows_.on_enqueue(at, id);
@@ -380,12 +394,12 @@ void RequestTracer::on_pool_event(RequestEvent kind, const nettrace::Event& even
   }
 }
 
-void RequestTracer::on_runtime_event(RequestEvent kind, const nettrace::Event& event, Occurrence at) {
+void RequestTracer::on_runtime_event(RequestEvent kind, const nettrace::Event& event, Occurrence& at) {
   PayloadCursor payload(event, header_.pointer_size);
   switch (kind) {
     case RequestEvent::thread_sample:
       note_sampler_tick();
-      at.stack = site_in(event.stack);
+      at.stack = site_of(event);
       flows_.on_sample(at, payload.u32() == kInNativeCode);
       break;
     case RequestEvent::cpu_sample:
@@ -403,7 +417,7 @@ void RequestTracer::on_runtime_event(RequestEvent kind, const nettrace::Event& e
       break;
     case RequestEvent::gc_end: history_.pauses.on_end(payload.u32()); break;
     case RequestEvent::contention_start: {
-      at.stack = site_in(event.stack);
+      at.stack = site_of(event);
       payload.take(3);  // Flags and the runtime's id. Before .NET 8 nothing follows, which reads as zero.
       const Address lock = payload.pointer();
       payload.skip_pointers(1);
@@ -415,7 +429,7 @@ void RequestTracer::on_runtime_event(RequestEvent kind, const nettrace::Event& e
     case RequestEvent::contention_stop:
       longest_contention_ = std::max(longest_contention_, flows_.on_contention_stop(at));
       break;
-    case RequestEvent::gc_triggered: history_.pauses.on_triggered(site_in(event.stack)); break;
+    case RequestEvent::gc_triggered: history_.pauses.on_triggered(site_of(event)); break;
     case RequestEvent::gc_start:
       if (const auto start = parse_gc_start(payload)) history_.pauses.on_start(*start);
       break;

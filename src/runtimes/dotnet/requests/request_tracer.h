@@ -4,6 +4,7 @@
 // Request events alone are enough to time requests.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -66,7 +67,10 @@ class RequestTracer : public EventPass {
   // For a source that knows when events were lost. It can be called before begin().
   void note_gap(Nanos from, Nanos until) { finder_.note_gap(from, until); }
   // Says that every event up to this time has arrived.
-  void advance_to(Nanos time);
+  void advance_to(Nanos time) {
+    now_ = std::max(now_, time);
+    if (now_ - overdue_checked_at_ >= kSecond) note_overdue();
+  }
   // Whether a request has been on one thread for this long, with no event from it.
   [[nodiscard]] bool has_held_thread(Nanos length) const;
   // How long ago a request last ended.
@@ -77,18 +81,20 @@ class RequestTracer : public EventPass {
   [[nodiscard]] std::uint64_t seen(RequestEvent kind) const { return seen_.at(index_of(kind)); }
   void check_clock(Nanos time);
   void note_sampler_tick();
-  StackId name(std::span<const Address> addresses);
-  StackId site_in(std::span<const Address> addresses);
-  StackId completer_of(std::span<const Address> addresses);
-  void on_request_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
-  void on_diagnostic(const DiagnosticEvent& event, const Occurrence& at);
-  void on_sql_command(const nettrace::Event& event, Occurrence at);
+  void note_overdue();
+  StackId name(std::span<const Address> addresses, std::uint64_t key);
+  StackId stack_of(const nettrace::Event& event);
+  StackId site_of(const nettrace::Event& event);
+  StackId completer_of(const nettrace::Event& event);
+  void on_request_event(RequestEvent kind, const nettrace::Event& event, const Occurrence& at);
+  void on_diagnostic(Bytes payload, const Occurrence& at);
+  void on_sql_command(const nettrace::Event& event, Occurrence& at);
   void on_task_name(RequestEvent kind, const nettrace::Event& event, const Occurrence& at);
-  void on_wait_begin(ByteCursor payload, std::uint32_t task, const nettrace::Event& event, Occurrence at);
-  void on_wait_end(std::uint32_t task, const nettrace::Event& event, Occurrence at);
-  void on_task_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
-  void on_pool_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
-  void on_runtime_event(RequestEvent kind, const nettrace::Event& event, Occurrence at);
+  void on_wait_begin(ByteCursor payload, std::uint32_t task, const nettrace::Event& event, Occurrence& at);
+  void on_wait_end(std::uint32_t task, const nettrace::Event& event, Occurrence& at);
+  void on_task_event(RequestEvent kind, const nettrace::Event& event, Occurrence& at);
+  void on_pool_event(RequestEvent kind, const nettrace::Event& event, Occurrence& at);
+  void on_runtime_event(RequestEvent kind, const nettrace::Event& event, Occurrence& at);
   void on_code_event(const nettrace::Event& event);
   void on_mark(RequestEvent kind, const nettrace::Event& event);
   [[nodiscard]] std::uint64_t request_of(const nettrace::Guid& activity) const;
@@ -125,6 +131,7 @@ class RequestTracer : public EventPass {
   nettrace::TraceHeader header_;
   RequestEvents request_events_;
   EventKinds code_events_;
+  DiagnosticEvent diagnostic_;
   std::array<std::uint64_t, index_of(RequestEvent::cost_mark) + 1> seen_{};
   TracingReport report_;
   std::uint64_t stacks_seen_ = 0;

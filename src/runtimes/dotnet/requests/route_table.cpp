@@ -24,7 +24,9 @@ std::optional<RouteTable::NodeId> RouteTable::find(NodeId parent, std::string_vi
 
 // Past the limit on children, all new labels share one "{*}" child.
 std::optional<RouteTable::NodeId> RouteTable::child(NodeId parent, std::string_view label, Limits limits) {
-  if (const auto known = find(parent, label)) return known;
+  NodeId& recent = nodes_[parent].recent;
+  if (recent != kRoot && nodes_[recent].label == label) return recent;
+  if (const auto known = find(parent, label)) return recent = *known;
   if (label != kAnySegment && nodes_[parent].children.size() >= limits.children)
     return child(parent, kAnySegment, limits);
   if (nodes_.size() >= limits.nodes) return std::nullopt;

@@ -39,6 +39,7 @@ class RouteTable {
     std::string label;
     boost::unordered_flat_map<std::string, NodeId> children;  // In lower case, as routing ignores case.
     NodeId parameter = kRoot;                                 // The child that takes any segment.
+    NodeId recent = kRoot;  // The child that was last found, which is tried first.
     bool takes_rest = false;
     std::optional<EndpointId> endpoint;
   };

@@ -22,6 +22,7 @@ struct RouteValue {
 
 // The server leaves an escaped slash as it is.
 std::string unescape(std::string_view text) {
+  if (text.find('%') == std::string_view::npos) return std::string(text);
   std::string plain;
   for (std::size_t at = 0; at < text.size(); ++at) {
     unsigned char byte = 0;

@@ -16,21 +16,20 @@ bool relays_calls(std::string_view function) {
 
 }  // namespace
 
-StackId CallSites::inside_middleware(StackId stack) {
+StackId CallSites::find_inside(StackId stack) {
   const StackId dispatcher = traits_.of(stack).dispatcher;
   // A caller's id is smaller than its callee's, so a greater id means a frame inside the dispatcher.
   if (!traits_.is_users(stack) || stacks_.best_owned_frame(stack) > dispatcher) return stack;
-  const auto [inside, is_new] = inside_.try_emplace(stack);
-  if (!is_new) return inside->second;
+  StackId inside{};
   for (const StackId prefix : stacks_.outermost_first(stack)) {
     Frame frame = stacks_.frame(prefix);
-    frame.caller = inside->second;
-    if (prefix >= dispatcher) inside->second = stacks_.intern(frame);
+    frame.caller = inside;
+    if (prefix >= dispatcher) inside = stacks_.intern(frame);
   }
-  return inside->second;
+  return inside;
 }
 
-StackId CallSites::outside_relays(StackId stack) const {
+StackId CallSites::find_outside(StackId stack) const {
   StackId outside = stack;
   while (traits_.is_users(outside) && relays_calls(stacks_.name(stacks_.best_owned_frame(outside)))) {
     outside = stacks_.caller(stacks_.best_owned_frame(outside));

@@ -48,8 +48,9 @@ void StackNamer::follow(EventKind kind, const nettrace::Event& event, Nanos time
 
 StackHandle StackNamer::look_up(std::span<const Address> addresses, Nanos time) {
   if (addresses.empty()) return nullptr;
-  if (code_.removals() != removals_seen_ || by_hash_.size() == kMaxCachedStacks) {
+  if (is_cache_stale()) {
     by_hash_ = {};
+    recent_ = {};
     removals_seen_ = code_.removals();
   }
   StackHandle& stack = by_hash_[nettrace::hash_of(addresses)];
@@ -73,6 +74,12 @@ StackId StackNamer::name(const StackHandle& stack) {
   if (!stack->has_gaps()) return stack->id_;
   fill_gaps(*stack);
   return intern(stack->frames_);
+}
+
+StackId StackNamer::name_and_remember(std::span<const Address> addresses, std::uint64_t key, Nanos time) {
+  const StackHandle stack = look_up(addresses, time);
+  if (!stack->has_gaps()) recent_[key % recent_.size()] = {key, stack->id_};
+  return name(stack);
 }
 
 StackId StackNamer::name_managed_frames(std::span<const Address> addresses, Nanos time) {

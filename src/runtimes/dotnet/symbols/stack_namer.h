@@ -3,12 +3,14 @@
 // open until a rundown fills its gaps.
 #pragma once
 
+#include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <vector>
 
+#include "base/inline.h"
 #include "base/warnings.h"
 #include "model/stacks.h"
 #include "runtimes/dotnet/symbols/code_map.h"
@@ -56,6 +58,14 @@ class StackNamer {
   StackHandle look_up(std::span<const Address> addresses, Nanos time);
   // The best that is known now, with any gaps as unnamed frames.
   StackId name(const StackHandle& stack);
+  // Both at once, for a stack that is not empty. `key` is any well-spread number that only these addresses
+  // have.
+  LONGPOLE_INLINE StackId name(std::span<const Address> addresses, std::uint64_t key, Nanos time) {
+    const Recent& recent = recent_[key % recent_.size()];
+    if (recent.key == key && recent.stack != StackId::none && !is_cache_stale()) [[likely]]
+      return recent.stack;
+    return name_and_remember(addresses, key, time);
+  }
 
   // For a stack from the kernel, whose frames of native code are left out.
   StackId name_managed_frames(std::span<const Address> addresses, Nanos time);
@@ -80,6 +90,15 @@ class StackNamer {
     bool is_async = false;
   };
 
+  struct Recent {
+    std::uint64_t key = 0;
+    StackId stack{};
+  };
+
+  [[nodiscard]] bool is_cache_stale() const {
+    return code_.removals() != removals_seen_ || by_hash_.size() == kMaxCachedStacks;
+  }
+  StackId name_and_remember(std::span<const Address> addresses, std::uint64_t key, Nanos time);
   bool fill_gaps(OpenStack& stack);
   // The first caller that is seen decides whose a dynamic method is.
   FunctionId function_of(Method& method, FunctionId caller = {});
@@ -91,6 +110,7 @@ class StackNamer {
   StackTable& stacks_;
   Warnings& warnings_;
   boost::unordered_flat_map<std::uint64_t, StackHandle> by_hash_;
+  std::array<Recent, 2048> recent_{};  // Some of those whose names are final.
   std::uint64_t removals_seen_ = 0;
   std::vector<StackHandle> open_;
   std::size_t open_frames_ = 0;

@@ -138,11 +138,9 @@ StackTraits examine(const StackTable& stacks, StackId stack) {
 
 }  // namespace
 
-StackTraits StackTraitsTable::of(StackId stack) {
+void StackTraitsTable::learn(StackId stack) {
   if (index_of(stack) >= known_.size()) known_.resize(stacks_.stack_count());
-  std::optional<StackTraits>& known = known_[index_of(stack)];
-  if (!known) known = examine(stacks_, stack);
-  return *known;
+  known_[index_of(stack)] = {examine(stacks_, stack), true};
 }
 
 bool StackTraitsTable::passes_through(StackId stack, FunctionId function) const {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
+#include "base/inline.h"
 #include "model/path.h"
 #include "runtimes/dotnet/symbols/known_waits.h"
 
@@ -39,7 +39,11 @@ class StackTraitsTable {
   explicit StackTraitsTable(const StackTable& stacks) : stacks_(stacks) {}
 
   [[nodiscard]] const StackTable& stacks() const { return stacks_; }
-  StackTraits of(StackId stack);
+  LONGPOLE_INLINE StackTraits of(StackId stack) {
+    if (index_of(stack) >= known_.size() || !known_[index_of(stack)].is_known) [[unlikely]]
+      learn(stack);
+    return known_[index_of(stack)].traits;
+  }
   // Whether it has a frame of the user's or of a dependency.
   [[nodiscard]] bool is_owned(StackId stack) const { return owner_of(stack) >= Owner::dependency; }
   [[nodiscard]] bool is_users(StackId stack) const { return owner_of(stack) == Owner::user; }
@@ -52,8 +56,15 @@ class StackTraitsTable {
   [[nodiscard]] bool overlaps(StackId whole, StackId part) const;
 
  private:
+  struct Entry {
+    StackTraits traits;
+    bool is_known = false;
+  };
+
+  void learn(StackId stack);
+
   const StackTable& stacks_;
-  std::vector<std::optional<StackTraits>> known_;
+  std::vector<Entry> known_;
 };
 
 }  // namespace longpole::dotnet

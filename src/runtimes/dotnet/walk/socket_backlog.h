@@ -13,6 +13,7 @@
 #include <deque>
 
 #include "base/time.h"
+#include "runtimes/dotnet/walk/recent_search.h"
 
 namespace longpole::dotnet {
 
@@ -44,7 +45,8 @@ class SocketBacklog {
 
   // Null unless the turn that began at this time had a backlog.
   [[nodiscard]] const Turn* turn_at(Nanos time) const {
-    const auto turn = std::ranges::lower_bound(turns_, time, {}, &Turn::time);
+    const auto turn = recent_partition_point(turns_.begin(), turns_.end(),
+                                             [time](const Turn& each) { return each.time < time; });
     return turn != turns_.end() && turn->time == time ? &*turn : nullptr;
   }
 

@@ -6,6 +6,8 @@
 #include <ranges>
 #include <utility>
 
+#include "runtimes/dotnet/walk/recent_search.h"
+
 namespace longpole::dotnet {
 namespace {
 
@@ -18,16 +20,12 @@ constexpr Nanos kLongestGapInCpuSampling = 300 * kMillisecond;
 // The pool lets an idle thread go after this long.
 constexpr Nanos kPoolThreadTimeout = 20 * kSecond;
 
-void close_open_state(std::deque<ThreadState>& states, Nanos time) {
-  if (!states.empty() && states.back().last == kForever) states.back().last = time;
-}
-
 // The states that overlap the interval, newest first.
-auto overlapping(const std::deque<ThreadState>& all, Nanos from, Nanos until) {
-  const auto end =
-      std::ranges::partition_point(all, [until](const ThreadState& each) { return each.first < until; });
+auto overlapping(const std::vector<ThreadState>& all, Nanos from, Nanos until) {
+  const auto end = recent_partition_point(all.begin(), all.end(),
+                                          [until](const ThreadState& each) { return each.first < until; });
   const auto begin =
-      std::partition_point(all.begin(), end, [from](const ThreadState& each) { return each.last <= from; });
+      recent_partition_point(all.begin(), end, [from](const ThreadState& each) { return each.last <= from; });
   return std::ranges::subrange(std::make_reverse_iterator(end), std::make_reverse_iterator(begin));
 }
 
@@ -69,7 +67,7 @@ void ThreadStates::add_sample(ThreadId thread, const ThreadState& sample) {
 }
 
 void ThreadStates::add_inferred(ThreadId thread, ThreadState state) {
-  std::deque<ThreadState>& inferred = threads_[thread].inferred;
+  std::vector<ThreadState>& inferred = threads_[thread].inferred;
   if (!inferred.empty()) state.first = std::max(state.first, inferred.back().last);
   state.evidence = Evidence::inferred;
   if (state.first < state.last) add(inferred, state);
@@ -78,6 +76,7 @@ void ThreadStates::add_inferred(ThreadId thread, ThreadState state) {
 void ThreadStates::on_blocked(ThreadId thread, Nanos time, StackId stack) {
   on_event(thread, time);
   Thread& known = threads_[thread];
+  known.was_blocked = true;
   if (is_on_demand_) add(known.blocks, {time, kForever, StackId::none, Kind::lock});
   name_block(known, stack);
   if (stack != StackId::none || !is_on_demand_) add(known.states, {time, kForever, stack, Kind::lock});
@@ -93,27 +92,19 @@ void ThreadStates::name_block(Thread& thread, StackId stack) {
       traits_.best_owned_function(stack) == traits_.best_owned_function(usual_block_) ? 1 : -1;
 }
 
-void ThreadStates::on_event(ThreadId thread, Nanos time) {
-  Thread& known = threads_[thread];
-  close_open_state(known.states, time);
-  close_open_state(known.blocks, time);
-  known.can_extend = false;
-  known.first_event = std::min(known.first_event, time);
-  known.last_event = time;
-}
-
 void ThreadStates::clear() {
   threads_.clear();
   count_ = 0;
 }
 
-void ThreadStates::add(std::deque<ThreadState>& states, const ThreadState& state) {
+void ThreadStates::add(std::vector<ThreadState>& states, const ThreadState& state) {
   states.push_back(state);
   if (++count_ <= kMaxStates) return;
   for (auto& [id, thread] : threads_) {
-    for (std::deque<ThreadState>* each : {&thread.states, &thread.inferred, &thread.blocks}) {
+    for (std::vector<ThreadState>* each : {&thread.states, &thread.inferred, &thread.blocks}) {
       const std::size_t dropped = each->size() / 2;
       each->erase(each->begin(), each->begin() + static_cast<std::ptrdiff_t>(dropped));
+      each->shrink_to_fit();
       count_ -= dropped;
     }
   }
@@ -131,11 +122,11 @@ bool ThreadStates::sampled_cpu(Nanos from, Nanos until) const {
 }
 
 bool ThreadStates::covers(ThreadId thread, Nanos from, Nanos until) const {
-  const auto known = threads_.find(thread);
-  if (known == threads_.end()) return false;
+  const Thread* known = threads_.find(thread);
+  if (known == nullptr) return false;
   Nanos seen = 0;
   Nanos next = until;
-  for (const ThreadState& state : overlapping(known->second.states, from, until)) {
+  for (const ThreadState& state : overlapping(known->states, from, until)) {
     const Nanos own = state.is_from_kernel ? cpu_period_ : sample_period_;
     const Nanos first = std::max(state.first, from);
     seen += (state.last >= next - reach_of(state) ? next : state.last + own) - first;
@@ -146,11 +137,11 @@ bool ThreadStates::covers(ThreadId thread, Nanos from, Nanos until) const {
 
 void ThreadStates::between(ThreadId thread, Nanos from, Nanos until, std::vector<ThreadState>& states) const {
   states.clear();
-  const auto known = threads_.find(thread);
-  if (known == threads_.end()) return;
-  auto seen = overlapping(known->second.states, from, until);
+  const Thread* known = threads_.find(thread);
+  if (known == nullptr) return;
+  auto seen = overlapping(known->states, from, until);
   const bool is_patchy = is_on_demand_ && until - from >= kLongSilence && !covers(thread, from, until);
-  if (const auto inferred = overlapping(known->second.inferred, from, until);
+  if (const auto inferred = overlapping(known->inferred, from, until);
       !inferred.empty() && (is_patchy || seen.empty()))
     seen = inferred;
 
@@ -190,9 +181,10 @@ std::map<ThreadId, ThreadState> ThreadStates::standing(Nanos from) const {
 }
 
 const ThreadState* ThreadStates::state_at(const Thread& thread, Nanos time) const {
-  const auto within = [time](const std::deque<ThreadState>& states, const auto& reach) -> const ThreadState* {
-    const auto state =
-        std::ranges::partition_point(states, [time](const ThreadState& each) { return each.last < time; });
+  const auto within = [time](const std::vector<ThreadState>& states,
+                             const auto& reach) -> const ThreadState* {
+    const auto state = recent_partition_point(states.begin(), states.end(),
+                                              [time](const ThreadState& each) { return each.last < time; });
     return state != states.end() && state->first <= time + reach(*state) ? &*state : nullptr;
   };
   if (const ThreadState* inferred = within(thread.inferred, [](const ThreadState& /*state*/) { return 0; }))
@@ -213,8 +205,9 @@ std::optional<ThreadState> ThreadStates::activity_at(const Thread& thread, Nanos
 
 std::optional<Holder> ThreadStates::holder_for(ThreadId waiter, const ThreadState& wait) const {
   if (wait.evidence == Evidence::inferred) return wait.holder;
+  if (wait.last - wait.first < kLongSilence) return std::nullopt;
   const WaitOn wait_on = traits_.of(wait.stack).signs.wait_on(wait.kind);
-  if (!traits_of(wait_on).is_pool || wait.last - wait.first < kLongSilence) return std::nullopt;
+  if (!traits_of(wait_on).is_pool) return std::nullopt;
   const auto function_at = [this](const Thread& thread, Nanos time) {
     const ThreadState* state = state_at(thread, time);
     return state == nullptr || !traits_.is_users(state->stack) ? FunctionId::none

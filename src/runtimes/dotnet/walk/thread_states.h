@@ -1,15 +1,17 @@
 // What each thread was doing between its events, from stack samples and the waits that raise an event.
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <map>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "paths/overlays.h"
 #include "runtimes/dotnet/symbols/stack_traits.h"
+#include "runtimes/dotnet/walk/recent_map.h"
 
 namespace longpole::dotnet {
 
@@ -48,7 +50,16 @@ class ThreadStates final : public CpuHogs {
   void add_inferred(ThreadId thread, ThreadState state);
   // The blocked state lasts until the thread's next sample or event.
   void on_blocked(ThreadId thread, Nanos time, StackId stack);
-  void on_event(ThreadId thread, Nanos time);
+  LONGPOLE_INLINE void on_event(ThreadId thread, Nanos time) {
+    Thread& known = threads_[thread];
+    if (std::exchange(known.was_blocked, false)) {
+      close_open_state(known.states, time);
+      close_open_state(known.blocks, time);
+    }
+    known.can_extend = false;
+    known.first_event = std::min(known.first_event, time);
+    known.last_event = time;
+  }
   void note_pool_thread(ThreadId thread) { threads_[thread].is_pool = true; }
   void clear();
 
@@ -74,27 +85,32 @@ class ThreadStates final : public CpuHogs {
 
  private:
   struct Thread {
-    std::deque<ThreadState> states;
-    std::deque<ThreadState> inferred;
-    std::deque<ThreadState> blocks;  // On a task, where the event had no stack. A sample may have added one.
+    std::vector<ThreadState> states;
+    std::vector<ThreadState> inferred;
+    std::vector<ThreadState> blocks;  // On a task, where the event had no stack. A sample may have added one.
     Nanos first_event = kForever;
     Nanos last_event = 0;
     bool is_pool = false;
-    bool can_extend = false;  // No event has come since its last sample.
+    bool was_blocked = false;  // By its last event.
+    bool can_extend = false;   // No event has come since its last sample.
   };
+
+  static void close_open_state(std::vector<ThreadState>& states, Nanos time) {
+    if (!states.empty() && states.back().last == kForever) states.back().last = time;
+  }
 
   // Nothing if no thread was seen to run then. A job is known by the outermost of the user's methods, and
   // must have run for `least`.
   [[nodiscard]] std::optional<StackId> leading_job(Nanos from, Nanos until, Nanos least) const;
   void add_sample(ThreadId thread, const ThreadState& sample);
   void name_block(Thread& thread, StackId stack);
-  void add(std::deque<ThreadState>& states, const ThreadState& state);
+  void add(std::vector<ThreadState>& states, const ThreadState& state);
   [[nodiscard]] Nanos reach_of(const ThreadState& state) const;
   [[nodiscard]] std::optional<ThreadState> activity_at(const Thread& thread, Nanos time) const;
   [[nodiscard]] const ThreadState* state_at(const Thread& thread, Nanos time) const;
 
   StackTraitsTable& traits_;
-  boost::unordered_flat_map<ThreadId, Thread> threads_;
+  RecentMap<ThreadId, Thread> threads_;
   std::size_t count_ = 0;
   // Where most blocks on a task were seen, by Boyer and Moore's majority vote.
   StackId usual_block_{};

@@ -1,20 +1,38 @@
 #include "runtimes/dotnet/wire/diagnostic_event.h"
 
-#include <algorithm>
-
 #include "base/utf16.h"
 
 namespace longpole::dotnet {
 
-DiagnosticEvent DiagnosticEvent::parse(Bytes payload) {
+void DiagnosticEvent::read(Bytes payload) {
+  if (read_ascii(payload)) return;
   ByteCursor cursor(payload);
-  DiagnosticEvent event{read_utf16(cursor), read_utf16(cursor)};
+  const auto next_text = [&]() -> std::string_view { return texts_.emplace_back(read_utf16(cursor)); };
+  texts_.clear();
+  fields.clear();
+  source = next_text();
+  name = next_text();
   for (auto count = cursor.fixed<std::uint16_t>(); count > 0 && cursor.ok(); --count) {
-    std::string key = read_utf16(cursor);
-    std::string value = read_utf16(cursor);
-    if (cursor.ok()) event.fields.emplace_back(std::move(key), std::move(value));
+    const Field field{next_text(), next_text()};
+    if (cursor.ok()) fields.push_back(field);
   }
-  return event;
+}
+
+// Nearly every payload is all ASCII, its count of fields included, and can be converted as a whole.
+bool DiagnosticEvent::read_ascii(Bytes payload) {
+  if (!utf16_to_ascii(payload, ascii_)) return false;
+  std::string_view rest = ascii_;
+  const auto take_text = [&rest](std::string_view& text) {
+    text = rest.substr(0, rest.find('\0'));
+    if (text.size() == rest.size()) return false;
+    rest.remove_prefix(text.size() + 1);
+    return true;
+  };
+  if (!take_text(source) || !take_text(name) || rest.empty()) return false;
+  fields.resize(static_cast<std::uint8_t>(rest.front()));
+  rest.remove_prefix(1);
+  return std::ranges::all_of(fields,
+                             [&](Field& field) { return take_text(field.key) && take_text(field.value); });
 }
 
 ByteWriter DiagnosticEvent::payload() const {
@@ -27,16 +45,6 @@ ByteWriter DiagnosticEvent::payload() const {
     write_utf16(out, value);
   }
   return out;
-}
-
-const std::string* DiagnosticEvent::find(std::string_view key) const {
-  const auto field = std::ranges::find_if(fields, [key](const auto& each) { return each.first == key; });
-  return field == fields.end() ? nullptr : &field->second;
-}
-
-std::string_view DiagnosticEvent::operator[](std::string_view key) const {
-  const std::string* value = find(key);
-  return value == nullptr ? std::string_view() : *value;
 }
 
 }  // namespace longpole::dotnet

@@ -1,6 +1,7 @@
 // What a nettrace stream holds, whichever version it is in.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -30,8 +31,24 @@ struct TraceHeader {
   Nanos sample_period = kMillisecond;  // DOTNET_EventPipeThreadSamplingRate can lengthen it.
 
   // Clamped, so that sums of damaged times cannot overflow.
-  [[nodiscard]] Nanos since_start(Ticks ticks) const;
-  [[nodiscard]] Ticks ticks_at(Nanos since_start) const;
+  [[nodiscard]] Nanos since_start(Ticks ticks) const {
+    const auto elapsed = static_cast<Ticks>(static_cast<std::uint64_t>(ticks) - start_ticks);
+    return rescale(elapsed, kSecond, ticks_per_second);
+  }
+  [[nodiscard]] Ticks ticks_at(Nanos since_start) const {
+    return static_cast<Ticks>(static_cast<std::uint64_t>(start_ticks) +
+                              rescale(since_start, ticks_per_second, kSecond));
+  }
+
+ private:
+  // Exact for a clock that counts nanoseconds, and within a nanosecond for months on any other.
+  static std::int64_t rescale(std::int64_t value, std::int64_t to, std::int64_t from) {
+    constexpr Nanos kMaxOffset = 1'000'000'000 * kSecond;
+    if (to == from) [[likely]]
+      return std::clamp(value, -kMaxOffset, kMaxOffset);
+    const long double scaled = static_cast<long double>(value) * static_cast<long double>(to) / from;
+    return static_cast<std::int64_t>(std::clamp<long double>(scaled, -kMaxOffset, kMaxOffset));
+  }
 };
 
 enum class FieldKind : std::uint8_t {
@@ -90,6 +107,7 @@ struct Event {
   Guid related_activity{};
   std::span<const Address> stack;  // Innermost first.
   Bytes payload;
+  std::uint64_t stack_hash = 0;  // The hash_of() the stack as it was read, or zero if that is not known.
 };
 
 // The hash is wide enough to be used as a key in place of the stack itself.
@@ -106,6 +124,11 @@ inline std::uint64_t hash_of(std::span<const Address> stack) {
     odd = mix(odd, stack[at]);
   }
   return scramble(scramble(even) ^ odd);
+}
+
+// Many events share a stack, so the reader works out its hash only once. The stack must not be empty.
+inline std::uint64_t hash_of_stack(const Event& event) {
+  return event.stack_hash != 0 ? event.stack_hash : hash_of(event.stack);
 }
 
 }  // namespace longpole::nettrace

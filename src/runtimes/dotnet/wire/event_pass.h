@@ -21,7 +21,7 @@ class EventPass {
   virtual void begin(const nettrace::TraceHeader& header) = 0;
   // Spares the work of sorting events that would be ignored.
   [[nodiscard]] virtual bool wants(const nettrace::EventType& type) const = 0;
-  // Spares copying a stack that would be ignored. It is asked for each event, and the stack may come anyway.
+  // Spares copying a stack that would be ignored. The stack may come anyway.
   virtual bool wants_stack(const nettrace::EventType& /*type*/) { return true; }
 
   virtual void on_event(const nettrace::Event& event) = 0;

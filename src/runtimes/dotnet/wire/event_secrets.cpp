@@ -1,11 +1,13 @@
 #include "runtimes/dotnet/wire/event_secrets.h"
 
 #include <algorithm>
-#include <cstring>
+#include <deque>
+#include <string_view>
 
 #include "base/byte_writer.h"
 #include "base/secrets.h"
 #include "base/sql_literals.h"
+#include "base/text.h"
 #include "base/utf16.h"
 #include "runtimes/dotnet/wire/diagnostic_event.h"
 #include "runtimes/dotnet/wire/request_events.h"
@@ -46,13 +48,17 @@ bool has_sql_field(Bytes payload) {
     write_utf16(units, dotnet::kSqlField);
     return units;
   }();
-  return ::memmem(payload.data(), payload.size(), field.bytes().data(), field.size()) != nullptr;
+  // Its rarest letter rules most payloads out at once.
+  static_assert(dotnet::kSqlField.find('x') != std::string_view::npos);
+  return contains(as_text(payload), "x") && contains(as_text(payload), as_text(field.bytes()));
 }
 
 ByteWriter with_safe_sql_field(Bytes payload) {
-  auto event = dotnet::DiagnosticEvent::parse(payload);
+  dotnet::DiagnosticEvent event;
+  event.read(payload);
+  std::deque<std::string> safe;
   for (auto& [key, value] : event.fields) {
-    if (key == dotnet::kSqlField) value = sql_without_literals(value);
+    if (key == dotnet::kSqlField) value = safe.emplace_back(sql_without_literals(value));
   }
   return event.payload();
 }

@@ -66,15 +66,20 @@ std::string_view object_name(BlockKind kind) {
 }
 
 void Framer::feed(Bytes chunk) {
-  if (has_stopped()) return;
-  if (partial_.empty()) {
-    const Bytes rest = chunk.subspan(take_all(chunk));
-    partial_.assign(rest.begin(), rest.end());
-  } else {
-    partial_.insert(partial_.end(), chunk.begin(), chunk.end());
+  // If it is known where the held block ends, only that much is copied, and later blocks are read in place.
+  while (!partial_.empty() && !chunk.empty() && !has_stopped()) {
+    const std::uint64_t held_until = offset_ + partial_.size();
+    const std::size_t size = block_end_ > held_until
+                                 ? std::min<std::uint64_t>(block_end_ - held_until, chunk.size())
+                                 : chunk.size();
+    partial_.insert(partial_.end(), chunk.begin(), chunk.begin() + static_cast<std::ptrdiff_t>(size));
+    chunk = chunk.subspan(size);
     const auto used = static_cast<std::ptrdiff_t>(take_all(partial_));
     partial_.erase(partial_.begin(), partial_.begin() + used);
   }
+  if (chunk.empty() || has_stopped()) return;
+  const Bytes rest = chunk.subspan(take_all(chunk));
+  partial_.assign(rest.begin(), rest.end());
 }
 
 void Framer::finish() {
@@ -185,6 +190,7 @@ std::size_t Framer::take_object(Bytes input) {
     }
     cursor.take((0 - (offset_ + shift_ + used())) % 4);
   }
+  if (cursor.ok()) block_end_ = offset_ + used() + size + 1;
   const Bytes payload = cursor.take(size);
   const std::uint8_t last = cursor.byte();
   if (!cursor.ok()) return 0;

@@ -89,6 +89,7 @@ class Framer {
   OnDamage on_damage_;
   std::vector<std::uint8_t> partial_;
   std::uint64_t offset_ = 0;
+  std::uint64_t block_end_ = 0;  // Of the last object whose header was read.
   std::uint64_t whole_bytes_ = 0;
   std::uint64_t shift_ = 0;  // Restores the payloads' original alignment after bytes were lost.
   bool is_searching_ = false;

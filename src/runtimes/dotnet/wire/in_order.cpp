@@ -4,7 +4,8 @@
 
 namespace longpole::dotnet {
 
-InOrder::InOrder(std::span<EventPass* const> passes) {
+InOrder::InOrder(nettrace::TypeTable& types, std::span<EventPass* const> passes)
+    : reader_(types, *this, OnDamage::skip) {
   for (EventPass* pass : passes) lanes_.emplace_back(*pass);
 }
 
@@ -16,17 +17,26 @@ bool InOrder::wants(const nettrace::EventType& type) const {
   return std::ranges::any_of(lanes_, [&](const Lane& lane) { return lane.pass.wants(type); });
 }
 
-void InOrder::on_event(const nettrace::Event& event) {
+void InOrder::on_events(std::span<const nettrace::Event> events) {
+  using Stack = nettrace::Sorter::Stack;
   for (Lane& lane : lanes_) {
-    if (!lane.wanted.by(lane.pass, *event.type)) continue;
-    nettrace::Event wanted = event;
-    if (!lane.pass.wants_stack(*event.type)) wanted.stack = {};
-    lane.sorter.add(wanted);
+    const auto use_of = [&pass = lane.pass](const nettrace::EventType& type) {
+      if (!pass.wants(type)) return Use::none;
+      return pass.wants_stack(type) ? Use::whole : Use::without_stack;
+    };
+    for (const nettrace::Event& event : events) {
+      const Use use = lane.uses.get(*event.type, use_of);
+      if (use != Use::none) lane.sorter.add(event, use == Use::whole ? Stack::borrow : Stack::drop);
+    }
   }
 }
 
 void InOrder::on_settled(nettrace::Ticks ticks) {
   for (Lane& lane : lanes_) lane.sorter.release_through(ticks);
+}
+
+void InOrder::before_stacks_move() {
+  for (Lane& lane : lanes_) lane.sorter.copy_borrowed_stacks();
 }
 
 bool InOrder::finish() {

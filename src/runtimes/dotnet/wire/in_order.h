@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -10,19 +10,19 @@
 
 namespace longpole::dotnet {
 
-// Gives each of some passes the events that it wants from one stream, in time order.
-class InOrder : public nettrace::EventSink {
+// Reads one stream, and gives each of some passes the events that it wants, in time order.
+class InOrder final : nettrace::EventSink {
  public:
-  explicit InOrder(std::span<EventPass* const> passes);
+  InOrder(nettrace::TypeTable& types, std::span<EventPass* const> passes);
 
-  void begin(const nettrace::TraceHeader& header) override;
-  [[nodiscard]] bool wants(const nettrace::EventType& type) const override;
-  void on_event(const nettrace::Event& event) override;
-  void on_settled(nettrace::Ticks ticks) override;
+  // Feed it the stream. It skips damage.
+  nettrace::Reader& reader() { return reader_; }
   // The stream has ended. Returns whether the order was exact.
   bool finish();
 
  private:
+  enum class Use : std::uint8_t { none, without_stack, whole };
+
   // Each pass has a sorter of its own, so its answer does not depend on which others run beside it.
   struct Lane {
     explicit Lane(EventPass& its_pass)
@@ -30,10 +30,18 @@ class InOrder : public nettrace::EventSink {
 
     EventPass& pass;
     nettrace::Sorter sorter;
-    WantedTypes wanted;
+    PerType<Use> uses;
   };
 
-  std::deque<Lane> lanes_;
+  void begin(const nettrace::TraceHeader& header) override;
+  [[nodiscard]] bool wants(const nettrace::EventType& type) const override;
+  void on_event(const nettrace::Event& event) override { on_events({&event, 1}); }
+  void on_events(std::span<const nettrace::Event> events) override;
+  void on_settled(nettrace::Ticks ticks) override;
+  void before_stacks_move() override;
+
+  std::vector<Lane> lanes_;
+  nettrace::Reader reader_;  // The sorters borrow its stacks.
 };
 
 }  // namespace longpole::dotnet

@@ -31,6 +31,11 @@ class LossCounter {
     last = {sequence, ticks};
   }
 
+  // The thread's events went on to this one without a gap.
+  void on_run_end(std::uint64_t thread, std::uint32_t sequence, Ticks ticks) {
+    last_of(thread, sequence) = {sequence, ticks};
+  }
+
   // The thread has tried to write at least `sequence` events. The loss of its last events shows only here.
   void on_checkpoint(std::uint64_t thread, std::uint32_t sequence, Ticks ticks) {
     Last& last = last_of(thread, sequence);

@@ -12,14 +12,20 @@ template <typename Answer>
 class PerType {
  public:
   template <typename Ask>
-  Answer get(const nettrace::EventType& type, const Ask& ask) {
-    if (type.index >= answers_.size()) answers_.resize(type.index + 1);
-    std::optional<Answer>& answer = answers_[type.index];
-    if (!answer) answer = ask(type);
-    return *answer;
+  LONGPOLE_INLINE Answer get(const nettrace::EventType& type, Ask ask) {
+    if (type.index < answers_.size()) [[likely]] {
+      if (const std::optional<Answer>& answer = answers_[type.index]) return *answer;
+    }
+    return learn(type, ask);
   }
 
  private:
+  template <typename Ask>
+  [[gnu::noinline]] Answer learn(const nettrace::EventType& type, Ask ask) {
+    if (type.index >= answers_.size()) answers_.resize(type.index + 1);
+    return answers_[type.index].emplace(ask(type));
+  }
+
   std::vector<std::optional<Answer>> answers_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/id.h"
 #include "base/text.h"
 #include "runtimes/dotnet/wire/trace_header.h"
 
@@ -82,54 +83,74 @@ bool Reader::decode(const Block& block) {
   }
 }
 
+LONGPOLE_INLINE inline bool Reader::add_to_batch(const Row& row, const KnownType& known) {
+  static constexpr StackSlice kNoStack;
+  const StackSlice* found = stacks_.find(row.stack_id);
+  const StackSlice& stack = found == nullptr ? kNoStack : *found;
+  Event& event = batch_[batched_++];
+  event.type = known.type;
+  event.ticks = static_cast<Ticks>(row.ticks);
+  event.thread = ThreadId{row.thread};
+  event.activity = row.activity;
+  event.related_activity = row.related_activity;
+  event.stack = {addresses_.data() + stack.first, stack.size};
+  event.payload = {row.payload.data(), row.payload.size()};
+  event.stack_hash = stack.hash;
+  if (version() >= 6) add_labels(row.labels_id, event);
+  if (known.has_secrets) remove_secrets(event);
+  if (batched_ == batch_.size()) pass_on_batch();
+  return row.stack_id == 0 || found != nullptr;
+}
+
+void Reader::pass_on_batch() {
+  if (batched_ > 0) sink_.on_events(std::span(batch_).first(std::exchange(batched_, 0)));
+}
+
 bool Reader::read_events(Bytes payload) {
   RowCursor rows(payload, version());
+  const Row& row = rows.row();
   std::optional<Ticks> settled;
   bool is_whole = true;
   while (rows.next()) {
-    const Row& row = rows.row();
-    losses_.on_event(row.capture_thread, row.sequence, static_cast<Ticks>(row.ticks));
-    const auto known = known_types_.find(row.metadata_id);
-    if (known == known_types_.end()) {
-      is_whole = false;
-      continue;
-    }
-    const auto ticks = static_cast<Ticks>(row.ticks);
-    ++events_;
-    earliest_ = std::min(earliest_, ticks);
-    latest_ = std::max(latest_, ticks);
-    if (row.is_sorted) settled = ticks;
-    const auto& [type, is_wanted, has_secrets] = known->second;
-    if (is_wanted && !(has_secrets ? pass_on_without_secrets(row, *type) : pass_on(row, *type)))
-      is_whole = false;
+    const std::uint32_t first = row.sequence;
+    losses_.on_event(row.capture_thread, first, static_cast<Ticks>(row.ticks));
+    do {
+      const KnownType* known = known_types_.find(row.metadata_id);
+      if (known == nullptr) [[unlikely]] {
+        is_whole = false;
+        continue;
+      }
+      const auto ticks = static_cast<Ticks>(row.ticks);
+      ++events_;
+      if (ticks < earliest_) [[unlikely]]
+        earliest_ = ticks;
+      if (ticks > latest_) latest_ = ticks;
+      if (row.is_sorted) settled.emplace(ticks);
+      if (known->is_wanted && !add_to_batch(row, *known)) [[unlikely]]
+        is_whole = false;
+    } while (rows.next_in_run());
+    pass_on_batch();
+    if (row.sequence != first)
+      losses_.on_run_end(row.capture_thread, row.sequence, static_cast<Ticks>(row.ticks));
   }
   if (settled) sink_.on_settled(*settled);
   return is_whole && rows.ok();
 }
 
-bool Reader::pass_on(const Row& row, const EventType& type) {
-  Event event{&type,        static_cast<Ticks>(row.ticks), ThreadId{row.thread},
-              row.activity, row.related_activity,          {},
-              row.payload};
-  const auto stack = stacks_.find(row.stack_id);
-  if (stack != stacks_.end())
-    event.stack = std::span(addresses_).subspan(stack->second.first, stack->second.size);
-  if (version() >= 6) {
-    if (const auto id = thread_ids_.find(row.thread); id != thread_ids_.end())
-      event.thread = ThreadId{id->second};
-    if (const auto labels = labels_.find(row.labels_id); labels != labels_.end()) {
-      event.activity = labels->second.activity;
-      event.related_activity = labels->second.related_activity;
-    }
+void Reader::add_labels(std::uint32_t labels_id, Event& event) const {
+  if (const auto id = thread_ids_.find(index_of(event.thread)); id != thread_ids_.end())
+    event.thread = ThreadId{id->second};
+  if (const auto labels = labels_.find(labels_id); labels != labels_.end()) {
+    event.activity = labels->second.activity;
+    event.related_activity = labels->second.related_activity;
   }
-  sink_.on_event(event);
-  return row.stack_id == 0 || stack != stacks_.end();
 }
 
-bool Reader::pass_on_without_secrets(Row row, const EventType& type) {
-  const std::optional<std::vector<std::uint8_t>> safe = payload_without_secrets(type, row.payload);
-  if (safe) sink_.on_secrets_removed(std::exchange(row.payload, *safe), *safe);
-  return pass_on(row, type);
+void Reader::remove_secrets(Event& event) {
+  const std::optional<std::vector<std::uint8_t>> safe = payload_without_secrets(*event.type, event.payload);
+  if (!safe) return;
+  sink_.on_secrets_removed(std::exchange(event.payload, *safe), *safe);
+  pass_on_batch();  // While the safe payload lasts.
 }
 
 bool Reader::read_metadata(Bytes payload) {
@@ -151,7 +172,7 @@ bool Reader::define(Bytes record) {
   if (known_types_.size() == kMaxTableRows) return pass_limit(kMaxTableRows, "descriptions of events");
   const EventType* type = types_.intern(std::move(metadata->type));
   if (type == nullptr) return pass_limit(TypeTable::kMaxTypes, "kinds of event, or 8 MiB to describe them");
-  known_types_[metadata->id] = {type, sink_.wants(*type), may_hold_secrets(*type)};
+  known_types_.set(metadata->id, {type, sink_.wants(*type), may_hold_secrets(*type)});
   return true;
 }
 
@@ -164,10 +185,13 @@ bool Reader::read_stacks(ByteCursor cursor, std::uint32_t pointer_size) {
     if (stacks_.size() == kMaxTableRows) return pass_limit(kMaxTableRows, "stacks between sequence points");
     if (addresses_.size() + size > kMaxAddresses)
       return pass_limit(kMaxAddresses, "frames between sequence points");
-    stacks_[id++] = {static_cast<std::uint32_t>(addresses_.size()), static_cast<std::uint32_t>(size)};
+    const std::size_t first = addresses_.size();
+    if (first + size > addresses_.capacity()) sink_.before_stacks_move();
     for (std::size_t frame = 0; frame < size; ++frame) {
       addresses_.push_back(pointer_size == 8 ? stack.fixed<Address>() : stack.fixed<std::uint32_t>());
     }
+    stacks_.set(id++, {static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(size),
+                       hash_of(std::span(addresses_).subspan(first))});
   }
   return cursor.ok();
 }
@@ -183,6 +207,8 @@ bool Reader::read_sequence_point(ByteCursor cursor) {
     if (cursor.ok()) losses_.on_checkpoint(thread, sequence, ticks);
   }
   losses_.on_all_checked(ticks);
+  if (cursor.ok()) sink_.on_settled(ticks);
+  sink_.before_stacks_move();
   stacks_.clear();
   addresses_.clear();
   labels_.clear();
@@ -191,7 +217,6 @@ bool Reader::read_sequence_point(ByteCursor cursor) {
     losses_.forget_all();
   }
   if ((flags & kForgetMetadata) != 0) known_types_.clear();
-  if (cursor.ok()) sink_.on_settled(ticks);
   return cursor.ok();
 }
 

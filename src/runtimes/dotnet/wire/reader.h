@@ -2,15 +2,18 @@
 // only within a thread: see Sorter.
 #pragma once
 
+#include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "runtimes/dotnet/wire/event.h"
 #include "runtimes/dotnet/wire/framer.h"
+#include "runtimes/dotnet/wire/id_table.h"
 #include "runtimes/dotnet/wire/loss_counter.h"
 #include "runtimes/dotnet/wire/metadata.h"
 #include "runtimes/dotnet/wire/row_cursor.h"
@@ -29,12 +32,18 @@ class EventSink {
   // Events of other types are counted but not passed. The answer for a type must not change.
   [[nodiscard]] virtual bool wants(const EventType& /*type*/) const { return true; }
   virtual void on_event(const Event& event) = 0;
+  // Some events in a row, with no loss between them.
+  virtual void on_events(std::span<const Event> events) {
+    for (const Event& event : events) on_event(event);
+  }
   // Called before an event that held secrets. No sink is given that event with them.
   virtual void on_secrets_removed(Bytes /*original*/, Bytes /*safe*/) {}
   // The bytes between these offsets were passed over as damage. A long stretch comes in parts.
   virtual void on_skipped(std::uint64_t /*from*/, std::uint64_t /*until*/) {}
   // No event still to come is older than this.
   virtual void on_settled(Ticks /*ticks*/) {}
+  // The stacks of the events so far stay where they are until this call returns, or the reader is gone.
+  virtual void before_stacks_move() {}
 };
 
 class Reader {
@@ -80,6 +89,7 @@ class Reader {
   struct StackSlice {
     std::uint32_t first = 0;
     std::uint32_t size = 0;
+    std::uint64_t hash = 0;
   };
   struct Labels {
     Guid activity{};
@@ -90,8 +100,10 @@ class Reader {
   // Each returns false if the block is damaged.
   bool decode(const Block& block);
   bool read_events(Bytes payload);
-  bool pass_on(const Row& row, const EventType& type);
-  bool pass_on_without_secrets(Row row, const EventType& type);
+  bool add_to_batch(const Row& row, const KnownType& known);
+  void add_labels(std::uint32_t labels_id, Event& event) const;
+  void remove_secrets(Event& event);
+  void pass_on_batch();
   bool read_metadata(Bytes payload);
   bool define(Bytes record);
   bool read_stacks(ByteCursor cursor, std::uint32_t pointer_size);
@@ -105,12 +117,14 @@ class Reader {
   EventSink& sink_;
   Framer framer_;
   std::optional<TraceHeader> header_;
-  boost::unordered_flat_map<std::uint32_t, KnownType> known_types_;
-  boost::unordered_flat_map<std::uint32_t, StackSlice> stacks_;
+  IdTable<KnownType> known_types_;
+  IdTable<StackSlice> stacks_;
   std::vector<Address> addresses_;
   boost::unordered_flat_map<std::uint32_t, Labels> labels_;
   boost::unordered_flat_map<std::uint64_t, std::uint64_t> thread_ids_;
   LossCounter losses_;
+  std::array<Event, 32> batch_;  // A call for each event would cost as much as decoding it.
+  std::size_t batched_ = 0;
   std::uint64_t events_ = 0;
   std::uint64_t damaged_blocks_ = 0;
   std::uint64_t first_damage_offset_ = 0;

@@ -67,11 +67,4 @@ RequestEvent request_event_of(const nettrace::EventType& type) {
   return RequestEvent::other;
 }
 
-std::uint64_t activity_of(const nettrace::Guid& id) {
-  ByteCursor halves(id);
-  const auto low = halves.fixed<std::uint64_t>();
-  const auto high = halves.fixed<std::uint64_t>();
-  return (low | high) == 0 ? 0 : scramble(scramble(low) ^ high) | 1;
-}
-
 }  // namespace longpole::dotnet

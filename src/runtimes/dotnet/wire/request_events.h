@@ -1,6 +1,8 @@
 // The events that tell where a request's time went.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <string_view>
 
@@ -74,6 +76,9 @@ class RequestEvents {
 };
 
 // The id that all of a request's events share. Zero if there is none.
-std::uint64_t activity_of(const nettrace::Guid& id);
+inline std::uint64_t activity_of(const nettrace::Guid& id) {
+  const auto [low, high] = std::bit_cast<std::array<std::uint64_t, 2>>(id);
+  return (low | high) == 0 ? 0 : scramble(scramble(low) ^ high) | 1;
+}
 
 }  // namespace longpole::dotnet

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
+#include <utility>
 
 #include "base/bytes.h"
 #include "runtimes/dotnet/wire/event.h"
@@ -21,6 +23,8 @@ enum RowFlag : std::uint8_t {
 };
 
 inline constexpr std::uint16_t kCompressedRows = 1;
+// Of a compressed row: its flags, eight numbers and two ids.
+inline constexpr std::size_t kLongestRowHeader = 1 + 8 * kMaxVarintSize + 2 * sizeof(Guid);
 
 struct Row {
   std::uint32_t metadata_id = 0;
@@ -42,23 +46,81 @@ class RowCursor {
     const auto header_size = cursor_.fixed<std::uint16_t>();
     is_compressed_ = (cursor_.fixed<std::uint16_t>() & kCompressedRows) != 0;
     cursor_.take(header_size - std::uint64_t{4});
+    at_ = quick_until_ = cursor_.rest().data();
+    end_ = at_ + cursor_.rest().size();
+    if (is_compressed_ && cursor_.rest().size() > kLongestRowHeader) quick_until_ = end_ - kLongestRowHeader;
   }
 
   // False at the end of the block, and at damage.
   bool next() {
-    if (cursor_.at_end()) return false;
+    if (at_ == end_) return false;
+    cursor_ = ByteCursor({at_, end_});
     if (is_compressed_) {
       read_compressed();
     } else {
       read_plain();
     }
+    at_ = end_ - cursor_.rest().size();
     return cursor_.ok();
+  }
+
+  // A quicker next() for the usual row: one that is compressed, is well inside the block, and has the next
+  // sequence number of the same capture thread. If it returns false, those and the time are unchanged, and
+  // next() must follow.
+  LONGPOLE_INLINE bool next_in_run() {
+    const std::uint8_t* at = at_;
+    if (at >= quick_until_) return false;
+    const std::uint8_t flags = *at++;
+    if ((flags & kHasSequence) != 0) return false;
+    std::uint64_t elapsed = 0;
+    if ((flags & kHasMetadataId) != 0 && !read_short(at, row_.metadata_id)) return false;
+    if ((flags & kHasThread) != 0 && !read_short(at, row_.thread)) return false;
+    if ((flags & kHasStackId) != 0 && !read_short(at, row_.stack_id)) return false;
+    if (!read_short(at, elapsed)) return false;
+    if ((flags & (kHasActivity | kHasRelatedActivity)) != 0 && !read_activities(at, flags)) return false;
+    std::size_t size = row_.payload.size();
+    if ((flags & kHasPayloadSize) != 0 && !read_short(at, size)) return false;
+    if (size > static_cast<std::size_t>(end_ - at)) return false;
+    ++row_.sequence;
+    row_.ticks += elapsed;
+    row_.is_sorted = (flags & kIsSorted) != 0;
+    row_.payload = {at, size};
+    at_ = at + size;
+    return true;
   }
 
   [[nodiscard]] const Row& row() const { return row_; }
   [[nodiscard]] bool ok() const { return cursor_.ok(); }
 
  private:
+  // False for a number of over four bytes.
+  template <class Number>
+  LONGPOLE_INLINE static bool read_short(const std::uint8_t*& at, Number& number) {
+    std::uint32_t value = at[0];
+    if (value < 0x80) {
+      at += 1;
+    } else if (value += (at[1] - 1U) << 7; at[1] < 0x80) {  // The 1 takes away the last byte's top bit.
+      at += 2;
+    } else if (value += (at[2] - 1U) << 14; at[2] < 0x80) {
+      at += 3;
+    } else if (value += (at[3] - 1U) << 21; at[3] < 0x80) {
+      at += 4;
+    } else {
+      return false;
+    }
+    number = value;
+    return true;
+  }
+
+  LONGPOLE_INLINE bool read_activities(const std::uint8_t*& at, std::uint8_t flags) {
+    if (has_labels_) return (flags & kHasActivity) == 0 || read_short(at, row_.labels_id);
+    if ((flags & kHasActivity) != 0)
+      std::memcpy(&row_.activity, std::exchange(at, at + sizeof(Guid)), sizeof(Guid));
+    if ((flags & kHasRelatedActivity) != 0)
+      std::memcpy(&row_.related_activity, std::exchange(at, at + sizeof(Guid)), sizeof(Guid));
+    return true;
+  }
+
   std::uint32_t varint32() { return static_cast<std::uint32_t>(cursor_.varint()); }
 
   void read_compressed() {
@@ -105,6 +167,9 @@ class RowCursor {
   }
 
   ByteCursor cursor_;
+  const std::uint8_t* at_ = nullptr;
+  const std::uint8_t* quick_until_ = nullptr;  // Before this, a row's header cannot pass the block's end.
+  const std::uint8_t* end_ = nullptr;
   bool has_labels_;
   bool is_compressed_ = false;
   Row row_;

@@ -1,67 +1,93 @@
 #include "runtimes/dotnet/wire/sorter.h"
 
 #include <algorithm>
-#include <cstring>
-#include <tuple>
+#include <ranges>
 #include <utility>
 
 namespace longpole::nettrace {
+namespace {
 
-void Sorter::Batch::add(const Event& event) {
-  Held& held = events.emplace_back(Held{event, static_cast<std::uint32_t>(words.size()),
-                                        static_cast<std::uint32_t>(event.stack.size()),
-                                        static_cast<std::uint32_t>(event.payload.size())});
-  held.event.stack = {};
-  held.event.payload = {};
-  words.insert(words.end(), event.stack.begin(), event.stack.end());
-  if (event.payload.empty()) return;
-  const std::size_t payload_at = words.size();
-  words.resize(payload_at + (event.payload.size() + 7) / 8);
-  std::memcpy(&words[payload_at], event.payload.data(), event.payload.size());
+constexpr std::size_t kChunkWords = 8192;
+constexpr std::uint32_t kEventsInStep = 64;
+
+}  // namespace
+
+void Sorter::Copies::start_chunk(std::size_t words) {
+  if (chunks_used_ == chunks_.size()) chunks_.emplace_back();
+  std::vector<Word>& chunk = chunks_[chunks_used_++];
+  chunk.resize(std::max(words, kChunkWords));
+  room_ = chunk;
 }
 
-Event Sorter::Batch::view(const Held& held) const {
-  Event event = held.event;
-  const std::uint64_t* first = words.data() + held.first_word;
-  event.stack = {first, held.frames};
-  event.payload = {reinterpret_cast<const std::uint8_t*>(first + held.frames), held.payload_size};
-  return event;
-}
-
-void Sorter::add(const Event& event) {
-  misordered_ = misordered_ || event.ticks < forced_through_;
-  const auto index = static_cast<std::uint32_t>(held_.events.size());
-  if (runs_.empty() || runs_.back().end != index || event.ticks < held_.events.back().event.ticks) {
-    runs_.push_back({event.ticks, index, index});
+void Sorter::Copies::clear() {
+  const auto used_end = chunks_.begin() + static_cast<std::ptrdiff_t>(std::exchange(chunks_used_, 0));
+  for (std::vector<Word>& chunk : std::ranges::subrange(chunks_.begin(), used_end)) {
+    if (chunk.size() > kChunkWords) chunk = std::vector<Word>();
   }
-  ++runs_.back().end;
-  held_.add(event);
-  if (held_.events.size() * sizeof(Held) + held_.words.size() * sizeof(std::uint64_t) <= max_bytes_) return;
-  if (4 * released_ < held_.events.size()) release_older_half();
+  room_ = {};
+}
+
+void Sorter::start_run(Ticks ticks) {
+  if (ticks < forced_through_) misordered_ = true;
+  runs_.push_back({ticks, held_, held_});
+  can_run_grow_ = true;
+}
+
+void Sorter::grow() {
+  room_for_ += kEventsInStep;
+  events_.resize(room_for_);
+}
+
+void Sorter::make_room() {
+  if (4 * released_ < held_) release_older_half();
   compact();
 }
 
+void Sorter::copy_borrowed_stacks() {
+  for (auto run = runs_.rbegin(); run != runs_.rend() && run->end > first_borrower_; ++run) {
+    for (std::uint32_t index = std::max(run->next, first_borrower_); index < run->end; ++index) {
+      std::span<const Address>& stack = events_[index].stack;
+      stack = copies_.of(stack.data(), stack.size());
+    }
+  }
+  first_borrower_ = held_;
+}
+
+// Keeps the heap whole. That mostly takes one step, since few threads run at once.
+LONGPOLE_INLINE inline void Sorter::replace_first_run(Run run) {
+  std::size_t place = 0;
+  for (std::size_t child = 1; child < runs_.size(); child = 2 * place + 1) {
+    if (child + 1 < runs_.size() && runs_[child] > runs_[child + 1]) ++child;
+    if (runs_[child] > run) break;
+    runs_[place] = runs_[child];
+    place = child;
+  }
+  runs_[place] = run;
+}
+
 void Sorter::release_through(Ticks ticks) {
-  const auto is_later = [](const Run& a, const Run& b) {
-    return std::tie(a.ticks, a.next) > std::tie(b.ticks, b.next);
-  };
-  std::ranges::make_heap(runs_, is_later);
+  std::ranges::make_heap(runs_, std::greater());
   while (!runs_.empty() && runs_.front().ticks <= ticks) {
-    std::ranges::pop_heap(runs_, is_later);
-    Run& run = runs_.back();
+    const Run run = runs_.front();
+    // Its events that are older than any other run's need no look at the heap.
+    Ticks until = ticks;
+    for (const Run& child : runs_ | std::views::drop(1) | std::views::take(2))
+      until = std::min(until, child.ticks);
+    std::uint32_t next = run.next;
     do {
-      on_event_(held_.view(held_.events[run.next]));
-      ++released_;
-      if (++run.next < run.end) run.ticks = held_.events[run.next].event.ticks;
-    } while (run.next < run.end && run.ticks <= ticks && !is_later(run, runs_.front()));
-    if (run.next == run.end) {
-      runs_.pop_back();
+      on_event_(events_[next++]);
+    } while (next != run.end && events_[next].ticks < until);
+    released_ += next - run.next;
+    if (next != run.end) {
+      replace_first_run({events_[next].ticks, next, run.end});
     } else {
-      std::ranges::push_heap(runs_, is_later);
+      std::ranges::pop_heap(runs_, std::greater());
+      runs_.pop_back();
     }
   }
   std::ranges::sort(runs_, {}, &Run::next);
-  if (4 * released_ >= 3 * held_.events.size()) compact();
+  can_run_grow_ = !runs_.empty() && runs_.back().end == held_;
+  if (4 * released_ >= std::size_t{3} * held_) compact();
 }
 
 void Sorter::release_all() {
@@ -71,8 +97,7 @@ void Sorter::release_all() {
 void Sorter::release_older_half() {
   std::vector<Ticks> times;
   for (const Run& run : runs_) {
-    for (std::uint32_t index = run.next; index < run.end; ++index)
-      times.push_back(held_.events[index].event.ticks);
+    for (std::uint32_t index = run.next; index < run.end; ++index) times.push_back(events_[index].ticks);
   }
   const auto middle = times.begin() + static_cast<std::ptrdiff_t>((times.size() - 1) / 2);
   std::ranges::nth_element(times, middle);
@@ -80,17 +105,18 @@ void Sorter::release_older_half() {
   release_through(forced_through_);
 }
 
+// The runs are in the order of their places, so no event is overwritten before it has moved.
 void Sorter::compact() {
+  std::swap(copies_, spare_copies_);
+  held_ = 0;
+  held_bytes_ = released_ = 0;
   for (Run& run : runs_) {
-    const auto first = static_cast<std::uint32_t>(spare_.events.size());
-    for (std::uint32_t index = run.next; index < run.end; ++index)
-      spare_.add(held_.view(held_.events[index]));
-    run = {run.ticks, first, static_cast<std::uint32_t>(spare_.events.size())};
+    const std::uint32_t first = held_;
+    for (std::uint32_t index = run.next; index < run.end; ++index) hold(events_[index], Stack::copy);
+    run = {run.ticks, first, held_};
   }
-  held_.events.clear();
-  held_.words.clear();
-  std::swap(held_, spare_);
-  released_ = 0;
+  spare_copies_.clear();
+  first_borrower_ = held_;
 }
 
 }  // namespace longpole::nettrace

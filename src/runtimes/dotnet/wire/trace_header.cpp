@@ -7,15 +7,7 @@
 namespace longpole::nettrace {
 namespace {
 
-constexpr Nanos kMaxOffset = 1'000'000'000 * kSecond;
 constexpr std::int64_t kMaxEpochSeconds = 4'000'000'000;
-
-// Exact for a clock that counts nanoseconds, and within a nanosecond for months on any other.
-std::int64_t rescale(std::int64_t value, std::int64_t to, std::int64_t from) {
-  if (to == from) return std::clamp(value, -kMaxOffset, kMaxOffset);
-  const long double scaled = static_cast<long double>(value) * static_cast<long double>(to) / from;
-  return static_cast<std::int64_t>(std::clamp<long double>(scaled, -kMaxOffset, kMaxOffset));
-}
 
 // Eight 16-bit calendar fields, for a time in UTC.
 WallTime read_calendar_time(ByteCursor& cursor) {
@@ -42,16 +34,6 @@ void read_header_properties(ByteCursor& cursor, TraceHeader& header) {
 }
 
 }  // namespace
-
-Nanos TraceHeader::since_start(Ticks ticks) const {
-  const auto elapsed = static_cast<Ticks>(static_cast<std::uint64_t>(ticks) - start_ticks);
-  return rescale(elapsed, kSecond, ticks_per_second);
-}
-
-Ticks TraceHeader::ticks_at(Nanos since_start) const {
-  return static_cast<Ticks>(static_cast<std::uint64_t>(start_ticks) +
-                            rescale(since_start, ticks_per_second, kSecond));
-}
 
 std::optional<TraceHeader> parse_trace_header(Bytes payload, std::uint32_t version) {
   ByteCursor cursor(payload);

@@ -74,12 +74,9 @@ class SessionMerger::Stream : public nettrace::EventSink {
       Event early = event;
       early.ticks = merger_.passed_until_;
       merger_.pass_on(early);
-    } else if (merger_.needs_stack(*event.type)) {
-      merger_.sorter_.add(event);
     } else {
-      Event bare = event;
-      bare.stack = {};
-      merger_.sorter_.add(bare);
+      using Stack = nettrace::Sorter::Stack;
+      merger_.sorter_.add(event, merger_.needs_stack(*event.type) ? Stack::copy : Stack::drop);
     }
   }
 
