@@ -1,6 +1,8 @@
 #include "runtimes/dotnet/wire/writer.h"
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 
 #include "base/id.h"
 #include "runtimes/dotnet/wire/metadata.h"
@@ -20,6 +22,16 @@ void write_string(ByteWriter& out, std::string_view text) {
   out.fixed<std::uint32_t>(static_cast<std::uint32_t>(text.size())).append(as_bytes(text));
 }
 
+void put_varint(std::uint8_t*& out, std::uint64_t value) {
+  for (; value >= 0x80; value >>= 7) *out++ = static_cast<std::uint8_t>(value | 0x80);
+  *out++ = static_cast<std::uint8_t>(value);
+}
+
+// Unlike ==, this is compiled without a call.
+bool differ(const Guid& one, const Guid& other) {
+  return std::memcmp(one.data(), other.data(), sizeof one) != 0;
+}
+
 }  // namespace
 
 Writer::Writer(const TraceHeader& header, std::function<void(Bytes)> output)
@@ -35,18 +47,18 @@ Writer::Writer(const TraceHeader& header, std::function<void(Bytes)> output)
 
 void Writer::write(const Event& event) {
   now_ = std::max(now_, event.ticks);
-  if (event_rows_.size() == 0) block_start_ = now_;
-  describe(*event.type);
+  if (event_bytes_ == 0) block_start_ = now_;
+  if (event.type->index >= is_described_.size() || !is_described_[event.type->index]) describe(*event.type);
   write_row({.metadata_id = event.type->index + 1,
              .sequence = ++sequence_,
              .capture_thread = kCaptureThread,
              .thread = index_of(event.thread),
-             .stack_id = intern_stack(event.stack),
+             .stack_id = intern_stack(event),
              .ticks = static_cast<std::uint64_t>(now_),
              .activity = event.activity,
              .related_activity = event.related_activity,
              .payload = event.payload});
-  if (event_rows_.size() + stack_rows_.size() < kBlockSize) return;
+  if (event_bytes_ + stack_rows_.size() < kBlockSize) return;
   flush();
   if (++blocks_since_sequence_point_ == kBlocksBetweenSequencePoints) write_sequence_point();
 }
@@ -59,7 +71,6 @@ void Writer::finish() {
 
 void Writer::describe(const EventType& type) {
   if (type.index >= is_described_.size()) is_described_.resize(type.index + 1);
-  if (is_described_[type.index]) return;
   is_described_[type.index] = true;
   ByteWriter record;
   write_metadata(record, type.index + 1, type);
@@ -70,9 +81,10 @@ void Writer::describe(const EventType& type) {
       .append(record.bytes());
 }
 
-std::uint32_t Writer::intern_stack(std::span<const Address> stack) {
+std::uint32_t Writer::intern_stack(const Event& event) {
+  const std::span<const Address> stack = event.stack;
   if (stack.empty()) return 0;
-  const auto [entry, is_new] = stack_ids_.try_emplace(hash_of(stack), stack_ids_.size() + 1);
+  const auto [entry, is_new] = stack_ids_.try_emplace(hash_of_stack(event), stack_ids_.size() + 1);
   if (is_new) {
     stack_rows_.fixed<std::uint32_t>(static_cast<std::uint32_t>(stack.size()) * header_.pointer_size);
     for (const Address address : stack) {
@@ -82,7 +94,7 @@ std::uint32_t Writer::intern_stack(std::span<const Address> stack) {
   return entry->second;
 }
 
-void Writer::write_row(const Row& row) {
+LONGPOLE_INLINE inline void Writer::write_row(const Row& row) {
   const auto flag_if = [](bool differs, RowFlag flag) { return differs ? flag : 0; };
   const int flags =
       kIsSorted | flag_if(row.metadata_id != previous_.metadata_id, kHasMetadataId) |
@@ -90,23 +102,27 @@ void Writer::write_row(const Row& row) {
               kHasSequence) |
       flag_if(row.thread != previous_.thread, kHasThread) |
       flag_if(row.stack_id != previous_.stack_id, kHasStackId) |
-      flag_if(row.activity != previous_.activity, kHasActivity) |
-      flag_if(row.related_activity != previous_.related_activity, kHasRelatedActivity) |
+      flag_if(differ(row.activity, previous_.activity), kHasActivity) |
+      flag_if(differ(row.related_activity, previous_.related_activity), kHasRelatedActivity) |
       flag_if(row.payload.size() != previous_.payload.size(), kHasPayloadSize);
 
-  ByteWriter& out = event_rows_;
-  out.fixed<std::uint8_t>(static_cast<std::uint8_t>(flags));
-  if ((flags & kHasMetadataId) != 0) out.varint(row.metadata_id);
+  const std::size_t needed = event_bytes_ + kLongestRowHeader + row.payload.size();
+  if (needed > event_rows_.size()) event_rows_.resize(2 * needed);
+  std::uint8_t* out = &event_rows_[event_bytes_];
+  *out++ = static_cast<std::uint8_t>(flags);
+  if ((flags & kHasMetadataId) != 0) put_varint(out, row.metadata_id);
   if ((flags & kHasSequence) != 0) {
-    out.varint(row.sequence - previous_.sequence - 1).varint(row.capture_thread).varint(0);
+    put_varint(out, row.sequence - previous_.sequence - 1);
+    put_varint(out, row.capture_thread);
+    put_varint(out, 0);  // The processor.
   }
-  if ((flags & kHasThread) != 0) out.varint(row.thread);
-  if ((flags & kHasStackId) != 0) out.varint(row.stack_id);
-  out.varint(row.ticks - previous_.ticks);
-  if ((flags & kHasActivity) != 0) out.append(row.activity);
-  if ((flags & kHasRelatedActivity) != 0) out.append(row.related_activity);
-  if ((flags & kHasPayloadSize) != 0) out.varint(row.payload.size());
-  out.append(row.payload);
+  if ((flags & kHasThread) != 0) put_varint(out, row.thread);
+  if ((flags & kHasStackId) != 0) put_varint(out, row.stack_id);
+  put_varint(out, row.ticks - previous_.ticks);
+  if ((flags & kHasActivity) != 0) out = std::ranges::copy(row.activity, out).out;
+  if ((flags & kHasRelatedActivity) != 0) out = std::ranges::copy(row.related_activity, out).out;
+  if ((flags & kHasPayloadSize) != 0) put_varint(out, row.payload.size());
+  event_bytes_ = std::ranges::copy(row.payload, out).out - event_rows_.data();
   previous_ = row;
 }
 
@@ -115,13 +131,13 @@ void Writer::flush() {
   if (const auto stacks = static_cast<std::uint32_t>(stack_ids_.size()); stacks > stacks_flushed_) {
     ByteWriter payload;
     payload.fixed<std::uint32_t>(stacks_flushed_ + 1).fixed<std::uint32_t>(stacks - stacks_flushed_);
-    write_object(BlockKind::stacks, payload.append(stack_rows_.bytes()).bytes());
+    write_object(BlockKind::stacks, payload.bytes(), stack_rows_.bytes());
     stacks_flushed_ = stacks;
   }
-  write_rows(BlockKind::events, event_rows_.bytes());
+  write_rows(BlockKind::events, Bytes(event_rows_).first(event_bytes_));
   metadata_rows_.clear();
   stack_rows_.clear();
-  event_rows_.clear();
+  event_bytes_ = 0;
   previous_ = {};
 }
 
@@ -140,10 +156,10 @@ void Writer::write_rows(BlockKind kind, Bytes rows) {
   ByteWriter payload;
   payload.fixed<std::uint16_t>(kRowsHeaderSize).fixed<std::uint16_t>(kCompressedRows);
   payload.fixed<Ticks>(block_start_).fixed<Ticks>(now_);
-  write_object(kind, payload.append(rows).bytes());
+  write_object(kind, payload.bytes(), rows);
 }
 
-void Writer::write_object(BlockKind kind, Bytes payload) {
+void Writer::write_object(BlockKind kind, Bytes payload, Bytes more) {
   const std::uint32_t version = kind == BlockKind::trace ? 4 : 2;
   ByteWriter out;
   out.append(std::array{kBeginTag, kBeginTag, kNullTag});
@@ -151,11 +167,14 @@ void Writer::write_object(BlockKind kind, Bytes payload) {
   write_string(out, object_name(kind));
   out.fixed<std::uint8_t>(kEndTag);
   if (kind != BlockKind::trace) {
-    out.fixed<std::uint32_t>(static_cast<std::uint32_t>(payload.size()));
+    out.fixed<std::uint32_t>(static_cast<std::uint32_t>(payload.size() + more.size()));
     while ((offset_ + out.size()) % 4 != 0) out.fixed<std::uint8_t>(0);
   }
-  output_(out.append(payload).fixed<std::uint8_t>(kEndTag).bytes());
-  offset_ += out.size();
+  object_.clear();
+  for (const Bytes part : {out.bytes(), payload, more, Bytes(&kEndTag, 1)})
+    object_.insert(object_.end(), part.begin(), part.end());
+  output_(object_);
+  offset_ += object_.size();
 }
 
 }  // namespace longpole::nettrace

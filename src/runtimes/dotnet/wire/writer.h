@@ -29,12 +29,13 @@ class Writer {
 
  private:
   void describe(const EventType& type);
-  std::uint32_t intern_stack(std::span<const Address> stack);
+  std::uint32_t intern_stack(const Event& event);
   void write_row(const Row& row);
 
   void write_sequence_point();
   void write_rows(BlockKind kind, Bytes rows);
-  void write_object(BlockKind kind, Bytes payload);
+  // Its payload comes in one part or two.
+  void write_object(BlockKind kind, Bytes payload, Bytes more = {});
 
   TraceHeader header_;
   std::function<void(Bytes)> output_;
@@ -44,7 +45,9 @@ class Writer {
   std::uint32_t stacks_flushed_ = 0;
   ByteWriter metadata_rows_;
   ByteWriter stack_rows_;
-  ByteWriter event_rows_;
+  std::vector<std::uint8_t> event_rows_;  // With room to spare.
+  std::size_t event_bytes_ = 0;
+  std::vector<std::uint8_t> object_;
   Row previous_;
   Ticks block_start_ = 0;
   Ticks now_;

@@ -14,13 +14,14 @@ class CpuSurges {
  public:
   static constexpr Nanos kPeriod = 40 * kMillisecond;
 
-  // `cpu_time` is the process's total. It answers at most once in a period, and is false in between.
-  bool is_surging(Nanos now, Nanos cpu_time) {
+  // It answers at most once in a period, and is false in between. Only then does it read the process's total.
+  bool is_surging(Nanos now, const auto& read_cpu_time) {
     constexpr double kSurge = 0.5;
     constexpr double kUsualOver = 5 * kSecond;
     const auto elapsed = static_cast<double>(now - checked_at_);
     if (elapsed < kPeriod) return false;
     checked_at_ = now;
+    const Nanos cpu_time = read_cpu_time();
     const std::optional<Nanos> before = std::exchange(cpu_time_, cpu_time);
     if (!before) return false;
     const double cores = static_cast<double>(cpu_time - *before) / elapsed;

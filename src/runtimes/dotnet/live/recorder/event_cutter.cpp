@@ -72,7 +72,7 @@ void EventCutter::on_event(const nettrace::Event& event) {
   if (kind == RequestEvent::socket_thread_mark) socket_threads_[event.thread] = event.type;
   if (kind == RequestEvent::suspend_begin) suspended_at_ = time;
   if (kind == RequestEvent::restart_begin) suspended_at_ = kForever;
-  if (!is_dated_by_longpole(*event.type)) now_ = std::max(now_, time);
+  if (!is_dated_by_longpole_.get(*event.type, is_dated_by_longpole)) now_ = std::max(now_, time);
   if (writer_) writer_->write(event);
   if (open_ && open_->size() > context_.ring.max_bytes() / kPiecesInRing) close_piece();
 }

@@ -68,6 +68,7 @@ class EventCutter final : public EventPass {
   std::map<ThreadId, const nettrace::EventType*> socket_threads_;  // With the type of their marks.
   WantedTypes wanted_by_tracer_;
   WantedTypes wanted_by_memory_;
+  PerType<bool> is_dated_by_longpole_;
 
   std::shared_ptr<Piece> open_;  // Null if it has outgrown the ring.
   std::optional<nettrace::Writer> writer_;

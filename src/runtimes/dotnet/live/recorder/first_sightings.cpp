@@ -32,7 +32,7 @@ void FirstSightings::steer(bool is_wanted, bool has_held_thread) {
   const bool is_on = threads_.is_sampling() || flows_.is_sampler_on();
   const bool may_sample = is_wanted && credit_ > (is_on ? 0 : kMostCredit / 4) && !sessions_.is_stalling();
 
-  if (surges_.is_surging(now, sessions_.transport().cpu_time()) && may_sample) {
+  if (surges_.is_surging(now, [this] { return sessions_.transport().cpu_time(); }) && may_sample) {
     surged_at_ = now;
     threads_.start_sampling(kSurgeSamplePeriod);
     threads_.warn_of_refusal(warnings_);

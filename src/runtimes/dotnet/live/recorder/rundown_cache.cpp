@@ -27,11 +27,12 @@ bool RundownCache::follow(const nettrace::Event& event) {
     add_lines(event);
     return true;
   }
-  if (event.type->provider != kRundownProvider) {
+  if (!is_rundown_.get(*event.type,
+                       [](const nettrace::EventType& type) { return type.provider == kRundownProvider; })) {
     const RequestEvent request_event = request_events_(*event.type);
     if (request_event == RequestEvent::task_named) check_async_name(event.payload);
     // The kernel's stacks are full of native code, which no rundown names.
-    if (request_event != RequestEvent::cpu_sample) check(event.stack);
+    if (request_event != RequestEvent::cpu_sample) check(event);
     return false;
   }
 
@@ -84,10 +85,10 @@ void RundownCache::remove_method(Address start) {
     bytes_ -= gone.mapped().payload.size() + gone.mapped().lines.size() + kBytesBesidePayload;
 }
 
-void RundownCache::check(std::span<const Address> stack) {
-  if (stack.empty() || !checked_stacks_.insert(nettrace::hash_of(stack)).second) return;
+void RundownCache::check(const nettrace::Event& event) {
+  if (event.stack.empty() || !checked_stacks_.insert(hash_of_stack(event)).second) return;
   if (checked_stacks_.size() > kMaxRemembered) checked_stacks_.clear();
-  for (const Address address : stack) {
+  for (const Address address : event.stack) {
     if (!knows(address) && !asked_about_.contains(address) && unknown_.size() < kMaxRemembered)
       unknown_.insert(address);
   }

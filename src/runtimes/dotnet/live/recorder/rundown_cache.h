@@ -46,12 +46,13 @@ class RundownCache {
   void add_lines(const nettrace::Event& event);
   void check_async_name(Bytes payload);
   void remove_method(Address start);
-  void check(std::span<const Address> stack);
+  void check(const nettrace::Event& event);
   [[nodiscard]] bool knows(Address address) const;
 
   std::uint64_t max_bytes_;
   std::uint64_t bytes_ = 0;
   EventKinds kinds_;
+  PerType<bool> is_rundown_;
   const nettrace::EventType* method_type_ = nullptr;
   const nettrace::EventType* lines_type_ = nullptr;
   RequestEvents request_events_;

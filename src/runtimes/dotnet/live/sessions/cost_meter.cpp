@@ -1,6 +1,7 @@
 #include "runtimes/dotnet/live/sessions/cost_meter.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -20,7 +21,7 @@ constexpr double kCostOfPause = 1.5;
 // The throw and the catch each have a start and a stop.
 constexpr std::uint64_t kEventsOfAThrow = 4;
 
-constexpr double kShortestGap = 64;
+constexpr Nanos kShortestGap = 64;
 // A longer gap is the service's own work.
 constexpr Nanos kLongestGap = 200 * kMicrosecond;
 constexpr std::uint32_t kGapsRemembered = 8192;
@@ -28,6 +29,13 @@ constexpr std::size_t kMaxMeteredThreads = 20'000;
 
 Nanos times(Nanos time, double factor) {
   return static_cast<Nanos>(static_cast<double>(time) * factor);
+}
+
+// Four times the logarithm, rounded down, is the exponent of the fourth power.
+std::size_t bucket_of(Nanos gap) {
+  const auto bounded = static_cast<std::uint64_t>(std::max(gap, kShortestGap));
+  const std::uint64_t square = bounded * bounded / kShortestGap;
+  return std::bit_width(square * square / (kShortestGap * kShortestGap)) - 1;
 }
 
 }  // namespace
@@ -47,9 +55,7 @@ void CostMeter::on_event(const nettrace::Event& event, Nanos time) {
   has_stacks_ = has_stacks_ || !event.stack.empty();
   if (last_times_.size() == kMaxMeteredThreads) last_times_.clear();
   const Nanos gap = time - std::exchange(last_times_[event.thread], time);
-  if (gap > 0 && gap < kLongestGap)
-    ++gaps_.at(
-        static_cast<std::size_t>(4 * std::log2(std::max(1.0, static_cast<double>(gap) / kShortestGap))));
+  if (gap > 0 && gap < kLongestGap) ++gaps_.at(bucket_of(gap));
 }
 
 // Times a pause from when all threads have stopped. Before that, the sampler may be waiting out a collection.

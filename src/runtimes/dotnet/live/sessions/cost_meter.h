@@ -6,10 +6,10 @@
 #pragma once
 
 #include <array>
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <optional>
 
+#include "runtimes/dotnet/walk/recent_map.h"
 #include "runtimes/dotnet/wire/request_events.h"
 
 namespace longpole::dotnet {
@@ -46,7 +46,7 @@ class CostMeter {
   bool is_burst_;
   RequestEvents kinds_;
   PerType<bool> is_managed_;
-  boost::unordered_flat_map<ThreadId, Nanos> last_times_;
+  RecentMap<ThreadId, Nanos> last_times_;
   std::array<std::uint32_t, kBuckets> gaps_{};  // Four buckets for each doubling.
   nettrace::Ticks last_request_stop_ = 0;
   std::uint64_t unsettled_ = 0;
