@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdlib>
+#include <deque>
+#include <functional>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -65,6 +68,46 @@ void sort_entries(std::vector<ProfileEntry>& entries, const StackTable& stacks, 
   std::ranges::partial_sort(entries, middle, comes_first);
 }
 
+struct MergedCall {
+  ProfileEntry entry;
+  std::uint32_t parent = 0;
+  std::uint32_t last_child = 0;
+  std::uint32_t earlier_sibling = 0;
+};
+
+// A profile's stacks, merged by function or by line. The first is the root, and each comes after its parent.
+std::deque<MergedCall> merge_calls(const Profile& profile, const StackTable& stacks,
+                                   Granularity granularity) {
+  std::deque<MergedCall> nodes(1);
+  boost::unordered_flat_map<std::pair<std::uint32_t, std::uint64_t>, std::uint32_t> places;
+  const auto child_of = [&](std::uint32_t parent, StackId frame) {
+    const auto [place, is_new] =
+        places.try_emplace({parent, entry_key(stacks.frame(frame), granularity)}, nodes.size());
+    if (is_new) nodes.push_back({{frame}, parent, 0, std::exchange(nodes[parent].last_child, place->second)});
+    return place->second;
+  };
+  // Stacks share their outer frames, and each of those is looked up once.
+  std::vector<std::uint32_t> node_of(stacks.stack_count());
+  std::vector<StackId> unseen;
+  for (const Profile::Row& row : profile.rows) {
+    StackId known = row.stack;
+    for (; known != StackId::none && node_of[index_of(known)] == 0; known = stacks.caller(known))
+      unseen.push_back(known);
+    std::uint32_t at = row.stack == StackId::none ? child_of(0, row.stack) : node_of[index_of(known)];
+    for (; !unseen.empty(); unseen.pop_back())
+      at = node_of[index_of(unseen.back())] = child_of(at, unseen.back());
+    add_flat(nodes[at].entry, row);
+    add_cum(nodes[at].entry, row);
+  }
+  for (std::size_t index = nodes.size() - 1; index > 0; --index) {
+    const ProfileEntry& own = nodes[index].entry;
+    ProfileEntry& above = nodes[nodes[index].parent].entry;
+    above.cum = bounded_sum(above.cum, own.cum);
+    above.cum_on_cpu = bounded_sum(above.cum_on_cpu, own.cum_on_cpu);
+  }
+  return nodes;
+}
+
 }  // namespace
 
 void apply_filter(const ProfileFilter& filter, const StackTable& stacks, Profile& profile) {
@@ -122,46 +165,37 @@ std::vector<ProfileEntry> blamed_entries(const Profile& profile, const StackTabl
 
 std::vector<TreeNode> profile_tree(const Profile& profile, const StackTable& stacks, Granularity granularity,
                                    double least_share) {
-  struct Node {
-    TreeNode listed;
-    std::vector<std::size_t> children;
+  const std::deque<MergedCall> nodes = merge_calls(profile, stacks, granularity);
+  const double least = least_share * magnitude_of(profile);
+  struct Pending {
+    std::uint32_t node = 0;
+    std::uint32_t level = 0;  // The root's is 0.
+    bool is_only_child = false;
   };
-  std::vector<Node> nodes(1);
-  boost::unordered_flat_map<std::pair<std::size_t, std::uint64_t>, std::size_t> places;
-  double magnitude = 0;
-  for (const Profile::Row& row : profile.rows) {
-    magnitude += std::abs(static_cast<double>(row.value));
-    std::size_t at = 0;
-    for (const StackId frame :
-         row.stack == StackId::none ? std::vector{row.stack} : stacks.outermost_first(row.stack)) {
-      const auto [place, is_new] =
-          places.try_emplace({at, entry_key(stacks.frame(frame), granularity)}, nodes.size());
-      if (is_new) {
-        nodes[at].children.push_back(nodes.size());
-        nodes.push_back({{{frame}, at == 0 ? 0 : nodes[at].listed.depth + 1}, {}});
-      }
-      at = place->second;
-      add_cum(nodes[at].listed.entry, row);
-    }
-    add_flat(nodes[at].listed.entry, row);
-  }
-
   std::vector<TreeNode> tree;
-  for (std::vector<std::size_t> pending{0}; !pending.empty();) {
-    const std::size_t at = pending.back();
+  if (least_share == 0) tree.reserve(nodes.size());
+  for (std::vector<Pending> pending(1); !pending.empty();) {
+    const Pending at = pending.back();
     pending.pop_back();
-    if (at != 0) tree.push_back(nodes[at].listed);
-    std::vector<std::size_t>& children = nodes[at].children;
-    std::erase_if(children, [&](std::size_t child) {
-      return std::abs(static_cast<double>(nodes[child].listed.entry.cum)) < least_share * magnitude;
+    if (at.level > 0) tree.push_back({nodes[at.node].entry, at.level - 1, at.is_only_child});
+    const std::size_t others = pending.size();
+    for (std::uint32_t child = nodes[at.node].last_child; child != 0; child = nodes[child].earlier_sibling) {
+      if (std::abs(static_cast<double>(nodes[child].entry.cum)) >= least)
+        pending.push_back({child, at.level + 1});
+    }
+    const std::span children = std::span(pending).subspan(others);
+    std::ranges::sort(children, std::greater{}, [&](const Pending& child) {
+      return std::pair(entry_rank(nodes[child.node].entry, stacks, EntryOrder::cum), child.node);
     });
-    std::ranges::sort(children, {}, [&](std::size_t child) {
-      return entry_rank(nodes[child].listed.entry, stacks, EntryOrder::cum);
-    });
-    if (children.size() == 1) nodes[children.front()].listed.is_only_child = true;
-    pending.insert(pending.end(), children.rbegin(), children.rend());
+    if (children.size() == 1) children.front().is_only_child = true;
   }
   return tree;
+}
+
+double magnitude_of(const Profile& profile) {
+  double magnitude = 0;
+  for (const Profile::Row& row : profile.rows) magnitude += std::abs(static_cast<double>(row.value));
+  return magnitude;
 }
 
 }  // namespace longpole

@@ -37,6 +37,9 @@ std::vector<ProfileEntry> profile_entries(const Profile& profile, const StackTab
 // Like profile_entries(), but each stack's whole value counts as the `flat` of its blamed frame.
 std::vector<ProfileEntry> blamed_entries(const Profile& profile, const StackTable& stacks);
 
+// The sum of the rows' absolute values, which shares are taken of.
+double magnitude_of(const Profile& profile);
+
 struct TreeNode {
   ProfileEntry entry;
   std::size_t depth = 0;

@@ -26,6 +26,19 @@ std::size_t bytes_of(const std::vector<TreeNode>& tree, const StackTable& stacks
   return bytes;
 }
 
+// Drops each node that is smaller than `least`, with all that is under it.
+void prune(std::vector<TreeNode>& tree, double least) {
+  std::size_t kept = 0;
+  std::size_t deepest_allowed = 0;
+  for (const TreeNode& node : tree) {
+    if (node.depth > deepest_allowed) continue;
+    const bool is_kept = std::abs(static_cast<double>(node.entry.cum)) >= least;
+    deepest_allowed = node.depth + (is_kept ? 1 : 0);
+    if (is_kept) tree[kept++] = node;
+  }
+  tree.resize(kept);
+}
+
 void write_entries(Json& json, PageTables& tables, const StackTable& stacks,
                    std::span<const ProfileEntry> entries, std::size_t count) {
   json.array(entries.first(std::min(entries.size(), count)), [&](const ProfileEntry& entry) {
@@ -42,7 +55,7 @@ void write_flame(Json& json, PageTables& tables, const Profile& profile, const S
   if (tree.size() > limits.max_nodes && bytes_of(tree, stacks) > limits.max_bytes) {
     while (tree.size() > limits.max_nodes && least_share < 0.1) {
       least_share = std::max(kLeastFlameShare, 3 * least_share);
-      tree = profile_tree(profile, stacks, Granularity::functions, least_share);
+      prune(tree, least_share * magnitude_of(profile));
     }
     tree.resize(std::min(tree.size(), limits.max_nodes));
 
@@ -63,9 +76,7 @@ void write_flame(Json& json, PageTables& tables, const Profile& profile, const S
 }
 
 void write_top_functions(Json& json, PageTables& tables, const Profile& profile, const StackTable& stacks) {
-  double magnitude = 0;
-  for (const Profile::Row& row : profile.rows) magnitude += std::abs(static_cast<double>(row.value));
-  json.field("magnitude", magnitude);
+  json.field("magnitude", magnitude_of(profile));
   write_entries(json.key("top"), tables, stacks,
                 profile_entries(profile, stacks, EntryOrder::flat, Granularity::functions),
                 kTopFunctionsOnPage);
