@@ -28,6 +28,28 @@ TEST(Path, OfOneGoroutineIsItsOwnStates) {
                           "network main.fetch 7"));
 }
 
+TEST(Path, CrossesAnAssistThatWakesManyInTheSameWayForEachWaiter) {
+  std::string script = R"(
+     0 1 begin 1 r @ main.serve
+     0 1 block sync @ main.serve sync.(*Mutex).Lock
+     0 2 block sleep @ main.reload time.Sleep
+     1 3 begin 3 r @ main.serve
+     1 3 block sync @ main.serve sync.(*Mutex).Lock
+)";
+  for (int id = 10; id < 50; ++id) script += fmt::format("1 {} block sync @ main.other\n", id);
+  script += "2 0 wake 2\n2 2 assist @ main.reload main.parse\n";
+  for (int id = 10; id < 50; ++id)
+    script += fmt::format("{} 2 wake {} @ main.reload main.parse runtime.gcMarkDone\n", 1.1 + id / 10.0, id);
+  const Traced traced(encode_text_trace(script + R"(
+     6 2 assisted
+     6 2 wake 1 @ main.reload sync.(*Mutex).Unlock
+     6 1 wake 3 @ main.serve sync.(*Mutex).Unlock
+     6 1 end 1 @ main.serve
+     6 3 end 3 @ main.serve)"));
+  EXPECT_THAT(traced.path(0), ElementsAre("sleep main.reload 2", "gc_assist main.parse 4"));
+  EXPECT_THAT(traced.path(1), ElementsAre("sleep main.reload 1", "gc_assist main.parse 4"));
+}
+
 TEST(Path, LeadsToTheHolderOfALock) {
   const Traced traced(encode_text_trace(R"(
      0 2 block network @ main.reload main.download net.(*conn).Read

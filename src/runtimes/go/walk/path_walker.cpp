@@ -12,6 +12,8 @@ namespace {
 
 // A limit on the gain that is this close to the wait's own length limits nothing.
 constexpr Nanos kNotableSlack = 100 * kMicrosecond;
+constexpr int kSpansOfALongAssist = 16;
+constexpr std::size_t kMostLongAssists = 4096;
 
 // A pool hands what is released straight to a waiter, so a holder that waited did so in the same queue.
 bool is_same_pool(const Link& one, const Link& other) {
@@ -51,6 +53,8 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Contex
       add_unknown(floor, until, context);
       return;
     }
+    Span assist;  // NOLINT(*-member-init): it is seldom needed, and this is hot.
+    if (span->kind == Kind::gc_assist) span = &(assist = whole_assist(at, *span));
     if (context.wait != kNoWait && leaves_waker(at, *span, floor, until, context)) return;
     if (span->start < until) {
       const Link link = link_for(at, *span, until, next_stack, context);
@@ -81,6 +85,29 @@ void PathWalker::explain(SpanPosition at, Nanos floor, Nanos until, const Contex
     if (span->stack != StackId::none) next_stack = span->stack;
     at = step_back(at, span->previous);
   }
+}
+
+// An assist that finishes a collection wakes every goroutine that waited for it, with a span for each, and
+// then lies on the paths of as many requests. Returns `last`, extended back over the brief spans like it.
+Span PathWalker::whole_assist(SpanPosition at, const Span& last) {
+  const auto is_alike = [&](const Span* span) {
+    return span != nullptr && span->kind == last.kind && span->goroutine == last.goroutine &&
+           span->stack == last.stack && span->evidence == last.evidence && !span->has_waker() &&
+           span->end - span->start < SpanStops::kShortestStopped;
+  };
+  if (!is_alike(&last)) return last;
+  if (const auto known = long_assists_.find(at); known != long_assists_.end()) return known->second;
+  Span whole = last;
+  int count = 1;
+  for (SpanPosition before = step_back(at, last.previous); is_alike(history_.spans.find(before)); ++count) {
+    const Span& earlier = *history_.spans.find(before);
+    before = step_back(before, earlier.previous);
+    whole.start = earlier.start;
+    whole.previous = distance_back(at, before);
+  }
+  if (count < kSpansOfALongAssist) return last;
+  if (long_assists_.size() == kMostLongAssists) long_assists_.clear();
+  return long_assists_[at] = whole;
 }
 
 // Where the waker's own history does not explain the wait, this explains the rest of it and returns true.

@@ -2,6 +2,7 @@
 // another is explained by walking that one, and so on down. There is no backtracking.
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <vector>
 
@@ -55,6 +56,7 @@ class PathWalker {
   };
 
   void explain(SpanPosition at, Nanos floor, Nanos until, const Context& context);
+  Span whole_assist(SpanPosition at, const Span& last);
   bool leaves_waker(SpanPosition at, const Span& span, Nanos floor, Nanos until, const Context& context);
   Nanos follow(SpanPosition at, const Span& wait, const Link& link, Nanos floor, const Context& outer);
   Waits::Id enter_wait(const Link& link, GoroutineId goroutine, Waits::Id parent);
@@ -75,6 +77,7 @@ class PathWalker {
   CallCounter calls_;
   GoroutineId beginner_{};
   Waits waits_;
+  boost::unordered_flat_map<SpanPosition, Span> long_assists_;  // By the position of the last span.
   std::uint64_t steps_taken_ = 0;
   bool lost_history_ = false;
   bool hit_limit_ = false;
