@@ -15,6 +15,13 @@ target_compile_options(encode_trace PRIVATE -O0)
 add_executable(replay_runtime EXCLUDE_FROM_ALL tools/replay_runtime.cpp)
 target_link_libraries(replay_runtime PRIVATE longpole_queries)
 
+add_executable(scaled_files EXCLUDE_FROM_ALL ../bench/scaled_files.cpp support/dotnet_script.cpp support/files.cpp
+                                             support/request_script.cpp support/run_longpole.cpp)
+target_include_directories(scaled_files PRIVATE .)
+target_link_libraries(scaled_files PRIVATE longpole_queries GTest::gtest)
+target_compile_definitions(scaled_files PRIVATE LONGPOLE_BINARY="$<TARGET_FILE:longpole>" LONGPOLE_ROOT="${PROJECT_SOURCE_DIR}")
+target_compile_options(scaled_files PRIVATE -O1)
+
 add_executable(longpole_with_toy toy_runtime/toy_runtime.cpp ../src/cli/main.cpp)
 target_link_libraries(longpole_with_toy PRIVATE longpole_cli)
 target_compile_options(longpole_with_toy PRIVATE -O0)
@@ -30,7 +37,7 @@ target_compile_definitions(unit_tests PRIVATE LONGPOLE_BINARY="$<TARGET_FILE:lon
 target_compile_options(unit_tests PRIVATE -O0)
 add_dependencies(unit_tests longpole longpole_with_toy)
 
-set_target_properties(check_paths check_matches encode_trace replay_runtime unit_tests
+set_target_properties(check_paths check_matches encode_trace replay_runtime scaled_files unit_tests
                       PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_subdirectory(fuzz)
