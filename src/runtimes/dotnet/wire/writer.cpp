@@ -27,6 +27,12 @@ void put_varint(std::uint8_t*& out, std::uint64_t value) {
   *out++ = static_cast<std::uint8_t>(value);
 }
 
+// GCC 12's std::ranges::copy would take a byte at a time.
+LONGPOLE_INLINE inline void put_bytes(std::uint8_t*& out, Bytes bytes) {
+  if (!bytes.empty()) std::memcpy(out, bytes.data(), bytes.size());
+  out += bytes.size();
+}
+
 // Unlike ==, this is compiled without a call.
 bool differ(const Guid& one, const Guid& other) {
   return std::memcmp(one.data(), other.data(), sizeof one) != 0;
@@ -119,10 +125,11 @@ LONGPOLE_INLINE inline void Writer::write_row(const Row& row) {
   if ((flags & kHasThread) != 0) put_varint(out, row.thread);
   if ((flags & kHasStackId) != 0) put_varint(out, row.stack_id);
   put_varint(out, row.ticks - previous_.ticks);
-  if ((flags & kHasActivity) != 0) out = std::ranges::copy(row.activity, out).out;
-  if ((flags & kHasRelatedActivity) != 0) out = std::ranges::copy(row.related_activity, out).out;
+  if ((flags & kHasActivity) != 0) put_bytes(out, row.activity);
+  if ((flags & kHasRelatedActivity) != 0) put_bytes(out, row.related_activity);
   if ((flags & kHasPayloadSize) != 0) put_varint(out, row.payload.size());
-  event_bytes_ = std::ranges::copy(row.payload, out).out - event_rows_.data();
+  put_bytes(out, row.payload);
+  event_bytes_ = out - event_rows_.data();
   previous_ = row;
 }
 
