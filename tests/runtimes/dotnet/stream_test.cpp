@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "base/id.h"
 #include "base/utf16.h"
 #include "runtimes/dotnet/wire/diagnostic_event.h"
 #include "runtimes/dotnet/wire/in_order.h"

@@ -35,16 +35,31 @@ void RequestFinder::on_start(StepId step, std::string method, std::string path) 
   const Step& start = *history_.steps.find(step);
   method.resize(std::min(method.size(), kMaxPathBytes));
   path.resize(std::min(path.size(), kMaxPathBytes));
-  Open open{++counts_.started, start.time, start.thread, step, {}, std::move(method), std::move(path)};
-  if (start.activity == 0) {
-    alone_ = ++open_without_id_ == 1 ? std::optional(std::move(open)) : std::nullopt;
-    return;
-  }
+  ++counts_.started;
+  Open* open = start.activity == 0 ? open_without_id() : &open_with_id(start.activity);
+  if (open == nullptr) return;
+  open->number = counts_.started;
+  open->started = start.time;
+  open->thread = start.thread;
+  open->start = step;
+  open->method = std::move(method);
+  open->path = std::move(path);
+}
+
+RequestFinder::Open* RequestFinder::open_without_id() {
+  alone_.reset();
+  return ++open_without_id_ == 1 ? &alone_.emplace(Open{}) : nullptr;
+}
+
+RequestFinder::Open& RequestFinder::open_with_id(std::uint64_t activity) {
   ++counts_.with_id;
   if (open_.size() == kMaxOpen) shrink_older_half();
-  Open& known = open_[start.activity];
-  if (known.number != 0) ++counts_.partial;
-  known = std::move(open);
+  Open& open = open_[activity];
+  if (open.number != 0) {
+    ++counts_.partial;
+    open = {};
+  }
+  return open;
 }
 
 void RequestFinder::shrink_older_half() {
@@ -208,12 +223,11 @@ void RequestFinder::complete(Open& open, StepId stop) {
   }
   const EndpointId endpoint = endpoint_of(open);
   if (last.activity != 0) finished_endpoints_[last.activity] = endpoint;
-  finished_.push_back({{endpoint, {open.number}, arrival.time, last.time},
-                       {arrival.time, open.started, open.start, stop, open.last_resumed},
-                       {std::move(open.trace_id), std::move(open.path)},
-                       open.endpoint.has_value(),
-                       open.thread != last.thread,
-                       arrival.doubt >= kNotableDoubt});
+  finished_.emplace_back(Request{endpoint, {open.number}, arrival.time, last.time},
+                         RequestSteps{arrival.time, open.started, open.start, stop, open.last_resumed},
+                         RequestLabels{std::move(open.trace_id), std::move(open.path)},
+                         open.endpoint.has_value(), open.thread != last.thread,
+                         arrival.doubt >= kNotableDoubt);
 }
 
 void RequestFinder::end_late(EndpointId endpoint, StepId stop) {

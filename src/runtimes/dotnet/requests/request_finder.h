@@ -134,6 +134,9 @@ class RequestFinder {
     bool are_all = false;
   };
 
+  // Null if another request without an id is open.
+  Open* open_without_id();
+  Open& open_with_id(std::uint64_t activity);
   void shrink_older_half();
   void show_calls(const RequestSteps& request);
   void end_late(EndpointId endpoint, StepId stop);

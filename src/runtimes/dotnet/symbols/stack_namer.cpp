@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <ranges>
+#include <utility>
 
 #include "model/memory.h"
 #include "runtimes/dotnet/symbols/code_owner.h"
@@ -132,12 +133,21 @@ void StackNamer::after_rundown(Nanos began) {
   });
 }
 
+Method* StackNamer::method_at(Address address, Nanos time) {
+  if (std::exchange(methods_removals_, code_.removals()) != code_.removals() ||
+      methods_.size() == kMaxCachedStacks)
+    methods_ = {};
+  Method*& method = methods_[address];
+  if (method == nullptr) method = code_.find(address, kForever);
+  return method != nullptr && method->loaded_at <= time ? method : nullptr;
+}
+
 bool StackNamer::fill_gaps(OpenStack& stack) {
   bool is_whole = true;
   FunctionId caller{};
   for (OpenStack::Frame& frame : std::views::reverse(stack.frames_)) {
     if (frame.function == FunctionId::none) {
-      Method* method = code_.find(frame.address, stack.seen_at_);
+      Method* method = method_at(frame.address, stack.seen_at_);
       if (method != nullptr) frame.function = function_of(*method, caller);
       is_whole = is_whole && method != nullptr;
     }

@@ -99,6 +99,7 @@ class StackNamer {
     return code_.removals() != removals_seen_ || by_hash_.size() == kMaxCachedStacks;
   }
   StackId name_and_remember(std::span<const Address> addresses, std::uint64_t key, Nanos time);
+  Method* method_at(Address address, Nanos time);
   bool fill_gaps(OpenStack& stack);
   // The first caller that is seen decides whose a dynamic method is.
   FunctionId function_of(Method& method, FunctionId caller = {});
@@ -111,7 +112,10 @@ class StackNamer {
   Warnings& warnings_;
   boost::unordered_flat_map<std::uint64_t, StackHandle> by_hash_;
   std::array<Recent, 2048> recent_{};  // Some of those whose names are final.
+  boost::unordered_flat_map<Address, Method*>
+      methods_;  // Those that frames were found in. Stacks share most of their frames.
   std::uint64_t removals_seen_ = 0;
+  std::uint64_t methods_removals_ = 0;
   std::vector<StackHandle> open_;
   std::size_t open_frames_ = 0;
   std::size_t max_open_frames_ = kMaxOpenFrames;

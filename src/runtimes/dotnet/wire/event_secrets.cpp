@@ -48,9 +48,10 @@ bool has_sql_field(Bytes payload) {
     write_utf16(units, dotnet::kSqlField);
     return units;
   }();
-  // Its rarest letter rules most payloads out at once.
-  static_assert(dotnet::kSqlField.find('x') != std::string_view::npos);
-  return contains(as_text(payload), "x") && contains(as_text(payload), as_text(field.bytes()));
+  // Its end begins with a rare letter, and so rules most payloads out at once.
+  const std::string_view whole = as_text(field.bytes());
+  return contains(as_text(payload), whole.substr(2 * dotnet::kSqlField.find('x'))) &&
+         contains(as_text(payload), whole);
 }
 
 ByteWriter with_safe_sql_field(Bytes payload) {

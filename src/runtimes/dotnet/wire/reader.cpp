@@ -5,6 +5,7 @@
 
 #include "base/id.h"
 #include "base/text.h"
+#include "runtimes/dotnet/wire/event_secrets.h"
 #include "runtimes/dotnet/wire/trace_header.h"
 
 namespace longpole::nettrace {
@@ -71,7 +72,8 @@ bool Reader::decode(const Block& block) {
   }
   const ByteCursor cursor(block.payload);
   switch (block.kind) {
-    case BlockKind::events: return read_events(block.payload);
+    case BlockKind::events:
+      return wants_any_ ? read_events<true>(block.payload) : read_events<false>(block.payload);
     case BlockKind::metadata: return read_metadata(block.payload);
     case BlockKind::stacks: return read_stacks(cursor, header_->pointer_size);
     case BlockKind::sequence_point: return read_sequence_point(cursor);
@@ -106,11 +108,14 @@ void Reader::pass_on_batch() {
   if (batched_ > 0) sink_.on_events(std::span(batch_).first(std::exchange(batched_, 0)));
 }
 
+template <bool kPassesOn>
 bool Reader::read_events(Bytes payload) {
   RowCursor rows(payload, version());
   const Row& row = rows.row();
   std::optional<Ticks> settled;
   bool is_whole = true;
+  std::uint64_t events = 0;
+  Ticks latest = latest_;
   while (rows.next()) {
     const std::uint32_t first = row.sequence;
     losses_.on_event(row.capture_thread, first, static_cast<Ticks>(row.ticks));
@@ -121,18 +126,20 @@ bool Reader::read_events(Bytes payload) {
         continue;
       }
       const auto ticks = static_cast<Ticks>(row.ticks);
-      ++events_;
+      ++events;
       if (ticks < earliest_) [[unlikely]]
         earliest_ = ticks;
-      if (ticks > latest_) latest_ = ticks;
+      latest = std::max(latest, ticks);
       if (row.is_sorted) settled.emplace(ticks);
-      if (known->is_wanted && !add_to_batch(row, *known)) [[unlikely]]
+      if (kPassesOn && known->is_wanted && !add_to_batch(row, *known)) [[unlikely]]
         is_whole = false;
     } while (rows.next_in_run());
     pass_on_batch();
     if (row.sequence != first)
       losses_.on_run_end(row.capture_thread, row.sequence, static_cast<Ticks>(row.ticks));
   }
+  events_ += events;
+  latest_ = latest;
   if (settled) sink_.on_settled(*settled);
   return is_whole && rows.ok();
 }
@@ -172,7 +179,9 @@ bool Reader::define(Bytes record) {
   if (known_types_.size() == kMaxTableRows) return pass_limit(kMaxTableRows, "descriptions of events");
   const EventType* type = types_.intern(std::move(metadata->type));
   if (type == nullptr) return pass_limit(TypeTable::kMaxTypes, "kinds of event, or 8 MiB to describe them");
-  known_types_.set(metadata->id, {type, sink_.wants(*type), may_hold_secrets(*type)});
+  const bool is_wanted = sink_.wants(*type);
+  known_types_.set(metadata->id, {type, is_wanted, may_hold_secrets(*type)});
+  wants_any_ = wants_any_ || is_wanted;
   return true;
 }
 

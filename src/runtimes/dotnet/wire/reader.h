@@ -99,6 +99,7 @@ class Reader {
   void read(const Block& block);
   // Each returns false if the block is damaged.
   bool decode(const Block& block);
+  template <bool kPassesOn>
   bool read_events(Bytes payload);
   bool add_to_batch(const Row& row, const KnownType& known);
   void add_labels(std::uint32_t labels_id, Event& event) const;
@@ -118,6 +119,8 @@ class Reader {
   Framer framer_;
   std::optional<TraceHeader> header_;
   IdTable<KnownType> known_types_;
+  // Until a type that the sink wants is described, rows are only counted. A file describes its rundown last.
+  bool wants_any_ = false;
   IdTable<StackSlice> stacks_;
   std::vector<Address> addresses_;
   boost::unordered_flat_map<std::uint32_t, Labels> labels_;

@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::size_t kChunkWords = 8192;
 constexpr std::uint32_t kEventsInStep = 64;
+constexpr std::uint32_t kManyEvents = 1024;
+constexpr std::size_t kMostReserved = 100'000;
 
 }  // namespace
 
@@ -35,6 +37,8 @@ void Sorter::start_run(Ticks ticks) {
 
 void Sorter::grow() {
   room_for_ += kEventsInStep;
+  // Reserved memory costs nothing until it is used, whereas each move to a larger place touches new pages.
+  if (room_for_ > kManyEvents) events_.reserve(std::min(max_bytes_ / sizeof(Event), kMostReserved));
   events_.resize(room_for_);
 }
 
