@@ -8,8 +8,6 @@
 #include <span>
 #include <string_view>
 
-#include "base/inline.h"
-
 namespace longpole {
 
 using Bytes = std::span<const std::uint8_t>;
@@ -23,26 +21,6 @@ inline std::string_view as_text(Bytes bytes) {
 }
 
 inline constexpr std::size_t kMaxVarintSize = 10;
-
-// The caller guarantees kMaxVarintSize readable bytes and checks afterwards where `at` ended up.
-LONGPOLE_INLINE inline std::uint64_t read_varint_unchecked(const std::uint8_t*& at) {
-  const std::uint64_t first = at[0];
-  const std::uint64_t second = at[1];
-  // In real traces one and two bytes are about equally likely, so a branch on that would often mispredict.
-  if ((first & second & 0x80) == 0) [[likely]] {
-    const std::uint64_t more = first >> 7;
-    at += 1 + more;
-    return (first & 0x7f) | ((second << 7) & (0 - more));
-  }
-  std::uint64_t value = (first & 0x7f) | (second & 0x7f) << 7;
-  at += 2;
-  for (unsigned shift = 14; shift < 64; shift += 7) {
-    const std::uint64_t byte = *at++;
-    value |= (byte & 0x7f) << shift;
-    if (byte < 0x80) break;
-  }
-  return value;
-}
 
 // Reads with bounds checks. After a failed read, all reads give zero and ok() is false.
 class ByteCursor {

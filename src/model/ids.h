@@ -11,7 +11,7 @@ enum class ThreadId : std::uint64_t { none };
 enum class ProcessId : std::int32_t { none };
 
 // One of the services that a path runs through. `own` is the one that the answer is about.
-enum class ServiceId : std::uint8_t { own };
+enum class ServiceId : std::uint32_t { own };
 
 // A goroutine or a thread, whichever the runtime schedules requests on.
 enum class ActorId : std::uint64_t { none };

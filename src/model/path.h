@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "base/time.h"
@@ -54,7 +56,11 @@ struct Link {
   // Otherwise it is that service's label, and the time is in transit, or in a request that is not known.
   TextId callee{};
 
-  bool operator==(const Link&) const = default;
+  // Paths have millions of links to compare, and field by field that is several times as slow.
+  bool operator==(const Link& other) const {
+    static_assert(std::has_unique_object_representations_v<Link>);
+    return std::memcmp(this, &other, sizeof(Link)) == 0;
+  }
   [[nodiscard]] bool has_call() const {
     return detail != TextId::none && !traits_of(wait_on).call_type.empty();
   }

@@ -1,10 +1,10 @@
 #include "analysis/blame/chain_table.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "analysis/blame/blame.h"
-#include "base/hash.h"
 
 namespace longpole {
 
@@ -39,11 +39,9 @@ ChainId ChainTable::add(Chain chain) {
 std::size_t ChainTable::Hash::operator()(Chain chain) const {
   std::uint64_t hash = 0;
   for (const Link& link : chain) {
-    const auto rest = static_cast<std::uint32_t>(
-        (index_of(link.before) + index_of(link.detail) + index_of(link.release) + index_of(link.callee))
-            << 8 |
-        index_of(link.kind));
-    hash = std::rotl(hash * 0x9e3779b97f4a7c15, 29) ^ pack(static_cast<std::uint32_t>(link.stack), rest);
+    const auto [first, second, third, fourth] = std::bit_cast<std::array<std::uint64_t, 4>>(link);
+    hash = std::rotl(hash * 0x9e3779b97f4a7c15, 29) ^ first ^ std::rotl(second, 16) ^ std::rotl(third, 47) ^
+           std::rotl(fourth, 22);
   }
   return hash;
 }

@@ -30,23 +30,27 @@ void TaskFinder::begin(const Beginning& task, TracedGoroutine& self) {
   const auto parent = task.parent == 0 ? open_.end() : open_.find(task.parent);
   if (parent != open_.end() && parent->second.children < kChildrenOfAServer && parent->second.parent == 0)
     ++parent->second.children;
-  OpenTask open{.start = task.time,
-                .parent = task.parent,
-                .goroutine = self.id,
-                .role = joins_servers_
-                            ? role_of(task, self, parent == open_.end() ? nullptr : &parent->second)
-                            : Role::alone,
-                .is_from_library = stacks.guessed_owner(task.stack) == Owner::dependency};
-  if (open.role != Role::step) {
-    const bool is_subtask = open.role == Role::alone && task.parent != 0;
-    open.endpoint = endpoints_.intern(is_subtask ? NameSource::subtask : NameSource::task, task.name);
-    if (is_subtask) endpoints_.note_parent(open.endpoint, task.parent);
+  const Role role =
+      joins_servers_ ? role_of(task, self, parent == open_.end() ? nullptr : &parent->second) : Role::alone;
+  EndpointId endpoint{};
+  if (role != Role::step) {
+    const bool is_subtask = role == Role::alone && task.parent != 0;
+    endpoint = endpoints_.intern(is_subtask ? NameSource::subtask : NameSource::task, task.name);
+    if (is_subtask) endpoints_.note_parent(endpoint, task.parent);
   }
-  if (open.role == Role::alone && task.parent == 0 && std::exchange(last_site_, task.stack) != task.stack) {
+  if (role == Role::alone && task.parent == 0 && std::exchange(last_site_, task.stack) != task.stack) {
     const StackId frame = stacks.best_owned_frame(task.stack);
-    sites_[stacks.function(frame)] = {stacks.frame(frame).line, open.endpoint};
+    sites_[stacks.function(frame)] = {stacks.frame(frame).line, endpoint};
   }
-  open_[task.id] = open;
+  // Filled in place: a copy would have to wait for the stores that had just built it.
+  OpenTask& open = open_[task.id];
+  open.start = task.time;
+  open.parent = task.parent;
+  open.goroutine = self.id;
+  open.endpoint = endpoint;
+  open.role = role;
+  open.is_from_library = stacks.guessed_owner(task.stack) == Owner::dependency;
+  open.children = 0;
 }
 
 TaskFinder::Role TaskFinder::role_of(const Beginning& task, TracedGoroutine& self, const OpenTask* parent) {
