@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(longpole VERSION 0.1.0 LANGUAGES CXX)
+project(longpole VERSION 0.2.0 LANGUAGES CXX)
 
 option(LONGPOLE_TESTS "Build the tests" OFF)
 option(LONGPOLE_WERROR "Treat warnings as errors" OFF)
@@ -37,6 +37,9 @@ target_compile_definitions(longpole_cli PUBLIC LONGPOLE_VERSION="${PROJECT_VERSI
 set_source_files_properties(src/base/fmt_library.cpp src/base/pattern.cpp
                             src/cli/command_line.cpp src/recorder/config.cpp src/runtimes/go/requests/request_tracer.cpp
                             src/runtimes/go/order/event_orderer.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# A few compares on an event's type are predicted better than one jump through a table.
+set_source_files_properties(src/runtimes/go/requests/request_tracer.cpp src/runtimes/go/order/event_orderer.cpp
+                            PROPERTIES COMPILE_OPTIONS -fno-jump-tables)
 if(NOT LONGPOLE_SANITIZE)
   # These are mostly library templates and never hot; optimising them only slows the build.
   target_compile_options(longpole_net PRIVATE -O1)

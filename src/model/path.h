@@ -125,6 +125,7 @@ struct Path {
   // slowest child shrinks only until the second-slowest finishes. Entry 0 means no limit.
   std::vector<Nanos> slacks;
   std::vector<OutgoingCall> calls;  // In the order in which they ended.
+  std::size_t stretches = 0;        // What the walk cost: its segments, before like neighbours were joined.
 
   [[nodiscard]] Chain chain(const Segment& segment) const {
     return Chain(links).subspan(segment.first_link, segment.link_count);

@@ -15,6 +15,7 @@ void SegmentBuilder::begin(Nanos end) {
   path_.segments.clear();
   path_.links.clear();
   path_.calls.clear();
+  path_.stretches = 0;
   scopes_.clear();
   uncounted_calls_ = 0;
   after_pauses_ = pauses_.first_starting_from(end);

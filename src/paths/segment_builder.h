@@ -72,6 +72,7 @@ class SegmentBuilder {
   // `write_chain(link, links)` appends the chain of waits that leads to `link`, and usually `link` too.
   template <class WriteChain>
   LONGPOLE_INLINE void add(Scope scope, const Stretch& stretch, const WriteChain& write_chain) {
+    ++path_.stretches;
     Nanos end = stretch.end;
     if (stops_.may_touch(stretch.thread) && stretch.paused != Paused::never) [[unlikely]]
       end = add_stops(scope, stretch, write_chain);

@@ -80,7 +80,7 @@ void PathSurvey::take(const Request& request, const Path& path, std::vector<Anno
     PathCosts::Stratum& stratum =
         costs_.at(index_of(request.endpoint)).strata.at(RequestSample::stratum_of(request.duration()));
     ++stratum.walked;
-    stratum.segments += path.segments.size();
+    stratum.segments += std::max(path.segments.size(), path.stretches);
   }
   next().take(request, path, std::move(annotations));
 }

@@ -18,7 +18,7 @@ struct PathCosts {
   struct Stratum {
     std::uint64_t requests = 0;
     std::uint64_t walked = 0;
-    std::uint64_t segments = 0;  // Of those that were walked.
+    std::uint64_t segments = 0;  // Of those that were walked, before like neighbours were joined.
 
     // An estimate for all of its requests.
     [[nodiscard]] double all_segments() const;
