@@ -197,6 +197,10 @@ class LargeHeapGraph : public LargeInput {
 
 TEST_F(LargeHeapGraph, InAGcdumpIsRefusedByNameOrByItsNeed) {
   const Parts leaf{{"\0\0"s}};
+  EXPECT_THAT(refusal_of(gcdump(100'000'001, leaf)), HasSubstr("limit of 100,000,000 objects"));
+  EXPECT_THAT(refusal_of(gcdump_of_references(400'000'001)), HasSubstr("limit of 400,000,000 references"));
+  EXPECT_THAT(refusal_of(gcdump(1, {{"\0"s, std::uint64_t{2} << 30}})),
+              HasSubstr("2048 MiB, the limit for a .gcdump"));
   EXPECT_THAT(refusal_of(gcdump(10'000'000, leaf)),
               HasSubstr("needs about 600 MB of memory for its 10,000,000 objects"));
   EXPECT_THAT(refusal_of(gcdump_of_references(70'000'000)),

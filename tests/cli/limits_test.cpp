@@ -4,8 +4,8 @@
 #include "base/byte_writer.h"
 #include "base/id.h"
 #include "base/text.h"
+#include "runtimes/go/wire/event_types.h"
 #include "runtimes/go/wire/legacy_record.h"
-#include "runtimes/go/wire/reader.h"
 #include "support/dotnet_script.h"
 #include "support/files.h"
 #include "support/run_longpole.h"
@@ -91,17 +91,48 @@ TEST(GoLimit, IsNamedAndCostsOnlyItsGeneration) {
               HasSubstr("is a damaged Go trace"));
 }
 
-TEST(GoLimit, OnAGenerationsSizeIsNamed) {
-  struct Unheeding : go_trace::GenerationSink {
-    void replay(const go_trace::Generation& /*generation*/) override {}
-    void restart() override {}
-  } sink;
-  Warnings warnings;
-  go_trace::Reader reader(sink, warnings, 1 << 20);
-  reader.feed(as_bytes(go_1_23("")));
-  for (int batch = 0; batch < 20; ++batch) reader.feed(as_bytes(go_batch(1, 0, std::string(60'000, '\0'))));
-  reader.finish();
-  EXPECT_EQ(reader.first_limit_passed(), "generation 1 has over 1 MiB");
+// The first generation is left out for `cause`, and the second is read.
+void expect_one_left_out(const Repeated& batches, const char* code, const std::string& cause) {
+  const Outcome outcome = run_in_512_mb({"info", "--json", "-"}, {{go_1_23("")}, batches, {go_clock(2)}});
+  EXPECT_THAT(outcome.err, HasSubstr("generation 1 has over " + cause));
+  EXPECT_THAT(warning_codes(parse_json(outcome.out)), ElementsAre(code));
+  EXPECT_EQ(parse_json(outcome.out)["generations"].GetInt(), 1);
+}
+
+TEST(LargeGoGeneration, IsLeftOutForItsSize) {
+  expect_one_left_out({go_batch(1, 0, std::string(65'536, '\0')), 16'385}, "generation_too_large", "256 MiB");
+}
+
+TEST(LargeGoGeneration, IsLeftOutForItsTables) {
+  using enum go_trace::Type;
+  const auto batches = [](go_trace::Type table, const std::string& row, int rows, std::uint64_t times) {
+    std::string payload = varints({index_of(table)});
+    for (int count = 0; count < rows; ++count) payload += row;
+    return Repeated{go_batch(1, 0, payload), times};
+  };
+  const std::string deep = varints({index_of(Stack), 1, 1000}) + std::string(4000, '\0');
+  expect_one_left_out(batches(Stacks, deep, 10, 401), "over_limit", "4,000,000 frames");
+  expect_one_left_out(batches(Stacks, varints({index_of(Stack), 1, 0}), 10'000, 101), "over_limit",
+                      "1,000,000 stacks");
+  expect_one_left_out(batches(CPUSamples, varints({index_of(CPUSample), 1, 1, 1, 1, 0}), 10'000, 101),
+                      "over_limit", "1,000,000 CPU samples");
+}
+
+TEST(LargeGoGeneration, IsReadUpToItsLimitOfGoroutines) {
+  const auto latency_with = [](std::uint64_t goroutines) {
+    std::string batches;
+    for (std::uint64_t id = 1; id <= goroutines;) {
+      ByteWriter events;
+      for (; id <= goroutines && events.size() < 60'000; ++id) {
+        events.varint(index_of(go_trace::Type::GoStatus)).varint(0).varint(id).varint(0);
+        events.varint(index_of(go_trace::GoStatus::waiting));
+      }
+      batches += go_batch(1, go_trace::kNoThread, std::string(as_text(events.bytes())));
+    }
+    return run_in_512_mb({"latency", "-"}, {{go_1_23(batches)}}).err;
+  };
+  EXPECT_THAT(latency_with(1'200'000), HasSubstr("trace task, net/http request"));
+  EXPECT_THAT(latency_with(1'200'001), HasSubstr("generation 1 has over 1,200,000 goroutines alive at once"));
 }
 
 TEST(LegacyGoLimit, IsNamedAndIsNoDamage) {

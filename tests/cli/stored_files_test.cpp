@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "recorder/config.h"
 #include "support/files.h"
 #include "support/parsed_json.h"
@@ -20,17 +21,18 @@ std::vector<fs::path> files_in(const fs::path& folder) {
   return files;
 }
 
-std::vector<fs::path> releases() {
+std::vector<fs::path> releases_with(const char* subfolder) {
   std::vector<fs::path> folders = files_in(fs::path(LONGPOLE_ROOT) / "tests/stored");
-  std::erase_if(folders, [](const fs::path& each) { return !fs::is_directory(each); });
+  std::erase_if(folders, [&](const fs::path& each) { return !fs::is_directory(each / subfolder); });
   return folders;
 }
 
 class StoredFiles : public testing::TestWithParam<fs::path> {
  protected:
   // Under the names that the recorder gave them. They are kept compressed, which their content shows.
-  StoredFiles() {
-    for (const fs::path& file : files_in(GetParam())) {
+  explicit StoredFiles(const char* subfolder = "") {
+    for (const fs::path& file : files_in(GetParam() / subfolder)) {
+      if (fs::is_directory(file)) continue;
       const fs::path name = file.extension() == ".zst" ? file.stem() : file.filename();
       folder_.add(name, read_file(file));
     }
@@ -153,7 +155,52 @@ TEST_P(StoredFiles, AConfigKeepsItsMeaning) {
   EXPECT_EQ(gallery.rules.cooldown, 60 * kSecond);
 }
 
-INSTANTIATE_TEST_SUITE_P(Releases, StoredFiles, testing::ValuesIn(releases()));
+INSTANTIATE_TEST_SUITE_P(Releases, StoredFiles, testing::ValuesIn(releases_with("")));
+
+// What --save wrote, with its side files, and the answers that were printed then.
+class SavedFiles : public StoredFiles {
+ protected:
+  SavedFiles() : StoredFiles("saved") {}
+
+  [[nodiscard]] checked_json::Document printed(const char* name) const {
+    return parse_json(read_file(folder_.path() / name));
+  }
+};
+
+TEST_P(SavedFiles, ATraceFindsItsCalleeAndTheKernelsEvidence) {
+  const auto then = printed("latency.json");
+  const auto now = whole_answer("latency", folder_.path() / "slow.trace");
+  EXPECT_STREQ(now["finding"]["function"].GetString(), "main.refreshRates");
+  EXPECT_TRUE(now["finding"]["service"] == then["finding"]["service"]);
+  EXPECT_STRNE(now["host"]["evidence"].GetString(), "samples");
+  EXPECT_TRUE(now["host"]["evidence"] == then["host"]["evidence"]);
+}
+
+TEST_P(SavedFiles, AHeapProfileFindsItsProcess) {
+  EXPECT_EQ(whole_answer("memory", folder_.path() / "heap.pprof")["process"]["rss_bytes"].GetInt64(),
+            printed("memory.json")["process"]["rss_bytes"].GetInt64());
+}
+
+INSTANTIATE_TEST_SUITE_P(Releases, SavedFiles, testing::ValuesIn(releases_with("saved")));
+
+// The snapshots of a caller and its callee.
+class ChainedSnapshots : public StoredFiles {
+ protected:
+  ChainedSnapshots() : StoredFiles("chain") {}
+};
+
+TEST_P(ChainedSnapshots, TheCallersFindsTheCallees) {
+  for (const fs::path& file : files_in(folder_.path())) {
+    if (file.extension() != ".trace" || !contains(file.filename().string(), "-front-")) continue;
+    const auto answer = whole_answer("latency", file);
+    EXPECT_STREQ(answer["finding"]["function"].GetString(), "main.refreshRates");
+    EXPECT_STREQ(answer["finding"]["service"].GetString(), "tax");
+    return;
+  }
+  FAIL() << "This release has no snapshot of the caller.";
+}
+
+INSTANTIATE_TEST_SUITE_P(Releases, ChainedSnapshots, testing::ValuesIn(releases_with("chain")));
 
 }  // namespace
 }  // namespace longpole

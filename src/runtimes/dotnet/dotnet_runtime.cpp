@@ -7,7 +7,6 @@
 #include <filesystem>
 
 #include "base/text.h"
-#include "io/read_to_end.h"
 #include "runtimes/dotnet/events/event_lister.h"
 #include "runtimes/dotnet/events/summarizer.h"
 #include "runtimes/dotnet/events/trace_summary.h"
@@ -56,8 +55,7 @@ class DotnetRuntime final : public Runtime {
   Reading read(Input& input, const Sinks& sinks) const override { return read_trace(input, sinks); }
 
   HeapGraph read_heap_graph(Input& input) const override {
-    HeapGraph graph =
-        parse_gcdump(read_to_end(input, kMaxGcdumpBytes, input.name(), "a .gcdump"), input.name());
+    HeapGraph graph = read_gcdump(input);
     input.keep();
     return graph;
   }

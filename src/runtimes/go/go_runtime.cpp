@@ -16,7 +16,6 @@
 #include "runtimes/go/trace_input.h"
 #include "runtimes/go/traits.h"
 #include "runtimes/go/wire/file_type.h"
-#include "runtimes/listing_over.h"
 
 namespace longpole::go {
 namespace {
@@ -59,7 +58,11 @@ class GoRuntime final : public Runtime {
   void list_events(Input& input, const EventFilter& filter, StackTable& stacks,
                    const std::function<void(const ListedEvent&)>& on_event) const override {
     Sequencer sequencer(go::list_events(filter, stacks, on_event, input.warnings()));
-    list_until_over([&] { feed_trace(input, sequencer); });
+    try {
+      feed_trace(input, sequencer);
+    } catch (const ListingOver&) {
+      return;
+    }
   }
 
   [[nodiscard]] NoAnswer explain_no_requests(const std::string& name, Nanos duration,

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "recording/whole_input.h"
 #include "runtimes/dotnet/heap/graph_size.h"
 #include "runtimes/dotnet/heap/heap_types.h"
 
@@ -21,6 +22,10 @@ constexpr std::size_t kMostNodesDumped = 10'000'000;
 // The heap walk leaves out constant strings and types, which other objects refer to. Beyond these, objects
 // that are referred to and missing were lost.
 constexpr std::size_t kMostConstants = 50'000;
+
+// The format's own offsets end at 2 GiB. A usual object takes a quarter as much in the file as in memory.
+constexpr WholeInput::Kind kGcdumpFile{"a .gcdump", std::uint64_t{2} << 30,
+                                       [](std::uint64_t size) { return 4 * size; }};
 
 class GcdumpParser {
  public:
@@ -178,8 +183,8 @@ bool is_gcdump(Bytes start) {
   return contains(header, "!FastSerialization") && contains(header, kDumpType);
 }
 
-HeapGraph parse_gcdump(Bytes bytes, const std::string& name) {
-  return GcdumpParser(bytes, name).parse();
+HeapGraph read_gcdump(Input& input) {
+  return GcdumpParser(WholeInput(input, kGcdumpFile).bytes(), input.name()).parse();
 }
 
 }  // namespace longpole::dotnet

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/inline.h"
+
 namespace longpole::dotnet {
 namespace {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/inline.h"
 #include "base/text.h"
 #include "base/utf16.h"
 #include "paths/process_pauses.h"

@@ -49,8 +49,12 @@ class StackNamer {
   StackNamer(CodeMap& code, StackTable& stacks, Warnings& warnings)
       : code_(code), stacks_(stacks), warnings_(warnings) {}
 
-  // For a file, whose map of code already holds all that will be known.
-  void expect_no_rundown() { max_open_frames_ = 0; }
+  // For a file, whose map of code already holds all that will be known. The memory that open stacks would
+  // take goes to the cache.
+  void expect_no_rundown() {
+    max_open_frames_ = 0;
+    max_cached_stacks_ = 4 * kMaxCachedStacks;
+  }
 
   // Keeps the map of code current. Other kinds of event are ignored.
   void follow(EventKind kind, const nettrace::Event& event, Nanos time);
@@ -96,7 +100,7 @@ class StackNamer {
   };
 
   [[nodiscard]] bool is_cache_stale() const {
-    return code_.removals() != removals_seen_ || by_hash_.size() == kMaxCachedStacks;
+    return code_.removals() != removals_seen_ || by_hash_.size() == max_cached_stacks_;
   }
   StackId name_and_remember(std::span<const Address> addresses, std::uint64_t key, Nanos time);
   Method* method_at(Address address, Nanos time);
@@ -119,6 +123,7 @@ class StackNamer {
   std::vector<StackHandle> open_;
   std::size_t open_frames_ = 0;
   std::size_t max_open_frames_ = kMaxOpenFrames;
+  std::size_t max_cached_stacks_ = kMaxCachedStacks;
   std::vector<FunctionTraits> function_traits_{1};  // By function.
   bool named_dynamic_method_ = false;
 };

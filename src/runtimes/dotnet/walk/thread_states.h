@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/inline.h"
 #include "paths/overlays.h"
 #include "runtimes/dotnet/symbols/stack_traits.h"
 #include "runtimes/dotnet/walk/recent_map.h"

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/inline.h"
 #include "runtimes/dotnet/wire/event.h"
 
 namespace longpole::dotnet {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/id.h"
+#include "base/inline.h"
 #include "base/text.h"
 #include "runtimes/dotnet/wire/event_secrets.h"
 #include "runtimes/dotnet/wire/trace_header.h"

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/bytes.h"
+#include "base/inline.h"
 #include "runtimes/dotnet/wire/event.h"
 
 namespace longpole::nettrace {

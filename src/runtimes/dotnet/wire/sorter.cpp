@@ -4,6 +4,8 @@
 #include <ranges>
 #include <utility>
 
+#include "base/inline.h"
+
 namespace longpole::nettrace {
 namespace {
 

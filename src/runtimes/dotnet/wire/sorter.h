@@ -11,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "base/inline.h"
 #include "runtimes/dotnet/wire/event.h"
 
 namespace longpole::nettrace {

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/id.h"
+#include "base/inline.h"
 #include "runtimes/dotnet/wire/metadata.h"
 #include "runtimes/dotnet/wire/trace_header.h"
 

@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "runtimes/go/order/observer.h"
 #include "runtimes/go/symbols/symbols.h"
-#include "runtimes/listing_over.h"
 
 namespace longpole::go {
 namespace {

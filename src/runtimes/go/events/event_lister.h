@@ -1,6 +1,7 @@
 // The pass that spells out a trace's events, in order.
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <memory>
 
@@ -9,6 +10,9 @@
 #include "runtimes/go/order/trace_pass.h"
 
 namespace longpole::go {
+
+// The pass throws this at the first event after the filter's time, so that the rest of the trace is not read.
+class ListingOver : public std::exception {};
 
 // The pass throws Error if the filter has a wall time and the trace no wall clock.
 std::unique_ptr<TracePass> list_events(const EventFilter& filter, StackTable& stacks,
