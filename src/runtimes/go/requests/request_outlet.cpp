@@ -11,6 +11,8 @@ namespace {
 // Walks are costly once they have taken this many steps, and this many more for each request.
 constexpr std::uint64_t kStepsAtFirst = 2'000'000;
 constexpr std::uint64_t kStepsPerRequest = 100;
+// Few requests are among the slowest so far, unless a queue drains. Their walks count this many times.
+constexpr std::uint64_t kWeightOfTheSlowest = 16;
 constexpr std::size_t kMostPutOff = 65'536;
 
 }  // namespace
@@ -19,7 +21,7 @@ constexpr std::size_t kMostPutOff = 65'536;
 // analysis would ask for every one. So costly requests are offered in batches, with the slowest first.
 void RequestOutlet::finished(const Request& request, Trail trail) {
   if (!request.began_earlier) endpoints_.count_complete(request.endpoint);
-  if (put_off_.empty() && walker_.steps_taken() < kStepsAtFirst + kStepsPerRequest * offered_)
+  if (put_off_.empty() && walker_.steps_taken() + extra_steps_ < kStepsAtFirst + kStepsPerRequest * offered_)
     return offer(request, trail);
   put_off_.emplace_back(request, trail);
   earliest_put_off_ = std::min(earliest_put_off_, request.start);
@@ -36,7 +38,12 @@ void RequestOutlet::catch_up() {
 void RequestOutlet::offer(const Request& request, Trail trail) {
   ++offered_;
   if (request.began_earlier ? sink_.offer_partial(request) : sink_.offer(request)) {
+    const std::uint64_t steps_before = walker_.steps_taken();
     hand_over(request, trail, walker_.walk(trail, request));
+    if (Nanos& least = *std::ranges::min_element(slowest_); request.duration() > least) {
+      least = request.duration();
+      extra_steps_ += (kWeightOfTheSlowest - 1) * (walker_.steps_taken() - steps_before);
+    }
   } else {
     abandon(request.id);
   }

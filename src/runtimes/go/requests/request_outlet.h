@@ -2,6 +2,7 @@
 // their annotations.
 #pragma once
 
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -43,6 +44,8 @@ class RequestOutlet {
   EndpointTable& endpoints_;
   AnnotationStore annotations_;
   std::uint64_t offered_ = 0;
+  std::array<Nanos, 5> slowest_{};  // Of the requests that were walked, in no order.
+  std::uint64_t extra_steps_ = 0;   // What their walks count for, beyond their own steps.
   std::vector<std::pair<Request, Trail>> put_off_;
   Nanos earliest_put_off_ = kForever;
 };
