@@ -6,6 +6,7 @@ cd "$(dirname "$0")/.."
 
 longpole=${LONGPOLE_BIN:-build/longpole}
 sources=(examples/*/*trace examples/*/*trace.zst tests/page/*.zst tests/stored/*/ tests/stored/*/*.zst tests/stored/*/*.log)
+sources+=(tests/stored/*/saved/slow.trace.zst)
 # One for each way that the walk builds a chain or lays something over it.
 sources+=(tests/recordings/go/{connection-pool,fan-out,grpc-client,legacy.go-1.21-http,starvation,stop-the-world}.*)
 sources+=(tests/recordings/dotnet/{blocking-gc,held-lock,starved-pool}.*)

@@ -31,6 +31,9 @@ WarningDeclaration declaration_of(Warning warning) {
       return {"history_dropped",
               "a request was too long for the history kept in memory, so part of its time is shown as "
               "'other', or without what it waited for"};
+    case Warning::paths_sampled:
+      return {"paths_sampled",
+              "the requests' paths are far larger than the trace, so only a sample is walked"};
     case Warning::path_too_complex:
       return {"path_too_complex",
               "a request's critical path is over the size limit, so some of its waits were not followed"};

@@ -21,6 +21,7 @@ enum class Warning : std::uint8_t {
   save_failed,
   history_dropped,
   path_too_complex,
+  paths_sampled,
   too_many_endpoints,
   too_many_stacks,
   too_many_chains,

@@ -202,7 +202,7 @@ void add_paths(const Recordings& recordings, ProfileType type, const LatencyQuer
   };
   replay.for_each(needs_all ? PathPlan() : replay.plan_in_proportion(), false, warnings, add);
   if (walked < replay.request_count()) {
-    warnings.extend(Warning::path_too_complex,
+    warnings.extend(Warning::paths_sampled,
                     fmt::format("the profile is scaled up from {} of {}", with_commas(walked),
                                 counted(replay.request_count(), "request")));
   }
