@@ -81,7 +81,7 @@ std::string contended_trace(int waiters) {
 // Each stack is four of thirty methods.
 std::string allocating_trace(int samples, int stacks) {
   constexpr int kMethods = 30;
-  const auto address_of = [](int method) { return static_cast<DotnetScript::Address>(0x100 * (1 + method)); };
+  const auto address_of = [](int method) { return DotnetScript::Address{0x100} * (1 + method); };
   DotnetScript script;
   std::map<DotnetScript::Address, std::string> methods;
   for (int method = 0; method < kMethods; ++method) methods[address_of(method)] = "App::Step" + spell(method);

@@ -21,9 +21,9 @@ constexpr std::size_t kFoldedChunk = std::size_t{1} << 16;
 
 // A folded stack has only names, in which a semicolon would start another frame.
 ExportedFrame as_folded(ExportedFrame frame) {
-  std::string name = printable(frame.function);
-  std::ranges::replace(name, ';', ',');
-  return {std::move(name)};
+  frame = {printable(frame.function)};
+  std::ranges::replace(frame.function, ';', ',');
+  return frame;
 }
 
 // The ranks that put lines in the order of their text.

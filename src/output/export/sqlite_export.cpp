@@ -51,12 +51,6 @@ COMMIT;
   throw Error("cannot build the database: " + why, "Set TMPDIR to a folder with room.");
 }
 
-bool is_ascii(std::string_view text) {
-  unsigned char bits = 0;
-  for (const char byte : text) bits |= static_cast<unsigned char>(byte);
-  return bits < 0x80;
-}
-
 template <class Number>
 std::optional<Number> unless_zero(Number number) {
   return number == 0 ? std::nullopt : std::optional(number);
@@ -160,8 +154,7 @@ class SqliteInsertion {
   }
   static void set(Cell& cell, std::string_view text) {
     cell.type = SQLITE_TEXT;
-    cell.text = text;
-    if (!is_ascii(text)) cell.text = valid_utf8(text);
+    cell.text = valid_utf8(text);
   }
   template <class Value>
   static void set(Cell& cell, const std::optional<Value>& value) {
