@@ -151,7 +151,7 @@ TEST(Events, AreNotReadPastUntil) {
   const TempFolder folder;
   const std::string file = folder.add(
       "t", encode_text_trace("0 1 syscall @ main.first\n9 1 return") + "no batch starts like this");
-  EXPECT_THAT(run_longpole({"events", file}).err, HasSubstr("damaged"));
+  EXPECT_THAT(run_longpole({"events", file}).err, HasSubstr("could not be read"));
   const Outcome early = run_longpole({"events", file, "--until", "5ms"});
   EXPECT_THAT(early.out, HasSubstr("main.first"));
   EXPECT_EQ(early.err, "");
