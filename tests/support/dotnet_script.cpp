@@ -99,7 +99,7 @@ void DotnetScript::list_generations(const Gc& gc) {
     event(23, ByteWriter()
                   .fixed<std::uint8_t>(generation)
                   .fixed<U64>(range.start)
-                  .fixed<U64>(0)
+                  .fixed<U64>(generation == 1 ? range.length : 0)
                   .fixed<U64>(range.length));
   }
 }

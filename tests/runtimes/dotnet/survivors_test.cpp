@@ -75,6 +75,15 @@ TEST_F(Survivors, YoungOnesCountAsTheirEldersFared) {
   EXPECT_THAT(rows_of(script.memory({"--leaks"})["retained"], "bytes"), ElementsAre("App.Keep=20"));
 }
 
+TEST_F(Survivors, StandForNoMoreThanTheirGenerationHolds) {
+  for (std::uint64_t round = 0; round < 4; ++round) {
+    script.allocate({round == 0 ? kKeep : kDrop}, 100'000, kYoung);
+    collect(0, {{kYoung, 0x400, kMiddle + round * 0x400}});
+  }
+  EXPECT_THAT(rows_of(script.memory({"--leaks"})["retained"], "bytes"),
+              ElementsAre("App.Drop=3072", "App.Keep=1024"));
+}
+
 TEST_F(Survivors, APinnedObjectThatStaysYoungCanStillDieYoung) {
   script.allocate({kDrop}, 10, kYoung);
   for (int round = 0; round < 3; ++round) collect(0, {{kYoung, 8}});

@@ -52,14 +52,17 @@ void SurvivorTracker::on_start(const GcStart& start) {
   (start.is_background ? background_ : blocking_) = start;
   is_listing_generations_ = !start.is_background;
   if (start.is_background) background_listed_survivors_ = false;
+  if (!start.is_background) generation_1_.clear();
 }
 
 void SurvivorTracker::on_generation_range(PayloadCursor payload) {
   saw_ranges_ = true;
   const std::uint32_t generation = payload.byte();
   const Address start = payload.pointer();
-  payload.u64();  // The length in use, which can lag behind the newest objects.
+  // In the generations that take new objects, the length in use can lag behind the newest.
+  const std::uint64_t used = payload.u64();
   const std::uint64_t length = payload.u64();
+  if (generation == 1 && blocking_ && !is_listing_generations_) generation_1_[start] = used;
   // The heaps of large and pinned objects, numbered 3 and 4, go with the oldest generation.
   if (!is_listing_generations_ || !blocking_ ||
       std::min(generation, kOldestGeneration) > blocking_->generation) {
@@ -161,7 +164,26 @@ void SurvivorTracker::thin_out() {
   for (auto& [address, object] : objects_) object.sample.bytes *= 2;
 }
 
+// Samples can fall in step with collections. The newest object at each one is still in use, so it survives,
+// and if it is a sample it stands for far more than did. The size of the generation is exact.
+void SurvivorTracker::fit_samples_to_generation_1() {
+  double used = 0;
+  double sampled = 0;
+  std::vector<Sample*> samples;
+  for (const auto& [start, length] : generation_1_) {
+    used += static_cast<double>(length);
+    for_each_between(objects_, start, length, [&](auto object) {
+      samples.push_back(&object->second.sample);
+      sampled += static_cast<double>(object->second.sample.bytes);
+    });
+  }
+  if (sampled <= used) return;
+  for (Sample* sample : samples)
+    sample->bytes = static_cast<std::uint64_t>(static_cast<double>(sample->bytes) * used / sampled);
+}
+
 void SurvivorTracker::finish() {
+  fit_samples_to_generation_1();
   // A collection that the recording cuts short has proved nothing either way.
   for (const Objects* objects : {&objects_, &condemned_}) {
     for (const auto& [address, object] : *objects) report(object, true);

@@ -58,12 +58,15 @@ class SurvivorTracker {
   void free_between(Address start, std::uint64_t length);
   void report(const Object& object, bool is_alive) const;
   void thin_out();
+  void fit_samples_to_generation_1();
 
   OnSurvivor on_survivor_;
   Warnings& warnings_;
   Objects objects_;
   Objects condemned_;  // In the blocking collection's ranges, and not yet seen to survive.
   std::vector<Objects::node_type> survivors_;
+  std::map<Address, std::uint64_t>
+      generation_1_;  // The bytes in use of each range, after the last collection.
   std::optional<GcStart> blocking_;
   std::optional<GcStart> background_;
   bool is_listing_generations_ = false;
