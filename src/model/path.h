@@ -120,7 +120,7 @@ struct OutgoingCall {
 
 struct Path {
   std::vector<Segment> segments;  // In time order, tiling the request.
-  std::vector<Link> links;
+  std::vector<Link> links;        // Segments with the same chain may share its links.
   // Each entry is the most that the request can gain from all the segments that share it: a wait for the
   // slowest child shrinks only until the second-slowest finishes. Entry 0 means no limit.
   std::vector<Nanos> slacks;

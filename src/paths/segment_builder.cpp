@@ -12,6 +12,7 @@ bool lacks_connection(const Link& link) {
 }  // namespace
 
 void SegmentBuilder::begin(Nanos end) {
+  ++paths_begun_;
   path_.segments.clear();
   path_.links.clear();
   path_.calls.clear();

@@ -4,11 +4,15 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <limits>
+#include <optional>
+#include <ranges>
 #include <utility>
 #include <vector>
 
+#include "base/hash.h"
 #include "base/inline.h"
 #include "model/path.h"
 #include "paths/overlays.h"
@@ -46,6 +50,8 @@ class SegmentBuilder {
     Nanos wait_start = start;
     ThreadId thread{};          // The one that ran it, or that ended the wait, if that is known.
     bool is_unsampled = false;  // A profiler was on, and took no sample of this running time.
+    // Stands for all that goes into its chain besides `link`. Given that, a path has each chain about once.
+    std::optional<std::uint64_t> context;
   };
 
   SegmentBuilder(const Stops& stops, const Pauses& pauses, const CpuHogs& hogs)
@@ -99,6 +105,14 @@ class SegmentBuilder {
     bool has_inner_wait = false;
   };
 
+  struct SharedChain {
+    Link link;
+    std::uint64_t context = 0;
+    std::uint64_t path = 0;  // Its number.
+    std::uint32_t first_link = 0;
+    std::uint32_t link_count = 0;
+  };
+
   static bool is_held_up(const Stretch& stretch, const Overlay& pause);
   void add_hog(Nanos start, Nanos end);
   void time_calls();
@@ -150,12 +164,33 @@ class SegmentBuilder {
     if (end <= start) return;
     if (stretch.is_unsampled && end - start >= Stops::kSurelyUnsampled) [[unlikely]]
       return add_stopped(scope, stretch, {start, end, Kind::off_cpu}, write_chain);
-    const std::size_t first_link = path_.links.size();
-    write_chain(stretch.link, path_.links);
-    if (stretch.link.kind == Kind::runnable && end - start >= kLongWaitForCpu) add_hog(start, end);
-    end_segment(scope, stretch.actor, start, end, first_link);
+    const bool may_have_hog = stretch.link.kind == Kind::runnable && end - start >= kLongWaitForCpu;
+    if (stretch.context && !may_have_hog) {
+      const SharedChain& chain = shared_chain(stretch.link, *stretch.context, write_chain);
+      add_segment(scope, stretch.actor, start, end, chain.first_link, chain.link_count);
+    } else {
+      const std::size_t first_link = path_.links.size();
+      write_chain(stretch.link, path_.links);
+      if (may_have_hog) add_hog(start, end);
+      end_segment(scope, stretch.actor, start, end, first_link);
+    }
     if (is_in_call_ && !is_on_cpu(stretch.link.kind) && stretch.link.kind != Kind::runnable)
       path_.segments.back().calls += std::exchange(uncounted_calls_, 0);
+  }
+
+  // A path through a queue has hundreds of segments, but few chains.
+  template <class WriteChain>
+  LONGPOLE_INLINE const SharedChain& shared_chain(const Link& link, std::uint64_t context,
+                                                  const WriteChain& write_chain) {
+    const std::uint64_t stacks =
+        pack(static_cast<std::uint32_t>(link.stack), static_cast<std::uint32_t>(link.before));
+    SharedChain& chain =
+        shared_chains_[(scramble(context + stacks) + index_of(link.kind)) % shared_chains_.size()];
+    if (chain.path == paths_begun_ && chain.context == context && chain.link == link) return chain;
+    const auto first_link = static_cast<std::uint32_t>(path_.links.size());
+    write_chain(link, path_.links);
+    return chain = {link, context, paths_begun_, first_link,
+                    static_cast<std::uint32_t>(path_.links.size()) - first_link};
   }
 
   template <class WriteChain>
@@ -169,16 +204,23 @@ class SegmentBuilder {
     end_segment(scope, stretch.actor, start, end, first_link);
   }
 
-  // Adds a segment whose chain is the links from `first_link` on, or extends its neighbour if they match.
+  // Ends a segment whose chain is the links from `first_link` on.
   LONGPOLE_INLINE void end_segment(Scope scope, ActorId actor, Nanos start, Nanos end,
                                    std::size_t first_link) {
-    const Chain chain = Chain(path_.links).subspan(first_link);
-    Segment* later = path_.segments.empty() ? nullptr : &path_.segments.back();
-    if (later != nullptr && later->slack == scope && later->actor == actor &&
-        std::ranges::equal(path_.chain(*later), chain)) {
-      later->start = start;
+    if (!add_segment(scope, actor, start, end, first_link, path_.links.size() - first_link))
       path_.links.resize(first_link);
-      return;
+  }
+
+  // False if its neighbour matches, and was extended instead.
+  LONGPOLE_INLINE bool add_segment(Scope scope, ActorId actor, Nanos start, Nanos end, std::size_t first_link,
+                                   std::size_t link_count) {
+    const Chain chain = Chain(path_.links).subspan(first_link, link_count);
+    Segment* later = path_.segments.empty() ? nullptr : &path_.segments.back();
+    // Chains that differ mostly do so in their last link.
+    if (later != nullptr && later->slack == scope && later->actor == actor &&
+        std::ranges::equal(path_.chain(*later) | std::views::reverse, chain | std::views::reverse)) {
+      later->start = start;
+      return false;
     }
     // Filled in place: a copy would have to wait for the stores that had just built it.
     Segment& segment = path_.segments.emplace_back();
@@ -188,6 +230,7 @@ class SegmentBuilder {
     segment.link_count = static_cast<std::uint32_t>(chain.size());
     segment.slack = scope;
     segment.actor = actor;
+    return true;
   }
 
   const Stops& stops_;
@@ -195,6 +238,8 @@ class SegmentBuilder {
   const CpuHogs& hogs_;
   Path path_;  // Until finish(), a segment's slack is its scope.
   std::vector<OpenScope> scopes_;
+  std::array<SharedChain, 128> shared_chains_{};  // A newer one takes the place of an older.
+  std::uint64_t paths_begun_ = 0;
   std::vector<Overlay> stopped_;
   StackId call_site_{};
   std::uint32_t uncounted_calls_ = 0;

@@ -16,6 +16,7 @@ class Segments : public testing::Test, private CpuHogs {
     Kind kind = Kind::other;
     Nanos milliseconds = 0;
     Paused paused = Paused::if_it_ends_soon_after;
+    std::optional<std::uint64_t> context;
   };
 
   // "kind milliseconds" for each segment, with a star if it has a culprit.
@@ -30,11 +31,16 @@ class Segments : public testing::Test, private CpuHogs {
     for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
       const Nanos start = until - step->milliseconds * kMillisecond;
       builder.add(SegmentBuilder::kNoScope,
-                  {start, std::exchange(until, start), {.kind = step->kind}, {}, step->paused},
+                  {.start = start,
+                   .end = std::exchange(until, start),
+                   .link = {.kind = step->kind},
+                   .paused = step->paused,
+                   .context = step->context},
                   [](const Link& link, std::vector<Link>& links) { links.push_back(link); });
     }
     const Path& path = builder.finish();
     EXPECT_TRUE(path.tiles(0, end));
+    links_written = path.links.size();
     std::vector<std::string> words;
     for (const Segment& segment : path.segments) {
       const Chain chain = path.chain(segment);
@@ -45,6 +51,8 @@ class Segments : public testing::Test, private CpuHogs {
   }
 
   void pause(Nanos from, Nanos until) { pauses_.add({from * kMillisecond, until * kMillisecond}); }
+
+  std::size_t links_written = 0;
 
  private:
   // One job has the CPUs for the first 10 ms.
@@ -58,6 +66,21 @@ class Segments : public testing::Test, private CpuHogs {
 TEST_F(Segments, ThatAreAlikeAreJoined) {
   EXPECT_THAT(build({{Kind::network, 1}, {Kind::network, 2}, {Kind::lock, 3}}),
               ElementsAre("network 3", "lock 3"));
+}
+
+TEST_F(Segments, ShareAChainOnlyInOneContext) {
+  const auto step = [](Kind kind, std::uint64_t context) {
+    return Step{.kind = kind, .milliseconds = 1, .context = context};
+  };
+  EXPECT_THAT(build({step(Kind::lock, 7), step(Kind::network, 7), step(Kind::lock, 7), step(Kind::lock, 7),
+                     step(Kind::network, 8)}),
+              ElementsAre("lock 1", "network 1", "lock 2", "network 1"));
+  EXPECT_EQ(links_written, 3);
+}
+
+TEST_F(Segments, DoNotShareAHog) {
+  const Step wait{.kind = Kind::runnable, .milliseconds = 6, .context = 7};
+  EXPECT_THAT(build({wait, wait}), ElementsAre("runnable 6*", "runnable 6"));
 }
 
 TEST_F(Segments, AreHeldUpByAPauseOnlyIfTheyEndInItsAftermath) {

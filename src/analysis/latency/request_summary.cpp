@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/hash.h"
 
@@ -19,8 +20,12 @@ RequestSummary summarize_request(const Request& request, const Path& path, Chain
   std::vector<Part> parts;
   parts.reserve(std::min<std::size_t>(path.segments.size(), 64));
   std::array<std::uint32_t, 128> latest_part{};
+  std::array<std::pair<std::uint64_t, ChainId>, 128> interned{};  // By where the path has the chain.
   for (const Segment& segment : path.segments) {
-    const Part part{chains.intern(path.chain(segment)), segment.slack, segment.duration(), segment.calls};
+    const std::uint64_t links = pack(segment.first_link, segment.link_count);
+    auto& known = interned[segment.first_link % interned.size()];
+    if (known.first != links) known = {links, chains.intern(path.chain(segment))};
+    const Part part{known.second, segment.slack, segment.duration(), segment.calls};
     std::uint32_t& place = latest_part[index_of(part.chain) % latest_part.size()];
     if (place < parts.size() && key(parts[place]) == key(part)) {
       add(parts[place], part);

@@ -1,7 +1,10 @@
 #include "runtimes/go/walk/path_walker.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
+#include "base/hash.h"
 #include "runtimes/go/walk/handover.h"
 #include "runtimes/go/walk/holders.h"
 #include "runtimes/go/walk/queue_jump.h"
@@ -25,6 +28,7 @@ bool is_same_pool(const Link& one, const Link& other) {
 const Path& PathWalker::walk(Trail trail, const Request& request) {
   builder_.begin(request.end);
   waits_.clear();
+  chain_hashes_.clear();
   lost_history_ = hit_limit_ = false;
   beginner_ = trail.beginner;
   calls_.begin_path();
@@ -160,6 +164,10 @@ PathWalker::Waits::Id PathWalker::enter_wait(const Link& link, GoroutineId gorou
   });
   if (same != kNoWait) return same;
   if (parent != kNoWait && waits_.ends_full_chain(parent)) parent = waits_[parent].parent;
+  std::uint64_t hash = hash_of_chain(parent);
+  for (const std::uint64_t word : std::bit_cast<std::array<std::uint64_t, 4>>(link))
+    hash = scramble(hash + word + 1);
+  chain_hashes_.push_back(hash);
   return waits_.add(parent, link, goroutine);
 }
 
@@ -200,7 +208,8 @@ void PathWalker::add_span(SpanPosition at, const Span& span, const Link& link, N
   builder_.add(
       context.scope,
       {start, end, link, as_actor(span.goroutine), needs_cpu ? Paused::always : Paused::if_it_ends_soon_after,
-       span.end, span.start, history_.span_stops.thread_of(at), history_.span_stops.missed_samples(span)},
+       span.end, span.start, history_.span_stops.thread_of(at), history_.span_stops.missed_samples(span),
+       hash_of_chain(context.wait) + index_of(context.release)},
       [&](const Link& last, std::vector<Link>& links) {
         write_waits(context, links);
         links.push_back(last);

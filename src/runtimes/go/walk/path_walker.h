@@ -60,6 +60,9 @@ class PathWalker {
   bool leaves_waker(SpanPosition at, const Span& span, Nanos floor, Nanos until, const Context& context);
   Nanos follow(SpanPosition at, const Span& wait, const Link& link, Nanos floor, const Context& outer);
   Waits::Id enter_wait(const Link& link, GoroutineId goroutine, Waits::Id parent);
+  [[nodiscard]] std::uint64_t hash_of_chain(Waits::Id last) const {
+    return last == kNoWait ? 0 : chain_hashes_[last];
+  }
   [[nodiscard]] StackId stack_of_waker(SpanPosition at, const Span& wait) const;
   [[nodiscard]] Link link_for(SpanPosition at, const Span& span, Nanos until, StackId next_stack,
                               const Context& context) const;
@@ -77,6 +80,7 @@ class PathWalker {
   CallCounter calls_;
   GoroutineId beginner_{};
   Waits waits_;
+  std::vector<std::uint64_t> chain_hashes_;  // For each wait, of the chain that ends with it.
   boost::unordered_flat_map<SpanPosition, Span> long_assists_;  // By the position of the last span.
   std::uint64_t steps_taken_ = 0;
   bool lost_history_ = false;
