@@ -8,6 +8,8 @@
 #include <span>
 #include <string_view>
 
+#include "base/inline.h"
+
 namespace longpole {
 
 using Bytes = std::span<const std::uint8_t>;
@@ -32,14 +34,14 @@ class ByteCursor {
   [[nodiscard]] bool at_end() const { return rest_.empty(); }
   [[nodiscard]] Bytes rest() const { return rest_; }
 
-  std::uint8_t byte() {
+  LONGPOLE_INLINE std::uint8_t byte() {
     const Bytes one = take(1);
     return one.empty() ? 0 : one[0];
   }
 
   // In this machine's byte order, which the build requires to be little-endian.
   template <class Value>
-  Value fixed() {
+  LONGPOLE_INLINE Value fixed() {
     static_assert(std::endian::native == std::endian::little);
     Value value{};
     const Bytes taken = take(sizeof value);
@@ -59,7 +61,7 @@ class ByteCursor {
     return 0;
   }
 
-  Bytes take(std::uint64_t count) {
+  LONGPOLE_INLINE Bytes take(std::uint64_t count) {
     if (count > rest_.size()) {
       fail();
       return {};
