@@ -1,6 +1,7 @@
 #include "analysis/downstream/traffic_log.h"
 
 #include <algorithm>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <functional>
 #include <numeric>
 #include <string_view>
@@ -24,7 +25,10 @@ std::vector<std::uint32_t> sorted_by(const std::vector<IncomingRequest>& request
   std::vector<std::pair<Nanos, std::uint32_t>> keyed;
   keyed.reserve(requests.size());
   for (const IncomingRequest& request : requests) keyed.emplace_back(key(request), keyed.size());
-  std::ranges::sort(keyed);
+  // The order of the pairs, without a branch for the processor to guess.
+  boost::sort::pdqsort_branchless(keyed.begin(), keyed.end(), [](const auto& one, const auto& other) {
+    return one.first - (one.second < other.second ? 1 : 0) < other.first;
+  });
   std::vector<std::uint32_t> numbers(keyed.size());
   std::ranges::transform(keyed, numbers.begin(), &std::pair<Nanos, std::uint32_t>::second);
   return numbers;

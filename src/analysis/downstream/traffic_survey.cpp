@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/sort/flat_stable_sort/flat_stable_sort.hpp>
 #include <functional>
 #include <numeric>
 #include <utility>
@@ -132,7 +133,9 @@ void TrafficSurvey::end_recording(const RequestCatalog& catalog, const TracingRe
     return index_of(request.endpoint) >= catalog.endpoints.size() ||
            !catalog.endpoints[index_of(request.endpoint)].listed;
   });
-  std::ranges::stable_sort(log_.requests, {}, &IncomingRequest::start);
+  // They came by their ends, so they are nearly in order already, which this sort gains from.
+  boost::sort::flat_stable_sort(log_.requests.begin(), log_.requests.end(),
+                                [](const auto& one, const auto& other) { return one.start < other.start; });
   for (const Endpoint& endpoint : catalog.endpoints) log_.endpoints.push_back(endpoint.name);
   for (const auto& entry : calls_) log_.calls.push_back(entry.second);
   std::ranges::sort(log_.calls, {}, &SentCall::began);
