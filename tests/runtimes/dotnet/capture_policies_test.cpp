@@ -1,11 +1,13 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <array>
 
 #include "analysis/latency/latency_collector.h"
 #include "runtimes/dotnet/dotnet_runtime.h"
 #include "runtimes/dotnet/live/memory_watch.h"
 #include "runtimes/dotnet/live/profile_capture.h"
+#include "runtimes/dotnet/live/requests/burst_policy.h"
 #include "runtimes/dotnet/live/requests/request_capture.h"
 #include "support/fake_transport.h"
 
@@ -49,6 +51,19 @@ TEST(LatencyPolicy, SlowAwaitsNeedABurstOfStacksAndNoSampler) {
   EXPECT_THAT(run.fake.started, Contains("stacks").Times(1));
   EXPECT_LT(run.fake.time_on("stacks"), kSecond);
   EXPECT_FALSE(run.warnings.has(Warning::cpu_sampler_refused));
+}
+
+TEST(LatencyPolicy, ABurstOfStacksMissesAPileUpThatBeganBeforeIt) {
+  const StackBurst burst{.start = 100, .end = 400};
+  const Request inside{.start = 120, .end = 180};
+  const auto is_shown_beside = [&](const Request& other) {
+    return burst.shows_cause_of(inside, std::array{other, inside});
+  };
+  EXPECT_FALSE(is_shown_beside({.start = 95, .end = 179}));
+  EXPECT_TRUE(is_shown_beside({.start = 105, .end = 179}));
+  EXPECT_TRUE(is_shown_beside({.start = 50, .end = 110}));
+  EXPECT_TRUE(is_shown_beside({.endpoint = EndpointId{1}, .start = 95, .end = 179}));
+  EXPECT_FALSE(burst.shows_cause_of({.start = 350, .end = 410}, {}));
 }
 
 TEST(LatencyPolicy, TimeOnAThreadFallsBackToBurstsOfTheSamplerAndSaysSoOnce) {

@@ -20,6 +20,15 @@ constexpr Nanos kBlockingRemembered = 2 * kSecond;
 
 }  // namespace
 
+// Requests that pile up wait for something that began before them all, such as the await of a semaphore's
+// holder. If the first of them came before the burst, that await had no stack.
+bool StackBurst::shows_cause_of(const Request& request, std::span<const Request> slow) const {
+  return start <= request.start && request.end <= end &&
+         std::ranges::none_of(slow, [&](const Request& other) {
+           return other.endpoint == request.endpoint && other.start < start && request.start < other.end;
+         });
+}
+
 void BurstPolicy::note_blocking() {
   blocked_until_ = std::max(blocked_until_, sessions_.now() + kBlockingRemembered);
 }
@@ -38,9 +47,8 @@ void BurstPolicy::steer(double requests_per_second, bool has_budget) {
 
 void BurstPolicy::steer_stacks(const std::vector<Request>& slow, double requests_per_second) {
   for (const Request& request : slow) {
-    const bool had_stacks = std::ranges::any_of(stack_bursts_, [&](const auto& burst) {
-      return burst.first <= request.start && request.end <= burst.second;
-    });
+    const bool had_stacks = std::ranges::any_of(
+        stack_bursts_, [&](const StackBurst& burst) { return burst.shows_cause_of(request, slow); });
     if (had_stacks) caught_.insert(request.endpoint);
     uncaught_.insert(request.endpoint);
   }
@@ -50,13 +58,13 @@ void BurstPolicy::steer_stacks(const std::vector<Request>& slow, double requests
   const Nanos cost = sessions_.merger().usage().burst_cpu;
   if (flows_.is_taking_stacks() && cost - cost_before_stacks_ > kMostForStackBurst) {
     flows_.stop_stacks();
-    stack_bursts_.back().second = std::min(stack_bursts_.back().second, now);
+    stack_bursts_.back().end = std::min(stack_bursts_.back().end, now);
   }
-  if (!stack_bursts_.empty() && (uncaught_.empty() || now < stack_bursts_.back().second + kTimeToSeeRequests))
+  if (!stack_bursts_.empty() && (uncaught_.empty() || now < stack_bursts_.back().end + kTimeToSeeRequests))
     return;
   if (const Nanos length = flows_.take_stacks(kRequestsWithStacks, requests_per_second, kLongestStackBurst);
       length > 0) {
-    stack_bursts_.emplace_back(now, now + length);
+    stack_bursts_.push_back({now, now + length});
     cost_before_stacks_ = cost;
     uncaught_.clear();
   }

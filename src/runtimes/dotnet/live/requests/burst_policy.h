@@ -6,6 +6,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 #include <vector>
 
 #include "runtimes/dotnet/live/requests/flow_tracing.h"
@@ -13,6 +14,14 @@
 #include "runtimes/dotnet/live/requests/thread_watch.h"
 
 namespace longpole::dotnet {
+
+struct StackBurst {
+  Nanos start = 0;
+  Nanos end = 0;
+
+  // `slow` has the slow requests that ended at about the same time.
+  [[nodiscard]] bool shows_cause_of(const Request& request, std::span<const Request> slow) const;
+};
 
 class BurstPolicy {
  public:
@@ -41,7 +50,7 @@ class BurstPolicy {
   SamplingNeeds& needs_;
   Warnings& warnings_;
 
-  std::vector<std::pair<Nanos, Nanos>> stack_bursts_;
+  std::vector<StackBurst> stack_bursts_;
   std::set<EndpointId> caught_;
   std::set<EndpointId> uncaught_;
   Nanos cost_before_stacks_ = 0;
