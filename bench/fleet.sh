@@ -39,7 +39,9 @@ peak=$(peak_megabytes "$recorder_pid")
 stop_recorder
 
 ranked=$(awk -v least=$((30 * per_second)) '/^longpole_ranked_requests/ && $NF >= least' "$scratch/metrics" | wc -l)
-missing=$(awk '/^longpole_(gap_seconds|unread_seconds|events_lost)_total/ { sum += $NF } END { print sum }' "$scratch/metrics")
+total() { awk -v name="^longpole_($1)_total" '$0 ~ name { sum += $NF } END { print sum }' "$scratch/metrics"; }
+missing=$(total 'gaps|unread_seconds|events_lost')
+echo "The joins between Go captures took $(total gap_seconds) s in all."
 target "all $targets targets are ranked, with nothing missed ($ranked; $missing)" "$ranked == $targets && $missing == 0"
 target "under half a core, with a snapshot of each ($cores)" "$cores < 0.5"
 target "under 512 MB ($peak)" "$peak < 512"
