@@ -95,6 +95,20 @@ TEST(DotnetRequests, OneThatIsCutOrSpansLostEventsIsPartial) {
   EXPECT_TRUE(walked.warnings.has(Warning::events_lost));
 }
 
+TEST(DotnetRequests, OneWhoseStartComesAfterItsStopIsNotStuck) {
+  const auto answer_with_start_of = [](std::uint8_t request) {
+    RequestScript script;
+    script.at(1, 1, 1).serve().at(2, 1, 1).stop();
+    script.at(10, 1, 2).stop();
+    script.at(11, 2, request).serve();
+    for (std::uint8_t more = 4; more < 50; ++more)
+      script.at(100 * more, 1, more).serve().at(100 * more + 1, 1, more).stop();
+    return latency(script, "--all").out;
+  };
+  EXPECT_THAT(answer_with_start_of(2), Not(HasSubstr("stuck")));
+  EXPECT_THAT(answer_with_start_of(3), HasSubstr("1 stuck"));
+}
+
 TEST(DotnetRequests, OneThatSpansTwoWindowsIsPartialOnce) {
   RequestScript script;
   script.at(0, 1).window(0, 10).at(9, 1, 1).serve();

@@ -17,6 +17,7 @@ namespace {
 constexpr Nanos kNotableDoubt = 10 * kMillisecond;
 // Longer than a blocked thread takes to wake, even on a busy host.
 constexpr Nanos kWakeUp = 10 * kMillisecond;
+constexpr Nanos kLatestDelivery = kSecond;
 constexpr std::size_t kStreamsNamed = 5;
 constexpr std::size_t kUsualAwaits = 8;
 
@@ -33,6 +34,7 @@ bool is_streamed(std::string_view method, std::string_view status, std::string_v
 
 void RequestFinder::on_start(StepId step, std::string method, std::string path) {
   const Step& start = *history_.steps.find(step);
+  if (has_already_stopped(start)) return;
   method.resize(std::min(method.size(), kMaxPathBytes));
   path.resize(std::min(path.size(), kMaxPathBytes));
   ++counts_.started;
@@ -44,6 +46,14 @@ void RequestFinder::on_start(StepId step, std::string method, std::string path) 
   open->start = step;
   open->method = std::move(method);
   open->path = std::move(path);
+}
+
+// A live session can deliver one thread's events late, so that a start comes after its own stop. The stop has
+// been counted as a partial request, and the start would stay open for ever, as if it were stuck.
+bool RequestFinder::has_already_stopped(const Step& start) {
+  if (unpaired_stops_.empty()) return false;
+  if (start.time - last_unpaired_stop_ > kLatestDelivery) unpaired_stops_ = {};
+  return unpaired_stops_.erase(start.activity) > 0;
 }
 
 RequestFinder::Open* RequestFinder::open_without_id() {
@@ -190,6 +200,10 @@ void RequestFinder::on_stop(StepId step) {
   }
   Open* open = open_.find(activity);
   if (open == nullptr) {
+    if (activity != 0 && unpaired_stops_.size() < kMaxOpen) {
+      unpaired_stops_.insert(activity);
+      last_unpaired_stop_ = last_stop_;
+    }
     on_stop_without_id(step);
     return;
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -135,6 +136,7 @@ class RequestFinder {
   };
 
   // Null if another request without an id is open.
+  bool has_already_stopped(const Step& start);
   Open* open_without_id();
   Open& open_with_id(std::uint64_t activity);
   void shrink_older_half();
@@ -162,6 +164,8 @@ class RequestFinder {
   boost::unordered_flat_map<std::uint64_t, Old> old_;
   Nanos stretch_start_ = 0;
   Nanos last_stop_ = 0;
+  boost::unordered_flat_set<std::uint64_t> unpaired_stops_;  // The activities of recent ones.
+  Nanos last_unpaired_stop_ = 0;
   // Without activity ids, a stop can be paired only with a request that overlapped no other.
   std::optional<Open> alone_;
   std::uint64_t open_without_id_ = 0;
