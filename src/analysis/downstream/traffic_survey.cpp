@@ -133,9 +133,12 @@ void TrafficSurvey::end_recording(const RequestCatalog& catalog, const TracingRe
     return index_of(request.endpoint) >= catalog.endpoints.size() ||
            !catalog.endpoints[index_of(request.endpoint)].listed;
   });
-  // They came by their ends, so they are nearly in order already, which this sort gains from.
-  boost::sort::flat_stable_sort(log_.requests.begin(), log_.requests.end(),
-                                [](const auto& one, const auto& other) { return one.start < other.start; });
+  // They came by their ends, so they are nearly in order already, which this sort gains from. It cannot take
+  // none.
+  if (!log_.requests.empty()) {
+    boost::sort::flat_stable_sort(log_.requests.begin(), log_.requests.end(),
+                                  [](const auto& one, const auto& other) { return one.start < other.start; });
+  }
   for (const Endpoint& endpoint : catalog.endpoints) log_.endpoints.push_back(endpoint.name);
   for (const auto& entry : calls_) log_.calls.push_back(entry.second);
   std::ranges::sort(log_.calls, {}, &SentCall::began);

@@ -65,8 +65,8 @@ class SurvivorTracker {
   Objects objects_;
   Objects condemned_;  // In the blocking collection's ranges, and not yet seen to survive.
   std::vector<Objects::node_type> survivors_;
-  std::map<Address, std::uint64_t>
-      generation_1_;  // The bytes in use of each range, after the last collection.
+  // The bytes in use of each of its ranges, after the last collection.
+  std::map<Address, std::uint64_t> generation_1_;
   std::optional<GcStart> blocking_;
   std::optional<GcStart> background_;
   bool is_listing_generations_ = false;
